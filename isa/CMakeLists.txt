@@ -1,0 +1,1 @@
+lockstep_library(lockstep_isa_common FOLDERS common USES lockstep_support)
