@@ -1,0 +1,111 @@
+// The texture unit: sampling, fetching and storing by Vulkan's rules, 64 lanes at a call. See
+// texels.h for how lanes are passed. Nothing here throws, or touches memory outside the surface.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "emu/texture/texels.h"
+#include "isa/common/surface.h"
+
+namespace lockstep::emu::texture {
+
+// A view joined to its memory. Making one costs about as much as a call, so keep it.
+struct Surface {
+  struct Level {
+    isa::Extent extent;
+    uint32_t offset = 0;  // Of the view's first layer.
+    uint32_t row_pitch = 0;
+    uint32_t slice_pitch = 0;
+  };
+
+  // Empty: reads give zero, and writes are dropped.
+  Surface() = default;
+  // `memory` runs from the view's address to the end of its allocation. An image that does not fit
+  // in it gives an empty surface; a buffer is cut short.
+  Surface(const isa::ImageView& view, std::span<uint8_t> memory);
+  Surface(const isa::BufferView& view, std::span<uint8_t> memory);
+
+  bool empty() const { return level_count == 0; }
+
+  uint8_t* base = nullptr;
+  uint32_t bytes = 0;
+  isa::Format format;
+  isa::Swizzles swizzles = isa::kIdentitySwizzles;
+  isa::Dimension dimension = isa::Dimension::k2D;
+  uint32_t texel_pitch = 0;
+  uint32_t samples = 1;
+  uint32_t layers = 0;
+  uint32_t level_count = 0;
+  std::array<Level, isa::kMaxLevels> levels{};  // From the view's base level.
+};
+
+enum class LodMode : uint8_t {
+  kImplicit,   // From the coordinates of each quad: four lanes in a row, in Z order.
+  kExplicit,   // From `lod`, or zero if that is null.
+  kGradients,  // From `ddx` and `ddy`.
+};
+
+// Operands are floats unless noted, and null reads as zero. With kImplicit, coordinates are read in
+// all four lanes of any quad that has a lane in the mask.
+struct SampleRequest {
+  LodMode lod_mode = LodMode::kImplicit;
+
+  // As many as the surface has dimensions. For a cube, a direction; or, with `cube_faces`, s and t
+  // in [1, 2] and then face + 8 * layer, with gradients of s and t.
+  std::array<const uint32_t*, 3> coordinates{};
+  bool cube_faces = false;
+  const uint32_t* layer = nullptr;  // Rounded to even and clamped. Counts whole cubes.
+
+  const uint32_t* lod = nullptr;  // With kImplicit, the bias.
+  const uint32_t* min_lod = nullptr;
+  std::array<const uint32_t*, 3> ddx{};
+  std::array<const uint32_t*, 3> ddy{};
+
+  const uint32_t* reference = nullptr;  // Asks for a depth comparison, whose result is red.
+
+  // Signed texel offsets: the sum of a constant and a value per lane.
+  std::array<int8_t, 3> offset{};
+  std::array<const uint32_t*, 3> lane_offsets{};
+};
+
+void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
+            uint64_t mask, const ChannelsOut& out);
+
+// One channel, after swizzling, of the four texels that a linear filter would read at the base
+// level, in Vulkan's order: i0 j1, i1 j1, i1 j0, i0 j0.
+void gather(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
+            unsigned channel, uint64_t mask, const ChannelsOut& out);
+
+// Red is the level that `sample` would read, and green the level of detail before clamping.
+void query_lod(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
+               uint64_t mask, const ChannelsOut& out);
+
+// Signed integers; null reads as zero. `slice` is z, the array layer, or 6 * layer + face.
+struct TexelRequest {
+  const uint32_t* x = nullptr;
+  const uint32_t* y = nullptr;
+  const uint32_t* slice = nullptr;
+  const uint32_t* level = nullptr;
+  const uint32_t* sample = nullptr;
+  std::array<int8_t, 3> offset{};
+};
+
+// These three return the lanes of `mask` that were in bounds.
+// Texel fetch and storage load. Out of bounds, every channel that the format has reads as zero.
+uint64_t load(const Surface& surface, const TexelRequest& request, uint64_t mask,
+              const ChannelsOut& out);
+// Undoes the swizzles, as a chip does that describes BGRA by them.
+uint64_t store(const Surface& surface, const TexelRequest& request, uint64_t mask,
+               const ChannelsIn& in);
+// For atomics: each texel's distance in bytes from `surface.base`.
+uint64_t locate(const Surface& surface, const TexelRequest& request, uint64_t mask,
+                uint32_t* offsets);
+
+// Integers: the width, the height, the depth or the number of layers (a cube has six), and the
+// number of levels. Sizes are zero for a level that the view lacks.
+void query_size(const Surface& surface, const uint32_t* level, uint64_t mask,
+                const ChannelsOut& out);
+
+}  // namespace lockstep::emu::texture

@@ -1,0 +1,141 @@
+// What descriptors mean, whatever the chip. Each target encodes these to its own words and decodes
+// them back. Decoding may give an equivalent view instead of an equal one: a chip whose descriptor
+// points at the first visible level has no `base_level`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "isa/common/format.h"
+#include "isa/common/target.h"
+
+namespace lockstep::isa {
+
+enum class Swizzle : uint8_t { kRed, kGreen, kBlue, kAlpha, kZero, kOne };
+using Swizzles = std::array<Swizzle, 4>;
+inline constexpr Swizzles kIdentitySwizzles{Swizzle::kRed, Swizzle::kGreen, Swizzle::kBlue,
+                                            Swizzle::kAlpha};
+
+struct BufferView {
+  GpuAddress address{};
+  uint64_t bytes = 0;
+  uint32_t stride = 0;  // Between elements. Zero for a buffer addressed in bytes.
+  Format format;        // Only for texel and vertex buffers.
+  Swizzles swizzles = kIdentitySwizzles;
+
+  constexpr bool operator==(const BufferView&) const = default;
+};
+
+// A cube's layers count faces, six to a cube.
+enum class Dimension : uint8_t { k1D, k2D, k3D, kCube };
+
+struct Extent {
+  uint32_t width = 1;
+  uint32_t height = 1;
+  uint32_t depth = 1;
+
+  constexpr bool operator==(const Extent&) const = default;
+  constexpr Extent at_level(unsigned level) const {
+    return {std::max(width >> level, 1u), std::max(height >> level, 1u),
+            std::max(depth >> level, 1u)};
+  }
+};
+
+inline constexpr unsigned kMaxLevels = 15;
+inline constexpr uint64_t kMaxImageBytes = uint64_t{1} << 31;
+
+// All that a chip needs to know to lay an image out.
+struct ImageShape {
+  Dimension dimension = Dimension::k2D;  // Never kCube: cubes are views of 2D layers.
+  Format format;
+  Extent extent;
+  uint32_t levels = 1;
+  uint32_t layers = 1;
+  uint32_t samples = 1;
+};
+
+// Images are linear, and a texel's samples lie side by side. A sample is at
+//   offset + slice * slice_pitch + y * row_pitch + (x * samples + sample) * format.bytes
+// where `slice` is the array layer or, in a 3D image, z.
+struct LevelLayout {
+  uint64_t offset = 0;
+  uint64_t slice_pitch = 0;
+  uint32_t row_pitch = 0;
+
+  constexpr bool operator==(const LevelLayout&) const = default;
+};
+
+struct ImageLayout {
+  std::array<LevelLayout, kMaxLevels> levels{};
+  uint64_t bytes = 0;
+  uint32_t alignment = 1;
+
+  constexpr bool operator==(const ImageLayout&) const = default;
+};
+
+struct ImageView {
+  // The whole image.
+  GpuAddress address{};
+  Extent extent;  // Of level 0.
+  uint32_t image_levels = 1;
+  uint32_t image_layers = 1;
+  uint32_t samples = 1;
+  ImageLayout layout;
+
+  // The part of it that a shader sees, and how.
+  Dimension dimension = Dimension::k2D;
+  bool arrayed = false;
+  uint32_t base_level = 0;
+  uint32_t levels = 1;
+  uint32_t base_layer = 0;
+  uint32_t layers = 1;
+  Format format;  // None in a null descriptor, which reads as zero.
+  Swizzles swizzles = kIdentitySwizzles;
+
+  constexpr bool operator==(const ImageView&) const = default;
+};
+
+// These enumerators are in Vulkan's order.
+enum class Filter : uint8_t { kNearest, kLinear };
+enum class AddressMode : uint8_t {
+  kRepeat,
+  kMirroredRepeat,
+  kClampToEdge,
+  kClampToBorder,
+  kMirrorClampToEdge,
+};
+enum class CompareOp : uint8_t {  // Bits 0, 1 and 2 accept less, equal and greater.
+  kNever,
+  kLess,
+  kEqual,
+  kLessOrEqual,
+  kGreater,
+  kNotEqual,
+  kGreaterOrEqual,
+  kAlways,
+};
+enum class Reduction : uint8_t { kAverage, kMin, kMax };
+
+// "One" is 1 or 1.0, as the image's format has it.
+enum class Border : uint8_t { kTransparentBlack, kOpaqueBlack, kOpaqueWhite };
+
+struct Sampler {
+  Filter mag_filter = Filter::kNearest;
+  Filter min_filter = Filter::kNearest;
+  Filter mip_filter = Filter::kNearest;
+  std::array<AddressMode, 3> address_modes{};
+  Border border = Border::kTransparentBlack;
+  Reduction reduction = Reduction::kAverage;
+  CompareOp compare = CompareOp::kNever;  // Passes if `reference compare texel`.
+  bool compare_enabled = false;
+  bool unnormalized = false;
+  uint8_t max_anisotropy = 1;
+  float lod_bias = 0;
+  float min_lod = 0;
+  float max_lod = 0;
+
+  constexpr bool operator==(const Sampler&) const = default;
+};
+
+}  // namespace lockstep::isa
