@@ -1,0 +1,161 @@
+// What a SPIR-V module reads and writes, and how far those results are the same on every device.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/common/target.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::frontend {
+
+struct EntryPointInfo {
+  std::string name;
+  std::optional<isa::Stage> stage;  // None for a stage that Lockstep lacks.
+  std::string model;                // As SPIR-V names it: "GLCompute", "Geometry".
+};
+
+struct ModuleInfo {
+  unsigned spirv_minor = 0;
+  std::vector<EntryPointInfo> entry_points;
+  std::vector<std::string> capabilities;  // As SPIR-V names them: "Float64".
+  std::vector<std::string> extensions;
+};
+
+// Works on any well-formed module, whether or not Lockstep can compile it.
+Result<ModuleInfo> describe_module(std::span<const uint32_t> words);
+
+struct ScalarType {
+  enum class Kind : uint8_t { kUnsigned, kSigned, kFloat };
+
+  Kind kind = Kind::kUnsigned;
+  uint8_t bits = 32;
+
+  bool operator==(const ScalarType&) const = default;
+};
+
+// The scalars of a buffer block. A runtime array goes on without end.
+class BlockLayout {
+ public:
+  struct Scalar {
+    uint64_t offset = 0;
+    ScalarType type;
+    std::string path;  // Such as "lights[3].colour[1]".
+  };
+
+  // A scalar, an array of node `element`, or a structure.
+  struct Member {
+    uint32_t offset = 0;
+    uint32_t node = 0;
+    std::string name;
+  };
+  struct Node {
+    std::optional<ScalarType> scalar;
+    uint32_t element = 0;
+    uint32_t count = 0;  // With a stride, 0 means a runtime array.
+    uint32_t stride = 0;
+    std::vector<Member> members;  // By offset.
+  };
+
+  BlockLayout() = default;
+  // Nodes refer to earlier ones only, and the last is the block.
+  explicit BlockLayout(std::vector<Node> nodes) : nodes_(std::move(nodes)) {}
+
+  // Visits, by rising offset, each scalar that lies wholly in the first `size` bytes.
+  void for_each_scalar(uint64_t size,
+                       const std::function<void(uint64_t offset, ScalarType)>& visit) const;
+
+  // The scalar that covers a byte; none in padding.
+  std::optional<Scalar> scalar_at(uint64_t offset) const;
+
+ private:
+  std::vector<Node> nodes_;
+};
+
+// Why a result may rightly differ between devices. A cause counts if it reaches the value written,
+// its address, or the branches that lead to the write, directly or through memory.
+enum Variance : uint32_t {
+  kSubgroupLayout = 1U << 0,  // The size of subgroups, or which invocations share one.
+  kAtomicOrder = 1U << 1,     // An atomic's result; an exchange or float addition in memory.
+  kRounding = 1U << 2,       // Float arithmetic that may be fused, reordered or rounded either way.
+  kApproximation = 1U << 3,  // Division, roots, exponentials, logarithms: errors of a few ULP.
+  kTrigonometry = 1U << 4,   // Absolute errors up to 2^-11; 4096 ULP for the inverses.
+  kRelaxedPrecision = 1U << 5,  // RelaxedPrecision or 16-bit float arithmetic.
+  kFiltering = 1U << 6,         // Sampled through a sampler.
+  kDerivatives = 1U << 7,       // Coarse or fine, as the device likes.
+  kInterpolation = 1U << 8,     // An interpolated input or gl_FragCoord's depth.
+  kInexactDecision = 1U << 9,   // An inexact float was compared, or rounded to an integer.
+};
+
+// How one entry point uses a resource or an output.
+struct Usage {
+  bool read = false;
+  bool written = false;
+  uint32_t variance = 0;  // Variance bits of what is written.
+
+  // What it is written from, so that a caller can follow variance from one shader to the next.
+  std::vector<uint32_t> source_bindings;  // Indices into Reflection::bindings.
+  bool from_inputs = false;
+};
+
+enum class DescriptorKind : uint8_t {
+  kUniformBuffer,
+  kStorageBuffer,
+  kSampler,
+  kSampledImage,
+  kCombinedImageSampler,
+  kStorageImage,
+  kUniformTexelBuffer,
+  kStorageTexelBuffer,
+  kInputAttachment,
+};
+
+struct Binding {
+  std::string name;
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t count = 1;  // 0 for a runtime array of descriptors.
+  DescriptorKind kind = DescriptorKind::kUniformBuffer;
+  BlockLayout layout;  // Buffers.
+  ScalarType texel;    // Images and texel buffers.
+  Usage usage;
+};
+
+// One location's worth of a user-defined input or output.
+struct Varying {
+  std::string name;
+  uint32_t location = 0;
+  uint32_t component = 0;
+  uint32_t component_count = 0;
+  ScalarType type;
+  Usage usage;
+};
+
+struct Reflection {
+  isa::Stage stage = isa::Stage::kCompute;
+  std::array<uint32_t, 3> workgroup_size{1, 1, 1};
+  std::vector<Binding> bindings;  // All that the module declares. Aliases share their numbers.
+  bool uses_push_constants = false;
+  std::vector<Varying> inputs;
+  std::vector<Varying> outputs;
+  Usage coverage;        // Position and the like; discard, depth and sample mask.
+  Usage device_address;  // Whatever is reached through buffer device addresses.
+};
+
+struct SpecializationValue {
+  uint32_t id = 0;
+  uint64_t bits = 0;
+};
+
+// An empty name stands for the stage's first entry point. Fails, with kUnsupported and the
+// feature's name, on a shader that Lockstep cannot compile.
+Result<Reflection> reflect(std::span<const uint32_t> words, isa::Stage stage,
+                           std::string_view entry_point = {},
+                           std::span<const SpecializationValue> specialization = {});
+
+}  // namespace lockstep::compiler::frontend

@@ -1,0 +1,51 @@
+// Shader text to SPIR-V, through glslang and SPIRV-Tools. Safe to call from several threads.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/common/target.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::frontend {
+
+using SpirvWords = std::vector<uint32_t>;
+
+inline constexpr unsigned kNewestSpirvMinor = 6;
+
+struct SourceOptions {
+  // Where the text stands, for errors and for the module's line information.
+  std::string file = "shader";
+  uint32_t first_line = 1;
+
+  // N of SPIR-V 1.N. Left out, it is the oldest version in which the shader is valid.
+  std::optional<unsigned> spirv_minor;
+
+  // GLSL only. #include "..." looks beside the including file, then in these folders.
+  std::vector<std::string> include_folders;
+  std::vector<std::string> defines;  // NAME or NAME=VALUE.
+  std::string entry_point = "main";  // The name that GLSL's main gets in the module.
+};
+
+// Each line of an error starts with "file:line: ".
+Result<SpirvWords> compile_glsl(std::string_view text, isa::Stage stage,
+                                const SourceOptions& options);
+
+// The module is validated.
+Result<SpirvWords> assemble_spirv(std::string_view text, const SourceOptions& options);
+
+// A binary module of either byte order, validated. Errors start with `file`.
+Result<SpirvWords> load_spirv(std::span<const uint8_t> bytes, std::string_view file);
+
+// What is wrong with the module under Vulkan's rules, if anything.
+std::optional<Error> validate_spirv(std::span<const uint32_t> words);
+
+// Compiles a trivial shader. The first compile in a process spends some 80 ms on glslang's
+// built-in tables, which a caller can so overlap with other work.
+void warm_up_glsl();
+
+}  // namespace lockstep::compiler::frontend
