@@ -1,0 +1,22 @@
+// Adreno assembly, in the syntax of Mesa's ir3-disasm. Errors are thrown.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "isa/common/listing.h"
+
+namespace lockstep::isa::adreno {
+
+struct Instruction;
+
+Listing disassemble(CodeView code);
+Code assemble(std::string_view text, std::string_view file);
+
+// A branch shows `target_label`, or else its offset.
+std::string to_string(const Instruction& instruction, std::string_view target_label = {});
+
+// Such as "hr1.z" or "p0.x".
+std::string register_name(int number, bool half);
+
+}  // namespace lockstep::isa::adreno
