@@ -1,0 +1,34 @@
+#include "emu/check.h"
+
+#include "emu/launch/shader.h"
+#include "isa/isa.h"
+
+namespace lockstep::emu {
+namespace {
+
+std::unique_ptr<const hazard::Rules> rules_for(isa::Target target,
+                                               [[maybe_unused]] isa::CodeView code) {
+  switch (target) {
+    case isa::Target::kAdreno: break;
+
+    case isa::Target::kGcn: break;
+
+    case isa::Target::kGen: break;
+  }
+  unsupported("no hazard rules for {}", name(target));
+}
+
+}  // namespace
+
+Result<hazard::Verdict> check(isa::Target target, isa::CodeView code) {
+  return attempt([&] {
+    hazard::Verdict verdict = hazard::check(*rules_for(target, code));
+    if (verdict.findings.empty() && verdict.undecided.empty()) return verdict;
+    const isa::Listing listing = isa::disassemble(target, code).value();
+    for (Finding& finding : verdict.findings) quote_instructions(listing, finding);
+    for (Finding& finding : verdict.undecided) quote_instructions(listing, finding);
+    return verdict;
+  });
+}
+
+}  // namespace lockstep::emu

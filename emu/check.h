@@ -1,0 +1,13 @@
+#pragma once
+
+#include "emu/hazard/rules.h"
+#include "isa/common/listing.h"
+#include "isa/common/target.h"
+#include "support/error.h"
+
+namespace lockstep::emu {
+
+// The static hazard check of raw code, whoever made it. Rules that need launch state are left out.
+Result<hazard::Verdict> check(isa::Target target, isa::CodeView code);
+
+}  // namespace lockstep::emu

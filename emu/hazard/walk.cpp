@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "emu/hazard/rules.h"
+
+namespace lockstep::emu::hazard {
+namespace {
+
+// Runs of instructions that are entered only at the top, so that few states need keeping.
+struct Flow {
+  struct Run {
+    uint32_t first = 0;
+    uint32_t last = 0;
+    std::vector<uint32_t> next;  // Instructions.
+  };
+
+  std::vector<Run> runs;
+  std::vector<uint32_t> run_of;
+};
+
+Flow find_runs(const Rules& rules, Reading reading) {
+  const uint32_t size = rules.size();
+  std::vector<bool> starts(size + 1);
+  std::vector<uint32_t> next;
+  const auto find_successors = [&](uint32_t index) {
+    next.clear();
+    rules.successors(index, reading, next);
+    std::erase_if(next, [&](uint32_t to) { return to >= size; });
+  };
+  starts.front() = starts.back() = true;
+  for (uint32_t index = 0; index < size; ++index) {
+    find_successors(index);
+    if (next.size() == 1 && next[0] == index + 1) continue;
+    starts[index + 1] = true;
+    for (const uint32_t to : next) starts[to] = true;
+  }
+
+  Flow flow;
+  for (uint32_t index = 0, first = 0; index < size; ++index) {
+    flow.run_of.push_back(flow.runs.size());
+    if (!starts[index + 1]) continue;
+    find_successors(index);
+    flow.runs.push_back({first, index, next});
+    first = index + 1;
+  }
+  return flow;
+}
+
+auto identity(const Finding& finding) { return std::tie(finding.offset, finding.rule); }
+
+void sort_and_drop_repeats(Findings& findings) {
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return identity(a) < identity(b); });
+  const auto same = [](const Finding& a, const Finding& b) { return identity(a) == identity(b); };
+  findings.erase(std::unique(findings.begin(), findings.end(), same), findings.end());
+}
+
+Findings walk(const Rules& rules, Reading reading) {
+  std::unique_ptr<State> start = rules.start(reading);
+  if (!start || rules.size() == 0) return {};
+  const Flow flow = find_runs(rules, reading);
+  std::vector<std::unique_ptr<State>> entries(flow.runs.size());
+  entries[0] = std::move(start);
+
+  Findings findings;
+  for (std::set<uint32_t> pending{0}; !pending.empty();) {
+    const uint32_t number = pending.extract(pending.begin()).value();
+    const Flow::Run& run = flow.runs[number];
+    const std::unique_ptr<State> state = entries[number]->clone();
+    for (uint32_t index = run.first; index <= run.last; ++index) {
+      state->step(index, kEveryLane, findings);
+    }
+    for (const uint32_t to : run.next) {
+      std::unique_ptr<State> arriving = state->clone();
+      arriving->follow(run.last, to);
+      std::unique_ptr<State>& entry = entries[flow.run_of[to]];
+      if (entry && !entry->merge(*arriving)) continue;
+      if (!entry) entry = std::move(arriving);
+      pending.insert(flow.run_of[to]);
+    }
+  }
+  sort_and_drop_repeats(findings);
+  return findings;
+}
+
+}  // namespace
+
+Verdict check(const Rules& rules) {
+  Verdict verdict;
+  rules.check_form(verdict.findings);
+  Findings possible = walk(rules, Reading::kPossible);
+  if (!possible.empty()) {
+    const Findings certain = walk(rules, Reading::kCertain);
+    std::set_difference(
+        possible.begin(), possible.end(), certain.begin(), certain.end(),
+        std::back_inserter(verdict.undecided),
+        [](const Finding& a, const Finding& b) { return identity(a) < identity(b); });
+    std::erase_if(verdict.undecided, [](const Finding& finding) { return finding.advisory; });
+    verdict.findings.insert(verdict.findings.end(), certain.begin(), certain.end());
+  }
+  sort_and_drop_repeats(verdict.findings);
+
+  if (std::ranges::any_of(verdict.findings, [](const Finding& f) { return !f.advisory; })) {
+    verdict.kind = Verdict::Kind::kViolation;
+  } else if (!verdict.undecided.empty()) {
+    verdict.kind = Verdict::Kind::kUndecided;
+  }
+  return verdict;
+}
+
+}  // namespace lockstep::emu::hazard

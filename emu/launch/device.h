@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emu/core/memory.h"
+#include "emu/core/observer.h"
+
+namespace lockstep::emu {
+
+struct Options {
+  unsigned threads = 0;  // 0 is one for each core. Results do not depend on it.
+  // A wave that runs more instructions than this is reported as one that does not end.
+  uint64_t max_wave_instructions = uint64_t{1} << 27;
+  // Rules that only warn.
+  std::vector<std::string> allowed_rules;
+  // Runs one wave at a time and tracks hazards even in code that is proved clean. Tests hold the
+  // fast paths to this one.
+  bool plain = false;
+
+  struct Traced {
+    isa::Stage stage = isa::Stage::kCompute;
+    std::array<uint32_t, 3> id{};  // As in Invocation.
+  };
+  std::optional<Traced> trace;
+  // A byte whose last writer is wanted: in a buffer, a storage image or a colour attachment.
+  std::optional<isa::GpuAddress> watch;
+};
+
+// What a dispatch or a draw runs on.
+struct Device {
+  const Memory& memory;
+  Observer& observer;
+  const Options& options;
+};
+
+enum class Outcome : uint8_t {
+  kDone,
+  kHazard,  // It ran to its end, but broke a rule: the chip might have given another result.
+  kLost,    // It stopped at a fault or a hang.
+};
+
+}  // namespace lockstep::emu

@@ -1,0 +1,191 @@
+// The fixed-function pipeline that the three targets share, with Vulkan's rules. Enumerations have
+// Vulkan's values.
+#pragma once
+
+#include "emu/launch/device.h"
+#include "emu/launch/shader.h"
+#include "isa/common/surface.h"
+
+namespace lockstep::emu::raster {
+
+enum class Topology : uint8_t {
+  kPointList,
+  kLineList,
+  kLineStrip,
+  kTriangleList,
+  kTriangleStrip,
+  kTriangleFan,
+  kLineListWithAdjacency,
+  kLineStripWithAdjacency,
+  kTriangleListWithAdjacency,
+  kTriangleStripWithAdjacency,
+};
+
+enum class PolygonMode : uint8_t { kFill, kLine, kPoint };
+
+enum class StencilOp : uint8_t {
+  kKeep,
+  kZero,
+  kReplace,
+  kIncrementAndClamp,
+  kDecrementAndClamp,
+  kInvert,
+  kIncrementAndWrap,
+  kDecrementAndWrap,
+};
+
+enum class BlendFactor : uint8_t {
+  kZero,
+  kOne,
+  kSrcColor,
+  kOneMinusSrcColor,
+  kDstColor,
+  kOneMinusDstColor,
+  kSrcAlpha,
+  kOneMinusSrcAlpha,
+  kDstAlpha,
+  kOneMinusDstAlpha,
+  kConstantColor,
+  kOneMinusConstantColor,
+  kConstantAlpha,
+  kOneMinusConstantAlpha,
+  kSrcAlphaSaturate,
+  kSrc1Color,
+  kOneMinusSrc1Color,
+  kSrc1Alpha,
+  kOneMinusSrc1Alpha,
+};
+
+enum class BlendOp : uint8_t { kAdd, kSubtract, kReverseSubtract, kMin, kMax };
+
+// For chips that fetch attributes before the shader runs. Past `bytes`, an attribute reads as
+// zeros.
+struct VertexAttribute {
+  uint32_t location = 0;
+  isa::GpuAddress address{};  // Of element 0.
+  uint64_t bytes = 0;
+  uint32_t stride = 0;
+  isa::Format format;
+  bool per_instance = false;
+};
+
+struct Indices {
+  isa::GpuAddress address{};
+  uint64_t bytes = 0;  // Past them, an index reads as 0.
+  uint8_t index_bytes = 4;
+  bool restart = false;
+};
+
+struct Geometry {
+  Topology topology = Topology::kTriangleList;
+  uint32_t first = 0;  // Vertex or index.
+  uint32_t count = 0;
+  uint32_t first_instance = 0;
+  uint32_t instances = 1;
+  int32_t vertex_offset = 0;
+  std::optional<Indices> indices;
+  std::vector<VertexAttribute> attributes;
+};
+
+struct Viewport {
+  float x = 0;
+  float y = 0;
+  float width = 0;
+  float height = 0;
+  float min_depth = 0;
+  float max_depth = 1;
+};
+
+struct Rectangle {
+  int32_t x = 0;
+  int32_t y = 0;
+  uint32_t width = 0;
+  uint32_t height = 0;
+};
+
+struct DepthBias {
+  float constant = 0;
+  float clamp = 0;
+  float slope = 0;
+};
+
+inline constexpr unsigned kSubpixelBits = 8;
+inline constexpr unsigned kMaxFramebufferSize = 16384;
+inline constexpr float kMaxPointSize = 256;
+
+// Lines are not strict: they are parallelograms, and rectangles only when multisampled.
+struct Rasterization {
+  Viewport viewport;
+  Rectangle scissor;  // Already cut to the render area.
+  bool discard = false;
+  bool depth_clamp = false;
+  PolygonMode polygon_mode = PolygonMode::kFill;
+  bool cull_front = false;
+  bool cull_back = false;
+  bool front_is_clockwise = false;
+  std::optional<DepthBias> depth_bias;
+  float line_width = 1;
+  uint8_t samples = 1;  // 1, 2, 4 or 8, at the standard locations.
+  uint32_t sample_mask = ~0u;
+  bool per_sample = false;  // Or if the shader's launch state says so.
+  bool alpha_to_coverage = false;
+  bool alpha_to_one = false;
+  uint32_t layer = 0;  // Added to the vertex shader's; the view, under multiview.
+};
+
+struct StencilFace {
+  StencilOp fail = StencilOp::kKeep;
+  StencilOp pass = StencilOp::kKeep;
+  StencilOp depth_fail = StencilOp::kKeep;
+  isa::CompareOp compare = isa::CompareOp::kAlways;
+  uint8_t compare_mask = 0xff;
+  uint8_t write_mask = 0xff;
+  uint8_t reference = 0;
+};
+
+// A view is present only if its test is enabled. Attachments are drawn at the view's first level.
+struct DepthStencil {
+  std::optional<isa::ImageView> depth;
+  isa::CompareOp compare = isa::CompareOp::kAlways;
+  bool write = false;
+  std::optional<std::array<float, 2>> bounds;
+  std::optional<isa::ImageView> stencil;
+  StencilFace front;
+  StencilFace back;
+};
+
+struct BlendEquation {
+  BlendFactor source = BlendFactor::kOne;
+  BlendFactor destination = BlendFactor::kZero;
+  BlendOp op = BlendOp::kAdd;
+};
+
+struct ColorTarget {
+  unsigned index = 0;  // The shader's output.
+  isa::ImageView view;
+  uint8_t write_mask = 15;
+  bool blend = false;
+  BlendEquation color;
+  BlendEquation alpha;
+};
+
+struct Draw {
+  Launch vertex;
+  Launch fragment;  // Its shader may be null.
+  Geometry geometry;
+  Rasterization rasterization;
+  DepthStencil depth_stencil;
+  std::vector<ColorTarget> colors;
+  std::array<float, 4> blend_constants{};
+  std::optional<uint8_t> logic_op;  // A VkLogicOp.
+};
+
+struct DrawResult {
+  Outcome outcome = Outcome::kDone;
+  uint64_t samples_passed = 0;
+};
+
+// Whatever goes wrong is told to the observer.
+DrawResult draw(const Device& device, const Draw& draw);
+
+}  // namespace lockstep::emu::raster

@@ -1,0 +1,32 @@
+#include "isa/isa.h"
+
+namespace lockstep::isa {
+
+Result<Listing> disassemble(Target target, [[maybe_unused]] CodeView code) {
+  return attempt([&]() -> Listing {
+    switch (target) {
+      case Target::kAdreno: break;
+
+      case Target::kGcn: break;
+
+      case Target::kGen: break;
+    }
+    unsupported("no disassembler for {}", name(target));
+  });
+}
+
+Result<Code> assemble(Target target, [[maybe_unused]] std::string_view text,
+                      [[maybe_unused]] std::string_view file) {
+  return attempt([&]() -> Code {
+    switch (target) {
+      case Target::kAdreno: break;
+
+      case Target::kGcn: break;
+
+      case Target::kGen: break;
+    }
+    unsupported("no assembler for {}", name(target));
+  });
+}
+
+}  // namespace lockstep::isa
