@@ -1,0 +1,34 @@
+// What the shared compiler asks of each target.
+#pragma once
+
+#include "compiler/compiler.h"
+#include "compiler/opt/capabilities.h"
+
+namespace lockstep::compiler {
+
+struct StageContext {
+  const PipelineLayout& layout;
+  const PipelineState& state;
+  const Options& options;
+  // The slots that pass from the vertex to the fragment stage, as both see them: for each location,
+  // a mask of components. User locations are packed from 0, with flat ones in locations of their
+  // own. Clip and cull distances are here if the fragment stage reads them.
+  std::array<uint8_t, ir::kLocationCount> varyings{};
+  uint64_t flat_locations = 0;
+};
+
+struct Backend {
+  opt::Capabilities (*capabilities)(const ir::ShaderInfo& info, const PipelineState& state);
+  // The target's own rewrites, with an opt::Rewriter. They run after linking and before the shared
+  // lowerings and the last optimizations, so they may use any operation. May be null.
+  void (*lower)(ir::Shader& shader, const StageContext& context);
+  // Takes lowered IR without dead code, with divergence marked. The caller fills in `info`.
+  CompiledStage (*generate)(const ir::Shader& shader, const StageContext& context);
+};
+
+// Each is defined in its target's folder.
+Backend adreno_backend();
+Backend gcn_backend();
+Backend gen_backend();
+
+}  // namespace lockstep::compiler

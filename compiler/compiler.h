@@ -1,0 +1,49 @@
+// SPIR-V in, machine code out.
+#pragma once
+
+#include <any>
+
+#include "compiler/ir/ir.h"
+#include "compiler/options.h"
+#include "compiler/pipeline.h"
+#include "isa/common/listing.h"
+#include "support/error.h"
+
+namespace lockstep::compiler {
+
+// The code from `offset` up to the next entry came from `line`; 0 if from none.
+struct LineEntry {
+  uint32_t offset = 0;
+  uint32_t line = 0;
+};
+
+struct Statistics {
+  uint32_t instructions = 0;
+  uint32_t nops = 0;       // Idle cycles or wait states that were asked for.
+  uint32_t syncs = 0;      // (ss) and (sy), or s_waitcnt.
+  uint32_t registers = 0;  // Vector registers, in the target's unit.
+  uint32_t scalar_registers = 0;
+  uint32_t spills = 0;
+  uint32_t reloads = 0;
+  uint32_t scratch_bytes = 0;  // For each lane.
+  uint32_t shared_bytes = 0;
+  uint32_t subgroup_size = 0;
+  uint32_t waves = 0;  // Occupancy.
+};
+
+struct CompiledStage {
+  ir::ShaderInfo info;
+  isa::Code code;
+  std::vector<LineEntry> lines;
+  Statistics statistics;
+  // The `Program` of compiler/<target>/program.h: launch state, and what the driver must supply.
+  std::any program;
+
+  uint32_t line_at(uint32_t offset) const;
+};
+
+// One result for each of the pipeline's stages, in their order.
+Result<std::vector<CompiledStage>> compile(isa::Target target, const Pipeline& pipeline,
+                                           const Options& options);
+
+}  // namespace lockstep::compiler

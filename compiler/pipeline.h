@@ -1,0 +1,94 @@
+// What shaders depend on outside themselves, in terms that fit every target.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/common/format.h"
+#include "isa/common/target.h"
+
+namespace lockstep::compiler {
+
+struct Specialization {
+  uint32_t id = 0;
+  uint64_t value = 0;  // Zero-extended.
+};
+
+struct StageSource {
+  isa::Stage stage = isa::Stage::kCompute;
+  std::span<const uint32_t> spirv;
+  std::string entry_point = "main";
+  std::vector<Specialization> specializations;
+};
+
+enum class DescriptorKind : uint8_t {
+  kNone,  // A binding number that the set skips.
+  kSampler,
+  kCombinedImageSampler,
+  kSampledImage,
+  kStorageImage,
+  kUniformTexelBuffer,
+  kStorageTexelBuffer,
+  kUniformBuffer,
+  kStorageBuffer,
+  kInputAttachment,
+  kInlineUniformBlock,  // Its bytes lie in the set, and `count` says how many.
+};
+
+struct BindingLayout {
+  static constexpr uint32_t kNotDynamic = ~uint32_t{0};
+
+  DescriptorKind kind = DescriptorKind::kNone;
+  uint32_t count = 0;
+  uint32_t offset = 0;          // Of element 0, in bytes from the start of the set.
+  uint32_t stride = 0;          // In bytes.
+  uint32_t sampler_offset = 0;  // Within a combined image and sampler.
+  // For a buffer with a dynamic offset: the place of element 0 among the pipeline's.
+  uint32_t dynamic_index = kNotDynamic;
+
+  bool is_dynamic() const { return dynamic_index != kNotDynamic; }
+};
+
+struct PipelineLayout {
+  std::vector<std::vector<BindingLayout>> sets;  // By set, then by binding number.
+  uint32_t push_constant_bytes = 0;
+  uint32_t dynamic_buffers = 0;
+
+  // Throws an error that names a binding which the layout lacks.
+  const BindingLayout& at(uint32_t set, uint32_t binding) const;
+};
+
+inline constexpr unsigned kMaxVertexAttributes = 32;
+inline constexpr unsigned kMaxColorAttachments = 8;
+
+// Strides and offsets are left to the driver, since they may be dynamic.
+struct VertexAttribute {
+  isa::Format format;  // None if the location has no attribute.
+  bool per_instance = false;
+};
+
+struct PipelineState {
+  std::array<VertexAttribute, kMaxVertexAttributes> attributes{};  // By location.
+  std::array<isa::Format, kMaxColorAttachments> colors{};          // None if not attached.
+  uint8_t samples = 1;
+  bool sample_shading = false;
+  bool alpha_to_coverage = false;
+  bool dual_source_blend = false;
+  bool may_draw_points = true;  // Otherwise the point size is dropped.
+  bool multiview = false;       // Otherwise the view index is 0.
+  bool robust_buffers = false;
+  uint32_t required_subgroup_size = 0;  // For compute; 0 is the size that the device reports.
+  bool allow_varying_subgroup_size = false;
+};
+
+// One compute stage; or a vertex stage, a fragment stage, or both in that order.
+struct Pipeline {
+  std::vector<StageSource> stages;
+  PipelineLayout layout;
+  PipelineState state;
+};
+
+}  // namespace lockstep::compiler
