@@ -1,0 +1,23 @@
+// gfx900 assembly, in LLVM's syntax.
+//
+// LLVM's text leaves out a few bits, such as whether 1 is an inline constant or a literal. Where
+// the text alone would not give back the same bytes, the line ends in a comment with its dwords
+// ("; bits 0x8000ff00 0x00000001"). The assembler uses them for as long as they match the text.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "isa/common/listing.h"
+#include "isa/gcn/instruction.h"
+
+namespace lockstep::isa::gcn {
+
+// A branch shows `label`, or without one its distance.
+std::string to_text(const Instruction& instruction, std::string_view label = {});
+std::string to_text(Operand first, unsigned dwords = 1);
+
+Listing disassemble(CodeView code);
+Code assemble(std::string_view text, std::string_view file);
+
+}  // namespace lockstep::isa::gcn
