@@ -1,5 +1,6 @@
+add_subdirectory(texture)
 lockstep_library(lockstep_emu_core FOLDERS core hazard USES lockstep_isa)
-lockstep_library(lockstep_emu_engine FOLDERS lanes launch USES lockstep_emu_core hwy::hwy TBB::tbb)
+lockstep_library(lockstep_emu_engine FOLDERS lanes launch USES lockstep_emu_core lockstep_emu_texture hwy::hwy TBB::tbb)
 
 # All of the emulator.
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)

@@ -20,7 +20,7 @@ using ChannelsOut = std::array<uint32_t*, 4>;
 using ChannelsIn = std::array<const uint32_t*, 4>;
 
 // Each lane's texel is at `base + offsets[lane]`. The caller has checked the bounds, and offsets
-// are below 2^31.
+// are below 2^31. All from `base` up to the last texel is readable.
 void load_texels(const isa::Format& format, const uint8_t* base, const uint32_t* offsets,
                  uint64_t mask, const ChannelsOut& out);
 

@@ -1,0 +1,147 @@
+// Texels by their integer coordinates.
+#include "emu/texture/texture.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emu/texture/access.cpp"
+#include <hwy/foreach_target.h>
+
+#include "emu/texture/convert-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::texture::HWY_NAMESPACE {
+namespace {
+
+struct Located {
+  Ints offsets;  // Zero where out of bounds.
+  IntMask inside;
+};
+
+HWY_INLINE Ints load_coordinate(const uint32_t* lanes, int offset, unsigned first) {
+  return hn::BitCast(IntTag(), as_words(load_ints(lanes, first)) + as_words(ints(offset)));
+}
+
+HWY_INLINE Located locate_in_level(const Surface& surface, const Surface::Level& level,
+                                   const TexelRequest& request, unsigned first, IntMask inside) {
+  auto offsets = as_words(ints(level.offset));
+  const auto add = [&](Ints index, uint32_t count, uint32_t pitch) HWY_ATTR {
+    inside = hn::And(inside, below(index, count));
+    offsets = offsets + as_words(times(index, pitch));
+  };
+  add(load_coordinate(request.x, request.offset[0], first), level.extent.width,
+      surface.texel_pitch);
+  add(load_coordinate(request.y, request.offset[1], first), level.extent.height, level.row_pitch);
+  if (request.slice != nullptr) {
+    add(load_coordinate(request.slice, request.offset[2], first),
+        level.extent.depth * surface.layers, level.slice_pitch);
+  }
+  if (request.sample != nullptr) {
+    add(load_ints(request.sample, first), surface.samples, surface.format.bytes);
+  }
+  return {hn::IfThenElseZero(inside, hn::BitCast(IntTag(), offsets)), inside};
+}
+
+HWY_NOINLINE Located locate_in_levels(const Surface& surface, const TexelRequest& request,
+                                      unsigned first, IntMask active) {
+  Located all_levels{ints(0), to_mask(0)};
+  const Ints levels = load_ints(request.level, first);
+  for (unsigned level = 0; level < surface.level_count; ++level) {
+    const IntMask here = hn::And(active, levels == ints(level));
+    if (!any(here)) continue;
+    const Located found = locate_in_level(surface, surface.levels[level], request, first, here);
+    all_levels = {all_levels.offsets | found.offsets, hn::Or(all_levels.inside, found.inside)};
+  }
+  return all_levels;
+}
+
+HWY_INLINE Located locate_vector(const Surface& surface, const TexelRequest& request,
+                                 unsigned first, uint64_t bits) {
+  if (request.level != nullptr) return locate_in_levels(surface, request, first, to_mask(bits));
+  return locate_in_level(surface, surface.levels[0], request, first, to_mask(bits));
+}
+
+template <bool kIsRgba8>
+HWY_INLINE uint64_t load_as(const Surface& surface, const TexelRequest& request, uint64_t mask,
+                            const ChannelsOut& out) {
+  const bool swizzled = std::memcmp(&surface.swizzles, &isa::kIdentitySwizzles, 4) != 0;
+  uint64_t inside = 0;
+  for (unsigned first = 0; first < kLanes; first += kWidth) {
+    const uint64_t bits = bits_at(mask, first);
+    if (bits == 0) continue;
+    const Located at = locate_vector(surface, request, first, bits);
+    inside |= to_bits(at.inside) << first;
+    Quad channels;
+    if constexpr (kIsRgba8) {
+      channels = decode_rgba8(hn::IfThenElseZero(at.inside, read_words(surface.base, at.offsets)));
+    } else {
+      Quad words = read_texels(surface.base, surface.bytes, at.offsets, surface.format.bytes);
+      for (Ints& word : words.values) word = hn::IfThenElseZero(at.inside, word);
+      channels = decode(surface.format, words);
+    }
+    if (swizzled) channels = swizzle(channels, surface.swizzles, surface.format);
+    store_quad(channels, bits, out, first);
+  }
+  return inside;
+}
+
+uint64_t load_vectors(const Surface& surface, const TexelRequest& request, uint64_t mask,
+                      const ChannelsOut& out) {
+  if (surface.empty()) {
+    for (unsigned first = 0; first < kLanes; first += kWidth) {
+      store_quad({{ints(0), ints(0), ints(0), ints(0)}}, bits_at(mask, first), out, first);
+    }
+    return 0;
+  }
+  return is_rgba8(surface.format) ? load_as<true>(surface, request, mask, out)
+                                  : load_as<false>(surface, request, mask, out);
+}
+
+uint64_t locate_vectors(const Surface& surface, const TexelRequest& request, uint64_t mask,
+                        uint32_t* offsets) {
+  if (surface.empty()) return 0;
+  uint64_t inside = 0;
+  for (unsigned first = 0; first < kLanes; first += kWidth) {
+    const uint64_t bits = bits_at(mask, first);
+    if (bits == 0) continue;
+    const Located at = locate_vector(surface, request, first, bits);
+    inside |= to_bits(at.inside) << first;
+    store_lanes(at.offsets, bits, offsets, first);
+  }
+  return inside;
+}
+
+}  // namespace
+}  // namespace lockstep::emu::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::emu::texture {
+
+HWY_EXPORT(load_vectors);
+HWY_EXPORT(locate_vectors);
+
+uint64_t load(const Surface& surface, const TexelRequest& request, uint64_t mask,
+              const ChannelsOut& out) {
+  return HWY_DYNAMIC_DISPATCH(load_vectors)(surface, request, mask, out);
+}
+
+uint64_t locate(const Surface& surface, const TexelRequest& request, uint64_t mask,
+                uint32_t* offsets) {
+  return HWY_DYNAMIC_DISPATCH(locate_vectors)(surface, request, mask, offsets);
+}
+
+uint64_t store(const Surface& surface, const TexelRequest& request, uint64_t mask,
+               const ChannelsIn& in) {
+  uint32_t offsets[kLanes] = {};
+  const uint64_t inside = locate(surface, request, mask, offsets);
+  // Where swizzles repeat a channel, the first one supplies it.
+  ChannelsIn stored{};
+  for (unsigned c = 4; c-- > 0;) {
+    const auto channel = static_cast<unsigned>(surface.swizzles[c]);
+    if (channel < stored.size()) stored[channel] = in[c];
+  }
+  store_texels(surface.format, surface.base, offsets, inside, stored);
+  return inside;
+}
+
+}  // namespace lockstep::emu::texture
+#endif

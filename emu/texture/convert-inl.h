@@ -1,0 +1,197 @@
+// Conversion between a texel's words and its channels.
+#if defined(LOCKSTEP_TEXTURE_CONVERT) == defined(HWY_TARGET_TOGGLE)
+#ifdef LOCKSTEP_TEXTURE_CONVERT
+#undef LOCKSTEP_TEXTURE_CONVERT
+#else
+#define LOCKSTEP_TEXTURE_CONVERT
+#endif
+
+#include "emu/texture/srgb.h"
+#include "emu/texture/vectors-inl.h"
+#include "isa/common/surface.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::texture::HWY_NAMESPACE {
+
+using isa::Numeric;
+
+constexpr isa::Format kRgba8 = isa::array_format(Numeric::kUnorm, 8, 4);
+constexpr float kUnorm8Step = 1.0f / 255;
+constexpr int kFloatMantissa = 23;
+constexpr int32_t kFloatInfinity = 0x7f800000;
+// Floats of 16, 11 and 10 bits all have five exponent bits, biased by 15 where float has 127.
+constexpr int32_t kSmallFloatRebias = (127 - 15) << kFloatMantissa;
+constexpr int kSmallFloatMinExponent = -14;
+constexpr int kSharedMantissa = 9;
+constexpr int kSharedBias = 15 + kSharedMantissa;
+
+HWY_INLINE bool is_rgba8(const isa::Format& format) {
+  return std::memcmp(&format, &kRgba8, sizeof format) == 0;
+}
+HWY_INLINE Ints one_in(const isa::Format& format) {
+  return ints(format.is_integer() ? 1 : float_bits(1));
+}
+HWY_INLINE Floats power_of_two(Ints exponent) {
+  return as_floats(shift_left(exponent + ints(127), kFloatMantissa));
+}
+HWY_INLINE int small_float_mantissa(int bits) { return bits == 16 ? 10 : bits - 5; }
+HWY_INLINE Numeric channel_numeric(const isa::Format& format, unsigned channel) {
+  return format.numeric == Numeric::kSrgb && channel == 3 ? Numeric::kUnorm : format.numeric;
+}
+
+HWY_INLINE Ints decode_small_float(Ints field, int bits) {
+  const int mantissa = small_float_mantissa(bits);
+  const Ints magnitude = field & ints(low_bits(mantissa + 5));
+  const Ints widened = shift_left(magnitude, kFloatMantissa - mantissa);
+  const Floats tiny = to_floats(magnitude) * power_of_two(ints(kSmallFloatMinExponent - mantissa));
+  Ints value = widened + ints(kSmallFloatRebias);
+  value = hn::IfThenElse(magnitude < ints(1 << mantissa), as_ints(tiny), value);
+  value = hn::IfThenElse(magnitude < ints(31 << mantissa), value, widened | ints(kFloatInfinity));
+  return value | shift_left(shift_right(field, 15), 31);
+}
+
+HWY_INLINE Ints encode_small_float(Ints value, int bits) {
+  const int mantissa = small_float_mantissa(bits);
+  const int dropped = kFloatMantissa - mantissa;
+  const Ints infinity = ints(31 << mantissa);
+  const Ints magnitude = value & ints(0x7fffffff);
+  const Ints finite = hn::Min(magnitude, ints(kFloatInfinity));
+  const Ints rounding = ints(low_bits(dropped - 1)) + (shift_right(finite, dropped) & ints(1));
+  const Ints normal = shift_right(finite - ints(kSmallFloatRebias) + rounding, dropped);
+  const Ints least_normal = as_ints(power_of_two(ints(kSmallFloatMinExponent)));
+  const Ints tiny = hn::NearestInt(as_floats(hn::Min(finite, least_normal)) *
+                                   power_of_two(ints(mantissa - kSmallFloatMinExponent)));
+  Ints field = hn::IfThenElse(finite < least_normal, tiny, hn::Min(normal, infinity));
+  if (bits == 16) {
+    field = field | shift_left(shift_right(value, 31), 15);
+  } else {
+    field =
+        hn::IfThenElse(finite < ints(kFloatInfinity), hn::Min(field, infinity - ints(1)), field);
+    field = hn::IfThenZeroElse(value < ints(0), field);
+  }
+  return hn::IfThenElse(magnitude > finite, infinity | ints(1 << (mantissa - 1)), field);
+}
+
+// A curve that is within half a code of the answer picks two candidates, and the table decides.
+HWY_INLINE Ints encode_srgb(Floats value) {
+  const Floats linear = clamp(value, 0, 1);
+  const Floats root2 = hn::Sqrt(linear);
+  const Floats root4 = hn::Sqrt(root2);
+  const Floats curve = floats(0.6620027f) * root2 + floats(0.6841221f) * root4 -
+                       floats(0.3235836f) * hn::Sqrt(root4) - floats(0.0225411f) * linear;
+  const Floats guess = hn::IfThenElse(linear < floats(0.0031308f), linear * floats(12.92f), curve);
+  const Ints low = truncate(clamp(guess * floats(255), 0, 254));
+  const Ints threshold = gather_words(srgb_tables().rounds_up_at.data(), shift_left(low, 2));
+  return hn::IfThenElse(for_ints(linear < as_floats(threshold)), low, low + ints(1));
+}
+
+HWY_INLINE Ints decode_channel(const isa::Format& format, unsigned index, Ints word) {
+  const int bits = format.channels[index].bits;
+  const Ints top = shift_left(word, 32 - bits - format.channels[index].shift % 32);
+  const Ints field = shift_right(top, 32 - bits);
+  const Ints signed_field = hn::ShiftRightSame(top, 32 - bits);
+  switch (channel_numeric(format, index)) {
+    case Numeric::kUnorm:
+      return as_ints(bits == 8 ? to_floats(field) * floats(kUnorm8Step)
+                               : to_floats(field) / floats(low_bits(bits)));
+    case Numeric::kSnorm:
+      return as_ints(at_least(to_floats(signed_field) / floats(low_bits(bits - 1)), floats(-1)));
+    case Numeric::kUscaled: return as_ints(to_floats(field));
+    case Numeric::kSscaled: return as_ints(to_floats(signed_field));
+    case Numeric::kUint: return field;
+    case Numeric::kSint: return signed_field;
+    case Numeric::kFloat: return bits == 32 ? word : decode_small_float(field, bits);
+    case Numeric::kSrgb:
+      return gather_words(srgb_tables().to_linear.data(), shift_left(field & ints(0xff), 2));
+    case Numeric::kSharedExponent: break;
+  }
+  const Ints exponent = shift_right(word, 3 * kSharedMantissa) - ints(kSharedBias);
+  return as_ints(to_floats(field) * power_of_two(exponent));
+}
+
+// The result may have bits set above the field.
+HWY_INLINE Ints encode_channel(Numeric numeric, int bits, Ints channel) {
+  const Floats value = as_floats(channel);
+  const uint32_t most = low_bits(bits);
+  const int64_t most_signed = most / 2;
+  switch (numeric) {
+    case Numeric::kUnorm: return hn::NearestInt(clamp(value, 0, 1) * floats(most));
+    case Numeric::kSnorm:
+      return hn::NearestInt(clamp(zero_nan(value), -1, 1) * floats(most_signed));
+    case Numeric::kUscaled: return hn::NearestInt(clamp(value, 0, most));
+    case Numeric::kSscaled:
+      return hn::NearestInt(clamp(zero_nan(value), -most_signed - 1, most_signed));
+    case Numeric::kUint: return hn::IfThenElse(below(channel, most), channel, ints(most));
+    case Numeric::kSint: return hn::Clamp(channel, ints(-most_signed - 1), ints(most_signed));
+    case Numeric::kSrgb: return encode_srgb(value);
+    default: return bits == 32 ? channel : encode_small_float(channel, bits);
+  }
+}
+
+HWY_INLINE Ints encode_shared_exponent(const Quad& channels) {
+  constexpr float kLargest = 65408;
+  Floats rgb[3];
+  for (unsigned c = 0; c < 3; ++c) rgb[c] = clamp(as_floats(channels[c]), 0, kLargest);
+  const Floats largest = hn::Max(rgb[0], hn::Max(rgb[1], rgb[2]));
+  // Rounding the largest first carries into its exponent when its mantissa would overflow.
+  const Ints rounded = as_ints(largest) + ints(1 << (kFloatMantissa - kSharedMantissa));
+  const Ints exponent = hn::Max(shift_right(rounded, kFloatMantissa) - ints(127 - 16), ints(0));
+  const Floats scale = power_of_two(ints(kSharedBias) - exponent);
+  Ints word = shift_left(exponent, 3 * kSharedMantissa);
+  for (unsigned c = 0; c < 3; ++c) {
+    word = word | shift_left(truncate(rgb[c] * scale + floats(0.5f)), c * kSharedMantissa);
+  }
+  return word;
+}
+
+// The bytes of an RGBA8 texel as floats from 0 to 255.
+HWY_INLINE Floats byte_value(Ints word, int index) {
+  return to_floats(shift_right(word, 8 * index) & ints(0xff));
+}
+
+HWY_INLINE Quad decode_rgba8(Ints word) {
+  const Floats step = floats(kUnorm8Step);
+  return {{as_ints(byte_value(word, 0) * step), as_ints(byte_value(word, 1) * step),
+           as_ints(byte_value(word, 2) * step), as_ints(byte_value(word, 3) * step)}};
+}
+
+inline HWY_NOINLINE Quad decode(const isa::Format& format, const Quad& words) {
+  Quad channels{{ints(0), ints(0), ints(0), one_in(format)}};
+  for (unsigned c = 0; c < 4; ++c) {
+    if (format.channels[c].bits == 0) continue;
+    channels[c] = decode_channel(format, c, words[format.channels[c].shift / 32]);
+  }
+  return channels;
+}
+
+inline HWY_NOINLINE Quad encode(const isa::Format& format, const Quad& channels) {
+  Quad words{{ints(0), ints(0), ints(0), ints(0)}};
+  if (format.numeric == Numeric::kSharedExponent) {
+    words[0] = encode_shared_exponent(channels);
+    return words;
+  }
+  for (unsigned c = 0; c < 4; ++c) {
+    const auto [shift, bits] = format.channels[c];
+    if (bits == 0) continue;
+    const Ints field = encode_channel(channel_numeric(format, c), bits, channels[c]);
+    words[shift / 32] = words[shift / 32] | shift_left(field & ints(low_bits(bits)), shift % 32);
+  }
+  return words;
+}
+
+HWY_INLINE Quad load_channels(const isa::Format& format, const ChannelsIn& in, unsigned first) {
+  return {{load_ints(in[0], first), load_ints(in[1], first), load_ints(in[2], first),
+           in[3] != nullptr ? load_ints(in[3], first) : one_in(format)}};
+}
+
+HWY_INLINE Quad swizzle(const Quad& channels, const isa::Swizzles& swizzles,
+                        const isa::Format& format) {
+  const Ints from[] = {channels[0], channels[1], channels[2], channels[3], ints(0), one_in(format)};
+  return {{from[static_cast<int>(swizzles[0])], from[static_cast<int>(swizzles[1])],
+           from[static_cast<int>(swizzles[2])], from[static_cast<int>(swizzles[3])]}};
+}
+
+}  // namespace lockstep::emu::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,303 @@
+// Filtering within one level.
+//
+// Weights have eight fractional bits, as on GPUs. RGBA8 is filtered as whole numbers from 0 to 255
+// and scaled last, so its bilinear sums are exact, and the same in whatever order they are taken.
+#if defined(LOCKSTEP_TEXTURE_FILTER) == defined(HWY_TARGET_TOGGLE)
+#ifdef LOCKSTEP_TEXTURE_FILTER
+#undef LOCKSTEP_TEXTURE_FILTER
+#else
+#define LOCKSTEP_TEXTURE_FILTER
+#endif
+
+#include "emu/texture/convert-inl.h"
+#include "emu/texture/coordinates-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::texture::HWY_NAMESPACE {
+
+using isa::AddressMode;
+
+constexpr int kFractionBits = 8;
+constexpr float kFractionScale = 1 << kFractionBits;
+
+// What stays the same throughout a call.
+struct Unit {
+  Unit(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request)
+      : surface(surface),
+        sampler(sampler),
+        request(request),
+        is_cube(surface.dimension == isa::Dimension::kCube),
+        axes(is_cube ? 2 : static_cast<unsigned>(surface.dimension) + 1),
+        counts_bytes(is_rgba8(surface.format) && request.reference == nullptr) {
+    for (unsigned axis = 0; axis < axes; ++axis) {
+      has_border |= sampler.address_modes[axis] == AddressMode::kClampToBorder;
+      has_offsets |= request.offset[axis] != 0 || request.lane_offsets[axis] != nullptr;
+    }
+    has_border &= !is_cube;
+    is_plain_rgba8 = counts_bytes && axes > 1 && !is_cube && !has_border && surface.samples == 1 &&
+                     sampler.reduction == isa::Reduction::kAverage;
+  }
+
+  const Surface& surface;
+  const isa::Sampler& sampler;
+  const SampleRequest& request;
+  bool is_cube;
+  unsigned axes;
+  bool counts_bytes;
+  bool has_border = false;
+  bool has_offsets = false;
+  bool is_plain_rgba8 = false;
+};
+
+// The two texels that a coordinate lies between. Border texels, and those off the edge of a cube's
+// face, lie outside [0, size).
+struct Span {
+  Ints index[2];
+  Floats weight;  // Of the second.
+};
+
+HWY_INLINE Floats fraction(Floats value) {
+  return clamp(value - hn::Floor(value), 0, 0x1.fffffep-1f);
+}
+
+// In texels, and small enough for fixed point.
+HWY_INLINE Floats unnormalize(const Unit& unit, AddressMode mode, Floats coordinate, int size) {
+  constexpr float kFar = 1 << 20;
+  if (mode == AddressMode::kRepeat) return fraction(coordinate) * floats(size);
+  if (mode == AddressMode::kMirroredRepeat) {
+    return fraction(coordinate * floats(0.5f)) * floats(2 * size);
+  }
+  return clamp(unit.sampler.unnormalized ? coordinate : coordinate * floats(size), -kFar, kFar);
+}
+
+HWY_INLINE void wrap_repeat(const Unit& unit, Span& span, int period) {
+  Ints low = span.index[0];
+  if (unit.has_offsets) {
+    low = low - times(truncate(hn::Floor(to_floats(low) / floats(period))), period);
+  } else {
+    low = hn::IfThenElse(low < ints(0), ints(period - 1), low);
+  }
+  const Ints high = low + ints(1);
+  span.index[0] = low;
+  span.index[1] = hn::IfThenZeroElse(high == ints(period), high);
+}
+
+HWY_INLINE void wrap(const Unit& unit, AddressMode mode, Span& span, int size) {
+  if (mode == AddressMode::kRepeat) return wrap_repeat(unit, span, size);
+  if (mode == AddressMode::kMirroredRepeat) wrap_repeat(unit, span, 2 * size);
+  for (Ints& index : span.index) {
+    if (mode == AddressMode::kMirroredRepeat) index = hn::Min(index, ints(2 * size - 1) - index);
+    if (mode == AddressMode::kMirrorClampToEdge) index = hn::Max(index, hn::Not(index));
+    if (mode != AddressMode::kClampToBorder) index = hn::Clamp(index, ints(0), ints(size - 1));
+  }
+}
+
+HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, int size,
+                          IntMask linear) {
+  const AddressMode mode =
+      unit.is_cube ? AddressMode::kClampToBorder : unit.sampler.address_modes[axis];
+  const Floats position = unnormalize(unit, mode, point.coordinates[axis], size);
+  Ints fixed = hn::NearestInt(position * floats(kFractionScale)) - ints(kFractionScale / 2);
+  if (!all(linear)) {
+    Ints nearest = truncate(hn::Floor(position));
+    if (unit.is_cube) nearest = hn::Min(nearest, ints(size - 1));
+    fixed = hn::IfThenElse(linear, fixed, shift_left(nearest, kFractionBits));
+  }
+  Ints low = hn::ShiftRight<kFractionBits>(fixed);
+  if (unit.has_offsets) low = low + point.offsets[axis];
+  Span span{{low, low + ints(1)},
+            to_floats(fixed & ints(kFractionScale - 1)) * floats(1 / kFractionScale)};
+  wrap(unit, mode, span, size);
+  return span;
+}
+
+// A texel of weight zero has no effect, even if it is infinite or an integer.
+inline HWY_NOINLINE Quad blend(const Unit& unit, const Quad& from, const Quad& to, Floats weight) {
+  const IntMask unchanged = for_ints(weight == floats(0));
+  Quad result;
+  for (unsigned c = 0; c < 4; ++c) {
+    const Floats a = as_floats(from[c]);
+    const Floats b = as_floats(to[c]);
+    Floats mixed = hn::IfThenElse(hn::IsFinite(a), a + (b - a) * weight, a + b);
+    if (unit.sampler.reduction == isa::Reduction::kMin) mixed = at_most(a, b);
+    if (unit.sampler.reduction == isa::Reduction::kMax) mixed = at_least(a, b);
+    result[c] = hn::IfThenElse(unchanged, from[c], as_ints(mixed));
+  }
+  return result;
+}
+
+// Moves a texel that is just off a face to the neighbouring face. Returns the lanes that are off a
+// corner, where there is no such texel.
+HWY_INLINE IntMask cross_cube_edge(int size, Ints& x, Ints& y, Ints& face) {
+  const IntMask corner = hn::Not(hn::Or(below(x, size), below(y, size)));
+  if (all(hn::And(below(x, size), below(y, size)))) return corner;
+  // In half texels from the centre, the faces are at `size` and such a texel is one beyond.
+  const auto centred = [size](Ints i) HWY_ATTR { return to_floats(i + i + ints(1 - size)); };
+  const auto index = [size](Floats c) HWY_ATTR {
+    return shift_right(truncate(clamp(c, 1 - size, size - 1)) + ints(size - 1), 1);
+  };
+  const Vector3 direction = FaceFrame(face).from_face({centred(x), centred(y), floats(size)});
+  face = major_face(direction);
+  const Vector3 on_face = FaceFrame(face).to_face(direction);
+  x = index(on_face.x);
+  y = index(on_face.y);
+  return corner;
+}
+
+HWY_INLINE void replace_border(const Unit& unit, IntMask inside, Quad& texel) {
+  const isa::Format& format = unit.surface.format;
+  const Ints one = unit.counts_bytes ? as_ints(floats(255)) : one_in(format);
+  for (unsigned c = 0; c < format.channel_count(); ++c) {
+    const bool is_one = unit.sampler.border == isa::Border::kOpaqueWhite ||
+                        (unit.sampler.border == isa::Border::kOpaqueBlack && c == 3);
+    texel[c] = hn::IfThenElse(inside, texel[c], is_one ? one : ints(0));
+  }
+}
+
+HWY_INLINE Ints compare(const Unit& unit, unsigned first, Floats depth) {
+  Floats reference = load_floats(unit.request.reference, first);
+  if (unit.surface.format.numeric == Numeric::kUnorm) reference = clamp(reference, 0, 1);
+  const Ints relation =
+      hn::IfThenElse(for_ints(reference < depth), ints(1),
+                     hn::IfThenElse(for_ints(reference == depth), ints(2), ints(4)));
+  const Ints accepted = relation & ints(static_cast<int>(unit.sampler.compare));
+  return hn::IfThenZeroElse(accepted == ints(0), as_ints(floats(1)));
+}
+
+// One texel in each lane, after border replacement and depth comparison.
+inline HWY_NOINLINE Quad read_tap(const Unit& unit, const Surface::Level& level, unsigned first,
+                                  Ints x, Ints y, Ints slice) {
+  const Surface& surface = unit.surface;
+  const IntMask inside =
+      hn::And(hn::And(below(x, level.extent.width), below(y, level.extent.height)),
+              below(slice, level.extent.depth * surface.layers));
+  const Ints offsets = ints(level.offset) +
+                       times(hn::IfThenElseZero(inside, x), surface.texel_pitch) +
+                       times(hn::IfThenElseZero(inside, y), level.row_pitch) +
+                       times(hn::IfThenElseZero(inside, slice), level.slice_pitch);
+  Quad texel = read_texels(surface.base, surface.bytes, offsets, surface.format.bytes);
+  if (unit.counts_bytes) {
+    const Ints word = texel[0];
+    for (unsigned c = 0; c < 4; ++c) texel[c] = as_ints(byte_value(word, c));
+  } else {
+    texel = decode(surface.format, texel);
+  }
+  if (unit.has_border) replace_border(unit, inside, texel);
+  if (unit.request.reference != nullptr) texel[0] = compare(unit, first, as_floats(texel[0]));
+  return texel;
+}
+
+// In the order i0 j0, i1 j0, i0 j1, i1 j1.
+struct Footprint {
+  Quad taps[4];
+};
+
+// The tap off a cube's corner is the mean of the other three.
+HWY_INLINE void fill_corners(const IntMask (&corners)[4], Footprint& footprint) {
+  for (unsigned tap = 0; tap < 4; ++tap) {
+    if (!any(corners[tap])) continue;
+    for (unsigned c = 0; c < 4; ++c) {
+      Floats sum = floats(0);
+      for (unsigned other = 1; other < 4; ++other) sum += as_floats(footprint.taps[tap ^ other][c]);
+      Ints& channel = footprint.taps[tap][c];
+      channel = hn::IfThenElse(corners[tap], as_ints(sum / floats(3)), channel);
+    }
+  }
+}
+
+inline HWY_NOINLINE Footprint read_footprint(const Unit& unit, const Surface::Level& level,
+                                             unsigned first, const Span& x, const Span& y,
+                                             Ints slice, Ints face) {
+  Footprint footprint;
+  IntMask corners[4];
+  for (unsigned tap = 0; tap < 4; ++tap) {
+    Ints i = x.index[tap % 2];
+    Ints j = y.index[tap / 2];
+    Ints tap_face = face;
+    if (unit.is_cube) corners[tap] = cross_cube_edge(level.extent.width, i, j, tap_face);
+    footprint.taps[tap] = read_tap(unit, level, first, i, j, slice + tap_face);
+  }
+  if (unit.is_cube && !unit.surface.format.is_integer()) fill_corners(corners, footprint);
+  return footprint;
+}
+
+HWY_INLINE Quad bilinear(const Unit& unit, const Surface::Level& level, unsigned first,
+                         const Span& x, const Span& y, Ints slice, Ints face) {
+  const Footprint near = read_footprint(unit, level, first, x, y, slice, face);
+  return blend(unit, blend(unit, near.taps[0], near.taps[1], x.weight),
+               blend(unit, near.taps[2], near.taps[3], x.weight), y.weight);
+}
+
+HWY_INLINE Quad bilinear_rgba8(const uint8_t* base, const Surface::Level& level, const Span& x,
+                               const Span& y, Ints slice) {
+  const Ints start = times(slice, level.slice_pitch);
+  const Ints upper = start + times(y.index[0], level.row_pitch);
+  const Ints lower = start + times(y.index[1], level.row_pitch);
+  const Ints left = shift_left(x.index[0], 2);
+  const Ints right = shift_left(x.index[1], 2);
+  base += level.offset;
+  Quad taps;
+  if (all(right == left + ints(4))) {
+    gather_pairs(base, upper + left, taps[0], taps[1]);
+    gather_pairs(base, lower + left, taps[2], taps[3]);
+  } else {
+    taps = {{gather_words(base, upper + left), gather_words(base, upper + right),
+             gather_words(base, lower + left), gather_words(base, lower + right)}};
+  }
+  const Floats w3 = x.weight * y.weight;
+  const Floats w2 = y.weight - w3;
+  const Floats w1 = x.weight - w3;
+  const Floats w0 = floats(1) - x.weight - w2;
+  // Every step is exact, so it does not matter whether MulAdd is fused.
+  const auto channel = [&](int c) HWY_ATTR {
+    const Floats top = hn::MulAdd(byte_value(taps[1], c), w1, byte_value(taps[0], c) * w0);
+    return as_ints(
+        hn::MulAdd(byte_value(taps[3], c), w3, hn::MulAdd(byte_value(taps[2], c), w2, top)));
+  };
+  return {{channel(0), channel(1), channel(2), channel(3)}};
+}
+
+// The same bits as `blend` gives for an average of finite values.
+HWY_INLINE Quad blend_finite(const Quad& from, const Quad& to, Floats weight) {
+  const auto channel = [&](int c) HWY_ATTR {
+    return as_ints(as_floats(from[c]) + (as_floats(to[c]) - as_floats(from[c])) * weight);
+  };
+  return {{channel(0), channel(1), channel(2), channel(3)}};
+}
+
+HWY_INLINE Quad filter_plain_rgba8(const Unit& unit, const Surface::Level& level,
+                                   const Point& point) {
+  const IntMask linear = ints(0) == ints(0);
+  const Span x = find_span(unit, point, 0, level.extent.width, linear);
+  const Span y = find_span(unit, point, 1, level.extent.height, linear);
+  const uint8_t* base = unit.surface.base;
+  if (unit.axes == 2) return bilinear_rgba8(base, level, x, y, point.slice);
+  const Span z = find_span(unit, point, 2, level.extent.depth, linear);
+  return blend_finite(bilinear_rgba8(base, level, x, y, z.index[0]),
+                      bilinear_rgba8(base, level, x, y, z.index[1]), z.weight);
+}
+
+// Along an axis that the image lacks, both texels are at `fixed`.
+inline HWY_NOINLINE Span find_span_or(const Unit& unit, const Point& point, unsigned axis, int size,
+                                      IntMask linear, Ints fixed) {
+  if (axis >= unit.axes) return {{fixed, fixed}, floats(0)};
+  return find_span(unit, point, axis, size, linear);
+}
+
+inline HWY_NOINLINE Quad filter_any(const Unit& unit, const Surface::Level& level, unsigned first,
+                                    const Point& point, IntMask linear) {
+  const Span x = find_span_or(unit, point, 0, level.extent.width, linear, ints(0));
+  const Span y = find_span_or(unit, point, 1, level.extent.height, linear, ints(0));
+  const Span z = find_span_or(unit, point, 2, level.extent.depth, linear, point.slice);
+  if (!any(linear)) {
+    return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + point.face);
+  }
+  const Quad front = bilinear(unit, level, first, x, y, z.index[0], point.face);
+  if (unit.axes < 3) return front;
+  return blend(unit, front, bilinear(unit, level, first, x, y, z.index[1], point.face), z.weight);
+}
+
+}  // namespace lockstep::emu::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

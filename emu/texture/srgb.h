@@ -1,0 +1,14 @@
+#pragma once
+
+#include <array>
+
+namespace lockstep::emu::texture {
+
+struct SrgbTables {
+  std::array<float, 256> to_linear;
+  std::array<float, 256> rounds_up_at;  // The least linear value whose code is above the index.
+};
+
+const SrgbTables& srgb_tables();
+
+}  // namespace lockstep::emu::texture

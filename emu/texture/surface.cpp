@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "emu/texture/texture.h"
+#include "support/bits.h"
+
+namespace lockstep::emu::texture {
+namespace {
+
+using isa::Swizzle;
+
+constexpr uint32_t kMaxExtent = 1 << 14;
+constexpr uint32_t kMaxSamples = 16;
+constexpr uint64_t kMaxBytes = isa::kMaxImageBytes - 1;
+
+// Lets BGRA8 take the paths that RGBA8 has.
+void order_channels(Surface& surface) {
+  constexpr isa::Format kRgba8 = isa::array_format(isa::Numeric::kUnorm, 8, 4);
+  if (surface.format != isa::swap_red_blue(kRgba8)) return;
+  surface.format = kRgba8;
+  for (Swizzle& swizzle : surface.swizzles) {
+    if (swizzle == Swizzle::kRed) {
+      swizzle = Swizzle::kBlue;
+    } else if (swizzle == Swizzle::kBlue) {
+      swizzle = Swizzle::kRed;
+    }
+  }
+}
+
+// A descriptor may hold anything.
+bool is_plausible(const isa::ImageView& view) {
+  const auto in_range = [](uint32_t value, uint32_t most) { return value >= 1 && value <= most; };
+  const bool whole_cubes = view.layers >= 6 && view.extent.width == view.extent.height;
+  return view.format && in_range(view.extent.width, kMaxExtent) &&
+         in_range(view.extent.height, kMaxExtent) && in_range(view.extent.depth, kMaxExtent) &&
+         in_range(view.layers, kMaxExtent) && view.base_layer < kMaxExtent &&
+         in_range(view.samples, kMaxSamples) && view.base_level < isa::kMaxLevels &&
+         in_range(view.levels, isa::kMaxLevels - view.base_level) &&
+         (view.dimension != isa::Dimension::kCube || whole_cubes);
+}
+
+}  // namespace
+
+Surface::Surface(const isa::ImageView& view, std::span<uint8_t> memory) {
+  if (!is_plausible(view)) return;
+  const bool is_3d = view.dimension == isa::Dimension::k3D;
+  base = memory.data();
+  format = view.format;
+  swizzles = view.swizzles;
+  dimension = view.dimension;
+  texel_pitch = view.format.bytes * view.samples;
+  samples = view.samples;
+  layers = is_3d ? 1 : view.layers;
+  order_channels(*this);
+  for (unsigned index = 0; index < view.levels; ++index) {
+    const isa::LevelLayout& layout = view.layout.levels[view.base_level + index];
+    if (layout.offset > kMaxBytes || layout.slice_pitch > kMaxBytes) return;
+    isa::Extent extent = view.extent.at_level(view.base_level + index);
+    if (!is_3d) extent.depth = 1;
+    const uint64_t offset = layout.offset + (is_3d ? 0 : view.base_layer * layout.slice_pitch);
+    const uint64_t end = offset + (extent.depth * layers - 1) * layout.slice_pitch +
+                         uint64_t{extent.height - 1} * layout.row_pitch +
+                         uint64_t{extent.width} * texel_pitch;
+    if (end > std::min<uint64_t>(memory.size(), kMaxBytes)) return;
+    bytes = std::max(bytes, static_cast<uint32_t>(end));
+    levels[index] = {extent, static_cast<uint32_t>(offset), layout.row_pitch,
+                     static_cast<uint32_t>(layout.slice_pitch)};
+  }
+  level_count = view.levels;
+}
+
+Surface::Surface(const isa::BufferView& view, std::span<uint8_t> memory)
+    : base(memory.data()),
+      bytes(std::min<uint64_t>({view.bytes, memory.size(), kMaxBytes})),
+      format(view.format),
+      swizzles(view.swizzles),
+      dimension(isa::Dimension::k1D),
+      texel_pitch(view.stride != 0 ? view.stride : view.format.bytes),
+      layers(1) {
+  if (!format || bytes < format.bytes) return;
+  order_channels(*this);
+  levels[0].extent.width = (bytes - format.bytes) / texel_pitch + 1;
+  level_count = 1;
+}
+
+void query_size(const Surface& surface, const uint32_t* level, uint64_t mask,
+                const ChannelsOut& out) {
+  for_each_bit(mask, [&](unsigned lane) {
+    const uint32_t index = level != nullptr ? level[lane] : 0;
+    Texel size{0, 0, 0, surface.level_count};
+    if (index < surface.level_count) {
+      const isa::Extent& extent = surface.levels[index].extent;
+      size = {extent.width, extent.height, extent.depth * surface.layers, surface.level_count};
+    }
+    for (unsigned c = 0; c < 4; ++c) {
+      if (out[c] != nullptr) out[c][lane] = size[c];
+    }
+  });
+}
+
+}  // namespace lockstep::emu::texture

@@ -1,0 +1,124 @@
+#include "emu/texture/texels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emu/texture/texels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "emu/texture/convert-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::texture::HWY_NAMESPACE {
+namespace {
+
+// Lanes outside the mask read the first active lane's texel.
+HWY_INLINE Quad read_active(const uint8_t* base, const uint32_t* offsets, uint64_t bits,
+                            unsigned first, unsigned size) {
+  const Ints at = hn::IfThenElse(to_mask(bits), load_ints(offsets, first),
+                                 ints(offsets[first + std::countr_zero(bits)]));
+  if (size % 4 == 0) return read_texels(base, 0, at, size);
+  const uint32_t last = hn::GetLane(hn::MaxOfLanes(IntTag(), at));
+  return read_texels(base, last + size, at, size);
+}
+
+// The bits of each word that belong to channels outside `channel_mask`.
+Texel kept_bits(const isa::Format& format, unsigned channel_mask) {
+  Texel kept{};
+  for (unsigned c = 0; c < 4; ++c) {
+    const auto [shift, bits] = format.channels[c];
+    if ((channel_mask >> c & 1) == 0) kept[shift / 32] |= low_bits(bits) << shift % 32;
+  }
+  return kept;
+}
+
+void load_vectors(const isa::Format& format, const uint8_t* base, const uint32_t* offsets,
+                  uint64_t mask, const ChannelsOut& out) {
+  for (unsigned first = 0; first < kLanes; first += kWidth) {
+    const uint64_t bits = bits_at(mask, first);
+    if (bits == 0) continue;
+    const Quad words = read_active(base, offsets, bits, first, format.bytes);
+    store_quad(decode(format, words), bits, out, first);
+  }
+}
+
+void store_vectors(const isa::Format& format, uint8_t* base, const uint32_t* offsets, uint64_t mask,
+                   const ChannelsIn& in, unsigned channel_mask) {
+  const Texel kept = kept_bits(format, channel_mask);
+  const bool merges = (kept[0] | kept[1] | kept[2] | kept[3]) != 0;
+  for (unsigned first = 0; first < kLanes; first += kWidth) {
+    const uint64_t bits = bits_at(mask, first);
+    if (bits == 0) continue;
+    Quad words = encode(format, load_channels(format, in, first));
+    if (merges) {
+      const Quad old = read_active(base, offsets, bits, first, format.bytes);
+      for (unsigned w = 0; w < 4; ++w) {
+        words[w] = (old[w] & ints(kept[w])) | hn::AndNot(ints(kept[w]), words[w]);
+      }
+    }
+    write_texels(base, load_ints(offsets, first), bits, format.bytes, words);
+  }
+}
+
+void convert_vectors(const isa::Format& format, bool packs, const ChannelsIn& in, uint64_t mask,
+                     const ChannelsOut& out) {
+  for (unsigned first = 0; first < kLanes; first += kWidth) {
+    const uint64_t bits = bits_at(mask, first);
+    if (bits == 0) continue;
+    const Quad input = load_channels(format, in, first);
+    store_quad(packs ? encode(format, input) : decode(format, input), bits, out, first);
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::emu::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::emu::texture {
+namespace {
+
+HWY_EXPORT(load_vectors);
+HWY_EXPORT(store_vectors);
+HWY_EXPORT(convert_vectors);
+
+Texel convert_texel(const isa::Format& format, bool packs, const Texel& input) {
+  uint32_t lanes[4][kLanes] = {{input[0]}, {input[1]}, {input[2]}, {input[3]}};
+  HWY_DYNAMIC_DISPATCH(convert_vectors)
+  (format, packs, {lanes[0], lanes[1], lanes[2], lanes[3]}, 1,
+   {lanes[0], lanes[1], lanes[2], lanes[3]});
+  return {lanes[0][0], lanes[1][0], lanes[2][0], lanes[3][0]};
+}
+
+}  // namespace
+
+void load_texels(const isa::Format& format, const uint8_t* base, const uint32_t* offsets,
+                 uint64_t mask, const ChannelsOut& out) {
+  HWY_DYNAMIC_DISPATCH(load_vectors)(format, base, offsets, mask, out);
+}
+
+void store_texels(const isa::Format& format, uint8_t* base, const uint32_t* offsets, uint64_t mask,
+                  const ChannelsIn& in, unsigned channel_mask) {
+  HWY_DYNAMIC_DISPATCH(store_vectors)(format, base, offsets, mask, in, channel_mask);
+}
+
+void unpack_texels(const isa::Format& format, const ChannelsIn& words, uint64_t mask,
+                   const ChannelsOut& out) {
+  HWY_DYNAMIC_DISPATCH(convert_vectors)(format, false, words, mask, out);
+}
+
+void pack_texels(const isa::Format& format, const ChannelsIn& in, uint64_t mask,
+                 const ChannelsOut& words) {
+  HWY_DYNAMIC_DISPATCH(convert_vectors)(format, true, in, mask, words);
+}
+
+Texel unpack_texel(const isa::Format& format, const uint8_t* bytes) {
+  Texel words{};
+  std::memcpy(words.data(), bytes, format.bytes);
+  return convert_texel(format, false, words);
+}
+
+void pack_texel(const isa::Format& format, const Texel& channels, uint8_t* bytes) {
+  std::memcpy(bytes, convert_texel(format, true, channels).data(), format.bytes);
+}
+
+}  // namespace lockstep::emu::texture
+#endif

@@ -1,0 +1,218 @@
+// Highway vectors over the texture unit's lanes. Only operations that give the same bits on every
+// target are used: in particular no Min or Max of a value that may be NaN.
+#if defined(LOCKSTEP_TEXTURE_VECTORS) == defined(HWY_TARGET_TOGGLE)
+#ifdef LOCKSTEP_TEXTURE_VECTORS
+#undef LOCKSTEP_TEXTURE_VECTORS
+#else
+#define LOCKSTEP_TEXTURE_VECTORS
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "emu/texture/texels.h"
+#include "support/bits.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::texture::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, 16>;
+using IntTag = hn::Rebind<int32_t, FloatTag>;
+using WordTag = hn::Rebind<uint32_t, FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Ints = hn::Vec<IntTag>;
+using FloatMask = hn::Mask<FloatTag>;
+using IntMask = hn::Mask<IntTag>;
+
+constexpr unsigned kWidth = hn::MaxLanes(FloatTag());
+
+// Four channels, or the four words of a texel. Float channels are held as their bits.
+struct Quad {
+  Ints& operator[](unsigned index) { return values[index]; }
+  const Ints& operator[](unsigned index) const { return values[index]; }
+  Ints values[4];
+};
+
+HWY_INLINE Floats floats(float value) { return hn::Set(FloatTag(), value); }
+HWY_INLINE Ints ints(int64_t value) { return hn::Set(IntTag(), static_cast<int32_t>(value)); }
+HWY_INLINE Floats as_floats(Ints bits) { return hn::BitCast(FloatTag(), bits); }
+HWY_INLINE Ints as_ints(Floats value) { return hn::BitCast(IntTag(), value); }
+HWY_INLINE Floats to_floats(Ints value) { return hn::ConvertTo(FloatTag(), value); }
+HWY_INLINE Ints truncate(Floats value) { return hn::ConvertTo(IntTag(), value); }
+HWY_INLINE IntMask for_ints(FloatMask mask) { return hn::RebindMask(IntTag(), mask); }
+HWY_INLINE FloatMask for_floats(IntMask mask) { return hn::RebindMask(FloatTag(), mask); }
+HWY_INLINE bool any(IntMask mask) { return !hn::AllFalse(IntTag(), mask); }
+HWY_INLINE bool all(IntMask mask) { return hn::AllTrue(IntTag(), mask); }
+
+// Unsigned arithmetic, which the portable target may wrap.
+HWY_INLINE auto as_words(Ints value) { return hn::BitCast(WordTag(), value); }
+HWY_INLINE Ints times(Ints value, uint32_t factor) {
+  return hn::BitCast(IntTag(), hn::Mul(as_words(value), hn::Set(WordTag(), factor)));
+}
+HWY_INLINE Ints shift_left(Ints value, int bits) {
+  return hn::BitCast(IntTag(), hn::ShiftLeftSame(as_words(value), bits));
+}
+HWY_INLINE Ints shift_right(Ints value, int bits) {
+  return hn::BitCast(IntTag(), hn::ShiftRightSame(as_words(value), bits));
+}
+HWY_INLINE IntMask below(Ints value, uint32_t limit) {
+  return hn::RebindMask(IntTag(), hn::Lt(as_words(value), hn::Set(WordTag(), limit)));
+}
+
+// These give `bound` if `value` is NaN.
+HWY_INLINE Floats at_least(Floats value, Floats bound) {
+  return hn::IfThenElse(value > bound, value, bound);
+}
+HWY_INLINE Floats at_most(Floats value, Floats bound) {
+  return hn::IfThenElse(value < bound, value, bound);
+}
+HWY_INLINE Floats clamp(Floats value, float low, float high) {
+  return at_most(at_least(value, floats(low)), floats(high));
+}
+HWY_INLINE Floats zero_nan(Floats value) { return hn::IfThenZeroElse(hn::IsNaN(value), value); }
+
+HWY_INLINE uint64_t bits_at(uint64_t mask, unsigned first) {
+  return (mask >> first) & low_bits(kWidth);
+}
+HWY_INLINE IntMask to_mask(uint64_t bits) {
+  return hn::LoadMaskBits(IntTag(), reinterpret_cast<const uint8_t*>(&bits));
+}
+HWY_INLINE uint64_t to_bits(IntMask mask) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(IntTag(), mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+HWY_INLINE Ints load_ints(const uint32_t* lanes, unsigned first) {
+  if (lanes == nullptr) return ints(0);
+  return hn::BitCast(IntTag(), hn::LoadU(WordTag(), lanes + first));
+}
+HWY_INLINE Floats load_floats(const uint32_t* lanes, unsigned first) {
+  return as_floats(load_ints(lanes, first));
+}
+HWY_INLINE void store_all(Ints value, uint32_t* lanes, unsigned first) {
+  hn::StoreU(as_words(value), WordTag(), lanes + first);
+}
+
+// `bits` has one bit for each lane from `first` on.
+HWY_INLINE void store_lanes(Ints value, uint64_t bits, uint32_t* lanes, unsigned first) {
+  if (lanes == nullptr) return;
+  if (bits != low_bits(kWidth))
+    value = hn::IfThenElse(to_mask(bits), value, load_ints(lanes, first));
+  store_all(value, lanes, first);
+}
+HWY_INLINE void store_quad(const Quad& quad, uint64_t bits, const ChannelsOut& out,
+                           unsigned first) {
+  store_lanes(quad[0], bits, out[0], first);
+  store_lanes(quad[1], bits, out[1], first);
+  store_lanes(quad[2], bits, out[2], first);
+  store_lanes(quad[3], bits, out[3], first);
+}
+
+// Gives every lane the value of lane `kCorner` of its quad.
+template <int kCorner>
+HWY_INLINE Floats load_quad_corner(const uint32_t* lanes, unsigned first) {
+#if HWY_TARGET == HWY_SCALAR
+  return load_floats(lanes, (first & ~3u) + kCorner);
+#else
+  return hn::Broadcast<kCorner>(load_floats(lanes, first));
+#endif
+}
+
+HWY_INLINE Ints gather_words(const void* base, Ints offsets) {
+  return hn::GatherOffset(IntTag(), static_cast<const int32_t*>(base), offsets);
+}
+
+// Gathers cost several times what a load does, and lanes often read one or two rows.
+HWY_INLINE Ints read_words(const uint8_t* base, Ints offsets) {
+#if HWY_TARGET != HWY_SCALAR
+  const Ints starts = offsets - shift_left(hn::Iota(IntTag(), 0), 2);
+  const int32_t low = hn::GetLane(starts);
+  const hn::Repartition<uint8_t, IntTag> bytes;
+  if (all(starts == ints(low))) return hn::BitCast(IntTag(), hn::LoadU(bytes, base + low));
+  if constexpr (kWidth == 16) {
+    const hn::Half<IntTag> half;
+    const hn::Half<decltype(bytes)> half_bytes;
+    const int32_t high = hn::GetLane(hn::UpperHalf(half, starts));
+    if (all(starts == hn::ConcatLowerLower(IntTag(), ints(high), ints(low)))) {
+      return hn::BitCast(IntTag(), hn::Combine(bytes, hn::LoadU(half_bytes, base + (high + 32)),
+                                               hn::LoadU(half_bytes, base + low)));
+    }
+  }
+#endif
+  return gather_words(base, offsets);
+}
+
+// The word at each offset, and the word after it, in half as many loads.
+HWY_INLINE void gather_pairs(const uint8_t* base, Ints offsets, Ints& left, Ints& right) {
+#if HWY_TARGET == HWY_SCALAR
+  left = gather_words(base, offsets);
+  right = gather_words(base + 4, offsets);
+#else
+  const hn::Repartition<int64_t, IntTag> wide;
+  const auto* pairs = reinterpret_cast<const int64_t*>(base);
+  const auto even_offsets = hn::BitCast(wide, hn::OddEven(ints(0), offsets));
+  const auto odd_offsets = hn::BitCast(wide, hn::OddEven(ints(0), hn::DupOdd(offsets)));
+  const Ints even = hn::BitCast(IntTag(), hn::GatherOffset(wide, pairs, even_offsets));
+  const Ints odd = hn::BitCast(IntTag(), hn::GatherOffset(wide, pairs, odd_offsets));
+  left = hn::OddEven(hn::DupEven(odd), even);
+  right = hn::OddEven(odd, hn::DupOdd(even));
+#endif
+}
+
+// Reads texels of `size` bytes, and nothing at or past `base + limit`.
+HWY_INLINE Quad read_texels(const uint8_t* base, uint32_t limit, Ints offsets, unsigned size) {
+  Quad words{{ints(0), ints(0), ints(0), ints(0)}};
+  if (size % 4 == 0) {
+    for (unsigned w = 0; w < size / 4; ++w) words[w] = read_words(base + 4 * w, offsets);
+    return words;
+  }
+  uint8_t padded[4] = {};
+  if (limit < sizeof padded) {
+    base = static_cast<const uint8_t*>(std::memcpy(padded, base, limit));
+    limit = sizeof padded;
+  }
+  for (unsigned w = 0; 4 * w < size; ++w) {
+    const Ints wanted = offsets + ints(4 * w);
+    const Ints safe = hn::Min(wanted, ints(limit - 4));
+    const auto word = as_words(gather_words(base, safe));
+    words[w] = hn::BitCast(IntTag(), word >> as_words(shift_left(wanted - safe, 3)));
+  }
+  return words;
+}
+
+HWY_INLINE void write_texels(uint8_t* base, Ints offsets, uint64_t bits, unsigned size,
+                             const Quad& words) {
+  uint32_t at[kWidth];
+  uint32_t lanes[4][kWidth];
+  store_all(offsets, at, 0);
+  store_all(words[0], lanes[0], 0);
+  if (size == 4) {
+    const Ints row = ints(at[0]) + shift_left(hn::Iota(IntTag(), 0), 2);
+    if (bits == low_bits(kWidth) && all(offsets == row)) {
+      std::memcpy(base + at[0], lanes[0], sizeof lanes[0]);
+      return;
+    }
+    for (; bits != 0; bits &= bits - 1) {
+      const int lane = std::countr_zero(bits);
+      std::memcpy(base + at[lane], &lanes[0][lane], 4);
+    }
+    return;
+  }
+  for (unsigned w = 1; w < 4; ++w) store_all(words[w], lanes[w], 0);
+  for (; bits != 0; bits &= bits - 1) {
+    const int lane = std::countr_zero(bits);
+    uint8_t* texel = base + at[lane];
+    for (unsigned w = 0; w < size / 4; ++w) std::memcpy(texel + 4 * w, &lanes[w][lane], 4);
+    for (unsigned b = size & ~3u; b < size; ++b) texel[b] = lanes[b / 4][lane] >> (b % 4 * 8);
+  }
+}
+
+}  // namespace lockstep::emu::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,134 @@
+// All that the driver does differently for each target.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+
+#include "compiler/compiler.h"
+#include "emu/launch/shader.h"
+#include "emu/raster/draw.h"
+#include "isa/common/surface.h"
+
+namespace lockstep::harness::driver {
+
+// Descriptor sets, shader code and uploads all lie in one heap, so 32-bit offsets reach them. Every
+// piece of it is aligned to kHeapAlignment.
+inline constexpr isa::GpuAddress kHeapAddress{0xffff'8000'0000'0000};
+inline constexpr uint32_t kHeapBytes = 64 << 20;
+inline constexpr uint32_t kHeapAlignment = 256;
+// The start of the heap is the chip's own, for border colours and the like.
+inline constexpr uint32_t kChipHeapBytes = 4096;
+
+inline constexpr unsigned kMaxSets = 8;
+inline constexpr unsigned kMaxDynamicBuffers = 16;
+inline constexpr unsigned kMaxPushConstantBytes = 256;
+
+struct ChipTraits {
+  const char* model = "";  // Follows "Lockstep <target>" in the device's name.
+  uint32_t subgroup_size = 64;
+  uint32_t min_subgroup_size = 64;
+  uint32_t max_subgroup_size = 64;
+  uint32_t max_workgroup_invocations = 1024;
+  uint32_t max_shared_bytes = 32768;
+  uint32_t max_sets = kMaxSets;
+  uint32_t max_samples = 4;
+  uint32_t max_uniform_buffer_bytes = 65536;
+  uint32_t buffer_alignment = 64;  // Of uniform, storage and texel buffers' offsets.
+
+  bool float64 = false;
+  bool int64 = false;
+  bool int64_atomics = false;
+  bool float16 = false;
+  bool int16 = false;
+  bool int8 = false;
+  bool storage_8bit = false;  // In buffers and push constants.
+  bool storage_16bit = false;
+  bool min_lod = false;  // SPIR-V's MinLod operand.
+  bool multisampled_storage = false;
+
+  // Float controls, by width: 16, 32 and 64 bits.
+  using Widths = std::array<bool, 3>;
+  Widths preserves_denormals{};
+  Widths flushes_denormals{};
+  Widths rounds_toward_zero{};
+};
+
+enum class FormatUse : uint8_t { kSampledImage, kStorageImage, kTexelBuffer, kVertexBuffer };
+
+struct DescriptorSize {
+  uint32_t stride = 0;  // In bytes. Bindings are aligned to 64.
+  uint32_t sampler_offset = 0;
+};
+
+// A stage's code, which may be the user's in place of `compiled.code`, and its copy in the heap.
+struct StageCode {
+  const compiler::CompiledStage& compiled;
+  isa::CodeView code;
+  isa::GpuAddress address{};
+};
+
+// Heap memory that lasts for one draw or dispatch.
+class Uploader {
+ public:
+  Uploader(isa::GpuAddress address, std::span<uint8_t> bytes) : address_(address), free_(bytes) {}
+
+  isa::GpuAddress upload(std::span<const uint32_t> words);
+
+ private:
+  isa::GpuAddress address_;
+  std::span<uint8_t> free_;
+};
+
+// What is bound when a stage is launched.
+struct Bindings {
+  const emu::Memory& memory;
+  const compiler::PipelineLayout& layout;
+  std::span<const uint32_t> push_constants;      // Always kMaxPushConstantBytes.
+  std::array<isa::GpuAddress, kMaxSets> sets{};  // Zero if unbound.
+
+  // By `dynamic_index`, with their offsets applied; they take no room in their sets. The table has
+  // their descriptors, at the stride of a storage buffer's.
+  std::span<const isa::BufferView> dynamic_buffers;
+  isa::GpuAddress dynamic_table{};
+
+  std::array<uint32_t, 3> group_count{};
+  std::array<uint32_t, 3> base_group{};  // The grid's ids already include it.
+
+  std::span<const emu::raster::VertexAttribute> attributes;
+  int32_t base_vertex = 0;  // The vertex offset, or the first vertex.
+  uint32_t base_instance = 0;
+  uint32_t draw_index = 0;
+  uint32_t view_index = 0;
+  uint32_t samples = 1;
+};
+
+// Implementations have no state, and throw Error.
+class Chip {
+ public:
+  virtual ~Chip() = default;
+
+  virtual ChipTraits traits() const = 0;
+  // An image that can be sampled can also be drawn to.
+  virtual bool supports(const isa::Format& format, FormatUse use) const = 0;
+  virtual isa::ImageLayout image_layout(const isa::ImageShape& shape) const = 0;
+  virtual void fill_heap(std::span<uint32_t> /*own_words*/) const {}
+
+  // `words` is the descriptor's place in its set. Storage views of cubes come as 2D arrays.
+  virtual DescriptorSize descriptor_size(compiler::DescriptorKind kind) const = 0;
+  virtual void write_buffer(compiler::DescriptorKind kind, const isa::BufferView& view,
+                            uint32_t* words) const = 0;
+  virtual void write_image(compiler::DescriptorKind kind, const isa::ImageView& view,
+                           uint32_t* words) const = 0;
+  virtual void write_sampler(const isa::Sampler& sampler, uint32_t* words) const = 0;
+
+  // Once for each stage of a pipeline, before its first launch.
+  virtual std::shared_ptr<const emu::Shader> load(const StageCode& stage) const = 0;
+  // The `uniforms` of one emu::Launch.
+  virtual std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
+                                     Uploader& uploader) const = 0;
+};
+
+std::unique_ptr<const Chip> make_chip(isa::Target target);
+
+}  // namespace lockstep::harness::driver
