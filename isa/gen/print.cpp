@@ -1,0 +1,263 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "isa/gen/codec.h"
+#include "isa/gen/message.h"
+#include "isa/gen/text.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::isa::gen {
+namespace {
+
+constexpr std::string_view kComponents = "xyzw";
+
+std::string hex(uint64_t value) { return fmt::format("0x{:X}", value); }
+
+// IGA tries six significant digits, then seven, and falls back on the bits.
+std::string float_text(uint64_t bits, Type type) {
+  const unsigned mantissa_bits = type == Type::kDF ? 52 : type == Type::kF ? 23 : 10;
+  const double value = type == Type::kDF  ? std::bit_cast<double>(bits)
+                       : type == Type::kF ? bits_float(bits)
+                                          : half_to_float(bits);
+  const char* const sign = (bits >> (size_of(type) * 8 - 1)) != 0 ? "-" : "";
+  if (std::isinf(value)) return fmt::format("{}inf", sign);
+  if (std::isnan(value)) {
+    return fmt::format("{}{}nan({})", sign, extract_bits(bits, mantissa_bits - 1, 1) ? 'q' : 's',
+                       hex(bits & low_bits(mantissa_bits - 1)));
+  }
+  for (const std::string& text : {fmt::format("{:g}", value), fmt::format("{:e}", value)}) {
+    double parsed = 0;
+    std::from_chars(text.data(), text.data() + text.size(), parsed);
+    if ((type == Type::kDF ? parsed : static_cast<float>(parsed)) != value) continue;
+    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  }
+  return hex(bits);
+}
+
+std::string immediate_text(const Operand& operand) {
+  const Type type = operand.type;
+  if (is_vector(type) || !is_signed(type)) return hex(operand.bits);
+  if (is_float(type)) return float_text(operand.bits, type);
+  return std::to_string(sign_extend(operand.bits, size_of(type) * 8));
+}
+
+std::string register_name(const Operand& operand) {
+  if (operand.indirect) {
+    if (operand.address_offset == 0) return fmt::format("r[a0.{}]", operand.address_word);
+    return fmt::format("r[a0.{},{}]", operand.address_word, operand.address_offset);
+  }
+  if (operand.file == File::kGrf) return fmt::format("r{}", operand.reg);
+  const ArfInfo& kind = kArfs[operand.reg >> 4];
+  return kind.numbered ? fmt::format("{}{}", kind.name, operand.reg & 0xF) : std::string(kind.name);
+}
+
+std::string place_text(const Operand& operand) {
+  if (operand.indirect ||
+      (operand.file == File::kArf && !kArfs[operand.reg >> 4].has_subregisters)) {
+    return register_name(operand);
+  }
+  return fmt::format("{}.{}", register_name(operand), operand.byte / size_of(operand.type));
+}
+
+std::string type_text(Type type) { return fmt::format(":{}", info(type).name); }
+
+std::string macro_text(const Operand& operand, uint8_t accumulator) {
+  return register_name(operand) +
+         (accumulator == kNoMacroAccumulator ? ".nomme" : fmt::format(".mme{}", accumulator));
+}
+
+std::string flag_text(uint8_t flag) { return fmt::format("f{}.{}", flag / 2, flag % 2); }
+
+class Printer {
+ public:
+  // Targets that are not in `labels`, if given, are printed as distances.
+  Printer(const Instruction& instruction, uint32_t offset, const std::vector<uint32_t>* labels)
+      : in_(instruction), offset_(offset), labels_(labels) {}
+
+  std::string run() {
+    column(prefix(), 8);
+    column(mnemonic(), 24);
+    add_operands();
+    column(options(), 0);
+    text_.erase(text_.find_last_not_of(' ') + 1);
+    return std::move(text_);
+  }
+
+ private:
+  void column(const std::string& text, size_t width) {
+    text_ += text;
+    text_.append(text.size() < width ? width - text.size() : 1, ' ');
+  }
+
+  std::string prefix() const {
+    if (in_.predicate == Predicate::kNone) return in_.no_mask ? "(W)" : "";
+    const auto& names = in_.is_align16() ? kAlign16PredicateNames : kAlign1PredicateNames;
+    const std::string_view name = names[static_cast<int>(in_.predicate)];
+    return fmt::format("({}{}{}{}{})", in_.no_mask ? "W&" : "", in_.invert_predicate ? "~" : "",
+                       flag_text(in_.flag), name.empty() ? "" : ".", name);
+  }
+
+  std::string mnemonic() const {
+    std::string text(info(in_.opcode).name);
+    const Form form = in_.form();
+    if (form == Form::kMath) text.append(".").append(kMathNames[static_cast<int>(in_.function)]);
+    if (in_.branch_control) text += ".b";
+    if (form == Form::kBare || form == Form::kJump || form == Form::kWait) return text;
+    text += fmt::format(" ({}|M{})", in_.exec_size, in_.first_channel);
+    if (in_.function >= MathFunction::kInvMacro) return text + " (eo)" + flag_text(in_.flag);
+    if (in_.condition == Condition::kNone) return text;
+    return fmt::format("{} ({}){}", text, kConditionNames[static_cast<int>(in_.condition)],
+                       flag_text(in_.flag));
+  }
+
+  void add_operands() {
+    if (in_.is_send()) return add_message();
+    if (in_.is_alu()) column(destination(), 14);
+    if (in_.form() == Form::kCall) column(place_text(in_.dst), 14);
+    for (unsigned i = 0; i < in_.source_count(); ++i) {
+      const bool typed = in_.is_alu() || in_.form() == Form::kWait;
+      column(typed ? source(i) : place_text(in_.src[i]), 18);
+    }
+    if (in_.has_jip()) column(target(in_.jip), 14);
+    if (in_.has_uip()) column(target(in_.uip), 14);
+  }
+
+  std::string destination() const {
+    const Operand& dst = in_.dst;
+    std::string text = in_.saturate ? "(sat)" : "";
+    if (in_.is_macro()) return text + macro_text(dst, dst.write_mask) + type_text(dst.type);
+    text += fmt::format("{}<{}>", place_text(dst), dst.region.horizontal);
+    if (dst.write_mask != kFullWriteMask) {
+      text += '.';
+      for_each_bit(dst.write_mask, [&](unsigned c) { text += kComponents[c]; });
+    }
+    return text + type_text(dst.type);
+  }
+
+  std::string region(unsigned index) const {
+    const Region region = in_.src[index].region;
+    if (in_.form() == Form::kTernary) {
+      if (index == 2) return region.is_scalar() ? "<0>" : "<1>";
+      return region.is_scalar() ? "<0;0>" : "<2;1>";
+    }
+    if (in_.is_align16()) return fmt::format("<{}>", region.vertical);
+    if (region.vertical == Region::kPerRow) {
+      return fmt::format("<{},{}>", region.width, region.horizontal);
+    }
+    return fmt::format("<{};{},{}>", region.vertical, region.width, region.horizontal);
+  }
+
+  std::string source(unsigned index) const {
+    const Operand& source = in_.src[index];
+    if (source.is_immediate()) return immediate_text(source) + type_text(source.type);
+    std::string text = !source.negate ? "" : is_logic(in_.opcode) ? "~" : "-";
+    if (source.abs) text += "(abs)";
+    if (in_.is_macro()) return text + macro_text(source, source.swizzle) + type_text(source.type);
+    text += place_text(source) + region(index);
+    if (source.swizzle != kIdentitySwizzle) {
+      text += '.';
+      for (unsigned c = 0; c < 4; ++c) text += kComponents[extract_bits(source.swizzle, 2 * c, 2)];
+    }
+    return text + type_text(source.type);
+  }
+
+  void add_message() {
+    const Send& send = in_.send;
+    column(register_name(in_.dst) + type_text(in_.dst.type), 14);
+    for (unsigned i = 0; i < in_.source_count(); ++i) column(register_name(in_.src[i]), 6);
+    const uint32_t extended = uint32_t{send.extended} << 16 | send.second_length << 6 |
+                              send.end_of_thread << 5 | static_cast<int>(send.sfid);
+    column(send.extended_in_a0 ? fmt::format("a0.{}", send.extended_dword) : hex(extended), 6);
+    column(send.descriptor_in_a0 ? "a0.0" : fmt::format("0x{:08X}", send.descriptor), 0);
+  }
+
+  std::string target(int32_t distance) const {
+    const int64_t target = in_.jump_origin(offset_) + distance;
+    if (labels_ != nullptr && !std::binary_search(labels_->begin(), labels_->end(), target)) {
+      return std::to_string(distance);
+    }
+    return fmt::format("L{}", target);
+  }
+
+  std::string options() const {
+    std::string text;
+    const auto add = [&](bool present, const char* name) {
+      if (present) text.append(text.empty() ? "{" : ",").append(name);
+    };
+    add(in_.write_accumulator, "AccWrEn");
+    add(in_.access == AccessMode::kAlign1, "Align1");
+    add(in_.access == AccessMode::kAlign16, "Align16");
+    add(in_.thread_control == ThreadControl::kAtomic, "Atomic");
+    add(in_.breakpoint, "Breakpoint");
+    add(in_.compacted, "Compacted");
+    add(in_.send.end_of_thread, "EOT");
+    add(in_.no_dependency_check, "NoDDChk");
+    add(in_.no_dependency_clear, "NoDDClr");
+    add(in_.thread_control == ThreadControl::kSwitch, "Switch");
+    return text.empty() ? text : text + "}";
+  }
+
+  const Instruction& in_;
+  uint32_t offset_;
+  const std::vector<uint32_t>* labels_;
+  std::string text_;
+};
+
+std::string comment(const Instruction& instruction, Bits stored) {
+  std::string lost;
+  if (instruction.send.extended_in_a0) {
+    lost += fmt::format(" sfid={}", static_cast<int>(instruction.send.sfid));
+  }
+  if (const Bits difference = stored ^ encode(instruction); difference != Bits{}) {
+    lost += fmt::format(" xor={},{}", hex(difference.low), hex(difference.high));
+  }
+  return (lost.empty() ? "" : "  //!" + lost) +
+         (instruction.is_send() ? "  // " + describe(instruction.send) : "");
+}
+
+// The branch targets that are the start of an instruction or the end of the code, in order.
+std::vector<uint32_t> find_labels(const std::vector<Located>& program, size_t code_size) {
+  std::vector<uint32_t> labels;
+  const auto add = [&](int64_t target) {
+    if (target == static_cast<int64_t>(code_size) ||
+        std::ranges::binary_search(program, target, std::less<int64_t>{}, &Located::offset)) {
+      labels.push_back(target);
+    }
+  };
+  for (const auto& [offset, instruction] : program) {
+    if (instruction.has_jip()) add(instruction.jump_origin(offset) + instruction.jip);
+    if (instruction.has_uip()) add(instruction.jump_origin(offset) + instruction.uip);
+  }
+  std::ranges::sort(labels);
+  return labels;
+}
+
+}  // namespace
+
+std::string to_string(const Instruction& instruction, uint32_t offset) {
+  std::string text = Printer(instruction, offset, nullptr).run();
+  const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
+  return text.substr(text.starts_with(' ') ? 1 : 0);
+}
+
+Listing disassemble(CodeView code) {
+  const std::vector<Located> program = decode_all(code);
+  const std::vector<uint32_t> labels = find_labels(program, code.size());
+  const auto label_at = [&](uint32_t offset) {
+    return std::ranges::binary_search(labels, offset) ? fmt::format("L{}", offset) : "";
+  };
+  Listing listing;
+  for (const auto& [offset, instruction] : program) {
+    listing.push_back({offset, label_at(offset),
+                       Printer(instruction, offset, &labels).run() +
+                           comment(instruction, fetch(code, offset).bits)});
+  }
+  const auto end = static_cast<uint32_t>(code.size());
+  if (std::string label = label_at(end); !label.empty()) listing.push_back({end, label, ""});
+  return listing;
+}
+
+}  // namespace lockstep::isa::gen
