@@ -1,11 +1,13 @@
 #include "isa/isa.h"
 
+#include "isa/adreno/text.h"
+
 namespace lockstep::isa {
 
 Result<Listing> disassemble(Target target, [[maybe_unused]] CodeView code) {
   return attempt([&]() -> Listing {
     switch (target) {
-      case Target::kAdreno: break;
+      case Target::kAdreno: return adreno::disassemble(code);
 
       case Target::kGcn: break;
 
@@ -19,7 +21,7 @@ Result<Code> assemble(Target target, [[maybe_unused]] std::string_view text,
                       [[maybe_unused]] std::string_view file) {
   return attempt([&]() -> Code {
     switch (target) {
-      case Target::kAdreno: break;
+      case Target::kAdreno: return adreno::assemble(text, file);
 
       case Target::kGcn: break;
 

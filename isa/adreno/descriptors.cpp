@@ -1,0 +1,316 @@
+#include "isa/adreno/descriptors.h"
+
+#include <cmath>
+
+#include "isa/adreno/formats.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::isa::adreno {
+namespace {
+
+struct Field {
+  uint8_t word;
+  uint8_t first;
+  uint8_t count;
+
+  uint32_t get(std::span<const uint32_t> words) const {
+    return extract_bits(words[word], first, count);
+  }
+
+  template <class T>
+  void set(std::span<uint32_t> words, T value) const {
+    const auto bits = static_cast<uint64_t>(value);
+    if (bits > low_bits(count)) unsupported("{} does not fit word {} of a descriptor", bits, word);
+    words[word] = insert_bits(words[word], first, count, bits);
+  }
+};
+
+// A6XX_UBO
+constexpr Field kUniformSize{1, 17, 15};
+
+// A6XX_TEX_CONST
+constexpr Field kTileMode{0, 0, 2}, kSrgb{0, 2, 1}, kLevelsLessOne{0, 16, 4};
+constexpr Field kLog2Samples{0, 20, 2}, kFormatCode{0, 22, 8}, kSwap{0, 30, 2};
+constexpr Field kWidth{1, 0, 15}, kHeight{1, 15, 15}, kElements{1, 0, 30};
+constexpr Field kPitchAlign{2, 0, 4}, kPitch{2, 7, 22}, kType{2, 29, 3};
+constexpr Field kStructSize{2, 4, 12}, kStartTexel{2, 16, 6};
+constexpr Field kArrayPitch{3, 0, 23}, kMinSlice{3, 23, 4}, kCompressed{3, 28, 1};
+constexpr Field kDepth{5, 17, 13};
+constexpr unsigned kBaseWord = 4;
+constexpr Field swizzle_field(unsigned channel) {
+  return {0, static_cast<uint8_t>(4 + 3 * channel), 3};
+}
+
+constexpr std::array kDimensions{Dimension::k1D, Dimension::k2D, Dimension::kCube, Dimension::k3D};
+constexpr uint32_t kBufferType = 4;
+constexpr uint32_t kPage = 4096;
+constexpr unsigned kLog2MinPitch = 6;
+
+// A6XX_TEX_SAMP
+constexpr Field kMipLinear{0, 0, 1}, kMagFilter{0, 1, 2}, kMinFilter{0, 3, 2};
+constexpr Field kLog2Anisotropy{0, 14, 3}, kLodBias{0, 19, 13};
+constexpr Field kCompare{1, 1, 3}, kUnnormalized{1, 5, 1}, kMaxLod{1, 8, 12}, kMinLod{1, 20, 12};
+constexpr Field kReduction{2, 0, 2}, kBorder{2, 7, 25};
+constexpr Field wrap_field(unsigned axis) { return {0, static_cast<uint8_t>(5 + 3 * axis), 3}; }
+
+constexpr std::array kWraps{AddressMode::kRepeat, AddressMode::kClampToEdge,
+                            AddressMode::kMirroredRepeat, AddressMode::kClampToBorder,
+                            AddressMode::kMirrorClampToEdge};
+constexpr uint32_t kAnisotropicFilter = 2;
+constexpr float kLodScale = 256;
+
+template <class T, size_t kSize>
+uint32_t index_of(const std::array<T, kSize>& table, T value) {
+  return std::ranges::find(table, value) - table.begin();
+}
+
+void set_address(std::span<uint32_t> words, uint64_t address) {
+  words[0] = static_cast<uint32_t>(address);
+  words[1] = insert_bits(words[1], 0, 17, address >> 32);
+}
+
+GpuAddress get_address(std::span<const uint32_t> words) {
+  return GpuAddress{words[0] | extract_bits(words[1], 0, 17) << 32};
+}
+
+void set_format(TextureDescriptor& words, const isa::Format& format, const Swizzles& swizzles) {
+  const std::optional<FormatCode> code = encode_format(format);
+  if (!code) unsupported("the Adreno 660 has no such texel format");
+  kFormatCode.set(words, code->code);
+  kSwap.set(words, code->swap);
+  kSrgb.set(words, code->srgb);
+  for (unsigned c = 0; c < 4; ++c) swizzle_field(c).set(words, swizzles[c]);
+}
+
+isa::Format get_format(const TextureDescriptor& words) {
+  return decode_format({kFormatCode.get(words), kSwap.get(words), kSrgb.get(words) != 0});
+}
+
+Swizzles get_swizzles(const TextureDescriptor& words) {
+  Swizzles swizzles;
+  for (unsigned c = 0; c < 4; ++c) {
+    swizzles[c] = static_cast<Swizzle>(swizzle_field(c).get(words));
+    if (swizzles[c] > Swizzle::kOne) invalid("a texture descriptor has an unknown swizzle");
+  }
+  return swizzles;
+}
+
+// Rows are aligned to 64 texels, or to 64 times the power of two that divides one.
+unsigned log2_pitch_alignment(uint32_t texel_bytes) {
+  return kLog2MinPitch + std::countr_zero(std::max(texel_bytes, 1U));
+}
+
+// What a descriptor says of where levels are. The chip works out the rest.
+struct Pitches {
+  uint32_t row = 0;
+  unsigned log2_alignment = 0;
+  uint64_t slice = 0;
+  uint64_t min_slice = 0;  // 3D slices shrink by four from level to level, down to this.
+
+  uint32_t row_at(unsigned level) const {
+    return level == 0 ? row : align_up(std::max(row >> level, 1U), 1U << log2_alignment);
+  }
+};
+
+// Each layer of a 2D image holds all its levels. A 3D image has one level after another.
+ImageLayout place_levels(const Pitches& pitches, Extent extent, unsigned levels, bool three_d) {
+  ImageLayout layout{.alignment = kPage};
+  for (unsigned n = 0; n < levels; ++n) {
+    LevelLayout& level = layout.levels[n];
+    level = {layout.bytes, pitches.slice, pitches.row_at(n)};
+    if (three_d && n > 0) level.slice_pitch = std::max(pitches.slice >> 2 * n, pitches.min_slice);
+    const Extent size = extent.at_level(n);
+    layout.bytes +=
+        three_d ? level.slice_pitch * size.depth : uint64_t{level.row_pitch} * size.height;
+  }
+  return layout;
+}
+
+// The size at which a 3D image's slices must stop shrinking, to hold their rows in whole pages.
+uint64_t smallest_slice(const Pitches& pitches, const ImageShape& shape) {
+  for (unsigned n = 1; n < shape.levels; ++n) {
+    const uint64_t slice = pitches.slice >> 2 * n;
+    const uint64_t needed = uint64_t{pitches.row_at(n)} * shape.extent.at_level(n).height;
+    if (slice < needed || slice % kPage != 0) return align_up(std::max(slice, needed), kPage);
+  }
+  return kPage;
+}
+
+uint32_t lod_field(float lod) { return std::lround(std::clamp(lod * kLodScale, 0.0F, 4095.0F)); }
+
+}  // namespace
+
+bool supports(const isa::Format& format) { return encode_format(format).has_value(); }
+
+ImageLayout image_layout(const ImageShape& shape) {
+  const uint32_t texel_bytes = shape.format.bytes * shape.samples;
+  Pitches pitches{.log2_alignment = log2_pitch_alignment(texel_bytes)};
+  pitches.row = align_up(shape.extent.width * texel_bytes, 1U << pitches.log2_alignment);
+  if (shape.dimension != Dimension::k3D) {
+    pitches.slice = align_up(place_levels(pitches, shape.extent, shape.levels, false).bytes, kPage);
+    ImageLayout layout = place_levels(pitches, shape.extent, shape.levels, false);
+    layout.bytes = pitches.slice * shape.layers;
+    return layout;
+  }
+  // The smallest slice has only four bits, and a larger first slice makes it smaller.
+  pitches.slice = align_up(uint64_t{pitches.row} * shape.extent.height, kPage);
+  while ((pitches.min_slice = smallest_slice(pitches, shape)) > low_bits(kMinSlice.count) * kPage) {
+    pitches.slice = std::bit_ceil(pitches.slice + 1);
+  }
+  return place_levels(pitches, shape.extent, shape.levels, true);
+}
+
+UniformDescriptor encode_uniform_buffer(const BufferView& view) {
+  UniformDescriptor words{};
+  set_address(words, raw(view.address));
+  kUniformSize.set(words, divide_up(std::min<uint64_t>(view.bytes, kMaxUniformBufferBytes), 16));
+  return words;
+}
+
+BufferView decode_uniform_buffer(const UniformDescriptor& words) {
+  return {.address = get_address(words), .bytes = kUniformSize.get(words) * 16};
+}
+
+TextureDescriptor encode_texel_buffer(const BufferView& view) {
+  TextureDescriptor words{};
+  if (!view.format) return words;
+  const uint32_t skipped = raw(view.address) % kTexelBufferAlignment;
+  if (skipped % view.format.bytes != 0) unsupported("a buffer view starts inside a texel");
+  set_format(words, view.format, view.swizzles);
+  kElements.set(words, std::min<uint64_t>(view.bytes / view.format.bytes, kMaxBufferElements));
+  kStructSize.set(words, 1);
+  kStartTexel.set(words, skipped / view.format.bytes);
+  kType.set(words, kBufferType);
+  set_address(std::span(words).subspan(kBaseWord), raw(view.address) - skipped);
+  return words;
+}
+
+TextureDescriptor encode_storage_buffer(const BufferView& view) {
+  return encode_texel_buffer({.address = view.address,
+                              .bytes = align_up(view.bytes, 2),
+                              .format = array_format(Numeric::kUint, 16, 1)});
+}
+
+bool is_buffer(const TextureDescriptor& words) { return kType.get(words) == kBufferType; }
+
+BufferView decode_buffer(const TextureDescriptor& words) {
+  if (words == TextureDescriptor{}) return {};
+  if (!is_buffer(words)) invalid("the descriptor is of an image, not a buffer");
+  const isa::Format format = get_format(words);
+  return {get_address(std::span(words).subspan(kBaseWord)) + kStartTexel.get(words) * format.bytes,
+          uint64_t{kElements.get(words)} * format.bytes, format.bytes, format, get_swizzles(words)};
+}
+
+TextureDescriptor encode_sampled_image(const ImageView& view) {
+  TextureDescriptor words{};
+  if (!view.format) return words;
+  const bool three_d = view.dimension == Dimension::k3D;
+  const LevelLayout& level = view.layout.levels[view.base_level];
+  const Extent extent = view.extent.at_level(view.base_level);
+  set_format(words, view.format, view.swizzles);
+  kLevelsLessOne.set(words, view.levels - 1);
+  kLog2Samples.set(words, std::countr_zero(view.samples));
+  kWidth.set(words, extent.width);
+  kHeight.set(words, extent.height);
+  kPitchAlign.set(words, log2_pitch_alignment(view.format.bytes * view.samples) - kLog2MinPitch);
+  kPitch.set(words, level.row_pitch);
+  kType.set(words, index_of(kDimensions, view.dimension));
+  kArrayPitch.set(words, level.slice_pitch / kPage);
+  if (three_d && view.levels > 1) {
+    const uint64_t pages = view.layout.levels[view.image_levels - 1].slice_pitch / kPage;
+    kMinSlice.set(words, std::min(pages, low_bits(kMinSlice.count)));
+  }
+  const uint32_t faces = view.dimension == Dimension::kCube ? 6 : 1;
+  kDepth.set(words, three_d ? extent.depth : view.layers / faces);
+  set_address(std::span(words).subspan(kBaseWord),
+              raw(view.address) + level.offset + view.base_layer * level.slice_pitch);
+  return words;
+}
+
+TextureDescriptor encode_storage_image(const ImageView& view) {
+  ImageView faces = view;
+  faces.levels = 1;
+  if (view.dimension == Dimension::kCube) faces.dimension = Dimension::k2D;
+  return encode_sampled_image(faces);
+}
+
+ImageView decode_image(const TextureDescriptor& words) {
+  ImageView view;
+  if (words == TextureDescriptor{}) return view;
+  if (kType.get(words) >= kDimensions.size()) invalid("the descriptor is not of an image");
+  if (kTileMode.get(words) != 0 || kCompressed.get(words) != 0) {
+    unsupported("tiled images are not emulated");
+  }
+  view.address = get_address(std::span(words).subspan(kBaseWord));
+  view.dimension = kDimensions[kType.get(words)];
+  view.format = get_format(words);
+  view.swizzles = get_swizzles(words);
+  view.samples = 1 << kLog2Samples.get(words);
+  view.image_levels = view.levels = std::min(kLevelsLessOne.get(words) + 1, kMaxLevels);
+
+  const bool three_d = view.dimension == Dimension::k3D;
+  const uint32_t depth = kDepth.get(words);
+  view.extent = {kWidth.get(words), kHeight.get(words), three_d ? depth : 1};
+  view.image_layers = view.layers =
+      three_d ? 1 : depth * (view.dimension == Dimension::kCube ? 6 : 1);
+  view.arrayed = !three_d && depth > 1;
+  const Pitches pitches{kPitch.get(words), kPitchAlign.get(words) + kLog2MinPitch,
+                        uint64_t{kArrayPitch.get(words)} * kPage, kMinSlice.get(words) * kPage};
+  view.layout = place_levels(pitches, view.extent, view.levels, three_d);
+  if (view.layers > 1) view.layout.bytes += pitches.slice * (view.layers - 1);
+  return view;
+}
+
+SamplerDescriptor encode_sampler(const Sampler& sampler) {
+  SamplerDescriptor words{};
+  const unsigned log2_anisotropy = std::bit_width(std::min(sampler.max_anisotropy / 2U, 8U));
+  const auto filter = [&](Filter wanted) -> uint32_t {
+    return wanted == Filter::kNearest ? 0 : log2_anisotropy != 0 ? kAnisotropicFilter : 1;
+  };
+  kMipLinear.set(words, sampler.mip_filter);
+  kMagFilter.set(words, filter(sampler.mag_filter));
+  kMinFilter.set(words, filter(sampler.min_filter));
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    wrap_field(axis).set(words, index_of(kWraps, sampler.address_modes[axis]));
+  }
+  kLog2Anisotropy.set(words, log2_anisotropy);
+  const int64_t bias = std::lround(std::clamp(sampler.lod_bias * kLodScale, -4096.0F, 4095.0F));
+  kLodBias.set(words, bias & low_bits(kLodBias.count));
+  if (sampler.compare_enabled) kCompare.set(words, sampler.compare);
+  kUnnormalized.set(words, sampler.unnormalized);
+  kMaxLod.set(words, lod_field(sampler.max_lod));
+  kMinLod.set(words, lod_field(sampler.min_lod));
+  kReduction.set(words, sampler.reduction);
+  kBorder.set(words, 2 * static_cast<uint32_t>(sampler.border));
+  return words;
+}
+
+Sampler decode_sampler(const SamplerDescriptor& words) {
+  const auto filter = [&](Field field) {
+    if (field.get(words) > kAnisotropicFilter) unsupported("cubic filtering is not emulated");
+    return field.get(words) == 0 ? Filter::kNearest : Filter::kLinear;
+  };
+  Sampler sampler{filter(kMagFilter), filter(kMinFilter), filter(kMipLinear)};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const uint32_t wrap = wrap_field(axis).get(words);
+    if (wrap >= kWraps.size()) invalid("a sampler has the unknown wrap mode {}", wrap);
+    sampler.address_modes[axis] = kWraps[wrap];
+  }
+  if (kBorder.get(words) / 2 > static_cast<uint32_t>(Border::kOpaqueWhite)) {
+    unsupported("custom border colours are not emulated");
+  }
+  sampler.border = static_cast<Border>(kBorder.get(words) / 2);
+  sampler.reduction = static_cast<Reduction>(kReduction.get(words));
+  if (sampler.reduction > Reduction::kMax) invalid("a sampler has an unknown reduction mode");
+  sampler.compare = static_cast<CompareOp>(kCompare.get(words));
+  sampler.compare_enabled = sampler.compare != CompareOp::kNever;
+  sampler.unnormalized = kUnnormalized.get(words) != 0;
+  sampler.max_anisotropy = 1 << std::min(kLog2Anisotropy.get(words), 4U);
+  sampler.lod_bias = sign_extend(kLodBias.get(words), kLodBias.count) / kLodScale;
+  sampler.min_lod = kMinLod.get(words) / kLodScale;
+  sampler.max_lod = kMaxLod.get(words) / kLodScale;
+  return sampler;
+}
+
+}  // namespace lockstep::isa::adreno

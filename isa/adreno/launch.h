@@ -1,0 +1,172 @@
+// The state registers that launch a shader, field by field, and how many waves of it fit.
+// Names in capitals are those of Mesa's src/freedreno/registers/adreno/a6xx.xml.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "isa/adreno/instruction.h"
+#include "isa/common/target.h"
+
+namespace lockstep::isa::adreno {
+
+inline constexpr unsigned kShaderProcessors = 3;
+inline constexpr unsigned kMaxWaves = 16;  // On each shader processor.
+inline constexpr unsigned kMaxBranchDepth = 64;
+inline constexpr uint32_t kLocalMemoryBytes = 32 * 1024;
+inline constexpr uint32_t kPrivateGranule = 512;
+inline constexpr uint32_t kMaxPrivateBytes = 255 * kPrivateGranule;
+inline constexpr unsigned kMaxComputeConstants = 256;  // vec4s
+inline constexpr unsigned kBindlessBases = 5;
+inline constexpr unsigned kMaxUniformBuffers = 32;
+inline constexpr unsigned kMaxVaryings = 128;  // Words, with the position and the like.
+inline constexpr uint8_t kNoLocation = 0xff;
+
+// c504 to c511, which all stages share. Turnip keeps push constants there.
+inline constexpr int32_t kFirstSharedConstant = 504 * 4;
+inline constexpr int32_t kSharedConstants = 8 * 4;
+
+// A register by its number, as in `Operand`. Where several values arrive, they take the next ones.
+using RegisterId = uint8_t;
+
+// SP_xS_CTRL_REG0, HLSQ_xS_CNTL and SP_xS_PVT_MEM_PARAM. MERGEDREGS and constant demotion are on,
+// as under Turnip: hcN is cN, narrowed as the instruction's type asks.
+struct ShaderControl {
+  uint8_t registers = 0;         // FULLREGFOOTPRINT: vec4s, with those that half registers alias.
+  uint8_t branch_stack = 0;      // BRANCHSTACK: the depth, halved and rounded up.
+  bool wave128 = false;          // THREADSIZE. Vertex shaders have no such bit.
+  uint16_t constant_length = 0;  // CONSTLEN: vec4s, without the shared ones.
+  uint32_t private_bytes = 0;    // MEMSIZEPERITEM, in bytes for each lane.
+
+  unsigned wave_size() const { return wave128 ? 128 : 64; }
+};
+
+struct ComputeState {
+  ShaderControl control;
+  std::array<uint32_t, 3> local_size{1, 1, 1};  // HLSQ_CS_NDRANGE_0
+  uint8_t shared_size = 1;                      // SHARED_SIZE: KiB less one; 0 means all 32.
+  // HLSQ_CS_CNTL_0 and 1. The grid's size and base reach a shader only as constants.
+  RegisterId workgroup_id = kNoRegister;  // Three shared registers.
+  RegisterId local_id = kNoRegister;
+  RegisterId local_index = kNoRegister;
+
+  uint32_t shared_bytes() const {
+    return shared_size == 0 ? kLocalMemoryBytes : (shared_size + 1) * 1024;
+  }
+};
+
+constexpr uint8_t shared_size_field(uint32_t bytes) {
+  return bytes <= 2048 ? 1 : (bytes - 1) / 1024;
+}
+
+struct VertexState {
+  // VFD_DEST_CNTL. Component n goes to `first` + n.
+  struct Attribute {
+    RegisterId first = kNoRegister;
+    uint8_t write_mask = 0;
+  };
+
+  // SP_VS_OUT_REG and SP_VS_VPC_DST_REG. At `end`, `first` + n goes to word `location` + n.
+  struct Output {
+    RegisterId first = kNoRegister;
+    uint8_t component_mask = 0;
+    uint8_t location = 0;
+  };
+
+  ShaderControl control;
+  // VFD_CONTROL_1. The vertex id includes the draw's first vertex or offset; the instance id
+  // starts at 0.
+  RegisterId vertex_id = kNoRegister;
+  RegisterId instance_id = kNoRegister;
+  std::vector<Attribute> attributes;  // By location.
+  std::vector<Output> outputs;        // At most 32.
+
+  // VPC_VS_PACK, VPC_VS_LAYER_CNTL and VPC_VS_CLIP_CNTL: the words that fixed functions read.
+  uint8_t position = kNoLocation;
+  uint8_t point_size = kNoLocation;
+  uint8_t layer = kNoLocation;
+  uint8_t viewport = kNoLocation;
+  std::array<uint8_t, 2> distances{kNoLocation, kNoLocation};  // 0 to 3, and 4 to 7.
+  // GRAS_VS_CL_CNTL: which of the eight distances clip, and which cull.
+  uint8_t clip_mask = 0;
+  uint8_t cull_mask = 0;
+};
+
+struct FragmentState {
+  // SP_FS_PREFETCH_CMD and SP_FS_BINDLESS_PREFETCH_CMD: a 2D `sam` at two perspective varyings,
+  // issued before the first instruction. Its result needs (sy).
+  struct Prefetch {
+    uint8_t varying = 0;
+    RegisterId first = kNoRegister;
+    uint8_t write_mask = 0;
+    bool half = false;
+    bool bindless = false;
+    uint8_t texture_base = 0;
+    uint8_t sampler_base = 0;
+    uint16_t texture = 0;
+    uint16_t sampler = 0;
+  };
+
+  // SP_FS_OUTPUT_REG: four components.
+  struct Color {
+    RegisterId first = kNoRegister;
+    bool half = false;
+    bool integer = false;  // COLOR_SINT or COLOR_UINT of SP_FS_MRT_REG: says how to widen a half.
+    bool is_signed = false;
+  };
+
+  ShaderControl control;
+  std::vector<Prefetch> prefetches;  // At most 4.
+
+  // HLSQ_CONTROL_2_REG to 4. Barycentrics are pairs, for bary.f.
+  RegisterId face = kNoRegister;       // Half: 0 in front, -1 behind.
+  RegisterId sample_id = kNoRegister;  // Half.
+  RegisterId sample_mask = kNoRegister;
+  RegisterId center_rhw = kNoRegister;
+  RegisterId perspective_pixel = kNoRegister;
+  RegisterId perspective_centroid = kNoRegister;
+  RegisterId perspective_sample = kNoRegister;
+  RegisterId linear_pixel = kNoRegister;
+  RegisterId linear_centroid = kNoRegister;
+  RegisterId linear_sample = kNoRegister;
+  RegisterId xy = kNoRegister;  // Unsigned, in sixteenths of a pixel.
+  RegisterId zw = kNoRegister;  // Floats: z, and the reciprocal of clip-space w.
+
+  // Varying words that the rasterizer supplies: VPC_CNTL_0's PRIMIDLOC and VIEWIDLOC, and
+  // VPC_VARYING_PS_REPL_MODE.
+  uint8_t primitive_id = kNoLocation;
+  uint8_t view_id = kNoLocation;
+  uint8_t point_s = kNoLocation;
+  uint8_t point_t = kNoLocation;
+
+  // SP_FS_OUTPUT_CNTL0 and SP_FS_OUTPUT_REG. With dual-source blending the second source is 1.
+  std::array<Color, 8> colors;
+  RegisterId depth_out = kNoRegister;
+  RegisterId sample_mask_out = kNoRegister;
+  RegisterId stencil_out = kNoRegister;
+
+  bool per_sample = false;   // RB_SAMPLE_CNTL
+  bool early_tests = false;  // RB_DEPTH_PLANE_CNTL's Z_MODE is EARLY_Z.
+};
+
+// What the command processor loads before each launch.
+struct Bindings {
+  std::span<const uint32_t> constants;                // From c0.x.
+  std::span<const uint32_t> shared_constants;         // From c504.x.
+  std::array<GpuAddress, kBindlessBases> bindless{};  // Descriptor n is 64 n bytes in.
+
+  // For instructions that are not bindless.
+  std::span<const uint32_t> uniform_buffers;  // Descriptors, two words each.
+  GpuAddress textures{};                      // SP_xS_TEX_CONST
+  GpuAddress samplers{};                      // SP_xS_TEX_SAMP
+  GpuAddress images{};                        // SP_IBO or SP_CS_IBO
+};
+
+// The waves that one shader processor holds. A barrier needs its whole workgroup among them.
+unsigned occupancy(const ShaderControl& control);
+unsigned occupancy(const ComputeState& state);
+unsigned waves_per_workgroup(const ComputeState& state);
+
+}  // namespace lockstep::isa::adreno
