@@ -1,0 +1,193 @@
+// What the command streamer's packets tell the thread dispatcher. Each struct names its packets.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "isa/common/target.h"
+
+namespace lockstep::isa::gen {
+
+// Skylake GT2.
+inline constexpr unsigned kSubslices = 3;
+inline constexpr unsigned kEusPerSubslice = 8;
+inline constexpr unsigned kThreadsPerEu = 7;
+inline constexpr unsigned kMaxWorkgroupThreads = kEusPerSubslice * kThreadsPerEu;
+inline constexpr unsigned kMaxSharedBytes = 64 << 10;
+inline constexpr unsigned kMaxScratchBytes = 2 << 20;
+inline constexpr unsigned kMaxBindingTableEntries = 240;
+
+// What changes from one launch of a shader to the next, pushed constants aside.
+struct Bindings {
+  // STATE_BASE_ADDRESS
+  GpuAddress surface_state_base{};
+  GpuAddress dynamic_state_base{};
+  GpuAddress bindless_surface_state_base{};
+
+  // From the surface state base: a dword for each surface, its state's offset from that same base.
+  uint32_t binding_table = 0;
+  // From the dynamic state base, 32-byte aligned: SAMPLER_STATEs side by side. It arrives in r0.3.
+  uint32_t sampler_table = 0;
+
+  // 3DPRIMITIVE
+  int32_t first_vertex = 0;  // In an indexed draw, the vertex offset.
+  uint32_t first_instance = 0;
+  uint32_t draw_index = 0;
+};
+
+// INTERFACE_DESCRIPTOR_DATA, MEDIA_VFE_STATE and GPGPU_WALKER.
+//
+// A thread gets r0, with its workgroup's id in dwords 1, 6 and 7; then the cross-thread constants;
+// then its own. The pushed constants (the CURBE) are the cross-thread registers, followed by each
+// thread's. Nothing else tells a thread which it is.
+struct ComputeState {
+  uint8_t simd = 8;
+  uint32_t threads = 1;                   // In a workgroup.
+  uint32_t right_execution_mask = ~0u;    // The channels of the last thread.
+  uint32_t cross_thread_registers = 0;
+  uint32_t per_thread_registers = 0;
+  uint32_t shared_bytes = 0;
+  uint32_t scratch_bytes = 0;  // For each thread: none, or a power of two from 1024.
+  bool barrier = false;
+
+  // Not the chip's business: reports use it to name invocations. Without it, a workgroup is a row.
+  std::optional<std::array<uint32_t, 3>> local_size;
+
+  bool operator==(const ComputeState&) const = default;
+};
+
+// VERTEX_ELEMENT_STATE and 3DSTATE_VF_SGVS.
+enum class VertexComponent : uint8_t {
+  kFetched,
+  kZero,
+  kOneFloat,
+  kOneInteger,
+  kVertexId,  // Both count from 0 in each draw.
+  kInstanceId,
+  // From Bindings. A driver gives the chip these through a vertex buffer of stride 0.
+  kFirstVertex,
+  kFirstInstance,
+  kDrawIndex,
+};
+
+struct VertexElement {
+  uint8_t location = 0;  // Which of the draw's attributes is fetched.
+  std::array<VertexComponent, 4> components{};
+
+  bool operator==(const VertexElement&) const = default;
+};
+
+// A vertex's URB entry, in slots of four dwords.
+namespace vue {
+
+inline constexpr unsigned kLayerWord = 1;
+inline constexpr unsigned kViewportWord = 2;
+inline constexpr unsigned kPointSizeWord = 3;
+inline constexpr unsigned kPositionSlot = 1;
+// Eight clip and cull distances, if any is enabled; varyings follow, or else start here.
+inline constexpr unsigned kDistanceSlot = 2;
+inline constexpr unsigned kMaxSlots = 40;
+
+}  // namespace vue
+
+// 3DSTATE_VS. Threads are SIMD8.
+//
+// A thread gets r0; URB handles in r1; the pushed constants; then four registers for each element.
+struct VertexState {
+  uint32_t constant_registers = 0;
+  std::vector<VertexElement> elements;
+  uint32_t scratch_bytes = 0;
+  uint8_t clip_distances = 0;
+  uint8_t cull_distances = 0;
+
+  bool operator==(const VertexState&) const = default;
+};
+
+inline constexpr unsigned kFirstVertexConstantRegister = 2;
+inline constexpr unsigned kMaxVertexElements = 34;
+
+enum class Barycentric : uint8_t {
+  kPerspectivePixel,
+  kPerspectiveCentroid,
+  kPerspectiveSample,
+  kLinearPixel,
+  kLinearCentroid,
+  kLinearSample,
+};
+inline constexpr unsigned kBarycentricCount = 6;
+inline constexpr unsigned kMaxAttributes = 32;
+
+// 3DSTATE_SBE and 3DSTATE_SBE_SWIZ: which slots of the URB entry a fragment shader sees.
+struct AttributeSetup {
+  uint8_t count = 0;
+  uint8_t read_offset = 1;  // In pairs of slots.
+  // Attribute i is slot 2 * read_offset + sources[i]. Past these, or without them, i is its own.
+  std::optional<std::array<uint8_t, 16>> sources;
+  uint32_t constant_interpolation = 0;  // One bit for each attribute.
+  uint32_t point_sprite = 0;
+  std::optional<uint8_t> primitive_id;  // The attribute that holds it.
+
+  bool operator==(const AttributeSetup&) const = default;
+};
+
+// 3DSTATE_PS, 3DSTATE_PS_EXTRA and 3DSTATE_WM, for one dispatch width.
+//
+// A thread's pixels belong to one primitive. Render target N is binding table entry N.
+struct FragmentState {
+  uint8_t simd = 8;
+  uint8_t barycentrics = 0;  // One bit for each Barycentric.
+  bool uses_source_depth = false;
+  bool uses_source_w = false;
+  bool uses_position_offset = false;
+  bool uses_coverage_mask = false;
+  uint32_t constant_registers = 0;
+  AttributeSetup attributes;
+  uint32_t scratch_bytes = 0;
+
+  bool per_sample = false;
+  bool early_tests = false;
+  bool kills_pixels = false;
+  bool computes_depth = false;
+  bool computes_stencil = false;
+  bool computes_sample_mask = false;
+
+  bool operator==(const FragmentState&) const = default;
+};
+
+// Which registers a fragment thread's payload fills; 0 for what is not enabled.
+//
+// r0.0 has "back-facing" in bit 15 and the layer in bits 26:16.
+struct FragmentPayload {
+  // Each serves 16 channels.
+  struct Half {
+    // Dword 0 has a 4-bit sample index for each quad. Dwords 2 to 5 have each quad's x and y, as
+    // words. Both words of dword 7 have the pixels that are not helpers.
+    uint8_t quads = 0;
+    // For each 8 channels, a register of the second vertex's weights and one of the third's.
+    std::array<uint8_t, kBarycentricCount> barycentrics{};
+    uint8_t source_depth = 0;
+    uint8_t source_w = 0;         // Clip-space w.
+    uint8_t position_offset = 0;  // Two bytes for each channel: x and y in sixteenths.
+    uint8_t coverage_mask = 0;
+  };
+
+  std::array<Half, 2> halves;
+  unsigned constants = 0;
+  // Two registers for each attribute, four dwords for each component, as `pln` takes them: the
+  // second vertex's value less the first's, the third's less the first's, nothing, the first's.
+  unsigned attributes = 0;
+  unsigned end = 0;
+};
+
+FragmentPayload fragment_payload(const FragmentState& state);
+
+// The sizes that the packets can express, rounded up.
+uint32_t shared_allocation(uint32_t bytes);
+uint32_t scratch_allocation(uint32_t bytes);
+
+// How many workgroups a subslice holds at once. Register use never matters.
+unsigned resident_workgroups(const ComputeState& state);
+
+}  // namespace lockstep::isa::gen
