@@ -1,0 +1,12 @@
+#include "harness/cli/commands.h"
+
+namespace lockstep::harness::cli {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(asm_command());
+  commands.push_back(disasm_command());
+  return commands;
+}
+
+}  // namespace lockstep::harness::cli

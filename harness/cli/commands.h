@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/cli/command.h"
+
+namespace lockstep::harness::cli {
+
+std::unique_ptr<Command> asm_command();
+std::unique_ptr<Command> disasm_command();
+
+}  // namespace lockstep::harness::cli
