@@ -1,6 +1,7 @@
 #include "isa/isa.h"
 
 #include "isa/adreno/text.h"
+#include "isa/gcn/text.h"
 
 namespace lockstep::isa {
 
@@ -9,7 +10,7 @@ Result<Listing> disassemble(Target target, [[maybe_unused]] CodeView code) {
     switch (target) {
       case Target::kAdreno: return adreno::disassemble(code);
 
-      case Target::kGcn: break;
+      case Target::kGcn: return gcn::disassemble(code);
 
       case Target::kGen: break;
     }
@@ -23,7 +24,7 @@ Result<Code> assemble(Target target, [[maybe_unused]] std::string_view text,
     switch (target) {
       case Target::kAdreno: return adreno::assemble(text, file);
 
-      case Target::kGcn: break;
+      case Target::kGcn: return gcn::assemble(text, file);
 
       case Target::kGen: break;
     }

@@ -189,6 +189,9 @@ void validate(const Instruction& instruction) {
       instruction.opcode != Opcode::buffer_store_lds_dword) {
     invalid("only a load can write to LDS");
   }
+  if (instruction.has(kTfe) && row.encoding == Encoding::kMubuf && !row.has(kLoad)) {
+    invalid("only a load takes tfe");
+  }
   if (row.src[0] == Type::kParam && instruction.select > kParamP0) invalid("no such parameter");
   if (row.encoding == Encoding::kExp && !is_export_target(instruction.imm)) {
     invalid("export target {} is reserved", instruction.imm);

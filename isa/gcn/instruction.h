@@ -125,7 +125,9 @@ struct Wait {
     return {(bits & 0xf) | (bits >> 10 & 0x30), bits >> 4 & kMaxExp, bits >> 8 & kMaxLgkm};
   }
   constexpr int32_t pack() const {
-    return static_cast<int32_t>((vm & 0xf) | exp << 4 | lgkm << 8 | (vm & 0x30) << 10);
+    // Later chips widen the last counter, and Mesa sets those bits too when it does not wait.
+    const unsigned wide_lgkm = lgkm == kMaxLgkm ? 0x3f : lgkm;
+    return static_cast<int32_t>((vm & 0xf) | exp << 4 | wide_lgkm << 8 | (vm & 0x30) << 10);
   }
 
   unsigned vm = kMaxVm;

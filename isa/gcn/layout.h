@@ -268,7 +268,7 @@ void buffer(Io& io, I& in, const OpcodeInfo& row) {
   } else {
     io.flag(16, in.flags, kLds);
     io.flag(17, in.flags, kSlc);
-    if (row.has(kLoad)) io.flag(55, in.flags, kTfe);
+    io.flag(55, in.flags, kTfe);
   }
   if (row.src[kAddress] != Type::kNone) {
     io.flag(12, in.flags, kOffen);

@@ -1,0 +1,77 @@
+#include "isa/gcn/launch.h"
+
+#include <algorithm>
+
+#include "isa/gcn/operand.h"
+#include "support/bits.h"
+
+namespace lockstep::isa::gcn {
+namespace {
+
+constexpr unsigned kSimdsPerCu = 4;
+constexpr unsigned kSgprsPerSimd = 800;
+constexpr unsigned kMaxMultiWaveWorkgroups = 16;
+constexpr unsigned kLdsBytesPerAttribute = 48;
+// The SGPRS field counts in eights, though the chip allocates in sixteens.
+constexpr unsigned kSgprFieldGranule = 8;
+
+}  // namespace
+
+ComputeState ComputeState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
+                                          std::array<uint16_t, 3> num_thread) {
+  ComputeState state{.num_thread = num_thread};
+  ProgramState& program = state.program;
+  program.vgprs = (extract_bits(rsrc1, 0, 6) + 1) * kVgprGranule;
+  program.sgprs = align_up((extract_bits(rsrc1, 6, 4) + 1) * kSgprFieldGranule, kSgprGranule);
+  program.float_mode = FloatMode::unpack(extract_bits(rsrc1, 12, 8));
+  program.dx10_clamp = extract_bits(rsrc1, 21, 1) != 0;
+  program.ieee_mode = extract_bits(rsrc1, 23, 1) != 0;
+  program.scratch_en = extract_bits(rsrc2, 0, 1) != 0;
+  program.user_sgprs = extract_bits(rsrc2, 1, 5);
+  if (program.scratch_en) {
+    program.scratch_wave_bytes = extract_bits(tmpring_size, 12, 13) * kScratchGranule;
+  }
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    state.tgid_en[axis] = extract_bits(rsrc2, 7 + axis, 1) != 0;
+  }
+  state.tg_size_en = extract_bits(rsrc2, 10, 1) != 0;
+  state.tidig_comp_cnt = extract_bits(rsrc2, 11, 2);
+  state.lds_bytes = extract_bits(rsrc2, 15, 9) * kLdsGranule;
+  return state;
+}
+
+unsigned first_vgpr(PsInput input, uint16_t input_ena) {
+  unsigned count = 0;
+  for_each_bit(input_ena & low_bits(static_cast<unsigned>(input)), [&](unsigned index) {
+    const auto earlier = static_cast<PsInput>(index);
+    count += earlier == PsInput::kPerspPullModel ? 3 : earlier < PsInput::kLineStipple ? 2 : 1;
+  });
+  return count;
+}
+
+unsigned allocated_sgprs(unsigned addressed, bool uses_vcc, bool uses_flat_scratch) {
+  const unsigned extra = uses_flat_scratch ? 6 : uses_vcc ? 2 : 0;
+  return align_up(std::max(addressed + extra, 1u), kSgprGranule);
+}
+
+unsigned waves_per_simd(const Demand& demand) {
+  const unsigned by_registers =
+      std::min({kMaxWavesPerSimd, kVgprCount / align_up(std::max(demand.vgprs, 1u), kVgprGranule),
+                kSgprsPerSimd / align_up(std::max(demand.sgprs, 1u), kSgprGranule)});
+  const unsigned workgroup_waves = divide_up(std::max(demand.workgroup_size, 1u), kWaveSize);
+  const unsigned lds = align_up(demand.lds_bytes, kLdsGranule) +
+                       align_up(demand.fragment_attributes * kLdsBytesPerAttribute, kLdsGranule);
+  unsigned workgroups = by_registers * kSimdsPerCu / workgroup_waves;
+  if (lds != 0) workgroups = std::min(workgroups, kLdsBytes / lds);
+  if (workgroup_waves > 1) workgroups = std::min(workgroups, kMaxMultiWaveWorkgroups);
+  return divide_up(workgroups * workgroup_waves, kSimdsPerCu);
+}
+
+unsigned max_vgprs(unsigned waves) { return kVgprCount / waves / kVgprGranule * kVgprGranule; }
+
+unsigned max_allocated_sgprs(unsigned waves) {
+  return std::min(kSgprsPerSimd / waves / kSgprGranule * kSgprGranule,
+                  allocated_sgprs(kSgprCount, true, true));
+}
+
+}  // namespace lockstep::isa::gcn

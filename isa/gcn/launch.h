@@ -1,0 +1,193 @@
+// What a driver programs to launch a shader. Each field is named after its register field, and
+// holds the plain quantity where the register holds granules.
+//
+// A wave starts with the user SGPRs from s0 and the enabled system SGPRs right behind them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace lockstep::isa::gcn {
+
+inline constexpr unsigned kVgprGranule = 4;
+inline constexpr unsigned kSgprGranule = 16;
+inline constexpr unsigned kLdsGranule = 512;
+inline constexpr unsigned kLdsBytes = 64 * 1024;
+inline constexpr unsigned kScratchGranule = 1024;  // Of a wave's scratch.
+inline constexpr unsigned kMaxWavesPerSimd = 10;
+inline constexpr unsigned kMaxWorkgroupSize = 1024;
+inline constexpr unsigned kMaxComputeUserSgprs = 16;
+inline constexpr unsigned kMaxGraphicsUserSgprs = 32;
+inline constexpr unsigned kMaxParams = 32;
+inline constexpr unsigned kCodeAlignment = 256;
+
+// FLOAT_MODE, which is also the low byte of the MODE register.
+struct FloatMode {
+  enum class Round : uint8_t { kNearestEven, kUp, kDown, kTowardZero };
+  enum class Denormals : uint8_t { kFlush, kKeepInputs, kKeepOutputs, kKeep };
+
+  static constexpr FloatMode unpack(unsigned bits) {
+    return {static_cast<Round>(bits & 3), static_cast<Round>(bits >> 2 & 3),
+            static_cast<Denormals>(bits >> 4 & 3), static_cast<Denormals>(bits >> 6 & 3)};
+  }
+  constexpr unsigned pack() const {
+    return static_cast<unsigned>(round32) | static_cast<unsigned>(round16_64) << 2 |
+           static_cast<unsigned>(denormals32) << 4 | static_cast<unsigned>(denormals16_64) << 6;
+  }
+  bool operator==(const FloatMode&) const = default;
+
+  Round round32 = Round::kNearestEven;
+  Round round16_64 = Round::kNearestEven;
+  Denormals denormals32 = Denormals::kFlush;
+  Denormals denormals16_64 = Denormals::kKeep;
+};
+
+// The fields of PGM_RSRC1, PGM_RSRC2 and TMPRING_SIZE that every stage has.
+struct ProgramState {
+  bool operator==(const ProgramState&) const = default;
+
+  uint16_t vgprs = kVgprGranule;
+  uint16_t sgprs = kSgprGranule;  // With those for VCC and FLAT_SCRATCH: see `allocated_sgprs`.
+  FloatMode float_mode;
+  bool dx10_clamp = true;
+  bool ieee_mode = false;
+  uint8_t user_sgprs = 0;
+  // The last system SGPR is then the wave's offset in the scratch ring. The shader adds it to the
+  // ring's address and writes FLAT_SCRATCH before its first scratch_* instruction.
+  bool scratch_en = false;
+  uint32_t scratch_wave_bytes = 0;  // WAVESIZE.
+};
+
+// System SGPRs: the enabled workgroup ids, the size word, the scratch offset.
+// VGPRs: the local id, from v0.
+struct ComputeState {
+  // Of the size word: how many waves the workgroup has, and which this is.
+  static constexpr unsigned kWaveCountShift = 0, kWaveIdShift = 6, kFirstWaveShift = 31;
+
+  static ComputeState from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
+                                     std::array<uint16_t, 3> num_thread);
+  bool operator==(const ComputeState&) const = default;
+
+  ProgramState program;
+  std::array<uint16_t, 3> num_thread{1, 1, 1};
+  std::array<bool, 3> tgid_en{};
+  bool tg_size_en = false;
+  uint8_t tidig_comp_cnt = 0;  // The last component of the local id that is loaded.
+  uint32_t lds_bytes = 0;
+};
+
+// System SGPRs: the scratch offset.
+// VGPRs: v0 is the vertex index, with VGT_INDX_OFFSET (the draw's first vertex or vertex offset)
+// added. v1 is the instance, from 0 in each draw.
+//
+// Position exports are numbered without gaps: the position; the miscellaneous vector (x is the
+// point size, z is layer | viewport << 16), if any of it is used; distances 0 to 3; distances 4
+// to 7.
+struct VertexState {
+  bool operator==(const VertexState&) const = default;
+
+  ProgramState program;
+  uint8_t vgpr_comp_cnt = 0;  // The last VGPR that is loaded.
+  uint8_t export_count = 0;   // Of parameters.
+  // PA_CL_VS_OUT_CNTL. Cull distances follow clip distances among the eight.
+  bool use_point_size = false;
+  bool use_render_target_index = false;
+  bool use_viewport_index = false;
+  uint8_t clip_dist_ena = 0;
+  uint8_t cull_dist_ena = 0;
+};
+
+// Bits of SPI_PS_INPUT_ENA, in the order in which their VGPRs are packed.
+enum class PsInput : uint8_t {
+  kPerspSample,  // Barycentrics are two VGPRs, i and j.
+  kPerspCenter,
+  kPerspCentroid,
+  kPerspPullModel,  // i/w, j/w and 1/w.
+  kLinearSample,
+  kLinearCenter,
+  kLinearCentroid,
+  kLineStipple,
+  kPosX,
+  kPosY,
+  kPosZ,
+  kPosW,       // Clip-space w, the reciprocal of gl_FragCoord.w.
+  kFrontFace,  // 1.0 or -1.0; with `front_face_all_bits`, 1 or 0.
+  kAncillary,  // The sample in bits 8 to 11, the layer from bit 16.
+  kSampleCoverage,
+  kPosFixedPoint,  // x | y << 16.
+  kCount,
+};
+
+constexpr uint16_t bit(PsInput input) { return 1u << static_cast<unsigned>(input); }
+
+// Where an input arrives. With kCount, the number of VGPRs that are loaded.
+unsigned first_vgpr(PsInput input, uint16_t input_ena);
+
+// SPI_PS_INPUT_CNTL: what an attribute of v_interp_* is.
+struct PsAttribute {
+  static constexpr uint8_t kUseDefault = 0x20;
+  bool operator==(const PsAttribute&) const = default;
+
+  uint8_t offset = kUseDefault;  // The vertex shader's parameter.
+  uint8_t default_val = 0;       // Bit 0 makes w 1.0, and bit 1 makes x, y and z 1.0.
+  bool flat_shade = false;
+  bool pt_sprite_tex = false;
+};
+
+// SPI_SHADER_COL_FORMAT. The 16-bit ones are exported with `compr`.
+enum class ExportFormat : uint8_t {
+  kZero,
+  k32R,
+  k32GR,
+  k32AR,
+  kFp16,
+  kUnorm16,
+  kSnorm16,
+  kUint16,
+  kSint16,
+  k32Abgr,
+};
+
+// System SGPRs: the primitive mask, which goes to M0 for v_interp_*; the scratch offset.
+// EXEC starts as the covered pixels only: s_wqm_b64 adds the helpers. At the last export, which has
+// `done` and `vm`, EXEC says which pixels survive. MRTZ takes depth, stencil and sample mask.
+struct FragmentState {
+  bool operator==(const FragmentState&) const = default;
+
+  ProgramState program;
+  uint16_t input_ena = bit(PsInput::kPerspCenter);  // The chip needs one barycentric pair or more.
+  bool front_face_all_bits = false;
+  uint8_t num_interp = 0;
+  std::array<PsAttribute, kMaxParams> attributes{};
+  // Colour exports are numbered without gaps, and so is `col_format`: export n goes to the nth
+  // target that has a bit in its four of CB_SHADER_MASK.
+  std::array<ExportFormat, 8> col_format{};
+  uint32_t cb_shader_mask = 0;
+  // DB_SHADER_CONTROL.
+  bool z_export_enable = false;
+  bool stencil_export_enable = false;
+  bool mask_export_enable = false;
+  bool kill_enable = false;
+  bool depth_before_shader = false;
+  bool per_sample = false;  // PS_ITER_SAMPLES covers every sample.
+};
+
+// The allocation for a shader that names SGPRs below `addressed`.
+unsigned allocated_sgprs(unsigned addressed, bool uses_vcc, bool uses_flat_scratch);
+
+struct Demand {
+  unsigned vgprs = 0;
+  unsigned sgprs = 0;  // Allocated.
+  unsigned lds_bytes = 0;
+  unsigned workgroup_size = 1;
+  unsigned fragment_attributes = 0;
+};
+
+// Zero if not even one workgroup fits a compute unit.
+unsigned waves_per_simd(const Demand& demand);
+
+// The largest allocations that still give this many waves.
+unsigned max_vgprs(unsigned waves);
+unsigned max_allocated_sgprs(unsigned waves);
+
+}  // namespace lockstep::isa::gcn

@@ -1,0 +1,266 @@
+#include "isa/gcn/parse.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "isa/gcn/codec.h"
+#include "isa/gcn/syntax.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::isa::gcn {
+namespace {
+
+using namespace syntax;
+
+bool starts_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
+}
+
+bool starts_real(Scanner scanner) {
+  scanner.accept("-");
+  const std::string_view word = scanner.word(".");
+  return !word.starts_with("0x") && word.find_first_of(".e") != word.npos;
+}
+
+bool has_word(std::string_view line, std::string_view word) {
+  for (Scanner scanner(line); !scanner.at_end();) {
+    const std::string_view next = scanner.word();
+    if (next == word) return true;
+    if (next.empty()) scanner.accept(scanner.rest().substr(0, 1));
+  }
+  return false;
+}
+
+struct Register {
+  Operand first = Operand::kOff;
+  unsigned size = 0;  // Zero if any size will do.
+};
+
+std::optional<Register> named_register(std::string_view word) {
+  if (word == "off") return Register{};
+  for (const NamedOperand& named : kNamedOperands) {
+    if (word == named.name || (named.name.starts_with("src_") && word == named.name.substr(4))) {
+      return Register{named.operand, named.pair ? 2u : 0u};
+    }
+    if (!named.pair || !word.starts_with(named.name)) continue;
+    if (word.substr(named.name.size()) == "_lo") return Register{named.operand, 1};
+    if (word.substr(named.name.size()) == "_hi") return Register{named.operand + 1, 1};
+  }
+  return std::nullopt;
+}
+
+Register parse_register(Scanner& scanner) {
+  Scanner before = scanner;
+  if (const std::optional<Register> named = named_register(scanner.word())) return *named;
+  for (const RegisterFile& file : kRegisterFiles) {
+    scanner = before;
+    if (!scanner.accept(file.prefix)) continue;
+    const bool range = scanner.accept("[");
+    const unsigned first = scanner.expect_integer(0, file.count - 1);
+    unsigned last = first;
+    if (range && scanner.accept(":")) last = scanner.expect_integer(first, file.count - 1);
+    if (range && scanner.accept(",")) invalid("a list of registers must be a range (gcn.tied)");
+    if (range) scanner.expect("]");
+    return {file.first + first, last - first + 1};
+  }
+  if (before.accept("[")) invalid("a list of registers must be a range (gcn.tied)");
+  before.fail("an operand");
+}
+
+uint64_t real_bits(double value, Type type) {
+  if (dwords(type) == 2) return std::bit_cast<uint64_t>(value);
+  if (type == Type::kF16 || type == Type::kPf16 || type == Type::kK16) return float_to_half(value);
+  return float_bits(static_cast<float>(value));
+}
+
+class Parser {
+ public:
+  explicit Parser(Scanner& scanner) : scanner_(scanner) {}
+
+  Parsed parse() {
+    const bool form_given = mnemonic();
+    const OpcodeInfo& row = info(in_);
+    in_.op_sel_hi = default_op_sel_hi(row);
+    if (row.encoding == Encoding::kMtbuf) in_.select = kDefaultTypedFormat;
+    if (row.encoding == Encoding::kExp) in_.imm = parse_export_target(scanner_);
+    // These modifiers come last, but decide what the operands are.
+    for (const auto& [flag, name] : kFlags) {
+      if ((flag & (kGlc | kLds | kCompr)) != 0 && row.unit >= Unit::kSmem &&
+          has_word(scanner_.rest(), name)) {
+        in_.flags |= flag;
+      }
+    }
+    bool first = true;
+    for (const uint8_t place : operand_order(in_)) {
+      if (!std::exchange(first, false)) scanner_.expect(",");
+      operand(place);
+    }
+    if (row.has(kTied) && scanner_.rest().starts_with(",")) {
+      invalid("{} accumulates in its destination, and has no further source (gcn.tied)", row.name);
+    }
+    while (!scanner_.at_end()) parse_modifier(scanner_, in_);
+    choose_form(form_given);
+    check();
+    return {in_, label_};
+  }
+
+ private:
+  // True if it names a form.
+  bool mnemonic() {
+    Scanner before = scanner_;
+    const std::string_view word = scanner_.word();
+    if (const std::optional<Opcode> opcode = find_opcode(word)) {
+      in_.opcode = *opcode;
+      return false;
+    }
+    for (unsigned form = 0; form < kFormSuffixes.size(); ++form) {
+      if (!word.ends_with(kFormSuffixes[form])) continue;
+      const std::optional<Opcode> opcode =
+          find_opcode(word.substr(0, word.size() - kFormSuffixes[form].size()));
+      if (!opcode || !is_valu(info(*opcode).encoding)) break;
+      in_.opcode = *opcode;
+      in_.form = static_cast<Form>(form);
+      if (in_.form == Form::kVop3 && info(in_).encoding >= Encoding::kVop3)
+        in_.form = Form::kNative;
+      return true;
+    }
+    before.fail("an instruction");
+  }
+
+  void operand(uint8_t place) {
+    const OpcodeInfo& row = info(in_);
+    const Type type = place < row.src.size() ? row.src[place] : Type::kB32;
+    if (place == kDst || place == kSdst) {
+      (place == kDst ? in_.dst : in_.sdst) = reg(place);
+    } else if (row.encoding == Encoding::kExp) {
+      export_source(place);
+    } else if (row.encoding == Encoding::kSmem && place == kExtra &&
+               starts_number(scanner_.rest())) {
+      in_.imm = scanner_.expect_integer(INT32_MIN, INT32_MAX);
+    } else if (is_operand(type)) {
+      source(place, type);
+    } else if (type == Type::kLabel && !starts_number(scanner_.rest())) {
+      label_ = scanner_.word(".$");
+      if (label_.empty()) scanner_.fail("a label");
+    } else if (type == Type::kParam) {
+      in_.select = parse_immediate(scanner_, type);
+    } else if (row.encoding == Encoding::kSmem) {
+      in_.select = scanner_.expect_integer(0, 127);
+    } else {
+      in_.imm = parse_immediate(scanner_, type);
+    }
+  }
+
+  Operand reg(uint8_t place) {
+    const Register parsed = parse_register(scanner_);
+    sizes_[place] = parsed.size;
+    return parsed.first;
+  }
+
+  void export_source(unsigned channel) {
+    const Register parsed = parse_register(scanner_);
+    if (parsed.first == Operand::kOff) return;
+    if (parsed.size != 1) invalid("an export's source is one VGPR");
+    in_.select |= 1 << channel;
+    Operand& source = in_.src[in_.has(kCompr) ? channel / 2 : channel];
+    if (source == Operand::kOff) source = parsed.first;
+  }
+
+  void source(unsigned slot, Type type) {
+    const uint8_t bit = 1 << slot;
+    const bool sext = scanner_.accept("sext(");
+    const bool neg_call = scanner_.accept("neg(");
+    const bool neg = neg_call || (!starts_number(scanner_.rest()) && scanner_.accept("-"));
+    const bool abs_call = scanner_.accept("abs(");
+    const bool bars = !abs_call && scanner_.accept("|");
+    in_.src[slot] = starts_number(scanner_.rest()) ? constant(type) : reg(slot);
+    if (bars) scanner_.expect("|");
+    for (const bool open : {abs_call, neg_call, sext}) {
+      if (open) scanner_.expect(")");
+    }
+    if (sext) in_.sdwa.sext |= bit;
+    if (neg) in_.neg |= bit;
+    if (abs_call || bars) in_.abs |= bit;
+  }
+
+  Operand constant(Type type) {
+    const bool real = starts_real(scanner_);
+    const uint64_t bits =
+        real ? real_bits(scanner_.real().value_or(0), real_type(type)) : integer(type);
+    const bool literal_only =
+        info(in_).has(kHasLiteral) &&
+        (type == Type::kK16 || type == Type::kK32 || is_salu(info(in_).encoding));
+    // LLVM writes the float constants of a 16-bit integer operand as the bits of halves, which are
+    // no literal where an encoding has no room for one.
+    const bool as_half = type == Type::kB16 && (real || encoded_size(in_) == 8);
+    if (!literal_only) {
+      if (const auto found = inline_constant(bits, as_half ? Type::kF16 : type)) return *found;
+    }
+    uint64_t literal = is_16bit(type) ? bits & 0xffff : bits;
+    if (type == Type::kF64 && (real || static_cast<uint32_t>(bits) == 0)) literal = bits >> 32;
+    if (literal > UINT32_MAX && sign_extend(literal, 32) != static_cast<int64_t>(literal)) {
+      invalid("a literal has 32 bits");
+    }
+    if (std::ranges::count(in_.src, Operand::kLiteral) != 0 &&
+        in_.literal != static_cast<uint32_t>(literal)) {
+      invalid("an instruction has one literal (gcn.constant-bus)");
+    }
+    in_.literal = static_cast<uint32_t>(literal);
+    return Operand::kLiteral;
+  }
+
+  static Type real_type(Type type) { return type == Type::kB16 ? Type::kF16 : type; }
+
+  uint64_t integer(Type type) {
+    if (dwords(type) == 2) return scanner_.expect_integer(INT64_MIN, INT64_MAX);
+    if (is_16bit(type)) return scanner_.expect_integer(INT16_MIN, UINT16_MAX);
+    return scanner_.expect_integer(INT32_MIN, UINT32_MAX);
+  }
+
+  void choose_form(bool form_given) {
+    const OpcodeInfo& row = info(in_);
+    if (!has_forms(row)) return;
+    if (in_.form == Form::kNative && in_.sdwa.sext != 0) in_.form = Form::kSdwa;
+    if (in_.form == Form::kNative && !form_given && needs_vop3(in_)) in_.form = Form::kVop3;
+    if (in_.form == Form::kVop3) return;
+    const bool free_sdst = in_.form == Form::kSdwa && row.encoding == Encoding::kVopc;
+    if ((row.has(kMaskOut) && in_.sdst != Operand::kVcc && !free_sdst) ||
+        (row.src[2] == Type::kMask && in_.src[2] != Operand::kVcc)) {
+      invalid("this form's lane mask is always vcc; another needs _e64 (gcn.implicit-vcc)");
+    }
+  }
+
+  void check_size(uint8_t place, unsigned size) const {
+    // The encoding does not say how many address registers an image instruction has.
+    if (info(in_).encoding == Encoding::kMimg && place == kAddress) return;
+    if (sizes_[place] != 0 && sizes_[place] != size) {
+      invalid("an operand has {} registers, and should have {}", sizes_[place], size);
+    }
+  }
+
+  void check() {
+    complete(in_);
+    check_size(kDst, dst_dwords(in_));
+    check_size(kSdst, 2);
+    for (uint8_t slot = 0; slot < in_.src.size(); ++slot) check_size(slot, src_dwords(in_, slot));
+    validate(in_);
+    Code code;
+    encode(in_, code);
+    if (decode(code, 0).instruction != in_) {
+      invalid("{} cannot hold one of these operands or modifiers", info(in_).name);
+    }
+  }
+
+  Scanner& scanner_;
+  Instruction in_;
+  std::string_view label_;
+  std::array<unsigned, kSdst + 1> sizes_{};  // As written, by place.
+};
+
+}  // namespace
+
+Parsed parse_instruction(Scanner& scanner) { return Parser(scanner).parse(); }
+
+}  // namespace lockstep::isa::gcn

@@ -1,0 +1,24 @@
+// One line of assembly to one instruction.
+#pragma once
+
+#include <string_view>
+
+#include "isa/common/scanner.h"
+#include "isa/gcn/instruction.h"
+
+namespace lockstep::isa::gcn {
+
+struct Parsed {
+  Instruction instruction;
+  std::string_view label;  // A branch's target, whose distance is still to be filled in.
+};
+
+// Throws unless the instruction is valid and can be encoded.
+Parsed parse_instruction(Scanner& scanner);
+
+// The parts that are not plain operands. Each reads what `type` or its name says, or throws.
+int32_t parse_immediate(Scanner& scanner, Type type);
+int32_t parse_export_target(Scanner& scanner);
+void parse_modifier(Scanner& scanner, Instruction& instruction);
+
+}  // namespace lockstep::isa::gcn
