@@ -1,2 +1,8 @@
+# What the passes and the back ends share with the compiler's entry point, which calls them.
+add_library(lockstep_compiler_base STATIC options.cpp pipeline.cpp)
+target_link_libraries(lockstep_compiler_base PUBLIC lockstep_isa_common)
+
+add_subdirectory(ir)
+add_subdirectory(opt)
 add_subdirectory(frontend)
 add_subdirectory(mir)

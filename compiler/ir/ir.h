@@ -1,5 +1,5 @@
 // The shared IR: one flat list of scalar SSA instructions in program order. A value is the index of
-// the instruction that defines it. Passes do not edit a shader: they build the next one.
+// the instruction that defines it. Most passes build a new shader from the old one.
 //
 // Control flow is structured, by markers in the list; a block is the run between two markers.
 //
@@ -124,6 +124,11 @@ struct Shader {
     return Value(value.index - static_cast<uint32_t>((*this)[value].immediate));
   }
 };
+
+// As kPure, but counts loads of read-only memory too.
+bool is_pure(const Instruction& instruction);
+
+bool contains(const Shader& shader, Op op);
 
 // The number of uses of each value.
 std::vector<uint32_t> count_uses(const Shader& shader);

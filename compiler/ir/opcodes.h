@@ -240,4 +240,8 @@ constexpr const OpInfo& info(Op op) { return kOpInfo[static_cast<unsigned>(op)];
 // Whether `op` has any of the properties.
 constexpr bool has(Op op, unsigned properties) { return (info(op).properties & properties) != 0; }
 
+constexpr bool is_shift(Op op) { return op == Op::kShl || op == Op::kUShr || op == Op::kIShr; }
+// Visible everywhere.
+constexpr bool is_ubiquitous(Op op) { return op == Op::kConst || op == Op::kUndef; }
+
 }  // namespace lockstep::compiler::ir

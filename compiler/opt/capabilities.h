@@ -21,17 +21,18 @@ class OpSet {
 };
 
 // No back end sees: 8-bit arithmetic or comparisons (8-bit values remain in loads, stores, phis,
-// zext, sext and trunc); conversions between a float and an integer narrower than 32 bits, or
-// between 16 and 64 bits; 64-bit multiplication or division of integers; imod or irem; cross-lane
-// operations on data that is not 32 bits wide; barycentric_at_sample.
+// zext, sext and trunc); conversions between a float and an integer where either is narrower than
+// 32 bits, or between 64 bits and less than 32; 64-bit multiplication or division of integers; imod
+// or irem; cross-lane operations on data that is not 32 bits wide; barycentric_at_sample.
 struct Capabilities {
   // Expanded at 32 bits. May hold: imul_high, umul_high, idiv, udiv, urem, iabs, uextract,
   // iextract, insert, bit_reverse, find_lsb, fdiv, fsign, fceil, ffract, fpow, ldexp, frexp_mant,
   // frexp_exp, f2f_rtz, fsin and fcos (to turns), elect, vote_any, vote_all (to ballot), reduce,
-  // inclusive_scan, exclusive_scan (to a loop over read_lane), shuffle (likewise), ddx_fine and
-  // ddy_fine (to quad_swizzle), barycentric_at_offset (to derivatives).
+  // inclusive_scan, exclusive_scan (to a loop over read_lane), shuffle (likewise), the four
+  // derivatives (to quad_swizzle), barycentric_at_offset (to derivatives).
   OpSet lacks;
-  // Arithmetic that is native at 16 bits. The rest is done at 32.
+  // Arithmetic that is native at 16 bits, where pack and high mean those between 16 and 32. The
+  // rest is done at 32. Always native: zext, sext, trunc, f2f, and conversions of 32-bit numbers.
   OpSet native16;
   // Arithmetic and conversions that are native at 64 bits. The rest is done on halves, or for
   // doubles by fadd, fmul, ffma and comparisons. 64-bit values remain in loads, stores, phis, pack,
@@ -44,8 +45,6 @@ struct Capabilities {
   bool has_sample_position = false;  // Otherwise looked up by kSampleId.
   // Otherwise a loop runs the access once for each distinct descriptor.
   bool has_divergent_descriptors = false;
-  // Otherwise terminate is demote, followed by leaving every loop.
-  bool has_terminate = true;
   bool has_umul24 = false;
   bool fuse_multiply_add = true;
 
@@ -56,6 +55,11 @@ struct Capabilities {
   unsigned max_buffer_bytes = 16;   // Other buffer and global accesses.
   unsigned max_shared_bytes = 16;
   unsigned max_private_bytes = 16;
+
+  // Whether arithmetic can stay as it is. `operand_bits` is the width of its first operand.
+  bool is_native(ir::Op op, unsigned bits, unsigned operand_bits) const;
+  // The widest form of a load or store.
+  unsigned max_bytes(ir::Op op, bool uniform_offset) const;
 };
 
 }  // namespace lockstep::compiler::opt

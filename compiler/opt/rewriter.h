@@ -22,6 +22,7 @@ class Rewriter {
   virtual void visit_if(ir::Value at);
   virtual void visit_loop(ir::Value at);
   virtual void visit_break(ir::Value at);
+  virtual ir::Value negate(ir::Value condition) { return b.alu(ir::Op::kNot, condition); }
 
   ir::Value copy(ir::Value at, ir::Values operands);
   void replace(ir::Value at, ir::Value with) { map_[at.index] = with; }
@@ -32,25 +33,47 @@ class Rewriter {
   // Visits the old instructions from `first` up to `end`.
   void visit_range(uint32_t first, uint32_t end);
   ir::Value partner(ir::Value marker) const { return partners_[marker.index]; }
-  // Leaves the innermost loop that visit_loop is copying, with these values for its phis.
-  void emit_break(ir::Value condition, ir::Values exit_values);
-  // The old operands that the phis after the innermost loop take from this break.
+  // Whether the old range has nothing but constants.
+  bool is_empty(uint32_t first, uint32_t end) const;
+  // The unconditional break that ends the old range, if one does.
+  ir::Value final_break(uint32_t first, uint32_t end) const;
+  // The new values of the operands that the phis after `marker` take on their edge `n`.
+  std::vector<ir::Value> edge_values(ir::Value marker, unsigned n);
   std::vector<ir::Value> exit_values(ir::Value old_break);
+  // Gives the old phis after `marker` these new values.
+  void replace_phis(ir::Value marker, ir::Values with);
+  // Ends the if being built, and returns what holds `a[n]` from its then and `b[n]` from its else.
+  std::vector<ir::Value> end_if(ir::Value condition, ir::Values a, ir::Values b);
+  // Copies an old break, with another condition.
+  void emit_break(ir::Value old_break, ir::Value condition);
 
   const ir::Shader& old;
   ir::Shader next;
   ir::Builder b;
+  bool reachable = true;  // False after an unconditional break.
 
  private:
   struct OpenLoop {
     std::vector<ir::Value> exits;  // For each new break, a value for each phi.
     unsigned breaks = 0;
   };
+  struct Branch {
+    uint32_t first = 0;
+    uint32_t end = 0;
+    unsigned edge = 0;
+  };
+
+  void inline_branch(const Branch& branch, ir::Value end);
+  void copy_leaving_branch(const Branch& branch, ir::Value condition);
+  std::vector<ir::Value> copy_branch(const Branch& branch, ir::Value end, bool& continues);
+  void make_exit_phis(ir::Value end, const OpenLoop& loop);
 
   ir::Shader& target_;
   std::vector<ir::Value> map_;
   std::vector<ir::Value> partners_;
+  std::vector<uint32_t> break_numbers_;  // Which of its loop's exits each break is.
   std::vector<OpenLoop> loops_;
+  std::vector<ir::Value> operands_;
 };
 
 }  // namespace lockstep::compiler::opt

@@ -1,0 +1,1 @@
+lockstep_library(lockstep_compiler_ir FOLDERS . USES lockstep_isa_common)

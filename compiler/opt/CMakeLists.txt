@@ -1,0 +1,1 @@
+lockstep_library(lockstep_compiler_opt FOLDERS . USES lockstep_compiler_ir lockstep_compiler_base)

@@ -1,0 +1,45 @@
+// The passes over the shared IR. Each has a file of its name. Those that return a bool say whether
+// they changed the shader, and cost one scan if they did not.
+#pragma once
+
+#include "compiler/ir/ir.h"
+#include "compiler/opt/capabilities.h"
+#include "compiler/pipeline.h"
+
+namespace lockstep::compiler::opt {
+
+// Turns variables, and values that are used outside their scope, into phis.
+void build_ssa(ir::Shader& shader);
+
+// Private arrays become SSA values if every index is constant, or if they are small.
+bool promote_arrays(ir::Shader& shader);
+
+// Folds constants, numbers values, applies the algebraic rules and removes branches on constants.
+// With `capabilities` it makes only what the target has.
+void simplify(ir::Shader& shader, const Capabilities* capabilities);
+
+// Removes instructions, branches and loops that no effect depends on.
+void remove_dead_code(ir::Shader& shader);
+
+// Sets or clears kDivergent on every instruction.
+void analyze_divergence(ir::Shader& shader);
+
+// Leaves only operations that the target has.
+void lower(ir::Shader& shader, const Capabilities& capabilities, const PipelineState& state);
+
+// Makes the index of every descriptor uniform, unless the target takes divergent ones.
+bool lower_descriptors(ir::Shader& shader, const Capabilities& capabilities);
+
+struct Varyings {
+  std::array<uint8_t, ir::kLocationCount> components{};
+  uint64_t flat_locations = 0;
+};
+
+// Drops the colour components that no attachment keeps.
+void trim_colors(ir::Shader& fragment, const PipelineState& state);
+
+// Drops outputs that nothing reads, forwards constant and repeated ones, and packs the rest.
+// Either stage may be null. The fragment shader should have no dead code.
+Varyings link_varyings(ir::Shader* vertex, ir::Shader* fragment, const PipelineState& state);
+
+}  // namespace lockstep::compiler::opt
