@@ -4,3 +4,4 @@ lockstep_library(lockstep_emu_engine FOLDERS lanes launch USES lockstep_emu_core
 
 # All of the emulator.
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)
+add_subdirectory(adreno)

@@ -1,5 +1,6 @@
 #include "emu/check.h"
 
+#include "emu/adreno/rules.h"
 #include "emu/launch/shader.h"
 #include "isa/isa.h"
 
@@ -9,7 +10,8 @@ namespace {
 std::unique_ptr<const hazard::Rules> rules_for(isa::Target target,
                                                [[maybe_unused]] isa::CodeView code) {
   switch (target) {
-    case isa::Target::kAdreno: break;
+    case isa::Target::kAdreno:
+      return adreno::make_rules(std::make_shared<adreno::Program>(code), std::nullopt);
 
     case isa::Target::kGcn: break;
 

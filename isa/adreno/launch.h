@@ -134,10 +134,9 @@ struct FragmentState {
   RegisterId xy = kNoRegister;  // Unsigned, in sixteenths of a pixel.
   RegisterId zw = kNoRegister;  // Floats: z, and the reciprocal of clip-space w.
 
-  // Varying words that the rasterizer supplies: VPC_CNTL_0's PRIMIDLOC and VIEWIDLOC, and
+  // Varying words that the rasterizer supplies: VPC_CNTL_0's PRIMIDLOC, and
   // VPC_VARYING_PS_REPL_MODE.
   uint8_t primitive_id = kNoLocation;
-  uint8_t view_id = kNoLocation;
   uint8_t point_s = kNoLocation;
   uint8_t point_t = kNoLocation;
 

@@ -1,0 +1,241 @@
+#include "emu/adreno/program.h"
+
+#include <algorithm>
+
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::emu::adreno {
+namespace {
+
+using Kind = Operand::Kind;
+
+// Appends the registers of operands.
+class UseList {
+ public:
+  explicit UseList(std::vector<Use>& uses) : uses_(uses) {}
+
+  void element(const Operand& operand, unsigned index, unsigned cycle = 0) {
+    if (operand.kind != Kind::kRegister && operand.kind != Kind::kRelativeRegister) return;
+    const int64_t number = int64_t{operand.value} + index;
+    if (number < 0 || number >= kNoRegister) return;
+    uses_.push_back(
+        {static_cast<uint8_t>(number), operand.half && number < kA0, static_cast<uint8_t>(cycle)});
+  }
+
+  void vector(const Operand& operand, unsigned count) {
+    for (unsigned n = 0; n < count; ++n) element(operand, n);
+  }
+
+  // One element in each cycle.
+  void repeated(const Operand& operand, unsigned count, unsigned first_cycle = 0) {
+    for (unsigned n = 0; n < count; ++n) element(operand, n, first_cycle + n);
+  }
+
+ private:
+  std::vector<Use>& uses_;
+};
+
+bool adds_late(Opcode opcode) { return opcode >= Opcode::kMadU16 && opcode <= Opcode::kMadF32; }
+
+void alu_reads(const Instruction& in, UseList& uses) {
+  if (in.opcode == Opcode::kFlatB) return;
+  if (in.opcode == Opcode::kSct) return uses.repeated(in.src[0], 4);
+  if (in.opcode == Opcode::kBaryF) {
+    uses.element(in.src[1], 0);
+    return uses.element(in.src[1], 1, in.repeat != 0);
+  }
+  const auto is_relative = [](const Operand& operand) {
+    return operand.kind >= Kind::kRelativeRegister;
+  };
+  if (is_relative(in.dst) || std::ranges::any_of(in.src, is_relative)) uses.element(reg(kA0), 0);
+  for (unsigned n = 0; n < in.src.size(); ++n) {
+    unsigned cycle = in.opcode == Opcode::kSwz || in.opcode == Opcode::kGat ? n : 0;
+    if (n == 2 && adds_late(in.opcode)) cycle = 2;
+    uses.repeated(in.src[n], in.src[n].increment ? in.repeat + 1 : 1, cycle);
+  }
+}
+
+void alu_writes(const Instruction& in, UseList& uses) {
+  if (in.dst.kind == Kind::kRelativeRegister) {
+    for (unsigned n = 0; n <= in.repeat; ++n) uses.element(in.dst, n, in.repeat);
+    return;
+  }
+  uses.repeated(in.dst, in.opcode == Opcode::kGat ? 4 : in.repeat + 1);
+  const unsigned further = in.opcode == Opcode::kSwz ? 1 : in.opcode == Opcode::kSct ? 3 : 0;
+  for (unsigned n = 0; n < further; ++n) {
+    uses.element(reg(in.further_dst[n], in.dst.half), 0, n + 1);
+  }
+}
+
+void memory_reads(const Instruction& in, UseList& uses) {
+  const Format form = format(in.opcode);
+  const bool global = form < Format::kLoad || form == Format::kGlobalAtomic;
+  uses.vector(in.src[kAddress], global ? 2 : form >= Format::kImageLoad ? in.dimensions : 1);
+  if (is_atomic(in.opcode)) {
+    const unsigned skipped = form == Format::kImageAtomic ? 1 : 0;
+    uses.element(in.src[kData], skipped);
+    if (info(in.opcode).code == info(Opcode::kAtomicCmpxchg).code) {
+      uses.element(in.src[kData], skipped + 1);
+    }
+  } else {
+    uses.vector(in.src[kData], in.count);
+  }
+  uses.element(in.src[kDescriptor], 0);
+  uses.element(in.src[kIndex], 0);
+}
+
+void list_reads(const Instruction& in, UseList& uses) {
+  if (in.uses_a1 || in.opcode == Opcode::kLdcK) uses.element(reg(kA1), 0);
+  if (category(in.opcode) == Category::kTexture) {
+    uses.vector(in.src[kDescriptor], 2);
+    if (is_dummy(in)) return;
+    uses.vector(in.src[kAddress], texture_sources(in).first);
+    uses.vector(in.src[kData], texture_sources(in).second);
+  } else if (category(in.opcode) == Category::kMemory) {
+    memory_reads(in, uses);
+  } else if (in.opcode == Opcode::kPredt || in.opcode == Opcode::kPredf) {
+    uses.element(reg(kP0), 0);
+  } else if (!is_dummy(in)) {
+    alu_reads(in, uses);
+  }
+}
+
+void list_writes(const Instruction& in, UseList& uses) {
+  if (category(in.opcode) == Category::kTexture) {
+    for_each_bit(in.write_mask, [&](unsigned n) { uses.element(in.dst, n); });
+  } else if (category(in.opcode) == Category::kMemory) {
+    const bool sizes = in.opcode == Opcode::kResinfo || in.opcode == Opcode::kResinfoB;
+    uses.vector(in.dst, sizes ? 3 : is_atomic(in.opcode) ? 1 : in.count);
+  } else {
+    alu_writes(in, uses);
+  }
+}
+
+}  // namespace
+
+TextureSources texture_sources(const Instruction& in) {
+  const Format form = format(in.opcode);
+  if (form == Format::kDerivative || form == Format::kFineDerivative) {
+    return {0, in.opcode == Opcode::kRgetpos ? 1U : std::bit_width(in.write_mask)};
+  }
+  const TextureShape shape = texture_shape(form);
+  if (!shape.sampler || in.vector)
+    return {0, std::min<unsigned>(shape.sources, 1), shape.sources / 2U};
+  TextureSources sources{in.three_d ? 3U : 2U};
+  sources.first =
+      sources.axes + in.shadow + in.array + in.projective + (in.opcode == Opcode::kIsamm);
+  if (is_sample_with_gradients(in.opcode))
+    sources.first = std::max(sources.first, 4U) + 2 * sources.axes;
+  sources.second = (in.texel_offset ? sources.axes : 0) + shape.sources - 1;
+  return sources;
+}
+
+bool is_scalar_alu(const Instruction& in) {
+  if (!is_alu(in.opcode) || !is_shared(in.dst) || in.opcode == Opcode::kMovmsk) return false;
+  const Operand& source = in.src[0];
+  const bool from_vector =
+      source.kind == Kind::kRelativeRegister || (is_register(source) && !is_shared(source));
+  return in.opcode != Opcode::kMov || !from_vector;
+}
+
+unsigned issue_slots(const Instruction& in) {
+  if (in.opcode == Opcode::kGat || in.opcode == Opcode::kSct) return 4;
+  return in.opcode == Opcode::kSwz ? 2 : in.repeat + 1;
+}
+
+bool is_atomic(Opcode opcode) {
+  const Format form = format(opcode);
+  return form == Format::kLocalAtomic || form == Format::kGlobalAtomic ||
+         form == Format::kImageAtomic;
+}
+
+bool is_sample_with_gradients(Opcode opcode) {
+  return opcode == Opcode::kSamgq || (opcode >= Opcode::kSamgp0 && opcode <= Opcode::kSamgp3);
+}
+
+bool reads_constants(const Instruction& in) {
+  return std::ranges::any_of(in.src, [](const Operand& source) {
+    return source.kind == Kind::kConstant || source.kind == Kind::kRelativeConstant;
+  });
+}
+
+bool is_dummy(const Instruction& in) {
+  return is_register(in.dst) && in.dst.value == kNoRegister && !is_atomic(in.opcode);
+}
+
+Program::Program(isa::CodeView code) : instructions_(decode_program(code)), facts_(size() + 1) {
+  UseList uses(uses_);
+  Predication mode = Predication::kNone;
+  bool preamble = false;
+  for (uint32_t index = 0; index < size(); ++index) {
+    const Instruction& in = instructions_[index];
+    Facts& facts = facts_[index];
+    facts.first_read = uses_.size();
+    list_reads(in, uses);
+    facts.first_write = uses_.size();
+    list_writes(in, uses);
+    facts.predication = mode;
+    facts.in_preamble = preamble;
+
+    if (in.opcode == Opcode::kPredt) mode = Predication::kTrue;
+    if (in.opcode == Opcode::kPredf) mode = Predication::kFalse;
+    if (in.opcode == Opcode::kPrede) mode = Predication::kNone;
+    preamble = in.opcode == Opcode::kShps || (preamble && in.opcode != Opcode::kShpe);
+    if (!has_branch_target(in.opcode)) continue;
+    if (target(index) >= size())
+      invalid("offset {:#x}: the branch leaves the program", offset_of(index));
+    facts_[target(index)].is_target = true;
+  }
+  facts_.back().first_read = uses_.size();
+}
+
+std::span<const Use> Program::reads(uint32_t index) const {
+  return {uses_.begin() + facts_[index].first_read, uses_.begin() + facts_[index].first_write};
+}
+
+std::span<const Use> Program::writes(uint32_t index) const {
+  return {uses_.begin() + facts_[index].first_write, uses_.begin() + facts_[index + 1].first_read};
+}
+
+bool Program::falls_through(uint32_t index) const {
+  const Opcode opcode = instructions_[index].opcode;
+  return opcode != Opcode::kJump && opcode != Opcode::kEnd && index + 1 < size();
+}
+
+void Program::successors(uint32_t index, std::vector<uint32_t>& out) const {
+  if (falls_through(index)) out.push_back(index + 1);
+  if (has_branch_target(instructions_[index].opcode)) out.push_back(target(index));
+}
+
+bool Program::result_is_read(uint32_t index) const {
+  constexpr unsigned kPatience = 2000;
+  if (writes(index).empty()) return false;
+  const Use result = writes(index).front();
+  const auto touches = [&](const Use& use) { return use.overlaps(result); };
+  const auto replaces = [&](const Use& use) { return touches(use) && !use.half; };
+  std::vector<uint32_t> pending;
+  std::vector<uint32_t> joins;
+  successors(index, pending);
+  for (unsigned steps = 0; !pending.empty(); ++steps) {
+    const uint32_t at = pending.back();
+    pending.pop_back();
+    if (is_target(at)) {
+      if (std::ranges::find(joins, at) != joins.end()) continue;
+      joins.push_back(at);
+    }
+    const Instruction& in = instructions_[at];
+    const auto relative = [](const Operand& operand) {
+      return operand.kind == Kind::kRelativeRegister;
+    };
+    if (steps == kPatience || std::ranges::any_of(reads(at), touches) ||
+        std::ranges::any_of(in.src, relative)) {
+      return true;
+    }
+    const bool certain = predication(at) == Predication::kNone && !relative(in.dst);
+    if (!certain || std::ranges::none_of(writes(at), replaces)) successors(at, pending);
+  }
+  return false;
+}
+
+}  // namespace lockstep::emu::adreno

@@ -1,0 +1,172 @@
+#include "emu/adreno/translate.h"
+
+#include "isa/adreno/text.h"
+#include "support/error.h"
+
+namespace lockstep::emu::adreno {
+namespace {
+
+using enum Opcode;
+
+// getlast behaves as with clusters of eight, whatever its field says.
+constexpr unsigned kGetLastCluster = 8;
+
+lanes::Cost cost(const Instruction& in, unsigned wave_size) {
+  const uint16_t issues = issue_slots(in);
+  if (in.opcode == kNop) return {issues, issues};
+  const unsigned passes = is_alu(in.opcode) && !is_scalar_alu(in) ? wave_size / 64 : 1;
+  return {static_cast<uint16_t>(issues * passes + in.nops), in.nops};
+}
+
+class Translator {
+ public:
+  Translator(Wave& wave, const Program& program, const std::function<void()>& at_end)
+      : wave_(wave), b_(wave.b), program_(program), at_end_(at_end), labels_(program.size()) {}
+
+  void run() {
+    for (uint32_t index = 0; index < program_.size(); ++index) {
+      if (program_.is_target(index)) labels_[index] = b_.label();
+    }
+    for (uint32_t index = 0; index < program_.size(); ++index) {
+      try {
+        instruction(index);
+      } catch (const Error& error) {
+        throw Error(error.kind(), fmt::format("offset {:#x}: {}: {}", offset_of(index),
+                                              to_string(program_[index]), error.what()));
+      }
+    }
+    b_.fault("adreno.no-end", "the code runs past its last instruction", b_.active());
+    b_.end();
+  }
+
+ private:
+  void instruction(uint32_t index) {
+    const Instruction& in = program_[index];
+    const bool leaves_block =
+        has_branch_target(in.opcode) || in.opcode == kEnd || in.opcode == kBar;
+    if (program_.predication(index) != Predication::kNone &&
+        (leaves_block || in.jp || program_.is_target(index))) {
+      unsupported("control flow between predt or predf and prede");
+    }
+    if (program_.is_target(index)) start_block(labels_[index]);
+    b_.instruction(index, offset_of(index), cost(in, b_.shape().row_lanes));
+    switch (category(in.opcode)) {
+      case Category::kFlow: flow(index); break;
+      case Category::kMove: return translate_move(wave_, in);
+      case Category::kTexture: return translate_texture(wave_, in);
+      case Category::kMemory: return memory(index);
+      case Category::kBarrier:
+        // The rest order caches, and memory here has none.
+        if (in.opcode == kBar) b_.barrier();
+        break;
+      default: return translate_alu(wave_, in);
+    }
+    if (leaves_block) wave_.enable(b_.active());
+  }
+
+  void start_block(lanes::Label label) {
+    b_.bind(label);
+    wave_.enable(b_.active());
+  }
+
+  void memory(uint32_t index) {
+    const Instruction& in = program_[index];
+    const bool sets_constants = in.opcode == kStc || in.opcode == kLdcK || in.opcode == kLdgK;
+    if (sets_constants && !program_.in_preamble(index))
+      unsupported("writing constants outside the preamble");
+    const bool may_be_output = wave_.stage() != isa::Stage::kCompute;
+    translate_memory(wave_, in,
+                     is_atomic(in.opcode) && (may_be_output || program_.result_is_read(index)));
+  }
+
+  // The enabled lanes of the first cluster that has any, but for its last.
+  Mask before_last_of_first_cluster() {
+    const unsigned lanes = b_.shape().row_lanes;
+    std::vector<uint32_t> later_in_cluster(lanes);
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      later_in_cluster[lane] =
+          low_bits(align_up(lane % 32 + 1, kGetLastCluster)) & ~low_bits(lane % 32 + 1);
+    }
+    Value word = b_.ballot(wave_.enabled(), 0);
+    for (unsigned n = 1; 32 * n < lanes; ++n) {
+      word = b_.select(b_.compare(Compare::kLeU, b_.constant(32 * n), b_.lane_index()),
+                       b_.ballot(wave_.enabled(), n), word);
+    }
+    const Mask followed =
+        wave_.nonzero({b_.op(Op::kAnd, word, b_.lane_constant(later_in_cluster))}, false);
+    return b_.both(followed, b_.any(b_.first_lane(wave_.enabled()), kGetLastCluster));
+  }
+
+  Mask taken(const Instruction& in) {
+    const Mask enabled = wave_.enabled();
+    switch (in.opcode) {
+      case kBr: return wave_.predicate(in.src[0]);
+      case kBraa: return b_.both(wave_.predicate(in.src[0]), wave_.predicate(in.src[1]));
+      case kBrao: return b_.either(wave_.predicate(in.src[0]), wave_.predicate(in.src[1]));
+      case kBany: return b_.any(b_.both(enabled, wave_.predicate(in.src[0])));
+      case kBall: return b_.invert(b_.any(b_.without(enabled, wave_.predicate(in.src[0]))));
+      case kGetone: return b_.without(enabled, b_.first_lane(enabled));
+      case kGetlast: return before_last_of_first_cluster();
+      default: unsupported("{} is not emulated", name(in.opcode));
+    }
+  }
+
+  // The preamble runs once, in a wave of its own, and every other wave skips it.
+  void start_preamble(uint32_t index) {
+    if (after_preamble_) unsupported("a second preamble");
+    after_preamble_ = b_.label();
+    b_.jump(labels_[program_.target(index)]);
+    const lanes::Label entry = b_.label();
+    b_.set_preamble(entry);
+    start_block(entry);
+  }
+
+  void end_preamble() {
+    if (!after_preamble_) invalid("there is no shps before it");
+    b_.bind(after_preamble_);
+    b_.end();
+  }
+
+  lanes::Label destination(uint32_t branch) const {
+    const uint32_t target = program_.target(branch);
+    return program_.in_preamble(branch) && !program_.in_preamble(target) ? after_preamble_
+                                                                         : labels_[target];
+  }
+
+  void flow(uint32_t index) {
+    const Instruction& in = program_[index];
+    switch (in.opcode) {
+      case kNop: return;
+      case kEnd: at_end_(); return b_.end();
+      case kJump: return b_.jump(destination(index));
+      case kShps: return start_preamble(index);
+      case kShpe: return end_preamble();
+      case kPredt: return wave_.enable(b_.both(b_.active(), wave_.predicate(reg(kP0))));
+      case kPredf: return wave_.enable(b_.without(b_.active(), wave_.predicate(reg(kP0))));
+      case kPrede: return wave_.enable(b_.active());
+      case kKill:
+        if (wave_.stage() != isa::Stage::kFragment) invalid("only fragment shaders can kill");
+        return b_.write(b_.coverage(), b_.without(b_.coverage(), wave_.predicate(in.src[0])),
+                        wave_.enabled());
+      default: {
+        const Mask lanes = taken(in);
+        return b_.branch(lanes, destination(index));
+      }
+    }
+  }
+
+  Wave& wave_;
+  lanes::Builder& b_;
+  const Program& program_;
+  const std::function<void()>& at_end_;
+  std::vector<lanes::Label> labels_;
+  lanes::Label after_preamble_;
+};
+
+}  // namespace
+
+void translate(Wave& wave, const Program& program, const std::function<void()>& at_end) {
+  Translator(wave, program, at_end).run();
+}
+
+}  // namespace lockstep::emu::adreno
