@@ -30,10 +30,14 @@ struct ChipTraits {
   uint32_t min_subgroup_size = 64;
   uint32_t max_subgroup_size = 64;
   uint32_t max_workgroup_invocations = 1024;
+  uint32_t max_workgroup_subgroups = 16;
   uint32_t max_shared_bytes = 32768;
   uint32_t max_sets = kMaxSets;
   uint32_t max_samples = 4;
+  uint32_t max_vertex_attributes = compiler::kMaxVertexAttributes;
+  uint32_t max_varying_components = 128;
   uint32_t max_uniform_buffer_bytes = 65536;
+  uint32_t max_storage_buffer_bytes = 1 << 27;
   uint32_t buffer_alignment = 64;  // Of uniform, storage and texel buffers' offsets.
 
   bool float64 = false;
@@ -42,9 +46,10 @@ struct ChipTraits {
   bool float16 = false;
   bool int16 = false;
   bool int8 = false;
-  bool storage_8bit = false;  // In buffers and push constants.
+  bool storage_8bit = false;
   bool storage_16bit = false;
-  bool min_lod = false;  // SPIR-V's MinLod operand.
+  bool narrow_uniforms = false;  // Those two in uniform buffers and push constants as well.
+  bool min_lod = false;          // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
 
   // Float controls, by width: 16, 32 and 64 bits.
@@ -130,5 +135,8 @@ class Chip {
 };
 
 std::unique_ptr<const Chip> make_chip(isa::Target target);
+std::unique_ptr<const Chip> make_adreno_chip();
+std::unique_ptr<const Chip> make_gcn_chip();
+std::unique_ptr<const Chip> make_gen_chip();
 
 }  // namespace lockstep::harness::driver

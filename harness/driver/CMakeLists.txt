@@ -1,0 +1,14 @@
+lockstep_library(lockstep_harness_driver FOLDERS . USES lockstep_compiler lockstep_emu)
+target_compile_definitions(lockstep_harness_driver PUBLIC VK_NO_PROTOTYPES)
+math(EXPR driver_version
+     "${PROJECT_VERSION_MAJOR} << 22 | ${PROJECT_VERSION_MINOR} << 12 | ${PROJECT_VERSION_PATCH}")
+set_property(SOURCE properties.cpp PROPERTY COMPILE_DEFINITIONS
+             LOCKSTEP_VERSION="${PROJECT_VERSION}" LOCKSTEP_DRIVER_VERSION=${driver_version})
+
+add_library(lockstep_icd MODULE icd/icd.cpp)
+target_link_libraries(lockstep_icd PRIVATE lockstep_harness_driver)
+# It is never unloaded, since oneTBB's threads outlive the instance.
+target_link_options(lockstep_icd PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/icd/exports.map
+                    LINKER:-z,nodelete LINKER:--no-undefined LINKER:--as-needed)
+configure_file(icd/manifest.json ${PROJECT_BINARY_DIR}/lockstep_icd.json COPYONLY)

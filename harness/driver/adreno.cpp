@@ -1,0 +1,78 @@
+// Adreno 660: bindless descriptor sets, and everything else in the constant file.
+#include <algorithm>
+
+#include "harness/driver/chip.h"
+#include "isa/adreno/descriptors.h"
+#include "isa/adreno/launch.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+using compiler::DescriptorKind;
+using isa::adreno::kDescriptorSlotBytes;
+
+class AdrenoChip final : public Chip {
+ public:
+  ChipTraits traits() const override {
+    return {.model = "Adreno 660",
+            .max_shared_bytes = isa::adreno::kLocalMemoryBytes,
+            .max_sets = isa::adreno::kBindlessBases - 1,  // The last is for dynamic buffers.
+            .max_varying_components = 112,
+            .int64 = true,
+            .float16 = true,
+            .int16 = true,
+            .int8 = true,
+            .storage_16bit = true,
+            .flushes_denormals = {true, true, false}};
+  }
+
+  bool supports(const isa::Format& format, FormatUse use) const override {
+    if (use == FormatUse::kVertexBuffer) return true;
+    const bool is_triple = format.bytes % 3 == 0;
+    return isa::adreno::supports(format) && (!is_triple || use == FormatUse::kTexelBuffer);
+  }
+
+  isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
+    return isa::adreno::image_layout(shape);
+  }
+
+  DescriptorSize descriptor_size(DescriptorKind kind) const override {
+    if (kind != DescriptorKind::kCombinedImageSampler) return {kDescriptorSlotBytes};
+    return {2 * kDescriptorSlotBytes, kDescriptorSlotBytes};
+  }
+
+  void write_buffer(DescriptorKind kind, const isa::BufferView& view,
+                    uint32_t* words) const override {
+    if (kind == DescriptorKind::kUniformBuffer) {
+      std::ranges::copy(isa::adreno::encode_uniform_buffer(view), words);
+    } else if (kind == DescriptorKind::kStorageBuffer) {
+      std::ranges::copy(isa::adreno::encode_storage_buffer(view), words);
+    } else {
+      std::ranges::copy(isa::adreno::encode_texel_buffer(view), words);
+    }
+  }
+  void write_image(DescriptorKind kind, const isa::ImageView& view,
+                   uint32_t* words) const override {
+    const bool is_storage = kind == DescriptorKind::kStorageImage;
+    std::ranges::copy(is_storage ? isa::adreno::encode_storage_image(view)
+                                 : isa::adreno::encode_sampled_image(view),
+                      words);
+  }
+  void write_sampler(const isa::Sampler& sampler, uint32_t* words) const override {
+    std::ranges::copy(isa::adreno::encode_sampler(sampler), words);
+  }
+
+  std::shared_ptr<const emu::Shader> load(const StageCode&) const override {
+    unsupported("launching adreno code");
+  }
+
+  std::vector<uint32_t> bind(const StageCode&, const Bindings&, Uploader&) const override {
+    unsupported("launching adreno code");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<const Chip> make_adreno_chip() { return std::make_unique<AdrenoChip>(); }
+
+}  // namespace lockstep::harness::driver

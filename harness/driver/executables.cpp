@@ -1,0 +1,111 @@
+// VK_KHR_pipeline_executable_properties: each stage's statistics and code.
+#include <cstring>
+
+#include "harness/driver/pipeline.h"
+#include "isa/isa.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+using compiler::Statistics;
+
+struct Figure {
+  const char* name;
+  const char* description;
+  uint32_t Statistics::*member;
+};
+
+constexpr Figure kFigures[] = {
+    {"instructions", "Instructions in the code", &Statistics::instructions},
+    {"nops", "Idle cycles or wait states that the code asks for", &Statistics::nops},
+    {"syncs", "Waits for the results of earlier instructions", &Statistics::syncs},
+    {"registers", "Vector registers, in the target's unit", &Statistics::registers},
+    {"scalar_registers", "Scalar or shared registers", &Statistics::scalar_registers},
+    {"spills", "Stores of spilled values", &Statistics::spills},
+    {"reloads", "Loads of spilled values", &Statistics::reloads},
+    {"scratch_bytes", "Private memory for each invocation", &Statistics::scratch_bytes},
+    {"shared_bytes", "Shared memory for each workgroup", &Statistics::shared_bytes},
+    {"subgroup_size", "Invocations in a wave", &Statistics::subgroup_size},
+    {"waves", "Waves that fit at once", &Statistics::waves},
+};
+
+const PipelineStage& stage_of(const VkPipelineExecutableInfoKHR& info) {
+  return from(info.pipeline)->stages.at(info.executableIndex);
+}
+
+VkResult GetPipelineExecutablePropertiesKHR(VkDevice, const VkPipelineInfoKHR* info,
+                                            uint32_t* count,
+                                            VkPipelineExecutablePropertiesKHR* out) {
+  const Pipeline& pipeline = *from(info->pipeline);
+  return enumerate(pipeline.stages.size(), count, out, [&](size_t index, auto& item) {
+    const PipelineStage& stage = pipeline.stages[index];
+    item.stages = to_stage_bit(stage.stage());
+    copy_text(isa::name(stage.stage()), item.name);
+    copy_text(fmt::format("The {} shader for {}", item.name, isa::name(pipeline.target)),
+              item.description);
+    item.subgroupSize = stage.compiled.statistics.subgroup_size;
+  });
+}
+
+VkResult GetPipelineExecutableStatisticsKHR(VkDevice, const VkPipelineExecutableInfoKHR* info,
+                                            uint32_t* count,
+                                            VkPipelineExecutableStatisticKHR* out) {
+  const Statistics& statistics = stage_of(*info).compiled.statistics;
+  return enumerate(std::size(kFigures), count, out, [&](size_t index, auto& item) {
+    copy_text(kFigures[index].name, item.name);
+    copy_text(kFigures[index].description, item.description);
+    item.format = VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR;
+    item.value.u64 = statistics.*kFigures[index].member;
+  });
+}
+
+// Returns whether all of it fitted.
+bool give(std::span<const uint8_t> data, VkPipelineExecutableInternalRepresentationKHR& item) {
+  item.dataSize = item.pData == nullptr ? data.size() : std::min(item.dataSize, data.size());
+  if (item.pData != nullptr && item.dataSize != 0) {
+    std::memcpy(item.pData, data.data(), item.dataSize);
+    if (item.isText) static_cast<char*>(item.pData)[item.dataSize - 1] = '\0';
+  }
+  return item.dataSize == data.size();
+}
+
+VkResult GetPipelineExecutableInternalRepresentationsKHR(
+    VkDevice, const VkPipelineExecutableInfoKHR* info, uint32_t* count,
+    VkPipelineExecutableInternalRepresentationKHR* out) {
+  const isa::CodeView code = stage_of(*info).code();
+  bool whole = true;
+  const VkResult result = enumerate(2, count, out, [&](size_t index, auto& item) {
+    item.isText = index == 0;
+    copy_text(item.isText ? "Assembly" : "Machine code", item.name);
+    copy_text(item.isText ? "The code as text" : "The code's bytes", item.description);
+    if (!item.isText) {
+      whole &= give(code, item);
+      return;
+    }
+    auto listing = isa::disassemble(from(info->pipeline)->target, code);
+    const std::string text = listing ? isa::to_text(listing.value()) : listing.error().what();
+    whole &= give({reinterpret_cast<const uint8_t*>(text.c_str()), text.size() + 1}, item);
+  });
+  return whole ? result : VK_INCOMPLETE;
+}
+
+}  // namespace
+
+std::vector<Statistic> statistics_of(const compiler::CompiledStage& stage) {
+  std::vector<Statistic> statistics;
+  for (const Figure& figure : kFigures) {
+    statistics.push_back({figure.name, stage.statistics.*figure.member});
+  }
+  return statistics;
+}
+
+EntryPoints executables_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY(GetPipelineExecutablePropertiesKHR),
+      LOCKSTEP_ENTRY(GetPipelineExecutableStatisticsKHR),
+      LOCKSTEP_ENTRY(GetPipelineExecutableInternalRepresentationsKHR),
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

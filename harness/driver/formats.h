@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include "isa/common/format.h"
+
+namespace lockstep::harness::driver {
+
+// How one aspect of `format` is stored. None if it has no such aspect, or is compressed.
+isa::Format aspect_format(VkFormat format, VkImageAspectFlags aspect = VK_IMAGE_ASPECT_COLOR_BIT);
+
+VkImageAspectFlags format_aspects(VkFormat format);
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "harness/driver/address_space.h"
+#include "harness/driver/extension.h"
+#include "harness/driver/graphics_state.h"
+
+namespace lockstep::harness::driver {
+
+struct PipelineStage {
+  compiler::CompiledStage compiled;
+  std::optional<isa::Code> override;
+
+  // Made at the first launch.
+  OwnedBlock uploaded;
+  std::shared_ptr<const emu::Shader> shader;
+
+  isa::Stage stage() const { return compiled.info.stage; }
+  isa::CodeView code() const { return override ? *override : compiled.code; }
+};
+
+struct Pipeline : Object {
+  isa::Target target = isa::Target::kAdreno;
+  uint64_t tag = 0;
+  compiler::PipelineLayout layout;
+  std::vector<PipelineStage> stages;
+  GraphicsState graphics;
+
+  PipelineStage* find(isa::Stage stage);
+};
+
+// Named as VK_KHR_pipeline_executable_properties shows them.
+std::vector<Statistic> statistics_of(const compiler::CompiledStage& stage);
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,26 @@
+// Render passes, which become one `Rendering` for each subpass, and dynamic rendering.
+#pragma once
+
+#include "harness/driver/graphics_state.h"
+
+namespace lockstep::harness::driver {
+
+struct Attachment {
+  const ImageView* view = nullptr;  // Null if unused.
+  VkImageAspectFlags aspect = VK_IMAGE_ASPECT_COLOR_BIT;
+  const ImageView* resolve_view = nullptr;
+  VkResolveModeFlagBits resolve_mode = VK_RESOLVE_MODE_NONE;
+};
+
+struct Rendering {
+  VkRect2D area{};
+  uint32_t layers = 1;
+  uint32_t view_mask = 0;
+  std::vector<Attachment> colors;
+  Attachment depth;
+  Attachment stencil;
+};
+
+AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info);
+
+}  // namespace lockstep::harness::driver
