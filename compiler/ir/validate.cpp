@@ -78,6 +78,7 @@ class Validator {
   }
 
   void check_visible(Value operand) const {
+    if (operand.index < shader_.size() && is_ubiquitous(shader_.op(operand))) return;
     require(operand < at_, "uses a value before its definition");
     require(shader_.bits(operand) != 0, "uses an instruction without a result");
     require(form_ == Form::kFrontEnd || open_[scope_of_[operand.index]],

@@ -1,0 +1,525 @@
+// Walks a function's blocks in structured order, inlining calls.
+//
+// The IR can leave only the innermost loop. Every other jump (return, continue, leaving a case)
+// sets a flag, and what it skips is put under `if not flag`, or simply into the other arm of the
+// `if` that jumped. OpPhi becomes variables, which each predecessor stores before it branches.
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
+#include <algorithm>
+
+#include "compiler/frontend/context.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::frontend {
+namespace {
+
+// Skipped code nests this deep at most, so that a long run of early exits stays flat.
+constexpr unsigned kMaxOpenGuards = 3;
+
+enum Exit : uint8_t { kReturn = 1, kContinue = 2, kLeaveCase = 4 };
+
+// How lanes leave a piece of code, other than by a break or by terminating.
+struct Flow {
+  bool arrives = false;  // At the block that follows it.
+  uint8_t exits = 0;     // The flags that lanes may have set.
+};
+
+struct Call {
+  std::optional<Instruction> instruction;  // None for the entry point.
+  uint32_t depth = 0;
+  ir::Variable returned;
+  std::optional<uint32_t> result_variables;
+};
+
+struct Loop {
+  SpirvId merge = 0;
+  SpirvId continue_target = 0;
+  ir::Variable continued;
+  bool reaches_merge = false;
+  bool returns = false;
+};
+
+struct Case {
+  SpirvId label = 0;
+  Value matches;
+  bool done = false;
+};
+
+struct Switch {
+  SpirvId merge = 0;
+  std::vector<Case> cases;  // By label.
+  ir::Variable left;
+  ir::Variable falls;
+  Case* fell_to = nullptr;
+  bool reaches_merge = false;
+
+  Case* find(SpirvId label) {
+    const auto found = std::ranges::lower_bound(cases, label, {}, &Case::label);
+    return found != cases.end() && found->label == label ? &*found : nullptr;
+  }
+};
+
+// The innermost construct of each kind that a jump may leave.
+struct Scope {
+  Call* call = nullptr;
+  Loop* loop = nullptr;
+  Switch* switch_ = nullptr;
+
+  bool leaves_loop_body(SpirvId label) const {
+    return loop != nullptr && (label == loop->merge || label == loop->continue_target);
+  }
+  bool is_jump(SpirvId label) const {
+    return leaves_loop_body(label) ||
+           (switch_ != nullptr && (label == switch_->merge || switch_->find(label) != nullptr));
+  }
+};
+
+// A run of blocks at one level of nesting, up to but without `stop`.
+struct Sequence {
+  SpirvId stop = 0;
+  Scope scope;
+  Flow flow;
+  unsigned open_guards = 0;
+};
+
+// How a block ends.
+struct Ending {
+  Instruction terminator;
+  std::optional<Instruction> merge;
+
+  bool is_loop_header() const { return merge && merge->op() == Op::OpLoopMerge; }
+};
+
+bool is_terminator(Op op) {
+  return (op >= Op::OpBranch && op <= Op::OpUnreachable) || op == Op::OpTerminateInvocation;
+}
+
+class Inliner {
+ public:
+  explicit Inliner(Context& context) : c(context), b(context.b) {}
+
+  void call(SpirvId function, std::optional<Instruction> instruction);
+
+ private:
+  // What to make of a sequence's first block.
+  enum class Start : uint8_t { kMayJump, kEntered, kLoopHeader };
+
+  struct Phi {
+    std::optional<uint32_t> variables;
+    uint32_t next_pair = 0;  // Predecessors mostly come in order.
+  };
+
+  Flow sequence(SpirvId label, SpirvId stop, Scope scope, Start start = Start::kMayJump);
+  std::optional<SpirvId> block(SpirvId label, Sequence& s, bool loop_is_open);
+  std::optional<SpirvId> conditional(SpirvId label, const Ending& ending, Sequence& s);
+  std::optional<SpirvId> resume(Flow inner, SpirvId merge, Sequence& s);
+  void close_guards(Sequence& s);
+  uint8_t jump(SpirvId label, const Scope& scope);
+  uint8_t return_(Instruction in, const Scope& scope);
+  Flow loop(SpirvId header, Instruction merge, const Scope& outer);
+  Flow switch_(SpirvId label, Instruction in, SpirvId merge, Scope scope);
+  uint8_t cases_from(Case* first, const Scope& scope);
+  const Case* fall_through_target(SpirvId label, const Scope& scope);
+
+  Ending ending_of(SpirvId label);
+  void store_phis(SpirvId from, SpirvId to);
+  Phi& phi(Instruction in);
+  void instruction(Instruction in);
+  void extended_instruction(Instruction in);
+  void set_line(SpirvId file, uint32_t line);
+  ir::Variable new_flag();
+
+  Context& c;
+  ir::Builder& b;
+  std::vector<Phi> phis_;  // By id.
+  uint32_t depth_ = 0;
+  SpirvId main_file_ = 0;
+};
+
+ir::Variable Inliner::new_flag() {
+  const ir::Variable flag = b.variable(1);
+  b.store(flag, b.boolean(false));
+  return flag;
+}
+
+void Inliner::call(SpirvId function, std::optional<Instruction> instruction) {
+  Instruction in = c.module.definition(function, Op::OpFunction).next();
+  for (uint32_t argument = 4; in.op() != Op::OpLabel; in = in.next()) {
+    if (in.op() == Op::OpFunctionEnd) invalid("function %{} has no body", function);
+    if (in.op() != Op::OpFunctionParameter) continue;
+    if (!instruction) invalid("the entry point has parameters");
+    c.charge(1);
+    c.define_as(in, (*instruction)[argument++]);
+  }
+  const uint32_t line = b.line;
+  Call call{.instruction = instruction, .depth = depth_ + 1};
+  sequence(in[1], 0, {&call});
+  if (!instruction) return;
+
+  b.line = line;
+  const Type& result = c.type((*instruction)[1]);
+  if (call.result_variables)
+    c.define(*instruction, c.load_variables(*call.result_variables, result));
+  if (!c.is_defined((*instruction)[2])) {
+    // It never returns.
+    c.define(*instruction, c.generate_for(result, [&](const Type& t) { return b.undef(t.bits); }));
+  }
+}
+
+Flow Inliner::sequence(SpirvId label, SpirvId stop, Scope scope, Start start) {
+  if (++depth_ > kMaxNesting)
+    unsupported("control flow and calls nested over {} deep", kMaxNesting);
+  Sequence s{stop, scope};
+  std::optional<SpirvId> next = label;
+  if (start != Start::kMayJump) next = block(label, s, start == Start::kLoopHeader);
+  while (next && *next != stop && !scope.is_jump(*next)) next = block(*next, s, false);
+  if (next == stop) {
+    s.flow.arrives = true;
+  } else if (next) {
+    s.flow.exits |= jump(*next, scope);
+  }
+  close_guards(s);
+  --depth_;
+  return s.flow;
+}
+
+Ending Inliner::ending_of(SpirvId label) {
+  std::optional<Instruction> merge;
+  for (Instruction in = c.module.definition(label, Op::OpLabel).next();; in = in.next()) {
+    c.charge(1);
+    const Op op = in.op();
+    if (is_terminator(op)) return {in, merge};
+    if (op == Op::OpLoopMerge || op == Op::OpSelectionMerge) merge = in;
+    if (op == Op::OpLabel || op == Op::OpFunctionEnd) invalid("block %{} has no terminator", label);
+  }
+}
+
+// Translates a block, with the construct that it heads. Returns where lanes go next, if any do.
+std::optional<SpirvId> Inliner::block(SpirvId label, Sequence& s, bool loop_is_open) {
+  const Ending ending = ending_of(label);
+  const Instruction last = ending.terminator;
+  if (!s.scope.call->returned && (ending.merge || last.op() == Op::OpBranchConditional)) {
+    s.scope.call->returned = new_flag();
+  }
+  if (ending.is_loop_header() && !loop_is_open) {
+    return resume(loop(label, *ending.merge, s.scope), (*ending.merge)[1], s);
+  }
+  for (Instruction in = c.module.definition(label).next(); !is_terminator(in.op());
+       in = in.next()) {
+    instruction(in);
+  }
+  b.precise = false;
+  switch (last.op()) {
+    case Op::OpBranch: store_phis(label, last[1]); return last[1];
+    case Op::OpBranchConditional: return conditional(label, ending, s);
+    case Op::OpSwitch:
+      if (!ending.merge) invalid("OpSwitch without OpSelectionMerge");
+      return resume(switch_(label, last, (*ending.merge)[1], s.scope), (*ending.merge)[1], s);
+    case Op::OpReturn:
+    case Op::OpReturnValue: s.flow.exits |= return_(last, s.scope); return std::nullopt;
+    case Op::OpUnreachable: return std::nullopt;
+    default:
+      if (c.info.stage != isa::Stage::kFragment) invalid("discard outside a fragment shader");
+      b.emit(IrOp::kTerminate, 0, {b.boolean(true)}, 0, 0);
+      return std::nullopt;
+  }
+}
+
+std::optional<SpirvId> Inliner::conditional(SpirvId label, const Ending& ending, Sequence& s) {
+  Value condition = c.condition(ending.terminator[1]);
+  SpirvId then_label = ending.terminator[2];
+  SpirvId else_label = ending.terminator[3];
+  store_phis(label, then_label);
+  store_phis(label, else_label);
+
+  // Without a merge block, the other target carries on after a jump.
+  const auto jumps = [&](SpirvId target) { return target != s.stop && s.scope.is_jump(target); };
+  SpirvId merge = s.stop;
+  if (ending.merge && !ending.is_loop_header()) {
+    merge = (*ending.merge)[1];
+  } else if (jumps(then_label) || then_label == else_label) {
+    merge = else_label;
+  } else if (jumps(else_label)) {
+    merge = then_label;
+  }
+
+  const std::optional<uint64_t> known = b.shader().constant(condition);
+  if (known || then_label == else_label) {
+    return resume(sequence(known == 0 ? else_label : then_label, merge, s.scope), merge, s);
+  }
+  if (then_label == merge) {
+    std::swap(then_label, else_label);
+    condition = b.alu(IrOp::kNot, condition);
+  }
+  if (s.scope.loop != nullptr && then_label == s.scope.loop->merge && else_label == merge) {
+    s.scope.loop->reaches_merge = true;
+    b.break_if(condition);
+    return merge;
+  }
+
+  b.begin_if(condition);
+  const Flow then_flow = sequence(then_label, merge, s.scope);
+  b.begin_else();
+  const Flow else_flow = sequence(else_label, merge, s.scope);
+  const bool only_else_carries_on =
+      !then_flow.arrives && then_flow.exits != 0 && else_flow.arrives && else_flow.exits == 0;
+  if (only_else_carries_on && s.open_guards < kMaxOpenGuards) {
+    ++s.open_guards;
+    s.flow.exits |= then_flow.exits;
+    return merge;
+  }
+  b.end_if();
+  return resume({then_flow.arrives || else_flow.arrives,
+                 static_cast<uint8_t>(then_flow.exits | else_flow.exits)},
+                merge, s);
+}
+
+// Carries on after a construct, without the lanes that jumped out of it.
+std::optional<SpirvId> Inliner::resume(Flow inner, SpirvId merge, Sequence& s) {
+  s.flow.exits |= inner.exits;
+  if (!inner.arrives) return std::nullopt;
+  if (inner.exits == 0 || merge == s.stop) return merge;
+  close_guards(s);
+  Value left = b.boolean(false);
+  const auto add = [&](ir::Variable flag) { left = b.alu(IrOp::kOr, left, b.load(flag)); };
+  if ((s.flow.exits & kReturn) != 0) add(s.scope.call->returned);
+  if ((s.flow.exits & kContinue) != 0) add(s.scope.loop->continued);
+  if ((s.flow.exits & kLeaveCase) != 0) add(s.scope.switch_->left);
+  b.begin_if(b.alu(IrOp::kNot, left));
+  s.open_guards = 1;
+  return merge;
+}
+
+void Inliner::close_guards(Sequence& s) {
+  for (; s.open_guards > 0; --s.open_guards) b.end_if();
+}
+
+uint8_t Inliner::jump(SpirvId label, const Scope& scope) {
+  const Value yes = b.boolean(true);
+  if (scope.loop != nullptr && label == scope.loop->merge) {
+    scope.loop->reaches_merge = true;
+    b.break_if(yes);
+    return 0;
+  }
+  if (scope.leaves_loop_body(label)) {
+    b.store(scope.loop->continued, yes);
+    return kContinue;
+  }
+  Switch& construct = *scope.switch_;
+  b.store(construct.left, yes);
+  if (label == construct.merge) {
+    construct.reaches_merge = true;
+  } else {
+    b.store(construct.falls, yes);
+    construct.fell_to = construct.find(label);
+  }
+  return kLeaveCase;
+}
+
+uint8_t Inliner::return_(Instruction in, const Scope& scope) {
+  Call& call = *scope.call;
+  const bool is_last = depth_ == call.depth;
+  if (in.op() == Op::OpReturnValue && call.instruction) {
+    const Type& type = c.type((*call.instruction)[1]);
+    if (is_last && !call.result_variables) {
+      c.define_as(*call.instruction, in[1]);
+    } else {
+      if (!call.result_variables) call.result_variables = c.new_variables(type);
+      c.store_variables(*call.result_variables, type, c.data(in[1]));
+    }
+  }
+  if (is_last) return 0;
+  b.store(call.returned, b.boolean(true));
+  if (scope.loop == nullptr) return kReturn;
+  scope.loop->returns = true;
+  b.break_if(b.boolean(true));
+  return 0;
+}
+
+Flow Inliner::loop(SpirvId header, Instruction merge, const Scope& outer) {
+  const auto hinted = [&](spv::LoopControlMask hint) { return (merge[3] & uint32_t(hint)) != 0; };
+  b.begin_loop((hinted(spv::LoopControlMask::Unroll) ? ir::kUnroll : 0) |
+               (hinted(spv::LoopControlMask::DontUnroll) ? ir::kDontUnroll : 0));
+  ++c.loop_depth;
+  Loop construct{.merge = merge[1], .continue_target = merge[2], .continued = new_flag()};
+  const Scope scope{outer.call, &construct};
+  const Flow body = sequence(header, merge[2], scope, Start::kLoopHeader);
+  if (!body.arrives && body.exits == 0) {
+    b.break_if(b.boolean(true));
+  } else if (merge[2] != header) {
+    construct.continue_target = header;
+    b.store(construct.continued, b.boolean(false));
+    sequence(merge[2], header, scope);
+  }
+  --c.loop_depth;
+  b.end_loop();
+
+  if (!construct.returns) return {construct.reaches_merge};
+  if (outer.loop == nullptr) return {construct.reaches_merge, kReturn};
+  outer.loop->returns = true;
+  b.break_if(b.load(outer.call->returned));
+  return {construct.reaches_merge};
+}
+
+// One `if` after another, a case each, in an order that puts each case before the one it falls to.
+Flow Inliner::switch_(SpirvId label, Instruction in, SpirvId merge, Scope scope) {
+  const Value selector = c.scalar(in[1]);
+  const unsigned bits = b.bits(selector);
+  const uint32_t stride = bits == 64 ? 3 : 2;
+  const SpirvId default_label = in[2];
+  c.charge(in.size());
+
+  Switch construct{.merge = merge, .left = b.variable(1), .falls = new_flag()};
+  construct.cases.push_back({default_label, b.boolean(false)});
+  for (uint32_t word = 3; word < in.size(); word += stride) {
+    construct.cases.push_back({in[word + stride - 1], b.boolean(false)});
+  }
+  std::ranges::sort(construct.cases, {}, &Case::label);
+  const auto repeats = std::ranges::unique(construct.cases, {}, &Case::label);
+  construct.cases.erase(repeats.begin(), repeats.end());
+
+  Case& default_case = *construct.find(default_label);
+  Value not_default = b.boolean(false);
+  for (uint32_t word = 3; word < in.size(); word += stride) {
+    Case& target = *construct.find(in[word + stride - 1]);
+    if (&target == &default_case) continue;
+    const uint64_t literal = in[word] | (bits == 64 ? uint64_t{in[word + 1]} << 32 : 0);
+    const Value matches = b.alu_imm(IrOp::kIEq, selector, literal & low_bits(bits));
+    target.matches = b.alu(IrOp::kOr, target.matches, matches);
+    not_default = b.alu(IrOp::kOr, not_default, matches);
+  }
+  default_case.matches = b.alu(IrOp::kNot, not_default);
+  for (const Case& target : construct.cases) store_phis(label, target.label);
+
+  // SPIR-V lists the cases in such an order, but for the default.
+  scope.switch_ = &construct;
+  const Case* after_default = fall_through_target(default_label, scope);
+  uint8_t exits = 0;
+  for (uint32_t word = 3; word < in.size(); word += stride) {
+    Case* next = construct.find(in[word + stride - 1]);
+    if (next == after_default) exits |= cases_from(&default_case, scope);
+    exits |= cases_from(next, scope);
+  }
+  exits |= cases_from(&default_case, scope);
+  return {construct.reaches_merge, static_cast<uint8_t>(exits & ~kLeaveCase)};
+}
+
+// Translates a case, unless that is done, and those that it falls through to.
+uint8_t Inliner::cases_from(Case* first, const Scope& scope) {
+  Switch& construct = *scope.switch_;
+  uint8_t exits = 0;
+  for (Case* next = first; next != nullptr; next = std::exchange(construct.fell_to, nullptr)) {
+    if (next->done && next != first) invalid("a case falls through to an earlier one");
+    if (std::exchange(next->done, true)) break;
+    Value enters = next->matches;
+    if (next != first) enters = b.alu(IrOp::kOr, enters, b.load(construct.falls));
+    const std::optional<uint64_t> known = b.shader().constant(enters);
+    if (known == 0) break;
+    if (next->label == construct.merge) {
+      construct.reaches_merge = true;
+      break;
+    }
+    if (!known) b.begin_if(enters);
+    b.store(construct.left, b.boolean(false));
+    b.store(construct.falls, b.boolean(false));
+    const Start start = scope.leaves_loop_body(next->label) ? Start::kMayJump : Start::kEntered;
+    const Flow flow = sequence(next->label, construct.merge, scope, start);
+    if (!known) b.end_if();
+    construct.reaches_merge |= flow.arrives;
+    exits |= flow.exits;
+  }
+  return exits;
+}
+
+const Case* Inliner::fall_through_target(SpirvId label, const Scope& scope) {
+  if (label == scope.switch_->merge || scope.leaves_loop_body(label)) return nullptr;
+  for (std::vector<SpirvId> pending{label}; !pending.empty();) {
+    const Ending ending = ending_of(pending.back());
+    pending.pop_back();
+    std::span<const SpirvId> targets;
+    if (ending.merge) {
+      targets = ending.merge->words(1, 1);
+    } else if (ending.terminator.op() == Op::OpBranch) {
+      targets = ending.terminator.words(1, 1);
+    } else if (ending.terminator.op() == Op::OpBranchConditional) {
+      targets = ending.terminator.words(2, 2);
+    }
+    for (const SpirvId target : targets) {
+      if (target == scope.switch_->merge || scope.leaves_loop_body(target)) continue;
+      if (const Case* found = scope.switch_->find(target)) return found;
+      if (pending.empty() || pending.back() != target) pending.push_back(target);
+    }
+  }
+  return nullptr;
+}
+
+Inliner::Phi& Inliner::phi(Instruction in) {
+  phis_.resize(c.module.id_bound());
+  Phi& found = phis_[in[2]];
+  if (!found.variables) found.variables = c.new_variables(c.type(in[1]));
+  return found;
+}
+
+void Inliner::store_phis(SpirvId from, SpirvId to) {
+  for (Instruction in = c.module.definition(to, Op::OpLabel).next();; in = in.next()) {
+    c.charge(1);
+    if (in.op() == Op::OpLine || in.op() == Op::OpNoLine || in.op() == Op::OpExtInst) continue;
+    if (in.op() != Op::OpPhi) return;
+    Phi& state = phi(in);
+    const auto pairs = static_cast<uint32_t>(in.from(3).size() / 2);
+    for (uint32_t tried = 0;; ++tried) {
+      if (tried == pairs) invalid("OpPhi %{} lacks its predecessor %{}", in[2], from);
+      const uint32_t word = 3 + 2 * (state.next_pair++ % pairs);
+      if (in[word + 1] != from) continue;
+      c.store_variables(state.variables.value_or(0), c.type(in[1]), c.data(in[word]));
+      break;
+    }
+  }
+}
+
+// Code from an included file keeps the line that called it.
+void Inliner::set_line(SpirvId file, uint32_t line) {
+  if (main_file_ == 0) main_file_ = file;
+  if (file == main_file_) b.line = line;
+}
+
+void Inliner::extended_instruction(Instruction in) {
+  const std::string_view set = c.module.definition(in[3], Op::OpExtInstImport).string(2);
+  if (set == "GLSL.std.450") return translate_glsl_std(c, in);
+  if (set == "NonSemantic.Shader.DebugInfo.100" &&
+      in[4] == NonSemanticShaderDebugInfo100DebugLine) {
+    return set_line(in[5], c.constant(in[6]));
+  }
+  if (!set.starts_with("NonSemantic.") && !set.ends_with("DebugInfo.100")) {
+    unsupported("the extended instruction set {}", set);
+  }
+}
+
+void Inliner::instruction(Instruction in) {
+  b.precise = c.all_precise ||
+              (in.size() > 2 && c.module.decoration(in[2], spv::Decoration::NoContraction));
+  switch (in.op()) {
+    case Op::OpLine: return set_line(in[1], in[2]);
+    case Op::OpNop:
+    case Op::OpNoLine:
+    case Op::OpLoopMerge:
+    case Op::OpSelectionMerge: return;
+    case Op::OpPhi:
+      return c.define(in, c.load_variables(phi(in).variables.value_or(0), c.type(in[1])));
+    case Op::OpFunctionCall: return call(in[3], in);
+    case Op::OpExtInst: extended_instruction(in); break;
+    default:
+      if (!translate_memory(c, in) && !translate_arithmetic(c, in) && !translate_composite(c, in) &&
+          !translate_image(c, in) && !translate_synchronization(c, in) &&
+          !translate_subgroup(c, in)) {
+        unsupported("the SPIR-V instruction {}", name(in.op()));
+      }
+  }
+  if (c.observer) c.observer(c, in);
+}
+
+}  // namespace
+
+void inline_entry_function(Context& c) { Inliner(c).call(c.entry.function, std::nullopt); }
+
+}  // namespace lockstep::compiler::frontend

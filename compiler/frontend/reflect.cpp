@@ -1,0 +1,234 @@
+#include "compiler/frontend/reflect.h"
+
+#include <algorithm>
+
+#include "compiler/frontend/variance.h"
+#include "compiler/opt/passes.h"
+
+namespace lockstep::compiler::frontend {
+namespace {
+
+using Node = BlockLayout::Node;
+using spv::Decoration;
+using spv::StorageClass;
+
+ScalarType scalar_type(const Type& type) {
+  using enum ScalarType::Kind;
+  const auto kind = type.kind == Type::Kind::kFloat ? kFloat : type.is_signed ? kSigned : kUnsigned;
+  return {kind, std::max<uint8_t>(type.bits, 8)};
+}
+
+class LayoutBuilder {
+ public:
+  explicit LayoutBuilder(Context& context) : c(context) {}
+
+  BlockLayout build(const Type& block) {
+    add(block, {});
+    return BlockLayout(std::move(nodes_));
+  }
+
+ private:
+  uint32_t push(Node node) {
+    c.charge(1 + node.members.size());
+    nodes_.push_back(std::move(node));
+    return nodes_.size() - 1;
+  }
+
+  uint32_t add_array(uint32_t element, uint32_t count, uint32_t stride) {
+    if (stride == 0) invalid("an array or matrix in a block has no stride");
+    return push({.element = element, .count = count, .stride = stride});
+  }
+
+  uint32_t add(const Type& type, const StructMember& member) {
+    switch (type.kind) {
+      case Type::Kind::kVector:
+        return add_array(add(*type.element, member), type.length, type.element->natural_size);
+      case Type::Kind::kMatrix: {
+        // In memory's order, so a row-major matrix goes row by row.
+        const Type& scalar = type.innermost();
+        const uint32_t rows = type.element->length;
+        const uint32_t line = add_array(add(scalar, member), member.row_major ? type.length : rows,
+                                        scalar.natural_size);
+        return add_array(line, member.row_major ? rows : type.length, member.matrix_stride);
+      }
+      case Type::Kind::kArray:
+        return add_array(add(*type.element, member), type.length, type.array_stride);
+      case Type::Kind::kStruct: return add_struct(type);
+      default: return push({.scalar = scalar_type(type)});
+    }
+  }
+
+  uint32_t add_struct(const Type& type) {
+    Node node;
+    for (uint32_t i = 0; i < type.length; ++i) {
+      const std::string_view name = c.module.debug_name(type.id, i);
+      node.members.push_back({type.members[i].offset, add(*type.members[i].type, type.members[i]),
+                              name.empty() ? fmt::format("member{}", i) : std::string(name)});
+    }
+    std::ranges::sort(node.members, {}, &BlockLayout::Member::offset);
+    return push(std::move(node));
+  }
+
+  Context& c;
+  std::vector<Node> nodes_;
+};
+
+DescriptorKind opaque_kind(const Module& module, const Type& type) {
+  if (type.kind == Type::Kind::kSampler) return DescriptorKind::kSampler;
+  const bool combined = type.kind == Type::Kind::kSampledImage;
+  const Instruction image =
+      module.definition(combined ? type.element->id : type.id, Op::OpTypeImage);
+  const bool storage = image[7] == 2;
+  if (image.as<spv::Dim>(3) == spv::Dim::SubpassData) return DescriptorKind::kInputAttachment;
+  if (image.as<spv::Dim>(3) == spv::Dim::Buffer) {
+    return storage ? DescriptorKind::kStorageTexelBuffer : DescriptorKind::kUniformTexelBuffer;
+  }
+  if (combined) return DescriptorKind::kCombinedImageSampler;
+  return storage ? DescriptorKind::kStorageImage : DescriptorKind::kSampledImage;
+}
+
+Binding describe_binding(Context& c, Instruction variable) {
+  const Pointer pointer = c.pointer(variable[2]);
+  const Type* type = pointer.type;
+  Binding binding{.name = std::string(c.module.debug_name(variable[2])),
+                  .set = pointer.descriptor.set,
+                  .binding = pointer.descriptor.binding};
+  for (; type->kind == Type::Kind::kArray; type = type->element) binding.count *= type->length;
+  if (binding.name.empty()) binding.name = c.module.debug_name(type->id);
+  if (pointer.space == Pointer::Space::kOpaque) {
+    binding.kind = opaque_kind(c.module, *type);
+    while (type->element != nullptr) type = type->element;
+    if (type->is_scalar()) binding.texel = scalar_type(*type);
+  } else {
+    const bool uniform = pointer.space == Pointer::Space::kUniform;
+    binding.kind = uniform ? DescriptorKind::kUniformBuffer : DescriptorKind::kStorageBuffer;
+    binding.layout = LayoutBuilder(c).build(*type);
+  }
+  return binding;
+}
+
+void describe_varyings(Context& c, Instruction variable, std::vector<Varying>& out) {
+  std::vector<InterfaceScalar> scalars;
+  append_interface_scalars(c, variable, scalars);
+  const bool relaxed = c.module.decoration(variable[2], Decoration::RelaxedPrecision).has_value();
+  const size_t first = out.size();
+  for (const InterfaceScalar& scalar : scalars) {
+    if (scalar.built_in || scalar.slot.location >= ir::kUserLocations) continue;
+    if (out.size() == first || out.back().location != scalar.slot.location) {
+      out.push_back({std::string(c.module.debug_name(variable[2])), scalar.slot.location,
+                     scalar.slot.component, 0, scalar_type(*scalar.type)});
+      if (relaxed && scalar.type->kind == Type::Kind::kFloat) {
+        out.back().usage.variance = kRelaxedPrecision;
+      }
+    }
+    ++out.back().component_count;
+  }
+}
+
+void describe_variables(Context& c, Reflection& reflection) {
+  for (const Instruction in : c.module.globals()) {
+    if (in.op() != Op::OpVariable) continue;
+    const auto storage = in.as<StorageClass>(3);
+    if (storage == StorageClass::Uniform || storage == StorageClass::UniformConstant ||
+        storage == StorageClass::StorageBuffer) {
+      reflection.bindings.push_back(describe_binding(c, in));
+    }
+  }
+  for (const SpirvId id : c.entry.interface) {
+    const Instruction in = c.module.definition(id, Op::OpVariable);
+    const auto storage = in.as<StorageClass>(3);
+    if (storage == StorageClass::Input) describe_varyings(c, in, reflection.inputs);
+    if (storage == StorageClass::Output) describe_varyings(c, in, reflection.outputs);
+  }
+}
+
+// Each part is cut off where the next begins, so offsets rise even if a module overlaps them.
+void visit_scalars(std::span<const Node> nodes, uint32_t index, uint64_t offset, uint64_t size,
+                   const std::function<void(uint64_t, ScalarType)>& visit) {
+  const Node& node = nodes[index];
+  if (node.scalar && offset + node.scalar->bits / 8 <= size) visit(offset, *node.scalar);
+  for (size_t i = 0; i < node.members.size(); ++i) {
+    const uint64_t end = i + 1 < node.members.size() ? offset + node.members[i + 1].offset : size;
+    visit_scalars(nodes, node.members[i].node, offset + node.members[i].offset, std::min(end, size),
+                  visit);
+  }
+  for (uint64_t i = 0; node.stride != 0 && offset < size && (node.count == 0 || i < node.count);
+       ++i) {
+    visit_scalars(nodes, node.element, offset, std::min(offset + node.stride, size), visit);
+    offset += node.stride;
+  }
+}
+
+}  // namespace
+
+void BlockLayout::for_each_scalar(uint64_t size,
+                                  const std::function<void(uint64_t, ScalarType)>& visit) const {
+  if (!nodes_.empty()) visit_scalars(nodes_, nodes_.size() - 1, 0, size, visit);
+}
+
+std::optional<BlockLayout::Scalar> BlockLayout::scalar_at(uint64_t offset) const {
+  if (nodes_.empty()) return std::nullopt;
+  Scalar found;
+  for (const Node* node = &nodes_.back();;) {
+    const uint64_t within = offset - found.offset;
+    if (node->scalar) {
+      found.type = *node->scalar;
+      return within < found.type.bits / 8U ? std::optional(found) : std::nullopt;
+    }
+    if (node->stride != 0) {
+      const uint64_t index = within / node->stride;
+      if (node->count != 0 && index >= node->count) return std::nullopt;
+      found.offset += index * node->stride;
+      found.path += fmt::format("[{}]", index);
+      node = &nodes_[node->element];
+      continue;
+    }
+    const auto after = std::ranges::upper_bound(node->members, within, {}, &Member::offset);
+    if (after == node->members.begin()) return std::nullopt;
+    const Member& member = *std::prev(after);
+    found.offset += member.offset;
+    found.path += (found.path.empty() ? "" : ".") + member.name;
+    node = &nodes_[member.node];
+  }
+}
+
+Result<ModuleInfo> describe_module(std::span<const uint32_t> words) {
+  return attempt([&] {
+    const Module module(words);
+    ModuleInfo info{.spirv_minor = module.minor_version()};
+    for (const EntryPoint& entry : module.entry_points()) {
+      info.entry_points.push_back(
+          {std::string(entry.name), stage_of(entry.model), name(entry.model)});
+    }
+    for (const spv::Capability capability : module.capabilities()) {
+      info.capabilities.push_back(name(capability));
+    }
+    info.extensions.assign(module.extensions().begin(), module.extensions().end());
+    return info;
+  });
+}
+
+Result<Reflection> reflect(std::span<const uint32_t> words, isa::Stage stage,
+                           std::string_view entry_point,
+                           std::span<const SpecializationValue> specialization) {
+  return attempt([&] {
+    std::vector<Specialization> constants;
+    for (const auto [id, bits] : specialization) constants.push_back({id, bits});
+    const Module module(words);
+    ir::Shader shader;
+    Context context(module, module.entry_point(stage, entry_point), shader, constants);
+    context.observer = mark_variance;
+    translate_entry_point(context);
+
+    Reflection reflection{.stage = stage, .workgroup_size = shader.info.workgroup_size};
+    describe_variables(context, reflection);
+    opt::build_ssa(shader);
+    const bool has_addresses =
+        std::ranges::count(module.capabilities(),
+                           spv::Capability::PhysicalStorageBufferAddresses) != 0;
+    trace_usage(shader, has_addresses, reflection);
+    return reflection;
+  });
+}
+
+}  // namespace lockstep::compiler::frontend

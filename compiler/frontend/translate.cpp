@@ -1,0 +1,223 @@
+// The module's declarations: capabilities, execution modes, constants and initialized variables.
+#include "compiler/frontend/translate.h"
+
+#include <algorithm>
+
+#include "compiler/frontend/context.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::frontend {
+namespace {
+
+using spv::Decoration;
+using spv::ExecutionMode;
+using spv::StorageClass;
+
+constexpr uint64_t kMaxInvocations = 1U << 16;
+
+bool is_supported(spv::Capability capability) {
+  using enum spv::Capability;
+  // Geometry and Tessellation also let a fragment shader read PrimitiveId and Layer, and may be
+  // there for another entry point.
+  // clang-format off
+  constexpr spv::Capability kSupported[] = {
+      Shader, Matrix, Geometry, Tessellation, GeometryPointSize, TessellationPointSize,
+      Float16, Float64, Int8, Int16, Int64, ClipDistance, CullDistance, SampleRateShading,
+      DerivativeControl, InterpolationFunction, DrawParameters, MultiView, MultiViewport,
+      DeviceGroup, ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT,
+      DemoteToHelperInvocation,
+      // Images.
+      ImageQuery, ImageGatherExtended, MinLod, InputAttachment, Sampled1D, Image1D,
+      SampledCubeArray, ImageCubeArray, SampledBuffer, ImageBuffer, ImageMSArray,
+      StorageImageMultisample, StorageImageExtendedFormats, StorageImageReadWithoutFormat,
+      StorageImageWriteWithoutFormat, SparseResidency,
+      // Descriptor arrays.
+      UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
+      StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing,
+      InputAttachmentArrayDynamicIndexing, UniformTexelBufferArrayDynamicIndexing,
+      StorageTexelBufferArrayDynamicIndexing, RuntimeDescriptorArray, ShaderNonUniform,
+      UniformBufferArrayNonUniformIndexing, SampledImageArrayNonUniformIndexing,
+      StorageBufferArrayNonUniformIndexing, StorageImageArrayNonUniformIndexing,
+      InputAttachmentArrayNonUniformIndexing, UniformTexelBufferArrayNonUniformIndexing,
+      StorageTexelBufferArrayNonUniformIndexing,
+      // Memory.
+      StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess, StoragePushConstant16,
+      StorageInputOutput16, StorageBuffer8BitAccess, UniformAndStorageBuffer8BitAccess,
+      StoragePushConstant8, VariablePointersStorageBuffer, VariablePointers,
+      PhysicalStorageBufferAddresses, VulkanMemoryModel, VulkanMemoryModelDeviceScope,
+      WorkgroupMemoryExplicitLayoutKHR, WorkgroupMemoryExplicitLayout8BitAccessKHR,
+      WorkgroupMemoryExplicitLayout16BitAccessKHR,
+      // Subgroups.
+      GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
+      GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
+      GroupNonUniformQuad, SubgroupBallotKHR, SubgroupVoteKHR,
+      // Arithmetic.
+      DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE,
+      RoundingModeRTZ, DotProduct, DotProductInputAll, DotProductInput4x8Bit,
+      DotProductInput4x8BitPacked,
+  };
+  // clang-format on
+  return std::ranges::find(kSupported, capability) != std::end(kSupported);
+}
+
+void read_capabilities(Context& c) {
+  for (const spv::Capability capability : c.module.capabilities()) {
+    if (!is_supported(capability)) unsupported("the SPIR-V capability {}", name(capability));
+    c.non_uniform_indexing |= capability == spv::Capability::ShaderNonUniform;
+  }
+}
+
+void read_execution_modes(Context& c) {
+  ir::FloatControls& controls = c.info.float_controls;
+  for (const Instruction in : c.module.execution_modes()) {
+    if (in[1] != c.entry.function) continue;
+    switch (in.as<ExecutionMode>(2)) {
+      case ExecutionMode::LocalSize: c.info.workgroup_size = {in[3], in[4], in[5]}; break;
+      case ExecutionMode::LocalSizeId:
+        for (uint32_t i = 0; i < 3; ++i) c.info.workgroup_size[i] = c.constant(in[3 + i]);
+        break;
+      case ExecutionMode::EarlyFragmentTests: c.info.early_fragment_tests = true; break;
+      case ExecutionMode::DenormPreserve: controls.preserve_denormals |= in[3]; break;
+      case ExecutionMode::DenormFlushToZero: controls.flush_denormals |= in[3]; break;
+      case ExecutionMode::SignedZeroInfNanPreserve: controls.preserve_specials |= in[3]; break;
+      case ExecutionMode::RoundingModeRTZ: controls.round_toward_zero |= in[3]; break;
+      default:  // Promises, defaults, or modes whose capability was refused.
+        break;
+    }
+  }
+}
+
+void check_workgroup_size(const ir::ShaderInfo& info) {
+  uint64_t invocations = 1;
+  for (const uint32_t size : info.workgroup_size) {
+    invocations *= size;
+    if (invocations == 0) invalid("the workgroup size is 0");
+    if (invocations > kMaxInvocations)
+      unsupported("workgroups of over {} invocations", kMaxInvocations);
+  }
+}
+
+uint64_t specialize(const Context& c, SpirvId id, uint64_t default_bits) {
+  const std::optional<uint32_t> spec_id = c.module.decoration(id, Decoration::SpecId);
+  for (const Specialization& value : c.specialization) {
+    if (spec_id == value.id) return value.value;
+  }
+  return default_bits;
+}
+
+// The builder folds the operation, as its operands are constants.
+void translate_constant_operation(Context& c, Instruction in) {
+  const std::span<const uint32_t> operands = in.from(4);
+  std::vector<uint32_t> words{(in.size() - 1) << spv::WordCountShift | (in[3] & spv::OpCodeMask),
+                              in[1], in[2]};
+  words.insert(words.end(), operands.begin(), operands.end());
+  const Instruction operation(words.data());
+  if (!translate_arithmetic(c, operation) && !translate_composite(c, operation)) {
+    unsupported("{} in a specialization constant", name(operation.op()));
+  }
+}
+
+bool translate_constant(Context& c, Instruction in) {
+  switch (in.op()) {
+    case Op::OpConstantTrue:
+    case Op::OpSpecConstantTrue:
+      c.define(in, c.b.boolean(specialize(c, in[2], 1) != 0));
+      return true;
+    case Op::OpConstantFalse:
+    case Op::OpSpecConstantFalse:
+      c.define(in, c.b.boolean(specialize(c, in[2], 0) != 0));
+      return true;
+    case Op::OpConstant:
+    case Op::OpSpecConstant: {
+      const Type& type = c.type(in[1]);
+      if (!type.is_scalar()) invalid("constant %{} is not a scalar", in[2]);
+      const uint64_t literal = in[3] | (type.bits == 64 ? uint64_t{in[4]} << 32 : 0);
+      c.define(in, c.b.constant(type.bits, specialize(c, in[2], literal) & low_bits(type.bits)));
+      return true;
+    }
+    case Op::OpConstantNull:
+      c.define(in, c.generate_for(c.type(in[1]), [&](const Type& scalar) {
+        // Shared memory starts at 0, so its null pointer is all ones.
+        const bool is_shared_pointer = scalar.kind == Type::Kind::kPointer && scalar.bits == 32;
+        return c.b.constant(scalar.bits, is_shared_pointer ? low_bits(32) : 0);
+      }));
+      return true;
+    case Op::OpSpecConstantOp: translate_constant_operation(c, in); return true;
+    case Op::OpConstantComposite:
+    case Op::OpSpecConstantComposite:
+    case Op::OpUndef: return translate_composite(c, in);
+    default: return false;
+  }
+}
+
+void read_globals(Context& c) {
+  SpirvId size_constant = 0;
+  for (const Instruction in : c.module.globals()) {
+    if (in.op() == Op::OpVariable || translate_type(c, in)) continue;
+    if (!translate_constant(c, in)) unsupported("the SPIR-V instruction {}", name(in.op()));
+    if (c.module.decoration(in[2], Decoration::BuiltIn) == uint32_t(spv::BuiltIn::WorkgroupSize)) {
+      size_constant = in[2];
+    }
+  }
+  read_execution_modes(c);
+  if (size_constant != 0 && c.info.stage == isa::Stage::kCompute) {
+    const Data size = c.data(size_constant);
+    for (uint32_t i = 0; i < 3; ++i) {
+      c.info.workgroup_size[i] = c.b.shader().constant(size[i]).value_or(0);
+    }
+  }
+  check_workgroup_size(c.info);
+}
+
+// Initializers run first. Other variables wait for their first use.
+void initialize_variables(Context& c) {
+  std::vector<SpirvId> interface(c.entry.interface.begin(), c.entry.interface.end());
+  std::ranges::sort(interface);
+  const bool lists_all_variables = c.module.minor_version() >= 4;
+  for (const Instruction in : c.module.globals()) {
+    if (in.op() != Op::OpVariable || in.size() == 4) continue;
+    const auto storage = in.as<StorageClass>(3);
+    const bool must_be_listed = lists_all_variables || storage == StorageClass::Output;
+    if (must_be_listed && !std::ranges::binary_search(interface, in[2])) continue;
+    if (storage == StorageClass::Workgroup && c.info.stage != isa::Stage::kCompute) continue;
+    declare_variable(c, in);
+  }
+  if (c.info.shared_bytes != 0) zero_shared_memory(c, c.info.shared_bytes);
+}
+
+// Invariant outputs must not depend on what else the optimizer finds in the shader.
+bool has_invariant_output(Context& c) {
+  return std::ranges::any_of(c.entry.interface, [&](SpirvId id) {
+    if (c.module.decoration(id, Decoration::Invariant)) return true;
+    const Instruction variable = c.module.definition(id, Op::OpVariable);
+    if (variable.as<StorageClass>(3) != StorageClass::Output) return false;
+    const Type& type = pointee(c, c.type(variable[1]));
+    for (uint32_t i = 0; type.kind == Type::Kind::kStruct && i < type.length; ++i) {
+      if (c.module.decoration(type.id, Decoration::Invariant, i)) return true;
+    }
+    return false;
+  });
+}
+
+}  // namespace
+
+void translate_entry_point(Context& c) {
+  c.info.stage = stage_of(c.entry.model).value_or(isa::Stage::kCompute);
+  read_capabilities(c);
+  read_globals(c);
+  c.all_precise = c.info.stage == isa::Stage::kVertex && has_invariant_output(c);
+  initialize_variables(c);
+  inline_entry_function(c);
+  store_outputs(c);
+}
+
+ir::Shader translate(const StageSource& source) {
+  const Module module(source.spirv);
+  ir::Shader shader;
+  Context context(module, module.entry_point(source.stage, source.entry_point), shader,
+                  source.specializations);
+  translate_entry_point(context);
+  return shader;
+}
+
+}  // namespace lockstep::compiler::frontend

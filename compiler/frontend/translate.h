@@ -1,0 +1,19 @@
+// SPIR-V to the shared IR.
+#pragma once
+
+#include "compiler/ir/ir.h"
+#include "compiler/pipeline.h"
+
+namespace lockstep::compiler::frontend {
+
+// Of control flow and calls together. SPIR-V's own limit on control flow is the same.
+inline constexpr uint32_t kMaxNesting = 1023;
+inline constexpr uint32_t kMaxTypeNesting = 255;
+// Instructions and scalars, after inlining.
+inline constexpr uint32_t kMaxInlinedSize = 1U << 22;
+
+// An empty name stands for the stage's first entry point. The result still needs opt::build_ssa.
+// Throws an error that names what is malformed or unsupported.
+ir::Shader translate(const StageSource& source);
+
+}  // namespace lockstep::compiler::frontend
