@@ -1,7 +1,8 @@
 add_subdirectory(texture)
 lockstep_library(lockstep_emu_core FOLDERS core hazard USES lockstep_isa)
-lockstep_library(lockstep_emu_engine FOLDERS lanes launch USES lockstep_emu_core lockstep_emu_texture hwy::hwy TBB::tbb)
+lockstep_library(lockstep_emu_engine FOLDERS lanes launch raster USES lockstep_emu_core lockstep_emu_texture hwy::hwy TBB::tbb)
 
 # All of the emulator.
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)
 add_subdirectory(adreno)
+lockstep_tests(emu_tests FOLDERS tests USES lockstep_emu_engine)

@@ -364,6 +364,7 @@ struct ImageAccess {
   uint8_t gather_component = 0;
   std::array<Value, 4> data;
   AtomicOperands atomic;
+  bool coherent = false;  // As in Access.
 };
 
 }  // namespace lockstep::emu::lanes

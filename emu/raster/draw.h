@@ -113,7 +113,7 @@ inline constexpr unsigned kSubpixelBits = 8;
 inline constexpr unsigned kMaxFramebufferSize = 16384;
 inline constexpr float kMaxPointSize = 256;
 
-// Lines are not strict: they are parallelograms, and rectangles only when multisampled.
+// Lines are strict: they are rectangles.
 struct Rasterization {
   Viewport viewport;
   Rectangle scissor;  // Already cut to the render area.

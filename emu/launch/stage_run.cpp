@@ -1,0 +1,144 @@
+#include "emu/launch/stage_run.h"
+
+#include <algorithm>
+#include <set>
+
+#include "support/error.h"
+
+namespace lockstep::emu {
+namespace {
+
+template <class Event>
+std::vector<lanes::Ordered<Event>> in_order(std::deque<lanes::Worker>& workers,
+                                            std::vector<lanes::Ordered<Event>> lanes::Worker::*list,
+                                            uint64_t last) {
+  std::vector<lanes::Ordered<Event>> events;
+  for (lanes::Worker& worker : workers) std::ranges::move(worker.*list, std::back_inserter(events));
+  std::erase_if(events, [&](const auto& event) { return event.order > last; });
+  std::ranges::stable_sort(events, {}, &lanes::Ordered<Event>::order);
+  return events;
+}
+
+}  // namespace
+
+StageRun::StageRun(const Device& device, const Launch& launch)
+    : device_(device), shader_(*launch.shader), uniforms_(launch.uniforms) {
+  guard([&] {
+    const hazard::Verdict& verdict = shader_.verdict();
+    static_findings_ = verdict.findings;
+    tracks_hazards_ =
+        shader_.rules() != nullptr && (device.options.plain || !verdict.undecided.empty());
+    program_ = &shader_.program(traced() != nullptr ? lanes::Watch::kRegisters
+                                : tracks_hazards_   ? lanes::Watch::kInstructions
+                                                    : lanes::Watch::kNone);
+    if (program_->preamble) run_preamble();
+  });
+}
+
+void StageRun::guard(const std::function<void()>& work) {
+  try {
+    if (!failed()) work();
+  } catch (const Error& error) {
+    static_findings_.push_back(
+        {.kind = Finding::Kind::kFault, .rule = "code.cannot-run", .message = error.what()});
+    fail(0);
+  }
+}
+
+void StageRun::run_preamble() {
+  lanes::Worker& worker = add_worker();
+  lanes::Group group(worker, [&](unsigned, unsigned) { return Invocation{interface().stage}; });
+  lanes::LaneSet lanes{};
+  for (unsigned index = 0; index < interface().shape.wave_size(); ++index) {
+    lanes::add_position(lanes, lanes::position_of(interface().shape, 0, index));
+  }
+  group.start(lanes, lanes, *program_->preamble);
+  if (!group.run_alone()) fail(0);
+  uniforms_ = worker.uniforms;
+  worker.waves = 0;
+}
+
+unsigned StageRun::waves_per_group() const {
+  return device_.options.plain ? 1 : lanes::Group::max_waves(interface().shape);
+}
+
+const std::array<uint32_t, 3>* StageRun::traced() const {
+  const auto& trace = device_.options.trace;
+  return trace && trace->stage == interface().stage ? &trace->id : nullptr;
+}
+
+lanes::Worker& StageRun::add_worker() {
+  lanes::Worker& worker = workers_.emplace_back(*program_, device_.memory, uniforms_);
+  worker.rules = tracks_hazards_ ? shader_.rules() : nullptr;
+  worker.max_instructions = device_.options.max_wave_instructions;
+  worker.lane_scratch_bytes = interface().lane_scratch_bytes;
+  worker.wave_scratch_bytes = interface().wave_scratch_bytes;
+  if (device_.options.watch)
+    worker.watched_byte = device_.memory.find(*device_.options.watch).data();
+  return worker;
+}
+
+void StageRun::fail(uint64_t order) {
+  uint64_t earliest = failed_at_.load();
+  while (order < earliest && !failed_at_.compare_exchange_weak(earliest, order)) {
+  }
+}
+
+Outcome StageRun::report_findings() {
+  hazard::Findings findings = std::move(static_findings_);
+  for (auto& [order, finding] : in_order(workers_, &lanes::Worker::findings, failed_at_)) {
+    findings.push_back(std::move(finding));
+  }
+  Outcome outcome = failed() ? Outcome::kLost : Outcome::kDone;
+  std::set<std::pair<uint32_t, std::string>> told;
+  for (Finding& finding : findings) {
+    if (!told.emplace(finding.offset, finding.rule).second) continue;
+    finding.advisory |= std::ranges::count(device_.options.allowed_rules, finding.rule) != 0;
+    if (finding.kind == Finding::Kind::kHazard && !finding.advisory) {
+      outcome = std::max(outcome, Outcome::kHazard);
+    }
+    shader_.annotate(finding);
+    device_.observer.on_finding(finding);
+  }
+  return outcome;
+}
+
+void StageRun::report_counts() {
+  Counts counts{.stage = interface().stage};
+  std::vector<uint64_t> block_runs(program_->blocks.size());
+  for (const lanes::Worker& worker : workers_) {
+    counts.waves += worker.waves;
+    std::ranges::transform(block_runs, worker.block_runs, block_runs.begin(), std::plus());
+  }
+  for (const lanes::Instruction& instruction : program_->instructions) {
+    const uint64_t runs = block_runs[instruction.block];
+    counts.instructions += runs;
+    counts.nops += runs * instruction.cost.nops;
+    counts.issue_cycles += runs * instruction.cost.cycles;
+    counts.by_instruction.push_back({instruction.offset, runs});
+  }
+  std::ranges::stable_sort(counts.by_instruction, {}, &Counts::Instruction::offset);
+  device_.observer.on_counts(counts);
+}
+
+void StageRun::report_trace() {
+  for (const auto& [order, step] : in_order(workers_, &lanes::Worker::trace, failed_at_)) {
+    device_.observer.on_trace(step);
+  }
+  const lanes::Ordered<lanes::WatchedWrite>* last = nullptr;
+  for (const lanes::Worker& worker : workers_) {
+    const auto& write = worker.watched_write;
+    if (write && (last == nullptr || write->order > last->order)) last = &*write;
+  }
+  if (last != nullptr)
+    device_.observer.on_watched_write(last->event.invocation, last->event.offset);
+}
+
+Outcome StageRun::finish() {
+  report_trace();
+  const Outcome outcome = report_findings();
+  if (outcome != Outcome::kLost) report_counts();
+  return outcome;
+}
+
+}  // namespace lockstep::emu

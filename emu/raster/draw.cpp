@@ -1,0 +1,139 @@
+// A draw goes in passes of bounded size. Threads first share out a pass's segments, and then the
+// screen's tiles. Neither division depends on the number of threads, so no result or count does.
+#include "emu/raster/draw.h"
+
+#include "emu/lanes/float_mode.h"
+#include "emu/raster/scan.h"
+#include "emu/raster/setup.h"
+#include "emu/raster/vertex_stage.h"
+#include "support/error.h"
+
+namespace lockstep::emu::raster {
+namespace {
+
+constexpr uint64_t kSegmentPrimitives = 1024;
+constexpr uint64_t kPassSegments = 16;
+
+class Pipeline {
+ public:
+  Pipeline(const Device& device, const Draw& draw, StageRun& vertex, StageRun* fragment)
+      : device_(device),
+        draw_(draw),
+        vertex_(vertex),
+        fragment_(fragment),
+        attachments_(draw, device.memory),
+        tiling_(draw.rasterization.discard ? Box{} : attachments_.area),
+        assembly_(assemble(draw.geometry, device.memory)),
+        layout_(vertex.program(), fragment != nullptr ? &fragment->interface() : nullptr) {}
+
+  uint64_t run() {
+    const uint64_t primitives = assembly_.primitives() * draw_.geometry.instances;
+    const uint64_t segments = divide_up(primitives, kSegmentPrimitives);
+    for (uint64_t first = 0; first < segments; first += kPassSegments) {
+      segments_.resize(std::min(kPassSegments, segments - first));
+      set_up_segments(first, primitives);
+      if (vertex_.failed()) break;
+      scan_tiles(first / kPassSegments);
+      if (fragment_ != nullptr && fragment_->failed()) break;
+    }
+    uint64_t samples = 0;
+    for (const TileScanner& scanner : scanners_) samples += scanner.samples_passed();
+    return samples;
+  }
+
+ private:
+  unsigned threads_for(const StageRun* run, uint64_t tasks) const {
+    if (run != nullptr && run->program().ordered) return 1;
+    return std::min<uint64_t>(thread_count(device_.options), tasks);
+  }
+
+  void set_up_segments(uint64_t first, uint64_t primitives) {
+    const unsigned threads = threads_for(&vertex_, segments_.size());
+    while (vertex_stages_.size() < threads) {
+      vertex_stages_.emplace_back(vertex_, device_.memory, draw_.geometry, assembly_, layout_);
+      setups_.emplace_back(draw_, assembly_, layout_, tiling_);
+    }
+    run_tasks(threads, segments_.size(), [&](unsigned thread, uint64_t task) {
+      const lanes::ScopedFloatMode mode;
+      Segment& segment = segments_[task];
+      segment.first_primitive = (first + task) * kSegmentPrimitives;
+      const uint32_t count = std::min(kSegmentPrimitives, primitives - segment.first_primitive);
+      if (vertex_.failed_before(first + task)) return;
+      if (!vertex_stages_[thread].shade(segment, count, first + task)) return vertex_.fail(first + task);
+      setups_[thread].run(segment);
+    });
+  }
+
+  void scan_tiles(uint64_t pass) {
+    std::vector<uint32_t> tiles;
+    for (uint32_t tile = 0; tile < tiling_.count(); ++tile) {
+      const auto touches = [&](const Segment& s) { return s.bin_starts[tile] != s.bin_starts[tile + 1]; };
+      if (std::ranges::any_of(segments_, touches)) tiles.push_back(tile);
+    }
+    const unsigned threads = threads_for(fragment_, tiles.size());
+    while (scanners_.size() < threads) scanners_.emplace_back(fragment_, draw_, attachments_, layout_);
+    run_tasks(threads, tiles.size(), [&](unsigned thread, uint64_t task) {
+      const lanes::ScopedFloatMode mode;
+      const uint32_t tile = tiles[task];
+      scanners_[thread].scan(segments_, tile, tiling_.box(tile), pass * tiling_.count() + tile);
+    });
+  }
+
+  const Device& device_;
+  const Draw& draw_;
+  StageRun& vertex_;
+  StageRun* fragment_;
+  const Attachments attachments_;
+  const Tiling tiling_;
+  const Assembly assembly_;
+  const VertexLayout layout_;
+  std::vector<Segment> segments_;
+  // One of each for every thread.
+  std::deque<VertexStage> vertex_stages_;
+  std::deque<PrimitiveSetup> setups_;
+  std::deque<TileScanner> scanners_;
+};
+
+}  // namespace
+
+Attachments::Attachments(const Draw& draw, const Memory& memory) {
+  const Rasterization& state = draw.rasterization;
+  if (!std::has_single_bit(state.samples) || state.samples > 8) {
+    unsupported("a draw cannot have {} samples", state.samples);
+  }
+  const auto edge = [](int64_t pixel) -> int32_t { return std::clamp<int64_t>(pixel, 0, kMaxFramebufferSize); };
+  const auto& [x, y, width, height] = state.scissor;
+  area = {edge(x), edge(y), edge(int64_t{x} + width), edge(int64_t{y} + height)};
+
+  const auto attach = [&](const isa::ImageView& view) {
+    const texture::Surface surface(view, memory.find(view.address));
+    if (surface.empty()) invalid("the attachment at {:#x} is not all mapped", raw(view.address));
+    if (surface.samples != state.samples) {
+      invalid("an attachment has {} samples, and the pipeline {}", surface.samples, state.samples);
+    }
+    const isa::Extent extent = surface.levels[0].extent;
+    area = area & Box{0, 0, edge(extent.width), edge(extent.height)};
+    layers = std::min(layers, std::max(surface.layers, extent.depth));
+    return surface;
+  };
+  if (draw.depth_stencil.depth) depth = attach(*draw.depth_stencil.depth);
+  if (draw.depth_stencil.stencil) stencil = attach(*draw.depth_stencil.stencil);
+  for (const ColorTarget& target : draw.colors) colors.push_back(attach(target.view));
+}
+
+DrawResult draw(const Device& device, const Draw& draw) {
+  StageRun vertex(device, draw.vertex);
+  std::optional<StageRun> fragment;
+  if (draw.fragment.shader && !draw.rasterization.discard) fragment.emplace(device, draw.fragment);
+
+  DrawResult result;
+  vertex.guard([&] {
+    if (fragment && fragment->failed()) return;
+    result.samples_passed = Pipeline(device, draw, vertex, fragment ? &*fragment : nullptr).run();
+  });
+  result.outcome = vertex.finish();
+  if (fragment) result.outcome = std::max(result.outcome, fragment->finish());
+  return result;
+}
+
+}  // namespace lockstep::emu::raster

@@ -1,0 +1,109 @@
+// Two by two pixels, in Z order. Four lanes fit the vectors of every x86-64 host, so this code needs
+// no dispatch.
+#pragma once
+
+#include <emmintrin.h>
+
+#include <cstring>
+
+#include "emu/raster/segment.h"
+#include "emu/texture/texture.h"
+
+namespace lockstep::emu::raster {
+
+using Float4 = float __attribute__((vector_size(16)));
+using Int4 = int32_t __attribute__((vector_size(16)));
+
+inline constexpr Int4 kQuadX{0, 1, 0, 1};
+inline constexpr Int4 kQuadY{0, 0, 1, 1};
+
+inline Float4 to_float(Int4 value) { return __builtin_convertvector(value, Float4); }
+inline unsigned bits_of(Int4 condition) { return _mm_movemask_ps(std::bit_cast<Float4>(condition)); }
+
+// Bit 4 s + p is sample s of pixel p.
+using Coverage = uint32_t;
+inline constexpr Coverage kEverySample = 0x11111111;
+
+inline unsigned covered_pixels(Coverage coverage) {
+  coverage |= coverage >> 16;
+  coverage |= coverage >> 8;
+  return (coverage | coverage >> 4) & 15;
+}
+
+// In sixteenths of a pixel from its corner.
+struct SamplePosition {
+  uint8_t x;
+  uint8_t y;
+};
+
+// Vulkan's standard locations. The pattern for n samples starts at n - 1.
+inline constexpr std::array<SamplePosition, 15> kSamplePositions{
+    {{8, 8}, {12, 12}, {4, 4}, {6, 2}, {14, 6}, {2, 10}, {10, 14}, {9, 5}, {7, 11}, {13, 9}, {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1}}};
+
+inline SamplePosition sample_position(unsigned samples, unsigned sample) {
+  return kSamplePositions[samples - 1 + sample];
+}
+
+// Places in a quad, in pixels from a facet's origin.
+struct Places {
+  Float4 x;
+  Float4 y;
+};
+
+struct Plane {
+  float base;
+  float along_x;
+  float along_y;
+
+  Float4 at(const Places& places) const { return base + (along_x * places.x + along_y * places.y); }
+};
+
+// The part of a triangle that is in one tile. Its planes start from a pixel's corner close by, which
+// keeps them precise however large the triangle is.
+struct Facet {
+  int32_t x;
+  int32_t y;
+  Plane z;
+  Plane rcp_w;
+  Plane i_over_w;
+  Plane j_over_w;
+  Plane linear_i;
+  Plane linear_j;
+  lanes::Corners corners;
+  const Triangle* triangle;
+};
+
+struct Quad {
+  int32_t x;
+  int32_t y;
+  Coverage coverage;
+  uint32_t sample;  // When shading by sample.
+  const Facet* facet;
+
+  Places places(SamplePosition position) const {
+    return {to_float(x - facet->x + kQuadX) + position.x / 16.f,
+            to_float(y - facet->y + kQuadY) + position.y / 16.f};
+  }
+
+  // Of one sample of each pixel. They may be outside the surface where a pixel is not covered.
+  Int4 offsets(const texture::Surface& surface, unsigned which) const {
+    const texture::Surface::Level& level = surface.levels[0];
+    const uint32_t pixel_bytes = surface.samples * surface.format.bytes;
+    const uint32_t first = level.offset + facet->triangle->layer * level.slice_pitch + y * level.row_pitch + x * pixel_bytes + which * surface.format.bytes;
+    return std::bit_cast<Int4>(std::array{first, first + pixel_bytes, first + level.row_pitch,
+                                          first + level.row_pitch + pixel_bytes});
+  }
+};
+
+// A draw's attachments in host memory. Those that it does not use are empty.
+struct Attachments {
+  Attachments(const Draw& draw, const Memory& memory);
+
+  texture::Surface depth;
+  texture::Surface stencil;
+  std::vector<texture::Surface> colors;
+  Box area;  // The scissor, cut to fit them all.
+  uint32_t layers = UINT16_MAX;
+};
+
+}  // namespace lockstep::emu::raster

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "emu/raster/fragment_stage.h"
+
+namespace lockstep::emu::raster {
+
+// Finds the quads that triangles cover in a tile, and passes them on. One thread has it.
+class TileScanner {
+ public:
+  // Without a fragment shader, `run` is null, and only depth and stencil are written.
+  TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments, const VertexLayout& layout);
+
+  void scan(std::span<const Segment> segments, unsigned tile, const Box& box, uint64_t order);
+  uint64_t samples_passed() const;
+
+ private:
+  void scan_triangle(const Segment& segment, const Triangle& triangle, const Box& box);
+  Facet make_facet(const Segment& segment, const Triangle& triangle, int32_t x, int32_t y) const;
+
+  const Rasterization& state_;
+  const Attachments& attachments_;
+  const DepthStencilTest depth_stencil_;
+  std::optional<FragmentStage> stage_;
+  bool tests_early_ = true;
+  bool needs_perspective_ = false;
+  bool needs_linear_ = false;
+  Coverage sample_mask_ = 0;
+  uint64_t samples_passed_ = 0;
+};
+
+}  // namespace lockstep::emu::raster

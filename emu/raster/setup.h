@@ -1,0 +1,53 @@
+#pragma once
+
+#include "emu/raster/assembly.h"
+#include "emu/raster/clipper.h"
+
+namespace lockstep::emu::raster {
+
+// Turns a segment's shaded primitives into triangles on the screen, sorted into tiles.
+class PrimitiveSetup {
+ public:
+  PrimitiveSetup(const Draw& draw, const Assembly& assembly, const VertexLayout& layout,
+                 const Tiling& tiling);
+
+  void run(Segment& segment);
+
+ private:
+  struct Corner {
+    ScreenPoint point;
+    Weights weights;
+  };
+
+  ScreenPoint project(float x, float y, float z, float w) const;
+  float output(unsigned corner, unsigned word, float otherwise) const;
+  void add_primitive(const uint32_t* vertices);
+  void clip_and_project(Clipper::Outcode planes);
+  bool face(int64_t area);
+  float depth_bias(const ScreenPoint& a, const ScreenPoint& b, const ScreenPoint& c) const;
+  void add_polygon();
+  void add_line(const Corner& from, const Corner& to);
+  void add_point(Corner centre, float size, bool with_coordinates);
+  void give_point_coordinates();
+  void add_fan(std::span<const Corner> corners);
+  void add_triangle(const std::array<ScreenPoint, 3>& points, uint32_t weights);
+  void bin();
+
+  const Draw& draw_;
+  const Rasterization& state_;
+  const Assembly& assembly_;
+  const VertexLayout& layout_;
+  const Tiling& tiling_;
+  const bool fills_;
+  const Clipper clipper_;
+  Box bounds_;
+
+  Segment* segment_ = nullptr;
+  std::vector<Clipper::Outcode> outcodes_;
+  std::vector<ScreenPoint> points_;
+  Triangle triangle_{};  // What the triangles of the primitive in hand share.
+  std::vector<ClipPoint> clipped_;
+  std::vector<Corner> polygon_;
+};
+
+}  // namespace lockstep::emu::raster

@@ -1,0 +1,272 @@
+#include "emu/launch/dispatch.h"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <random>
+
+#include "emu/tests/bench.h"
+
+namespace lockstep::emu::testing {
+namespace {
+
+using lanes::Builder;
+using lanes::Compare;
+using lanes::Input;
+using lanes::Label;
+using lanes::Mask;
+using lanes::Op;
+using lanes::Space;
+using lanes::Value;
+using Words = std::vector<uint32_t>;
+
+Value global_id(Builder& b, uint32_t workgroup_size, unsigned plane = 0) {
+  return b.op(Op::kMulAdd, b.input(Input::kWorkgroupX, plane), b.constant(workgroup_size),
+              b.input(Input::kLocalIndex, plane));
+}
+
+TEST(Dispatch, LanesLeaveALoopAtTheirOwnTimesAndMeetAgain) {
+  for (const lanes::Shape shape : kShapes) {
+    Bench bench;
+    Bench::Buffer& out = bench.add_buffer(Words(7 * 50));
+    bench.run({.shape = shape, .workgroup_size = {10, 5, 1}}, 7, [&](Builder& b) {
+      const lanes::Registers left = b.vectors(shape.planes);
+      const lanes::Registers sum = b.vectors(shape.planes);
+      const Label head = b.label();
+      for (unsigned p = 0; p < shape.planes; ++p) {
+        b.write(left[p], global_id(b, 50, p), b.active(p));
+        b.write(sum[p], b.constant(0), b.active(p));
+      }
+      b.bind(head);
+      std::vector<Mask> again;
+      for (unsigned p = 0; p < shape.planes; ++p) {
+        b.write(sum[p], b.op(Op::kAdd, sum[p], left[p]), b.active(p));
+        b.write(left[p], b.op(Op::kSub, left[p], b.constant(1)), b.active(p));
+        again.push_back(b.compare(Compare::kLtS, b.constant(0), left[p]));
+      }
+      b.branch(again, head);
+      b.instruction(0, 0, {.cycles = 3, .nops = 2});
+      for (unsigned p = 0; p < shape.planes; ++p) {
+        b.store(out.at(global_id(b, 50, p)), std::array{sum[p]}, b.active(p));
+      }
+      b.end();
+    });
+    for (uint32_t i = 0; i < out.words.size(); ++i) ASSERT_EQ(out.words[i], i * (i + 1) / 2);
+    EXPECT_EQ(bench.counts.waves, 7 * divide_up(50u, shape.wave_size()));
+    EXPECT_EQ(bench.counts.instructions, bench.counts.waves);
+    EXPECT_EQ(bench.counts.nops, 2 * bench.counts.waves);
+  }
+}
+
+TEST(Dispatch, ABarrierOrdersSharedMemory) {
+  for (const lanes::Shape shape : kShapes) {
+    for (const uint32_t size : {24u, 128u, 1000u}) {
+      Bench bench;
+      Bench::Buffer& out = bench.add_buffer(Words(5 * size));
+      const Interface interface {
+        .shape = shape, .workgroup_size = {size, 1, 1}, .shared_bytes = 4 * size
+      };
+      bench.run(interface, 5, [&](Builder& b) {
+        const auto place = [&](unsigned p) {
+          return b.op(Op::kShl, b.input(Input::kLocalX, p), b.constant(2));
+        };
+        for (unsigned p = 0; p < shape.planes; ++p) {
+          b.store({.space = Space::kShared, .offset = place(p)}, std::array{global_id(b, size, p)},
+                  b.active(p));
+        }
+        b.barrier();
+        for (unsigned p = 0; p < shape.planes; ++p) {
+          const Value mirrored = b.op(Op::kSub, b.constant(4 * (size - 1)), place(p));
+          b.store(out.at(global_id(b, size, p)),
+                  b.load({.space = Space::kShared, .offset = mirrored}, 1, b.active(p)),
+                  b.active(p));
+        }
+        b.end();
+      });
+      for (uint32_t i = 0; i < 5 * size; ++i)
+        ASSERT_EQ(out.words[i], i / size * size + size - 1 - i % size);
+      EXPECT_TRUE(bench.findings.empty());
+    }
+  }
+}
+
+// Random operations on a few registers, so that every clean-up of the builder meets every hazard.
+void build_random_program(Builder& b, uint32_t seed, const Bench::Buffer& in,
+                          const Bench::Buffer& out) {
+  std::mt19937 random(seed);
+  const auto pick = [&](const auto& list) { return list[random() % list.size()]; };
+  const lanes::Registers file = b.vectors(4);
+  std::vector<Value> registers{file[0], file[1], file[2], file[3]};
+  if (b.shape().row_lanes >= 64) registers.push_back(b.scalars(1)[0]);
+  const std::vector<Mask> flags{b.mask_register(), b.mask_register()};
+  for (const Value reg : registers) b.write(reg, global_id(b, 128), b.all());
+
+  for (int block = 0; block < 4; ++block) {
+    std::vector<Value> values = registers;
+    values.push_back(b.constant(random() % 3));
+    std::vector<Mask> masks{flags[0], flags[1], b.all(), b.active()};
+    for (int i = 0; i < 30; ++i) {
+      const auto [x, y, reg] = std::array{pick(values), pick(values), pick(registers)};
+      const auto [m, n] = std::array{pick(masks), pick(masks)};
+      const Value small = b.op(Op::kAnd, x, b.constant(3));
+      switch (random() % 16) {
+        case 0: values.push_back(b.snapshot(x)); break;
+        case 1: values.push_back(b.select(m, x, y)); break;
+        case 2: values.push_back(b.shuffle(x, y)); break;
+        case 3: values.push_back(b.read_first(x, m)); break;
+        case 4: values.push_back(b.ballot(m)); break;
+        case 5: values.push_back(b.read_indexed(file, small)); break;
+        case 6: masks.push_back(b.compare(Compare::kLtU, x, y)); break;
+        case 7: masks.push_back(b.mask_op(static_cast<lanes::MaskOp>(random() % 4), m, n)); break;
+        case 8: masks.push_back(random() % 2 != 0 ? b.any(m) : b.first_lane(m)); break;
+        case 9: b.write(pick(flags), masks.back(), n); break;
+        case 10: b.write(reg, b.load(in.at(b.op(Op::kAnd, x, b.constant(63))), 2, m)[1], m); break;
+        case 11: b.write_indexed(file, small, y, m); break;
+        case 12:
+        case 13: b.write(reg, random() % 2 != 0 ? values.back() : x, m); break;
+        default:
+          values.push_back(b.op(pick(std::array{Op::kAdd, Op::kXor, Op::kMul}), x, y));
+          break;
+      }
+    }
+    const Label after = b.label();
+    b.branch(pick(masks), after);
+    b.write(pick(registers), b.constant(random()), b.active());
+    b.bind(after);
+  }
+  b.store(out.at(b.op(Op::kMul, global_id(b, 128), b.constant(5))), registers, b.active());
+  b.end();
+}
+
+TEST(Dispatch, TheFastPathsAgreeWithThePlainOne) {
+  for (uint32_t seed = 0; seed < 600; ++seed) {
+    std::array<Words, 2> results;
+    for (const bool plain : {false, true}) {
+      Bench bench;
+      bench.options.plain = plain;
+      // A trace turns the builder's clean-ups off.
+      if (plain) bench.options.trace = Options::Traced{};
+      Bench::Buffer& in = bench.add_buffer(Words(65));
+      std::iota(in.words.begin(), in.words.end(), 1000);
+      Bench::Buffer& out = bench.add_buffer(Words(5 * 3 * 128));
+      ASSERT_EQ(bench.run({.shape = kShapes[seed % 3], .workgroup_size = {128, 1, 1}}, 3,
+                          [&](Builder& b) { build_random_program(b, seed, in, out); }),
+                Outcome::kDone);
+      results[plain ? 1 : 0] = out.words;
+    }
+    ASSERT_TRUE(results[0] == results[1]) << "seed " << seed;
+  }
+}
+
+TEST(Dispatch, AnAccessOutOfBoundsIsDroppedAndReportedOnce) {
+  Bench bench;
+  Bench::Buffer& out = bench.add_buffer(Words(100));
+  bench.options.watch = out.address + 4 * 70;
+  const Outcome outcome = bench.run({.workgroup_size = {64, 1, 1}}, 40, [&](Builder& b) {
+    b.instruction(0, 24, {});
+    b.store(out.at(global_id(b, 64)), std::array{b.constant(7)}, b.active());
+    b.end();
+  });
+  EXPECT_EQ(outcome, Outcome::kDone);
+  EXPECT_EQ(out.words, Words(100, 7));
+  ASSERT_EQ(bench.findings.size(), 1);
+  EXPECT_EQ(describe(bench.findings[0]),
+            "memory.out-of-bounds at 0x18: reaches byte 400 of memory that has 400 "
+            "(invocation 100,0,0, wave 1, lane 36)");
+  EXPECT_EQ(bench.last_writer.value().id[0], 70);
+}
+
+TEST(Dispatch, FaultsAndHangsLoseTheDevice) {
+  const auto rule_of = [](const Interface& interface, const Translate& translate) {
+    Bench bench;
+    bench.options.max_wave_instructions = 1000;
+    EXPECT_EQ(bench.run(interface, 3, translate), Outcome::kLost);
+    return bench.findings.at(0).rule;
+  };
+  EXPECT_EQ(rule_of({},
+                    [](Builder& b) {
+                      b.store({.address = {b.constant(16), b.constant(0)}},
+                              std::array{b.constant(1)}, b.active());
+                    }),
+            "memory.unmapped");
+  EXPECT_EQ(rule_of({}, [](Builder&) {}), "code.no-end");
+  EXPECT_EQ(rule_of({},
+                    [](Builder& b) {
+                      const Label head = b.label();
+                      b.bind(head);
+                      b.jump(head);
+                    }),
+            "shader.endless");
+  EXPECT_EQ(rule_of({.workgroup_size = {128, 1, 1}, .barrier_counts_ended_waves = true},
+                    [](Builder& b) {
+                      const Label skip = b.label();
+                      b.branch(
+                          b.compare(Compare::kEq, b.input(Input::kWaveInWorkgroup), b.constant(1)),
+                          skip);
+                      b.barrier();
+                      b.bind(skip);
+                      b.end();
+                    }),
+            "barrier.incomplete");
+}
+
+TEST(Dispatch, AWaveThatSpinsLetsTheOneItWaitsForRun) {
+  Bench bench;
+  const Outcome outcome =
+      bench.run({.workgroup_size = {128, 1, 1}, .shared_bytes = 4}, 1, [](Builder& b) {
+        const lanes::Access flag{.space = Space::kShared};
+        const Label spin = b.label();
+        const Label signal = b.label();
+        b.branch(b.compare(Compare::kEq, b.input(Input::kWaveInWorkgroup), b.constant(1)), signal);
+        b.bind(spin);
+        b.branch(b.compare(Compare::kNe, b.load(flag, 1, b.active())[0], b.constant(1)), spin);
+        b.bind(signal);
+        b.store(flag, std::array{b.constant(1)}, b.active());
+        b.end();
+      });
+  EXPECT_EQ(outcome, Outcome::kDone);
+}
+
+TEST(Dispatch, AtomicsThatReturnRunInOrder) {
+  Bench bench;
+  Bench::Buffer& counter = bench.add_buffer({0});
+  Bench::Buffer& out = bench.add_buffer(Words(64 * 300));
+  bench.run({.workgroup_size = {64, 1, 1}}, 300, [&](Builder& b) {
+    const lanes::Pair old =
+        b.atomic(counter.at({}), {.data = {b.constant(1)}, .returns = true}, b.active());
+    b.store(out.at(global_id(b, 64)), std::array{old.low}, b.active());
+    b.end();
+  });
+  for (uint32_t i = 0; i < out.words.size(); ++i) ASSERT_EQ(out.words[i], i);
+}
+
+TEST(Dispatch, ATraceShowsWhatOneInvocationReadAndWrote) {
+  Bench bench;
+  bench.options.trace = {isa::Stage::kCompute, {70, 0, 0}};
+  bench.run({.workgroup_size = {64, 1, 1}}, 2, [](Builder& b) {
+    const lanes::Registers r = b.vectors(2, [](unsigned n) { return "r" + std::to_string(n); });
+    b.write(r[0], global_id(b, 64), b.all());
+    b.instruction(0, 0, {});
+    b.write(r[1], b.op(Op::kAdd, r[0], r[0]), b.active());
+    b.end();
+  });
+  ASSERT_EQ(bench.trace.size(), 1);
+  EXPECT_EQ(bench.trace[0].read.at(0).name, "r0");
+  EXPECT_EQ(bench.trace[0].read.at(0).words, Words{70});
+  EXPECT_EQ(bench.trace[0].written.at(0).words, Words{140});
+}
+
+TEST(Memory, ANewRangeReplacesWhatItOverlaps) {
+  std::array<uint8_t, 64> old{};
+  std::array<uint8_t, 16> fresh{};
+  Memory memory;
+  memory.map(isa::GpuAddress{0x1000}, old);
+  memory.map(isa::GpuAddress{0xffff'0000'0000'1010}, fresh);
+  EXPECT_EQ(memory.find(isa::GpuAddress{0x1008}).size(), 8);
+  EXPECT_EQ(memory.find(isa::GpuAddress{0x1010}).data(), fresh.data());
+  EXPECT_EQ(memory.find(isa::GpuAddress{0x1020}).data(), &old[32]);
+  EXPECT_TRUE(memory.find(isa::GpuAddress{0x1040}).empty());
+}
+
+}  // namespace
+}  // namespace lockstep::emu::testing
