@@ -1,0 +1,134 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "emu/adreno/tests/rig.h"
+#include "emu/check.h"
+#include "support/file.h"
+
+namespace lockstep::emu::adreno {
+namespace {
+
+using hazard::Verdict;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+struct Case {
+  std::string heading;
+  std::string text;
+
+  std::string rule() const { return heading.substr(0, heading.find(' ')); }
+  bool is(std::string_view mark) const { return heading.ends_with(mark); }
+
+  isa::Code code(bool broken) const {
+    std::string chosen = text + "end\n";
+    for (size_t open = 0; (open = chosen.find('{')) != chosen.npos;) {
+      const size_t bar = chosen.find('|', open);
+      const size_t close = chosen.find('}', open);
+      chosen.erase(broken ? close : bar, broken ? 1 : close + 1 - bar);
+      chosen.erase(open, broken ? bar + 1 - open : 1);
+    }
+    return assemble(chosen, heading);
+  }
+};
+
+std::vector<Case> cases() {
+  const std::string file = read_text("emu/adreno/tests/hazards.txt");
+  std::vector<Case> all;
+  for (size_t start = file.find("\n== "); start != file.npos;) {
+    const size_t body = file.find('\n', start + 1);
+    const size_t end = file.find("\n== ", body);
+    all.push_back({file.substr(start + 4, body - start - 4), file.substr(body, end - body) + "\n"});
+    start = end;
+  }
+  return all;
+}
+
+std::string describe_all(const hazard::Findings& findings) {
+  std::string text;
+  for (const Finding& finding : findings) text += describe(finding) + "\n";
+  return text;
+}
+
+constexpr ComputeState kOneWave{
+    .control = {.registers = 8, .branch_stack = 1, .constant_length = 4, .private_bytes = 512},
+    .local_size = {64, 1, 1},
+    .local_id = 0};
+
+std::string run(const isa::Code& code, bool plain) {
+  Rig rig;
+  rig.options.plain = plain;
+  dispatch(rig.device(), rig.launch(load_compute(code, kOneWave), {}), {});
+  return describe_all(rig.findings);
+}
+
+TEST(AdrenoHazards, TheCheckFlagsEachBrokenRuleAndPassesItsTwin) {
+  for (const Case& test : cases()) {
+    if (test.is("launch")) continue;
+    SCOPED_TRACE(test.heading + test.text);
+    const Verdict kept = check(isa::Target::kAdreno, test.code(false)).value();
+    EXPECT_EQ(describe_all(kept.findings) + describe_all(kept.undecided), "");
+    const Verdict broken = check(isa::Target::kAdreno, test.code(true)).value();
+    EXPECT_THAT(describe_all(test.is("run") ? broken.undecided : broken.findings),
+                HasSubstr(test.rule()));
+    EXPECT_EQ(broken.kind, test.is("run")        ? Verdict::Kind::kUndecided
+                           : test.is("advisory") ? Verdict::Kind::kClean
+                                                 : Verdict::Kind::kViolation);
+  }
+}
+
+TEST(AdrenoHazards, TheEmulatorAgrees) {
+  for (const Case& test : cases()) {
+    if (test.is("static")) continue;
+    SCOPED_TRACE(test.heading + test.text);
+    for (const bool plain : {false, true}) {
+      EXPECT_EQ(run(test.code(false), plain), "");
+      EXPECT_THAT(run(test.code(true), plain), HasSubstr(test.rule()));
+    }
+  }
+}
+
+TEST(AdrenoHazards, AFindingNamesBothInstructionsTheRegisterAndTheRemedy) {
+  const Verdict verdict =
+      check(isa::Target::kAdreno,
+            assemble("ldg.u32 r1.x, g[r0.x], 2\nnop\nmov.u32u32 r2.x, r1.y\n(sy)end", "a.s"))
+          .value();
+  ASSERT_EQ(verdict.findings.size(), 1U);
+  const Finding& finding = verdict.findings[0];
+  EXPECT_EQ(finding.offset, 16U);
+  EXPECT_EQ(finding.instruction, "mov.u32u32 r2.x, r1.y");
+  EXPECT_EQ(finding.cause_instruction, "ldg.u32 r1.x, g[r0.x], 2");
+  EXPECT_EQ(finding.reg, "r1.y");
+  EXPECT_EQ(finding.remedy, "put (sy) on it");
+}
+
+std::string findings_of(const std::shared_ptr<const Shader>& shader) {
+  return describe_all(shader->verdict().findings);
+}
+
+TEST(AdrenoHazards, OutputsAndPrefetchesNeedTheirFlags) {
+  FragmentState state{.control = {.registers = 2}, .prefetches = {{.first = 4, .write_mask = 15}}};
+  state.colors[0].first = 4;
+  const auto findings = [&](std::string_view text) {
+    return findings_of(load_fragment(assemble(text, "a.s"), state));
+  };
+  EXPECT_THAT(findings("bary.f (ei)r63.x, 0, r0.x\n(sy)end"), IsEmpty());
+  EXPECT_THAT(findings("bary.f (ei)r63.x, 0, r0.x\nend"), HasSubstr("adreno.sy-raw"));
+  EXPECT_THAT(findings("(sy)end"), HasSubstr("adreno.ei"));
+}
+
+TEST(AdrenoHazards, OnlyVertexShadersMustSplitSamgq) {
+  const isa::Code code = assemble("samgq (f32)(x)r3.x, r0.x, s#0, t#0\n(sy)end", "a.s");
+  EXPECT_THAT(findings_of(load_fragment(code, {.control = {.registers = 4}})), IsEmpty());
+  EXPECT_THAT(findings_of(load_vertex(code, {.control = {.registers = 4}})),
+              HasSubstr("adreno.samgq"));
+}
+
+TEST(AdrenoHazards, ABarrierNeedsItsWholeWorkgroupResident) {
+  const isa::Code code = assemble("bar.g\n(sy)(ss)end", "a.s");
+  EXPECT_THAT(findings_of(load_compute(code, {{.registers = 8}, {1024, 1, 1}})), IsEmpty());
+  EXPECT_THAT(findings_of(load_compute(code, {{.registers = 9}, {1024, 1, 1}})),
+              HasSubstr("adreno.workgroup-fit"));
+}
+
+}  // namespace
+}  // namespace lockstep::emu::adreno

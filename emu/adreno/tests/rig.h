@@ -1,0 +1,43 @@
+// A bench with one descriptor set: enough to run Adreno code by hand.
+#pragma once
+
+#include <algorithm>
+
+#include "emu/adreno/load.h"
+#include "emu/tests/bench.h"
+#include "isa/adreno/descriptors.h"
+#include "isa/adreno/text.h"
+
+namespace lockstep::emu::adreno {
+
+using namespace isa::adreno;
+using Words = std::vector<uint32_t>;
+
+inline isa::BufferView whole(const testing::Bench::Buffer& buffer) {
+  return {buffer.address, 4 * buffer.words.size()};
+}
+
+class Rig : public testing::Bench {
+ public:
+  void bind(unsigned slot, std::span<const uint32_t> descriptor) {
+    std::ranges::copy(descriptor, set_.words.begin() + slot * kDescriptorSlotBytes / 4);
+  }
+
+  Launch launch(std::shared_ptr<const Shader> shader, const Words& constants,
+                const Words& shared = {}) const {
+    return {std::move(shader), launch_uniforms({constants, shared, {set_.address}})};
+  }
+
+  // Empty if nothing but advice was reported.
+  std::string failures() const {
+    std::string text;
+    for (const Finding& finding : findings)
+      text += finding.advisory ? "" : describe(finding) + "\n";
+    return text;
+  }
+
+ private:
+  Buffer& set_ = add_buffer(Words(8 * kDescriptorSlotBytes / 4));
+};
+
+}  // namespace lockstep::emu::adreno
