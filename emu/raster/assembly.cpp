@@ -10,7 +10,8 @@ namespace {
 constexpr uint32_t kMaxVertices = 1 << 26;
 
 // Adds the primitive, if there is one, that the last vertex of a run completes.
-void add_primitive(Topology topology, const std::vector<uint32_t>& run, std::vector<uint32_t>& out) {
+void add_primitive(Topology topology, const std::vector<uint32_t>& run,
+                   std::vector<uint32_t>& out) {
   const size_t size = run.size();
   const auto add_if = [&](bool complete, std::initializer_list<size_t> from_end) {
     if (!complete) return;

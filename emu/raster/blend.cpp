@@ -38,7 +38,8 @@ class Blender {
   Blender(const Draw& draw, const isa::Format& format, const Colors& colors, const Channels& stored)
       : draw_(draw), colors_(colors) {
     if (format.numeric == isa::Numeric::kSnorm) range_ = {-1, 1};
-    if (format.numeric == isa::Numeric::kUnorm || format.numeric == isa::Numeric::kSrgb) range_ = {0, 1};
+    if (format.numeric == isa::Numeric::kUnorm || format.numeric == isa::Numeric::kSrgb)
+      range_ = {0, 1};
     for (unsigned c = 0; c < 4; ++c) source_[c] = read(colors.first, c);
     std::memcpy(destination_.data(), stored.words, sizeof stored.words);
   }
@@ -48,7 +49,9 @@ class Blender {
     const Row& destination = destination_[c];
     if (equation.op == BlendOp::kMin || equation.op == BlendOp::kMax) {
       const int32_t flip = equation.op == BlendOp::kMax ? -1 : 0;
-      return make_row([&](unsigned i) { return ((source[i] < destination[i]) ^ flip) != 0 ? source[i] : destination[i]; });
+      return make_row([&](unsigned i) {
+        return ((source[i] < destination[i]) ^ flip) != 0 ? source[i] : destination[i];
+      });
     }
     const Row s = factor(equation.source, c);
     const Row d = factor(equation.destination, c);
@@ -81,7 +84,9 @@ class Blender {
   }
 
   Row factor(BlendFactor which, unsigned c) const {
-    const auto constant = [&](unsigned channel) { return clamp(constant_row(draw_.blend_constants[channel])); };
+    const auto constant = [&](unsigned channel) {
+      return clamp(constant_row(draw_.blend_constants[channel]));
+    };
     switch (which) {
       case BlendFactor::kZero: return constant_row(0);
       case BlendFactor::kOne: return constant_row(1);
@@ -105,7 +110,8 @@ class Blender {
     }
     if (c == kAlpha) return constant_row(1);
     const Row room = one_minus(destination_[kAlpha]);
-    return make_row([&](unsigned i) { return source_[kAlpha][i] < room[i] ? source_[kAlpha][i] : room[i]; });
+    return make_row(
+        [&](unsigned i) { return source_[kAlpha][i] < room[i] ? source_[kAlpha][i] : room[i]; });
   }
 
   const Draw& draw_;
@@ -124,7 +130,8 @@ void write_blended(const Draw& draw, const ColorTarget& target, const texture::S
     const Row row = blender.blend(c == kAlpha ? target.alpha : target.color, c);
     std::memcpy(texels.words[c], row.data(), sizeof row);
   }
-  texture::store_texels(surface.format, surface.base, offsets, lanes, texels.in(), target.write_mask);
+  texture::store_texels(surface.format, surface.base, offsets, lanes, texels.in(),
+                        target.write_mask);
 }
 
 // A VkLogicOp is the truth table of the operation.
@@ -142,7 +149,8 @@ void write_combined(uint8_t table, const ColorTarget& target, const texture::Sur
     for (unsigned lane = 0; lane < kLanes; ++lane) {
       const uint32_t s = source.words[c][lane];
       const uint32_t d = texels.words[c][lane];
-      const uint32_t result = (s & d & row(0)) | (s & ~d & row(1)) | (~s & d & row(2)) | (~s & ~d & row(3));
+      const uint32_t result =
+          (s & d & row(0)) | (s & ~d & row(1)) | (~s & d & row(2)) | (~s & ~d & row(3));
       texels.words[c][lane] = result & low_bits(fields.channels[c].bits);
     }
   }
@@ -155,7 +163,8 @@ void write_colors(const Draw& draw, const ColorTarget& target, const texture::Su
                   const Colors& colors, const uint32_t* offsets, uint64_t lanes) {
   const isa::Format& format = surface.format;
   const bool has_bits = format.is_integer() || format.numeric <= isa::Numeric::kSnorm;
-  if (draw.logic_op && has_bits) return write_combined(*draw.logic_op, target, surface, colors, offsets, lanes);
+  if (draw.logic_op && has_bits)
+    return write_combined(*draw.logic_op, target, surface, colors, offsets, lanes);
   if (target.blend && !draw.logic_op && !format.is_integer()) {
     return write_blended(draw, target, surface, colors, offsets, lanes);
   }

@@ -12,7 +12,8 @@ ClipPoint cut(const ClipPoint& inner, double inside, const ClipPoint& outer, dou
   const double t = inside / (inside - outside);
   const auto between = [t](double from, double to) { return from + t * (to - from); };
   ClipPoint point{{}, between(inner.i, outer.i), between(inner.j, outer.j)};
-  for (unsigned c = 0; c < 4; ++c) point.position[c] = between(inner.position[c], outer.position[c]);
+  for (unsigned c = 0; c < 4; ++c)
+    point.position[c] = between(inner.position[c], outer.position[c]);
   return point;
 }
 
@@ -20,8 +21,11 @@ ClipPoint cut(const ClipPoint& inner, double inside, const ClipPoint& outer, dou
 
 Clipper::Clipper(const Rasterization& state, const Interface& vertex_shader,
                  const VertexLayout& layout, std::array<float, 2> guard)
-    : guard_(guard), clips_depth_(!state.depth_clamp), clip_distances_(vertex_shader.clip_distances) {
-  const unsigned distances = std::min(vertex_shader.clip_distances + vertex_shader.cull_distances, 8);
+    : guard_(guard),
+      clips_depth_(!state.depth_clamp),
+      clip_distances_(vertex_shader.clip_distances) {
+  const unsigned distances =
+      std::min(vertex_shader.clip_distances + vertex_shader.cull_distances, 8);
   for (unsigned i = 0; i < distances; ++i) {
     distance_slots_.push_back(layout.slots[lanes::output::distance(i)]);
   }
@@ -32,19 +36,23 @@ Clipper::Outcode Clipper::classify(const uint32_t* record) const {
   const float y = bits_float(record[1]);
   const float z = bits_float(record[2]);
   const float w = bits_float(record[3]);
-  const auto bit = [](bool outside, unsigned plane) { return static_cast<Outcode>(outside) << plane; };
+  const auto bit = [](bool outside, unsigned plane) {
+    return static_cast<Outcode>(outside) << plane;
+  };
   Outcode code = bit(x < -guard_[0] * w, kLeft) | bit(x > guard_[0] * w, kRight) |
                  bit(y < -guard_[1] * w, kTop) | bit(y > guard_[1] * w, kBottom);
   if (clips_depth_) code |= bit(z < 0, kNear) | bit(z > w, kFar);
   if (!std::isfinite((x - x) + (y - y) + (z - z) + (w - w))) code |= kNotFinite;
   for (unsigned i = 0; i < distance_slots_.size(); ++i) {
     if (distance_slots_[i] == lanes::kNoSlot) continue;
-    code |= bit(bits_float(record[distance_slots_[i]]) < 0, (i < clip_distances_ ? kFirstClip : kFirstCull) + i);
+    code |= bit(bits_float(record[distance_slots_[i]]) < 0,
+                (i < clip_distances_ ? kFirstClip : kFirstCull) + i);
   }
   return code;
 }
 
-double Clipper::distance(unsigned plane, const lanes::Corners& records, const ClipPoint& point) const {
+double Clipper::distance(unsigned plane, const lanes::Corners& records,
+                         const ClipPoint& point) const {
   const auto [x, y, z, w] = point.position;
   switch (plane) {
     case kLeft: return guard_[0] * w + x;
@@ -61,7 +69,8 @@ double Clipper::distance(unsigned plane, const lanes::Corners& records, const Cl
   return (1 - point.i - point.j) * at(0) + point.i * at(1) + point.j * at(2);
 }
 
-void Clipper::clip(Outcode planes, const lanes::Corners& records, std::vector<ClipPoint>& points) const {
+void Clipper::clip(Outcode planes, const lanes::Corners& records,
+                   std::vector<ClipPoint>& points) const {
   const bool is_line = points.size() == 2;
   std::vector<ClipPoint> kept;
   for_each_bit(planes & kCutting, [&](unsigned plane) {

@@ -47,7 +47,9 @@ unsigned DepthStencilTest::test_stencil(const Quad& quad, unsigned sample, unsig
   for_each_bit(pixels, [&](unsigned pixel) {
     uint8_t& stored = stencil_.base[offsets[pixel]];
     const uint8_t reference = references != nullptr ? references[pixel] : face.reference;
-    const auto masked = [&](uint8_t value) { return to_float(Int4{} + (value & face.compare_mask)); };
+    const auto masked = [&](uint8_t value) {
+      return to_float(Int4{} + (value & face.compare_mask));
+    };
     const bool passes = passing(face.compare, masked(reference), masked(stored)) != 0;
     const bool survives = passes && (depth_passes >> pixel & 1) != 0;
     const StencilOp op = survives ? face.pass : passes ? face.depth_fail : face.fail;
@@ -59,8 +61,8 @@ unsigned DepthStencilTest::test_stencil(const Quad& quad, unsigned sample, unsig
 
 // Depths compare as floats, which hold every 24-bit integer.
 template <class Stored>
-inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, unsigned pixels, Float4 z,
-                                             const uint32_t* references) const {
+inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, unsigned pixels,
+                                             Float4 z, const uint32_t* references) const {
   constexpr bool kFloat = std::is_same_v<Stored, float>;
   constexpr int32_t kLargest = sizeof(Stored) == 2 ? 0xffff : 0xffffff;
   constexpr float kScale = kFloat ? 1 : kLargest;
@@ -86,7 +88,8 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
     pixels &= bits_of(stored >= (*bounds)[0] * kScale) & bits_of(stored <= (*bounds)[1] * kScale);
   }
   const unsigned passes = passing(state_.compare, z, stored);
-  pixels = stencil_.empty() ? pixels & passes : test_stencil(quad, sample, pixels, passes, references);
+  pixels =
+      stencil_.empty() ? pixels & passes : test_stencil(quad, sample, pixels, passes, references);
   if (!state_.write) return pixels;
 #pragma GCC unroll 4
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
@@ -96,7 +99,8 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
   return pixels;
 }
 
-Coverage DepthStencilTest::test(const Quad& quad, const uint32_t* depths, const uint32_t* references) const {
+Coverage DepthStencilTest::test(const Quad& quad, const uint32_t* depths,
+                                const uint32_t* references) const {
   Coverage survivors = 0;
   for (unsigned sample = 0; sample < samples_; ++sample) {
     unsigned pixels = quad.coverage >> 4 * sample & 15;

@@ -10,7 +10,8 @@ class DepthStencilTest {
   DepthStencilTest(const Draw& draw, const Attachments& attachments);
 
   // Returns the samples that pass. A shader's own depths and stencil references may be given.
-  Coverage run(const Quad& quad, const uint32_t* depths = nullptr, const uint32_t* references = nullptr) const {
+  Coverage run(const Quad& quad, const uint32_t* depths = nullptr,
+               const uint32_t* references = nullptr) const {
     return depth_.empty() && stencil_.empty() ? quad.coverage : test(quad, depths, references);
   }
 
@@ -22,8 +23,10 @@ class DepthStencilTest {
  private:
   Coverage test(const Quad& quad, const uint32_t* depths, const uint32_t* references) const;
   template <class Stored>
-  unsigned test_depth(const Quad& quad, unsigned sample, unsigned pixels, Float4 z, const uint32_t* references) const;
-  unsigned test_stencil(const Quad& quad, unsigned sample, unsigned pixels, unsigned depth_passes, const uint32_t* references) const;
+  unsigned test_depth(const Quad& quad, unsigned sample, unsigned pixels, Float4 z,
+                      const uint32_t* references) const;
+  unsigned test_stencil(const Quad& quad, unsigned sample, unsigned pixels, unsigned depth_passes,
+                        const uint32_t* references) const;
 
   const DepthStencil& state_;
   const texture::Surface& depth_;

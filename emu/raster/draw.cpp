@@ -59,7 +59,8 @@ class Pipeline {
       segment.first_primitive = (first + task) * kSegmentPrimitives;
       const uint32_t count = std::min(kSegmentPrimitives, primitives - segment.first_primitive);
       if (vertex_.failed_before(first + task)) return;
-      if (!vertex_stages_[thread].shade(segment, count, first + task)) return vertex_.fail(first + task);
+      if (!vertex_stages_[thread].shade(segment, count, first + task))
+        return vertex_.fail(first + task);
       setups_[thread].run(segment);
     });
   }
@@ -67,11 +68,14 @@ class Pipeline {
   void scan_tiles(uint64_t pass) {
     std::vector<uint32_t> tiles;
     for (uint32_t tile = 0; tile < tiling_.count(); ++tile) {
-      const auto touches = [&](const Segment& s) { return s.bin_starts[tile] != s.bin_starts[tile + 1]; };
+      const auto touches = [&](const Segment& s) {
+        return s.bin_starts[tile] != s.bin_starts[tile + 1];
+      };
       if (std::ranges::any_of(segments_, touches)) tiles.push_back(tile);
     }
     const unsigned threads = threads_for(fragment_, tiles.size());
-    while (scanners_.size() < threads) scanners_.emplace_back(fragment_, draw_, attachments_, layout_);
+    while (scanners_.size() < threads)
+      scanners_.emplace_back(fragment_, draw_, attachments_, layout_);
     run_tasks(threads, tiles.size(), [&](unsigned thread, uint64_t task) {
       const lanes::ScopedFloatMode mode;
       const uint32_t tile = tiles[task];
@@ -101,7 +105,9 @@ Attachments::Attachments(const Draw& draw, const Memory& memory) {
   if (!std::has_single_bit(state.samples) || state.samples > 8) {
     unsupported("a draw cannot have {} samples", state.samples);
   }
-  const auto edge = [](int64_t pixel) -> int32_t { return std::clamp<int64_t>(pixel, 0, kMaxFramebufferSize); };
+  const auto edge = [](int64_t pixel) -> int32_t {
+    return std::clamp<int64_t>(pixel, 0, kMaxFramebufferSize);
+  };
   const auto& [x, y, width, height] = state.scissor;
   area = {edge(x), edge(y), edge(int64_t{x} + width), edge(int64_t{y} + height)};
 

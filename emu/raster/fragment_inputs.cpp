@@ -12,7 +12,9 @@ void put(uint32_t* rows, const Fragment& fragment, Vector words) {
   if (rows != nullptr) std::memcpy(rows + fragment.position, &words, sizeof words);
 }
 
-Input after(Input input, unsigned count) { return static_cast<Input>(static_cast<unsigned>(input) + count); }
+Input after(Input input, unsigned count) {
+  return static_cast<Input>(static_cast<unsigned>(input) + count);
+}
 
 Int4 sample_masks(const Quad& quad, unsigned samples) {
   Int4 masks{};
@@ -25,8 +27,8 @@ Int4 sample_masks(const Quad& quad, unsigned samples) {
 
 }  // namespace
 
-FragmentInputs::FragmentInputs(const lanes::Program& program, lanes::Group& group,
-                               unsigned samples, bool per_sample)
+FragmentInputs::FragmentInputs(const lanes::Program& program, lanes::Group& group, unsigned samples,
+                               bool per_sample)
     : samples_(samples), per_sample_(per_sample) {
   for (const lanes::Port& port : program.inputs) rows_[port.id] = group.rows(port);
 }
@@ -39,18 +41,22 @@ bool FragmentInputs::reads_any(Input first, Input last) const {
 }
 
 bool FragmentInputs::needs_perspective() const {
-  return reads_any(Input::kFragW, Input::kFragRcpW) || reads_any(Input::kPerspectiveI, Input::kPerspectiveSampleJ);
+  return reads_any(Input::kFragW, Input::kFragRcpW) ||
+         reads_any(Input::kPerspectiveI, Input::kPerspectiveSampleJ);
 }
 
 bool FragmentInputs::needs_linear() const {
-  return reads_any(Input::kPointS, Input::kPointT) || reads_any(Input::kLinearI, Input::kLinearSampleJ);
+  return reads_any(Input::kPointS, Input::kPointT) ||
+         reads_any(Input::kLinearI, Input::kLinearSampleJ);
 }
 
 inline Places FragmentInputs::places(const Quad& quad, Where where) const {
-  if (per_sample_ && where != Where::kCentre) return quad.places(sample_position(samples_, quad.sample));
+  if (per_sample_ && where != Where::kCentre)
+    return quad.places(sample_position(samples_, quad.sample));
   Places centres = quad.places({8, 8});
   if (where != Where::kCentroid || samples_ == 1) return centres;
-  // The centre of a pixel that is partly covered may be outside the primitive; a covered sample is not.
+  // The centre of a pixel that is partly covered may be outside the primitive; a covered sample is
+  // not.
   const Int4 masks = sample_masks(quad, samples_);
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     const auto mask = static_cast<unsigned>(masks[pixel]);
@@ -62,7 +68,8 @@ inline Places FragmentInputs::places(const Quad& quad, Where where) const {
   return centres;
 }
 
-void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input first, Where where, bool perspective) const {
+void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input first, Where where,
+                                  bool perspective) const {
   uint32_t* const i_rows = rows(first);
   uint32_t* const j_rows = rows(after(first, 1));
   if (i_rows == nullptr && j_rows == nullptr) return;
@@ -81,7 +88,8 @@ void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input fir
 }
 
 template <class Make>
-void FragmentInputs::fill_one(std::span<const Fragment> fragments, Input input, const Make& make) const {
+void FragmentInputs::fill_one(std::span<const Fragment> fragments, Input input,
+                              const Make& make) const {
   uint32_t* const to = rows(input);
   if (to == nullptr) return;
   for (const Fragment& fragment : fragments) put(to, fragment, make(fragment));
@@ -100,15 +108,19 @@ void FragmentInputs::fill(std::span<const Fragment> fragments) const {
   const auto at = [&](const Quad& quad) { return places(quad, Where::kSample); };
   give(Input::kPixelX, [](const Quad& quad) { return quad.x + kQuadX; });
   give(Input::kPixelY, [](const Quad& quad) { return quad.y + kQuadY; });
-  give(Input::kFragX, [&](const Quad& quad) { return at(quad).x + static_cast<float>(quad.facet->x); });
-  give(Input::kFragY, [&](const Quad& quad) { return at(quad).y + static_cast<float>(quad.facet->y); });
+  give(Input::kFragX,
+       [&](const Quad& quad) { return at(quad).x + static_cast<float>(quad.facet->x); });
+  give(Input::kFragY,
+       [&](const Quad& quad) { return at(quad).y + static_cast<float>(quad.facet->y); });
   give(Input::kFragZ, [&](const Quad& quad) { return quad.facet->z.at(at(quad)); });
   give(Input::kFragW, [&](const Quad& quad) { return 1 / quad.facet->rcp_w.at(at(quad)); });
   give(Input::kFragRcpW, [&](const Quad& quad) { return quad.facet->rcp_w.at(at(quad)); });
-  give(Input::kFrontFacing, [&](const Quad& quad) { return same(quad.facet->triangle->front ? 1 : 0); });
+  give(Input::kFrontFacing,
+       [&](const Quad& quad) { return same(quad.facet->triangle->front ? 1 : 0); });
   give(Input::kSampleIndex, [&](const Quad& quad) { return same(quad.sample); });
   give(Input::kSampleMask, [&](const Quad& quad) { return sample_masks(quad, samples_); });
-  give(Input::kPrimitiveIndex, [&](const Quad& quad) { return same(quad.facet->triangle->primitive); });
+  give(Input::kPrimitiveIndex,
+       [&](const Quad& quad) { return same(quad.facet->triangle->primitive); });
   give(Input::kLayer, [&](const Quad& quad) { return same(quad.facet->triangle->layer); });
 }
 

@@ -13,8 +13,8 @@ struct Fragment : Quad {
 // Fills the rows of the inputs that a fragment shader reads.
 class FragmentInputs {
  public:
-  FragmentInputs(const lanes::Program& program, lanes::Group& group,
-                 unsigned samples, bool per_sample);
+  FragmentInputs(const lanes::Program& program, lanes::Group& group, unsigned samples,
+                 bool per_sample);
 
   bool needs_perspective() const;
   bool needs_linear() const;
@@ -26,7 +26,8 @@ class FragmentInputs {
   uint32_t* rows(lanes::Input input) const { return rows_[static_cast<size_t>(input)]; }
   bool reads_any(lanes::Input first, lanes::Input last) const;
   Places places(const Quad& quad, Where where) const;
-  void fill_weights(std::span<const Fragment> fragments, lanes::Input first, Where where, bool perspective) const;
+  void fill_weights(std::span<const Fragment> fragments, lanes::Input first, Where where,
+                    bool perspective) const;
   template <class Make>
   void fill_one(std::span<const Fragment> fragments, lanes::Input input, const Make& make) const;
 

@@ -39,11 +39,13 @@ FragmentStage::FragmentStage(StageRun& run, const Draw& draw, const Attachments&
       quads_per_wave_(shape_.wave_size() / 4),
       slots_(quads_per_wave_ * run.waves_per_group()),
       stamps_(kTileQuads * kTileQuads) {
-  const bool decides_tests = depths_ != nullptr || references_ != nullptr || sample_masks_ != nullptr ||
-                             alphas_ != nullptr || run.interface().discards;
+  const bool decides_tests = depths_ != nullptr || references_ != nullptr ||
+                             sample_masks_ != nullptr || alphas_ != nullptr ||
+                             run.interface().discards;
   tests_early_ = run.interface().early_tests || !(decides_tests || run.program().writes_memory);
   for (unsigned slot = 0; slot < slots_; ++slot) {
-    positions_[slot] = lanes::position_of(shape_, slot / quads_per_wave_, slot % quads_per_wave_ * 4);
+    positions_[slot] =
+        lanes::position_of(shape_, slot / quads_per_wave_, slot % quads_per_wave_ * 4);
   }
   facets_.reserve(slots_);
   group_.set_primitives(&primitives_);
@@ -72,8 +74,10 @@ void FragmentStage::find_targets() {
 
 Invocation FragmentStage::identify(unsigned wave, unsigned index) const {
   Invocation invocation{isa::Stage::kFragment, {}, wave, index};
-  const auto fragment = std::ranges::find(fragments_, lanes::position_of(shape_, wave, index & ~3u), &Fragment::position);
-  if (fragment != fragments_.end()) invocation.id = {fragment->x + index % 2, fragment->y + index / 2 % 2};
+  const auto fragment = std::ranges::find(fragments_, lanes::position_of(shape_, wave, index & ~3u),
+                                          &Fragment::position);
+  if (fragment != fragments_.end())
+    invocation.id = {fragment->x + index % 2, fragment->y + index / 2 % 2};
   return invocation;
 }
 
@@ -119,12 +123,15 @@ void FragmentStage::describe_primitives() {
   const lanes::Corners* corners = nullptr;
   auto next = fragments_.begin();
   for (unsigned slot = 0; slot < slots_; ++slot) {
-    if (next != fragments_.end() && next->position == positions_[slot]) corners = &next++->facet->corners;
+    if (next != fragments_.end() && next->position == positions_[slot])
+      corners = &next++->facet->corners;
     primitives_.of_quad[positions_[slot] / 4] = corners;
   }
   for (unsigned chunk = 0; chunk < shape_.planes * lanes::kChunks; ++chunk) {
-    const auto quads = std::span(primitives_.of_quad).subspan(chunk * kChunkLanes / 4, kChunkLanes / 4);
-    // Facets follow each other, so equal ends mean that all between are equal. A lone wave has no end.
+    const auto quads =
+        std::span(primitives_.of_quad).subspan(chunk * kChunkLanes / 4, kChunkLanes / 4);
+    // Facets follow each other, so equal ends mean that all between are equal. A lone wave has no
+    // end.
     primitives_.single[chunk] = quads.front() == quads.back() || quads.back() == nullptr;
   }
 }
@@ -151,15 +158,18 @@ bool FragmentStage::shade() {
   return group_.run_alone();
 }
 
-inline Coverage FragmentStage::apply_shader_masks(const Fragment& fragment, const lanes::LaneSet& alive) const {
-  const unsigned pixels = lanes::chunk_of(alive, fragment.position) >> fragment.position % kChunkLanes & 15;
+inline Coverage FragmentStage::apply_shader_masks(const Fragment& fragment,
+                                                  const lanes::LaneSet& alive) const {
+  const unsigned pixels =
+      lanes::chunk_of(alive, fragment.position) >> fragment.position % kChunkLanes & 15;
   Coverage coverage = fragment.coverage & pixels * kEverySample;
   if (sample_masks_ == nullptr && alphas_ == nullptr) return coverage;
   Coverage allowed = 0;
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     uint32_t mask = sample_masks_ != nullptr ? sample_masks_[fragment.position + pixel] : ~0u;
     if (alphas_ != nullptr) {
-      const float alpha = std::min(std::max(0.f, bits_float(alphas_[fragment.position + pixel])), 1.f);
+      const float alpha =
+          std::min(std::max(0.f, bits_float(alphas_[fragment.position + pixel])), 1.f);
       mask &= low_bits(_mm_cvtss_si32(_mm_set_ss(alpha * draw_.rasterization.samples)));
     }
     allowed |= spread_samples(mask, pixel);
@@ -169,7 +179,8 @@ inline Coverage FragmentStage::apply_shader_masks(const Fragment& fragment, cons
 
 void FragmentStage::watch_writes(const Target& target, unsigned start, uint64_t lanes) {
   for_each_bit(lanes, [&](unsigned lane) {
-    group_.note_output_write(start + lane, target.surface->base + offsets_[start + lane], target.surface->format.bytes);
+    group_.note_output_write(start + lane, target.surface->base + offsets_[start + lane],
+                             target.surface->format.bytes);
   });
 }
 
@@ -209,7 +220,9 @@ void FragmentStage::flush() {
     for (Fragment& fragment : fragments_) {
       fragment.coverage = apply_shader_masks(fragment, alive);
       if (!tests_early_) {
-        const auto own = [&](const uint32_t* rows) { return rows != nullptr ? rows + fragment.position : nullptr; };
+        const auto own = [&](const uint32_t* rows) {
+          return rows != nullptr ? rows + fragment.position : nullptr;
+        };
         fragment.coverage = depth_stencil_.run(fragment, own(depths_), own(references_));
       }
       samples_passed_ += std::popcount(fragment.coverage);

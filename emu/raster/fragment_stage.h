@@ -7,8 +7,8 @@
 
 namespace lockstep::emu::raster {
 
-// Packs quads into waves, shades them, and writes the results in the order that they came. One thread
-// has it, and one tile at a time.
+// Packs quads into waves, shades them, and writes the results in the order that they came. One
+// thread has it, and one tile at a time.
 class FragmentStage {
  public:
   FragmentStage(StageRun& run, const Draw& draw, const Attachments& attachments,

@@ -1,5 +1,5 @@
-// Two by two pixels, in Z order. Four lanes fit the vectors of every x86-64 host, so this code needs
-// no dispatch.
+// Two by two pixels, in Z order. Four lanes fit the vectors of every x86-64 host, so this code
+// needs no dispatch.
 #pragma once
 
 #include <emmintrin.h>
@@ -18,7 +18,9 @@ inline constexpr Int4 kQuadX{0, 1, 0, 1};
 inline constexpr Int4 kQuadY{0, 0, 1, 1};
 
 inline Float4 to_float(Int4 value) { return __builtin_convertvector(value, Float4); }
-inline unsigned bits_of(Int4 condition) { return _mm_movemask_ps(std::bit_cast<Float4>(condition)); }
+inline unsigned bits_of(Int4 condition) {
+  return _mm_movemask_ps(std::bit_cast<Float4>(condition));
+}
 
 // Bit 4 s + p is sample s of pixel p.
 using Coverage = uint32_t;
@@ -37,8 +39,21 @@ struct SamplePosition {
 };
 
 // Vulkan's standard locations. The pattern for n samples starts at n - 1.
-inline constexpr std::array<SamplePosition, 15> kSamplePositions{
-    {{8, 8}, {12, 12}, {4, 4}, {6, 2}, {14, 6}, {2, 10}, {10, 14}, {9, 5}, {7, 11}, {13, 9}, {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1}}};
+inline constexpr std::array<SamplePosition, 15> kSamplePositions{{{8, 8},
+                                                                  {12, 12},
+                                                                  {4, 4},
+                                                                  {6, 2},
+                                                                  {14, 6},
+                                                                  {2, 10},
+                                                                  {10, 14},
+                                                                  {9, 5},
+                                                                  {7, 11},
+                                                                  {13, 9},
+                                                                  {5, 3},
+                                                                  {3, 13},
+                                                                  {1, 7},
+                                                                  {11, 15},
+                                                                  {15, 1}}};
 
 inline SamplePosition sample_position(unsigned samples, unsigned sample) {
   return kSamplePositions[samples - 1 + sample];
@@ -58,8 +73,8 @@ struct Plane {
   Float4 at(const Places& places) const { return base + (along_x * places.x + along_y * places.y); }
 };
 
-// The part of a triangle that is in one tile. Its planes start from a pixel's corner close by, which
-// keeps them precise however large the triangle is.
+// The part of a triangle that is in one tile. Its planes start from a pixel's corner close by,
+// which keeps them precise however large the triangle is.
 struct Facet {
   int32_t x;
   int32_t y;
@@ -89,7 +104,8 @@ struct Quad {
   Int4 offsets(const texture::Surface& surface, unsigned which) const {
     const texture::Surface::Level& level = surface.levels[0];
     const uint32_t pixel_bytes = surface.samples * surface.format.bytes;
-    const uint32_t first = level.offset + facet->triangle->layer * level.slice_pitch + y * level.row_pitch + x * pixel_bytes + which * surface.format.bytes;
+    const uint32_t first = level.offset + facet->triangle->layer * level.slice_pitch +
+                           y * level.row_pitch + x * pixel_bytes + which * surface.format.bytes;
     return std::bit_cast<Int4>(std::array{first, first + pixel_bytes, first + level.row_pitch,
                                           first + level.row_pitch + pixel_bytes});
   }

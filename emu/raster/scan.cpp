@@ -24,7 +24,8 @@ class Edges {
 
   bool misses(int64_t width, int64_t height) const {
     for (unsigned k = 0; k < 3; ++k) {
-      const int64_t best = std::max<int64_t>(along_x_[k], 0) * width + std::max<int64_t>(along_y_[k], 0) * height;
+      const int64_t best =
+          std::max<int64_t>(along_x_[k], 0) * width + std::max<int64_t>(along_y_[k], 0) * height;
       if (base_[k] + best < 0) return true;
     }
     return false;
@@ -43,7 +44,8 @@ class Edges {
     const auto signs = [](Long2 values) { return std::bit_cast<Float4>(values); };
     for (Coverage& coverage : row) {
       const Long2 lower = (a + down(0)) | (b + down(1)) | (c + down(2));
-      const unsigned outside = _mm_movemask_ps(_mm_shuffle_ps(signs(a | b | c), signs(lower), 0xdd));
+      const unsigned outside =
+          _mm_movemask_ps(_mm_shuffle_ps(signs(a | b | c), signs(lower), 0xdd));
       coverage = (sample == 0 ? 0 : coverage) | (outside ^ 15) << 4 * sample;
       a += 2 * kSubpixels * along_x_[0];
       b += 2 * kSubpixels * along_x_[1];
@@ -59,9 +61,11 @@ class Edges {
 
 }  // namespace
 
-TileScanner::TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments, const VertexLayout& layout)
+TileScanner::TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments,
+                         const VertexLayout& layout)
     : state_(draw.rasterization), attachments_(attachments), depth_stencil_(draw, attachments) {
-  for_each_bit(state_.sample_mask & low_bits(state_.samples), [&](unsigned sample) { sample_mask_ |= 15u << 4 * sample; });
+  for_each_bit(state_.sample_mask & low_bits(state_.samples),
+               [&](unsigned sample) { sample_mask_ |= 15u << 4 * sample; });
   if (run == nullptr) return;
   stage_.emplace(*run, draw, attachments, layout, depth_stencil_);
   tests_early_ = stage_->tests_early();
@@ -69,9 +73,12 @@ TileScanner::TileScanner(StageRun* run, const Draw& draw, const Attachments& att
   needs_linear_ = stage_->inputs().needs_linear();
 }
 
-uint64_t TileScanner::samples_passed() const { return stage_ ? stage_->samples_passed() : samples_passed_; }
+uint64_t TileScanner::samples_passed() const {
+  return stage_ ? stage_->samples_passed() : samples_passed_;
+}
 
-inline Facet TileScanner::make_facet(const Segment& segment, const Triangle& triangle, int32_t x, int32_t y) const {
+inline Facet TileScanner::make_facet(const Segment& segment, const Triangle& triangle, int32_t x,
+                                     int32_t y) const {
   const ScreenPoint& a = triangle.points[0];
   const ScreenPoint& b = triangle.points[1];
   const ScreenPoint& c = triangle.points[2];
@@ -101,11 +108,14 @@ inline Facet TileScanner::make_facet(const Segment& segment, const Triangle& tri
   return facet;
 }
 
-inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& triangle, const Box& box) {
+inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& triangle,
+                                       const Box& box) {
   const int32_t left = box.left & ~1;
   const int32_t top = box.top & ~1;
   const Edges edges(triangle, left, top);
-  if (box.right - left > 8 && edges.misses((box.right - left) * kSubpixels, (box.bottom - top) * kSubpixels)) return;
+  if (box.right - left > 8 &&
+      edges.misses((box.right - left) * kSubpixels, (box.bottom - top) * kSubpixels))
+    return;
   const Facet facet = make_facet(segment, triangle, left, top);
   if (stage_) stage_->start_facet();
 
@@ -115,14 +125,17 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
   for (int32_t y = top; y < box.bottom; y += 2) {
     for (unsigned sample = 0; sample < state_.samples; ++sample) {
       const SamplePosition position = sample_position(state_.samples, sample);
-      edges.cover(position.x * kSubpixels / 16, (y - top) * kSubpixels + position.y * kSubpixels / 16, sample, row);
+      edges.cover(position.x * kSubpixels / 16,
+                  (y - top) * kSubpixels + position.y * kSubpixels / 16, sample, row);
     }
     row.front() &= without(left < box.left, 0b0101);
     row.back() &= without(box.right % 2 != 0, 0b1010);
-    const Coverage allowed = sample_mask_ & without(y < box.top, 0b0011) & without(y + 1 == box.bottom, 0b1100);
+    const Coverage allowed =
+        sample_mask_ & without(y < box.top, 0b0011) & without(y + 1 == box.bottom, 0b1100);
 
     uint64_t touched = 0;
-    for (size_t i = 0; i < row.size(); ++i) touched |= static_cast<uint64_t>((row[i] & allowed) != 0) << i;
+    for (size_t i = 0; i < row.size(); ++i)
+      touched |= static_cast<uint64_t>((row[i] & allowed) != 0) << i;
     for_each_bit(touched, [&](unsigned i) {
       Quad quad{left + 2 * static_cast<int32_t>(i), y, row[i] & allowed, 0, &facet};
       if (tests_early_) quad.coverage = depth_stencil_.run(quad);
@@ -132,12 +145,14 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
   }
 }
 
-void TileScanner::scan(std::span<const Segment> segments, unsigned tile, const Box& box, uint64_t order) {
+void TileScanner::scan(std::span<const Segment> segments, unsigned tile, const Box& box,
+                       uint64_t order) {
   if (stage_) stage_->start_tile(order);
   for (const Segment& segment : segments) {
     for (uint32_t i = segment.bin_starts[tile]; i < segment.bin_starts[tile + 1]; ++i) {
       const Triangle& triangle = segment.triangles[segment.binned[i]];
-      if (triangle.layer < attachments_.layers) scan_triangle(segment, triangle, box & triangle.box);
+      if (triangle.layer < attachments_.layers)
+        scan_triangle(segment, triangle, box & triangle.box);
     }
   }
   if (stage_) stage_->flush();

@@ -8,7 +8,8 @@ namespace lockstep::emu::raster {
 class TileScanner {
  public:
   // Without a fragment shader, `run` is null, and only depth and stencil are written.
-  TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments, const VertexLayout& layout);
+  TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments,
+              const VertexLayout& layout);
 
   void scan(std::span<const Segment> segments, unsigned tile, const Box& box, uint64_t order);
   uint64_t samples_passed() const;

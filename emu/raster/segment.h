@@ -46,8 +46,8 @@ struct Weights {
   float linear_j = 0;
 };
 
-// Points, lines and clipped polygons all end as these. Varyings are never clipped or copied: they stay
-// those of the primitive's own vertices, and the corners carry weights.
+// Points, lines and clipped polygons all end as these. Varyings are never clipped or copied: they
+// stay those of the primitive's own vertices, and the corners carry weights.
 struct Triangle {
   std::array<ScreenPoint, 3> points;  // Clockwise on the screen.
   std::array<uint32_t, 3> vertices;   // Words into Segment::records.
@@ -59,8 +59,8 @@ struct Triangle {
 };
 
 struct Segment {
-  uint64_t first_primitive = 0;     // Counted through the instances.
-  std::vector<uint32_t> corners;    // Each primitive's vertices, by their place among the records.
+  uint64_t first_primitive = 0;   // Counted through the instances.
+  std::vector<uint32_t> corners;  // Each primitive's vertices, by their place among the records.
   std::vector<uint32_t> records;
   std::vector<Triangle> triangles;
   std::vector<std::array<Weights, 3>> weights;

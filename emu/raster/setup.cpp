@@ -27,7 +27,8 @@ std::array<float, 2> guard_band(const Viewport& viewport, bool fills) {
 
 // To nearest. A NaN gives the lower limit.
 int32_t snap(float pixels) {
-  return _mm_cvtss_si32(_mm_set_ss(std::min(std::max(-kGuardBand, pixels), kGuardBand) * kSubpixels));
+  return _mm_cvtss_si32(
+      _mm_set_ss(std::min(std::max(-kGuardBand, pixels), kGuardBand) * kSubpixels));
 }
 
 // Twice the area, positive if the corners go clockwise on the screen.
@@ -53,7 +54,8 @@ PrimitiveSetup::PrimitiveSetup(const Draw& draw, const Assembly& assembly,
       layout_(layout),
       tiling_(tiling),
       fills_(assembly.corners == 3 && state_.polygon_mode == PolygonMode::kFill),
-      clipper_(state_, draw.vertex.shader->interface(), layout, guard_band(state_.viewport, fills_)),
+      clipper_(state_, draw.vertex.shader->interface(), layout,
+               guard_band(state_.viewport, fills_)),
       bounds_(fills_ ? tiling.area & box_of(state_.viewport) : tiling.area) {}
 
 inline ScreenPoint PrimitiveSetup::project(float x, float y, float z, float w) const {
@@ -68,7 +70,8 @@ inline ScreenPoint PrimitiveSetup::project(float x, float y, float z, float w) c
 
 inline float PrimitiveSetup::output(unsigned corner, unsigned word, float otherwise) const {
   const unsigned slot = layout_.slots[word];
-  return slot == lanes::kNoSlot ? otherwise : bits_float(segment_->records[triangle_.vertices[corner] + slot]);
+  return slot == lanes::kNoSlot ? otherwise
+                                : bits_float(segment_->records[triangle_.vertices[corner] + slot]);
 }
 
 // Notes which way the primitive faces, and returns whether it is drawn.
@@ -77,7 +80,8 @@ inline bool PrimitiveSetup::face(int64_t area) {
   return !(triangle_.front ? state_.cull_front : state_.cull_back);
 }
 
-inline void PrimitiveSetup::add_triangle(const std::array<ScreenPoint, 3>& points, uint32_t weights) {
+inline void PrimitiveSetup::add_triangle(const std::array<ScreenPoint, 3>& points,
+                                         uint32_t weights) {
   const auto& [a, b, c] = points;
   // A single sample is at its pixel's centre, so many small triangles end here.
   const int before = state_.samples == 1 ? kSubpixels / 2 - 1 : 0;
@@ -115,7 +119,8 @@ void PrimitiveSetup::add_line(const Corner& from, const Corner& to) {
   add_fan(std::array{beside(from, 1), beside(to, 1), beside(to, -1), beside(from, -1)});
 }
 
-// Where a chip takes a point's coordinates from varyings, its corners need records that differ there.
+// Where a chip takes a point's coordinates from varyings, its corners need records that differ
+// there.
 void PrimitiveSetup::give_point_coordinates() {
   const Shader* fragment = draw_.fragment.shader.get();
   if (fragment == nullptr || !fragment->interface().point_coordinate_words) return;
@@ -149,7 +154,8 @@ void PrimitiveSetup::add_point(Corner centre, float size, bool with_coordinates)
   add_fan(std::array{corner(0, 0), corner(1, 0), corner(1, 1), corner(0, 1)});
 }
 
-float PrimitiveSetup::depth_bias(const ScreenPoint& a, const ScreenPoint& b, const ScreenPoint& c) const {
+float PrimitiveSetup::depth_bias(const ScreenPoint& a, const ScreenPoint& b,
+                                 const ScreenPoint& c) const {
   const std::optional<isa::ImageView>& depth = draw_.depth_stencil.depth;
   const DepthBias& bias = *state_.depth_bias;
   const auto area = static_cast<double>(area_of(a, b, c));
@@ -173,14 +179,17 @@ float PrimitiveSetup::depth_bias(const ScreenPoint& a, const ScreenPoint& b, con
 void PrimitiveSetup::add_polygon() {
   int64_t area = 0;
   size_t widest = 2;
-  const auto fan_area = [&](size_t k) { return area_of(polygon_[0].point, polygon_[k - 1].point, polygon_[k].point); };
+  const auto fan_area = [&](size_t k) {
+    return area_of(polygon_[0].point, polygon_[k - 1].point, polygon_[k].point);
+  };
   for (size_t k = 2; k < polygon_.size(); ++k) {
     area += fan_area(k);
     if (std::abs(fan_area(k)) > std::abs(fan_area(widest))) widest = k;
   }
   if (!face(area)) return;
   if (state_.depth_bias) {
-    const float bias = depth_bias(polygon_[0].point, polygon_[widest - 1].point, polygon_[widest].point);
+    const float bias =
+        depth_bias(polygon_[0].point, polygon_[widest - 1].point, polygon_[widest].point);
     for (Corner& corner : polygon_) corner.point.z += bias;
   }
   if (fills_) return add_fan(polygon_);
@@ -201,7 +210,8 @@ void PrimitiveSetup::clip_and_project(Clipper::Outcode planes) {
   for (unsigned corner = 0; corner < 3; ++corner) {
     records[corner] = &segment_->records[triangle_.vertices[corner]];
     if (corner >= assembly_.corners) continue;
-    ClipPoint& point = clipped_.emplace_back(ClipPoint{{}, corner == 1 ? 1. : 0., corner == 2 ? 1. : 0.});
+    ClipPoint& point =
+        clipped_.emplace_back(ClipPoint{{}, corner == 1 ? 1. : 0., corner == 2 ? 1. : 0.});
     std::transform(records[corner], records[corner] + 4, point.position.begin(), bits_float);
   }
   clipper_.clip(planes, records, clipped_);
@@ -219,7 +229,8 @@ void PrimitiveSetup::clip_and_project(Clipper::Outcode planes) {
 
 inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
   const unsigned corners = assembly_.corners;
-  const std::array<uint32_t, 3> vertex{vertices[0], vertices[corners > 1 ? 1 : 0], vertices[corners > 2 ? 2 : 0]};
+  const std::array<uint32_t, 3> vertex{vertices[0], vertices[corners > 1 ? 1 : 0],
+                                       vertices[corners > 2 ? 2 : 0]};
   const Clipper::Outcode some = outcodes_[vertex[0]] | outcodes_[vertex[1]] | outcodes_[vertex[2]];
   const Clipper::Outcode every = outcodes_[vertex[0]] & outcodes_[vertex[1]] & outcodes_[vertex[2]];
   if (every != 0 || (some & Clipper::kNotFinite) != 0) return;
@@ -231,7 +242,8 @@ inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
     const auto& [a, b, c] = std::tie(points_[vertex[0]], points_[vertex[1]], points_[vertex[2]]);
     const int64_t area = area_of(a, b, c);
     if (area == 0 || !face(area)) return;
-    return add_triangle({a, area > 0 ? b : c, area > 0 ? c : b}, area > 0 ? kWholeTriangle : kWholeTriangleTurned);
+    return add_triangle({a, area > 0 ? b : c, area > 0 ? c : b},
+                        area > 0 ? kWholeTriangle : kWholeTriangleTurned);
   }
   triangle_.front = true;
   clip_and_project(some);
@@ -243,7 +255,9 @@ inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
 
 void PrimitiveSetup::bin() {
   const auto for_each_tile = [&](const Box& box, const auto& visit) {
-    const auto tile = [](int32_t pixel) -> int32_t { return static_cast<uint32_t>(pixel) / kTileSize; };
+    const auto tile = [](int32_t pixel) -> int32_t {
+      return static_cast<uint32_t>(pixel) / kTileSize;
+    };
     for (int32_t row = tile(box.top); row <= tile(box.bottom - 1); ++row) {
       for (int32_t column = tile(box.left); column <= tile(box.right - 1); ++column) {
         visit((row - tiling_.first_row) * tiling_.columns + column - tiling_.first_column);
@@ -258,7 +272,8 @@ void PrimitiveSetup::bin() {
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   segment_->binned.resize(starts.back());
   for (uint32_t index = segment_->triangles.size(); index-- != 0;) {
-    for_each_tile(segment_->triangles[index].box, [&](int32_t tile) { segment_->binned[--starts[tile]] = index; });
+    for_each_tile(segment_->triangles[index].box,
+                  [&](int32_t tile) { segment_->binned[--starts[tile]] = index; });
   }
 }
 
@@ -272,7 +287,8 @@ void PrimitiveSetup::run(Segment& segment) {
   for (size_t v = 0; v < vertices; ++v) {
     const uint32_t* const record = &segment.records[v * layout_.words];
     outcodes_[v] = clipper_.classify(record);
-    points_[v] = project(bits_float(record[0]), bits_float(record[1]), bits_float(record[2]), bits_float(record[3]));
+    points_[v] = project(bits_float(record[0]), bits_float(record[1]), bits_float(record[2]),
+                         bits_float(record[3]));
   }
   const uint64_t per_instance = assembly_.primitives();
   triangle_.primitive = segment.first_primitive % per_instance;

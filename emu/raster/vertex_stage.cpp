@@ -30,10 +30,11 @@ VertexStage::VertexStage(StageRun& run, const Memory& memory, const Geometry& ge
       worker_(run.add_worker()),
       group_(worker_, [this](unsigned wave, unsigned index) {
         const unsigned position = lanes::position_of(run_.interface().shape, wave, index);
-        return Invocation{isa::Stage::kVertex,
-                          {index_row_[position], geometry_.first_instance + instance_row_[position]},
-                          wave,
-                          index};
+        return Invocation{
+            isa::Stage::kVertex,
+            {index_row_[position], geometry_.first_instance + instance_row_[position]},
+            wave,
+            index};
       }) {
   const lanes::Shape shape = run.interface().shape;
   for (unsigned wave = 0; wave < run.waves_per_group(); ++wave) {
@@ -43,7 +44,8 @@ VertexStage::VertexStage(StageRun& run, const Memory& memory, const Geometry& ge
   }
   for (const VertexAttribute& attribute : geometry.attributes) {
     const std::span<const uint8_t> bytes = memory.find(attribute.address);
-    Fetch fetch{&attribute, bytes.first(std::min<uint64_t>({attribute.bytes, bytes.size(), INT32_MAX}))};
+    Fetch fetch{&attribute,
+                bytes.first(std::min<uint64_t>({attribute.bytes, bytes.size(), INT32_MAX}))};
     for (const lanes::Port& port : run.program().attributes) {
       if (port.id / 4 == attribute.location) fetch.rows[port.id % 4] = group_.rows(port);
     }
@@ -85,7 +87,8 @@ void VertexStage::fetch(const Fetch& fetch, const lanes::LaneSet& launched) cons
   const VertexAttribute& attribute = *fetch.attribute;
   const auto& elements = attribute.per_instance ? instance_row_ : index_row_;
   const uint32_t first = attribute.per_instance ? geometry_.first_instance : 0;
-  for (unsigned start = 0; start < run_.interface().shape.planes * lanes::kGroupLanes; start += kChunkLanes) {
+  for (unsigned start = 0; start < run_.interface().shape.planes * lanes::kGroupLanes;
+       start += kChunkLanes) {
     const uint64_t lanes = lanes::chunk_of(launched, start);
     if (lanes == 0) continue;
     std::array<uint32_t, kChunkLanes> offsets;
@@ -96,8 +99,10 @@ void VertexStage::fetch(const Fetch& fetch, const lanes::LaneSet& launched) cons
       if (offset + attribute.format.bytes > fetch.bytes.size()) outside |= uint64_t{1} << lane;
     }
     texture::ChannelsOut out{};
-    for (unsigned c = 0; c < 4; ++c) out[c] = fetch.rows[c] != nullptr ? fetch.rows[c] + start : nullptr;
-    texture::load_texels(attribute.format, fetch.bytes.data(), offsets.data(), lanes & ~outside, out);
+    for (unsigned c = 0; c < 4; ++c)
+      out[c] = fetch.rows[c] != nullptr ? fetch.rows[c] + start : nullptr;
+    texture::load_texels(attribute.format, fetch.bytes.data(), offsets.data(), lanes & ~outside,
+                         out);
     if ((lanes & outside) == 0) continue;
     offsets.fill(0);
     const uint32_t* const zeros = offsets.data();
@@ -117,8 +122,10 @@ lanes::LaneSet VertexStage::load_inputs(uint32_t count) {
   const unsigned words = run_.interface().shape.planes * lanes::kGroupLanes;
   for (const lanes::Port& port : run_.program().inputs) {
     const auto input = static_cast<lanes::Input>(port.id);
-    if (input == lanes::Input::kVertexIndex) std::copy_n(index_row_.begin(), words, group_.rows(port));
-    if (input == lanes::Input::kInstance) std::copy_n(instance_row_.begin(), words, group_.rows(port));
+    if (input == lanes::Input::kVertexIndex)
+      std::copy_n(index_row_.begin(), words, group_.rows(port));
+    if (input == lanes::Input::kInstance)
+      std::copy_n(instance_row_.begin(), words, group_.rows(port));
   }
   for (const Fetch& attribute : fetches_) fetch(attribute, launched);
   return launched;
@@ -135,7 +142,8 @@ bool VertexStage::shade(Segment& segment, uint32_t primitives, uint64_t order) {
     const lanes::LaneSet launched = load_inputs(count);
     group_.start(launched, launched);
     for (uint32_t i = 0; run_.traced() != nullptr && i < count; ++i) {
-      const std::array id{indices_[first_ + i], geometry_.first_instance + instances_[first_ + i], 0u};
+      const std::array id{indices_[first_ + i], geometry_.first_instance + instances_[first_ + i],
+                          0u};
       if (id == *run_.traced()) group_.trace(i / wave_size, i % wave_size);
     }
     if (!group_.run_alone()) return false;

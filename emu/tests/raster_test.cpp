@@ -27,37 +27,50 @@ class Scene : public testing::Bench {
   static constexpr uint32_t kSize = 150;
 
   explicit Scene(lanes::Shape shape = {}, uint8_t samples = 1) : shape_(shape) {
-    state.rasterization = {.viewport = {0, 0, kSize, kSize}, .scissor = {0, 0, kSize, kSize}, .samples = samples};
-    state.colors = {{.view = add_image(isa::kDepth32, 0, color_), .blend = true, .color = {BlendFactor::kOne, BlendFactor::kOne}}};
+    state.rasterization = {
+        .viewport = {0, 0, kSize, kSize}, .scissor = {0, 0, kSize, kSize}, .samples = samples};
+    state.colors = {{.view = add_image(isa::kDepth32, 0, color_),
+                     .blend = true,
+                     .color = {BlendFactor::kOne, BlendFactor::kOne}}};
   }
 
   isa::ImageView add_image(isa::Format format, uint32_t fill, Buffer*& buffer) {
     const uint32_t samples = state.rasterization.samples;
     buffer = &add_buffer(std::vector<uint32_t>(kSize * kSize * samples, fill));
-    isa::ImageView view{.address = buffer->address, .extent = {kSize, kSize}, .samples = samples, .format = format};
+    isa::ImageView view{
+        .address = buffer->address, .extent = {kSize, kSize}, .samples = samples, .format = format};
     const uint32_t pitch = kSize * samples * format.bytes;
     view.layout = {{{{0, kSize * pitch, pitch}}}, kSize * pitch};
     return view;
   }
 
-  DrawResult render(Topology topology, const std::vector<Vertex>& vertices, Input weights = Input::kPerspectiveI) {
+  DrawResult render(Topology topology, const std::vector<Vertex>& vertices,
+                    Input weights = Input::kPerspectiveI) {
     Buffer& buffer = add_buffer(std::vector<uint32_t>(5 * vertices.size()));
     std::memcpy(buffer.words.data(), vertices.data(), sizeof(Vertex) * vertices.size());
     state.geometry.topology = topology;
     state.geometry.count = vertices.size();
-    state.geometry.attributes = {{0, buffer.address, 20 * vertices.size(), 20, isa::array_format(isa::Numeric::kFloat, 32, 4)},
-                                 {1, buffer.address + 16, 20 * vertices.size() - 16, 20, isa::kDepth32}};
-    state.vertex = testing::make_launch({isa::Stage::kVertex, {shape_.row_lanes, 1}}, [](Builder& b) {
-      for (unsigned c = 0; c < 4; ++c) b.write(b.output(lanes::output::position(c)), b.vertex_attribute(0, c), b.active());
-      b.write(b.output(lanes::output::varying(3)), b.vertex_attribute(1, 0), b.active());
-      b.write(b.output(lanes::output::kPointSize), b.constant_float(3), b.active());
-      b.end();
-    });
-    const Interface interface{.stage = isa::Stage::kFragment, .shape = shape_, .primitives_per_wave = shape_.row_lanes == 8 ? 1u : 16u};
+    state.geometry.attributes = {
+        {0, buffer.address, 20 * vertices.size(), 20,
+         isa::array_format(isa::Numeric::kFloat, 32, 4)},
+        {1, buffer.address + 16, 20 * vertices.size() - 16, 20, isa::kDepth32}};
+    state.vertex =
+        testing::make_launch({isa::Stage::kVertex, {shape_.row_lanes, 1}}, [](Builder& b) {
+          for (unsigned c = 0; c < 4; ++c)
+            b.write(b.output(lanes::output::position(c)), b.vertex_attribute(0, c), b.active());
+          b.write(b.output(lanes::output::varying(3)), b.vertex_attribute(1, 0), b.active());
+          b.write(b.output(lanes::output::kPointSize), b.constant_float(3), b.active());
+          b.end();
+        });
+    const Interface interface {
+      .stage = isa::Stage::kFragment, .shape = shape_,
+      .primitives_per_wave = shape_.row_lanes == 8 ? 1u : 16u
+    };
     state.fragment = testing::make_launch(interface, [weights](Builder& b) {
       for (unsigned p = 0; p < b.shape().planes; ++p) {
         const Value j = b.input(static_cast<Input>(static_cast<int>(weights) + 1), p);
-        Value sum = b.op(Op::kFMad, b.varying(3, Coefficient::kDeltaI, p), b.input(weights, p), b.varying(3, Coefficient::kFirst, p));
+        Value sum = b.op(Op::kFMad, b.varying(3, Coefficient::kDeltaI, p), b.input(weights, p),
+                         b.varying(3, Coefficient::kFirst, p));
         sum = b.op(Op::kFMad, b.varying(3, Coefficient::kDeltaJ, p), j, sum);
         b.write(b.output(lanes::output::color(0, 0), p), sum, b.active(p));
       }
@@ -81,25 +94,32 @@ Vertex pixel(float x, float y, float value = 1, float z = 0.5f) {
 }
 
 std::vector<Vertex> rectangle(float left, float right, float value, float z) {
-  return {pixel(left, 0, value, z), pixel(right, 0, value, z), pixel(left, 150, value, z), pixel(right, 150, value, z)};
+  return {pixel(left, 0, value, z), pixel(right, 0, value, z), pixel(left, 150, value, z),
+          pixel(right, 150, value, z)};
 }
 
 TEST(Raster, TrianglesThatShareEdgesCoverEachSampleOnce) {
   std::mt19937 random(1);
   for (const lanes::Shape shape : testing::kShapes) {
     for (const uint8_t samples : {1, 4}) {
-      // A jittered grid whose corners often lie on pixel centres, and whose rim is far off the screen.
+      // A jittered grid whose corners often lie on pixel centres, and whose rim is far off the
+      // screen.
       constexpr int kCells = 30;
       std::vector<Vertex> grid;
-      const auto place = [&](int cell) { return cell == 0 ? -1e6f : cell == kCells ? 1e6f : 5.f * cell + 0.5f * (random() % 3); };
-      for (int i = 0; i < (kCells + 1) * (kCells + 1); ++i) grid.push_back(pixel(place(i % (kCells + 1)), place(i / (kCells + 1))));
+      const auto place = [&](int cell) {
+        return cell == 0 ? -1e6f : cell == kCells ? 1e6f : 5.f * cell + 0.5f * (random() % 3);
+      };
+      for (int i = 0; i < (kCells + 1) * (kCells + 1); ++i)
+        grid.push_back(pixel(place(i % (kCells + 1)), place(i / (kCells + 1))));
       std::vector<Vertex> vertices;
       for (int cell = 0; cell < kCells * kCells; ++cell) {
-        for (const int corner : {0, 1, kCells + 1, 1, kCells + 1, kCells + 2}) vertices.push_back(grid[cell + cell / kCells + corner]);
+        for (const int corner : {0, 1, kCells + 1, 1, kCells + 1, kCells + 2})
+          vertices.push_back(grid[cell + cell / kCells + corner]);
       }
       Scene scene(shape, samples);
       scene.state.geometry.instances = 3;
-      EXPECT_EQ(scene.render(Topology::kTriangleList, vertices).samples_passed, 3 * 150 * 150 * samples);
+      EXPECT_EQ(scene.render(Topology::kTriangleList, vertices).samples_passed,
+                3 * 150 * 150 * samples);
       EXPECT_EQ(scene.count(3), 150 * 150 * samples);
     }
   }
@@ -107,14 +127,17 @@ TEST(Raster, TrianglesThatShareEdgesCoverEachSampleOnce) {
 
 TEST(Raster, TheTopAndLeftEdgesOwnTheirPixelCentres) {
   Scene scene;
-  scene.render(Topology::kTriangleStrip, {pixel(2.5, 4.5), pixel(5.5, 4.5), pixel(2.5, 6.5), pixel(5.5, 6.5)});
+  scene.render(Topology::kTriangleStrip,
+               {pixel(2.5, 4.5), pixel(5.5, 4.5), pixel(2.5, 6.5), pixel(5.5, 6.5)});
   EXPECT_EQ(scene.count(1), 6);
   EXPECT_EQ(scene.at(2, 4), 1);
 }
 
 TEST(Raster, ClippingKeepsPerspectiveAndLinearInterpolation) {
-  // From w = 1 on the left to w = 3 on the right, where it crosses the far plane a quarter from the end.
-  const std::vector<Vertex> strip{{{-1, -1, 0, 1}, 0}, {{3, -3, 4, 3}, 1}, {{-1, 1, 0, 1}, 0}, {{3, 3, 4, 3}, 1}};
+  // From w = 1 on the left to w = 3 on the right, where it crosses the far plane a quarter from the
+  // end.
+  const std::vector<Vertex> strip{
+      {{-1, -1, 0, 1}, 0}, {{3, -3, 4, 3}, 1}, {{-1, 1, 0, 1}, 0}, {{3, 3, 4, 3}, 1}};
   Scene perspective;
   Scene linear({8, 2});
   perspective.render(Topology::kTriangleStrip, strip);
@@ -140,7 +163,9 @@ TEST(Raster, DepthAndStencilDecideWhatIsWritten) {
   for (const isa::Format format : {isa::kDepth16, isa::kDepth24, isa::kDepth32}) {
     Scene scene;
     Scene::Buffer* buffer = nullptr;
-    scene.state.depth_stencil = {.depth = scene.add_image(format, 0, buffer), .compare = isa::CompareOp::kGreater, .write = true};
+    scene.state.depth_stencil = {.depth = scene.add_image(format, 0, buffer),
+                                 .compare = isa::CompareOp::kGreater,
+                                 .write = true};
     scene.state.depth_stencil.stencil = scene.add_image(isa::kStencil8, 0, buffer);
     scene.state.depth_stencil.back.depth_fail = StencilOp::kIncrementAndWrap;
     scene.render(Topology::kTriangleStrip, rectangle(0, 100, 1, 0.5));
@@ -157,7 +182,8 @@ TEST(Raster, PointsAreSquaresAndLinesAreRectangles) {
   Scene scene;
   EXPECT_EQ(scene.render(Topology::kPointList, {pixel(10.5, 10.5)}).samples_passed, 9);
   scene.state.rasterization.line_width = 2;
-  EXPECT_EQ(scene.render(Topology::kLineStrip, {pixel(20, 50, 0), pixel(30, 50, 10)}).samples_passed, 20);
+  EXPECT_EQ(
+      scene.render(Topology::kLineStrip, {pixel(20, 50, 0), pixel(30, 50, 10)}).samples_passed, 20);
   EXPECT_NEAR(scene.at(24, 49), 4.5, 1e-5);
 }
 
