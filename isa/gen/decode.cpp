@@ -228,7 +228,7 @@ class Decoder {
     out_.dst = register_at(kDst);
     out_.dst.byte = 0;
     out_.src[0] = register_at(kSources[0], Type::kUB);
-    out_.src[0].type = Type::kUD;
+    out_.src[0].type = find_type(at(kSources[0].type), &TypeInfo::in_register);
     out_.src[0].byte = 0;
     out_.src[0].address_offset &= ~15;  // Those bits belong to the extended descriptor.
     read_descriptor(static_cast<File>(at(kSources[1].file)) != File::kImmediate);

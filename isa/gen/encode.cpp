@@ -214,8 +214,8 @@ class Encoder {
     Operand dst = in_.dst;
     dst.region.horizontal = 1;
     put_dst(dst);
-    set(bits_, kSources[0].file, in_.src[0].file);
-    put_address(kSources[0], in_.src[0]);
+    if (in_.src[0].is_immediate()) invalid("a payload cannot be an immediate");
+    put_register(kSources[0], in_.src[0]);
     if (in_.send.descriptor_in_a0) {
       set(bits_, kSources[1].reg, Arf::kAddress);
     } else {

@@ -316,6 +316,9 @@ class Parser {
     out_.dst = read_register();
     out_.dst.type = read_type();
     for (unsigned i = 0; i < out_.source_count(); ++i) out_.src[i] = read_register();
+    if (out_.form() == Form::kSend && scanner_.rest().starts_with(':')) {
+      out_.src[0].type = read_type();
+    }
     send.extended_in_a0 = scanner_.accept("a0.");
     if (send.extended_in_a0) {
       send.extended_dword = small(7);

@@ -166,7 +166,10 @@ class Printer {
   void add_message() {
     const Send& send = in_.send;
     column(register_name(in_.dst) + type_text(in_.dst.type), 14);
-    for (unsigned i = 0; i < in_.source_count(); ++i) column(register_name(in_.src[i]), 6);
+    for (unsigned i = 0; i < in_.source_count(); ++i) {
+      const Type type = in_.src[i].type;
+      column(register_name(in_.src[i]) + (type == Type::kUD ? "" : type_text(type)), 6);
+    }
     const uint32_t extended = uint32_t{send.extended} << 16 | send.second_length << 6 |
                               send.end_of_thread << 5 | static_cast<int>(send.sfid);
     column(send.extended_in_a0 ? fmt::format("a0.{}", send.extended_dword) : hex(extended), 6);

@@ -1,0 +1,234 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "isa/gen/codec.h"
+#include "isa/gen/descriptors.h"
+#include "isa/gen/launch.h"
+#include "isa/gen/message.h"
+#include "isa/gen/text.h"
+#include "support/bits.h"
+#include "support/error.h"
+#include "support/file.h"
+
+namespace lockstep::isa::gen {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr const char* kSample = "isa/gen/tests/instructions.s";
+
+// Without white space, comments and labels.
+std::vector<std::string> statements(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    const std::string_view whole = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(whole.size() + 1, text.size()));
+    std::string line(whole.substr(0, whole.find("//")));
+    std::erase_if(line, [](char c) { return c == ' ' || c == '\t'; });
+    if (!line.empty() && !line.ends_with(':')) lines.push_back(line);
+  }
+  return lines;
+}
+
+Code run_iga(const std::string& mode, CodeView input) {
+  const std::string path = testing::TempDir() + "lockstep-iga-" + std::to_string(getpid());
+  write_file(path + ".in", input);
+  EXPECT_EQ(std::system(fmt::format("iga64 -p=9 {0} '{1}.in' -o '{1}.out'", mode, path).c_str()),
+            0);
+  Code output = read_bytes(path + ".out");
+  std::remove((path + ".in").c_str());
+  std::remove((path + ".out").c_str());
+  return output;
+}
+
+void expect_sample(std::string_view text) {
+  const std::vector<std::string> expected = statements(read_text(kSample));
+  const std::vector<std::string> actual = statements(text);
+  ASSERT_EQ(actual.size(), expected.size());
+  for (size_t i = 0; i < actual.size(); ++i) EXPECT_EQ(actual[i], expected[i]);
+}
+
+Instruction parse_one(std::string_view text) { return decode(assemble(text, "test"), 0); }
+
+TEST(GenText, SampleHasEveryOpcodeAndPrintsAsWritten) {
+  const Code code = assemble(read_text(kSample), kSample);
+  expect_sample(to_text(disassemble(code)));
+  std::array<bool, kOpcodes.size()> seen{};
+  for (const Located& at : decode_all(code)) seen[static_cast<int>(at.instruction.opcode)] = true;
+  for (unsigned i = 0; i < seen.size(); ++i) EXPECT_EQ(seen[i], !kOpcodes[i].name.empty()) << i;
+}
+
+TEST(GenText, IgaReadsOurCode) {
+  const Code printed = run_iga("-d", assemble(read_text(kSample), kSample));
+  expect_sample(std::string(printed.begin(), printed.end()));
+}
+
+TEST(GenText, WeReadIgasCode) {
+  const Code theirs = run_iga("-a", read_bytes(kSample));
+  const std::string text = to_text(disassemble(theirs));
+  expect_sample(text);
+  EXPECT_EQ(assemble(text, "test"), theirs);
+}
+
+TEST(GenText, KeepsWhatIgaLoses) {
+  const Instruction ddy = parse_one("add (8) r7<1>.xz:f -r6<4>.xyxy:f r6<4>.zwzw:f {Align16}");
+  EXPECT_EQ(ddy.dst.write_mask, 0b0101);
+  EXPECT_EQ(ddy.element(ddy.src[1], 5), 7);
+  EXPECT_EQ(parse_one("sends (8) r1:ud r2 r3 a0.2 0x02000000 //! sfid=12").send.sfid,
+            Sfid::kDataCache1);
+}
+
+TEST(GenText, ErrorsNameTheLineAndCause) {
+  for (const auto& test : std::vector<std::pair<const char*, const char*>>{
+           {"frob (8) r1<1>:f", "expected an opcode"},
+           {"mov (3) r1<1>:f 0:f", "execution size cannot be 3"},
+           {"mov (8) r128<1>:f 0:f", "0 to 127"},
+           {"mov (8) r1.8<1>:f 0:f", "outside its register"},
+           {"mov (8) r1<1>:b 1:b", "cannot have type :b"},
+           {"add (8) r1<1>:f 1:f r2<8;8,1>:f", "only the last source"},
+           {"mov (8) r1<1>:f r2<4>.xxxx:f", "not written for Align1"},
+           {"mad (8) null<1>:f r1<2;1>:f r2<2;1>:f r3<1>:f", "directly addressed GRF"},
+           {"mov (8) r1<1>:f 1.5:f {Compacted}", "no compacted form"},
+           {"endif (8) nowhere", "'nowhere' is not defined"}}) {
+    const auto result = attempt([&] { return assemble(std::string("nop\n") + test.first, "a.s"); });
+    ASSERT_FALSE(result) << test.first;
+    EXPECT_THAT(result.error().what(), testing::StartsWith("a.s:2: "));
+    EXPECT_THAT(result.error().what(), HasSubstr(test.second));
+  }
+}
+
+TEST(GenCodec, DamagedCodeRoundTripsOrNamesAnOffset) {
+  const Code sample = assemble(read_text(kSample), kSample);
+  const std::vector<Located> program = decode_all(sample);
+  EXPECT_TRUE(rc::check([&](uint32_t seed) {
+    std::mt19937 random(seed);
+    for (const Located& at : program) {
+      Code code(&sample[at.offset], &sample[at.offset] + at.instruction.size());
+      for (unsigned flips = 1 << random() % 6; flips > 0; --flips) {
+        code[random() % code.size()] ^= 1 << random() % 8;
+      }
+      if (random() % 16 == 0) code.resize(random() % code.size());
+      auto listing = attempt([&] { return disassemble(code); });
+      if (!listing) {
+        RC_ASSERT(std::string_view(listing.error().what()).starts_with("offset 0x"));
+        continue;
+      }
+      const std::string text = to_text(listing.value());
+      auto again = attempt([&] { return assemble(text, "test"); });
+      if (!again || again.value() != code) RC_FAIL(text + (again ? "" : again.error().what()));
+    }
+  }));
+}
+
+TEST(GenCodec, ProgramIsCompactedAndItsBranchesFollow) {
+  std::vector<Instruction> program{parse_one("(f0.0) if (8) 0 0"), parse_one("mov (8) r1<1>:d 5:d"),
+                                   parse_one("mov (8) r1<1>:f 1.5:f"), parse_one("while (8) 0")};
+  program[0].jip = 2;
+  program[0].uip = 4;
+  program[3].jip = 1;
+  const EncodedProgram encoded = encode_program(program);
+  EXPECT_THAT(encoded.offsets, testing::ElementsAre(0, 16, 24, 40, 56));
+  EXPECT_EQ(to_string(decode(encoded.code, 0)), "(f0.0) if (8|M0) L24 L56");
+  EXPECT_EQ(decode(encoded.code, 40).jip, -24);
+}
+
+// The descriptors here are ones that ANV emits.
+TEST(GenMessage, DescriptorsDecodeAndEncodeBack) {
+  constexpr uint32_t kFunction = 0x7FFFF;
+  for (const auto& [sfid, descriptor, text] : std::vector<std::tuple<int, uint32_t, const char*>>{
+           {12, 0x04605801, "untyped read, surface 1"},
+           {12, 0x04036001, "typed write, surface 1"},
+           {12, 0x0411B403, "typed atomic, surface 3"},
+           {12, 0x04008701, "untyped atomic, surface 1"},
+           {12, 0x022D0BFD, "A64 unaligned block read"},
+           {12, 0x086458FD, "A64 untyped read"},
+           {10, 0x020AC2FD, "dword scattered write, stateless"},
+           {10, 0x0219E000, "fence"},
+           {9, 0x02280302, "block read, surface 2"}}) {
+    const Send send{.sfid = static_cast<Sfid>(sfid), .descriptor = descriptor};
+    const DataMessage message = decode_data_message(send.sfid, descriptor);
+    EXPECT_EQ(encode(message), descriptor & kFunction);
+    EXPECT_EQ(message.sfid(), send.sfid);
+    EXPECT_THAT(describe(send), HasSubstr(text));
+  }
+  EXPECT_EQ(encode(Lengths{2, 8}) |
+                encode(SamplerMessage{.op = SamplerOp::kSampleLod, .simd = 16, .surface = 2}),
+            0x04842002);
+  EXPECT_EQ(encode(decode_render_target_message(0x10031800)), 0x31800);
+  EXPECT_EQ(encode(decode_urb_message(0x140A0017)), 0x20017);
+}
+
+TEST(GenDescriptors, LevelsLieBelowAndThenBeside) {
+  const ImageLayout layout = image_layout({.format = array_format(Numeric::kUnorm, 8, 4),
+                                           .extent = {16, 16},
+                                           .levels = 4,
+                                           .layers = 2});
+  EXPECT_EQ(layout.levels[1], (LevelLayout{16 * 64, 24 * 64, 64}));
+  EXPECT_EQ(layout.levels[2].offset, 16 * 64 + 8 * 4);
+  EXPECT_EQ(layout.levels[3].offset, 20 * 64 + 8 * 4);
+  EXPECT_EQ(layout.bytes, 2 * 24 * 64);
+}
+
+TEST(GenDescriptors, ImagesSurviveEncoding) {
+  for (const Dimension dimension : {Dimension::k1D, Dimension::k2D, Dimension::k3D}) {
+    const bool is_3d = dimension == Dimension::k3D;
+    const ImageShape shape{dimension,
+                           array_format(Numeric::kFloat, 16, 2),
+                           {37, dimension == Dimension::k1D ? 1u : 21u, is_3d ? 5u : 1u},
+                           4,
+                           is_3d ? 1u : 3u};
+    ImageView view{GpuAddress{0x1234'5678'9000},
+                   shape.extent,
+                   4,
+                   shape.layers,
+                   1,
+                   image_layout(shape),
+                   dimension,
+                   !is_3d,
+                   1,
+                   3,
+                   0,
+                   shape.layers,
+                   shape.format};
+    const auto decoded = std::get<ImageView>(decode_surface(encode_image(view)));
+    EXPECT_LE(decoded.layout.bytes, view.layout.bytes);
+    view.layout.bytes = decoded.layout.bytes;
+    EXPECT_EQ(decoded, view);
+    EXPECT_EQ(surface_size(encode_image(view), 1)[0], 9);
+  }
+}
+
+TEST(GenDescriptors, ABuffersSizeKeepsItsPadding) {
+  const SurfaceState state = encode_buffer({.address = GpuAddress{4096}, .bytes = 0x300006});
+  EXPECT_EQ(surface_size(state, 0)[0], 0x30000A);
+  EXPECT_EQ(std::get<BufferView>(decode_surface(state)).bytes, 0x300008);
+}
+
+TEST(GenDescriptors, SamplersSurviveEncoding) {
+  const Sampler sampler{
+      .mag_filter = Filter::kLinear,
+      .mip_filter = Filter::kLinear,
+      .address_modes = {AddressMode::kClampToBorder, AddressMode::kMirroredRepeat},
+      .compare = CompareOp::kLess,
+      .compare_enabled = true,
+      .lod_bias = -1.5,
+      .max_lod = 3.25};
+  const SamplerState state = encode_sampler(sampler);
+  EXPECT_EQ(decode_sampler(state), sampler);
+  EXPECT_EQ(extract_bits(state[1], 1, 3), 4);  // Fails if texel <= reference.
+}
+
+TEST(GenLaunch, PayloadAndOccupancy) {
+  const FragmentPayload payload = fragment_payload(
+      {.simd = 32, .barycentrics = 1, .uses_source_w = true, .constant_registers = 2});
+  EXPECT_EQ(payload.halves[1].barycentrics[0], 9);
+  EXPECT_EQ(payload.attributes, 17);
+  EXPECT_EQ(resident_workgroups({.threads = 2, .barrier = true}), 16);
+  EXPECT_EQ(resident_workgroups({.threads = 2, .shared_bytes = 17 << 10}), 2);
+}
+
+}  // namespace
+}  // namespace lockstep::isa::gen
