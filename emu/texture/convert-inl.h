@@ -155,7 +155,7 @@ HWY_INLINE Quad decode_rgba8(Ints word) {
            as_ints(byte_value(word, 2) * step), as_ints(byte_value(word, 3) * step)}};
 }
 
-inline HWY_NOINLINE Quad decode(const isa::Format& format, const Quad& words) {
+inline HWY_NOINLINE Quad decode_fields(const isa::Format& format, const Quad& words) {
   Quad channels{{ints(0), ints(0), ints(0), one_in(format)}};
   for (unsigned c = 0; c < 4; ++c) {
     if (format.channels[c].bits == 0) continue;
@@ -164,7 +164,16 @@ inline HWY_NOINLINE Quad decode(const isa::Format& format, const Quad& words) {
   return channels;
 }
 
-inline HWY_NOINLINE Quad encode(const isa::Format& format, const Quad& channels) {
+// Words past the end of the texel must be zero.
+HWY_INLINE Quad decode(const isa::Format& format, const Quad& words) {
+  if (is_rgba8(format)) return decode_rgba8(words[0]);
+  const bool is_whole_words = format.channels[0] == isa::Channel{0, 32} &&
+                              (format.numeric == Numeric::kFloat || format.is_integer());
+  if (!is_whole_words) return decode_fields(format, words);
+  return {{words[0], words[1], words[2], format.bytes == 16 ? words[3] : one_in(format)}};
+}
+
+inline HWY_NOINLINE Quad encode_fields(const isa::Format& format, const Quad& channels) {
   Quad words{{ints(0), ints(0), ints(0), ints(0)}};
   if (format.numeric == Numeric::kSharedExponent) {
     words[0] = encode_shared_exponent(channels);
@@ -177,6 +186,14 @@ inline HWY_NOINLINE Quad encode(const isa::Format& format, const Quad& channels)
     words[shift / 32] = words[shift / 32] | shift_left(field & ints(low_bits(bits)), shift % 32);
   }
   return words;
+}
+
+HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
+  if (!is_rgba8(format)) return encode_fields(format, channels);
+  const auto byte = [&](int c) HWY_ATTR {
+    return shift_left(encode_channel(Numeric::kUnorm, 8, channels[c]), 8 * c);
+  };
+  return {{byte(0) | byte(1) | byte(2) | byte(3), ints(0), ints(0), ints(0)}};
 }
 
 HWY_INLINE Quad load_channels(const isa::Format& format, const ChannelsIn& in, unsigned first) {

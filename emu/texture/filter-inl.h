@@ -28,14 +28,15 @@ struct Unit {
         request(request),
         is_cube(surface.dimension == isa::Dimension::kCube),
         axes(is_cube ? 2 : static_cast<unsigned>(surface.dimension) + 1),
+        channels(surface.format.channel_count()),
         counts_bytes(is_rgba8(surface.format) && request.reference == nullptr) {
     for (unsigned axis = 0; axis < axes; ++axis) {
       has_border |= sampler.address_modes[axis] == AddressMode::kClampToBorder;
       has_offsets |= request.offset[axis] != 0 || request.lane_offsets[axis] != nullptr;
     }
     has_border &= !is_cube;
-    is_plain_rgba8 = counts_bytes && axes > 1 && !is_cube && !has_border && surface.samples == 1 &&
-                     sampler.reduction == isa::Reduction::kAverage;
+    reads_pairs = surface.texel_pitch == 4 && surface.format.bytes == 4 && surface.bytes >= 8 &&
+                  axes > 1 && !is_cube && !has_border;
   }
 
   const Surface& surface;
@@ -43,10 +44,11 @@ struct Unit {
   const SampleRequest& request;
   bool is_cube;
   unsigned axes;
+  unsigned channels;
   bool counts_bytes;
   bool has_border = false;
   bool has_offsets = false;
-  bool is_plain_rgba8 = false;
+  bool reads_pairs = false;
 };
 
 // The two texels that a coordinate lies between. Border texels, and those off the edge of a cube's
@@ -93,12 +95,12 @@ HWY_INLINE void wrap(const Unit& unit, AddressMode mode, Span& span, int size) {
 }
 
 HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, int size,
-                          IntMask linear) {
+                          bool all_linear, IntMask linear) {
   const AddressMode mode =
       unit.is_cube ? AddressMode::kClampToBorder : unit.sampler.address_modes[axis];
   const Floats position = unnormalize(unit, mode, point.coordinates[axis], size);
   Ints fixed = hn::NearestInt(position * floats(kFractionScale)) - ints(kFractionScale / 2);
-  if (!all(linear)) {
+  if (!all_linear) {
     Ints nearest = truncate(hn::Floor(position));
     if (unit.is_cube) nearest = hn::Min(nearest, ints(size - 1));
     fixed = hn::IfThenElse(linear, fixed, shift_left(nearest, kFractionBits));
@@ -112,18 +114,18 @@ HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, i
 }
 
 // A texel of weight zero has no effect, even if it is infinite or an integer.
-inline HWY_NOINLINE Quad blend(const Unit& unit, const Quad& from, const Quad& to, Floats weight) {
+HWY_INLINE void blend_into(const Unit& unit, Quad& from, const Quad& to, Floats weight) {
   const IntMask unchanged = for_ints(weight == floats(0));
-  Quad result;
-  for (unsigned c = 0; c < 4; ++c) {
+  const isa::Reduction reduction = unit.sampler.reduction;
+  for (unsigned c = 0; c < unit.channels; ++c) {
     const Floats a = as_floats(from[c]);
     const Floats b = as_floats(to[c]);
     Floats mixed = hn::IfThenElse(hn::IsFinite(a), a + (b - a) * weight, a + b);
-    if (unit.sampler.reduction == isa::Reduction::kMin) mixed = at_most(a, b);
-    if (unit.sampler.reduction == isa::Reduction::kMax) mixed = at_least(a, b);
-    result[c] = hn::IfThenElse(unchanged, from[c], as_ints(mixed));
+    if (reduction != isa::Reduction::kAverage) {
+      mixed = reduction == isa::Reduction::kMin ? at_most(a, b) : at_least(a, b);
+    }
+    from[c] = hn::IfThenElse(unchanged, from[c], as_ints(mixed));
   }
-  return result;
 }
 
 // Moves a texel that is just off a face to the neighbouring face. Returns the lanes that are off a
@@ -147,7 +149,7 @@ HWY_INLINE IntMask cross_cube_edge(int size, Ints& x, Ints& y, Ints& face) {
 HWY_INLINE void replace_border(const Unit& unit, IntMask inside, Quad& texel) {
   const isa::Format& format = unit.surface.format;
   const Ints one = unit.counts_bytes ? as_ints(floats(255)) : one_in(format);
-  for (unsigned c = 0; c < format.channel_count(); ++c) {
+  for (unsigned c = 0; c < unit.channels; ++c) {
     const bool is_one = unit.sampler.border == isa::Border::kOpaqueWhite ||
                         (unit.sampler.border == isa::Border::kOpaqueBlack && c == 3);
     texel[c] = hn::IfThenElse(inside, texel[c], is_one ? one : ints(0));
@@ -164,9 +166,20 @@ HWY_INLINE Ints compare(const Unit& unit, unsigned first, Floats depth) {
   return hn::IfThenZeroElse(accepted == ints(0), as_ints(floats(1)));
 }
 
-// One texel in each lane, after border replacement and depth comparison.
-inline HWY_NOINLINE Quad read_tap(const Unit& unit, const Surface::Level& level, unsigned first,
-                                  Ints x, Ints y, Ints slice) {
+// From a texel's words to what the filter weighs.
+HWY_INLINE void convert_tap(const Unit& unit, unsigned first, const Quad& words, IntMask inside,
+                            Quad& texel) {
+  if (unit.counts_bytes) {
+    for (unsigned c = 0; c < 4; ++c) texel[c] = as_ints(byte_value(words[0], c));
+  } else {
+    texel = decode(unit.surface.format, words);
+  }
+  if (unit.has_border) replace_border(unit, inside, texel);
+  if (unit.request.reference != nullptr) texel[0] = compare(unit, first, as_floats(texel[0]));
+}
+
+inline HWY_NOINLINE void read_tap(const Unit& unit, const Surface::Level& level, unsigned first,
+                                  Ints x, Ints y, Ints slice, Quad& texel) {
   const Surface& surface = unit.surface;
   const IntMask inside =
       hn::And(hn::And(below(x, level.extent.width), below(y, level.extent.height)),
@@ -175,16 +188,8 @@ inline HWY_NOINLINE Quad read_tap(const Unit& unit, const Surface::Level& level,
                        times(hn::IfThenElseZero(inside, x), surface.texel_pitch) +
                        times(hn::IfThenElseZero(inside, y), level.row_pitch) +
                        times(hn::IfThenElseZero(inside, slice), level.slice_pitch);
-  Quad texel = read_texels(surface.base, surface.bytes, offsets, surface.format.bytes);
-  if (unit.counts_bytes) {
-    const Ints word = texel[0];
-    for (unsigned c = 0; c < 4; ++c) texel[c] = as_ints(byte_value(word, c));
-  } else {
-    texel = decode(surface.format, texel);
-  }
-  if (unit.has_border) replace_border(unit, inside, texel);
-  if (unit.request.reference != nullptr) texel[0] = compare(unit, first, as_floats(texel[0]));
-  return texel;
+  const Quad words = read_texels(surface.base, surface.bytes, offsets, surface.format.bytes);
+  convert_tap(unit, first, words, inside, texel);
 }
 
 // In the order i0 j0, i1 j0, i0 j1, i1 j1.
@@ -215,86 +220,42 @@ inline HWY_NOINLINE Footprint read_footprint(const Unit& unit, const Surface::Le
     Ints j = y.index[tap / 2];
     Ints tap_face = face;
     if (unit.is_cube) corners[tap] = cross_cube_edge(level.extent.width, i, j, tap_face);
-    footprint.taps[tap] = read_tap(unit, level, first, i, j, slice + tap_face);
+    read_tap(unit, level, first, i, j, slice + tap_face, footprint.taps[tap]);
   }
   if (unit.is_cube && !unit.surface.format.is_integer()) fill_corners(corners, footprint);
   return footprint;
 }
 
-HWY_INLINE Quad bilinear(const Unit& unit, const Surface::Level& level, unsigned first,
-                         const Span& x, const Span& y, Ints slice, Ints face) {
-  const Footprint near = read_footprint(unit, level, first, x, y, slice, face);
-  return blend(unit, blend(unit, near.taps[0], near.taps[1], x.weight),
-               blend(unit, near.taps[2], near.taps[3], x.weight), y.weight);
-}
-
-HWY_INLINE Quad bilinear_rgba8(const uint8_t* base, const Surface::Level& level, const Span& x,
-                               const Span& y, Ints slice) {
-  const Ints start = times(slice, level.slice_pitch);
-  const Ints upper = start + times(y.index[0], level.row_pitch);
-  const Ints lower = start + times(y.index[1], level.row_pitch);
-  const Ints left = shift_left(x.index[0], 2);
-  const Ints right = shift_left(x.index[1], 2);
-  base += level.offset;
-  Quad taps;
-  if (all(right == left + ints(4))) {
-    gather_pairs(base, upper + left, taps[0], taps[1]);
-    gather_pairs(base, lower + left, taps[2], taps[3]);
-  } else {
-    taps = {{gather_words(base, upper + left), gather_words(base, upper + right),
-             gather_words(base, lower + left), gather_words(base, lower + right)}};
-  }
-  const Floats w3 = x.weight * y.weight;
-  const Floats w2 = y.weight - w3;
-  const Floats w1 = x.weight - w3;
-  const Floats w0 = floats(1) - x.weight - w2;
-  // Every step is exact, so it does not matter whether MulAdd is fused.
-  const auto channel = [&](int c) HWY_ATTR {
-    const Floats top = hn::MulAdd(byte_value(taps[1], c), w1, byte_value(taps[0], c) * w0);
-    return as_ints(
-        hn::MulAdd(byte_value(taps[3], c), w3, hn::MulAdd(byte_value(taps[2], c), w2, top)));
-  };
-  return {{channel(0), channel(1), channel(2), channel(3)}};
-}
-
-// The same bits as `blend` gives for an average of finite values.
-HWY_INLINE Quad blend_finite(const Quad& from, const Quad& to, Floats weight) {
-  const auto channel = [&](int c) HWY_ATTR {
-    return as_ints(as_floats(from[c]) + (as_floats(to[c]) - as_floats(from[c])) * weight);
-  };
-  return {{channel(0), channel(1), channel(2), channel(3)}};
-}
-
-HWY_INLINE Quad filter_plain_rgba8(const Unit& unit, const Surface::Level& level,
-                                   const Point& point) {
-  const IntMask linear = ints(0) == ints(0);
-  const Span x = find_span(unit, point, 0, level.extent.width, linear);
-  const Span y = find_span(unit, point, 1, level.extent.height, linear);
-  const uint8_t* base = unit.surface.base;
-  if (unit.axes == 2) return bilinear_rgba8(base, level, x, y, point.slice);
-  const Span z = find_span(unit, point, 2, level.extent.depth, linear);
-  return blend_finite(bilinear_rgba8(base, level, x, y, z.index[0]),
-                      bilinear_rgba8(base, level, x, y, z.index[1]), z.weight);
+inline HWY_NOINLINE void bilinear(const Unit& unit, Footprint& footprint, Floats x_weight,
+                                  Floats y_weight, Quad& result) {
+  result = footprint.taps[0];
+  blend_into(unit, result, footprint.taps[1], x_weight);
+  blend_into(unit, footprint.taps[2], footprint.taps[3], x_weight);
+  blend_into(unit, result, footprint.taps[2], y_weight);
 }
 
 // Along an axis that the image lacks, both texels are at `fixed`.
 inline HWY_NOINLINE Span find_span_or(const Unit& unit, const Point& point, unsigned axis, int size,
                                       IntMask linear, Ints fixed) {
   if (axis >= unit.axes) return {{fixed, fixed}, floats(0)};
-  return find_span(unit, point, axis, size, linear);
+  return find_span(unit, point, axis, size, all(linear), linear);
 }
 
-inline HWY_NOINLINE Quad filter_any(const Unit& unit, const Surface::Level& level, unsigned first,
-                                    const Point& point, IntMask linear) {
+inline HWY_NOINLINE void filter_any(const Unit& unit, const Surface::Level& level, unsigned first,
+                                    const Point& point, IntMask linear, Quad& result) {
   const Span x = find_span_or(unit, point, 0, level.extent.width, linear, ints(0));
   const Span y = find_span_or(unit, point, 1, level.extent.height, linear, ints(0));
   const Span z = find_span_or(unit, point, 2, level.extent.depth, linear, point.slice);
   if (!any(linear)) {
-    return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + point.face);
+    return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + point.face, result);
   }
-  const Quad front = bilinear(unit, level, first, x, y, z.index[0], point.face);
-  if (unit.axes < 3) return front;
-  return blend(unit, front, bilinear(unit, level, first, x, y, z.index[1], point.face), z.weight);
+  Footprint front = read_footprint(unit, level, first, x, y, z.index[0], point.face);
+  bilinear(unit, front, x.weight, y.weight, result);
+  if (unit.axes < 3) return;
+  Footprint back = read_footprint(unit, level, first, x, y, z.index[1], point.face);
+  Quad behind;
+  bilinear(unit, back, x.weight, y.weight, behind);
+  blend_into(unit, result, behind, z.weight);
 }
 
 }  // namespace lockstep::emu::texture::HWY_NAMESPACE

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "emu/texture/sample.cpp"
 #include <hwy/foreach_target.h>
 
-#include "emu/texture/filter-inl.h"
+#include "emu/texture/pairs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
@@ -45,76 +45,104 @@ bool is_linear(const Unit& unit, isa::Filter filter) {
   return filter == isa::Filter::kLinear && !unit.surface.format.is_integer();
 }
 
-HWY_NOINLINE Quad filter_level(const Unit& unit, unsigned level, unsigned first, const Point& point,
-                               IntMask linear) {
-  const Surface::Level& layout = unit.surface.levels[level];
-  if (unit.is_plain_rgba8 && all(linear)) return filter_plain_rgba8(unit, layout, point);
-  return filter_any(unit, layout, first, point, linear);
-}
-
-// Reads each level that any lane needs in all lanes. Neighbours seldom need more than two.
-HWY_INLINE Quad filter_levels(const Unit& unit, unsigned first, uint64_t bits, const Point& point,
-                              Floats lod) {
-  const isa::Sampler& sampler = unit.sampler;
-  const IntMask active = to_mask(bits);
-  const uint64_t minified = to_bits(for_ints(lod > floats(0)));
-  const uint64_t linear_bits = (is_linear(unit, sampler.min_filter) ? minified : 0) |
-                               (is_linear(unit, sampler.mag_filter) ? ~minified : 0);
-  const IntMask linear = to_mask((linear_bits & bits) != 0 ? linear_bits | ~bits : 0);
-
-  const Floats level = select_level(lod, unit.surface, is_linear(unit, sampler.mip_filter));
-  const Ints fine = truncate(level);
-  const Ints coarse = truncate(hn::Ceil(level));
-  const int lowest =
-      hn::GetLane(hn::MinOfLanes(IntTag(), hn::IfThenElse(active, fine, ints(isa::kMaxLevels))));
-  const int highest = hn::GetLane(hn::MaxOfLanes(IntTag(), hn::IfThenElseZero(active, coarse)));
-
-  Quad from = filter_level(unit, lowest, first, point, linear);
-  if (lowest == highest) return from;
-  Quad to = from;
-  for (int index = lowest + 1; index <= highest; ++index) {
-    const IntMask is_fine = fine == ints(index);
-    const IntMask is_coarse = coarse == ints(index);
-    if (!any(hn::And(active, hn::Or(is_fine, is_coarse)))) continue;
-    const Quad texel = filter_level(unit, index, first, point, linear);
-    for (unsigned c = 0; c < 4; ++c) {
-      from[c] = hn::IfThenElse(is_fine, texel[c], from[c]);
-      to[c] = hn::IfThenElse(is_coarse, texel[c], to[c]);
-    }
+// `linear` has the lanes whose filter is linear.
+HWY_NOINLINE void filter_level(const Unit& unit, unsigned index, const Point* points, uint64_t mask,
+                               uint64_t linear, Quad* results) {
+  const Surface::Level& level = unit.surface.levels[index];
+  if (unit.reads_pairs && (mask & ~linear) == 0) {
+    if (unit.axes == 2) return PairFilter<2>(unit, level).run(points, mask, results);
+    return PairFilter<4>(unit, level).run(points, mask, results);
   }
-  return blend(unit, from, to, level - to_floats(fine));
-}
-
-void sample_with_lod(const Unit& unit, uint64_t mask, const ChannelsOut& out) {
-  // A quad may span vectors, and results may overwrite coordinates, so these come first.
-  uint32_t lods[kLanes];
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    if (bits_at(mask, first) == 0) continue;
-    const Floats lod = biased_lod(unit.surface, unit.sampler, unit.request, first);
-    store_all(as_ints(clamp_lod(lod, unit.sampler, unit.request, first)), lods, first);
-  }
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    const uint64_t bits = bits_at(mask, first);
+  for (unsigned v = 0; v < kVectors; ++v) {
+    const uint64_t bits = bits_at(mask, v * kWidth);
     if (bits == 0) continue;
-    Point point;
-    load_point(unit, first, point);
-    const Quad texel = filter_levels(unit, first, bits, point, load_floats(lods, first));
-    store_quad(finish(unit, texel), bits, out, first);
+    const uint64_t linear_bits = bits & bits_at(linear, v * kWidth);
+    filter_any(unit, level, v * kWidth, points[v],
+               to_mask(linear_bits != 0 ? linear_bits | ~bits : 0), results[v]);
+  }
+}
+
+// Which levels each lane reads, and how.
+struct LevelChoice {
+  LevelChoice(const Unit& unit, uint64_t mask) {
+    const isa::Sampler& sampler = unit.sampler;
+    uint64_t minified = 0;
+    Ints least = ints(isa::kMaxLevels);
+    Ints most = ints(0);
+    for (unsigned v = 0; v < kVectors; ++v) {
+      const unsigned first = v * kWidth;
+      const IntMask active = to_mask(bits_at(mask, first));
+      const Floats lod = clamp_lod(biased_lod(unit.surface, sampler, unit.request, first), sampler,
+                                   unit.request, first);
+      const Floats level = select_level(lod, unit.surface, is_linear(unit, sampler.mip_filter));
+      minified |= to_bits(for_ints(lod > floats(0))) << first;
+      fine[v] = hn::IfThenElse(active, truncate(level), ints(isa::kMaxLevels));
+      coarse[v] = hn::IfThenElse(active, truncate(hn::Ceil(level)), ints(-1));
+      weights[v] = level - hn::Floor(level);
+      least = hn::Min(least, fine[v]);
+      most = hn::Max(most, coarse[v]);
+    }
+    lowest = hn::GetLane(hn::MinOfLanes(IntTag(), least));
+    highest = hn::GetLane(hn::MaxOfLanes(IntTag(), most));
+    linear = (is_linear(unit, sampler.min_filter) ? minified : 0) |
+             (is_linear(unit, sampler.mag_filter) ? ~minified : 0);
+  }
+
+  uint64_t readers(int level) const {
+    uint64_t lanes = 0;
+    for (unsigned v = 0; v < kVectors; ++v) {
+      lanes |= to_bits(hn::Or(fine[v] == ints(level), coarse[v] == ints(level))) << v * kWidth;
+    }
+    return lanes;
+  }
+
+  Ints fine[kVectors];
+  Ints coarse[kVectors];
+  Floats weights[kVectors];
+  int lowest;
+  int highest;
+  uint64_t linear;
+};
+
+// Level by level, from the finest. Neighbouring lanes seldom need more than two.
+HWY_NOINLINE void filter_levels(const Unit& unit, const Point* points, uint64_t mask,
+                                Quad* results) {
+  const LevelChoice choice(unit, mask);
+  if (choice.lowest >= choice.highest) {
+    return filter_level(unit, choice.highest, points, mask, choice.linear, results);
+  }
+  for (unsigned v = 0; v < kVectors; ++v) results[v] = {{ints(0), ints(0), ints(0), ints(0)}};
+  for (int level = choice.lowest; level <= choice.highest; ++level) {
+    const uint64_t readers = choice.readers(level);
+    Quad texels[kVectors];
+    filter_level(unit, level, points, readers, choice.linear, texels);
+    for (unsigned v = 0; v < kVectors; ++v) {
+      if (bits_at(readers, v * kWidth) == 0) continue;
+      const IntMask is_fine = choice.fine[v] == ints(level);
+      const FloatMask is_coarse = for_floats(choice.coarse[v] == ints(level));
+      blend_into(unit, results[v], texels[v], hn::IfThenElseZero(is_coarse, choice.weights[v]));
+      for (unsigned c = 0; c < 4; ++c) {
+        results[v][c] = hn::IfThenElse(is_fine, texels[v][c], results[v][c]);
+      }
+    }
   }
 }
 
 void sample_vectors(const Surface& surface, const isa::Sampler& sampler,
                     const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
   const Unit unit(surface, sampler, request);
+  Point points[kVectors];
+  for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
+  Quad texels[kVectors];
   const bool one_level = surface.level_count == 1 && sampler.min_filter == sampler.mag_filter;
-  if (!one_level && sampler.max_lod > 0) return sample_with_lod(unit, mask, out);
-  const IntMask linear = to_mask(is_linear(unit, sampler.mag_filter) ? ~uint64_t{0} : 0);
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    const uint64_t bits = bits_at(mask, first);
-    if (bits == 0) continue;
-    Point point;
-    load_point(unit, first, point);
-    store_quad(finish(unit, filter_level(unit, 0, first, point, linear)), bits, out, first);
+  if (one_level || sampler.max_lod <= 0) {
+    filter_level(unit, 0, points, mask, is_linear(unit, sampler.mag_filter) ? mask : 0, texels);
+  } else {
+    filter_levels(unit, points, mask, texels);
+  }
+  for (unsigned v = 0; v < kVectors; ++v) {
+    const uint64_t bits = bits_at(mask, v * kWidth);
+    if (bits != 0) store_quad(finish(unit, texels[v]), bits, out, v * kWidth);
   }
 }
 
@@ -172,7 +200,7 @@ void write_zeros(uint64_t mask, const ChannelsOut& out) { load(Surface(), {}, ma
 
 void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
             uint64_t mask, const ChannelsOut& out) {
-  if (surface.empty()) return write_zeros(mask, out);
+  if (surface.empty() || mask == 0) return write_zeros(mask, out);
   HWY_DYNAMIC_DISPATCH(sample_vectors)(surface, sampler, request, mask, out);
 }
 

@@ -64,7 +64,7 @@ void convert_vectors(const isa::Format& format, bool packs, const ChannelsIn& in
     const uint64_t bits = bits_at(mask, first);
     if (bits == 0) continue;
     const Quad input = load_channels(format, in, first);
-    store_quad(packs ? encode(format, input) : decode(format, input), bits, out, first);
+    store_quad(packs ? encode(format, input) : decode_fields(format, input), bits, out, first);
   }
 }
 

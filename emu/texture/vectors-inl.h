@@ -29,6 +29,7 @@ using FloatMask = hn::Mask<FloatTag>;
 using IntMask = hn::Mask<IntTag>;
 
 constexpr unsigned kWidth = hn::MaxLanes(FloatTag());
+constexpr unsigned kVectors = kLanes / kWidth;
 
 // Four channels, or the four words of a texel. Float channels are held as their bits.
 struct Quad {
@@ -145,23 +146,6 @@ HWY_INLINE Ints read_words(const uint8_t* base, Ints offsets) {
   }
 #endif
   return gather_words(base, offsets);
-}
-
-// The word at each offset, and the word after it, in half as many loads.
-HWY_INLINE void gather_pairs(const uint8_t* base, Ints offsets, Ints& left, Ints& right) {
-#if HWY_TARGET == HWY_SCALAR
-  left = gather_words(base, offsets);
-  right = gather_words(base + 4, offsets);
-#else
-  const hn::Repartition<int64_t, IntTag> wide;
-  const auto* pairs = reinterpret_cast<const int64_t*>(base);
-  const auto even_offsets = hn::BitCast(wide, hn::OddEven(ints(0), offsets));
-  const auto odd_offsets = hn::BitCast(wide, hn::OddEven(ints(0), hn::DupOdd(offsets)));
-  const Ints even = hn::BitCast(IntTag(), hn::GatherOffset(wide, pairs, even_offsets));
-  const Ints odd = hn::BitCast(IntTag(), hn::GatherOffset(wide, pairs, odd_offsets));
-  left = hn::OddEven(hn::DupEven(odd), even);
-  right = hn::OddEven(odd, hn::DupOdd(even));
-#endif
 }
 
 // Reads texels of `size` bytes, and nothing at or past `base + limit`.

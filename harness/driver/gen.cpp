@@ -1,17 +1,138 @@
 // Gen9: surface and sampler states in the heap, and pushed constants.
 #include <algorithm>
+#include <cstring>
 
+#include "compiler/gen/program.h"
+#include "emu/gen/load.h"
 #include "harness/driver/chip.h"
 #include "isa/gen/descriptors.h"
-#include "isa/gen/launch.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
 using compiler::DescriptorKind;
+using compiler::gen::Program;
+using compiler::gen::PushedWord;
+using compiler::gen::Resource;
+using compiler::gen::Surface;
 
 constexpr uint32_t kSurfaceBytes = sizeof(isa::gen::SurfaceState);
 constexpr uint32_t kSamplerBytes = 32;  // A message's sampler pointer has this alignment.
+
+uint32_t heap_offset(isa::GpuAddress address) {
+  return raw(address) == 0 ? 0 : raw(address) - raw(kHeapAddress);
+}
+
+// Builds the tables and constants of one launch.
+class Binder {
+ public:
+  Binder(const Bindings& bindings, Uploader& uploader) : bindings_(bindings), uploader_(uploader) {}
+
+  uint32_t binding_table(std::span<const Surface> surfaces) {
+    std::vector<uint32_t> offsets;
+    for (const Surface& surface : surfaces) offsets.push_back(heap_offset(state_of(surface)));
+    return heap_offset(uploader_.upload(offsets));
+  }
+
+  uint32_t sampler_table(std::span<const Resource> samplers) {
+    std::vector<uint32_t> table;
+    for (const Resource& resource : samplers) {
+      isa::gen::SamplerState state{};
+      bindings_.memory.read(descriptor(resource) + binding(resource).sampler_offset, state);
+      table.insert(table.end(), state.begin(), state.end());
+    }
+    return heap_offset(uploader_.upload(table));
+  }
+
+  uint32_t word(const PushedWord& word) {
+    using enum PushedWord::Kind;
+    switch (word.kind) {
+      case kLiteral: return word.value;
+      case kPushConstant: return bindings_.push_constants[word.value / 4];
+      case kUniform: return uniform(word.resource, word.value);
+      case kSetOffset: return heap_offset(bindings_.sets.at(word.value));
+      case kDynamicTableOffset: return heap_offset(bindings_.dynamic_table);
+      case kHeapAddress: return raw(kHeapAddress) >> (word.value == 0 ? 0 : 32);
+      case kGroupCount: return bindings_.group_count.at(word.value);
+      case kBaseVertex: return bindings_.base_vertex;
+      case kBaseInstance: return bindings_.base_instance;
+      case kDrawIndex: return bindings_.draw_index;
+      case kViewIndex: break;
+    }
+    return bindings_.view_index;
+  }
+
+ private:
+  const compiler::BindingLayout& binding(const Resource& resource) const {
+    return bindings_.layout.at(resource.set, resource.binding);
+  }
+
+  isa::GpuAddress descriptor(const Resource& resource) const {
+    const compiler::BindingLayout& layout = binding(resource);
+    if (raw(bindings_.sets[resource.set]) == 0) invalid("set {} is not bound", resource.set);
+    const uint32_t element = std::min(resource.element, layout.count - 1);
+    if (layout.is_dynamic()) {
+      return bindings_.dynamic_table + (layout.dynamic_index + element) * kSurfaceBytes;
+    }
+    return bindings_.sets[resource.set] + layout.offset + element * layout.stride;
+  }
+
+  bool is_inline(const Resource& resource) const {
+    return binding(resource).kind == DescriptorKind::kInlineUniformBlock;
+  }
+
+  isa::BufferView buffer(const Resource& resource) const {
+    if (is_inline(resource)) return {descriptor(resource), binding(resource).count};
+    isa::gen::SurfaceState state{};
+    bindings_.memory.read(descriptor(resource), state);
+    const auto surface = isa::gen::decode_surface(state);
+    const auto* view = std::get_if<isa::BufferView>(&surface);
+    return view != nullptr ? *view : isa::BufferView();
+  }
+
+  uint32_t uniform(const Resource& resource, uint32_t offset) {
+    if (last_buffer_ != resource) {
+      const isa::BufferView view = buffer(resource);
+      last_buffer_ = resource;
+      last_bytes_ = bindings_.memory.find(view.address);
+      last_bytes_ = last_bytes_.first(std::min<uint64_t>(last_bytes_.size(), view.bytes));
+    }
+    uint32_t word = 0;
+    if (offset + 4 <= last_bytes_.size()) std::memcpy(&word, &last_bytes_[offset], sizeof word);
+    return word;
+  }
+
+  isa::GpuAddress state_of(const Surface& surface) {
+    if (surface.kind == Surface::Kind::kRenderTarget) return {};
+    if (surface.kind == Surface::Kind::kPushConstants) {
+      const isa::GpuAddress constants = uploader_.upload(bindings_.push_constants);
+      return uploader_.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
+    }
+    if (!is_inline(surface.resource)) return descriptor(surface.resource);
+    return uploader_.upload(isa::gen::encode_buffer(buffer(surface.resource)));
+  }
+
+  const Bindings& bindings_;
+  Uploader& uploader_;
+  std::optional<Resource> last_buffer_;
+  std::span<const uint8_t> last_bytes_;
+};
+
+// The chip has no local ids of its own: each thread's are pushed.
+void add_thread_constants(const StageCode& stage, const Program& program,
+                          std::vector<uint32_t>& words) {
+  const auto* state = std::get_if<isa::gen::ComputeState>(&program.state);
+  if (state == nullptr) return;
+  const auto [width, height, depth] = stage.compiled.info.workgroup_size;
+  for (uint32_t first = 0; first < state->threads * state->simd; first += state->simd) {
+    for (const compiler::gen::ThreadVector vector : program.per_thread) {
+      for (uint32_t index = first; index < first + state->simd; ++index) {
+        const std::array ids{index % width, index / width % height, index / width / height, index};
+        words.push_back(ids[static_cast<size_t>(vector)]);
+      }
+    }
+  }
+}
 
 class GenChip final : public Chip {
  public:
@@ -23,7 +144,7 @@ class GenChip final : public Chip {
             .max_workgroup_subgroups = isa::gen::kMaxWorkgroupThreads,
             .max_shared_bytes = isa::gen::kMaxSharedBytes,
             .max_samples = 8,
-            .max_vertex_attributes = 29,
+            .max_vertex_attributes = 28,
             .max_uniform_buffer_bytes = 1 << 27,
             .max_storage_buffer_bytes = 1 << 30,
             .float64 = true,
@@ -33,7 +154,8 @@ class GenChip final : public Chip {
             .int8 = true,
             .storage_8bit = true,
             .storage_16bit = true,
-            .narrow_uniforms = true};
+            .narrow_uniforms = true,
+            .min_lod = true};
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {
@@ -66,12 +188,33 @@ class GenChip final : public Chip {
     std::ranges::copy(isa::gen::encode_sampler(sampler), words);
   }
 
-  std::shared_ptr<const emu::Shader> load(const StageCode&) const override {
-    unsupported("launching gen code");
+  std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
+    const auto& state = std::any_cast<const Program&>(stage.compiled.program).state;
+    if (const auto* compute = std::get_if<isa::gen::ComputeState>(&state)) {
+      return emu::gen::load_compute(stage.code, *compute);
+    }
+    if (const auto* vertex = std::get_if<isa::gen::VertexState>(&state)) {
+      return emu::gen::load_vertex(stage.code, *vertex);
+    }
+    return emu::gen::load_fragment(stage.code, std::get<isa::gen::FragmentState>(state));
   }
 
-  std::vector<uint32_t> bind(const StageCode&, const Bindings&, Uploader&) const override {
-    unsupported("launching gen code");
+  std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
+                             Uploader& uploader) const override {
+    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    Binder binder(bindings, uploader);
+    std::vector<uint32_t> constants;
+    for (const PushedWord& word : program.pushed) constants.push_back(binder.word(word));
+    add_thread_constants(stage, program, constants);
+    return emu::gen::uniforms({.surface_state_base = kHeapAddress,
+                               .dynamic_state_base = kHeapAddress,
+                               .bindless_surface_state_base = kHeapAddress,
+                               .binding_table = binder.binding_table(program.surfaces),
+                               .sampler_table = binder.sampler_table(program.samplers),
+                               .first_vertex = bindings.base_vertex,
+                               .first_instance = bindings.base_instance,
+                               .draw_index = bindings.draw_index},
+                              constants);
   }
 };
 

@@ -105,6 +105,7 @@ VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
       .lineWidthRange = {1, 64},
       .pointSizeGranularity = 0.125f,
       .lineWidthGranularity = 0.125f,
+      .strictLines = true,
       .standardSampleLocations = true,
       .optimalBufferCopyOffsetAlignment = 1,
       .optimalBufferCopyRowPitchAlignment = 1,

@@ -57,6 +57,19 @@ struct Image {
     std::memcpy(memory.data(), values.data(), memory.size());
     return *this;
   }
+  // The same texels as the first of two samples.
+  Image spread() const {
+    Image wide = *this;
+    wide.view.samples = 2;
+    wide.memory.resize(2 * memory.size());
+    for (isa::LevelLayout& level : wide.view.layout.levels) {
+      level = {2 * level.offset, 2 * level.slice_pitch, 2 * level.row_pitch};
+    }
+    for (size_t at = 0; at < memory.size(); at += view.format.bytes) {
+      std::memcpy(&wide.memory[2 * at], &memory[at], view.format.bytes);
+    }
+    return wide;
+  }
   Surface surface() { return {view, memory}; }
 
   float sample_at(const isa::Sampler& sampler, std::array<float, 3> at,
@@ -255,8 +268,10 @@ std::vector<Result> sample_at_random(bool avoid_fast_path) {
         {size, dimension == Dimension::k1D ? 1 : size, dimension == Dimension::k3D ? 3u : 1},
         dimension == Dimension::kCube ? 6 : 1, 1 + random() % 3);
     for (uint8_t& byte : image.memory) byte = random() & 0x59;  // No NaNs.
-    Surface surface = image.surface();
-    if (avoid_fast_path) surface.samples = 2;
+    // Room between the texels keeps them from being read in pairs.
+    if (avoid_fast_path) image = image.spread();
+    const Surface surface = image.surface();
+
     Lanes coordinates[3];
     for (Lanes& lanes : coordinates) {
       for (uint32_t& lane : lanes) lane = float_bits((random() % 4000) / 10000.0f + 0.3f);
