@@ -146,6 +146,7 @@ struct FragmentState {
   AttributeSetup attributes;
   uint32_t scratch_bytes = 0;
 
+  uint8_t samples = 1;  // 3DSTATE_MULTISAMPLE. Only the pixel interpolator needs it.
   bool per_sample = false;
   bool early_tests = false;
   bool kills_pixels = false;

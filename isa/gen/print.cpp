@@ -43,16 +43,6 @@ std::string immediate_text(const Operand& operand) {
   return std::to_string(sign_extend(operand.bits, size_of(type) * 8));
 }
 
-std::string register_name(const Operand& operand) {
-  if (operand.indirect) {
-    if (operand.address_offset == 0) return fmt::format("r[a0.{}]", operand.address_word);
-    return fmt::format("r[a0.{},{}]", operand.address_word, operand.address_offset);
-  }
-  if (operand.file == File::kGrf) return fmt::format("r{}", operand.reg);
-  const ArfInfo& kind = kArfs[operand.reg >> 4];
-  return kind.numbered ? fmt::format("{}{}", kind.name, operand.reg & 0xF) : std::string(kind.name);
-}
-
 std::string place_text(const Operand& operand) {
   if (operand.indirect ||
       (operand.file == File::kArf && !kArfs[operand.reg >> 4].has_subregisters)) {
@@ -238,6 +228,16 @@ std::vector<uint32_t> find_labels(const std::vector<Located>& program, size_t co
 }
 
 }  // namespace
+
+std::string register_name(const Operand& operand) {
+  if (operand.indirect) {
+    if (operand.address_offset == 0) return fmt::format("r[a0.{}]", operand.address_word);
+    return fmt::format("r[a0.{},{}]", operand.address_word, operand.address_offset);
+  }
+  if (operand.file == File::kGrf) return fmt::format("r{}", operand.reg);
+  const ArfInfo& kind = kArfs[operand.reg >> 4];
+  return kind.numbered ? fmt::format("{}{}", kind.name, operand.reg & 0xF) : std::string(kind.name);
+}
 
 std::string to_string(const Instruction& instruction, uint32_t offset) {
   std::string text = Printer(instruction, offset, nullptr).run();

@@ -20,5 +20,6 @@ Code assemble(std::string_view text, std::string_view file);
 
 // Without comments. Branch targets are named after their offsets, given the instruction's own.
 std::string to_string(const Instruction& instruction, uint32_t offset = 0);
+std::string register_name(const Operand& operand);
 
 }  // namespace lockstep::isa::gen

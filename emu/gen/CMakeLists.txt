@@ -1,0 +1,2 @@
+lockstep_library(lockstep_emu_gen FOLDERS . USES lockstep_emu_engine)
+target_link_libraries(lockstep_emu PUBLIC lockstep_emu_gen)

@@ -1,0 +1,158 @@
+#include "emu/gen/program.h"
+
+#include <algorithm>
+
+#include "support/bits.h"
+
+namespace lockstep::emu::gen {
+namespace {
+
+// The bits that constants have put in each dword.
+class ConstantBits {
+ public:
+  ConstantBits() { dwords_[5] = kScratchOffset; }
+
+  uint32_t at(unsigned row, unsigned dword) const { return dwords_[row * kRowDwords + dword]; }
+
+  void step(const Instruction& in, std::pair<unsigned, unsigned> written) {
+    const std::optional<unsigned> start = row_address(in.dst);
+    if (!start) return;
+    if (!in.is_alu() || size_of(in.dst.type) != 4) {
+      std::fill_n(&dwords_[written.first * kRowDwords], written.second * kRowDwords, 0);
+      return;
+    }
+    for (unsigned channel = 0; channel < in.exec_size; ++channel) {
+      const unsigned index = *start / 4 + channel * in.dst.region.horizontal;
+      if (index < dwords_.size()) dwords_[index] = result(in, channel);
+    }
+  }
+
+ private:
+  uint32_t source(const Instruction& in, unsigned index, unsigned channel) const {
+    const Operand& operand = in.src[index];
+    if (operand.is_immediate()) return operand.bits;
+    const std::optional<unsigned> start = row_address(operand);
+    if (!start || size_of(operand.type) != 4 || operand.negate) return 0;
+    const unsigned dword = *start / 4 + in.element(operand, channel);
+    return dword < dwords_.size() ? dwords_[dword] : 0;
+  }
+
+  uint32_t result(const Instruction& in, unsigned channel) const {
+    switch (in.opcode) {
+      case Opcode::kMov: return source(in, 0, channel);
+      case Opcode::kAnd: return source(in, 0, channel) & source(in, 1, channel);
+      case Opcode::kOr: return source(in, 0, channel) | source(in, 1, channel);
+      case Opcode::kAdd: return in.dst.is(Arf::kAddress) ? source(in, 1, channel) : 0;
+      default: return 0;
+    }
+  }
+
+  std::array<uint32_t, kRowCount * kRowDwords> dwords_{};
+};
+
+Message resolve(const Instruction& in, const ConstantBits& bits) {
+  Message message{in.send};
+  Send& send = message.send;
+  if (send.descriptor_in_a0) send.descriptor = bits.at(kAddressRow, 0);
+  if (send.extended_in_a0) {
+    const uint32_t extended = bits.at(kAddressRow, send.extended_dword);
+    send.second_length = extract_bits(extended, 6, 4);
+    // IGA leaves the instruction's own field empty.
+    if (send.sfid == Sfid::kNull) send.sfid = static_cast<Sfid>(extract_bits(extended, 0, 4));
+  }
+  if (in.src[0].is_direct_grf()) {
+    for (unsigned i = 0; i < kRowDwords; ++i) message.header[i] = bits.at(in.src[0].reg, i);
+  }
+  return message;
+}
+
+}  // namespace
+
+std::optional<unsigned> row_address(const Operand& operand) {
+  if (operand.is_direct_grf()) return operand.grf_byte();
+  const unsigned number = operand.reg & 0xF;
+  const auto in_row = [&](unsigned row) { return row * kGrfBytes + operand.byte; };
+  if (operand.is(Arf::kAddress)) return in_row(kAddressRow);
+  if (operand.is(Arf::kAccumulator) && number < 2) return in_row(kAccumulatorRow + number);
+  if (operand.is(Arf::kState) && number == 0) return in_row(kStateRow);
+  if (operand.is(Arf::kControl)) return in_row(kControlRow);
+  return std::nullopt;
+}
+
+unsigned source_span(const Instruction& instruction, const Operand& source) {
+  unsigned last = 0;
+  for (unsigned channel = 0; channel < instruction.exec_size; ++channel) {
+    last = std::max(last, instruction.element(source, channel));
+  }
+  return (last + 1) * size_of(source.type);
+}
+
+unsigned destination_span(const Instruction& instruction) {
+  const Operand& dst = instruction.dst;
+  return ((instruction.exec_size - 1) * dst.region.horizontal + 1) * size_of(dst.type);
+}
+
+Program::Program(isa::CodeView code) : code_(decode_all(code)) { find_messages(); }
+
+void Program::find_messages() {
+  ConstantBits bits;
+  message_of_.resize(size());
+  for (uint32_t index = 0; index < size(); ++index) {
+    const Instruction& in = (*this)[index];
+    if (in.is_send()) {
+      message_of_[index] = messages_.size();
+      messages_.push_back(resolve(in, bits));
+    }
+    bits.step(in, written_rows(index));
+  }
+}
+
+std::optional<uint32_t> Program::target(uint32_t index, int32_t distance) const {
+  const int64_t wanted = (*this)[index].jump_origin(offset(index)) + distance;
+  const auto found = std::ranges::lower_bound(code_, wanted, std::less<int64_t>{}, &Located::offset);
+  if (found == code_.end() || found->offset != wanted) return std::nullopt;
+  return found - code_.begin();
+}
+
+std::optional<uint32_t> Program::destination(uint32_t index) const {
+  switch ((*this)[index].opcode) {
+    case Opcode::kIf:
+    case Opcode::kWhile: return jip(index);
+    case Opcode::kJmpi: return (*this)[index].has_jip() ? jip(index) : std::nullopt;
+    case Opcode::kElse:
+    case Opcode::kCont:
+    case Opcode::kHalt: return uip(index);
+    case Opcode::kBreak: {
+      const std::optional<uint32_t> loop_end = uip(index);
+      if (!loop_end || *loop_end + 1 == size()) return std::nullopt;
+      return *loop_end + 1;
+    }
+    default: return std::nullopt;
+  }
+}
+
+std::pair<unsigned, unsigned> Program::written_rows(uint32_t index) const {
+  const Instruction& in = (*this)[index];
+  const std::optional<unsigned> start = row_address(in.dst);
+  if (!start) return {0, 0};
+  const unsigned first = *start / kGrfBytes;
+  unsigned count = in.is_send() ? message(index).send.response_length()
+                                : divide_up(in.dst.byte + destination_span(in), kGrfBytes);
+  if (in.function == MathFunction::kQuotientAndRemainder) count *= 2;
+  return {first, std::min(count, kRowCount - first)};
+}
+
+isa::CodeView cut_at_end(isa::CodeView code) {
+  int64_t furthest = 0;
+  for (uint32_t offset = 0; offset < code.size();) {
+    const Instruction in = decode(code, offset);
+    if (in.has_jip()) {
+      furthest = std::max(furthest, in.jump_origin(offset) + std::max(in.jip, in.uip));
+    }
+    offset += in.size();
+    if (in.send.end_of_thread && furthest < offset) return code.first(offset);
+  }
+  return code;
+}
+
+}  // namespace lockstep::emu::gen

@@ -1,0 +1,74 @@
+// Decoded code, with what both the translator and the hazard rules need to know about it.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "isa/gen/codec.h"
+#include "isa/gen/launch.h"
+
+namespace lockstep::emu::gen {
+
+using namespace isa::gen;
+
+using LaunchState = std::variant<ComputeState, VertexState, FragmentState>;
+
+// Registers that hold data, numbered as rows of eight dwords: the GRFs, then these.
+inline constexpr unsigned kAddressRow = kGrfCount;
+inline constexpr unsigned kAccumulatorRow = kAddressRow + 1;  // Two of them.
+inline constexpr unsigned kStateRow = kAccumulatorRow + 2;
+inline constexpr unsigned kControlRow = kStateRow + 1;
+inline constexpr unsigned kRowCount = kControlRow + 1;
+inline constexpr unsigned kRowDwords = 8;
+
+// Where a directly addressed operand starts among the rows, in bytes.
+std::optional<unsigned> row_address(const Operand& operand);
+
+// The bytes from an operand's start to the end of its last element.
+unsigned source_span(const Instruction& instruction, const Operand& source);
+unsigned destination_span(const Instruction& instruction);
+
+// What r0.5 gives every thread as its scratch offset.
+inline constexpr uint32_t kScratchOffset = 0x5C00;
+
+// A message's shape is partly in registers: a0, and its header. These are the bits that constants
+// put there, going by the order of the code alone, so whoever relies on them checks at run time.
+struct Message {
+  Send send;  // With the descriptors from a0.
+  std::array<uint32_t, kRowDwords> header{};
+};
+
+class Program {
+ public:
+  explicit Program(isa::CodeView code);
+
+  uint32_t size() const { return code_.size(); }
+  const Instruction& operator[](uint32_t index) const { return code_[index].instruction; }
+  uint32_t offset(uint32_t index) const { return code_[index].offset; }
+  const Message& message(uint32_t index) const { return messages_[message_of_[index]]; }
+
+  // The instruction that a branch names, if one starts there.
+  std::optional<uint32_t> jip(uint32_t index) const { return target(index, (*this)[index].jip); }
+  std::optional<uint32_t> uip(uint32_t index) const { return target(index, (*this)[index].uip); }
+
+  // Where the channels that take this branch resume.
+  std::optional<uint32_t> destination(uint32_t index) const;
+
+  // The rows that an instruction writes directly: the first, and how many.
+  std::pair<unsigned, unsigned> written_rows(uint32_t index) const;
+
+ private:
+  std::optional<uint32_t> target(uint32_t index, int32_t distance) const;
+  void find_messages();
+
+  std::vector<Located> code_;
+  std::vector<Message> messages_;
+  std::vector<uint32_t> message_of_;
+};
+
+// Up to the first end of thread that no branch leads past.
+isa::CodeView cut_at_end(isa::CodeView code);
+
+}  // namespace lockstep::emu::gen

@@ -1,0 +1,141 @@
+// The walk over a program, and control flow.
+//
+// The engine runs the earliest block at which channels wait, which is where a correct JIP leads. So
+// only where channels resume is translated, and the rule gen.jip judges the JIPs.
+#include "emu/gen/thread.h"
+#include "isa/gen/text.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gen {
+namespace {
+
+// Mesa's estimates (brw_ir_performance.cpp).
+lanes::Cost issue_cost(const Instruction& in) {
+  if (in.opcode == Opcode::kNop) return {.cycles = 2, .nops = 1};
+  if (in.is_send()) return {2};
+  if (!in.is_alu()) return {8};
+  if (is_integer_division(in.function)) return {26};
+  unsigned widest = size_of(in.dst.type);
+  for (unsigned i = 0; i < in.source_count(); ++i) widest = std::max(widest, size_of(in.src[i].type));
+  const bool dword_product = in.opcode == Opcode::kMul && !is_float(in.src[1].type) &&
+                             size_of(in.src[1].type) == 4;
+  const bool half_rate = info(in.opcode).unit != Unit::kAlu || widest == 8 || dword_product;
+  const unsigned per_register = in.function == MathFunction::kPow ? 8 : half_rate ? 4 : 2;
+  return {static_cast<uint16_t>(per_register * divide_up(in.exec_size * widest, kGrfBytes))};
+}
+
+class Translator {
+ public:
+  Translator(lanes::Builder& builder, const Program& program, const LaunchState& launch)
+      : thread_{builder, program, launch}, b_(builder), program_(program), places_(program.size()) {}
+
+  void run() {
+    find_labels();
+    b_.set_float_mode(float_mode(thread_.control));
+    build_payload(thread_);
+    for (uint32_t index = 0; index < program_.size(); ++index) {
+      arrive(index);
+      b_.instruction(index, program_.offset(index), issue_cost(program_[index]));
+      try {
+        translate(index);
+      } catch (const Error& error) {
+        const uint32_t offset = program_.offset(index);
+        throw Error(error.kind(), fmt::format("offset {:#x}: {}: {}", offset,
+                                              to_string(program_[index], offset), error.what()));
+      }
+    }
+    b_.fault("gen.no-eot", "runs past the end of the code", b_.all());
+    b_.end();
+  }
+
+ private:
+  struct Place {
+    lanes::Label label;
+    std::optional<uint32_t> loop_end;  // The last branch back to here.
+  };
+
+  void find_labels() {
+    for (uint32_t index = 0; index < program_.size(); ++index) {
+      const std::optional<uint32_t> to = program_.destination(index);
+      if (!to) continue;
+      if (!places_[*to].label) places_[*to].label = b_.label();
+      if (*to <= index) places_[*to].loop_end = index;
+    }
+  }
+
+  void arrive(uint32_t index) {
+    const Place& place = places_[index];
+    if (!place.label) return;
+    b_.bind(place.label);
+    if (place.loop_end) {
+      thread_.registers.enter_loop(index, *place.loop_end);
+      furthest_target_ = std::max(furthest_target_, *place.loop_end + 1);
+    }
+    thread_.registers.pass_label(furthest_target_ > index);
+  }
+
+  void translate(uint32_t index) {
+    const Instruction& in = program_[index];
+    if (in.exec_size >= kRowDwords && in.first_channel % kRowDwords != 0) {
+      invalid("its channel offset is not a multiple of 8");
+    }
+    if (in.is_alu()) return translate_alu(thread_, in);
+    if (in.is_send()) return translate_send(thread_, index);
+    switch (in.opcode) {
+      case Opcode::kNop:
+      case Opcode::kEndif: return;
+      case Opcode::kWait: return wait(in);
+      case Opcode::kIllegal: return b_.fault("gen.illegal", "is not an instruction", b_.all());
+      case Opcode::kIf:
+      case Opcode::kElse:
+      case Opcode::kWhile:
+      case Opcode::kBreak:
+      case Opcode::kCont:
+      case Opcode::kHalt:
+      case Opcode::kJmpi: return branch(index);
+      default: unsupported("the emulator does not run {}", info(in.opcode).name);
+    }
+  }
+
+  void branch(uint32_t index) {
+    const Instruction& in = program_[index];
+    const std::optional<uint32_t> to = program_.destination(index);
+    if (!to) invalid("its target is not an instruction of this program");
+    const bool whole_thread = in.opcode == Opcode::kJmpi;
+    if (!whole_thread && (in.first_channel != 0 || in.exec_size < b_.shape().wave_size())) {
+      unsupported("control flow that leaves out some of the thread's channels");
+    }
+    std::array<Mask, lanes::kMaxPlanes> taken;
+    for (unsigned plane = 0; plane < b_.shape().planes; ++plane) {
+      const Mask passes = thread_.registers.predicate({in, whole_thread ? 0 : plane});
+      taken[plane] = in.opcode == Opcode::kIf ? b_.invert(passes) : passes;
+    }
+    b_.branch(std::span(taken).first(b_.shape().planes), places_[*to].label);
+    thread_.registers.pass_branch();
+    furthest_target_ = std::max(furthest_target_, *to);
+  }
+
+  void wait(const Instruction& in) {
+    if (!in.src[0].is(Arf::kNotification) || in.src[0].byte != 0) {
+      unsupported("waiting for anything but n0.0");
+    }
+    b_.fault("gen.wait", "waits for a barrier that this thread has not signalled",
+             b_.invert(thread_.signalled_barrier));
+    b_.write(thread_.signalled_barrier, b_.none(), b_.all());
+    b_.barrier();
+  }
+
+  Thread thread_;
+  lanes::Builder& b_;
+  const Program& program_;
+  std::vector<Place> places_;
+  uint32_t furthest_target_ = 0;
+};
+
+}  // namespace
+
+void translate(lanes::Builder& builder, const Program& program, const LaunchState& launch) {
+  Translator(builder, program, launch).run();
+}
+
+}  // namespace lockstep::emu::gen
