@@ -5,4 +5,5 @@ lockstep_library(lockstep_emu_engine FOLDERS lanes launch raster USES lockstep_e
 # All of the emulator.
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)
 add_subdirectory(adreno)
+add_subdirectory(gen)
 lockstep_tests(emu_tests FOLDERS tests USES lockstep_emu_engine)

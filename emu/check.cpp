@@ -1,6 +1,7 @@
 #include "emu/check.h"
 
 #include "emu/adreno/rules.h"
+#include "emu/gen/rules.h"
 #include "emu/launch/shader.h"
 #include "isa/isa.h"
 
@@ -15,7 +16,7 @@ std::unique_ptr<const hazard::Rules> rules_for(isa::Target target,
 
     case isa::Target::kGcn: break;
 
-    case isa::Target::kGen: break;
+    case isa::Target::kGen: return gen::make_rules(std::make_shared<gen::Program>(code));
   }
   unsupported("no hazard rules for {}", name(target));
 }
