@@ -6,4 +6,5 @@ lockstep_library(lockstep_emu_engine FOLDERS lanes launch raster USES lockstep_e
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)
 add_subdirectory(adreno)
 add_subdirectory(gen)
+add_subdirectory(gcn)
 lockstep_tests(emu_tests FOLDERS tests USES lockstep_emu_engine)

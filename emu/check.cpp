@@ -2,6 +2,7 @@
 
 #include "emu/adreno/rules.h"
 #include "emu/gen/rules.h"
+#include "emu/gcn/hazard/rules.h"
 #include "emu/launch/shader.h"
 #include "isa/isa.h"
 
@@ -9,16 +10,14 @@ namespace lockstep::emu {
 namespace {
 
 std::unique_ptr<const hazard::Rules> rules_for(isa::Target target,
-                                               [[maybe_unused]] isa::CodeView code) {
+                                               isa::CodeView code) {
   switch (target) {
     case isa::Target::kAdreno:
       return adreno::make_rules(std::make_shared<adreno::Program>(code), std::nullopt);
-
-    case isa::Target::kGcn: break;
-
+    case isa::Target::kGcn: return gcn::make_rules(code);
     case isa::Target::kGen: return gen::make_rules(std::make_shared<gen::Program>(code));
   }
-  unsupported("no hazard rules for {}", name(target));
+  internal_error("no such target");
 }
 
 }  // namespace

@@ -18,14 +18,12 @@ constexpr Field dst_sel(unsigned channel) { return {3, static_cast<uint8_t>(3 * 
 
 constexpr Field kBufferAddressHigh{1, 0, 16};
 constexpr Field kSwizzleEnable{1, 31, 1};
-constexpr Field kBufferNumFormat{3, 12, 3};
 constexpr Field kBufferDataFormat{3, 15, 4};
 constexpr Field kAddTid{3, 23, 1};
 
 constexpr Field kImageAddressHigh{1, 0, 8};
 constexpr Field kImageMinLod{1, 8, 12};
 constexpr Field kImageDataFormat{1, 20, 6};
-constexpr Field kImageNumFormat{1, 26, 4};
 constexpr Field kSwizzleMode{3, 20, 5};
 constexpr Field kPitchMinusOne{4, 13, 16};  // With several levels, their total height instead.
 constexpr Field kMaxMip{5, 28, 4};

@@ -23,7 +23,11 @@ struct DescriptorField {
 // In bytes if the stride is zero, otherwise in elements.
 inline constexpr DescriptorField kNumRecords{2, 0, 32};
 inline constexpr DescriptorField kStride{1, 16, 14};
+inline constexpr DescriptorField kBufferNumFormat{3, 12, 3};
 
+inline constexpr unsigned kNumFormatUint = 4, kNumFormatSint = 5;
+
+inline constexpr DescriptorField kImageNumFormat{1, 26, 4};
 inline constexpr DescriptorField kWidthMinusOne{2, 0, 14};  // Of level 0.
 inline constexpr DescriptorField kHeightMinusOne{2, 14, 14};
 inline constexpr DescriptorField kBaseLevel{3, 12, 4};

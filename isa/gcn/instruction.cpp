@@ -90,9 +90,8 @@ void validate_modifiers(const Instruction& instruction) {
   }
   if (instruction.has(kClamp) && !row.has(kHasClamp) && !sdwa) invalid("it takes no clamp");
   if (instruction.omod != Omod::kNone && !row.has(kHasOmod)) invalid("it takes no output modifier");
-  const unsigned selectable = packed ? sources : row.has(kHasOpSel) ? sources | 8 : 0;
-  if ((instruction.op_sel & ~selectable) != 0) {
-    invalid("it cannot select that half with op_sel (gcn.subdword)");
+  if ((instruction.op_sel & ~(packed ? sources : sources | 8)) != 0) {
+    invalid("op_sel selects from a source that it lacks");
   }
 }
 

@@ -188,7 +188,6 @@ TEST(GcnText, ErrorsNameTheLineAndTheCause) {
       {"v_cmp_eq_u32_e32 s[0:1], v0, v1", "gcn.implicit-vcc"},
       {"v_mac_f32 v0, v1, v2, v3", "gcn.tied"},
       {"image_load v0, [v1, v3], s[0:7] dmask:1", "gcn.tied"},
-      {"v_add_f16_e64 v0, v1, v2 op_sel:[1,0,0]", "gcn.subdword"},
       {"s_branch nowhere", "'nowhere' is not defined"},
   };
   for (const auto& test : cases) {

@@ -1,0 +1,182 @@
+// Interpolation and exports.
+#include "emu/gcn/stages.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gcn {
+namespace {
+
+namespace output = lanes::output;
+using lanes::Coefficient;
+
+// Absent for a difference that is zero.
+Value parameter(Machine& m, const PsAttribute& attribute, unsigned channel,
+                Coefficient coefficient) {
+  const bool first = coefficient == Coefficient::kFirst;
+  if (attribute.pt_sprite_tex && channel < 2)
+    return m.b.varying(kPointCoordinateWord + channel, coefficient);
+  if (attribute.pt_sprite_tex) return first ? m.b.constant_float(channel == 3 ? 1 : 0) : Value();
+  if (attribute.offset >= PsAttribute::kUseDefault) {
+    const bool one = (attribute.default_val >> (channel == 3 ? 0 : 1) & 1) != 0;
+    return first ? m.b.constant_float(one ? 1 : 0) : Value();
+  }
+  if (attribute.flat_shade && !first) return {};
+  return m.b.varying(4 * attribute.offset + channel, coefficient);
+}
+
+class Export {
+ public:
+  Export(Machine& machine, const Instruction& instruction) : m(machine), in_(instruction) {}
+
+  void vertex(const VertexState& state) {
+    if (in_.imm < kExportPos0 || in_.has(kCompr))
+      invalid("a vertex shader exports 32-bit positions and parameters");
+    if (in_.imm >= kExportParam0) {
+      const unsigned index = in_.imm - kExportParam0;
+      if (index >= state.export_count)
+        invalid("VS_EXPORT_COUNT allows {} parameters", state.export_count);
+      return each_channel(
+          [&](unsigned channel, Value value) { put(output::varying(4 * index + channel), value); });
+    }
+    // The vectors that are enabled are numbered without gaps.
+    unsigned index = in_.imm - kExportPos0;
+    if (index-- == 0)
+      return each_channel(
+          [&](unsigned channel, Value value) { put(output::position(channel), value); });
+    const bool has_misc =
+        state.use_point_size || state.use_render_target_index || state.use_viewport_index;
+    if (has_misc && index-- == 0) return miscellaneous(state);
+    for (const unsigned first : {0, 4}) {
+      const bool enabled = ((state.clip_dist_ena | state.cull_dist_ena) >> first & 0xf) != 0;
+      if (enabled && index-- == 0) return distances(state, first);
+    }
+    invalid("PA_CL_VS_OUT_CNTL does not enable this position export");
+  }
+
+  void fragment(const FragmentState& state) {
+    if (in_.imm > kExportNull) invalid("a fragment shader exports colours and depth");
+    if (in_.imm == kExportMrtZ) depth(state);
+    if (in_.imm < kExportMrtZ) color(state);
+    if (in_.has(kValidMask))
+      m.b.write(m.b.coverage(), m.b.both(m.b.coverage(), m.exec()), m.b.all());
+  }
+
+ private:
+  bool enabled(unsigned channel) const { return (in_.select >> channel & 1) != 0; }
+  void put(unsigned word, Value value) { m.b.write(m.b.output(word), value, m.exec()); }
+
+  template <class Visit>
+  void each_channel(Visit visit) {
+    for_each_bit(in_.select, [&](unsigned channel) { visit(channel, m.read(in_.src[channel])); });
+  }
+
+  void miscellaneous(const VertexState& state) {
+    if (state.use_point_size && enabled(0)) put(output::kPointSize, m.read(in_.src[0]));
+    if (!enabled(2)) return;
+    if (state.use_render_target_index) put(output::kLayer, m.field(m.read(in_.src[2]), 0, 11));
+    if (state.use_viewport_index) put(output::kViewport, m.field(m.read(in_.src[2]), 16, 4));
+  }
+
+  void distances(const VertexState& state, unsigned first) {
+    const unsigned clip = state.clip_dist_ena;
+    const unsigned cull = state.cull_dist_ena & ~clip;
+    each_channel([&](unsigned channel, Value value) {
+      const unsigned bit = 1u << (first + channel);
+      if ((clip & bit) != 0) put(output::distance(std::popcount(clip & (bit - 1))), value);
+      if ((cull & bit) != 0)
+        put(output::distance(std::popcount(clip) + std::popcount(cull & (bit - 1))), value);
+    });
+  }
+
+  // Without depth, stencil and the sample mask may share a compressed export.
+  void depth(const FragmentState& state) {
+    const bool packed = in_.has(kCompr);
+    if (state.z_export_enable && enabled(0) && !packed) put(output::kDepth, m.read(in_.src[0]));
+    if (state.stencil_export_enable && enabled(1)) {
+      put(output::kStencil, packed ? m.field(m.read(in_.src[0]), 16, 8) : m.read(in_.src[1]));
+    }
+    if (state.mask_export_enable && enabled(2))
+      put(output::kSampleMask, m.read(in_.src[packed ? 1 : 2]));
+  }
+
+  Value unpack(ExportFormat format, unsigned channel) {
+    lanes::Builder& b = m.b;
+    const bool is_signed = format == ExportFormat::kSnorm16 || format == ExportFormat::kSint16;
+    const Value bits = m.field(m.read(in_.src[channel / 2]), channel % 2 * 16, 16, is_signed);
+    if (format == ExportFormat::kFp16) return b.op(Op::kHalfToF, bits);
+    if (format == ExportFormat::kUint16 || format == ExportFormat::kSint16) return bits;
+    const Value value = b.op(Op::kFDiv, b.op(Op::kSToF, bits),
+                             b.constant_float(is_signed ? INT16_MAX : UINT16_MAX));
+    return is_signed ? b.op(Op::kFMax, value, b.constant_float(-1)) : value;
+  }
+
+  std::optional<unsigned> color_target(const FragmentState& state) const {
+    int index = in_.imm;
+    for (unsigned target = 0; target < output::kMaxColorTargets; ++target) {
+      if (extract_bits(state.cb_shader_mask, 4 * target, 4) != 0 && index-- == 0) return target;
+    }
+    return std::nullopt;
+  }
+
+  void color(const FragmentState& state) {
+    const ExportFormat format = state.col_format[in_.imm];
+    const std::optional<unsigned> target = color_target(state);
+    if (format == ExportFormat::kZero || !target) return;
+    const bool packed = format >= ExportFormat::kFp16 && format <= ExportFormat::kSint16;
+    if (packed != in_.has(kCompr))
+      invalid("SPI_SHADER_COL_FORMAT and the export disagree on compr");
+    const unsigned carried = format == ExportFormat::k32R    ? 0x1
+                             : format == ExportFormat::k32GR ? 0x3
+                             : format == ExportFormat::k32AR ? 0x9
+                                                             : 0xf;
+    // A compressed export's channels are enabled in pairs.
+    const unsigned sent =
+        packed ? (in_.select & 0x3 ? 0x3 : 0) | (in_.select & 0xc ? 0xc : 0) : in_.select;
+    for_each_bit(sent & carried, [&](unsigned channel) {
+      put(output::color(*target, channel),
+          packed ? unpack(format, channel) : m.read(in_.src[channel]));
+    });
+  }
+
+  Machine& m;
+  const Instruction& in_;
+};
+
+}  // namespace
+
+void translate_interpolation(Machine& m, const Instruction& instruction, const StageState& state) {
+  const auto* fragment = std::get_if<FragmentState>(&state);
+  if (fragment == nullptr) invalid("only a fragment shader has attributes to interpolate");
+  const bool modified = (instruction.neg | instruction.abs) != 0 || instruction.has(kClamp) ||
+                        instruction.omod != Omod::kNone;
+  if (info(instruction).encoding != Encoding::kVintrp || modified) not_emulated();
+  const unsigned index = instruction.imm / 4;
+  if (index >= std::min<unsigned>(fragment->num_interp, kMaxParams)) {
+    invalid("NUM_INTERP allows {} attributes", fragment->num_interp);
+  }
+  const auto read = [&](Coefficient coefficient) {
+    return parameter(m, fragment->attributes[index], instruction.imm % 4, coefficient);
+  };
+  Value result;
+  if (instruction.opcode == Opcode::v_interp_mov_f32) {
+    constexpr std::array kByParam{Coefficient::kDeltaI, Coefficient::kDeltaJ, Coefficient::kFirst};
+    result = read(kByParam[instruction.select]);
+  } else {
+    const bool second = instruction.opcode == Opcode::v_interp_p2_f32;
+    const Value delta = read(second ? Coefficient::kDeltaJ : Coefficient::kDeltaI);
+    result = second ? m.read(instruction.dst) : read(Coefficient::kFirst);
+    m.b.set_float_mode(
+        {.flush_denormals = m.float_mode().denormals32 != FloatMode::Denormals::kKeep});
+    if (delta) result = m.b.op(Op::kFMad, delta, m.source(instruction, 0), result);
+  }
+  m.write(instruction.dst, result ? result : m.constant(0));
+}
+
+void translate_export(Machine& m, const Instruction& instruction, const StageState& state) {
+  if (const auto* vertex = std::get_if<VertexState>(&state))
+    return Export(m, instruction).vertex(*vertex);
+  if (const auto* fragment = std::get_if<FragmentState>(&state))
+    return Export(m, instruction).fragment(*fragment);
+  invalid("a compute shader has no exports");
+}
+
+}  // namespace lockstep::emu::gcn

@@ -1,0 +1,193 @@
+#include "emu/gcn/hazard/counters.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace lockstep::emu::gcn {
+namespace {
+
+using hazard::Reading;
+
+struct Counter {
+  std::string_view name;
+  unsigned Wait::*field;
+  unsigned max;
+};
+
+constexpr Counter kVm{"vmcnt", &Wait::vm, Wait::kMaxVm};
+constexpr Counter kLgkm{"lgkmcnt", &Wait::lgkm, Wait::kMaxLgkm};
+constexpr Counter kExp{"expcnt", &Wait::exp, Wait::kMaxExp};
+
+const Counter& counter(Queue queue) {
+  return queue <= Queue::kFlatVm ? kVm : queue <= Queue::kGds ? kLgkm : kExp;
+}
+
+bool in_order(Queue queue) { return queue == Queue::kVmem || queue >= Queue::kLds; }
+
+std::optional<Queue> queue_of(const Instruction& instruction) {
+  const Encoding encoding = info(instruction).encoding;
+  if (encoding == Encoding::kFlat) return Queue::kFlatVm;
+  if (is_vmem(encoding)) return Queue::kVmem;
+  if (encoding == Encoding::kSmem) return Queue::kSmem;
+  if (encoding == Encoding::kDs) return instruction.has(kGds) ? Queue::kGds : Queue::kLds;
+  if (encoding != Encoding::kExp) return std::nullopt;
+  if (instruction.imm >= kExportParam0) return Queue::kParamExport;
+  return instruction.imm >= kExportPos0 ? Queue::kPositionExport : Queue::kColorExport;
+}
+
+// Results of one queue reach the registers in order, but the sampler's take a path of their own.
+bool lands_after(const Instruction& later, const Instruction& earlier) {
+  const std::optional<Queue> queue = queue_of(later);
+  return queue && in_order(*queue) && queue == queue_of(earlier) &&
+         info(later).has(kSampler) == info(earlier).has(kSampler);
+}
+
+}  // namespace
+
+bool Counters::shares_lanes(const Pending& pending, uint64_t exec) const {
+  if (!is_vgpr(pending.registers.first)) return true;
+  if (reading_ == Reading::kActual) return (pending.lanes & exec) != 0;
+  const Bit enabled = pending.split.inside.exec();
+  if (enabled != Bit::kUnknown) return enabled == Bit::kSet;
+  // If every other lane is off, whichever lanes run are the operation's own.
+  return reading_ == Reading::kPossible || pending.split.outside.exec() == Bit::kClear;
+}
+
+void Counters::judge(uint32_t index, const Footprint& footprint, uint64_t exec,
+                     hazard::Findings& findings) const {
+  const Node& node = (*program_)[index];
+  // Youngest first: the wait that it needs ends the older ones too.
+  for (auto pending = pending_.rbegin(); pending != pending_.rend(); ++pending) {
+    const Node& cause = (*program_)[pending->producer];
+    const auto report = [&](std::string_view rule, std::optional<Operand> reg,
+                            const char* message) {
+      findings.push_back(make_finding(fmt::format("gcn.{}", rule), node, &cause, reg, message,
+                                      fmt::format("put s_waitcnt {}({}) before it",
+                                                  counter(pending->queue).name, pending->younger)));
+    };
+    if (pending->registers.count == 0) {
+      if (node.instruction.opcode != Opcode::s_barrier) continue;
+      report("barrier-lds", std::nullopt,
+             "other waves are released while a write to LDS is in flight");
+      continue;
+    }
+    const auto read =
+        pending->is_source ? std::nullopt : footprint.reads.overlap(pending->registers);
+    const auto written = footprint.writes.overlap(pending->registers);
+    if ((!read && !written) || !shares_lanes(*pending, exec)) continue;
+    const std::string_view rule = counter(pending->queue).name;
+    if (read) {
+      report(rule, read, "is read while a load may still write it");
+    } else if (pending->is_source) {
+      report(rule, written, "is overwritten while an export or GDS operation may still read it");
+    } else if (!lands_after(node.instruction, cause.instruction)) {
+      report(rule, written, "is overwritten while a load may still write it");
+    }
+  }
+}
+
+void Counters::wait(Wait counts) {
+  std::erase_if(pending_, [&](const Pending& pending) {
+    return counts.*counter(pending.queue).field <= pending.younger;
+  });
+}
+
+// An instruction that runs again outlasts its earlier self, so a loop need not pile them up.
+void Counters::forget_earlier_run(uint32_t index, uint64_t exec) {
+  for (Pending& pending : pending_) {
+    if (pending.producer == index) pending.lanes &= is_vgpr(pending.registers.first) ? ~exec : 0;
+  }
+  std::erase_if(pending_, [](const Pending& pending) { return pending.lanes == 0; });
+}
+
+void Counters::issue(uint32_t index, const Footprint& footprint, uint64_t exec) {
+  const Instruction& instruction = (*program_)[index].instruction;
+  const std::optional<Queue> own = queue_of(instruction);
+  if (!own) return;
+  const auto add = [&](Queue queue, Range registers, bool is_source) {
+    const bool vector = is_vgpr(registers.first);
+    take_in({index, queue, 0, is_source, registers, vector ? exec : ~uint64_t{0},
+             vector ? current_ : LaneSplit()});
+  };
+  if (reading_ == Reading::kActual) forget_earlier_run(index, exec);
+  const auto count = [&](Queue queue) {
+    if (!in_order(queue)) return;
+    // The counter's largest value means no wait, so one less is the most that a wait can allow.
+    for (Pending& pending : pending_) {
+      if (pending.queue == queue && pending.younger + 1u < counter(queue).max) ++pending.younger;
+    }
+  };
+  count(*own);
+  for (const Range& result : footprint.writes) {
+    add(*own, result, false);
+    if (own == Queue::kFlatVm) add(Queue::kFlatLgkm, result, false);
+  }
+  if (own == Queue::kLds && info(instruction).has(kStore | kAtomic)) {
+    // Only the youngest write matters.
+    std::erase_if(pending_, [](const Pending& pending) { return pending.registers.count == 0; });
+    add(Queue::kLds, {}, false);
+  }
+  if (own < Queue::kGds) return;
+  const Queue reader = own == Queue::kGds ? Queue::kGdsSources : *own;
+  if (reader != own) count(reader);
+  for (const Range& source : footprint.reads) add(reader, source, true);
+  add(reader, {Operand::kExec, 2}, true);
+}
+
+void Counters::follow_masks(const Instruction& instruction, const Footprint& footprint) {
+  if (!footprint.writes.overlap({sgpr(0), code(Operand::kZero)})) return;
+  for (Pending& pending : pending_) {
+    if (is_vgpr(pending.registers.first)) pending.split.step(instruction);
+  }
+  current_.step(instruction);
+  if (footprint.writes.overlap({Operand::kExec, 2})) current_.split_again(instruction);
+}
+
+void Counters::step(uint32_t index, const Footprint& footprint, uint64_t exec,
+                    hazard::Findings& findings) {
+  const Instruction& instruction = (*program_)[index].instruction;
+  if (instruction.opcode == Opcode::s_waitcnt) return wait(Wait::unpack(instruction.imm));
+  judge(index, footprint, exec, findings);
+  issue(index, footprint, exec);
+  if (reading_ != Reading::kActual) follow_masks(instruction, footprint);
+}
+
+// Paths are kept apart by the count and by whether the lanes are enabled. Mixing those would make
+// up a path, such as one that skips both sides of an if.
+bool Counters::take_in(const Pending& arriving) {
+  for (Pending& pending : pending_) {
+    if (pending.producer != arriving.producer || pending.queue != arriving.queue ||
+        pending.registers != arriving.registers || pending.younger > arriving.younger) {
+      continue;
+    }
+    if (pending.younger == arriving.younger &&
+        pending.split.inside.exec() == arriving.split.inside.exec()) {
+      pending.lanes |= arriving.lanes;
+      return pending.split.merge(arriving.split);
+    }
+    if (pending.split == arriving.split && (arriving.lanes & ~pending.lanes) == 0) return false;
+  }
+  pending_.push_back(arriving);
+  return true;
+}
+
+bool Counters::merge(const Counters& other) {
+  bool changed = current_.merge(other.current_);
+  for (const Pending& arriving : other.pending_) changed |= take_in(arriving);
+  return changed;
+}
+
+void Counters::assume_zero(Operand mask) {
+  // An operation whose lanes would all have to be in the mask had no lanes on this path.
+  std::erase_if(pending_, [&](const Pending& pending) {
+    return is_vgpr(pending.registers.first) && pending.split.inside.get(mask) == Bit::kSet;
+  });
+  for (Pending& pending : pending_) {
+    if (!is_vgpr(pending.registers.first)) continue;
+    pending.split.inside.set(mask, Bit::kClear);
+    pending.split.outside.set(mask, Bit::kClear);
+  }
+}
+
+}  // namespace lockstep::emu::gcn

@@ -1,0 +1,51 @@
+// The registers that an instruction reads and writes, implied ones included.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "emu/core/observer.h"
+#include "emu/gcn/program.h"
+
+namespace lockstep::emu::gcn {
+
+struct Range {
+  bool operator==(const Range&) const = default;
+  Operand end() const { return first + count; }
+  bool contains(Operand reg) const { return reg >= first && reg < end(); }
+
+  Operand first = Operand::kOff;
+  uint16_t count = 0;
+};
+
+class Ranges {
+ public:
+  // Constants and absent operands are left out.
+  void add(Operand first, unsigned count);
+  // The first register that is also in `other`.
+  std::optional<Operand> overlap(Range other) const;
+
+  const Range* begin() const { return ranges_.data(); }
+  const Range* end() const { return ranges_.data() + size_; }
+
+ private:
+  std::array<Range, 6> ranges_{};
+  uint8_t size_ = 0;
+};
+
+struct Footprint {
+  explicit Footprint(const Instruction& instruction);
+
+  Ranges reads;  // Without EXEC, unless it is named.
+  Ranges writes;
+};
+
+// The address registers of an image instruction, for a 2D image, array or cube. The descriptor of
+// a 3D or multisampled image adds to them, which code alone does not show.
+unsigned image_address_dwords(const Instruction& instruction);
+
+// A finding about `node`, and about the earlier `cause` if that is given.
+Finding make_finding(std::string_view rule, const Node& node, const Node* cause,
+                     std::optional<Operand> reg, std::string message, std::string remedy);
+
+}  // namespace lockstep::emu::gcn

@@ -1,0 +1,172 @@
+#include "emu/gcn/hazard/rules.h"
+
+#include "emu/gcn/hazard/counters.h"
+#include "emu/gcn/hazard/form.h"
+#include "emu/gcn/hazard/wait_states.h"
+
+namespace lockstep::emu::gcn {
+namespace {
+
+using hazard::Findings;
+using hazard::Reading;
+using isa::Stage;
+
+// The stage whose last export this could be.
+std::optional<Stage> finishes(const Instruction& instruction) {
+  if (instruction.opcode != Opcode::exp || instruction.imm >= kExportParam0) return std::nullopt;
+  return instruction.imm >= kExportPos0 ? Stage::kVertex : Stage::kFragment;
+}
+
+// Without launch state, exports and interpolation give the stage away.
+Stage guess_stage(const Program& program) {
+  for (const Node& node : program) {
+    if (node.instruction.opcode == Opcode::exp)
+      return finishes(node.instruction).value_or(Stage::kVertex);
+    if (info(node.instruction).src[1] == Type::kAttr) return Stage::kFragment;
+  }
+  return Stage::kCompute;
+}
+
+// What a wave must have done by some point. Each flag says that a path there has it so.
+class Duties {
+ public:
+  void step(const Node& node, const Footprint& footprint, Stage stage, Findings& findings) {
+    const Instruction& instruction = node.instruction;
+    const auto report = [&](const char* rule, const char* message, const char* remedy) {
+      findings.push_back(make_finding(rule, node, nullptr, std::nullopt, message, remedy));
+    };
+    if (footprint.writes.overlap({Operand::kFlatScratch, 2})) flags_ &= ~kNoFlatScratch;
+    if (info(instruction).encoding == Encoding::kScratch && has(kNoFlatScratch)) {
+      report("gcn.scratch-init", "scratch is used before FLAT_SCRATCH is written",
+             "add the wave's scratch offset to the ring's address, into flat_scratch");
+    }
+    if (finishes(instruction) == stage) {
+      if (has(kDoneExport)) {
+        report("gcn.export-done", "an export follows the one marked done",
+               "mark only the last one done");
+      }
+      if (instruction.has(kValidMask)) flags_ &= ~kNoValidMask;
+      if (instruction.has(kDone)) flags_ = (flags_ & ~kNoDoneExport) | kDoneExport;
+      if (instruction.has(kDone) && stage == Stage::kFragment && has(kNoValidMask)) {
+        report("gcn.export-done", "no export says which pixels are valid",
+               "add vm to the last export");
+      }
+    }
+    if (instruction.opcode == Opcode::s_endpgm && stage != Stage::kCompute && has(kNoDoneExport)) {
+      report("gcn.export-done", "the wave ends without an export marked done, which hangs the chip",
+             stage == Stage::kVertex
+                 ? "mark the last position export done"
+                 : "end with an export, to null if need be, that has done and vm");
+    }
+  }
+
+  bool merge(const Duties& other) {
+    const bool changed = (other.flags_ & ~flags_) != 0;
+    flags_ |= other.flags_;
+    return changed;
+  }
+
+ private:
+  enum : unsigned { kNoFlatScratch = 1, kNoValidMask = 2, kNoDoneExport = 4, kDoneExport = 8 };
+
+  bool has(unsigned flag) const { return (flags_ & flag) != 0; }
+
+  unsigned flags_ = kNoFlatScratch | kNoValidMask | kNoDoneExport;
+};
+
+struct Subject {
+  std::shared_ptr<const Program> program;
+  std::vector<Footprint> footprints;
+  Stage stage = Stage::kCompute;
+};
+
+class WaveState final : public hazard::State {
+ public:
+  WaveState(const Subject& subject, Reading reading)
+      : subject_(subject),
+        reading_(reading),
+        counters_(*subject.program, reading),
+        wait_states_(*subject.program) {}
+
+  void step(uint32_t index, const hazard::Lanes& enabled, Findings& findings) override {
+    const Footprint& footprint = subject_.footprints[index];
+    counters_.step(index, footprint, enabled[0], findings);
+    wait_states_.step(index, footprint, findings);
+    const Node& node = (*subject_.program)[index];
+    duties_.step(node, footprint, subject_.stage, findings);
+    if (node.strays && reading_ == Reading::kPossible) {
+      findings.push_back(
+          make_finding("gcn.branch-target", node, nullptr, std::nullopt,
+                       "the branch leads to no instruction, so that path is not checked",
+                       "check that the code is complete"));
+    }
+  }
+
+  bool merge(const State& other) override {
+    const auto& arriving = static_cast<const WaveState&>(other);
+    bool changed = counters_.merge(arriving.counters_);
+    changed |= wait_states_.merge(arriving.wait_states_);
+    return duties_.merge(arriving.duties_) || changed;
+  }
+
+  void follow(uint32_t from, uint32_t to) override {
+    if (const auto mask = zero_mask_on_edge(*subject_.program, from, to))
+      counters_.assume_zero(*mask);
+  }
+
+  std::unique_ptr<State> clone() const override { return std::make_unique<WaveState>(*this); }
+
+ private:
+  const Subject& subject_;
+  Reading reading_;
+  Counters counters_;
+  WaitStates wait_states_;
+  Duties duties_;
+};
+
+class Rules final : public hazard::Rules {
+ public:
+  Rules(std::shared_ptr<const Program> program, const std::optional<LaunchFacts>& launch)
+      : launch_(launch) {
+    subject_.stage = launch ? launch->stage : guess_stage(*program);
+    for (const Node& node : *program) subject_.footprints.emplace_back(node.instruction);
+    subject_.program = std::move(program);
+  }
+
+  uint32_t size() const override { return subject_.program->size(); }
+
+  void successors(uint32_t index, Reading, std::vector<uint32_t>& out) const override {
+    const Node& node = (*subject_.program)[index];
+    if (node.falls_through) out.push_back(index + 1);
+    if (node.target) out.push_back(*node.target);
+  }
+
+  std::unique_ptr<hazard::State> start(Reading reading) const override {
+    return std::make_unique<WaveState>(subject_, reading);
+  }
+
+  void check_form(Findings& findings) const override {
+    for (uint32_t index = 0; index < size(); ++index) {
+      const Node& node = (*subject_.program)[index];
+      check_operands(node, subject_.footprints[index], findings);
+      if (launch_) check_allocation(node, subject_.footprints[index], launch_->program, findings);
+    }
+  }
+
+ private:
+  Subject subject_;
+  std::optional<LaunchFacts> launch_;
+};
+
+}  // namespace
+
+std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
+                                                const std::optional<LaunchFacts>& launch) {
+  return std::make_unique<Rules>(std::move(program), launch);
+}
+
+std::unique_ptr<const hazard::Rules> make_rules(isa::CodeView code) {
+  return make_rules(std::make_shared<const Program>(decode_reachable(code)), std::nullopt);
+}
+
+}  // namespace lockstep::emu::gcn

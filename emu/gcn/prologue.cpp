@@ -1,0 +1,165 @@
+#include <algorithm>
+
+#include "emu/gcn/stages.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gcn {
+namespace {
+
+using lanes::Input;
+
+Input operator+(Input first, unsigned index) {
+  return static_cast<Input>(static_cast<unsigned>(first) + index);
+}
+
+unsigned workgroup_size(const ComputeState& state) {
+  const auto [x, y, z] = state.num_thread;
+  return std::min<uint64_t>(uint64_t{x} * y * z, kMaxWorkgroupSize + 1);
+}
+
+void describe(const ComputeState& state, Interface& interface) {
+  const unsigned size = workgroup_size(state);
+  if (size == 0 || size > kMaxWorkgroupSize)
+    invalid("a workgroup has 1 to {} invocations", kMaxWorkgroupSize);
+  if (state.program.user_sgprs > kMaxComputeUserSgprs) {
+    invalid("a compute shader has at most {} user SGPRs", kMaxComputeUserSgprs);
+  }
+  if (waves_per_simd({state.program.vgprs, state.program.sgprs, state.lds_bytes, size}) == 0) {
+    invalid("a workgroup of {} with {} VGPRs and {} bytes of LDS does not fit a compute unit", size,
+            state.program.vgprs, state.lds_bytes);
+  }
+  interface.stage = isa::Stage::kCompute;
+  std::ranges::copy(state.num_thread, interface.workgroup_size.begin());
+  interface.shared_bytes = align_up(state.lds_bytes, kLdsGranule);
+}
+
+void describe(const VertexState& state, Interface& interface) {
+  interface.stage = isa::Stage::kVertex;
+  interface.clip_distances = std::popcount(state.clip_dist_ena);
+  interface.cull_distances = std::popcount<uint8_t>(state.cull_dist_ena & ~state.clip_dist_ena);
+}
+
+void describe(const FragmentState& state, Interface& interface) {
+  if ((state.input_ena & (bit(PsInput::kLineStipple) - 1)) == 0) {
+    invalid("SPI_PS_INPUT_ENA enables no barycentrics, which hangs the chip");
+  }
+  interface.stage = isa::Stage::kFragment;
+  interface.per_sample = state.per_sample;
+  interface.early_tests = state.depth_before_shader;
+  interface.discards = state.kill_enable;
+  if (std::ranges::any_of(state.attributes, &PsAttribute::pt_sprite_tex)) {
+    interface.point_coordinate_words = {kPointCoordinateWord, kPointCoordinateWord + 1};
+  }
+}
+
+// Registers of both files are filled from the first, without gaps.
+struct Loader {
+  void scalar(Value value) { m.write(sgpr(sgprs++), value); }
+  void vector(Value value) { m.write(vgpr(vgprs++), value, m.b.all()); }
+  void vector(Input input) { vector(m.b.input(input)); }
+
+  Machine& m;
+  unsigned sgprs = 0;
+  unsigned vgprs = 0;
+};
+
+void load_inputs(Loader& load, const ComputeState& state) {
+  Machine& m = load.m;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (state.tgid_en[axis]) load.scalar(m.b.input(Input::kWorkgroupX + axis));
+    if (axis <= state.tidig_comp_cnt) load.vector(Input::kLocalX + axis);
+  }
+  if (state.tg_size_en) {
+    const Value wave = m.b.input(Input::kWaveInWorkgroup);
+    const Value first =
+        m.op(Op::kAnd, m.op(Op::kSub, wave, 1), 1u << ComputeState::kFirstWaveShift);
+    const Value rest = m.op(Op::kOr, first, divide_up(workgroup_size(state), kWaveSize));
+    load.scalar(m.b.op(Op::kShlOr, wave, m.constant(ComputeState::kWaveIdShift), rest));
+  }
+  m.write_mask(Operand::kExec, m.b.active());
+}
+
+void load_inputs(Loader& load, const VertexState& state) {
+  load.vector(Input::kVertexIndex);
+  if (state.vgpr_comp_cnt >= 1) load.vector(Input::kInstance);
+  load.m.write_mask(Operand::kExec, load.m.b.active());
+}
+
+void load_fragment_input(Loader& load, const FragmentState& state, PsInput input) {
+  Machine& m = load.m;
+  lanes::Builder& b = m.b;
+  const auto weights = [&](Input i) {
+    load.vector(i);
+    load.vector(i + 1);
+  };
+  switch (input) {
+    case PsInput::kPerspSample: return weights(Input::kPerspectiveSampleI);
+    case PsInput::kPerspCenter: return weights(Input::kPerspectiveI);
+    case PsInput::kPerspCentroid: return weights(Input::kPerspectiveCentroidI);
+    case PsInput::kLinearSample: return weights(Input::kLinearSampleI);
+    case PsInput::kLinearCenter: return weights(Input::kLinearI);
+    case PsInput::kLinearCentroid: return weights(Input::kLinearCentroidI);
+    case PsInput::kPerspPullModel:
+      for (const Input weight : {Input::kPerspectiveI, Input::kPerspectiveJ}) {
+        load.vector(b.op(Op::kFMul, b.input(weight), b.input(Input::kFragRcpW)));
+      }
+      return load.vector(Input::kFragRcpW);
+    case PsInput::kPosX: return load.vector(Input::kFragX);
+    case PsInput::kPosY: return load.vector(Input::kFragY);
+    case PsInput::kPosZ: return load.vector(Input::kFragZ);
+    case PsInput::kPosW: return load.vector(Input::kFragW);
+    case PsInput::kFrontFace: {
+      const Value front = b.input(Input::kFrontFacing);
+      if (state.front_face_all_bits) return load.vector(front);
+      return load.vector(b.op(Op::kShlAdd, front, m.constant(31), b.constant_float(-1)));
+    }
+    case PsInput::kAncillary:
+      return load.vector(b.op(Op::kShlOr, b.input(Input::kLayer), m.constant(16),
+                              m.op(Op::kShl, b.input(Input::kSampleIndex), 8)));
+    case PsInput::kSampleCoverage: return load.vector(Input::kSampleMask);
+    case PsInput::kPosFixedPoint:
+      return load.vector(b.op(Op::kInsertHigh16, b.input(Input::kPixelX), b.input(Input::kPixelY)));
+    default: unsupported("the line stipple input is not emulated");
+  }
+}
+
+void load_inputs(Loader& load, const FragmentState& state) {
+  load.scalar(load.m.constant(kPrimitiveMask));
+  for_each_bit(state.input_ena, [&](unsigned index) {
+    load_fragment_input(load, state, static_cast<PsInput>(index));
+  });
+  load.m.write_mask(Operand::kExec, load.m.b.coverage());
+}
+
+}  // namespace
+
+const ProgramState& program_state(const StageState& state) {
+  return std::visit([](const auto& stage) -> const ProgramState& { return stage.program; }, state);
+}
+
+Interface make_interface(const StageState& state) {
+  const ProgramState& program = program_state(state);
+  if (program.vgprs > kVgprCount || program.user_sgprs > kMaxGraphicsUserSgprs) {
+    invalid("a wave has at most {} VGPRs and {} user SGPRs", kVgprCount, kMaxGraphicsUserSgprs);
+  }
+  Interface interface {
+    .shape = {.row_lanes = kWaveSize }
+  };
+  if (program.scratch_en) {
+    interface.lane_scratch_bytes =
+        align_up(program.scratch_wave_bytes, kScratchGranule) / kWaveSize;
+  }
+  std::visit([&](const auto& stage) { describe(stage, interface); }, state);
+  return interface;
+}
+
+void build_prologue(Machine& m, const StageState& state) {
+  Loader load{m};
+  for (unsigned index = 0; index < m.state().user_sgprs; ++index)
+    load.scalar(m.b.uniform(kUserDataUniform + index));
+  std::visit([&](const auto& stage) { load_inputs(load, stage); }, state);
+  // The engine keeps each wave's scratch apart by itself.
+  if (m.state().scratch_en) load.scalar(m.constant(0));
+}
+
+}  // namespace lockstep::emu::gcn

@@ -1,0 +1,30 @@
+// Where a shader meets the fixed-function hardware: what a wave starts with, interpolation,
+// exports.
+#pragma once
+
+#include <variant>
+
+#include "emu/gcn/machine.h"
+#include "emu/launch/shader.h"
+
+namespace lockstep::emu::gcn {
+
+using StageState = std::variant<ComputeState, VertexState, FragmentState>;
+
+const ProgramState& program_state(const StageState& state);
+
+// Throws if the chip could not be programmed so.
+Interface make_interface(const StageState& state);
+
+void build_prologue(Machine& m, const StageState& state);
+void translate_interpolation(Machine& m, const Instruction& instruction, const StageState& state);
+void translate_export(Machine& m, const Instruction& instruction, const StageState& state);
+
+// A fragment wave's first system SGPR. The real value is an LDS address and a mask of primitives,
+// which mean nothing here; this one shows whether the shader passed it on to M0.
+inline constexpr uint32_t kPrimitiveMask = 0x00010200;
+
+// The varying words of a point's coordinates lie behind those of the parameters.
+inline constexpr uint16_t kPointCoordinateWord = 4 * kMaxParams;
+
+}  // namespace lockstep::emu::gcn

@@ -1,0 +1,162 @@
+#include "emu/gcn/translate.h"
+
+#include <utility>
+
+#include "isa/gcn/text.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gcn {
+namespace {
+
+using enum Opcode;
+using Mode = std::optional<FloatMode>;  // Nothing where paths disagree.
+
+constexpr unsigned kFloatModeBits = 8;
+
+bool sets_float_mode(const Instruction& instruction) {
+  const HwReg field = HwReg::unpack(instruction.imm);
+  return instruction.opcode == s_setreg_imm32_b32 && field.id == HwReg::kMode &&
+         field.first + field.count <= kFloatModeBits;
+}
+
+Mode mode_after(const Instruction& instruction, Mode before) {
+  if (!sets_float_mode(instruction)) return before;
+  const HwReg field = HwReg::unpack(instruction.imm);
+  if (!before && field.count < kFloatModeBits) return std::nullopt;
+  return FloatMode::unpack(insert_bits(before.value_or(FloatMode()).pack(), field.first,
+                                       field.count, instruction.literal));
+}
+
+// The engine fixes each operation's float mode when it is built, so MODE is followed statically.
+std::vector<Mode> find_float_modes(const Program& program, FloatMode initial) {
+  std::vector<Mode> modes(program.size() + 1);
+  std::vector<bool> reached(program.size() + 1);
+  std::vector<uint32_t> pending;
+  const auto arrive = [&](uint32_t index, Mode mode) {
+    if (reached[index] && (!modes[index] || modes[index] == mode)) return;
+    modes[index] = reached[index] ? std::nullopt : mode;
+    reached[index] = true;
+    if (index < program.size()) pending.push_back(index);
+  };
+  arrive(0, initial);
+  while (!pending.empty()) {
+    const uint32_t index = pending.back();
+    pending.pop_back();
+    const Node& node = program[index];
+    const Mode mode = mode_after(node.instruction, modes[index]);
+    if (node.target) arrive(*node.target, mode);
+    if (node.falls_through) arrive(index + 1, mode);
+  }
+  return modes;
+}
+
+lanes::Cost cost(const Instruction& instruction) {
+  const uint16_t cycles = issue_cycles(info(instruction).unit);
+  if (instruction.opcode != s_nop) return {cycles, 0};
+  const uint16_t states = (instruction.imm & 0xf) + 1;
+  return {static_cast<uint16_t>(cycles * states), states};
+}
+
+class Translator {
+ public:
+  Translator(lanes::Builder& builder, const Program& program, const StageState& state)
+      : b(builder),
+        m(builder, program, program_state(state)),
+        program_(program),
+        state_(state),
+        labels_(program.size() + 1) {}
+
+  void run() {
+    for (const Node& node : program_) {
+      if (node.target && !labels_[*node.target]) labels_[*node.target] = b.label();
+    }
+    build_prologue(m, state_);
+    const std::vector<Mode> modes = find_float_modes(program_, m.state().float_mode);
+    for (uint32_t index = 0; index < program_.size(); ++index) {
+      const Node& node = program_[index];
+      if (labels_[index]) b.bind(labels_[index]);
+      if (labels_[index] || node.instruction.dst == Operand::kM0) m0_checked_ = false;
+      b.instruction(index, node.offset, cost(node.instruction));
+      m.set_float_mode(modes[index]);
+      try {
+        translate(node);
+      } catch (const Error& error) {
+        throw Error(error.kind(), fmt::format("offset {:#x}: `{}`: {}", node.offset,
+                                              to_text(node.instruction), error.what()));
+      }
+    }
+    if (labels_.back()) b.bind(labels_.back());
+  }
+
+ private:
+  void translate(const Node& node) {
+    const Instruction& instruction = node.instruction;
+    const OpcodeInfo& row = info(instruction);
+    if (node.strays) invalid("the branch leads to no instruction of the program");
+    if (node.target) return branch(instruction.opcode, labels_[*node.target]);
+    if (row.encoding == Encoding::kSopp) return control(instruction.opcode);
+    if (sets_float_mode(instruction)) return;
+    if (is_salu(row.encoding)) return translate_scalar(m, node);
+    if (row.src[1] == Type::kAttr) return interpolate(instruction);
+    if (is_valu(row.encoding)) return translate_vector(m, instruction);
+    if (row.encoding == Encoding::kMimg) return translate_image(m, instruction);
+    if (row.encoding == Encoding::kExp) return translate_export(m, instruction, state_);
+    translate_memory(m, instruction);
+  }
+
+  void branch(Opcode opcode, lanes::Label target) {
+    switch (opcode) {
+      case s_branch:
+      case s_setpc_b64: return b.jump(target);
+      case s_cbranch_scc0: return b.branch(b.invert(m.scc()), target);
+      case s_cbranch_scc1: return b.branch(m.scc(), target);
+      case s_cbranch_vccz: return b.branch(b.invert(b.any(m.read_mask(Operand::kVcc))), target);
+      case s_cbranch_vccnz: return b.branch(b.any(m.read_mask(Operand::kVcc)), target);
+      case s_cbranch_execz: return b.branch(b.invert(b.any(m.exec())), target);
+      case s_cbranch_execnz: return b.branch(b.any(m.exec()), target);
+      default: not_emulated();
+    }
+  }
+
+  // Memory answers at once here: what a missing wait would do is the hazard rules' business.
+  void control(Opcode opcode) {
+    switch (opcode) {
+      case s_endpgm: return b.end();
+      case s_barrier: return b.barrier();
+      case s_trap: return b.fault("gcn.trap", "the shader traps", b.active());
+      case s_nop:
+      case s_waitcnt:
+      case s_sleep:
+      case s_wakeup:
+      case s_setprio:
+      case s_icache_inv:
+      case s_incperflevel:
+      case s_decperflevel:
+      case s_ttracedata: return;
+      default: not_emulated();
+    }
+  }
+
+  void interpolate(const Instruction& instruction) {
+    translate_interpolation(m, instruction, state_);
+    if (std::exchange(m0_checked_, true)) return;
+    b.fault("gcn.interp-m0", "m0 does not hold the wave's primitive mask",
+            b.both(m.exec(),
+                   b.compare(Compare::kNe, m.read(Operand::kM0), m.constant(kPrimitiveMask))));
+  }
+
+  lanes::Builder& b;
+  Machine m;
+  const Program& program_;
+  const StageState& state_;
+  std::vector<lanes::Label> labels_;  // By index, where a branch leads.
+  bool m0_checked_ = false;
+};
+
+}  // namespace
+
+void translate(lanes::Builder& builder, const Program& program, const StageState& state) {
+  Translator(builder, program, state).run();
+}
+
+}  // namespace lockstep::emu::gcn

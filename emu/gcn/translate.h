@@ -1,0 +1,10 @@
+#pragma once
+
+#include "emu/gcn/stages.h"
+
+namespace lockstep::emu::gcn {
+
+// Builds the prologue and every instruction. An error gives the instruction and its offset.
+void translate(lanes::Builder& builder, const Program& program, const StageState& state);
+
+}  // namespace lockstep::emu::gcn

@@ -1,0 +1,226 @@
+// The vector ALU: compares, carries, 64-bit operations, lane access, and the way to the formulas.
+#include "emu/gcn/formulas.h"
+#include "emu/gcn/functions.h"
+#include "emu/lanes/wide.h"
+
+namespace lockstep::emu::gcn {
+namespace {
+
+using enum Opcode;
+using lanes::WideOp;
+
+// The operations on doubles that take their sources in order.
+std::optional<WideOp> direct_wide(Opcode opcode) {
+  switch (opcode) {
+    case v_add_f64: return WideOp::kFAdd;
+    case v_mul_f64: return WideOp::kFMul;
+    case v_fma_f64: return WideOp::kFFma;
+    case v_min_f64: return WideOp::kFMin;
+    case v_max_f64: return WideOp::kFMax;
+    case v_floor_f64: return WideOp::kFFloor;
+    case v_ceil_f64: return WideOp::kFCeil;
+    case v_trunc_f64: return WideOp::kFTrunc;
+    case v_rndne_f64: return WideOp::kFRoundEven;
+    case v_fract_f64: return WideOp::kFFract;
+    case v_rcp_f64: return WideOp::kFRcp;
+    case v_sqrt_f64: return WideOp::kFSqrt;
+    case v_rsq_f64: return WideOp::kFRsq;
+    case v_cvt_i32_f64: return WideOp::kFToS32;
+    case v_cvt_u32_f64: return WideOp::kFToU32;
+    case v_cvt_f32_f64: return WideOp::kFToSingle;
+    case v_cvt_f64_f32: return WideOp::kSingleToF;
+    case v_cvt_f64_u32: return WideOp::kUToF;
+    default: return std::nullopt;
+  }
+}
+
+class Vector {
+ public:
+  Vector(Machine& machine, const Instruction& instruction)
+      : m(machine),
+        b(machine.b),
+        in_(instruction),
+        row_(info(instruction)),
+        operands_(machine, instruction) {}
+
+  void translate() {
+    if (row_.encoding == Encoding::kVopc) return operands_.write_mask(compare());
+    if (move_between_lanes()) return;
+    if (dwords(row_.dst) > 1 || dwords(row_.src[0]) > 1) return translate_wide();
+    if (row_.has(kMaskOut)) return translate_carry();
+    const Value low = operands_.narrow(compute(Half::kLow));
+    if (row_.dst != Type::kPb16 && row_.dst != Type::kPf16) return operands_.write(low);
+    operands_.write(b.op(Op::kInsertHigh16, low, operands_.narrow(compute(Half::kHigh))));
+  }
+
+ private:
+  bool move_between_lanes() {
+    switch (in_.opcode) {
+      case v_nop: return true;
+      case v_readfirstlane_b32:
+        m.write(in_.dst, b.read_first(m.source(in_, 0), m.exec()));
+        return true;
+      case v_readlane_b32:
+        m.write(in_.dst, b.shuffle(m.source(in_, 0), m.source(in_, 1)));
+        return true;
+      case v_writelane_b32: {
+        const Value lane = m.op(Op::kAnd, m.source(in_, 1), kWaveSize - 1);
+        m.write(in_.dst, m.source(in_, 0), b.compare(Compare::kEq, b.lane_index(), lane));
+        return true;
+      }
+      case v_swap_b32: {
+        const Value old = b.snapshot(m.read(in_.dst));
+        m.write(in_.dst, m.source(in_, 0));
+        m.write(in_.src[0], old);
+        return true;
+      }
+      default: return false;
+    }
+  }
+
+  Value compute(Half half) {
+    Sources sources;
+    for (unsigned slot = 0; slot < sources.size(); ++slot) {
+      if (is_operand(row_.src[slot]) && row_.src[slot] != Type::kMask)
+        sources[slot] = operands_.source(slot, half);
+    }
+    if (row_.has(kTied) && !sources[2]) sources[2] = operands_.accumulator();
+    if (in_.opcode == v_cndmask_b32) return b.select(m.source_mask(in_, 2), sources[1], sources[0]);
+    const bool floats = is_float(row_.dst) || is_float(row_.src[0]);
+    const Value result = floats ? float_formula(m, operands_, in_.opcode, sources)
+                                : integer_formula(m, in_, operands_.is_signed(), sources);
+    if (result) return result;
+    if (in_.has(kClamp) && !floats) not_emulated();
+    std::vector<Value> arguments;
+    for (unsigned slot = 0; slot < sources.size() && sources[slot]; ++slot) {
+      arguments.push_back(row_.src[slot] == Type::kF32 ? operands_.flush_if_asked(sources[slot])
+                                                       : sources[slot]);
+    }
+    const Value called = call(arguments)[0];
+    return row_.dst == Type::kF32 ? operands_.flush_if_asked(called) : called;
+  }
+
+  std::vector<Value> call(std::span<const Value> arguments) {
+    const Function function = function_of(in_.opcode);
+    if (function.run == nullptr) not_emulated();
+    return b.call(function.run, arguments, function.results);
+  }
+
+  void translate_carry() {
+    if (is_float(row_.dst)) not_emulated();
+    Value x = operands_.source(0);
+    Value y = operands_.source(1);
+    if (in_.opcode == v_subrev_co_u32 || in_.opcode == v_subbrev_co_u32) std::swap(x, y);
+    const bool adds = in_.opcode == v_add_co_u32 || in_.opcode == v_addc_co_u32;
+    const Op op = adds ? Op::kAdd : Op::kSub;
+    Value result = b.op(op, x, y);
+    Mask carry = adds ? b.compare(Compare::kLtU, result, x) : b.compare(Compare::kLtU, x, y);
+    const Value limit = m.constant(adds ? ~0u : 0);
+    if (row_.src[2] == Type::kMask) {
+      const Mask carry_in = m.source_mask(in_, 2);
+      carry = b.either(carry, b.both(carry_in, b.compare(Compare::kEq, result, limit)));
+      result = b.select(carry_in, m.op(op, result, 1), result);
+    }
+    operands_.write(in_.has(kClamp) ? b.select(carry, limit, result) : result);
+    operands_.write_mask(carry);
+  }
+
+  void multiply_and_add_wide(bool is_signed) {
+    if (in_.has(kClamp)) not_emulated();
+    const Value x = operands_.source(0);
+    const Value y = operands_.source(1);
+    const Pair product{b.op(Op::kMul, x, y), b.op(is_signed ? Op::kMulHighS : Op::kMulHighU, x, y)};
+    const Pair addend = operands_.source_pair(2);
+    const Pair sum = wide(b, WideOp::kAdd, product, addend);
+    Mask top_bit = compare_wide(b, Compare::kLtU, sum, product);
+    if (is_signed) {
+      top_bit = b.mask_op(
+          MaskOp::kXor, top_bit,
+          b.compare(Compare::kLtS, b.op(Op::kXor, product.high, addend.high), m.constant(0)));
+    }
+    operands_.write(sum);
+    operands_.write_mask(top_bit);
+  }
+
+  Pair compute_wide() {
+    std::array<Pair, 3> sources;
+    std::vector<Value> arguments;
+    for (unsigned slot = 0; slot < sources.size() && row_.src[slot] != Type::kNone; ++slot) {
+      sources[slot] = operands_.source_pair(slot);
+      arguments.push_back(sources[slot].low);
+      if (dwords(row_.src[slot]) > 1) arguments.push_back(sources[slot].high);
+    }
+    const auto [x, y, z] = sources;
+    if (const std::optional<WideOp> op = direct_wide(in_.opcode)) return wide(b, *op, x, y, z);
+    switch (in_.opcode) {
+      case v_lshlrev_b64: return wide(b, WideOp::kShl, y, x);
+      case v_lshrrev_b64: return wide(b, WideOp::kShrU, y, x);
+      case v_ashrrev_i64: return wide(b, WideOp::kShrS, y, x);
+      case v_cvt_f64_i32: return wide(b, WideOp::kSToF, {x.low, m.op(Op::kShrS, x.low, 31)});
+      default: break;
+    }
+    const std::vector<Value> results = call(arguments);
+    return {results.front(), results.back()};
+  }
+
+  void translate_wide() {
+    if (in_.opcode == v_mad_u64_u32 || in_.opcode == v_mad_i64_i32) {
+      return multiply_and_add_wide(in_.opcode == v_mad_i64_i32);
+    }
+    const Pair result = compute_wide();
+    if (dwords(row_.dst) == 1) return operands_.write(operands_.narrow(result.low));
+    operands_.write(result);
+  }
+
+  Mask compare_class() {
+    const Pair x = row_.src[0] == Type::kF64 ? operands_.source_pair(0) : Pair{operands_.bits(0)};
+    std::vector<Value> arguments{x.low, x.high, operands_.bits(1)};
+    std::erase(arguments, Value());
+    return b.compare(Compare::kNe, call(arguments)[0], m.constant(0));
+  }
+
+  // The opcode's low bits accept less, equal, greater and, for floats, unordered.
+  Mask compare() {
+    if (function_of(in_.opcode).run != nullptr) return compare_class();
+    const bool floats = is_float(row_.src[0]);
+    const Pair x = operands_.source_pair(0);
+    const Pair y = operands_.source_pair(1);
+    const auto test = [&](Compare relation, Pair p, Pair q) {
+      return dwords(row_.src[0]) == 2 ? compare_wide(b, relation, p, q)
+                                      : b.compare(relation, p.low, q.low);
+    };
+    const bool is_signed = (row_.code & 8) == 0;
+    const Compare less = floats ? Compare::kFLt : is_signed ? Compare::kLtS : Compare::kLtU;
+    const Compare at_most = floats ? Compare::kFLe : is_signed ? Compare::kLeS : Compare::kLeU;
+    const auto ordered = [&](unsigned accepted) {
+      switch (accepted) {
+        case 1: return test(less, x, y);
+        case 2: return test(floats ? Compare::kFEq : Compare::kEq, x, y);
+        case 3: return test(at_most, x, y);
+        case 4: return test(less, y, x);
+        case 5:
+          return floats ? b.either(test(less, x, y), test(less, y, x)) : test(Compare::kNe, x, y);
+        case 6: return test(at_most, y, x);
+        case 7: return floats ? b.invert(test(Compare::kFUnordered, x, y)) : b.all();
+        default: return b.none();
+      }
+    };
+    const bool accepts_unordered = floats && (row_.code & 8) != 0;
+    return accepts_unordered ? b.invert(ordered(~row_.code & 7)) : ordered(row_.code & 7);
+  }
+
+  Machine& m;
+  lanes::Builder& b;
+  const Instruction& in_;
+  const OpcodeInfo& row_;
+  VectorOperands operands_;
+};
+
+}  // namespace
+
+void translate_vector(Machine& m, const Instruction& instruction) {
+  if (instruction.opcode == v_clrexcp) not_emulated();
+  Vector(m, instruction).translate();
+}
+
+}  // namespace lockstep::emu::gcn
