@@ -1,1 +1,5 @@
+add_subdirectory(script)
+add_subdirectory(runner)
+add_subdirectory(report)
+add_subdirectory(gate)
 add_subdirectory(cli)

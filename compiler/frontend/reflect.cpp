@@ -73,11 +73,16 @@ class LayoutBuilder {
   std::vector<Node> nodes_;
 };
 
-DescriptorKind opaque_kind(const Module& module, const Type& type) {
+DescriptorKind describe_opaque(const Module& module, const Type& type, Binding& binding) {
   if (type.kind == Type::Kind::kSampler) return DescriptorKind::kSampler;
   const bool combined = type.kind == Type::Kind::kSampledImage;
   const Instruction image =
       module.definition(combined ? type.element->id : type.id, Op::OpTypeImage);
+  binding.dim = image[3];
+  binding.compares = image[4] == 1;
+  binding.arrayed = image[5] != 0;
+  binding.multisampled = image[6] != 0;
+  binding.format = image[8];
   const bool storage = image[7] == 2;
   if (image.as<spv::Dim>(3) == spv::Dim::SubpassData) return DescriptorKind::kInputAttachment;
   if (image.as<spv::Dim>(3) == spv::Dim::Buffer) {
@@ -96,7 +101,7 @@ Binding describe_binding(Context& c, Instruction variable) {
   for (; type->kind == Type::Kind::kArray; type = type->element) binding.count *= type->length;
   if (binding.name.empty()) binding.name = c.module.debug_name(type->id);
   if (pointer.space == Pointer::Space::kOpaque) {
-    binding.kind = opaque_kind(c.module, *type);
+    binding.kind = describe_opaque(c.module, *type, binding);
     while (type->element != nullptr) type = type->element;
     if (type->is_scalar()) binding.texel = scalar_type(*type);
   } else {
@@ -132,6 +137,8 @@ void describe_variables(Context& c, Reflection& reflection) {
     if (storage == StorageClass::Uniform || storage == StorageClass::UniformConstant ||
         storage == StorageClass::StorageBuffer) {
       reflection.bindings.push_back(describe_binding(c, in));
+    } else if (storage == StorageClass::PushConstant) {
+      reflection.push_constants = LayoutBuilder(c).build(*c.pointer(in[2]).type);
     }
   }
   for (const SpirvId id : c.entry.interface) {

@@ -124,6 +124,13 @@ struct Binding {
   BlockLayout layout;  // Buffers.
   ScalarType texel;    // Images and texel buffers.
   Usage usage;
+
+  // Images, as OpTypeImage has them.
+  uint32_t dim = 0;
+  uint32_t format = 0;
+  bool compares = false;
+  bool arrayed = false;
+  bool multisampled = false;
 };
 
 // One location's worth of a user-defined input or output.
@@ -141,6 +148,7 @@ struct Reflection {
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
   std::vector<Binding> bindings;  // All that the module declares. Aliases share their numbers.
   bool uses_push_constants = false;
+  BlockLayout push_constants;
   std::vector<Varying> inputs;
   std::vector<Varying> outputs;
   Usage coverage;        // Position and the like; discard, depth and sample mask.

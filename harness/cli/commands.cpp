@@ -4,6 +4,8 @@ namespace lockstep::harness::cli {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(run_command());
+  commands.push_back(merge_command());
   commands.push_back(asm_command());
   commands.push_back(disasm_command());
   return commands;

@@ -4,6 +4,8 @@
 
 namespace lockstep::harness::cli {
 
+std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> asm_command();
 std::unique_ptr<Command> disasm_command();
 

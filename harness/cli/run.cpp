@@ -1,0 +1,134 @@
+// lockstep run and lockstep merge.
+#include <algorithm>
+#include <cstdlib>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/shared_options.h"
+#include "harness/gate/gate.h"
+#include "harness/report/console.h"
+#include "harness/report/outputs.h"
+#include "harness/runner/device.h"
+
+namespace lockstep::harness::cli {
+namespace {
+
+std::string default_cache() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache != '\0') return std::string(cache) + "/lockstep";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::string(home) + "/.cache/lockstep" : "";
+}
+
+class Run : public Command {
+ public:
+  Usage usage() override {
+    gate::Settings& s = settings_;
+    std::vector<Option> options{
+        {"paths", "", &s.paths, "Scripts, folders of scripts, or bare shaders", kRequired},
+        {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"}};
+    std::ranges::copy(options_that_decide_results(), std::back_inserter(options));
+    options.insert(
+        options.end(),
+        {{"-o,--output", "DIR", &s.output, "Write results, a report and pictures here"},
+         {"--all-images", "", &s.all_images, "Save pictures of passing tests too, however many"},
+         {"-j,--jobs", "N", &s.jobs, "Worker processes (default: one for each core)"},
+         {"--threads", "N", &s.execute.threads, "Emulator threads in each worker"},
+         {"--filter", "REGEX", &s.filters, "Run only tests whose <target>/<path> matches"},
+         {"--baseline", "FILE", &s.baseline_files, "Expected failures, as `name,Status` lines"},
+         {"--skips", "FILE", &s.skip_files, "Tests not to run, a regular expression a line"},
+         {"--flakes", "FILE", &s.flake_files, "Known flakes, a regular expression a line"},
+         {"--fraction", "N", &s.fraction, "Run every Nth test"},
+         {"--fraction-start", "K", &s.fraction_start, "Start from the Kth, counting from 1"},
+         {"--no-rerun", "", &no_rerun_, "Do not rerun failures to find flakes and causes"},
+         {"--record", "DIR", &s.record, "Store the reference's results, for --reference DIR"},
+         {"--cache", "DIR", &cache_, "Of references' results (default ~/.cache/lockstep), or none"},
+         {"--dump", "DIR", &s.dump, "Save each shader's SPIR-V, assembly and machine code"},
+         {"--timing", "", &s.execute.timing, "Count cycles, instructions and nops"},
+         {"-v,--verbose", "", &s.verbose, "Print every result"}});
+    return {"run", "Run tests on the emulated GPUs and a reference, and compare",
+            "lockstep run shaders\n"
+            "lockstep run blur.comp -t gcn\n"
+            "lockstep run tests --reference RADV --baseline fails.csv --output results",
+            options};
+  }
+
+  int run() override {
+    settings_.reproduction_options =
+        changed_options(options_that_decide_results(), Run().options_that_decide_results());
+    settings_.targets = parse_targets(targets_);
+    settings_.load = source_.checked();
+    settings_.rerun = !no_rerun_;
+    settings_.cache = cache_ == "none" ? "" : cache_;
+    check_options(settings_.execute);
+    choose_references();
+    if (settings_.fraction_start < 1 || settings_.fraction_start > settings_.fraction)
+      invalid("--fraction-start must lie between 1 and --fraction");
+    if (!(settings_.timeout_seconds > 0)) invalid("--timeout must be above zero");
+    if (!settings_.dump.empty() && settings_.dump == settings_.overrides)
+      invalid("--dump would overwrite the edits in --override: use another folder");
+    return gate::run_gate(settings_).passes() ? kExitGood : kExitFailed;
+  }
+
+ private:
+  // A failure's command to reproduce it repeats these.
+  std::vector<Option> options_that_decide_results() {
+    std::vector<Option> options{
+        {"--reference", "NAME", &settings_.references,
+         "Part of a Vulkan device's name (default lavapipe), a folder of recordings, or none"},
+        {"--suite", "FILE", &settings_.suite_files, "Tolerances, and resources not to compare"},
+        {"--timeout", "SECONDS", &settings_.timeout_seconds,
+         "For one test on one device (default 60)"},
+        {"--override", "DIR", &settings_.overrides, "Run the edited assembly of a --dump"}};
+    declare_compiler_options(options, settings_.execute);
+    declare_emulator_options(options, settings_.execute);
+    source_.declare(options);
+    return options;
+  }
+
+  void choose_references() {
+    std::vector<std::string>& references = settings_.references;
+    if (references.empty()) references = {runner::kDefaultReference};
+    if (std::erase(references, "none") != 0 && !references.empty())
+      invalid("--reference none cannot stand beside another reference");
+    if (references.empty() && settings_.targets.empty())
+      invalid("with no target and no reference, there is nothing to run on");
+    if (!settings_.record.empty() && references.size() != 1)
+      invalid("--record needs exactly one reference");
+  }
+
+  gate::Settings settings_;
+  SourceOptions source_;
+  std::string targets_ = "all";
+  std::string cache_ = default_cache();
+  bool no_rerun_ = false;
+};
+
+class Merge : public Command {
+ public:
+  Usage usage() override {
+    return {"merge",
+            "Join the outputs of a run's shards",
+            "lockstep merge shard-1 shard-2 --output results",
+            {{"folders", "", &shards_, "The --output folder of each shard", kRequired},
+             {"-o,--output", "DIR", &output_, "Where the joined outputs go", kRequired}}};
+  }
+
+  int run() override {
+    const report::Run whole = report::merge(shards_, output_);
+    report::Console console(whole.results.size(), false);
+    for (const report::TestResult& result : whole.results) console.show(result);
+    console.show_summary(whole);
+    return whole.passes() ? kExitGood : kExitFailed;
+  }
+
+ private:
+  std::vector<std::string> shards_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+std::unique_ptr<Command> merge_command() { return std::make_unique<Merge>(); }
+
+}  // namespace lockstep::harness::cli

@@ -1,0 +1,77 @@
+#include "harness/cli/shared_options.h"
+
+#include <type_traits>
+
+#include "compiler/options.h"
+#include "harness/report/text.h"
+
+namespace lockstep::harness::cli {
+
+void SourceOptions::declare(std::vector<Option>& options) {
+  options.insert(
+      options.end(),
+      {{"-I,--include", "DIR", &load_.include_folders, "Where GLSL's #include looks"},
+       {"-D,--define", "NAME[=VALUE]", &load_.defines, "A macro for GLSL"},
+       {"--stage", "STAGE", &stage_,
+        "vertex, fragment or compute, if the file's name does not tell"},
+       {"--entry", "NAME", &load_.entry_point, "The entry point of a shader without a script"},
+       {"--spec", "ID=VALUE", &load_.specializations, "A specialization constant of such a shader"},
+       {"--seed", "N", &load_.seed, "Fills the inputs of such a shader (default 1)"}});
+}
+
+script::LoadOptions SourceOptions::checked() const {
+  script::LoadOptions load = load_;
+  for (const isa::Stage stage :
+       {isa::Stage::kVertex, isa::Stage::kFragment, isa::Stage::kCompute}) {
+    if (stage_ == isa::name(stage) || stage_ == isa::name(stage).substr(0, 4)) load.stage = stage;
+  }
+  if (!stage_.empty() && !load.stage)
+    invalid("there is no stage '{}': choose vertex, fragment or compute", stage_);
+  for (const std::string& text : load.specializations) script::parse_specialization(text);
+  return load;
+}
+
+void declare_compiler_options(std::vector<Option>& options, runner::ExecuteOptions& execute) {
+  options.insert(options.end(),
+                 {{"--allocator", "NAME", &execute.allocator,
+                   "The register allocator: ssa (default) or graph"},
+                  {"--debug", "LIST", &execute.debug,
+                   "spill-all, full-sync, full-nop, no-sched, no-opt, print"},
+                  {"--max-registers", "N", &execute.max_registers, "Lower the register budget"}});
+}
+
+void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptions& execute) {
+  options.insert(options.end(), {{"--allow", "RULE", &execute.allowed_rules,
+                                  "Hazard rules that only warn, as a comma list"},
+                                 {"--instruction-limit", "N", &execute.instruction_limit,
+                                  "After so many, a wave is taken not to end"}});
+}
+
+void check_options(const runner::ExecuteOptions& execute) {
+  if (!execute.allocator.empty()) compiler::parse_allocator(execute.allocator);
+  compiler::parse_debug(execute.debug);
+}
+
+std::string changed_options(const std::vector<Option>& options,
+                            const std::vector<Option>& defaults) {
+  std::string words;
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::string_view names = options[i].names;
+    const std::string name = " " + std::string(names.substr(names.find("--")));
+    std::visit(
+        [&]<class Value>(Value* value) {
+          if (*value == *std::get<Value*>(defaults[i].value)) return;
+          if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+            for (const std::string& each : *value) words += name + " " + report::shell_word(each);
+          } else if constexpr (std::is_same_v<Value, bool>) {
+            words += name;
+          } else {
+            words += name + " " + report::shell_word(fmt::format("{}", *value));
+          }
+        },
+        options[i].value);
+  }
+  return words;
+}
+
+}  // namespace lockstep::harness::cli

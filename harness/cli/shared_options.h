@@ -1,0 +1,32 @@
+// Groups of options that several commands take.
+#pragma once
+
+#include "harness/cli/command.h"
+#include "harness/runner/execute.h"
+#include "harness/script/script.h"
+
+namespace lockstep::harness::cli {
+
+// How to read shaders.
+class SourceOptions {
+ public:
+  void declare(std::vector<Option>& options);
+  script::LoadOptions checked() const;
+
+ private:
+  script::LoadOptions load_;
+  std::string stage_;
+};
+
+// How to compile them: --allocator, --debug and --max-registers.
+void declare_compiler_options(std::vector<Option>& options, runner::ExecuteOptions& execute);
+// How to run them: --allow and --instruction-limit.
+void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptions& execute);
+// Throws an error that lists the choices for a value that is not one of them.
+void check_options(const runner::ExecuteOptions& execute);
+
+// The options that differ from their defaults, as words for a shell, each after a space.
+std::string changed_options(const std::vector<Option>& options,
+                            const std::vector<Option>& defaults);
+
+}  // namespace lockstep::harness::cli

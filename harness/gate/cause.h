@@ -1,0 +1,14 @@
+// Runs a failing test again in other ways, to say where its wrong value came from.
+#pragma once
+
+#include "harness/gate/verdict.h"
+
+namespace lockstep::harness::gate {
+
+// Adds to the verdict's messages the instruction and invocation that last wrote the first wrong
+// value, and the switches with which the test passes. `options` are those of the failing run.
+void find_cause(const script::Test& test, const runner::ComparisonPlan& plan,
+                runner::Device& device, const runner::ExecuteOptions& options,
+                const Attempt& subject, Verdict& verdict);
+
+}  // namespace lockstep::harness::gate

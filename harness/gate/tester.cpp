@@ -1,0 +1,181 @@
+#include "harness/gate/tester.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <filesystem>
+
+#include "harness/gate/artifacts.h"
+#include "harness/gate/cause.h"
+#include "support/bits.h"
+
+namespace lockstep::harness::gate {
+namespace {
+
+using report::Status;
+using report::TestResult;
+
+constexpr size_t kMaxListingBytes = 128 << 10;
+
+// Finding the cause runs the test seven more times.
+constexpr double kCauseShareOfTimeout = 1.0 / 20;
+
+void add_assembly(const script::Test& test, const runner::Execution& execution,
+                  TestResult& result) {
+  for (const runner::Executable& executable : execution.executables) {
+    std::string text = executable.assembly.substr(0, kMaxListingBytes);
+    if (text.size() < executable.assembly.size()) text += "\n... (--dump saves all of it)\n";
+    if (!text.empty())
+      result.edit_details().assembly.push_back(
+          {shader_name(test, executable.pipeline, executable.stage), text});
+  }
+}
+
+// Sums what the emulator counted over all draws and dispatches.
+void add_counters(const runner::Execution& execution, TestResult& result) {
+  for (const runner::Finding& finding : execution.findings) {
+    if (finding.kind != driver::EventKind::kExecuted) continue;
+    std::vector<report::Counter>& counters = result.edit_details().counters;
+    for (const runner::Statistic& statistic : finding.statistics) {
+      const auto counter = std::ranges::find(counters, statistic.name, &report::Counter::name);
+      counter == counters.end() ? counters.push_back({statistic.name, statistic.value})
+                                : void(counter->value += statistic.value);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> device_labels(const Settings& settings) {
+  std::vector<std::string> labels;
+  for (const std::string& name : settings.references) labels.push_back(reference_label(name));
+  for (const isa::Target target : settings.targets) labels.emplace_back(isa::name(target));
+  if (labels.size() > kMaxDevices)
+    invalid("one run takes at most {} targets and references", kMaxDevices);
+  for (auto label = labels.begin(); label != labels.end(); ++label) {
+    if (std::count(label, labels.end(), *label) > 1)
+      invalid("two of the devices go by the name '{}'", *label);
+  }
+  return labels;
+}
+
+std::string Death::in_words(const Settings& settings) const {
+  if (kind == Kind::kTimeout)
+    return fmt::format("no result within the --timeout of {} s", settings.timeout_seconds);
+  if (kind == Kind::kExit) return fmt::format("the worker process ended with status {}", code);
+  return fmt::format("the worker process died of signal {} ({})", code, strsignal(code));
+}
+
+Tester::Tester(const Settings& settings, const Suite& suite)
+    : settings_(settings), suite_(suite), labels_(device_labels(settings)) {
+  for (const std::string& name : settings.references)
+    references_.emplace_back(name, devices_, settings);
+}
+
+std::vector<report::DeviceInfo> Tester::devices() {
+  std::vector<report::DeviceInfo> devices;
+  for (size_t i = 0; i < labels_.size(); ++i) {
+    const bool is_reference = i < references_.size();
+    const runner::DeviceIdentity& identity =
+        is_reference ? references_[i].identity() : devices_.target(target_of(i)).identity();
+    devices.push_back({labels_[i], identity.name, identity.driver, is_reference});
+  }
+  return devices;
+}
+
+std::vector<TestResult> Tester::fail_to_load(const std::string& path, const Job& job,
+                                             const Error& error) const {
+  std::error_code ignored;
+  const Status status = error.kind() == Error::Kind::kUnsupported ? Status::kSkip
+                        : std::filesystem::exists(path, ignored)  ? Status::kFail
+                                                                  : Status::kMissing;
+  std::vector<TestResult> results;
+  for_each_bit(job.subjects, [&](unsigned device) {
+    results.push_back({labels_[device], path, status});
+    results.back().edit_details().messages.emplace_back(error.what());
+  });
+  return results;
+}
+
+runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target target,
+                                           const Job& job) const {
+  runner::ExecuteOptions options = settings_.execute;
+  options.capture =
+      !references_.empty() || (!settings_.output.empty() && (settings_.all_images || job.is_rerun));
+  options.keep_code = !settings_.dump.empty() || (job.is_rerun && !settings_.output.empty());
+  if (!settings_.overrides.empty())
+    options.overrides = load_overrides(test, target, settings_.overrides);
+  return options;
+}
+
+Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) {
+  Attempt result{.label = labels_[device], .is_reference = device < references_.size()};
+  if (const Death& death = job.deaths[device]; death.kind != Death::Kind::kNone) {
+    result.mishap = death.status();
+    result.execution.problem = death.in_words(settings_);
+    if (death.kind == Death::Kind::kTimeout) result.seconds = settings_.timeout_seconds;
+    return result;
+  }
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    if (result.is_reference) {
+      result.execution =
+          references_[device].results_for(test, !job.is_rerun && !settings_.targets.empty());
+    } else {
+      const isa::Target target = target_of(device);
+      result.execution =
+          runner::execute(test, devices_.target(target), options_for(test, target, job));
+    }
+  } catch (const Error& error) {
+    result.mishap = error.kind() == Error::Kind::kUnsupported ? Status::kMissing : Status::kFail;
+    result.voids_comparison = true;
+    result.execution.problem = error.what();
+  }
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
+                                    const std::function<void(uint32_t)>& announce) {
+  announce(kReadingScript);
+  auto loaded = script::load_test(path, settings_.load);
+  if (!loaded) return fail_to_load(path, job, loaded.error());
+  script::Test& test = loaded.value();
+  suite_.add_rules(test);
+  if (!settings_.dump.empty()) dump_spirv(test, settings_.dump);
+  const bool compares = !references_.empty() && labels_.size() > 1;
+  const runner::ComparisonPlan plan =
+      compares ? runner::plan_comparison(test) : runner::ComparisonPlan();
+
+  std::vector<Attempt> attempts;
+  std::vector<unsigned> numbers;
+  for_each_bit(job.devices, [&](unsigned device) {
+    announce(device);
+    attempts.push_back(run_on(device, test, job));
+    numbers.push_back(device);
+    if (!settings_.dump.empty() && !attempts.back().is_reference)
+      dump_code(test, target_of(device), attempts.back().execution, settings_.dump);
+  });
+
+  std::vector<TestResult> results;
+  for (size_t i = 0; i < attempts.size(); ++i) {
+    if ((job.subjects >> numbers[i] & 1) == 0) continue;
+    announce(kJudging);
+    const Attempt& subject = attempts[i];
+    Verdict verdict = judge(test, plan, subject, attempts);
+    report_resources(test, subject, settings_.output, settings_.all_images, verdict);
+    add_counters(subject.execution, verdict.result);
+    if (verdict.result.status == Status::kFail && !subject.is_reference && !subject.mishap) {
+      add_assembly(test, subject.execution, verdict.result);
+      const isa::Target target = target_of(numbers[i]);
+      if (job.finds_cause && subject.seconds < settings_.timeout_seconds * kCauseShareOfTimeout) {
+        find_cause(test, plan, devices_.target(target), options_for(test, target, job), subject,
+                   verdict);
+      }
+    }
+    results.push_back(std::move(verdict.result));
+  }
+  return results;
+}
+
+}  // namespace lockstep::harness::gate

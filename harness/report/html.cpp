@@ -1,0 +1,179 @@
+// report.html: one file with no script, and with its images inside it.
+#include <algorithm>
+
+#include "harness/report/outputs.h"
+#include "harness/report/text.h"
+#include "support/error.h"
+#include "support/file.h"
+
+namespace lockstep::harness::report {
+namespace {
+
+// Past these, the page only names things, so that a browser can still open it.
+constexpr size_t kMaxEmbeddedBytes = 32 << 20;
+constexpr size_t kMaxOpenFailures = 20;
+
+constexpr char kHead[] = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>Lockstep results</title><style>
+:root{color-scheme:light dark;--line:#8884;--good:#1a7f37;--bad:#cf222e;--note:#9a6700;--dim:#777}
+body{font:15px/1.45 system-ui,sans-serif;max-width:72em;margin:1.5em auto;padding:0 1em}
+h1{font-size:1.5em;margin-bottom:.3em}h2{font-size:1.15em;margin-top:1.6em}h3{font-size:1em;margin:.9em 0 .3em}
+pre,code,td.value{font:13px/1.4 ui-monospace,monospace}
+pre{background:#8881;padding:.6em .8em;margin:.5em 0;border-radius:5px;white-space:pre-wrap;overflow-wrap:anywhere}
+table{border-collapse:collapse}td,th{text-align:left;padding:.15em 1.2em .15em 0;border-bottom:1px solid var(--line)}
+.test{border:1px solid var(--line);border-radius:6px;margin:.6em 0;padding:.4em .9em}
+summary{cursor:pointer;overflow-wrap:anywhere}
+.status{color:#fff;border-radius:4px;padding:.05em .5em;font-size:.9em;white-space:nowrap;background:var(--note)}
+.good{background:var(--good)}.bad{background:var(--bad)}.skip{background:var(--dim)}
+figure{display:inline-block;margin:.3em 1em .3em 0}figcaption{color:var(--dim);font-size:.9em}
+img{width:250px;max-height:320px;min-height:16px;image-rendering:pixelated;border:1px solid var(--line);
+background:repeating-conic-gradient(#bbb 0 25%,#eee 0 50%) 0 0/16px 16px}
+</style></head><body>
+)";
+
+std::string base64(const std::vector<uint8_t>& bytes) {
+  constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const size_t count = std::min<size_t>(3, bytes.size() - at);
+    uint32_t group = 0;
+    for (size_t i = 0; i < count; ++i) group |= bytes[at + i] << (16 - 8 * i);
+    for (size_t i = 0; i < 4; ++i) text += i <= count ? kDigits[group >> (18 - 6 * i) & 63] : '=';
+  }
+  return text;
+}
+
+std::string badge(Status status, std::string_view suffix = "") {
+  const char* style = status == Status::kPass   ? " good"
+                      : status == Status::kSkip ? " skip"
+                      : is_success(status)      ? ""
+                                                : " bad";
+  return fmt::format("<span class=\"status{}\">{}{}</span>", style, name(status), suffix);
+}
+
+class Page {
+ public:
+  Page(const Run& run, const std::string& folder) : run_(run), folder_(folder) {}
+
+  std::string write() {
+    write_summary();
+    write_section("Failures", [](const TestResult& result) { return !is_success(result.status); });
+    write_section("Warnings, flakes and expected failures", [](const TestResult& result) {
+      return is_success(result.status) && result.status != Status::kPass &&
+             result.status != Status::kSkip;
+    });
+    write_section("Passes with pictures or notes", [](const TestResult& result) {
+      return result.status == Status::kPass && !result.details().empty();
+    });
+    write_all_results();
+    return std::move(html_ += "</body></html>\n");
+  }
+
+ private:
+  void write_summary() {
+    html_ += fmt::format("<h1>Lockstep: {}</h1>\n<p>", run_.interrupted ? "interrupted"
+                                                       : run_.passes()  ? "passed"
+                                                                        : "failed");
+    for (size_t i = 0; i < kStatusCount; ++i) {
+      const size_t count = run_.count(static_cast<Status>(i));
+      if (count != 0) html_ += badge(static_cast<Status>(i), fmt::format(": {}", count)) + " ";
+    }
+    html_ += fmt::format("in {:.1f} s</p>\n<table><tr><th>Device<th>Role<th>Name<th>Driver",
+                         run_.seconds);
+    for (const DeviceInfo& device : run_.devices) {
+      html_ += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}\n", html_text(device.label),
+                           device.is_reference ? "reference" : "target", html_text(device.name),
+                           html_text(device.driver));
+    }
+    html_ += "</table>\n";
+  }
+
+  template <class Belongs>
+  void write_section(const char* title, Belongs belongs) {
+    size_t count = 0;
+    for (const TestResult& result : run_.results) {
+      if (!belongs(result)) continue;
+      if (count++ == 0) html_ += fmt::format("<h2>{}</h2>\n", title);
+      write_test(result, !is_success(result.status) && count <= kMaxOpenFailures);
+    }
+  }
+
+  void write_test(const TestResult& result, bool open) {
+    const Details& details = result.details();
+    html_ += fmt::format("<details class=\"test\"{}><summary>{} {}</summary>\n",
+                         open ? " open" : "", badge(result.status), html_text(result.full_name()));
+    for (const std::string& message : details.messages)
+      html_ += "<pre>" + html_text(message) + "</pre>\n";
+    for (const NotCompared& each : details.not_compared) {
+      html_ += fmt::format("<p>Not compared: <code>{}</code> {}.</p>\n", html_text(each.resource),
+                           html_text(each.reason));
+    }
+    for (const Counter& counter : details.counters)
+      html_ += fmt::format("<div>{}: {}</div>\n", html_text(counter.name), counter.value);
+    for (const ResourceReport& resource : details.resources)
+      write_resource(resource, result.target);
+    for (const Listing& listing : details.assembly) {
+      if ((embedded_ += listing.text.size()) > kMaxEmbeddedBytes) break;
+      html_ += fmt::format("<details><summary>Assembly of {}</summary><pre>{}</pre></details>\n",
+                           html_text(listing.name), html_text(listing.text));
+    }
+    if (!details.reproduce.empty())
+      html_ += "<p>To reproduce: <code>" + html_text(details.reproduce) + "</code></p>\n";
+    html_ += "</details>\n";
+  }
+
+  void write_resource(const ResourceReport& resource, const std::string& target) {
+    html_ += fmt::format("<h3>{}{}{}</h3>\n", html_text(resource.name),
+                         resource.summary.empty() ? "" : ": ", html_text(resource.summary));
+    write_image(resource.target_image, target);
+    write_image(resource.reference_image, "reference");
+    write_image(resource.difference_image, "difference");
+    if (resource.values.empty()) return;
+    html_ += fmt::format("<table><tr><th>Place<th>{}<th>Reference", html_text(target));
+    for (const DifferingValue& value : resource.values) {
+      html_ +=
+          fmt::format("<tr><td>{}<td class=\"value\">{}<td class=\"value\">{}\n",
+                      html_text(value.place), html_text(value.target), html_text(value.reference));
+    }
+    html_ += "</table>\n";
+  }
+
+  void write_image(const std::string& path, const std::string& caption) {
+    if (path.empty()) return;
+    auto file = attempt([&] { return read_bytes(folder_ + "/" + path); });
+    if (!file || (embedded_ += file->size()) > kMaxEmbeddedBytes) {
+      html_ += fmt::format("<p>{}: <code>{}</code></p>\n", html_text(caption), html_text(path));
+      return;
+    }
+    html_ += fmt::format(
+        "<figure><img alt=\"{0}\" "
+        "src=\"data:image/png;base64,{1}\"><figcaption>{0}</figcaption></figure>\n",
+        html_text(caption), base64(file.value()));
+  }
+
+  // The results are sorted, so that those of one test stand together.
+  void write_all_results() {
+    html_ += "<h2>All results</h2>\n<table>";
+    const std::string* path = nullptr;
+    for (const TestResult& result : run_.results) {
+      if (path == nullptr || *path != result.path) html_ += "\n<tr><td>" + html_text(result.path);
+      path = &result.path;
+      html_ += "<td>" + html_text(result.target) + " " + badge(result.status);
+      if (result.status == Status::kSkip && !result.details().messages.empty())
+        html_ += "<br><small>" + html_text(result.details().messages[0]) + "</small>";
+    }
+    html_ += "\n</table>\n";
+  }
+
+  const Run& run_;
+  const std::string& folder_;
+  std::string html_ = kHead;
+  size_t embedded_ = 0;
+};
+
+}  // namespace
+
+std::string to_html(const Run& run, const std::string& folder) { return Page(run, folder).write(); }
+
+}  // namespace lockstep::harness::report

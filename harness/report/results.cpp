@@ -1,0 +1,77 @@
+#include "harness/report/results.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace lockstep::harness::report {
+namespace {
+
+constexpr std::string_view kStatusNames[kStatusCount] = {"Pass",
+                                                         "Fail",
+                                                         "Skip",
+                                                         "Warn",
+                                                         "Crash",
+                                                         "Timeout",
+                                                         "Missing",
+                                                         "Flake",
+                                                         "KnownFlake",
+                                                         "ExpectedFail",
+                                                         "UnexpectedImprovement(Pass)"};
+
+}  // namespace
+
+std::string_view name(Status status) { return kStatusNames[static_cast<size_t>(status)]; }
+
+std::optional<Status> find_status(std::string_view name) {
+  const auto* found = std::ranges::find(kStatusNames, name);
+  if (found == std::end(kStatusNames)) return std::nullopt;
+  return static_cast<Status>(found - kStatusNames);
+}
+
+bool is_success(Status status) {
+  using enum Status;
+  return status != kFail && status != kCrash && status != kTimeout && status != kMissing &&
+         status != kUnexpectedPass;
+}
+
+bool Details::empty() const {
+  return messages.empty() && not_compared.empty() && resources.empty() && assembly.empty() &&
+         counters.empty() && reproduce.empty();
+}
+
+const Details& TestResult::details() const {
+  static const Details none;
+  return extra ? *extra : none;
+}
+
+Details& TestResult::edit_details() {
+  if (extra.use_count() != 1) extra = std::make_shared<Details>(details());
+  return *extra;
+}
+
+size_t Run::count(Status status) const {
+  return std::ranges::count(results, status, &TestResult::status);
+}
+
+bool Run::passes() const {
+  return !interrupted && count(Status::kSkip) < results.size() &&
+         std::ranges::all_of(results, is_success, &TestResult::status);
+}
+
+std::string Run::counts() const {
+  std::string text = fmt::format("Pass: {}", count(Status::kPass));
+  for (size_t i = 1; i < kStatusCount; ++i) {
+    const size_t found = count(static_cast<Status>(i));
+    if (found != 0) text += fmt::format(", {}: {}", kStatusNames[i], found);
+  }
+  return text;
+}
+
+void Run::sort() {
+  std::ranges::sort(results, {},
+                    [](const TestResult& result) { return std::tie(result.path, result.target); });
+}
+
+}  // namespace lockstep::harness::report

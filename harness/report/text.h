@@ -1,0 +1,23 @@
+// Users' text, made safe for each place that it goes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lockstep::harness::report {
+
+// Replaces control characters but newline and tab, and bytes that are not UTF-8.
+std::string printable(std::string_view text);
+
+std::string html_text(std::string_view text);
+
+// Quoted where it has to be. What a spreadsheet would take for a formula gets an apostrophe first.
+std::string csv_field(std::string_view text);
+
+// One word for a POSIX shell.
+std::string shell_word(std::string_view text);
+
+// Indents every line.
+std::string indented(std::string_view text, std::string_view margin);
+
+}  // namespace lockstep::harness::report

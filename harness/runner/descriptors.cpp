@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <tuple>
+
+#include "harness/runner/pipelines.h"
+#include "support/error.h"
+
+namespace lockstep::harness::runner {
+namespace {
+
+using script::Binding;
+using script::Descriptor;
+
+bool is_dynamic(VkDescriptorType type) {
+  return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC ||
+         type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+}
+
+VkDescriptorSetLayout create_set_layout(Session& session, const script::Pipeline& pipeline,
+                                        uint32_t set, VkShaderStageFlags stages) {
+  std::vector<VkDescriptorSetLayoutBinding> bindings;
+  for (const Binding& binding : pipeline.bindings) {
+    if (binding.set == set)
+      bindings.push_back({binding.binding, binding.type,
+                          static_cast<uint32_t>(binding.descriptors.size()), stages});
+  }
+  const VkDescriptorSetLayoutCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+      .bindingCount = static_cast<uint32_t>(bindings.size()),
+      .pBindings = bindings.data()};
+  return session.create(session.vk.vkCreateDescriptorSetLayout,
+                        session.vk.vkDestroyDescriptorSetLayout, info,
+                        "vkCreateDescriptorSetLayout");
+}
+
+std::vector<VkDescriptorSet> allocate_sets(Session& session, const script::Pipeline& pipeline,
+                                           const std::vector<VkDescriptorSetLayout>& layouts) {
+  std::vector<VkDescriptorPoolSize> sizes;
+  for (const Binding& binding : pipeline.bindings)
+    sizes.push_back({binding.type, static_cast<uint32_t>(binding.descriptors.size())});
+  const auto count = static_cast<uint32_t>(layouts.size());
+  const VkDescriptorPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                        .maxSets = count,
+                                        .poolSizeCount = static_cast<uint32_t>(sizes.size()),
+                                        .pPoolSizes = sizes.data()};
+  const VkDescriptorSetAllocateInfo info{
+      .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+      .descriptorPool =
+          session.create(session.vk.vkCreateDescriptorPool, session.vk.vkDestroyDescriptorPool,
+                         pool, "vkCreateDescriptorPool"),
+      .descriptorSetCount = count,
+      .pSetLayouts = layouts.data()};
+  std::vector<VkDescriptorSet> sets(count);
+  check(session.vk.vkAllocateDescriptorSets(session.context.device, &info, sets.data()),
+        "vkAllocateDescriptorSets");
+  return sets;
+}
+
+VkDescriptorBufferInfo buffer_info(Session& session, Storage& storage,
+                                   const script::Resource& resource, const Binding& binding,
+                                   const Descriptor& descriptor) {
+  const VkPhysicalDeviceLimits& limits = session.device.properties().limits;
+  const bool is_storage = binding.is_writable();
+  const VkDeviceSize alignment =
+      is_storage ? limits.minStorageBufferOffsetAlignment : limits.minUniformBufferOffsetAlignment;
+  if (descriptor.offset % alignment != 0 || descriptor.dynamic_offset % alignment != 0) {
+    unsupported("the device needs buffer offsets that are multiples of {}", alignment);
+  }
+  const uint64_t range =
+      std::min(descriptor.range, resource.size - descriptor.offset - descriptor.dynamic_offset);
+  const uint64_t most = is_storage ? limits.maxStorageBufferRange : limits.maxUniformBufferRange;
+  if (range > most) unsupported("the device binds at most {} bytes of '{}'", most, resource.name);
+  return {storage.buffer(descriptor.resource), descriptor.offset, range};
+}
+
+void write_descriptor(Session& session, Storage& storage, const script::Test& test,
+                      const Binding& binding, uint32_t element, VkDescriptorSet set) {
+  const Descriptor& descriptor = binding.descriptors[element];
+  VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
+  VkDescriptorBufferInfo buffer{};
+  VkBufferView texels = VK_NULL_HANDLE;
+  if (descriptor.sampler) {
+    image.sampler = session.create(session.vk.vkCreateSampler, session.vk.vkDestroySampler,
+                                   test[descriptor.sampler].info, "vkCreateSampler");
+  }
+  if (binding.is_image()) {
+    image.imageView = storage.shader_view(descriptor);
+  } else if (binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER ||
+             binding.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER) {
+    texels = storage.texel_view(descriptor, binding.type);
+  } else if (descriptor.resource) {
+    buffer = buffer_info(session, storage, test[descriptor.resource], binding, descriptor);
+  }
+  const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                   .dstSet = set,
+                                   .dstBinding = binding.binding,
+                                   .dstArrayElement = element,
+                                   .descriptorCount = 1,
+                                   .descriptorType = binding.type,
+                                   .pImageInfo = &image,
+                                   .pBufferInfo = &buffer,
+                                   .pTexelBufferView = &texels};
+  session.vk.vkUpdateDescriptorSets(session.context.device, 1, &write, 0, nullptr);
+}
+
+}  // namespace
+
+Descriptors create_descriptors(Session& session, Storage& storage, const script::Test& test,
+                               const script::Pipeline& pipeline, uint32_t push_constant_bytes) {
+  // Dynamic offsets go in the order of sets and bindings.
+  std::vector<Binding> bindings = pipeline.bindings;
+  std::ranges::sort(bindings, {}, [](const Binding& binding) {
+    return std::tuple(binding.set, binding.binding);
+  });
+  const uint32_t set_count = bindings.empty() ? 0 : bindings.back().set + 1;
+  const VkPhysicalDeviceLimits& limits = session.device.properties().limits;
+  if (set_count > limits.maxBoundDescriptorSets)
+    unsupported("the device has only {} descriptor sets", limits.maxBoundDescriptorSets);
+  if (push_constant_bytes > limits.maxPushConstantsSize) {
+    unsupported("the device has only {} bytes of push constants", limits.maxPushConstantsSize);
+  }
+
+  VkShaderStageFlags stages = 0;
+  for (const script::ShaderStage& stage : pipeline.stages) stages |= to_vulkan(stage.stage);
+  std::vector<VkDescriptorSetLayout> layouts;
+  for (uint32_t set = 0; set < set_count; ++set)
+    layouts.push_back(create_set_layout(session, pipeline, set, stages));
+  const VkPushConstantRange push_range{VK_SHADER_STAGE_ALL, 0, push_constant_bytes};
+  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .setLayoutCount = set_count,
+                                        .pSetLayouts = layouts.data(),
+                                        .pushConstantRangeCount = 1,
+                                        .pPushConstantRanges = &push_range};
+  Descriptors descriptors{
+      .layout = session.create(session.vk.vkCreatePipelineLayout,
+                               session.vk.vkDestroyPipelineLayout, info, "vkCreatePipelineLayout"),
+      .push_constant_bytes = push_constant_bytes};
+  if (set_count != 0) descriptors.sets = allocate_sets(session, pipeline, layouts);
+  for (const Binding& binding : bindings) {
+    for (uint32_t element = 0; element < binding.descriptors.size(); ++element) {
+      write_descriptor(session, storage, test, binding, element, descriptors.sets[binding.set]);
+      if (is_dynamic(binding.type))
+        descriptors.dynamic_offsets.push_back(binding.descriptors[element].dynamic_offset);
+    }
+  }
+  return descriptors;
+}
+
+}  // namespace lockstep::harness::runner

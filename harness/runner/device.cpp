@@ -1,0 +1,221 @@
+#include "harness/runner/device.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "harness/driver/extension.h"
+#include "support/error.h"
+
+namespace lockstep::harness::runner {
+namespace {
+
+VkPhysicalDeviceProperties properties_of(const Instance& instance, VkPhysicalDevice physical) {
+  instance.activate();
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(physical, &properties);
+  return properties;
+}
+
+bool contains_ignoring_case(std::string_view text, std::string_view part) {
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return !std::ranges::search(text, part, {}, lower, lower).empty();
+}
+
+uint32_t find_queue_family(VkPhysicalDevice physical) {
+  constexpr VkQueueFlags kNeeded = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+  const auto families = enumerate<VkQueueFamilyProperties>([&](auto* count, auto* list) {
+    vkGetPhysicalDeviceQueueFamilyProperties(physical, count, list);
+  });
+  for (uint32_t i = 0; i < families.size(); ++i) {
+    if ((families[i].queueFlags & kNeeded) == kNeeded) return i;
+  }
+  unsupported("the device has no queue for both graphics and compute");
+}
+
+std::vector<std::unique_ptr<Device>> devices_of(const std::shared_ptr<Instance>& instance) {
+  std::vector<std::unique_ptr<Device>> devices;
+  if (!instance) return devices;
+  for (VkPhysicalDevice physical : instance->physical_devices())
+    devices.push_back(std::make_unique<Device>(instance, physical));
+  return devices;
+}
+
+}  // namespace
+
+Context::~Context() {
+  if (device == VK_NULL_HANDLE) return;
+  vk.vkDestroyCommandPool(device, pool, nullptr);
+  vk.vkDestroyDevice(device, nullptr);
+}
+
+Device::Device(std::shared_ptr<Instance> instance, VkPhysicalDevice physical)
+    : instance_(std::move(instance)),
+      physical_(physical),
+      properties_(properties_of(*instance_, physical)),
+      features_(physical, properties_.apiVersion) {
+  vkGetPhysicalDeviceMemoryProperties(physical, &memory_);
+  identity_.name = properties_.deviceName;
+  identity_.driver = fmt::format("driver {:#x}", properties_.driverVersion);
+  identity_.build = fmt::format("{:x}-", properties_.driverVersion);
+  for (const uint8_t byte : properties_.pipelineCacheUUID)
+    identity_.build += fmt::format("{:02x}", byte);
+  if (properties_.apiVersion >= VK_API_VERSION_1_2 ||
+      features_.has_extension("VK_KHR_driver_properties")) {
+    VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
+    vkGetPhysicalDeviceProperties2(physical, &properties);
+    identity_.driver = fmt::format("{} {}", driver.driverName, driver.driverInfo);
+    is_lavapipe_ = driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+  }
+}
+
+bool Device::matches(const std::string& text) const {
+  // Lavapipe calls itself llvmpipe.
+  return contains_ignoring_case(
+      identity_.name + " " + identity_.driver + (is_lavapipe_ ? " lavapipe" : ""), text);
+}
+
+std::optional<std::string> Device::lacks(const script::Requirements& needs) const {
+  for (const std::string& name : needs.features) {
+    if (!features_.has(name)) return name;
+  }
+  for (const std::string& name : needs.extensions) {
+    // Scripts also ask for instance extensions in this way.
+    if (!features_.provides(name) && !instance_->has_extension(name)) return name;
+  }
+  for (const std::string& name : needs.instance_extensions) {
+    if (!instance_->has_extension(name)) return name;
+  }
+  if (properties_.apiVersion >= needs.api_version) return std::nullopt;
+  return fmt::format("Vulkan {}.{}.{}", VK_API_VERSION_MAJOR(needs.api_version),
+                     VK_API_VERSION_MINOR(needs.api_version),
+                     VK_API_VERSION_PATCH(needs.api_version));
+}
+
+bool Device::supports_image(const VkImageCreateInfo& info) const {
+  instance_->activate();
+  VkImageFormatProperties limits{};
+  return vkGetPhysicalDeviceImageFormatProperties(physical_, info.format, info.imageType,
+                                                  info.tiling, info.usage, info.flags,
+                                                  &limits) == VK_SUCCESS &&
+         info.extent.width <= limits.maxExtent.width &&
+         info.extent.height <= limits.maxExtent.height &&
+         info.extent.depth <= limits.maxExtent.depth && info.mipLevels <= limits.maxMipLevels &&
+         info.arrayLayers <= limits.maxArrayLayers && (limits.sampleCounts & info.samples) != 0;
+}
+
+VkFormatProperties Device::format_properties(VkFormat format) const {
+  instance_->activate();
+  VkFormatProperties properties{};
+  vkGetPhysicalDeviceFormatProperties(physical_, format, &properties);
+  return properties;
+}
+
+uint32_t Device::memory_type(uint32_t allowed, VkMemoryPropertyFlags needed,
+                             VkMemoryPropertyFlags liked) const {
+  for (const VkMemoryPropertyFlags wanted : {needed | liked, needed}) {
+    for (uint32_t i = 0; i < memory_.memoryTypeCount; ++i) {
+      if ((allowed >> i & 1) != 0 && (memory_.memoryTypes[i].propertyFlags & wanted) == wanted)
+        return i;
+    }
+  }
+  unsupported("the device has no suitable type of memory");
+}
+
+Context& Device::context_for(const script::Requirements& needs) {
+  ContextKey key{std::ranges::any_of(needs.features,
+                                     [](const std::string& name) {
+                                       return name.find("robust") != std::string::npos;
+                                     }),
+                 features_.usual_extensions()};
+  for (const std::string& name : needs.extensions) {
+    if (features_.has_extension(name)) key.second.insert(name);
+  }
+  std::unique_ptr<Context>& context = contexts_[key];
+  if (!context) context = create_context(key);
+  return *context;
+}
+
+std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
+  instance_->activate();
+  std::vector<const char*> extensions;
+  for (const std::string& name : key.second) extensions.push_back(name.c_str());
+  const auto offered = enumerate<VkExtensionProperties>([&](auto* count, auto* list) {
+    vkEnumerateDeviceExtensionProperties(physical_, nullptr, count, list);
+  });
+  const bool is_lockstep = std::ranges::any_of(offered, [](const VkExtensionProperties& extension) {
+    return std::string_view(extension.extensionName) == driver::kExtensionName &&
+           extension.specVersion == driver::kExtensionVersion;
+  });
+  if (is_lockstep) extensions.push_back(driver::kExtensionName);
+
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = find_queue_family(physical_),
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &priority};
+  const std::vector<FeatureBlock> features = features_.to_enable(key.first);
+  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .pNext = features.data(),
+                                .queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
+                                .ppEnabledExtensionNames = extensions.data()};
+  auto context = std::make_unique<Context>();
+  check(vkCreateDevice(physical_, &info, nullptr, &context->device), "vkCreateDevice");
+  volkLoadDeviceTable(&context->vk, context->device);
+  if (is_lockstep) {
+    context->set_options = vkGetDeviceProcAddr(context->device, driver::kSetOptionsName);
+    context->set_probe = vkGetDeviceProcAddr(context->device, driver::kSetProbeName);
+  }
+
+  const VolkDeviceTable& vk = context->vk;
+  vk.vkGetDeviceQueue(context->device, queue.queueFamilyIndex, 0, &context->queue);
+  const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                     .queueFamilyIndex = queue.queueFamilyIndex};
+  check(vk.vkCreateCommandPool(context->device, &pool, nullptr, &context->pool),
+        "vkCreateCommandPool");
+  const VkCommandBufferAllocateInfo commands{
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+      .commandPool = context->pool,
+      .commandBufferCount = 1};
+  check(vk.vkAllocateCommandBuffers(context->device, &commands, &context->commands),
+        "vkAllocateCommandBuffers");
+  return context;
+}
+
+Device& Devices::target(isa::Target target) {
+  if (targets_.empty()) {
+    // This would hide two of the three.
+    unsetenv("LOCKSTEP_TARGET");
+    targets_ = devices_of(Instance::open_lockstep());
+  }
+  for (const auto& device : targets_) {
+    if (device->identity().name.starts_with(fmt::format("Lockstep {}", isa::name(target))))
+      return *device;
+  }
+  invalid("Lockstep's driver has no {} device", isa::name(target));
+}
+
+const std::vector<std::unique_ptr<Device>>& Devices::of_system() {
+  if (!system_) system_ = devices_of(Instance::open_system());
+  return *system_;
+}
+
+Device& Devices::reference(const std::string& name) {
+  std::string found;
+  for (const auto& device : of_system()) {
+    if (device->matches(name)) return *device;
+    found += fmt::format("\n  {}, {}", device->identity().name, device->identity().driver);
+  }
+  invalid(
+      "no Vulkan device matches the reference '{}'. {}\n"
+      "Install lavapipe (on Debian: apt install mesa-vulkan-drivers libvulkan1), name another "
+      "device "
+      "or a folder of recordings with --reference, or go without by --reference none.",
+      name, found.empty() ? "The Vulkan loader finds none at all." : "There are:" + found);
+}
+
+}  // namespace lockstep::harness::runner

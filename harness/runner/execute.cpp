@@ -1,0 +1,344 @@
+#include "harness/runner/execute.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "harness/runner/expect.h"
+#include "harness/runner/needs.h"
+#include "harness/runner/pipelines.h"
+#include "support/error.h"
+
+namespace lockstep::harness::runner {
+namespace {
+
+using driver::EventKind;
+using script::ResourceId;
+using Outcome = Execution::Outcome;
+
+constexpr size_t kMaxPendingSteps = 256;
+constexpr size_t kExpectationsShown = 5;
+constexpr size_t kMaxProblems = 100;
+
+// Sets the options of one of Lockstep's devices, and collects its events while it lives.
+class Listener {
+ public:
+  Listener(const Context& context, const ExecuteOptions& options, std::vector<Finding>& findings)
+      : context_(context), options_(options), findings_(findings) {
+    const auto or_null = [](const std::string& text) {
+      return text.empty() ? nullptr : text.c_str();
+    };
+    const driver::DeviceOptions device_options{
+        .compile = {.allocator = or_null(options.allocator),
+                    .debug = or_null(options.debug),
+                    .max_registers = options.max_registers,
+                    .validate = options.validate},
+        .run = {.allowed_rules = or_null(options.allowed_rules),
+                .threads = options.threads,
+                .instruction_limit = options.instruction_limit,
+                .timing = options.timing},
+        .callback = [](const driver::Event* event,
+                       void* self) { static_cast<Listener*>(self)->hear(*event); },
+        .user_data = this};
+    check(set_options(device_options), "setting the emulator's options");
+  }
+  ~Listener() {
+    set_options({});
+    set_probe({});
+  }
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+
+  void set_probe(const driver::Probe& probe) const {
+    if (context_.set_probe != nullptr)
+      reinterpret_cast<driver::SetProbe>(context_.set_probe)(context_.device, &probe);
+  }
+
+ private:
+  VkResult set_options(const driver::DeviceOptions& options) const {
+    if (context_.set_options == nullptr) return VK_SUCCESS;
+    return reinterpret_cast<driver::SetOptions>(context_.set_options)(context_.device, &options);
+  }
+
+  void hear(const driver::Event& event) {
+    Finding finding{.kind = event.kind,
+                    .is_error = event.is_error,
+                    .rule = event.rule,
+                    .message = event.message,
+                    .pipeline = script::PipelineId(event.pipeline_tag - 1),
+                    .stage = from_vulkan(event.stage),
+                    .code_offset = event.code_offset,
+                    .instruction = event.instruction,
+                    .source_line = event.source_line,
+                    .wave = event.wave,
+                    .lane = event.lane,
+                    .invocation = std::to_array(event.invocation)};
+    for (uint32_t i = 0; i < event.statistic_count; ++i)
+      finding.statistics.push_back({event.statistics[i].name, event.statistics[i].value});
+    if (options_.observer) options_.observer(finding);
+    if (event.kind == EventKind::kTrace || event.kind == EventKind::kWatchedWrite) return;
+    const bool is_problem = event.kind == EventKind::kHazard || event.kind == EventKind::kFault;
+    if (is_problem && !event.is_error && ++warnings_ > kMaxProblems) return;
+    findings_.push_back(std::move(finding));
+  }
+
+  const Context& context_;
+  const ExecuteOptions& options_;
+  std::vector<Finding>& findings_;
+  size_t warnings_ = 0;
+};
+
+class Executor {
+ public:
+  Executor(const script::Test& test, Session& session, const ExecuteOptions& options,
+           Execution& execution)
+      : test_(test),
+        session_(session),
+        vk_(session.vk),
+        options_(options),
+        execution_(execution),
+        storage_(session, test),
+        pipelines_(session, storage_, test, options) {}
+
+  void run(const Listener& listener) {
+    for (uint32_t i = 0; i < test_.pipelines.size(); ++i) pipelines_.get(script::PipelineId(i));
+    execution_.executables = pipelines_.take_executables();
+    if (options_.compile_only) return;
+    listener.set_probe(probe());
+    run_commands(0, std::min(test_.commands.size(), options_.command_limit));
+    session_.submit();
+    if (options_.capture) capture();
+  }
+
+  void operator()(const script::Dispatch& dispatch) {
+    for (size_t axis = 0; axis < dispatch.groups.size(); ++axis) {
+      const uint32_t most = session_.device.properties().limits.maxComputeWorkGroupCount[axis];
+      if (dispatch.groups[axis] > most)
+        unsupported("the device runs at most {} workgroups along {}", most, "xyz"[axis]);
+    }
+    VkCommandBuffer commands =
+        bind(dispatch.pipeline, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.push_constants);
+    vk_.vkCmdDispatch(commands, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
+  }
+
+  void operator()(const script::Draw& draw) {
+    const script::Framebuffer& framebuffer = test_[draw.pipeline].framebuffer;
+    for (const auto& colour : framebuffer.colours)
+      storage_.use_image(colour.resource, Access::kWrite);
+    for (const auto& resolve : framebuffer.resolves)
+      storage_.use_image(resolve.resource, Access::kWrite);
+    if (framebuffer.depth_stencil) storage_.use_image(framebuffer.depth_stencil, Access::kWrite);
+    for (const auto& vertices : draw.vertex_buffers)
+      storage_.use_buffer(vertices.resource, Access::kRead);
+    if (draw.indices) storage_.use_buffer(draw.indices, Access::kRead);
+
+    VkCommandBuffer commands =
+        bind(draw.pipeline, VK_PIPELINE_BIND_POINT_GRAPHICS, draw.push_constants);
+    const RenderTarget& target = pipelines_.get(draw.pipeline).target;
+    const VkRenderPassBeginInfo pass{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
+                                     .renderPass = target.render_pass,
+                                     .framebuffer = target.framebuffer,
+                                     .renderArea = {{}, {framebuffer.width, framebuffer.height}}};
+    vk_.vkCmdBeginRenderPass(commands, &pass, VK_SUBPASS_CONTENTS_INLINE);
+    for (uint32_t i = 0; i < draw.vertex_buffers.size(); ++i) {
+      VkBuffer buffer = storage_.buffer(draw.vertex_buffers[i].resource);
+      vk_.vkCmdBindVertexBuffers(commands, i, 1, &buffer, &draw.vertex_buffers[i].offset);
+    }
+    if (draw.indices) {
+      const uint32_t bytes = test_[draw.indices].type.stride;
+      const VkIndexType type = bytes == 1   ? VK_INDEX_TYPE_UINT8_EXT
+                               : bytes == 2 ? VK_INDEX_TYPE_UINT16
+                                            : VK_INDEX_TYPE_UINT32;
+      vk_.vkCmdBindIndexBuffer(commands, storage_.buffer(draw.indices), 0, type);
+      vk_.vkCmdDrawIndexed(commands, draw.count, draw.instance_count, 0,
+                           static_cast<int32_t>(draw.first_vertex), draw.first_instance);
+    } else {
+      vk_.vkCmdDraw(commands, draw.count, draw.instance_count, draw.first_vertex,
+                    draw.first_instance);
+    }
+    vk_.vkCmdEndRenderPass(commands);
+  }
+
+  void operator()(const script::Clear& clear) {
+    const auto prepare = [&](ResourceId id) {
+      return storage_.use_image(id,
+                                test_[id].shape.levels == 1 ? Access::kReplace : Access::kWrite);
+    };
+    for (const auto* attachments : {&clear.framebuffer.colours, &clear.framebuffer.resolves}) {
+      for (const script::Attachment& attachment : *attachments) {
+        VkImage image = prepare(attachment.resource);
+        const VkImageSubresourceRange range{VK_IMAGE_ASPECT_COLOR_BIT, attachment.level, 1, 0, 1};
+        vk_.vkCmdClearColorImage(session_.next_step(), image, VK_IMAGE_LAYOUT_GENERAL,
+                                 &clear.colour, 1, &range);
+      }
+    }
+    if (const ResourceId id = clear.framebuffer.depth_stencil) {
+      VkImage image = prepare(id);
+      const VkImageSubresourceRange range{script::find_format(test_[id].type.format)->aspects(), 0,
+                                          1, 0, 1};
+      vk_.vkCmdClearDepthStencilImage(session_.next_step(), image, VK_IMAGE_LAYOUT_GENERAL,
+                                      &clear.depth_stencil, 1, &range);
+    }
+  }
+
+  void operator()(const script::Write& write) {
+    script::store_values(write.type, write.values,
+                         &storage_.use_on_host(write.resource, Access::kWrite)[write.offset]);
+  }
+
+  void operator()(const script::WriteAddress& write) {
+    const VkDeviceAddress address = storage_.address_of(write.pointee);
+    std::memcpy(&storage_.use_on_host(write.resource, Access::kWrite)[write.offset], &address,
+                sizeof(address));
+  }
+
+  void operator()(const script::Copy& copy) {
+    const ByteView from = read(copy.from);
+    std::ranges::copy(from, storage_.use_on_host(copy.to, Access::kWrite).begin());
+  }
+
+  void operator()(const script::ExpectValues& expect) {
+    note(expect.resource, check_expectation(test_, expect, read(expect.resource)));
+  }
+  void operator()(const script::ExpectColour& expect) {
+    note(expect.resource, check_expectation(test_, expect, read(expect.resource)));
+  }
+  void operator()(const script::ExpectAlike& expect) {
+    const ByteView first = read(expect.first);
+    note(expect.first, check_expectation(test_, expect, first, read(expect.second)));
+  }
+
+  void operator()(const script::Repeat& repeat) {
+    const size_t first = current_ + 1;
+    for (uint32_t i = 0; i < repeat.count; ++i) run_commands(first, first + repeat.length);
+    current_ = first + repeat.length - 1;
+  }
+
+ private:
+  void run_commands(size_t first, size_t end) {
+    for (current_ = first; current_ < end; ++current_) {
+      std::visit(*this, test_.commands[current_].action);
+      if (session_.pending_steps() >= kMaxPendingSteps) session_.submit();
+    }
+  }
+
+  ByteView read(ResourceId id) { return storage_.use_on_host(id, Access::kRead); }
+
+  // Starts a step that has the pipeline, its descriptors and its push constants bound.
+  VkCommandBuffer bind(script::PipelineId id, VkPipelineBindPoint point,
+                       script::Bytes push_constants) {
+    for (const script::Binding& binding : test_[id].bindings) {
+      const Access access = binding.is_writable() ? Access::kWrite : Access::kRead;
+      for (const script::Descriptor& descriptor : binding.descriptors) {
+        if (binding.is_image()) storage_.use_image(descriptor.resource, access);
+        if (!binding.is_image() && descriptor.resource)
+          storage_.use_buffer(descriptor.resource, access);
+      }
+    }
+    const BuiltPipeline& built = pipelines_.get(id);
+    const Descriptors& descriptors = built.descriptors;
+    VkCommandBuffer commands = session_.next_step();
+    vk_.vkCmdBindPipeline(commands, point, built.pipeline);
+    if (!descriptors.sets.empty()) {
+      vk_.vkCmdBindDescriptorSets(commands, point, descriptors.layout, 0, descriptors.sets.size(),
+                                  descriptors.sets.data(), descriptors.dynamic_offsets.size(),
+                                  descriptors.dynamic_offsets.data());
+    }
+    push_constants.resize(descriptors.push_constant_bytes);
+    vk_.vkCmdPushConstants(commands, descriptors.layout, VK_SHADER_STAGE_ALL, 0,
+                           push_constants.size(), push_constants.data());
+    return commands;
+  }
+
+  void note(ResourceId resource, const std::optional<Unmet>& unmet) {
+    ++execution_.expectations;
+    if (!unmet) return;
+    if (execution_.failed_expectations++ == 0) {
+      execution_.first_wrong = {resource, unmet->offset};
+      execution_.first_wrong_command = current_;
+    }
+    if (execution_.expectation_messages.size() == kExpectationsShown) return;
+    execution_.expectation_messages.push_back(
+        fmt::format("{}:{}: {}", test_.path, test_.commands[current_].line, unmet->message));
+  }
+
+  driver::Probe probe() {
+    driver::Probe probe;
+    if (options_.trace_stage) probe.trace_stage = to_vulkan(*options_.trace_stage);
+    std::ranges::copy(options_.trace_invocation, probe.trace_invocation);
+    if (!options_.watch) return probe;
+    const auto [id, offset] = *options_.watch;
+    if (!storage_.is_used_as_image(id)) {
+      probe.watch_buffer = storage_.buffer(id);
+      probe.watch_offset = offset;
+      return probe;
+    }
+    const script::ImageShape& shape = test_[id].shape;
+    const uint64_t texel = offset / test_[id].type.stride;
+    if (texel >= shape.texels(0)) return probe;
+    probe.watch_image = storage_.image(id);
+    probe.watch_texel = {static_cast<int32_t>(texel % shape.width),
+                         static_cast<int32_t>(texel / shape.width % shape.height),
+                         static_cast<int32_t>(texel / shape.width / shape.height)};
+    return probe;
+  }
+
+  void capture() {
+    execution_.contents.resize(test_.resources.size());
+    for (ResourceId id(0); id.index < test_.resources.size(); ++id.index) {
+      if (!storage_.may_be_written(id) || test_[id].shape.samples > 1) continue;
+      const ByteView bytes = read(id);
+      execution_.contents[id.index].assign(bytes.begin(), bytes.end());
+    }
+  }
+
+  const script::Test& test_;
+  Session& session_;
+  const VolkDeviceTable& vk_;
+  const ExecuteOptions& options_;
+  Execution& execution_;
+  Storage storage_;
+  Pipelines pipelines_;
+  size_t current_ = 0;  // The index of the command that is running.
+};
+
+// What the driver said is more telling than the VkResult that followed it.
+void blame_findings(const script::Test& test, Execution& execution) {
+  for (const Finding& finding : execution.findings) {
+    const bool is_refusal = finding.kind == EventKind::kUnsupported;
+    if (!is_refusal && !finding.is_error && finding.kind != EventKind::kCompileError) continue;
+    execution.outcome = is_refusal ? Outcome::kUnsupported : Outcome::kFailed;
+    execution.problem = is_refusal ? finding.message : describe(finding, test);
+    return;
+  }
+}
+
+}  // namespace
+
+Execution execute(const script::Test& test, Device& device, const ExecuteOptions& options) {
+  Execution execution;
+  bool is_lost = false;
+  try {
+    const script::Requirements needs = requirements_of(test);
+    if (const auto missing = device.lacks(needs)) unsupported("the device lacks {}", *missing);
+    const Context& context = device.context_for(needs);
+    const Listener listener(context, options, execution.findings);
+    Session session(device, context);
+    try {
+      Executor(test, session, options, execution).run(listener);
+    } catch (const Error&) {
+      is_lost = session.is_lost();
+      throw;
+    }
+    execution.busy_seconds = session.busy_seconds();
+  } catch (const Error& error) {
+    execution.outcome = is_lost                                     ? Outcome::kLost
+                        : error.kind() == Error::Kind::kUnsupported ? Outcome::kUnsupported
+                                                                    : Outcome::kFailed;
+    execution.problem = error.what();
+  }
+  if (is_lost) device.forget_contexts();
+  blame_findings(test, execution);
+  return execution;
+}
+
+}  // namespace lockstep::harness::runner

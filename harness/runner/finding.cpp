@@ -1,0 +1,41 @@
+#include <algorithm>
+
+#include "harness/runner/execute.h"
+#include "support/error.h"
+
+namespace lockstep::harness::runner {
+
+std::string source_of(const Finding& finding, const script::Test& test) {
+  if (finding.source_line == 0 || !finding.pipeline || !finding.stage) return test.path;
+  const auto& stages = test[finding.pipeline].stages;
+  const auto stage = std::ranges::find(stages, *finding.stage, &script::ShaderStage::stage);
+  return stage == stages.end()
+             ? test.path
+             : fmt::format("{}:{}", test[stage->shader].file, finding.source_line);
+}
+
+std::string place_of(const Finding& finding) {
+  std::string text = finding.stage ? fmt::format("{} shader", isa::name(*finding.stage)) : "shader";
+  if (finding.code_offset != driver::kUnknown)
+    text += fmt::format(" at {:#x}", finding.code_offset);
+  if (!finding.instruction.empty()) text += fmt::format(" `{}`", finding.instruction);
+  if (finding.wave != driver::kUnknown) text += fmt::format(", wave {}", finding.wave);
+  if (finding.lane != driver::kUnknown) text += fmt::format(", lane {}", finding.lane);
+  const auto [x, y, z] = finding.invocation;
+  if (x == driver::kUnknown) return text;
+  if (finding.stage == isa::Stage::kVertex) return text + fmt::format(", vertex {}", x);
+  if (finding.stage == isa::Stage::kFragment) return text + fmt::format(", pixel {},{}", x, y);
+  return text + fmt::format(", invocation {},{},{}", x, y, z);
+}
+
+std::string describe(const Finding& finding, const script::Test& test) {
+  std::string text = source_of(finding, test) + ": ";
+  if (finding.kind == driver::EventKind::kHazard) text += "hazard ";
+  if (finding.kind == driver::EventKind::kFault) text += "fault ";
+  if (!finding.rule.empty()) text += finding.rule + ": ";
+  text += finding.message;
+  if (finding.code_offset != driver::kUnknown) text += "\n  in the " + place_of(finding);
+  return text;
+}
+
+}  // namespace lockstep::harness::runner

@@ -1,0 +1,152 @@
+#include "harness/runner/needs.h"
+
+#include <algorithm>
+#include <spirv/unified1/spirv.hpp>
+
+#include "compiler/frontend/reflect.h"
+
+namespace lockstep::harness::runner {
+namespace {
+
+using script::Requirements;
+
+// SPIR-V's capabilities and extensions, with the Vulkan feature or extension that each needs.
+constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
+    {"Float16", "shaderFloat16"},
+    {"Float64", "shaderFloat64"},
+    {"Int8", "shaderInt8"},
+    {"Int16", "shaderInt16"},
+    {"Int64", "shaderInt64"},
+    {"Int64Atomics", "shaderBufferInt64Atomics"},
+    {"Geometry", "geometryShader"},
+    {"Tessellation", "tessellationShader"},
+    {"ClipDistance", "shaderClipDistance"},
+    {"CullDistance", "shaderCullDistance"},
+    {"ImageCubeArray", "imageCubeArray"},
+    {"SampledCubeArray", "imageCubeArray"},
+    {"ImageGatherExtended", "shaderImageGatherExtended"},
+    {"StorageImageMultisample", "shaderStorageImageMultisample"},
+    {"SampleRateShading", "sampleRateShading"},
+    {"InterpolationFunction", "sampleRateShading"},
+    {"SparseResidency", "shaderResourceResidency"},
+    {"MinLod", "shaderResourceMinLod"},
+    {"MultiViewport", "multiViewport"},
+    {"MultiView", "multiview"},
+    {"DrawParameters", "shaderDrawParameters"},
+    {"StorageBuffer16BitAccess", "storageBuffer16BitAccess"},
+    {"StorageUniformBufferBlock16", "storageBuffer16BitAccess"},
+    {"UniformAndStorageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess"},
+    {"StorageUniform16", "uniformAndStorageBuffer16BitAccess"},
+    {"StoragePushConstant16", "storagePushConstant16"},
+    {"StorageInputOutput16", "storageInputOutput16"},
+    {"StorageBuffer8BitAccess", "storageBuffer8BitAccess"},
+    {"UniformAndStorageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess"},
+    {"StoragePushConstant8", "storagePushConstant8"},
+    {"VariablePointers", "variablePointers"},
+    {"VariablePointersStorageBuffer", "variablePointersStorageBuffer"},
+    {"PhysicalStorageBufferAddresses", "bufferDeviceAddress"},
+    {"VulkanMemoryModel", "vulkanMemoryModel"},
+    {"VulkanMemoryModelDeviceScope", "vulkanMemoryModelDeviceScope"},
+    {"DemoteToHelperInvocation", "shaderDemoteToHelperInvocation"},
+    {"RuntimeDescriptorArray", "runtimeDescriptorArray"},
+    {"ShaderNonUniform", "VK_EXT_descriptor_indexing"},
+    {"DotProduct", "shaderIntegerDotProduct"},
+    {"GroupNonUniform", "SubgroupSupportedOperations.basic"},
+    {"GroupNonUniformVote", "SubgroupSupportedOperations.vote"},
+    {"GroupNonUniformArithmetic", "SubgroupSupportedOperations.arithmetic"},
+    {"GroupNonUniformBallot", "SubgroupSupportedOperations.ballot"},
+    {"GroupNonUniformShuffle", "SubgroupSupportedOperations.shuffle"},
+    {"GroupNonUniformShuffleRelative", "SubgroupSupportedOperations.shuffleRelative"},
+    {"GroupNonUniformClustered", "SubgroupSupportedOperations.clustered"},
+    {"GroupNonUniformQuad", "SubgroupSupportedOperations.quad"},
+    {"SPV_KHR_subgroup_uniform_control_flow", "shaderSubgroupUniformControlFlow"},
+    {"SPV_KHR_terminate_invocation", "shaderTerminateInvocation"},
+    {"SPV_KHR_workgroup_memory_explicit_layout", "workgroupMemoryExplicitLayout"},
+    {"SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot"},
+    {"SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"},
+    {"SPV_KHR_shader_clock", "VK_KHR_shader_clock"},
+    {"SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"},
+    {"SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"},
+    {"SPV_EXT_shader_viewport_index_layer", "VK_EXT_shader_viewport_index_layer"},
+};
+
+void add(Requirements& needs, const std::string& name) {
+  (name.starts_with("VK_") ? needs.extensions : needs.features).push_back(name);
+}
+
+// Each of these execution modes needs the property for its width of float.
+void add_float_controls(Requirements& needs, const std::vector<uint32_t>& words) {
+  constexpr size_t kHeaderWords = 5;
+  constexpr const char* kProperties[] = {"DenormPreserve", "DenormFlushToZero",
+                                         "SignedZeroInfNanPreserve", "RoundingModeRTE",
+                                         "RoundingModeRTZ"};
+  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift) {
+    if (words[at] != (4U << spv::WordCountShift | spv::OpExecutionMode)) continue;
+    const uint32_t index = words[at + 2] - spv::ExecutionModeDenormPreserve;
+    if (index < std::size(kProperties))
+      add(needs, fmt::format("shader{}Float{}", kProperties[index], words[at + 3]));
+  }
+}
+
+void add_shader(Requirements& needs, const script::Shader& shader) {
+  constexpr uint32_t kVulkanMinorForSpirv[] = {0, 1, 1, 1, 1, 2, 3};
+  constexpr unsigned kSpirvByExtension = 4;
+  const auto module = compiler::frontend::describe_module(shader.spirv).value();
+  needs.api_version = std::max(
+      needs.api_version, VK_MAKE_API_VERSION(0, 1, kVulkanMinorForSpirv[module.spirv_minor], 0));
+  if (module.spirv_minor == kSpirvByExtension) add(needs, "VK_KHR_spirv_1_4");
+  for (const auto& [used, needed] : kShaderNeeds) {
+    if (std::ranges::count(module.capabilities, used) +
+            std::ranges::count(module.extensions, used) !=
+        0)
+      add(needs, needed);
+  }
+  add_float_controls(needs, shader.spirv);
+}
+
+void add_pipeline(Requirements& needs, const script::Pipeline& pipeline) {
+  const auto add_if = [&](bool used, const char* name) {
+    if (used) add(needs, name);
+  };
+  const script::FixedState& state = pipeline.state;
+  const VkPipelineColorBlendAttachmentState& blend = state.blend;
+  const VkBlendFactor last_factor =
+      std::max({blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.srcAlphaBlendFactor,
+                blend.dstAlphaBlendFactor});
+  add_if(state.polygon_mode != VK_POLYGON_MODE_FILL, "fillModeNonSolid");
+  add_if(state.line_width != 1, "wideLines");
+  add_if(state.logic_op_enable != VK_FALSE, "logicOp");
+  add_if(state.depth_clamp != VK_FALSE, "depthClamp");
+  add_if(state.depth_bias_clamp != 0, "depthBiasClamp");
+  add_if(state.depth_bounds_test != VK_FALSE, "depthBounds");
+  add_if(last_factor >= VK_BLEND_FACTOR_SRC1_COLOR, "dualSrcBlend");
+  add_if(std::max(blend.colorBlendOp, blend.alphaBlendOp) > VK_BLEND_OP_MAX,
+         "VK_EXT_blend_operation_advanced");
+  for (const script::ShaderStage& stage : pipeline.stages) {
+    add_if(stage.subgroup_size != 0 || stage.flags != 0, "subgroupSizeControl");
+    add_if((stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT) != 0,
+           "computeFullSubgroups");
+  }
+}
+
+}  // namespace
+
+Requirements requirements_of(const script::Test& test) {
+  Requirements needs = test.requirements;
+  for (const script::Shader& shader : test.shaders) add_shader(needs, shader);
+  for (const script::Pipeline& pipeline : test.pipelines) add_pipeline(needs, pipeline);
+  for (const script::Sampler& sampler : test.samplers) {
+    if (std::max({sampler.info.addressModeU, sampler.info.addressModeV,
+                  sampler.info.addressModeW}) == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE) {
+      add(needs, "VK_KHR_sampler_mirror_clamp_to_edge");
+    }
+  }
+  for (const script::Command& command : test.commands) {
+    const auto* draw = std::get_if<script::Draw>(&command.action);
+    if (draw != nullptr && draw->indices && test[draw->indices].type.stride == 1)
+      add(needs, "indexTypeUint8");
+  }
+  return needs;
+}
+
+}  // namespace lockstep::harness::runner

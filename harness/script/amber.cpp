@@ -1,0 +1,224 @@
+#include "harness/script/amber.h"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "harness/script/vulkan_names.h"
+#include "support/file.h"
+
+namespace lockstep::harness::script {
+namespace {
+
+constexpr char kDefaultFramebufferName[] = "framebuffer";
+
+std::optional<isa::Stage> read_shader_type(Tokens& tokens) {
+  const std::string_view type = tokens.peek();
+  if (type == "geometry") tokens.refuse("geometry shaders");
+  if (type.starts_with("tessellation_")) tokens.refuse("tessellation shaders");
+  for (const char* ray_stage :
+       {"ray_generation", "any_hit", "closest_hit", "miss", "intersection", "callable"}) {
+    if (type == ray_stage) tokens.refuse("ray tracing");
+  }
+  if (tokens.accept("multi")) return std::nullopt;
+  return static_cast<isa::Stage>(tokens.choice({"vertex", "fragment", "compute"}));
+}
+
+unsigned read_target_environment(Tokens& tokens) {
+  constexpr unsigned kSpirvMinors[] = {0, 1, 2, 3, 4, 5, 6, 0, 3, 4, 5, 6};
+  return kSpirvMinors[tokens.choice({"spv1.0", "spv1.1", "spv1.2", "spv1.3", "spv1.4", "spv1.5",
+                                     "spv1.6", "vulkan1.0", "vulkan1.1", "vulkan1.1spv1.4",
+                                     "vulkan1.2", "vulkan1.3"})];
+}
+
+VkSamplerAddressMode read_address_mode(Tokens& tokens) {
+  if (tokens.accept("mirrored_clamp_to_edge")) return VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE;
+  return static_cast<VkSamplerAddressMode>(tokens.enumerator(kAddressModes));
+}
+
+// Amber gives every mip level the first bytes of the data, unless the script gives them all.
+void fill_missing_levels(Resource& resource) {
+  const std::vector<ImageRegion> regions = resource.regions();
+  const size_t given = resource.contents.size();
+  for (const ImageRegion& region : regions) {
+    if (region.level == 0 || given == 0 || given > region.offset) continue;
+    resource.contents.resize(resource.size);
+    std::memcpy(resource.contents.data() + region.offset, resource.contents.data(),
+                std::min(given, region.texels * region.plane->texel_bytes));
+  }
+}
+
+}  // namespace
+
+void read_amber(std::string_view text, Test& test) { AmberReader(text, test).read(); }
+
+void AmberReader::read() {
+  while (tokens_.next_statement()) {
+    if (!read_command()) read_statement();
+    tokens_.end_statement();
+  }
+  finish();
+}
+
+void AmberReader::read_statement() {
+  Requirements& requirements = test_.requirements;
+  if (tokens_.accept("SHADER")) {
+    read_shader();
+  } else if (tokens_.accept("BUFFER")) {
+    read_buffer();
+  } else if (tokens_.accept("IMAGE")) {
+    read_image();
+  } else if (tokens_.accept("SAMPLER")) {
+    read_sampler();
+  } else if (tokens_.accept("STRUCT")) {
+    read_struct();
+  } else if (tokens_.accept("PIPELINE")) {
+    read_pipeline(false);
+  } else if (tokens_.accept("DERIVE_PIPELINE")) {
+    read_pipeline(true);
+  } else if (tokens_.accept("REPEAT")) {
+    read_repeat();
+  } else if (tokens_.accept("DEVICE_FEATURE") || tokens_.accept("DEVICE_PROPERTY")) {
+    requirements.features.emplace_back(tokens_.word("a feature"));
+  } else if (tokens_.accept("DEVICE_EXTENSION")) {
+    requirements.extensions.emplace_back(tokens_.word("an extension"));
+  } else if (tokens_.accept("INSTANCE_EXTENSION")) {
+    requirements.instance_extensions.emplace_back(tokens_.word("an extension"));
+  } else if (tokens_.accept("VIRTUAL_FILE")) {
+    VirtualFile& file = declare(virtual_files_, tokens_.word("a path"));
+    file.first_line = tokens_.line() + 1;
+    file.text = tokens_.text_block("VIRTUAL_FILE");
+  } else if (tokens_.accept("SET")) {
+    // The run's own --timeout stands in for the fence's.
+    tokens_.expect("ENGINE_DATA");
+    tokens_.expect("fence_timeout_ms");
+    tokens_.integer("the timeout");
+  } else if (tokens_.accept("ACCELERATION_STRUCTURE")) {
+    tokens_.refuse("ray tracing");
+  } else {
+    tokens_.unexpected("an AmberScript command, such as SHADER, BUFFER, PIPELINE, RUN or EXPECT");
+  }
+}
+
+void AmberReader::read_shader() {
+  Shader shader{.stage = read_shader_type(tokens_)};
+  shader.name = tokens_.word("the shader's name");
+  declare(shaders_, shader.name) = ShaderId(test_.shaders.size());
+  if (tokens_.accept("PASSTHROUGH")) {
+    if (shader.stage != isa::Stage::kVertex)
+      tokens_.fail("only a vertex shader can be PASSTHROUGH");
+    test_.shaders.push_back(passthrough_shader(shader.name));
+    return;
+  }
+  if (tokens_.accept("HLSL")) tokens_.refuse("HLSL: compile it to SPIR-V first");
+  if (tokens_.accept("OPENCL-C")) tokens_.refuse("OpenCL C");
+  const bool is_hex = tokens_.accept("SPIRV-HEX");
+  shader.language = is_hex
+                        ? Language::kSpirvBinary
+                        : static_cast<Language>(tokens_.choice({"GLSL", "SPIRV-ASM", "SPIRV-BIN"}));
+  if (!shader.stage && shader.language == Language::kGlsl)
+    tokens_.fail("a multi shader must be SPIR-V");
+  if (tokens_.accept("TARGET_ENV")) shader.spirv_minor = read_target_environment(tokens_);
+  read_shader_source(shader, is_hex);
+  test_.shaders.push_back(std::move(shader));
+}
+
+void AmberReader::read_shader_source(Shader& shader, bool is_hex) {
+  const bool is_binary = shader.language == Language::kSpirvBinary && !is_hex;
+  shader.file = test_.path;
+  if (tokens_.accept("FILE")) {
+    const std::string_view name = tokens_.word("a path");
+    shader.file = path_beside_script(name);
+    shader.source = is_binary ? load_binary(name) : load_text(name);
+  } else if (is_binary) {
+    tokens_.unexpected("FILE, the only source of SPIRV-BIN");
+  } else if (tokens_.accept("VIRTUAL_FILE")) {
+    const VirtualFile& file = look_up(virtual_files_, "virtual file");
+    shader.source = file.text;
+    shader.first_line = file.first_line;
+  } else {
+    shader.first_line = tokens_.line() + 1;
+    shader.source = tokens_.text_block("SHADER");
+  }
+  if (is_hex)
+    shader.source =
+        read_spirv_hex({shader.source, shader.file, shader.first_line, Dialect::kAmber});
+}
+
+void AmberReader::read_sampler() {
+  Sampler sampler{std::string(tokens_.word("the sampler's name"))};
+  declare(samplers_, sampler.name) = SamplerId(test_.samplers.size());
+  VkSamplerCreateInfo& info = sampler.info;
+  while (!tokens_.at_end_of_statement()) {
+    if (tokens_.accept("MAG_FILTER")) {
+      info.magFilter = static_cast<VkFilter>(tokens_.enumerator(kFilters));
+    } else if (tokens_.accept("MIN_FILTER")) {
+      info.minFilter = static_cast<VkFilter>(tokens_.enumerator(kFilters));
+    } else if (tokens_.accept("MIPMAP_MODE")) {
+      info.mipmapMode = static_cast<VkSamplerMipmapMode>(tokens_.enumerator(kFilters));
+    } else if (tokens_.accept("ADDRESS_MODE_U")) {
+      info.addressModeU = read_address_mode(tokens_);
+    } else if (tokens_.accept("ADDRESS_MODE_V")) {
+      info.addressModeV = read_address_mode(tokens_);
+    } else if (tokens_.accept("ADDRESS_MODE_W")) {
+      info.addressModeW = read_address_mode(tokens_);
+    } else if (tokens_.accept("BORDER_COLOR")) {
+      info.borderColor = static_cast<VkBorderColor>(tokens_.enumerator(kBorderColours));
+    } else if (tokens_.accept("MIN_LOD")) {
+      info.minLod = tokens_.real("a level of detail");
+    } else if (tokens_.accept("MAX_LOD")) {
+      info.maxLod = tokens_.real("a level of detail");
+    } else if (tokens_.accept("COMPARE")) {
+      info.compareEnable = read_switch();
+    } else if (tokens_.accept("COMPARE_OP")) {
+      info.compareOp = static_cast<VkCompareOp>(tokens_.enumerator(kCompareOps));
+    } else if (tokens_.accept("UNNORMALIZED_COORDS")) {
+      info.unnormalizedCoordinates = VK_TRUE;
+    } else if (!tokens_.accept("NORMALIZED_COORDS")) {
+      tokens_.unexpected("a sampler option, such as MAG_FILTER");
+    }
+  }
+  if (info.unnormalizedCoordinates != VK_FALSE) info.minLod = info.maxLod = 0;
+  if (info.maxLod < info.minLod) tokens_.fail("MAX_LOD is below MIN_LOD");
+  test_.samplers.push_back(std::move(sampler));
+}
+
+// A graphics pipeline without a colour attachment draws to the buffer named "framebuffer".
+void AmberReader::finish() {
+  const auto give_default_colour = [&](Framebuffer& framebuffer) {
+    if (!framebuffer.colours.empty()) return;
+    ResourceId& id = resources_[kDefaultFramebufferName];
+    if (!id)
+      id = test_.add({kDefaultFramebufferName, find_format(VK_FORMAT_B8G8R8A8_UNORM)->data_type()});
+    framebuffer.colours.push_back({id});
+    size_attachments(framebuffer);
+  };
+  for (Pipeline& pipeline : test_.pipelines) {
+    if (!pipeline.is_compute()) give_default_colour(pipeline.framebuffer);
+  }
+  for (Command& command : test_.commands) {
+    if (auto* clear = std::get_if<Clear>(&command.action)) give_default_colour(clear->framebuffer);
+  }
+  for (Resource& resource : test_.resources) fill_missing_levels(resource);
+}
+
+std::string AmberReader::path_beside_script(std::string_view name) const {
+  return std::filesystem::path(test_.path).parent_path() / name;
+}
+
+std::string AmberReader::load_text(std::string_view name) {
+  auto text = attempt([&] { return read_text(path_beside_script(name)); });
+  if (!text) tokens_.fail("{}", text.error().what());
+  test_.mix_into_fingerprint(text.value());
+  return std::move(text).value();
+}
+
+std::string AmberReader::load_binary(std::string_view name) {
+  auto bytes = attempt([&] { return read_bytes(path_beside_script(name)); });
+  if (!bytes) tokens_.fail("{}", bytes.error().what());
+  std::string data(bytes->begin(), bytes->end());
+  test_.mix_into_fingerprint(data);
+  return data;
+}
+
+}  // namespace lockstep::harness::script

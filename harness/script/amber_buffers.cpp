@@ -1,0 +1,306 @@
+// STRUCT, BUFFER and IMAGE.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "harness/script/amber.h"
+#include "harness/script/png.h"
+#include "support/bits.h"
+
+namespace lockstep::harness::script {
+namespace {
+
+using isa::Numeric;
+
+constexpr uint32_t kStd140Alignment = 16;
+constexpr uint32_t kMaxStructBytes = 65536;
+constexpr uint32_t kMaxSamples = 64;
+
+std::optional<Shape> find_scalar(std::string_view name) {
+  static constexpr std::pair<std::string_view, Shape> kScalars[] = {
+      {"int8", {Numeric::kSint, 8}},      {"int16", {Numeric::kSint, 16}},
+      {"int32", {Numeric::kSint, 32}},    {"int64", {Numeric::kSint, 64}},
+      {"uint8", {Numeric::kUint, 8}},     {"uint16", {Numeric::kUint, 16}},
+      {"uint32", {Numeric::kUint, 32}},   {"uint64", {Numeric::kUint, 64}},
+      {"float16", {Numeric::kFloat, 16}}, {"float", {Numeric::kFloat, 32}},
+      {"double", {Numeric::kFloat, 64}},
+  };
+  for (const auto& [scalar_name, shape] : kScalars) {
+    if (name == scalar_name) return shape;
+  }
+  return std::nullopt;
+}
+
+// "float", "vec3<int16>" or "mat2x4<double>".
+std::optional<Shape> find_shape(std::string_view name) {
+  const size_t open = name.find('<');
+  if (open == std::string_view::npos || !name.ends_with('>')) return find_scalar(name);
+  const auto dimensions = find_glsl_type(name.substr(0, open));
+  const auto scalar = find_scalar(name.substr(open + 1, name.size() - open - 2));
+  if (!dimensions || !scalar) return std::nullopt;
+  return Shape{scalar->numeric, scalar->bits, dimensions->rows, dimensions->columns};
+}
+
+uint32_t end_of_fields(const DataType& type) { return bytes_covered(type, type.fields.size()); }
+
+// Doubles the filled part until all is filled.
+void repeat_first_element(Bytes& bytes, size_t stride) {
+  for (size_t filled = stride; filled < bytes.size(); filled *= 2) {
+    std::memcpy(bytes.data() + filled, bytes.data(), std::min(filled, bytes.size() - filled));
+  }
+}
+
+}  // namespace
+
+AmberReader::Aggregate AmberReader::find_type(std::string_view name, bool std140) const {
+  if (const auto found = structs_.find(name); found != structs_.end()) return found->second[std140];
+  const Layout layout{.std140 = std140, .is_array = name.ends_with("[]")};
+  if (const auto shape = find_shape(name.substr(0, name.size() - (layout.is_array ? 2 : 0)))) {
+    const DataType type = lay_out(*shape, layout);
+    const bool keeps_padding = layout.is_array || shape->columns > 1;
+    return {type, keeps_padding ? type.stride : end_of_fields(type), alignment_of(*shape, layout)};
+  }
+  const TexelFormat* format = find_format(name);
+  if (format == nullptr) {
+    if (name.ends_with("_BLOCK")) tokens_.to_format(name);
+    tokens_.fail("'{}' is not a type: write one such as uint32, vec4<float> or R8G8B8A8_UNORM",
+                 name);
+  }
+  // In a buffer, Amber pads red, green and blue as it does a vec3.
+  DataType type = format->data_type();
+  const uint32_t size = type.stride;
+  if (type.fields.size() == 3 && type.fields[0].component == 0)
+    type.stride += type.fields[0].bits / 8;
+  return {type, size, std::bit_ceil(type.stride)};
+}
+
+void AmberReader::read_struct() {
+  const std::string_view name = tokens_.word("the structure's name");
+  const uint32_t stride =
+      tokens_.accept("STRIDE") ? tokens_.integer("the stride", kMaxStructBytes) : 0;
+  std::array<Aggregate, 2> layouts;
+  while (tokens_.next_in_block("STRUCT")) {
+    const std::string_view type_name = tokens_.word("a type");
+    tokens_.word("the member's name");
+    std::optional<uint32_t> offset;
+    uint32_t array_stride = 0;
+    uint32_t matrix_stride = 0;
+    while (!tokens_.at_end_of_statement()) {
+      const size_t option = tokens_.choice({"OFFSET", "ARRAY_STRIDE", "MATRIX_STRIDE"});
+      const uint32_t bytes = tokens_.integer("a number of bytes", kMaxStructBytes);
+      if (option == 0) offset = bytes;
+      if (option == 1) array_stride = bytes;
+      if (option == 2) matrix_stride = bytes;
+    }
+    for (const bool std140 : {false, true}) {
+      Aggregate& whole = layouts[std140];
+      const Aggregate member = find_type(type_name, std140);
+      const uint32_t start = offset.value_or(align_up(whole.size, member.alignment));
+      if (start < whole.size) tokens_.fail("OFFSET {} lies inside the member before", start);
+      whole.size = start + std::max(member.size, array_stride);
+      for (Field field : member.type.fields) {
+        const uint32_t column = field.bit_offset / 8 / member.alignment;
+        if (matrix_stride != 0)
+          field.bit_offset = column * matrix_stride * 8 + field.component * field.bits;
+        field.bit_offset += start * 8;
+        whole.size = std::max(whole.size, (field.bit_offset + field.bits) / 8);
+        whole.type.fields.push_back(field);
+      }
+      whole.alignment =
+          std::max({whole.alignment, member.alignment, std140 ? kStd140Alignment : 1});
+      if (whole.size > kMaxStructBytes)
+        tokens_.fail("'{}' passes the limit of {} bytes", name, kMaxStructBytes);
+    }
+  }
+  for (Aggregate& whole : layouts) {
+    if (whole.type.fields.empty()) tokens_.fail("'{}' has no members", name);
+    whole.size = whole.type.stride =
+        stride != 0 ? std::max(stride, whole.size) : align_up(whole.size, whole.alignment);
+  }
+  declare(structs_, name) = layouts;
+}
+
+Resource& AmberReader::declare_resource() {
+  const std::string_view name = tokens_.word("a name");
+  ResourceId& id = declare(resources_, name);
+  id = test_.add(Resource{.name = std::string(name)});
+  return test_[id];
+}
+
+bool AmberReader::read_image_option(ImageShape& shape) {
+  const auto extent = [&](std::string_view what) {
+    const uint32_t value = tokens_.integer(what, kMaxImageExtent);
+    if (value == 0) tokens_.fail("{} cannot be zero", what);
+    return value;
+  };
+  if (tokens_.accept("WIDTH")) {
+    shape.width = extent("the width");
+  } else if (tokens_.accept("HEIGHT")) {
+    shape.height = extent("the height");
+  } else if (tokens_.accept("DEPTH")) {
+    shape.depth = extent("the depth");
+  } else if (tokens_.accept("LAYERS")) {
+    shape.layers = extent("the number of layers");
+  } else if (tokens_.accept("MIP_LEVELS")) {
+    shape.levels = tokens_.integer("the number of mip levels", std::bit_width(kMaxImageExtent));
+  } else if (tokens_.accept("SAMPLES")) {
+    shape.samples = tokens_.integer("the number of samples", kMaxSamples);
+    if (!std::has_single_bit(shape.samples)) tokens_.fail("SAMPLES must be a power of two");
+  } else if (tokens_.peek().starts_with("DIM_")) {
+    shape.view_type = static_cast<VkImageViewType>(
+        tokens_.choice({"DIM_1D", "DIM_2D", "DIM_3D", "DIM_CUBE", "DIM_1D_ARRAY", "DIM_2D_ARRAY",
+                        "DIM_CUBE_ARRAY"}));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void AmberReader::read_buffer() {
+  Resource& resource = declare_resource();
+  if (tokens_.choice({"DATA_TYPE", "FORMAT"}) == 1) {
+    resource.type = tokens_.to_format(tokens_.word("a format")).data_type();
+    while (read_image_option(resource.shape)) continue;
+    if (tokens_.accept("FILE")) read_data_file(resource);
+    while (read_image_option(resource.shape)) continue;
+    if (resource.shape.width != 0) reserve_image(test_, resource, tokens_);
+    return;
+  }
+  const std::string_view type_name = tokens_.word("a type");
+  const bool std140 = tokens_.accept("STD140");
+  if (!std140) tokens_.accept("STD430");
+  resource.type = find_type(type_name, std140).type;
+  uint64_t elements = 0;
+  if (tokens_.accept("SIZE")) {
+    elements = tokens_.integer("the number of elements", UINT32_MAX);
+  } else if (tokens_.peek() == "WIDTH") {
+    while (read_image_option(resource.shape)) continue;
+    elements = resource.shape.texels(0);
+  }
+  read_initializer(resource, elements);
+}
+
+void AmberReader::read_image() {
+  Resource& resource = declare_resource();
+  ImageShape& shape = resource.shape;
+  while (true) {
+    if (tokens_.accept("FORMAT")) {
+      resource.type = tokens_.to_format(tokens_.word("a format")).data_type();
+    } else if (tokens_.accept("DATA_TYPE")) {
+      const TexelFormat* format = find_format(find_type(tokens_.word("a type"), false).type.format);
+      if (format == nullptr) tokens_.fail("no image format has that type");
+      resource.type = format->data_type();
+    } else if (!read_image_option(shape)) {
+      break;
+    }
+  }
+  const bool is_cube = shape.view_type == VK_IMAGE_VIEW_TYPE_CUBE ||
+                       shape.view_type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+  const bool is_line =
+      shape.view_type == VK_IMAGE_VIEW_TYPE_1D || shape.view_type == VK_IMAGE_VIEW_TYPE_1D_ARRAY;
+  if (shape.layers > 1 && shape.view_type < VK_IMAGE_VIEW_TYPE_1D_ARRAY)
+    tokens_.fail("LAYERS needs an array, such as DIM_2D_ARRAY");
+  if (shape.depth > 1 && shape.view_type != VK_IMAGE_VIEW_TYPE_3D)
+    tokens_.fail("DEPTH needs DIM_3D");
+  if (shape.height > 1 && is_line) tokens_.fail("an image of one dimension has no HEIGHT");
+  if (is_cube && shape.width != shape.height)
+    tokens_.fail("a cube's WIDTH and HEIGHT must be equal");
+  if (is_cube) shape.layers *= kCubeFaces;
+  reserve_image(test_, resource, tokens_);
+  if (tokens_.at_end_of_statement()) return;
+
+  const uint64_t size = resource.size;
+  read_initializer(resource, shape.texels(0));
+  const uint64_t given = resource.contents.size();
+  if (given != 0 && given != size && given != shape.texels(0) * resource.type.stride) {
+    tokens_.fail("'{}' has {} texels, but its data has {}", resource.name, shape.texels(0),
+                 given / resource.type.stride);
+  }
+}
+
+void AmberReader::read_initializer(Resource& resource, uint64_t elements) {
+  reserve_bytes(test_, resource, elements * resource.type.stride, tokens_);
+  const size_t kind = tokens_.choice({"DATA", "FILE", "FILL", "SERIES_FROM"});
+  if (kind == 0) return read_data(resource, tokens_, true);
+  if (kind == 1) return read_data_file(resource);
+  if (elements == 0) tokens_.fail("FILL and SERIES_FROM need a SIZE above zero");
+  if (kind == 2) return read_fill(resource, elements);
+  read_series(resource, elements);
+}
+
+void AmberReader::read_data(Resource& resource, Tokens& tokens, bool until_end) {
+  const DataType& type = resource.type;
+  Bytes& contents = resource.contents;
+  size_t field = 0;
+  while (until_end ? tokens.next_in_block("DATA") : tokens.next_statement()) {
+    if (field == 0) {
+      if (contents.size() > kMaxResourceBytes) break;
+      contents.resize(contents.size() + type.stride);
+    }
+    type.fields[field].store(&contents[contents.size() - type.stride],
+                             tokens.value(type.fields[field]));
+    field = (field + 1) % type.fields.size();
+  }
+  reserve_bytes(test_, resource, contents.size(), tokens);
+  if (field != 0) {
+    tokens.fail("the data of '{}' stops {} values into an element of {}", resource.name, field,
+                type.fields.size());
+  }
+}
+
+void AmberReader::read_fill(Resource& resource, uint64_t elements) {
+  Bytes element(resource.type.stride);
+  const std::optional<double> real = parse_real(tokens_.peek());
+  for (const Field& field : resource.type.fields) {
+    // Scripts fill integers with "0.0" too.
+    field.store(element.data(),
+                real == 0.0 && !field.is_float() ? 0 : Tokens(tokens_).value(field));
+  }
+  tokens_.word("a value");
+  if (std::ranges::all_of(element, [](uint8_t byte) { return byte == 0; })) return;
+  resource.contents = element;
+  resource.contents.resize(elements * element.size());
+  repeat_first_element(resource.contents, element.size());
+}
+
+void AmberReader::read_series(Resource& resource, uint64_t elements) {
+  if (resource.type.fields.size() != 1) tokens_.fail("SERIES_FROM needs a scalar type");
+  const Field field = resource.type.fields[0];
+  const Field wide{.bits = 64, .numeric = field.numeric};
+  uint64_t value = tokens_.value(wide);
+  tokens_.expect("INC_BY");
+  const uint64_t step = tokens_.value(wide);
+  resource.contents.resize(elements * resource.type.stride);
+  for (uint64_t i = 0; i < elements; ++i) {
+    uint8_t* element = &resource.contents[i * resource.type.stride];
+    field.store(element,
+                field.is_float() ? tokens_.float_to_bits(wide.number(value), field) : value);
+    value = field.is_float() ? std::bit_cast<uint64_t>(wide.number(value) + wide.number(step))
+                             : value + step;
+  }
+}
+
+void AmberReader::read_data_file(Resource& resource) {
+  if (tokens_.accept("TEXT")) {
+    const std::string_view name = tokens_.word("a path");
+    const std::string text = load_text(name);
+    Tokens tokens(text, path_beside_script(name), 1, Dialect::kAmber);
+    return read_data(resource, tokens, false);
+  }
+  const bool is_png = !tokens_.accept("BINARY");
+  if (is_png) tokens_.accept("PNG");
+  const std::string_view name = tokens_.word("a path");
+  const std::string data = load_binary(name);
+  if (is_png) {
+    auto picture = attempt([&] { return decode_png(data); });
+    if (!picture) tokens_.fail("{}: {}", name, picture.error().what());
+    resource.shape.width = picture->width;
+    resource.shape.height = picture->height;
+    resource.contents = std::move(picture->rgba);
+  } else {
+    resource.contents.assign(data.begin(), data.end());
+  }
+  reserve_bytes(test_, resource, resource.contents.size(), tokens_);
+}
+
+}  // namespace lockstep::harness::script

@@ -1,0 +1,266 @@
+// RUN, CLEAR, COPY, EXPECT and REPEAT.
+#include <algorithm>
+
+#include "harness/script/amber.h"
+
+namespace lockstep::harness::script {
+namespace {
+
+constexpr double kLargestColour = 255;
+constexpr uint32_t kMaxGridCells = 1024;  // In each direction.
+
+// In normalized device coordinates.
+struct Rectangle {
+  float x = 0;
+  float y = 0;
+  float width = 0;
+  float height = 0;
+};
+
+// Amber's order of corners, which decides the facing and the provoking vertex.
+std::vector<float> strip_of(const Rectangle& area) {
+  const float right = area.x + area.width;
+  const float bottom = area.y + area.height;
+  return {area.x, bottom, area.x, area.y, right, bottom, right, area.y};
+}
+
+std::vector<float> grid_of(const Rectangle& area, uint32_t columns, uint32_t rows) {
+  std::vector<float> corners;
+  const auto x = [&](uint32_t column) { return area.x + area.width / columns * column; };
+  const auto y = [&](uint32_t row) { return area.y + area.height / rows * row; };
+  for (uint32_t r = 0; r < rows; ++r) {
+    for (uint32_t c = 0; c < columns; ++c) {
+      corners.insert(corners.end(), {x(c + 1), y(r + 1), x(c), y(r + 1), x(c), y(r)});
+      corners.insert(corners.end(), {x(c + 1), y(r + 1), x(c), y(r), x(c + 1), y(r)});
+    }
+  }
+  return corners;
+}
+
+}  // namespace
+
+bool AmberReader::read_command() {
+  const uint32_t line = tokens_.line();
+  if (tokens_.accept("RUN")) {
+    read_run();
+  } else if (tokens_.accept("EXPECT")) {
+    read_expect();
+  } else if (tokens_.accept("COPY")) {
+    test_.commands.push_back({line, read_copy()});
+  } else if (tokens_.accept("STORE_ADDRESS")) {
+    test_.commands.push_back({line, read_address()});
+  } else if (tokens_.accept("CLEAR")) {
+    DeclaredPipeline& declared = graphics_pipeline();
+    declared.clear.framebuffer = declared.pipeline.framebuffer;
+    test_.commands.push_back({line, declared.clear});
+  } else if (tokens_.accept("CLEAR_COLOR")) {
+    for (float& channel : graphics_pipeline().clear.colour.float32) {
+      channel = static_cast<float>(tokens_.integer("a colour value", UINT8_MAX) / kLargestColour);
+    }
+  } else if (tokens_.accept("CLEAR_DEPTH")) {
+    Clear& clear = graphics_pipeline().clear;
+    clear.depth_stencil.depth = tokens_.real("a depth");
+  } else if (tokens_.accept("CLEAR_STENCIL")) {
+    Clear& clear = graphics_pipeline().clear;
+    clear.depth_stencil.stencil = tokens_.integer("a stencil value", UINT8_MAX);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void AmberReader::read_repeat() {
+  const size_t index = test_.commands.size();
+  test_.commands.push_back({tokens_.line()});
+  Repeat repeat{.count =
+                    static_cast<uint32_t>(tokens_.integer("the number of repeats", kMaxRepeats))};
+  if (repeat.count == 0) tokens_.fail("REPEAT needs a count above zero");
+  while (tokens_.next_in_block("REPEAT")) {
+    if (!read_command()) tokens_.unexpected("RUN, CLEAR, COPY, EXPECT or END");
+    tokens_.end_statement();
+  }
+  repeat.length = test_.commands.size() - index - 1;
+  test_.commands[index].action = repeat;
+}
+
+AmberReader::DeclaredPipeline& AmberReader::graphics_pipeline() {
+  DeclaredPipeline& declared = look_up(pipelines_, "pipeline");
+  if (declared.is_compute) tokens_.fail("'{}' is not a graphics pipeline", declared.pipeline.name);
+  return declared;
+}
+
+void AmberReader::read_run() {
+  const uint32_t line = tokens_.line();
+  tokens_.accept("TIMED_EXECUTION");
+  const DeclaredPipeline& declared = look_up(pipelines_, "pipeline");
+  Bytes push_constants;
+  if (declared.push_constants) {
+    push_constants = test_[declared.push_constants].contents;
+    push_constants.resize(test_[declared.push_constants].size);
+  }
+  if (declared.is_compute) {
+    Dispatch dispatch{test_.add(declared.pipeline), push_constants};
+    for (uint32_t& count : dispatch.groups) count = tokens_.integer("a number of workgroups");
+    test_.commands.push_back({line, dispatch});
+    return;
+  }
+  const size_t kind = tokens_.choice({"DRAW_RECT", "DRAW_GRID", "DRAW_ARRAY"});
+  Draw draw = kind == 2 ? read_draw_array(declared) : read_draw_rectangles(declared, kind == 1);
+  draw.push_constants = push_constants;
+  test_.commands.push_back({line, draw});
+}
+
+Draw AmberReader::read_draw_rectangles(const DeclaredPipeline& declared, bool is_grid) {
+  Pipeline pipeline = declared.pipeline;
+  const auto fraction = [&](uint32_t whole) {
+    return static_cast<float>(tokens_.real("a number of pixels")) / whole * 2;
+  };
+  Rectangle area;
+  tokens_.expect("POS");
+  area.x = fraction(pipeline.framebuffer.width) - 1;
+  area.y = fraction(pipeline.framebuffer.height) - 1;
+  tokens_.expect("SIZE");
+  area.width = fraction(pipeline.framebuffer.width);
+  area.height = fraction(pipeline.framebuffer.height);
+  std::vector<float> corners = strip_of(area);
+  if (is_grid) {
+    tokens_.expect("CELLS");
+    const uint32_t columns = tokens_.integer("the number of columns", kMaxGridCells);
+    corners = grid_of(area, columns, tokens_.integer("the number of rows", kMaxGridCells));
+  }
+  pipeline.state.topology =
+      is_grid ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
+  pipeline.attributes = {{.format = VK_FORMAT_R32G32_SFLOAT, .stride = 2 * sizeof(float)}};
+  if (!rectangles_) rectangles_ = test_.add(Resource{.name = "rectangles"});
+  return {
+      .pipeline = test_.add(pipeline),
+      .vertex_buffers = {{rectangles_, append_floats(test_, test_[rectangles_], corners, tokens_)}},
+      .count = static_cast<uint32_t>(corners.size() / 2),
+      .is_rectangle = !is_grid};
+}
+
+Draw AmberReader::read_draw_array(const DeclaredPipeline& declared) {
+  Pipeline pipeline = declared.pipeline;
+  tokens_.expect("AS");
+  pipeline.state.topology = read_topology(tokens_);
+  Draw draw{.pipeline = test_.add(pipeline), .vertex_buffers = declared.vertex_buffers};
+  std::optional<uint32_t> count;
+  while (!tokens_.at_end_of_statement()) {
+    const size_t option =
+        tokens_.choice({"INDEXED", "START_IDX", "COUNT", "START_INSTANCE", "INSTANCE_COUNT"});
+    if (option == 0 && !declared.indices) tokens_.fail("INDEXED needs INDEX_DATA in the pipeline");
+    if (option == 0) draw.indices = declared.indices;
+    if (option == 1) draw.first_vertex = tokens_.integer("the first vertex");
+    if (option == 2) count = tokens_.integer("the number of vertices");
+    if (option == 3) draw.first_instance = tokens_.integer("the first instance");
+    if (option == 4) draw.instance_count = tokens_.integer("the number of instances");
+  }
+  if (!count) {
+    if (!draw.indices && draw.vertex_buffers.empty())
+      tokens_.fail("without VERTEX_DATA, DRAW_ARRAY needs a COUNT");
+    const Resource& source = test_[draw.indices ? draw.indices : draw.vertex_buffers[0].resource];
+    const uint64_t available =
+        source.size / (draw.indices ? source.type.stride : pipeline.attributes[0].stride);
+    if (draw.first_vertex > available)
+      tokens_.fail("START_IDX is past the end of '{}'", source.name);
+    count = available - draw.first_vertex;
+  }
+  draw.count = *count;
+  return draw;
+}
+
+Copy AmberReader::read_copy() {
+  Copy copy{.from = look_up(resources_, "buffer")};
+  tokens_.expect("TO");
+  copy.to = look_up(resources_, "buffer");
+  if (copy.from == copy.to) tokens_.fail("COPY needs two different buffers");
+  Resource& to = test_[copy.to];
+  const Resource& from = test_[copy.from];
+  if (to.type.stride != from.type.stride)
+    tokens_.fail("'{}' and '{}' have different types", from.name, to.name);
+  reserve_bytes(test_, to, from.size, tokens_);
+  if (to.shape.width == 0) to.shape = from.shape;
+  return copy;
+}
+
+WriteAddress AmberReader::read_address() {
+  WriteAddress write{.pointee = look_up(resources_, "buffer")};
+  tokens_.expect("IN");
+  write.resource = look_up(resources_, "buffer");
+  tokens_.expect("IDX");
+  write.offset = tokens_.integer("the byte offset");
+  test_.requirements.features.emplace_back("bufferDeviceAddress");
+  return write;
+}
+
+void AmberReader::read_expect() {
+  const uint32_t line = tokens_.line();
+  const ResourceId resource = look_up(resources_, "buffer");
+  if (!tokens_.accept("IDX")) {
+    test_.commands.push_back({line, read_expect_alike(resource)});
+    return;
+  }
+  const uint32_t first = tokens_.integer("the byte offset or x");
+  if (tokens_.at_number()) {
+    test_.commands.push_back({line, read_expect_colour(resource, first)});
+  } else {
+    test_.commands.push_back({line, read_expect_values(resource, first)});
+  }
+}
+
+ExpectAlike AmberReader::read_expect_alike(ResourceId first) {
+  ExpectAlike expect{.first = first};
+  expect.measure = static_cast<ExpectAlike::Measure>(
+      tokens_.choice({"EQ_BUFFER", "RMSE_BUFFER", "EQ_HISTOGRAM_EMD_BUFFER"}));
+  expect.second = look_up(resources_, "buffer");
+  if (expect.measure != ExpectAlike::Measure::kEqual) {
+    tokens_.expect("TOLERANCE");
+    expect.tolerance = tokens_.real("a tolerance");
+  }
+  const DataType& type = test_[first].type;
+  if (type.fields != test_[expect.second].type.fields ||
+      type.stride != test_[expect.second].type.stride) {
+    tokens_.fail("'{}' and '{}' have different types", test_[first].name,
+                 test_[expect.second].name);
+  }
+  const bool is_bytes =
+      std::ranges::all_of(type.fields, [](const Field& field) { return field.bits == 8; });
+  if (expect.measure == ExpectAlike::Measure::kHistogramDistance && !is_bytes) {
+    tokens_.fail("EQ_HISTOGRAM_EMD_BUFFER needs channels of 8 bits");
+  }
+  return expect;
+}
+
+ExpectColour AmberReader::read_expect_colour(ResourceId resource, uint32_t x) {
+  ExpectColour expect{.resource = resource,
+                      .tolerances = for_all_components(kAmberColourTolerance)};
+  expect.area.offset.x = static_cast<int32_t>(x);
+  expect.area.offset.y = static_cast<int32_t>(tokens_.integer("y", kMaxImageExtent));
+  tokens_.expect("SIZE");
+  expect.area.extent.width = tokens_.integer("the width", kMaxImageExtent);
+  expect.area.extent.height = tokens_.integer("the height", kMaxImageExtent);
+  expect.channels = 3 + tokens_.choice({"EQ_RGB", "EQ_RGBA"});
+  for (unsigned c = 0; c < expect.channels; ++c) {
+    expect.colour[c] = tokens_.integer("a colour value", UINT8_MAX) / kLargestColour;
+  }
+  if (tokens_.accept("TOLERANCE")) expect.tolerances = read_tolerances(tokens_);
+  return expect;
+}
+
+ExpectValues AmberReader::read_expect_values(ResourceId resource, uint64_t offset) {
+  ExpectValues expect{.resource = resource, .offset = offset, .type = test_[resource].type};
+  if (tokens_.accept("TOLERANCE")) {
+    expect.tolerances = read_tolerances(tokens_);
+    tokens_.expect("EQ");
+  } else {
+    expect.comparator =
+        static_cast<Comparator>(tokens_.choice({"EQ", "NE", "LT", "LE", "GT", "GE"}));
+    if (expect.type.fields[0].is_float() && expect.type.fields[0].bits == 64) {
+      expect.tolerances = for_all_components(kAmberValueTolerance);
+    }
+  }
+  expect.values = tokens_.values(expect.type);
+  return expect;
+}
+
+}  // namespace lockstep::harness::script

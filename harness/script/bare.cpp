@@ -1,0 +1,396 @@
+#include "harness/script/bare.h"
+
+#include <algorithm>
+#include <random>
+
+#include "compiler/frontend/reflect.h"
+#include "harness/script/common.h"
+#include "harness/script/shaders.h"
+#include "support/bits.h"
+
+namespace lockstep::harness::script {
+namespace {
+
+namespace frontend = compiler::frontend;
+using frontend::DescriptorKind;
+using frontend::ScalarType;
+using isa::Numeric;
+
+constexpr uint32_t kImageExtent = 64;
+constexpr uint32_t kInvocations = 256;
+constexpr uint32_t kVertices = 24;
+constexpr uint32_t kMaxShownLocations = 4;
+constexpr uint64_t kLargestFixedBlock = 1 << 20;
+constexpr uint64_t kRuntimeArrayBytes = 64 << 10;
+
+// Integers are small, since shaders loop and index by them. Floats lie in (0, 1], where roots and
+// logarithms are defined.
+constexpr uint64_t kLargestUniformInteger = 8;
+constexpr uint64_t kLargestStoredInteger = 63;
+constexpr uint64_t kFloatSteps = 1024;
+
+Numeric numeric_of(ScalarType type) {
+  constexpr Numeric kNumerics[] = {Numeric::kUint, Numeric::kSint, Numeric::kFloat};
+  return kNumerics[static_cast<size_t>(type.kind)];
+}
+
+DataType vector_of(ScalarType type, uint8_t bits = 32) {
+  return lay_out({numeric_of(type), bits, 4}, {});
+}
+
+// "vec3", "uint", "f16vec2".
+std::string glsl_type(ScalarType type, uint32_t count) {
+  const char kind = "uif"[static_cast<size_t>(type.kind)];
+  if (count > 1) return fmt::format("{}{}vec{}", kind, type.bits, count);
+  return fmt::format("{}{}_t", kind == 'u' ? "uint" : kind == 'i' ? "int" : "float", type.bits);
+}
+
+std::string glsl_varying(const frontend::Varying& varying, const char* direction, size_t number) {
+  const bool is_smooth = varying.type.kind == ScalarType::Kind::kFloat && varying.type.bits != 64;
+  return fmt::format("layout(location = {}, component = {}) {}{} {} v{};\n", varying.location,
+                     varying.component, is_smooth ? "" : "flat ", direction,
+                     glsl_type(varying.type, varying.component_count), number);
+}
+
+class Builder {
+ public:
+  Builder(Shader shader, const LoadOptions& options)
+      : random_(options.seed), tokens_("", shader.file, 1, Dialect::kVkRunner) {
+    ShaderStage stage{ShaderId(0), shader.stage.value_or(isa::Stage::kCompute), shader.name};
+    std::vector<frontend::SpecializationValue> constants;
+    for (const std::string& text : options.specializations) {
+      stage.specializations.push_back(parse_specialization(text));
+      constants.push_back({stage.specializations.back().id, stage.specializations.back().bits});
+      test_.mix_into_fingerprint(text);
+    }
+    auto reflection = frontend::reflect(shader.spirv, stage.stage, stage.entry_point, constants);
+    if (!reflection)
+      throw Error(reflection.error().kind(),
+                  fmt::format("{}: {}", shader.file, reflection.error().what()));
+    shader_ = std::move(reflection).value();
+    test_.path = shader.file;
+    test_.mix_into_fingerprint(
+        fmt::format("{} {} {}", options.seed, stage.entry_point, shader.source));
+    test_.shaders.push_back(std::move(shader));
+    mix_in_preprocessing(test_, options);
+    pipeline_ = {.name = "main", .stages = {stage}, .framebuffer = {kImageExtent, kImageExtent}};
+  }
+
+  Test build() {
+    if (shader_.device_address.read || shader_.device_address.written)
+      tokens_.refuse("a shader with device addresses without a script");
+    for (const frontend::Binding& binding : shader_.bindings) bind(binding);
+    const Bytes push_constants = fill_block(shader_.push_constants, kLargestUniformInteger);
+    if (shader_.stage == isa::Stage::kCompute) {
+      const std::array<uint32_t, 3> groups = workgroups();
+      test_.commands.push_back({1, Dispatch{test_.add(pipeline_), push_constants, groups}});
+      return std::move(test_);
+    }
+    Draw draw =
+        shader_.stage == isa::Stage::kFragment ? feed_fragment_shader() : feed_vertex_shader();
+    draw.pipeline = test_.add(pipeline_);
+    draw.push_constants = push_constants;
+    test_.commands.push_back({1, Clear{pipeline_.framebuffer}});
+    test_.commands.push_back({1, draw});
+    return std::move(test_);
+  }
+
+ private:
+  double fraction() { return static_cast<double>(1 + random_() % kFloatSteps) / kFloatSteps; }
+
+  uint64_t value_for(const Field& field, uint64_t largest_integer) {
+    if (field.is_float() && field.bits >= 16) return tokens_.float_to_bits(fraction(), field);
+    if (field.is_float())
+      return tokens_.float_to_bits(fraction(), {.bits = 16}) >> (15 - field.bits);
+    return field.is_normalized() ? random_() & low_bits(field.bits - field.is_signed())
+                                 : 1 + random_() % largest_integer;
+  }
+
+  Bytes fill_block(const frontend::BlockLayout& layout, uint64_t largest_integer) {
+    uint64_t size = 0;
+    layout.for_each_scalar(2 * kLargestFixedBlock, [&](uint64_t offset, ScalarType type) {
+      size = offset + type.bits / 8;
+    });
+    Bytes bytes(size > kLargestFixedBlock ? kRuntimeArrayBytes : align_up(size, 16));
+    layout.for_each_scalar(bytes.size(), [&](uint64_t offset, ScalarType type) {
+      const Field field{.bits = type.bits, .numeric = numeric_of(type)};
+      field.store(&bytes[offset], value_for(field, largest_integer));
+    });
+    return bytes;
+  }
+
+  void fill_texels(Resource& resource) {
+    const Plane& plane = find_format(resource.type.format)->planes[0];
+    resource.contents.resize(resource.size);
+    for (uint64_t at = 0; at < resource.size; at += plane.texel_bytes) {
+      for (const Field& channel : plane.channels)
+        channel.store(&resource.contents[at], value_for(channel, kLargestStoredInteger));
+    }
+  }
+
+  ResourceId add_image(std::string name, const DataType& type, ImageShape shape) {
+    const ResourceId id =
+        test_.add(Resource{.name = std::move(name), .type = type, .shape = shape});
+    reserve_image(test_, test_[id], tokens_);
+    return id;
+  }
+
+  ResourceId add_bound_image(const frontend::Binding& binding, const std::string& name) {
+    const ResourceId id = add_image(name, texel_type_of(binding), shape_of(binding));
+    fill_texels(test_[id]);
+    if (binding.kind == DescriptorKind::kUniformTexelBuffer ||
+        binding.kind == DescriptorKind::kStorageTexelBuffer)
+      test_[id].shape = {};
+    return id;
+  }
+
+  DataType texel_type_of(const frontend::Binding& binding) const;
+  ImageShape shape_of(const frontend::Binding& binding) const;
+
+  Descriptor make_descriptor(const frontend::Binding& binding, const std::string& name) {
+    Descriptor descriptor;
+    if (binding.kind == DescriptorKind::kSampler ||
+        binding.kind == DescriptorKind::kCombinedImageSampler) {
+      descriptor.sampler = SamplerId(test_.samplers.size());
+      VkSamplerCreateInfo& info = test_.samplers.emplace_back(Sampler{name}).info;
+      info.compareEnable = binding.compares;
+      info.compareOp = VK_COMPARE_OP_LESS;
+    }
+    if (binding.kind == DescriptorKind::kUniformBuffer ||
+        binding.kind == DescriptorKind::kStorageBuffer) {
+      Bytes contents = fill_block(binding.layout, binding.kind == DescriptorKind::kUniformBuffer
+                                                      ? kLargestUniformInteger
+                                                      : kLargestStoredInteger);
+      descriptor.resource = test_.add(Resource{.name = name});
+      reserve_bytes(test_, test_[descriptor.resource], contents.size(), tokens_);
+      test_[descriptor.resource].contents = std::move(contents);
+    } else if (binding.kind != DescriptorKind::kSampler) {
+      descriptor.resource = add_bound_image(binding, name);
+    }
+    return descriptor;
+  }
+
+  void bind(const frontend::Binding& declared) {
+    constexpr VkDescriptorType kTypes[] = {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+                                           VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                           VK_DESCRIPTOR_TYPE_SAMPLER,
+                                           VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                                           VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                           VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                           VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+                                           VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
+    if (declared.kind == DescriptorKind::kInputAttachment)
+      tokens_.refuse("a shader with input attachments from the command line");
+    if (declared.set >= kMaxDescriptorSets)
+      tokens_.fail("set {} is past the limit of {}", declared.set, kMaxDescriptorSets - 1);
+    const VkDescriptorType type = kTypes[static_cast<size_t>(declared.kind)];
+    const auto alias = std::ranges::find_if(pipeline_.bindings, [&](const Binding& old) {
+      return old.set == declared.set && old.binding == declared.binding;
+    });
+    if (alias != pipeline_.bindings.end()) {
+      if (alias->type != type) combine(*alias, declared);
+      return;
+    }
+    Binding binding{declared.set, declared.binding, type};
+    const std::string name = declared.name.empty()
+                                 ? fmt::format("binding{}:{}", declared.set, declared.binding)
+                                 : declared.name;
+    const uint64_t count = declared.count != 0 ? declared.count : kLargestStoredInteger + 1;
+    for (uint64_t i = 0; i < count; ++i)
+      binding.descriptors.push_back(
+          make_descriptor(declared, count == 1 ? name : fmt::format("{}[{}]", name, i)));
+    pipeline_.bindings.push_back(std::move(binding));
+  }
+
+  // HLSL declares a texture and its sampler apart, at one binding.
+  void combine(Binding& binding, const frontend::Binding& other) {
+    binding.type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    for (Descriptor& descriptor : binding.descriptors) {
+      const Descriptor half = make_descriptor(other, other.name);
+      if (!descriptor.resource) descriptor.resource = half.resource;
+      if (!descriptor.sampler) descriptor.sampler = half.sampler;
+      if (!descriptor.resource || !descriptor.sampler)
+        tokens_.refuse("a shader with two kinds of descriptor at one binding");
+    }
+  }
+
+  // A square of invocations for a workgroup of two dimensions, and otherwise a row.
+  std::array<uint32_t, 3> workgroups() const {
+    const auto [x, y, z] = shader_.workgroup_size;
+    if (y == 1) return {divide_up(kInvocations, x * z), 1, 1};
+    return {divide_up(kImageExtent / 2, x), divide_up(kImageExtent / 2, y), 1};
+  }
+
+  void add_stage(isa::Stage stage, const std::string& source) {
+    Shader shader{
+        .name = "generated",
+        .stage = stage,
+        .source =
+            "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n" + source,
+        .file = "generated"};
+    compile_shader(shader, {});
+    pipeline_.stages.push_back({ShaderId(test_.shaders.size()), stage});
+    test_.shaders.push_back(std::move(shader));
+  }
+
+  void attach(std::string name, ScalarType type, uint32_t location) {
+    if (std::ranges::count(pipeline_.framebuffer.colours, location, &Attachment::location) != 0)
+      return;
+    pipeline_.framebuffer.colours.push_back(
+        {add_image(std::move(name), vector_of(type),
+                   {.width = kImageExtent, .height = kImageExtent}),
+         location});
+  }
+
+  // One rectangle over the framebuffer, across which each float input rises and falls in its own
+  // way.
+  Draw feed_fragment_shader() {
+    std::string declarations;
+    std::string body =
+        "vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);\ngl_Position = vec4(corner * "
+        "2 - 1, 0.5, 1);\n";
+    for (size_t i = 0; i < shader_.inputs.size(); ++i) {
+      const frontend::Varying& input = shader_.inputs[i];
+      std::string values;
+      for (uint32_t c = 0; c < input.component_count; ++c) {
+        const double base = fraction() / 4;
+        const double slope = fraction() / 4;
+        values += c == 0 ? "" : ", ";
+        values += input.type.kind == ScalarType::Kind::kFloat
+                      ? fmt::format("{} + corner[{}] / 2 + corner[{}] * {}", base, c % 2, 1 - c % 2,
+                                    slope)
+                      : std::to_string(value_for({}, kLargestUniformInteger));
+      }
+      declarations += glsl_varying(input, "out", i);
+      body +=
+          fmt::format("v{} = {}({});\n", i, glsl_type(input.type, input.component_count), values);
+    }
+    add_stage(isa::Stage::kVertex, declarations + "void main() {\n" + body + "}\n");
+    for (const frontend::Varying& output : shader_.outputs)
+      attach(output.name.empty() ? fmt::format("location{}", output.location) : output.name,
+             output.type, output.location);
+    if (shader_.outputs.empty()) attach("framebuffer", {ScalarType::Kind::kFloat}, 0);
+    return {.count = 4, .is_rectangle = true};
+  }
+
+  // Triangles of seeded vertices, and a fragment shader that shows the first few outputs.
+  Draw feed_vertex_shader() {
+    Draw draw{.count = kVertices};
+    for (const frontend::Varying& input : shader_.inputs) {
+      if (std::ranges::count(pipeline_.attributes, input.location, &VertexAttribute::location) != 0)
+        continue;
+      Resource vertices{input.name, vector_of(input.type, std::max<uint8_t>(input.type.bits, 32))};
+      vertices.size = vertices.type.stride * kVertices;
+      fill_texels(vertices);
+      pipeline_.attributes.push_back({.location = input.location,
+                                      .format = vertices.type.format,
+                                      .stride = vertices.type.stride});
+      draw.vertex_buffers.push_back({test_.add(std::move(vertices))});
+    }
+    std::string declarations = "layout(location = 0) out vec4 shown0;\n";
+    std::string body = "shown0 = vec4(1, gl_FragCoord.zw, 1);\n";
+    attach("position", {ScalarType::Kind::kFloat}, 0);
+    for (uint32_t i = 1; i < kMaxShownLocations && i <= shader_.outputs.size(); ++i) {
+      const frontend::Varying& output = shader_.outputs[i - 1];
+      if (!output.usage.written) continue;
+      const std::string shown = glsl_type({ScalarType::Kind::kFloat}, output.component_count);
+      declarations += glsl_varying(output, "in", i) +
+                      fmt::format("layout(location = {0}) out {1} shown{0};\n", i, shown);
+      body += fmt::format("shown{0} = {1}(v{0});\n", i, shown);
+      attach(fmt::format("location{}", output.location), {ScalarType::Kind::kFloat}, i);
+    }
+    add_stage(isa::Stage::kFragment, declarations + "void main() {\n" + body + "}\n");
+    pipeline_.state.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
+    return draw;
+  }
+
+  std::mt19937_64 random_;
+  Tokens tokens_;  // Has no text: it puts the file's name in errors.
+  frontend::Reflection shader_;
+  Test test_;
+  Pipeline pipeline_;
+};
+
+DataType Builder::texel_type_of(const frontend::Binding& binding) const {
+  // By SPIR-V's ImageFormat, after Unknown.
+  static constexpr std::string_view kFormats[] = {"R32G32B32A32_SFLOAT",
+                                                  "R16G16B16A16_SFLOAT",
+                                                  "R32_SFLOAT",
+                                                  "R8G8B8A8_UNORM",
+                                                  "R8G8B8A8_SNORM",
+                                                  "R32G32_SFLOAT",
+                                                  "R16G16_SFLOAT",
+                                                  "B10G11R11_UFLOAT_PACK32",
+                                                  "R16_SFLOAT",
+                                                  "R16G16B16A16_UNORM",
+                                                  "A2B10G10R10_UNORM_PACK32",
+                                                  "R16G16_UNORM",
+                                                  "R8G8_UNORM",
+                                                  "R16_UNORM",
+                                                  "R8_UNORM",
+                                                  "R16G16B16A16_SNORM",
+                                                  "R16G16_SNORM",
+                                                  "R8G8_SNORM",
+                                                  "R16_SNORM",
+                                                  "R8_SNORM",
+                                                  "R32G32B32A32_SINT",
+                                                  "R16G16B16A16_SINT",
+                                                  "R8G8B8A8_SINT",
+                                                  "R32_SINT",
+                                                  "R32G32_SINT",
+                                                  "R16G16_SINT",
+                                                  "R8G8_SINT",
+                                                  "R16_SINT",
+                                                  "R8_SINT",
+                                                  "R32G32B32A32_UINT",
+                                                  "R16G16B16A16_UINT",
+                                                  "R8G8B8A8_UINT",
+                                                  "R32_UINT",
+                                                  "A2B10G10R10_UINT_PACK32",
+                                                  "R32G32_UINT",
+                                                  "R16G16_UINT",
+                                                  "R8G8_UINT",
+                                                  "R16_UINT",
+                                                  "R8_UINT",
+                                                  "R64_UINT",
+                                                  "R64_SINT"};
+  if (binding.compares) return find_format(VK_FORMAT_D32_SFLOAT)->data_type();
+  if (binding.format - 1 < std::size(kFormats))
+    return find_format(kFormats[binding.format - 1])->data_type();
+  return vector_of(binding.texel);
+}
+
+ImageShape Builder::shape_of(const frontend::Binding& binding) const {
+  enum Dim : uint32_t { k1D, k2D, k3D, kCube, kRect, kBuffer };
+  constexpr uint32_t kLayers = 4;
+  if (binding.multisampled) tokens_.refuse("a shader with multisampled images without a script");
+  ImageShape shape{
+      .width = kImageExtent, .height = kImageExtent, .layers = binding.arrayed ? kLayers : 1};
+  switch (binding.dim) {
+    case k1D:
+    case kBuffer:
+      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
+      shape.width = kImageExtent * kImageExtent;
+      shape.height = 1;
+      break;
+    case k3D:
+      shape.view_type = VK_IMAGE_VIEW_TYPE_3D;
+      shape.depth = kLayers;
+      break;
+    case kCube:
+      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
+      shape.layers *= kCubeFaces;
+      break;
+    default:
+      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
+  }
+  return shape;
+}
+
+}  // namespace
+
+Test test_around(Shader shader, const LoadOptions& options) {
+  return Builder(std::move(shader), options).build();
+}
+
+}  // namespace lockstep::harness::script

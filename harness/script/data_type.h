@@ -1,0 +1,89 @@
+// How scripts lay numbers out in buffers and texels.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/common/format.h"
+
+namespace lockstep::harness::script {
+
+// One number inside an element or a texel.
+struct Field {
+  uint32_t bit_offset = 0;
+  uint8_t bits = 32;
+  isa::Numeric numeric = isa::Numeric::kUint;
+  uint8_t component = 0;  // Its row in a vector or matrix; 0 to 3 for red to alpha.
+
+  bool operator==(const Field&) const = default;
+
+  bool is_float() const { return numeric == isa::Numeric::kFloat; }
+  bool is_signed() const;
+  bool is_normalized() const;
+
+  uint64_t load(const uint8_t* element) const;
+  void store(uint8_t* element, uint64_t raw) const;
+
+  // The number that the bits spell: a normalized field gives its integer.
+  double number(uint64_t raw) const;
+  // What a shader would read, but for sRGB's curve.
+  double scaled(uint64_t raw) const;
+  std::string to_text(uint64_t raw) const;
+};
+
+struct DataType {
+  std::vector<Field> fields;  // In the order in which scripts give their values.
+  uint32_t stride = 0;
+  VkFormat format = VK_FORMAT_UNDEFINED;  // Unless no format has this shape.
+
+  bool operator==(const DataType&) const = default;
+};
+
+// A scalar, a vector or a matrix.
+struct Shape {
+  isa::Numeric numeric = isa::Numeric::kFloat;
+  uint8_t bits = 32;
+  uint8_t rows = 1;
+  uint8_t columns = 1;
+};
+
+struct Layout {
+  bool std140 = false;
+  bool row_major = false;
+  bool is_array = false;
+};
+
+DataType lay_out(Shape shape, Layout layout);
+uint32_t alignment_of(Shape shape, Layout layout);
+
+// "float", "i16vec3", "dmat2x4".
+std::optional<Shape> find_glsl_type(std::string_view name);
+
+// Depth and stencil are copied to and from memory apart, one whole plane after the other.
+struct Plane {
+  VkImageAspectFlagBits aspect = VK_IMAGE_ASPECT_COLOR_BIT;
+  uint32_t texel_bytes = 0;
+  std::vector<Field> channels;  // In the order of the format's name.
+};
+
+struct TexelFormat {
+  VkFormat format = VK_FORMAT_UNDEFINED;
+  std::string name;  // Without "VK_FORMAT_".
+  bool packed = false;
+  std::vector<Plane> planes;
+
+  VkImageAspectFlags aspects() const;
+  // Tightly packed. A packed format takes one number a texel.
+  DataType data_type() const;
+};
+
+// Null unless it is an uncompressed format.
+const TexelFormat* find_format(std::string_view name);
+const TexelFormat* find_format(VkFormat format);
+
+}  // namespace lockstep::harness::script

@@ -1,0 +1,144 @@
+#include "harness/script/shaders.h"
+
+#include <algorithm>
+#include <spirv-tools/optimizer.hpp>
+
+#include "compiler/frontend/reflect.h"
+#include "compiler/frontend/source/source.h"
+#include "harness/script/tokens.h"
+#include "support/bits.h"
+#include "support/file.h"
+
+namespace lockstep::harness::script {
+namespace {
+
+namespace frontend = compiler::frontend;
+
+constexpr uint32_t kSpirvMagic = 0x07230203;
+constexpr uint32_t kSwappedSpirvMagic = 0x03022307;
+
+frontend::SpirvWords translate(const Shader& shader, const LoadOptions& options) {
+  const frontend::SourceOptions source_options{.file = shader.file,
+                                               .first_line = shader.first_line,
+                                               .spirv_minor = shader.spirv_minor,
+                                               .include_folders = options.include_folders,
+                                               .defines = options.defines};
+  if (shader.language == Language::kSpirvAssembly)
+    return frontend::assemble_spirv(shader.source, source_options).value();
+  if (shader.language == Language::kSpirvBinary) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(shader.source.data());
+    return frontend::load_spirv({bytes, shader.source.size()}, shader.file).value();
+  }
+  if (!shader.stage)
+    invalid("{}: the name does not tell the shader's stage: give --stage", shader.file);
+  return frontend::compile_glsl(shader.source, *shader.stage, source_options).value();
+}
+
+void optimize(Shader& shader) {
+  spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_6);
+  std::string messages;
+  optimizer.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&,
+                                   const char* message) { messages += message; });
+  std::vector<uint32_t> optimized;
+  if (!optimizer.RegisterPassesFromFlags(shader.optimizations) ||
+      !optimizer.Run(shader.spirv.data(), shader.spirv.size(), &optimized)) {
+    invalid("{}:{}: SHADER_OPTIMIZATION of '{}' failed: {}", shader.file, shader.first_line,
+            shader.name, messages);
+  }
+  shader.spirv = std::move(optimized);
+}
+
+// "x.frag", "x.frag.glsl" and "x.frag.spv" are all fragment shaders.
+std::optional<isa::Stage> stage_in_name(std::string_view path) {
+  for (const std::string_view wrapper : {".glsl", ".spv", ".spvasm"}) {
+    if (path.ends_with(wrapper)) path.remove_suffix(wrapper.size());
+  }
+  if (path.ends_with(".vert") || path.ends_with(".vs")) return isa::Stage::kVertex;
+  if (path.ends_with(".frag") || path.ends_with(".fs")) return isa::Stage::kFragment;
+  if (path.ends_with(".comp") || path.ends_with(".cs")) return isa::Stage::kCompute;
+  if (path.ends_with(".geom")) unsupported("{}: Lockstep does not run geometry shaders", path);
+  if (path.ends_with(".tesc") || path.ends_with(".tese"))
+    unsupported("{}: Lockstep does not run tessellation shaders", path);
+  return std::nullopt;
+}
+
+bool is_spirv_binary(const Bytes& bytes) {
+  const uint32_t first = bytes.size() < sizeof(uint32_t) ? 0 : Field{}.load(bytes.data());
+  return first == kSpirvMagic || first == kSwappedSpirvMagic;
+}
+
+// Sets the shader's stage, and names the shader after the entry point.
+void choose_entry_point(Shader& shader, const LoadOptions& options) {
+  const frontend::ModuleInfo module = frontend::describe_module(shader.spirv).value();
+  std::string all;
+  for (const frontend::EntryPointInfo& entry : module.entry_points) {
+    all += fmt::format("{}{} ({})", all.empty() ? "" : ", ", entry.name, entry.model);
+    if (!options.entry_point.empty() && entry.name != options.entry_point) continue;
+    if (options.stage && entry.stage != options.stage) continue;
+    if (!entry.stage) unsupported("{}: Lockstep does not run {} shaders", shader.file, entry.model);
+    shader.stage = entry.stage;
+    shader.name = entry.name;
+    return;
+  }
+  invalid("{}: no entry point matches --entry and --stage: the module has {}", shader.file, all);
+}
+
+}  // namespace
+
+void compile_shader(Shader& shader, const LoadOptions& options) {
+  shader.spirv = translate(shader, options);
+  if (!shader.optimizations.empty()) optimize(shader);
+}
+
+void compile_shaders(Test& test, const LoadOptions& options) {
+  for (Shader& shader : test.shaders) compile_shader(shader, options);
+  mix_in_preprocessing(test, options);
+}
+
+void mix_in_preprocessing(Test& test, const LoadOptions& options) {
+  for (const std::string& define : options.defines) test.mix_into_fingerprint(define);
+  for (const Shader& shader : test.shaders) {
+    if (shader.language != Language::kGlsl || shader.source.find("include") == std::string::npos)
+      continue;
+    test.mix_into_fingerprint({reinterpret_cast<const char*>(shader.spirv.data()),
+                               shader.spirv.size() * sizeof(uint32_t)});
+  }
+}
+
+Shader load_shader(const std::string& path, const LoadOptions& options) {
+  const Bytes bytes = read_bytes(path);
+  Shader shader{.stage = options.stage ? options.stage : stage_in_name(path), .file = path};
+  if (is_spirv_binary(bytes) || path.ends_with(".spv")) {
+    shader.language = Language::kSpirvBinary;
+    shader.source.assign(bytes.begin(), bytes.end());
+  } else {
+    shader.language = path.ends_with(".spvasm") ? Language::kSpirvAssembly : Language::kGlsl;
+    shader.source = read_text(path);
+  }
+  compile_shader(shader, options);
+  choose_entry_point(shader, options);
+  return shader;
+}
+
+Specialization parse_specialization(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string_view::npos) invalid("--spec {}: expected ID=VALUE", text);
+  std::string_view value = text.substr(equals + 1);
+  Field field;
+  if (value.ends_with("lf") || value.ends_with('l')) field.bits = 64;
+  const bool is_real =
+      !value.starts_with("0x") && value.find_first_of(".eEf") != std::string_view::npos;
+  if (value == "true" || value == "false") {
+    value = value == "true" ? "1" : "0";
+  } else if (is_real) {
+    field.numeric = isa::Numeric::kFloat;
+  }
+  if (field.bits == 64) value = value.substr(0, value.rfind('l'));
+  Tokens tokens(value, fmt::format("--spec {}", text), 1, Dialect::kVkRunner);
+  const uint32_t id = tokens.to_integer(text.substr(0, equals), "the constant's id");
+  const Specialization specialization{id, field.bits / 8U, tokens.value(field)};
+  tokens.end_statement();
+  return specialization;
+}
+
+}  // namespace lockstep::harness::script

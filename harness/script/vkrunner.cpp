@@ -1,0 +1,247 @@
+// The sections other than [test].
+#include "harness/script/vkrunner.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace lockstep::harness::script {
+namespace {
+
+using isa::Numeric;
+
+std::string_view trimmed(std::string_view text) {
+  const size_t first = text.find_first_not_of(" \t\r");
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(" \t\r") - first + 1);
+}
+
+// What stands between the brackets, if the line is a section's header. GLSL's attributes have two.
+std::optional<std::string_view> header_of(std::string_view line) {
+  if (!line.starts_with('[') || line.starts_with("[[")) return std::nullopt;
+  line = trimmed(line.substr(0, line.find('#')));
+  if (!line.ends_with(']')) return std::nullopt;
+  return trimmed(line.substr(1, line.size() - 2));
+}
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+std::optional<Shape> find_gl_type(std::string_view name) {
+  static constexpr std::pair<std::string_view, Shape> kTypes[] = {
+      {"byte", {Numeric::kSint, 8}},     {"ubyte", {Numeric::kUint, 8}},
+      {"short", {Numeric::kSint, 16}},   {"ushort", {Numeric::kUint, 16}},
+      {"int", {Numeric::kSint, 32}},     {"uint", {Numeric::kUint, 32}},
+      {"half", {Numeric::kFloat, 16}},   {"float", {Numeric::kFloat, 32}},
+      {"double", {Numeric::kFloat, 64}},
+  };
+  for (const auto& [type_name, shape] : kTypes) {
+    if (name == type_name) return shape;
+  }
+  return std::nullopt;
+}
+
+// A second GLSL section of one stage is compiled as the continuation of the first.
+void append_glsl(Shader& shader, std::string_view text, uint32_t first_line) {
+  const auto lines_so_far = static_cast<uint32_t>(std::ranges::count(shader.source, '\n'));
+  shader.source.append(first_line - shader.first_line - lines_so_far, '\n');
+  for (const std::string_view line : split_at(text, '\n')) {
+    if (!trimmed(line).starts_with("#version")) shader.source += line;
+    shader.source += '\n';
+  }
+  shader.source.pop_back();
+}
+
+}  // namespace
+
+void read_vkrunner(std::string_view text, Dialect dialect, Test& test) {
+  VkRunnerReader(dialect, test).read(text);
+}
+
+VkRunnerReader::VkRunnerReader(Dialect dialect, Test& test)
+    : tokens_("", test.path, 1, dialect), test_(test) {
+  for (size_t i = 0; i < stages_.size(); ++i) stages_[i].stage = static_cast<isa::Stage>(i);
+  uniform_layout_.std140 = true;
+  if (is_amber()) return;
+  state_.depth_compare = VK_COMPARE_OP_LESS;
+  state_.blend.srcColorBlendFactor = state_.blend.srcAlphaBlendFactor = VK_BLEND_FACTOR_ZERO;
+  push_layout_.is_array = storage_layout_.is_array = uniform_layout_.is_array = true;
+}
+
+void VkRunnerReader::read(std::string_view text) {
+  std::vector<Section> sections = split(text);
+  // Commands see every other section, wherever it stands.
+  std::ranges::stable_partition(sections,
+                                [](const Section& section) { return section.header != "test"; });
+  for (const Section& section : sections) read_section(section);
+  finish();
+}
+
+std::vector<VkRunnerReader::Section> VkRunnerReader::split(std::string_view text) const {
+  std::vector<Section> sections{{.body = text}};
+  uint32_t number = 0;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find('\n', start), text.size());
+    ++number;
+    if (const auto header = header_of(text.substr(start, end - start))) {
+      sections.back().body.remove_suffix(text.size() - start);
+      sections.push_back({*header, text.substr(std::min(end + 1, text.size())), number});
+    }
+    start = end + 1;
+  }
+  return sections;
+}
+
+void VkRunnerReader::read_section(const Section& section) {
+  const Dialect dialect = tokens_.dialect();
+  if (section.header.find(" shader") != std::string_view::npos) {
+    tokens_ = Tokens(section.header, test_.path, section.header_line, dialect);
+    return read_shader(section);
+  }
+  tokens_ = Tokens(section.body, test_.path, section.header_line + 1, dialect);
+  if (section.header_line == 0) {
+    if (tokens_.next_statement())
+      tokens_.unexpected("a section such as [test], or '#!amber' as the first line");
+  } else if (section.header == "require" || section.header == "test") {
+    while (tokens_.next_statement()) {
+      section.header == "test" ? read_command() : read_requirement();
+      tokens_.end_statement();
+    }
+  } else if (section.header == "vertex data") {
+    read_vertex_data();
+  } else if (section.header == "indices") {
+    read_indices();
+  } else if (section.header != "comment") {
+    Tokens("", test_.path, section.header_line, dialect)
+        .fail("there is no section named [{}]", section.header);
+  }
+}
+
+void VkRunnerReader::read_requirement() {
+  Requirements& requirements = test_.requirements;
+  if (tokens_.accept("framebuffer")) {
+    colour_format_ = tokens_.to_format(tokens_.word("a format")).format;
+  } else if (tokens_.accept("depthstencil")) {
+    depth_format_ = tokens_.to_format(tokens_.word("a format")).format;
+  } else if (tokens_.accept("fbsize")) {
+    framebuffer_.width = tokens_.integer("the width", kMaxImageExtent);
+    framebuffer_.height = tokens_.integer("the height", kMaxImageExtent);
+    if (framebuffer_.width == 0 || framebuffer_.height == 0)
+      tokens_.fail("the framebuffer is empty");
+  } else if (tokens_.accept("fence_timeout")) {
+    tokens_.integer("the timeout");
+  } else if (tokens_.accept("vulkan")) {
+    std::vector<std::string_view> parts = split_at(tokens_.word("a version"), '.');
+    parts.resize(3, "0");
+    const auto part = [&](size_t i) {
+      return tokens_.to_integer(parts[i], "a part of the version", 1023);
+    };
+    requirements.api_version = VK_MAKE_API_VERSION(0, part(0), part(1), part(2));
+  } else {
+    const std::string_view name = tokens_.word("a feature or an extension");
+    (name.starts_with("VK_") ? requirements.extensions : requirements.features).emplace_back(name);
+  }
+}
+
+void VkRunnerReader::read_shader(const Section& section) {
+  if (tokens_.accept("geometry")) tokens_.refuse("geometry shaders");
+  if (tokens_.accept("tessellation")) tokens_.refuse("tessellation shaders");
+  ShaderStage& stage = stages_[tokens_.choice({"vertex", "fragment", "compute"})];
+  tokens_.expect("shader");
+  Shader shader{.name = std::string(isa::name(stage.stage)),
+                .stage = stage.stage,
+                .source = std::string(section.body),
+                .file = test_.path,
+                .first_line = section.header_line + 1};
+  if (stage.stage == isa::Stage::kVertex && tokens_.accept("passthrough")) {
+    shader = passthrough_shader(shader.name);
+  } else if (tokens_.accept("spirv") || tokens_.peek() == "binary") {
+    shader.language = Language::kSpirvAssembly;
+    if (tokens_.accept("hex") || tokens_.accept("binary")) {
+      shader.language = Language::kSpirvBinary;
+      shader.source =
+          read_spirv_hex({section.body, test_.path, shader.first_line, tokens_.dialect()});
+    }
+  }
+  tokens_.end_statement();
+  if (!stage.shader) {
+    stage.shader = ShaderId(test_.shaders.size());
+    test_.shaders.push_back(std::move(shader));
+    return;
+  }
+  Shader& first = test_.shaders[stage.shader.index];
+  if (first.language != Language::kGlsl || shader.language != Language::kGlsl ||
+      first.file != shader.file) {
+    tokens_.fail("only GLSL can have a second section for one stage");
+  }
+  append_glsl(first, section.body, shader.first_line);
+}
+
+// "0/R32G32_SFLOAT" or "0/float/vec2".
+DataType VkRunnerReader::read_vertex_column(VertexAttribute& attribute) {
+  const std::string_view header = tokens_.word("a column's header");
+  const std::vector<std::string_view> parts = split_at(header, '/');
+  attribute.location = tokens_.to_integer(parts[0], "the attribute's location", UINT8_MAX);
+  if (parts.size() == 2) return tokens_.to_format(parts[1]).data_type();
+  auto stored = parts.size() == 3 ? find_gl_type(parts[1]) : std::nullopt;
+  const auto read = parts.size() == 3 ? find_glsl_type(parts[2]) : std::nullopt;
+  if (!stored || !read || read->columns != 1) {
+    tokens_.fail("'{}' is not a column's header such as 0/R32G32_SFLOAT or 0/float/vec2", header);
+  }
+  stored->rows = read->rows;
+  return lay_out(*stored, {});
+}
+
+void VkRunnerReader::read_vertex_data() {
+  if (!attributes_.empty()) tokens_.fail("there is more than one [vertex data] section");
+  if (!tokens_.next_statement()) return;
+  while (!tokens_.at_end_of_statement()) {
+    VertexAttribute& attribute = attributes_.emplace_back();
+    DataType type = read_vertex_column(attribute);
+    type.stride = (type.stride + 3) / 4 * 4;
+    attribute.format = type.format;
+    attribute.stride = type.stride;
+    vertex_buffers_.push_back(
+        {test_.add(Resource{fmt::format("attribute {}", attribute.location), type})});
+  }
+  while (tokens_.next_statement()) {
+    for (const VertexBuffer& buffer : vertex_buffers_) {
+      Resource& resource = test_[buffer.resource];
+      const uint64_t offset = resource.size;
+      reserve_bytes(test_, resource, offset + resource.type.stride, tokens_);
+      resource.contents.resize(resource.size);
+      for (const Field& field : resource.type.fields)
+        field.store(&resource.contents[offset], tokens_.value(field));
+    }
+    tokens_.end_statement();
+  }
+}
+
+// VkRunner's indices have 16 bits, which makes 65535 the one that restarts a primitive.
+void VkRunnerReader::read_indices() {
+  const DataType type = lay_out({Numeric::kUint, static_cast<uint8_t>(is_amber() ? 32 : 16)}, {});
+  std::vector<uint64_t> values;
+  while (tokens_.next_statement()) values.push_back(tokens_.value(type.fields[0]));
+  indices_ = test_.add(Resource{"indices", type});
+  Resource& resource = test_[indices_];
+  reserve_bytes(test_, resource, values.size() * type.stride, tokens_);
+  resource.contents.resize(resource.size);
+  store_values(type, values, resource.contents.data());
+}
+
+// Every pipeline sees every buffer, those named after its first use too.
+void VkRunnerReader::finish() {
+  for (const auto& [place, buffer] : buffers_) {
+    reserve_bytes(test_, test_[buffer.resource], buffer.untyped_elements, tokens_);
+    for (Pipeline& pipeline : test_.pipelines) {
+      pipeline.bindings.push_back({place.first, place.second, buffer.type, {{buffer.resource}}});
+    }
+  }
+}
+
+}  // namespace lockstep::harness::script
