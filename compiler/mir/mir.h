@@ -217,7 +217,7 @@ class Program {
   std::vector<ValueInfo> values;
 
   // Set by allocation. For each file, the end of the bytes in use; fixed and hinted registers
-  // beyond the budget do not count.
+  // beyond the ceiling do not count.
   std::array<uint32_t, kMaxFiles> usage{};
   uint32_t spills = 0;
   uint32_t reloads = 0;

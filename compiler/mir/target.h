@@ -27,7 +27,7 @@ struct RegisterFile {
   bool round_robin = false;
   File spills_to = kNoFile;
   // Taken off the budget and ceiling once the file spills. The target's spill code finds these
-  // bytes at Program::usage.
+  // bytes at Program::usage. No fixed register may lie in as many bytes below the ceiling.
   uint16_t spill_reserve = 0;
   // Values aligned to less than 4 bytes must end by here, if it is set: Adreno's half registers.
   uint16_t narrow_end = 0;
@@ -72,6 +72,11 @@ class Target {
 
   // Never asked about pseudo instructions.
   virtual Timing timing(const Instruction& instruction) const = 0;
+  // What this reader adds to the latency of the instruction that wrote one of its uses.
+  virtual int extra_latency(const Instruction& /*writer*/, const Instruction& /*reader*/,
+                            unsigned /*use*/) const {
+    return 0;
+  }
   virtual std::string opcode_name(const Instruction& instruction) const = 0;
 };
 

@@ -7,9 +7,8 @@
 namespace lockstep::compiler::regalloc {
 
 // For each file, the most bytes that are live at once: what a target weighs to choose its width.
-// It takes the program as selection left it.
-std::array<uint32_t, mir::kMaxFiles> estimate_demand(mir::Program& program,
-                                                     const mir::Target& target);
+// It takes the program as selection left it, and may be followed by assign_registers.
+std::array<uint32_t, mir::kMaxFiles> estimate_demand(mir::Program& program, mir::Target& target);
 
 // Schedules, lowers phis, spills, allocates, validates and lowers copies. Afterwards no pseudo
 // instruction is left, each operand in registers has its `reg`, and Program::usage is set.

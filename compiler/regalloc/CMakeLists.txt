@@ -1,0 +1,1 @@
+lockstep_library(lockstep_compiler_regalloc FOLDERS . USES lockstep_compiler_schedule lockstep_compiler_base)

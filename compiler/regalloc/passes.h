@@ -1,0 +1,47 @@
+// The steps of assign_registers that both allocators share, in the order in which they run.
+#pragma once
+
+#include <optional>
+
+#include "compiler/mir/liveness.h"
+
+namespace lockstep::compiler::regalloc {
+
+// Lets a part of a vector that is still needed whole be read where it is, as a slice, and lets a
+// vector that is put together again from its own parts be the original.
+void nest_vectors(mir::Program& program, const mir::Target& target);
+
+// Replaces each phi by writes to one value at the ends of its predecessors.
+void lower_phis(mir::Program& program, mir::Target& target);
+
+// Copies each tied or fixed use that its instruction could not have to itself, so that pressure
+// counts all that allocation needs. It needs Operand::kLast, and says whether it changed anything.
+bool isolate_constraints(mir::Program& program);
+
+// The most bytes of a file that any one instruction needs: no spilling gets below this.
+uint32_t instruction_demand(const mir::Program& program, mir::File file);
+
+// A value of the file's `spills_to`, in which to keep `value`.
+mir::Value add_spill_slot(mir::Program& program, const mir::Target& target, mir::Value value);
+
+// Brings a file's pressure down to `limit` bytes, and that of its narrow values to `narrow_limit`.
+// With `everything`, no value stays in a register from one instruction to the next.
+struct SpillRequest {
+  mir::File file = 0;
+  uint32_t limit = 0;
+  uint32_t narrow_limit = 0;
+  bool everything = false;
+};
+void spill(mir::Program& program, const mir::Target& target, const mir::Liveness& liveness,
+           const SpillRequest& request);
+
+// Places the values of a memory file, reusing slots, and sets its usage.
+void assign_slots(mir::Program& program, const mir::Liveness& liveness, mir::File file);
+
+// Throws an internal error unless the allocation is right; see validate.cpp.
+void validate_allocation(const mir::Program& program, const mir::Target& target);
+
+// Turns the pseudo instructions into the target's moves and swaps.
+void lower_copies(mir::Program& program, mir::Target& target);
+
+}  // namespace lockstep::compiler::regalloc

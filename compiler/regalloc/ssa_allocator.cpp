@@ -1,0 +1,349 @@
+// One walk in program order, which meets each definition before its uses. Spilling has already
+// made the values fit, so there is always room, if not always in one piece. When there is no gap,
+// a parallel copy moves other values aside: their live ranges are split, and they keep their names.
+// The first predecessor to reach a block decides where its live values lie; the others end with a
+// parallel copy that puts them there.
+#include "compiler/regalloc/ssa_allocator.h"
+
+#include "compiler/regalloc/rearrange.h"
+#include "compiler/regalloc/register_state.h"
+
+namespace lockstep::compiler::regalloc {
+namespace {
+
+using namespace mir;
+
+constexpr uint32_t kNone = ~uint32_t{0};
+
+struct Insertion {
+  BlockId block;
+  uint32_t before = 0;
+  Instruction copy;
+};
+
+class Allocator {
+ public:
+  Allocator(Program& program, const Target& target, const Liveness& liveness,
+            const FileBytes& limits)
+      : program_(program),
+        target_(target),
+        liveness_(liveness),
+        limits_(limits),
+        state_(program, target),
+        entries_(liveness.entry_count(), kNowhere),
+        tenant_of_(program.values.size(), kNone) {
+    for (File file = 0; file < target.files.size(); ++file) {
+      if (!target.files[file].memory) set_limit(file, liveness.peak.all[file]);
+    }
+  }
+
+  std::optional<File> run() {
+    for (block_ = BlockId(0); block_.index < program_.blocks.size(); ++block_.index) {
+      if (!allocate_block()) return full_file_;
+    }
+    insert_copies();
+    return std::nullopt;
+  }
+
+ private:
+  bool is_allocated(const Operand& operand) const {
+    return operand.is_value() && !target_.files[operand.file].memory;
+  }
+  bool is_new(const Operand& def) const { return is_allocated(def) && !is_update(def); }
+  uint32_t in_units(const Operand& operand) const {
+    return (operand.reg - operand.offset) >> state_.shape(operand.value()).shift;
+  }
+
+  void set_limit(File file, uint32_t demand) {
+    const uint32_t bytes = std::max(demand, target_.comfortable_bytes(file, demand));
+    state_.file(file).limit = std::min(bytes, limits_[file]) / target_.files[file].unit;
+  }
+
+  bool allocate_block() {
+    if (!enter_block()) return false;
+    const std::vector<Instruction>& instructions = program_[block_].instructions;
+    const size_t body = instructions.size() - (program_[block_].has_terminator() ? 1 : 0);
+    for (position_ = 0; position_ < body; ++position_) {
+      if (!allocate(instructions[position_])) return false;
+    }
+    return leave_block(body < instructions.size() ? instructions.back() : Instruction());
+  }
+
+  bool enter_block() {
+    state_.begin_block(block_);
+    uint32_t entry = liveness_.first_entry(block_);
+    for (const Value value : liveness_.live_in(block_)) {
+      if (const uint32_t at = entries_[entry++]; at != kNowhere) state_.claim(value, at);
+    }
+    // Only a block after an endless loop has no predecessor to say where its values are.
+    entry = liveness_.first_entry(block_);
+    for (const Value value : liveness_.live_in(block_)) {
+      uint32_t& at = entries_[entry++];
+      full_file_ = state_.shape(value).file;
+      if (at != kNowhere || target_.files[full_file_].memory) continue;
+      at = state_.any_gap(value);
+      if (at == kNowhere) return false;
+      state_.claim(value, at);
+    }
+    return true;
+  }
+
+  template <class Visit>
+  void for_each_successor_entry(Visit visit) {
+    for (const Graph graph : {kLogical, kPhysical}) {
+      for (const BlockId successor : program_[block_].successors[graph]) {
+        if (!successor) continue;
+        uint32_t entry = liveness_.first_entry(successor);
+        for (const Value value : liveness_.live_in(successor)) {
+          const RegisterFile& file = target_.files[state_.shape(value).file];
+          if (file.graph() == graph && !file.memory) visit(value, entries_[entry]);
+          ++entry;
+        }
+      }
+    }
+  }
+
+  bool leave_block(const Instruction& terminator) {
+    unsigned misplaced = files_with_misplaced_uses(terminator);
+    for_each_successor_entry([&](Value value, uint32_t at) {
+      if (at == kNowhere) return;
+      requirements_.emplace_back(value, at);
+      if (at != state_.place(value)) misplaced |= 1U << state_.shape(value).file;
+    });
+    if (misplaced != 0 && !make_room(terminator, misplaced)) return false;
+    requirements_.clear();
+    locate_uses(terminator);
+    for_each_successor_entry([&](Value value, uint32_t& at) { at = state_.place(value); });
+    return true;
+  }
+
+  bool allocate(const Instruction& instruction) {
+    if (instruction.opcode == kUndef && is_dead(instruction)) return true;
+    if (const unsigned crowded = place_in_gaps(instruction); crowded != 0) {
+      if (!make_room(instruction, crowded)) return false;
+      locate_uses(instruction);
+    }
+    commit(instruction);
+    return true;
+  }
+
+  unsigned files_with_misplaced_uses(const Instruction& instruction) const {
+    unsigned files = 0;
+    for (const Operand& operand : instruction.all_operands()) {
+      const bool is_read = &operand >= instruction.uses().data() || is_update(operand);
+      if (operand.has(Operand::kFixed) && is_read && is_allocated(operand) &&
+          in_units(operand) != state_.place(operand.value())) {
+        files |= 1U << operand.file;
+      }
+    }
+    return files;
+  }
+
+  void locate_uses(const Instruction& instruction) const {
+    for (Operand& use : instruction.uses()) {
+      if (is_allocated(use) && !use.has(Operand::kFixed)) {
+        use.reg = state_.first_byte(use.value()) + use.offset;
+      }
+    }
+  }
+
+  // Sets the `reg` of the new definitions, leaving the state as it was. Returns the files in which
+  // that takes moving something.
+  unsigned place_in_gaps(const Instruction& instruction) {
+    unsigned crowded = files_with_misplaced_uses(instruction);
+    locate_uses(instruction);
+    taken_.clear();
+    const auto place_defs = [&](auto selects) {
+      for (Operand& def : instruction.defs()) {
+        if (is_new(def) && selects(def) && !place_def(instruction, def)) crowded |= 1U << def.file;
+      }
+    };
+    const auto is_early = [](const Operand& def) {
+      return def.has(Operand::kEarlyClobber) && !def.has(Operand::kTied);
+    };
+    const auto is_forced = [&](const Operand& def) {
+      return def.has(Operand::kFixed | Operand::kTied) && !is_early(def);
+    };
+    place_defs(is_early);
+    mark_dying_uses(instruction, &UnitSet::erase);
+    place_defs(is_forced);
+    place_defs([&](const Operand& def) { return !is_early(def) && !is_forced(def); });
+    for (const Operand* def : taken_) {
+      state_.file(def->file).busy.erase(in_units(*def), state_.shape(def->value()).size);
+    }
+    mark_dying_uses(instruction, &UnitSet::insert);
+    return crowded;
+  }
+
+  void mark_dying_uses(const Instruction& instruction, void (UnitSet::*mark)(uint32_t, uint32_t)) {
+    for (const Operand& use : instruction.uses()) {
+      if (!use.has(Operand::kLast) || !is_allocated(use)) continue;
+      (state_.file(use.file).busy.*mark)(state_.place(use.value()), state_.shape(use.value()).size);
+    }
+  }
+
+  bool place_def(const Instruction& instruction, Operand& def) {
+    const Value value = def.value();
+    uint32_t at = kNowhere;
+    if (def.has(Operand::kTied)) {
+      at = state_.place(instruction.use(def.tied_use).value());
+      if (def.has(Operand::kFixed) && at != in_units(def)) return false;
+    } else {
+      at = def.has(Operand::kFixed) ? in_units(def) : state_.choose(instruction, def);
+    }
+    if (at == kNowhere || !state_.is_free(value, at)) return false;
+    def.reg = (at << state_.shape(value).shift) + def.offset;
+    state_.file(def.file).busy.insert(at, state_.shape(value).size);
+    taken_.push_back(&def);
+    return true;
+  }
+
+  void commit(const Instruction& instruction) {
+    for (const Operand& use : instruction.uses()) {
+      if (use.has(Operand::kLast) && is_allocated(use)) state_.release(use.value());
+    }
+    for (Operand& def : instruction.defs()) {
+      if (!is_allocated(def)) continue;
+      if (is_update(def)) {
+        def.reg = state_.first_byte(def.value()) + def.offset;
+      } else {
+        state_.claim(def.value(), in_units(def));
+      }
+    }
+    for (const Operand& def : instruction.defs()) {
+      if (def.has(Operand::kLast) && is_allocated(def)) state_.release(def.value());
+    }
+  }
+
+  // Rearranges the files, and records the parallel copy that does so.
+  bool make_room(const Instruction& instruction, unsigned files) {
+    moved_to_.clear();
+    moved_from_.clear();
+    for (File file = 0; file < target_.files.size(); ++file) {
+      full_file_ = file;
+      if ((files >> file & 1) != 0 && !make_room_in(file, instruction)) return false;
+    }
+    if (moved_to_.empty()) return true;
+    Instruction copy = program_.make(kCopy, moved_to_, moved_from_);
+    copy.line = instruction.line;
+    insertions_.push_back({block_, position_, copy});
+    return true;
+  }
+
+  bool make_room_in(File file, const Instruction& instruction) {
+    list_tenants(file, instruction);
+    const uint32_t unit = target_.files[file].unit;
+    while (!rearrange(tenants_, state_.file(file).limit)) {
+      const uint32_t larger = (state_.file(file).limit + 1) * unit;
+      if (larger > limits_[file]) return false;
+      set_limit(file, larger);
+    }
+
+    const size_t first_move = moved_to_.size();
+    for (size_t index = 0; index < residents_.size(); ++index) {
+      const Tenant& tenant = tenants_[index];
+      if (tenant.place == tenant.now) continue;
+      Operand operand = program_.whole(residents_[index]);
+      state_.file(file).busy.erase(tenant.now, tenant.size);
+      operand.reg = tenant.now * unit;
+      moved_from_.push_back(operand);
+      operand.reg = tenant.place * unit;
+      moved_to_.push_back(operand);
+    }
+    for (size_t move = first_move; move < moved_to_.size(); ++move) {
+      state_.claim(moved_to_[move].value(), moved_to_[move].reg / unit);
+    }
+    size_t next = residents_.size();
+    for (Operand& def : instruction.defs()) {
+      if (!is_new(def) || def.file != file) continue;
+      const size_t index =
+          def.has(Operand::kTied) ? tenant_of_[instruction.use(def.tied_use).bits] : next++;
+      def.reg = tenants_[index].place * unit + def.offset;
+    }
+    return true;
+  }
+
+  Tenant& add_tenant(Value value) {
+    const RegisterState::Shape& shape = state_.shape(value);
+    return tenants_.emplace_back(
+        Tenant{.size = shape.size, .align = shape.align, .end = shape.end});
+  }
+
+  // First the values now in the file, then the instruction's untied definitions.
+  void list_tenants(File file, const Instruction& instruction) {
+    tenants_.clear();
+    residents_.clear();
+    const RegisterState::FileState& registers = state_.file(file);
+    for (uint32_t at = 0; at < registers.owners.size(); ++at) {
+      const Value value = registers.owners[at];
+      if (!value || !registers.busy.has_any(at, 1)) continue;
+      tenant_of_[value.index] = tenants_.size();
+      residents_.push_back(value);
+      add_tenant(value).now = at;
+    }
+    for (const auto& [value, at] : requirements_) {
+      if (state_.shape(value).file == file) tenants_[tenant_of_[value.index]].required = at;
+    }
+    for (const Operand& use : instruction.uses()) {
+      if (!use.is_value() || use.file != file) continue;
+      Tenant& tenant = tenants_[tenant_of_[use.bits]];
+      if (use.has(Operand::kLast)) tenant.phases = Tenant::kReading;
+      if (use.has(Operand::kFixed)) tenant.required = in_units(use);
+    }
+    for (const Operand& def : instruction.defs()) {
+      if (!def.is_value() || def.file != file) continue;
+      const bool inherits = def.has(Operand::kUpdate | Operand::kTied);
+      const Operand& holder = def.has(Operand::kTied) ? instruction.use(def.tied_use) : def;
+      Tenant& tenant = inherits ? tenants_[tenant_of_[holder.bits]] : add_tenant(def.value());
+      tenant.phases =
+          inherits || def.has(Operand::kEarlyClobber) ? Tenant::kThroughout : Tenant::kWriting;
+      if (def.has(Operand::kFixed)) tenant.required = in_units(def);
+    }
+  }
+
+  void insert_copies() {
+    std::vector<Instruction> merged;
+    for (auto next = insertions_.begin(); next != insertions_.end();) {
+      const BlockId block = next->block;
+      std::vector<Instruction>& old = program_[block].instructions;
+      merged.clear();
+      uint32_t done = 0;
+      for (; next != insertions_.end() && next->block == block; ++next) {
+        merged.insert(merged.end(), old.begin() + done, old.begin() + next->before);
+        merged.push_back(next->copy);
+        done = next->before;
+      }
+      merged.insert(merged.end(), old.begin() + done, old.end());
+      old.swap(merged);
+    }
+  }
+
+  Program& program_;
+  const Target& target_;
+  const Liveness& liveness_;
+  const FileBytes& limits_;
+  RegisterState state_;
+  std::vector<uint32_t> entries_;  // Where each block's live-in values lie.
+  std::vector<Insertion> insertions_;
+  BlockId block_;
+  uint32_t position_ = 0;
+  File full_file_ = 0;
+
+  // For the instruction at hand.
+  std::vector<const Operand*> taken_;
+  std::vector<std::pair<Value, uint32_t>> requirements_;
+  std::vector<Tenant> tenants_;
+  std::vector<Value> residents_;
+  std::vector<uint32_t> tenant_of_;  // By value.
+  std::vector<Operand> moved_to_;
+  std::vector<Operand> moved_from_;
+};
+
+}  // namespace
+
+std::optional<File> allocate_ssa(Program& program, const Target& target, const Liveness& liveness,
+                                 const FileBytes& limits) {
+  return Allocator(program, target, liveness, limits).run();
+}
+
+}  // namespace lockstep::compiler::regalloc

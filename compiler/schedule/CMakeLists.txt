@@ -1,0 +1,1 @@
+lockstep_library(lockstep_compiler_schedule FOLDERS . USES lockstep_compiler_mir)

@@ -1,0 +1,63 @@
+// Register pressure through a block, as it would be if all that is not yet scheduled kept its
+// order.
+#pragma once
+
+#include <algorithm>
+
+#include "compiler/mir/liveness.h"
+
+namespace lockstep::compiler::schedule {
+
+// Bytes of each file.
+struct Load {
+  std::array<int32_t, mir::kMaxFiles> bytes{};
+
+  void operator+=(const Load& other) {
+    for (unsigned file = 0; file < mir::kMaxFiles; ++file) bytes[file] += other.bytes[file];
+  }
+  void raise_to(const Load& other) {
+    for (unsigned file = 0; file < mir::kMaxFiles; ++file) {
+      bytes[file] = std::max(bytes[file], other.bytes[file]);
+    }
+  }
+};
+
+class PressureModel {
+ public:
+  PressureModel(const mir::Program& program, const mir::Target& target,
+                const mir::Liveness& liveness);
+
+  void begin_block(mir::BlockId block);
+  // Nodes are indices into these instructions.
+  void begin_run(std::span<const mir::Instruction> instructions);
+
+  const Load& peak_at(uint32_t node) const { return peaks_[node]; }
+  // Whether a node may go now, ahead of instructions whose pressure reaches `passed`.
+  bool allows(uint32_t node, const Load& passed) const;
+  void issue(uint32_t node, std::span<const uint32_t> passed);
+
+ private:
+  struct ValueState {
+    uint32_t reads_left = 0;
+    bool dies = false;  // In this run.
+  };
+  struct Effect {
+    Load during;  // Never negative.
+    Load after;
+  };
+
+  Effect effect_now(uint32_t node) const;
+  template <class Frees>
+  Effect effect_of(const mir::Instruction& instruction, Frees frees) const;
+
+  const mir::Program& program_;
+  const mir::Liveness& liveness_;
+  std::vector<ValueState> values_;
+  std::span<const mir::Instruction> instructions_;
+  std::vector<Load> peaks_;  // By node.
+  Load limit_;
+  Load now_;
+  Load after_run_;
+};
+
+}  // namespace lockstep::compiler::schedule
