@@ -1,0 +1,189 @@
+#include "compiler/regalloc/regalloc.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <numeric>
+#include <random>
+
+#include "compiler/regalloc/allocate.h"
+#include "compiler/regalloc/passes.h"
+#include "compiler/regalloc/tests/toy_machine.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::regalloc {
+namespace {
+
+using namespace mir;
+
+constexpr ValueClass kWord{toy::kVector, Layout::kLanes, 4, 4};
+constexpr ValueClass kVec4{toy::kVector, Layout::kLanes, 16, 4};
+
+unsigned count_moves(const Program& program) {
+  unsigned count = 0;
+  for (const Block& block : program.blocks) {
+    for (const Instruction& instruction : block.instructions) {
+      if (instruction.opcode == toy::kMove || instruction.opcode == toy::kSwap) ++count;
+    }
+  }
+  return count;
+}
+
+class AllocatorTest : public testing::TestWithParam<Allocator> {
+ protected:
+  Options options() const { return {.allocator = GetParam(), .validate = true}; }
+
+  Program allocate_only(const toy::Source& source, toy::Target& target) const {
+    Program program = toy::select(source, target);
+    lower_phis(program, target);
+    Liveness liveness(program, target);
+    liveness.measure(program);
+    isolate_constraints(program);
+    liveness.measure(program);
+    allocate(program, target, liveness, options());
+    return program;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, AllocatorTest, testing::Values(Allocator::kSsa));
+
+// The programs mix sizes, layouts and every constraint, in nested loops and branches that diverge.
+TEST_P(AllocatorTest, GeneratedProgramsComputeWhatEachLaneWouldAlone) {
+  EXPECT_TRUE(rc::check([&] {
+    const auto seed = *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<uint32_t>()));
+    const toy::Source source =
+        toy::generate(seed, *rc::gen::inRange(1U, 14U), *rc::gen::inRange(1U, 24U));
+    toy::Target target(*rc::gen::element(1U, 2U, 6U));
+    Options chosen = options();
+    chosen.debug.spill_all = *rc::gen::element(false, false, false, true);
+    chosen.debug.no_sched = *rc::gen::arbitrary<bool>();
+    Program program = toy::select(source, target);
+    assign_registers(program, target, chosen);
+    RC_ASSERT(toy::execute(source, program, target) == toy::evaluate(source));
+  }));
+}
+
+struct OperandKind {
+  const char* name;
+  bool (*matches)(const Instruction& instruction, const Operand& operand, bool is_def);
+};
+
+constexpr OperandKind kOperandKinds[] = {
+    {"use", [](auto& i, auto& o, bool def) { return !i.is_pseudo() && !def && o.flags == 0; }},
+    {"definition",
+     [](auto& i, auto& o, bool def) { return !i.is_pseudo() && def && o.flags == 0; }},
+    {"fixed use", [](auto&, auto& o, bool def) { return !def && o.has(Operand::kFixed); }},
+    {"fixed definition", [](auto&, auto& o, bool def) { return def && o.has(Operand::kFixed); }},
+    {"tied", [](auto&, auto& o, bool) { return o.has(Operand::kTied); }},
+    {"early clobber", [](auto&, auto& o, bool) { return o.has(Operand::kEarlyClobber); }},
+    {"update", [](auto&, auto& o, bool) { return o.has(Operand::kUpdate); }},
+    {"narrow", [](auto&, auto& o, bool) { return o.bytes == 2; }},
+    {"condition", [](auto& i, auto&, bool) { return i.has(Instruction::kTerminator); }},
+    {"copy", [](auto& i, auto&, bool) { return i.opcode == kCopy; }},
+    {"collect", [](auto& i, auto&, bool) { return i.opcode == kCollect; }},
+    {"split", [](auto& i, auto&, bool) { return i.opcode == kSplit; }},
+    {"spill", [](auto&, auto& o, bool def) { return def && o.file == toy::kScratch; }},
+    {"reload", [](auto&, auto& o, bool def) { return !def && o.file == toy::kScratch; }},
+};
+
+std::vector<Operand*> operands_of_kind(Program& program, const OperandKind& kind) {
+  std::vector<Operand*> found;
+  for (const Block& block : program.blocks) {
+    for (const Instruction& instruction : block.instructions) {
+      for (Operand& operand : instruction.all_operands()) {
+        const bool is_def = &operand < instruction.uses().data();
+        if (operand.is_value() && operand.reg != kNoRegister &&
+            kind.matches(instruction, operand, is_def)) {
+          found.push_back(&operand);
+        }
+      }
+    }
+  }
+  return found;
+}
+
+// A fault that the validator lets through must be one that does no harm.
+TEST_P(AllocatorTest, ValidatorCatchesFaultsInEveryKindOfOperand) {
+  std::array<unsigned, std::size(kOperandKinds)> caught{};
+  std::mt19937 random(1);
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    const toy::Source source = toy::generate(seed, 10, 12);
+    toy::Target target(1);
+    const Program sound = allocate_only(source, target);
+    for (size_t kind = 0; kind < caught.size(); ++kind) {
+      Program program = sound.clone();
+      const std::vector<Operand*> operands = operands_of_kind(program, kOperandKinds[kind]);
+      if (operands.empty()) continue;
+      Operand& victim = *operands[random() % operands.size()];
+      victim.reg ^= program[victim.value()].type.align << (random() % 2);
+      const bool accepted = bool(attempt([&] { return validate_allocation(program, target), 0; }));
+      if (!accepted) {
+        ++caught[kind];
+        continue;
+      }
+      lower_copies(program, target);
+      EXPECT_EQ(toy::execute(source, program, target), toy::evaluate(source))
+          << kOperandKinds[kind].name << ", seed " << seed;
+    }
+  }
+  for (size_t kind = 0; kind < caught.size(); ++kind) {
+    EXPECT_GT(caught[kind], 0U) << kOperandKinds[kind].name;
+  }
+}
+
+TEST_P(AllocatorTest, VectorsAndTheirPartsCostNoCopy) {
+  toy::Target target(4);
+  Program program;
+  Builder b(program, &program[program.add_block()].instructions);
+  const Operand loaded = b.emit(toy::kHash, {b.temp(kVec4)}, {}).def();
+  std::array<Operand, 4> parts;
+  b.split(loaded, kWord, parts);
+  for (Operand& part : parts) part = b.emit(toy::kHash, {b.temp(kWord)}, {part}).def();
+  b.emit(toy::kOutput, {}, {b.collect(kVec4, parts), loaded});
+  assign_registers(program, target, options());
+  EXPECT_EQ(count_moves(program), 0U);
+  EXPECT_EQ(program.usage[toy::kVector], 32U);
+}
+
+// Shuffles values of mixed sizes in a full file, so that no register is free.
+TEST(LowerCopies, PermutesOverlappingValuesOfMixedSizes) {
+  EXPECT_TRUE(rc::check([] {
+    const auto sizes = *rc::gen::container<std::vector<uint16_t>>(
+        10, rc::gen::element<uint16_t>(2, 4, 6, 8, 12, 16));
+    std::vector<size_t> order(sizes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), std::mt19937(*rc::gen::arbitrary<uint32_t>()));
+
+    Program program;
+    std::vector<Operand> from;
+    uint32_t end = 0;
+    for (const uint16_t bytes : sizes) {
+      from.push_back(program.add_value({toy::kVector, Layout::kLanes, bytes, 2}));
+      from.back().reg = std::exchange(end, end + bytes);
+    }
+    std::vector<Operand> to = from;
+    std::vector<uint32_t> expected;
+    for (const size_t index : order) {
+      to[index].reg = expected.size();
+      for (unsigned byte = 0; byte < sizes[index]; ++byte)
+        expected.push_back(from[index].reg + byte);
+    }
+    Builder(program, &program[program.add_block()].instructions).emit(kCopy, to, from);
+    toy::Target target(1);
+    lower_copies(program, target);
+
+    std::vector<uint32_t> file(end);
+    std::iota(file.begin(), file.end(), 0);
+    for (const Instruction& move : program.blocks[0].instructions) {
+      for (unsigned byte = 0; byte < move.def().bytes; ++byte) {
+        const uint32_t old =
+            std::exchange(file[move.def().reg + byte], file[move.use(0).reg + byte]);
+        if (move.opcode == toy::kSwap) file[move.use(0).reg + byte] = old;
+      }
+    }
+    RC_ASSERT(file == expected);
+  }));
+}
+
+}  // namespace
+}  // namespace lockstep::compiler::regalloc
