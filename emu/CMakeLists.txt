@@ -1,5 +1,5 @@
 add_subdirectory(texture)
-lockstep_library(lockstep_emu_core FOLDERS core hazard USES lockstep_isa)
+lockstep_library(lockstep_emu_core FOLDERS core hazard timing USES lockstep_isa)
 lockstep_library(lockstep_emu_engine FOLDERS lanes launch raster USES lockstep_emu_core lockstep_emu_texture hwy::hwy TBB::tbb)
 
 # All of the emulator.

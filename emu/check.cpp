@@ -1,16 +1,15 @@
 #include "emu/check.h"
 
 #include "emu/adreno/rules.h"
-#include "emu/gen/rules.h"
 #include "emu/gcn/hazard/rules.h"
+#include "emu/gen/rules.h"
 #include "emu/launch/shader.h"
 #include "isa/isa.h"
 
 namespace lockstep::emu {
 namespace {
 
-std::unique_ptr<const hazard::Rules> rules_for(isa::Target target,
-                                               isa::CodeView code) {
+std::unique_ptr<const hazard::Rules> rules_for(isa::Target target, isa::CodeView code) {
   switch (target) {
     case isa::Target::kAdreno:
       return adreno::make_rules(std::make_shared<adreno::Program>(code), std::nullopt);
@@ -30,6 +29,20 @@ Result<hazard::Verdict> check(isa::Target target, isa::CodeView code) {
     for (Finding& finding : verdict.findings) quote_instructions(listing, finding);
     for (Finding& finding : verdict.undecided) quote_instructions(listing, finding);
     return verdict;
+  });
+}
+
+Result<timing::Description> describe_timing(isa::Target target,
+                                            [[maybe_unused]] isa::CodeView code) {
+  return attempt([&]() -> timing::Description {
+    switch (target) {
+      case isa::Target::kAdreno: break;
+
+      case isa::Target::kGcn: break;
+
+      case isa::Target::kGen: break;
+    }
+    unsupported("no timing data for {}", name(target));
   });
 }
 

@@ -10,4 +10,7 @@ namespace lockstep::emu {
 // The static hazard check of raw code, whoever made it. Rules that need launch state are left out.
 Result<hazard::Verdict> check(isa::Target target, isa::CodeView code);
 
+// What the timing model makes of raw code; timing/estimate.h takes it from there.
+Result<timing::Description> describe_timing(isa::Target target, isa::CodeView code);
+
 }  // namespace lockstep::emu

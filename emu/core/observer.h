@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "emu/timing/timing.h"
 #include "isa/common/target.h"
 
 namespace lockstep::emu {
@@ -73,7 +74,8 @@ struct Counts {
   uint64_t instructions = 0;
   uint64_t nops = 0;
   uint64_t issue_cycles = 0;
-  std::vector<Instruction> by_instruction;  // In order of offset.
+  std::vector<Instruction> by_instruction;  // One for each of the program's.
+  std::optional<timing::Timing> timing;     // If it was asked for.
 };
 
 // Called on the thread that started the work, in an order that does not depend on the host.

@@ -180,6 +180,7 @@ void Builder::branch(std::span<const Mask> taken, Label target) {
 void Builder::jump(Label target) { close_block(*draft_, Exit::kJump, target); }
 void Builder::end() { close_block(*draft_, Exit::kEnd); }
 void Builder::barrier() { close_block(*draft_, Exit::kBarrier); }
+void Builder::keep_waves_whole() { draft_->waves_stay_whole = true; }
 void Builder::set_preamble(Label entry) { draft_->preamble = entry; }
 void Builder::set_enabled_lanes(Mask reg) { draft_->enabled_lanes = reg; }
 
@@ -189,11 +190,10 @@ void Builder::fault(std::string rule, std::string message, Mask under) {
   draft_->emit({.code = Code::kFault, .detail = entry, .under = under.index}, {}, {});
 }
 
-void Builder::instruction(uint32_t index, uint32_t offset, Cost cost) {
+void Builder::instruction(uint32_t index, uint32_t offset, Cost /*cost*/) {
   draft_->offset = offset;
   const uint32_t entry = draft_->instructions.size();
-  draft_->instructions.push_back(
-      {index, offset, cost, static_cast<uint32_t>(draft_->blocks.size() - 1)});
+  draft_->instructions.push_back({index, offset, static_cast<uint32_t>(draft_->blocks.size() - 1)});
   if (draft_->watch == Watch::kNone) return;
   const CellIndex enabled = draft_->enabled_lanes ? draft_->enabled_lanes.index : kActiveMasks;
   draft_->emit({.code = Code::kInstruction, .detail = entry}, {}, {&enabled, 1});

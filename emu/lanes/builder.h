@@ -157,6 +157,8 @@ class Builder {
   // Control flow. Blocks are ordered as they are bound, and one falls into the next.
   // The lanes in this block. At the start, all that were launched, helpers among them.
   Mask active(unsigned plane = 0);
+  // Promises that every branch takes whole waves, which lets `finish` drop more.
+  void keep_waves_whole();
   Label label();
   void bind(Label label);
   // Active lanes in `taken` go to `target`. There is one mask for each plane.
@@ -175,7 +177,7 @@ class Builder {
 
   // Starts the next machine instruction: `index` is its place for the hazard rules. Call it after
   // `bind`, for every instruction. What is built before the first is the launch's prologue.
-  void instruction(uint32_t index, uint32_t offset, Cost cost);
+  void instruction(uint32_t index, uint32_t offset, Cost cost = {});
   // The mask register that hazard rules and traces take as the enabled lanes, in place of `active`.
   void set_enabled_lanes(Mask reg);
 

@@ -135,6 +135,7 @@ struct Draft {
   FloatMode float_mode;
   uint32_t offset = 0;
   Mask enabled_lanes;
+  bool waves_stay_whole = false;
   bool writes_memory = false;
   bool ordered = false;
 
@@ -149,7 +150,7 @@ struct Draft {
 };
 
 // Drops what nothing reads, and computes results straight into the registers that receive them.
-// Returns, for each cell, whether a block may read it before writing all of it.
+// Returns, for each cell, whether a wave may read what it held at the start.
 std::vector<bool> optimize(Draft& draft);
 
 // Gives each cell its place and each node its kernel.

@@ -90,6 +90,7 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
   next_check_ = std::min(kInstructionsPerTurn, worker_.max_instructions);
   failed_ = false;
   traced_.reset();
+  frame_.recording = false;
 
   enter(launched);
   worker_.waves += running_waves_;
@@ -208,6 +209,7 @@ Group::Status Group::run() {
     ready_.pop();
     do {
       worker_.block_runs[block] += running_waves_;
+      if (frame_.recording) record_block(program_.blocks[block]);
       instructions_ += std::max(program_.blocks[block].instructions, 1u);
       failed_ = !execute(program_.blocks[block]);
     } while (!failed_ && (block = leave(block)) != Queue::kNoBlock);

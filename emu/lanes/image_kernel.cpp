@@ -81,6 +81,16 @@ class Request {
   bool is_cube() const { return image_.surface.dimension == isa::Dimension::kCube; }
 
   texture::SampleRequest sampling() {
+    if (frame_.recording) {
+      // The unit filters four texels at a time.
+      const auto doubles = [](isa::Filter filter, bool applies) {
+        return applies && filter == isa::Filter::kLinear ? 2 : 1;
+      };
+      frame_.group->record_filtering(
+          step_, chunk_, lanes_,
+          doubles(image_.sampler.mip_filter, image_.surface.level_count > 1) *
+              doubles(image_.sampler.min_filter, image_.dimensions == 3));
+    }
     texture::SampleRequest request;
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
     for (unsigned i = 0; i < dimensions; ++i) {

@@ -42,7 +42,8 @@ class Layout {
     place_registers(read_first);
     for (DraftBlock& block : draft_.blocks) add_block(block);
     for (const Instruction& instruction : program_.instructions) {
-      ++program_.blocks[instruction.block].instructions;
+      Block& block = program_.blocks[instruction.block];
+      if (block.instructions++ == 0) block.first_instruction = instruction.index;
     }
     return std::move(program_);
   }

@@ -32,6 +32,7 @@ constexpr uint32_t kMaxWindowBytes = 0x7fff'f000;
 struct Window {
   alignas(64) uint32_t offsets[kChunkLanes];  // From `base`.
   uint8_t* base;
+  uint64_t address;        // That of `base`, for the GPU.
   uint32_t readable;       // From `base`: all may be read, though not all is in bounds.
   uint32_t limit;          // Of a lane's slice.
   const uint32_t* slices;  // Where each lane's slice starts, or null for 0.
@@ -67,6 +68,10 @@ class Accessor {
           const uint32_t stride = open_bounded(window, chunk);
           find_offsets<kScalar>(window, chunk, stride,
                                 bytes != 0 ? bytes : window.view->format.bytes);
+        }
+        if (frame.recording) {
+          frame.group->record_access(step, entry, chunk, window.inside, window.address,
+                                     window.offsets, std::max(bytes, 1u));
         }
         visit(chunk, window);
       }
@@ -107,6 +112,7 @@ class Accessor {
     if (access.space != Space::kBuffer) {
       const Arena& arena = frame.group->arena(access.space);
       window.base = arena.base;
+      window.address = 0;
       window.readable = kMaxWindowBytes;  // It is padded.
       window.limit = arena.slice_bytes;
       window.slices = &arena.slice_of_lane[chunk * kChunkLanes];
@@ -119,6 +125,7 @@ class Accessor {
     window.base = binding.resolved->base;
     window.readable = window.limit = binding.resolved->bytes;
     window.view = &binding.resolved->view;
+    window.address = raw(window.view->address);
     return window.view->stride;
   }
 
@@ -160,6 +167,7 @@ class Accessor {
     const uint64_t skipped = range.bytes.empty() ? 0 : (address - range.first) >> 30 << 30;
     const uint64_t start = range.bytes.empty() ? address : range.first + skipped;
     window.base = range.bytes.data() + skipped;
+    window.address = start;
     window.readable = window.limit =
         std::min<uint64_t>(range.bytes.size() - skipped, kMaxWindowBytes);
 
@@ -357,7 +365,7 @@ void atomic(const Step& step, Frame& frame) {
     for_each_bit(window.lanes & ~window.inside, [&](unsigned lane) {
       places[lane] = accessor.checked(window, chunk, lane, 0, bytes);
     });
-    run_atomics(step, frame, chunk, window.lanes, accessor.entry.atomic, places,
+    run_atomics(step, frame, chunk, window.lanes, *accessor.entry.atomic, places,
                 accessor.data.data(), contended);
   });
 }

@@ -1,8 +1,7 @@
-// Clean-up within blocks. Lanes wait at many blocks at once, so a wave does not follow the edges of
-// the flow graph, and all that is known across blocks is whether some block needs a register.
+// Clean-up within blocks.
 #include <algorithm>
 
-#include "emu/lanes/draft.h"
+#include "emu/lanes/liveness.h"
 
 namespace lockstep::emu::lanes {
 namespace {
@@ -15,20 +14,24 @@ using Position = uint32_t;
 
 class Optimizer {
  public:
-  explicit Optimizer(Draft& draft) : draft_(draft), notes_(draft.cells.size()) {}
+  explicit Optimizer(Draft& draft) : draft_(draft), liveness_(draft), notes_(draft.cells.size()) {}
 
   std::vector<bool> run() {
-    find_registers_read_first();
     for (DraftBlock& block : draft_.blocks) {
-      if (draft_.watch == Watch::kRegisters) break;
       end_ = first_ + block.nodes.size();
       drop_unread(block);
       forward_snapshots(block);
       write_results_in_place(block);
       std::erase_if(block.nodes, [](const Node& node) { return node.dead; });
       first_ = end_ + 1;
+      ++block_;
     }
-    return std::move(read_first_);
+    std::vector<bool> read_first(draft_.cells.size());
+    for (CellIndex cell = 0; cell < read_first.size(); ++cell) {
+      read_first[cell] =
+          draft_.cells[cell].role == Role::kRegister && liveness_.live_at_start(cell);
+    }
+    return read_first;
   }
 
  private:
@@ -57,27 +60,11 @@ class Optimizer {
            draft_.sources(node)[1] == kAllMask;
   }
 
-  void find_registers_read_first() {
-    read_first_.resize(draft_.cells.size());
-    std::vector<const DraftBlock*> written_in(draft_.cells.size());
-    for (DraftBlock& block : draft_.blocks) {
-      const auto read = [&](CellIndex cell) {
-        if (written_in[cell] != &block) read_first_[cell] = true;
-      };
-      for (Node& node : block.nodes) {
-        for_each_read(node, read);
-        if (node.under != kAllMask) continue;
-        for (const CellIndex result : draft_.results(node)) written_in[result] = &block;
-      }
-      std::ranges::for_each(block.taken, read);
-    }
-  }
-
   bool is_live(CellIndex cell) const {
     const Role role = draft_.cells[cell].role;
     if (role == Role::kVisible) return true;
     if (notes_[cell].liveness_from == first_) return notes_[cell].live;
-    return role == Role::kRegister && read_first_[cell];
+    return role == Role::kRegister && liveness_.live_after(block_, cell);
   }
 
   void set_live(CellIndex cell, bool live) {
@@ -175,8 +162,9 @@ class Optimizer {
   }
 
   Draft& draft_;
+  const Liveness liveness_;
   std::vector<Note> notes_;
-  std::vector<bool> read_first_;
+  uint32_t block_ = 0;
   Position first_ = 1;
   Position end_ = 1;
   Position last_indexed_ = 0;
@@ -184,6 +172,9 @@ class Optimizer {
 
 }  // namespace
 
-std::vector<bool> optimize(Draft& draft) { return Optimizer(draft).run(); }
+std::vector<bool> optimize(Draft& draft) {
+  if (draft.watch == Watch::kRegisters) return std::vector<bool>(draft.cells.size(), true);
+  return Optimizer(draft).run();
+}
 
 }  // namespace lockstep::emu::lanes

@@ -73,7 +73,7 @@ inline constexpr unsigned kMaxKeyWords = 16;
 
 struct MemoryEntry {
   Access access;
-  Atomic atomic = Atomic::kAdd;
+  std::optional<Atomic> atomic;
 };
 
 struct FaultEntry {
@@ -97,7 +97,6 @@ struct NamedOperand {
 struct Instruction {
   uint32_t index = 0;
   uint32_t offset = 0;
-  Cost cost;
   uint32_t block = 0;
   // Only with Watch::kRegisters.
   std::vector<NamedOperand> read;
@@ -109,6 +108,7 @@ enum class Exit : uint8_t { kJump, kBranch, kBarrier, kEnd };
 struct Block {
   uint32_t first_step = 0;
   uint32_t end_step = 0;
+  uint32_t first_instruction = 0;  // Its index. The others follow it.
   uint32_t instructions = 0;
   Exit exit = Exit::kJump;
   uint32_t target =

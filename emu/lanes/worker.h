@@ -8,6 +8,7 @@
 #include "emu/hazard/rules.h"
 #include "emu/lanes/program.h"
 #include "emu/texture/texture.h"
+#include "emu/timing/sampler.h"
 
 namespace lockstep::emu::lanes {
 
@@ -65,6 +66,7 @@ struct Worker {
   uint32_t lane_scratch_bytes = 0;
   uint32_t wave_scratch_bytes = 0;
   const uint8_t* watched_byte = nullptr;
+  std::optional<timing::Sampler> sampler;  // If the launch is timed.
 
   std::vector<Binding<BoundBuffer>> buffers;
   std::vector<Binding<BoundImage>> images;

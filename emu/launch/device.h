@@ -21,6 +21,9 @@ struct Options {
   // fast paths to this one.
   bool plain = false;
 
+  // Replays a sample of the waves on the timing model.
+  bool timing = false;
+
   struct Traced {
     isa::Stage stage = isa::Stage::kCompute;
     std::array<uint32_t, 3> id{};  // As in Invocation.

@@ -65,6 +65,7 @@ class BatchRunner {
       fill_workgroup_ids(g, count);
       groups_[g].start(launched, launched);
       if (run_.traced() != nullptr) find_traced(g, launched);
+      if (worker_.sampler) record(g, count);
     }
     if (!run_groups(count)) run_.fail(batch);
   }
@@ -196,6 +197,14 @@ class BatchRunner {
           if (is_launched && identify(g, wave, index).id == *run_.traced())
             groups_[g].trace(wave, index);
         });
+  }
+
+  void record(unsigned g, uint32_t count) {
+    for (unsigned wave = 0; wave < waves_in(g, count); ++wave) {
+      groups_[g].record(wave,
+                        worker_.sampler->compute_wave(first_workgroup_ + workgroup_of(g, wave),
+                                                      plan_.workgroups, plan_.waves_per_workgroup));
+    }
   }
 
   // Whether a workgroup has some waves at the barrier, and others that never will be.

@@ -12,6 +12,13 @@ const hazard::Verdict& Shader::verdict() const {
   return *verdict_;
 }
 
+const timing::Description& Shader::timing() const {
+  const std::lock_guard lock(mutex_);
+  if (!timing_)
+    timing_ = definition_.describe_timing ? definition_.describe_timing() : timing::Description{};
+  return *timing_;
+}
+
 const lanes::Program& Shader::program(lanes::Watch watch) const {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<const lanes::Program>& program = programs_[static_cast<int>(watch)];

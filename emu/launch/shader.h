@@ -51,6 +51,7 @@ class Shader {
     // Builds the prologue and then every instruction. It throws an Error for one that it cannot
     // run. It is called when first needed, and again for a trace.
     std::function<void(lanes::Builder&)> translate;
+    std::function<timing::Description()> describe_timing;
   };
 
   explicit Shader(Definition definition) : definition_(std::move(definition)) {}
@@ -58,6 +59,7 @@ class Shader {
   const Interface& interface() const { return definition_.interface; }
   const hazard::Rules* rules() const { return definition_.rules.get(); }
   const hazard::Verdict& verdict() const;
+  const timing::Description& timing() const;
   const lanes::Program& program(lanes::Watch watch) const;
 
   // Adds the stage and the text of the instructions.
@@ -68,6 +70,7 @@ class Shader {
   mutable std::mutex mutex_;  // Guards what is made on first use.
   mutable std::optional<hazard::Verdict> verdict_;
   mutable std::optional<isa::Listing> listing_;
+  mutable std::optional<timing::Description> timing_;
   mutable std::array<std::shared_ptr<const lanes::Program>, 3> programs_;
 };
 

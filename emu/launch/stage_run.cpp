@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "emu/timing/replay.h"
 #include "support/error.h"
 
 namespace lockstep::emu {
@@ -75,6 +76,8 @@ lanes::Worker& StageRun::add_worker() {
   worker.wave_scratch_bytes = interface().wave_scratch_bytes;
   if (device_.options.watch)
     worker.watched_byte = device_.memory.find(*device_.options.watch).data();
+  if (device_.options.timing && !shader_.timing().instructions.empty())
+    worker.sampler.emplace(shader_.timing());
   return worker;
 }
 
@@ -110,15 +113,33 @@ void StageRun::report_counts() {
     counts.waves += worker.waves;
     std::ranges::transform(block_runs, worker.block_runs, block_runs.begin(), std::plus());
   }
+  const std::vector<timing::Instruction>& described = shader_.timing().instructions;
+  std::vector<uint64_t> executions(described.size());
   for (const lanes::Instruction& instruction : program_->instructions) {
-    const uint64_t runs = block_runs[instruction.block];
-    counts.instructions += runs;
-    counts.nops += runs * instruction.cost.nops;
-    counts.issue_cycles += runs * instruction.cost.cycles;
-    counts.by_instruction.push_back({instruction.offset, runs});
+    counts.instructions += block_runs[instruction.block];
+    if (instruction.index < executions.size())
+      executions[instruction.index] += block_runs[instruction.block];
   }
-  std::ranges::stable_sort(counts.by_instruction, {}, &Counts::Instruction::offset);
+  for (size_t i = 0; i < described.size(); ++i) {
+    counts.nops += executions[i] * described[i].nops;
+    counts.issue_cycles += executions[i] * described[i].issue;
+    counts.by_instruction.push_back({described[i].offset, executions[i]});
+  }
+  if (device_.options.timing && !described.empty()) counts.timing = time(executions, counts.waves);
   device_.observer.on_counts(counts);
+}
+
+timing::Timing StageRun::time(std::span<const uint64_t> executions, uint64_t waves) {
+  std::vector<timing::Sampler*> samplers;
+  for (lanes::Worker& worker : workers_) samplers.push_back(&*worker.sampler);
+  const bool compute = interface().stage == isa::Stage::kCompute;
+  const auto [x, y, z] = interface().workgroup_size;
+  const uint64_t workgroups =
+      waves / (compute ? divide_up(x * y * z, interface().shape.wave_size()) : 1);
+  const std::vector<timing::WaveRecord> sample =
+      timing::Sampler::merge(samplers, compute ? std::nullopt : std::optional(waves));
+  return timing::time_launch(shader_.timing(), sample,
+                             {executions, std::max<uint64_t>(workgroups, 1)});
 }
 
 void StageRun::report_trace() {

@@ -44,6 +44,7 @@ class StageRun {
   void run_preamble();
   Outcome report_findings();
   void report_counts();
+  timing::Timing time(std::span<const uint64_t> executions, uint64_t waves);
   void report_trace();
 
   const Device& device_;

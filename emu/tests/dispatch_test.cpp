@@ -45,7 +45,7 @@ TEST(Dispatch, LanesLeaveALoopAtTheirOwnTimesAndMeetAgain) {
         again.push_back(b.compare(Compare::kLtS, b.constant(0), left[p]));
       }
       b.branch(again, head);
-      b.instruction(0, 0, {.cycles = 3, .nops = 2});
+      b.instruction(0, 0);
       for (unsigned p = 0; p < shape.planes; ++p) {
         b.store(out.at(global_id(b, 50, p)), std::array{sum[p]}, b.active(p));
       }
@@ -54,7 +54,6 @@ TEST(Dispatch, LanesLeaveALoopAtTheirOwnTimesAndMeetAgain) {
     for (uint32_t i = 0; i < out.words.size(); ++i) ASSERT_EQ(out.words[i], i * (i + 1) / 2);
     EXPECT_EQ(bench.counts.waves, 7 * divide_up(50u, shape.wave_size()));
     EXPECT_EQ(bench.counts.instructions, bench.counts.waves);
-    EXPECT_EQ(bench.counts.nops, 2 * bench.counts.waves);
   }
 }
 
@@ -95,6 +94,8 @@ void build_random_program(Builder& b, uint32_t seed, const Bench::Buffer& in,
                           const Bench::Buffer& out) {
   std::mt19937 random(seed);
   const auto pick = [&](const auto& list) { return list[random() % list.size()]; };
+  const bool whole_waves = seed % 2 != 0;
+  if (whole_waves) b.keep_waves_whole();
   const lanes::Registers file = b.vectors(4);
   std::vector<Value> registers{file[0], file[1], file[2], file[3]};
   if (b.shape().row_lanes >= 64) registers.push_back(b.scalars(1)[0]);
@@ -130,7 +131,7 @@ void build_random_program(Builder& b, uint32_t seed, const Bench::Buffer& in,
       }
     }
     const Label after = b.label();
-    b.branch(pick(masks), after);
+    b.branch(whole_waves ? b.any(pick(masks)) : pick(masks), after);
     b.write(pick(registers), b.constant(random()), b.active());
     b.bind(after);
   }
@@ -163,7 +164,7 @@ TEST(Dispatch, AnAccessOutOfBoundsIsDroppedAndReportedOnce) {
   Bench::Buffer& out = bench.add_buffer(Words(100));
   bench.options.watch = out.address + 4 * 70;
   const Outcome outcome = bench.run({.workgroup_size = {64, 1, 1}}, 40, [&](Builder& b) {
-    b.instruction(0, 24, {});
+    b.instruction(0, 24);
     b.store(out.at(global_id(b, 64)), std::array{b.constant(7)}, b.active());
     b.end();
   });
@@ -246,7 +247,7 @@ TEST(Dispatch, ATraceShowsWhatOneInvocationReadAndWrote) {
   bench.run({.workgroup_size = {64, 1, 1}}, 2, [](Builder& b) {
     const lanes::Registers r = b.vectors(2, [](unsigned n) { return "r" + std::to_string(n); });
     b.write(r[0], global_id(b, 64), b.all());
-    b.instruction(0, 0, {});
+    b.instruction(0, 0);
     b.write(r[1], b.op(Op::kAdd, r[0], r[0]), b.active());
     b.end();
   });
