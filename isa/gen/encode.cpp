@@ -160,7 +160,7 @@ class Encoder {
       if (in_.src[0].is_immediate()) invalid("only the last source can be an immediate");
       put_source(1, in_.src[1]);
     } else if (in_.form() == Form::kMath && !in_.is_align16() && !in_.src[0].is_immediate()) {
-      put_source(1, null_register(Type::kF));
+      put_source(1, null_register(in_.src[0].type == Type::kHF ? Type::kHF : Type::kF));
     }
   }
 

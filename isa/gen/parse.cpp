@@ -386,10 +386,24 @@ class Parser {
     }
   }
 
+  void read_lost_swizzles() {
+    if (!out_.is_alu() || out_.usually_align16() || out_.predicate > Predicate::kNormal) {
+      invalid("this instruction cannot take its swizzles from a comment");
+    }
+    out_.access = AccessMode::kAlign16;
+    for (unsigned i = 0; i < out_.source_count(); ++i) {
+      if (out_.src[i].region != Region{1, 1, 0}) invalid("a swizzled source has region <1;1,0>");
+      if (i > 0) scanner_.expect(",");
+      out_.src[i].region = {4, 4, 1};
+      out_.src[i].swizzle = read_swizzle();
+    }
+  }
+
   Bits read_comment() {
     Bits difference;
     if (scanner_.accept("//!")) {
       if (scanner_.accept("sfid=")) out_.send.sfid = static_cast<Sfid>(small(15));
+      if (scanner_.accept("align16=")) read_lost_swizzles();
       if (scanner_.accept("xor=")) {
         difference.low = scanner_.expect_integer(INT64_MIN, INT64_MAX);
         scanner_.expect(",");

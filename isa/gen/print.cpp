@@ -60,6 +60,32 @@ std::string macro_text(const Operand& operand, uint8_t accumulator) {
 
 std::string flag_text(uint8_t flag) { return fmt::format("f{}.{}", flag / 2, flag % 2); }
 
+std::string swizzle_text(uint8_t swizzle) {
+  std::string text;
+  for (unsigned c = 0; c < 4; ++c) text += kComponents[extract_bits(swizzle, 2 * c, 2)];
+  return text;
+}
+
+// IGA shows a plain Align16 instruction as Align1, and drops its swizzles.
+bool iga_drops_swizzles(const Instruction& in) {
+  const auto is_plain = [](const Operand& source) {
+    return !source.is_immediate() && source.region.vertical == 4;
+  };
+  return in.access == AccessMode::kAlign16 && in.dst.write_mask == kFullWriteMask &&
+         in.predicate <= Predicate::kNormal &&
+         std::all_of(in.src.begin(), in.src.begin() + in.source_count(), is_plain);
+}
+
+Instruction as_iga_shows(Instruction in) {
+  if (!iga_drops_swizzles(in)) return in;
+  in.access = AccessMode::kUsual;
+  for (Operand& source : in.src) {
+    source.region = {1, 1, 0};
+    source.swizzle = kIdentitySwizzle;
+  }
+  return in;
+}
+
 class Printer {
  public:
   // Targets that are not in `labels`, if given, are printed as distances.
@@ -146,10 +172,7 @@ class Printer {
     if (source.abs) text += "(abs)";
     if (in_.is_macro()) return text + macro_text(source, source.swizzle) + type_text(source.type);
     text += place_text(source) + region(index);
-    if (source.swizzle != kIdentitySwizzle) {
-      text += '.';
-      for (unsigned c = 0; c < 4; ++c) text += kComponents[extract_bits(source.swizzle, 2 * c, 2)];
-    }
+    if (source.swizzle != kIdentitySwizzle) text += "." + swizzle_text(source.swizzle);
     return text + type_text(source.type);
   }
 
@@ -203,6 +226,9 @@ std::string comment(const Instruction& instruction, Bits stored) {
   if (instruction.send.extended_in_a0) {
     lost += fmt::format(" sfid={}", static_cast<int>(instruction.send.sfid));
   }
+  for (unsigned i = 0; iga_drops_swizzles(instruction) && i < instruction.source_count(); ++i) {
+    lost += (i == 0 ? " align16=" : ",") + swizzle_text(instruction.src[i].swizzle);
+  }
   if (const Bits difference = stored ^ encode(instruction); difference != Bits{}) {
     lost += fmt::format(" xor={},{}", hex(difference.low), hex(difference.high));
   }
@@ -255,7 +281,7 @@ Listing disassemble(CodeView code) {
   Listing listing;
   for (const auto& [offset, instruction] : program) {
     listing.push_back({offset, label_at(offset),
-                       Printer(instruction, offset, &labels).run() +
+                       Printer(as_iga_shows(instruction), offset, &labels).run() +
                            comment(instruction, fetch(code, offset).bits)});
   }
   const auto end = static_cast<uint32_t>(code.size());

@@ -2,9 +2,9 @@
 //
 // IGA cannot write everything that the chip can run, so there are two additions:
 //  - Align16 swizzles and write masks: `r1.0<1>.xz:f`, `r2.0<4>.xyxy:f`, with `{Align16}`.
-//  - A comment that opens with `//!` carries bits that IGA's text loses: `sfid=N` for a send whose
-//    extended descriptor is in a0, and `xor=LOW,HIGH` for unused fields that are not as Mesa
-//    leaves them.
+//  - A comment that opens with `//!` carries what IGA's text loses: `sfid=N` for a send whose
+//    extended descriptor is in a0, `align16=xyxy,zwzw` for the swizzles of an instruction that IGA
+//    shows as Align1, and `xor=LOW,HIGH` for unused fields that are not as Mesa leaves them.
 #pragma once
 
 #include <string>

@@ -48,6 +48,7 @@ bfi2 (8|M0) r1.0<1>:ud r2.0<2;1>:ud r3.0<2;1>:ud r4.0<1>:ud
 add (32|M0) (ov)f0.0 r2.0<1>:w r4.0<16;16,1>:w 1:w
 mul (8|M0) acc0.0<1>:ud r2.0<8;8,1>:ud 0xAAAB:uw
 mach (8|M0) r1.0<1>:ud r2.0<8;8,1>:ud 0xAAAAAAAB:ud {AccWrEn}
+add (8|M0) r1.0<1>:f -r2.0<1;1,0>:f r2.0<1;1,0>:f //! align16=xyxy,zwzw
 mac (8|M0) r1.0<1>:f r2.0<8;8,1>:f r3.0<8;8,1>:f
 avg (8|M0) r1.0<1>:d r2.0<8;8,1>:d r3.0<8;8,1>:d
 frc (8|M0) r1.0<1>:f r2.0<8;8,1>:f
