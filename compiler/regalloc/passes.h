@@ -21,6 +21,10 @@ bool isolate_constraints(mir::Program& program);
 // The most bytes of a file that any one instruction needs: no spilling gets below this.
 uint32_t instruction_demand(const mir::Program& program, mir::File file);
 
+// Whether an instruction may be repeated in place of a reload, if it is its value's only writer.
+bool can_rematerialize(const mir::Program& program, const mir::Target& target,
+                       const mir::Instruction& recipe);
+
 // A value of the file's `spills_to`, in which to keep `value`.
 mir::Value add_spill_slot(mir::Program& program, const mir::Target& target, mir::Value value);
 

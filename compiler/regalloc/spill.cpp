@@ -84,7 +84,7 @@ class Spiller {
         for (const Operand& def : instruction.defs()) {
           if (!is_ours(def)) continue;
           ++states_[def.bits].defs;
-          if (!instruction.has(Instruction::kRemat)) continue;
+          if (!can_rematerialize(program_, target_, instruction)) continue;
           states_[def.bits].recipe = recipes_.size();
           recipes_.push_back(instruction);
         }
@@ -328,6 +328,14 @@ class Spiller {
 };
 
 }  // namespace
+
+bool can_rematerialize(const Program& program, const Target& target, const Instruction& recipe) {
+  if (!recipe.has(Instruction::kRemat)) return false;
+  // Otherwise it would fill only the active lanes of a value that the others go on to read.
+  const ValueClass& type = program[recipe.def().value()].type;
+  return recipe.is_pseudo() || type.layout == Layout::kUniform ||
+         target.files[type.file].divided_by_lane;
+}
 
 Value add_spill_slot(Program& program, const Target& target, Value value) {
   ValueClass type = program[value].type;
