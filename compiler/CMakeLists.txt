@@ -8,3 +8,7 @@ add_subdirectory(frontend)
 add_subdirectory(mir)
 add_subdirectory(schedule)
 add_subdirectory(regalloc)
+add_subdirectory(gcn)
+
+add_library(lockstep_compiler STATIC compiler.cpp)
+target_link_libraries(lockstep_compiler PUBLIC lockstep_compiler_frontend lockstep_compiler_gcn)

@@ -14,6 +14,7 @@ class OpSet {
   OpSet(std::initializer_list<ir::Op> ops) {
     for (const ir::Op op : ops) ops_.set(static_cast<unsigned>(op));
   }
+  void insert(ir::Op op) { ops_.set(static_cast<unsigned>(op)); }
   bool contains(ir::Op op) const { return ops_[static_cast<unsigned>(op)]; }
 
  private:

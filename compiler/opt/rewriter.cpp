@@ -23,7 +23,7 @@ Rewriter::Rewriter(Shader& shader)
 }
 
 void Rewriter::run() {
-  visit_range(0, old.size());
+  visit_shader();
   target_ = std::move(next);
 }
 
@@ -185,6 +185,15 @@ void Rewriter::emit_break(Value old_break, Value condition) {
   ++loops_.back().breaks;
   b.break_if(condition);
   reachable = !next.is_constant(condition);
+}
+
+void Rewriter::emit_undefined_break(Value old_loop, Value condition) {
+  const Value end = partner(old_loop);
+  for (unsigned p = 1, count = count_phis(old, end); p <= count; ++p) {
+    loops_.back().exits.push_back(b.undef(old.bits(result(end, p))));
+  }
+  ++loops_.back().breaks;
+  b.break_if(condition);
 }
 
 void Rewriter::visit_loop(Value at) {

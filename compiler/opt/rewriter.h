@@ -18,6 +18,7 @@ class Rewriter {
   // Called for each instruction but constants, markers, phis and results, with its operands as new
   // values. It must define the results, as `copy` and `replace` do.
   virtual void visit(ir::Value at, ir::Values operands) { copy(at, operands); }
+  virtual void visit_shader() { visit_range(0, old.size()); }
   // These handle a whole construct with the phis that follow it.
   virtual void visit_if(ir::Value at);
   virtual void visit_loop(ir::Value at);
@@ -46,6 +47,8 @@ class Rewriter {
   std::vector<ir::Value> end_if(ir::Value condition, ir::Values a, ir::Values b);
   // Copies an old break, with another condition.
   void emit_break(ir::Value old_break, ir::Value condition);
+  // Adds an exit to the loop being copied, on which its phis are undefined.
+  void emit_undefined_break(ir::Value old_loop, ir::Value condition);
 
   const ir::Shader& old;
   ir::Shader next;

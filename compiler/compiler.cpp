@@ -1,0 +1,127 @@
+#include "compiler/compiler.h"
+
+#include <algorithm>
+
+#include "compiler/backend.h"
+#include "compiler/frontend/translate.h"
+#include "compiler/ir/text.h"
+#include "compiler/ir/validate.h"
+#include "compiler/opt/passes.h"
+
+namespace lockstep::compiler {
+namespace {
+
+Backend backend_for(isa::Target target) {
+  switch (target) {
+    case isa::Target::kGcn: return gcn_backend();
+    default: unsupported("no compiler for {}", name(target));
+  }
+}
+
+// One stage on its way through the passes.
+class Stage {
+ public:
+  Stage(const StageSource& source, const Options& options)
+      : shader(frontend::translate(source)), options_(options) {
+    inspect("translate", ir::Form::kFrontEnd);
+  }
+
+  // Returns whether the pass may have changed anything.
+  template <class Pass, class... Arguments>
+  bool run(std::string_view name, Pass pass, const Arguments&... arguments) {
+    if constexpr (std::is_void_v<decltype(pass(shader, arguments...))>) {
+      pass(shader, arguments...);
+    } else if (!pass(shader, arguments...)) {
+      return false;
+    }
+    inspect(name, ir::Form::kSsa);
+    return true;
+  }
+
+  template <class Pass, class... Arguments>
+  bool optimize(std::string_view name, Pass pass, const Arguments&... arguments) {
+    return !options_.debug.no_opt && run(name, pass, arguments...);
+  }
+
+  void clean_up(const opt::Capabilities* capabilities) {
+    optimize("simplify", opt::simplify, capabilities);
+    run("remove_dead_code", opt::remove_dead_code);
+  }
+
+  void inspect(std::string_view pass, ir::Form form) const {
+    if (options_.debug.print) print_pass(options_, pass, ir::print(shader));
+    if (!options_.validate) return;
+    try {
+      ir::validate(shader, form);
+    } catch (const Error& error) {
+      internal_error("after {}: {}", pass, error.what());
+    }
+  }
+
+  ir::Shader shader;
+
+ private:
+  const Options& options_;
+};
+
+// The passes, in order: those before linking, and then those after it.
+void prepare(Stage& stage, const PipelineState& state) {
+  stage.run("build_ssa", opt::build_ssa);
+  if (stage.shader.info.stage == isa::Stage::kFragment) {
+    stage.run("trim_colors", opt::trim_colors, state);
+  }
+  stage.run("remove_dead_code", opt::remove_dead_code);
+  stage.optimize("promote_arrays", opt::promote_arrays);
+  stage.clean_up(nullptr);
+}
+
+CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& context) {
+  const opt::Capabilities capabilities = backend.capabilities(stage.shader.info, context.state);
+  stage.run("remove_dead_code", opt::remove_dead_code);
+  stage.run("lower_descriptors", opt::lower_descriptors, capabilities);
+  if (backend.lower != nullptr) stage.run("target lowering", backend.lower, context);
+  stage.run("lower", opt::lower, capabilities, context.state);
+  stage.clean_up(&capabilities);
+  stage.run("analyze_divergence", opt::analyze_divergence);
+  CompiledStage compiled = backend.generate(stage.shader, context);
+  compiled.info = std::move(stage.shader.info);
+  return compiled;
+}
+
+ir::Shader* find_shader(std::vector<Stage>& stages, isa::Stage kind) {
+  for (Stage& stage : stages) {
+    if (stage.shader.info.stage == kind) return &stage.shader;
+  }
+  return nullptr;
+}
+
+std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline& pipeline,
+                                          const Options& options) {
+  std::vector<Stage> stages;
+  stages.reserve(pipeline.stages.size());
+  for (const StageSource& source : pipeline.stages) {
+    prepare(stages.emplace_back(source, options), pipeline.state);
+  }
+  const opt::Varyings varyings =
+      opt::link_varyings(find_shader(stages, isa::Stage::kVertex),
+                         find_shader(stages, isa::Stage::kFragment), pipeline.state);
+  const StageContext context{pipeline.layout, pipeline.state, options, varyings.components,
+                             varyings.flat_locations};
+  std::vector<CompiledStage> compiled;
+  for (Stage& stage : stages) compiled.push_back(finish(stage, backend, context));
+  return compiled;
+}
+
+}  // namespace
+
+uint32_t CompiledStage::line_at(uint32_t offset) const {
+  const auto after = std::ranges::upper_bound(lines, offset, {}, &LineEntry::offset);
+  return after == lines.begin() ? 0 : std::prev(after)->line;
+}
+
+Result<std::vector<CompiledStage>> compile(isa::Target target, const Pipeline& pipeline,
+                                           const Options& options) {
+  return attempt([&] { return compile_stages(backend_for(target), pipeline, options); });
+}
+
+}  // namespace lockstep::compiler

@@ -1,0 +1,155 @@
+#include "compiler/backend.h"
+
+#include <algorithm>
+
+#include "compiler/gcn/alu_table.h"
+#include "compiler/gcn/lower.h"
+#include "compiler/gcn/selector.h"
+#include "compiler/gcn/stream.h"
+#include "compiler/gcn/target.h"
+#include "compiler/regalloc/regalloc.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::gcn {
+namespace {
+
+using ir::Op;
+
+opt::Capabilities make_capabilities() {
+  opt::Capabilities capabilities{
+      .lacks = {Op::kIDiv, Op::kUDiv, Op::kURem, Op::kIAbs, Op::kInsert, Op::kFDiv, Op::kFSign,
+                Op::kFPow, Op::kFSin, Op::kFCos, Op::kElect, Op::kBarycentricAtOffset},
+      .native16 = {Op::kINeg, Op::kFNeg, Op::kFAbs, Op::kFSat, Op::kPack, Op::kHigh},
+      .native64 = {Op::kIAdd, Op::kISub, Op::kFNeg, Op::kFAbs, Op::kFSat},
+      .has_umul24 = true,
+      .max_uniform_bytes = 64};
+  for (unsigned index = 0; index < ir::kOpCount; ++index) {
+    const auto op = static_cast<Op>(index);
+    // A conversion's row is by its operand, and says nothing of 64-bit results.
+    if (op == Op::kF2I || op == Op::kF2U) continue;
+    if (alu_row(op).vector16 != kNoOpcode) capabilities.native16.insert(op);
+    if (alu_row(op).vector64 != kNoOpcode) capabilities.native64.insert(op);
+  }
+  return capabilities;
+}
+
+opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineState& /*state*/) {
+  static const opt::Capabilities kCapabilities = make_capabilities();
+  return kCapabilities;
+}
+
+void lower(ir::Shader& shader, const StageContext& context) {
+  lower_resources(shader, context);
+  if (shader.info.stage == isa::Stage::kFragment) lower_helpers(shader);
+}
+
+hw::FloatMode float_mode(const ir::FloatControls& controls) {
+  using Mode = hw::FloatMode;
+  Mode mode;
+  if ((controls.round_toward_zero & 32) != 0) mode.round32 = Mode::Round::kTowardZero;
+  if ((controls.round_toward_zero & (16 | 64)) != 0) mode.round16_64 = Mode::Round::kTowardZero;
+  if ((controls.preserve_denormals & 32) != 0) mode.denormals32 = Mode::Denormals::kKeep;
+  if ((controls.flush_denormals & (16 | 64)) != 0) mode.denormals16_64 = Mode::Denormals::kFlush;
+  return mode;
+}
+
+// Whether scratch is needed is known only after allocation. The ring's address then follows the
+// other user SGPRs, so the system SGPRs arrive two further on, and are moved back.
+void set_up_scratch(Program& launch, unsigned system_sgprs, Stream& stream) {
+  const auto ring = static_cast<unsigned>(launch.user_words.size());
+  launch.user_words.push_back({UserWord::Kind::kAddressLow, Table::kScratchRing});
+  launch.user_words.push_back({UserWord::Kind::kAddressHigh, Table::kScratchRing});
+  const auto add = [&](Opcode opcode, hw::Operand to, hw::Operand a, hw::Operand b) {
+    stream.items.push_back(
+        {.instruction = {
+             .opcode = opcode, .dst = to, .src = {a, b, hw::Operand::kOff, hw::Operand::kOff}}});
+  };
+  const unsigned first_system = ring + kScratchUserSgprs;
+  add(Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
+      hw::sgpr(first_system + system_sgprs));
+  add(Opcode::s_addc_u32, hw::Operand::kFlatScratch + 1, hw::sgpr(ring + 1), hw::Operand::kZero);
+  for (unsigned n = 0; n < system_sgprs; ++n) {
+    add(Opcode::s_mov_b32, hw::sgpr(ring + n), hw::sgpr(first_system + n), hw::Operand::kOff);
+  }
+}
+
+// The registers that the chip fills at launch count too, read or not.
+unsigned loaded_vgprs(const Program& launch) {
+  if (const auto* state = std::get_if<hw::FragmentState>(&launch.state)) {
+    return hw::first_vgpr(hw::PsInput::kCount, state->input_ena);
+  }
+  if (const auto* state = std::get_if<hw::VertexState>(&launch.state))
+    return state->vgpr_comp_cnt + 1;
+  return std::get<hw::ComputeState>(launch.state).tidig_comp_cnt + 1;
+}
+
+void describe(const ir::ShaderInfo& info, Program& launch, Statistics& statistics) {
+  const bool has_scratch = statistics.scratch_bytes != 0;
+  const hw::ProgramState state{
+      .vgprs = static_cast<uint16_t>(align_up(statistics.registers, hw::kVgprGranule)),
+      .sgprs = static_cast<uint16_t>(
+          hw::allocated_sgprs(statistics.scalar_registers, true, has_scratch)),
+      .float_mode = float_mode(info.float_controls),
+      .user_sgprs = static_cast<uint8_t>(launch.user_words.size()),
+      .scratch_en = has_scratch,
+      .scratch_wave_bytes =
+          align_up(statistics.scratch_bytes * hw::kWaveSize, hw::kScratchGranule)};
+  std::visit([&](auto& stage) { stage.program = state; }, launch.state);
+  const auto* fragment = std::get_if<hw::FragmentState>(&launch.state);
+  statistics.shared_bytes = info.shared_bytes;
+  statistics.subgroup_size = hw::kWaveSize;
+  statistics.waves =
+      hw::waves_per_simd({state.vgprs, state.sgprs, info.shared_bytes, info.invocations(),
+                          fragment != nullptr ? fragment->num_interp : 0U});
+}
+
+CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
+  const Options& options = context.options;
+  if (shader.info.invocations() > hw::kMaxWorkgroupSize ||
+      shader.info.shared_bytes > hw::kLdsBytes) {
+    unsupported("a workgroup of more than {} invocations or {} shared bytes", hw::kMaxWorkgroupSize,
+                hw::kLdsBytes);
+  }
+  Target target(shader, options);
+  mir::Program program;
+  Selector selector(shader, context, program, target);
+  selector.run();
+  remove_unused(program);
+  regalloc::assign_registers(program, target, options);
+
+  Frame frame{.spare_sgpr = program.usage[kSgprs] / 4,
+              .first_linear_vgpr = divide_up(program.usage[kVgprs], 4U),
+              .first_spill_byte = selector.private_bytes};
+  frame.first_lane_vgpr = frame.first_linear_vgpr + program.usage[kLinearVgprs] / 4;
+  CompiledStage compiled;
+  Statistics& statistics = compiled.statistics;
+  statistics.spills = program.spills;
+  statistics.reloads = program.reloads;
+  statistics.scratch_bytes = selector.private_bytes + align_up(program.usage[kScratchSlots], 4U);
+
+  Program& launch = selector.launch;
+  Stream stream;
+  if (statistics.scratch_bytes != 0) set_up_scratch(launch, selector.system_sgprs, stream);
+  expand(program, frame, stream);
+  tidy(stream);
+  insert_waits(stream, options.debug.full_sync);
+  insert_nops(stream, options.debug.full_nop);
+  assemble(stream, compiled);
+
+  const unsigned lane_vgprs = divide_up(program.usage[kLaneSlots], hw::kWaveSize * 4);
+  statistics.registers = std::max(frame.first_lane_vgpr + lane_vgprs, loaded_vgprs(launch));
+  statistics.scalar_registers =
+      std::max<unsigned>(frame.spare_sgpr, launch.user_words.size() + selector.system_sgprs) + 1;
+  describe(shader.info, launch, statistics);
+  compiled.program = std::move(launch);
+  return compiled;
+}
+
+}  // namespace
+}  // namespace lockstep::compiler::gcn
+
+namespace lockstep::compiler {
+
+Backend gcn_backend() { return {gcn::capabilities, gcn::lower, gcn::generate}; }
+
+}  // namespace lockstep::compiler

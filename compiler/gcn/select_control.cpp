@@ -1,0 +1,148 @@
+// Branches and EXEC. A divergent break only clears its lanes from EXEC, so a construct around it
+// must not bring them back:
+//
+//               masked if                  masked if that holds a break    masked loop
+//   entry       saved = EXEC; EXEC &= c    rest = EXEC & ~c; EXEC &= c     saved = EXEC
+//   else        EXEC = saved & ~EXEC       done = EXEC; EXEC = rest
+//   end         EXEC = saved               EXEC |= done                    EXEC = saved
+#include "compiler/gcn/selector.h"
+
+namespace lockstep::compiler::gcn {
+
+using enum Opcode;
+using ir::Op;
+
+void Selector::find_breaks() {
+  std::vector<Value> open;
+  for (Value at(0); at.index < shader.size(); ++at.index) {
+    const Op op = shader.op(at);
+    if (op == Op::kIf || op == Op::kLoop) open.push_back(at);
+    if (op == Op::kEndIf || op == Op::kEndLoop) open.pop_back();
+    if (op != Op::kBreak) continue;
+    for (auto outer = open.rbegin();
+         shader.op(*outer) == Op::kIf && !facts_[outer->index].holds_break; ++outer) {
+      facts_[outer->index].holds_break = true;
+    }
+  }
+}
+
+void Selector::branch(Opcode opcode) {
+  emit(b, opcode, {}, {}).flags = mir::Instruction::kTerminator;
+}
+
+void Selector::branch_on(Value condition, bool when) {
+  if (shader.constant(condition) == when) return branch(s_branch);
+  const ScalarCondition test = scalar_condition(condition);
+  emit(b, when != test.inverted ? s_cbranch_scc1 : s_cbranch_scc0, {}, {test.a, test.b})
+      .set_fields(Fields{.inner = test.compare})
+      .flags = mir::Instruction::kTerminator;
+}
+
+void Selector::write_exec(Opcode opcode, const Operand& a, const Operand& second, bool exits) {
+  const std::array uses{a, second};
+  b.emit(static_cast<uint16_t>(opcode), {}, {uses.data(), is_present(second) ? 2U : 1U})
+      .set_fields(Fields{.writes_exec = true, .exits_if_zero = exits})
+      .flags = mir::Instruction::kBarrier;
+}
+
+Operand Selector::save_exec(Opcode opcode, const Operand& source) {
+  const Operand saved = b.temp(sgprs(8));
+  emit(b, opcode, {saved}, {source}).flags = mir::Instruction::kBarrier;
+  return saved;
+}
+
+// If only its phis' copies would fill the else, they are made for all lanes before the if.
+void Selector::preset_phis(Value marker) {
+  const Value middle = partner(marker);
+  const Value end = partner(middle);
+  for (Value at = ir::result(middle, 1); at != end; ++at.index) {
+    if (!ir::is_ubiquitous(shader.op(at))) return;
+  }
+  for (unsigned p = ir::count_phis(shader, end); p > 0; --p) {
+    const Value operand = shader.operand(ir::result(end, p), 1);
+    if (shader.bits(operand) != 32 || !is_scalar(operand) || shader.op(operand) == Op::kUndef)
+      continue;
+    constructs_.back().presets.emplace_back(operand, b.copy(vgprs(4), get(operand)));
+  }
+}
+
+void Selector::begin_if(const mir::Flow& flow) {
+  if (!flow.masked) return branch_on(flow.condition, false);
+  constructs_.emplace_back();
+  preset_phis(flow.marker);
+  const bool negated = shader.op(flow.condition) == Op::kNot;
+  const Operand condition = negated ? get(flow.condition, 0) : get(flow.condition);
+  Operand mask = save_exec(negated ? s_andn1_saveexec_b64 : s_and_saveexec_b64, condition);
+  if (facts_[flow.marker.index].holds_break) mask = e_.scalar(s_xor_b64, mask, kExec);
+  constructs_.back().mask = mask;
+  branch(s_cbranch_execz);
+}
+
+void Selector::begin_else(const mir::Flow& flow) {
+  if (!flow.masked) return branch(s_branch);
+  Construct& construct = constructs_.back();
+  presets_ = std::move(construct.presets);
+  if (facts_[flow.marker.index].holds_break) {
+    construct.mask = save_exec(s_andn2_saveexec_b64, construct.mask);
+  } else {
+    write_exec(s_andn2_b64, construct.mask, kExec);
+  }
+  branch(s_cbranch_execz);
+}
+
+void Selector::end_if(const mir::Flow& flow) {
+  if (flow.masked) {
+    const Operand mask = constructs_.back().mask;
+    constructs_.pop_back();
+    if (facts_[flow.marker.index].holds_break) {
+      write_exec(s_or_b64, kExec, mask);
+    } else {
+      write_exec(s_mov_b64, mask);
+    }
+  }
+  if (flow.may_lose_lanes) branch(s_cbranch_execz);
+}
+
+void Selector::begin_loop(const mir::Flow& flow) {
+  if (flow.masked) constructs_.push_back({e_.scalar(s_mov_b64, kExec)});
+}
+
+void Selector::emit_break(const mir::Flow& flow) {
+  if (!flow.masked) return branch_on(flow.condition, true);
+  if (shader.constant(flow.condition) == 1) {
+    write_exec(s_mov_b64, kNoLanes);
+    return branch(s_branch);
+  }
+  const bool negated = shader.op(flow.condition) == Op::kNot;
+  write_exec(negated ? s_and_b64 : s_andn2_b64, kExec,
+             negated ? get(flow.condition, 0) : get(flow.condition));
+  branch(s_cbranch_execz);
+}
+
+void Selector::end_loop(const mir::Flow& /*flow*/) { branch(s_branch); }
+
+void Selector::after_loop(const mir::Flow& flow) {
+  if (!flow.masked) return;
+  write_exec(s_mov_b64, constructs_.back().mask);
+  constructs_.pop_back();
+}
+
+void Selector::start_helpers() {
+  live_ = save_exec(s_mov_b64, kExec);
+  write_exec(s_wqm_b64, kExec);
+}
+
+// A wave without live lanes ends at once, so that no code runs with an empty EXEC unawares.
+void Selector::select_discard(Value at) {
+  const bool terminates = shader.op(at) == Op::kTerminate;
+  const Operand condition = get(at, 0);
+  if (is_present(live_)) {
+    const Operand leaving = constructs_.empty() ? condition : e_.mask(s_and_b64, condition, kExec);
+    emit(b, s_andn2_b64, {live_.update()}, {live_, leaving})
+        .set_fields(Fields{.exits_if_zero = true})
+        .flags = mir::Instruction::kBarrier;
+  }
+  if (terminates) write_exec(s_andn2_b64, kExec, condition, !is_present(live_));
+}
+
+}  // namespace lockstep::compiler::gcn

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+namespace lockstep::compiler::ir {
+
+// A number that an integer of up to 32 bits, read as unsigned, never exceeds. It looks only a few
+// instructions back.
+uint32_t upper_bound(const Shader& shader, Value value);
+
+}  // namespace lockstep::compiler::ir
