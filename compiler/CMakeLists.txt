@@ -9,6 +9,8 @@ add_subdirectory(mir)
 add_subdirectory(schedule)
 add_subdirectory(regalloc)
 add_subdirectory(gcn)
+add_subdirectory(gen)
 
 add_library(lockstep_compiler STATIC compiler.cpp)
-target_link_libraries(lockstep_compiler PUBLIC lockstep_compiler_frontend lockstep_compiler_gcn)
+target_link_libraries(lockstep_compiler PUBLIC lockstep_compiler_frontend lockstep_compiler_gcn
+  lockstep_compiler_gen)

@@ -15,6 +15,7 @@ struct StageContext {
   // own. Clip and cull distances are here if the fragment stage reads them.
   std::array<uint8_t, ir::kLocationCount> varyings{};
   uint64_t flat_locations = 0;
+  bool has_distances = false;  // The vertex stage writes clip or cull distances.
 };
 
 struct Backend {

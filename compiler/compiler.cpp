@@ -14,6 +14,7 @@ namespace {
 Backend backend_for(isa::Target target) {
   switch (target) {
     case isa::Target::kGcn: return gcn_backend();
+    case isa::Target::kGen: return gen_backend();
     default: unsupported("no compiler for {}", name(target));
   }
 }
@@ -105,8 +106,11 @@ std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline
   const opt::Varyings varyings =
       opt::link_varyings(find_shader(stages, isa::Stage::kVertex),
                          find_shader(stages, isa::Stage::kFragment), pipeline.state);
+  const ir::Shader* vertex = find_shader(stages, isa::Stage::kVertex);
+  const bool has_distances =
+      vertex != nullptr && vertex->info.clip_distances + vertex->info.cull_distances != 0;
   const StageContext context{pipeline.layout, pipeline.state, options, varyings.components,
-                             varyings.flat_locations};
+                             varyings.flat_locations, has_distances};
   std::vector<CompiledStage> compiled;
   for (Stage& stage : stages) compiled.push_back(finish(stage, backend, context));
   return compiled;

@@ -1,0 +1,152 @@
+// Gen's back end: what the chip has, the choice of width, and the passes in order.
+#include "compiler/backend.h"
+
+#include <algorithm>
+
+#include "compiler/gen/legalize.h"
+#include "compiler/gen/lower.h"
+#include "compiler/gen/select.h"
+#include "compiler/regalloc/regalloc.h"
+#include "compiler/schedule/schedule.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler {
+namespace gen {
+namespace {
+
+// Pushed constants take registers from the start. Vertex threads are narrow, and have more spare.
+constexpr unsigned kVertexConstantRegisters = 48;
+constexpr unsigned kOtherConstantRegisters = 28;
+
+unsigned api_subgroup_size(const ir::ShaderInfo& info, const PipelineState& state) {
+  const bool required = info.stage == isa::Stage::kCompute && state.required_subgroup_size != 0;
+  return required ? state.required_subgroup_size : kSubgroupSize;
+}
+
+opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state) {
+  using enum Op;
+  return {
+      .lacks = {kUExtract, kIExtract, kInsert, kFDiv, kFSign, kLdexp, kFrexpMant, kFrexpExp,
+                kF2FTowardZero, kElect, kVoteAny, kVoteAll, kDdyFine, kBarycentricAtOffset},
+      .native16 = {kIAdd,  kISub,   kIMul,  kINeg,   kIAbs,       kIMin,   kIMax, kUMin, kUMax,
+                   kAnd,   kOr,     kXor,   kNot,    kSelect,     kIEq,    kINe,  kILt,  kIGe,
+                   kULt,   kUGe,    kFAdd,  kFMul,   kFFma,       kFNeg,   kFAbs, kFSat, kFMin,
+                   kFMax,  kFFloor, kFCeil, kFTrunc, kFRoundEven, kFFract, kFRcp, kFRsq, kFSqrt,
+                   kFExp2, kFLog2,  kFEq,   kFNe,    kFLt,        kFGe,    kPack, kHigh},
+      .native64 = {kIAdd, kISub, kINeg,   kIAbs, kIMin, kIMax, kUMin, kUMax, kAnd,  kOr,
+                   kXor,  kNot,  kSelect, kShl,  kUShr, kIShr, kIEq,  kINe,  kILt,  kIGe,
+                   kULt,  kUGe,  kFAdd,   kFMul, kFFma, kFNeg, kFAbs, kFSat, kFMin, kFMax,
+                   kFEq,  kFNe,  kFLt,    kFGe,  kZext, kSext, kF2I,  kF2U,  kI2F,  kU2F},
+      .subgroup_size = api_subgroup_size(info, state),
+      .max_uniform_bytes = 64,
+      .max_private_bytes = 4,
+  };
+}
+
+bool sees_subgroups(const ir::Shader& shader) {
+  return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
+    if (instruction.op != Op::kSystem) return ir::has(instruction.op, ir::kCrossLane);
+    const auto value = instruction.as<ir::System>();
+    return value == ir::System::kLane || value == ir::System::kSubgroupId;
+  });
+}
+
+bool has_subgroup_barrier(const ir::Shader& shader) {
+  return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
+    return instruction.op == Op::kBarrier &&
+           instruction.as<ir::Barrier>().execution == ir::Scope::kSubgroup;
+  });
+}
+
+struct Widths {
+  unsigned preferred = 8;
+  unsigned narrowest = 8;
+};
+
+// Messages have at most 16 channels, so SIMD32 is only for workgroups and subgroups that need it.
+Widths allowed_widths(const ir::Shader& shader, const PipelineState& state) {
+  if (shader.info.stage == isa::Stage::kVertex) return {};
+  if (shader.info.stage == isa::Stage::kFragment) return {state.dual_source_blend ? 8U : 16U};
+  const unsigned invocations = shader.info.invocations();
+  const unsigned needed =
+      std::max(std::bit_ceil(divide_up(invocations, isa::gen::kMaxWorkgroupThreads)), 8U);
+  const unsigned subgroup = api_subgroup_size(shader.info, state);
+  if (needed > subgroup)
+    unsupported("a workgroup of {} invocations in subgroups of {}", invocations, subgroup);
+  if (state.required_subgroup_size != 0) return {subgroup, subgroup};
+  const unsigned enough = std::max(std::bit_ceil(invocations), 8U);
+  if (sees_subgroups(shader) || has_subgroup_barrier(shader)) {
+    return {std::min(subgroup, enough), std::min(subgroup, enough)};
+  }
+  return {std::max(needed, std::min(enough, 16U)), needed};
+}
+
+// What the inputs leave of the registers.
+unsigned constant_registers(const ir::Shader& shader, const StageContext& context) {
+  constexpr unsigned kForEverythingElse = 16;
+  uint64_t locations = 0;
+  for (const ir::Instruction& instruction : shader.instructions) {
+    if (instruction.op != Op::kLoadInput && instruction.op != Op::kInterpolate) continue;
+    locations |= uint64_t{1} << instruction.as<ir::Slot>().location;
+  }
+  const bool is_vertex = shader.info.stage == isa::Stage::kVertex;
+  const unsigned taken = std::popcount(locations) * (is_vertex ? 4 : 2) + kForEverythingElse;
+  const uint32_t limit = context.options.max_registers;
+  const unsigned available = limit == 0 ? kAllocatedGrfs : std::min(limit, kAllocatedGrfs);
+  return std::min(is_vertex ? kVertexConstantRegisters : kOtherConstantRegisters,
+                  available - std::min(taken, available));
+}
+
+// Gives up, unless it `must` succeed, if the shader would spill at this width.
+std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageContext& context,
+                                         unsigned simd, bool must) {
+  Target target(simd, context.options.max_registers);
+  mir::Program code;
+  Program program;
+  Selection selection(shader, context, target, simd, constant_registers(shader, context), code,
+                      program);
+  selection.run();
+  regalloc::assign_registers(code, target, context.options);
+  if (!must && code.spills != 0) return std::nullopt;
+
+  const uint32_t scratch_bytes = selection.place_private_arrays(code.usage[kScratch]);
+  if (scratch_bytes > isa::gen::kMaxScratchBytes) {
+    unsupported("over {} bytes of scratch memory in a thread", isa::gen::kMaxScratchBytes);
+  }
+  std::visit(
+      [&](auto& state) { state.scratch_bytes = isa::gen::scratch_allocation(scratch_bytes); },
+      program.state);
+
+  if (!context.options.debug.no_sched) schedule::after_allocation(code, target);
+  CompiledStage stage;
+  legalize_and_encode(code, context.options, stage);
+  Statistics& statistics = stage.statistics;
+  statistics.registers = kFirstAllocatedGrf + divide_up(code.usage[kGrf], kGrfBytes);
+  statistics.spills = code.spills;
+  statistics.reloads = code.reloads;
+  statistics.scratch_bytes = divide_up(scratch_bytes, simd);
+  statistics.shared_bytes = shader.info.shared_bytes;
+  statistics.subgroup_size = simd;
+  statistics.waves = isa::gen::kThreadsPerEu;
+  stage.program = std::move(program);
+  return stage;
+}
+
+CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
+  if (shader.info.shared_bytes > isa::gen::kMaxSharedBytes) {
+    unsupported("over {} bytes of shared memory", isa::gen::kMaxSharedBytes);
+  }
+  const Widths widths = allowed_widths(shader, context.state);
+  for (unsigned simd = widths.preferred;; simd /= 2) {
+    const bool must = simd == widths.narrowest || context.options.debug.spill_all;
+    if (std::optional<CompiledStage> stage = generate_at(shader, context, simd, must))
+      return std::move(*stage);
+  }
+}
+
+}  // namespace
+}  // namespace gen
+
+Backend gen_backend() { return {gen::capabilities, gen::lower, gen::generate}; }
+
+}  // namespace lockstep::compiler

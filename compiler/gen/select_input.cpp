@@ -1,0 +1,312 @@
+// What a thread starts with: system values, vertex attributes and interpolation.
+#include <algorithm>
+
+#include "compiler/gen/select.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::gen {
+namespace {
+
+using ir::System;
+using isa::gen::ComputeState;
+using isa::gen::FragmentState;
+using isa::gen::VertexComponent;
+using isa::gen::VertexState;
+using Kind = PushedWord::Kind;
+using Part = Payload::Part;
+
+constexpr unsigned kQuadsGrf = 1;
+constexpr unsigned kPixelMaskByte = 28;
+constexpr unsigned kPlaneBytes = 16;
+
+unsigned distance(System value, System first) { return unsigned(value) - unsigned(first); }
+
+// Varyings come first, in the order of their slots, so that no attribute needs a swizzle.
+unsigned first_read_slot(const StageContext& context) {
+  const bool reads_distances =
+      (context.varyings[ir::kClipDistance0] | context.varyings[ir::kClipDistance1]) != 0;
+  return reads_distances ? isa::gen::vue::kDistanceSlot : urb_slot(0, context);
+}
+
+unsigned varying_attributes(const StageContext& context) {
+  unsigned end = first_read_slot(context);
+  for (unsigned location = 0; location < ir::kLocationCount; ++location) {
+    if (context.varyings[location] != 0) end = std::max(end, urb_slot(location, context) + 1);
+  }
+  return end - first_read_slot(context);
+}
+
+}  // namespace
+
+unsigned urb_slot(unsigned location, const StageContext& context) {
+  using isa::gen::vue::kDistanceSlot;
+  if (location >= ir::kClipDistance0) return kDistanceSlot + location - ir::kClipDistance0;
+  const bool reads_distances =
+      (context.varyings[ir::kClipDistance0] | context.varyings[ir::kClipDistance1]) != 0;
+  return kDistanceSlot + (context.has_distances || reads_distances ? 2 : 0) + location;
+}
+
+void Selection::begin_program() {
+  switch (shader.info.stage) {
+    case isa::Stage::kCompute: result_.state = ComputeState{}; break;
+    case isa::Stage::kVertex: result_.state = VertexState{}; break;
+    case isa::Stage::kFragment: begin_fragment(); break;
+  }
+  set_float_controls();
+  if (std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
+        return instruction.op == Op::kLoadPrivate || instruction.op == Op::kStorePrivate;
+      })) {
+    begin_private_memory();
+  }
+}
+
+void Selection::begin_fragment() {
+  FragmentState& state = result_.state.emplace<FragmentState>();
+  state.attributes.count = varying_attributes(context_);
+  result_.surfaces.assign(render_target_count(), {Surface::Kind::kRenderTarget});
+  for (const ir::Instruction& instruction : shader.instructions) {
+    const Op op = instruction.op;
+    uses_running_flag_ |= op == Op::kTargetEffect || op == Op::kBallot;
+    state.kills_pixels |= op == Op::kTerminate || op == Op::kDemote;
+    tracks_live_pixels_ |=
+        op == Op::kIsHelper ||
+        (ir::has(op, ir::kEffect) && op != Op::kStoreOutput && op != Op::kStorePrivate);
+  }
+  uses_running_flag_ &= tracks_live_pixels_;
+  if (!tracks_live_pixels_) return;
+  free_flags_ = kLiveFlag;
+  emit(b, Opcode::kMov, kOneChannel, flag_bits(kLiveFlag, simd_),
+       {element(quads(), Type::kUW, kPixelMaskByte)});
+  if (uses_running_flag_) {
+    emit(b, Opcode::kMov, kOneChannel, flag_bits(kRunningFlag, simd_),
+         {constant(Type::kUW, low_bits(16))});
+  }
+}
+
+Operand Selection::quads() {
+  return payload_.input(Part::kFixed, kQuadsGrf, message_class(kGrfBytes));
+}
+
+// The chip has no local ids, so the driver pushes them.
+Operand Selection::thread_vector(ThreadVector vector) {
+  std::vector<ThreadVector>& vectors = result_.per_thread;
+  const size_t index = std::ranges::find(vectors, vector) - vectors.begin();
+  if (index == vectors.size()) vectors.push_back(vector);
+  return payload_.input(Part::kAfterConstants, index * simd_ / 8, message_class(4 * simd_));
+}
+
+Operand Selection::vertex_element(const isa::gen::VertexElement& element, unsigned component) {
+  auto& elements = std::get<VertexState>(result_.state).elements;
+  const size_t index = std::ranges::find(elements, element) - elements.begin();
+  if (index == elements.size()) elements.push_back(element);
+  return payload_.input(Part::kAfterConstants, 4 * index + component, value_class(32, 8));
+}
+
+Operand Selection::vertex_input(ir::Slot slot) {
+  return vertex_element({slot.location}, slot.component);
+}
+
+Operand Selection::system_value(System value) {
+  constexpr std::array<unsigned, 3> kWorkgroupIdWords{1, 6, 7};
+  const auto pushed = [&](Kind kind, uint32_t which = 0) { return payload_.push({{kind, which}}); };
+  const auto counted_from = [&](Kind first, unsigned component) {
+    const isa::gen::VertexElement ids{0,
+                                      {VertexComponent::kVertexId, VertexComponent::kInstanceId,
+                                       VertexComponent::kZero, VertexComponent::kZero}};
+    const Operand id = vertex_element(ids, component);
+    return compute(Opcode::kAdd, all_channels(), Type::kUD, {ud(id), ud(pushed(first))});
+  };
+  switch (value) {
+    case System::kLocalIdX:
+    case System::kLocalIdY:
+    case System::kLocalIdZ:
+    case System::kLocalIndex:
+      return thread_vector(static_cast<ThreadVector>(distance(value, System::kLocalIdX)));
+    case System::kWorkgroupIdX:
+    case System::kWorkgroupIdY:
+    case System::kWorkgroupIdZ: {
+      const unsigned word = kWorkgroupIdWords[distance(value, System::kWorkgroupIdX)];
+      return thread_header().slice(4 * word, 4);
+    }
+    case System::kWorkgroupCountX:
+    case System::kWorkgroupCountY:
+    case System::kWorkgroupCountZ:
+      return pushed(Kind::kGroupCount, distance(value, System::kWorkgroupCountX));
+    case System::kSubgroupId:
+      return compute(
+          Opcode::kShr, kOneChannel, Type::kUD,
+          {ud(thread_vector(ThreadVector::kLocalIndex).slice(0, 4)), ud(std::countr_zero(simd_))});
+    case System::kLane: return lane_index();
+    case System::kVertexIndex: return counted_from(Kind::kBaseVertex, 0);
+    case System::kInstanceIndex: return counted_from(Kind::kBaseInstance, 1);
+    case System::kBaseVertex: return pushed(Kind::kBaseVertex);
+    case System::kBaseInstance: return pushed(Kind::kBaseInstance);
+    case System::kDrawIndex: return pushed(Kind::kDrawIndex);
+    case System::kViewIndex: return pushed(Kind::kViewIndex);
+    default:
+      if (shader.info.stage != isa::Stage::kFragment) invalid("a built-in input of another stage");
+      return fragment_system_value(value);
+  }
+}
+
+Operand Selection::fragment_input(Operand& input, unsigned bytes) {
+  if (!input.is_value()) input = payload_.add_input(message_class(bytes));
+  return input;
+}
+
+// Each quad has the x and y of its first pixel, as words.
+Operand Selection::pixel_center(unsigned axis) {
+  constexpr unsigned kFirstQuadByte = 8;
+  const PushedWord near{.value = float_bits(0.5F)};
+  const PushedWord far{.value = float_bits(1.5F)};
+  const Operand within_quad =
+      payload_.push({near, axis == 0 ? far : near, axis == 0 ? near : far, far});
+  const Operand corner =
+      compute(Opcode::kMov, all_channels(), Type::kF,
+              {in_region(quads(), Type::kUW, {2, 4, 0}, kFirstQuadByte + 2 * axis)});
+  return compute(Opcode::kAdd, all_channels(), Type::kF,
+                 {typed(corner, Type::kF), in_region(within_quad, Type::kF, {0, 4, 1})});
+}
+
+Operand Selection::fragment_system_value(System value) {
+  constexpr uint32_t kQuadShifts = 0x44440000;
+  constexpr uint32_t kLayerMask = 0x7ff;
+  const Fields channels = all_channels();
+  isa::gen::AttributeSetup& setup = std::get<FragmentState>(result_.state).attributes;
+  switch (value) {
+    case System::kFragCoordX:
+    case System::kFragCoordY: return pixel_center(distance(value, System::kFragCoordX));
+    case System::kFragCoordZ: return fragment_input(source_depth_, 4 * simd_);
+    case System::kFragCoordW:
+      return compute(Opcode::kMath, channels.computing(MathFunction::kInv), Type::kF,
+                     {typed(fragment_input(source_w_, 4 * simd_), Type::kF)});
+    case System::kFrontFacing: {
+      const Operand back = compute(Opcode::kAsr, kOneChannel, Type::kD,
+                                   {element(thread_header(), Type::kW, 0), constant(Type::kW, 15)});
+      return compute(Opcode::kNot, kOneChannel, Type::kUD, {ud(back)});
+    }
+    case System::kLayer:
+      return compute(Opcode::kAnd, kOneChannel, Type::kUD,
+                     {element(thread_header(), Type::kUW, 2), constant(Type::kUW, kLayerMask)});
+    case System::kSampleId: {
+      const Operand shifted =
+          compute(Opcode::kShr, channels, Type::kUW,
+                  {in_region(quads(), Type::kUB, {1, 8, 0}), constant(Type::kUV, kQuadShifts)});
+      return compute(Opcode::kAnd, channels, Type::kUD,
+                     {typed(shifted, Type::kUW), constant(Type::kUW, 0xf)});
+    }
+    case System::kSampleMaskIn: return fragment_input(coverage_, 4 * simd_);
+    case System::kPointCoordX:
+    case System::kPointCoordY: {
+      if (setup.point_sprite == 0)
+        setup.point_sprite = uint32_t{1} << setup.count++ % isa::gen::kMaxAttributes;
+      const Operand coordinate =
+          plane(std::countr_zero(setup.point_sprite), distance(value, System::kPointCoordX));
+      return evaluate_plane(coordinate, {});
+    }
+    case System::kPrimitiveId:
+      if (!setup.primitive_id) setup.primitive_id = setup.count++;
+      return flat_value(plane(setup.primitive_id.value_or(0), 0));
+    default: invalid("a built-in input of another stage");
+  }
+}
+
+Operand Selection::plane(unsigned attribute, unsigned component) {
+  const Operand pair = payload_.input(Part::kAfterConstants, 2 * attribute + component / 2,
+                                      message_class(kGrfBytes));
+  return pair.slice(component % 2 * kPlaneBytes, kPlaneBytes);
+}
+
+Operand Selection::plane(ir::Slot slot) {
+  return plane(urb_slot(slot.location, context_) - first_read_slot(context_), slot.component);
+}
+
+Operand Selection::barycentrics(ir::Barycentric kind) {
+  const ir::SampleAt at = context_.state.samples > 1 ? kind.at : ir::SampleAt::kCenter;
+  return fragment_input(barycentrics_[(kind.perspective ? 0 : 3) + unsigned(at)], 8 * simd_);
+}
+
+Operand Selection::evaluate_plane(const Operand& plane, ir::Barycentric kind) {
+  return compute(Opcode::kPln, all_channels(), Type::kF,
+                 {element(plane, Type::kF, 0), typed(barycentrics(kind), Type::kF)});
+}
+
+// In the payload the two weights alternate, eight channels at a time.
+Operand Selection::barycentric_weight(Value value) {
+  const Value first = shader.producer(value);
+  const Operand both = barycentrics(shader[first].as<ir::Barycentric>());
+  const unsigned byte = (value.index - first.index) * kGrfBytes;
+  const std::array parts{both.slice(byte, kGrfBytes), both.slice(byte + 2 * kGrfBytes, kGrfBytes)};
+  return b.collect(value_class(32, simd_), {parts.data(), simd_ / 8});
+}
+
+Operand Selection::interpolate(Value at) {
+  const Operand coefficients = plane(shader[at].as<ir::Slot>());
+  const Value weights = shader.operand(at, 0);
+  if (shader.op(weights) == Op::kBarycentric && shader.operand(at, 1) == ir::result(weights, 1)) {
+    return evaluate_plane(coefficients, shader[weights].as<ir::Barycentric>());
+  }
+  Operand sum = flat_value(coefficients);
+  for (unsigned n = 0; n < 2; ++n) {
+    sum = compute(Opcode::kMad, all_channels(), Type::kF,
+                  {typed(sum, Type::kF), source(shader.operand(at, n), Type::kF),
+                   element(coefficients, Type::kF, 4 * n)});
+  }
+  return sum;
+}
+
+void Selection::lay_out_fragment_payload() {
+  auto& state = std::get<FragmentState>(result_.state);
+  isa::gen::AttributeSetup& setup = state.attributes;
+  if (setup.count > isa::gen::kMaxAttributes)
+    unsupported("over {} fragment inputs", isa::gen::kMaxAttributes);
+  const unsigned first_slot = first_read_slot(context_);
+  setup.read_offset = first_slot / 2;
+  setup.constant_interpolation = context_.flat_locations << (urb_slot(0, context_) - first_slot);
+  if (setup.primitive_id) setup.constant_interpolation |= 1U << *setup.primitive_id;
+  // The chip hangs on a payload of nothing but the header.
+  if (setup.count == 0 && result_.pushed.empty()) payload_.push({{}});
+
+  state.simd = simd_;
+  for (unsigned n = 0; n < barycentrics_.size(); ++n)
+    state.barycentrics |= barycentrics_[n].is_value() << n;
+  state.uses_source_depth = source_depth_.is_value();
+  state.uses_source_w = source_w_.is_value();
+  state.uses_coverage_mask = coverage_.is_value();
+  state.constant_registers = payload_.close_constants();
+  state.per_sample = runs_per_sample(shader.info, context_.state);
+  state.early_tests = shader.info.early_fragment_tests;
+
+  const isa::gen::FragmentPayload layout = fragment_payload(state);
+  const auto place = [&](const Operand& input, unsigned grf) {
+    if (input.is_value()) payload_.place(input, Part::kFixed, grf);
+  };
+  for (unsigned n = 0; n < barycentrics_.size(); ++n)
+    place(barycentrics_[n], layout.halves[0].barycentrics[n]);
+  place(source_depth_, layout.halves[0].source_depth);
+  place(source_w_, layout.halves[0].source_w);
+  place(coverage_, layout.halves[0].coverage_mask);
+  payload_.define_inputs(layout.constants);
+}
+
+void Selection::lay_out_payload() {
+  const ir::ShaderInfo& info = shader.info;
+  if (auto* vertex = std::get_if<VertexState>(&result_.state)) {
+    vertex->constant_registers = payload_.close_constants();
+    vertex->clip_distances = info.clip_distances;
+    vertex->cull_distances = info.cull_distances;
+    return payload_.define_inputs(isa::gen::kFirstVertexConstantRegister);
+  }
+  auto* state = std::get_if<ComputeState>(&result_.state);
+  if (state == nullptr) return lay_out_fragment_payload();
+  state->simd = simd_;
+  state->threads = divide_up(info.invocations(), simd_);
+  state->right_execution_mask = low_bits((info.invocations() - 1) % simd_ + 1);
+  state->cross_thread_registers = payload_.close_constants();
+  state->per_thread_registers = result_.per_thread.size() * simd_ / 8;
+  state->shared_bytes = isa::gen::shared_allocation(info.shared_bytes);
+  state->local_size = info.workgroup_size;
+  payload_.define_inputs(1);
+}
+
+}  // namespace lockstep::compiler::gen

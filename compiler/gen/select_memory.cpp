@@ -1,0 +1,404 @@
+// Surfaces, the sending of messages, and buffer, shared and private memory.
+#include <algorithm>
+
+#include "compiler/gen/select.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::gen {
+namespace {
+
+using isa::gen::DataMessage;
+using isa::gen::DataOp;
+using Kind = PushedWord::Kind;
+
+constexpr uint32_t kSurfaceStateBytes = 64;
+constexpr uint32_t kSurfaceAddressByte = 32;
+// An extended descriptor has the surface state's offset, in its own units, from bit 12.
+constexpr uint32_t kBindlessShift = 6;
+constexpr uint32_t kSecondLengthShift = 6;
+constexpr unsigned kExtendedDescriptorByte = 4;  // In a0.
+constexpr uint32_t kBarrierIdMask = 0x8f000000;
+
+// Stands for the first dword of private memory, until that is known.
+constexpr PushedWord kPrivateBasePlaceholder{.resource = {.set = 1}};
+
+bool is_any(Op op, Op a, Op b, Op c) { return op == a || op == b || op == c; }
+
+}  // namespace
+
+isa::gen::AtomicOp atomic_operation(ir::AtomicOp op) {
+  using enum isa::gen::AtomicOp;
+  constexpr std::array kOperations{kAdd, kSignedMin, kUnsignedMin, kSignedMax, kUnsignedMax,
+                                   kAnd, kOr,        kXor,         kExchange,  kCompareExchange};
+  return kOperations[static_cast<size_t>(op)];
+}
+
+// For a descriptor with a constant index. One past the end stands for the last.
+Resource Selection::resource_of(Value descriptor) const {
+  const auto binding = shader[descriptor].as<ir::Binding>();
+  const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
+  const uint64_t element = shader.constant(shader.operand(descriptor, 0)).value_or(0);
+  const uint32_t last =
+      layout.kind == DescriptorKind::kInlineUniformBlock ? 0 : std::max(layout.count, 1U) - 1;
+  return {binding.set, binding.binding, static_cast<uint32_t>(std::min<uint64_t>(element, last))};
+}
+
+// Where a descriptor lies, from the start of the heap.
+Operand Selection::descriptor_offset(Value descriptor, uint32_t within) {
+  const auto binding = shader[descriptor].as<ir::Binding>();
+  const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
+  const bool dynamic = layout.is_dynamic();
+  Operand base = payload_.push({dynamic ? PushedWord{Kind::kDynamicTableOffset}
+                                        : PushedWord{Kind::kSetOffset, binding.set}});
+  const uint32_t stride = dynamic ? kSurfaceStateBytes : layout.stride;
+  uint32_t offset = (dynamic ? layout.dynamic_index * stride : layout.offset) + within;
+  if (binding.use == ir::DescriptorUse::kSampler) offset += layout.sampler_offset;
+
+  const Value index = shader.operand(descriptor, 0);
+  if (shader.is_constant(index)) {
+    offset += resource_of(descriptor).element * stride;
+  } else {
+    const Operand scaled = compute(Opcode::kMul, kOneChannel, Type::kUD,
+                                   {source(index, Type::kUD), constant(Type::kUW, stride)});
+    base = compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(scaled)});
+  }
+  return offset == 0 ? base : compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(offset)});
+}
+
+Selection::SurfaceRef Selection::surface_of(Value descriptor) {
+  if (shader.is_constant(shader.operand(descriptor, 0))) {
+    const std::optional<uint8_t> index = payload_.surface({.resource = resource_of(descriptor)});
+    if (index) return {*index};
+  }
+  const Operand offset = descriptor_offset(descriptor);
+  return {isa::gen::kBindlessSurface,
+          compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(offset), ud(kBindlessShift)})};
+}
+
+// The parameters of one send, each padded to whole registers.
+Operand Selection::gather_payload(std::span<const Operand> parts, const Fields& group,
+                                  unsigned channels) {
+  if (parts.empty()) return {};
+  std::array<Operand, 2 * kMaxParameters> pieces;
+  size_t count = 0;
+  unsigned total = 0;
+  for (const Operand& part : parts) {
+    const unsigned element_bytes = std::max(part.bytes / channels, 4U);
+    const unsigned bytes = element_bytes * group.exec_size;
+    const unsigned padded = element_bytes * std::max<unsigned>(group.exec_size, 8);
+    pieces[count++] = part.kind == Operand::kNone
+                          ? Operand::undefined(bytes)
+                          : part.slice(element_bytes * group.first_channel, bytes);
+    if (padded > bytes) pieces[count++] = Operand::undefined(padded - bytes);
+    total += padded;
+  }
+  const Operand& first = pieces[0];
+  if (count == 1 && program.is_whole(first)) return first;
+  return b.collect(message_class(total, 4 * group.exec_size), {pieces.data(), count});
+}
+
+Selection::Results Selection::send(const Message& message) {
+  const unsigned channels = message.channels.exec_size;
+  const unsigned width = std::min(channels, message.max_channels);
+  const unsigned simd = std::max(width, 8U);
+  std::array<std::array<Operand, 4>, 4> parts;  // By result, then by send.
+  for (unsigned first = 0; first < channels; first += width) {
+    Fields fields = message.channels.group(first, width);
+    const bool has_header = message.header.is_value();
+    Operand payload = gather_payload(message.address, fields, channels);
+    Operand second = gather_payload(message.data, fields, channels);
+    if (has_header && second.is_value()) {
+      payload =
+          b.collect(message_class(kGrfBytes + payload.bytes), std::array{message.header, payload});
+    } else if (has_header) {
+      second = std::exchange(payload, message.header);
+    }
+    describe(message, simd, fields);
+    if (message.surface.bindless_handle.is_value()) {
+      fields.extended_in_a0 = true;
+      const uint32_t rest = uint32_t(fields.sfid) | second.bytes / kGrfBytes << kSecondLengthShift;
+      emit(b, Opcode::kOr, kOneChannel,
+           element(arf(isa::gen::Arf::kAddress), Type::kUD, kExtendedDescriptorByte),
+           {ud(message.surface.bindless_handle), ud(rest)});
+    }
+    const Operand response = message.results == 0
+                                 ? Operand()
+                                 : b.temp(message_class(4 * simd * message.results, 4 * simd));
+    mir::Instruction& instruction = emit_send(b, fields, response, payload, second, has_header);
+    instruction.reads |= message.reads;
+    instruction.writes |= message.writes;
+
+    Results results{response};
+    if (message.results > 1)
+      b.split(response, value_class(32, simd), {results.data(), message.results});
+    if (message.results == 1) program[response.value()].type = value_class(32, simd);
+    if (width == channels) return results;
+    for (unsigned n = 0; n < message.results; ++n) parts[n][first / width] = results[n];
+  }
+  Results results;
+  for (unsigned n = 0; n < message.results; ++n) {
+    results[n] = b.collect(value_class(32, channels), {parts[n].data(), channels / width});
+  }
+  return results;
+}
+
+void Selection::describe(const Message& message, unsigned simd, Fields& fields) {
+  if (const auto* sampler = std::get_if<isa::gen::SamplerMessage>(&message.function)) {
+    isa::gen::SamplerMessage function = *sampler;
+    function.simd = simd;
+    function.surface = message.surface.index;
+    fields.sfid = Sfid::kSampler;
+    fields.descriptor = encode(function);
+    return;
+  }
+  DataMessage function = std::get<DataMessage>(message.function);
+  function.simd = simd;
+  function.surface = message.surface.index;
+  function.high_slots = fields.first_channel % 16 == 8;
+  fields.sfid = function.sfid();
+  fields.descriptor = encode(function);
+}
+
+Operand Selection::header_from(const Operand& contents) {
+  const Operand header = b.temp(message_class(kGrfBytes));
+  emit(b, Opcode::kMov, Fields::unmasked(8), ud(header), {ud(contents)});
+  return header;
+}
+
+void Selection::set_header_word(const Operand& header, unsigned word, const Operand& value) {
+  emit(b, Opcode::kMov, kOneChannel, ud(header.slice(4 * word, 4).update()), {ud(value)});
+}
+
+// What lies at constant offsets is pushed, while there is room.
+void Selection::load_constants(Value at) {
+  const ir::Instruction& load = shader[at];
+  const ir::Values operands = shader.operands(at);
+  const bool is_push = load.op == Op::kLoadPush;
+  const std::optional<uint64_t> offset = shader.constant(operands.back());
+  bool all_pushed = offset && (is_push || shader.is_constant(shader.operand(operands[0], 0)));
+  for (unsigned n = 0; all_pushed && n < load.results; ++n) {
+    if (uses_[at.index + n] == 0) continue;
+    const auto byte = static_cast<uint32_t>(offset.value_or(0) + n * load.bits / 8);
+    const std::optional<Operand> word = payload_.try_push(
+        is_push ? PushedWord{Kind::kPushConstant, byte & ~3U}
+                : PushedWord{Kind::kUniform, byte & ~3U, resource_of(operands[0])});
+    all_pushed = word.has_value();
+    if (!word) break;
+    bind(ir::result(at, n), byte % 4 == 0 ? *word
+                                          : compute(Opcode::kShr, kOneChannel, Type::kUD,
+                                                    {ud(*word), ud(byte % 4 * 8)}));
+  }
+  if (all_pushed) return;
+  if (load.results <= Results().size()) return access_memory(at);
+  load_block(at, surface_of_access(at), lanes(operands.back(), kOneChannel));
+}
+
+void Selection::load_block(Value at, const SurfaceRef& surface, const Operand& offset) {
+  constexpr unsigned kOffsetWord = 2;
+  const unsigned results = shader[at].results;
+  const auto bytes = static_cast<uint16_t>(std::bit_ceil(4 * results));
+  const Operand header = header_from(Operand::constant(0));
+  set_header_word(header, kOffsetWord, offset);
+  // The response is as long as that of a message with one dword for each of so many channels.
+  const Operand block =
+      send({.channels = Fields::unmasked(bytes / 4),
+            .surface = surface,
+            .header = header,
+            .results = 1,
+            .function = DataMessage{.op = DataOp::kUnalignedBlock, .bytes = bytes}})[0];
+  for (unsigned n = 0; n < results; ++n) bind(ir::result(at, n), block.slice(4 * n, 4));
+}
+
+Selection::SurfaceRef Selection::surface_of_access(Value at) {
+  const Op op = shader.op(at);
+  if (ir::address_operands(op) == 2) return surface_of(shader.operand(at, 0));
+  if (is_any(op, Op::kLoadShared, Op::kStoreShared, Op::kAtomicShared))
+    return {isa::gen::kSharedMemorySurface};
+  if (op != Op::kLoadPush) return {isa::gen::kStatelessSurface};
+  const std::optional<uint8_t> index = payload_.surface({Surface::Kind::kPushConstants});
+  if (!index) unsupported("push constants beside {} other surfaces", result_.surfaces.size());
+  return {*index};
+}
+
+// Helper pixels must not write.
+std::optional<Flag> Selection::live_pixels() const {
+  return tracks_live_pixels_ ? std::optional(Flag{kLiveFlag}) : std::nullopt;
+}
+
+// A lane's dwords are interleaved with those of the others. An index past the end is clamped, so
+// that it cannot reach a spill or another thread.
+void Selection::address_private(Value at, Message& message, Operand& address) {
+  const Fields channels = all_channels();
+  const Value offset = shader.operand(at, 0);
+  const uint32_t array = shader[at].as<ir::Memory>().array;
+  const uint32_t size = shader.info.arrays[array].bytes;
+  const bool in_bytes = std::get<DataMessage>(message.function).op == DataOp::kByteScattered;
+  const unsigned shift = std::countr_zero(simd_) - (in_bytes ? 0 : 2);
+  const Fields fields = channels_of(offset);
+  const auto apply = [&](Opcode opcode, const Fields& how, const Operand& x, const Operand& y) {
+    return compute(opcode, how, Type::kUD, {ud(x), ud(y)});
+  };
+  Operand base = private_lane_base_;
+  if (in_bytes) base = apply(Opcode::kShl, channels, base, ud(2));
+  message.header = private_header_;
+
+  if (const std::optional<uint64_t> known = shader.constant(offset)) {
+    const uint32_t byte = array_offsets_[array] + std::min<uint64_t>(*known, size - 1);
+    address = apply(Opcode::kAdd, channels, base,
+                    ud(((byte & ~3U) << shift) + (in_bytes ? byte % 4 : 0)));
+    return;
+  }
+  const unsigned bytes = in_bytes ? std::get<DataMessage>(message.function).bytes : 4;
+  Operand byte =
+      apply(Opcode::kSel, fields.testing(Condition::kLess), held(offset), ud(size - bytes));
+  if (array_offsets_[array] != 0)
+    byte = apply(Opcode::kAdd, fields, byte, ud(array_offsets_[array]));
+  if (in_bytes) {
+    base = apply(Opcode::kAdd, channels, base, apply(Opcode::kAnd, fields, byte, ud(3)));
+    byte = apply(Opcode::kAnd, fields, byte, ud(~3U));
+  }
+  address = apply(Opcode::kAdd, channels, base, apply(Opcode::kShl, fields, byte, ud(shift)));
+}
+
+void Selection::begin_private_memory() {
+  constexpr unsigned kSizeWord = 3;
+  constexpr unsigned kBaseWord = 5;
+  array_offsets_.assign(1, 0);
+  for (const ir::PrivateArray& array : shader.info.arrays) {
+    if (array_offsets_.back() > isa::gen::kMaxScratchBytes) break;
+    array_offsets_.push_back(array_offsets_.back() + array.bytes);
+  }
+  if (array_offsets_.back() > isa::gen::kMaxScratchBytes / simd_) {
+    unsupported("over {} bytes of private arrays", isa::gen::kMaxScratchBytes / simd_);
+  }
+  private_header_ = header_from(Operand::constant(0));
+  for (const auto& [word, mask] : {std::pair{kSizeWord, 0xfU}, {kBaseWord, ~0x3ffU}}) {
+    emit(b, Opcode::kAnd, kOneChannel, ud(private_header_.slice(4 * word, 4).update()),
+         {element(thread_header(), Type::kUD, 4 * word), ud(mask)});
+  }
+  const Operand first_dword = payload_.push({kPrivateBasePlaceholder});
+  private_lane_base_ =
+      compute(Opcode::kAdd, all_channels(), Type::kUD, {ud(lane_index()), ud(first_dword)});
+}
+
+uint32_t Selection::place_private_arrays(uint32_t spill_bytes) {
+  const uint32_t start = align_up(spill_bytes, kGrfBytes);
+  if (array_offsets_.empty()) return start;
+  std::ranges::replace(result_.pushed, kPrivateBasePlaceholder, PushedWord{.value = start / 4});
+  return start + array_offsets_.back() * simd_;
+}
+
+void Selection::access_memory(Value at) {
+  const ir::Instruction& access = shader[at];
+  const Op op = access.op;
+  const ir::Values operands = shader.operands(at);
+  const ir::Values data = operands.subspan(ir::address_operands(op));
+  const bool is_atomic = is_any(op, Op::kAtomicBuffer, Op::kAtomicGlobal, Op::kAtomicShared);
+  const bool is_private = op == Op::kLoadPrivate || op == Op::kStorePrivate;
+  const bool writes = !data.empty();
+  const unsigned bits = writes ? shader.bits(data[0]) : access.bits;
+  const auto is_uniform_operand = [&](Value operand) { return is_uniform(operand); };
+  const bool once = !is_atomic && !is_private && !(writes && tracks_live_pixels_) &&
+                    std::ranges::all_of(operands, is_uniform_operand);
+  const Fields channels = once ? kOneChannel : all_channels();
+
+  Message message{.channels = writes && !is_private ? channels.where(live_pixels()) : channels,
+                  .surface = surface_of_access(at),
+                  .results = used_results(at)};
+  if (!writes && message.results == 0) return;
+  DataMessage function{
+      .write = writes && !is_atomic,
+      .channels = static_cast<uint8_t>(low_bits(writes ? data.size() : message.results)),
+      .bytes = static_cast<uint16_t>(bits / 8),
+      .a64 = is_any(op, Op::kLoadGlobal, Op::kStoreGlobal, Op::kAtomicGlobal)};
+  function.op = is_atomic    ? DataOp::kUntypedAtomic
+                : bits < 32  ? DataOp::kByteScattered
+                : is_private ? DataOp::kDwordScattered
+                             : DataOp::kUntyped;
+  function.atomic = atomic_operation(access.as<ir::Memory>().atomic);
+  function.returns = message.results != 0;
+  if (is_atomic && function.a64) message.max_channels = 8;
+  message.function = function;
+
+  const bool is_shared = message.surface.index == isa::gen::kSharedMemorySurface;
+  const uint8_t order = is_private ? kScratchOrder : is_shared ? kSharedOrder : kGlobalOrder;
+  const uint8_t flags = access.as<ir::Memory>().access;
+  if (writes || (flags & ir::kCoherent) != 0) {
+    message.writes = order;
+  } else if (!ir::has(op, ir::kPure) && (flags & ir::kReadOnly) == 0) {
+    message.reads = order;
+  }
+
+  Operand address;
+  if (is_private) {
+    address_private(at, message, address);
+  } else {
+    address = lanes(operands[ir::address_operands(op) - 1], channels);
+  }
+  Results values;
+  for (size_t n = 0; n < data.size(); ++n) {
+    // Compare-exchange wants what it compares with first.
+    values[n] = message_data(data[is_atomic ? data.size() - 1 - n : n], channels, {&address, 1});
+  }
+  message.address = {&address, 1};
+  message.data = {values.data(), data.size()};
+  bind_results(at, send(message), channels);
+}
+
+// A dword for each channel, in other registers than the address: the two payloads may not overlap.
+Operand Selection::message_data(Value value, const Fields& channels,
+                                std::span<const Operand> address) {
+  if (shader.bits(value) == 16) {
+    return compute(Opcode::kMov, channels, Type::kUD, {source_or_immediate(value, Type::kUW)});
+  }
+  const Operand data = lanes(value, channels);
+  const bool shared = std::ranges::any_of(address, [&](const Operand& part) {
+    return data.is_value() && part.is_value() && data.bits == part.bits;
+  });
+  return shared ? compute(Opcode::kMov, channels, Type::kUD, {ud(data)}) : data;
+}
+
+// Read from the surface state.
+Operand Selection::buffer_address(Value at) {
+  const Operand heap = payload_.push({{Kind::kHeapAddress, 0}, {Kind::kHeapAddress, 1}});
+  const Operand offset = descriptor_offset(shader.operand(at, 0), kSurfaceAddressByte);
+  const Operand address =
+      compute(Opcode::kAdd, kOneChannel, Type::kUQ, {typed(heap, Type::kUQ), ud(offset)});
+  const Results halves = send({.channels = kOneChannel,
+                               .address = {&address, 1},
+                               .results = 2,
+                               .function = DataMessage{.channels = 0b11, .a64 = true}});
+  return b.collect(value_class(64, 1), std::array{halves[0].slice(0, 4), halves[1].slice(0, 4)});
+}
+
+void Selection::barrier(Value at) {
+  constexpr unsigned kBarrierIdWord = 2;
+  constexpr uint8_t kMemoryOrder = kGlobalOrder | kSharedOrder;
+  const auto barrier = shader[at].as<ir::Barrier>();
+  const bool has_peers = shader.info.invocations() > simd_;
+  emit(b, kOrdering, kOneChannel).writes |= kMemoryOrder;
+  if (barrier.memory > ir::Scope::kSubgroup && (barrier.global || (barrier.shared && has_peers))) {
+    const DataMessage fence{.op = DataOp::kFence, .returns = true};
+    Fields fields = kOneChannel;
+    fields.sfid = fence.sfid();
+    fields.descriptor = encode(fence);
+    const Operand done = b.temp(message_class(kGrfBytes));
+    emit_send(b, fields, done, thread_header(), {}, true).writes |= kMemoryOrder;
+    // Reading the response is what waits for it.
+    emit(b, Opcode::kMov, kOneChannel, null(Type::kUD), {ud(done.slice(0, 4))}).writes |=
+        kMemoryOrder;
+  }
+  if (barrier.execution < ir::Scope::kWorkgroup || !has_peers) return;
+
+  std::get<isa::gen::ComputeState>(result_.state).barrier = true;
+  const Operand payload = header_from(Operand::constant(0));
+  emit(b, Opcode::kAnd, kOneChannel, ud(payload.slice(4 * kBarrierIdWord, 4).update()),
+       {element(thread_header(), Type::kUD, 4 * kBarrierIdWord), ud(kBarrierIdMask)});
+  Fields fields = kOneChannel;
+  fields.sfid = Sfid::kGateway;
+  fields.descriptor = isa::gen::kBarrierDescriptor;
+  emit_send(b, fields, {}, payload).writes |= kMemoryOrder;
+  emit(b, Opcode::kWait, kOneChannel).writes |= kMemoryOrder;
+}
+
+}  // namespace lockstep::compiler::gen

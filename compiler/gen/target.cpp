@@ -1,0 +1,175 @@
+#include "compiler/gen/target.h"
+
+#include <algorithm>
+
+#include "isa/gen/message.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::gen {
+namespace {
+
+// What the 12 bits of a scratch message's offset reach.
+constexpr uint32_t kMaxSpillBytes = 4096 * kGrfBytes;
+
+// Dwords, for an operand of a NoMask copy.
+Operand dwords(const Operand& operand, unsigned byte = 0) {
+  return in_region(operand, Type::kUD,
+                   operand.is_constant() ? isa::gen::kScalar : isa::gen::kPacked, byte);
+}
+
+void copy(mir::Builder& b, const Operand& to, const Operand& from, unsigned bytes) {
+  emit(b, Opcode::kMov, Fields::unmasked(bytes / 4), to, {from});
+}
+
+// The message takes its base from a header, for which r0 serves as it is.
+void access_scratch(mir::Builder& b, bool write, uint32_t offset, const Operand& registers) {
+  if (offset >= kMaxSpillBytes) unsupported("over {} bytes of spills in a thread", kMaxSpillBytes);
+  const isa::gen::DataMessage message{.op = isa::gen::DataOp::kScratchBlock,
+                                      .write = write,
+                                      .bytes = registers.bytes,
+                                      .scratch_offset = static_cast<uint16_t>(offset / kGrfBytes)};
+  Fields fields = Fields::unmasked(registers.bytes / 4);
+  fields.sfid = message.sfid();
+  fields.descriptor = encode(message);
+  emit_send(b, fields, write ? Operand() : registers, thread_header(),
+            write ? registers : Operand(), true)
+      .writes |= kScratchOrder;
+}
+
+void reload(mir::Builder& b, const Operand& to, uint32_t offset) {
+  if (to.bytes >= kGrfBytes && to.reg % kGrfBytes == 0) return access_scratch(b, false, offset, to);
+  const Operand staging = fixed_grf(kStagingGrf);
+  access_scratch(b, false, offset, staging);
+  copy(b, dwords(to), dwords(staging, offset % kGrfBytes), to.bytes);
+}
+
+void spill(mir::Builder& b, const Operand& slot, const Operand& from) {
+  if (from.file == kGrf && slot.bytes >= kGrfBytes && from.reg % kGrfBytes == 0) {
+    return access_scratch(b, true, slot.reg, from);
+  }
+  // Slots smaller than a register share one, so the rest of it is read first.
+  const Operand staging = fixed_grf(kStagingGrf);
+  if (slot.bytes < kGrfBytes) access_scratch(b, false, slot.reg, staging);
+  copy(b, dwords(staging, slot.reg % kGrfBytes), dwords(from), slot.bytes);
+  access_scratch(b, true, slot.reg, staging);
+}
+
+// Within scratch. The staging register holds the source, so a small slot goes by way of acc0.
+void move_slot(mir::Builder& b, const Operand& to, const Operand& from) {
+  const Operand staging = fixed_grf(kStagingGrf);
+  access_scratch(b, false, from.reg, staging);
+  if (to.bytes == kGrfBytes) return access_scratch(b, true, to.reg, staging);
+  const Operand accumulator = arf(isa::gen::Arf::kAccumulator);
+  for (unsigned byte = 0; byte < to.bytes; byte += 4) {
+    if (byte != 0) access_scratch(b, false, from.reg, staging);
+    copy(b, dwords(accumulator), dwords(staging, from.reg % kGrfBytes + byte), 4);
+    spill(b, to.slice(byte, 4), accumulator);
+  }
+}
+
+uint16_t message_latency(const Fields& fields) {
+  constexpr uint16_t kSamplerLatency = 200;
+  constexpr uint16_t kDataLatency = 100;
+  return fields.sfid == Sfid::kSampler ? kSamplerLatency : kDataLatency;
+}
+
+}  // namespace
+
+Target::Target(unsigned simd, uint32_t max_registers) : simd_(simd) {
+  const uint32_t all = kAllocatedGrfs * kGrfBytes;
+  const uint32_t budget =
+      max_registers == 0 ? all : std::min(max_registers, kAllocatedGrfs) * kGrfBytes;
+  files = {{.name = "r",
+            .bytes = all,
+            .budget = budget,
+            .ceiling = all,
+            .max_move = 2 * kGrfBytes,
+            .round_robin = true,
+            .spills_to = kScratch},
+           {.name = "scratch", .max_move = 2 * kGrfBytes, .memory = true}};
+}
+
+void Target::emit_move(mir::Builder& b, const Operand& to, const Operand& from) {
+  const bool to_scratch = to.file == kScratch;
+  const bool from_scratch = from.in_registers() && from.file == kScratch;
+  if (!to_scratch && !from_scratch) return copy(b, dwords(to), dwords(from), to.bytes);
+
+  // A message moves whole registers; anything else goes through the one staging register.
+  const auto fits = [&](const Operand& side) {
+    if (!side.in_registers()) return to.bytes <= kGrfBytes;
+    return to.bytes < kGrfBytes ? side.reg % to.bytes == 0 : side.reg % kGrfBytes == 0;
+  };
+  if (!fits(to) || !fits(from) || (to_scratch && from_scratch && to.bytes > kGrfBytes)) {
+    const unsigned half = to.bytes / 2;
+    emit_move(b, to.slice(0, half), from.slice(0, half));
+    return emit_move(b, to.slice(half, half), from.slice(half, half));
+  }
+  if (to_scratch && from_scratch) return move_slot(b, to, from);
+  return to_scratch ? spill(b, to, from) : reload(b, to, from.reg);
+}
+
+void Target::emit_swap(mir::Builder& b, const Operand& x, const Operand& y) {
+  if (x.file == kScratch) {
+    // Rare enough to go a dword at a time, by way of the two accumulators.
+    const Operand kept = arf(isa::gen::Arf::kAccumulator, 1);
+    for (unsigned byte = 0; byte < x.bytes; byte += 4) {
+      reload(b, Operand::special(kept.bits, 4), x.reg + byte);
+      move_slot(b, x.slice(byte, 4), y.slice(byte, 4));
+      spill(b, y.slice(byte, 4), kept);
+    }
+    return;
+  }
+  const Fields fields = Fields::unmasked(x.bytes / 4);
+  for (const Operand& target : {x, y, x}) {
+    emit(b, Opcode::kXor, fields, dwords(target), {dwords(x), dwords(y)});
+  }
+}
+
+void Target::merge_lanes(mir::Builder& b, const Operand& to, const Operand& from) {
+  if (is_scalar(to)) return copy(b, dwords(to), dwords(from), to.bytes);
+  const Fields fields = Fields::masked(simd_);
+  const Type type = unsigned_type(8 * to.bytes / simd_);
+  if (!from.is_constant())
+    return void(emit(b, Opcode::kMov, fields, typed(to, type), {typed(from, type)}));
+  const uint32_t bits = type == Type::kUW ? from.bits & low_bits(16) : from.bits;
+  // The only 64-bit constant that reaches a phi as such is 0.
+  emit(b, Opcode::kMov, fields, typed(to, type),
+       {constant(type == Type::kUQ ? Type::kUD : type, bits)});
+}
+
+bool Target::writes_only_active_lanes(const mir::Instruction& instruction) const {
+  if (instruction.is_pseudo() || instruction.def_count != 1) return false;
+  const auto fields = instruction.fields<Fields>();
+  const Operand& dst = instruction.def();
+  const View view = view_of(dst);
+  return !fields.no_mask && fields.exec_size == simd_ &&
+         instruction.opcode != uint16_t(Opcode::kSend) && !dst.has(Operand::kUpdate) &&
+         view.horizontal == 1 && size_of(view.type) * simd_ == dst.bytes;
+}
+
+// After Mesa's brw_ir_performance.cpp. Other threads hide most of a message's time.
+mir::Timing Target::timing(const mir::Instruction& instruction) const {
+  constexpr uint16_t kAluLatency = 8;
+  constexpr uint16_t kMathLatency = 16;
+  const auto fields = instruction.fields<Fields>();
+  const auto issue = static_cast<uint16_t>(2 * divide_up(fields.exec_size, 8U));
+  switch (static_cast<Opcode>(instruction.opcode)) {
+    case Opcode::kSend:
+    case Opcode::kSendc: return {issue, message_latency(fields)};
+    case Opcode::kMath:
+      return {static_cast<uint16_t>(2 * issue), static_cast<uint16_t>(2 * issue + kMathLatency)};
+    default: return {issue, static_cast<uint16_t>(issue + kAluLatency)};
+  }
+}
+
+std::string Target::opcode_name(const mir::Instruction& instruction) const {
+  constexpr std::array kOwnNames{"mul_high", "indirect_mov", "leave_if_dead", "ordering"};
+  const auto opcode = static_cast<Opcode>(instruction.opcode);
+  const auto fields = instruction.fields<Fields>();
+  const std::string_view name =
+      opcode >= kMulHigh ? kOwnNames[instruction.opcode - uint16_t(kMulHigh)] : info(opcode).name;
+  return fmt::format("{}{}({})", fields.no_mask ? "(W)" : "", name, fields.exec_size);
+}
+
+}  // namespace lockstep::compiler::gen
