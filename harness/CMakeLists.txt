@@ -1,3 +1,5 @@
+add_subdirectory(events)
+add_subdirectory(shim)
 add_subdirectory(script)
 add_subdirectory(runner)
 add_subdirectory(report)

@@ -57,6 +57,7 @@ class Shader {
   explicit Shader(Definition definition) : definition_(std::move(definition)) {}
 
   const Interface& interface() const { return definition_.interface; }
+  isa::CodeView code() const { return definition_.code; }
   const hazard::Rules* rules() const { return definition_.rules.get(); }
   const hazard::Verdict& verdict() const;
   const timing::Description& timing() const;

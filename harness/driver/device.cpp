@@ -1,12 +1,11 @@
 // Devices, their options, and where their reports go.
 #include "harness/driver/device.h"
 
-#include <charconv>
 #include <cstdio>
-#include <cstdlib>
 
 #include "harness/driver/queue.h"
 #include "harness/driver/resources.h"
+#include "harness/events/events.h"
 
 namespace lockstep::harness::driver {
 
@@ -18,44 +17,15 @@ namespace {
 
 constexpr uint64_t kUploadBytes = 64 << 10;
 
-const char* environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : nullptr;
-}
-
-uint32_t environment_number(const char* name) {
-  const char* value = environment(name);
-  if (value == nullptr) return 0;
-  const std::string_view text = value;
-  uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) invalid("{} is '{}', not a number", name, text);
-  return number;
-}
-
-void apply_run_options(const RunOptions& changes, emu::Options& options) {
-  if (changes.threads != 0) options.threads = changes.threads;
-  if (changes.instruction_limit != 0) options.max_wave_instructions = changes.instruction_limit;
-  std::string_view rules = changes.allowed_rules != nullptr ? changes.allowed_rules : "";
-  while (!rules.empty()) {
-    const std::string_view rule = rules.substr(0, rules.find(','));
-    options.allowed_rules.emplace_back(rule);
-    rules.remove_prefix(std::min(rule.size() + 1, rules.size()));
-  }
-}
-
 // The environment sets the defaults.
 VkResult set_options(VkDevice handle, const DeviceOptions* options) {
   Device& device = *from(handle);
   device.compile_options = {};
-  device.run_options = {};
-  apply({environment("LOCKSTEP_ALLOCATOR"), environment("LOCKSTEP_DEBUG"),
-         environment_number("LOCKSTEP_MAX_REGISTERS")},
+  apply({events::environment("LOCKSTEP_ALLOCATOR"), events::environment("LOCKSTEP_DEBUG"),
+         events::environment_number("LOCKSTEP_MAX_REGISTERS")},
         device.compile_options);
-  apply_run_options({environment("LOCKSTEP_ALLOW"), environment_number("LOCKSTEP_THREADS")},
-                    device.run_options);
   apply(options->compile, device.compile_options);
-  apply_run_options(options->run, device.run_options);
+  device.run_options = events::emulator_options(options->run);
   device.timing = options->run.timing;
   device.callback = options->callback;
   device.user_data = options->user_data;
@@ -159,14 +129,6 @@ std::string describe(const Device& device, const Event& event) {
   return text + (event.stage != 0 ? ": " : "") + event.message;
 }
 
-bool append_to_log(const std::string& text) {
-  const char* path = environment("LOCKSTEP_LOG");
-  std::FILE* log = path != nullptr ? std::fopen(path, "ae") : nullptr;
-  if (log == nullptr) return false;
-  const bool written = std::fprintf(log, "%s\n", text.c_str()) > 0;
-  return std::fclose(log) == 0 && written;
-}
-
 }  // namespace
 
 void apply(const CompileOptions& changes, compiler::Options& options) {
@@ -203,7 +165,7 @@ void Device::report(const Event& event) {
                      : VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
       VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
       message);
-  if (!append_to_log(text) && !heard) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
+  if (!events::append_to_log(text) && !heard) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
 }
 
 EntryPoints device_entry_points() {

@@ -1,0 +1,1 @@
+lockstep_library(lockstep_harness_events FOLDERS . USES lockstep_emu_core)

@@ -1,0 +1,124 @@
+#include "harness/events/events.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+
+namespace lockstep::harness::events {
+namespace {
+
+using namespace driver;
+
+void name_invocation(const emu::Invocation& invocation, Event& event) {
+  event.wave = static_cast<uint32_t>(invocation.wave);
+  event.lane = invocation.lane;
+  std::ranges::copy(invocation.id, event.invocation);
+}
+
+std::string to_text(std::string_view verb, std::span<const emu::TraceStep::Register> registers) {
+  std::string text;
+  for (const auto& [name, words] : registers) {
+    text += fmt::format("{} {} =", text.empty() ? verb : ",", name);
+    for (const uint32_t word : words) text += fmt::format(" {:#010x}", word);
+  }
+  return text;
+}
+
+void apply_run_options(const RunOptions& changes, emu::Options& options) {
+  if (changes.threads != 0) options.threads = changes.threads;
+  if (changes.instruction_limit != 0) options.max_wave_instructions = changes.instruction_limit;
+  std::string_view rules = changes.allowed_rules != nullptr ? changes.allowed_rules : "";
+  while (!rules.empty()) {
+    const std::string_view rule = rules.substr(0, rules.find(','));
+    options.allowed_rules.emplace_back(rule);
+    rules.remove_prefix(std::min(rule.size() + 1, rules.size()));
+  }
+}
+
+}  // namespace
+
+const char* environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+uint32_t environment_number(const char* name) {
+  const char* value = environment(name);
+  if (value == nullptr) return 0;
+  const std::string_view text = value;
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) invalid("{} is '{}', not a number", name, text);
+  return number;
+}
+
+emu::Options emulator_options(const RunOptions& changes) {
+  emu::Options options;
+  apply_run_options({environment("LOCKSTEP_ALLOW"), environment_number("LOCKSTEP_THREADS")},
+                    options);
+  apply_run_options(changes, options);
+  return options;
+}
+
+bool append_to_log(const std::string& text) {
+  const char* path = environment("LOCKSTEP_LOG");
+  std::FILE* log = path != nullptr ? std::fopen(path, "ae") : nullptr;
+  if (log == nullptr) return false;
+  const bool written = std::fprintf(log, "%s\n", text.c_str()) > 0;
+  return std::fclose(log) == 0 && written;
+}
+
+const char* EventObserver::instruction_at(isa::Stage stage, uint32_t offset) {
+  isa::Listing& listing = listings_[static_cast<int>(stage)];
+  if (listing.empty()) {
+    auto decoded = disassemble(stage);
+    if (decoded) listing = std::move(decoded).value();
+  }
+  const auto line = std::ranges::lower_bound(listing, offset, {}, &isa::ListingLine::offset);
+  return line != listing.end() ? line->text.c_str() : "";
+}
+
+void EventObserver::on_finding(const emu::Finding& finding) {
+  const bool is_hazard = finding.kind == emu::Finding::Kind::kHazard;
+  const std::string message = emu::describe(finding);
+  Event event =
+      event_at(is_hazard ? EventKind::kHazard : EventKind::kFault, finding.stage, finding.offset);
+  event.is_error = !finding.advisory;
+  event.rule = finding.rule.c_str();
+  event.message = message.c_str();
+  event.instruction = finding.instruction.c_str();
+  if (finding.invocation) name_invocation(*finding.invocation, event);
+  report(event);
+}
+
+void EventObserver::on_counts(const emu::Counts& counts) {
+  const Statistic statistics[] = {{"waves", counts.waves},
+                                  {"instructions", counts.instructions},
+                                  {"nops", counts.nops},
+                                  {"cycles", counts.issue_cycles}};
+  Event event = event_at(EventKind::kExecuted, counts.stage, kUnknown);
+  event.statistic_count = std::size(statistics);
+  event.statistics = statistics;
+  report(event);
+}
+
+void EventObserver::on_trace(const emu::TraceStep& step) {
+  const std::string read = to_text("read", step.read);
+  const std::string written = to_text(read.empty() ? "wrote" : "; wrote", step.written);
+  const std::string message = step.enabled ? read + written : "(lane off)";
+  Event event = event_at(EventKind::kTrace, step.invocation.stage, step.offset);
+  event.message = message.c_str();
+  event.instruction = instruction_at(step.invocation.stage, step.offset);
+  name_invocation(step.invocation, event);
+  report(event);
+}
+
+void EventObserver::on_watched_write(const emu::Invocation& invocation, uint32_t offset) {
+  Event event = event_at(EventKind::kWatchedWrite, invocation.stage, offset);
+  event.instruction = instruction_at(invocation.stage, offset);
+  name_invocation(invocation, event);
+  report(event);
+}
+
+}  // namespace lockstep::harness::events

@@ -1,0 +1,46 @@
+// Between the emulator and the private extension: options in, events out. The driver and the shim
+// both go through this, so that their reports are alike.
+#pragma once
+
+#include <string>
+
+#include "emu/core/observer.h"
+#include "emu/launch/device.h"
+#include "harness/driver/extension.h"
+#include "isa/common/listing.h"
+#include "support/error.h"
+
+namespace lockstep::harness::events {
+
+// Null if the variable is unset or empty.
+const char* environment(const char* name);
+// Zero likewise. Throws if it is no number.
+uint32_t environment_number(const char* name);
+
+// The environment sets the defaults.
+emu::Options emulator_options(const driver::RunOptions& changes);
+
+// False unless LOCKSTEP_LOG names a file, and the line was added to it.
+bool append_to_log(const std::string& text);
+
+// Turns what the emulator tells into events.
+class EventObserver : public emu::Observer {
+ public:
+  void on_finding(const emu::Finding& finding) override;
+  void on_counts(const emu::Counts& counts) override;
+  void on_trace(const emu::TraceStep& step) override;
+  void on_watched_write(const emu::Invocation& invocation, uint32_t offset) override;
+
+ private:
+  // An event with all that is known of a place in the code. The offset may be kUnknown.
+  virtual driver::Event event_at(driver::EventKind kind, isa::Stage stage,
+                                 uint32_t offset) const = 0;
+  virtual Result<isa::Listing> disassemble(isa::Stage stage) const = 0;
+  virtual void report(const driver::Event& event) = 0;
+
+  const char* instruction_at(isa::Stage stage, uint32_t offset);
+
+  std::array<isa::Listing, 3> listings_;  // By stage, once needed.
+};
+
+}  // namespace lockstep::harness::events

@@ -1,0 +1,10 @@
+# Preloaded into a program that runs Mesa's drivers. Only the kernel's headers come from libdrm.
+lockstep_library(lockstep_harness_shim FOLDERS . adreno gcn gen
+                 USES lockstep_emu lockstep_harness_events)
+target_include_directories(lockstep_harness_shim SYSTEM PUBLIC ${drm_INCLUDE_DIRS})
+
+add_library(lockstep_shim MODULE preload/preload.cpp)
+target_link_libraries(lockstep_shim PRIVATE lockstep_harness_shim ${CMAKE_DL_LIBS})
+target_link_options(lockstep_shim PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map
+                    LINKER:--no-undefined LINKER:--as-needed)

@@ -1,0 +1,17 @@
+// The amdgpu kernel driver, with a Vega 10 behind it, as RADV uses it.
+#pragma once
+
+#include "harness/shim/kernel.h"
+
+namespace lockstep::harness::shim::gcn {
+
+std::unique_ptr<Kernel> create_amdgpu(Gpu& gpu);
+
+inline constexpr KernelDriver kAmdgpu{.target = isa::Target::kGcn,
+                                      .name = "amdgpu",
+                                      .major = 3,
+                                      .minor = 49,
+                                      .pci = PciId{0x1002, 0x687f, 0xc1},
+                                      .create = create_amdgpu};
+
+}  // namespace lockstep::harness::shim::gcn

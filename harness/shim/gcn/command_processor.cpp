@@ -1,0 +1,263 @@
+#include "harness/shim/gcn/command_processor.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "emu/gcn/load.h"
+
+namespace lockstep::harness::shim::gcn {
+namespace {
+
+enum PacketOpcode : uint8_t {
+  kNop = 0x10,
+  kSetBase = 0x11,
+  kClearState = 0x12,
+  kDispatchDirect = 0x15,
+  kDispatchIndirect = 0x16,
+  kDrawIndirect = 0x24,
+  kDrawIndexIndirect = 0x25,
+  kDrawIndex2 = 0x27,
+  kContextControl = 0x28,
+  kDrawIndirectMulti = 0x2c,
+  kDrawIndexAuto = 0x2d,
+  kNumInstances = 0x2f,
+  kWriteData = 0x37,
+  kDrawIndexIndirectMulti = 0x38,
+  kWaitRegMem = 0x3c,
+  kIndirectBuffer = 0x3f,
+  kCopyData = 0x40,
+  kPfpSyncMe = 0x42,
+  kEventWrite = 0x46,
+  kReleaseMem = 0x49,
+  kDmaData = 0x50,
+  kAcquireMem = 0x58,
+  kSetContextReg = 0x69,
+  kSetShReg = 0x76,
+  kSetUconfigReg = 0x79,
+  kSetUconfigRegIndex = 0x7a,
+  kSetShRegIndex = 0x9b,
+};
+
+// Byte addresses, from Mesa's src/amd/registers/gfx9.json.
+enum Register : uint32_t {
+  kFirstShaderRegister = 0xb000,
+  kFirstComputeRegister = 0xb800,
+  kStartX = 0xb810,
+  kNumThreadX = 0xb81c,
+  kPgmLo = 0xb830,
+  kPgmHi = 0xb834,
+  kPgmRsrc1 = 0xb848,
+  kPgmRsrc2 = 0xb84c,
+  kResourceLimits = 0xb854,
+  kTmpringSize = 0xb860,
+  kStaticThreadMgmtSe3 = 0xb868,
+  kThreadTraceEnable = 0xb878,
+  kUserData0 = 0xb900,
+  kUserData15 = 0xb93c,
+};
+
+// Of COMPUTE_DISPATCH_INITIATOR.
+constexpr uint32_t kPartialGroups = 1 << 1, kForceStartAtZero = 1 << 2, kThreadDimensions = 1 << 5;
+
+constexpr uint32_t kOneDwordNop = 0xffff1000;
+constexpr unsigned kMaxNesting = 2;
+constexpr unsigned kMaxChainedBuffers = 1 << 20;
+
+// The registers that a dispatch reads, and those that only say where waves run or what is counted.
+bool is_known(uint32_t address) {
+  return (address >= kStartX && address <= kPgmHi) || address == kPgmRsrc1 ||
+         address == kPgmRsrc2 || (address >= kResourceLimits && address <= kStaticThreadMgmtSe3) ||
+         address == kThreadTraceEnable || (address >= kUserData0 && address <= kUserData15);
+}
+
+// Sources and destinations that go through one cache or another are all just memory.
+bool is_memory(unsigned select) { return select == 1 || select == 2 || select == 5; }
+
+}  // namespace
+
+class CommandProcessor::Packet {
+ public:
+  Packet(uint32_t header, std::span<const uint32_t> body)
+      : opcode(extract_bits(header, 8, 8)), body(body) {}
+
+  uint32_t operator[](size_t index) const {
+    if (index >= body.size()) invalid("the PM4 packet {:#04x} is too short", opcode);
+    return body[index];
+  }
+  uint32_t field(size_t index, unsigned first, unsigned count) const {
+    return extract_bits((*this)[index], first, count);
+  }
+  isa::GpuAddress address(size_t index) const {
+    return isa::GpuAddress{(*this)[index] | uint64_t{(*this)[index + 1]} << 32};
+  }
+
+  unsigned opcode;
+  std::span<const uint32_t> body;
+};
+
+void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned depth) {
+  if (depth > kMaxNesting) invalid("command buffers are nested too deeply");
+  unsigned chained = 0;
+  for (std::span<const uint32_t> rest = gpu_.words(address, dwords); !rest.empty();) {
+    const uint32_t header = rest.front();
+    if (header >> 30 != 3) unsupported("the PM4 packet {:#010x} is not of type 3", header);
+    const size_t size = header == kOneDwordNop ? 0 : extract_bits(header, 16, 14) + 1;
+    if (size >= rest.size()) invalid("a PM4 packet runs past the end of its buffer");
+    const Packet packet(header, rest.subspan(1, size));
+    rest = rest.subspan(1 + size);
+    if (packet.opcode != kIndirectBuffer) {
+      execute(packet);
+    } else if (packet.field(2, 20, 1) == 0) {
+      run(packet.address(0), packet.field(2, 0, 20), depth + 1);
+    } else {
+      if (++chained > kMaxChainedBuffers) invalid("a chain of command buffers does not end");
+      rest = gpu_.words(packet.address(0), packet.field(2, 0, 20));
+    }
+  }
+}
+
+void CommandProcessor::execute(const Packet& packet) {
+  switch (packet.opcode) {
+    case kSetShReg:
+    case kSetShRegIndex: return set_shader_registers(packet);
+    case kDispatchDirect: return dispatch({packet[0], packet[1], packet[2]}, packet[3]);
+    case kDispatchIndirect: return dispatch_indirect(packet);
+    case kSetBase: indirect_base_ = packet.address(1); return;
+    case kDmaData: return dma_data(packet);
+    case kWriteData: return write_data(packet);
+    case kCopyData: return copy_data(packet);
+    case kReleaseMem: return release_mem(packet);
+    case kWaitRegMem: return wait_reg_mem(packet);
+    // Padding, cache flushes, and waits for idle.
+    case kNop:
+    case kPfpSyncMe:
+    case kEventWrite:
+    case kAcquireMem:
+    // State that only a draw would read. Every queue sets it up.
+    case kClearState:
+    case kContextControl:
+    case kNumInstances:
+    case kSetContextReg:
+    case kSetUconfigReg:
+    case kSetUconfigRegIndex: return;
+    case kDrawIndirect:
+    case kDrawIndexIndirect:
+    case kDrawIndex2:
+    case kDrawIndirectMulti:
+    case kDrawIndexAuto:
+    case kDrawIndexIndirectMulti: unsupported("the shim runs no draws, and the driver issued one");
+    default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);
+  }
+}
+
+uint32_t& CommandProcessor::reg(uint32_t address) {
+  return compute_registers_[(address - kFirstComputeRegister) / 4];
+}
+
+void CommandProcessor::set_shader_registers(const Packet& packet) {
+  uint32_t address = kFirstShaderRegister + 4 * packet.field(0, 0, 16);
+  for (const uint32_t value : packet.body.subspan(1)) {
+    // Those below belong to the graphics stages.
+    if (address >= kFirstComputeRegister) {
+      if (!is_known(address)) unsupported("the compute register {:#x} is not emulated", address);
+      reg(address) = value;
+    }
+    address += 4;
+  }
+}
+
+// The packet gives where the grid ends, not its size.
+void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator) {
+  emu::Grid grid;
+  std::array<uint16_t, 3> size{};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const uint32_t threads = reg(kNumThreadX + 4 * axis);
+    size[axis] = extract_bits(threads, 0, 16);
+    if ((initiator & kPartialGroups) != 0) grid.last_size[axis] = threads >> 16;
+    if ((initiator & kThreadDimensions) != 0 && size[axis] != 0) {
+      grid.last_size[axis] = end[axis] % size[axis];
+      end[axis] = divide_up(uint64_t{end[axis]}, size[axis]);
+    }
+    if ((initiator & kForceStartAtZero) == 0) grid.base[axis] = reg(kStartX + 4 * axis);
+    if (end[axis] <= grid.base[axis]) return;
+    grid.count[axis] = end[axis] - grid.base[axis];
+  }
+  const auto state = isa::gcn::ComputeState::from_registers(reg(kPgmRsrc1), reg(kPgmRsrc2),
+                                                            reg(kTmpringSize), size);
+  const isa::GpuAddress code{
+      static_cast<uint64_t>(sign_extend((reg(kPgmLo) | uint64_t{reg(kPgmHi)} << 32) << 8, 48))};
+  const auto shader = gpu_.shader(
+      code, {reg(kPgmRsrc1), reg(kPgmRsrc2), reg(kTmpringSize), size[0], size[1], size[2]},
+      [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });
+  const std::span<const uint32_t> user_data(&reg(kUserData0), isa::gcn::kMaxComputeUserSgprs);
+  gpu_.dispatch({shader, emu::gcn::launch_uniforms(user_data, code)}, grid);
+}
+
+// A compute queue's packet holds an address, and the graphics queue's an offset from SET_BASE.
+void CommandProcessor::dispatch_indirect(const Packet& packet) {
+  const std::span<const uint32_t> size =
+      gpu_.words(packet.body.size() == 3 ? packet.address(0) : indirect_base_ + packet[0], 3);
+  dispatch({size[0], size[1], size[2]}, packet.body.back());
+}
+
+void CommandProcessor::dma_data(const Packet& packet) {
+  constexpr unsigned kGds = 1, kImmediate = 2, kNowhere = 2;
+  const unsigned source = packet.field(0, 29, 2);
+  const unsigned destination = packet.field(0, 20, 2);
+  const uint32_t bytes = packet.field(5, 0, 26);
+  if (destination == kNowhere || bytes == 0) return;
+  if (source == kGds || destination == kGds || packet.field(5, 26, 4) != 0) {
+    unsupported("DMA_DATA to or from GDS or registers is not emulated");
+  }
+  if (source == kImmediate) {
+    std::ranges::fill(gpu_.words(packet.address(3), bytes / 4), packet[1]);
+    return;
+  }
+  std::memmove(gpu_.memory().at(packet.address(3), bytes).data(),
+               gpu_.memory().at(packet.address(1), bytes).data(), bytes);
+}
+
+void CommandProcessor::write_data(const Packet& packet) {
+  if (!is_memory(packet.field(0, 8, 4)) || packet.field(0, 16, 1) != 0) {
+    unsupported("WRITE_DATA to registers or to one address is not emulated");
+  }
+  const isa::GpuAddress address = packet.address(1);
+  std::ranges::copy(packet.body.subspan(3), gpu_.words(address, packet.body.size() - 3).begin());
+}
+
+void CommandProcessor::copy_data(const Packet& packet) {
+  constexpr unsigned kImmediate = 5;
+  const unsigned source = packet.field(0, 0, 4);
+  if (!is_memory(source) || !is_memory(packet.field(0, 8, 4))) {
+    unsupported("COPY_DATA of registers, counters or timestamps is not emulated");
+  }
+  const unsigned count = 1 + packet.field(0, 16, 1);
+  const std::span<uint32_t> to = gpu_.words(packet.address(3), count);
+  const uint32_t* from =
+      source == kImmediate ? &packet.body[1] : gpu_.words(packet.address(1), count).data();
+  std::memmove(to.data(), from, to.size_bytes());
+}
+
+void CommandProcessor::release_mem(const Packet& packet) {
+  // No data, 32 bits or 64; what follows is timestamps and GDS.
+  const unsigned count = packet.field(1, 29, 3);
+  if (count > 2) unsupported("RELEASE_MEM of a timestamp or of GDS is not emulated");
+  for (unsigned word = 0; word < count; ++word)
+    gpu_.words(packet.address(2), count)[word] = packet[4 + word];
+}
+
+// Nothing else runs during a submission, so what is not true now never will be.
+void CommandProcessor::wait_reg_mem(const Packet& packet) {
+  if (packet.field(0, 4, 2) != 1) unsupported("WAIT_REG_MEM on a register is not emulated");
+  const uint32_t value = gpu_.memory().read_word(packet.address(1)) & packet[4];
+  const uint32_t wanted = packet[3];
+  const std::array holds{
+      true,
+      value<wanted, value <= wanted, value == wanted, value != wanted, value >= wanted, value>
+          wanted,
+      false};
+  if (!holds[packet.field(0, 0, 3)])
+    unsupported("the driver waits for a write by the host or by another queue");
+}
+
+}  // namespace lockstep::harness::shim::gcn

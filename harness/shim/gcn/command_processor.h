@@ -1,0 +1,36 @@
+// Runs PM4 packets: registers, dispatches, and the command processor's own copies and writes.
+// Caches and engines are always idle and coherent here, so flushes and waits for them are done at
+// once. Packets and fields are named as in Mesa's src/amd/common/sid.h.
+#pragma once
+
+#include "harness/shim/gpu.h"
+
+namespace lockstep::harness::shim::gcn {
+
+class CommandProcessor {
+ public:
+  explicit CommandProcessor(Gpu& gpu) : gpu_(gpu) {}
+
+  // Throws an error that names a packet or a register that is not emulated.
+  void run(isa::GpuAddress address, uint32_t dwords, unsigned depth = 0);
+
+ private:
+  class Packet;
+
+  void execute(const Packet& packet);
+  void set_shader_registers(const Packet& packet);
+  void dispatch(std::array<uint32_t, 3> end, uint32_t initiator);
+  void dispatch_indirect(const Packet& packet);
+  void dma_data(const Packet& packet);
+  void write_data(const Packet& packet);
+  void copy_data(const Packet& packet);
+  void release_mem(const Packet& packet);
+  void wait_reg_mem(const Packet& packet);
+  uint32_t& reg(uint32_t address);
+
+  Gpu& gpu_;
+  std::array<uint32_t, 128> compute_registers_{};
+  isa::GpuAddress indirect_base_{};
+};
+
+}  // namespace lockstep::harness::shim::gcn

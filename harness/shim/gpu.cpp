@@ -1,0 +1,94 @@
+#include "harness/shim/gpu.h"
+
+#include <algorithm>
+
+#include "isa/isa.h"
+
+namespace lockstep::harness::shim {
+namespace {
+
+constexpr size_t kMaxLoadedShaders = 256;
+
+// Mesa's code comes with no pipeline and no source lines.
+class ShaderObserver final : public events::EventObserver {
+ public:
+  ShaderObserver(isa::Target target, const emu::Shader& shader, Reporter& reporter)
+      : target_(target), shader_(shader), reporter_(reporter) {}
+
+ private:
+  driver::Event event_at(driver::EventKind kind, isa::Stage, uint32_t offset) const override {
+    return {.kind = kind, .stage = VK_SHADER_STAGE_COMPUTE_BIT, .code_offset = offset};
+  }
+  Result<isa::Listing> disassemble(isa::Stage) const override {
+    return isa::disassemble(target_, shader_.code());
+  }
+  void report(const driver::Event& event) override { reporter_.report(target_, event); }
+
+  isa::Target target_;
+  const emu::Shader& shader_;
+  Reporter& reporter_;
+};
+
+}  // namespace
+
+void Gpu::map(uint32_t handle, isa::GpuAddress address, uint64_t offset,
+              std::optional<uint64_t> size) {
+  std::span<uint8_t> bytes = buffers.at(handle).bytes;
+  if (offset > bytes.size() || size > bytes.size() - offset)
+    invalid("a mapping reaches past the end of its buffer");
+  bytes = bytes.subspan(offset, size.value_or(bytes.size() - offset));
+  const std::span<uint8_t> mapped = memory_.find(address);
+  if (mapped.data() == bytes.data() && mapped.size() == bytes.size()) return;
+  memory_.map(address, bytes);
+  mappings_.insert({handle, {address, bytes.size()}});
+}
+
+void Gpu::unmap(isa::GpuAddress address, uint64_t size) { memory_.unmap(address, size); }
+
+void Gpu::close_buffer(uint32_t handle) {
+  const std::span<const uint8_t> bytes = buffers.at(handle).bytes;
+  const auto [first, last] = mappings_.equal_range(handle);
+  for (auto mapping = first; mapping != last; ++mapping) {
+    // Parts of the mapping may have been unmapped since, or given to other buffers.
+    const auto [start, size] = mapping->second;
+    for (uint64_t done = 0; done < size;) {
+      const std::span<const uint8_t> part = memory_.find(start + done);
+      const bool is_own = std::less_equal()(bytes.data(), part.data()) &&
+                          std::less()(part.data(), bytes.data() + bytes.size());
+      if (is_own) memory_.unmap(start + done, part.size());
+      done += part.empty() ? Buffers::kPageBytes : part.size();
+    }
+  }
+  mappings_.erase(handle);
+  buffers.close(handle);
+}
+
+std::span<uint32_t> Gpu::words(isa::GpuAddress address, uint64_t count) const {
+  if (raw(address) % 4 != 0) invalid("the address {:#x} is not that of a word", raw(address));
+  return {reinterpret_cast<uint32_t*>(memory_.at(address, 4 * count).data()), count};
+}
+
+std::shared_ptr<const emu::Shader> Gpu::shader(isa::GpuAddress address, std::vector<uint32_t> state,
+                                               const Load& load) {
+  const isa::CodeView code = memory_.find(address);
+  if (code.empty()) invalid("the shader's address {:#x} is not mapped", raw(address));
+  if (shaders_.size() >= kMaxLoadedShaders) shaders_.clear();
+  Loaded& loaded = shaders_[address];
+  const auto unchanged = [&](isa::CodeView old) {
+    return old.size() <= code.size() && std::ranges::equal(old, code.first(old.size()));
+  };
+  if (!loaded.shader || loaded.state != state || !unchanged(loaded.shader->code())) {
+    loaded = {std::move(state), load(code)};
+  }
+  return loaded.shader;
+}
+
+void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
+  if (std::ranges::min(grid.count) == 0) return;
+  ShaderObserver observer(target_, *launch.shader, reporter_);
+  const emu::Options options = reporter_.emulator_options();
+  if (emu::dispatch({memory_, observer, options}, launch, grid) != emu::Outcome::kDone)
+    throw DeviceLost();
+}
+
+}  // namespace lockstep::harness::shim

@@ -1,0 +1,56 @@
+// What every kernel driver has: buffers, one GPU address space, sync objects, and the emulator.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "emu/launch/dispatch.h"
+#include "harness/shim/buffers.h"
+#include "harness/shim/reporter.h"
+#include "harness/shim/syncs.h"
+
+namespace lockstep::harness::shim {
+
+// Thrown by `Gpu::dispatch` after a hazard or a fault, which has been reported. The ioctl fails.
+struct DeviceLost {};
+
+class Gpu {
+ public:
+  Gpu(isa::Target target, Reporter& reporter) : target_(target), reporter_(reporter) {}
+
+  // Maps part of a buffer, or all of it from `offset`, in place of whatever was there.
+  void map(uint32_t handle, isa::GpuAddress address, uint64_t offset = 0,
+           std::optional<uint64_t> size = {});
+  void unmap(isa::GpuAddress address, uint64_t size);
+  // Unmaps it, too.
+  void close_buffer(uint32_t handle);
+
+  // For command streams. Each throws an error that names an unmapped address.
+  const emu::Memory& memory() const { return memory_; }
+  std::span<uint32_t> words(isa::GpuAddress address, uint64_t count) const;
+
+  // The shader at `address`. `load` gets the bytes from there to the end of their buffer, and is
+  // called again only if the code or `state`, which is all else that it depends on, has changed.
+  using Load = std::function<std::shared_ptr<const emu::Shader>(isa::CodeView code)>;
+  std::shared_ptr<const emu::Shader> shader(isa::GpuAddress address, std::vector<uint32_t> state,
+                                            const Load& load);
+
+  void dispatch(const emu::Launch& launch, const emu::Grid& grid);
+
+  Buffers buffers;
+  Syncs syncs;
+
+ private:
+  struct Loaded {
+    std::vector<uint32_t> state;
+    std::shared_ptr<const emu::Shader> shader;
+  };
+
+  isa::Target target_;
+  Reporter& reporter_;
+  emu::Memory memory_;
+  std::multimap<uint32_t, std::pair<isa::GpuAddress, uint64_t>> mappings_;  // By handle.
+  std::map<isa::GpuAddress, Loaded> shaders_;
+};
+
+}  // namespace lockstep::harness::shim

@@ -1,0 +1,50 @@
+#include "harness/shim/reporter.h"
+
+#include <cstdio>
+
+namespace lockstep::harness::shim {
+
+using driver::EventKind;
+
+void Reporter::set_options(const driver::DeviceOptions& options) {
+  const std::lock_guard lock(mutex_);
+  options_ = events::emulator_options(options.run);
+  timing_ = options.run.timing;
+  callback_ = options.callback;
+  user_data_ = options.user_data;
+}
+
+void Reporter::set_probe(const driver::Probe& probe) {
+  emu::Options options = emulator_options();
+  options.trace.reset();
+  if (probe.trace_stage == VK_SHADER_STAGE_COMPUTE_BIT) {
+    options.trace = {isa::Stage::kCompute, std::to_array(probe.trace_invocation)};
+  }
+  const std::lock_guard lock(mutex_);
+  options_ = std::move(options);
+}
+
+emu::Options Reporter::emulator_options() {
+  const std::lock_guard lock(mutex_);
+  return options_ ? *options_ : events::emulator_options({});
+}
+
+void Reporter::report(isa::Target target, const driver::Event& event) {
+  const std::lock_guard lock(mutex_);
+  if (event.kind == EventKind::kExecuted && !timing_) return;
+  if (callback_ != nullptr) return callback_(&event, user_data_);
+  if (event.kind == EventKind::kExecuted) return;
+  const std::string text = fmt::format("{}: {}: {}", isa::name(target),
+                                       event.is_error ? "error" : "warning", event.message);
+  if (!events::append_to_log(text)) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
+}
+
+void Reporter::report(isa::Target target, const Error& error) {
+  const bool is_unsupported = error.kind() == Error::Kind::kUnsupported;
+  report(target, {.kind = is_unsupported ? EventKind::kUnsupported : EventKind::kFault,
+                  .is_error = true,
+                  .rule = is_unsupported ? "" : "shim.command",
+                  .message = error.what()});
+}
+
+}  // namespace lockstep::harness::shim
