@@ -1,6 +1,7 @@
 #include "emu/check.h"
 
 #include "emu/adreno/rules.h"
+#include "emu/adreno/timing.h"
 #include "emu/gcn/hazard/rules.h"
 #include "emu/gen/rules.h"
 #include "emu/launch/shader.h"
@@ -36,7 +37,7 @@ Result<timing::Description> describe_timing(isa::Target target,
                                             [[maybe_unused]] isa::CodeView code) {
   return attempt([&]() -> timing::Description {
     switch (target) {
-      case isa::Target::kAdreno: break;
+      case isa::Target::kAdreno: return adreno::describe_timing(adreno::Program(code));
 
       case isa::Target::kGcn: break;
 

@@ -2,6 +2,7 @@
 #include "emu/adreno/load.h"
 
 #include "emu/adreno/rules.h"
+#include "emu/adreno/timing.h"
 #include "emu/adreno/translate.h"
 #include "support/error.h"
 
@@ -140,7 +141,7 @@ void finish_stage(Wave& wave, const FragmentState& state) {
 
 template <class State>
 std::shared_ptr<const Shader> load(isa::CodeView code, const State& state, Interface interface,
-                                   LaunchFacts facts) {
+                                   LaunchFacts facts, unsigned resident_waves) {
   const ShaderControl& control = state.control;
   if (control.private_bytes > kMaxPrivateBytes)
     invalid("a lane has at most {} private bytes", kMaxPrivateBytes);
@@ -156,11 +157,15 @@ std::shared_ptr<const Shader> load(isa::CodeView code, const State& state, Inter
     start_stage(wave, state);
     translate(wave, *program, [&] { finish_stage(wave, state); });
   };
+  const auto describe = [program, wave128 = control.wave128, resident_waves] {
+    return describe_timing(*program, wave128, resident_waves);
+  };
   return std::make_shared<Shader>(Shader::Definition{isa::Target::kAdreno,
                                                      {code.begin(), code.end()},
                                                      interface,
                                                      make_rules(program, std::move(facts)),
-                                                     build});
+                                                     build,
+                                                     describe});
 }
 
 }  // namespace
@@ -173,7 +178,7 @@ std::shared_ptr<const Shader> load_compute(isa::CodeView code, const ComputeStat
   }
   return load(code, state,
               {.workgroup_size = state.local_size, .shared_bytes = state.shared_bytes()},
-              {.workgroup_waves = waves_per_workgroup(state)});
+              {.workgroup_waves = waves_per_workgroup(state)}, occupancy(state));
 }
 
 std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState& state) {
@@ -186,7 +191,7 @@ std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState&
               {.stage = isa::Stage::kVertex,
                .clip_distances = static_cast<uint8_t>(std::popcount(state.clip_mask)),
                .cull_distances = static_cast<uint8_t>(std::popcount(state.cull_mask))},
-              std::move(facts));
+              std::move(facts), occupancy(state.control));
 }
 
 std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentState& state) {
@@ -203,7 +208,7 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentSt
   if (state.point_s != kNoLocation || state.point_t != kNoLocation) {
     interface.point_coordinate_words = {state.point_s, state.point_t};
   }
-  return load(code, state, interface, std::move(facts));
+  return load(code, state, interface, std::move(facts), occupancy(state.control));
 }
 
 }  // namespace lockstep::emu::adreno

@@ -144,6 +144,14 @@ unsigned issue_slots(const Instruction& in) {
   return in.opcode == Opcode::kSwz ? 2 : in.repeat + 1;
 }
 
+bool has_short_latency(Opcode opcode) {
+  const Format form = format(opcode);
+  const bool local = opcode == Opcode::kLdl || opcode == Opcode::kLdlw || opcode == Opcode::kLdlv ||
+                     form == Format::kLocalAtomic;
+  return local || form == Format::kSpecial || form == Format::kShuffle ||
+         form == Format::kIdentifier || form == Format::kImageInfo || form == Format::kLegacyInfo;
+}
+
 bool is_atomic(Opcode opcode) {
   const Format form = format(opcode);
   return form == Format::kLocalAtomic || form == Format::kGlobalAtomic ||

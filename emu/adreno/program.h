@@ -46,6 +46,9 @@ bool is_scalar_alu(const Instruction& instruction);
 // The cycles over which it issues, without its nops.
 unsigned issue_slots(const Instruction& instruction);
 
+// Of categories 4 to 6: whether (ss) waits for the result, rather than (sy).
+bool has_short_latency(Opcode opcode);
+
 bool is_atomic(Opcode opcode);
 bool is_sample_with_gradients(Opcode opcode);
 bool reads_constants(const Instruction& instruction);

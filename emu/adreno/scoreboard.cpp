@@ -47,13 +47,7 @@ bool Scoreboard::is_per_wave(const Entry& entry) {
 Scoreboard::Kind Scoreboard::result_kind(const Instruction& in) {
   if (is_scalar_alu(in)) return Kind::kScalarResult;
   if (is_alu(in.opcode)) return is_shared(in.dst) ? Kind::kShortResult : Kind::kAluResult;
-  const Format form = format(in.opcode);
-  const bool local =
-      in.opcode == kLdl || in.opcode == kLdlw || in.opcode == kLdlv || form == Format::kLocalAtomic;
-  const bool short_latency = local || form == Format::kSpecial || form == Format::kShuffle ||
-                             form == Format::kIdentifier || form == Format::kImageInfo ||
-                             form == Format::kLegacyInfo;
-  return short_latency ? Kind::kShortResult : Kind::kLongResult;
+  return has_short_latency(in.opcode) ? Kind::kShortResult : Kind::kLongResult;
 }
 
 void Scoreboard::add_prefetch(Use result) {

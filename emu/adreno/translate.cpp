@@ -11,13 +11,6 @@ using enum Opcode;
 // getlast behaves as with clusters of eight, whatever its field says.
 constexpr unsigned kGetLastCluster = 8;
 
-lanes::Cost cost(const Instruction& in, unsigned wave_size) {
-  const uint16_t issues = issue_slots(in);
-  if (in.opcode == kNop) return {issues, issues};
-  const unsigned passes = is_alu(in.opcode) && !is_scalar_alu(in) ? wave_size / 64 : 1;
-  return {static_cast<uint16_t>(issues * passes + in.nops), in.nops};
-}
-
 class Translator {
  public:
   Translator(Wave& wave, const Program& program, const std::function<void()>& at_end)
@@ -49,7 +42,7 @@ class Translator {
       unsupported("control flow between predt or predf and prede");
     }
     if (program_.is_target(index)) start_block(labels_[index]);
-    b_.instruction(index, offset_of(index), cost(in, b_.shape().row_lanes));
+    b_.instruction(index, offset_of(index));
     switch (category(in.opcode)) {
       case Category::kFlow: flow(index); break;
       case Category::kMove: return translate_move(wave_, in);
