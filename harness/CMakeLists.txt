@@ -1,4 +1,5 @@
 add_subdirectory(events)
+add_subdirectory(driver)
 add_subdirectory(shim)
 add_subdirectory(script)
 add_subdirectory(runner)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/regalloc/graph/allocator.h"
 #include "compiler/regalloc/passes.h"
 #include "compiler/regalloc/ssa_allocator.h"
 #include "support/bits.h"
@@ -124,7 +125,9 @@ void measure_usage(Program& program, const Target& target, const FileBytes& ceil
 
 void allocate(Program& program, const Target& target, const Liveness& liveness,
               const Options& options) {
-  if (options.allocator != Allocator::kSsa) unsupported("the graph allocator");
+  if (options.allocator == Allocator::kGraph) {
+    return graph::allocate(program, target, liveness, options.debug.spill_all);
+  }
   SsaDriver(program, target, liveness, options.debug.spill_all).run();
 }
 

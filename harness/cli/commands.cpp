@@ -8,6 +8,8 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(merge_command());
   commands.push_back(asm_command());
   commands.push_back(disasm_command());
+  commands.push_back(exec_command());
+  commands.push_back(devices_command());
   return commands;
 }
 

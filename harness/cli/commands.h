@@ -8,5 +8,7 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> asm_command();
 std::unique_ptr<Command> disasm_command();
+std::unique_ptr<Command> exec_command();
+std::unique_ptr<Command> devices_command();
 
 }  // namespace lockstep::harness::cli

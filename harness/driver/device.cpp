@@ -22,11 +22,12 @@ VkResult set_options(VkDevice handle, const DeviceOptions* options) {
   Device& device = *from(handle);
   device.compile_options = {};
   apply({events::environment("LOCKSTEP_ALLOCATOR"), events::environment("LOCKSTEP_DEBUG"),
-         events::environment_number("LOCKSTEP_MAX_REGISTERS")},
+         static_cast<uint32_t>(events::environment_number("LOCKSTEP_MAX_REGISTERS"))},
         device.compile_options);
   apply(options->compile, device.compile_options);
   device.run_options = events::emulator_options(options->run);
-  device.timing = options->run.timing;
+  device.estimates = options->compile.estimates;
+  device.reports_counts = options->run.timing;
   device.callback = options->callback;
   device.user_data = options->user_data;
   return VK_SUCCESS;

@@ -26,7 +26,8 @@ struct Device : Object {
   bool robust_buffers = false;
   compiler::Options compile_options;
   emu::Options run_options;
-  bool timing = false;
+  bool estimates = false;
+  bool reports_counts = false;
   EventCallback callback = nullptr;
   void* user_data = nullptr;
 

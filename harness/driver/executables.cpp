@@ -1,33 +1,45 @@
 // VK_KHR_pipeline_executable_properties: each stage's statistics and code.
 #include <cstring>
 
+#include "emu/check.h"
+#include "emu/timing/estimate.h"
 #include "harness/driver/pipeline.h"
 #include "isa/isa.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
-using compiler::Statistics;
-
 struct Figure {
   const char* name;
   const char* description;
-  uint32_t Statistics::*member;
+  uint64_t value;
 };
 
-constexpr Figure kFigures[] = {
-    {"instructions", "Instructions in the code", &Statistics::instructions},
-    {"nops", "Idle cycles or wait states that the code asks for", &Statistics::nops},
-    {"syncs", "Waits for the results of earlier instructions", &Statistics::syncs},
-    {"registers", "Vector registers, in the target's unit", &Statistics::registers},
-    {"scalar_registers", "Scalar or shared registers", &Statistics::scalar_registers},
-    {"spills", "Stores of spilled values", &Statistics::spills},
-    {"reloads", "Loads of spilled values", &Statistics::reloads},
-    {"scratch_bytes", "Private memory for each invocation", &Statistics::scratch_bytes},
-    {"shared_bytes", "Shared memory for each workgroup", &Statistics::shared_bytes},
-    {"subgroup_size", "Invocations in a wave", &Statistics::subgroup_size},
-    {"waves", "Waves that fit at once", &Statistics::waves},
-};
+std::vector<Figure> figures_of(isa::Target target, const PipelineStage& stage, bool with_estimates) {
+  const compiler::Statistics& counted = stage.compiled.statistics;
+  std::vector<Figure> figures{
+      {"instructions", "Instructions in the code", counted.instructions},
+      {"nops", "Idle cycles or wait states that the code asks for", counted.nops},
+      {"syncs", "Waits for the results of earlier instructions", counted.syncs},
+      {"registers", "Vector registers, in the target's unit", counted.registers},
+      {"scalar_registers", "Scalar or shared registers", counted.scalar_registers},
+      {"spills", "Stores of spilled values", counted.spills},
+      {"reloads", "Loads of spilled values", counted.reloads},
+      {"scratch_bytes", "Private memory for each invocation", counted.scratch_bytes},
+      {"shared_bytes", "Shared memory for each workgroup", counted.shared_bytes},
+      {"subgroup_size", "Invocations in a wave", counted.subgroup_size},
+      {"waves", "Waves that fit at once", counted.waves}};
+  if (!with_estimates) return figures;
+  auto description = emu::describe_timing(target, stage.code());
+  if (!description) return figures;
+  const emu::timing::Estimate estimate = emu::timing::estimate(description.value());
+  figures.insert(figures.end(),
+                 {{"moves", "Copies between registers", estimate.moves},
+                  {"sends", "Instructions for memory, textures and exports", estimate.sends},
+                  {"loops", "Loops in the code", estimate.loops},
+                  {"estimated_cycles", "Of one wave alone, ten times round each loop", estimate.cycles}});
+  return figures;
+}
 
 const PipelineStage& stage_of(const VkPipelineExecutableInfoKHR& info) {
   return from(info.pipeline)->stages.at(info.executableIndex);
@@ -50,12 +62,12 @@ VkResult GetPipelineExecutablePropertiesKHR(VkDevice, const VkPipelineInfoKHR* i
 VkResult GetPipelineExecutableStatisticsKHR(VkDevice, const VkPipelineExecutableInfoKHR* info,
                                             uint32_t* count,
                                             VkPipelineExecutableStatisticKHR* out) {
-  const Statistics& statistics = stage_of(*info).compiled.statistics;
-  return enumerate(std::size(kFigures), count, out, [&](size_t index, auto& item) {
-    copy_text(kFigures[index].name, item.name);
-    copy_text(kFigures[index].description, item.description);
+  const auto figures = figures_of(from(info->pipeline)->target, stage_of(*info), true);
+  return enumerate(figures.size(), count, out, [&](size_t index, auto& item) {
+    copy_text(figures[index].name, item.name);
+    copy_text(figures[index].description, item.description);
     item.format = VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR;
-    item.value.u64 = statistics.*kFigures[index].member;
+    item.value.u64 = figures[index].value;
   });
 }
 
@@ -91,10 +103,11 @@ VkResult GetPipelineExecutableInternalRepresentationsKHR(
 
 }  // namespace
 
-std::vector<Statistic> statistics_of(const compiler::CompiledStage& stage) {
+std::vector<Statistic> statistics_of(isa::Target target, const PipelineStage& stage,
+                                     bool with_estimates) {
   std::vector<Statistic> statistics;
-  for (const Figure& figure : kFigures) {
-    statistics.push_back({figure.name, stage.statistics.*figure.member});
+  for (const Figure& figure : figures_of(target, stage, with_estimates)) {
+    statistics.push_back({figure.name, figure.value});
   }
   return statistics;
 }

@@ -11,19 +11,19 @@
 namespace lockstep::harness::driver {
 
 inline constexpr char kExtensionName[] = "VK_LOCKSTEP_emulation";
-inline constexpr uint32_t kExtensionVersion = 1;
+inline constexpr uint32_t kExtensionVersion = 2;
 
 // Far above the values that Khronos has given out.
 inline constexpr auto kDeviceOptionsType = static_cast<VkStructureType>(0x4c530001);
 inline constexpr auto kPipelineOptionsType = static_cast<VkStructureType>(0x4c530002);
 
 enum class EventKind : uint32_t {
-  kCompiled,      // A stage was built: `statistics`.
+  kCompiled,      // A stage was built: `statistics`, `code` and `lines`.
   kCompileError,  // A pipeline was refused as invalid, or the compiler failed: `message`.
   kUnsupported,   // A pipeline or a command needs what `message` names.
   kHazard,        // The code breaks `rule`.
   kFault,         // Out of bounds, a value never written, a stuck barrier, no end: `rule`.
-  kExecuted,      // A stage ran for one draw or dispatch: `statistics`, such as cycles and nops.
+  kExecuted,      // A stage ran for one draw or dispatch: `statistics` and `profile`.
   kTrace,         // The traced invocation ran `instruction`: `message` has its values.
   kWatchedWrite,  // `instruction` wrote the watched byte.
 };
@@ -35,7 +35,51 @@ struct Statistic {
 
 inline constexpr uint32_t kUnknown = ~uint32_t{0};
 
-// Pointers are never null, and last only as long as the callback.
+template <class Item>
+struct Array {
+  const Item* items = nullptr;
+  uint32_t count = 0;
+
+  static Array of(const auto& items) {
+    return {items.data(), static_cast<uint32_t>(items.size())};
+  }
+  const Item* begin() const { return items; }
+  const Item* end() const { return items + count; }
+};
+
+// The code from `offset` up to the next entry came from `line`; 0 if from none.
+struct SourceLine {
+  uint32_t offset;
+  uint32_t line;
+};
+
+// Where a stage's cycles went. Units and stalls are in the order of emu/timing's.
+struct Profile {
+  static constexpr unsigned kStallKinds = 6;
+
+  struct Instruction {
+    uint32_t offset;
+    uint64_t executions;
+    uint64_t stalls[kStallKinds];
+  };
+
+  // A stretch of one wave's life: all of it, or a stall at an instruction.
+  struct Span {
+    uint32_t slot;
+    uint64_t begin;
+    uint64_t end;
+    uint32_t stall;  // Or kUnknown.
+    uint32_t offset;
+  };
+
+  Array<Statistic> busy;  // Cycles, by unit.
+  const char* limit = "";  // The unit that bounds the time, or "latency".
+  Array<Statistic> stalls;
+  Array<Instruction> instructions;
+  Array<Span> timeline;
+};
+
+// Strings are never null. Pointers last only as long as the callback.
 struct Event {
   EventKind kind = EventKind::kCompiled;
   bool is_error = false;  // False for an allowed rule. An error while running loses the device.
@@ -56,6 +100,9 @@ struct Event {
 
   uint32_t statistic_count = 0;
   const Statistic* statistics = nullptr;
+  Array<uint8_t> code;
+  Array<SourceLine> lines;
+  Profile profile;
 };
 
 // Called during pipeline creation and queue submission, one event at a time.
@@ -66,6 +113,7 @@ struct CompileOptions {
   const char* allocator = nullptr;  // As `--allocator`.
   const char* debug = nullptr;      // As `--debug`.
   uint32_t max_registers = 0;
+  bool estimates = false;  // Add the timing model's figures to kCompiled.
   bool validate = false;  // Check the IR after every pass.
 };
 

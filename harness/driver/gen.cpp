@@ -52,7 +52,7 @@ class Binder {
       case kUniform: return uniform(word.resource, word.value);
       case kSetOffset: return heap_offset(bindings_.sets.at(word.value));
       case kDynamicTableOffset: return heap_offset(bindings_.dynamic_table);
-      case kHeapAddress: return raw(kHeapAddress) >> (word.value == 0 ? 0 : 32);
+      case kHeapAddress: return raw(driver::kHeapAddress) >> (word.value == 0 ? 0 : 32);
       case kGroupCount: return bindings_.group_count.at(word.value);
       case kBaseVertex: return bindings_.base_vertex;
       case kBaseInstance: return bindings_.base_instance;

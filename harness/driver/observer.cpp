@@ -24,8 +24,8 @@ Result<isa::Listing> PipelineObserver::disassemble(isa::Stage stage) const {
 void PipelineObserver::report(const Event& event) { device_.report(event); }
 
 void PipelineObserver::on_counts(const emu::Counts& counts) {
-  device_.queue->cycles += counts.issue_cycles;
-  if (device_.timing) EventObserver::on_counts(counts);
+  if (counts.timing) device_.queue->nanoseconds += counts.timing->nanoseconds;
+  if (device_.reports_counts) EventObserver::on_counts(counts);
 }
 
 }  // namespace lockstep::harness::driver

@@ -89,6 +89,22 @@ compiler::Pipeline describe(const VkGraphicsPipelineCreateInfo& info, Pipeline& 
   return source;
 }
 
+void report_compiled(Device& device, const Pipeline& pipeline, const PipelineStage& stage,
+                     bool with_estimates) {
+  const std::vector<Statistic> statistics = statistics_of(pipeline.target, stage, with_estimates);
+  std::vector<SourceLine> lines;
+  for (const auto [offset, line] : stage.compiled.lines) {
+    if (!stage.override) lines.push_back({offset, line});
+  }
+  device.report({.kind = EventKind::kCompiled,
+                 .pipeline_tag = pipeline.tag,
+                 .stage = to_stage_bit(stage.stage()),
+                 .statistic_count = static_cast<uint32_t>(statistics.size()),
+                 .statistics = statistics.data(),
+                 .code = Array<uint8_t>::of(stage.code()),
+                 .lines = Array<SourceLine>::of(lines)});
+}
+
 void compile(Device& device, compiler::Pipeline source, const PipelineOptions& options,
              Pipeline& pipeline) {
   compiler::Options compile_options = device.compile_options;
@@ -104,12 +120,7 @@ void compile(Device& device, compiler::Pipeline source, const PipelineOptions& o
   }
   if (device.callback == nullptr) return;
   for (const PipelineStage& stage : pipeline.stages) {
-    const std::vector<Statistic> statistics = statistics_of(stage.compiled);
-    device.report({.kind = EventKind::kCompiled,
-                   .pipeline_tag = pipeline.tag,
-                   .stage = to_stage_bit(stage.stage()),
-                   .statistic_count = static_cast<uint32_t>(statistics.size()),
-                   .statistics = statistics.data()});
+    report_compiled(device, pipeline, stage, device.estimates || options.compile.estimates);
   }
 }
 

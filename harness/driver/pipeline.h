@@ -28,7 +28,8 @@ struct Pipeline : Object {
   PipelineStage* find(isa::Stage stage);
 };
 
-// Named as VK_KHR_pipeline_executable_properties shows them.
-std::vector<Statistic> statistics_of(const compiler::CompiledStage& stage);
+// Named as VK_KHR_pipeline_executable_properties shows them. Estimates cost a decode of the code.
+std::vector<Statistic> statistics_of(isa::Target target, const PipelineStage& stage,
+                                     bool with_estimates);
 
 }  // namespace lockstep::harness::driver

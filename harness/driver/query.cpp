@@ -26,10 +26,13 @@ namespace {
 
 using Query = QueryPool::Query;
 
-VkResult CreateQueryPool(VkDevice, const VkQueryPoolCreateInfo* info, Allocator,
+VkResult CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo* info, Allocator,
                          VkQueryPool* pool) {
   if (info->queryType != VK_QUERY_TYPE_OCCLUSION && info->queryType != VK_QUERY_TYPE_TIMESTAMP) {
     return VK_ERROR_FEATURE_NOT_PRESENT;
+  }
+  if (info->queryType == VK_QUERY_TYPE_TIMESTAMP) {
+    from(device)->queue->change([&] { from(device)->run_options.timing = true; });
   }
   return publish(QueryPool{{}, std::vector<Query>(info->queryCount)}, pool);
 }
@@ -83,7 +86,7 @@ void CmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index) {
 
 template <class Stage>
 void write_timestamp(VkCommandBuffer buffer, Stage, VkQueryPool pool, uint32_t index) {
-  record(buffer, [=](Execution& run) { finish(run, pool, index, run.device.queue->cycles); });
+  record(buffer, [=](Execution& run) { finish(run, pool, index, run.device.queue->nanoseconds); });
 }
 
 void CmdCopyQueryPoolResults(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first,

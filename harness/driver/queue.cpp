@@ -40,10 +40,10 @@ VkResult Queue::change(const std::function<void()>& action) {
   return is_lost_ ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 }
 
-VkResult Queue::wait(uint64_t nanoseconds, const std::function<bool()>& is_ready) {
+VkResult Queue::wait(uint64_t timeout, const std::function<bool()>& is_ready) {
   constexpr uint64_t kForEver = uint64_t{1} << 60;
   const auto deadline =
-      std::chrono::steady_clock::now() + std::chrono::nanoseconds(std::min(nanoseconds, kForEver));
+      std::chrono::steady_clock::now() + std::chrono::nanoseconds(std::min(timeout, kForEver));
   std::unique_lock lock(mutex_);
   if (!changed_.wait_until(lock, deadline, [&] { return is_lost_ || is_ready(); })) {
     return VK_TIMEOUT;

@@ -27,10 +27,11 @@ struct Queue : Object {
   VkResult submit(std::vector<Submission> submissions);
   // Makes a change under the lock, and then runs whatever can run.
   VkResult change(const std::function<void()>& action);
-  VkResult wait(uint64_t nanoseconds, const std::function<bool()>& is_ready);
+  VkResult wait(uint64_t timeout, const std::function<bool()>& is_ready);
   VkResult wait_idle();
 
-  uint64_t cycles = 0;  // Issued so far. Timestamps read this, so that runs repeat exactly.
+  // By the timing model. Timestamps read this, so that runs repeat exactly.
+  uint64_t nanoseconds = 0;
 
  private:
   void run_ready();

@@ -36,6 +36,34 @@ void apply_run_options(const RunOptions& changes, emu::Options& options) {
   }
 }
 
+// The names are literals, and so end in a zero.
+std::vector<Statistic> named(std::span<const std::string_view> names,
+                             std::span<const uint64_t> values) {
+  std::vector<Statistic> figures;
+  for (size_t i = 0; i < names.size(); ++i) figures.push_back({&names[i].front(), values[i]});
+  return figures;
+}
+
+std::vector<Profile::Instruction> profile_instructions(const emu::Counts& counts) {
+  static_assert(Profile::kStallKinds == emu::timing::kStallNames.size());
+  const auto& stalls = counts.timing->stalls_by_instruction;
+  std::vector<Profile::Instruction> instructions;
+  for (const auto [offset, executions] : counts.by_instruction) {
+    const size_t index = instructions.size();
+    instructions.push_back({offset, executions});
+    if (index < stalls.size()) std::ranges::copy(stalls[index], instructions.back().stalls);
+  }
+  return instructions;
+}
+
+std::vector<Profile::Span> profile_timeline(const emu::timing::Timing& timing) {
+  std::vector<Profile::Span> spans;
+  for (const auto& [slot, begin, end, stall, offset] : timing.timeline) {
+    spans.push_back({slot, begin, end, stall ? static_cast<uint32_t>(*stall) : kUnknown, offset});
+  }
+  return spans;
+}
+
 }  // namespace
 
 const char* environment(const char* name) {
@@ -43,11 +71,11 @@ const char* environment(const char* name) {
   return value != nullptr && *value != '\0' ? value : nullptr;
 }
 
-uint32_t environment_number(const char* name) {
+uint64_t environment_number(const char* name) {
   const char* value = environment(name);
   if (value == nullptr) return 0;
   const std::string_view text = value;
-  uint32_t number = 0;
+  uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end()) invalid("{} is '{}', not a number", name, text);
   return number;
@@ -55,9 +83,10 @@ uint32_t environment_number(const char* name) {
 
 emu::Options emulator_options(const RunOptions& changes) {
   emu::Options options;
-  apply_run_options({environment("LOCKSTEP_ALLOW"), environment_number("LOCKSTEP_THREADS")},
+  apply_run_options({environment("LOCKSTEP_ALLOW"), static_cast<uint32_t>(environment_number("LOCKSTEP_THREADS")), environment_number("LOCKSTEP_INSTRUCTION_LIMIT")},
                     options);
   apply_run_options(changes, options);
+  options.timing = changes.timing;
   return options;
 }
 
@@ -93,13 +122,25 @@ void EventObserver::on_finding(const emu::Finding& finding) {
 }
 
 void EventObserver::on_counts(const emu::Counts& counts) {
+  if (!counts.timing) return;
+  const emu::timing::Timing& timing = *counts.timing;
   const Statistic statistics[] = {{"waves", counts.waves},
                                   {"instructions", counts.instructions},
                                   {"nops", counts.nops},
-                                  {"cycles", counts.issue_cycles}};
+                                  {"issue_cycles", counts.issue_cycles},
+                                  {"cycles", timing.cycles},
+                                  {"nanoseconds", timing.nanoseconds}};
+  const auto busy = named(emu::timing::kUnitNames, timing.busy);
+  const auto stalls = named(emu::timing::kStallNames, timing.stalls);
+  const auto instructions = profile_instructions(counts);
+  const auto timeline = profile_timeline(timing);
   Event event = event_at(EventKind::kExecuted, counts.stage, kUnknown);
   event.statistic_count = std::size(statistics);
   event.statistics = statistics;
+  event.profile = {Array<Statistic>::of(busy),
+                   timing.limit ? busy[static_cast<size_t>(*timing.limit)].name : "latency",
+                   Array<Statistic>::of(stalls), Array<Profile::Instruction>::of(instructions),
+                   Array<Profile::Span>::of(timeline)};
   report(event);
 }
 

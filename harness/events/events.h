@@ -15,7 +15,7 @@ namespace lockstep::harness::events {
 // Null if the variable is unset or empty.
 const char* environment(const char* name);
 // Zero likewise. Throws if it is no number.
-uint32_t environment_number(const char* name);
+uint64_t environment_number(const char* name);
 
 // The environment sets the defaults.
 emu::Options emulator_options(const driver::RunOptions& changes);

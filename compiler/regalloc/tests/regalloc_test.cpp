@@ -45,7 +45,7 @@ class AllocatorTest : public testing::TestWithParam<Allocator> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, AllocatorTest, testing::Values(Allocator::kSsa));
+INSTANTIATE_TEST_SUITE_P(, AllocatorTest, testing::Values(Allocator::kSsa, Allocator::kGraph));
 
 // The programs mix sizes, layouts and every constraint, in nested loops and branches that diverge.
 TEST_P(AllocatorTest, GeneratedProgramsComputeWhatEachLaneWouldAlone) {
