@@ -11,6 +11,9 @@
 namespace lockstep::compiler {
 namespace {
 
+// Each round unrolls one more level of loops.
+constexpr int kMaxRounds = 5;
+
 Backend backend_for(isa::Target target) {
   switch (target) {
     case isa::Target::kGcn: return gcn_backend();
@@ -72,8 +75,16 @@ void prepare(Stage& stage, const PipelineState& state) {
     stage.run("trim_colors", opt::trim_colors, state);
   }
   stage.run("remove_dead_code", opt::remove_dead_code);
+  stage.optimize("infer_read_only", opt::infer_read_only);
   stage.optimize("promote_arrays", opt::promote_arrays);
   stage.clean_up(nullptr);
+  for (int round = 0; round < kMaxRounds; ++round) {
+    bool changed = stage.optimize("convert_ifs", opt::convert_ifs);
+    changed |= stage.optimize("unroll_loops", opt::unroll_loops);
+    changed |= stage.optimize("promote_arrays", opt::promote_arrays);
+    if (!changed) break;
+    stage.clean_up(nullptr);
+  }
 }
 
 CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& context) {
@@ -83,7 +94,13 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
   if (backend.lower != nullptr) stage.run("target lowering", backend.lower, context);
   stage.run("lower", opt::lower, capabilities, context.state);
   stage.clean_up(&capabilities);
+  stage.optimize("fuse_multiply_adds", opt::fuse_multiply_adds, capabilities);
+  stage.optimize("hoist_invariants", opt::hoist_invariants);
   stage.run("analyze_divergence", opt::analyze_divergence);
+  if (stage.optimize("merge_accesses", opt::merge_accesses, capabilities)) {
+    stage.run("analyze_divergence", opt::analyze_divergence);
+  }
+  stage.run("remove_dead_code", opt::remove_dead_code);
   CompiledStage compiled = backend.generate(stage.shader, context);
   compiled.info = std::move(stage.shader.info);
   return compiled;
@@ -109,8 +126,8 @@ std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline
   const ir::Shader* vertex = find_shader(stages, isa::Stage::kVertex);
   const bool has_distances =
       vertex != nullptr && vertex->info.clip_distances + vertex->info.cull_distances != 0;
-  const StageContext context{pipeline.layout, pipeline.state, options, varyings.components,
-                             varyings.flat_locations, has_distances};
+  const StageContext context{pipeline.layout,     pipeline.state,          options,
+                             varyings.components, varyings.flat_locations, has_distances};
   std::vector<CompiledStage> compiled;
   for (Stage& stage : stages) compiled.push_back(finish(stage, backend, context));
   return compiled;

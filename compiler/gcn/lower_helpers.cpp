@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/gcn/lower.h"
+#include "compiler/opt/cost.h"
 #include "compiler/opt/passes.h"
 #include "compiler/opt/rewriter.h"
 
@@ -15,11 +16,6 @@ namespace lockstep::compiler::gcn {
 namespace {
 
 using namespace ir;
-
-bool writes_memory(Op op) {
-  return op == Op::kStoreBuffer || op == Op::kStoreGlobal || op == Op::kAtomicBuffer ||
-         op == Op::kAtomicGlobal || op == Op::kImageStore || op == Op::kImageAtomic;
-}
 
 bool is_discard(Op op) { return op == Op::kDemote || op == Op::kTerminate; }
 bool counts_lanes(Op op) { return has(op, kCrossLane) && !has(op, kQuad); }
@@ -47,7 +43,7 @@ std::vector<Item> find_items(const Shader& shader) {
     item.end = at + 1;
     item.needs_helpers |= needs_helpers(shader.instructions[at]);
     item.minds_helpers |=
-        writes_memory(op) || is_discard(op) || counts_lanes(op) || op == Op::kIsHelper;
+        opt::writes_device_memory(op) || is_discard(op) || counts_lanes(op) || op == Op::kIsHelper;
     item.minds_terminated |= op == Op::kLoop || op == Op::kLoadGlobal || counts_lanes(op);
     item.terminates |= op == Op::kTerminate;
     item.demotes |= op == Op::kDemote;
@@ -137,7 +133,7 @@ class HelperLowering : public opt::Rewriter {
     const Op op = old.op(at);
     if (is_discard(op)) return discard(op, operands[0]);
     if (op == Op::kIsHelper && !has_helpers_) return replace(at, b.boolean(false));
-    if (writes_memory(op) && has_helpers_) return copy_for_live_lanes(at, operands);
+    if (opt::writes_device_memory(op) && has_helpers_) return copy_for_live_lanes(at, operands);
     copy(at, operands);
   }
 

@@ -53,7 +53,28 @@ uint64_t bound(const Shader& shader, Value value, unsigned depth) {
   return depth == kMaxDepth ? largest : std::min(largest, unwrapped_bound(shader, value, depth));
 }
 
+unsigned trailing_zeros(const Shader& shader, Value value, unsigned depth) {
+  const auto of = [&](unsigned n) {
+    return trailing_zeros(shader, shader.operand(value, n), depth + 1);
+  };
+  switch (depth == kMaxDepth ? Op::kUndef : shader.op(value)) {
+    case Op::kConst: return std::countr_zero(shader[value].immediate);
+    case Op::kIAdd:
+    case Op::kISub:
+    case Op::kOr: return std::min(of(0), of(1));
+    case Op::kAnd: return std::max(of(0), of(1));
+    case Op::kIMul:
+    case Op::kUMul24: return of(0) + of(1);
+    case Op::kShl: return of(0) + shader.constant(shader.operand(value, 1)).value_or(0);
+    default: return 0;
+  }
+}
+
 }  // namespace
+
+uint64_t known_alignment(const Shader& shader, Value value) {
+  return uint64_t{1} << std::min(trailing_zeros(shader, value, 0), 31U);
+}
 
 uint32_t upper_bound(const Shader& shader, Value value) {
   return static_cast<uint32_t>(bound(shader, value, 0));

@@ -8,4 +8,7 @@ namespace lockstep::compiler::ir {
 // instructions back.
 uint32_t upper_bound(const Shader& shader, Value value);
 
+// A power of two that an integer is a multiple of.
+uint64_t known_alignment(const Shader& shader, Value value);
+
 }  // namespace lockstep::compiler::ir

@@ -21,6 +21,24 @@ void simplify(ir::Shader& shader, const Capabilities* capabilities);
 // Removes instructions, branches and loops that no effect depends on.
 void remove_dead_code(ir::Shader& shader);
 
+// If a shader writes no buffer or image, marks its loads from them as read-only.
+void infer_read_only(ir::Shader& shader);
+
+// Unrolls the innermost loops that are short and of known length, and those that run once.
+bool unroll_loops(ir::Shader& shader);
+
+// Turns small ifs into selects.
+bool convert_ifs(ir::Shader& shader);
+
+// Moves what does not change in a loop out of it.
+bool hoist_invariants(ir::Shader& shader);
+
+// Leaves dead code.
+void fuse_multiply_adds(ir::Shader& shader, const Capabilities& capabilities);
+
+// Joins neighbouring loads and stores, and trims unused components. Needs divergence.
+bool merge_accesses(ir::Shader& shader, const Capabilities& capabilities);
+
 // Sets or clears kDivergent on every instruction.
 void analyze_divergence(ir::Shader& shader);
 

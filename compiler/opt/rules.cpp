@@ -147,6 +147,7 @@ constexpr Rule kRules[] = {
     {"(fmul a 0.0)", "0.0", kInexact},
     {"(fmul a -0.0)", "0.0", kInexact},
     {"(fmul a -1.0)", "(fneg a)", kInexact},
+    {"(fneg (fmul! a b))", "(fmul (fneg a) b)", kInexact},
     {"(fmul (fneg a) (fneg b))", "(fmul a b)"},
     {"(fmul (fneg a) #b)", "(fmul a (fneg b))"},
     {"(fmul (fabs a) (fabs a))", "(fmul a a)"},

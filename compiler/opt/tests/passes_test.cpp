@@ -35,6 +35,12 @@ void run_pass(const std::string& name, ir::Shader& shader) {
       {"simplify", [](ir::Shader& s) { simplify(s, nullptr); }},
       {"simplify_for_target", [](ir::Shader& s) { simplify(s, &kTarget); }},
       {"remove_dead_code", remove_dead_code},
+      {"infer_read_only", infer_read_only},
+      {"convert_ifs", convert_ifs},
+      {"unroll_loops", unroll_loops},
+      {"hoist_invariants", hoist_invariants},
+      {"fuse_multiply_adds", [](ir::Shader& s) { fuse_multiply_adds(s, kTarget); }},
+      {"merge_accesses", [](ir::Shader& s) { merge_accesses(s, kTarget); }},
       {"analyze_divergence", analyze_divergence},
       {"lower", [](ir::Shader& s) { lower(s, kTarget, {}); }},
       {"lower_descriptors", [](ir::Shader& s) { lower_descriptors(s, kTarget); }},
@@ -68,7 +74,8 @@ TEST_P(PassFile, GivesTheExpectedText) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Passes, PassFile,
-                         testing::Values("build_ssa", "simplify", "divergence", "lower"),
+                         testing::Values("build_ssa", "simplify", "divergence", "lower", "control",
+                                         "memory"),
                          [](const auto& test) { return test.param; });
 
 std::string fault_in(const char* text) {
