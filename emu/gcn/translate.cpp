@@ -70,6 +70,7 @@ class Translator {
     for (const Node& node : program_) {
       if (node.target && !labels_[*node.target]) labels_[*node.target] = b.label();
     }
+    b.keep_waves_whole();
     build_prologue(m, state_);
     const std::vector<Mode> modes = find_float_modes(program_, m.state().float_mode);
     for (uint32_t index = 0; index < program_.size(); ++index) {

@@ -66,6 +66,8 @@ class Run : public Command {
     if (!(settings_.timeout_seconds > 0)) invalid("--timeout must be above zero");
     if (!settings_.dump.empty() && settings_.dump == settings_.overrides)
       invalid("--dump would overwrite the edits in --override: use another folder");
+    if (!settings_.overrides.empty() && !settings_.execute.mesa.empty())
+      invalid("--override replaces code from Lockstep's compiler, so it cannot go with --mesa");
     return gate::run_gate(settings_).passes() ? kExitGood : kExitFailed;
   }
 

@@ -4,6 +4,7 @@
 
 #include "compiler/options.h"
 #include "harness/report/text.h"
+#include "harness/runner/mesa.h"
 
 namespace lockstep::harness::cli {
 
@@ -41,7 +42,9 @@ void declare_compiler_options(std::vector<Option>& options, runner::ExecuteOptio
 }
 
 void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptions& execute) {
-  options.insert(options.end(), {{"--allow", "RULE", &execute.allowed_rules,
+  options.insert(options.end(), {{"--mesa", "DRIVER.json", &execute.mesa,
+                                  "Test this driver of Mesa's in place of Lockstep's compiler"},
+                                 {"--allow", "RULE", &execute.allowed_rules,
                                   "Hazard rules that only warn, as a comma list"},
                                  {"--instruction-limit", "N", &execute.instruction_limit,
                                   "After so many, a wave is taken not to end"}});
@@ -50,6 +53,13 @@ void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptio
 void check_options(const runner::ExecuteOptions& execute) {
   if (!execute.allocator.empty()) compiler::parse_allocator(execute.allocator);
   compiler::parse_debug(execute.debug);
+  if (execute.mesa.empty()) return;
+  if (!execute.allocator.empty() || !execute.debug.empty() || execute.max_registers != 0) {
+    invalid(
+        "--allocator, --debug and --max-registers steer Lockstep's compiler, which --mesa "
+        "replaces");
+  }
+  runner::restart_with_mesa(execute.mesa);
 }
 
 std::string changed_options(const std::vector<Option>& options,

@@ -20,9 +20,10 @@ class SourceOptions {
 
 // How to compile them: --allocator, --debug and --max-registers.
 void declare_compiler_options(std::vector<Option>& options, runner::ExecuteOptions& execute);
-// How to run them: --allow and --instruction-limit.
+// How to run them: --mesa, --allow and --instruction-limit.
 void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptions& execute);
-// Throws an error that lists the choices for a value that is not one of them.
+// Throws an error that lists the choices for a value that is not one of them. With --mesa, it
+// starts the program again on the shim, so call it before doing anything else.
 void check_options(const runner::ExecuteOptions& execute);
 
 // The options that differ from their defaults, as words for a shell, each after a space.

@@ -168,7 +168,8 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
     if (verdict.result.status == Status::kFail && !subject.is_reference && !subject.mishap) {
       add_assembly(test, subject.execution, verdict.result);
       const isa::Target target = target_of(numbers[i]);
-      if (job.finds_cause && subject.seconds < settings_.timeout_seconds * kCauseShareOfTimeout) {
+      if (job.finds_cause && settings_.execute.mesa.empty() &&
+          subject.seconds < settings_.timeout_seconds * kCauseShareOfTimeout) {
         find_cause(test, plan, devices_.target(target), options_for(test, target, job), subject,
                    verdict);
       }

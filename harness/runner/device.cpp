@@ -1,10 +1,14 @@
 #include "harness/runner/device.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
 
 #include "harness/driver/extension.h"
+#include "harness/runner/mesa.h"
+#include "harness/shim/control.h"
 #include "support/error.h"
 
 namespace lockstep::harness::runner {
@@ -22,22 +26,27 @@ bool contains_ignoring_case(std::string_view text, std::string_view part) {
   return !std::ranges::search(text, part, {}, lower, lower).empty();
 }
 
-uint32_t find_queue_family(VkPhysicalDevice physical) {
+// On a compute queue, drivers copy and clear without drawing.
+uint32_t find_queue_family(VkPhysicalDevice physical, bool compute_only) {
   constexpr VkQueueFlags kNeeded = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
   const auto families = enumerate<VkQueueFamilyProperties>([&](auto* count, auto* list) {
     vkGetPhysicalDeviceQueueFamilyProperties(physical, count, list);
   });
   for (uint32_t i = 0; i < families.size(); ++i) {
-    if ((families[i].queueFlags & kNeeded) == kNeeded) return i;
+    if ((families[i].queueFlags & kNeeded) ==
+        (compute_only ? VkQueueFlags{VK_QUEUE_COMPUTE_BIT} : kNeeded))
+      return i;
   }
+  if (compute_only) return find_queue_family(physical, false);
   unsupported("the device has no queue for both graphics and compute");
 }
 
-std::vector<std::unique_ptr<Device>> devices_of(const std::shared_ptr<Instance>& instance) {
+std::vector<std::unique_ptr<Device>> devices_of(const std::shared_ptr<Instance>& instance,
+                                                bool on_shim = false) {
   std::vector<std::unique_ptr<Device>> devices;
   if (!instance) return devices;
   for (VkPhysicalDevice physical : instance->physical_devices())
-    devices.push_back(std::make_unique<Device>(instance, physical));
+    devices.push_back(std::make_unique<Device>(instance, physical, on_shim));
   return devices;
 }
 
@@ -49,11 +58,12 @@ Context::~Context() {
   vk.vkDestroyDevice(device, nullptr);
 }
 
-Device::Device(std::shared_ptr<Instance> instance, VkPhysicalDevice physical)
+Device::Device(std::shared_ptr<Instance> instance, VkPhysicalDevice physical, bool on_shim)
     : instance_(std::move(instance)),
       physical_(physical),
       properties_(properties_of(*instance_, physical)),
-      features_(physical, properties_.apiVersion) {
+      features_(physical, properties_.apiVersion),
+      on_shim_(on_shim) {
   vkGetPhysicalDeviceMemoryProperties(physical, &memory_);
   identity_.name = properties_.deviceName;
   identity_.driver = fmt::format("driver {:#x}", properties_.driverVersion);
@@ -152,7 +162,7 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
 
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                      .queueFamilyIndex = find_queue_family(physical_),
+                                      .queueFamilyIndex = find_queue_family(physical_, on_shim_),
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
   const std::vector<FeatureBlock> features = features_.to_enable(key.first);
@@ -168,6 +178,11 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   if (is_lockstep) {
     context->set_options = vkGetDeviceProcAddr(context->device, driver::kSetOptionsName);
     context->set_probe = vkGetDeviceProcAddr(context->device, driver::kSetProbeName);
+  } else if (on_shim_) {
+    context->set_options =
+        reinterpret_cast<PFN_vkVoidFunction>(dlsym(RTLD_DEFAULT, shim::kSetOptionsSymbol));
+    context->set_probe =
+        reinterpret_cast<PFN_vkVoidFunction>(dlsym(RTLD_DEFAULT, shim::kSetProbeSymbol));
   }
 
   const VolkDeviceTable& vk = context->vk;
@@ -187,6 +202,14 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
 }
 
 Device& Devices::target(isa::Target target) {
+  if (const std::optional<std::string> library = mesa_library()) {
+    if (targets_.empty()) targets_ = devices_of(Instance::open_driver(*library), true);
+    for (const auto& device : targets_) {
+      if (device->properties().vendorID == vendor_id(target)) return *device;
+    }
+    invalid("{} finds no {} device: choose the driver's own target with -t", *library,
+            isa::name(target));
+  }
   if (targets_.empty()) {
     // This would hide two of the three.
     unsetenv("LOCKSTEP_TARGET");

@@ -32,14 +32,17 @@ struct Context {
   VkCommandPool pool = VK_NULL_HANDLE;
   VkCommandBuffer commands = VK_NULL_HANDLE;
 
-  // Of Lockstep's extension; null on other devices.
+  // Of Lockstep's extension, or of the shim; null on other devices.
   PFN_vkVoidFunction set_options = nullptr;
   PFN_vkVoidFunction set_probe = nullptr;
 };
 
 class Device {
  public:
-  Device(std::shared_ptr<Instance> instance, VkPhysicalDevice physical);
+  Device(std::shared_ptr<Instance> instance, VkPhysicalDevice physical, bool on_shim = false);
+
+  // One of Mesa's on the shim, which runs no draws and no tiled images.
+  bool on_shim() const { return on_shim_; }
 
   const DeviceIdentity& identity() const { return identity_; }
   const VkPhysicalDeviceProperties& properties() const { return properties_; }
@@ -72,6 +75,7 @@ class Device {
   VkPhysicalDeviceMemoryProperties memory_{};
   Features features_;
   DeviceIdentity identity_;
+  bool on_shim_;
   bool is_lavapipe_ = false;
   std::map<ContextKey, std::unique_ptr<Context>> contexts_;
 };

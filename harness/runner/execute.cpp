@@ -320,6 +320,9 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
   try {
     const script::Requirements needs = requirements_of(test);
     if (const auto missing = device.lacks(needs)) unsupported("the device lacks {}", *missing);
+    if (device.on_shim() && !std::ranges::all_of(test.pipelines, &script::Pipeline::is_compute)) {
+      unsupported("the script needs a draw, and Mesa's drivers run only compute work on the shim");
+    }
     const Context& context = device.context_for(needs);
     const Listener listener(context, options, execution.findings);
     Session session(device, context);

@@ -80,6 +80,7 @@ struct ExecuteOptions {
   std::string debug;
   uint32_t max_registers = 0;
   bool validate = true;
+  std::string mesa;           // The ICD manifest of a driver to test in place of Lockstep's.
   std::string allowed_rules;  // A comma list.
   uint32_t threads = 0;
   uint64_t instruction_limit = 0;

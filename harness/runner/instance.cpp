@@ -80,6 +80,12 @@ std::shared_ptr<Instance> Instance::open_lockstep() {
   return instance;
 }
 
+std::shared_ptr<Instance> Instance::open_driver(const std::string& library) {
+  const auto get_address = load_entry_point(library, "vk_icdGetInstanceProcAddr");
+  if (get_address == nullptr) invalid("cannot load the driver: {}", dlerror());
+  return create(get_address);
+}
+
 Instance::~Instance() {
   activate();
   vkDestroyInstance(instance_, nullptr);

@@ -32,6 +32,8 @@ class Instance {
   static std::shared_ptr<Instance> open_system();
   // Loads the driver beside the program, whatever the loader's settings say.
   static std::shared_ptr<Instance> open_lockstep();
+  // Likewise for one of Mesa's drivers.
+  static std::shared_ptr<Instance> open_driver(const std::string& library);
 
   Instance(PFN_vkGetInstanceProcAddr get_address, VkInstance instance,
            std::vector<std::string> extensions)

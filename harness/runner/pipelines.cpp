@@ -217,7 +217,8 @@ const BuiltPipeline& Pipelines::get(script::PipelineId id) {
   const driver::PipelineOptions ours{.tag = id.index + 1,
                                      .override_count = static_cast<uint32_t>(overrides.size()),
                                      .overrides = overrides.data()};
-  const void* next = session_.context.set_options != nullptr ? &ours : nullptr;
+  const void* next =
+      session_.context.set_options != nullptr && !session_.device.on_shim() ? &ours : nullptr;
   const bool keeps_code =
       options_.keep_code && session_.device.features().has("pipelineExecutableInfo");
   const VkPipelineCreateFlags flags =

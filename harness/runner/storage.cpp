@@ -142,11 +142,12 @@ VkImage Storage::image(ResourceId id) {
       .mipLevels = shape.levels,
       .arrayLayers = shape.layers,
       .samples = static_cast<VkSampleCountFlagBits>(shape.samples),
+      .tiling = session_.device.on_shim() ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
       .usage =
           entry.image_usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   if (!session_.device.supports_image(info)) {
-    unsupported("the device lacks {} images of this use, size or sample count",
-                format_of(test_[id]).name);
+    unsupported("the device lacks {}{} images of this use, size or sample count",
+                info.tiling == VK_IMAGE_TILING_LINEAR ? "linear " : "", format_of(test_[id]).name);
   }
   entry.image = session_.create(vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
   VkMemoryRequirements needs;

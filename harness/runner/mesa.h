@@ -1,0 +1,22 @@
+// Testing one of Mesa's drivers in place of Lockstep's. It runs on the shim, which must have been
+// preloaded since the program started.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "isa/common/target.h"
+
+namespace lockstep::harness::runner {
+
+// Starts the program again, with the same arguments, to test the driver of this ICD manifest.
+// Returns only if that has already happened. The caller must have no threads.
+void restart_with_mesa(const std::string& manifest);
+
+// The library of the driver under test, in a program that was so restarted.
+std::optional<std::string> mesa_library();
+
+// The Vulkan vendor of the chip that the shim presents.
+uint32_t vendor_id(isa::Target target);
+
+}  // namespace lockstep::harness::runner
