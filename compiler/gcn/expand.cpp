@@ -66,7 +66,7 @@ class Expansion {
     const auto opcode = static_cast<Opcode>(instruction.opcode);
     const auto fields = instruction.fields<Fields>();
     mir::Operands uses = instruction.uses();
-    if (fields.inner != s_nop) {
+    if (fields.inner != Opcode{}) {
       append(fields.inner, {}, uses.last(2), {});
       uses = uses.first(uses.size() - 2);
     }

@@ -68,11 +68,12 @@ enum MemoryKind : uint8_t {
   kExports = 1 << 3,
 };
 
+// All zero on an instruction that sets none.
 struct Fields {
   int32_t imm = 0;  // Also a DPP control, or a reduction's cluster.
   uint16_t flags = 0;
   // An s_cmp of the last two uses that comes first; or what a reduction combines with.
-  Opcode inner = Opcode::s_nop;
+  Opcode inner{};
   uint8_t select = 0;
   uint8_t neg = 0;
   uint8_t abs = 0;

@@ -91,7 +91,7 @@ std::string Target::opcode_name(const mir::Instruction& instruction) const {
   if (instruction.opcode >= kMove) return kMacroNames[instruction.opcode - kMove];
   std::string name(hw::info(static_cast<Opcode>(instruction.opcode)).name);
   const auto fields = instruction.fields<Fields>();
-  if (fields.inner != Opcode::s_nop) name.append("/").append(hw::info(fields.inner).name);
+  if (fields.inner != Opcode{}) name.append("/").append(hw::info(fields.inner).name);
   return fields.writes_exec ? name + " exec," : name;
 }
 
