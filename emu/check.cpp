@@ -4,6 +4,7 @@
 #include "emu/adreno/timing.h"
 #include "emu/gcn/hazard/rules.h"
 #include "emu/gen/rules.h"
+#include "emu/gen/timing.h"
 #include "emu/launch/shader.h"
 #include "isa/isa.h"
 
@@ -41,7 +42,7 @@ Result<timing::Description> describe_timing(isa::Target target,
 
       case isa::Target::kGcn: break;
 
-      case isa::Target::kGen: break;
+      case isa::Target::kGen: return gen::describe_timing(gen::Program(gen::cut_at_end(code)));
     }
     unsupported("no timing data for {}", name(target));
   });

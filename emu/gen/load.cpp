@@ -2,6 +2,7 @@
 
 #include "emu/gen/rules.h"
 #include "emu/gen/thread.h"
+#include "emu/gen/timing.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
@@ -30,7 +31,8 @@ std::shared_ptr<const Shader> load(isa::CodeView whole, const LaunchState& launc
       .code = {code.begin(), code.end()},
       .interface = interface,
       .rules = make_rules(program, launch),
-      .translate = [=](lanes::Builder& builder) { translate(builder, *program, launch); }});
+      .translate = [=](lanes::Builder& builder) { translate(builder, *program, launch); },
+      .describe_timing = [=] { return describe_timing(*program, launch); }});
 }
 
 }  // namespace

@@ -66,7 +66,37 @@ Message resolve(const Instruction& in, const ConstantBits& bits) {
   return message;
 }
 
+// The 16-bit flag subregisters that hold these channels' bits, one bit each.
+unsigned flag_words(const Instruction& in, unsigned group) {
+  const unsigned first = in.flag % 2 * 16 + in.first_channel / group * group;
+  const unsigned last = first + align_up<unsigned>(in.exec_size, group) - 1;
+  return ((1 << (first / 16 % 2)) | (1 << (last / 16 % 2))) << (in.flag / 2 * 2);
+}
+
+unsigned flag_words(const Operand& operand, unsigned span) {
+  if (!operand.is(Arf::kFlag)) return 0;
+  const unsigned words = low_bits(divide_up(operand.byte + span, 2)) & ~low_bits(operand.byte / 2);
+  return (words & 3) << (operand.reg & 0xF) * 2;
+}
+
 }  // namespace
+
+unsigned flags_read(const Instruction& in) {
+  unsigned words = 0;
+  if (in.predicate != Predicate::kNone) {
+    const unsigned control = static_cast<unsigned>(in.predicate);
+    const bool vertical = in.predicate == Predicate::kAnyV || in.predicate == Predicate::kAllV;
+    words = flag_words(in, vertical ? 32 : control < 4 ? 1 : 1 << (control / 2 - 1));
+  }
+  for (unsigned i = 0; i < in.source_count(); ++i) {
+    if (in.src[i].is(Arf::kFlag)) words |= flag_words(in.src[i], source_span(in, in.src[i]));
+  }
+  return words;
+}
+
+unsigned flags_written(const Instruction& in) {
+  return (in.writes_flag() ? flag_words(in, 1) : 0) | flag_words(in.dst, destination_span(in));
+}
 
 std::optional<unsigned> row_address(const Operand& operand) {
   if (operand.is_direct_grf()) return operand.grf_byte();
@@ -109,7 +139,8 @@ void Program::find_messages() {
 
 std::optional<uint32_t> Program::target(uint32_t index, int32_t distance) const {
   const int64_t wanted = (*this)[index].jump_origin(offset(index)) + distance;
-  const auto found = std::ranges::lower_bound(code_, wanted, std::less<int64_t>{}, &Located::offset);
+  const auto found =
+      std::ranges::lower_bound(code_, wanted, std::less<int64_t>{}, &Located::offset);
   if (found == code_.end() || found->offset != wanted) return std::nullopt;
   return found - code_.begin();
 }
@@ -140,6 +171,21 @@ std::pair<unsigned, unsigned> Program::written_rows(uint32_t index) const {
                                 : divide_up(in.dst.byte + destination_span(in), kGrfBytes);
   if (in.function == MathFunction::kQuotientAndRemainder) count *= 2;
   return {first, std::min(count, kRowCount - first)};
+}
+
+std::pair<unsigned, unsigned> Program::read_rows(uint32_t index, unsigned source) const {
+  const Instruction& in = (*this)[index];
+  const Operand& operand = in.src[source];
+  if (operand.indirect) return {kAddressRow, 1};
+  const std::optional<unsigned> start = row_address(operand);
+  if (!start) return {0, 0};
+  unsigned count = divide_up(operand.byte + source_span(in, operand), kGrfBytes);
+  if (in.opcode == Opcode::kPln && source == 1) count *= 2;
+  if (in.is_send()) {
+    const Send& send = message(index).send;
+    count = source == 0 ? send.first_length() : send.second_length;
+  }
+  return {*start / kGrfBytes, std::min(count, kRowCount - *start / kGrfBytes)};
 }
 
 isa::CodeView cut_at_end(isa::CodeView code) {

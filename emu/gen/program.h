@@ -30,6 +30,10 @@ std::optional<unsigned> row_address(const Operand& operand);
 unsigned source_span(const Instruction& instruction, const Operand& source);
 unsigned destination_span(const Instruction& instruction);
 
+// Sets of f0.0, f0.1, f1.0 and f1.1, one bit each.
+unsigned flags_read(const Instruction& in);
+unsigned flags_written(const Instruction& in);
+
 // What r0.5 gives every thread as its scratch offset.
 inline constexpr uint32_t kScratchOffset = 0x5C00;
 
@@ -58,6 +62,8 @@ class Program {
 
   // The rows that an instruction writes directly: the first, and how many.
   std::pair<unsigned, unsigned> written_rows(uint32_t index) const;
+  // Likewise for a source. One that is addressed indirectly reads a0.
+  std::pair<unsigned, unsigned> read_rows(uint32_t index, unsigned source) const;
 
  private:
   std::optional<uint32_t> target(uint32_t index, int32_t distance) const;

@@ -14,36 +14,6 @@ using hazard::Reading;
 constexpr unsigned kFlagWords = 4;
 constexpr unsigned kAddressWords = 16;
 
-// The 16-bit flag subregisters that hold these channels' bits, one bit each.
-unsigned flag_words(const Instruction& in, unsigned group) {
-  const unsigned first = in.flag % 2 * 16 + in.first_channel / group * group;
-  const unsigned last = first + align_up<unsigned>(in.exec_size, group) - 1;
-  return ((1 << (first / 16 % 2)) | (1 << (last / 16 % 2))) << (in.flag / 2 * 2);
-}
-
-unsigned flag_words(const Operand& operand, unsigned span) {
-  if (!operand.is(Arf::kFlag)) return 0;
-  const unsigned words = low_bits(divide_up(operand.byte + span, 2)) & ~low_bits(operand.byte / 2);
-  return (words & 3) << (operand.reg & 0xF) * 2;
-}
-
-unsigned flags_read(const Instruction& in) {
-  unsigned words = 0;
-  if (in.predicate != Predicate::kNone) {
-    const unsigned control = static_cast<unsigned>(in.predicate);
-    const bool vertical = in.predicate == Predicate::kAnyV || in.predicate == Predicate::kAllV;
-    words = flag_words(in, vertical ? 32 : control < 4 ? 1 : 1 << (control / 2 - 1));
-  }
-  for (unsigned i = 0; i < in.source_count(); ++i) {
-    if (in.src[i].is(Arf::kFlag)) words |= flag_words(in.src[i], source_span(in, in.src[i]));
-  }
-  return words;
-}
-
-unsigned flags_written(const Instruction& in) {
-  return (in.writes_flag() ? flag_words(in, 1) : 0) | flag_words(in.dst, destination_span(in));
-}
-
 class PathState : public hazard::State {
  public:
   PathState(const Program& program, Reading reading) : program_(program), reading_(reading) {}
@@ -100,7 +70,8 @@ class PathState : public hazard::State {
     const unsigned bytes = size_of(in.dst.type);
     for (unsigned channel = 0; channel < in.exec_size; ++channel) {
       const unsigned word = (in.dst.byte + channel * in.dst.region.horizontal * bytes) / 2;
-      if (word < kAddressWords && (in.no_mask || extract_bits(enabled, in.first_channel + channel, 1))) {
+      if (word < kAddressWords &&
+          (in.no_mask || extract_bits(enabled, in.first_channel + channel, 1))) {
         valid_addresses_ |= low_bits(divide_up(bytes, 2)) << word;
       }
     }
@@ -135,10 +106,11 @@ class GenRules : public hazard::Rules {
     for (uint32_t index = 0; index < size(); ++index) check_operands({*program_, index, findings});
     check_structure(*program_, findings);
     const auto* fragment = launch_ ? std::get_if<FragmentState>(&*launch_) : nullptr;
-    if (fragment != nullptr && fragment->attributes.count == 0 && fragment->constant_registers == 0) {
-      Reporter{*program_, 0, findings}(
-          "gen.ps-header-only", "", "starts a fragment thread with no attribute and no constant",
-          "enable one attribute, even if it is not read");
+    if (fragment != nullptr && fragment->attributes.count == 0 &&
+        fragment->constant_registers == 0) {
+      Reporter{*program_, 0, findings}("gen.ps-header-only", "",
+                                       "starts a fragment thread with no attribute and no constant",
+                                       "enable one attribute, even if it is not read");
     }
   }
 

@@ -2,7 +2,6 @@
 #include <queue>
 
 #include "emu/gen/rules.h"
-#include "support/bits.h"
 
 namespace lockstep::emu::gen {
 namespace {
@@ -98,16 +97,8 @@ class DependencyChains {
  private:
   void check_reads(const Reporter& report, const Instruction& in) {
     for (unsigned i = 0; i < in.source_count(); ++i) {
-      const Operand& source = in.src[i];
-      if (source.indirect) check_rows(report, kAddressRow, 1);
-      const std::optional<unsigned> start = row_address(source);
-      if (!start) continue;
-      unsigned count = divide_up(source.byte + source_span(in, source), kGrfBytes);
-      if (in.is_send()) {
-        const Send& send = report.program.message(report.index).send;
-        count = i == 0 ? send.first_length() : send.second_length;
-      }
-      check_rows(report, *start / kGrfBytes, count);
+      const auto [first, count] = report.program.read_rows(report.index, i);
+      check_rows(report, first, count);
     }
   }
 

@@ -9,25 +9,13 @@
 namespace lockstep::emu::gen {
 namespace {
 
-// Mesa's estimates (brw_ir_performance.cpp).
-lanes::Cost issue_cost(const Instruction& in) {
-  if (in.opcode == Opcode::kNop) return {.cycles = 2, .nops = 1};
-  if (in.is_send()) return {2};
-  if (!in.is_alu()) return {8};
-  if (is_integer_division(in.function)) return {26};
-  unsigned widest = size_of(in.dst.type);
-  for (unsigned i = 0; i < in.source_count(); ++i) widest = std::max(widest, size_of(in.src[i].type));
-  const bool dword_product = in.opcode == Opcode::kMul && !is_float(in.src[1].type) &&
-                             size_of(in.src[1].type) == 4;
-  const bool half_rate = info(in.opcode).unit != Unit::kAlu || widest == 8 || dword_product;
-  const unsigned per_register = in.function == MathFunction::kPow ? 8 : half_rate ? 4 : 2;
-  return {static_cast<uint16_t>(per_register * divide_up(in.exec_size * widest, kGrfBytes))};
-}
-
 class Translator {
  public:
   Translator(lanes::Builder& builder, const Program& program, const LaunchState& launch)
-      : thread_{builder, program, launch}, b_(builder), program_(program), places_(program.size()) {}
+      : thread_{builder, program, launch},
+        b_(builder),
+        program_(program),
+        places_(program.size()) {}
 
   void run() {
     find_labels();
@@ -35,7 +23,7 @@ class Translator {
     build_payload(thread_);
     for (uint32_t index = 0; index < program_.size(); ++index) {
       arrive(index);
-      b_.instruction(index, program_.offset(index), issue_cost(program_[index]));
+      b_.instruction(index, program_.offset(index));
       try {
         translate(index);
       } catch (const Error& error) {

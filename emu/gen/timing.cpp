@@ -1,0 +1,205 @@
+// Skylake GT2's timing. "Mesa" marks a figure from brw_ir_performance.cpp, which calls most of its
+// message figures guesses. "Intel" marks a published throughput. Nothing is measured on silicon.
+#include "emu/gen/timing.h"
+
+#include "isa/gen/message.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gen {
+namespace {
+
+using timing::Registers;
+using timing::Unit;
+
+constexpr timing::Chip kChip{
+    .megahertz = 1150,  // Intel: HD Graphics 530 at its top clock.
+    .cores = kSubslices,
+    .simds_per_core = kEusPerSubslice,
+    .scoreboard = true,
+    .barrier_cycles = 90,      // Mesa
+    .cache_bytes = 128 << 10,  // Assumed: a subslice's share of the part of L3 that holds data.
+    .line_bytes = 64,          // Intel
+    .cycles_per_line = 1,      // Intel: a data port moves 64 bytes a cycle.
+    .miss_latency = 200,       // Assumed.
+    .cycles_per_miss = 6,      // Intel: 34 GB/s of DDR4-2133, shared by three.
+    .shared_banks = 16,        // Intel
+    .lanes_per_shared_pass = 16,
+    .cycles_per_bank_conflict = 1,
+};
+
+// `issue` and `busy` are for each GRF of data, or each eight channels of a message.
+struct Rate {
+  Unit unit;
+  uint16_t issue;
+  uint16_t busy;
+  uint16_t latency;
+};
+
+// Issue and latency: Mesa. An EU has two FPUs (Intel), so it is busy for half of a thread's issue.
+constexpr Rate kAlu{Unit::kAlu, 2, 1, 8};
+constexpr Rate kHalfRateAlu{Unit::kAlu, 4, 2, 12};
+constexpr Rate kMath{Unit::kMath, 2, 4, 16};
+constexpr Rate kPower{Unit::kMath, 2, 8, 24};
+constexpr Rate kDivision{Unit::kMath, 2, 26, 28};
+constexpr Rate kBranch{Unit::kBranch, 8, 0, 0};
+constexpr uint16_t kFlagExtraLatency = 4;
+constexpr uint16_t kAccumulatorLatency = 4;
+constexpr uint16_t kIndirectExtraIssue = 14;
+
+// Latency: Mesa. Busy: Intel's 4 texels, 64 bytes and, for three subslices, 8 pixels a cycle;
+// Mesa's for atomics, the URB and the interpolator.
+constexpr Rate kSampler{Unit::kTexture, 2, 2, 750};
+constexpr Rate kDataCache{Unit::kMemory, 2, 1, 100};
+constexpr Rate kSharedMemory{Unit::kShared, 2, 1, 100};
+constexpr Rate kConstantCache{Unit::kConstant, 2, 1, 100};
+constexpr Rate kUrb{Unit::kExport, 2, 6, 200};
+constexpr Rate kRenderTarget{Unit::kExport, 2, 3, 450};
+constexpr Rate kInterpolator{Unit::kExport, 2, 14, 90};
+constexpr Rate kOtherMessage{Unit::kExport, 2, 0, 0};
+constexpr uint16_t kSamplerLatencyPerPayloadGrf = 2;
+constexpr uint16_t kAtomicBusy = 30;
+constexpr uint16_t kAtomicLatencyPerResultGrf = 400;
+
+constexpr uint16_t kFirstFlag = timing::kFirstSpecialRegister + (kRowCount - kGrfCount);
+// A thread's render target writes are done one after another.
+constexpr Registers kRenderTargetOrder{kFirstFlag + 4, 1};
+
+Registers rows(std::pair<unsigned, unsigned> range) {
+  const auto [first, count] = range;
+  const unsigned number =
+      first < kGrfCount ? first : timing::kFirstSpecialRegister + first - kGrfCount;
+  return {static_cast<uint16_t>(number), static_cast<uint16_t>(count)};
+}
+
+Registers flags(unsigned words) {
+  if (words == 0) return {};
+  const int first = std::countr_zero(words);
+  return {static_cast<uint16_t>(kFirstFlag + first),
+          static_cast<uint16_t>(std::bit_width(words) - first)};
+}
+
+void apply(timing::Instruction& out, Rate rate, unsigned units) {
+  out.unit = rate.unit;
+  out.issue = rate.issue * (out.is_send() || rate.unit == Unit::kMath ? 1 : units);
+  out.busy = rate.busy * units;
+  out.latency = rate.latency;
+}
+
+// Register bits 0 and 6 pick the bank. A register named twice is read once
+// (brw_opt_bank_conflicts.cpp).
+bool has_bank_conflict(const Instruction& in) {
+  if (in.form() != Form::kTernary) return false;
+  const auto [first, second, third] = std::array{in.src[0].reg, in.src[1].reg, in.src[2].reg};
+  return ((second ^ third) & 0x41) == 0 && second != third && first != second && first != third;
+}
+
+Rate alu_rate(const Instruction& in, unsigned widest) {
+  if (in.opcode == Opcode::kMath) {
+    return is_integer_division(in.function) ? kDivision : in.source_count() == 2 ? kPower : kMath;
+  }
+  const bool dword_product =
+      in.opcode == Opcode::kMul && !is_float(in.src[1].type) && size_of(in.src[1].type) == 4;
+  const bool half_rate = info(in.opcode).unit == isa::gen::Unit::kHalfRateAlu;
+  return half_rate || widest == 8 || dword_product ? kHalfRateAlu : kAlu;
+}
+
+void describe_alu(const Instruction& in, timing::Instruction& out) {
+  unsigned widest = size_of(in.dst.type);
+  bool indirect = false;
+  for (unsigned i = 0; i < in.source_count(); ++i) {
+    widest = std::max(widest, size_of(in.src[i].type));
+    indirect |= in.src[i].indirect;
+  }
+  const unsigned registers = divide_up(in.exec_size * widest, kGrfBytes);
+  apply(out, alu_rate(in, widest), registers);
+  out.bank_conflict = has_bank_conflict(in) ? registers : 0;
+  out.issue += out.bank_conflict + (indirect ? kIndirectExtraIssue : 0);
+  // Mesa counts latency from the end of issue.
+  if (in.dst.is(Arf::kAccumulator)) out.latency = kAccumulatorLatency;
+  out.latency += out.issue + (flags_written(in) != 0 ? kFlagExtraLatency : 0);
+  out.is_move = in.opcode == Opcode::kMov;
+
+  const Registers accumulator = rows({kAccumulatorRow, 1});
+  if (in.opcode == Opcode::kMac || in.opcode == Opcode::kMach) out.reads[2] = accumulator;
+  if (in.write_accumulator) out.writes[2] = accumulator;
+}
+
+void describe_data_port(const Send& send, unsigned units, timing::Instruction& out) {
+  auto message = attempt([&] { return decode_data_message(send.sfid, send.descriptor); });
+  const bool is_shared = message && message->surface == kSharedMemorySurface;
+  apply(out,
+        send.sfid == Sfid::kConstantCache ? kConstantCache
+        : is_shared                       ? kSharedMemory
+                                          : kDataCache,
+        units);
+  if (!message || message->op < DataOp::kUntypedAtomic || message->op > DataOp::kTypedAtomic)
+    return;
+  out.busy = kAtomicBusy * units;
+  out.latency += kAtomicLatencyPerResultGrf * send.response_length();
+}
+
+void describe_send(const Instruction& in, const Send& send, timing::Instruction& out) {
+  const unsigned units = divide_up(in.exec_size, kRowDwords);
+  switch (send.sfid) {
+    case Sfid::kSampler:
+      apply(out, kSampler, units);
+      out.latency += kSamplerLatencyPerPayloadGrf * (send.first_length() + send.second_length);
+      break;
+    case Sfid::kConstantCache:
+    case Sfid::kDataCache0:
+    case Sfid::kDataCache1: describe_data_port(send, units, out); break;
+    case Sfid::kUrb: apply(out, kUrb, units); break;
+    case Sfid::kRenderCache:
+      apply(out, kRenderTarget, units);
+      out.latency *= units;
+      out.writes[2] = kRenderTargetOrder;
+      break;
+    case Sfid::kPixelInterpolator: apply(out, kInterpolator, units); break;
+    default: apply(out, kOtherMessage, units);
+  }
+  if (send.descriptor_in_a0 || send.extended_in_a0) out.reads[2] = rows({kAddressRow, 1});
+  out.falls_through = !send.end_of_thread;
+}
+
+timing::Instruction describe(const Program& program, uint32_t index) {
+  const Instruction& in = program[index];
+  timing::Instruction out{.offset = program.offset(index)};
+  for (unsigned i = 0; i < in.source_count(); ++i) out.reads[i] = rows(program.read_rows(index, i));
+  out.reads[3] = flags(flags_read(in));
+  // The rest of a dependency chain neither waits for its register nor is waited for.
+  if (!in.no_dependency_clear) out.writes[0] = rows(program.written_rows(index));
+  out.writes[1] = flags(flags_written(in));
+
+  if (in.is_alu()) {
+    describe_alu(in, out);
+  } else if (in.is_send()) {
+    describe_send(in, program.message(index).send, out);
+  } else if (in.opcode == Opcode::kNop) {
+    apply(out, kAlu, 1);
+    out.idle = out.issue;
+    out.nops = 1;
+  } else {
+    apply(out, kBranch, 1);
+    out.is_barrier = in.opcode == Opcode::kWait;
+    out.target = program.destination(index);
+  }
+  return out;
+}
+
+}  // namespace
+
+timing::Description describe_timing(const Program& program,
+                                    const std::optional<LaunchState>& launch) {
+  timing::Description description{.chip = kChip};
+  for (uint32_t index = 0; index < program.size(); ++index) {
+    description.instructions.push_back(describe(program, index));
+  }
+  if (!launch) return description;
+  const auto* compute = std::get_if<ComputeState>(&*launch);
+  description.waves_per_core = compute != nullptr ? resident_workgroups(*compute) * compute->threads
+                                                  : kEusPerSubslice * kThreadsPerEu;
+  return description;
+}
+
+}  // namespace lockstep::emu::gen

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "emu/gen/program.h"
+#include "emu/timing/model.h"
+
+namespace lockstep::emu::gen {
+
+timing::Description describe_timing(const Program& program,
+                                    const std::optional<LaunchState>& launch = {});
+
+}  // namespace lockstep::emu::gen
