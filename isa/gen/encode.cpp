@@ -321,7 +321,8 @@ void retype_for_compaction(Instruction& instruction) {
 }
 
 std::optional<uint64_t> try_compact(Instruction instruction) {
-  if (!instruction.is_alu() && instruction.opcode != Opcode::kNop) return std::nullopt;
+  // Mesa also compacts nop, but IGA cannot read that.
+  if (!instruction.is_alu()) return std::nullopt;
   instruction.compacted = true;
   retype_for_compaction(instruction);
   return compact(encode(instruction));
