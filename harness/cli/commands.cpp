@@ -6,6 +6,9 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(run_command());
   commands.push_back(merge_command());
+  commands.push_back(trace_command());
+  commands.push_back(compile_command());
+  commands.push_back(check_command());
   commands.push_back(asm_command());
   commands.push_back(disasm_command());
   commands.push_back(exec_command());

@@ -6,6 +6,9 @@ namespace lockstep::harness::cli {
 
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> merge_command();
+std::unique_ptr<Command> trace_command();
+std::unique_ptr<Command> compile_command();
+std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> asm_command();
 std::unique_ptr<Command> disasm_command();
 std::unique_ptr<Command> exec_command();

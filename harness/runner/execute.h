@@ -45,7 +45,7 @@ struct Finding {
 std::string source_of(const Finding& finding, const script::Test& test);
 // Which stage, instruction, wave, lane and invocation, as far as they are known.
 std::string place_of(const Finding& finding);
-// Source, rule, message and place, on two lines.
+// The source line, then the driver's message, which has the rule and the place.
 std::string describe(const Finding& finding, const script::Test& test);
 
 // One stage of one pipeline, as the device compiled it.

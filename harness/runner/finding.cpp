@@ -32,10 +32,7 @@ std::string describe(const Finding& finding, const script::Test& test) {
   std::string text = source_of(finding, test) + ": ";
   if (finding.kind == driver::EventKind::kHazard) text += "hazard ";
   if (finding.kind == driver::EventKind::kFault) text += "fault ";
-  if (!finding.rule.empty()) text += finding.rule + ": ";
-  text += finding.message;
-  if (finding.code_offset != driver::kUnknown) text += "\n  in the " + place_of(finding);
-  return text;
+  return text + finding.message;
 }
 
 }  // namespace lockstep::harness::runner

@@ -19,7 +19,6 @@ using isa::Numeric;
 constexpr uint32_t kImageExtent = 64;
 constexpr uint32_t kInvocations = 256;
 constexpr uint32_t kVertices = 24;
-constexpr uint32_t kMaxShownLocations = 4;
 constexpr uint64_t kLargestFixedBlock = 1 << 20;
 constexpr uint64_t kRuntimeArrayBytes = 64 << 10;
 
@@ -54,9 +53,47 @@ std::string glsl_varying(const frontend::Varying& varying, const char* direction
 
 class Builder {
  public:
-  Builder(Shader shader, const LoadOptions& options)
-      : random_(options.seed), tokens_("", shader.file, 1, Dialect::kVkRunner) {
-    ShaderStage stage{ShaderId(0), shader.stage.value_or(isa::Stage::kCompute), shader.name};
+  Builder(std::vector<Shader> shaders, const LoadOptions& options, bool will_run)
+      : will_run_(will_run),
+        random_(options.seed),
+        tokens_("", shaders[0].file, 0, Dialect::kVkRunner) {
+    test_.path = shaders[0].file;
+    for (Shader& shader : shaders) add_shader(std::move(shader), options);
+    mix_in_preprocessing(test_, options);
+  }
+
+  Test build() {
+    const auto& [vertex, fragment, compute] = stages_;
+    Bytes push_constants;
+    for (const auto& shader : stages_) {
+      if (!shader) continue;
+      if (will_run_ && (shader->device_address.read || shader->device_address.written)) {
+        tokens_.refuse("a shader with device addresses without a script");
+      }
+      for (const frontend::Binding& binding : shader->bindings) bind(binding);
+      push_constants =
+          std::max(push_constants, fill_block(shader->push_constants, kLargestUniformInteger),
+                   [](const Bytes& one, const Bytes& other) { return one.size() < other.size(); });
+    }
+    if (compute) {
+      test_.commands.push_back(
+          {1, Dispatch{test_.add(pipeline_), push_constants, workgroups(*compute)}});
+      return std::move(test_);
+    }
+    Draw draw = vertex ? feed_vertices(*vertex) : feed_fragments(*fragment);
+    fragment ? attach_outputs(*fragment) : show_outputs(*vertex);
+    std::ranges::sort(pipeline_.stages, {}, &ShaderStage::stage);
+    draw.pipeline = test_.add(pipeline_);
+    draw.push_constants = push_constants;
+    test_.commands.push_back({1, Clear{pipeline_.framebuffer}});
+    test_.commands.push_back({1, draw});
+    return std::move(test_);
+  }
+
+ private:
+  void add_shader(Shader shader, const LoadOptions& options) {
+    ShaderStage stage{ShaderId(test_.shaders.size()), shader.stage.value_or(isa::Stage::kCompute),
+                      shader.name};
     std::vector<frontend::SpecializationValue> constants;
     for (const std::string& text : options.specializations) {
       stage.specializations.push_back(parse_specialization(text));
@@ -67,35 +104,13 @@ class Builder {
     if (!reflection)
       throw Error(reflection.error().kind(),
                   fmt::format("{}: {}", shader.file, reflection.error().what()));
-    shader_ = std::move(reflection).value();
-    test_.path = shader.file;
+    stages_[static_cast<size_t>(stage.stage)] = std::move(reflection).value();
     test_.mix_into_fingerprint(
         fmt::format("{} {} {}", options.seed, stage.entry_point, shader.source));
     test_.shaders.push_back(std::move(shader));
-    mix_in_preprocessing(test_, options);
-    pipeline_ = {.name = "main", .stages = {stage}, .framebuffer = {kImageExtent, kImageExtent}};
+    pipeline_.stages.push_back(stage);
   }
 
-  Test build() {
-    if (shader_.device_address.read || shader_.device_address.written)
-      tokens_.refuse("a shader with device addresses without a script");
-    for (const frontend::Binding& binding : shader_.bindings) bind(binding);
-    const Bytes push_constants = fill_block(shader_.push_constants, kLargestUniformInteger);
-    if (shader_.stage == isa::Stage::kCompute) {
-      const std::array<uint32_t, 3> groups = workgroups();
-      test_.commands.push_back({1, Dispatch{test_.add(pipeline_), push_constants, groups}});
-      return std::move(test_);
-    }
-    Draw draw =
-        shader_.stage == isa::Stage::kFragment ? feed_fragment_shader() : feed_vertex_shader();
-    draw.pipeline = test_.add(pipeline_);
-    draw.push_constants = push_constants;
-    test_.commands.push_back({1, Clear{pipeline_.framebuffer}});
-    test_.commands.push_back({1, draw});
-    return std::move(test_);
-  }
-
- private:
   double fraction() { return static_cast<double>(1 + random_() % kFloatSteps) / kFloatSteps; }
 
   uint64_t value_for(const Field& field, uint64_t largest_integer) {
@@ -149,6 +164,7 @@ class Builder {
 
   Descriptor make_descriptor(const frontend::Binding& binding, const std::string& name) {
     Descriptor descriptor;
+    if (!will_run_) return descriptor;
     if (binding.kind == DescriptorKind::kSampler ||
         binding.kind == DescriptorKind::kCombinedImageSampler) {
       descriptor.sampler = SamplerId(test_.samplers.size());
@@ -178,8 +194,9 @@ class Builder {
                                            VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
                                            VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
                                            VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
-                                           VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
-    if (declared.kind == DescriptorKind::kInputAttachment)
+                                           VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
+                                           VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT};
+    if (will_run_ && declared.kind == DescriptorKind::kInputAttachment)
       tokens_.refuse("a shader with input attachments from the command line");
     if (declared.set >= kMaxDescriptorSets)
       tokens_.fail("set {} is past the limit of {}", declared.set, kMaxDescriptorSets - 1);
@@ -204,19 +221,20 @@ class Builder {
 
   // HLSL declares a texture and its sampler apart, at one binding.
   void combine(Binding& binding, const frontend::Binding& other) {
+    if (!binding.is_image() && binding.type != VK_DESCRIPTOR_TYPE_SAMPLER) {
+      tokens_.refuse("shaders with two kinds of descriptor at one binding");
+    }
     binding.type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
     for (Descriptor& descriptor : binding.descriptors) {
       const Descriptor half = make_descriptor(other, other.name);
       if (!descriptor.resource) descriptor.resource = half.resource;
       if (!descriptor.sampler) descriptor.sampler = half.sampler;
-      if (!descriptor.resource || !descriptor.sampler)
-        tokens_.refuse("a shader with two kinds of descriptor at one binding");
     }
   }
 
   // A square of invocations for a workgroup of two dimensions, and otherwise a row.
-  std::array<uint32_t, 3> workgroups() const {
-    const auto [x, y, z] = shader_.workgroup_size;
+  static std::array<uint32_t, 3> workgroups(const frontend::Reflection& shader) {
+    const auto [x, y, z] = shader.workgroup_size;
     if (y == 1) return {divide_up(kInvocations, x * z), 1, 1};
     return {divide_up(kImageExtent / 2, x), divide_up(kImageExtent / 2, y), 1};
   }
@@ -244,13 +262,13 @@ class Builder {
 
   // One rectangle over the framebuffer, across which each float input rises and falls in its own
   // way.
-  Draw feed_fragment_shader() {
+  Draw feed_fragments(const frontend::Reflection& shader) {
     std::string declarations;
     std::string body =
         "vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);\ngl_Position = vec4(corner * "
         "2 - 1, 0.5, 1);\n";
-    for (size_t i = 0; i < shader_.inputs.size(); ++i) {
-      const frontend::Varying& input = shader_.inputs[i];
+    for (size_t i = 0; i < shader.inputs.size(); ++i) {
+      const frontend::Varying& input = shader.inputs[i];
       std::string values;
       for (uint32_t c = 0; c < input.component_count; ++c) {
         const double base = fraction() / 4;
@@ -266,17 +284,20 @@ class Builder {
           fmt::format("v{} = {}({});\n", i, glsl_type(input.type, input.component_count), values);
     }
     add_stage(isa::Stage::kVertex, declarations + "void main() {\n" + body + "}\n");
-    for (const frontend::Varying& output : shader_.outputs)
-      attach(output.name.empty() ? fmt::format("location{}", output.location) : output.name,
-             output.type, output.location);
-    if (shader_.outputs.empty()) attach("framebuffer", {ScalarType::Kind::kFloat}, 0);
     return {.count = 4, .is_rectangle = true};
   }
 
-  // Triangles of seeded vertices, and a fragment shader that shows the first few outputs.
-  Draw feed_vertex_shader() {
+  void attach_outputs(const frontend::Reflection& shader) {
+    for (const frontend::Varying& output : shader.outputs)
+      attach(output.name.empty() ? fmt::format("location{}", output.location) : output.name,
+             output.type, output.location);
+    if (shader.outputs.empty()) attach("framebuffer", {ScalarType::Kind::kFloat}, 0);
+  }
+
+  // Triangles of seeded vertices.
+  Draw feed_vertices(const frontend::Reflection& shader) {
     Draw draw{.count = kVertices};
-    for (const frontend::Varying& input : shader_.inputs) {
+    for (const frontend::Varying& input : shader.inputs) {
       if (std::ranges::count(pipeline_.attributes, input.location, &VertexAttribute::location) != 0)
         continue;
       Resource vertices{input.name, vector_of(input.type, std::max<uint8_t>(input.type.bits, 32))};
@@ -287,28 +308,32 @@ class Builder {
                                       .stride = vertices.type.stride});
       draw.vertex_buffers.push_back({test_.add(std::move(vertices))});
     }
-    std::string declarations = "layout(location = 0) out vec4 shown0;\n";
-    std::string body = "shown0 = vec4(1, gl_FragCoord.zw, 1);\n";
-    attach("position", {ScalarType::Kind::kFloat}, 0);
-    for (uint32_t i = 1; i < kMaxShownLocations && i <= shader_.outputs.size(); ++i) {
-      const frontend::Varying& output = shader_.outputs[i - 1];
-      if (!output.usage.written) continue;
-      const std::string shown = glsl_type({ScalarType::Kind::kFloat}, output.component_count);
-      declarations += glsl_varying(output, "in", i) +
-                      fmt::format("layout(location = {0}) out {1} shown{0};\n", i, shown);
-      body += fmt::format("shown{0} = {1}(v{0});\n", i, shown);
-      attach(fmt::format("location{}", output.location), {ScalarType::Kind::kFloat}, i);
-    }
-    add_stage(isa::Stage::kFragment, declarations + "void main() {\n" + body + "}\n");
     pipeline_.state.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
     return draw;
   }
 
+  // A fragment shader that adds up the vertex shader's outputs, so that each of them shows.
+  void show_outputs(const frontend::Reflection& shader) {
+    std::string declarations = "layout(location = 0) out vec4 sum;\n";
+    std::string body = "sum = vec4(0, 0, gl_FragCoord.z, 1);\n";
+    for (size_t i = 0; i < shader.outputs.size(); ++i) {
+      const frontend::Varying& output = shader.outputs[i];
+      if (!output.usage.written) continue;
+      declarations += glsl_varying(output, "in", i);
+      body += fmt::format("sum.{} += {}(v{});\n",
+                          std::string_view("xyzw").substr(0, output.component_count),
+                          glsl_type({ScalarType::Kind::kFloat}, output.component_count), i);
+    }
+    add_stage(isa::Stage::kFragment, declarations + "void main() {\n" + body + "}\n");
+    attach("outputs", {ScalarType::Kind::kFloat}, 0);
+  }
+
+  bool will_run_;
   std::mt19937_64 random_;
   Tokens tokens_;  // Has no text: it puts the file's name in errors.
-  frontend::Reflection shader_;
+  std::array<std::optional<frontend::Reflection>, 3> stages_;  // By isa::Stage.
   Test test_;
-  Pipeline pipeline_;
+  Pipeline pipeline_{.name = "main", .framebuffer = {kImageExtent, kImageExtent}};
 };
 
 DataType Builder::texel_type_of(const frontend::Binding& binding) const {
@@ -390,7 +415,16 @@ ImageShape Builder::shape_of(const frontend::Binding& binding) const {
 }  // namespace
 
 Test test_around(Shader shader, const LoadOptions& options) {
-  return Builder(std::move(shader), options).build();
+  return Builder({std::move(shader)}, options, true).build();
+}
+
+Test pipeline_around(std::vector<Shader> shaders, const LoadOptions& options) {
+  const bool is_pair = shaders.size() == 2 && shaders[0].stage != shaders[1].stage &&
+                       shaders[0].stage != isa::Stage::kCompute &&
+                       shaders[1].stage != isa::Stage::kCompute;
+  if (shaders.size() != 1 && !is_pair)
+    invalid("a pipeline is one shader, or a vertex and a fragment shader");
+  return Builder(std::move(shaders), options, false).build();
 }
 
 }  // namespace lockstep::harness::script

@@ -8,4 +8,9 @@ namespace lockstep::harness::script {
 // from the seed, and runs it once. It has no expectations, so only a reference can judge it.
 Test test_around(Shader shader, const LoadOptions& options);
 
+// A test with one pipeline, for ExecuteOptions::compile_only: its descriptors are left empty. It
+// takes one shader, or a vertex and a fragment shader. They come first in Test::shaders, and a
+// missing stage is generated.
+Test pipeline_around(std::vector<Shader> shaders, const LoadOptions& options);
+
 }  // namespace lockstep::harness::script

@@ -134,7 +134,7 @@ Specialization parse_specialization(std::string_view text) {
     field.numeric = isa::Numeric::kFloat;
   }
   if (field.bits == 64) value = value.substr(0, value.rfind('l'));
-  Tokens tokens(value, fmt::format("--spec {}", text), 1, Dialect::kVkRunner);
+  Tokens tokens(value, fmt::format("--spec {}", text), 0, Dialect::kVkRunner);
   const uint32_t id = tokens.to_integer(text.substr(0, equals), "the constant's id");
   const Specialization specialization{id, field.bits / 8U, tokens.value(field)};
   tokens.end_statement();

@@ -101,6 +101,8 @@ struct Binding {
   std::vector<Descriptor> descriptors;
 
   bool operator==(const Binding&) const = default;
+  // Only its type and count are given, as in a pipeline that is built and never run.
+  bool is_empty() const { return !descriptors[0].resource && !descriptors[0].sampler; }
   bool is_image() const;
   bool is_writable() const;
 };

@@ -186,7 +186,9 @@ uint64_t Tokens::value(const Field& field) {
   if (negative || digits.starts_with('+')) digits.remove_prefix(1);
   const auto magnitude = parse_unsigned(digits);
   if (!magnitude) unexpected("an integer");
-  if (*magnitude > low_bits(field.bits)) fail("{} does not fit in {} bits", peek(), field.bits);
+  // Amber keeps the low bits, and published tests count on it.
+  if (dialect_ != Dialect::kAmber && *magnitude > low_bits(field.bits))
+    fail("{} does not fit in {} bits", peek(), field.bits);
   word("an integer");
   return (negative ? 0 - *magnitude : *magnitude) & low_bits(field.bits);
 }
@@ -237,7 +239,8 @@ void Tokens::unexpected(std::string_view what) {
 }
 
 void Tokens::raise(Error::Kind kind, const std::string& message) const {
-  throw Error(kind, fmt::format("{}:{}: {}", file_, line_, message));
+  throw Error(kind,
+              fmt::format("{}{}: {}", file_, line_ == 0 ? "" : fmt::format(":{}", line_), message));
 }
 
 }  // namespace lockstep::harness::script

@@ -29,7 +29,8 @@ struct EnumNames {
 std::optional<double> parse_real(std::string_view word);
 
 // Words are parted by white space, commas and brackets. `#` starts a comment, and a backslash at
-// the end of a line continues the statement.
+// the end of a line continues the statement. Text that is not from a file, such as an option's
+// value, starts at line 0, which errors leave out.
 class Tokens {
  public:
   Tokens(std::string_view text, std::string file, uint32_t first_line, Dialect dialect)
