@@ -116,7 +116,7 @@ void start_stage(Wave& wave, const FragmentState& state) {
         b.op(Op::kFMul, b.input(n == 0 ? kFragX : kFragY), b.constant_float(kSubpixels));
     wave.write(reg(state.xy), n, {b.op(Op::kFToS, place)});
   }
-  if (state.primitive_id != kNoLocation) wave.set_primitive_id_word(state.primitive_id);
+  wave.fragment = &state;
   for (const FragmentState::Prefetch& fetch : state.prefetches) prefetch(wave, fetch);
 }
 
@@ -195,6 +195,8 @@ std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState&
 }
 
 std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentState& state) {
+  if (!std::has_single_bit(state.samples) || state.samples > 8)
+    invalid("a pixel cannot have {} samples", state.samples);
   LaunchFacts facts;
   for (const FragmentState::Color& color : state.colors)
     add_uses(facts.outputs, color.first, 15, color.half);

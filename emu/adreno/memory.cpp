@@ -127,9 +127,10 @@ void typed(Wave& wave, const Instruction& in, bool returns) {
   const Number number = number_of(in.type);
   lanes::ImageAccess access{ImageOp::kFetch, texels(wave.descriptor(in, Table::kImages),
                                                     ImageUse::kStorage, in.dimensions)};
-  if (in.offset != 0) unsupported("an offset on a typed access");
+
   for (unsigned n = 0; n < in.dimensions; ++n)
     access.coordinates[n] = wave.read(in.src[kAddress], n).bits;
+  access.coordinates[0] = b.op(Op::kAdd, access.coordinates[0], b.constant(in.offset));
   if (in.opcode == kLdibB) {
     const std::array<Value, 4> channels = b.image(access, wave.enabled());
     for (unsigned n = 0; n < in.count; ++n) wave.write_wide(in.dst, n, channels[n], number);

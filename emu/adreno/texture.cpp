@@ -1,5 +1,6 @@
 // Category 5: sampling, queries, derivatives and quad shuffles.
 #include "emu/adreno/wave.h"
+#include "emu/raster/quad.h"
 #include "support/error.h"
 
 namespace lockstep::emu::adreno {
@@ -118,6 +119,25 @@ Results query(Wave& wave, const Instruction& in) {
   return {Value(), Value(), size[3], b.image(access, wave.enabled())[0]};
 }
 
+// From the pixel's centre.
+Results sample_offset(Wave& wave, const Instruction& in) {
+  if (wave.fragment == nullptr) invalid("only fragment shaders have samples");
+  lanes::Builder& b = wave.b;
+  const Value index = wave.read_wide(in.src[kAddress], 0, Number::kUnsigned);
+  const auto offset = [&](uint8_t sixteenths) {
+    return b.constant_float(sixteenths / 16.0F - 0.5F);
+  };
+  Results results;
+  results.fill(b.constant(0));
+  for (unsigned n = 0; n < wave.fragment->samples; ++n) {
+    const auto [x, y] = raster::sample_position(wave.fragment->samples, n);
+    const Mask chosen = b.compare(Compare::kEq, index, b.constant(n));
+    results[0] = b.select(chosen, offset(x), results[0]);
+    results[1] = b.select(chosen, offset(y), results[1]);
+  }
+  return results;
+}
+
 // Lane 0 of a quad is top left, and lane 1 top right. Coarse derivatives are those of lane 0.
 Results derivatives(Wave& wave, const Instruction& in) {
   const unsigned step = in.opcode == kDsx || in.opcode == kDsxpp1 ? 1 : 2;
@@ -167,6 +187,7 @@ Results compute(Wave& wave, const Instruction& in, Mask lanes) {
   if (in.opcode <= kIsamm) return sample(wave, in, ImageOp::kFetch, lanes);
   if (in.opcode >= kGather4r && in.opcode <= kGather4a)
     return sample(wave, in, ImageOp::kGather, lanes);
+  if (in.opcode == kRgetpos) return sample_offset(wave, in);
   if (in.opcode == kGetlod) return level_of_detail(wave, in);
   if (in.opcode == kGetsize || in.opcode == kGetbuf || in.opcode == kGetinfo)
     return query(wave, in);

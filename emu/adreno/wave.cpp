@@ -140,7 +140,7 @@ Mask Wave::predicate(const Operand& operand) {
 Value Wave::a1() { return b.read_first(addresses_[1], enabled_); }
 
 Value Wave::flat(unsigned word) {
-  if (word == primitive_id_word_) return b.input(lanes::Input::kPrimitiveIndex);
+  if (word == fragment->primitive_id) return b.input(lanes::Input::kPrimitiveIndex);
   return b.varying(word, lanes::Coefficient::kFirst);
 }
 

@@ -30,6 +30,7 @@ class Wave {
        const ShaderControl& control);
 
   lanes::Builder& b;
+  const FragmentState* fragment = nullptr;  // Set by that stage's prologue.
 
   isa::Stage stage() const { return stage_; }
   // Whether workgroups may talk through memory, as a fence on global memory suggests.
@@ -50,7 +51,6 @@ class Wave {
   Value a1();
   // A varying that is not interpolated.
   Value flat(unsigned word);
-  void set_primitive_id_word(unsigned word) { primitive_id_word_ = word; }
 
   void write(const Operand& operand, unsigned n, Contents contents) {
     write(operand, n, contents, enabled_);
@@ -84,7 +84,6 @@ class Wave {
   std::array<Mask, 4> predicates_;
   Mask enabled_;
   Mask enabled_register_;
-  unsigned primitive_id_word_ = kNoLocation;
 
   // What this block has written under the present mask, so that neither a half nor a boolean has
   // to be unpacked again.

@@ -1,5 +1,6 @@
 #include "harness/shim/kernel.h"
 
+#include "harness/shim/adreno/msm.h"
 #include "harness/shim/gcn/amdgpu.h"
 
 namespace lockstep::harness::shim {
@@ -7,6 +8,7 @@ namespace lockstep::harness::shim {
 std::span<const KernelDriver> kernel_drivers() {
   static constexpr std::array kDrivers{
       gcn::kAmdgpu,
+      adreno::kMsm,
   };
   return kDrivers;
 }

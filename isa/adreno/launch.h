@@ -146,6 +146,7 @@ struct FragmentState {
   RegisterId sample_mask_out = kNoRegister;
   RegisterId stencil_out = kNoRegister;
 
+  uint8_t samples = 1;       // SP_TP_RAS_MSAA_CNTL. Only rgetpos reads it.
   bool per_sample = false;   // RB_SAMPLE_CNTL
   bool early_tests = false;  // RB_DEPTH_PLANE_CNTL's Z_MODE is EARLY_Z.
 };

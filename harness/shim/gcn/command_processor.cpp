@@ -75,26 +75,6 @@ bool is_memory(unsigned select) { return select == 1 || select == 2 || select ==
 
 }  // namespace
 
-class CommandProcessor::Packet {
- public:
-  Packet(uint32_t header, std::span<const uint32_t> body)
-      : opcode(extract_bits(header, 8, 8)), body(body) {}
-
-  uint32_t operator[](size_t index) const {
-    if (index >= body.size()) invalid("the PM4 packet {:#04x} is too short", opcode);
-    return body[index];
-  }
-  uint32_t field(size_t index, unsigned first, unsigned count) const {
-    return extract_bits((*this)[index], first, count);
-  }
-  isa::GpuAddress address(size_t index) const {
-    return isa::GpuAddress{(*this)[index] | uint64_t{(*this)[index + 1]} << 32};
-  }
-
-  unsigned opcode;
-  std::span<const uint32_t> body;
-};
-
 void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned depth) {
   if (depth > kMaxNesting) invalid("command buffers are nested too deeply");
   unsigned chained = 0;
@@ -103,7 +83,7 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
     if (header >> 30 != 3) unsupported("the PM4 packet {:#010x} is not of type 3", header);
     const size_t size = header == kOneDwordNop ? 0 : extract_bits(header, 16, 14) + 1;
     if (size >= rest.size()) invalid("a PM4 packet runs past the end of its buffer");
-    const Packet packet(header, rest.subspan(1, size));
+    const Packet packet{header >> 8 & 0xff, rest.subspan(1, size)};
     rest = rest.subspan(1 + size);
     if (packet.opcode != kIndirectBuffer) {
       execute(packet);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "harness/shim/gpu.h"
+#include "harness/shim/packet.h"
 
 namespace lockstep::harness::shim::gcn {
 
@@ -15,8 +16,6 @@ class CommandProcessor {
   void run(isa::GpuAddress address, uint32_t dwords, unsigned depth = 0);
 
  private:
-  class Packet;
-
   void execute(const Packet& packet);
   void set_shader_registers(const Packet& packet);
   void dispatch(std::array<uint32_t, 3> end, uint32_t initiator);

@@ -1,0 +1,104 @@
+#include "harness/shim/adreno/blit.h"
+
+#include <cstring>
+
+#include "emu/texture/texels.h"
+#include "isa/adreno/formats.h"
+#include "support/error.h"
+
+namespace lockstep::harness::shim::adreno {
+namespace {
+
+constexpr uint32_t kPitchUnit = 64;
+
+// How RB_2D_SRC_SOLID_C0 to C3 hold a colour. The rest are 32-bit floats and integers.
+enum SolidFormat : uint8_t { kSrgb8 = 0x1, kFloat16 = 0x3, kNormalized8 = 0x10 };
+
+struct Surface {
+  isa::Format format;
+  isa::GpuAddress corner;
+  uint32_t pitch;
+
+  uint8_t* row(const emu::Memory& memory, uint32_t y, uint32_t width) const {
+    return memory.at(corner + uint64_t{y} * pitch, uint64_t{width} * format.bytes).data();
+  }
+};
+
+Surface surface(uint32_t info, isa::GpuAddress base, uint32_t pitch, uint32_t x, uint32_t y) {
+  if (extract_bits(info, 8, 2) != 0 || extract_bits(info, 12, 1) != 0)
+    unsupported("a blit of a tiled image");
+  if (extract_bits(info, 14, 2) != 0) unsupported("a blit of a multisampled image");
+  const isa::Format format =
+      isa::adreno::decode_format({info & 0xff, info >> 10 & 3, (info >> 13 & 1) != 0});
+  return {format, base + (uint64_t{y} * pitch + x * format.bytes), pitch};
+}
+
+std::array<uint8_t, 16> solid_texel(const Registers& registers, isa::Format format) {
+  const uint32_t held_as = registers.field(kRb2dBlitControl, 24, 5);
+  emu::texture::Texel color;
+  for (unsigned c = 0; c < color.size(); ++c) {
+    color[c] = registers[kRb2dSolidColor + c];
+    if (held_as == kFloat16) color[c] = float_bits(half_to_float(color[c]));
+    if (held_as != kSrgb8 && held_as != kNormalized8) continue;
+    const bool is_signed = format.numeric == isa::Numeric::kSnorm;
+    color[c] =
+        float_bits(is_signed ? static_cast<int8_t>(color[c]) / 127.0F : (color[c] & 0xff) / 255.0F);
+  }
+  // The driver has already applied the sRGB curve.
+  if (format.numeric == isa::Numeric::kSrgb) format.numeric = isa::Numeric::kUnorm;
+  std::array<uint8_t, 16> texel{};
+  emu::texture::pack_texel(format, color, texel.data());
+  return texel;
+}
+
+void fill(const Registers& registers, const emu::Memory& memory, const Surface& target,
+          uint32_t width, uint32_t height) {
+  const std::array<uint8_t, 16> texel = solid_texel(registers, target.format);
+  for (uint32_t y = 0; y < height; ++y) {
+    uint8_t* row = target.row(memory, y, width);
+    for (uint32_t x = 0; x < width; ++x)
+      std::memcpy(row + x * target.format.bytes, texel.data(), target.format.bytes);
+  }
+}
+
+void copy(const Registers& registers, const emu::Memory& memory, const Surface& target,
+          uint32_t width, uint32_t height) {
+  const auto edge = [&](unsigned n) { return registers.field(kGras2dSourceLeft + n, 8, 17); };
+  if (edge(1) + 1 - edge(0) != width || edge(3) + 1 - edge(2) != height)
+    unsupported("a blit that scales");
+  const Surface source =
+      surface(registers[kSp2dSourceInfo], registers.address(kSp2dSource),
+              registers.field(kSp2dSourcePitch, 9, 15) * kPitchUnit, edge(0), edge(2));
+  for (uint32_t y = 0; y < height; ++y) {
+    const uint8_t* from = source.row(memory, y, width);
+    uint8_t* to = target.row(memory, y, width);
+    if (source.format == target.format) {
+      std::memmove(to, from, width * target.format.bytes);
+      continue;
+    }
+    for (uint32_t x = 0; x < width; ++x, from += source.format.bytes, to += target.format.bytes) {
+      emu::texture::pack_texel(target.format, emu::texture::unpack_texel(source.format, from), to);
+    }
+  }
+}
+
+}  // namespace
+
+void blit(const Registers& registers, const emu::Memory& memory) {
+  if (registers.field(kRb2dBlitControl, 0, 3) != 0) unsupported("a blit that rotates or flips");
+  if (registers.field(kRb2dBlitControl, 16) != 0) unsupported("a blit with a scissor");
+  if (registers.field(kRb2dBlitControl, 20, 4) != 15 || registers[kRb2dAspects] != 0) {
+    unsupported("a blit of only some channels");
+  }
+  const uint32_t left = registers.field(kGras2dTopLeft, 0, 14);
+  const uint32_t top = registers.field(kGras2dTopLeft, 16, 14);
+  const uint32_t right = registers.field(kGras2dBottomRight, 0, 14);
+  const uint32_t bottom = registers.field(kGras2dBottomRight, 16, 14);
+  if (right < left || bottom < top) return;
+  const Surface target = surface(registers[kRb2dTargetInfo], registers.address(kRb2dTarget),
+                                 registers.field(kRb2dTargetPitch, 0, 16) * kPitchUnit, left, top);
+  const bool solid = registers.field(kRb2dBlitControl, 7) != 0;
+  (solid ? fill : copy)(registers, memory, target, right + 1 - left, bottom + 1 - top);
+}
+
+}  // namespace lockstep::harness::shim::adreno
