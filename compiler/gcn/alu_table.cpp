@@ -75,7 +75,8 @@ constexpr AluRow kRows[] = {
 // clang-format on
 
 constexpr auto kRowsByOp = [] {
-  std::array<AluRow, ir::kOpCount> rows;
+  std::array<AluRow, ir::kOpCount> rows{};
+  rows.fill({Op::kUndef});
   for (const AluRow& row : kRows) rows[static_cast<unsigned>(row.op)] = row;
   return rows;
 }();

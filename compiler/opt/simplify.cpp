@@ -88,12 +88,19 @@ class Simplifier : public Rewriter {
     return bound == value;
   }
 
+  static unsigned width_of(const Pattern& pattern, const Match& match) {
+    if (pattern.kind == Kind::kOperation) return width_of(pattern.operands[0], match);
+    return match.shader->bits(match.variables[pattern.variable]);
+  }
+
   // Gives no value if the target lacks an operation.
   Value build(const Pattern& pattern, unsigned bits, const Match& match) {
     if (pattern.is_number()) return b.constant(bits, pattern.number_bits(bits));
     if (pattern.kind != Kind::kOperation) return match.variables[pattern.variable];
     const Op op = pattern.op;
     std::array<Value, 4> operands;
+    // The first operand of a compare is never a number, so it tells the width of the second.
+    if (has(op, kCompares)) bits = width_of(pattern.operands[0], match);
     for (size_t n = 0; n < pattern.operands.size(); ++n) {
       const bool is_count = is_shift(op) && n == 1;
       const bool is_condition = op == Op::kSelect && n == 0;
