@@ -26,6 +26,18 @@ bool draws_triangles(const script::FixedState& state) {
   return is_triangles && state.polygon_mode == VK_POLYGON_MODE_FILL;
 }
 
+// Reading a normalized channel rounds, and devices follow sRGB's curve only roughly.
+uint32_t decoding_variance(VkFormat format) {
+  const script::TexelFormat* texels = script::find_format(format);
+  if (texels == nullptr) return 0;
+  uint32_t variance = 0;
+  for (const script::Field& channel : texels->planes[0].channels) {
+    if (channel.is_normalized()) variance |= frontend::kRounding;
+    if (channel.numeric == isa::Numeric::kSrgb) variance |= frontend::kFiltering;
+  }
+  return variance;
+}
+
 class Planner {
  public:
   explicit Planner(const script::Test& test)
@@ -105,7 +117,8 @@ class Planner {
     uint32_t inherited = usage.from_inputs ? inputs : 0;
     for (const uint32_t source : usage.source_bindings) {
       for_each_bound(pipeline, shader.bindings[source], [&](const script::Descriptor& descriptor) {
-        inherited |= plan_[descriptor.resource.index].variance;
+        inherited |= plan_[descriptor.resource.index].variance |
+                     decoding_variance(test_[descriptor.resource].type.format);
       });
     }
     // Where a pixel differs is lost once a shader has read it.
@@ -139,6 +152,8 @@ class Planner {
     uint32_t attributes = 0;
     for (const script::VertexBuffer& buffer : draw.vertex_buffers)
       attributes |= plan_[buffer.resource.index].variance;
+    for (const script::VertexAttribute& attribute : pipeline.attributes)
+      attributes |= decoding_variance(attribute.format);
     uint32_t varyings = 0;
     uint32_t position = 0;
     if (vertex) {
