@@ -71,6 +71,7 @@ void Group::report_out_of_bounds(const Step& step, unsigned lane, uint64_t offse
                   .rule = std::string(kRule),
                   .offset = origin(step).offset,
                   .message = fmt::format("reaches byte {} of memory that has {}", offset, size),
+                  .remedy = "keep the index in range, or require robustBufferAccess",
                   .invocation = invocation_at(origin(step), lane)});
 }
 
@@ -78,6 +79,7 @@ void Group::report_outside_image(const Step& step, unsigned lane) {
   constexpr std::string_view kRule = "image.out-of-bounds";
   if (!worker_.is_news(kRule, origin(step).offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,
+                  .advisory = true,  // Vulkan leaves only the value open.
                   .rule = std::string(kRule),
                   .offset = origin(step).offset,
                   .message = "names a texel that the image does not have",

@@ -173,7 +173,8 @@ TEST(Dispatch, AnAccessOutOfBoundsIsDroppedAndReportedOnce) {
   ASSERT_EQ(bench.findings.size(), 1);
   EXPECT_EQ(describe(bench.findings[0]),
             "memory.out-of-bounds at 0x18: reaches byte 400 of memory that has 400 "
-            "(invocation 100,0,0, wave 1, lane 36)");
+            "(invocation 100,0,0, wave 1, lane 36)\n"
+            "  remedy: keep the index in range, or require robustBufferAccess");
   EXPECT_EQ(bench.last_writer.value().id[0], 70);
 }
 

@@ -9,6 +9,8 @@ std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> compile_command();
 std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> fuzz_command();
+std::unique_ptr<Command> reduce_command();
 std::unique_ptr<Command> asm_command();
 std::unique_ptr<Command> disasm_command();
 std::unique_ptr<Command> exec_command();

@@ -1,0 +1,132 @@
+// lockstep fuzz and lockstep reduce.
+#include <algorithm>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/shared_options.h"
+#include "harness/fuzz/campaign.h"
+#include "harness/fuzz/generate.h"
+#include "harness/fuzz/reduce.h"
+#include "support/file.h"
+
+namespace lockstep::harness::cli {
+namespace {
+
+std::vector<std::string> allocators_of(const runner::ExecuteOptions& options) {
+  check_options(options);
+  if (options.allocator.empty()) return {"ssa", "graph"};
+  return {options.allocator};
+}
+
+class Fuzz : public Command {
+ public:
+  Usage usage() override {
+    fuzz::Campaign& c = campaign_;
+    return {
+        "fuzz",
+        "Run generated shaders on the targets, and save those that fail",
+        "lockstep fuzz --count 100\nlockstep fuzz --seed 5000 --time 600 --reference none",
+        {{"--seed", "S", &c.first_seed, "Of the first program; the others follow it (default 1)"},
+         {"--count", "N", &c.count, "Programs to run (default 1000, without --time)"},
+         {"--time", "SECONDS", &c.seconds, "Start no program after this long"},
+         {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"},
+         {"--allocator", "NAME", &execute_.allocator, "Only ssa or only graph"},
+         {"--reference", "NAME", &c.references,
+          "Also run on this device (default lavapipe), or none"},
+         {"-j,--jobs", "N", &c.jobs, "Worker processes (default: one for each core)"},
+         {"--timeout", "SECONDS", &c.timeout_seconds, "For one program on one device (default 30)"},
+         {"--first", "", &c.stops_at_first, "Stop at the first failure"},
+         {"--print", "", &prints_, "Print the seed's script, and run nothing"},
+         {"-o,--output", "DIR", &c.output, "Where findings go (default fuzz-findings)"}}};
+  }
+
+  int run() override {
+    if (prints_) {
+      print_or_write("", fuzz::generate_script(campaign_.first_seed));
+      return kExitGood;
+    }
+    campaign_.targets = parse_targets(targets_);
+    campaign_.allocators = allocators_of(execute_);
+    if (campaign_.references.empty()) campaign_.references = {runner::kDefaultReference};
+    std::erase(campaign_.references, "none");
+    if (campaign_.targets.empty() && campaign_.references.empty())
+      invalid("there is no target and no reference to run on");
+    if (campaign_.count == 0 && campaign_.seconds == 0) campaign_.count = 1000;
+
+    const fuzz::Tally tally = fuzz::run_campaign(campaign_);
+    fmt::print(
+        "{} programs from seed {} in {:.1f} s ({:.0f} a second): {} failed, {} findings saved, {} "
+        "of {} runs unsupported\n",
+        tally.programs, campaign_.first_seed, tally.seconds, tally.programs / tally.seconds,
+        tally.failing, tally.findings, tally.unsupported, tally.runs);
+    return tally.failing == 0 && tally.unsupported < tally.runs ? kExitGood : kExitFailed;
+  }
+
+ private:
+  fuzz::Campaign campaign_{.output = "fuzz-findings"};
+  runner::ExecuteOptions execute_;
+  std::string targets_ = "all";
+  bool prints_ = false;
+};
+
+class Reduce : public Command {
+ public:
+  Usage usage() override {
+    std::vector<Option> options{
+        {"script", "", &settings_.path, "A script that fails", kRequired},
+        {"-t,--target", "LIST", &targets_, "Where it fails (default: as its comment says, or all)"},
+        {"--reference", "NAME", &settings_.reference,
+         "The device to compare with (default lavapipe), or none"},
+        {"--timeout", "SECONDS", &settings_.timeout_seconds, "For one attempt (default 10)"},
+        {"--time", "SECONDS", &settings_.seconds, "Keep the smallest script found by then"},
+        {"-o,--output", "OUT", &output_,
+         "Where it goes (default: beside it, as NAME.reduced.EXT)"}};
+    declare_compiler_options(options, execute_);
+    return {"reduce", "Shrink a failing script while it fails in the same way",
+            "lockstep reduce fuzz-findings/seed-17.amber", options};
+  }
+
+  int run() override {
+    if (!script::is_script(settings_.path))
+      invalid("{}: only scripts can be reduced", settings_.path);
+    if (settings_.reference == "none") settings_.reference.clear();
+    choose_suspects();
+    const fuzz::Reduction reduction = fuzz::reduce(settings_);
+    if (output_.empty())
+      output_ = std::string(settings_.path).insert(settings_.path.rfind('.'), ".reduced");
+    write_file(output_, reduction.script);
+    fmt::print("{}: {} lines of shader, from {}, in {} attempts\n  {}, with {}\n", output_,
+               reduction.shader_lines_after, reduction.shader_lines_before, reduction.attempts,
+               reduction.symptom, reduction.subject.to_options());
+    return kExitGood;
+  }
+
+ private:
+  void choose_suspects() {
+    const std::string text = read_text(settings_.path);
+    if (const size_t start = text.find(fuzz::kFailsWith); start != text.npos && targets_.empty()) {
+      const size_t first = start + fuzz::kFailsWith.size();
+      settings_.suspects.push_back(
+          fuzz::Subject::from_options(text.substr(first, text.find('\n', first) - first)));
+    }
+    for (const isa::Target target : parse_targets(targets_.empty() ? "all" : targets_)) {
+      for (const std::string& allocator : allocators_of(execute_)) {
+        settings_.suspects.push_back(
+            {target, "", allocator, execute_.debug, execute_.max_registers});
+      }
+    }
+    if (settings_.suspects.empty())
+      settings_.suspects.push_back({.reference = settings_.reference});
+  }
+
+  fuzz::ReduceSettings settings_{.reference = runner::kDefaultReference};
+  runner::ExecuteOptions execute_;
+  std::string targets_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> fuzz_command() { return std::make_unique<Fuzz>(); }
+std::unique_ptr<Command> reduce_command() { return std::make_unique<Reduce>(); }
+
+}  // namespace lockstep::harness::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isa/common/target.h"
+
+namespace lockstep::harness::fuzz {
+
+struct Campaign {
+  uint64_t first_seed = 1;
+  uint64_t count = 0;  // Zero is no limit, and so for the time.
+  double seconds = 0;
+  std::vector<isa::Target> targets;
+  std::vector<std::string> allocators;
+  std::vector<std::string> references;
+  uint32_t jobs = 0;  // Zero means one for each core.
+  double timeout_seconds = 30;
+  bool stops_at_first = false;
+  std::string output;
+};
+
+struct Tally {
+  uint64_t programs = 0;
+  uint64_t failing = 0;      // Programs that some target got wrong.
+  uint64_t unsupported = 0;  // Runs that a device refused by name.
+  uint64_t runs = 0;
+  uint64_t findings = 0;
+  double seconds = 0;
+};
+
+// Runs generated programs in worker processes until a limit or Ctrl-C. Prints and saves the first
+// program of each distinct failure.
+Tally run_campaign(const Campaign& campaign);
+
+}  // namespace lockstep::harness::fuzz

@@ -1,0 +1,167 @@
+#include "harness/fuzz/reduce.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <chrono>
+#include <unordered_map>
+
+#include "harness/fuzz/edits.h"
+#include "harness/fuzz/examiner.h"
+#include "harness/script/script.h"
+#include "support/file.h"
+
+namespace lockstep::harness::fuzz {
+namespace {
+
+// The first byte of a request; the script follows.
+enum Question : char { kSymptom = 'S', kIsDefined = 'D', kExpectations = 'E' };
+
+// An Examiner in a child process, which is started again whenever it dies.
+class RemoteExaminer {
+ public:
+  RemoteExaminer(const ReduceSettings& settings, const std::string& original, Subject subject,
+                 std::vector<Subject> witnesses)
+      : settings_(settings),
+        original_(original),
+        subject_(std::move(subject)),
+        witnesses_(std::move(witnesses)) {}
+
+  // The answer, or else how the child died.
+  std::string ask(Question question, const std::string& script) {
+    if (!process_) process_.emplace([this](const gate::Channel& channel) { serve(channel); });
+    process_->channel().send(static_cast<char>(question) + script);
+    pollfd entry{process_->channel().descriptor(), POLLIN, 0};
+    const bool timed_out = poll(&entry, 1, static_cast<int>(settings_.timeout_seconds * 1000)) == 0;
+    if (!timed_out) {
+      if (std::optional<std::string> answer = process_->channel().receive()) return *answer;
+    }
+    std::string death = symptom_of_death(*process_, timed_out);
+    process_.reset();
+    return death;
+  }
+
+  bool says_yes(Question question, const std::string& script) {
+    return ask(question, script) == "yes";
+  }
+
+ private:
+  void serve(const gate::Channel& channel) {
+    Examiner examiner(settings_.path, subject_, witnesses_);
+    std::optional<size_t> allowed;
+    while (const std::optional<std::string> request = channel.receive()) {
+      const std::string script = request->substr(1);
+      if (request->front() == kSymptom) {
+        channel.send(examiner.symptom(script));
+      } else if (request->front() == kExpectations) {
+        channel.send(examiner.expectations(script));
+      } else {
+        if (!allowed) allowed = examiner.undefined_reads(original_);
+        channel.send(examiner.is_defined(script, *allowed) ? "yes" : "no");
+      }
+    }
+  }
+
+  const ReduceSettings& settings_;
+  const std::string& original_;
+  Subject subject_;
+  std::vector<Subject> witnesses_;
+  std::optional<gate::Process> process_;
+};
+
+std::string without_lines(std::string_view text, std::initializer_list<std::string_view> starts) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    if (std::ranges::none_of(starts,
+                             [&](std::string_view start) { return line.starts_with(start); }))
+      kept += line;
+  }
+  return kept;
+}
+
+size_t shader_lines(const std::string& script, const std::string& path) {
+  size_t lines = 0;
+  for (const script::Shader& shader : script::parse_test(script, path).value().shaders) {
+    // A pass-through shader is not in the script.
+    if (script.find(shader.source) != script.npos) lines += std::ranges::count(shader.source, '\n');
+  }
+  return lines;
+}
+
+// Up to two that run the script soundly. Other targets come first, since a reference is slow to
+// compile.
+std::vector<Subject> find_witnesses(const ReduceSettings& settings, const std::string& script,
+                                    const Subject& subject) {
+  std::vector<Subject> candidates;
+  for (const isa::Target target : isa::kTargets) {
+    if (target != subject.target) candidates.push_back({target});
+  }
+  if (!settings.reference.empty() && settings.reference != subject.reference)
+    candidates.push_back({.reference = settings.reference});
+  if (subject.target) candidates.push_back({.target = subject.target, .debug = "no-opt"});
+
+  std::vector<Subject> witnesses;
+  for (const Subject& candidate : candidates) {
+    if (witnesses.size() == 2) break;
+    RemoteExaminer alone(settings, script, subject, {candidate});
+    const bool differs = !alone.ask(kSymptom, script).empty();
+    if (differs && alone.says_yes(kIsDefined, script)) witnesses.push_back(candidate);
+  }
+  return witnesses;
+}
+
+Subject find_failing(const ReduceSettings& settings, const std::string& script) {
+  for (const bool compares : {false, true}) {
+    if (compares && settings.reference.empty()) break;
+    for (const Subject& suspect : settings.suspects) {
+      const std::vector<Subject> references(compares ? 1 : 0, {.reference = settings.reference});
+      if (!RemoteExaminer(settings, script, suspect, references).ask(kSymptom, script).empty())
+        return suspect;
+    }
+  }
+  invalid("{}: the script does not fail, so there is nothing to reduce", settings.path);
+}
+
+}  // namespace
+
+Reduction reduce(const ReduceSettings& settings) {
+  const auto started = std::chrono::steady_clock::now();
+  const std::string original = without_lines(read_text(settings.path), {kFailsWith});
+  Reduction reduction{.shader_lines_before = shader_lines(original, settings.path)};
+  reduction.subject = find_failing(settings, original);
+  const std::vector<Subject> witnesses = find_witnesses(settings, original, reduction.subject);
+  RemoteExaminer examiner(settings, original, reduction.subject, witnesses);
+  reduction.symptom = examiner.ask(kSymptom, original);
+
+  // Expectations hold only for the program as it is. Witnesses can judge a smaller one.
+  std::string start = without_lines(original, {"EXPECT ", "probe ", "relative probe "});
+  const bool expectations_dropped = examiner.ask(kSymptom, start) == reduction.symptom;
+  if (!expectations_dropped) start = original;
+
+  std::unordered_map<size_t, bool> known;
+  reduction.script = shrink(start, [&](const std::string& script) {
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - started;
+    if (settings.seconds != 0 && spent.count() > settings.seconds) return false;
+    const auto [entry, is_new] = known.emplace(std::hash<std::string>()(script), false);
+    if (!is_new) return entry->second;
+    ++reduction.attempts;
+    return entry->second = examiner.ask(kSymptom, script) == reduction.symptom &&
+                           examiner.says_yes(kIsDefined, script);
+  });
+
+  if (reduction.script.starts_with("#!amber\n")) {
+    if (expectations_dropped && reduction.symptom == kWrongResult) {
+      const std::string expecting =
+          reduction.script + examiner.ask(kExpectations, reduction.script);
+      if (examiner.ask(kSymptom, expecting) == kWrongResult) reduction.script = expecting;
+    }
+    reduction.script.insert(reduction.script.find('\n') + 1,
+                            fmt::format("{}{}\n", kFailsWith, reduction.subject.to_options()));
+  }
+  reduction.shader_lines_after = shader_lines(reduction.script, settings.path);
+  return reduction;
+}
+
+}  // namespace lockstep::harness::fuzz

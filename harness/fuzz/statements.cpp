@@ -1,0 +1,428 @@
+#include "harness/fuzz/statements.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace lockstep::harness::fuzz {
+namespace {
+
+using Kind = Type::Kind;
+
+constexpr unsigned kMaxDepth = 4;
+constexpr unsigned kMaxLoops = 3;
+
+void assign(Component& to, const Component& from, const Lanes& lanes) {
+  for (unsigned lane = 0; lane < kInvocations; ++lane)
+    to[lane] = lanes[lane] ? from[lane] : to[lane];
+}
+
+// Writes the components of a value to those of a slot.
+Statement write(std::string text, size_t slot, std::vector<unsigned> components, Expression value) {
+  return {std::move(text), [=, value = std::move(value.evaluate)](Machine& machine) {
+            const Value result = value(machine);
+            machine.storage[slot].resize(
+                std::max<size_t>(machine.storage[slot].size(), std::ranges::max(components) + 1));
+            for (size_t c = 0; c < result.size(); ++c)
+              assign(machine.storage[slot][components[c]], result[c], machine.active);
+          }};
+}
+
+std::vector<unsigned> first_components(unsigned count) {
+  std::vector<unsigned> components(count);
+  std::iota(components.begin(), components.end(), 0);
+  return components;
+}
+
+Statement write_whole(const std::string& start, const Variable& variable, const Expression& value) {
+  return write(fmt::format("{} = {};\n", start, value.text), variable.slot,
+               first_components(value.type.count), value);
+}
+
+Statement write_element(std::string text, size_t slot, const Expression& index,
+                        const Expression& value, bool adds) {
+  return {std::move(text), [=, index = index.evaluate, value = value.evaluate](Machine& machine) {
+            const Component at = index(machine)[0];
+            const Component words = value(machine)[0];
+            for (unsigned lane = 0; lane < kInvocations; ++lane) {
+              int64_t& word = machine.storage[slot][at[lane]][lane];
+              if (machine.active[lane]) word = adds ? kUint.wrap(word + words[lane]) : words[lane];
+            }
+          }};
+}
+
+// Each lane takes the value that `from` has in lane `source(lane, which)`.
+Expression across_lanes(const Expression& from, const Expression& which,
+                        std::function<unsigned(unsigned, int64_t)> source) {
+  Expression result = from;
+  result.evaluate = [from = from.evaluate, which = which.evaluate,
+                     source = std::move(source)](const Machine& machine) {
+    const Component words = from(machine)[0];
+    Value picked = which(machine);
+    for (unsigned lane = 0; lane < kInvocations; ++lane)
+      picked[0][lane] = words[source(lane, picked[0][lane])];
+    return picked;
+  };
+  return result;
+}
+
+Lanes where(const Expression& condition, const Machine& machine) {
+  const Component truth = condition.evaluate(machine)[0];
+  Lanes lanes;
+  for (unsigned lane = 0; lane < kInvocations; ++lane) lanes[lane] = truth[lane] != 0;
+  return lanes & machine.active;
+}
+
+// Returns the lanes that reach its end.
+Lanes run(const Statement& statement, Machine& machine, const Lanes& lanes) {
+  machine.active = lanes;
+  if (lanes.any() && statement.execute) statement.execute(machine);
+  return machine.active;
+}
+
+Statement sequence(std::vector<Statement> statements, std::string_view margin) {
+  std::string text;
+  for (const Statement& statement : statements) {
+    for (size_t start = 0; start < statement.text.size();) {
+      const size_t end = statement.text.find('\n', start) + 1;
+      text.append(margin).append(statement.text, start, end - start);
+      start = end;
+    }
+  }
+  return {text, [statements = std::move(statements)](Machine& machine) {
+            for (const Statement& statement : statements) run(statement, machine, machine.active);
+          }};
+}
+
+Expression value_of(const Variable& variable) {
+  return stored(variable.type, variable.name, variable.slot);
+}
+
+}  // namespace
+
+const Variable* Statements::assignable() {
+  for (;;) {
+    const Variable& variable = scope_[random_.below(scope_.size())];
+    if (!variable.is_counter) return &variable;
+  }
+}
+
+Statement Statements::declaration() {
+  const size_t slot = add_slot();
+  const Type type = random_.percent(8) ? kBool : expressions_.any_type();
+  const Variable variable{type, fmt::format("v{}", slot), slot, 0,
+                          random_.percent(setting_.uniform_percent)};
+  const Expression value =
+      expressions_.storable(type, random_.between(1, expression_depth_), variable.is_uniform);
+  scope_.push_back(variable);
+  return write_whole(type.name() + " " + variable.name, variable, value);
+}
+
+Statement Statements::array_declaration() {
+  const size_t slot = add_slot();
+  const Variable array{expressions_.any_type().with_count(1), fmt::format("a{}", slot), slot,
+                       2u << random_.below(4)};
+  std::vector<Expression> parts;
+  while (parts.size() < array.elements)
+    parts.push_back(expressions_.storable(array.type, 0, false));
+  Expression value = construct(array.type, std::move(parts));
+  value.text.insert(array.type.name().size(), "[]");
+  value.type.count = array.elements;
+  scope_.push_back(array);
+  return write_whole(fmt::format("{} {}[{}]", array.type.name(), array.name, array.elements), array,
+                     value);
+}
+
+Statement Statements::assignment(const Variable& variable) {
+  const unsigned depth = random_.below(expression_depth_ + 1);
+  if (variable.elements != 0) {
+    const Expression index = expressions_.index(variable.elements, false);
+    const Expression value = expressions_.storable(variable.type, depth, false);
+    return write_element(fmt::format("{}[{}] = {};\n", variable.name, index.text, value.text),
+                         variable.slot, index, value, false);
+  }
+  if (variable.type.count == 1 || random_.percent(60)) {
+    return write_whole(variable.name, variable,
+                       expressions_.storable(variable.type, depth, variable.is_uniform));
+  }
+  std::vector<unsigned> components = first_components(variable.type.count);
+  for (size_t i = 1; i < components.size(); ++i)
+    std::swap(components[i], components[random_.below(i + 1)]);
+  const bool rotates = random_.percent(40);
+  if (!rotates) components.resize(random_.between(1, variable.type.count));
+  const Expression value = rotates
+                               ? value_of(variable)
+                               : expressions_.storable(variable.type.with_count(components.size()),
+                                                       depth, variable.is_uniform);
+  return write(fmt::format("{} = {};\n", swizzle(value_of(variable), components).text, value.text),
+               variable.slot, components, value);
+}
+
+// In a loop, this makes phis that must be copied in a cycle.
+Statement Statements::exchange(const Variable& variable) {
+  const Variable* other = nullptr;
+  for (const Variable& candidate : scope_) {
+    const bool fits = candidate.type == variable.type && candidate.elements == 0 &&
+                      !candidate.is_counter && candidate.is_uniform == variable.is_uniform &&
+                      &candidate != &variable;
+    if (fits && (other == nullptr || random_.percent(40))) other = &candidate;
+  }
+  if (other == nullptr) return assignment(variable);
+  return {fmt::format("{{ {0} t = {1}; {1} = {2}; {2} = t; }}\n", variable.type.name(),
+                      variable.name, other->name),
+          [a = variable.slot, b = other->slot](Machine& machine) {
+            const Value old = machine.storage[a];
+            for (size_t c = 0; c < old.size(); ++c) {
+              assign(machine.storage[a][c], machine.storage[b][c], machine.active);
+              assign(machine.storage[b][c], old[c], machine.active);
+            }
+          }};
+}
+
+Statement Statements::fold(const Variable& variable) {
+  Expression value = value_of(variable);
+  if (variable.elements != 0) {
+    const Expression all = stored(variable.type.with_count(variable.elements), "", variable.slot);
+    value = {variable.type, fmt::format("{}[(id & {}u)]", variable.name, variable.elements - 1),
+             [all](const Machine& machine) {
+               Value elements = all.evaluate(machine);
+               for (unsigned lane = 0; lane < kInvocations; ++lane)
+                 elements[0][lane] = elements[lane % elements.size()][lane];
+               elements.resize(1);
+               return elements;
+             }};
+  }
+  const unsigned count = value.type.count;
+  if (value.type.kind == Kind::kFloat) value = convert({Kind::kInt, 32, count}, value);
+  if (value.type.bits == 64) {
+    value = apply(value.type, fmt::format("({0} + ({0} >> 32))", value.text), {value},
+                  [](Type, int64_t a, int64_t, int64_t) -> int64_t {
+                    return static_cast<uint64_t>(a) + (a >> 32);
+                  });
+  }
+  value = convert(kUint.with_count(count), value);
+  const Expression part = swizzle(stored(kUvec4, "sum", kSum), first_components(count));
+  const Expression next = apply(part.type, "", {part, value},
+                                [](Type, int64_t a, int64_t b, int64_t) { return a * 33 + b; });
+  return write(fmt::format("{0} = {0} * 33u + {1};\n", part.text, value.text), kSum,
+               first_components(count), next);
+}
+
+Statement Statements::buffer_write() {
+  const Expression index = expressions_.index(kCellCount, false);
+  const Expression value = expressions_.make(kUint, 1, false);
+  if (random_.percent(25)) {
+    return write_element(fmt::format("atomicAdd(totals[{}], {});\n", index.text, value.text),
+                         kTotals, index, value, true);
+  }
+  return write_element(
+      fmt::format("cells[id * {}u + {}] = {};\n", kCellCount, index.text, value.text), kCells,
+      index, value, false);
+}
+
+Statement Statements::through_shared_memory(const Variable& variable) {
+  const unsigned size = setting_.workgroup_size;
+  const Expression given = expressions_.make(kUint, 1, false);
+  const Expression from = expressions_.index(size, false);
+  Expression taken = across_lanes(
+      given, from, [size](unsigned lane, int64_t which) { return lane / size * size + which; });
+  taken.text = fmt::format("common_words[{}]", from.text);
+  const Expression value = expressions_.cast(variable.type, taken);
+  Statement result = write_whole(variable.name, variable, value);
+  result.text = fmt::format(
+      "{{ common_words[gl_LocalInvocationIndex] = {}; barrier(); {} = {}; barrier(); }}\n",
+      given.text, variable.name, value.text);
+  return result;
+}
+
+Statement Statements::derivative(const Variable& variable) {
+  constexpr Type kFloat{Kind::kFloat};
+  // In a variable of its own, so that no branch comes between the quad's lanes.
+  const Expression source = expressions_.storable(kFloat, 1, false);
+  const unsigned step = random_.percent(50) ? 1 : kFrameWidth;
+  const auto side = [&](unsigned far) {
+    return across_lanes(source, source,
+                        [=](unsigned lane, int64_t) { return (lane & ~step) | far; });
+  };
+  Expression slope = apply(kFloat, step == 1 ? "dFdxFine(t)" : "dFdyFine(t)", {side(step), side(0)},
+                           [](Type, int64_t a, int64_t b, int64_t) { return a - b; });
+  const Expression value = expressions_.cast(variable.type, convert({Kind::kInt}, slope));
+  Statement result = write_whole(variable.name, variable, value);
+  result.text =
+      fmt::format("{{ float t = {}; {} = {}; }}\n", source.text, variable.name, value.text);
+  return result;
+}
+
+Statement Statements::exit(const Place& place) {
+  const bool discards = !place.can_break || (setting_.is_fragment && random_.percent(10));
+  const bool continues = !discards && place.can_continue && random_.percent(30);
+  has_discarded_ |= discards;
+  Expression condition = expressions_.condition(1, random_.percent(setting_.uniform_percent));
+  if (discards) {
+    // Most pixels should live, or little is checked.
+    const Expression rare = masked(expressions_.make(kUint, 1, false), 8);
+    condition = apply(
+        kBool, fmt::format("({} && ({} == 5u))", condition.text, rare.text), {condition, rare},
+        [](Type, int64_t a, int64_t b, int64_t) -> int64_t { return a != 0 && b == 5; });
+  }
+  const Statement last = block({place.depth + 1, place.loops, false}, random_.below(2));
+  const auto list = discards    ? &Machine::discarded
+                    : continues ? &Machine::continued
+                                : &Machine::broken;
+  return {fmt::format("if ({}) {{\n{}  {};\n}}\n", condition.text, last.text,
+                      discards    ? "discard"
+                      : continues ? "continue"
+                                  : "break"),
+          [=](Machine& machine) {
+            const Lanes leaving = where(condition, machine);
+            const Lanes staying = machine.active & ~leaving;
+            const Lanes left = run(last, machine, leaving);
+            machine.*list |= left;
+            machine.active = staying;
+          }};
+}
+
+Statement Statements::branch(Place place) {
+  ++place.depth;
+  place.converged = false;
+  const Expression condition = expressions_.condition(2, random_.percent(setting_.uniform_percent));
+  const Statement yes = block(place, random_.between(1, 4));
+  const Statement no = random_.percent(50) ? block(place, random_.between(1, 4)) : Statement{};
+  std::string text = fmt::format("if ({}) {{\n{}}}\n", condition.text, yes.text);
+  if (no.execute) text += fmt::format("else {{\n{}}}\n", no.text);
+  return {text, [=](Machine& machine) {
+            const Lanes taken = where(condition, machine);
+            const Lanes others = machine.active & ~taken;
+            const Lanes after = run(yes, machine, taken);
+            machine.active = run(no, machine, others) | after;
+          }};
+}
+
+Statement Statements::loop(Place place) {
+  // A loop that the whole workgroup goes round together may have barriers.
+  const bool together = place.converged && random_.percent(25);
+  place = {place.depth + 1, place.loops + 1, together, !together, !together};
+  const Expression last = together ? expressions_.constant_index(4) : expressions_.index(4, false);
+  const size_t slot = add_slot();
+  scope_.push_back({kUint, fmt::format("i{}", slot), slot, 0, true, true});
+  const Statement body = block(place, random_.between(2, 6));
+  const Expression counter = value_of(scope_.back());
+  scope_.pop_back();
+  const Expression again =
+      apply(kBool, "", {counter, last},
+            [](Type, int64_t a, int64_t b, int64_t) -> int64_t { return a <= b; });
+  return {fmt::format("for (uint {0} = 0u; {0} <= {1}; {0}++) {{\n{2}}}\n", counter.text, last.text,
+                      body.text),
+          [=](Machine& machine) {
+            const Lanes outer_broken = std::exchange(machine.broken, {});
+            const Lanes outer_continued = machine.continued;
+            machine.storage[slot].resize(1);
+            for (int64_t round = 0; machine.active.any(); ++round) {
+              machine.storage[slot][0].fill(round);
+              const Lanes going = where(again, machine);
+              machine.broken |= machine.active & ~going;
+              machine.continued = {};
+              const Lanes finished = run(body, machine, going);
+              machine.active = finished | machine.continued;
+            }
+            machine.active = std::exchange(machine.broken, outer_broken);
+            machine.continued = outer_continued;
+          }};
+}
+
+Statement Statements::multiway(Place place) {
+  place = {place.depth + 1, place.loops, false, true, place.can_continue};
+  const Expression selector =
+      masked(expressions_.make(kUint, 1, random_.percent(setting_.uniform_percent)), 4);
+  struct Case {
+    unsigned label;
+    Statement body;
+    bool breaks;
+  };
+  const unsigned count = random_.between(2, 4);
+  const unsigned first_label = random_.below(4);
+  const unsigned fallback = random_.below(count + 1);
+  std::vector<Case> cases;
+  std::string text = fmt::format("switch ({}) {{\n", selector.text);
+  for (unsigned i = 0; i < count; ++i) {
+    const Case& added = cases.emplace_back(
+        Case{(first_label + i) % 4, block(place, random_.between(1, 2)), random_.percent(70)});
+    text += fmt::format("{}: {{\n{}{}}}\n",
+                        i == fallback ? "default" : fmt::format("case {}u", added.label),
+                        added.body.text, added.breaks ? "  break;\n" : "");
+  }
+  return {text + "}\n", [=](Machine& machine) {
+            const Component which = selector.evaluate(machine)[0];
+            std::vector<Lanes> entering(count + 1);
+            for (unsigned lane = 0; lane < kInvocations; ++lane) {
+              const unsigned position = (which[lane] + 4 - first_label) % 4;
+              entering[position < count ? position : fallback][lane] = machine.active[lane];
+            }
+            const Lanes outer_broken = std::exchange(machine.broken, entering[count]);
+            Lanes falling;
+            for (unsigned i = 0; i < count; ++i) {
+              falling = run(cases[i].body, machine, falling | entering[i]);
+              if (cases[i].breaks) machine.broken |= std::exchange(falling, {});
+            }
+            machine.active = falling | std::exchange(machine.broken, outer_broken);
+          }};
+}
+
+Statement Statements::simple(const Place& place) {
+  const Variable variable = *assignable();
+  const bool takes_anything = variable.elements == 0 && variable.type != kBool;
+  const unsigned kind = random_.below(20);
+  if (kind <= 1) return declaration();
+  if (kind <= 3) return fold(scope_[random_.below(scope_.size())]);
+  if (kind <= 6 && variable.elements == 0)
+    return exchange(*std::ranges::find(scope_, variable.slot, &Variable::slot));
+  if (kind <= 8 && !setting_.is_fragment && random_.percent(3 * setting_.memory_percent))
+    return buffer_write();
+  if (kind == 9 && place.converged && takes_anything) {
+    if (!setting_.is_fragment) return through_shared_memory(variable);
+    if (!has_discarded_ && place.loops == 0) return derivative(variable);
+  }
+  return assignment(variable);
+}
+
+Statement Statements::statement(const Place& place) {
+  --budget_;
+  if (budget_ <= 0 || place.depth >= kMaxDepth || !random_.percent(nesting_percent_))
+    return simple(place);
+  const unsigned kind = random_.below(10);
+  if (kind <= 2 && (place.can_break || (setting_.is_fragment && kind == 0))) return exit(place);
+  if (kind <= 5 && place.loops < kMaxLoops) return loop(place);
+  return kind == 6 ? multiway(place) : branch(place);
+}
+
+Statement Statements::block(const Place& place, unsigned count) {
+  const size_t outer = scope_.size();
+  std::vector<Statement> statements;
+  while (statements.size() < count) statements.push_back(statement(place));
+  for (size_t i = outer; i < scope_.size(); ++i) statements.push_back(fold(scope_[i]));
+  scope_.resize(outer);
+  return sequence(std::move(statements), "  ");
+}
+
+Statement Statements::body() {
+  expression_depth_ = random_.between(1, 3);
+  nesting_percent_ = random_.pick(std::array{5u, 25u, 40u});
+  budget_ = random_.between(6, 30);
+  std::vector<Statement> statements;
+  for (unsigned count = random_.between(3, random_.percent(25) ? 30 : 10); count != 0; --count) {
+    statements.push_back(!scope_.empty() && random_.percent(6) ? array_declaration()
+                                                               : declaration());
+  }
+  while (budget_ > 0) statements.push_back(statement({}));
+  for (const Variable& variable : scope_) statements.push_back(fold(variable));
+
+  const Statement all = sequence(std::move(statements), "  ");
+  return {all.text, [execute = all.execute, slots = slots_](Machine& machine) {
+            machine.storage.resize(slots);
+            execute(machine);
+          }};
+}
+
+}  // namespace lockstep::harness::fuzz

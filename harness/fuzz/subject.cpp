@@ -1,0 +1,74 @@
+#include "harness/fuzz/subject.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+#include "harness/report/text.h"
+#include "support/error.h"
+
+namespace lockstep::harness::fuzz {
+namespace {
+
+// Far above what a generated program runs, and reached in a moment by a loop that does not end.
+constexpr uint64_t kInstructionLimit = 1 << 24;
+
+}  // namespace
+
+std::string Subject::to_options() const {
+  if (!target) return "-t none --reference " + report::shell_word(reference);
+  std::string options = fmt::format("-t {}", name(*target));
+  if (!allocator.empty()) options += " --allocator " + allocator;
+  if (!debug.empty()) options += " --debug " + debug;
+  if (max_registers != 0) options += fmt::format(" --max-registers {}", max_registers);
+  return options;
+}
+
+Subject Subject::from_options(std::string_view options) {
+  Subject subject;
+  std::istringstream words{std::string(options)};
+  for (std::string option, value; words >> option >> value;) {
+    if (option == "-t") subject.target = isa::find_target(value);
+    if (option == "--reference") subject.reference = value;
+    if (option == "--allocator") subject.allocator = value;
+    if (option == "--debug") subject.debug = value;
+    if (option == "--max-registers") std::istringstream(value) >> subject.max_registers;
+  }
+  return subject;
+}
+
+runner::Device& Subject::device(runner::Devices& devices) const {
+  return target ? devices.target(*target) : devices.reference(reference);
+}
+
+runner::ExecuteOptions Subject::execute_options() const {
+  return {.allocator = allocator,
+          .debug = debug,
+          .max_registers = max_registers,
+          .threads = 1,
+          .instruction_limit = kInstructionLimit};
+}
+
+std::string symptom_of(const runner::Execution& execution) {
+  using Outcome = runner::Execution::Outcome;
+  if (execution.is_sound() || execution.outcome == Outcome::kUnsupported) return "";
+  if (execution.outcome == Outcome::kRan) return std::string(kWrongResult);
+  const auto error = std::ranges::find(execution.findings, true, &runner::Finding::is_error);
+  if (error != execution.findings.end() && !error->rule.empty()) return error->rule;
+  const std::string& message =
+      error != execution.findings.end() ? error->message : execution.problem;
+  std::string symptom = message.substr(0, std::min<size_t>(message.find('\n'), 160));
+  std::erase_if(symptom, [](char c) { return c >= '0' && c <= '9'; });
+  return symptom.empty() ? "device lost" : symptom;
+}
+
+std::string symptom_of_death(gate::Process& process, bool timed_out) {
+  const int status = process.reap();
+  if (timed_out) return "timeout";
+  return fmt::format("crash: {}",
+                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "the process exited");
+}
+
+}  // namespace lockstep::harness::fuzz
