@@ -104,6 +104,21 @@ class FormCheck {
     if (index + 1 < program_.size()) follower(index, program_[index + 1]);
   }
 
+  void advice(uint32_t index) {
+    const Instruction& in = program_[index];
+    const Instruction& next = program_[index + 1];
+    if (category(in.opcode) == Category::kBarrier && !synchronizes(index + 1)) {
+      report_after("adreno.barrier-sync", index, "the instruction after a barrier does not wait",
+                   "put (sy)(ss) on it")
+          .advisory = true;
+    }
+    if (in.opcode == kPredt && !next.ss) {
+      report_after("adreno.predt-ss", index, "the instruction after predt does not wait",
+                   "put (ss) on it")
+          .advisory = true;
+    }
+  }
+
   void launch(const LaunchFacts& launch) {
     bool reads_varyings = false;
     for (uint32_t index = 0; index < program_.size(); ++index) {
@@ -170,16 +185,6 @@ class FormCheck {
     if ((in.opcode == kResinfo || in.opcode == kResinfoB) && !is_dummy(in) && !next.ss) {
       report_after("adreno.resinfo-ss", index, "nothing waits for resinfo", "put (ss)nop after it");
     }
-    if (category(in.opcode) == Category::kBarrier && !synchronizes(index + 1)) {
-      report_after("adreno.barrier-sync", index, "the instruction after a barrier does not wait",
-                   "put (sy)(ss) on it")
-          .advisory = true;
-    }
-    if (in.opcode == kPredt && !next.ss) {
-      report_after("adreno.predt-ss", index, "the instruction after predt does not wait",
-                   "put (ss) on it")
-          .advisory = true;
-    }
     if (in.opcode == kPrede) idle_after(index, kIdleAfterPrede);
     if ((in.opcode == kPredt || in.opcode == kPredf) &&
         program_.predication(index) != Predication::kNone) {
@@ -229,7 +234,9 @@ void check_form(const Program& program, const std::optional<LaunchFacts>& launch
                 hazard::Findings& findings) {
   FormCheck check(program, findings);
   for (uint32_t index = 0; index < program.size(); ++index) check.instruction(index);
-  if (launch) check.launch(*launch);
+  if (launch) return check.launch(*launch);
+  // Turnip goes without these in a third of its compute shaders, so no run is marked down for them.
+  for (uint32_t index = 0; index + 1 < program.size(); ++index) check.advice(index);
 }
 
 }  // namespace lockstep::emu::adreno

@@ -78,7 +78,7 @@ TEST(AdrenoHazards, TheCheckFlagsEachBrokenRuleAndPassesItsTwin) {
 
 TEST(AdrenoHazards, TheEmulatorAgrees) {
   for (const Case& test : cases()) {
-    if (test.is("static")) continue;
+    if (test.is("static") || test.is("advisory")) continue;
     SCOPED_TRACE(test.heading + test.text);
     for (const bool plain : {false, true}) {
       EXPECT_EQ(run(test.code(false), plain), "");
