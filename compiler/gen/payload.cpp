@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kMaxSamplers = 16;
 // Kept from uniforms, since a literal that is not pushed costs an instruction at each use.
 constexpr size_t kWordsForLiterals = 8;
+// Padding, which is equal to no word that is asked for.
+constexpr PushedWord kGap{.resource = {.binding = 1}};
 
 template <class T>
 std::optional<uint8_t> find_or_add(std::vector<T>& table, const T& entry, size_t limit) {
@@ -39,8 +41,17 @@ std::optional<Operand> Payload::find(std::span<const PushedWord> words) {
 
 Operand Payload::append(std::span<const PushedWord> words) {
   std::vector<PushedWord>& pushed = program_.pushed;
+  if (words.size() == 1 && !gaps_.empty()) {
+    const size_t gap = gaps_.back();
+    gaps_.pop_back();
+    pushed[gap] = words[0];
+    return words_at(gap, 1);
+  }
   const size_t index = align_up(pushed.size(), words.size());
-  pushed.resize(index);
+  while (pushed.size() < index) {
+    gaps_.push_back(pushed.size());
+    pushed.push_back(kGap);
+  }
   pushed.insert(pushed.end(), words.begin(), words.end());
   while (constant_registers_.size() * kWordsPerGrf < pushed.size()) {
     constant_registers_.push_back(code_.add_value(message_class(kGrfBytes)));
@@ -48,10 +59,10 @@ Operand Payload::append(std::span<const PushedWord> words) {
   return words_at(index, words.size());
 }
 
-std::optional<Operand> Payload::try_push(const PushedWord& word) {
-  if (const std::optional<Operand> found = find({&word, 1})) return found;
-  if (program_.pushed.size() + kWordsForLiterals >= limit_) return std::nullopt;
-  return append({&word, 1});
+std::optional<Operand> Payload::try_push(std::initializer_list<PushedWord> words) {
+  if (const std::optional<Operand> found = find(words)) return found;
+  if (program_.pushed.size() + words.size() + kWordsForLiterals > limit_) return std::nullopt;
+  return append(words);
 }
 
 std::optional<Operand> Payload::try_literal(uint64_t bits, unsigned bytes) {

@@ -13,10 +13,10 @@ class Payload {
   Payload(mir::Program& code, Program& program, unsigned constant_registers)
       : code_(code), program_(program), limit_(constant_registers * kWordsPerGrf) {}
 
-  // A scalar in the pushed constants, if there is room.
-  std::optional<Operand> try_push(const PushedWord& word);
+  // Consecutive words of the pushed constants, aligned to their size, if there is room.
+  std::optional<Operand> try_push(std::initializer_list<PushedWord> words);
   std::optional<Operand> try_literal(uint64_t bits, unsigned bytes);
-  // Consecutive words, aligned to their size, whether or not there is room.
+  // The same, whether or not there is room.
   Operand push(std::initializer_list<PushedWord> words);
 
   // Where a stage's own inputs go: before the constants, by register, or after them, counted from
@@ -55,6 +55,7 @@ class Payload {
   Program& program_;
   size_t limit_;
   std::vector<Operand> constant_registers_;
+  std::vector<uint32_t> gaps_;  // Left by alignment, for single words to fill.
   std::vector<Input> inputs_;
 };
 

@@ -131,7 +131,8 @@ void Selection::bind_results(Value at, const Results& results, const Fields& cha
 void Selection::select(Value at) {
   const ir::Instruction& instruction = shader[at];
   if (ir::has(instruction.op, ir::kArithmetic)) {
-    if (is_deferred(at)) return;
+    if (bound(at).kind != Operand::kNone || is_deferred(at)) return;
+    if (!context_.options.debug.no_opt && (select_vector(at) || select_blend(at))) return;
     bind(at, arithmetic(at));
     return note_producer(at);
   }

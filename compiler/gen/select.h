@@ -122,18 +122,27 @@ class Selection : public mir::Selector {
   Operand pack(Value at);
   void set_float_controls();
 
-  // select_memory.cpp
+  // select_combine.cpp
+  std::optional<std::array<Operand, 3>> ready_sources(Value at);
+  bool select_vector(Value at);
+  bool select_blend(Value at);
+
+  // select_message.cpp
   Resource resource_of(Value descriptor) const;
   Operand descriptor_offset(Value descriptor, uint32_t within = 0);
   SurfaceRef surface_of(Value descriptor);
   Operand gather_payload(std::span<const Operand> parts, const Fields& group, unsigned channels);
   Results send(const Message& message);
   static void describe(const Message& message, unsigned simd, Fields& fields);
-  Operand message_data(Value value, const Fields& channels, std::span<const Operand> address);
-  SurfaceRef surface_of_access(Value at);
-  void begin_private_memory();
   Operand header_from(const Operand& contents);
   void set_header_word(const Operand& header, unsigned word, const Operand& value);
+  Operand message_data(Value value, const Fields& channels, std::span<const Operand> address);
+  size_t best_split(std::span<const Value> values, std::span<const Operand> operands) const;
+
+  // select_memory.cpp
+  SurfaceRef surface_of_access(Value at);
+  void begin_private_memory();
+  bool push_load(Value at, uint32_t offset);
   void load_constants(Value at);
   void load_block(Value at, const SurfaceRef& surface, const Operand& offset);
   void access_memory(Value at);

@@ -120,6 +120,9 @@ Selection::Results Selection::call_sampler(Value image, Value sampler, SamplerOp
                                            std::span<const Value> parameters,
                                            const Fields& channels, unsigned results,
                                            uint32_t control) {
+  while (parameters.size() > 1 && is_zero(shader, parameters.back())) {
+    parameters = parameters.first(parameters.size() - 1);
+  }
   isa::gen::SamplerMessage function{.op = op};
   Operand sampler_pointer;
   if (sampler) {
@@ -144,6 +147,10 @@ Selection::Results Selection::call_sampler(Value image, Value sampler, SamplerOp
     set_header_word(message.header, kControlWord, Operand::constant(control));
     if (sampler_pointer.is_value())
       set_header_word(message.header, kSamplerPointerWord, sampler_pointer);
+  } else {
+    const size_t split = best_split(parameters, message.address);
+    message.data = message.address.subspan(split);
+    message.address = message.address.first(split);
   }
   return send(message);
 }
@@ -176,10 +183,7 @@ void Selection::sample(Value at) {
 // No surface has a multisample control surface, so its value is zero.
 void Selection::fetch(Value at) {
   const ir::ImageAccess access = ir::unpack_image(shader, at);
-  std::array<Value, 4> place = coordinates(access);
-  for (Value& coordinate : place) {
-    if (is_zero(shader, coordinate)) coordinate = Value();
-  }
+  const std::array<Value, 4> place = coordinates(access);
   Parameters parameters;
   SamplerOp op = SamplerOp::kLoadLodZero;
   if (access.image.multisampled) {

@@ -1,4 +1,4 @@
-// Surfaces, the sending of messages, and buffer, shared and private memory.
+// Constants, buffers, shared and private memory, and barriers.
 #include <algorithm>
 
 #include "compiler/gen/select.h"
@@ -11,12 +11,7 @@ using isa::gen::DataMessage;
 using isa::gen::DataOp;
 using Kind = PushedWord::Kind;
 
-constexpr uint32_t kSurfaceStateBytes = 64;
 constexpr uint32_t kSurfaceAddressByte = 32;
-// An extended descriptor has the surface state's offset, in its own units, from bit 12.
-constexpr uint32_t kBindlessShift = 6;
-constexpr uint32_t kSecondLengthShift = 6;
-constexpr unsigned kExtendedDescriptorByte = 4;  // In a0.
 constexpr uint32_t kBarrierIdMask = 0x8f000000;
 
 // Stands for the first dword of private memory, until that is known.
@@ -33,163 +28,44 @@ isa::gen::AtomicOp atomic_operation(ir::AtomicOp op) {
   return kOperations[static_cast<size_t>(op)];
 }
 
-// For a descriptor with a constant index. One past the end stands for the last.
-Resource Selection::resource_of(Value descriptor) const {
-  const auto binding = shader[descriptor].as<ir::Binding>();
-  const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
-  const uint64_t element = shader.constant(shader.operand(descriptor, 0)).value_or(0);
-  const uint32_t last =
-      layout.kind == DescriptorKind::kInlineUniformBlock ? 0 : std::max(layout.count, 1U) - 1;
-  return {binding.set, binding.binding, static_cast<uint32_t>(std::min<uint64_t>(element, last))};
-}
-
-// Where a descriptor lies, from the start of the heap.
-Operand Selection::descriptor_offset(Value descriptor, uint32_t within) {
-  const auto binding = shader[descriptor].as<ir::Binding>();
-  const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
-  const bool dynamic = layout.is_dynamic();
-  Operand base = payload_.push({dynamic ? PushedWord{Kind::kDynamicTableOffset}
-                                        : PushedWord{Kind::kSetOffset, binding.set}});
-  const uint32_t stride = dynamic ? kSurfaceStateBytes : layout.stride;
-  uint32_t offset = (dynamic ? layout.dynamic_index * stride : layout.offset) + within;
-  if (binding.use == ir::DescriptorUse::kSampler) offset += layout.sampler_offset;
-
-  const Value index = shader.operand(descriptor, 0);
-  if (shader.is_constant(index)) {
-    offset += resource_of(descriptor).element * stride;
-  } else {
-    const Operand scaled = compute(Opcode::kMul, kOneChannel, Type::kUD,
-                                   {source(index, Type::kUD), constant(Type::kUW, stride)});
-    base = compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(scaled)});
-  }
-  return offset == 0 ? base : compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(offset)});
-}
-
-Selection::SurfaceRef Selection::surface_of(Value descriptor) {
-  if (shader.is_constant(shader.operand(descriptor, 0))) {
-    const std::optional<uint8_t> index = payload_.surface({.resource = resource_of(descriptor)});
-    if (index) return {*index};
-  }
-  const Operand offset = descriptor_offset(descriptor);
-  return {isa::gen::kBindlessSurface,
-          compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(offset), ud(kBindlessShift)})};
-}
-
-// The parameters of one send, each padded to whole registers.
-Operand Selection::gather_payload(std::span<const Operand> parts, const Fields& group,
-                                  unsigned channels) {
-  if (parts.empty()) return {};
-  std::array<Operand, 2 * kMaxParameters> pieces;
-  size_t count = 0;
-  unsigned total = 0;
-  for (const Operand& part : parts) {
-    const unsigned element_bytes = std::max(part.bytes / channels, 4U);
-    const unsigned bytes = element_bytes * group.exec_size;
-    const unsigned padded = element_bytes * std::max<unsigned>(group.exec_size, 8);
-    pieces[count++] = part.kind == Operand::kNone
-                          ? Operand::undefined(bytes)
-                          : part.slice(element_bytes * group.first_channel, bytes);
-    if (padded > bytes) pieces[count++] = Operand::undefined(padded - bytes);
-    total += padded;
-  }
-  const Operand& first = pieces[0];
-  if (count == 1 && program.is_whole(first)) return first;
-  return b.collect(message_class(total, 4 * group.exec_size), {pieces.data(), count});
-}
-
-Selection::Results Selection::send(const Message& message) {
-  const unsigned channels = message.channels.exec_size;
-  const unsigned width = std::min(channels, message.max_channels);
-  const unsigned simd = std::max(width, 8U);
-  std::array<std::array<Operand, 4>, 4> parts;  // By result, then by send.
-  for (unsigned first = 0; first < channels; first += width) {
-    Fields fields = message.channels.group(first, width);
-    const bool has_header = message.header.is_value();
-    Operand payload = gather_payload(message.address, fields, channels);
-    Operand second = gather_payload(message.data, fields, channels);
-    if (has_header && second.is_value()) {
-      payload =
-          b.collect(message_class(kGrfBytes + payload.bytes), std::array{message.header, payload});
-    } else if (has_header) {
-      second = std::exchange(payload, message.header);
+// Words of which several in a vec4 are used keep their places in it, for select_vector.
+bool Selection::push_load(Value at, uint32_t offset) {
+  const ir::Instruction& load = shader[at];
+  const bool is_push = load.op == Op::kLoadPush;
+  const Resource resource = is_push ? Resource() : resource_of(shader.operand(at, 0));
+  const auto word_at = [&](uint32_t byte) {
+    return PushedWord{is_push ? Kind::kPushConstant : Kind::kUniform, byte & ~3U, resource};
+  };
+  const auto is_used = [&](unsigned n) { return n < load.results && uses_[at.index + n] != 0; };
+  for (unsigned n = 0; n < load.results; ++n) {
+    const uint32_t byte = offset + n * load.bits / 8;
+    if (is_push && byte >= context_.layout.push_constant_bytes) return false;
+    if (byte % 16 == 0 && is_used(n) && is_used(n + 1) && is_used(n + 2)) {
+      const std::optional<Operand> vector = payload_.try_push(
+          {word_at(byte), word_at(byte + 4), word_at(byte + 8), word_at(byte + 12)});
+      if (!vector) return false;
+      for (unsigned k = 0; k < 4 && n + k < load.results; ++k)
+        bind(ir::result(at, n + k), vector->slice(4 * k, 4));
+      n += 3;
+    } else if (is_used(n)) {
+      const std::optional<Operand> word = payload_.try_push({word_at(byte)});
+      if (!word) return false;
+      bind(ir::result(at, n), byte % 4 == 0 ? *word
+                                            : compute(Opcode::kShr, kOneChannel, Type::kUD,
+                                                      {ud(*word), ud(byte % 4 * 8)}));
     }
-    describe(message, simd, fields);
-    if (message.surface.bindless_handle.is_value()) {
-      fields.extended_in_a0 = true;
-      const uint32_t rest = uint32_t(fields.sfid) | second.bytes / kGrfBytes << kSecondLengthShift;
-      emit(b, Opcode::kOr, kOneChannel,
-           element(arf(isa::gen::Arf::kAddress), Type::kUD, kExtendedDescriptorByte),
-           {ud(message.surface.bindless_handle), ud(rest)});
-    }
-    const Operand response = message.results == 0
-                                 ? Operand()
-                                 : b.temp(message_class(4 * simd * message.results, 4 * simd));
-    mir::Instruction& instruction = emit_send(b, fields, response, payload, second, has_header);
-    instruction.reads |= message.reads;
-    instruction.writes |= message.writes;
-
-    Results results{response};
-    if (message.results > 1)
-      b.split(response, value_class(32, simd), {results.data(), message.results});
-    if (message.results == 1) program[response.value()].type = value_class(32, simd);
-    if (width == channels) return results;
-    for (unsigned n = 0; n < message.results; ++n) parts[n][first / width] = results[n];
   }
-  Results results;
-  for (unsigned n = 0; n < message.results; ++n) {
-    results[n] = b.collect(value_class(32, channels), {parts[n].data(), channels / width});
-  }
-  return results;
-}
-
-void Selection::describe(const Message& message, unsigned simd, Fields& fields) {
-  if (const auto* sampler = std::get_if<isa::gen::SamplerMessage>(&message.function)) {
-    isa::gen::SamplerMessage function = *sampler;
-    function.simd = simd;
-    function.surface = message.surface.index;
-    fields.sfid = Sfid::kSampler;
-    fields.descriptor = encode(function);
-    return;
-  }
-  DataMessage function = std::get<DataMessage>(message.function);
-  function.simd = simd;
-  function.surface = message.surface.index;
-  function.high_slots = fields.first_channel % 16 == 8;
-  fields.sfid = function.sfid();
-  fields.descriptor = encode(function);
-}
-
-Operand Selection::header_from(const Operand& contents) {
-  const Operand header = b.temp(message_class(kGrfBytes));
-  emit(b, Opcode::kMov, Fields::unmasked(8), ud(header), {ud(contents)});
-  return header;
-}
-
-void Selection::set_header_word(const Operand& header, unsigned word, const Operand& value) {
-  emit(b, Opcode::kMov, kOneChannel, ud(header.slice(4 * word, 4).update()), {ud(value)});
+  return true;
 }
 
 // What lies at constant offsets is pushed, while there is room.
 void Selection::load_constants(Value at) {
-  const ir::Instruction& load = shader[at];
   const ir::Values operands = shader.operands(at);
-  const bool is_push = load.op == Op::kLoadPush;
   const std::optional<uint64_t> offset = shader.constant(operands.back());
-  bool all_pushed = offset && (is_push || shader.is_constant(shader.operand(operands[0], 0)));
-  for (unsigned n = 0; all_pushed && n < load.results; ++n) {
-    if (uses_[at.index + n] == 0) continue;
-    const auto byte = static_cast<uint32_t>(offset.value_or(0) + n * load.bits / 8);
-    const std::optional<Operand> word = payload_.try_push(
-        is_push ? PushedWord{Kind::kPushConstant, byte & ~3U}
-                : PushedWord{Kind::kUniform, byte & ~3U, resource_of(operands[0])});
-    all_pushed = word.has_value();
-    if (!word) break;
-    bind(ir::result(at, n), byte % 4 == 0 ? *word
-                                          : compute(Opcode::kShr, kOneChannel, Type::kUD,
-                                                    {ud(*word), ud(byte % 4 * 8)}));
-  }
-  if (all_pushed) return;
-  if (load.results <= Results().size()) return access_memory(at);
+  const bool known_buffer =
+      shader.op(at) == Op::kLoadPush || shader.is_constant(shader.operand(operands[0], 0));
+  if (offset && known_buffer && push_load(at, *offset)) return;
+  if (shader[at].results <= Results().size()) return access_memory(at);
   load_block(at, surface_of_access(at), lanes(operands.back(), kOneChannel));
 }
 
@@ -343,19 +219,6 @@ void Selection::access_memory(Value at) {
   message.address = {&address, 1};
   message.data = {values.data(), data.size()};
   bind_results(at, send(message), channels);
-}
-
-// A dword for each channel, in other registers than the address: the two payloads may not overlap.
-Operand Selection::message_data(Value value, const Fields& channels,
-                                std::span<const Operand> address) {
-  if (shader.bits(value) == 16) {
-    return compute(Opcode::kMov, channels, Type::kUD, {source_or_immediate(value, Type::kUW)});
-  }
-  const Operand data = lanes(value, channels);
-  const bool shared = std::ranges::any_of(address, [&](const Operand& part) {
-    return data.is_value() && part.is_value() && data.bits == part.bits;
-  });
-  return shared ? compute(Opcode::kMov, channels, Type::kUD, {ud(data)}) : data;
 }
 
 // Read from the surface state.

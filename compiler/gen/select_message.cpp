@@ -1,0 +1,192 @@
+// Surfaces, payloads and the sending of messages.
+#include <algorithm>
+
+#include "compiler/gen/select.h"
+
+namespace lockstep::compiler::gen {
+namespace {
+
+using isa::gen::DataMessage;
+using Kind = PushedWord::Kind;
+
+constexpr uint32_t kSurfaceStateBytes = 64;
+// An extended descriptor has the surface state's offset, in its own units, from bit 12.
+constexpr uint32_t kBindlessShift = 6;
+constexpr uint32_t kSecondLengthShift = 6;
+constexpr unsigned kExtendedDescriptorByte = 4;  // In a0.
+
+}  // namespace
+
+// For a descriptor with a constant index. One past the end stands for the last.
+Resource Selection::resource_of(Value descriptor) const {
+  const auto binding = shader[descriptor].as<ir::Binding>();
+  const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
+  const uint64_t element = shader.constant(shader.operand(descriptor, 0)).value_or(0);
+  const uint32_t last =
+      layout.kind == DescriptorKind::kInlineUniformBlock ? 0 : std::max(layout.count, 1U) - 1;
+  return {binding.set, binding.binding, static_cast<uint32_t>(std::min<uint64_t>(element, last))};
+}
+
+// Where a descriptor lies, from the start of the heap.
+Operand Selection::descriptor_offset(Value descriptor, uint32_t within) {
+  const auto binding = shader[descriptor].as<ir::Binding>();
+  const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
+  const bool dynamic = layout.is_dynamic();
+  Operand base = payload_.push({dynamic ? PushedWord{Kind::kDynamicTableOffset}
+                                        : PushedWord{Kind::kSetOffset, binding.set}});
+  const uint32_t stride = dynamic ? kSurfaceStateBytes : layout.stride;
+  uint32_t offset = (dynamic ? layout.dynamic_index * stride : layout.offset) + within;
+  if (binding.use == ir::DescriptorUse::kSampler) offset += layout.sampler_offset;
+
+  const Value index = shader.operand(descriptor, 0);
+  if (shader.is_constant(index)) {
+    offset += resource_of(descriptor).element * stride;
+  } else {
+    const Operand scaled = compute(Opcode::kMul, kOneChannel, Type::kUD,
+                                   {source(index, Type::kUD), constant(Type::kUW, stride)});
+    base = compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(scaled)});
+  }
+  return offset == 0 ? base : compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(offset)});
+}
+
+Selection::SurfaceRef Selection::surface_of(Value descriptor) {
+  if (shader.is_constant(shader.operand(descriptor, 0))) {
+    const std::optional<uint8_t> index = payload_.surface({.resource = resource_of(descriptor)});
+    if (index) return {*index};
+  }
+  const Operand offset = descriptor_offset(descriptor);
+  return {isa::gen::kBindlessSurface,
+          compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(offset), ud(kBindlessShift)})};
+}
+
+// The parameters of one send, each padded to whole registers.
+Operand Selection::gather_payload(std::span<const Operand> parts, const Fields& group,
+                                  unsigned channels) {
+  if (parts.empty()) return {};
+  std::array<Operand, 2 * kMaxParameters> pieces;
+  size_t count = 0;
+  unsigned total = 0;
+  for (const Operand& part : parts) {
+    const unsigned element_bytes = std::max(part.bytes / channels, 4U);
+    const unsigned bytes = element_bytes * group.exec_size;
+    const unsigned padded = element_bytes * std::max<unsigned>(group.exec_size, 8);
+    pieces[count++] = part.kind == Operand::kNone
+                          ? Operand::undefined(bytes)
+                          : part.slice(element_bytes * group.first_channel, bytes);
+    if (padded > bytes) pieces[count++] = Operand::undefined(padded - bytes);
+    total += padded;
+  }
+  const Operand& first = pieces[0];
+  if (count == 1 && program.is_whole(first)) return first;
+  return b.collect(message_class(total, 4 * group.exec_size), {pieces.data(), count});
+}
+
+Selection::Results Selection::send(const Message& message) {
+  const unsigned channels = message.channels.exec_size;
+  const unsigned width = std::min(channels, message.max_channels);
+  const unsigned simd = std::max(width, 8U);
+  std::array<std::array<Operand, 4>, 4> parts;  // By result, then by send.
+  for (unsigned first = 0; first < channels; first += width) {
+    Fields fields = message.channels.group(first, width);
+    const bool has_header = message.header.is_value();
+    Operand payload = gather_payload(message.address, fields, channels);
+    Operand second = gather_payload(message.data, fields, channels);
+    if (has_header && second.is_value()) {
+      payload =
+          b.collect(message_class(kGrfBytes + payload.bytes), std::array{message.header, payload});
+    } else if (has_header) {
+      second = std::exchange(payload, message.header);
+    }
+    describe(message, simd, fields);
+    if (message.surface.bindless_handle.is_value()) {
+      fields.extended_in_a0 = true;
+      const uint32_t rest = uint32_t(fields.sfid) | second.bytes / kGrfBytes << kSecondLengthShift;
+      emit(b, Opcode::kOr, kOneChannel,
+           element(arf(isa::gen::Arf::kAddress), Type::kUD, kExtendedDescriptorByte),
+           {ud(message.surface.bindless_handle), ud(rest)});
+    }
+    const Operand response = message.results == 0
+                                 ? Operand()
+                                 : b.temp(message_class(4 * simd * message.results, 4 * simd));
+    mir::Instruction& instruction = emit_send(b, fields, response, payload, second, has_header);
+    instruction.reads |= message.reads;
+    instruction.writes |= message.writes;
+
+    Results results{response};
+    if (message.results > 1)
+      b.split(response, value_class(32, simd), {results.data(), message.results});
+    if (message.results == 1) program[response.value()].type = value_class(32, simd);
+    if (width == channels) return results;
+    for (unsigned n = 0; n < message.results; ++n) parts[n][first / width] = results[n];
+  }
+  Results results;
+  for (unsigned n = 0; n < message.results; ++n) {
+    results[n] = b.collect(value_class(32, channels), {parts[n].data(), channels / width});
+  }
+  return results;
+}
+
+void Selection::describe(const Message& message, unsigned simd, Fields& fields) {
+  if (const auto* sampler = std::get_if<isa::gen::SamplerMessage>(&message.function)) {
+    isa::gen::SamplerMessage function = *sampler;
+    function.simd = simd;
+    function.surface = message.surface.index;
+    fields.sfid = Sfid::kSampler;
+    fields.descriptor = encode(function);
+    return;
+  }
+  DataMessage function = std::get<DataMessage>(message.function);
+  function.simd = simd;
+  function.surface = message.surface.index;
+  function.high_slots = fields.first_channel % 16 == 8;
+  fields.sfid = function.sfid();
+  fields.descriptor = encode(function);
+}
+
+Operand Selection::header_from(const Operand& contents) {
+  const Operand header = b.temp(message_class(kGrfBytes));
+  emit(b, Opcode::kMov, Fields::unmasked(8), ud(header), {ud(contents)});
+  return header;
+}
+
+void Selection::set_header_word(const Operand& header, unsigned word, const Operand& value) {
+  emit(b, Opcode::kMov, kOneChannel, ud(header.slice(4 * word, 4).update()), {ud(value)});
+}
+
+// A dword for each channel, in other registers than the address: the two payloads may not overlap.
+Operand Selection::message_data(Value value, const Fields& channels,
+                                std::span<const Operand> address) {
+  if (shader.bits(value) == 16) {
+    return compute(Opcode::kMov, channels, Type::kUD, {source_or_immediate(value, Type::kUW)});
+  }
+  const Operand data = lanes(value, channels);
+  const bool shared = std::ranges::any_of(address, [&](const Operand& part) {
+    return data.is_value() && part.is_value() && data.bits == part.bits;
+  });
+  return shared ? compute(Opcode::kMov, channels, Type::kUD, {ud(data)}) : data;
+}
+
+// A payload in two parts needs fewer copies: a value can lie in only one vector, but can be a
+// payload of its own any number of times. Returns how many of the values go in the first.
+size_t Selection::best_split(std::span<const Value> values,
+                             std::span<const Operand> operands) const {
+  size_t best = values.size();
+  unsigned fewest_copies = ~0U;
+  for (size_t split = values.size(); split > 0; --split) {
+    unsigned copies = 0;
+    bool overlaps = false;
+    for (size_t n = 0; n < values.size(); ++n) {
+      const bool alone = n < split ? split == 1 : split + 1 == values.size();
+      copies += !alone && values[n] && !shader.is_constant(values[n]) && uses_[values[n].index] > 1;
+      for (size_t m = split; n < split && m < values.size(); ++m) {
+        overlaps |= operands[n].is_value() && operands[n].bits == operands[m].bits;
+      }
+    }
+    if (overlaps || copies >= fewest_copies) continue;
+    best = split;
+    fewest_copies = copies;
+  }
+  return best;
+}
+
+}  // namespace lockstep::compiler::gen
