@@ -112,7 +112,8 @@ Attachments::Attachments(const Draw& draw, const Memory& memory) {
   area = {edge(x), edge(y), edge(int64_t{x} + width), edge(int64_t{y} + height)};
 
   const auto attach = [&](const isa::ImageView& view) {
-    const texture::Surface surface(view, memory.find(view.address));
+    texture::Surface surface(view, memory.find(view.address));
+    surface.format = view.format;  // Drawing applies no swizzles, so BGRA must stay as it is.
     if (surface.empty()) invalid("the attachment at {:#x} is not all mapped", raw(view.address));
     if (surface.samples != state.samples) {
       invalid("an attachment has {} samples, and the pipeline {}", surface.samples, state.samples);
