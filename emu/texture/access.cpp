@@ -72,6 +72,7 @@ HWY_INLINE uint64_t load_as(const Surface& surface, const TexelRequest& request,
     Quad channels;
     if constexpr (kIsRgba8) {
       channels = decode_rgba8(hn::IfThenElseZero(at.inside, read_words(surface.base, at.offsets)));
+      channels = order_bytes(surface.format, channels);
     } else {
       Quad words = read_texels(surface.base, surface.bytes, at.offsets, surface.format.bytes);
       for (Ints& word : words.values) word = hn::IfThenElseZero(at.inside, word);
@@ -91,7 +92,7 @@ uint64_t load_vectors(const Surface& surface, const TexelRequest& request, uint6
     }
     return 0;
   }
-  return is_rgba8(surface.format) ? load_as<true>(surface, request, mask, out)
+  return is_unorm8x4(surface.format) ? load_as<true>(surface, request, mask, out)
                                   : load_as<false>(surface, request, mask, out);
 }
 

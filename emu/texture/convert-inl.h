@@ -16,6 +16,7 @@ namespace lockstep::emu::texture::HWY_NAMESPACE {
 using isa::Numeric;
 
 constexpr isa::Format kRgba8 = isa::array_format(Numeric::kUnorm, 8, 4);
+constexpr isa::Format kBgra8 = isa::swap_red_blue(kRgba8);
 constexpr float kUnorm8Step = 1.0f / 255;
 constexpr int kFloatMantissa = 23;
 constexpr int32_t kFloatInfinity = 0x7f800000;
@@ -25,8 +26,16 @@ constexpr int kSmallFloatMinExponent = -14;
 constexpr int kSharedMantissa = 9;
 constexpr int kSharedBias = 15 + kSharedMantissa;
 
-HWY_INLINE bool is_rgba8(const isa::Format& format) {
-  return std::memcmp(&format, &kRgba8, sizeof format) == 0;
+// RGBA8 and BGRA8 have paths of their own.
+HWY_INLINE bool is_bgra8(const isa::Format& format) {
+  return std::memcmp(&format, &kBgra8, sizeof format) == 0;
+}
+HWY_INLINE bool is_unorm8x4(const isa::Format& format) {
+  return std::memcmp(&format, &kRgba8, sizeof format) == 0 || is_bgra8(format);
+}
+// From the order of the bytes to that of the channels, or back.
+HWY_INLINE Quad order_bytes(const isa::Format& format, const Quad& bytes) {
+  return is_bgra8(format) ? Quad{{bytes[2], bytes[1], bytes[0], bytes[3]}} : bytes;
 }
 HWY_INLINE Ints one_in(const isa::Format& format) {
   return ints(format.is_integer() ? 1 : float_bits(1));
@@ -166,7 +175,7 @@ inline HWY_NOINLINE Quad decode_fields(const isa::Format& format, const Quad& wo
 
 // Words past the end of the texel must be zero.
 HWY_INLINE Quad decode(const isa::Format& format, const Quad& words) {
-  if (is_rgba8(format)) return decode_rgba8(words[0]);
+  if (is_unorm8x4(format)) return order_bytes(format, decode_rgba8(words[0]));
   const bool is_whole_words = format.channels[0] == isa::Channel{0, 32} &&
                               (format.numeric == Numeric::kFloat || format.is_integer());
   if (!is_whole_words) return decode_fields(format, words);
@@ -189,9 +198,10 @@ inline HWY_NOINLINE Quad encode_fields(const isa::Format& format, const Quad& ch
 }
 
 HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
-  if (!is_rgba8(format)) return encode_fields(format, channels);
+  if (!is_unorm8x4(format)) return encode_fields(format, channels);
+  const Quad bytes = order_bytes(format, channels);
   const auto byte = [&](int c) HWY_ATTR {
-    return shift_left(encode_channel(Numeric::kUnorm, 8, channels[c]), 8 * c);
+    return shift_left(encode_channel(Numeric::kUnorm, 8, bytes[c]), 8 * c);
   };
   return {{byte(0) | byte(1) | byte(2) | byte(3), ints(0), ints(0), ints(0)}};
 }

@@ -29,7 +29,7 @@ struct Unit {
         is_cube(surface.dimension == isa::Dimension::kCube),
         axes(is_cube ? 2 : static_cast<unsigned>(surface.dimension) + 1),
         channels(surface.format.channel_count()),
-        counts_bytes(is_rgba8(surface.format) && request.reference == nullptr) {
+        counts_bytes(is_unorm8x4(surface.format) && request.reference == nullptr) {
     for (unsigned axis = 0; axis < axes; ++axis) {
       has_border |= sampler.address_modes[axis] == AddressMode::kClampToBorder;
       has_offsets |= request.offset[axis] != 0 || request.lane_offsets[axis] != nullptr;

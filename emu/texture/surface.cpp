@@ -6,25 +6,9 @@
 namespace lockstep::emu::texture {
 namespace {
 
-using isa::Swizzle;
-
 constexpr uint32_t kMaxExtent = 1 << 14;
 constexpr uint32_t kMaxSamples = 16;
 constexpr uint64_t kMaxBytes = isa::kMaxImageBytes - 1;
-
-// Lets BGRA8 take the paths that RGBA8 has.
-void order_channels(Surface& surface) {
-  constexpr isa::Format kRgba8 = isa::array_format(isa::Numeric::kUnorm, 8, 4);
-  if (surface.format != isa::swap_red_blue(kRgba8)) return;
-  surface.format = kRgba8;
-  for (Swizzle& swizzle : surface.swizzles) {
-    if (swizzle == Swizzle::kRed) {
-      swizzle = Swizzle::kBlue;
-    } else if (swizzle == Swizzle::kBlue) {
-      swizzle = Swizzle::kRed;
-    }
-  }
-}
 
 // A descriptor may hold anything.
 bool is_plausible(const isa::ImageView& view) {
@@ -50,7 +34,6 @@ Surface::Surface(const isa::ImageView& view, std::span<uint8_t> memory) {
   texel_pitch = view.format.bytes * view.samples;
   samples = view.samples;
   layers = is_3d ? 1 : view.layers;
-  order_channels(*this);
   for (unsigned index = 0; index < view.levels; ++index) {
     const isa::LevelLayout& layout = view.layout.levels[view.base_level + index];
     if (layout.offset > kMaxBytes || layout.slice_pitch > kMaxBytes) return;
@@ -77,7 +60,6 @@ Surface::Surface(const isa::BufferView& view, std::span<uint8_t> memory)
       texel_pitch(view.stride != 0 ? view.stride : view.format.bytes),
       layers(1) {
   if (!format || bytes < format.bytes) return;
-  order_channels(*this);
   levels[0].extent.width = (bytes - format.bytes) / texel_pitch + 1;
   level_count = 1;
 }

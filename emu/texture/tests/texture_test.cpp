@@ -170,6 +170,15 @@ TEST(Access, OutOfBoundsReadsZeroAndWritesNothing) {
   EXPECT_EQ(result.at(3, 1), 1);
 }
 
+TEST(Access, BlueIsTheFirstByteOfBgra) {
+  Image image(Dimension::k2D, isa::swap_red_blue(kRgba8), {2, 1});
+  image.memory = {0, 0, 255, 0, 0, 0, 255, 0};
+  Result result;
+  load(image.surface(), {}, 1, result.out());
+  EXPECT_EQ(result.at(0), 1);
+  EXPECT_EQ(image.sample_at(make_sampler(Filter::kLinear), {0.5f}), 1);
+}
+
 TEST(Access, EachLaneHasItsLevel) {
   Image image = numbered_levels();
   const Lanes level{3, 1, 4};
