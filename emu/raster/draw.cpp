@@ -113,7 +113,6 @@ Attachments::Attachments(const Draw& draw, const Memory& memory) {
 
   const auto attach = [&](const isa::ImageView& view) {
     texture::Surface surface(view, memory.find(view.address));
-    surface.format = view.format;  // Drawing applies no swizzles, so BGRA must stay as it is.
     if (surface.empty()) invalid("the attachment at {:#x} is not all mapped", raw(view.address));
     if (surface.samples != state.samples) {
       invalid("an attachment has {} samples, and the pipeline {}", surface.samples, state.samples);

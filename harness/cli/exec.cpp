@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <map>
 
 #include "harness/cli/commands.h"
@@ -89,7 +90,10 @@ class Exec : public Command {
     const auto set = [](const char* name, const std::string& value) {
       if (!value.empty() && value != "0") setenv(name, value.c_str(), 1);
     };
-    const std::string manifest = runner::find_companion("lockstep_icd.json");
+    // With --mesa, `check_options` has put the shim in the environment.
+    const std::string manifest = options_.mesa.empty()
+                                     ? runner::find_companion("lockstep_icd.json")
+                                     : std::filesystem::absolute(options_.mesa).string();
     set("VK_DRIVER_FILES", manifest);
     set("VK_ICD_FILENAMES", manifest);
     set("LOCKSTEP_TARGET", target_);

@@ -12,3 +12,5 @@ target_link_options(lockstep_icd PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/icd/exports.map
                     LINKER:-z,nodelete LINKER:--no-undefined LINKER:--as-needed)
 configure_file(icd/manifest.json ${PROJECT_BINARY_DIR}/lockstep_icd.json COPYONLY)
+
+lockstep_tests(harness_driver_tests FOLDERS tests USES lockstep_harness_driver lockstep_compiler_source)

@@ -55,6 +55,8 @@ LOCKSTEP_HANDLE(RenderPass)
 LOCKSTEP_HANDLE(Framebuffer)
 LOCKSTEP_HANDLE(CommandPool)
 LOCKSTEP_HANDLE(CommandBuffer)
+LOCKSTEP_HANDLE(SurfaceKHR)
+LOCKSTEP_HANDLE(SwapchainKHR)
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct Flag;  // A VkEvent, since an Event is one of the driver's reports.
@@ -163,6 +165,7 @@ EntryPoints commands_entry_points();
 EntryPoints launch_entry_points();
 EntryPoints transfer_entry_points();
 EntryPoints query_entry_points();
+EntryPoints swapchain_entry_points();
 
 // Also finds a core function by the name that it had in its extension.
 PFN_vkVoidFunction find_entry_point(std::string_view name);

@@ -126,31 +126,6 @@ VkResult CreateBufferView(VkDevice, const VkBufferViewCreateInfo* info, Allocato
   return publish(BufferView{{}, view}, handle);
 }
 
-Image lay_out(const Chip& chip, const VkImageCreateInfo& info) {
-  Image image{.format = info.format, .aspects = format_aspects(info.format)};
-  if (image.aspects == 0) throw Failure{VK_ERROR_FORMAT_NOT_SUPPORTED};
-  const auto [width, height, depth] = info.extent;
-  if (std::max(width, height) > kMaxImageSize ||
-      std::max(depth, info.arrayLayers) > kMaxImageLayers || info.mipLevels > isa::kMaxLevels) {
-    throw Failure{VK_ERROR_OUT_OF_DEVICE_MEMORY};
-  }
-  image.shape = {static_cast<isa::Dimension>(info.imageType),
-                 {},
-                 {width, height, depth},
-                 info.mipLevels,
-                 info.arrayLayers,
-                 info.samples};
-  for_each_bit(image.aspects, [&](unsigned bit) {
-    isa::ImageShape shape = image.shape;
-    shape.format = aspect_format(info.format, 1 << bit);
-    Image::Plane& plane = image.planes[1 << bit == VK_IMAGE_ASPECT_STENCIL_BIT];
-    plane = {chip.image_layout(shape), align_up(image.size, kPlaneAlignment)};
-    image.size = plane.offset + plane.layout.bytes;
-  });
-  if (image.size >= isa::kMaxImageBytes) throw Failure{VK_ERROR_OUT_OF_DEVICE_MEMORY};
-  return image;
-}
-
 VkResult CreateImage(VkDevice device, const VkImageCreateInfo* info, Allocator, VkImage* image) {
   return publish(lay_out(from(device)->chip, *info), image);
 }
@@ -255,6 +230,31 @@ VkResult CreateSampler(VkDevice, const VkSamplerCreateInfo* info, Allocator, VkS
 }
 
 }  // namespace
+
+Image lay_out(const Chip& chip, const VkImageCreateInfo& info) {
+  Image image{.format = info.format, .aspects = format_aspects(info.format)};
+  if (image.aspects == 0) throw Failure{VK_ERROR_FORMAT_NOT_SUPPORTED};
+  const auto [width, height, depth] = info.extent;
+  if (std::max(width, height) > kMaxImageSize ||
+      std::max(depth, info.arrayLayers) > kMaxImageLayers || info.mipLevels > isa::kMaxLevels) {
+    throw Failure{VK_ERROR_OUT_OF_DEVICE_MEMORY};
+  }
+  image.shape = {static_cast<isa::Dimension>(info.imageType),
+                 {},
+                 {width, height, depth},
+                 info.mipLevels,
+                 info.arrayLayers,
+                 info.samples};
+  for_each_bit(image.aspects, [&](unsigned bit) {
+    isa::ImageShape shape = image.shape;
+    shape.format = aspect_format(info.format, 1 << bit);
+    Image::Plane& plane = image.planes[1 << bit == VK_IMAGE_ASPECT_STENCIL_BIT];
+    plane = {chip.image_layout(shape), align_up(image.size, kPlaneAlignment)};
+    image.size = plane.offset + plane.layout.bytes;
+  });
+  if (image.size >= isa::kMaxImageBytes) throw Failure{VK_ERROR_OUT_OF_DEVICE_MEMORY};
+  return image;
+}
 
 EntryPoints resources_entry_points() {
   static const EntryPoint table[] = {

@@ -50,6 +50,10 @@ struct Image : Object {
   VkImageSubresourceRange resolve(VkImageSubresourceRange range) const;
 };
 
+class Chip;
+// An image without memory. Throws a Failure if there can be none.
+Image lay_out(const Chip& chip, const VkImageCreateInfo& info);
+
 struct ImageView : Object {
   const Image* image = nullptr;
   VkImageViewType type = VK_IMAGE_VIEW_TYPE_2D;

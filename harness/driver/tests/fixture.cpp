@@ -1,0 +1,153 @@
+#include "harness/driver/tests/fixture.h"
+
+#include "compiler/frontend/source/source.h"
+#include "harness/driver/formats.h"
+#include "harness/driver/instance.h"
+
+namespace lockstep::harness::driver {
+
+INSTANTIATE_TEST_SUITE_P(, DriverTest, testing::Values(isa::Target::kGen),
+                         [](const auto& test) { return std::string(isa::name(test.param)); });
+
+void DriverTest::SetUp() {
+  const VkInstanceCreateInfo instance_info{};
+  ASSERT_EQ(VK(CreateInstance)(&instance_info, nullptr, &instance), VK_SUCCESS);
+  std::array<VkPhysicalDevice, isa::kTargets.size()> devices{};
+  uint32_t count = devices.size();
+  VK(EnumeratePhysicalDevices)(instance, &count, devices.data());
+  physical = devices[static_cast<int>(GetParam())];
+  const VkDeviceCreateInfo device_info{};
+  ASSERT_EQ(VK(CreateDevice)(physical, &device_info, nullptr, &device), VK_SUCCESS);
+  VK(GetDeviceQueue)(device, 0, 0, &queue);
+  const VkCommandBufferAllocateInfo info{.commandPool = MAKE(CommandPool), .commandBufferCount = 1};
+  VK(AllocateCommandBuffers)(device, &info, &commands);
+  describe({});
+}
+
+void DriverTest::TearDown() {
+  for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
+  VK(DestroyDevice)(device, nullptr);
+  VK(DestroyInstance)(instance, nullptr);
+}
+
+VkDeviceMemory DriverTest::memory(uint64_t size, void** data) {
+  VkDeviceMemory handle =
+      own(VK(AllocateMemory), VK(FreeMemory), VkMemoryAllocateInfo{.allocationSize = size});
+  VK(MapMemory)(device, handle, 0, size, 0, data);
+  return handle;
+}
+
+DriverTest::TestImage DriverTest::image(VkFormat format, uint32_t size, uint32_t levels,
+                                        uint32_t layers, VkSampleCountFlagBits samples) {
+  const VkImageCreateInfo info{.imageType = VK_IMAGE_TYPE_2D,
+                               .format = format,
+                               .extent = {size, size, 1},
+                               .mipLevels = levels,
+                               .arrayLayers = layers,
+                               .samples = samples};
+  VkImage handle = own(VK(CreateImage), VK(DestroyImage), info);
+  VkMemoryRequirements needs;
+  VK(GetImageMemoryRequirements)(device, handle, &needs);
+  void* data = nullptr;
+  VK(BindImageMemory)(device, handle, memory(needs.size, &data), 0);
+  VkImageView view =
+      MAKE(ImageView, .image = handle,
+           .viewType = layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
+           .format = format, .subresourceRange = {format_aspects(format), 0, levels, 0, layers});
+  return {handle, view, info};
+}
+
+std::vector<uint32_t> DriverTest::read(const TestImage& image, uint32_t level,
+                                       VkImageAspectFlags aspect) {
+  const uint32_t size = image.info.extent.width >> level;
+  const auto texels = buffer(std::vector<uint32_t>(size * size * image.info.arrayLayers));
+  const VkBufferImageCopy region{.imageSubresource = {aspect, level, 0, image.info.arrayLayers},
+                                 .imageExtent = {size, size, 1}};
+  VK(CmdCopyImageToBuffer)(commands, image.handle, kLayout, texels.handle, 1, &region);
+  EXPECT_EQ(submit(), VK_SUCCESS);
+  return texels.read();
+}
+
+void DriverTest::describe(const std::vector<std::pair<VkDescriptorType, uint32_t>>& bindings) {
+  std::vector<VkDescriptorSetLayoutBinding> infos;
+  for (const auto& [type, count] : bindings) infos.push_back({uint32_t(infos.size()), type, count});
+  set_layout =
+      MAKE(DescriptorSetLayout, .bindingCount = uint32_t(infos.size()), .pBindings = infos.data());
+  const VkPushConstantRange range{VK_SHADER_STAGE_ALL, 0, kMaxPushConstantBytes};
+  layout = MAKE(PipelineLayout, .setLayoutCount = 1, .pSetLayouts = &set_layout,
+                .pushConstantRangeCount = 1, .pPushConstantRanges = &range);
+  const VkDescriptorSetAllocateInfo info{{}, nullptr, MAKE(DescriptorPool), 1, &set_layout};
+  VK(AllocateDescriptorSets)(device, &info, &set);
+}
+
+void DriverTest::write(uint32_t binding, VkDescriptorType type, VkDescriptorBufferInfo info) {
+  const VkWriteDescriptorSet update{{}, nullptr, set, binding, 0, 1, type, nullptr, &info};
+  VK(UpdateDescriptorSets)(device, 1, &update, 0, nullptr);
+}
+
+void DriverTest::write(uint32_t binding, VkDescriptorType type, VkImageView view,
+                       VkSampler sampler) {
+  const VkDescriptorImageInfo info{sampler, view, kLayout};
+  const VkWriteDescriptorSet update{{}, nullptr, set, binding, 0, 1, type, &info};
+  VK(UpdateDescriptorSets)(device, 1, &update, 0, nullptr);
+}
+
+VkPipelineShaderStageCreateInfo DriverTest::stage(isa::Stage stage, const std::string& text) {
+  const auto words = compiler::frontend::compile_glsl("#version 460\n" + text, stage, {}).value();
+  return {.stage = to_stage_bit(stage),
+          .module = MAKE(ShaderModule, .codeSize = 4 * words.size(), .pCode = words.data()),
+          .pName = "main"};
+}
+
+VkPipeline DriverTest::bind(VkPipelineBindPoint point, VkPipeline pipeline) {
+  if (pipeline == VK_NULL_HANDLE) throw std::runtime_error("the pipeline was refused");
+  cleanups_.emplace_back([=, this] { VK(DestroyPipeline)(device, pipeline, nullptr); });
+  VK(CmdBindPipeline)(commands, point, pipeline);
+  VK(CmdBindDescriptorSets)
+  (commands, point, layout, 0, 1, &set, dynamic_offsets.size(), dynamic_offsets.data());
+  return pipeline;
+}
+
+VkPipeline DriverTest::compute(const std::string& shader, const void* next) {
+  const VkComputePipelineCreateInfo info{{}, next, 0, stage(isa::Stage::kCompute, shader), layout};
+  VkPipeline pipeline{};
+  VK(CreateComputePipelines)(device, {}, 1, &info, nullptr, &pipeline);
+  return bind(VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+}
+
+VkPipeline DriverTest::graphics(const std::string& vertex, const std::string& fragment,
+                                VkGraphicsPipelineCreateInfo info, VkSampleCountFlagBits samples) {
+  const std::array stages{stage(isa::Stage::kVertex, vertex),
+                          stage(isa::Stage::kFragment, fragment)};
+  const VkPipelineVertexInputStateCreateInfo no_input{};
+  const VkPipelineInputAssemblyStateCreateInfo assembly{.topology =
+                                                            VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+  const VkViewport viewport{0, 0, 4, 4, 0, 1};
+  const VkRect2D scissor{{}, {4, 4}};
+  const VkPipelineViewportStateCreateInfo view{{}, nullptr, 0, 1, &viewport, 1, &scissor};
+  const VkPipelineRasterizationStateCreateInfo rasterization{.lineWidth = 1};
+  const VkPipelineMultisampleStateCreateInfo multisample{.rasterizationSamples = samples};
+  const VkPipelineColorBlendAttachmentState writes{.colorWriteMask = 15};
+  const VkPipelineColorBlendStateCreateInfo blend{.attachmentCount = 1, .pAttachments = &writes};
+  info.stageCount = stages.size();
+  info.pStages = stages.data();
+  if (info.pVertexInputState == nullptr) info.pVertexInputState = &no_input;
+  info.pInputAssemblyState = &assembly;
+  info.pViewportState = &view;
+  info.pRasterizationState = &rasterization;
+  info.pMultisampleState = &multisample;
+  info.pColorBlendState = &blend;
+  info.layout = layout;
+  VkPipeline pipeline{};
+  VK(CreateGraphicsPipelines)(device, {}, 1, &info, nullptr, &pipeline);
+  return bind(VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+}
+
+VkResult DriverTest::submit() {
+  const VkSubmitInfo info{.commandBufferCount = 1, .pCommandBuffers = &commands};
+  const VkResult result = VK(QueueSubmit)(queue, 1, &info, VK_NULL_HANDLE);
+  VK(ResetCommandBuffer)(commands, 0);
+  return result;
+}
+
+}  // namespace lockstep::harness::driver
