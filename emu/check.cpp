@@ -3,6 +3,7 @@
 #include "emu/adreno/rules.h"
 #include "emu/adreno/timing.h"
 #include "emu/gcn/hazard/rules.h"
+#include "emu/gcn/timing.h"
 #include "emu/gen/rules.h"
 #include "emu/gen/timing.h"
 #include "emu/launch/shader.h"
@@ -34,17 +35,14 @@ Result<hazard::Verdict> check(isa::Target target, isa::CodeView code) {
   });
 }
 
-Result<timing::Description> describe_timing(isa::Target target,
-                                            [[maybe_unused]] isa::CodeView code) {
+Result<timing::Description> describe_timing(isa::Target target, isa::CodeView code) {
   return attempt([&]() -> timing::Description {
     switch (target) {
       case isa::Target::kAdreno: return adreno::describe_timing(adreno::Program(code));
-
-      case isa::Target::kGcn: break;
-
+      case isa::Target::kGcn: return gcn::describe_timing(gcn::decode_reachable(code));
       case isa::Target::kGen: return gen::describe_timing(gen::Program(gen::cut_at_end(code)));
     }
-    unsupported("no timing data for {}", name(target));
+    internal_error("no such target");
   });
 }
 

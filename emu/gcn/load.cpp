@@ -1,6 +1,7 @@
 #include "emu/gcn/load.h"
 
 #include "emu/gcn/hazard/rules.h"
+#include "emu/gcn/timing.h"
 #include "emu/gcn/translate.h"
 
 namespace lockstep::emu::gcn {
@@ -16,6 +17,7 @@ std::shared_ptr<const Shader> load(isa::CodeView code, const StageState& state) 
       .interface = interface,
       .rules = make_rules(program, LaunchFacts{interface.stage, program_state(state)}),
       .translate = [=](lanes::Builder& builder) { translate(builder, *program, state); },
+      .describe_timing = [=] { return describe_timing(*program, demand(state)); },
   });
 }
 
@@ -36,8 +38,9 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentSt
 std::vector<uint32_t> launch_uniforms(std::span<const uint32_t> user_data,
                                       isa::GpuAddress code_address) {
   std::vector<uint32_t> words(kUserDataUniform);
+  // The program counter has no sign extension: Mesa makes buffer descriptors of it as it is.
   words[kCodeAddressUniform] = extract_bits(raw(code_address), 0, 32);
-  words[kCodeAddressUniform + 1] = extract_bits(raw(code_address), 32, 32);
+  words[kCodeAddressUniform + 1] = extract_bits(raw(code_address) & Memory::kAddressMask, 32, 32);
   words.insert(words.end(), user_data.begin(), user_data.end());
   return words;
 }

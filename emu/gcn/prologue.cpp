@@ -24,7 +24,7 @@ void describe(const ComputeState& state, Interface& interface) {
   if (state.program.user_sgprs > kMaxComputeUserSgprs) {
     invalid("a compute shader has at most {} user SGPRs", kMaxComputeUserSgprs);
   }
-  if (waves_per_simd({state.program.vgprs, state.program.sgprs, state.lds_bytes, size}) == 0) {
+  if (waves_per_simd(demand(state)) == 0) {
     invalid("a workgroup of {} with {} VGPRs and {} bytes of LDS does not fit a compute unit", size,
             state.program.vgprs, state.lds_bytes);
   }
@@ -135,6 +135,17 @@ void load_inputs(Loader& load, const FragmentState& state) {
 
 const ProgramState& program_state(const StageState& state) {
   return std::visit([](const auto& stage) -> const ProgramState& { return stage.program; }, state);
+}
+
+Demand demand(const StageState& state) {
+  Demand demand{program_state(state).vgprs, program_state(state).sgprs};
+  if (const auto* compute = std::get_if<ComputeState>(&state)) {
+    demand.lds_bytes = compute->lds_bytes;
+    demand.workgroup_size = workgroup_size(*compute);
+  }
+  if (const auto* fragment = std::get_if<FragmentState>(&state))
+    demand.fragment_attributes = fragment->num_interp;
+  return demand;
 }
 
 Interface make_interface(const StageState& state) {

@@ -12,6 +12,7 @@ namespace lockstep::emu::gcn {
 using StageState = std::variant<ComputeState, VertexState, FragmentState>;
 
 const ProgramState& program_state(const StageState& state);
+Demand demand(const StageState& state);
 
 // Throws if the chip could not be programmed so.
 Interface make_interface(const StageState& state);

@@ -50,13 +50,6 @@ std::vector<Mode> find_float_modes(const Program& program, FloatMode initial) {
   return modes;
 }
 
-lanes::Cost cost(const Instruction& instruction) {
-  const uint16_t cycles = issue_cycles(info(instruction).unit);
-  if (instruction.opcode != s_nop) return {cycles, 0};
-  const uint16_t states = (instruction.imm & 0xf) + 1;
-  return {static_cast<uint16_t>(cycles * states), states};
-}
-
 class Translator {
  public:
   Translator(lanes::Builder& builder, const Program& program, const StageState& state)
@@ -77,7 +70,7 @@ class Translator {
       const Node& node = program_[index];
       if (labels_[index]) b.bind(labels_[index]);
       if (labels_[index] || node.instruction.dst == Operand::kM0) m0_checked_ = false;
-      b.instruction(index, node.offset, cost(node.instruction));
+      b.instruction(index, node.offset);
       m.set_float_mode(modes[index]);
       try {
         translate(node);

@@ -31,14 +31,15 @@ class EventObserver : public emu::Observer {
   void on_trace(const emu::TraceStep& step) override;
   void on_watched_write(const emu::Invocation& invocation, uint32_t offset) override;
 
+ protected:
+  const char* instruction_at(isa::Stage stage, uint32_t offset);
+
  private:
   // An event with all that is known of a place in the code. The offset may be kUnknown.
   virtual driver::Event event_at(driver::EventKind kind, isa::Stage stage,
                                  uint32_t offset) const = 0;
   virtual Result<isa::Listing> disassemble(isa::Stage stage) const = 0;
   virtual void report(const driver::Event& event) = 0;
-
-  const char* instruction_at(isa::Stage stage, uint32_t offset);
 
   std::array<isa::Listing, 3> listings_;  // By stage, once needed.
 };

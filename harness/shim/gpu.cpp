@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/isa.h"
+#include "support/file.h"
 
 namespace lockstep::harness::shim {
 namespace {
@@ -15,7 +16,25 @@ class ShaderObserver final : public events::EventObserver {
   ShaderObserver(isa::Target target, const emu::Shader& shader, Reporter& reporter)
       : target_(target), shader_(shader), reporter_(reporter) {}
 
+  void on_counts(const emu::Counts& counts) override {
+    EventObserver::on_counts(counts);
+    if (const char* folder = events::environment("LOCKSTEP_DUMP")) dump(folder, counts);
+  }
+
  private:
+  // The code, and beside it the instructions that ran. Launches that ran the same ones share files.
+  void dump(const char* folder, const emu::Counts& counts) {
+    std::string executed;
+    for (const auto& instruction : counts.by_instruction) {
+      if (instruction.executions != 0)
+        executed.append(instruction_at(counts.stage, instruction.offset)).append("\n");
+    }
+    const std::string stem = fmt::format("{}/{}/{:016x}", folder, isa::name(target_),
+                                         std::hash<std::string>()(executed));
+    write_file(stem + ".bin", shader_.code());
+    write_file(stem + ".executed", executed);
+  }
+
   driver::Event event_at(driver::EventKind kind, isa::Stage, uint32_t offset) const override {
     return {.kind = kind, .stage = VK_SHADER_STAGE_COMPUTE_BIT, .code_offset = offset};
   }
@@ -86,7 +105,10 @@ std::shared_ptr<const emu::Shader> Gpu::shader(isa::GpuAddress address, std::vec
 void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
   if (std::ranges::min(grid.count) == 0) return;
   ShaderObserver observer(target_, *launch.shader, reporter_);
-  const emu::Options options = reporter_.emulator_options();
+  emu::Options options = reporter_.emulator_options();
+  // Whether the program asked for robust access cannot be seen from here.
+  options.allowed_rules.insert(options.allowed_rules.end(),
+                               {"memory.out-of-bounds", "image.out-of-bounds"});
   if (emu::dispatch({memory_, observer, options}, launch, grid) != emu::Outcome::kDone)
     throw DeviceLost();
 }

@@ -185,8 +185,8 @@ void Counters::assume_zero(Operand mask) {
   });
   for (Pending& pending : pending_) {
     if (!is_vgpr(pending.registers.first)) continue;
-    pending.split.inside.set(mask, Bit::kClear);
-    pending.split.outside.set(mask, Bit::kClear);
+    pending.split.inside.assume_zero(mask);
+    pending.split.outside.assume_zero(mask);
   }
 }
 

@@ -34,8 +34,15 @@ Bit LaneBits::get(Operand mask) const {
 void LaneBits::set(Operand mask, Bit bit) {
   if (!is_sgpr(mask)) return;
   if (code(mask) % 2 != 0) bit = Bit::kUnknown;
+  same_as_exec_ &= pair_bit(mask) == pair_bit(Operand::kExec) ? 0 : ~pair_bit(mask);
   set_ = bit == Bit::kSet ? set_ | pair_bit(mask) : set_ & ~pair_bit(mask);
   clear_ = bit == Bit::kClear ? clear_ | pair_bit(mask) : clear_ & ~pair_bit(mask);
+}
+
+void LaneBits::assume_zero(Operand mask) {
+  const uint64_t zero = pair_bit(mask) | (mask == Operand::kExec ? same_as_exec_ : 0);
+  clear_ |= zero;
+  set_ &= ~zero;
 }
 
 Bit LaneBits::result(const Instruction& instruction) const {
@@ -70,6 +77,8 @@ void LaneBits::step(const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   const Bit value = result(instruction);
   const Bit old_exec = exec();
+  const bool copies = instruction.opcode == s_mov_b64 ||
+                      (instruction.opcode == s_andn2_b64 && get(instruction.src[1]) == Bit::kClear);
   if (row.has(kMaskOut)) set(instruction.sdst, value);
   if (is_sgpr(instruction.dst)) {
     const unsigned size = dst_dwords(instruction);
@@ -77,12 +86,17 @@ void LaneBits::step(const Instruction& instruction) {
     if (size == 2) set(instruction.dst, saves_exec(instruction) ? old_exec : value);
   }
   if (row.has(kWritesExec)) set(Operand::kExec, value);
+  if (copies && instruction.dst == Operand::kExec && is_sgpr(instruction.src[0]) &&
+      value == Bit::kUnknown) {
+    same_as_exec_ = pair_bit(instruction.src[0]);
+  }
 }
 
 bool LaneBits::merge(const LaneBits& other) {
   const LaneBits before = *this;
   set_ &= other.set_;
   clear_ &= other.clear_;
+  same_as_exec_ &= other.same_as_exec_;
   return *this != before;
 }
 

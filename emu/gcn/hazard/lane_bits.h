@@ -18,6 +18,9 @@ class LaneBits {
   Bit exec() const { return get(Operand::kExec); }
   void set(Operand mask, Bit bit);
 
+  // Learns that the mask is zero, and so is whatever equals it.
+  void assume_zero(Operand mask);
+
   void step(const Instruction& instruction);
   // Keeps only what `other` knows too. True if that changed anything.
   bool merge(const LaneBits& other);
@@ -27,6 +30,7 @@ class LaneBits {
 
   uint64_t set_ = 0;
   uint64_t clear_ = 0;
+  uint64_t same_as_exec_ = 0;
 };
 
 // The lanes that EXEC held at some instruction, and the others.

@@ -66,6 +66,21 @@ else:
 end:
   s_mov_b64 exec, s[4:5]
   v_mov_b32 v2, v1
+=== clean
+; Nor when only some of the load's lanes come to the if.
+  buffer_load_dword v1, v0, s[0:3], 0 offen
+  s_and_b64 s[4:5], vcc, exec
+  s_mov_b64 exec, s[4:5]
+  v_cmpx_eq_u32 vcc, 0, v0
+  s_cbranch_execz else
+  s_waitcnt vmcnt(0)
+else:
+  s_andn2_b64 exec, s[4:5], exec
+  s_cbranch_execz end
+  s_waitcnt vmcnt(0)
+end:
+  s_mov_b64 exec, s[4:5]
+  v_mov_b32 v2, v1
 === undecided
   s_mov_b64 exec, s[4:5]
   buffer_load_dword v1, v0, s[0:3], 0 offen

@@ -164,8 +164,7 @@ void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator)
   }
   const auto state = isa::gcn::ComputeState::from_registers(reg(kPgmRsrc1), reg(kPgmRsrc2),
                                                             reg(kTmpringSize), size);
-  const isa::GpuAddress code{
-      static_cast<uint64_t>(sign_extend((reg(kPgmLo) | uint64_t{reg(kPgmHi)} << 32) << 8, 48))};
+  const isa::GpuAddress code{(reg(kPgmLo) | uint64_t{reg(kPgmHi)} << 32) << 8};
   const auto shader = gpu_.shader(
       code, {reg(kPgmRsrc1), reg(kPgmRsrc2), reg(kTmpringSize), size[0], size[1], size[2]},
       [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });

@@ -1,0 +1,14 @@
+// What the timing model needs to know of gfx900. docs/timing-gcn.md explains the figures.
+#pragma once
+
+#include "emu/gcn/program.h"
+#include "emu/timing/model.h"
+#include "isa/gcn/launch.h"
+
+namespace lockstep::emu::gcn {
+
+// Without a demand, as for raw code, a wave is alone on its compute unit.
+timing::Description describe_timing(const Program& program,
+                                    const std::optional<Demand>& demand = {});
+
+}  // namespace lockstep::emu::gcn
