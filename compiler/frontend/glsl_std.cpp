@@ -277,7 +277,7 @@ Data GlslStd::unpack_normalized(unsigned bits, bool is_signed) {
     const Value field =
         b.alu(is_signed ? IrOp::kIExtract : IrOp::kUExtract, operand(0)[0], b.u32(i * bits), size);
     const Real number = real(b.convert(is_signed ? IrOp::kI2F : IrOp::kU2F, 32, field));
-    const Real scaled = number * (1.0 / low_bits(is_signed ? bits - 1 : bits));
+    const Real scaled = number / number.like(low_bits(is_signed ? bits - 1 : bits));
     return is_signed ? scaled.max(scaled.like(-1.0)) : scaled;
   });
 }

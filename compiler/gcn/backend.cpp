@@ -53,23 +53,40 @@ hw::FloatMode float_mode(const ir::FloatControls& controls) {
   return mode;
 }
 
+void add(Stream& stream, Opcode opcode, hw::Operand to, hw::Operand a,
+         hw::Operand b = hw::Operand::kOff) {
+  hw::Instruction instruction{.opcode = opcode, .dst = to};
+  instruction.src[0] = a;
+  instruction.src[1] = b;
+  stream.items.push_back({instruction});
+}
+
 // Whether scratch is needed is known only after allocation. The ring's address then follows the
 // other user SGPRs, so the system SGPRs arrive two further on, and are moved back.
 void set_up_scratch(Program& launch, unsigned system_sgprs, Stream& stream) {
   const auto ring = static_cast<unsigned>(launch.user_words.size());
   launch.user_words.push_back({UserWord::Kind::kAddressLow, Table::kScratchRing});
   launch.user_words.push_back({UserWord::Kind::kAddressHigh, Table::kScratchRing});
-  const auto add = [&](Opcode opcode, hw::Operand to, hw::Operand a, hw::Operand b) {
-    stream.items.push_back(
-        {.instruction = {
-             .opcode = opcode, .dst = to, .src = {a, b, hw::Operand::kOff, hw::Operand::kOff}}});
-  };
   const unsigned first_system = ring + kScratchUserSgprs;
-  add(Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
+  add(stream, Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
       hw::sgpr(first_system + system_sgprs));
-  add(Opcode::s_addc_u32, hw::Operand::kFlatScratch + 1, hw::sgpr(ring + 1), hw::Operand::kZero);
+  add(stream, Opcode::s_addc_u32, hw::Operand::kFlatScratch + 1, hw::sgpr(ring + 1),
+      hw::Operand::kZero);
   for (unsigned n = 0; n < system_sgprs; ++n) {
-    add(Opcode::s_mov_b32, hw::sgpr(ring + n), hw::sgpr(first_system + n), hw::Operand::kOff);
+    add(stream, Opcode::s_mov_b32, hw::sgpr(ring + n), hw::sgpr(first_system + n));
+  }
+}
+
+void add_prologue(Selector& selector, bool has_scratch, Stream& stream) {
+  const hw::Operand primitive_mask = hw::sgpr(selector.launch.user_words.size());
+  if (has_scratch) set_up_scratch(selector.launch, selector.system_sgprs, stream);
+  const auto* fragment = std::get_if<hw::FragmentState>(&selector.launch.state);
+  if (fragment != nullptr && fragment->num_interp != 0) {
+    add(stream, Opcode::s_mov_b32, hw::Operand::kM0, primitive_mask);
+  }
+  if (const auto live = selector.live_mask_sgpr) {
+    add(stream, Opcode::s_mov_b64, hw::sgpr(*live), hw::Operand::kExec);
+    add(stream, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
   }
 }
 
@@ -129,7 +146,7 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
 
   Program& launch = selector.launch;
   Stream stream;
-  if (statistics.scratch_bytes != 0) set_up_scratch(launch, selector.system_sgprs, stream);
+  add_prologue(selector, statistics.scratch_bytes != 0, stream);
   expand(program, frame, stream);
   tidy(stream);
   insert_waits(stream, options.debug.full_sync);

@@ -118,7 +118,6 @@ hw::Instruction make_instruction(Opcode opcode, mir::Operands defs, mir::Operand
                               .abs = fields.abs,
                               .omod = fields.omod};
   if (fields.writes_exec) instruction.dst = hw::Operand::kExec;
-  if (fields.writes_m0) instruction.dst = hw::Operand::kM0;
   if (!defs.empty() && row.dst != hw::Type::kNone) instruction.dst = register_of(defs[0], frame);
   if (row.has(hw::kMaskOut)) instruction.sdst = register_of(defs.back(), frame);
   if (opcode == v_interp_p2_f32) uses = uses.first(1);

@@ -81,8 +81,7 @@ struct Fields {
   bool dpp : 1 = false;
   bool byte_source : 1 = false;
   bool sign_extends : 1 = false;
-  bool writes_exec : 1 = false;  // In place of a definition.
-  bool writes_m0 : 1 = false;
+  bool writes_exec : 1 = false;    // In place of a definition.
   bool exits_if_zero : 1 = false;  // Ends the wave, every pixel discarded, if the result is 0.
 };
 

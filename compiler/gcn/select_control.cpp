@@ -127,11 +127,6 @@ void Selector::after_loop(const mir::Flow& flow) {
   constructs_.pop_back();
 }
 
-void Selector::start_helpers() {
-  live_ = save_exec(s_mov_b64, kExec);
-  write_exec(s_wqm_b64, kExec);
-}
-
 // A wave without live lanes ends at once, so that no code runs with an empty EXEC unawares.
 void Selector::select_discard(Value at) {
   const bool terminates = shader.op(at) == Op::kTerminate;

@@ -54,20 +54,14 @@ void Selector::begin_program() {
     add_input(sgprs(item.bytes), next_sgpr);
     next_sgpr += item.bytes / 4;
   }
-  Operand primitive_mask;
   switch (shader.info.stage) {
     case isa::Stage::kCompute: add_compute_inputs(next_sgpr); break;
     case isa::Stage::kVertex: add_vertex_inputs(); break;
-    case isa::Stage::kFragment: primitive_mask = add_fragment_inputs(next_sgpr); break;
+    case isa::Stage::kFragment: add_fragment_inputs(next_sgpr); break;
   }
   std::vector<Operand> defs = inputs_;
   for (Operand& input : inputs_) input = program.whole(input.value());
   b.emit(mir::kInput, defs, {});
-  if (is_present(primitive_mask)) {
-    emit(b, s_mov_b32, {}, {primitive_mask}).set_fields(Fields{.writes_m0 = true}).flags =
-        mir::Instruction::kBarrier;
-  }
-  if (ir::contains(shader, Op::kTargetEffect)) start_helpers();
   for (unsigned location = 0; location < kMaxVertexAttributes; ++location) {
     if (attribute_masks_[location] != 0) fetch_attribute(location);
   }
@@ -119,8 +113,7 @@ void Selector::add_vertex_inputs() {
   if (needs_instance) system_vgprs_[kInstanceVgpr] = add_input(vgprs(4), kInstanceVgpr);
 }
 
-// Returns the primitive mask, if anything is interpolated.
-Operand Selector::add_fragment_inputs(unsigned first_sgpr) {
+void Selector::add_fragment_inputs(unsigned first_sgpr) {
   auto& state = launch.state.emplace<hw::FragmentState>();
   state.per_sample = runs_per_sample(shader.info, context_.state);
   state.depth_before_shader = shader.info.early_fragment_tests;
@@ -151,7 +144,10 @@ Operand Selector::add_fragment_inputs(unsigned first_sgpr) {
   }
   if (has_point_coord) state.attributes[state.num_interp++].pt_sprite_tex = true;
   system_sgprs = 1;
-  return state.num_interp != 0 ? add_input(sgprs(4), first_sgpr) : Operand();
+  if (!ir::contains(shader, Op::kTargetEffect)) return;
+  const unsigned free_pair = align_up(first_sgpr + system_sgprs, 2U);
+  live_mask_sgpr = free_pair;
+  live_ = add_input(sgprs(8), free_pair);
 }
 
 PsInput Selector::barycentric_input(ir::Barycentric barycentric) const {

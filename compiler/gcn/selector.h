@@ -19,6 +19,9 @@ class Selector final : public mir::Selector {
   // All but what depends on allocation.
   Program launch;
   unsigned system_sgprs = 0;
+  // With helpers, the prologue leaves the live lanes in this pair and widens EXEC. That must come
+  // before anything is spilled.
+  std::optional<unsigned> live_mask_sgpr;
   uint32_t private_bytes = 0;
 
  private:
@@ -76,7 +79,6 @@ class Selector final : public mir::Selector {
   void branch_on(Value condition, bool when);
   void write_exec(Opcode opcode, const Operand& a, const Operand& second = {}, bool exits = false);
   Operand save_exec(Opcode opcode, const Operand& source);
-  void start_helpers();
   void select_discard(Value at);
 
   // select_memory.cpp
@@ -119,7 +121,7 @@ class Selector final : public mir::Selector {
   Operand add_input(mir::ValueClass type, unsigned first_register);
   void add_compute_inputs(unsigned first_sgpr);
   void add_vertex_inputs();
-  Operand add_fragment_inputs(unsigned first_sgpr);
+  void add_fragment_inputs(unsigned first_sgpr);
   bool reads(ir::System value) const { return (systems_ >> static_cast<unsigned>(value) & 1) != 0; }
   hw::PsInput barycentric_input(ir::Barycentric barycentric) const;
   unsigned attribute_of(unsigned location) const;

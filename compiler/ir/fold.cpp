@@ -73,9 +73,9 @@ Value fold_with_itself(Builder& b, Op op, unsigned bits, Value a) {
 
 Value fold_select(Builder& b, Value condition, Value if_true, Value if_false) {
   const Shader& shader = b.shader();
-  if (const auto known = shader.constant(condition)) return *known != 0 ? if_true : if_false;
   if (if_true == if_false || shader.op(if_false) == Op::kUndef) return if_true;
   if (shader.op(if_true) == Op::kUndef) return if_false;
+  if (const auto known = shader.constant(condition)) return *known != 0 ? if_true : if_false;
   if (shader.op(condition) == Op::kNot) {
     return b.select(shader.operand(condition, 0), if_false, if_true);
   }
