@@ -128,9 +128,10 @@ VkFormatFeatureFlags2 image_features(const Chip& chip, VkFormat format) {
 }
 
 VkFormatFeatureFlags2 buffer_features(const Chip& chip, const Format& format) {
-  if (!format || format.numeric == kSrgb || format.numeric == kSharedExponent) return 0;
+  if (!format) return 0;
   VkFormatFeatureFlags2 features = 0;
-  if (chip.supports(format, FormatUse::kVertexBuffer)) {
+  if (format.numeric != kSrgb && format.numeric != kSharedExponent &&
+      chip.supports(format, FormatUse::kVertexBuffer)) {
     features |= VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT;
   }
   if (is_scaled(format) || !chip.supports(format, FormatUse::kTexelBuffer)) return features;

@@ -122,9 +122,7 @@ class GcnChip final : public Chip {
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {
-    const bool is_triple =
-        format == isa::array_format(format.numeric, format.channels[0].bits, 3) &&
-        format.channels[0].bits % 8 == 0;
+    const bool is_triple = format.bytes % 3 == 0;
     if (use == FormatUse::kVertexBuffer && is_triple) return true;
     if (use == FormatUse::kVertexBuffer || use == FormatUse::kTexelBuffer) {
       return isa::gcn::supports_in_buffer(format);
