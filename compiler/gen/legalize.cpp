@@ -71,6 +71,7 @@ class Layout {
   std::vector<uint32_t> early_exits_;
   uint32_t ending_ = 0;  // Where they lead.
   std::optional<uint32_t> pending_while_;
+  bool header_staged_ = false;
   uint8_t unread_flags_ = 0;        // Written in this block, and not read since.
   uint8_t maybe_unread_flags_ = 0;  // The same, from earlier blocks.
 };
@@ -90,6 +91,11 @@ bool Layout::has_no_else(uint32_t flip) const {
 
 void Layout::append_plain(const mir::Instruction& instruction) {
   const uint32_t first = next_index();
+  if (opcode_of(instruction) == Opcode::kSend && instruction.use_count > 2) {
+    header_staged_ = append_sampler_header(instruction, header_staged_, code_);
+  } else if ((instruction.writes & kScratchOrder) != 0) {
+    header_staged_ = false;
+  }
   append_split(instruction, code_);
   // The instruction after a pow must not write two registers.
   for (uint32_t at = std::max(first, 1U); at < code_.size(); ++at) {
@@ -184,6 +190,7 @@ void Layout::finish_early_exits() {
 void Layout::run(CompiledStage& stage) {
   for (uint32_t block = 0; block < program_.blocks.size(); ++block) {
     starts_[block] = std::exchange(pending_while_, std::nullopt).value_or(next_index());
+    header_staged_ = false;
     maybe_unread_flags_ |= std::exchange(unread_flags_, 0);
     for (const mir::Instruction& instruction : program_.blocks[block].instructions) {
       if (instruction.line != 0) line_ = instruction.line;

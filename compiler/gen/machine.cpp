@@ -81,14 +81,18 @@ mir::Instruction& emit(mir::Builder& b, Opcode opcode, const Fields& fields) {
 }
 
 mir::Instruction& emit_send(mir::Builder& b, Fields fields, const Operand& response,
-                            const Operand& first, const Operand& second, bool header) {
+                            const Operand& first, const Operand& second, bool header,
+                            mir::Operands header_words) {
   fields.descriptor |=
       encode(isa::gen::Lengths{static_cast<uint8_t>(first.bytes / kGrfBytes),
                                static_cast<uint8_t>(response.bytes / kGrfBytes), header});
-  const std::array payloads{first, second};
+  std::array<Operand, 4> uses{first, second};
+  std::ranges::copy(header_words, &uses[2]);
+  const size_t use_count = second.bytes != 0 ? 2 + header_words.size() : 1;
   mir::Instruction& send =
       b.emit(static_cast<uint16_t>(Opcode::kSend), mir::Operands(&response, response.bytes != 0),
-             mir::Operands(payloads.data(), second.bytes != 0 ? 2 : 1));
+             mir::Operands(uses.data(), use_count));
+  if (!header_words.empty()) send.writes |= kScratchOrder;
   add_fields(send, fields);
   if (fields.extended_in_a0) send.reads |= kAddressOrder;
   return send;

@@ -5,7 +5,7 @@
 // uniform value is one element, written with NoMask.
 //
 // The allocator's byte 0 is r1: r0 keeps the thread's header throughout, and r127 is where spill
-// code stages less than a register. Flags, a0 and the accumulator are not allocated either:
+// code and sampler headers are staged. Flags, a0 and the accumulator are not allocated either:
 // selection picks them, and tells the scheduler through the bits of Order.
 #pragma once
 
@@ -188,9 +188,12 @@ mir::Instruction& emit(mir::Builder& b, Opcode opcode, const Fields& fields, Ope
 mir::Instruction& emit(mir::Builder& b, Opcode opcode, const Fields& fields);
 
 // `fields` has the shared function and the descriptor, but for the lengths. The response and the
-// second payload may be absent.
+// second payload may be absent. With `header_words`, the first is the staging register, in which
+// the legalizer builds a sampler's header from r0 and its control word and sampler pointer: a
+// header that lives for one instruction is never spilled or copied.
 mir::Instruction& emit_send(mir::Builder& b, Fields fields, const Operand& response,
-                            const Operand& first, const Operand& second = {}, bool header = false);
+                            const Operand& first, const Operand& second = {}, bool header = false,
+                            mir::Operands header_words = {});
 
 Type unsigned_type(unsigned bits);
 Type signed_type(unsigned bits);

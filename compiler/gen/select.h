@@ -51,7 +51,8 @@ class Selection : public mir::Selector {
     unsigned max_channels = 16;
     SurfaceRef surface;
     Operand header;
-    std::span<const Operand> address;  // Absent parameters are undefined.
+    std::span<const Operand> header_words;  // See emit_send.
+    std::span<const Operand> address;       // Absent parameters are undefined.
     std::span<const Operand> data;
     unsigned results = 0;
     uint8_t reads = 0;

@@ -9,9 +9,7 @@ namespace {
 
 using isa::gen::SamplerOp;
 
-// Words of the sampler's header, and the fields of the first.
-constexpr unsigned kControlWord = 2;
-constexpr unsigned kSamplerPointerWord = 3;
+// Fields of the header's control word.
 constexpr unsigned kOmittedChannelsShift = 12;
 constexpr unsigned kGatherChannelShift = 16;
 
@@ -123,6 +121,7 @@ Selection::Results Selection::call_sampler(Value image, Value sampler, SamplerOp
   while (parameters.size() > 1 && is_zero(shader, parameters.back())) {
     parameters = parameters.first(parameters.size() - 1);
   }
+  const bool needs_header = control != 0 || op == SamplerOp::kSampleInfo;
   isa::gen::SamplerMessage function{.op = op};
   Operand sampler_pointer;
   if (sampler) {
@@ -141,12 +140,11 @@ Selection::Results Selection::call_sampler(Value image, Value sampler, SamplerOp
   std::array<Operand, kMaxParameters> operands;
   for (size_t n = 0; n < parameters.size(); ++n) operands[n] = parameter(parameters[n], channels);
   message.address = {operands.data(), parameters.size()};
-  if (control != 0 || sampler_pointer.is_value() || parameters.empty()) {
-    message.header = header_from(thread_header());
-    control |= (low_bits(4) & ~low_bits(results)) << kOmittedChannelsShift;
-    set_header_word(message.header, kControlWord, Operand::constant(control));
-    if (sampler_pointer.is_value())
-      set_header_word(message.header, kSamplerPointerWord, sampler_pointer);
+  control |= (low_bits(4) & ~low_bits(results)) << kOmittedChannelsShift;
+  const std::array header_words{Operand::constant(control), sampler_pointer};
+  if (needs_header || sampler_pointer.is_value()) {
+    message.header = fixed_grf(kStagingGrf);
+    message.header_words = {header_words.data(), sampler_pointer.is_value() ? 2U : 1U};
   } else {
     const size_t split = best_split(parameters, message.address);
     message.data = message.address.subspan(split);
@@ -212,7 +210,7 @@ void Selection::query(Value at) {
   const bool counts_samples = op == Op::kImageSamples;
   Results results = call_sampler(
       access[ir::kImage], {}, counts_samples ? SamplerOp::kSampleInfo : SamplerOp::kResourceInfo,
-      {&lod, counts_samples ? 0U : 1U}, channels,
+      {&lod, 1}, channels,
       op == Op::kImageLevels ? kLevelsResult + 1 : std::max(used_results(at), 1U));
   if (op == Op::kImageLevels) results[0] = results[kLevelsResult];
   bind_results(at, results, channels);

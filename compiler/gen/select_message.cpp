@@ -88,7 +88,7 @@ Selection::Results Selection::send(const Message& message) {
   std::array<std::array<Operand, 4>, 4> parts;  // By result, then by send.
   for (unsigned first = 0; first < channels; first += width) {
     Fields fields = message.channels.group(first, width);
-    const bool has_header = message.header.is_value();
+    const bool has_header = message.header.kind != Operand::kNone;
     Operand payload = gather_payload(message.address, fields, channels);
     Operand second = gather_payload(message.data, fields, channels);
     if (has_header && second.is_value()) {
@@ -108,7 +108,8 @@ Selection::Results Selection::send(const Message& message) {
     const Operand response = message.results == 0
                                  ? Operand()
                                  : b.temp(message_class(4 * simd * message.results, 4 * simd));
-    mir::Instruction& instruction = emit_send(b, fields, response, payload, second, has_header);
+    mir::Instruction& instruction =
+        emit_send(b, fields, response, payload, second, has_header, message.header_words);
     instruction.reads |= message.reads;
     instruction.writes |= message.writes;
 

@@ -122,7 +122,7 @@ void append_indirect_move(Hardware move, const Operand& data, std::vector<Hardwa
 }
 
 Hardware message(const mir::Instruction& instruction, const Fields& fields) {
-  const bool split = instruction.use_count == 2 || fields.extended_in_a0;
+  const bool split = instruction.use_count >= 2 || fields.extended_in_a0;
   // A render target write waits for earlier pixels at the same place.
   const bool ordered = fields.sfid == Sfid::kRenderCache;
   Hardware send = outline(split ? (ordered ? Opcode::kSendsc : Opcode::kSends)
@@ -142,7 +142,7 @@ Hardware message(const mir::Instruction& instruction, const Fields& fields) {
   send.dst = destination_part(
       instruction.def_count != 0 ? typed(instruction.def(), Type::kUW) : null(Type::kUW), 0);
   send.src[0] = whole_registers(instruction.use(0));
-  if (instruction.use_count == 2) {
+  if (instruction.use_count >= 2) {
     send.src[1] = whole_registers(instruction.use(1));
     send.send.second_length = instruction.use(1).bytes / kGrfBytes;
   }
@@ -165,6 +165,20 @@ Hardware outline(Opcode opcode, const Fields& fields) {
       .saturate = fields.saturate,
       .thread_control = fields.switches_thread ? isa::gen::ThreadControl::kSwitch
                                                : isa::gen::ThreadControl::kNormal};
+}
+
+bool append_sampler_header(const mir::Instruction& send, bool has_copy,
+                           std::vector<Hardware>& out) {
+  constexpr unsigned kControlByte = 8;
+  const auto move = [&](unsigned channels, unsigned byte, const Operand& source) {
+    Hardware& mov = out.emplace_back(outline(Opcode::kMov, Fields::unmasked(channels)));
+    mov.dst = isa::gen::grf(kStagingGrf, Type::kUD, {0, 1, 1}, byte);
+    mov.src[0] = source_part(ud(source), 0, channels);
+  };
+  const std::span<const Operand> words = send.uses().subspan(2);
+  if (!has_copy) move(8, 0, thread_header());
+  for (unsigned n = 0; n < words.size(); ++n) move(1, kControlByte + 4 * n, words[n]);
+  return words.size() == 1;
 }
 
 void append_split(const mir::Instruction& instruction, std::vector<Hardware>& out) {
