@@ -169,10 +169,8 @@ float PrimitiveSetup::depth_bias(const ScreenPoint& a, const ScreenPoint& b,
     const float largest = std::max({std::abs(a.z), std::abs(b.z), std::abs(c.z), 0x1p-126f});
     step = std::ldexp(1.0, std::min(std::ilogb(largest), 127) - 23);
   } else if (depth) {
-    // Depths are interpolated as floats, whose rounding could swallow one step of 24 bits. Vulkan
-    // allows two.
-    const unsigned bits = depth->format.channels[0].bits;
-    step = bits > 16 ? std::ldexp(2.0, -static_cast<int>(bits)) : 1.0 / low_bits(bits);
+    // The most that Vulkan allows, as in lavapipe: a float's rounding could swallow half as much.
+    step = std::ldexp(2.0, -depth->format.channels[0].bits);
   }
   const auto offset = static_cast<float>(slope * bias.slope + step * bias.constant);
   if (bias.clamp == 0) return offset;

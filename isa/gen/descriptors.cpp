@@ -99,6 +99,12 @@ void put_format(SurfaceState& state, const Format& format, Swizzles swizzles) {
       }
     }
   }
+  if (format == array_format(Numeric::kSrgb, 8, 1)) {
+    // Luminance would come back in green and blue too.
+    for (Swizzle& swizzle : swizzles) {
+      if (swizzle == Swizzle::kGreen || swizzle == Swizzle::kBlue) swizzle = Swizzle::kZero;
+    }
+  }
   set(state, kFormat, *number);
   for (unsigned c = 0; c < 4; ++c) {
     set(state, kChannelSelects[c], kSwizzleEncodings[static_cast<int>(swizzles[c])]);

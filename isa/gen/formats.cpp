@@ -27,7 +27,7 @@ constexpr Format alpha_first(uint8_t alpha, uint8_t color) {
 }
 
 constexpr Family kFamilies[] = {
-    {array(8, 1), {320, 321, 330, 329, 323, 322, kNo, kNo}},
+    {array(8, 1), {320, 321, 330, 329, 323, 322, kNo, 332}},  // sRGB only as luminance.
     {array(8, 2), {262, 263, 285, 284, 265, 264, kNo, kNo}},
     {array(8, 3), {403, 404, 406, 405, 456, 457, kNo, 424}},
     {array(8, 4), {199, 201, 245, 244, 203, 202, kNo, 200}},
