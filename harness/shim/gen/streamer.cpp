@@ -1,0 +1,252 @@
+// Commands, registers and field positions are from Mesa's gen90.xml.
+#include "harness/shim/gen/streamer.h"
+
+#include <algorithm>
+
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::harness::shim::gen {
+namespace {
+
+// Past this a batch is taken to loop for ever.
+constexpr uint64_t kMaxPackets = 1 << 26;
+
+// The bits of a header that name the command: 31:23 for the streamer's own, else 31:16.
+enum Command : uint32_t {
+  kNoop = 0x00 << 23,
+  kArbitrationCheck = 0x05 << 23,
+  kBatchEnd = 0x0A << 23,
+  kPredicate = 0x0C << 23,
+  kMath = 0x1A << 23,
+  kSemaphoreWait = 0x1C << 23,
+  kStoreImmediate = 0x20 << 23,
+  kLoadRegisterImmediate = 0x22 << 23,
+  kStoreRegister = 0x24 << 23,
+  kLoadRegisterMemory = 0x29 << 23,
+  kLoadRegisterRegister = 0x2A << 23,
+  kCopyMemory = 0x2E << 23,
+  kBatchStart = 0x31 << 23,
+  kStateBaseAddress = 0x6101 << 16,
+  kPipelineSelect = 0x6904 << 16,
+  kMediaFrontEnd = 0x7000 << 16,
+  kMediaConstants = 0x7001 << 16,
+  kMediaDescriptors = 0x7002 << 16,
+  kMediaFlush = 0x7004 << 16,
+  kWalker = 0x7105 << 16,
+  kPipeControl = 0x7A00 << 16,
+  kPrimitive = 0x7B00 << 16,
+};
+
+// The fewest dwords that each command with operands has.
+constexpr std::pair<Command, unsigned> kLengths[] = {
+    {kSemaphoreWait, 4},      {kStoreImmediate, 4},       {kStoreRegister, 4},
+    {kLoadRegisterMemory, 4}, {kLoadRegisterRegister, 3}, {kCopyMemory, 5},
+    {kBatchStart, 3},         {kStateBaseAddress, 19},    {kMediaFrontEnd, 9},
+    {kMediaConstants, 4},     {kMediaDescriptors, 4},     {kWalker, 15},
+    {kPipeControl, 6}};
+
+// What ANV sets up for draws even on a compute queue, by bits 31:16. A walker reads none of it.
+constexpr uint16_t kDrawState[] = {
+    0x680B,  // 3DSTATE_VF_STATISTICS
+    0x780D,  // 3DSTATE_MULTISAMPLE
+    0x780E,  // 3DSTATE_CC_STATE_POINTERS
+    0x784C,  // 3DSTATE_WM_CHROMAKEY
+    0x7850,  // 3DSTATE_RASTER
+    0x7852,  // 3DSTATE_WM_HZ_OP
+    0x7900,  // 3DSTATE_DRAWING_RECTANGLE
+    0x790A,  // 3DSTATE_AA_LINE_PARAMETERS
+    0x791C,  // 3DSTATE_SAMPLE_PATTERN
+};
+
+constexpr uint32_t kPredicateSource0 = 0x2400;
+constexpr uint32_t kPredicateSource1 = 0x2408;
+constexpr uint32_t kPredicateResult = 0x2418;
+constexpr uint32_t kDispatchSize = 0x2500;
+constexpr uint32_t kGeneralPurpose = 0x2600;
+
+// The first offset, and how many dwords.
+constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
+    {kPredicateSource0, 4},
+    {kPredicateResult, 1},
+    {kDispatchSize, 3},
+    {kGeneralPurpose, 32},
+    // These tune caches, preemption and draws.
+    {0x20D8, 1},  // CS_DEBUG_MODE2
+    {0x2580, 1},  // CS_CHICKEN1
+    {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
+    {0x7034, 1},  // L3CNTLREG
+};
+
+bool bit(uint32_t word, unsigned position) { return extract_bits(word, position, 1) != 0; }
+
+uint32_t command_of(uint32_t header) { return header & ~low_bits(header >> 29 == 0 ? 23 : 16); }
+
+unsigned length_of(uint32_t header) {
+  const uint32_t command = command_of(header);
+  const bool single = command < 0x10 << 23 || header >> 27 == 0b01101;
+  const unsigned length = single ? 1 : extract_bits(header, 0, 8) + 2;
+  for (const auto& [known, fewest] : kLengths) {
+    if (known == command && length < fewest) invalid("the command {:#010x} is too short", header);
+  }
+  return length;
+}
+
+}  // namespace
+
+void Streamer::run(isa::GpuAddress batch) {
+  std::optional<isa::GpuAddress> caller;
+  isa::GpuAddress next = batch;
+  for (uint64_t packets = 0; packets < kMaxPackets; ++packets) {
+    const uint32_t header = gpu_.words(next, 1)[0];
+    const Packet packet = gpu_.words(next, length_of(header));
+    next = next + packet.size_bytes();
+    const uint32_t command = command_of(header);
+    if (command == kBatchEnd) {
+      if (!caller) return;
+      next = *caller;
+      caller.reset();
+    } else if (command != kBatchStart) {
+      execute(command, packet);
+    } else if (!bit(header, 15) || predicate()) {
+      if (bit(header, 22) && !caller) caller = next;
+      next = address_in(packet, 1);
+    }
+  }
+  invalid("a batch does not end");
+}
+
+void Streamer::execute(uint32_t command, Packet packet) {
+  switch (command) {
+    case kNoop:
+    case kArbitrationCheck:
+    case kMediaFlush: return;
+    case kPredicate: return set_predicate(packet[0]);
+    case kMath: return calculate(packet);
+    case kSemaphoreWait: return check_semaphore(packet);
+    case kStoreImmediate: return store(address_in(packet, 1), packet.subspan(3));
+    case kCopyMemory: return store(address_in(packet, 1), gpu_.words(address_in(packet, 3), 1));
+    case kLoadRegisterImmediate: return load_registers(packet);
+    case kLoadRegisterMemory: reg(packet[1]) = gpu_.words(address_in(packet, 2), 1)[0]; return;
+    case kLoadRegisterRegister: reg(packet[2]) = reg(packet[1]); return;
+    case kStoreRegister:
+      if (!bit(packet[0], 21) || predicate()) store(address_in(packet, 2), {&reg(packet[1]), 1});
+      return;
+    case kPipelineSelect:
+      if (bit(packet[0], 9)) gpgpu_selected_ = extract_bits(packet[0], 0, 2) == 2;
+      return;
+    case kStateBaseAddress: return media_.set_bases(packet);
+    case kMediaFrontEnd: return media_.set_front_end(packet);
+    case kMediaConstants: return media_.load_constants(packet);
+    case kMediaDescriptors: return media_.load_descriptors(packet);
+    case kWalker: return walk(packet);
+    case kPipeControl: return finish_pipe_control(packet);
+    case kPrimitive:
+      unsupported("a draw; with ANV_QUEUE_OVERRIDE=gc=0,c=1, ANV fills and copies without one");
+    default:
+      if (std::ranges::count(kDrawState, command >> 16) == 0) {
+        unsupported("the Gen9 command {:#010x}", packet[0]);
+      }
+  }
+}
+
+uint32_t& Streamer::reg(uint32_t offset) {
+  for (const auto& [first, dwords] : kRegisters) {
+    if (offset >= first && offset < first + 4 * dwords) return registers_[offset];
+  }
+  unsupported("the Gen9 register {:#x}", offset);
+}
+
+uint64_t Streamer::read_pair(uint32_t offset) {
+  return reg(offset) | uint64_t{reg(offset + 4)} << 32;
+}
+
+bool Streamer::predicate() { return bit(reg(kPredicateResult), 0); }
+
+void Streamer::store(isa::GpuAddress address, Packet words) {
+  const std::vector<uint32_t> copy(words.begin(), words.end());
+  std::ranges::copy(copy, gpu_.words(address, copy.size()).begin());
+}
+
+void Streamer::load_registers(Packet packet) {
+  for (size_t i = 1; i + 1 < packet.size(); i += 2) reg(packet[i]) = packet[i + 1];
+}
+
+void Streamer::calculate(Packet packet) {
+  enum : uint32_t { kSourceA = 0x20, kSourceB, kAccumulator = 0x31, kZero, kCarry };
+  constexpr uint32_t kInvert = 0x400;
+  uint64_t a = 0;
+  uint64_t b = 0;
+  uint64_t accumulator = 0;
+  bool carry = false;
+  const auto read = [&](uint32_t operand) -> uint64_t {
+    if (operand == kAccumulator) return accumulator;
+    if (operand == kZero || operand == kCarry) {
+      return (operand == kZero ? accumulator == 0 : carry) ? ~uint64_t{0} : 0;
+    }
+    return read_pair(kGeneralPurpose + 8 * operand);
+  };
+  for (const uint32_t word : packet.subspan(1)) {
+    const uint32_t to = extract_bits(word, 10, 10);
+    const uint32_t from = extract_bits(word, 0, 10);
+    const uint64_t flip = (word >> 20 & kInvert) != 0 ? ~uint64_t{0} : 0;
+    switch (word >> 20 & ~kInvert) {
+      case 0x000: break;
+      case 0x080: (to == kSourceA ? a : b) = read(from) ^ flip; break;
+      case 0x081: (to == kSourceA ? a : b) = flip; break;
+      case 0x100: carry = __builtin_add_overflow(a, b, &accumulator); break;
+      case 0x101: carry = __builtin_sub_overflow(a, b, &accumulator); break;
+      case 0x102: accumulator = a & b; break;
+      case 0x103: accumulator = a | b; break;
+      case 0x104: accumulator = a ^ b; break;
+      case 0x180: {
+        const uint64_t value = read(from) ^ flip;
+        reg(kGeneralPurpose + 8 * to) = value;
+        reg(kGeneralPurpose + 8 * to + 4) = value >> 32;
+        break;
+      }
+      default: unsupported("the MI_MATH instruction {:#010x}", word);
+    }
+  }
+}
+
+void Streamer::set_predicate(uint32_t header) {
+  const unsigned test = extract_bits(header, 0, 2);
+  const unsigned load = extract_bits(header, 6, 2);
+  if (test == 3 || load < 2) unsupported("the MI_PREDICATE {:#010x}", header);
+  const bool equal = read_pair(kPredicateSource0) == read_pair(kPredicateSource1);
+  const bool value = (test == 2 ? equal : test == 0) != (load == 3);
+  const bool old = predicate();
+  reg(kPredicateResult) =
+      std::array{value, old && value, old || value, old != value}[extract_bits(header, 3, 2)];
+}
+
+// Nothing else runs during a submission, so a wait that has to wait would never end.
+void Streamer::check_semaphore(Packet packet) {
+  const unsigned test = extract_bits(packet[0], 12, 3);
+  if (bit(packet[0], 16) || test > 5) unsupported("the MI_SEMAPHORE_WAIT {:#010x}", packet[0]);
+  const uint32_t found = gpu_.words(address_in(packet, 2), 1)[0];
+  const uint32_t data = packet[1];
+  if (!std::array{found > data, found >= data, found < data, found <= data, found == data,
+                  found != data}[test]) {
+    unsupported("waiting for an event that is set after the submission");
+  }
+}
+
+// Its flushes and stalls have nothing to wait for.
+void Streamer::finish_pipe_control(Packet packet) {
+  const unsigned afterwards = extract_bits(packet[1], 14, 2);
+  if (afterwards > 1 || bit(packet[1], 23)) unsupported("queries");
+  if (afterwards == 1) store(address_in(packet, 2), packet.subspan(4, 2));
+}
+
+void Streamer::walk(Packet packet) {
+  if (!gpgpu_selected_) invalid("a walker runs while the GPGPU pipeline is not selected");
+  if (bit(packet[0], 8) && !predicate()) return;
+  std::optional<std::array<uint32_t, 3>> size;
+  if (bit(packet[0], 10))
+    size = {reg(kDispatchSize), reg(kDispatchSize + 4), reg(kDispatchSize + 8)};
+  media_.walk(packet, size);
+}
+
+}  // namespace lockstep::harness::shim::gen
