@@ -152,10 +152,11 @@ std::shared_ptr<const Shader> load(isa::CodeView code, const State& state, Inter
   interface.lane_scratch_bytes = control.private_bytes;
   interface.discards = std::ranges::any_of(
       *program, [](const Instruction& in) { return in.opcode == Opcode::kKill; });
-  const auto build = [program, state, stage = interface.stage](lanes::Builder& builder) {
+  const auto build = [program, state, stage = interface.stage,
+                      outputs = facts.outputs](lanes::Builder& builder) {
     Wave wave(builder, *program, stage, state.control);
     start_stage(wave, state);
-    translate(wave, *program, [&] { finish_stage(wave, state); });
+    translate(wave, *program, outputs, [&] { finish_stage(wave, state); });
   };
   const auto describe = [program, wave128 = control.wave128, resident_waves] {
     return describe_timing(*program, wave128, resident_waves);

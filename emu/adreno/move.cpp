@@ -58,7 +58,7 @@ void parallel_move(Wave& wave, const Instruction& in) {
   const unsigned count = in.opcode == Opcode::kSwz ? 2 : 4;
   std::array<Value, 4> values;
   for (unsigned n = 0; n < count; ++n) {
-    values[n] = wave.b.snapshot(convert(wave, in, in.src[scatters ? 0 : n], scatters ? n : 0).bits);
+    values[n] = convert(wave, in, in.src[scatters ? 0 : n], scatters ? n : 0).bits;
   }
   for (unsigned n = 0; n < count; ++n) {
     const bool consecutive = n == 0 || in.opcode == Opcode::kGat;

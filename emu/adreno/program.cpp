@@ -216,34 +216,4 @@ void Program::successors(uint32_t index, std::vector<uint32_t>& out) const {
   if (has_branch_target(instructions_[index].opcode)) out.push_back(target(index));
 }
 
-bool Program::result_is_read(uint32_t index) const {
-  constexpr unsigned kPatience = 2000;
-  if (writes(index).empty()) return false;
-  const Use result = writes(index).front();
-  const auto touches = [&](const Use& use) { return use.overlaps(result); };
-  const auto replaces = [&](const Use& use) { return touches(use) && !use.half; };
-  std::vector<uint32_t> pending;
-  std::vector<uint32_t> joins;
-  successors(index, pending);
-  for (unsigned steps = 0; !pending.empty(); ++steps) {
-    const uint32_t at = pending.back();
-    pending.pop_back();
-    if (is_target(at)) {
-      if (std::ranges::find(joins, at) != joins.end()) continue;
-      joins.push_back(at);
-    }
-    const Instruction& in = instructions_[at];
-    const auto relative = [](const Operand& operand) {
-      return operand.kind == Kind::kRelativeRegister;
-    };
-    if (steps == kPatience || std::ranges::any_of(reads(at), touches) ||
-        std::ranges::any_of(in.src, relative)) {
-      return true;
-    }
-    const bool certain = predication(at) == Predication::kNone && !relative(in.dst);
-    if (!certain || std::ranges::none_of(writes(at), replaces)) successors(at, pending);
-  }
-  return false;
-}
-
 }  // namespace lockstep::emu::adreno

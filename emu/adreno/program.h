@@ -78,9 +78,6 @@ class Program {
   Predication predication(uint32_t index) const { return facts_[index].predication; }
   bool in_preamble(uint32_t index) const { return facts_[index].in_preamble; }
 
-  // Whether anything may read what the instruction writes, but for `end`. True if in doubt.
-  bool result_is_read(uint32_t index) const;
-
  private:
   struct Facts {
     uint32_t first_read = 0;

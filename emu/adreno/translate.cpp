@@ -1,5 +1,6 @@
 #include "emu/adreno/translate.h"
 
+#include "emu/adreno/liveness.h"
 #include "isa/adreno/text.h"
 #include "support/error.h"
 
@@ -13,8 +14,14 @@ constexpr unsigned kGetLastCluster = 8;
 
 class Translator {
  public:
-  Translator(Wave& wave, const Program& program, const std::function<void()>& at_end)
-      : wave_(wave), b_(wave.b), program_(program), at_end_(at_end), labels_(program.size()) {}
+  Translator(Wave& wave, const Program& program, std::span<const Use> outputs,
+             const std::function<void()>& at_end)
+      : wave_(wave),
+        b_(wave.b),
+        program_(program),
+        at_end_(at_end),
+        fates_(find_fates(program, outputs)),
+        labels_(program.size()) {}
 
   void run() {
     for (uint32_t index = 0; index < program_.size(); ++index) {
@@ -35,14 +42,15 @@ class Translator {
  private:
   void instruction(uint32_t index) {
     const Instruction& in = program_[index];
-    const bool leaves_block =
-        has_branch_target(in.opcode) || in.opcode == kEnd || in.opcode == kBar;
+    const bool leaves_block = has_branch_target(in.opcode) || in.opcode == kEnd ||
+                              in.opcode == kShpe || in.opcode == kBar;
     if (program_.predication(index) != Predication::kNone &&
         (leaves_block || in.jp || program_.is_target(index))) {
       unsupported("control flow between predt or predf and prede");
     }
     if (program_.is_target(index)) start_block(labels_[index]);
     b_.instruction(index, offset_of(index));
+    wave_.expect_writes(program_.writes(index), fates_[index].lasting);
     switch (category(in.opcode)) {
       case Category::kFlow: flow(index); break;
       case Category::kMove: return translate_move(wave_, in);
@@ -67,9 +75,8 @@ class Translator {
     const bool sets_constants = in.opcode == kStc || in.opcode == kLdcK || in.opcode == kLdgK;
     if (sets_constants && !program_.in_preamble(index))
       unsupported("writing constants outside the preamble");
-    const bool may_be_output = wave_.stage() != isa::Stage::kCompute;
-    translate_memory(wave_, in,
-                     is_atomic(in.opcode) && (may_be_output || program_.result_is_read(index)));
+
+    translate_memory(wave_, in, fates_[index].is_read);
   }
 
   // The enabled lanes of the first cluster that has any, but for its last.
@@ -152,14 +159,16 @@ class Translator {
   lanes::Builder& b_;
   const Program& program_;
   const std::function<void()>& at_end_;
+  std::vector<Fate> fates_;
   std::vector<lanes::Label> labels_;
   lanes::Label after_preamble_;
 };
 
 }  // namespace
 
-void translate(Wave& wave, const Program& program, const std::function<void()>& at_end) {
-  Translator(wave, program, at_end).run();
+void translate(Wave& wave, const Program& program, std::span<const Use> outputs,
+               const std::function<void()>& at_end) {
+  Translator(wave, program, outputs, at_end).run();
 }
 
 }  // namespace lockstep::emu::adreno

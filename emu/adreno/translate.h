@@ -8,6 +8,7 @@
 namespace lockstep::emu::adreno {
 
 // `at_end` hands the stage's outputs over.
-void translate(Wave& wave, const Program& program, const std::function<void()>& at_end);
+void translate(Wave& wave, const Program& program, std::span<const Use> outputs,
+               const std::function<void()>& at_end);
 
 }  // namespace lockstep::emu::adreno

@@ -10,7 +10,6 @@ using Kind = Operand::Kind;
 
 constexpr uint32_t kSignBit = 0x8000'0000;
 constexpr float kSmallestNormalHalf = 0x1p-14F;
-constexpr size_t kMaxKnown = 32;
 
 lanes::Namer names_from(int first) {
   return [first](unsigned index) { return register_name(first + static_cast<int>(index), false); };
@@ -34,6 +33,7 @@ unsigned vector_count(const Program& program, const ShaderControl& control) {
 Wave::Wave(lanes::Builder& builder, const Program& program, isa::Stage stage,
            const ShaderControl& control)
     : b(builder),
+      idioms(builder),
       stage_(stage),
       coherent_(std::ranges::any_of(
           program, [](const Instruction& in) { return in.opcode == Opcode::kFence && in.global; })),
@@ -58,6 +58,13 @@ void Wave::enable(Mask lanes) {
   if (predicated_) b.write(enabled_register_, lanes, b.all());
 }
 
+void Wave::expect_writes(std::span<const Use> writes, unsigned lasting) {
+  may_delay_.reset();
+  if (b.watch() != lanes::Watch::kNone) return;
+  for (unsigned n = 0; n < std::min<size_t>(writes.size(), 8); ++n)
+    may_delay_[writes[n].first()] = (lasting >> n & 1) == 0;
+}
+
 Value Wave::row(int32_t full_register) const {
   if (full_register < kFirstShared) return vectors_[full_register];
   return shared_[full_register - kFirstShared];
@@ -65,20 +72,44 @@ Value Wave::row(int32_t full_register) const {
 
 Contents Wave::read_register(int32_t number, bool half) {
   if (number >= kP0 && number < kNoRegister) return {boolean(predicates_[number - kP0]).bits};
-  if (number == kA0 || number == kA1) return {addresses_[number - kA0]};
+  if (number == kA0 || number == kA1) return {b.snapshot(addresses_[number - kA0])};
   if (number >= kFirstShared + kSharedRegisters)
     invalid("there is no {}", register_name(number % 256, half));
-  for (const Known& known : known_) {
+  const Use use{static_cast<uint8_t>(number), half};
+  if (!use.vector()) return load(use);
+  for (Known& known : known_) {
     if (known.use.number != number || known.use.half != half) continue;
-    // Reading the register lets the result go straight into it, and dies sooner.
-    return half ? known.contents : Contents{row(number), known.contents.truth};
+    if (!known.contents.bits) known.contents.bits = load(use).bits;
+    return known.contents;
   }
-  if (!half) return {row(number)};
-  const Value both = row(Use{static_cast<uint8_t>(number), true}.first() / 2);
-  return {number % 2 == 0 ? both : b.op(Op::kShrU, both, b.constant(16))};
+  store_delayed([&](const Use& other) { return other.overlaps(use); });
+  return known_.emplace_back(Known{use, load(use)}).contents;
+}
+
+Contents Wave::load(const Use& use) {
+  const Value both = row(use.first() / 2);
+  return {use.first() % 2 == 0 ? b.snapshot(both) : b.op(Op::kShrU, both, b.constant(16))};
+}
+
+void Wave::store(const Use& use, Value value, Mask under) {
+  const Value both = row(use.first() / 2);
+  if (use.half)
+    value = b.op(use.first() % 2 == 0 ? Op::kInsertLow16 : Op::kInsertHigh16, both, value);
+  b.write(both, value, under);
+}
+
+template <class Chosen>
+void Wave::store_delayed(Chosen chosen) {
+  for (Known& known : known_) {
+    if (known.delayed && chosen(known.use)) {
+      store(known.use, known.contents.bits, enabled_);
+      known.delayed = false;
+    }
+  }
 }
 
 Contents Wave::read_relative(int32_t offset, bool half) {
+  store_delayed([](const Use&) { return true; });
   const Value index = b.op(Op::kAdd, addresses_[0], b.constant(offset));
   if (!half) return {b.read_indexed(vectors_, index)};
   const Value both = b.read_indexed(vectors_, b.op(Op::kShrU, index, b.constant(1)));
@@ -145,6 +176,7 @@ Value Wave::flat(unsigned word) {
 }
 
 void Wave::write_relative(int32_t offset, bool half, Value value, Mask under) {
+  store_delayed([](const Use&) { return true; });
   known_.clear();
   const Value index = b.op(Op::kAdd, addresses_[0], b.constant(offset));
   if (!half) return b.write_indexed(vectors_, index, value, under);
@@ -153,12 +185,17 @@ void Wave::write_relative(int32_t offset, bool half, Value value, Mask under) {
                   under, {}, b.op(Op::kShl, b.constant(0xffff), shift));
 }
 
-void Wave::remember(int32_t number, bool half, Contents contents) {
-  const Use use{static_cast<uint8_t>(number), half};
+void Wave::write_vector(const Use& use, Contents contents, Mask under) {
+  const bool every_lane = under == enabled_;
+  const bool delayed = every_lane && may_delay_[use.first()];
+  store_delayed([&](const Use& old) {
+    return old.overlaps(use) && (!every_lane || (use.half && !old.half));
+  });
   std::erase_if(known_, [&](const Known& known) { return known.use.overlaps(use); });
-  if (!use.vector() || !contents.bits || (!half && !contents.truth)) return;
-  if (known_.size() == kMaxKnown) known_.erase(known_.begin());
-  known_.push_back({use, contents});
+  if (!delayed) store(use, contents.bits, under);
+  // A result with no other use is computed straight into its register.
+  if (!delayed && !use.half) contents.bits = {};
+  if (every_lane) known_.push_back({use, contents, delayed});
 }
 
 void Wave::write(const Operand& operand, unsigned n, Contents contents, Mask under) {
@@ -174,12 +211,8 @@ void Wave::write(const Operand& operand, unsigned n, Contents contents, Mask und
   }
   if (number >= kFirstShared + kSharedRegisters)
     invalid("there is no {}", register_name(number, operand.half));
-  if (operand.half && !contents.truth) contents.bits = b.snapshot(contents.bits);
-  remember(number, operand.half, under == enabled_ ? contents : Contents{});
-  if (!operand.half) return b.write(row(number), contents.bits, under);
-  const Value both = row(Use{static_cast<uint8_t>(number), true}.first() / 2);
-  b.write(both, b.op(number % 2 == 0 ? Op::kInsertLow16 : Op::kInsertHigh16, both, contents.bits),
-          under);
+  const Use use{static_cast<uint8_t>(number), operand.half};
+  use.vector() ? write_vector(use, contents, under) : store(use, contents.bits, under);
 }
 
 void Wave::write_wide(const Operand& operand, unsigned n, Value value, Number as) {

@@ -1,6 +1,9 @@
 // A wave's registers and enabled lanes, as the translation of each instruction sees them.
 #pragma once
 
+#include <bitset>
+
+#include "emu/adreno/idioms.h"
 #include "emu/adreno/resources.h"
 #include "emu/lanes/builder.h"
 
@@ -30,6 +33,7 @@ class Wave {
        const ShaderControl& control);
 
   lanes::Builder& b;
+  Idioms idioms;
   const FragmentState* fragment = nullptr;  // Set by that stage's prologue.
 
   isa::Stage stage() const { return stage_; }
@@ -41,6 +45,8 @@ class Wave {
   Mask storing();
   // Call it at the start of each block, and when predication changes.
   void enable(Mask lanes);
+  // Call it before each instruction. Of its writes, those in `lasting` outlive the block.
+  void expect_writes(std::span<const Use> writes, unsigned lasting);
 
   // Element n of an operand, whatever its kind, without modifiers. `as` says how a constant
   // narrows.
@@ -73,7 +79,11 @@ class Wave {
   Contents read_register(int32_t number, bool half);
   Contents read_relative(int32_t offset, bool half);
   void write_relative(int32_t offset, bool half, Value value, Mask under);
-  void remember(int32_t number, bool half, Contents contents);
+  Contents load(const Use& use);
+  void store(const Use& use, Value value, Mask under);
+  void write_vector(const Use& use, Contents contents, Mask under);
+  template <class Chosen>
+  void store_delayed(Chosen chosen);
 
   isa::Stage stage_;
   bool coherent_;
@@ -85,13 +95,16 @@ class Wave {
   Mask enabled_;
   Mask enabled_register_;
 
-  // What this block has written under the present mask, so that neither a half nor a boolean has
-  // to be unpacked again.
+  // What vector registers hold in the enabled lanes, as far as this block has seen. Most results
+  // die within their block: those are delayed, and stored only if they must be read in another
+  // shape.
   struct Known {
     Use use;
-    Contents contents;
+    Contents contents;  // No bits if they are best read from the register.
+    bool delayed = false;
   };
   std::vector<Known> known_;
+  std::bitset<kHalves> may_delay_;
 };
 
 // Each translates one instruction of its categories.

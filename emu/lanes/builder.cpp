@@ -76,6 +76,7 @@ Builder::Builder(Shape shape, Watch watch) : draft_(std::make_unique<Draft>()) {
 Builder::~Builder() = default;
 
 const Shape& Builder::shape() const { return draft_->shape; }
+Watch Builder::watch() const { return draft_->watch; }
 
 Registers Builder::vectors(unsigned count, Namer name) {
   return {Value(add_file(*draft_, Width::kVector, count, std::move(name))), count};

@@ -69,6 +69,7 @@ class Builder {
   ~Builder();
 
   const Shape& shape() const;
+  Watch watch() const;
 
   // Registers. They start as a poison pattern, and masks as zero. Unused ones cost nothing.
   // Traces show those that have a name.

@@ -40,6 +40,16 @@ TEST(AdrenoRun, ArithmeticHasTheChipsQuirks) {
   const Sum sums[] = {
       {"mull.u r1.x, r2.x, r2.y", {0x30002, 0x50007}, 14},
       {"madsh.m16 r1.x, r2.x, r2.y, r2.x", {0x30002, 0x50007}, 0xd0002},
+      {"mull.u r1.x, r2.x, r2.y; madsh.m16 r1.x, r2.x, r2.y, r1.x; madsh.m16 r1.x, r2.y, r2.x, "
+       "r1.x",
+       {0x30002, 0x50007},
+       0x1f000e},
+      {"mull.u r1.x, r2.x, r2.y; madsh.m16 r1.x, r2.x, r2.y, r1.x; madsh.m16 r1.x, r2.x, r2.y, "
+       "r1.x",
+       {0x30002, 0x50007},
+       0x14000e},
+      {"shr.b r1.x, r2.x, 28; shlg r1.x, 4, r2.x, r1.x", {0x12345678}, 0x23456781},
+      {"shl.b r1.x, r2.x, 4; shrg r1.x, 24, r2.x, r1.x", {0x12345678}, 0x23456792},
       {"mul.s24 r1.x, r2.x, r2.y", {0x12ffffff, 5}, -5U},
       {"mad.f32 r1.x, r2.x, r2.x, (neg)r2.y", {bits(1 + 0x1p-12F), bits(1 + 0x1p-11F)}, 0},
       {"mul.f r1.x, r2.x, (1.0)", {1}, 0},
@@ -75,11 +85,14 @@ TEST(AdrenoRun, ArithmeticHasTheChipsQuirks) {
       {"mova a0.x, 1; mov.u16u16 hr<a0.x + 16>, 3; mov.u32u32 r1.x, r<a0.x + 7>", {1}, 0x30001},
   };
   for (const Sum& sum : sums) {
-    Rig rig;
-    const Words results =
-        run_lines(rig, std::string("(rpt1)mov.u32u32 r2.x, (r)c0.x; ") + sum.lines, sum.constants);
-    EXPECT_EQ(results, Words(16, sum.expected)) << sum.lines;
-    EXPECT_EQ(rig.failures(), "") << sum.lines;
+    for (const bool plain : {false, true}) {
+      Rig rig;
+      rig.options.plain = plain;
+      const Words results = run_lines(
+          rig, std::string("(rpt1)mov.u32u32 r2.x, (r)c0.x; ") + sum.lines, sum.constants);
+      EXPECT_EQ(results, Words(16, sum.expected)) << sum.lines;
+      EXPECT_EQ(rig.failures(), "") << sum.lines;
+    }
   }
 }
 
