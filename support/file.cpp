@@ -24,14 +24,19 @@ bool write_in_place(const std::string& path, std::string_view contents) {
 }  // namespace
 
 std::vector<uint8_t> read_bytes(const std::string& path) {
+  const auto check_size = [&](uint64_t size) {
+    if (size > kMaxFileBytes)
+      invalid("{}: larger than the limit of {} MiB", path, kMaxFileBytes >> 20);
+  };
+  std::error_code has_no_size;
+  if (const uint64_t size = std::filesystem::file_size(path, has_no_size); !has_no_size)
+    check_size(size);
   std::ifstream file(path, std::ios::binary);
   std::vector<uint8_t> bytes;
   char piece[1 << 16];
   while (file.read(piece, sizeof piece) || file.gcount() > 0) {
     bytes.insert(bytes.end(), piece, piece + file.gcount());
-    if (bytes.size() > kMaxFileBytes) {
-      invalid("{}: larger than the limit of {} MiB", path, kMaxFileBytes >> 20);
-    }
+    check_size(bytes.size());
   }
   if (file.bad() || !file.eof()) invalid("{}: cannot read: {}", path, std::strerror(errno));
   return bytes;

@@ -221,18 +221,21 @@ class Gate {
 
   // False if the worker is gone.
   bool listen_to(Worker& worker) {
-    const auto messages = worker.receive();
-    if (!messages) return false;
-    for (const auto& [kind, text] : *messages) {
-      worker.phase_start = Clock::now();
-      if (kind == Message::kFatal) invalid("{}", text);
-      if (kind == Message::kPhase) worker.phase = std::stoul(text);
-      if (kind == Message::kResults && worker.job)
-        finish(*std::exchange(worker.job, std::nullopt), report::results_from_json(text));
-      if (kind != Message::kDevices) continue;
-      worker.is_ready = true;
-      if (run_.devices.empty())
-        console_.show_devices(run_.devices = report::devices_from_json(text));
+    const std::optional<Message> message = worker.receive();
+    if (!message) return false;
+    worker.phase_start = Clock::now();
+    switch (message->kind) {
+      case Message::Kind::kFatal: invalid("{}", message->text);
+      case Message::Kind::kPhase: worker.phase = std::stoul(message->text); break;
+      case Message::Kind::kResults:
+        finish(std::exchange(worker.job, std::nullopt).value_or(Job()),
+               report::results_from_json(message->text));
+        break;
+      case Message::Kind::kDevices:
+        worker.is_ready = true;
+        if (run_.devices.empty())
+          console_.show_devices(run_.devices = report::devices_from_json(message->text));
+        break;
     }
     return true;
   }

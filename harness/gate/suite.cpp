@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iomanip>
 #include <sstream>
 
 #include "support/file.h"
@@ -121,13 +120,12 @@ void Suite::read_baseline(const std::string& path) {
 
 void Suite::read_rules(const std::string& path) {
   for_each_line(path, [&](const std::string& line, uint32_t number) {
-    std::istringstream words(line);
-    std::string pattern;
-    std::string rest;
-    words >> std::quoted(pattern, '"', '"');
-    std::getline(words, rest);
-    Rule& rule = rules_.emplace_back(Rule{.rule = script::parse_rule(rest, path, number)});
-    rule.paths.add(pattern, fmt::format("{}:{}", path, number));
+    const size_t start = line.starts_with('"') ? 1 : 0;
+    const size_t end =
+        std::min(line.find_first_of(start == 1 ? "\"" : " \t", start), line.size() - 1);
+    Rule& rule =
+        rules_.emplace_back(Rule{.rule = script::parse_rule(line.substr(end + 1), path, number)});
+    rule.paths.add(line.substr(start, end - start), fmt::format("{}:{}", path, number));
   });
 }
 

@@ -2,3 +2,4 @@ lockstep_library(lockstep_harness_script FOLDERS .
   USES lockstep_compiler_source lockstep_compiler_frontend SPIRV-Tools-opt PkgConfig::spng
        PkgConfig::xxhash)
 target_compile_options(lockstep_harness_script PRIVATE -O1)
+lockstep_tests(harness_script_tests FOLDERS tests USES lockstep_harness_script)

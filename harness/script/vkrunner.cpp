@@ -16,11 +16,19 @@ std::string_view trimmed(std::string_view text) {
 }
 
 // What stands between the brackets, if the line is a section's header. GLSL's attributes have two.
-std::optional<std::string_view> header_of(std::string_view line) {
+std::optional<std::string> header_of(std::string_view line) {
   if (!line.starts_with('[') || line.starts_with("[[")) return std::nullopt;
   line = trimmed(line.substr(0, line.find('#')));
   if (!line.ends_with(']')) return std::nullopt;
-  return trimmed(line.substr(1, line.size() - 2));
+  std::string header;
+  for (const char c : trimmed(line.substr(1, line.size() - 2))) {
+    if (std::isblank(static_cast<unsigned char>(c)) == 0) {
+      header += c;
+    } else if (!header.ends_with(' ')) {
+      header += ' ';
+    }
+  }
+  return header;
 }
 
 std::vector<std::string_view> split_at(std::string_view text, char separator) {

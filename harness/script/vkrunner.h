@@ -15,7 +15,7 @@ class VkRunnerReader {
 
  private:
   struct Section {
-    std::string_view header;
+    std::string header;  // Its words, with one space between them.
     std::string_view body;
     uint32_t header_line = 0;
   };
