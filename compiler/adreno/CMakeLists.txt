@@ -1,0 +1,2 @@
+lockstep_library(lockstep_compiler_adreno FOLDERS .
+  USES lockstep_compiler_opt lockstep_compiler_regalloc lockstep_isa_adreno)

@@ -1,0 +1,73 @@
+// Adreno code on its way from registers to bytes, and the passes that make it legal, in order.
+#pragma once
+
+#include "compiler/adreno/machine.h"
+#include "compiler/compiler.h"
+
+namespace lockstep::compiler::adreno {
+
+// A run of half registers. The shared file and the control registers follow the vector file.
+struct Span {
+  static constexpr uint16_t kFirstShared = 2 * chip::kVectorRegisters;
+  static constexpr uint16_t kFirstControl = kFirstShared + 2 * chip::kSharedRegisters;
+
+  uint16_t first = 0;
+  uint16_t count = 0;
+
+  bool operator==(const Span&) const = default;
+  bool is_half() const { return count == 1; }
+  bool is_shared() const { return count != 0 && first >= kFirstShared && first < kFirstControl; }
+  bool is_control() const { return first >= kFirstControl; }
+  bool overlaps(Span other) const {
+    return first < other.first + other.count && other.first < first + count;
+  }
+};
+
+struct Step {
+  chip::Instruction instruction;
+  std::array<Span, 4> reads;  // By source. A relative one reads its whole array.
+  std::array<Span, 2> writes;
+  uint32_t line = 0;
+
+  Opcode opcode() const { return instruction.opcode; }
+};
+
+// Only its last step may branch. Otherwise, or if the branch is not taken, the next run follows.
+struct Run {
+  std::vector<Step> steps;
+  uint32_t target = 0;
+  bool divergent = false;    // Some lanes may take its branch and others not.
+  bool reconverges = false;  // Lanes may wait at its start.
+
+  bool branches() const { return !steps.empty() && chip::has_branch_target(steps.back().opcode()); }
+  bool falls_through() const { return steps.empty() || steps.back().opcode() != Opcode::kJump; }
+};
+
+struct Assembly {
+  isa::Stage stage = isa::Stage::kCompute;
+  std::vector<Run> runs;         // The last is `end` alone.
+  std::vector<Span> prefetched;  // Pending when the wave starts.
+  std::vector<Span> outputs;     // What `end` reads.
+  uint32_t body = 0;             // The first run after the preamble.
+};
+
+// Adds a preamble, with its vector registers moved up by `base` bytes, clear of the wave's inputs.
+void append_preamble(Assembly& assembly, const mir::Program& preamble, uint32_t base);
+// Adds the rest, with its macros expanded.
+void append_body(Assembly& assembly, const mir::Program& body);
+Span span_of(const mir::Operand& operand);
+
+// Threads jumps, inverts branches over jumps, and predicates short divergent ifs.
+void simplify_flow(Assembly& assembly);
+// Sets Run::reconverges, and returns how many such places may be outstanding at once.
+unsigned mark_reconvergence(Assembly& assembly);
+// Sets (ei) on the last read of a varying.
+void release_varyings(Assembly& assembly);
+// Adds (ss), (sy) and nops, and the instructions that some others must come with.
+void resolve_hazards(Assembly& assembly, const Debug& debug);
+// Sets (eq) after the last instruction that needs helper lanes.
+void retire_helpers(Assembly& assembly);
+// Sets (jp) and branch offsets, and fills in the code, its lines and its counts.
+void encode(Assembly& assembly, CompiledStage& compiled);
+
+}  // namespace lockstep::compiler::adreno

@@ -1,0 +1,173 @@
+// The Adreno back end's passes, in order.
+#include "compiler/backend.h"
+
+#include <algorithm>
+
+#include "compiler/adreno/assembly.h"
+#include "compiler/adreno/lower.h"
+#include "compiler/adreno/selector.h"
+#include "compiler/mir/dead_code.h"
+#include "compiler/regalloc/regalloc.h"
+#include "compiler/schedule/schedule.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+constexpr unsigned kMaxVec4s = chip::kVectorRegisters / 4;
+
+// A barrier hangs unless its whole workgroup is resident.
+Target::Limits register_limits(const ir::Shader& shader, const Program& program,
+                               const Options& options) {
+  unsigned ceiling = kMaxVec4s;
+  const auto is_barrier = [](const ir::Instruction& instruction) {
+    return instruction.op == ir::Op::kBarrier &&
+           instruction.as<ir::Barrier>().execution >= ir::Scope::kWorkgroup;
+  };
+  const auto* compute = std::get_if<chip::ComputeState>(&program.state);
+  if (compute != nullptr && std::ranges::any_of(shader.instructions, is_barrier)) {
+    const auto waves = [&] {
+      return chip::occupancy(chip::ShaderControl{.registers = static_cast<uint8_t>(ceiling)});
+    };
+    while (ceiling > 1 && waves() < chip::waves_per_workgroup(*compute)) --ceiling;
+  }
+  return {options.max_registers != 0 ? std::min(options.max_registers, ceiling) : ceiling, ceiling};
+}
+
+// The body, or the preamble.
+struct Part {
+  explicit Part(Target::Limits limits) : target(code, limits) {}
+
+  void allocate(const Options& options) {
+    mir::remove_dead_code(code);
+    regalloc::assign_registers(code, target, options);
+    if (spills()) {
+      std::vector<mir::Instruction> set_up;
+      mir::Builder b(code, &set_up);
+      target.point_at_spills(b);
+      std::vector<mir::Instruction>& first = code.blocks[0].instructions;
+      first.insert(first.begin() + (first[0].opcode == kArrive ? 1 : 0), set_up[0]);
+    }
+    if (!options.debug.no_sched) schedule::after_allocation(code, target);
+  }
+
+  bool spills() const { return code.usage[kScratch] != 0; }
+  uint32_t register_bytes() const { return align_up(code.usage[kVector], 4U) + (spills() ? 4 : 0); }
+  uint32_t private_bytes() const { return target.array_bytes + code.usage[kScratch]; }
+
+  mir::Program code;
+  Target target;
+};
+
+class Generator {
+ public:
+  Generator(const ir::Shader& shader, const StageContext& context)
+      : shader_(shader),
+        options_(context.options),
+        plan_(options_.debug.no_opt ? PreamblePlan() : plan_preamble(shader)),
+        program_(start_program(shader.info, context)),
+        constants_(program_),
+        selection_{context, plan_, constants_, program_},
+        limits_(register_limits(shader, program_, options_)),
+        assembly_{.stage = shader.info.stage} {}
+
+  CompiledStage run() {
+    constants_.reserve_for_preamble(plan_.results.size());
+    Part body(limits_);
+    Selector selector(shader_, body.code, body.target, selection_);
+    selector.run();
+    body.allocate(options_);
+    place_ports(selector.interface, body.code, program_);
+    account_for(body, 0);
+
+    const uint32_t inputs_end = survey_inputs(selector.interface, body.code);
+    if (!plan_.results.empty()) add_preamble(inputs_end);
+    append_body(assembly_, body.code);
+    legalize();
+    encode(assembly_, compiled_);
+    finish();
+    return std::move(compiled_);
+  }
+
+ private:
+  // Returns the end of the vector registers that the wave starts with.
+  uint32_t survey_inputs(const Interface& interface, const mir::Program& body) {
+    uint32_t end = 0;
+    for (size_t n = 0; n < interface.inputs.size(); ++n) {
+      const mir::Operand& input = body.blocks[0].instructions[0].def(n);
+      if (input.file == kVector) end = std::max(end, input.reg + input.bytes);
+      if (interface.inputs[n].kind == Port::kPrefetch)
+        assembly_.prefetched.push_back(span_of(input));
+    }
+    return align_up(end, 4U);
+  }
+
+  void add_preamble(uint32_t base) {
+    const unsigned ceiling = limits_.ceiling - divide_up(base, kVec4Bytes);
+    Part preamble({std::min(limits_.budget, ceiling), ceiling});
+    Selector(shader_, preamble.code, preamble.target, selection_).run_preamble();
+    preamble.allocate(options_);
+    account_for(preamble, base);
+    append_preamble(assembly_, preamble.code, base);
+  }
+
+  void account_for(const Part& part, uint32_t base) {
+    Statistics& statistics = compiled_.statistics;
+    statistics.registers =
+        std::max(statistics.registers, divide_up(base + part.register_bytes(), kVec4Bytes));
+    statistics.scalar_registers =
+        std::max(statistics.scalar_registers, part.code.usage[kShared] / 4);
+    statistics.scratch_bytes = std::max(statistics.scratch_bytes, part.private_bytes());
+    statistics.spills += part.code.spills;
+    statistics.reloads += part.code.reloads;
+  }
+
+  void legalize() {
+    const bool is_fragment = assembly_.stage == isa::Stage::kFragment;
+    simplify_flow(assembly_);
+    const unsigned depth = std::min(mark_reconvergence(assembly_), chip::kMaxBranchDepth);
+    control_of(program_).branch_stack = divide_up(depth, 2U);
+    if (is_fragment) release_varyings(assembly_);
+    resolve_hazards(assembly_, options_.debug);
+    if (is_fragment) retire_helpers(assembly_);
+  }
+
+  void finish() {
+    Statistics& statistics = compiled_.statistics;
+    if (statistics.scratch_bytes > chip::kMaxPrivateBytes) {
+      unsupported("more than {} bytes of private memory", chip::kMaxPrivateBytes);
+    }
+    chip::ShaderControl& control = control_of(program_);
+    control.registers = statistics.registers;
+    control.constant_length = program_.constants.size() / 4;
+    control.private_bytes = align_up(statistics.scratch_bytes, chip::kPrivateGranule);
+    const auto* compute = std::get_if<chip::ComputeState>(&program_.state);
+    statistics.waves = compute != nullptr ? chip::occupancy(*compute) : chip::occupancy(control);
+    statistics.shared_bytes = shader_.info.shared_bytes;
+    statistics.subgroup_size = control.wave_size();
+    compiled_.program = std::move(program_);
+  }
+
+  const ir::Shader& shader_;
+  const Options& options_;
+  const PreamblePlan plan_;
+  Program program_;
+  ConstantFile constants_;
+  const SelectionContext selection_;
+  const Target::Limits limits_;
+  Assembly assembly_;
+  CompiledStage compiled_;
+};
+
+CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
+  return Generator(shader, context).run();
+}
+
+}  // namespace
+}  // namespace lockstep::compiler::adreno
+
+namespace lockstep::compiler {
+
+Backend adreno_backend() { return {adreno::capabilities, adreno::lower, adreno::generate}; }
+
+}  // namespace lockstep::compiler

@@ -1,0 +1,39 @@
+// Lays out the constant file as selection asks for words of it.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "compiler/adreno/program.h"
+
+namespace lockstep::compiler::adreno {
+
+class ConstantFile {
+ public:
+  explicit ConstantFile(Program& program) : program_(program) {}
+
+  // Words for the preamble to store to. They must be asked for first, since stc reaches only these.
+  static constexpr unsigned kMaxPreambleWords = 256;
+  void reserve_for_preamble(unsigned words);
+
+  // Each returns a component of the file. There is always room for these.
+  uint32_t parameter(uint32_t index);
+  uint32_t push_constant(uint32_t word);
+  uint32_t all_push_constants();  // The first of them all in a row, for indexing.
+
+  // Nothing once the file is full.
+  std::optional<uint32_t> immediate(uint32_t bits);
+  std::optional<uint32_t> uniform(unsigned base, uint32_t slot, uint32_t word);
+
+ private:
+  bool has_spare_room() const;
+  uint32_t add_vec4s(unsigned count);
+  std::optional<uint32_t> loaded_word(ConstantLoad load, uint32_t word);
+
+  Program& program_;
+  std::unordered_map<uint64_t, uint32_t> vec4s_;  // By source.
+  std::vector<uint32_t> immediates_;              // Their places.
+  std::optional<uint32_t> all_push_constants_;
+};
+
+}  // namespace lockstep::compiler::adreno

@@ -1,0 +1,113 @@
+#include "compiler/adreno/interface.h"
+
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+using chip::ComputeState;
+using chip::FragmentState;
+using chip::RegisterId;
+using chip::VertexState;
+
+// After the user's words: the position, eight distances, and a vec4 of odd ones.
+constexpr unsigned kFixedWords = 16;
+
+RegisterId register_id(const mir::Operand& operand) {
+  return operand.reg / (operand.bytes == 2 ? 2 : 4) +
+         (operand.file == kShared ? chip::kFirstShared : 0);
+}
+
+void place(ComputeState& state, const Port& port, RegisterId id) {
+  (port.kind == Port::kWorkgroupId ? state.workgroup_id : state.local_id) = id;
+}
+
+void place(VertexState& state, const Port& port, RegisterId id) {
+  if (port.kind == Port::kVertexId) state.vertex_id = id;
+  if (port.kind == Port::kInstanceId) state.instance_id = id;
+  if (port.kind == Port::kVarying) {
+    state.outputs.push_back({id, port.components, static_cast<uint8_t>(4 * port.index)});
+  }
+  if (port.kind == Port::kAttribute) {
+    if (state.attributes.size() <= port.index) state.attributes.resize(port.index + 1);
+    state.attributes[port.index] = {id, port.components};
+  }
+}
+
+void place(FragmentState& state, const Port& port, RegisterId id) {
+  const std::array barycentrics{&state.perspective_pixel,  &state.perspective_centroid,
+                                &state.perspective_sample, &state.linear_pixel,
+                                &state.linear_centroid,    &state.linear_sample};
+  switch (port.kind) {
+    case Port::kBarycentric: *barycentrics[port.index] = id; break;
+    case Port::kFace: state.face = id; break;
+    case Port::kSampleId: state.sample_id = id; break;
+    case Port::kSampleMask: state.sample_mask = id; break;
+    case Port::kFragXy: state.xy = id; break;
+    case Port::kFragZw: state.zw = id; break;
+    case Port::kPrefetch: state.prefetches[port.index].first = id; break;
+    case Port::kColor: state.colors[port.index].first = id; break;
+    case Port::kDepthOut: state.depth_out = id; break;
+    default: state.sample_mask_out = id;
+  }
+}
+
+}  // namespace
+
+VaryingWords::VaryingWords(const StageContext& context) {
+  for (unsigned location = 0; location < ir::kUserLocations; ++location) {
+    if (context.varyings[location] != 0) user_words_ = 4 * (location + 1);
+  }
+  if (user_words_ + kFixedWords > chip::kMaxVaryings) {
+    unsupported("more than {} varying components", chip::kMaxVaryings - kFixedWords);
+  }
+}
+
+unsigned VaryingWords::word(ir::Slot slot) const {
+  switch (slot.location) {
+    case ir::kPosition: return user_words_ + slot.component;
+    case ir::kClipDistance0: return user_words_ + 4 + slot.component;
+    case ir::kClipDistance1: return user_words_ + 8 + slot.component;
+    case ir::kPointSize: return user_words_ + 12;
+    case ir::kLayerOutput: return user_words_ + 13;
+    case ir::kViewportIndex: return user_words_ + 14;
+    default: return slot.index();
+  }
+}
+
+Program start_program(const ir::ShaderInfo& info, const StageContext& context) {
+  if (info.stage == isa::Stage::kCompute) {
+    if (info.shared_bytes > chip::kLocalMemoryBytes) {
+      unsupported("more than {} bytes of shared memory", chip::kLocalMemoryBytes);
+    }
+    return {ComputeState{.local_size = info.workgroup_size,
+                         .shared_size = chip::shared_size_field(info.shared_bytes)}};
+  }
+  if (info.stage == isa::Stage::kVertex) {
+    return {VertexState{
+        .clip_mask = static_cast<uint8_t>(low_bits(info.clip_distances)),
+        .cull_mask = static_cast<uint8_t>(low_bits(info.cull_distances) << info.clip_distances)}};
+  }
+  const bool per_sample = info.sample_shading || context.state.sample_shading;
+  return {FragmentState{.per_sample = per_sample && context.state.samples > 1,
+                        .early_tests = info.early_fragment_tests}};
+}
+
+void place_ports(const Interface& interface, const mir::Program& allocated, Program& program) {
+  const auto place_all = [&](const std::vector<Port>& ports, mir::Operands operands) {
+    for (size_t n = 0; n < ports.size(); ++n) {
+      std::visit([&](auto& state) { place(state, ports[n], register_id(operands[n])); },
+                 program.state);
+    }
+  };
+  place_all(interface.inputs, allocated.blocks.front().instructions.front().defs());
+  place_all(interface.outputs, allocated.blocks.back().instructions.back().uses());
+}
+
+chip::ShaderControl& control_of(Program& program) {
+  return std::visit([](auto& state) -> chip::ShaderControl& { return state.control; },
+                    program.state);
+}
+
+}  // namespace lockstep::compiler::adreno

@@ -1,0 +1,289 @@
+// Nothing in the chip waits for a register by itself. An ALU result needs a fixed number of cycles
+// before it is read; a slower unit's result needs (ss) or (sy) before it is read or overwritten;
+// and those units read their sources late, so overwriting one needs a wait too.
+//
+// What is pending at the start of each run is found by a fixed point. Vector registers follow the
+// lanes' own edges. Shared ones also pass to the next run in memory, where the wave goes on when it
+// parks its lanes.
+#include <algorithm>
+
+#include "compiler/adreno/assembly.h"
+#include "compiler/adreno/hazards.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+using chip::Category;
+using chip::Format;
+
+constexpr unsigned kMaxFoldedNops = 3;
+constexpr unsigned kMaxNopCycles = 6;
+// Idle cycles that the Adreno 660 needs after the second of predt and predf, and after prede.
+constexpr unsigned kIdleAfterSwitch = 4;
+constexpr unsigned kIdleAfterPrede = 6;
+
+class HalfSet {
+ public:
+  void insert(Span span) {
+    for (unsigned half = span.first; half < span.first + span.count; ++half) {
+      words_[half / 64] |= uint64_t{1} << half % 64;
+    }
+  }
+  bool meets(Span span) const {
+    for (unsigned half = span.first; half < span.first + span.count; ++half) {
+      if ((words_[half / 64] >> half % 64 & 1) != 0) return true;
+    }
+    return false;
+  }
+  // Returns whether the set grew.
+  bool absorb(const HalfSet& other, bool shared_only) {
+    bool grew = false;
+    for (unsigned word = 0; word < words_.size(); ++word) {
+      if (shared_only && word != Span::kFirstShared / 64) continue;
+      grew |= (other.words_[word] & ~words_[word]) != 0;
+      words_[word] |= other.words_[word];
+    }
+    return grew;
+  }
+
+ private:
+  static_assert(Span::kFirstShared % 64 == 0 && Span::kFirstControl - Span::kFirstShared == 64);
+  std::array<uint64_t, Span::kFirstControl / 64 + 1> words_{};
+};
+
+struct AluWrite {
+  Span span;
+  int cycle = 0;  // When the next instruction could start.
+
+  bool operator==(const AluWrite&) const = default;
+};
+
+struct Pending {
+  HalfSet ss_results;
+  HalfSet sy_results;
+  HalfSet ss_sources;   // Only (ss) proves that they were read.
+  HalfSet any_sources;  // Either flag does.
+  std::vector<AluWrite> alu_writes;
+  bool owes_ss = false;  // The next instruction must carry the flag.
+  bool owes_sy = false;
+
+  bool absorb(const Pending& other, bool shared_only) {
+    bool grew = ss_results.absorb(other.ss_results, shared_only);
+    grew |= sy_results.absorb(other.sy_results, shared_only);
+    grew |= ss_sources.absorb(other.ss_sources, shared_only);
+    grew |= any_sources.absorb(other.any_sources, shared_only);
+    if (shared_only) return grew;
+    grew |= (other.owes_ss && !owes_ss) || (other.owes_sy && !owes_sy);
+    owes_ss |= other.owes_ss;
+    owes_sy |= other.owes_sy;
+    for (const AluWrite& write : other.alu_writes) {
+      if (std::ranges::find(alu_writes, write) != alu_writes.end()) continue;
+      alu_writes.push_back(write);
+      grew = true;
+    }
+    return grew;
+  }
+};
+
+struct Wait {
+  bool ss = false;
+  bool sy = false;
+  int cycles = 0;
+};
+
+bool takes_a_cycle(Opcode opcode) {
+  const bool is_branch = opcode == Opcode::kJump || opcode == Opcode::kBr ||
+                         opcode == Opcode::kBraa || opcode == Opcode::kBrao;
+  return chip::is_alu(opcode) || (chip::category(opcode) == Category::kFlow && !is_branch);
+}
+
+bool can_hold_nops(const chip::Instruction& instruction) {
+  const Category category = chip::category(instruction.opcode);
+  return (category == Category::kAlu2 || category == Category::kAlu3) && instruction.repeat == 0;
+}
+
+// Rewrites one run, given what is pending at its start, and leaves what is pending at its end.
+class RunLegalizer {
+ public:
+  RunLegalizer(const Assembly& assembly, const Debug& debug, Pending& pending,
+               std::vector<Step>& out, bool& predicated)
+      : assembly_(assembly), debug_(debug), pending_(pending), out_(out), predicated_(predicated) {}
+
+  void run(const std::vector<Step>& steps) {
+    out_.clear();
+    out_.reserve(steps.size() + steps.size() / 2);
+    for (const Step& step : steps) {
+      line_ = step.line;
+      wait_and_issue(step, wait_for(step));
+      note_effects(step);
+    }
+    std::erase_if(pending_.alu_writes, [&](AluWrite& write) { return is_done(write); });
+    for (AluWrite& write : pending_.alu_writes) write.cycle -= cycle_;
+  }
+
+ private:
+  bool is_done(const AluWrite& write) const { return write.cycle + int{kMaxDelay} <= cycle_; }
+
+  void wait_to_read(const Step& step, unsigned source, Span span, Wait& wait) const {
+    if (span.count == 0) return;
+    wait.ss |= pending_.ss_results.meets(span);
+    wait.sy |= pending_.sy_results.meets(span);
+    for (const AluWrite& write : pending_.alu_writes) {
+      if (!write.span.overlaps(span)) continue;
+      const int delay = alu_delay(step.opcode(), source, span.is_control(),
+                                  write.span.is_half() != span.is_half());
+      wait.cycles = std::max(wait.cycles, write.cycle + delay - cycle_);
+    }
+  }
+
+  Wait wait_for(const Step& step) const {
+    const bool drains = step.opcode() == Opcode::kShpe || step.opcode() == Opcode::kBar;
+    Wait wait{.ss = drains || debug_.full_sync,
+              .sy = drains || debug_.full_sync,
+              .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
+    for (unsigned n = 0; n < step.reads.size(); ++n) wait_to_read(step, n, step.reads[n], wait);
+    if (step.opcode() == Opcode::kEnd) {
+      for (const Span output : assembly_.outputs) wait_to_read(step, 0, output, wait);
+    }
+    for (const Span span : step.writes) wait.sy |= pending_.sy_results.meets(span);
+    for (const Span span : step.writes) {
+      wait.ss |= pending_.ss_results.meets(span) || pending_.ss_sources.meets(span) ||
+                 (!wait.sy && pending_.any_sources.meets(span));
+    }
+    return wait;
+  }
+
+  void push(chip::Instruction instruction, const Step* step = nullptr) {
+    instruction.ss |= std::exchange(pending_.owes_ss, false);
+    instruction.sy |= std::exchange(pending_.owes_sy, false);
+    if (instruction.ss) pending_.ss_results = pending_.ss_sources = {};
+    if (instruction.sy) pending_.sy_results = {};
+    if (instruction.ss || instruction.sy) pending_.any_sources = {};
+    if (takes_a_cycle(instruction.opcode)) cycle_ += 1 + instruction.repeat;
+    out_.push_back(step != nullptr ? *step : Step{.line = line_});
+    out_.back().instruction = instruction;
+  }
+
+  void push_nops(int cycles) {
+    for (; cycles > 0; cycles -= kMaxNopCycles) {
+      push({.repeat = static_cast<uint8_t>(std::min<int>(cycles, kMaxNopCycles) - 1)});
+    }
+  }
+
+  void wait_and_issue(const Step& step, Wait wait) {
+    chip::Instruction instruction = step.instruction;
+    const bool needs_carrier =
+        (wait.ss || pending_.owes_ss) && chip::category(step.opcode()) >= Category::kTexture;
+    if (!out_.empty() && can_hold_nops(out_.back().instruction)) {
+      const int folded = std::clamp<int>(wait.cycles - (needs_carrier ? 1 : 0), 0, kMaxFoldedNops);
+      out_.back().instruction.nops = folded;
+      cycle_ += folded;
+      wait.cycles -= folded;
+    }
+    if (needs_carrier) {
+      const int cycles = std::clamp<int>(wait.cycles, 1, kMaxNopCycles);
+      push({.ss = true, .repeat = static_cast<uint8_t>(cycles - 1)});
+      wait.cycles -= cycles;
+    }
+    push_nops(wait.cycles);
+    instruction.ss = wait.ss && !needs_carrier;
+    instruction.sy = wait.sy;
+    issue(step, instruction);
+  }
+
+  void issue(const Step& step, chip::Instruction instruction) {
+    if (step.opcode() == Opcode::kSamgq && assembly_.stage == isa::Stage::kVertex) {
+      // One part for each lane of a quad.
+      for (unsigned part = 0; part < 4; ++part) {
+        instruction.opcode = static_cast<Opcode>(code(Opcode::kSamgp0) + part);
+        push(instruction, &step);
+        instruction.sy = part >= 1;
+      }
+      return;
+    }
+    push(instruction, &step);
+    if (chip::format(step.opcode()) == Format::kFineDerivative) {
+      instruction.projective = true;
+      instruction.sy = false;
+      push(instruction, &step);
+    }
+  }
+
+  void note_effects(const Step& step) {
+    const Opcode opcode = step.opcode();
+    const Sync sync = step.writes[0].is_shared() ? Sync::kSs : result_sync(opcode);
+    std::erase_if(pending_.alu_writes, [&](const AluWrite& write) { return is_done(write); });
+    for (unsigned n = 0; n < step.writes.size() && step.writes[n].count != 0; ++n) {
+      if (sync == Sync::kNone) {
+        // swz writes a register each cycle.
+        pending_.alu_writes.push_back({step.writes[n], cycle_ + static_cast<int>(n)});
+      } else {
+        (sync == Sync::kSs ? pending_.ss_results : pending_.sy_results).insert(step.writes[n]);
+      }
+    }
+    if (sync != Sync::kNone) {
+      const bool sy_proves_read = sync == Sync::kSy && step.writes[0].count != 0;
+      for (const Span span : step.reads) {
+        (sy_proves_read ? pending_.any_sources : pending_.ss_sources).insert(span);
+      }
+    }
+    add_followers(opcode);
+  }
+
+  void add_followers(Opcode opcode) {
+    if (opcode == Opcode::kResinfoB) push({.ss = true});
+    if (chip::category(opcode) == Category::kBarrier) pending_.owes_ss = pending_.owes_sy = true;
+    if (opcode == Opcode::kPredt) pending_.owes_ss = true;
+    if (opcode == Opcode::kPredt || opcode == Opcode::kPredf) {
+      if (std::exchange(predicated_, true)) push_nops(kIdleAfterSwitch);
+    } else if (opcode == Opcode::kPrede) {
+      predicated_ = false;
+      push_nops(kIdleAfterPrede);
+    }
+  }
+
+  const Assembly& assembly_;
+  const Debug& debug_;
+  Pending& pending_;
+  std::vector<Step>& out_;
+  bool& predicated_;
+  int cycle_ = 0;
+  uint32_t line_ = 0;
+};
+
+}  // namespace
+
+// More pending at a run's start can mean less at its end, since a wait clears everything. Entries
+// therefore only ever grow, which ends the search and errs on the side of waiting.
+void resolve_hazards(Assembly& assembly, const Debug& debug) {
+  std::vector<Run>& runs = assembly.runs;
+  std::vector<Pending> entries(runs.size());
+  std::vector<std::vector<Step>> legal(runs.size());
+  std::vector<uint8_t> stale(runs.size(), 1);
+  std::vector<uint8_t> predicated_at(runs.size() + 1);
+  for (const Span span : assembly.prefetched) entries[0].sy_results.insert(span);
+
+  Pending pending;
+  for (uint32_t index = 0; index < runs.size();) {
+    const Run& run = runs[index];
+    uint32_t next = index + 1;
+    if (std::exchange(stale[index], 0) != 0) {
+      pending = entries[index];
+      bool predicated = predicated_at[index] != 0;
+      RunLegalizer(assembly, debug, pending, legal[index], predicated).run(run.steps);
+      predicated_at[next] = predicated ? 1 : 0;
+      if (next < runs.size() && entries[next].absorb(pending, !run.falls_through()))
+        stale[next] = 1;
+      if (run.branches() && entries[run.target].absorb(pending, false)) {
+        stale[run.target] = 1;
+        next = std::min(next, run.target);
+      }
+    }
+    index = next;
+  }
+  for (uint32_t index = 0; index < runs.size(); ++index)
+    runs[index].steps = std::move(legal[index]);
+}
+
+}  // namespace lockstep::compiler::adreno

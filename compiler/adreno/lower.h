@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/backend.h"
+
+namespace lockstep::compiler::adreno {
+
+opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
+
+// Rewrites what the chip has no instruction for and the shared lowerings leave. A kTargetPure that
+// it makes is the Parameter in its immediate.
+void lower(ir::Shader& shader, const StageContext& context);
+
+}  // namespace lockstep::compiler::adreno

@@ -1,0 +1,239 @@
+#include <algorithm>
+
+#include "compiler/adreno/selector.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+using ir::Dim;
+using ir::Op;
+using mir::Operand;
+
+constexpr uint32_t kMaxInlineSlot = 15;
+constexpr uint32_t kMaxSlotWithA1 = 255;
+constexpr unsigned kCubeFaces = 6;
+constexpr float kLodUnit = 1.0F / 256;
+
+// Up to a cube array's coordinates, reference and gradients.
+class Parts {
+ public:
+  void add(const Operand& part) { parts_[size_++] = part; }
+  void pad_to(unsigned size, const Operand& filler) {
+    while (size_ < size) add(filler);
+  }
+  unsigned size() const { return size_; }
+  operator mir::Operands() const { return {parts_.data(), size_}; }
+
+ private:
+  std::array<Operand, 12> parts_;
+  unsigned size_ = 0;
+};
+
+Type texel_type(ir::TexelType type) {
+  return std::array{Type::kF32, Type::kS32, Type::kU32}[static_cast<unsigned>(type)];
+}
+
+// The chip has no 1D images to sample: they are 2D ones of one row.
+unsigned axes_of(Dim dim) { return std::max(2U, ir::coordinate_count(dim)); }
+
+Fields shape_fields(const ir::Image& image) {
+  return {.three_d = axes_of(image.dim) == 3, .array = image.arrayed != 0};
+}
+
+Opcode sample_opcode(Op op, const ir::ImageAccess& access, bool has_level) {
+  if (op == Op::kQueryLod) return Opcode::kGetlod;
+  if (op == Op::kGather) {
+    return static_cast<Opcode>(code(Opcode::kGather4r) + access.image.component);
+  }
+  if (op == Op::kFetch) {
+    return access[ir::kSampleIndex] ? Opcode::kIsamm : has_level ? Opcode::kIsaml : Opcode::kIsam;
+  }
+  if (access[ir::kDdxX]) return Opcode::kSamgq;
+  return has_level ? Opcode::kSaml : access[ir::kBias] ? Opcode::kSamb : Opcode::kSam;
+}
+
+}  // namespace
+
+// Small slots fit the instruction, larger ones need a1.x, and varying ones a pair of registers.
+Operand Selector::texture(Opcode opcode, const Descriptor& image, const Descriptor& given_sampler,
+                          const Operand& first, const Operand& second, Fields fields) {
+  const bool has_sampler = given_sampler.slot.kind != Operand::kNone;
+  const Descriptor sampler =
+      has_sampler ? given_sampler : Descriptor{image.base, false, Operand::constant(0)};
+  const bool is_known = image.slot.is_constant() && sampler.slot.is_constant();
+  const uint32_t largest = is_known ? std::max(image.slot.bits, sampler.slot.bits) : ~0U;
+  fields.bindless = true;
+  fields.base = image.base;
+  Operand slots;
+  uint32_t a1_bits = sampler.base;
+  bool needs_a1 = image.base != sampler.base;
+  if (largest <= kMaxSlotWithA1) {
+    needs_a1 |= largest > kMaxInlineSlot;
+    a1_bits |= image.slot.bits << 3;
+    fields.texture = needs_a1 ? 0 : image.slot.bits;
+    fields.sampler = sampler.slot.bits;
+  } else {
+    slots = collect(std::array{image.slot, sampler.slot});
+    fields.nonuniform = image.nonuniform || sampler.nonuniform;
+  }
+  Operand a1;
+  if (needs_a1) {
+    a1 = emit(Opcode::kMov, {b.temp(words(1, kA1))}, {Operand::constant(a1_bits, 2)},
+              {.type = Type::kU16, .source_type = Type::kU16})
+             .def();
+  }
+  // Outside fragment and compute shaders, a sample with gradients is four instructions.
+  const Operand result = b.temp(words(std::bit_width(fields.count)));
+  emit(opcode, {opcode == Opcode::kSamgq ? result.early_clobber() : result},
+       {first, second, slots, a1}, fields);
+  return result;
+}
+
+Operand Selector::coordinates(Op op, const ir::ImageAccess& access) {
+  const bool fetches = op == Op::kFetch;
+  const unsigned given = ir::coordinate_count(access.image.dim);
+  const unsigned axes = axes_of(access.image.dim);
+  Parts parts;
+  for (unsigned axis = 0; axis < given; ++axis) {
+    const Operand coordinate = plain(access[ir::kX + axis]);
+    const Value offset = access[ir::kOffsetX + axis];
+    parts.add(fetches && offset ? alu(Opcode::kAddU, kFull, coordinate, plain(offset))
+                                : coordinate);
+  }
+  parts.pad_to(axes, Operand::constant(fetches ? 0 : float_bits(0.5F)));
+  if (access[ir::kCompare]) parts.add(plain(access[ir::kCompare]));
+  if (const Value layer = access[ir::kLayer]) {
+    // The chip drops the fraction.
+    parts.add(fetches ? plain(layer) : alu(Opcode::kRndneF, kFull, source(layer, As::kFloat)));
+  }
+  if (access[ir::kSampleIndex]) parts.add(plain(access[ir::kSampleIndex]));
+  if (!access[ir::kDdxX]) return collect(parts);
+
+  parts.pad_to(4, Operand::undefined(4));
+  for (const unsigned gradient : {ir::kDdxX, ir::kDdyX}) {
+    const unsigned end = parts.size() + axes;
+    for (unsigned axis = 0; axis < given; ++axis) parts.add(plain(access[gradient + axis]));
+    parts.pad_to(end, Operand::constant(0));
+  }
+  return collect(parts);
+}
+
+void Selector::select_sample(Value at, const ir::ImageAccess& access) {
+  if (access[ir::kMinLod]) unsupported("sampling with a minimum LOD");
+  const Op op = shader.op(at);
+  const Value level = access[ir::kLod];
+  const bool has_level = level && !(op == Op::kFetch && shader.constant(level) == 0);
+  Fields fields = shape_fields(access.image);
+  fields.array = bool(access[ir::kLayer]);
+  fields.type = op == Op::kQueryLod ? Type::kS32 : texel_type(access.image.type);
+  fields.count = std::max(used_results(at), 1U);
+  fields.shadow = bool(access[ir::kCompare]);
+  fields.texel_offset = access[ir::kOffsetX] && op != Op::kFetch;
+
+  Parts second;
+  if (fields.texel_offset) {
+    for (unsigned axis = 0; axis < ir::coordinate_count(access.image.dim); ++axis) {
+      second.add(plain(access[ir::kOffsetX + axis]));
+    }
+    second.pad_to(axes_of(access.image.dim), Operand::constant(0));
+  }
+  if (has_level) second.add(plain(level));
+  if (access[ir::kBias]) second.add(plain(access[ir::kBias]));
+
+  const Descriptor image = descriptor(access[ir::kImage]);
+  const Descriptor sampler = access[ir::kSampler] ? descriptor(access[ir::kSampler]) : Descriptor();
+  const Operand first = coordinates(op, access);
+  bind_results(at, texture(sample_opcode(op, access, has_level), image, sampler, first,
+                           second.size() != 0 ? collect(second) : Operand(), fields));
+  if (op != Op::kQueryLod) return;
+  for_each_bit(used_results(at), [&](unsigned n) {
+    const Operand fixed_point = convert(Type::kF32, Type::kS32, bound(ir::result(at, n)));
+    bind(ir::result(at, n),
+         alu(Opcode::kMulF, kFull, fixed_point, Operand::constant(float_bits(kLodUnit))));
+  });
+}
+
+void Selector::select_storage_image(Value at, const ir::ImageAccess& access) {
+  if (access.image.multisampled != 0) unsupported("multisampled storage images");
+  Parts place;
+  for (const unsigned operand : {ir::kX, ir::kY, ir::kZ, ir::kLayer}) {
+    if (access[operand]) place.add(plain(access[operand]));
+  }
+  const Descriptor image = descriptor(access[ir::kImage]);
+  const Operand where = collect(place);
+  Fields fields{.type = texel_type(access.image.type),
+                .dimensions = static_cast<uint8_t>(place.size()),
+                .base = image.base,
+                .bindless = true,
+                .nonuniform = image.nonuniform,
+                .typed = true};
+  if (shader.op(at) == Op::kImageAtomic) {
+    if (shader.bits(access[ir::kData0]) != 32) unsupported("atomics that are not 32 bits wide");
+    return bind_results(at, descriptor_atomic(access.image.atomic, image, where, access[ir::kData0],
+                                              access[ir::kData1], fields));
+  }
+  const Operand slot = small_or_register(image.slot);
+  if (shader.op(at) == Op::kImageLoad) {
+    fields.count = std::bit_width(used_results(at) | 1);
+    const Operand result = b.temp(words(fields.count));
+    mir::Instruction& load = emit(Opcode::kLdibB, {result}, {where, Operand(), slot}, fields);
+    ((access.image.access & ir::kCoherent) != 0 ? load.writes : load.reads) = kGlobalMemory;
+    return bind_results(at, result);
+  }
+  Parts data;
+  for (unsigned n = 0; n < 4; ++n) {
+    const Value channel = access[ir::kData0 + n];
+    data.add(shader.op(channel) == Op::kUndef ? Operand::undefined(4) : plain(channel));
+  }
+  fields.count = data.size();
+  mir::Instruction& store = emit(Opcode::kStibB, {}, {where, collect(data), slot}, fields);
+  store.writes = kGlobalMemory;
+  store.reads = kCoverage;
+}
+
+Operand Selector::query(Opcode opcode, const ir::ImageAccess& access, const Operand& source,
+                        unsigned mask) {
+  Fields fields = shape_fields(access.image);
+  fields.count = mask;
+  return texture(opcode, descriptor(access[ir::kImage]), {}, source, {}, fields);
+}
+
+void Selector::select_image_size(Value at, const ir::ImageAccess& access) {
+  const ir::Image& image = access.image;
+  const unsigned count = shader[at].results;
+  const Value layers = ir::result(at, count - 1);
+  if (image.storage != 0) {
+    bind_results(at, resource_size(descriptor(access[ir::kImage]), count));
+    if (image.dim != Dim::kCube || image.arrayed == 0) return;
+    // A storage view of a cube counts faces. This divides exactly, for any multiple of six.
+    constexpr unsigned kShift = 16;
+    const Operand reciprocal = Operand::constant(divide_up(1U << kShift, kCubeFaces));
+    const Operand scaled = alu(Opcode::kMulU24, kFull, bound(layers), reciprocal);
+    return bind(layers, alu(Opcode::kShrB, kFull, scaled, Operand::constant(kShift)));
+  }
+  if (image.dim == Dim::kBuffer) return bind(at, query(Opcode::kGetbuf, access, {}, 1));
+  const Operand level =
+      access[ir::kLod] ? reg(access[ir::kLod]) : in_register(Operand::constant(0));
+  const unsigned mask = image.arrayed != 0 ? low_bits(count - 1) | 8 : low_bits(count);
+  const Operand size = query(Opcode::kGetsize, access, level, mask);
+  for (unsigned n = 0; n < count; ++n) bind(ir::result(at, n), size.slice(4 * n, 4));
+  if (image.arrayed != 0) bind(layers, size.slice(12, 4));
+}
+
+void Selector::select_image(Value at) {
+  if (std::ranges::find(prefetched_, at) != prefetched_.end()) return;
+  const ir::ImageAccess access = ir::unpack_image(shader, at);
+  switch (shader.op(at)) {
+    case Op::kImageSize: return select_image_size(at, access);
+    case Op::kImageLevels: return bind(at, query(Opcode::kGetinfo, access, {}, 4).slice(8, 4));
+    case Op::kImageSamples: return bind(at, query(Opcode::kGetinfo, access, {}, 8).slice(12, 4));
+    case Op::kImageLoad:
+    case Op::kImageStore:
+    case Op::kImageAtomic: return select_storage_image(at, access);
+    default: return select_sample(at, access);
+  }
+}
+
+}  // namespace lockstep::compiler::adreno

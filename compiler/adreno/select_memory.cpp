@@ -1,0 +1,398 @@
+#include <algorithm>
+
+#include "compiler/adreno/selector.h"
+#include "isa/adreno/descriptors.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+using ir::AtomicOp;
+using ir::Op;
+using mir::Operand;
+
+constexpr uint32_t kMaxSmallSource = 255;
+constexpr int32_t kMaxElementOffset = 127;
+constexpr int32_t kMaxByteOffset = 4095;
+constexpr unsigned kMaxOffsetDepth = 6;
+// Arrays live in registers while together they take no more than this part of the budget.
+constexpr unsigned kArrayShare = 4;
+
+Type access_type(unsigned bits) {
+  return bits == 8 ? Type::kU8 : bits == 16 ? Type::kU16 : Type::kU32;
+}
+
+// The three families of atomics have their opcodes in the same order, but for two that
+// `kAtomicB` lacks.
+Opcode atomic_opcode(AtomicOp op, Opcode family) {
+  constexpr std::array kLocal{Opcode::kAtomicAdd,    Opcode::kAtomicMin, Opcode::kAtomicMin,
+                              Opcode::kAtomicMax,    Opcode::kAtomicMax, Opcode::kAtomicAnd,
+                              Opcode::kAtomicOr,     Opcode::kAtomicXor, Opcode::kAtomicXchg,
+                              Opcode::kAtomicCmpxchg};
+  const uint8_t wanted = chip::info(kLocal[static_cast<unsigned>(op)]).code;
+  while (chip::info(family).code != wanted) family = static_cast<Opcode>(code(family) + 1);
+  return family;
+}
+
+Type atomic_type(AtomicOp op) {
+  return op == AtomicOp::kIMin || op == AtomicOp::kIMax ? Type::kS32 : Type::kU32;
+}
+
+// Coherent loads keep their order among themselves too.
+void order_load(mir::Instruction& load, ir::Memory memory, Ordering ordering) {
+  if ((memory.access & ir::kCoherent) != 0) load.writes = ordering;
+  if ((memory.access & ir::kReadOnly) == 0) load.reads = ordering;
+}
+
+void order_store(mir::Instruction& store, Ordering ordering) {
+  store.writes = ordering;
+  store.reads = kCoverage;
+}
+
+}  // namespace
+
+void Selector::place_arrays() {
+  std::vector<uint8_t> access_bits(shader.info.arrays.size());
+  for (const ir::Instruction& access : shader.instructions) {
+    if (access.op != Op::kLoadPrivate && access.op != Op::kStorePrivate) continue;
+    access_bits[access.as<ir::Memory>().array] |=
+        access.op == Op::kLoadPrivate ? access.bits : shader.bits(shader.operands(access).back());
+  }
+  uint32_t room = target_.files[kVector].budget / kArrayShare;
+  arrays_.resize(access_bits.size());
+  for (size_t n = 0; n < arrays_.size(); ++n) {
+    const uint32_t bytes = align_up(shader.info.arrays[n].bytes, 4U);
+    if (access_bits[n] == 32 && bytes <= room) {
+      arrays_[n].registers = b.undef(words(bytes / 4));
+      room -= bytes;
+    } else if (access_bits[n] != 0) {
+      if (bytes > chip::kMaxPrivateBytes - target_.array_bytes) {
+        unsupported("more than {} bytes of private memory", chip::kMaxPrivateBytes);
+      }
+      arrays_[n].offset = target_.array_bytes;
+      target_.array_bytes += bytes;
+    }
+  }
+}
+
+Selector::Descriptor Selector::descriptor(Value value) {
+  const auto binding = shader[value].as<ir::Binding>();
+  const BindingLayout& layout = context_.stage.layout.at(binding.set, binding.binding);
+  if (binding.set >= kDynamicBase) unsupported("more than {} descriptor sets", kDynamicBase);
+  const uint32_t offset =
+      layout.offset + (binding.use == ir::DescriptorUse::kSampler ? layout.sampler_offset : 0);
+  const bool is_dynamic = layout.is_dynamic();
+  const uint32_t first = is_dynamic ? layout.dynamic_index : offset / chip::kDescriptorSlotBytes;
+  const uint32_t stride = is_dynamic ? 1 : layout.stride / chip::kDescriptorSlotBytes;
+  const Value index = shader.operand(value, 0);
+
+  Descriptor result{.base = static_cast<uint8_t>(is_dynamic ? kDynamicBase : binding.set),
+                    .nonuniform = shader[index].divergent(),
+                    .slot = plain(index)};
+  if (result.slot.is_constant()) {
+    result.slot.bits = first + result.slot.bits * stride;
+  } else if (stride != 1) {
+    result.slot =
+        alu3(Opcode::kMadU24, Operand::constant(stride), result.slot, Operand::constant(first));
+  } else if (first != 0) {
+    result.slot = alu(Opcode::kAddU, kFull, result.slot, Operand::constant(first));
+  }
+  return result;
+}
+
+Operand Selector::small_or_register(const Operand& operand) {
+  return operand.is_constant() && operand.bits <= kMaxSmallSource ? operand : in_register(operand);
+}
+
+// How many low bits are zero because of how the value is made.
+unsigned Selector::known_zeros(Value value, unsigned depth) const {
+  if (const auto number = shader.constant(value)) return std::countr_zero(*number | 1U << 31);
+  const Op op = shader.op(value);
+  if (depth == kMaxOffsetDepth || !is(value, op) || shader.operands(value).size() != 2) return 0;
+  const Value x = shader.operand(value, 0);
+  const Value y = shader.operand(value, 1);
+  if (op == Op::kIAdd) return std::min(known_zeros(x, depth + 1), known_zeros(y, depth + 1));
+  if (!shader.is_constant(y)) return 0;
+  if (op == Op::kShl) return shader[y].immediate % 32;
+  return op == Op::kIMul || op == Op::kUMul24 ? known_zeros(y) : 0;
+}
+
+// An offset in bytes as one in elements. Scaling an index less is cheaper than scaling it back.
+Operand Selector::shifted_down(Value value, unsigned shift) {
+  if (shift == 0) return plain(value);
+  if (const auto number = shader.constant(value)) {
+    return Operand::constant(static_cast<int32_t>(*number) >> shift);
+  }
+  const uint64_t key = uint64_t{shift} << 48 | value.index;
+  if (const Operand* known = recall(key)) return *known;
+  if (known_zeros(value) < shift) {
+    return remember(key, alu(Opcode::kShrB, kFull, plain(value), Operand::constant(shift)));
+  }
+  const Value x = shader.operand(value, 0);
+  const Value y = shader.operand(value, 1);
+  if (shader.op(value) == Op::kShl) {
+    const unsigned left = known_zeros(value) - shift;
+    if (left == 0) return plain(x);
+    return remember(key, alu(Opcode::kShlB, kFull, plain(x), Operand::constant(left)));
+  }
+  const Operand second = shifted_down(y, shift);
+  switch (shader.op(value)) {
+    case Op::kIAdd: return remember(key, alu(Opcode::kAddU, kFull, shifted_down(x, shift), second));
+    case Op::kUMul24: return remember(key, alu(Opcode::kMulU24, kFull, plain(x), second));
+    default: return remember(key, multiply(plain(x), second));
+  }
+}
+
+// In units of 1 << shift bytes, with `more` of them added.
+Selector::Address Selector::address(Value offset, unsigned shift, int32_t max_offset,
+                                    int32_t more) {
+  ir::SplitOffset split = ir::split_offset(shader, offset);
+  if (!is(offset, shader.op(offset)) ||
+      (split.base && !is(split.base, shader.op(split.base)) &&
+       bound(split.base).kind == Operand::kNone) ||
+      split.constant % (1 << shift) != 0) {
+    split = {offset, 0};
+  }
+  const int64_t constant = split.constant / (1 << shift) + more;
+  const bool fits = constant >= 0 && constant <= max_offset;
+  const Operand rest = Operand::constant(fits ? 0 : constant);
+  const auto added = static_cast<int32_t>(fits ? constant : 0);
+  if (!split.base) return {rest, added};
+  const Operand base = shifted_down(split.base, shift);
+  return {fits ? base : alu(Opcode::kAddU, kFull, base, rest), added};
+}
+
+Operand Selector::address_register(const Operand& index) {
+  const Fields fields{.type = Type::kS16, .source_type = Type::kS16};
+  const Operand half = convert(Type::kS16, Type::kU32, index);
+  return emit(Opcode::kMov, {b.temp(words(1, kA0))}, {half}, fields).def();
+}
+
+void Selector::load_push(Value at) {
+  if (shader.bits(at) != 32) unsupported("push constants narrower than 32 bits");
+  const Value offset = shader.operand(at, 0);
+  const std::optional<uint64_t> known = shader.constant(offset);
+  const Address where = known ? Address() : address(offset, 2, 0);
+  const Operand a0 = known ? Operand() : address_register(where.base);
+  for_each_bit(used_results(at), [&](unsigned n) {
+    if (known) {
+      return bind(ir::result(at, n),
+                  Operand::special(context_.constants.push_constant(*known / 4 + n)));
+    }
+    // The base of a relative constant has nine bits.
+    const Operand word = Operand::special(context_.constants.all_push_constants() + n);
+    bind(ir::result(at, n),
+         emit(Opcode::kMov, {b.temp(kFull)}, {word.modified(kRelative), a0}).def());
+  });
+}
+
+Operand Selector::load_uniform_words(const Descriptor& buffer, const Operand& vec4, unsigned first,
+                                     unsigned count) {
+  const Fields fields{.offset = static_cast<int16_t>(first),
+                      .count = static_cast<uint8_t>(count),
+                      .base = buffer.base,
+                      .bindless = true,
+                      .nonuniform = buffer.nonuniform};
+  const Operand index = small_or_register(vec4);
+  const Operand slot = small_or_register(buffer.slot);
+  return emit(Opcode::kLdc, {b.temp(words(count))}, {index, Operand(), slot}, fields).def();
+}
+
+void Selector::load_uniform(Value at) {
+  if (shader.bits(at) != 32) unsupported("uniform buffer members narrower than 32 bits");
+  const Descriptor buffer = descriptor(shader.operand(at, 0));
+  const Value offset = shader.operand(at, 1);
+  unsigned wanted = used_results(at);
+  if (shader.is_constant(offset) && buffer.slot.is_constant()) {
+    for_each_bit(wanted, [&](unsigned n) {
+      const uint32_t word = shader[offset].immediate / 4 + n;
+      if (const auto place = context_.constants.uniform(buffer.base, buffer.slot.bits, word)) {
+        bind(ir::result(at, n), Operand::special(*place));
+        wanted &= ~(1U << n);
+      }
+    });
+  }
+
+  // ldc reads within one vec4, from a component that the instruction names.
+  ir::SplitOffset split = ir::split_offset(shader, offset);
+  const bool by_base =
+      is(offset, shader.op(offset)) && (!split.base || known_zeros(split.base) >= 4);
+  const bool is_placed = by_base || shader[at].as<ir::Memory>().alignment >= kVec4Bytes;
+  if (!by_base) split = {offset, 0};
+  while (wanted != 0) {
+    const unsigned first = std::countr_zero(wanted);
+    unsigned count = 1;
+    if (is_placed) {
+      const int64_t word = split.constant / 4 + first;
+      count = std::min<unsigned>(4 - (word & 3), std::bit_width(wanted) - first);
+      Operand vec4 = Operand::constant(word >> 2);
+      if (split.base) {
+        const Operand base = shifted_down(split.base, 4);
+        vec4 = vec4.bits == 0 ? base : alu(Opcode::kAddU, kFull, base, vec4);
+      }
+      std::array<Operand, 4> parts;
+      b.split(load_uniform_words(buffer, vec4, word & 3, count), kFull, {parts.data(), count});
+      for (unsigned n = 0; n < count; ++n) bind(ir::result(at, first + n), parts[n]);
+    } else {
+      const Operand word = address(offset, 2, 0, first).base;
+      const Operand vec4 = alu(Opcode::kShrB, kFull, word, Operand::constant(2));
+      const Operand all = load_uniform_words(buffer, vec4, 0, 4);
+      const Operand a0 = address_register(alu(Opcode::kAndB, kFull, word, Operand::constant(3)));
+      bind(ir::result(at, first),
+           emit(Opcode::kMov, {b.temp(kFull)}, {all.modified(kRelative), a0}).def());
+    }
+    wanted &= ~(low_bits(count) << first);
+  }
+}
+
+Operand Selector::stored_data(Value at) {
+  const ir::Values data = shader.operands(at).subspan(ir::address_operands(shader.op(at)));
+  std::array<Operand, 4> parts;
+  for (size_t n = 0; n < data.size(); ++n) parts[n] = plain(data[n]);
+  return collect({parts.data(), data.size()});
+}
+
+void Selector::access_buffer(Value at) {
+  const bool loads = shader.op(at) == Op::kLoadBuffer;
+  const auto memory = shader[at].as<ir::Memory>();
+  const unsigned bits = shader.bits(loads ? at : shader.operands(at).back());
+  if (bits == 8) unsupported("8-bit members of storage buffers");
+  const Descriptor buffer = descriptor(shader.operand(at, 0));
+  const Address where = address(shader.operand(at, 1), bits == 32 ? 2 : 1, kMaxElementOffset);
+  const Operand index = in_register(where.base);
+  Fields fields{.offset = static_cast<int16_t>(where.offset), .type = access_type(bits)};
+
+  // What never changes can come through the texture cache.
+  if (loads && memory.access == ir::kReadOnly && bits == 32) {
+    fields.vector = true;
+    fields.count = low_bits(std::bit_width(used_results(at) | 1));
+    return bind_results(at, texture(Opcode::kIsam, buffer, {}, index, {}, fields));
+  }
+  fields.base = buffer.base;
+  fields.bindless = true;
+  fields.nonuniform = buffer.nonuniform;
+  const Operand slot = small_or_register(buffer.slot);
+  if (loads) {
+    fields.count = std::bit_width(used_results(at) | 1);
+    const Operand result = b.temp(bits == 32 ? words(fields.count) : kHalf);
+    order_load(emit(Opcode::kLdibB, {result}, {index, Operand(), slot}, fields), memory,
+               kGlobalMemory);
+    return bind_results(at, result);
+  }
+  const Operand data = stored_data(at);
+  fields.count = divide_up(data.bytes, 4);
+  order_store(emit(Opcode::kStibB, {}, {index, data, slot}, fields), kGlobalMemory);
+}
+
+void Selector::access_array(Value at, const Operand& array) {
+  const bool loads = shader.op(at) == Op::kLoadPrivate;
+  const int32_t size = array.bytes / 4;
+  const Address where = address(shader.operand(at, 0), 2, size - 1);
+  const bool is_direct = where.base.is_constant();
+  const Operand a0 = is_direct ? Operand() : address_register(where.base);
+  const unsigned count = loads ? shader[at].results : shader.operands(at).size() - 1;
+  for (unsigned n = 0; n < count; ++n) {
+    const int32_t word = std::min<int32_t>(where.offset + n, size - 1);
+    const Operand element = is_direct ? array.slice(4 * word, 4) : array.modified(kRelative);
+    const Fields fields{.offset = static_cast<int16_t>(word)};
+    if (loads) {
+      bind(ir::result(at, n), emit(Opcode::kMov, {b.temp(kFull)}, {element, a0}, fields).def());
+    } else {
+      const Value data = shader.operand(at, 1 + n);
+      emit(Opcode::kMov, {element.update()}, {is_direct ? plain(data) : reg(data), a0}, fields);
+    }
+  }
+}
+
+void Selector::access_by_address(Value at) {
+  const Op op = shader.op(at);
+  const auto memory = shader[at].as<ir::Memory>();
+  const bool loads = op <= Op::kLoadPrivate;
+  const bool is_global = op == Op::kLoadGlobal || op == Op::kStoreGlobal;
+  const bool is_private = op == Op::kLoadPrivate || op == Op::kStorePrivate;
+  if (is_private && arrays_[memory.array].registers.is_value()) {
+    return access_array(at, arrays_[memory.array].registers);
+  }
+  const Ordering ordering = is_global ? kGlobalMemory : is_private ? kPrivateMemory : kLocalMemory;
+  const Value offset = shader.operand(at, 0);
+  const Address where =
+      is_global ? Address{plain(offset)}
+                : address(offset, 0, kMaxByteOffset, is_private ? arrays_[memory.array].offset : 0);
+  const Operand base = in_register(where.base);
+  const unsigned bits = shader.bits(loads ? at : shader.operands(at).back());
+  Fields fields{.offset = static_cast<int16_t>(where.offset), .type = access_type(bits)};
+  if (loads) {
+    const Opcode opcode = is_global ? Opcode::kLdg : is_private ? Opcode::kLdp : Opcode::kLdl;
+    fields.count = std::bit_width(used_results(at) | 1);
+    const Operand result = b.temp(bits == 32 ? words(fields.count) : kHalf);
+    order_load(emit(opcode, {result}, {base}, fields), memory, ordering);
+    return bind_results(at, result);
+  }
+  const Opcode opcode = is_global ? Opcode::kStg : is_private ? Opcode::kStp : Opcode::kStl;
+  const Operand data = stored_data(at);
+  fields.count = divide_up(data.bytes, 4);
+  order_store(emit(opcode, {}, {base, data}, fields), ordering);
+}
+
+// The result comes back in the first register of the data.
+Operand Selector::descriptor_atomic(AtomicOp op, const Descriptor& resource, const Operand& where,
+                                    Value data, Value compared, Fields fields) {
+  fields.type = atomic_type(op);
+  fields.base = resource.base;
+  fields.bindless = true;
+  fields.nonuniform = resource.nonuniform;
+  const std::array parts{Operand::undefined(4), plain(compared ? compared : data), plain(data)};
+  const Operand vector = collect({parts.data(), compared ? 3U : 2U});
+  const Operand result = b.temp(words(vector.bytes / 4));
+  const Operand slot = small_or_register(resource.slot);
+  order_store(
+      emit(atomic_opcode(op, Opcode::kAtomicBAdd), {result.tied(1)}, {where, vector, slot}, fields),
+      kGlobalMemory);
+  return result;
+}
+
+void Selector::select_atomic(Value at) {
+  const Op op = shader.op(at);
+  const AtomicOp atomic = shader[at].as<ir::Memory>().atomic;
+  const ir::Values operands = shader.operands(at).subspan(ir::address_operands(op) - 1);
+  const Value compared = operands.size() > 2 ? operands[2] : Value();
+  if (shader.bits(operands[1]) != 32) unsupported("atomics that are not 32 bits wide");
+  if (op == Op::kAtomicBuffer) {
+    const Descriptor buffer = descriptor(shader.operand(at, 0));
+    const Operand index = in_register(shifted_down(operands[0], 2));
+    return bind_results(at, descriptor_atomic(atomic, buffer, index, operands[1], compared, {}));
+  }
+  const Operand where = reg(operands[0]);
+  const Operand data =
+      compared ? collect(std::array{plain(compared), plain(operands[1])}) : reg(operands[1]);
+  const bool is_global = op == Op::kAtomicGlobal;
+  const Opcode opcode = atomic_opcode(atomic, is_global ? Opcode::kAtomicGAdd : Opcode::kAtomicAdd);
+  bind(at, b.temp(kFull));
+  order_store(emit(opcode, {bound(at)}, {where, data}, {.type = atomic_type(atomic)}),
+              is_global ? kGlobalMemory : kLocalMemory);
+}
+
+// It writes three registers, whatever is asked.
+Operand Selector::resource_size(const Descriptor& resource, unsigned dimensions) {
+  const Fields fields{.dimensions = static_cast<uint8_t>(dimensions),
+                      .base = resource.base,
+                      .bindless = true,
+                      .nonuniform = resource.nonuniform};
+  const Operand slot = small_or_register(resource.slot);
+  return emit(Opcode::kResinfoB, {b.temp(words(3))}, {Operand(), Operand(), slot}, fields).def();
+}
+
+void Selector::select_barrier(Value at) {
+  constexpr uint8_t kAllMemory = kGlobalMemory | kLocalMemory;
+  const auto barrier = shader[at].as<ir::Barrier>();
+  if (barrier.shared || barrier.global) {
+    emit(Opcode::kFence, {}, {}, {.global = barrier.global, .local = barrier.global}).writes =
+        kAllMemory;
+  }
+  if (barrier.execution >= ir::Scope::kWorkgroup && shader.info.stage == isa::Stage::kCompute) {
+    emit(Opcode::kBar, {}, {}, {.global = true}).writes = kAllMemory;
+  }
+}
+
+}  // namespace lockstep::compiler::adreno

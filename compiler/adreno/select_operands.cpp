@@ -1,0 +1,179 @@
+// Sources, and what each category of instruction accepts as one.
+#include <algorithm>
+
+#include "compiler/adreno/selector.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+using chip::Category;
+using ir::Op;
+using mir::Operand;
+
+constexpr int32_t kMaxImmediate = 511;
+// Something made longer ago is made again, which is better than keeping a register for it.
+constexpr size_t kMemoReach = 24;
+
+bool is_float_opcode(Opcode opcode) {
+  return (opcode >= Opcode::kAddF && opcode <= Opcode::kTruncF) || opcode == Opcode::kMadF16 ||
+         opcode == Opcode::kMadF32;
+}
+
+bool is_wave_wide(const Operand& operand) {
+  return operand.kind == Operand::kSpecial || (operand.is_value() && operand.file == kShared);
+}
+
+bool is_vector(const Operand& operand) { return operand.is_value() && operand.file == kVector; }
+
+float as_float(const Operand& constant) {
+  return constant.bytes == 2 ? half_to_float(constant.bits) : bits_float(constant.bits);
+}
+
+}  // namespace
+
+mir::ValueClass Selector::class_of(Value value) const {
+  const unsigned bits = shader.bits(value);
+  return bits == 64 ? words(2) : bits == 8 || bits == 16 ? kHalf : kFull;
+}
+
+bool Selector::is(Value value, Op op) const {
+  return shader.op(value) == op && (in_preamble_ || !context_.preamble.is_hoisted(value));
+}
+
+const Operand* Selector::recall(uint64_t key) const {
+  const auto last = memos_.rbegin() + std::min(memos_.size(), kMemoReach);
+  const auto found = std::ranges::find(memos_.rbegin(), last, key, &Memo::key);
+  return found == last ? nullptr : &found->operand;
+}
+
+Operand Selector::remember(uint64_t key, const Operand& operand) {
+  memos_.push_back({key, operand});
+  return operand;
+}
+
+Operand Selector::plain(Value value) {
+  const unsigned bytes = class_of(value).bytes;
+  const uint64_t bits = shader[value].immediate;
+  if (shader.op(value) == Op::kUndef) return Operand::constant(0, bytes);
+  if (!shader.is_constant(value)) return bound(value);
+  if (bytes < 8) return Operand::constant(bits, bytes);
+  return collect(std::array{Operand::constant(bits), Operand::constant(bits >> 32)});
+}
+
+Operand Selector::source(Value value, As as) {
+  uint32_t modifiers = 0;
+  for (; as == As::kFloat; value = shader.operand(value, 0)) {
+    if (is(value, Op::kFAbs)) {
+      modifiers |= kAbsolute;
+    } else if (!is(value, Op::kFNeg)) {
+      break;
+    } else if ((modifiers & kAbsolute) == 0) {
+      modifiers ^= kNegate;
+    }
+  }
+  // The workgroup's id can be read where it arrives, until lanes may have parted.
+  if (is(value, Op::kSystem) && current_block().index == 0) {
+    const unsigned axis = static_cast<unsigned>(shader[value].as<ir::System>()) -
+                          static_cast<unsigned>(ir::System::kWorkgroupIdX);
+    if (axis < 3) return input(Port::kWorkgroupId, 0, axis).modified(modifiers);
+  }
+  return plain(value).modified(modifiers);
+}
+
+Operand Selector::in_register(const Operand& operand) {
+  if (is_vector(operand)) return operand;
+  const uint64_t key = uint64_t{operand.kind} << 40 | uint64_t{operand.bytes} << 32 | operand.bits;
+  if (const Operand* known = recall(key)) return known->modified(operand.modifiers);
+  const Operand copy =
+      b.copy(operand.bytes == 2 ? kHalf : words(operand.bytes / 4), operand.modified(0));
+  if (!operand.is_value()) b.out->back().flags |= mir::Instruction::kRemat;
+  return remember(key, copy).modified(operand.modifiers);
+}
+
+// Half-precision arithmetic narrows what it reads there.
+Operand Selector::in_constant_file(const Operand& operand, As as) {
+  if (!operand.is_constant()) return operand;
+  const std::optional<uint32_t> place =
+      context_.constants.immediate(as == As::kFloat ? float_bits(as_float(operand)) : operand.bits);
+  return place ? Operand::special(*place, operand.bytes).modified(operand.modifiers)
+               : in_register(operand);
+}
+
+Operand Selector::as_immediate(const Operand& operand, As as) {
+  if (!operand.is_constant()) return operand;
+  if (as == As::kInteger) {
+    const int64_t number = sign_extend(operand.bits, 8 * operand.bytes);
+    if (std::abs(number) > kMaxImmediate) return in_constant_file(operand, as);
+    return Operand::constant(number, operand.bytes);
+  }
+  const uint32_t sign = 1U << (8 * operand.bytes - 1);
+  const float magnitude = as_float(Operand::constant(operand.bits & ~sign, operand.bytes));
+  const auto* found = std::ranges::find(chip::kFloatTable, magnitude);
+  if (found == chip::kFloatTable.end()) return in_constant_file(operand, as);
+  const bool negative = (operand.bits & sign) != 0 && (operand.modifiers & kAbsolute) == 0;
+  return Operand::constant(found - chip::kFloatTable.begin(), operand.bytes)
+      .modified(kFloatTable | ((operand.modifiers & kNegate) ^ (negative ? kNegate : 0U)));
+}
+
+Operand Selector::collect(mir::Operands parts) {
+  if (parts.size() == 1 && parts[0].kind != Operand::kNone) return in_register(parts[0]);
+  return b.collect(words(parts.size()), parts);
+}
+
+unsigned Selector::used_results(Value at) const {
+  unsigned mask = 0;
+  for (unsigned n = 0; n < shader[at].results; ++n) {
+    if (use_counts_[at.index + n] != 0) mask |= 1U << n;
+  }
+  return mask;
+}
+
+void Selector::bind_results(Value at, const Operand& vector) {
+  if (vector.bytes <= 4) return bind(at, vector);
+  std::array<Operand, 4> parts;
+  const unsigned count = std::min<unsigned>(shader[at].results, vector.bytes / 4);
+  b.split(vector, kFull, {parts.data(), count});
+  for (unsigned n = 0; n < count; ++n) bind(ir::result(at, n), parts[n]);
+}
+
+mir::Instruction& Selector::emit(Opcode opcode, std::initializer_list<Operand> defs,
+                                 std::initializer_list<Operand> uses, const Fields& fields) {
+  return b.emit(code(opcode), defs, uses).set_fields(fields);
+}
+
+// Category 2 takes one immediate, and one constant or shared register.
+Operand Selector::alu(Opcode opcode, mir::ValueClass type, Operand x, Operand y,
+                      const Fields& fields) {
+  const As as = is_float_opcode(opcode) ? As::kFloat : As::kInteger;
+  if (x.is_constant() && y.is_constant()) x = in_register(x);
+  const Operand first = as_immediate(x, as);
+  y = as_immediate(y, as);
+  x = is_wave_wide(first) && is_wave_wide(y) ? in_register(x) : first;
+  if (y.kind == Operand::kNone) return emit(opcode, {b.temp(type)}, {x}, fields).def();
+  return emit(opcode, {b.temp(type)}, {x, y}, fields).def();
+}
+
+// Category 3 takes no immediates and no (abs), and only a register in the middle.
+Operand Selector::alu3(Opcode opcode, Operand x, Operand y, Operand z, const Fields& fields) {
+  const As as = is_float_opcode(opcode) ? As::kFloat : As::kInteger;
+  const mir::ValueClass type = x.bytes == 2 ? kHalf : kFull;
+  for (Operand* operand : {&x, &y, &z}) {
+    if ((operand->modifiers & kAbsolute) != 0) *operand = alu(Opcode::kAbsnegF, type, *operand);
+  }
+  const bool commutes = as == As::kFloat || opcode == Opcode::kMadU24;
+  if (commutes && !is_vector(y) && is_vector(x)) std::swap(x, y);
+  y = in_register(y);
+  x = in_constant_file(x, as);
+  z = in_constant_file(z, as);
+  return emit(opcode, {b.temp(type)}, {x, y, z}, fields).def();
+}
+
+Operand Selector::convert(Type to, Type from, const Operand& source, chip::Round round) {
+  const Fields fields{.type = to, .source_type = from, .round = round};
+  const Operand from_register = source.is_constant() ? in_register(source) : source;
+  return emit(Opcode::kMov, {b.temp(chip::is_half(to) ? kHalf : kFull)}, {from_register}, fields)
+      .def();
+}
+
+}  // namespace lockstep::compiler::adreno

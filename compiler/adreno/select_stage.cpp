@@ -1,0 +1,341 @@
+// Inputs, outputs, and what only fragment shaders do.
+#include <algorithm>
+
+#include "compiler/adreno/selector.h"
+#include "isa/adreno/descriptors.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lockstep::compiler::adreno {
+namespace {
+
+using ir::Op;
+using ir::System;
+using mir::Instruction;
+using mir::Operand;
+
+constexpr size_t kMaxPrefetches = 4;
+constexpr float kSubpixel = 1.0F / 16;
+constexpr unsigned kLinearBarycentrics = 3;
+
+struct SystemPort {
+  System first;
+  unsigned count;
+  Port::Kind kind;
+};
+
+constexpr SystemPort kSystemPorts[] = {
+    {System::kLocalIdX, 3, Port::kLocalId},        {System::kWorkgroupIdX, 3, Port::kWorkgroupId},
+    {System::kVertexIndex, 1, Port::kVertexId},    {System::kInstanceIndex, 1, Port::kInstanceId},
+    {System::kFragCoordX, 2, Port::kFragXy},       {System::kFragCoordZ, 2, Port::kFragZw},
+    {System::kFrontFacing, 1, Port::kFace},        {System::kSampleId, 1, Port::kSampleId},
+    {System::kSampleMaskIn, 1, Port::kSampleMask},
+};
+
+unsigned distance(System from, System to) {
+  return static_cast<unsigned>(to) - static_cast<unsigned>(from);
+}
+
+const SystemPort* port_of(System value) {
+  const auto* found = std::ranges::find_if(kSystemPorts, [&](const SystemPort& port) {
+    return distance(port.first, value) < port.count;
+  });
+  return found == std::end(kSystemPorts) ? nullptr : found;
+}
+
+size_t find_port(std::vector<Port>& ports, Port::Kind kind, unsigned index) {
+  const auto found = std::ranges::find_if(
+      ports, [&](const Port& port) { return port.kind == kind && port.index == index; });
+  if (found != ports.end()) return found - ports.begin();
+  ports.push_back({kind, static_cast<uint8_t>(index)});
+  return ports.size() - 1;
+}
+
+// The chip writes all of a port's registers, except those of an attribute or a prefetch.
+mir::ValueClass class_of_input(const Port& port) {
+  switch (port.kind) {
+    case Port::kWorkgroupId: return words(3, kShared);
+    case Port::kLocalId: return words(3);
+    case Port::kBarycentric:
+    case Port::kFragXy:
+    case Port::kFragZw: return words(2);
+    case Port::kFace:
+    case Port::kSampleId: return kHalf;
+    default: return words(std::bit_width(port.components));
+  }
+}
+
+// With one sample, every place in a pixel is its centre; per sample, every place is the sample.
+unsigned barycentric_index(ir::Barycentric mode, const PipelineState& state, bool per_sample) {
+  const ir::SampleAt at = per_sample ? ir::SampleAt::kSample : ir::SampleAt::kCenter;
+  const bool is_moot = state.samples == 1 || (per_sample && mode.at == ir::SampleAt::kCentroid);
+  return static_cast<unsigned>(is_moot ? at : mode.at) +
+         (mode.perspective ? 0 : kLinearBarycentrics);
+}
+
+}  // namespace
+
+void Selector::need(Port::Kind kind, unsigned index, unsigned component) {
+  interface.inputs[find_port(interface.inputs, kind, index)].components |= 1U << component;
+}
+
+Operand Selector::input(Port::Kind kind, unsigned index, unsigned component) {
+  return input_parts_[find_port(interface.inputs, kind, index)][component];
+}
+
+// The chip can start a plain 2D sample at two neighbouring varyings before the shader does.
+void Selector::try_prefetch(Value at) {
+  const ir::ImageAccess access = ir::unpack_image(shader, at);
+  if (prefetched_.size() == kMaxPrefetches || access.image.dim != ir::Dim::k2D ||
+      access.image.type != ir::TexelType::kFloat || shader.operands(at).size() != 4) {
+    return;
+  }
+  std::array<unsigned, 2> place{};
+  for (unsigned axis = 0; axis < 2; ++axis) {
+    const Value coordinate = access[ir::kX + axis];
+    if (!is(coordinate, Op::kInterpolate)) return;
+    const Value weights = shader.operand(coordinate, 0);
+    if (!is(weights, Op::kBarycentric) || barycentric_port(weights) != 0) return;
+    place[axis] = varyings_.word(shader[coordinate].as<ir::Slot>());
+  }
+  const auto is_known = [&](Value value) { return shader.is_constant(shader.operand(value, 0)); };
+  if (place[1] != place[0] + 1 || !is_known(access[ir::kImage]) ||
+      !is_known(access[ir::kSampler])) {
+    return;
+  }
+  const Descriptor image = descriptor(access[ir::kImage]);
+  const Descriptor sampler = descriptor(access[ir::kSampler]);
+  if (std::max(image.slot.bits, sampler.slot.bits) > UINT16_MAX) return;
+  std::get<chip::FragmentState>(context_.program.state)
+      .prefetches.push_back({.varying = static_cast<uint8_t>(place[0]),
+                             .write_mask = static_cast<uint8_t>(used_results(at)),
+                             .bindless = true,
+                             .texture_base = image.base,
+                             .sampler_base = sampler.base,
+                             .texture = static_cast<uint16_t>(image.slot.bits),
+                             .sampler = static_cast<uint16_t>(sampler.slot.bits)});
+  for_each_bit(used_results(at), [&](unsigned n) { need(Port::kPrefetch, prefetched_.size(), n); });
+  prefetched_.push_back(at);
+}
+
+unsigned Selector::barycentric_port(Value at) const {
+  return barycentric_index(shader[at].as<ir::Barycentric>(), context_.stage.state,
+                           std::get<chip::FragmentState>(context_.program.state).per_sample);
+}
+
+void Selector::find_inputs() {
+  const bool is_vertex = shader.info.stage == isa::Stage::kVertex;
+  unsigned depth = 0;
+  for (Value at(0); at.index < shader.size(); ++at.index) {
+    const ir::Instruction& instruction = shader[at];
+    switch (instruction.op) {
+      case Op::kIf:
+      case Op::kLoop: ++depth; break;
+      case Op::kEndIf:
+      case Op::kEndLoop: --depth; break;
+      case Op::kBarycentric: need(Port::kBarycentric, barycentric_port(at), 0); break;
+      case Op::kIsHelper:
+        need(Port::kSampleMask, 0, 0);
+        is_helper_ = Operand::undefined(4);
+        break;
+      case Op::kLoadInput:
+        if (!is_vertex) break;
+        need(Port::kAttribute, instruction.as<ir::Slot>().location,
+             instruction.as<ir::Slot>().component);
+        break;
+      case Op::kSample:
+        if (depth == 0 && shader.info.stage == isa::Stage::kFragment) try_prefetch(at);
+        break;
+      case Op::kSystem:
+        if (const SystemPort* port = port_of(instruction.as<System>())) need(port->kind, 0, 0);
+        if (distance(System::kPointCoordX, instruction.as<System>()) < 2)
+          need(Port::kBarycentric, 0, 0);
+        break;
+      default: break;
+    }
+  }
+}
+
+void Selector::begin_program() {
+  find_inputs();
+  std::vector<Operand> arrivals;
+  for (const Port& port : interface.inputs) {
+    arrivals.push_back(b.temp(class_of_input(port)));
+    // Prefetches read their barycentrics from the first registers.
+    if (port.kind == Port::kBarycentric && port.index == 0 && !prefetched_.empty()) {
+      arrivals.back() = arrivals.back().fixed(0);
+    }
+  }
+  b.emit(kArrive, arrivals, {}).flags = Instruction::kBarrier;
+
+  input_parts_.resize(arrivals.size());
+  for (size_t n = 0; n < arrivals.size(); ++n) {
+    const Operand whole = program.whole(arrivals[n].value());
+    input_parts_[n][0] = whole;
+    if (whole.bytes <= 4 || interface.inputs[n].kind == Port::kBarycentric) continue;
+    b.split(whole, words(1, whole.file), {input_parts_[n].data(), whole.bytes / 4U});
+  }
+  for (size_t n = 0; n < prefetched_.size(); ++n) {
+    for_each_bit(used_results(prefetched_[n]), [&](unsigned component) {
+      bind(ir::result(prefetched_[n], component), input(Port::kPrefetch, n, component));
+    });
+  }
+  for (unsigned axis = 0; axis < 3 && has_input(Port::kWorkgroupId); ++axis) {
+    workgroup_id_[axis] = b.copy(kFull, input(Port::kWorkgroupId, 0, axis));
+  }
+  if (is_helper_.bytes != 0) {
+    is_helper_ = alu(Opcode::kCmpsS, kFull, input(Port::kSampleMask), Operand::constant(0),
+                     {.condition = chip::Condition::kEq});
+  }
+  const std::vector<Value>& hoisted = context_.preamble.results;
+  for (uint32_t n = 0; n < hoisted.size(); ++n) bind(hoisted[n], Operand::special(n));
+  place_arrays();
+}
+
+bool Selector::has_input(Port::Kind kind) const {
+  return std::ranges::find(interface.inputs, kind, &Port::kind) != interface.inputs.end();
+}
+
+void Selector::end_program() {
+  std::vector<Operand> outputs;
+  for (size_t n = 0; n < interface.outputs.size(); ++n) {
+    const Port& port = interface.outputs[n];
+    const size_t count = port.kind == Port::kColor ? 4 : std::bit_width(port.components);
+    outputs.push_back(collect({output_parts_[n].data(), count}));
+  }
+  b.emit(code(Opcode::kEnd), {}, outputs).set_fields(Fields()).flags = Instruction::kBarrier;
+}
+
+Operand Selector::parameter(uint32_t index) {
+  return Operand::special(context_.constants.parameter(index));
+}
+
+Operand Selector::interpolate(unsigned word, const Operand& barycentric) {
+  return emit(Opcode::kBaryF, {b.temp(kFull)}, {Operand::constant(word), barycentric}).def();
+}
+
+Operand Selector::flat(unsigned word) {
+  const Operand index = Operand::constant(word);
+  return emit(Opcode::kFlatB, {b.temp(kFull)}, {index, index}).def();
+}
+
+Operand Selector::system_value(System value) {
+  const SystemPort* port = port_of(value);
+  const Operand given =
+      port != nullptr ? input(port->kind, 0, distance(port->first, value)) : Operand();
+  auto* fragment = std::get_if<chip::FragmentState>(&context_.program.state);
+  switch (value) {
+    case System::kWorkgroupIdX:
+    case System::kWorkgroupIdY:
+    case System::kWorkgroupIdZ: return workgroup_id_[distance(System::kWorkgroupIdX, value)];
+    case System::kWorkgroupCountX:
+    case System::kWorkgroupCountY:
+    case System::kWorkgroupCountZ:
+      return parameter(kGroupCountX + distance(System::kWorkgroupCountX, value));
+    case System::kLane: return emit(Opcode::kGetfiberid, {b.temp(kFull)}, {}).def();
+    case System::kInstanceIndex: return alu(Opcode::kAddU, kFull, given, parameter(kBaseInstance));
+    case System::kBaseVertex: return parameter(kBaseVertex);
+    case System::kBaseInstance: return parameter(kBaseInstance);
+    case System::kDrawIndex: return parameter(kDrawIndex);
+    case System::kViewIndex: return parameter(kViewIndex);
+    case System::kFragCoordX:
+    case System::kFragCoordY:
+      return alu(Opcode::kMulF, kFull, convert(Type::kF32, Type::kU32, given),
+                 Operand::constant(float_bits(kSubpixel)));
+    case System::kFrontFacing:
+      return alu(Opcode::kCmpsS, kFull, given, Operand::constant(0, 2),
+                 {.condition = chip::Condition::kEq});
+    case System::kSampleId: return convert(Type::kU32, Type::kU16, given);
+    case System::kPointCoordX:
+    case System::kPointCoordY:
+      fragment->point_s = varyings_.point_coordinate(0);
+      fragment->point_t = varyings_.point_coordinate(1);
+      return interpolate(varyings_.point_coordinate(distance(System::kPointCoordX, value)),
+                         input(Port::kBarycentric));
+    case System::kPrimitiveId: return flat(fragment->primitive_id = varyings_.primitive_id());
+    case System::kLayer: return flat(varyings_.word({ir::kLayerOutput, 0}));
+    default: LOCKSTEP_ASSERT(port != nullptr); return given;
+  }
+}
+
+void Selector::store_output(Value at) {
+  const auto slot = shader[at].as<ir::Slot>();
+  Port::Kind kind = Port::kColor;
+  unsigned word = slot.index();
+  if (auto* vertex = std::get_if<chip::VertexState>(&context_.program.state)) {
+    kind = Port::kVarying;
+    word = varyings_.word(slot);
+    const uint8_t first = word - slot.component;
+    if (slot.location == ir::kPosition) vertex->position = first;
+    if (slot.location == ir::kPointSize) vertex->point_size = first;
+    if (slot.location == ir::kLayerOutput) vertex->layer = first;
+    if (slot.location == ir::kViewportIndex) vertex->viewport = first;
+    if (slot.location == ir::kClipDistance0) vertex->distances[0] = first;
+    if (slot.location == ir::kClipDistance1) vertex->distances[1] = first;
+  } else if (slot.location == ir::kSecondColor) {
+    word = 4 + slot.component;
+  } else if (slot.location >= ir::kUserLocations) {
+    kind = slot.location == ir::kFragDepth ? Port::kDepthOut : Port::kSampleMaskOut;
+    word = 0;
+  }
+  const size_t port = find_port(interface.outputs, kind, word / 4);
+  if (port == output_parts_.size()) output_parts_.emplace_back().fill(Operand::undefined(4));
+  interface.outputs[port].components |= 1U << word % 4;
+  const Value value = shader.operand(at, 0);
+  if (shader.op(value) != Op::kUndef) output_parts_[port][word % 4] = plain(value);
+}
+
+// A killed lane runs on as a helper. If it is to be terminated, it must not be seen again by the
+// subgroup, nor go round a loop that its own end would have ended.
+void Selector::select_kill(Value at) {
+  const Value condition = shader.operand(at, 0);
+  if (is_helper_.is_value()) {
+    emit(Opcode::kOrB, {is_helper_.update()}, {is_helper_, reg(condition)});
+  }
+  const bool leaves = shader.op(at) == Op::kTerminate && at.index < last_trap_;
+  const Operand killed = predicate(condition);
+  Instruction& kill = b.emit(leaves ? uint16_t{kTerminate} : code(Opcode::kKill), {}, {killed});
+  kill.set_fields(Fields()).writes = kCoverage;
+  if (leaves) kill.flags = Instruction::kBarrier;
+}
+
+void Selector::select_stage(Value at) {
+  const ir::Instruction& instruction = shader[at];
+  const auto slot = instruction.as<ir::Slot>();
+  const auto derivative = [&](Opcode opcode) {
+    const Operand data = reg(shader.operand(at, 0));
+    bind(at, b.temp(kFull));
+    // A fine derivative is two instructions, and the second reads the source again.
+    const bool is_fine = chip::format(opcode) == chip::Format::kFineDerivative;
+    emit(opcode, {is_fine ? bound(at).early_clobber() : bound(at)}, {data}, {.type = Type::kF32});
+  };
+  switch (instruction.op) {
+    case Op::kSystem: return bind(at, system_value(instruction.as<System>()));
+    case Op::kTargetPure: return bind(at, parameter(instruction.immediate));
+    case Op::kLoadInput:
+      if (shader.info.stage == isa::Stage::kFragment) return bind(at, flat(varyings_.word(slot)));
+      return bind(at, input(Port::kAttribute, slot.location, slot.component));
+    case Op::kBarycentric:
+      bind(at, input(Port::kBarycentric, barycentric_port(at)).slice(0, 4));
+      return bind(ir::result(at, 1), input(Port::kBarycentric, barycentric_port(at)).slice(4, 4));
+    case Op::kInterpolate: {
+      const Value i = shader.operand(at, 0);
+      const Value j = shader.operand(at, 1);
+      const bool is_given = is(i, Op::kBarycentric) && j == ir::result(i, 1);
+      const Operand weights = is_given ? input(Port::kBarycentric, barycentric_port(i))
+                                       : collect(std::array{plain(i), plain(j)});
+      return bind(at, interpolate(varyings_.word(slot), weights));
+    }
+    case Op::kStoreOutput: return store_output(at);
+    case Op::kDdx: return derivative(Opcode::kDsx);
+    case Op::kDdy: return derivative(Opcode::kDsy);
+    case Op::kDdxFine: return derivative(Opcode::kDsxpp1);
+    case Op::kDdyFine: return derivative(Opcode::kDsypp1);
+    case Op::kDemote:
+    case Op::kTerminate: return select_kill(at);
+    case Op::kIsHelper: return bind(at, b.copy(kFull, is_helper_));
+    default: internal_error("adreno has no {}", ir::info(instruction.op).name);
+  }
+}
+
+}  // namespace lockstep::compiler::adreno
