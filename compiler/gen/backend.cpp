@@ -18,6 +18,9 @@ namespace {
 constexpr unsigned kVertexConstantRegisters = 48;
 constexpr unsigned kOtherConstantRegisters = 28;
 
+// Scheduling may still bring a demand below this many times the registers within them.
+constexpr unsigned kHopeless = 2;
+
 unsigned api_subgroup_size(const ir::ShaderInfo& info, const PipelineState& state) {
   const bool required = info.stage == isa::Stage::kCompute && state.required_subgroup_size != 0;
   return required ? state.required_subgroup_size : kSubgroupSize;
@@ -106,6 +109,9 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
   Selection selection(shader, context, target, simd, constant_registers(shader, context), code,
                       program);
   selection.run();
+  if (!must &&
+      regalloc::estimate_demand(code, target)[kGrf] > kHopeless * target.files[kGrf].budget)
+    return std::nullopt;
   regalloc::assign_registers(code, target, context.options);
   if (!must && code.spills != 0) return std::nullopt;
 

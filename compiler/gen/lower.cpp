@@ -1,11 +1,14 @@
-// Cube coordinates and gradients, positions under sample shading, and terminated lanes in loops.
+// Cube coordinates and gradients, the formats that typed reads lack, positions under sample
+// shading, and terminated lanes in loops.
 #include "compiler/gen/lower.h"
 
 #include <algorithm>
+#include <spirv/unified1/spirv.hpp11>
 
 #include "compiler/gen/select.h"
 #include "compiler/opt/passes.h"
 #include "compiler/opt/rewriter.h"
+#include "support/bits.h"
 
 namespace lockstep::compiler::gen {
 namespace {
@@ -22,6 +25,33 @@ bool has_operand(const ir::Instruction& instruction, ir::ImageOperand operand) {
   return (instruction.as<ir::Image>().present >> operand & 1) != 0;
 }
 
+// The format of a storage image that typed reads cannot convert (Mesa: isl_format.c).
+isa::Format unreadable_format(const ir::Instruction& load) {
+  using enum isa::Numeric;
+  using isa::array_format;
+  // clang-format off
+  switch (static_cast<spv::ImageFormat>(load.as<ir::Image>().format)) {
+    using enum spv::ImageFormat;
+    case Rgba16:       return array_format(kUnorm, 16, 4);
+    case Rg16:         return array_format(kUnorm, 16, 2);
+    case R16:          return array_format(kUnorm, 16, 1);
+    case Rgba8:        return array_format(kUnorm, 8, 4);
+    case Rg8:          return array_format(kUnorm, 8, 2);
+    case R8:           return array_format(kUnorm, 8, 1);
+    case Rgba16Snorm:  return array_format(kSnorm, 16, 4);
+    case Rg16Snorm:    return array_format(kSnorm, 16, 2);
+    case R16Snorm:     return array_format(kSnorm, 16, 1);
+    case Rgba8Snorm:   return array_format(kSnorm, 8, 4);
+    case Rg8Snorm:     return array_format(kSnorm, 8, 2);
+    case R8Snorm:      return array_format(kSnorm, 8, 1);
+    case Rgb10A2:      return isa::packed_format(kUnorm, {10, 10, 10, 2});
+    case Rgb10a2ui:    return isa::packed_format(kUint, {10, 10, 10, 2});
+    case R11fG11fB10f: return isa::kR11G11B10Float;
+    default:           return {};
+  }
+  // clang-format on
+}
+
 class Lowering : public opt::Rewriter {
  public:
   Lowering(ir::Shader& shader, const PipelineState& state) : Rewriter(shader), state_(state) {}
@@ -32,6 +62,7 @@ class Lowering : public opt::Rewriter {
           has_operand(instruction, ir::kMinLod) && has_operand(instruction, ir::kCompare);
       return instruction.as<ir::Image>().dim == ir::Dim::kCube || clamps_comparison;
     }
+    if (instruction.op == Op::kImageLoad) return bool(unreadable_format(instruction));
     return per_sample && (instruction.op == Op::kSystem || instruction.op == Op::kBarycentric);
   }
 
@@ -47,6 +78,7 @@ class Lowering : public opt::Rewriter {
                              b.emit(Op::kBarycentric, 32, ir::Values(), ir::to_immediate(kind), 2));
     }
     ir::ImageAccess access = ir::unpack_image(instruction, operands);
+    if (instruction.op == Op::kImageLoad) return load_as_integers(at, access);
     const bool is_cube = access.image.dim == ir::Dim::kCube;
     const bool clamps_comparison = access[ir::kMinLod] && access[ir::kCompare];
     // No message has room for these.
@@ -54,6 +86,41 @@ class Lowering : public opt::Rewriter {
     if (is_cube) normalize_cube(access);
     if (access[ir::kBias] && clamps_comparison) use_lod(access, biased_lod(access));
     replace_results(at, b.image(instruction.op, access, instruction.results));
+  }
+
+  Value decode_channel(isa::Numeric numeric, unsigned bits, Value field) {
+    if (numeric == isa::Numeric::kUint) return field;
+    if (numeric == isa::Numeric::kFloat) {
+      // A half float without its sign and its last bits.
+      const Value half = b.convert(Op::kTrunc, 16, b.alu_imm(Op::kShl, field, 15 - bits));
+      return b.convert(Op::kF2F, 32, half);
+    }
+    const bool is_signed = numeric == isa::Numeric::kSnorm;
+    const Value number = b.convert(Op::kI2F, 32, field);
+    const Value scaled = b.alu(Op::kFMul, number, b.real(32, 1.0 / low_bits(bits - is_signed)));
+    return is_signed ? b.alu(Op::kFMax, scaled, b.real(32, -1)) : scaled;
+  }
+
+  void load_as_integers(Value at, ir::ImageAccess access) {
+    const isa::Format format = unreadable_format(old[at]);
+    const ir::Instruction descriptor = next[access[ir::kImage]];
+    auto binding = descriptor.as<ir::Binding>();
+    binding.use = kIntegerView;
+    access[ir::kImage] = b.descriptor(binding, next.operands(descriptor)[0]);
+    const Value texel = b.image(Op::kImageLoad, access, 4);
+    const Value one = format.is_integer() ? b.u32(1) : b.real(32, 1);
+    for (unsigned n = 0; n < old[at].results; ++n) {
+      const auto [shift, bits] = format.channels[n];
+      Value channel = n == 3 ? one : b.u32(0);
+      if (bits != 0) {
+        const Value field =
+            is_packed(format)
+                ? b.alu_imm(Op::kAnd, b.alu_imm(Op::kUShr, texel, shift), low_bits(bits))
+                : ir::result(texel, n);
+        channel = decode_channel(format.numeric, bits, field);
+      }
+      replace(ir::result(at, n), channel);
+    }
   }
 
   Value per_sample(System value) {

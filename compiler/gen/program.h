@@ -3,17 +3,24 @@
 // The surface, bindless surface and dynamic state bases are all one address, the heap's, and the
 // descriptor sets lie in that heap. A descriptor is a RENDER_SURFACE_STATE at a multiple of 64
 // bytes, a SAMPLER_STATE at a multiple of 32, or the first followed by the second.
+//
+// Typed reads cannot convert normalized or packed formats. So a storage image or storage texel
+// buffer has a second surface state, where a sampler's would be: its integer view, which has the
+// same channels as integers, or a packed texel as one dword.
 #pragma once
 
 #include <variant>
 #include <vector>
 
+#include "isa/common/format.h"
 #include "isa/gen/launch.h"
 
 namespace lockstep::compiler::gen {
 
 // The API's subgroup size. Only compute shaders that can tell are sure to run that wide.
 inline constexpr unsigned kSubgroupSize = 32;
+
+constexpr bool is_packed(const isa::Format& format) { return format.channels[0].bits % 8 != 0; }
 
 // One descriptor of the pipeline's layout, whether dynamic or not.
 struct Resource {
@@ -52,6 +59,7 @@ struct Surface {
   enum class Kind : uint8_t {
     kRenderTarget,   // The colour attachment with the entry's number.
     kDescriptor,     // That of `resource`. For an inline block, a buffer over its bytes.
+    kIntegerView,    // That of `resource`.
     kPushConstants,  // A buffer that holds them.
   };
 

@@ -17,6 +17,9 @@ using ir::Value;
 // The immediate of the one kTargetEffect: whether the lane was terminated.
 inline constexpr uint64_t kIsTerminated = 0;
 
+// The second part of a storage image's descriptor: see program.h.
+inline constexpr ir::DescriptorUse kIntegerView = ir::DescriptorUse::kSampler;
+
 // The URB slot of a varying's location, which both stages work out alike.
 unsigned urb_slot(unsigned location, const StageContext& context);
 

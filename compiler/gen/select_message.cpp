@@ -51,7 +51,10 @@ Operand Selection::descriptor_offset(Value descriptor, uint32_t within) {
 
 Selection::SurfaceRef Selection::surface_of(Value descriptor) {
   if (shader.is_constant(shader.operand(descriptor, 0))) {
-    const std::optional<uint8_t> index = payload_.surface({.resource = resource_of(descriptor)});
+    const bool second = shader[descriptor].as<ir::Binding>().use == kIntegerView;
+    const std::optional<uint8_t> index =
+        payload_.surface({second ? Surface::Kind::kIntegerView : Surface::Kind::kDescriptor,
+                          resource_of(descriptor)});
     if (index) return {*index};
   }
   const Operand offset = descriptor_offset(descriptor);

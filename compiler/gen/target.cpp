@@ -55,19 +55,6 @@ void spill(mir::Builder& b, const Operand& slot, const Operand& from) {
   access_scratch(b, true, slot.reg, staging);
 }
 
-// Within scratch. The staging register holds the source, so a small slot goes by way of acc0.
-void move_slot(mir::Builder& b, const Operand& to, const Operand& from) {
-  const Operand staging = fixed_grf(kStagingGrf);
-  access_scratch(b, false, from.reg, staging);
-  if (to.bytes == kGrfBytes) return access_scratch(b, true, to.reg, staging);
-  const Operand accumulator = arf(isa::gen::Arf::kAccumulator);
-  for (unsigned byte = 0; byte < to.bytes; byte += 4) {
-    if (byte != 0) access_scratch(b, false, from.reg, staging);
-    copy(b, dwords(accumulator), dwords(staging, from.reg % kGrfBytes + byte), 4);
-    spill(b, to.slice(byte, 4), accumulator);
-  }
-}
-
 uint16_t message_latency(const Fields& fields) {
   constexpr uint16_t kSamplerLatency = 200;
   constexpr uint16_t kDataLatency = 100;
@@ -94,32 +81,23 @@ void Target::emit_move(mir::Builder& b, const Operand& to, const Operand& from) 
   const bool to_scratch = to.file == kScratch;
   const bool from_scratch = from.in_registers() && from.file == kScratch;
   if (!to_scratch && !from_scratch) return copy(b, dwords(to), dwords(from), to.bytes);
+  LOCKSTEP_ASSERT(to_scratch != from_scratch);
 
   // A message moves whole registers; anything else goes through the one staging register.
   const auto fits = [&](const Operand& side) {
     if (!side.in_registers()) return to.bytes <= kGrfBytes;
     return to.bytes < kGrfBytes ? side.reg % to.bytes == 0 : side.reg % kGrfBytes == 0;
   };
-  if (!fits(to) || !fits(from) || (to_scratch && from_scratch && to.bytes > kGrfBytes)) {
+  if (!fits(to) || !fits(from)) {
     const unsigned half = to.bytes / 2;
     emit_move(b, to.slice(0, half), from.slice(0, half));
     return emit_move(b, to.slice(half, half), from.slice(half, half));
   }
-  if (to_scratch && from_scratch) return move_slot(b, to, from);
   return to_scratch ? spill(b, to, from) : reload(b, to, from.reg);
 }
 
 void Target::emit_swap(mir::Builder& b, const Operand& x, const Operand& y) {
-  if (x.file == kScratch) {
-    // Rare enough to go a dword at a time, by way of the two accumulators.
-    const Operand kept = arf(isa::gen::Arf::kAccumulator, 1);
-    for (unsigned byte = 0; byte < x.bytes; byte += 4) {
-      reload(b, Operand::special(kept.bits, 4), x.reg + byte);
-      move_slot(b, x.slice(byte, 4), y.slice(byte, 4));
-      spill(b, y.slice(byte, 4), kept);
-    }
-    return;
-  }
+  LOCKSTEP_ASSERT(x.file == kGrf);
   const Fields fields = Fields::unmasked(x.bytes / 4);
   for (const Operand& target : {x, y, x}) {
     emit(b, Opcode::kXor, fields, dwords(target), {dwords(x), dwords(y)});

@@ -23,6 +23,25 @@ uint32_t heap_offset(isa::GpuAddress address) {
   return raw(address) == 0 ? 0 : raw(address) - raw(kHeapAddress);
 }
 
+bool has_integer_view(DescriptorKind kind) {
+  return kind == DescriptorKind::kStorageImage || kind == DescriptorKind::kStorageTexelBuffer;
+}
+
+template <class View>
+View integer_view(View view) {
+  using enum isa::Numeric;
+  const isa::Format format = view.format;
+  if (format.bytes == 4 && compiler::gen::is_packed(format)) {
+    view.format = isa::array_format(kUint, 32, 1);
+  } else if ((format.numeric == kUnorm || format.numeric == kSnorm) && format &&
+             !compiler::gen::is_packed(format)) {
+    view.format = isa::array_format(format.numeric == kSnorm ? kSint : kUint,
+                                    format.channels[0].bits, format.channel_count());
+    if (format.channels[0].shift != 0) std::swap(view.swizzles[0], view.swizzles[2]);
+  }
+  return view;
+}
+
 // Builds the tables and constants of one launch.
 class Binder {
  public:
@@ -108,6 +127,8 @@ class Binder {
       const isa::GpuAddress constants = uploader_.upload(bindings_.push_constants);
       return uploader_.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
     }
+    if (surface.kind == Surface::Kind::kIntegerView)
+      return descriptor(surface.resource) + kSurfaceBytes;
     if (!is_inline(surface.resource)) return descriptor(surface.resource);
     return uploader_.upload(isa::gen::encode_buffer(buffer(surface.resource)));
   }
@@ -174,15 +195,22 @@ class GenChip final : public Chip {
 
   DescriptorSize descriptor_size(DescriptorKind kind) const override {
     if (kind == DescriptorKind::kSampler) return {kSamplerBytes};
-    if (kind == DescriptorKind::kCombinedImageSampler) return {2 * kSurfaceBytes, kSurfaceBytes};
+    if (kind == DescriptorKind::kCombinedImageSampler || has_integer_view(kind))
+      return {2 * kSurfaceBytes, kSurfaceBytes};
     return {kSurfaceBytes};
   }
 
-  void write_buffer(DescriptorKind, const isa::BufferView& view, uint32_t* words) const override {
-    std::ranges::copy(isa::gen::encode_buffer(view), words);
+  void write_buffer(DescriptorKind kind, const isa::BufferView& view,
+                    uint32_t* words) const override {
+    words = std::ranges::copy(isa::gen::encode_buffer(view), words).out;
+    if (has_integer_view(kind))
+      std::ranges::copy(isa::gen::encode_buffer(integer_view(view)), words);
   }
-  void write_image(DescriptorKind, const isa::ImageView& view, uint32_t* words) const override {
-    std::ranges::copy(isa::gen::encode_image(view), words);
+  void write_image(DescriptorKind kind, const isa::ImageView& view,
+                   uint32_t* words) const override {
+    words = std::ranges::copy(isa::gen::encode_image(view), words).out;
+    if (has_integer_view(kind))
+      std::ranges::copy(isa::gen::encode_image(integer_view(view)), words);
   }
   void write_sampler(const isa::Sampler& sampler, uint32_t* words) const override {
     std::ranges::copy(isa::gen::encode_sampler(sampler), words);
