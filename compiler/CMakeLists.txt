@@ -14,3 +14,4 @@ add_subdirectory(gen)
 add_library(lockstep_compiler STATIC compiler.cpp)
 target_link_libraries(lockstep_compiler PUBLIC lockstep_compiler_frontend lockstep_compiler_gcn
   lockstep_compiler_gen)
+add_subdirectory(benchmarks)
