@@ -12,7 +12,7 @@ namespace lockstep::compiler {
 namespace {
 
 // Each round unrolls one more level of loops.
-constexpr int kMaxRounds = 5;
+constexpr int kMaxRounds = 6;
 
 Backend backend_for(isa::Target target) {
   switch (target) {
@@ -76,12 +76,14 @@ void prepare(Stage& stage, const PipelineState& state) {
   }
   stage.run("remove_dead_code", opt::remove_dead_code);
   stage.optimize("infer_read_only", opt::infer_read_only);
-  stage.optimize("promote_arrays", opt::promote_arrays);
+  stage.optimize("extract_constants", opt::extract_constants);
+  stage.optimize("promote_arrays", opt::promote_arrays, false);
   stage.clean_up(nullptr);
   for (int round = 0; round < kMaxRounds; ++round) {
     bool changed = stage.optimize("convert_ifs", opt::convert_ifs);
     changed |= stage.optimize("unroll_loops", opt::unroll_loops);
-    changed |= stage.optimize("promote_arrays", opt::promote_arrays);
+    // Selects wait for unrolling, which may make their indices constant.
+    changed |= stage.optimize("promote_arrays", opt::promote_arrays, !changed);
     if (!changed) break;
     stage.clean_up(nullptr);
   }

@@ -52,6 +52,15 @@ struct BindingLayout {
   bool is_dynamic() const { return dynamic_index != kNotDynamic; }
 };
 
+// Every layout has, in set 0, a uniform buffer for each stage's constant arrays. The driver binds
+// them as dynamic buffers, after the most that a program may have.
+inline constexpr uint32_t kMaxDynamicBuffers = 16;
+inline constexpr uint32_t kMaxConstantBytes = 65536;
+constexpr uint32_t constants_index(isa::Stage stage) {
+  return kMaxDynamicBuffers + (stage == isa::Stage::kFragment ? 1 : 0);
+}
+constexpr uint32_t constants_binding(isa::Stage stage) { return ~constants_index(stage); }
+
 struct PipelineLayout {
   std::vector<std::vector<BindingLayout>> sets;  // By set, then by binding number.
   uint32_t push_constant_bytes = 0;

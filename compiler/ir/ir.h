@@ -90,6 +90,7 @@ struct ShaderInfo {
   bool sample_shading = false;  // It names the sample's id or position, or a `sample` input.
   std::vector<PrivateArray> arrays;
   std::vector<uint8_t> variable_bits;
+  std::vector<uint32_t> constants;  // The contents of the buffer at constants_binding(stage).
 
   uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
 };

@@ -11,8 +11,11 @@ namespace lockstep::compiler::opt {
 // Turns variables, and values that are used outside their scope, into phis.
 void build_ssa(ir::Shader& shader);
 
-// Private arrays become SSA values if every index is constant, or if they are small.
-bool promote_arrays(ir::Shader& shader);
+// Moves the private arrays that are tables of constants to ShaderInfo::constants.
+bool extract_constants(ir::Shader& shader);
+
+// Private arrays become SSA values if every index is constant; with `by_selects`, small ones too.
+bool promote_arrays(ir::Shader& shader, bool by_selects);
 
 // Folds constants, numbers values, applies the algebraic rules and removes branches on constants.
 // With `capabilities` it makes only what the target has.

@@ -44,7 +44,7 @@ Candidates candidates(const Shader& shader, Value offset, uint32_t element_bytes
   return {static_cast<uint32_t>(first), static_cast<uint32_t>(factor)};
 }
 
-std::vector<ArrayUse> survey(const Shader& shader) {
+std::vector<ArrayUse> survey(const Shader& shader, bool by_selects) {
   std::vector<ArrayUse> uses(shader.info.arrays.size());
   for (const Instruction& access : shader.instructions) {
     const bool loads = access.op == Op::kLoadPrivate;
@@ -61,7 +61,7 @@ std::vector<ArrayUse> survey(const Shader& shader) {
     const uint32_t selects =
         shader.info.arrays[array].bytes / candidates(shader, operands[0], bits / 8).step;
     use.selects += selects * (loads ? access.results : access.operand_count - 1);
-    use.stays |= selects > kMaxSelectsPerAccess || use.selects > kMaxSelectsPerArray;
+    use.stays |= !by_selects || selects > kMaxSelectsPerAccess || use.selects > kMaxSelectsPerArray;
   }
   for (ArrayUse& use : uses) use.stays &= use.loaded;
   return uses;
@@ -129,9 +129,9 @@ class Promoter : public Rewriter {
 
 }  // namespace
 
-bool promote_arrays(Shader& shader) {
+bool promote_arrays(Shader& shader, bool by_selects) {
   if (shader.info.arrays.empty()) return false;
-  std::vector<ArrayUse> uses = survey(shader);
+  std::vector<ArrayUse> uses = survey(shader, by_selects);
   bool any = false;
   for (size_t array = 0; array < uses.size(); ++array) {
     if (!uses[array].accessed) shader.info.arrays[array].bytes = 0;

@@ -22,6 +22,7 @@ class Simplifier : public Rewriter {
  private:
   void visit(Value at, Values operands) override {
     const Instruction& instruction = old[at];
+    if (instruction.op == Op::kLoadUniform && fold_table_lookup(at, operands)) return;
     if (!has(instruction.op, kArithmetic)) {
       copy(at, operands);
       return;
@@ -30,6 +31,21 @@ class Simplifier : public Rewriter {
     replace(at, value);
     if (uses_.size() < next.size()) uses_.resize(next.size());
     uses_[value.index] += old_uses_[at.index];
+  }
+
+  bool fold_table_lookup(Value at, Values operands) {
+    const std::vector<uint32_t>& table = next.info.constants;
+    const unsigned words = old.bits(at) / 32;
+    const auto offset = next.constant(operands[1]);
+    if (!offset || next[operands[0]].as<Binding>().binding != constants_binding(next.info.stage) ||
+        *offset / 4 + old[at].results * words > table.size()) {
+      return false;
+    }
+    for (unsigned n = 0; n < old[at].results; ++n) {
+      const uint32_t* word = &table[*offset / 4 + n * words];
+      replace(result(at, n), b.constant(old.bits(at), word[0] | uint64_t{word[words - 1]} << 32));
+    }
+    return true;
   }
 
   Value negate(Value condition) override { return emit(Op::kNot, 1, {&condition, 1}); }

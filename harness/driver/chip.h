@@ -21,7 +21,7 @@ inline constexpr uint32_t kHeapAlignment = 256;
 inline constexpr uint32_t kChipHeapBytes = 4096;
 
 inline constexpr unsigned kMaxSets = 8;
-inline constexpr unsigned kMaxDynamicBuffers = 16;
+using compiler::kMaxDynamicBuffers;
 inline constexpr unsigned kMaxPushConstantBytes = 256;
 
 struct ChipTraits {

@@ -47,11 +47,31 @@ class Launcher {
   }
 
  private:
+  isa::BufferView upload_constants(PipelineStage& stage) {
+    const auto bytes = std::as_bytes(std::span(stage.compiled.info.constants));
+    if (!stage.constants) {
+      stage.constants = device_.addresses.allocate_in_heap(bytes.size());
+      std::ranges::copy(bytes, std::as_writable_bytes(std::span(stage.constants->bytes)).begin());
+    }
+    return {stage.constants->address, bytes.size()};
+  }
+
   void bind_sets(const BindPoint& point) {
     const compiler::PipelineLayout& layout = pipeline_.layout;
     const uint32_t words =
         device_.chip.descriptor_size(compiler::DescriptorKind::kStorageBuffer).stride / 4;
-    std::vector<uint32_t> table(layout.dynamic_buffers * words);
+    uint32_t count = layout.dynamic_buffers;
+    for (const PipelineStage& stage : pipeline_.stages) {
+      if (!stage.compiled.info.constants.empty()) count = dynamic_buffers_.size();
+    }
+    std::vector<uint32_t> table(count * words);
+    for (PipelineStage& stage : pipeline_.stages) {
+      if (stage.compiled.info.constants.empty()) continue;
+      const uint32_t index = compiler::constants_index(stage.stage());
+      dynamic_buffers_[index] = upload_constants(stage);
+      device_.chip.write_buffer(compiler::DescriptorKind::kUniformBuffer, dynamic_buffers_[index],
+                                &table[index * words]);
+    }
     for (size_t index = 0; index < layout.sets.size(); ++index) {
       const auto& [set, offsets] = point.sets[index];
       if (set == nullptr) continue;
@@ -68,7 +88,7 @@ class Launcher {
         }
       }
     }
-    bindings_.dynamic_buffers = std::span(dynamic_buffers_).first(layout.dynamic_buffers);
+    bindings_.dynamic_buffers = std::span(dynamic_buffers_).first(count);
     bindings_.dynamic_table = uploader_.upload(table);
   }
 
@@ -77,7 +97,8 @@ class Launcher {
   PipelineObserver observer_;
   Uploader uploader_;
   Bindings bindings_;
-  std::array<isa::BufferView, kMaxDynamicBuffers> dynamic_buffers_;
+  std::array<isa::BufferView, compiler::constants_index(isa::Stage::kFragment) + 1>
+      dynamic_buffers_;
 };
 
 void require_done(emu::Outcome outcome) {

@@ -12,6 +12,7 @@ struct PipelineStage {
 
   // Made at the first launch.
   OwnedBlock uploaded;
+  OwnedBlock constants;
   std::shared_ptr<const emu::Shader> shader;
 
   isa::Stage stage() const { return compiled.info.stage; }

@@ -31,7 +31,8 @@ const Capabilities kTarget{.lacks = {Op::kUDiv, Op::kFDiv, Op::kReduce, Op::kUEx
 void run_pass(const std::string& name, ir::Shader& shader) {
   static const std::map<std::string, std::function<void(ir::Shader&)>> kPasses{
       {"build_ssa", build_ssa},
-      {"promote_arrays", promote_arrays},
+      {"promote_arrays", [](ir::Shader& s) { promote_arrays(s, true); }},
+      {"extract_constants", extract_constants},
       {"simplify", [](ir::Shader& s) { simplify(s, nullptr); }},
       {"simplify_for_target", [](ir::Shader& s) { simplify(s, &kTarget); }},
       {"remove_dead_code", remove_dead_code},
