@@ -36,6 +36,28 @@ unsigned result_bits(const Builder& builder, Op op, Value a, Value b) {
   return op == Op::kFrexpExp ? 32 : 16;
 }
 
+// The slots of the table to try. The first few follow the newest operand, so that a long shader
+// walks through the table instead of missing the cache at each instruction.
+class Probe {
+ public:
+  Probe(uint32_t hash, Values operands, size_t table_size)
+      : jump_(hash & ~1u),
+        mask_(table_size - 1),
+        slot_(operands.empty() ? hash : 2 * std::ranges::max(operands).index) {}
+
+  size_t slot() const { return slot_ & mask_; }
+  // A run and its jump add up to an odd number, so every slot is reached.
+  void advance() { slot_ += ++tried_ % kRun != 0 ? 1 : jump_; }
+
+ private:
+  static constexpr unsigned kRun = 4;
+
+  uint32_t jump_;
+  size_t mask_;
+  size_t slot_;
+  unsigned tried_ = 0;
+};
+
 }  // namespace
 
 Builder::Builder(Shader& shader, uint32_t expected_size)
@@ -200,11 +222,10 @@ Value Builder::find_or_append(Op op, unsigned bits, Values operands, uint64_t im
                               unsigned results, uint8_t flags) {
   if (table_used_ * 2 >= table_.size()) grow_table();
   const uint32_t hash = hash_of(op, bits, operands, immediate);
-  const uint32_t mask = static_cast<uint32_t>(table_.size() - 1);
-  uint32_t slot = hash & mask;
-  for (; table_[slot].value; slot = (slot + 1) & mask) {
-    if (table_[slot].hash != hash) continue;
-    const Value candidate = table_[slot].value;
+  Probe probe(hash, operands, table_.size());
+  for (; table_[probe.slot()].value; probe.advance()) {
+    if (table_[probe.slot()].hash != hash) continue;
+    const Value candidate = table_[probe.slot()].value;
     Instruction& known = shader_[candidate];
     if (known.op != op || known.bits != bits || known.immediate != immediate ||
         !std::ranges::equal(shader_.operands(known), operands)) {
@@ -214,6 +235,7 @@ Value Builder::find_or_append(Op op, unsigned bits, Values operands, uint64_t im
     known.flags |= flags;
     return candidate;
   }
+  const size_t slot = probe.slot();
   if (!table_[slot].value) ++table_used_;
   table_[slot] = {hash, append(op, bits, operands, immediate, results, flags)};
   return table_[slot].value;
@@ -222,12 +244,11 @@ Value Builder::find_or_append(Op op, unsigned bits, Values operands, uint64_t im
 void Builder::grow_table() {
   std::vector<Entry> entries(table_.size() * 4);
   entries.swap(table_);
-  const size_t mask = table_.size() - 1;
   for (const Entry& entry : entries) {
     if (!entry.value) continue;
-    size_t slot = entry.hash & mask;
-    while (table_[slot].value) slot = (slot + 1) & mask;
-    table_[slot] = entry;
+    Probe probe(entry.hash, shader_.operands(entry.value), table_.size());
+    while (table_[probe.slot()].value) probe.advance();
+    table_[probe.slot()] = entry;
   }
 }
 
