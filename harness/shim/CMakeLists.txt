@@ -8,3 +8,15 @@ target_link_libraries(lockstep_shim PRIVATE lockstep_harness_shim ${CMAKE_DL_LIB
 target_link_options(lockstep_shim PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map
                     LINKER:--no-undefined LINKER:--as-needed)
+
+lockstep_tests(harness_shim_tests FOLDERS tests USES lockstep_harness_shim)
+
+# Debian's own drivers run the project's compute tests.
+function(lockstep_mesa_test driver target manifest)
+  add_test(NAME mesa_${driver} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND lockstep run shaders -t ${target} --reference none
+                   --mesa /usr/share/vulkan/icd.d/${manifest}.${CMAKE_SYSTEM_PROCESSOR}.json ${ARGN})
+endfunction()
+if(LOCKSTEP_TESTS)
+  lockstep_mesa_test(radv gcn radeon_icd)
+endif()

@@ -54,36 +54,40 @@ bool Counters::shares_lanes(const Pending& pending, uint64_t exec) const {
   return reading_ == Reading::kPossible || pending.split.outside.exec() == Bit::kClear;
 }
 
+std::optional<Finding> Counters::conflict(const Pending& pending, const Node& node,
+                                          const Footprint& footprint, uint64_t exec) const {
+  const Node& cause = (*program_)[pending.producer];
+  const auto finding = [&](std::string_view rule, std::optional<Operand> reg, const char* message) {
+    return make_finding(fmt::format("gcn.{}", rule), node, &cause, reg, message,
+                        fmt::format("put s_waitcnt {}({}) before it", counter(pending.queue).name,
+                                    pending.younger));
+  };
+  if (pending.registers.count == 0) {
+    if (node.instruction.opcode != Opcode::s_barrier) return std::nullopt;
+    return finding("barrier-lds", std::nullopt,
+                   "other waves are released while a write to LDS is in flight");
+  }
+  const auto read = pending.is_source ? std::nullopt : footprint.reads.overlap(pending.registers);
+  const auto written = footprint.writes.overlap(pending.registers);
+  if ((!read && !written) || !shares_lanes(pending, exec)) return std::nullopt;
+  const std::string_view rule = counter(pending.queue).name;
+  if (read) return finding(rule, read, "is read while a load may still write it");
+  if (pending.is_source)
+    return finding(rule, written,
+                   "is overwritten while an export or GDS operation may still read it");
+  if (lands_after(node.instruction, cause.instruction)) return std::nullopt;
+  return finding(rule, written, "is overwritten while a load may still write it");
+}
+
+// The youngest comes first, since the wait that it needs ends the older ones too. What has been
+// reported counts as waited for, so that one missing wait is one finding.
 void Counters::judge(uint32_t index, const Footprint& footprint, uint64_t exec,
-                     hazard::Findings& findings) const {
-  const Node& node = (*program_)[index];
-  // Youngest first: the wait that it needs ends the older ones too.
-  for (auto pending = pending_.rbegin(); pending != pending_.rend(); ++pending) {
-    const Node& cause = (*program_)[pending->producer];
-    const auto report = [&](std::string_view rule, std::optional<Operand> reg,
-                            const char* message) {
-      findings.push_back(make_finding(fmt::format("gcn.{}", rule), node, &cause, reg, message,
-                                      fmt::format("put s_waitcnt {}({}) before it",
-                                                  counter(pending->queue).name, pending->younger)));
-    };
-    if (pending->registers.count == 0) {
-      if (node.instruction.opcode != Opcode::s_barrier) continue;
-      report("barrier-lds", std::nullopt,
-             "other waves are released while a write to LDS is in flight");
-      continue;
-    }
-    const auto read =
-        pending->is_source ? std::nullopt : footprint.reads.overlap(pending->registers);
-    const auto written = footprint.writes.overlap(pending->registers);
-    if ((!read && !written) || !shares_lanes(*pending, exec)) continue;
-    const std::string_view rule = counter(pending->queue).name;
-    if (read) {
-      report(rule, read, "is read while a load may still write it");
-    } else if (pending->is_source) {
-      report(rule, written, "is overwritten while an export or GDS operation may still read it");
-    } else if (!lands_after(node.instruction, cause.instruction)) {
-      report(rule, written, "is overwritten while a load may still write it");
-    }
+                     hazard::Findings& findings) {
+  for (size_t entry = pending_.size(); entry-- > 0;) {
+    std::optional<Finding> finding = conflict(pending_[entry], (*program_)[index], footprint, exec);
+    if (!finding) continue;
+    findings.push_back(std::move(*finding));
+    pending_.erase(pending_.begin() + entry);
   }
 }
 

@@ -43,8 +43,9 @@ class Counters {
   };
 
   bool shares_lanes(const Pending& pending, uint64_t exec) const;
-  void judge(uint32_t index, const Footprint& footprint, uint64_t exec,
-             hazard::Findings& findings) const;
+  std::optional<Finding> conflict(const Pending& pending, const Node& node,
+                                  const Footprint& footprint, uint64_t exec) const;
+  void judge(uint32_t index, const Footprint& footprint, uint64_t exec, hazard::Findings& findings);
   void wait(Wait counts);
   void forget_earlier_run(uint32_t index, uint64_t exec);
   void issue(uint32_t index, const Footprint& footprint, uint64_t exec);

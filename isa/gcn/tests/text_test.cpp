@@ -197,6 +197,21 @@ TEST(GcnText, ErrorsNameTheLineAndTheCause) {
   }
 }
 
+TEST(GcnText, DamagedTextGetsAnErrorWithALine) {
+  const std::string source = read_text("isa/gcn/tests/syntax.s");
+  EXPECT_TRUE(rc::check([&](uint32_t seed) {
+    std::mt19937 random(seed);
+    for (int round = 0; round < 50; ++round) {
+      const size_t start = source.find('\n', random() % (source.size() - 40)) + 1;
+      std::string line = source.substr(start, source.find('\n', start) - start);
+      line.replace(random() % line.size(), random() % 3, source, random() % source.size(),
+                   random() % 6);
+      const Result<Code> code = attempt([&] { return assemble(line, "a.s"); });
+      if (!code) RC_ASSERT(std::string_view(code.error().what()).starts_with("a.s:"));
+    }
+  }));
+}
+
 TEST(GcnCodec, RandomBytesRoundTripOrGetAnErrorWithAnOffset) {
   EXPECT_TRUE(rc::check([](uint32_t seed) {
     std::mt19937 random(seed);

@@ -1,0 +1,10 @@
+# libFuzzer programs, two for each target: fuzz_gcn_decoder, fuzz_gcn_assembler and so on.
+foreach(target Adreno Gcn Gen)
+  foreach(subject decoder assembler)
+    string(TOLOWER fuzz_${target}_${subject} name)
+    add_executable(${name} ${subject}.cpp)
+    target_compile_definitions(${name} PRIVATE LOCKSTEP_FUZZ_TARGET=k${target})
+    target_link_libraries(${name} PRIVATE lockstep_isa)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endforeach()
