@@ -110,10 +110,10 @@ lanes::Atomic atomic_operation(const Instruction& in) {
 
 lanes::AtomicOperands atomic_operands(Wave& wave, const Instruction& in, bool returns) {
   lanes::AtomicOperands operands{.op = atomic_operation(in), .returns = returns};
-  unsigned next = format(in.opcode) == Format::kImageAtomic ? 1 : 0;
+  const unsigned first = format(in.opcode) == Format::kImageAtomic ? 1 : 0;
+  operands.data.low = wave.read(in.src[kData], first).bits;
   if (operands.op == lanes::Atomic::kCompareExchange)
-    operands.compare.low = wave.read(in.src[kData], next++).bits;
-  operands.data.low = wave.read(in.src[kData], next).bits;
+    operands.compare.low = wave.read(in.src[kData], first + 1).bits;
   return operands;
 }
 

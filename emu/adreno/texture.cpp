@@ -39,12 +39,8 @@ Descriptors descriptors(Wave& wave, const Instruction& in) {
     names.texture.index = b.op(Op::kShrU, wave.a1(), b.constant(3));
   }
   if (!is_register(in.src[kDescriptor])) return names;
-  const auto index = [&](unsigned n) {
-    const Value value = wave.read_wide(in.src[kDescriptor], n, Number::kUnsigned);
-    return in.nonuniform ? value : b.read_first(value, wave.enabled());
-  };
-  names.texture.index = index(0);
-  names.sampler.index = index(1);
+  names.texture.index = wave.descriptor_index(in, 0);
+  if (texture_shape(format(in.opcode)).sampler) names.sampler.index = wave.descriptor_index(in, 1);
   return names;
 }
 

@@ -225,12 +225,20 @@ Value Wave::table(bool bindless, unsigned base, Table otherwise) {
   return b.constant(bindless ? base : static_cast<uint32_t>(otherwise));
 }
 
+Value Wave::descriptor_index(const Instruction& in, unsigned n) {
+  const Value index = read_wide(in.src[kDescriptor], n, Number::kUnsigned);
+  if (in.nonuniform) return index;
+  const Value first = b.read_first(index, enabled_);
+  if (first != index) {
+    b.fault("adreno.uniform-index",
+            "the descriptor index is marked uniform, and differs between lanes",
+            b.both(enabled_, b.compare(Compare::kNe, index, first)));
+  }
+  return first;
+}
+
 DescriptorName Wave::descriptor(const Instruction& in, Table otherwise) {
-  const Operand& operand = in.src[kDescriptor];
-  const Value index = read(operand).bits;
-  const bool from_one_lane = is_register(operand) && !in.nonuniform;
-  return {table(in.bindless, in.base, otherwise),
-          from_one_lane ? b.read_first(index, enabled_) : index};
+  return {table(in.bindless, in.base, otherwise), descriptor_index(in, 0)};
 }
 
 }  // namespace lockstep::emu::adreno

@@ -72,6 +72,8 @@ class Wave {
 
   // The descriptor of a category 6 instruction. `table` serves if it is not bindless.
   DescriptorName descriptor(const Instruction& in, Table table);
+  // One that the instruction takes to be the same in all lanes, unless `nonuniform`.
+  Value descriptor_index(const Instruction& in, unsigned n);
   Value table(bool bindless, unsigned base, Table otherwise);
 
  private:

@@ -80,6 +80,10 @@ TEST(AdrenoRun, ArithmeticHasTheChipsQuirks) {
       {"cmps.f.ne hr1.z, r2.x, r2.x; sub.u hr1.z, h(1), hr1.z; cov.u16f32 r1.x, hr1.z",
        {bits(1)},
        bits(1)},
+      {"stl.u32 l[r0.y], r2.y, 1; atomic.cmpxchg.untyped.1d.u32.1.l r3.x, l[r0.y], r2.x; ldl.u32 "
+       "r1.x, l[r0.y], 1",
+       {7, 3},
+       7},
       {"swz.u32u32 r2.x, r2.y, r2.y, r2.x; sub.u r1.x, r2.x, r2.y", {1, 9}, 8},
       {"mova a0.x, -1; mov.u32u32 r1.x, c<a0.x + 3>", {0, 0, 77}, 77},
       {"mova a0.x, 1; mov.u16u16 hr<a0.x + 16>, 3; mov.u32u32 r1.x, r<a0.x + 7>", {1}, 0x30001},
@@ -156,6 +160,12 @@ TEST(AdrenoRun, SamplesThroughRealDescriptors) {
         << sum.lines;
     EXPECT_EQ(rig.failures(), "") << sum.lines;
   }
+}
+
+TEST(AdrenoRun, AUniformDescriptorIndexMustBeUniform) {
+  Rig rig;
+  run_lines(rig, "ldib.b.untyped.1d.u32.1.uniform.base0 r1.x, r0.x, r0.x");
+  EXPECT_THAT(rig.failures(), HasSubstr("adreno.uniform-index"));
 }
 
 TEST(AdrenoRun, AnOpcodeOfUnknownMeaningIsANamedError) {

@@ -31,6 +31,7 @@ enum PacketOpcode : uint8_t {
   kSetDrawState = 0x43,
   kEventWrite = 0x46,
   kSetAmble = 0x55,
+  kContextRegBunch = 0x5c,
   kSetMarker = 0x65,
   kMemToMem = 0x73,
 };
@@ -87,6 +88,10 @@ void CommandProcessor::set_registers(uint32_t first, std::span<const uint32_t> v
 void CommandProcessor::execute(const Packet& packet, unsigned depth) {
   switch (packet.opcode) {
     case kIndirectBuffer: return run(packet.address(0), packet.field(2, 0, 20), depth + 1);
+    case kContextRegBunch:
+      for (size_t n = 0; n < packet.body.size(); n += 2)
+        set_registers(packet[n], std::array{packet[n + 1]});
+      return;
     case kLoadState:
     case kLoadStateFragment:
     case kLoadStateGeometry: return load_state(packet);
