@@ -37,6 +37,19 @@ VkImageType image_type_of(VkImageViewType view) {
   return view == VK_IMAGE_VIEW_TYPE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
 }
 
+// Turnip copies images of half floats by drawing, which the shim cannot run. Views keep the format.
+void hold_halves_as_integers(VkImageCreateInfo& info) {
+  // An attachment is cleared with a colour, which must be of its own format.
+  if ((info.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0) return;
+  switch (info.format) {
+    case VK_FORMAT_R16_SFLOAT: info.format = VK_FORMAT_R16_UINT; break;
+    case VK_FORMAT_R16G16_SFLOAT: info.format = VK_FORMAT_R16G16_UINT; break;
+    case VK_FORMAT_R16G16B16A16_SFLOAT: info.format = VK_FORMAT_R16G16B16A16_UINT; break;
+    default: return;
+  }
+  info.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
+}
+
 }  // namespace
 
 Storage::Storage(Session& session, const script::Test& test)
@@ -133,7 +146,7 @@ VkImage Storage::image(ResourceId id) {
   const script::ImageShape& shape = test_[id].shape;
   const bool is_cube = shape.view_type == VK_IMAGE_VIEW_TYPE_CUBE ||
                        shape.view_type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
-  const VkImageCreateInfo info{
+  VkImageCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
       .flags = is_cube ? VkImageCreateFlags{VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT} : 0,
       .imageType = image_type_of(shape.view_type),
@@ -149,6 +162,7 @@ VkImage Storage::image(ResourceId id) {
     unsupported("the device lacks {}{} images of this use, size or sample count",
                 info.tiling == VK_IMAGE_TILING_LINEAR ? "linear " : "", format_of(test_[id]).name);
   }
+  if (session_.device.on_shim()) hold_halves_as_integers(info);
   entry.image = session_.create(vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
   VkMemoryRequirements needs;
   vk.vkGetImageMemoryRequirements(session_.context.device, entry.image, &needs);
