@@ -234,6 +234,7 @@ class DataPort {
                    [&](unsigned c) { access.data[c] = s_.payload(data_register(item++, 0)); });
       b_.image(access, under);
     } else {
+      access.image = find_texels_for_typed_read(s_, descriptor_);
       const std::array<Value, 4> texel = b_.image(access, under);
       for_each_bit(message_.channels, [&](unsigned c) { s_.respond(item++, texel[c], under); });
     }

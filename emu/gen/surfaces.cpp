@@ -61,6 +61,21 @@ lanes::Resource<lanes::Texels> find_texels(Sender& sender, Value descriptor) {
           }};
 }
 
+lanes::Resource<lanes::Texels> find_texels_for_typed_read(Sender& sender, Value descriptor) {
+  lanes::Resource<lanes::Texels> texels = find_texels(sender, descriptor);
+  texels.resolve = [resolve = texels.resolve](const lanes::Lookup& lookup) {
+    lanes::Texels surface = resolve(lookup);
+    const auto as_read = [](auto& view) {
+      const isa::Format format = typed_read_format(view.format);
+      if (format != view.format) view.swizzles = isa::kIdentitySwizzles;
+      view.format = format;
+    };
+    std::visit(as_read, surface);
+    return surface;
+  };
+  return texels;
+}
+
 lanes::Resource<isa::Sampler> find_sampler(Sender& sender, Value descriptor, bool compares) {
   lanes::Builder& b = sender.b;
   const Value table =

@@ -9,6 +9,7 @@ namespace lockstep::emu::gen {
 // `descriptor` is the message's, as Sender gives it.
 lanes::Resource<isa::BufferView> find_buffer(Sender& sender, Value descriptor);
 lanes::Resource<lanes::Texels> find_texels(Sender& sender, Value descriptor);
+lanes::Resource<lanes::Texels> find_texels_for_typed_read(Sender& sender, Value descriptor);
 lanes::Resource<isa::Sampler> find_sampler(Sender& sender, Value descriptor, bool compares);
 
 // The first words of the surface's state.

@@ -227,6 +227,7 @@ void Features::read_properties(VkPhysicalDevice device) {
   if (api_version_ >= VK_API_VERSION_1_1) query(&subgroups);
   if (provides("VK_KHR_shader_float_controls")) query(&floats);
   if (provides("VK_EXT_subgroup_size_control")) query(&sizes);
+  subgroup_size = subgroups.subgroupSize;
   min_subgroup_size = sizes.minSubgroupSize;
   max_subgroup_size = sizes.maxSubgroupSize;
   sized_subgroup_stages = sizes.requiredSubgroupSizeStages;

@@ -32,6 +32,7 @@ class Features {
   std::vector<FeatureBlock> to_enable(bool robust) const;
   std::set<std::string> usual_extensions() const;
 
+  uint32_t subgroup_size = 0;
   uint32_t min_subgroup_size = 0;
   uint32_t max_subgroup_size = 0;
   VkShaderStageFlags sized_subgroup_stages = 0;

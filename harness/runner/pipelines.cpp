@@ -1,6 +1,7 @@
 #include "harness/runner/pipelines.h"
 
 #include <algorithm>
+#include <spirv/unified1/spirv.hpp>
 #include <cstring>
 
 #include "support/bits.h"
@@ -48,6 +49,26 @@ VkPipelineDepthStencilStateCreateInfo depth_stencil_of(const script::FixedState&
           .back = state.back,
           .minDepthBounds = state.min_depth_bounds,
           .maxDepthBounds = state.max_depth_bounds};
+}
+
+// ANV says that subgroups have 32 invocations, and then fills only 8 or 16 of them if it likes. A
+// shader that numbers its invocations by gl_SubgroupID counts on their being full.
+bool needs_reported_subgroup_size(const Device& device, const script::ShaderStage& stage,
+                                  const std::vector<uint32_t>& spirv) {
+  const Features& features = device.features();
+  if (!device.on_shim() || stage.flags != 0 || !features.has("subgroupSizeControl") ||
+      features.min_subgroup_size == features.subgroup_size ||
+      (features.sized_subgroup_stages & to_vulkan(stage.stage)) == 0) {
+    return false;
+  }
+  constexpr size_t kHeaderWords = 5;
+  for (size_t at = kHeaderWords; at < spirv.size(); at += spirv[at] >> spv::WordCountShift) {
+    if (spirv[at] == (4U << spv::WordCountShift | spv::OpDecorate) &&
+        spirv[at + 2] == spv::DecorationBuiltIn && spirv[at + 3] == spv::BuiltInSubgroupId) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -126,6 +147,9 @@ void Pipelines::fill_stage(const script::ShaderStage& stage, StageInfo& out) {
   if (!out.entries.empty()) out.info.pSpecializationInfo = &out.specialization;
   if (stage.subgroup_size != 0) {
     out.subgroup.requiredSubgroupSize = subgroup_size_of(stage);
+    out.info.pNext = &out.subgroup;
+  } else if (needs_reported_subgroup_size(session_.device, stage, test_[stage.shader].spirv)) {
+    out.subgroup.requiredSubgroupSize = session_.device.features().subgroup_size;
     out.info.pNext = &out.subgroup;
   }
 }

@@ -227,6 +227,11 @@ ImageView decode_image(const SurfaceState& state) {
                         2u << get(state, kVerticalAlignment)};
   view.layout = place(arrange(is_1d, view.extent, view.image_levels, alignment), view.image_levels,
                       texel_bytes, is_1d ? slice_pitch : row_pitch, slice_pitch);
+  // A 3D view for storage may start at any slice of its one level.
+  if (const uint32_t first = get(state, kFirstLayer); first != 0 && view.dimension == Dimension::k3D) {
+    view.address = view.address + first * slice_pitch;
+    view.extent.depth = (get(state, kViewExtent) + 1) << view.base_level;
+  }
   view.layout.bytes = bytes_in_use(view);
   return view;
 }
@@ -239,6 +244,16 @@ uint32_t fixed_lod(float lod, float min, float max) {
 
 bool supports(const Format& format) {
   return encode_format(format) || encode_format(swap_red_blue(format));
+}
+
+Format typed_read_format(const Format& format) {
+  const uint8_t bits = format.channels[0].bits;
+  const bool is_plain = bits >= 8 && std::has_single_bit(bits) &&
+                        format == array_format(format.numeric, bits, format.channel_count());
+  if (!format || (is_plain && (format.is_integer() || format.numeric == Numeric::kFloat))) {
+    return format;
+  }
+  return array_format(Numeric::kUint, std::min(8 * format.bytes, 32), divide_up(format.bytes, 4));
 }
 
 ImageLayout image_layout(const ImageShape& shape) {
@@ -302,6 +317,8 @@ std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state) {
   view.stride = view.format ? get(state, kPitch) + 1 : 0;
   view.bytes = buffer_elements(state) * (get(state, kPitch) + 1);
   if (!view.format) view.bytes &= ~uint64_t{3};
+  // Bounds count elements, which may overlap: ANV samples uniform buffers with a stride of 1.
+  if (view.stride < view.format.bytes) view.bytes += view.format.bytes - view.stride;
   return view;
 }
 

@@ -114,7 +114,10 @@ TEST(GenRun, InstructionsMeanWhatTheyShould) {
     Rig::Buffer& buffer = rig.bind_buffer(1, std::vector<uint32_t>(16));
     std::iota(buffer.words.begin(), buffer.words.end(), 100);
     Rig::Buffer* texels = nullptr;
-    rig.bind(2, encode_image(rig.add_image({.format = isa::kDepth32, .extent = {2, 2}}, texels)));
+    isa::ImageView image = rig.add_image({.format = isa::kDepth32, .extent = {2, 2}}, texels);
+    rig.bind(2, encode_image(image));
+    image.format = isa::array_format(isa::Numeric::kUnorm, 8, 4);
+    rig.bind(3, encode_image(image));
     for (unsigned i = 0; i < 4; ++i) texels->words[i / 2 * 4 + i % 2] = float_bits(i + 1);
     rig.set_sampler({.mag_filter = isa::Filter::kLinear, .min_filter = isa::Filter::kLinear});
 

@@ -39,6 +39,16 @@ isa::gen::ComputeState compute_state(Packet descriptor, Packet walker, uint32_t 
   return state;
 }
 
+// The packet's "dimensions" are where the ids end.
+emu::Grid grid_of(Packet walker, std::optional<std::array<uint32_t, 3>> indirect_size) {
+  emu::Grid grid{.count = indirect_size.value_or(std::array{walker[7], walker[10], walker[12]}),
+                 .base = {walker[5], walker[8], walker[11]}};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    grid.count[axis] -= std::min(grid.base[axis], grid.count[axis]);
+  }
+  return grid;
+}
+
 }  // namespace
 
 isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits) {
@@ -75,9 +85,6 @@ void MediaPipeline::walk(Packet walker, std::optional<std::array<uint32_t, 3>> i
   if (first + kDescriptorWords > descriptors_.size()) {
     invalid("a walker names an interface descriptor that was not loaded");
   }
-  if (walker[5] != 0 || walker[8] != 0 || walker[11] != 0) {
-    unsupported("a walker that does not start at the first workgroup");
-  }
   const Packet descriptor = Packet(descriptors_).subspan(first, kDescriptorWords);
   const isa::gen::ComputeState state = compute_state(descriptor, walker, scratch_bytes_);
   const size_t needed =
@@ -91,7 +98,7 @@ void MediaPipeline::walk(Packet walker, std::optional<std::array<uint32_t, 3>> i
       {walker[4], walker[13], descriptor[5], descriptor[6], descriptor[7], scratch_bytes_},
       [&](isa::CodeView code) { return emu::gen::load_compute(code, state); });
   gpu_.dispatch({shader, emu::gen::uniforms(bindings_, Packet(constants_).first(needed))},
-                {.count = indirect_size.value_or(std::array{walker[7], walker[10], walker[12]})});
+                grid_of(walker, indirect_size));
 }
 
 }  // namespace lockstep::harness::shim::gen

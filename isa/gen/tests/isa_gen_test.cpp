@@ -207,6 +207,20 @@ TEST(GenDescriptors, ABuffersSizeKeepsItsPadding) {
   EXPECT_EQ(std::get<BufferView>(decode_surface(state)).bytes, 0x300008);
 }
 
+TEST(GenDescriptors, OverlappingElementsAreWholeToTheLast) {
+  const BufferView view{.bytes = 64, .stride = 1, .format = array_format(Numeric::kFloat, 32, 4)};
+  EXPECT_EQ(std::get<BufferView>(decode_surface(encode_buffer(view))).bytes, 63 + 16);
+}
+
+TEST(GenDescriptors, AVolumeMayStartAtALaterSlice) {
+  const ImageShape shape{Dimension::k3D, kDepth32, {4, 4, 4}};
+  SurfaceState state = encode_image({.extent = shape.extent, .layout = image_layout(shape), .dimension = Dimension::k3D, .format = kDepth32});
+  state[4] = 3 << 18;  // Minimum array element 3, and a view extent of one slice.
+  const auto view = std::get<ImageView>(decode_surface(state));
+  EXPECT_EQ(raw(view.address), 3 * 64);
+  EXPECT_EQ(view.extent.depth, 1);
+}
+
 TEST(GenDescriptors, SamplersSurviveEncoding) {
   const Sampler sampler{
       .mag_filter = Filter::kLinear,
