@@ -8,10 +8,11 @@ add_subdirectory(frontend)
 add_subdirectory(mir)
 add_subdirectory(schedule)
 add_subdirectory(regalloc)
+add_subdirectory(adreno)
 add_subdirectory(gcn)
 add_subdirectory(gen)
 
 add_library(lockstep_compiler STATIC compiler.cpp)
 target_link_libraries(lockstep_compiler PUBLIC lockstep_compiler_frontend lockstep_compiler_gcn
-  lockstep_compiler_gen)
+  lockstep_compiler_gen lockstep_compiler_adreno)
 add_subdirectory(benchmarks)

@@ -16,10 +16,11 @@ constexpr int kMaxRounds = 6;
 
 Backend backend_for(isa::Target target) {
   switch (target) {
+    case isa::Target::kAdreno: return adreno_backend();
     case isa::Target::kGcn: return gcn_backend();
     case isa::Target::kGen: return gen_backend();
-    default: unsupported("no compiler for {}", name(target));
   }
+  internal_error("there is no such target");
 }
 
 // One stage on its way through the passes.

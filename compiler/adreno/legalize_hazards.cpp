@@ -92,15 +92,22 @@ struct Wait {
   int cycles = 0;
 };
 
-bool takes_a_cycle(Opcode opcode) {
+// The scalar ALU, which writes shared registers, runs beside the one whose delays are counted.
+bool takes_a_cycle(const chip::Instruction& instruction) {
+  if (chip::is_shared(instruction.dst)) return false;
+  const Opcode opcode = instruction.opcode;
   const bool is_branch = opcode == Opcode::kJump || opcode == Opcode::kBr ||
                          opcode == Opcode::kBraa || opcode == Opcode::kBrao;
   return chip::is_alu(opcode) || (chip::category(opcode) == Category::kFlow && !is_branch);
 }
 
+bool is_constant(const chip::Operand& source) {
+  return source.kind == chip::Operand::Kind::kConstant || source.kind == chip::Operand::Kind::kRelativeConstant;
+}
+
 bool can_hold_nops(const chip::Instruction& instruction) {
   const Category category = chip::category(instruction.opcode);
-  return (category == Category::kAlu2 || category == Category::kAlu3) && instruction.repeat == 0;
+  return (category == Category::kAlu2 || category == Category::kAlu3) && takes_a_cycle(instruction);
 }
 
 // Rewrites one run, given what is pending at its start, and leaves what is pending at its end.
@@ -143,6 +150,7 @@ class RunLegalizer {
               .sy = drains || debug_.full_sync,
               .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
     for (unsigned n = 0; n < step.reads.size(); ++n) wait_to_read(step, n, step.reads[n], wait);
+    wait.ss |= stores_constants_ && std::ranges::any_of(step.instruction.src, is_constant);
     if (step.opcode() == Opcode::kEnd) {
       for (const Span output : assembly_.outputs) wait_to_read(step, 0, output, wait);
     }
@@ -159,8 +167,9 @@ class RunLegalizer {
     instruction.sy |= std::exchange(pending_.owes_sy, false);
     if (instruction.ss) pending_.ss_results = pending_.ss_sources = {};
     if (instruction.sy) pending_.sy_results = {};
+ stores_constants_ = instruction.opcode == Opcode::kStc || (stores_constants_ && !instruction.ss);
     if (instruction.ss || instruction.sy) pending_.any_sources = {};
-    if (takes_a_cycle(instruction.opcode)) cycle_ += 1 + instruction.repeat;
+    if (takes_a_cycle(instruction)) cycle_ += 1 + instruction.repeat;
     out_.push_back(step != nullptr ? *step : Step{.line = line_});
     out_.back().instruction = instruction;
   }
@@ -248,7 +257,8 @@ class RunLegalizer {
   Pending& pending_;
   std::vector<Step>& out_;
   bool& predicated_;
-  int cycle_ = 0;
+  bool stores_constants_ = false;  // Only in the preamble, which is one run.
+ int cycle_ = 0;
   uint32_t line_ = 0;
 };
 

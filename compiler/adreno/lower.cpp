@@ -16,7 +16,7 @@ using ir::Value;
 
 // Where each kind of descriptor keeps its buffer's address, of which 49 bits count.
 constexpr uint32_t kStorageAddressOffset = 16;
-constexpr unsigned kUnusedAddressBits = 15;
+constexpr uint32_t kHighAddressBits = 0x1ffff;
 
 const BindingLayout& layout_of(const ir::Shader& shader, Value descriptor,
                                const PipelineLayout& layout) {
@@ -87,8 +87,7 @@ class Lowering : public opt::Rewriter {
     const Value words =
         b.emit(Op::kLoadGlobal, 32, {in_base(base, b.alu_imm(Op::kIAdd, element, first + field))},
                ir::to_immediate(ir::Memory{.access = ir::kReadOnly}), 2);
-    const Value high = b.alu_imm(Op::kShl, ir::result(words, 1), kUnusedAddressBits);
-    return b.alu(Op::kPack, words, b.alu_imm(Op::kIShr, high, kUnusedAddressBits));
+    return b.alu(Op::kPack, words, b.alu_imm(Op::kAnd, ir::result(words, 1), kHighAddressBits));
   }
 
   const PipelineLayout& layout_;

@@ -148,12 +148,7 @@ Operand Selector::shifted_down(Value value, unsigned shift) {
 Selector::Address Selector::address(Value offset, unsigned shift, int32_t max_offset,
                                     int32_t more) {
   ir::SplitOffset split = ir::split_offset(shader, offset);
-  if (!is(offset, shader.op(offset)) ||
-      (split.base && !is(split.base, shader.op(split.base)) &&
-       bound(split.base).kind == Operand::kNone) ||
-      split.constant % (1 << shift) != 0) {
-    split = {offset, 0};
-  }
+  if (!is(offset, shader.op(offset)) || split.constant % (1 << shift) != 0) split = {offset, 0};
   const int64_t constant = split.constant / (1 << shift) + more;
   const bool fits = constant >= 0 && constant <= max_offset;
   const Operand rest = Operand::constant(fits ? 0 : constant);
@@ -180,7 +175,7 @@ void Selector::load_push(Value at) {
       return bind(ir::result(at, n),
                   Operand::special(context_.constants.push_constant(*known / 4 + n)));
     }
-    // The base of a relative constant has nine bits.
+
     const Operand word = Operand::special(context_.constants.all_push_constants() + n);
     bind(ir::result(at, n),
          emit(Opcode::kMov, {b.temp(kFull)}, {word.modified(kRelative), a0}).def());
@@ -342,7 +337,8 @@ Operand Selector::descriptor_atomic(AtomicOp op, const Descriptor& resource, con
   fields.base = resource.base;
   fields.bindless = true;
   fields.nonuniform = resource.nonuniform;
-  const std::array parts{Operand::undefined(4), plain(compared ? compared : data), plain(data)};
+  const std::array parts{Operand::undefined(4), plain(data),
+                         compared ? plain(compared) : Operand()};
   const Operand vector = collect({parts.data(), compared ? 3U : 2U});
   const Operand result = b.temp(words(vector.bytes / 4));
   const Operand slot = small_or_register(resource.slot);
@@ -365,7 +361,7 @@ void Selector::select_atomic(Value at) {
   }
   const Operand where = reg(operands[0]);
   const Operand data =
-      compared ? collect(std::array{plain(compared), plain(operands[1])}) : reg(operands[1]);
+      compared ? collect(std::array{plain(operands[1]), plain(compared)}) : reg(operands[1]);
   const bool is_global = op == Op::kAtomicGlobal;
   const Opcode opcode = atomic_opcode(atomic, is_global ? Opcode::kAtomicGAdd : Opcode::kAtomicAdd);
   bind(at, b.temp(kFull));

@@ -7,6 +7,7 @@
 #include "compiler/gcn/selector.h"
 #include "compiler/gcn/stream.h"
 #include "compiler/gcn/target.h"
+#include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"
 #include "support/bits.h"
 
@@ -131,7 +132,7 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   mir::Program program;
   Selector selector(shader, context, program, target);
   selector.run();
-  remove_unused(program);
+  mir::remove_dead_code(program);
   regalloc::assign_registers(program, target, options);
 
   Frame frame{.spare_sgpr = program.usage[kSgprs] / 4,

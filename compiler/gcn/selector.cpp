@@ -159,34 +159,4 @@ bool Selector::can_absorb(Value value, Op op) const {
   return shader.op(value) == op && uses_[value.index] == 1;
 }
 
-void remove_unused(mir::Program& program) {
-  std::vector<uint32_t> readers(program.values.size());
-  const auto count = [&](const mir::Instruction& instruction, uint32_t step) {
-    for (const Operand& use : instruction.uses()) {
-      if (use.is_value()) readers[use.bits] += step;
-    }
-  };
-  for (const mir::Block& block : program.blocks) {
-    for (const mir::Instruction& instruction : block.instructions) count(instruction, 1);
-  }
-  const auto is_needed = [&](const mir::Instruction& instruction) {
-    return instruction.def_count == 0 || instruction.writes != 0 ||
-           instruction.has(mir::Instruction::kBarrier) || instruction.opcode == mir::kInput ||
-           std::ranges::any_of(instruction.defs(),
-                               [&](auto& def) { return readers[def.bits] != 0; });
-  };
-  for (auto block = program.blocks.rbegin(); block != program.blocks.rend(); ++block) {
-    std::vector<mir::Instruction>& list = block->instructions;
-    auto kept = list.end();
-    for (auto each = list.end(); each != list.begin();) {
-      if (is_needed(*--each)) {
-        *--kept = *each;
-      } else {
-        count(*each, ~0U);
-      }
-    }
-    list.erase(list.begin(), kept);
-  }
-}
-
 }  // namespace lockstep::compiler::gcn

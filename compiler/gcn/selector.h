@@ -178,7 +178,4 @@ class Selector final : public mir::Selector {
   std::array<std::array<Value, 4>, ir::kLocationCount> outputs_;
 };
 
-// Drops the instructions whose results nothing reads.
-void remove_unused(mir::Program& program);
-
 }  // namespace lockstep::compiler::gcn

@@ -20,7 +20,8 @@ void remove_dead_code(Program& program) {
     size_t kept = instructions.size();
     for (size_t at = instructions.size(); at-- > 0;) {
       const Instruction& instruction = instructions[at];
-      if (instruction.has(~unsigned{Instruction::kRemat}) || instruction.writes != 0 ||
+      if (instruction.def_count == 0 || instruction.opcode == kInput ||
+          instruction.has(~unsigned{Instruction::kRemat}) || instruction.writes != 0 ||
           std::ranges::any_of(instruction.defs(), is_read)) {
         instructions[--kept] = instruction;
       } else {

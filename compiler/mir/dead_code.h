@@ -5,7 +5,8 @@
 namespace lockstep::compiler::mir {
 
 // Removes instructions whose results nothing reads, so that selection may compute a value and then
-// fold it into all of its users. One with flags other than kRemat, or with `writes`, stays.
+// fold it into all of its users. One without results stays, as does one with `writes` or with flags
+// other than kRemat.
 void remove_dead_code(Program& program);
 
 }  // namespace lockstep::compiler::mir

@@ -1,15 +1,52 @@
 // Adreno 660: bindless descriptor sets, and everything else in the constant file.
 #include <algorithm>
+#include <cstring>
 
+#include "compiler/adreno/program.h"
+#include "emu/adreno/load.h"
 #include "harness/driver/chip.h"
 #include "isa/adreno/descriptors.h"
 #include "isa/adreno/launch.h"
+#include "support/bits.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
 using compiler::DescriptorKind;
+using compiler::adreno::ConstantLoad;
+using compiler::adreno::kDynamicBase;
+using compiler::adreno::Program;
 using isa::adreno::kDescriptorSlotBytes;
+using Bases = std::array<isa::GpuAddress, isa::adreno::kBindlessBases>;
+
+auto parameters_of(const Bindings& bindings, const Bases& bases) {
+  using namespace compiler::adreno;
+  std::array<uint32_t, align_up(uint32_t{kParameterCount}, 4U)> words{};
+  std::ranges::copy(bindings.group_count, words.begin() + kGroupCountX);
+  words[kBaseVertex] = bindings.base_vertex;
+  words[kBaseInstance] = bindings.base_instance;
+  words[kDrawIndex] = bindings.draw_index;
+  words[kViewIndex] = bindings.view_index;
+  for (unsigned base = 0; base < bases.size(); ++base) {
+    words[kBaseAddresses + 2 * base] = static_cast<uint32_t>(raw(bases[base]));
+    words[kBaseAddresses + 2 * base + 1] = raw(bases[base]) >> 32;
+  }
+  return words;
+}
+
+// What CP_LOAD_STATE6 does with an address. A buffer that the shader never gets to read need not be
+// bound at all, so what is missing is left as zeros.
+void load_uniforms(const emu::Memory& memory, isa::GpuAddress base, const ConstantLoad& load,
+                   std::span<uint32_t> to) {
+  if (base == isa::GpuAddress{}) return;
+  isa::adreno::UniformDescriptor descriptor;
+  memory.read(base + uint64_t{load.slot} * kDescriptorSlotBytes, descriptor);
+  const isa::BufferView buffer = isa::adreno::decode_uniform_buffer(descriptor);
+  const std::span<const uint8_t> mapped = memory.find(buffer.address);
+  const uint64_t end = std::min<uint64_t>(buffer.bytes, mapped.size());
+  const uint64_t first = 4 * uint64_t{load.first};
+  if (first < end) std::memcpy(to.data(), &mapped[first], std::min(to.size_bytes(), end - first));
+}
 
 class AdrenoChip final : public Chip {
  public:
@@ -62,12 +99,37 @@ class AdrenoChip final : public Chip {
     std::ranges::copy(isa::adreno::encode_sampler(sampler), words);
   }
 
-  std::shared_ptr<const emu::Shader> load(const StageCode&) const override {
-    unsupported("launching adreno code");
+  std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
+    const auto& state = std::any_cast<const Program&>(stage.compiled.program).state;
+    if (const auto* compute = std::get_if<isa::adreno::ComputeState>(&state)) {
+      return emu::adreno::load_compute(stage.code, *compute);
+    }
+    if (const auto* vertex = std::get_if<isa::adreno::VertexState>(&state)) {
+      return emu::adreno::load_vertex(stage.code, *vertex);
+    }
+    return emu::adreno::load_fragment(stage.code, std::get<isa::adreno::FragmentState>(state));
   }
 
-  std::vector<uint32_t> bind(const StageCode&, const Bindings&, Uploader&) const override {
-    unsupported("launching adreno code");
+  std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
+                             Uploader& /*uploader*/) const override {
+    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    Bases bases{};
+    std::copy_n(bindings.sets.begin(), kDynamicBase, bases.begin());
+    bases[kDynamicBase] = bindings.dynamic_table;
+    const auto parameters = parameters_of(bindings, bases);
+
+    std::vector<uint32_t> constants = program.constants;
+    for (const ConstantLoad& load : program.loads) {
+      const std::span<uint32_t> to = std::span(constants).subspan(load.destination, load.count);
+      if (load.source == ConstantLoad::Source::kUniformBuffer) {
+        load_uniforms(bindings.memory, bases[load.base], load, to);
+      } else {
+        const bool pushed = load.source == ConstantLoad::Source::kPushConstants;
+        std::copy_n((pushed ? bindings.push_constants.data() : parameters.data()) + load.first,
+                    load.count, to.begin());
+      }
+    }
+    return emu::adreno::launch_uniforms({.constants = constants, .bindless = bases});
   }
 };
 
