@@ -54,6 +54,8 @@ class Layout {
   void append_plain(const mir::Instruction& instruction);
   void append_branch(const mir::Instruction& instruction, uint32_t block);
   void close_if(Hardware endif, uint32_t block);
+  bool leaves_loop(uint32_t at, uint32_t latch) const;
+  void close_loop(Hardware back_edge, uint32_t latch);
   void append_early_exit(const Fields& fields);
   void read_flags();
   void finish_early_exits();
@@ -123,6 +125,50 @@ void Layout::close_if(Hardware endif, uint32_t block) {
   append(endif);
 }
 
+// Whether the instruction is a conditional way out of the loop that ends with `latch`.
+bool Layout::leaves_loop(uint32_t at, uint32_t latch) const {
+  const auto jump = std::ranges::lower_bound(jumps_, at, {}, &std::pair<uint32_t, BlockId>::first);
+  return jump != jumps_.end() && jump->first == at && jump->second.index == latch + 1 &&
+         code_[at].predicate == isa::gen::Predicate::kNormal;
+}
+
+// A conditional back edge saves a branch in each iteration. It takes the place of an exit that
+// comes last, or follows a copy of a short test that comes first.
+void Layout::close_loop(Hardware back_edge, uint32_t latch) {
+  constexpr uint32_t kMaxCopiedTest = 3;
+  const mir::Block& block = program_.blocks[latch];
+  const uint32_t head = starts_[block.target.index];
+  uint32_t first_branch = head;
+  while (first_branch < next_index() && code_[first_branch].is_alu()) ++first_branch;
+  const auto stay_unless = [&](const Hardware& exit) {
+    back_edge.predicate = exit.predicate;
+    back_edge.invert_predicate = !exit.invert_predicate;
+    back_edge.flag = exit.flag;
+  };
+
+  back_edge.jip = head;
+  const bool follows_exit = starts_[latch] == next_index() && next_index() > head &&
+                            block.predecessors[mir::kPhysical].size() == 1 &&
+                            program_.blocks[latch - 1].target.index == latch + 1;
+  if (follows_exit && leaves_loop(next_index() - 1, latch)) {
+    stay_unless(code_.back());
+    if (code_.back().opcode == Opcode::kBreak) breaks_.pop_back();
+    code_.pop_back();
+    lines_.pop_back();
+    jumps_.pop_back();
+  } else if (first_branch - head <= kMaxCopiedTest && leaves_loop(first_branch, latch) &&
+             code_.back().function != MathFunction::kPow) {
+    for (uint32_t at = head; at < first_branch; ++at) append(Hardware(code_[at]));
+    stay_unless(code_[first_branch]);
+    back_edge.jip = first_branch + 1;
+  }
+  for (; !breaks_.empty() && breaks_.back().second == block.target; breaks_.pop_back()) {
+    code_[breaks_.back().first].uip = next_index();
+  }
+  if (back_edge.opcode == Opcode::kWhile) pending_while_ = next_index();
+  append(back_edge);
+}
+
 void Layout::append_branch(const mir::Instruction& instruction, uint32_t block) {
   const mir::Block& here = program_.blocks[block];
   Hardware branch = outline(opcode_of(instruction), instruction.fields<Fields>());
@@ -137,14 +183,10 @@ void Layout::append_branch(const mir::Instruction& instruction, uint32_t block) 
       branch.branch_control = true;
       break;
     case Opcode::kBreak: breaks_.emplace_back(next_index(), here.loop); break;
-    case Opcode::kWhile:
-      for (; !breaks_.empty() && breaks_.back().second == here.target; breaks_.pop_back()) {
-        code_[breaks_.back().first].uip = next_index();
-      }
-      pending_while_ = next_index();
-      break;
+    case Opcode::kWhile: return close_loop(branch, block);
     default:
-      if (here.target.index > block && is_empty_between(block + 1, here.target.index)) return;
+      if (here.target.index <= block) return close_loop(branch, block);
+      if (is_empty_between(block + 1, here.target.index)) return;
   }
   jumps_.emplace_back(next_index(), here.target);
   append(branch);

@@ -1,6 +1,7 @@
 #include "compiler/gen/machine.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "isa/gen/message.h"
 #include "support/bits.h"
@@ -37,6 +38,19 @@ bool may_share_registers(const mir::Program& program, const Operand& dst, const 
   return dst.bytes == source.bytes && is_plain(dst) && is_plain(source);
 }
 
+// One scalar may lie under a result of two registers: the legalizer then writes that half last.
+bool must_stay_apart(const mir::Program& program, Opcode opcode, const Fields& fields,
+                     const Operand& dst, std::initializer_list<Operand> sources) {
+  if (fields.exec_size == 1 || (fields.exec_size <= 8 && dst.bytes <= kGrfBytes)) return false;
+  bool takes_scalar = fields.exec_size == 16 && dst.bytes == 2 * kGrfBytes &&
+                      opcode != Opcode::kPln && opcode < kMulHigh && view_of(dst).horizontal == 1;
+  for (const Operand& source : sources) {
+    if (may_share_registers(program, dst, source)) continue;
+    if (!view_of(source).region().is_scalar() || !std::exchange(takes_scalar, false)) return true;
+  }
+  return false;
+}
+
 void add_fields(mir::Instruction& instruction, const Fields& fields) {
   instruction.set_fields(fields);
   if (fields.predicated) instruction.reads |= flag_order(fields.flag, fields);
@@ -60,11 +74,9 @@ mir::ValueClass message_class(unsigned bytes, unsigned align) {
 
 mir::Instruction& emit(mir::Builder& b, Opcode opcode, const Fields& fields, Operand dst,
                        std::initializer_list<Operand> sources) {
-  const bool in_parts = fields.exec_size > 8 || (fields.exec_size > 1 && dst.bytes > kGrfBytes);
-  if (in_parts && dst.is_value() && !dst.has(Operand::kUpdate)) {
-    for (const Operand& source : sources) {
-      if (!may_share_registers(b.program, dst, source)) dst = dst.early_clobber();
-    }
+  if (dst.is_value() && !dst.has(Operand::kUpdate) &&
+      must_stay_apart(b.program, opcode, fields, dst, sources)) {
+    dst = dst.early_clobber();
   }
   mir::Instruction& instruction = b.emit(static_cast<uint16_t>(opcode), {dst}, sources);
   add_fields(instruction, fields);

@@ -29,6 +29,8 @@ bool can_saturate(const mir::Instruction& instruction) {
 bool Selection::is_deferred(Value at) {
   const Op op = shader.op(at);
   if (op == Op::kFNeg || op == Op::kFAbs || ir::has(op, ir::kCompares)) return true;
+  if (op == Op::kNot && shader.bits(at) != 1)
+    return uses_[at.index] == 1 && shader.op(shader.operand(at, 0)) != op;
   if (shader.bits(at) != 1 || (op != Op::kNot && op != Op::kAnd && op != Op::kOr)) return false;
   uint8_t depth = 0;
   for (const Value operand : shader.operands(at))

@@ -168,7 +168,7 @@ void Selection::access_memory(Value at) {
   const ir::Instruction& access = shader[at];
   const Op op = access.op;
   const ir::Values operands = shader.operands(at);
-  const ir::Values data = operands.subspan(ir::address_operands(op));
+  ir::Values data = operands.subspan(ir::address_operands(op));
   const bool is_atomic = is_any(op, Op::kAtomicBuffer, Op::kAtomicGlobal, Op::kAtomicShared);
   const bool is_private = op == Op::kLoadPrivate || op == Op::kStorePrivate;
   const bool writes = !data.empty();
@@ -192,6 +192,12 @@ void Selection::access_memory(Value at) {
                 : is_private ? DataOp::kDwordScattered
                              : DataOp::kUntyped;
   function.atomic = atomic_operation(access.as<ir::Memory>().atomic);
+  const bool counts =
+      is_atomic && function.atomic == isa::gen::AtomicOp::kAdd && shader.constant(data[0]) == 1;
+  if (counts) {
+    function.atomic = isa::gen::AtomicOp::kIncrement;
+    data = {};
+  }
   function.returns = message.results != 0;
   if (is_atomic && function.a64) message.max_channels = 8;
   message.function = function;

@@ -85,6 +85,16 @@ unsigned widest_part(const mir::Instruction& instruction, const Fields& fields) 
   return widens_half || slow_math || opcode == kMulHigh ? std::min(channels, 8U) : channels;
 }
 
+// Whether the first half of a SIMD16 instruction would overwrite a scalar that the second reads.
+bool overwrites_own_scalar(const mir::Instruction& instruction, const Fields& fields) {
+  const Operand& dst = instruction.def();
+  if (fields.exec_size != 16 || !dst.in_registers()) return false;
+  return std::ranges::any_of(instruction.uses(), [&](const Operand& source) {
+    return source.in_registers() && view_of(source).region().is_scalar() &&
+           locate(source).reg == locate(dst).reg;
+  });
+}
+
 // Align16 has no single channel: it runs four, and the write mask picks one.
 void narrow_three_source(Hardware& instruction) {
   constexpr unsigned kVectorBytes = 16;
@@ -192,9 +202,12 @@ void append_split(const mir::Instruction& instruction, std::vector<Hardware>& ou
     wait.src[0] = isa::gen::arf(Arf::kNotification, 0, Type::kUD, kScalar);
     return;
   }
-  const unsigned channels = widest_part(instruction, fields);
+  const bool backwards = overwrites_own_scalar(instruction, fields);
+  const unsigned channels =
+      std::min(widest_part(instruction, fields), backwards ? 8 : kMaxExecSize);
   const bool follows_channels = !fields.no_mask || fields.predicated || opcode == Opcode::kCmp;
-  for (unsigned first = 0; first < fields.exec_size; first += channels) {
+  for (unsigned done = 0; done < fields.exec_size; done += channels) {
+    const unsigned first = backwards ? fields.exec_size - channels - done : done;
     Hardware part = outline(
         opcode, fields.group(follows_channels ? fields.first_channel + first : 0, channels));
     part.dst = destination_part(instruction.def(), first);

@@ -33,6 +33,8 @@ class PhiLowering {
   void run() {
     gather_facts();
     for (Block& block : program_.blocks) keep_leaving_lanes(block);
+    for (size_t block = program_.blocks.size(); block-- > 0;)
+      adopt_inner_phis(program_.blocks[block]);
     for (Block& block : program_.blocks) replace_phis(block);
     facts_.resize(program_.values.size());
     for (BlockId block(0); block.index < program_.blocks.size(); ++block.index) finish_block(block);
@@ -118,6 +120,28 @@ class PhiLowering {
     });
   }
 
+  // A merged phi that only feeds another, as in a chain of else-ifs, merges straight into that one.
+  void adopt_inner_phis(Block& block) {
+    for (const Instruction& phi : phis_of(block)) {
+      const Operand outer = phi.def();
+      if (!must_merge(block, outer) || facts_[outer.bits].read_by_sibling) continue;
+      for (size_t edge = 0; edge < phi.use_count; ++edge) {
+        Operand& use = phi.use(edge);
+        const BlockId from = block.predecessors[kLogical][edge];
+        if (!program_.is_whole(use) || facts_[use.bits].phi_block != from ||
+            facts_[use.bits].uses != 1 || !must_merge(program_[from], use) ||
+            program_[use.value()].type != program_[outer.value()].type) {
+          continue;
+        }
+        for (const Instruction& inner : phis_of(program_[from])) {
+          if (inner.def().bits != use.bits) continue;
+          inner.def() = use = outer;
+          break;
+        }
+      }
+    }
+  }
+
   void replace_phis(Block& block) {
     const std::vector<BlockId>& predecessors = block.predecessors[kLogical];
     for (Instruction& phi : phis_of(block)) {
@@ -125,7 +149,9 @@ class PhiLowering {
       const Facts& facts = facts_[value.bits];
       const Operand carrier =
           facts.read_by_sibling ? program_.add_value(program_[value.value()].type) : value;
-      if (block.fork && is_whole_wave(value)) births_[block.fork.index].push_back(carrier);
+      const bool adopted = &program_[facts.phi_block] != &block;
+      if (block.fork && is_whole_wave(value) && !adopted)
+        births_[block.fork.index].push_back(carrier);
       for (size_t edge = 0; edge < predecessors.size(); ++edge) {
         const bool merges = must_merge(block, value) || (facts.keeps_lanes && edge > 0);
         const Operand& from = phi.use(edge);

@@ -35,9 +35,10 @@ class Nester {
   struct Facts {
     Value parent;  // The vector that holds the same bytes, at `offset`.
     uint16_t offset = 0;
-    bool updated = false;
-    bool nested = false;  // Its uses are to read the parent.
-    bool read = false;    // By anything but a split.
+    bool defined = false;
+    bool updated = false;  // Or defined again, as a phi's value is.
+    bool nested = false;   // Its uses are to read the parent.
+    bool read = false;     // By anything but a split.
   };
 
   template <class Visit>
@@ -51,7 +52,10 @@ class Nester {
     bool found = false;
     for_each_instruction([&](const Instruction& instruction) {
       for (const Operand& def : instruction.defs()) {
-        if (def.is_value() && is_update(def)) facts_[def.bits].updated = true;
+        if (!def.is_value()) continue;
+        Facts& facts = facts_[def.bits];
+        facts.updated |= is_update(def) || facts.defined;
+        facts.defined = true;
       }
       if (instruction.opcode != kSplit || !instruction.use(0).is_value()) return;
       found = true;

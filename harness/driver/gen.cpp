@@ -88,11 +88,11 @@ class Binder {
 
   isa::GpuAddress descriptor(const Resource& resource) const {
     const compiler::BindingLayout& layout = binding(resource);
-    if (raw(bindings_.sets[resource.set]) == 0) invalid("set {} is not bound", resource.set);
     const uint32_t element = std::min(resource.element, layout.count - 1);
     if (layout.is_dynamic()) {
       return bindings_.dynamic_table + (layout.dynamic_index + element) * kSurfaceBytes;
     }
+    if (raw(bindings_.sets[resource.set]) == 0) invalid("set {} is not bound", resource.set);
     return bindings_.sets[resource.set] + layout.offset + element * layout.stride;
   }
 

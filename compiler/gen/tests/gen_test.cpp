@@ -187,7 +187,8 @@ TEST(Lowering, ATerminatedLaneLeavesAnEndlessLoop) {
     endloop
     store_output %x
   )");
-  EXPECT_EQ(find(stage, Opcode::kBreak).size(), 1);
+  const isa::gen::Instruction back_edge = find(stage, Opcode::kWhile).at(0).instruction;
+  EXPECT_EQ(back_edge.predicate, isa::gen::Predicate::kNormal);
 }
 
 }  // namespace
