@@ -25,6 +25,8 @@ struct Backend {
   void (*lower)(ir::Shader& shader, const StageContext& context);
   // Takes lowered IR without dead code, with divergence marked. The caller fills in `info`.
   CompiledStage (*generate)(const ir::Shader& shader, const StageContext& context);
+  // Whether (A * B) * v is better done as A * (B * v). Not if uniform work is done once a draw.
+  bool regroups_products = true;
 };
 
 // Each is defined in its target's folder.

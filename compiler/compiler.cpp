@@ -26,8 +26,8 @@ Backend backend_for(isa::Target target) {
 // One stage on its way through the passes.
 class Stage {
  public:
-  Stage(const StageSource& source, const Options& options)
-      : shader(frontend::translate(source)), options_(options) {
+  Stage(ir::Shader translated, const Options& options)
+      : shader(std::move(translated)), options_(options) {
     inspect("translate", ir::Form::kFrontEnd);
   }
 
@@ -96,6 +96,8 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
   stage.run("lower_descriptors", opt::lower_descriptors, capabilities);
   if (backend.lower != nullptr) stage.run("target lowering", backend.lower, context);
   stage.run("lower", opt::lower, capabilities, context.state);
+  stage.optimize("forward_stores", opt::forward_stores, context.state);
+  stage.optimize("rotate_loops", opt::rotate_loops);
   stage.clean_up(&capabilities);
   stage.optimize("fuse_multiply_adds", opt::fuse_multiply_adds, capabilities);
   stage.optimize("hoist_invariants", opt::hoist_invariants);
@@ -121,7 +123,8 @@ std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline
   std::vector<Stage> stages;
   stages.reserve(pipeline.stages.size());
   for (const StageSource& source : pipeline.stages) {
-    prepare(stages.emplace_back(source, options), pipeline.state);
+    const bool regroups = backend.regroups_products && !options.debug.no_opt;
+    prepare(stages.emplace_back(frontend::translate(source, regroups), options), pipeline.state);
   }
   const opt::Varyings varyings =
       opt::link_varyings(find_shader(stages, isa::Stage::kVertex),

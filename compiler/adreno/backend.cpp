@@ -168,6 +168,6 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
 
 namespace lockstep::compiler {
 
-Backend adreno_backend() { return {adreno::capabilities, adreno::lower, adreno::generate}; }
+Backend adreno_backend() { return {adreno::capabilities, adreno::lower, adreno::generate, false}; }
 
 }  // namespace lockstep::compiler

@@ -79,15 +79,6 @@ Value extract_dynamic(Context& c, Data vector, Value index) {
   return result;
 }
 
-// A vector is a matrix of one column, or on the left of a product one of one row.
-struct Matrix {
-  Data values;
-  uint32_t rows;
-
-  uint32_t columns() const { return values.size() / rows; }
-  Value at(uint32_t row, uint32_t column) const { return values[column * rows + row]; }
-};
-
 Matrix matrix(Context& c, SpirvId id) {
   const Type& type = c.type_of(id);
   if (type.kind == Type::Kind::kVector) return {c.data(id), type.length};
@@ -98,23 +89,52 @@ Matrix matrix(Context& c, SpirvId id) {
 Matrix row(Context& c, SpirvId id) { return {matrix(c, id).values, 1}; }
 
 // Sums from the last term, which for a point's w of 1 is then no product at all.
-void product(Context& c, Instruction in, const Matrix& left, const Matrix& right) {
-  c.define_each(in, [&](uint32_t i) {
+Matrix product(Context& c, const Matrix& left, const Matrix& right) {
+  if (left.columns() != right.rows) invalid("the factors of a product do not fit each other");
+  const auto element = [&](uint32_t i) {
     const uint32_t row = i % left.rows;
     const uint32_t column = i / left.rows;
     uint32_t k = left.columns() - 1;
     Value sum = c.b.alu(IrOp::kFMul, left.at(row, k), right.at(k, column));
     while (k-- > 0) sum = multiply_add(c.b, left.at(row, k), right.at(k, column), sum);
     return sum;
-  });
+  };
+  return {c.generate(left.rows * right.columns(), element), left.rows};
+}
+
+// If the matrix is itself a product, the vector goes through each factor in turn.
+Matrix transform(Context& c, const Matrix& m, const Matrix& vector, bool from_left) {
+  for (const MatrixProduct& known : c.products) {
+    if (known.result != m.values.begin() || c.b.precise) continue;
+    const Matrix partial = transform(c, from_left ? known.left : known.right, vector, from_left);
+    return transform(c, from_left ? known.right : known.left, partial, from_left);
+  }
+  return from_left ? product(c, vector, m) : product(c, m, vector);
+}
+
+Matrix multiply_matrices(Context& c, const Matrix& left, const Matrix& right) {
+  constexpr size_t kMaxRemembered = 4;
+  const Matrix result = product(c, left, right);
+  if (c.regroups_products && !c.b.precise) {
+    if (c.products.size() == kMaxRemembered) c.products.erase(c.products.begin());
+    c.products.push_back({result.values.begin(), left, right});
+  }
+  return result;
 }
 
 bool translate_matrix(Context& c, Instruction in) {
+  const auto define = [&](const Matrix& result) {
+    c.define(in, result.values);
+    return true;
+  };
   switch (in.op()) {
     case Op::OpMatrixTimesVector:
-    case Op::OpMatrixTimesMatrix: product(c, in, matrix(c, in[3]), matrix(c, in[4])); return true;
-    case Op::OpVectorTimesMatrix: product(c, in, row(c, in[3]), matrix(c, in[4])); return true;
-    case Op::OpOuterProduct: product(c, in, matrix(c, in[3]), row(c, in[4])); return true;
+      return define(transform(c, matrix(c, in[3]), matrix(c, in[4]), false));
+    case Op::OpVectorTimesMatrix:
+      return define(transform(c, matrix(c, in[4]), row(c, in[3]), true));
+    case Op::OpMatrixTimesMatrix:
+      return define(multiply_matrices(c, matrix(c, in[3]), matrix(c, in[4])));
+    case Op::OpOuterProduct: return define(product(c, matrix(c, in[3]), row(c, in[4])));
     case Op::OpTranspose: {
       const Matrix m = matrix(c, in[3]);
       c.define_each(in, [&](uint32_t i) { return m.at(i / m.columns(), i % m.columns()); });

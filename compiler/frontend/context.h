@@ -39,6 +39,21 @@ class ScalarView {
 using Data = ScalarView<const Value>;
 using NewData = ScalarView<Value>;
 
+// A vector is a matrix of one column, or on the left of a product one of one row.
+struct Matrix {
+  Data values;
+  uint32_t rows;
+
+  uint32_t columns() const { return values.size() / rows; }
+  Value at(uint32_t row, uint32_t column) const { return values[column * rows + row]; }
+};
+
+struct MatrixProduct {
+  const Value* result = nullptr;
+  Matrix left;
+  Matrix right;
+};
+
 struct DescriptorRef {
   uint32_t set = 0;
   uint32_t binding = 0;
@@ -109,6 +124,8 @@ class Context {
   ir::Builder b;
 
   bool all_precise = false;
+  bool regroups_products = false;
+  std::vector<MatrixProduct> products;  // The last few that may be regrouped.
   bool non_uniform_indexing = false;
   uint32_t loop_depth = 0;
   std::vector<InterfaceScalar> inputs;

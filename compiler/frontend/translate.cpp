@@ -211,11 +211,12 @@ void translate_entry_point(Context& c) {
   store_outputs(c);
 }
 
-ir::Shader translate(const StageSource& source) {
+ir::Shader translate(const StageSource& source, bool regroups_products) {
   const Module module(source.spirv);
   ir::Shader shader;
   Context context(module, module.entry_point(source.stage, source.entry_point), shader,
                   source.specializations);
+  context.regroups_products = regroups_products;
   translate_entry_point(context);
   return shader;
 }

@@ -14,6 +14,7 @@ inline constexpr uint32_t kMaxInlinedSize = 1U << 22;
 
 // An empty name stands for the stage's first entry point. The result still needs opt::build_ssa.
 // Throws an error that names what is malformed or unsupported.
-ir::Shader translate(const StageSource& source);
+// With `regroups_products`, (A * B) * v becomes A * (B * v) unless either product is precise.
+ir::Shader translate(const StageSource& source, bool regroups_products = false);
 
 }  // namespace lockstep::compiler::frontend

@@ -87,8 +87,8 @@ void add_prologue(Selector& selector, bool has_scratch, Stream& stream) {
   }
   if (const auto live = selector.live_mask_sgpr) {
     add(stream, Opcode::s_mov_b64, hw::sgpr(*live), hw::Operand::kExec);
-    add(stream, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
   }
+  if (selector.has_helpers) add(stream, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
 }
 
 // The registers that the chip fills at launch count too, read or not.

@@ -122,12 +122,13 @@ void Emitter::share_constant_bus(Pending& pending) {
   const std::span sources(pending.sources.data(), pending.count);
   Operand on_bus;
   if (row.src[2] == hw::Type::kMask) on_bus = sources[2].operand;
-  // The bus goes to a source that has no copy in a VGPR yet.
-  for (const bool copied : {false, true}) {
-    for (const Source& source : sources) {
-      if (is_present(on_bus) || !uses_constant_bus(source.operand)) continue;
-      if (copied || !is_present(find_copy(source.operand, kVgprs))) on_bus = source.operand;
-    }
+  // The bus goes to the source whose copy in a VGPR would be of least use.
+  int64_t best = is_present(on_bus) ? INT64_MAX : -1;
+  for (const Source& source : sources) {
+    if (!uses_constant_bus(source.operand)) continue;
+    const int64_t claim = is_present(find_copy(source.operand, kVgprs)) ? 0 : source.next_use;
+    if (claim > best) on_bus = source.operand;
+    best = std::max(best, claim);
   }
   bool modified = pending.fields.flags != 0 || pending.fields.omod != hw::Omod::kNone;
   for (Source& source : sources) {

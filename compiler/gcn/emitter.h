@@ -13,6 +13,7 @@ struct Source {
   Operand operand;
   bool neg = false;
   bool abs = false;
+  uint32_t next_use = ~0U;  // Where the value is wanted again.
 };
 
 // What sets SCC, and whether the condition is then SCC or its inverse.
@@ -65,7 +66,7 @@ class Emitter {
 
   mir::Builder& b_;
   // The last few copies, for reuse in their block. Keeping more would lengthen live ranges.
-  std::array<Copy, 12> copies_;
+  std::array<Copy, 16> copies_;
   size_t next_copy_ = 0;
 };
 

@@ -7,8 +7,9 @@ namespace lockstep::compiler::gcn {
 
 // The immediates of kTargetPure and kTargetEffect.
 enum class TargetOp : uint8_t {
-  kEndHelpers,  // Helper lanes run from the start up to here, if a shader has this.
-  kCubeFace,    // Each of these four takes x, y and z.
+  kEndHelpers,   // Helper lanes run from the start up to here, if a shader has this.
+  kKeepHelpers,  // In its place, if nothing minds them: they then run to the end.
+  kCubeFace,     // Each of these four takes x, y and z.
   kCubeS,
   kCubeT,
   kCubeMajor,       // Twice the major axis.
@@ -17,6 +18,7 @@ enum class TargetOp : uint8_t {
 
 // Gives image operations the operands that the chip takes: a y in one dimension; for a cube s, t
 // and in z the face; a rounded layer; all offsets in kOffsetX. Answers queries from descriptors.
+// Afterwards kFragCoordW stands for clip-space w, which is what the chip gives.
 void lower_resources(ir::Shader& shader, const StageContext& context);
 
 // Decides how long helper lanes run, and keeps them from storing. Afterwards a terminate is outside

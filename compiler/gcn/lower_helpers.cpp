@@ -67,6 +67,9 @@ class HelperLowering : public opt::Rewriter {
 
   void visit_shader() override {
     const size_t end = find_end_of_helpers();
+    const TargetOp marker = std::ranges::any_of(items_, &Item::minds_helpers)
+                                ? TargetOp::kEndHelpers
+                                : TargetOp::kKeepHelpers;
     size_t first_safe = end;
     while (first_safe > 0 && !items_[first_safe - 1].minds_terminated) --first_safe;
     for (size_t n = 0; n < items_.size(); ++n) {
@@ -80,7 +83,7 @@ class HelperLowering : public opt::Rewriter {
       } else {
         visit_range(item.first, item.end);
       }
-      if (n + 1 == end) b.emit(Op::kTargetEffect, 0, {}, to_immediate(TargetOp::kEndHelpers));
+      if (n + 1 == end) b.emit(Op::kTargetEffect, 0, {}, to_immediate(marker));
     }
   }
 

@@ -19,6 +19,10 @@ bool is_lowered(Op op) {
          op == Op::kBufferAddress || op == Op::kUExtract || op == Op::kIExtract;
 }
 
+bool is_inverse_w(const Instruction& instruction) {
+  return instruction.op == Op::kSystem && instruction.as<System>() == System::kFragCoordW;
+}
+
 class ResourceLowering : public opt::Rewriter {
  public:
   ResourceLowering(Shader& shader, const PipelineState& state) : Rewriter(shader), state_(state) {}
@@ -46,6 +50,9 @@ class ResourceLowering : public opt::Rewriter {
         const Value is_whole = b.alu_imm(Op::kUGe, operands[2], 32);
         return replace(at, b.select(is_whole, operands[0], copy(at, operands)));
       }
+      case Op::kSystem:
+        if (!is_inverse_w(instruction)) break;
+        return replace(at, b.alu(Op::kFRcp, copy(at, operands)));
       case Op::kLoadInput:
         if (old.info.stage != isa::Stage::kVertex) break;
         if (const auto known = default_component(state_, instruction.as<Slot>())) {
@@ -201,7 +208,7 @@ class ResourceLowering : public opt::Rewriter {
 void lower_resources(Shader& shader, const StageContext& context) {
   const bool is_vertex = shader.info.stage == isa::Stage::kVertex;
   const bool needed = std::ranges::any_of(shader.instructions, [&](const Instruction& each) {
-    return is_lowered(each.op) ||
+    return is_lowered(each.op) || is_inverse_w(each) ||
            (is_vertex && each.op == Op::kLoadInput &&
             ResourceLowering::default_component(context.state, each.as<Slot>()));
   });

@@ -119,6 +119,7 @@ Source Selector::source(Value value, hw::Type type) {
   const auto known =
       is_wide_constant ? hw::inline_constant(shader[value].immediate, type) : std::nullopt;
   result.operand = known ? Operand::special(code(*known), 8) : get(value);
+  result.next_use = facts_[value.index].next_use;
   return result;
 }
 

@@ -1,6 +1,7 @@
 // What a wave starts with: user SGPRs, system values, vertex attributes and varyings.
 #include <algorithm>
 
+#include "compiler/gcn/lower.h"
 #include "compiler/gcn/selector.h"
 #include "isa/gcn/descriptors.h"
 #include "support/bits.h"
@@ -144,7 +145,10 @@ void Selector::add_fragment_inputs(unsigned first_sgpr) {
   }
   if (has_point_coord) state.attributes[state.num_interp++].pt_sprite_tex = true;
   system_sgprs = 1;
-  if (!ir::contains(shader, Op::kTargetEffect)) return;
+  const auto marker =
+      std::ranges::find(shader.instructions, Op::kTargetEffect, &ir::Instruction::op);
+  has_helpers = marker != shader.instructions.end();
+  if (!has_helpers || marker->as<TargetOp>() == TargetOp::kKeepHelpers) return;
   const unsigned free_pair = align_up(first_sgpr + system_sgprs, 2U);
   live_mask_sgpr = free_pair;
   live_ = add_input(sgprs(8), free_pair);
@@ -257,7 +261,6 @@ Operand Selector::select_fragment_system(System value) {
         {input(PsInput::kAncillary), Operand::constant(first), Operand::constant(count)});
   };
   switch (value) {
-    case System::kFragCoordW: return e_.vector(v_rcp_f32, 4, {input(*from)});
     case System::kFrontFacing:
       return e_.vector(v_cmp_lt_f32, 0, {Operand::constant(0), input(*from)});
     case System::kSampleId: return ancillary(8, 4);

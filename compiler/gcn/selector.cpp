@@ -10,6 +10,8 @@ namespace lockstep::compiler::gcn {
 
 using ir::Op;
 
+constexpr size_t kRememberedVectors = 4;
+
 Selector::Selector(const ir::Shader& shader, const StageContext& context, mir::Program& program,
                    const mir::Target& target)
     : mir::Selector(shader, program, target),
@@ -23,9 +25,33 @@ Selector::Selector(const ir::Shader& shader, const StageContext& context, mir::P
     array_offsets_.push_back(private_bytes);
     private_bytes += align_up(array.bytes, 4U);
   }
+  find_next_uses();
   if (!ir::contains(shader, Op::kIf) && !ir::contains(shader, Op::kLoop)) return;
   predict_vector_values();
   find_breaks();
+  find_scope_ends();
+}
+
+void Selector::find_next_uses() {
+  next_uses_.resize(shader.operand_pool.size());
+  for (uint32_t at = shader.size(); at-- > 0;) {
+    const ir::Instruction& instruction = shader.instructions[at];
+    for (uint32_t n = 0; n < instruction.operand_count; ++n) {
+      const uint32_t place = instruction.first_operand + n;
+      next_uses_[place] = std::exchange(facts_[shader.operand_pool[place].index].next_use, at);
+    }
+  }
+}
+
+void Selector::find_scope_ends() {
+  scope_ends_.resize(shader.size());
+  std::vector<uint32_t> ends{shader.size()};
+  for (uint32_t at = shader.size(); at-- > 0;) {
+    const Op op = shader.instructions[at].op;
+    if (op == Op::kIf || op == Op::kElse || op == Op::kLoop) ends.pop_back();
+    if (op == Op::kElse || op == Op::kEndIf || op == Op::kEndLoop) ends.push_back(at);
+    scope_ends_[at] = ends.back();
+  }
 }
 
 // Twice, so that what comes round a back edge is seen. A wrong guess costs only a move.
@@ -51,6 +77,10 @@ void Selector::predict_vector_values() {
 void Selector::select(Value at) {
   const ir::Instruction& instruction = shader[at];
   const Op op = instruction.op;
+  current_ = at;
+  for (uint32_t n = 0; n < instruction.operand_count; ++n) {
+    facts_[shader.operand(at, n).index].next_use = next_uses_[instruction.first_operand + n];
+  }
   if (ir::has(op, ir::kArithmetic)) return bind(at, select_alu(at));
   if (info(op).immediate == ir::ImmediateKind::kMemory) return select_memory(at);
   if (info(op).immediate == ir::ImmediateKind::kImage) return select_image(at);
@@ -75,7 +105,9 @@ void Selector::select(Value at) {
     case Op::kDemote:
     case Op::kTerminate: return select_discard(at);
     case Op::kIsHelper: return bind(at, e_.mask(Opcode::s_not_b64, live_));
-    case Op::kTargetEffect: return write_exec(Opcode::s_mov_b64, std::exchange(live_, {}));
+    case Op::kTargetEffect:
+      if (is_present(live_)) write_exec(Opcode::s_mov_b64, std::exchange(live_, {}));
+      return;
     case Op::kTargetPure: return bind(at, select_target_op(at));
     default: internal_error("gcn cannot select {}", info(op).name);
   }
@@ -109,15 +141,28 @@ Operand Selector::get(Value value) {
   return b.collect(sgprs(8), halves);
 }
 
+// The last few are used again, as coordinates often are.
 Operand Selector::collect_vgprs(ir::Values values) {
   if (values.size() == 1) return in_vgpr(values[0]);
+  Collected made{.end = scope_ends_.empty() ? shader.size() : scope_ends_[current_.index]};
+  const bool is_short = values.size() <= made.parts.size();
+  if (is_short) {
+    std::ranges::copy(values, made.parts.begin());
+    for (const Collected& known : collected_) {
+      if (known.parts == made.parts && known.end > current_.index) return known.vector;
+    }
+  }
   std::array<Operand, ir::kImageOperandCount> parts;
   unsigned bytes = 0;
   for (size_t n = 0; n < values.size(); ++n) {
     parts[n] = get(values[n]);
     bytes += parts[n].bytes;
   }
-  return b.collect(vgprs(bytes), {parts.data(), values.size()});
+  made.vector = b.collect(vgprs(bytes), {parts.data(), values.size()});
+  if (!is_short) return made.vector;
+  if (collected_.size() == kRememberedVectors) collected_.erase(collected_.begin());
+  collected_.push_back(made);
+  return made.vector;
 }
 
 Operand Selector::half(Value whole, unsigned n) {

@@ -19,8 +19,9 @@ class Selector final : public mir::Selector {
   // All but what depends on allocation.
   Program launch;
   unsigned system_sgprs = 0;
-  // With helpers, the prologue leaves the live lanes in this pair and widens EXEC. That must come
-  // before anything is spilled.
+  // With helpers the prologue widens EXEC, which must come before anything is spilled. It first
+  // leaves the live lanes in this pair, if they are needed.
+  bool has_helpers = false;
   std::optional<unsigned> live_mask_sgpr;
   uint32_t private_bytes = 0;
 
@@ -32,6 +33,8 @@ class Selector final : public mir::Selector {
   mir::ValueClass phi_class(Value phi) override;
   Operand phi_operand(Value operand, mir::ValueClass type) override;
   void predict_vector_values();
+  void find_next_uses();
+  void find_scope_ends();
   Operand get(Value value);
   Operand get(Value at, unsigned n) { return get(shader.operand(at, n)); }
   Operand in_vgpr(Value value) { return e_.to_vgpr(get(value)); }
@@ -152,7 +155,13 @@ class Selector final : public mir::Selector {
     mir::BlockId block;
     std::array<Operand, 2> halves;
   };
+  struct Collected {
+    std::array<Value, 4> parts;
+    Operand vector;
+    uint32_t end = 0;  // Of the scope that it was made in.
+  };
   struct Facts {
+    uint32_t next_use = ~0U;   // After the instruction at hand.
     bool in_vgpr = false;      // Expected; phis are placed by it.
     bool holds_break = false;  // Of an if: it has a break of a loop around it.
   };
@@ -161,7 +170,11 @@ class Selector final : public mir::Selector {
   Emitter e_;
   std::vector<uint32_t> uses_;
   std::vector<Facts> facts_;
+  std::vector<uint32_t> next_uses_;   // By place in the operand pool.
+  std::vector<uint32_t> scope_ends_;  // By instruction; empty without control flow.
+  Value current_;
   Split last_split_;
+  std::vector<Collected> collected_;
   std::vector<Construct> constructs_;
   std::vector<std::pair<Value, Operand>> presets_;  // For the phis that come next.
   std::vector<uint32_t> array_offsets_;

@@ -32,6 +32,10 @@ void fuse_multiply_adds(Shader& shader, const Capabilities& capabilities) {
       std::swap(product, addend);
     }
     if (!is_fusible(product) || product == addend) continue;
+    // No chip takes two constants at once, so this pays only for a product with one use.
+    const bool has_two_constants =
+        shader.is_constant(addend) && shader.is_constant(shader.operand(product, 1));
+    if (has_two_constants && uses[product.index].additions > 1) continue;
     sum.op = Op::kFFma;
     sum.first_operand = static_cast<uint32_t>(shader.operand_pool.size());
     sum.operand_count = 3;

@@ -33,6 +33,12 @@ bool unroll_loops(ir::Shader& shader);
 // Turns small ifs into selects.
 bool convert_ifs(ir::Shader& shader);
 
+// Moves a loop's first test to its end, if the first turn is sure to pass it.
+bool rotate_loops(ir::Shader& shader);
+
+// Replaces a load by what an earlier access left or found in the same place.
+bool forward_stores(ir::Shader& shader, const PipelineState& state);
+
 // Moves what does not change in a loop out of it.
 bool hoist_invariants(ir::Shader& shader);
 

@@ -208,17 +208,19 @@ void Rewriter::visit_loop(Value at) {
   }
   replace_phis(at, heads);
   loops_.emplace_back();
-  visit_range(at.index + 1, end.index);
-  if (reachable) {
-    const std::vector<Value> back = edge_values(at, 1);
-    for (unsigned p = 0; p < entry.size(); ++p) {
-      if (heads[p] != entry[p]) b.set_back_edge(heads[p], back[p]);
-    }
+  const std::vector<Value> back = visit_body(at);
+  for (unsigned p = 0; p < back.size(); ++p) {
+    if (heads[p] != entry[p]) b.set_back_edge(heads[p], back[p]);
   }
   b.end_loop();
   make_exit_phis(end, loops_.back());
   loops_.pop_back();
   reachable = true;
+}
+
+std::vector<Value> Rewriter::visit_body(Value loop) {
+  visit_range(loop.index + 1, partner(loop).index);
+  return reachable ? edge_values(loop, 1) : std::vector<Value>();
 }
 
 void Rewriter::make_exit_phis(Value end, const OpenLoop& loop) {

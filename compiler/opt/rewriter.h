@@ -22,6 +22,8 @@ class Rewriter {
   // These handle a whole construct with the phis that follow it.
   virtual void visit_if(ir::Value at);
   virtual void visit_loop(ir::Value at);
+  // Returns the values for the back edge, if that is reachable.
+  virtual std::vector<ir::Value> visit_body(ir::Value loop);
   virtual void visit_break(ir::Value at);
   virtual ir::Value negate(ir::Value condition) { return b.alu(ir::Op::kNot, condition); }
 

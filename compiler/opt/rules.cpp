@@ -23,6 +23,7 @@ bool b_has_exact_inverse(const Match& m) {
 }
 
 bool c_is_variable(const Match& m) { return !m.shader->is_constant(m['c']); }
+bool b_is_nan(const Match& m) { return std::isnan(ir::to_real(m.constant('b'), m.bits('b'))); }
 bool is_not_double(const Match& m) { return m.bits('a') != 64; }
 bool counts_fit(const Match& m) { return m.constant('b') + m.constant('c') < m.bits('a'); }
 
@@ -124,10 +125,18 @@ constexpr Rule kRules[] = {
     {"(fne (select a #b #c) #d)", "(select a (fne b d) (fne c d))"},
     {"(ieq (iadd! a #b) #c)", "(ieq a (isub c b))"},
     {"(ine (iadd! a #b) #c)", "(ine a (isub c b))"},
+    {"(or (flt! a c) (flt! b c))", "(flt (fmin a b) c)"},
+    {"(or (flt! c a) (flt! c b))", "(flt c (fmax a b))"},
+    {"(or (fge! a c) (fge! b c))", "(fge (fmax a b) c)"},
+    {"(or (fge! c a) (fge! c b))", "(fge c (fmin a b))"},
     {"(flt (fneg a) #b)", "(flt (fneg b) a)"},
     {"(flt #a (fneg b))", "(flt b (fneg a))"},
 
     // Selects.
+    {"(select.1 a a b)", "(or a b)"},
+    {"(select.1 a b a)", "(and a b)"},
+    {"(select.1 a b (not a))", "(or (not a) b)"},
+    {"(select.1 a (not a) b)", "(and (not a) b)"},
     {"(select a (select a b c) d)", "(select a b d)"},
     {"(select a b (select a c d))", "(select a b d)"},
     {"(select a (select! b c d) d)", "(select (and a b) c d)"},
@@ -148,6 +157,15 @@ constexpr Rule kRules[] = {
     {"(fmul a -0.0)", "0.0", kInexact},
     {"(fmul a -1.0)", "(fneg a)", kInexact},
     {"(fneg (fmul! a b))", "(fmul (fneg a) b)", kInexact},
+    {"(fneg (fadd! a b))", "(fadd (fneg a) (fneg b))", kInexact},
+    {"(fneg (ffma! a b c))", "(ffma (fneg a) b (fneg c))", kInexact},
+    {"(fmul a #b)", "b", kExact, b_is_nan},
+    {"(fadd a #b)", "b", kExact, b_is_nan},
+    {"(ffma a #b c)", "b", kExact, b_is_nan},
+    {"(ffma a c #b)", "b", kExact, b_is_nan},
+    {"(ffma a #b (ffma! a #c d))", "(ffma a (fadd b c) d)", kInexact, is_not_double},
+    {"(ffma (fneg a) #b c)", "(ffma a (fneg b) c)"},
+    {"(ffma (fneg a) (fneg b) c)", "(ffma a b c)"},
     {"(fmul (fneg a) (fneg b))", "(fmul a b)"},
     {"(fmul (fneg a) #b)", "(fmul a (fneg b))"},
     {"(fmul (fabs a) (fabs a))", "(fmul a a)"},
@@ -168,6 +186,9 @@ constexpr Rule kRules[] = {
     {"(fpow a 2.0)", "(fmul a a)", kInexact},
     {"(fpow a 3.0)", "(fmul (fmul a a) a)", kInexact},
     {"(fpow a 4.0)", "(fmul (fmul a a) (fmul a a))", kInexact},
+    {"(fpow a 5.0)", "(fmul (fpow a 4.0) a)", kInexact},
+    {"(fpow a 8.0)", "(fmul (fpow a 4.0) (fpow a 4.0))", kInexact},
+    {"(frcp (fexp2! a))", "(fexp2 (fneg a))", kInexact},
     {"(fpow a 0.5)", "(fsqrt a)", kInexact},
     {"(fpow 2.0 a)", "(fexp2 a)", kInexact},
     {"(fexp2 (flog2 a))", "a", kInexact},

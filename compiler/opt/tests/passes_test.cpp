@@ -37,6 +37,8 @@ void run_pass(const std::string& name, ir::Shader& shader) {
       {"simplify_for_target", [](ir::Shader& s) { simplify(s, &kTarget); }},
       {"remove_dead_code", remove_dead_code},
       {"infer_read_only", infer_read_only},
+      {"rotate_loops", rotate_loops},
+      {"forward_stores", [](ir::Shader& s) { forward_stores(s, {}); }},
       {"convert_ifs", convert_ifs},
       {"unroll_loops", unroll_loops},
       {"hoist_invariants", hoist_invariants},
