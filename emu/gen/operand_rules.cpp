@@ -50,7 +50,7 @@ void check_send(const Reporter& report, const Instruction& in, const Send& send)
 class AluRules {
  public:
   AluRules(const Reporter& report, const Instruction& in)
-      : report_(report), in_(in), dst_(in.dst), sources_(in.src.data(), in.source_count()) {}
+      : report_(report), in_(in), dst_(in.dst), sources_(sources(in)) {}
 
   void run() {
     check_spans();
@@ -210,7 +210,8 @@ class AluRules {
               "copy the source to a register first");
     }
     const bool packed_half = dst_.type == Type::kHF && dst_.region.horizontal == 1;
-    if (in_.exec_size > 8 && (packed_half || (dst_.type == Type::kF && in_.opcode != Opcode::kMov))) {
+    if (in_.exec_size > 8 &&
+        (packed_half || (dst_.type == Type::kF && in_.opcode != Opcode::kMov))) {
       report_("gen.mixed-float", dst_, "takes more than 8 channels that mix :f and :hf",
               "split the instruction into SIMD8 halves");
     }
@@ -228,7 +229,8 @@ class AluRules {
       } else if (between([](Type type) { return type == Type::kHF; },
                          [](Type type) { return !is_float(type); }) &&
                  (dst_step() != 4 || dst_.byte % 4 != 0)) {
-        report_("gen.convert", dst_, "is converted between an integer and a half, but not in dwords",
+        report_("gen.convert", dst_,
+                "is converted between an integer and a half, but not in dwords",
                 "give the destination a dword's stride and alignment");
       }
     }
@@ -270,7 +272,8 @@ class AluRules {
   void check_math() {
     const bool divides = is_integer_division(in_.function);
     if (divides && any_source([](const Operand& source) { return source.negate || source.abs; })) {
-      report_("gen.math", "", "divides integers with a source modifier", "apply it with a mov first");
+      report_("gen.math", "", "divides integers with a source modifier",
+              "apply it with a mov first");
     }
     if ((divides || dst_.type == Type::kHF) && in_.exec_size > 8) {
       report_("gen.math", "", "is integer or half math on more than 8 channels",

@@ -23,6 +23,10 @@ inline constexpr unsigned kControlRow = kStateRow + 1;
 inline constexpr unsigned kRowCount = kControlRow + 1;
 inline constexpr unsigned kRowDwords = 8;
 
+inline std::span<const Operand> sources(const Instruction& in) {
+  return {in.src.data(), in.source_count()};
+}
+
 // Where a directly addressed operand starts among the rows, in bytes.
 std::optional<unsigned> row_address(const Operand& operand);
 

@@ -49,7 +49,9 @@ void check_branch(const Reporter& report) {
 // A thread with no channel left goes to JIP, so that must not lie past a place where channels wait.
 void check_jips(const Program& program, hazard::Findings& findings) {
   std::vector<std::optional<uint32_t>> loop_exits(program.size());
+  uint32_t last_branch = 0;
   for (uint32_t index = 0; index < program.size(); ++index) {
+    if (program[index].has_jip()) last_branch = index;
     const std::optional<uint32_t> head = program.destination(index);
     if (head && program[index].opcode == Opcode::kWhile && !loop_exits[*head]) {
       loop_exits[*head] = index + 1;
@@ -65,9 +67,9 @@ void check_jips(const Program& program, hazard::Findings& findings) {
     const uint32_t passed = opcode == Opcode::kElse ? index + 1 : index;
     while (!waiting.empty() && waiting.top() <= passed) waiting.pop();
 
-    if (opcode == Opcode::kWhile || (!to && opcode != Opcode::kEndif) || opcode == Opcode::kJmpi) {
-      continue;
-    }
+    // A jmpi to the thread's last stretch may leave channels behind.
+    const bool exempt = opcode == Opcode::kJmpi && (to <= index || to > last_branch);
+    if (exempt || opcode == Opcode::kWhile || (!to && opcode != Opcode::kEndif)) continue;
     const std::optional<uint32_t> jip = program.jip(index);
     if (jip && (*jip <= index || (!waiting.empty() && *jip > waiting.top()))) {
       Reporter{program, index, findings}(

@@ -19,4 +19,6 @@ function(lockstep_mesa_test driver target manifest)
 endfunction()
 if(LOCKSTEP_TESTS)
   lockstep_mesa_test(radv gcn radeon_icd)
+  # Mesa 22.3 is older than the workarounds for these two.
+  lockstep_mesa_test(anv gen intel_icd --allow gen.else-join,gen.flag-eot)
 endif()

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 #include "isa/common/scanner.h"
 #include "isa/gen/codec.h"
+#include "isa/gen/immediates.h"
 #include "isa/gen/text.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -21,33 +20,6 @@ unsigned expect_name(Scanner& scanner, const Table& table, const char* what, Nam
   const auto found = std::ranges::find(table, word, name);
   if (word.empty() || found == table.end()) before.fail(what);
   return found - table.begin();
-}
-
-uint64_t special_float(Scanner& scanner, Type type) {
-  const unsigned width = size_of(type) * 8;
-  const unsigned mantissa_bits = type == Type::kDF ? 52 : type == Type::kF ? 23 : 10;
-  const uint64_t quiet = uint64_t{1} << (mantissa_bits - 1);
-  const uint64_t infinity = (low_bits(width - 1) & ~low_bits(mantissa_bits)) |
-                            uint64_t{scanner.accept("-")} << (width - 1);
-  if (scanner.accept("inf")) return infinity;
-  const bool is_quiet = scanner.accept("qnan(");
-  if (!is_quiet) scanner.expect("snan(");
-  const uint64_t payload = scanner.expect_integer(is_quiet ? 0 : 1, quiet - 1);
-  scanner.expect(")");
-  return infinity | (is_quiet ? quiet : 0) | payload;
-}
-
-uint64_t immediate_bits(Scanner& scanner, Type type) {
-  const unsigned width = is_vector(type) ? 32 : size_of(type) * 8;
-  if (!is_float(type) || is_vector(type) || scanner.rest().starts_with("0x")) {
-    if (width == 64) return scanner.expect_integer(INT64_MIN, INT64_MAX);
-    return scanner.expect_integer(-(int64_t{1} << (width - 1)), low_bits(width)) & low_bits(width);
-  }
-  if (scanner.rest().find('n') != std::string_view::npos) return special_float(scanner, type);
-  const std::optional<double> value = scanner.real();
-  if (!value) scanner.fail("a number");
-  if (type == Type::kDF) return std::bit_cast<uint64_t>(*value);
-  return type == Type::kF ? float_bits(static_cast<float>(*value)) : float_to_half(*value);
 }
 
 class Parser {

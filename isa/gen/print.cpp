@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "isa/gen/codec.h"
+#include "isa/gen/immediates.h"
 #include "isa/gen/message.h"
 #include "isa/gen/text.h"
 #include "support/bits.h"
@@ -12,36 +11,6 @@ namespace lockstep::isa::gen {
 namespace {
 
 constexpr std::string_view kComponents = "xyzw";
-
-std::string hex(uint64_t value) { return fmt::format("0x{:X}", value); }
-
-// IGA tries six significant digits, then seven, and falls back on the bits.
-std::string float_text(uint64_t bits, Type type) {
-  const unsigned mantissa_bits = type == Type::kDF ? 52 : type == Type::kF ? 23 : 10;
-  const double value = type == Type::kDF  ? std::bit_cast<double>(bits)
-                       : type == Type::kF ? bits_float(bits)
-                                          : half_to_float(bits);
-  const char* const sign = (bits >> (size_of(type) * 8 - 1)) != 0 ? "-" : "";
-  if (std::isinf(value)) return fmt::format("{}inf", sign);
-  if (std::isnan(value)) {
-    return fmt::format("{}{}nan({})", sign, extract_bits(bits, mantissa_bits - 1, 1) ? 'q' : 's',
-                       hex(bits & low_bits(mantissa_bits - 1)));
-  }
-  for (const std::string& text : {fmt::format("{:g}", value), fmt::format("{:e}", value)}) {
-    double parsed = 0;
-    std::from_chars(text.data(), text.data() + text.size(), parsed);
-    if ((type == Type::kDF ? parsed : static_cast<float>(parsed)) != value) continue;
-    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-  }
-  return hex(bits);
-}
-
-std::string immediate_text(const Operand& operand) {
-  const Type type = operand.type;
-  if (is_vector(type) || !is_signed(type)) return hex(operand.bits);
-  if (is_float(type)) return float_text(operand.bits, type);
-  return std::to_string(sign_extend(operand.bits, size_of(type) * 8));
-}
 
 std::string place_text(const Operand& operand) {
   if (operand.indirect ||

@@ -1,0 +1,119 @@
+// Around the arithmetic: the type that an instruction runs in, and where its results go.
+#include "emu/gen/alu.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gen {
+namespace {
+
+// The chip computes integers with more bits than its operands have. Where that shows, 64 are used.
+bool needs_extra_bits(const Instruction& in) {
+  const auto is_dword = [](const Operand& s) { return size_of(s.type) == 4; };
+  const auto negates_unsigned = [](const Operand& s) { return s.type == Type::kUD && s.negate; };
+  const auto may_be_negative = [](const Operand& s) {
+    if (!is_signed(s.type)) return s.negate;
+    return !s.is_immediate() || sign_extend(s.bits, 8 * size_of(s.type)) < 0;
+  };
+  const auto any = [&](auto test) { return std::ranges::any_of(sources(in), test); };
+  switch (in.opcode) {
+    case Opcode::kCmp:
+    case Opcode::kSel:
+      return in.condition >= Condition::kGreater && has_source(in, Type::kUD) &&
+             any(may_be_negative);
+    case Opcode::kMov:
+      return (in.saturate && (in.src[0].negate || in.src[0].abs)) ||
+             (is_float(in.dst.type) && any(negates_unsigned));
+    case Opcode::kAdd: return in.saturate && any(is_dword);
+    case Opcode::kMul:
+    case Opcode::kShl: return in.saturate;
+    default: return false;
+  }
+}
+
+bool is_same_in_all_lanes(const Instruction& in) {
+  if (in.exec_size == 1) return true;
+  const bool reads_own_state = in.opcode == Opcode::kMac || in.opcode == Opcode::kMach ||
+                               (in.opcode == Opcode::kSel && in.predicate != Predicate::kNone);
+  return !reads_own_state && std::ranges::all_of(sources(in), [&](const Operand& source) {
+    return source.region.is_scalar() && !is_vector(source.type) &&
+           (!in.is_align16() || in.form() == Form::kTernary);
+  });
+}
+
+void commit(Thread& thread, const Chunk& chunk, const Outcome& outcome) {
+  const Instruction& in = chunk.in;
+  RegisterFile& registers = thread.registers;
+  registers.write(chunk, in.dst, outcome.value, outcome.under, is_same_in_all_lanes(in));
+  if (outcome.remainder) {
+    Operand next = in.dst;
+    next.reg += Chunk::count_in(in);
+    registers.write(chunk, next, {outcome.remainder}, outcome.under);
+  }
+  if (outcome.accumulator.low) {
+    registers.write(chunk, arf(Arf::kAccumulator, 0, Type::kUD, kPacked), {outcome.accumulator.low},
+                    outcome.under);
+  }
+  if (outcome.accumulator.high) {
+    thread.b.write(registers.accumulator_high(chunk.index), outcome.accumulator.high,
+                   outcome.under);
+  }
+  if (outcome.flag) registers.write_flag(chunk, outcome.flag, outcome.under);
+}
+
+void follow_control_register(Thread& thread, const Instruction& in) {
+  const Operand& last = in.src[in.source_count() - 1];
+  const bool modifies = (in.opcode == Opcode::kAnd || in.opcode == Opcode::kOr) &&
+                        in.src[0].is(Arf::kControl) && !in.src[0].negate;
+  if (!last.is_immediate() || in.dst.byte != 0 || !(modifies || in.opcode == Opcode::kMov)) {
+    unsupported("setting cr0 from anything but an immediate");
+  }
+  thread.control = in.opcode == Opcode::kAnd  ? thread.control & last.bits
+                   : in.opcode == Opcode::kOr ? thread.control | last.bits
+                                              : last.bits;
+  thread.b.set_float_mode(float_mode(thread.control));
+}
+
+}  // namespace
+
+bool has_source(const Instruction& in, Type type) {
+  return std::ranges::any_of(sources(in), [&](const Operand& s) { return s.type == type; });
+}
+
+Type execution_type(const Instruction& in) {
+  if (has_source(in, Type::kDF)) return Type::kDF;
+  if (std::ranges::any_of(sources(in), [](const Operand& s) { return is_float(s.type); })) {
+    return Type::kF;
+  }
+  const bool is_shift =
+      in.opcode == Opcode::kShl || in.opcode == Opcode::kShr || in.opcode == Opcode::kAsr;
+  const auto decides = [&](Type type) {
+    return is_shift ? in.src[0].type == type : has_source(in, type);
+  };
+  if (decides(Type::kUQ)) return Type::kUQ;
+  const bool wide_result =
+      size_of(in.dst.type) == 8 && !is_float(in.dst.type) && in.opcode != Opcode::kCmp;
+  if (decides(Type::kQ) || wide_result || needs_extra_bits(in)) return Type::kQ;
+  return decides(Type::kUD) ? Type::kUD : Type::kD;
+}
+
+lanes::FloatMode float_mode(uint32_t control) {
+  constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kUp, Rounding::kDown,
+                                  Rounding::kTowardZero};
+  return {.flush_denormals = extract_bits(control, 7, 1) == 0,
+          .rounding = kRoundings[extract_bits(control, 4, 2)]};
+}
+
+void translate_alu(Thread& thread, const Instruction& in) {
+  // Chunks that share a register must all read it before any writes. Others go one by one, as the
+  // chip's halves do, which lets each result be computed straight into its register.
+  const unsigned chunks = Chunk::count_in(in);
+  const unsigned step = in.dst.region.horizontal * size_of(in.dst.type);
+  const unsigned together = step >= 4 || in.dst.is_null() ? 1 : chunks;
+  for (unsigned first = 0; first < chunks; first += together) {
+    std::array<Outcome, lanes::kMaxPlanes> outcomes;
+    for (unsigned i = 0; i < together; ++i) outcomes[i] = compute(thread, {in, first + i});
+    for (unsigned i = 0; i < together; ++i) commit(thread, {in, first + i}, outcomes[i]);
+  }
+  if (in.dst.is(Arf::kControl)) follow_control_register(thread, in);
+}
+
+}  // namespace lockstep::emu::gen
