@@ -10,10 +10,13 @@ Machine::Machine(lanes::Builder& builder, const Program& program, const ProgramS
       state_(state),
       vgprs_(b.vectors(kVgprCount, [](unsigned index) { return to_text(vgpr(index)); })),
       sgprs_(b.scalars(kScalarCount, [](unsigned index) { return to_text(sgpr(index)); })),
-      scc_mask_(b.mask_register("scc")),
-      scc_word_(b.scalars(1)[0]),
+      scc_word_(b.scalars(1, [](unsigned) { return "scc"; })[0]),
       float_mode_(state.float_mode) {
   keep_as_mask(Operand::kExec);
+  b.set_enabled_lanes(exec());
+  // A trace shows the words that an instruction reads, so it must read no other form.
+  if (b.watch() == lanes::Watch::kRegisters) return;
+  scc_mask_ = b.mask_register();
   keep_as_mask(Operand::kVcc);
   for (const Node& node : program) {
     const Instruction& instruction = node.instruction;
@@ -25,7 +28,6 @@ Machine::Machine(lanes::Builder& builder, const Program& program, const ProgramS
       keep_as_mask(operand);
     }
   }
-  b.set_enabled_lanes(exec());
 }
 
 void Machine::keep_as_mask(Operand pair) {
@@ -54,7 +56,7 @@ Value Machine::read(Operand operand) {
   if (is_vgpr(operand)) return vgprs_[vgpr_index(operand)];
   if (is_sgpr(operand) && operand != Operand::kNull) return sgprs_[code(operand)];
   if (is_inline_constant(operand)) return constant(constant_bits(operand, Type::kB32, 0));
-  if (operand == Operand::kScc) return op(Op::kAnd, scc_word_, 1);
+  if (operand == Operand::kScc) return scc_word_;
   if (operand == Operand::kVccz || operand == Operand::kExecz) {
     const Mask mask = read_mask(operand == Operand::kVccz ? Operand::kVcc : Operand::kExec);
     return b.op(Op::kAndNot, constant(1), b.ballot(b.any(mask)));
@@ -94,8 +96,7 @@ Mask Machine::source_mask(const Instruction& instruction, unsigned slot) {
 
 Mask Machine::read_mask(Operand pair) {
   const Mask mask = mask_form(pair);
-  LOCKSTEP_ASSERT(mask);
-  return mask;
+  return mask ? mask : b.mask_from_words({read(pair), read(pair + 1)});
 }
 
 void Machine::write(Operand reg, Value value, Mask under) {
@@ -119,8 +120,12 @@ void Machine::write_pair(Operand pair, const ScalarPair& value) {
 }
 
 void Machine::set_scc(Mask condition) {
-  b.write(scc_word_, b.ballot(condition), b.all());
-  b.write(scc_mask_, condition, b.all());
+  b.write(scc_word_, op(Op::kAnd, b.ballot(condition), 1), b.all());
+  if (scc_mask_) b.write(scc_mask_, condition, b.all());
+}
+
+Mask Machine::scc() {
+  return scc_mask_ ? scc_mask_ : b.compare(Compare::kNe, scc_word_, constant(0));
 }
 
 FloatMode Machine::float_mode() const {

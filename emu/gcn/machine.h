@@ -57,10 +57,9 @@ class Machine {
   void write_mask(Operand pair, Mask mask) { write_pair(pair, from_mask(mask)); }
   ScalarPair from_mask(Mask mask) { return {{b.ballot(mask, 0), b.ballot(mask, 1)}, mask}; }
 
-  // The mask is the same in every lane. The word is all ones or zero.
+  // The mask is the same in every lane.
   void set_scc(Mask condition);
-  Mask scc() const { return scc_mask_; }
-  Value scc_word() const { return scc_word_; }
+  Mask scc();
 
   // The MODE register, where the instruction in hand runs. Throws if paths disagree on it.
   FloatMode float_mode() const;

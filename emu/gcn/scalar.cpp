@@ -80,7 +80,7 @@ class Scalar {
     return {{m.read(pair), m.read(pair + 1)}, m.read_mask(pair)};
   }
   Mask is_set(Value value) { return b.compare(Compare::kNe, value, m.constant(0)); }
-  Value if_scc(Value a, Value c) { return b.op(Op::kBitSelect, m.scc_word(), a, c); }
+  Value if_scc(Value a, Value c) { return b.select(is_set(m.read(Operand::kScc)), a, c); }
   Value one_bit(Value index) { return b.op(Op::kShl, m.constant(1), index); }
   Pair one_bit64(Value index) {
     return wide(b, WideOp::kShl, {m.constant(1), m.constant(0)}, {index, index});

@@ -53,6 +53,9 @@ class Listener {
       reinterpret_cast<driver::SetProbe>(context_.set_probe)(context_.device, &probe);
   }
 
+  // The shim knows no pipelines, so its events go to the one whose dispatch is being submitted.
+  script::PipelineId submitted;
+
  private:
   VkResult set_options(const driver::DeviceOptions& options) const {
     if (context_.set_options == nullptr) return VK_SUCCESS;
@@ -64,7 +67,7 @@ class Listener {
                     .is_error = event.is_error,
                     .rule = event.rule,
                     .message = event.message,
-                    .pipeline = script::PipelineId(event.pipeline_tag - 1),
+                    .pipeline = submitted ? submitted : script::PipelineId(event.pipeline_tag - 1),
                     .stage = from_vulkan(event.stage),
                     .code_offset = event.code_offset,
                     .instruction = event.instruction,
@@ -72,6 +75,9 @@ class Listener {
                     .wave = event.wave,
                     .lane = event.lane,
                     .invocation = std::to_array(event.invocation)};
+    // Of Mesa's own shaders, for copies and clears, only what goes wrong is of interest.
+    const bool measures = event.kind == EventKind::kTrace || event.kind == EventKind::kExecuted;
+    if (measures && !finding.pipeline) return;
     for (uint32_t i = 0; i < event.statistic_count; ++i)
       finding.statistics.push_back({event.statistics[i].name, event.statistics[i].value});
     if (options_.observer) options_.observer(finding);
@@ -90,20 +96,21 @@ class Listener {
 class Executor {
  public:
   Executor(const script::Test& test, Session& session, const ExecuteOptions& options,
-           Execution& execution)
+           Listener& listener, Execution& execution)
       : test_(test),
         session_(session),
         vk_(session.vk),
         options_(options),
+        listener_(listener),
         execution_(execution),
         storage_(session, test),
         pipelines_(session, storage_, test, options) {}
 
-  void run(const Listener& listener) {
+  void run() {
     for (uint32_t i = 0; i < test_.pipelines.size(); ++i) pipelines_.get(script::PipelineId(i));
     execution_.executables = pipelines_.take_executables();
     if (options_.compile_only) return;
-    listener.set_probe(probe());
+    listener_.set_probe(probe());
     run_commands(0, std::min(test_.commands.size(), options_.command_limit));
     session_.submit();
     if (options_.capture) capture();
@@ -118,6 +125,10 @@ class Executor {
     VkCommandBuffer commands =
         bind(dispatch.pipeline, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.push_constants);
     vk_.vkCmdDispatch(commands, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
+    if (!session_.device.on_shim()) return;
+    listener_.submitted = dispatch.pipeline;
+    session_.submit();
+    listener_.submitted = {};
   }
 
   void operator()(const script::Draw& draw) {
@@ -234,6 +245,7 @@ class Executor {
           storage_.use_buffer(descriptor.resource, access);
       }
     }
+    if (session_.device.on_shim()) session_.submit();
     const BuiltPipeline& built = pipelines_.get(id);
     const Descriptors& descriptors = built.descriptors;
     VkCommandBuffer commands = session_.next_step();
@@ -295,6 +307,7 @@ class Executor {
   Session& session_;
   const VolkDeviceTable& vk_;
   const ExecuteOptions& options_;
+  Listener& listener_;
   Execution& execution_;
   Storage storage_;
   Pipelines pipelines_;
@@ -324,10 +337,10 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
       unsupported("the script needs a draw, and Mesa's drivers run only compute work on the shim");
     }
     const Context& context = device.context_for(needs);
-    const Listener listener(context, options, execution.findings);
+    Listener listener(context, options, execution.findings);
     Session session(device, context);
     try {
-      Executor(test, session, options, execution).run(listener);
+      Executor(test, session, options, listener, execution).run();
     } catch (const Error&) {
       is_lost = session.is_lost();
       throw;

@@ -97,24 +97,25 @@ void Counters::wait(Wait counts) {
   });
 }
 
-// An instruction that runs again outlasts its earlier self, so a loop need not pile them up.
-void Counters::forget_earlier_run(uint32_t index, uint64_t exec) {
+// In its own lanes, an operation outlasts the earlier ones of its queue on the same registers.
+void Counters::add(const Pending& youngest) {
   for (Pending& pending : pending_) {
-    if (pending.producer == index) pending.lanes &= is_vgpr(pending.registers.first) ? ~exec : 0;
+    if (pending.queue != youngest.queue || pending.registers != youngest.registers) continue;
+    if (pending.split.inside.exec() == Bit::kSet) pending.lanes &= ~youngest.lanes;
   }
   std::erase_if(pending_, [](const Pending& pending) { return pending.lanes == 0; });
+  take_in(youngest);
 }
 
 void Counters::issue(uint32_t index, const Footprint& footprint, uint64_t exec) {
   const Instruction& instruction = (*program_)[index].instruction;
   const std::optional<Queue> own = queue_of(instruction);
   if (!own) return;
-  const auto add = [&](Queue queue, Range registers, bool is_source) {
+  const auto hold = [&](Queue queue, Range registers, bool is_source) {
     const bool vector = is_vgpr(registers.first);
-    take_in({index, queue, 0, is_source, registers, vector ? exec : ~uint64_t{0},
-             vector ? current_ : LaneSplit()});
+    add({index, queue, 0, is_source, registers, vector ? exec : ~uint64_t{0},
+         vector ? current_ : LaneSplit()});
   };
-  if (reading_ == Reading::kActual) forget_earlier_run(index, exec);
   const auto count = [&](Queue queue) {
     if (!in_order(queue)) return;
     // The counter's largest value means no wait, so one less is the most that a wait can allow.
@@ -124,19 +125,15 @@ void Counters::issue(uint32_t index, const Footprint& footprint, uint64_t exec) 
   };
   count(*own);
   for (const Range& result : footprint.writes) {
-    add(*own, result, false);
-    if (own == Queue::kFlatVm) add(Queue::kFlatLgkm, result, false);
+    hold(*own, result, false);
+    if (own == Queue::kFlatVm) hold(Queue::kFlatLgkm, result, false);
   }
-  if (own == Queue::kLds && info(instruction).has(kStore | kAtomic)) {
-    // Only the youngest write matters.
-    std::erase_if(pending_, [](const Pending& pending) { return pending.registers.count == 0; });
-    add(Queue::kLds, {}, false);
-  }
+  if (own == Queue::kLds && info(instruction).has(kStore | kAtomic)) hold(Queue::kLds, {}, false);
   if (own < Queue::kGds) return;
   const Queue reader = own == Queue::kGds ? Queue::kGdsSources : *own;
   if (reader != own) count(reader);
-  for (const Range& source : footprint.reads) add(reader, source, true);
-  add(reader, {Operand::kExec, 2}, true);
+  for (const Range& source : footprint.reads) hold(reader, source, true);
+  hold(reader, {Operand::kExec, 2}, true);
 }
 
 void Counters::follow_masks(const Instruction& instruction, const Footprint& footprint) {
@@ -159,20 +156,30 @@ void Counters::step(uint32_t index, const Footprint& footprint, uint64_t exec,
 
 // Paths are kept apart by the count and by whether the lanes are enabled. Mixing those would make
 // up a path, such as one that skips both sides of an if.
-bool Counters::take_in(const Pending& arriving) {
-  for (Pending& pending : pending_) {
-    if (pending.producer != arriving.producer || pending.queue != arriving.queue ||
-        pending.registers != arriving.registers || pending.younger > arriving.younger) {
-      continue;
-    }
+bool Counters::take_in(Pending arriving) {
+  const auto same_operation = [&](const Pending& other) {
+    return other.producer == arriving.producer && other.queue == arriving.queue &&
+           other.registers == arriving.registers;
+  };
+  const auto covers = [](Pending worse, const Pending& other) {
+    return worse.younger <= other.younger && (other.lanes & ~worse.lanes) == 0 &&
+           !worse.split.merge(other.split);
+  };
+  for (const Pending& pending : pending_) {
+    if (!same_operation(pending)) continue;
+    if (covers(pending, arriving)) return false;
     if (pending.younger == arriving.younger &&
         pending.split.inside.exec() == arriving.split.inside.exec()) {
-      pending.lanes |= arriving.lanes;
-      return pending.split.merge(arriving.split);
+      arriving.lanes |= pending.lanes;
+      arriving.split.merge(pending.split);
     }
-    if (pending.split == arriving.split && (arriving.lanes & ~pending.lanes) == 0) return false;
   }
-  pending_.push_back(arriving);
+  std::erase_if(pending_, [&](const Pending& pending) {
+    return same_operation(pending) && covers(arriving, pending);
+  });
+  // In the order of the code, so that of two loads in a row the younger is named.
+  pending_.insert(std::ranges::upper_bound(pending_, arriving.producer, {}, &Pending::producer),
+                  arriving);
   return true;
 }
 

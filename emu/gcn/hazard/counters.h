@@ -47,10 +47,10 @@ class Counters {
                                   const Footprint& footprint, uint64_t exec) const;
   void judge(uint32_t index, const Footprint& footprint, uint64_t exec, hazard::Findings& findings);
   void wait(Wait counts);
-  void forget_earlier_run(uint32_t index, uint64_t exec);
+  void add(const Pending& youngest);
   void issue(uint32_t index, const Footprint& footprint, uint64_t exec);
   void follow_masks(const Instruction& instruction, const Footprint& footprint);
-  bool take_in(const Pending& arriving);
+  bool take_in(Pending arriving);
 
   const Program* program_;
   hazard::Reading reading_;
