@@ -141,6 +141,7 @@ struct Varying {
   uint32_t component_count = 0;
   ScalarType type;
   Usage usage;
+  uint8_t components_written = 0;  // Of an output's whole location, a bit for each.
 };
 
 struct Reflection {

@@ -121,6 +121,7 @@ class Tracer {
   std::vector<Place> bindings_;
   std::vector<Place> arrays_;
   std::array<Place, ir::kLocationCount> outputs_{};
+  std::array<uint8_t, ir::kLocationCount> components_written_{};
   std::array<bool, ir::kLocationCount> inputs_read_{};
   Place shared_;
   Place addresses_;
@@ -242,6 +243,8 @@ Causes Tracer::own_causes(Value at, const Causes& operands) {
     case IrOp::kStoreOutput: {
       const uint8_t location = instruction.as<ir::Slot>().location;
       const bool is_color = location == ir::kSecondColor;
+      const bool has_value = shader_[shader_.operands(at)[0]].op != IrOp::kUndef;
+      if (has_value) components_written_[location] |= 1U << instruction.as<ir::Slot>().component;
       write(is_color                        ? outputs_[0]
             : location < ir::kUserLocations ? outputs_[location]
                                             : coverage_,
@@ -290,6 +293,7 @@ void Tracer::run() {
     const uint32_t declared = output.usage.variance;
     output.usage = usage(outputs_[output.location]);
     output.usage.variance |= declared;
+    output.components_written = components_written_[output.location];
   }
   reflection_.coverage = usage(coverage_);
   reflection_.device_address = usage(addresses_);

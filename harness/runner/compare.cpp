@@ -24,10 +24,15 @@ constexpr uint64_t kDecisionRarity = 16;
 
 constexpr Field kFloat32{.numeric = isa::Numeric::kFloat};
 
-Field field_of(frontend::ScalarType type) {
-  constexpr isa::Numeric kNumerics[] = {isa::Numeric::kUint, isa::Numeric::kSint,
-                                        isa::Numeric::kFloat};
-  return {.bits = type.bits, .numeric = kNumerics[static_cast<size_t>(type.kind)]};
+// The differences that Vulkan may account for.
+struct Excuses {
+  uint64_t on_edges = 0;
+  uint64_t undefined =
+      0;  // The other device has a NaN, the usual result of an undefined operation.
+};
+
+bool is_nan(const Field& field, uint64_t bits) {
+  return field.is_float() && std::isnan(field.number(bits));
 }
 
 class BufferComparer {
@@ -37,7 +42,7 @@ class BufferComparer {
       : resource_(resource), plan_(plan), ours_(ours), theirs_(theirs), seen_(ours.size()) {}
 
   // Where blocks alias, a float's tolerance comes first. Bytes that none covers must be equal.
-  void run(ResourceComparison& result) {
+  Excuses run(ResourceComparison& result) {
     std::vector<float> floats;
     for_each_typed([&](uint64_t offset, const Field& field) {
       if (field.is_float()) floats.push_back(field.number(field.load(&theirs_[offset])));
@@ -57,13 +62,14 @@ class BufferComparer {
     }
     result.total = std::max(result.total, differing_);
     result.differing = differing_;
-    if (first_.empty()) return;
+    if (first_.empty()) return {};
     result.first_offset = first_[0].first;
     result.tolerance = tolerance.in_words(first_[0].second);
     for (const auto& [offset, field] : first_) {
       result.differences.push_back({place_of(offset), field.to_text(field.load(&ours_[offset])),
                                     field.to_text(field.load(&theirs_[offset]))});
     }
+    return {.undefined = undefined_};
   }
 
  private:
@@ -73,7 +79,7 @@ class BufferComparer {
     for (const BlockUse& block : plan_.blocks) {
       block.layout.for_each_scalar(ours_.size() - block.offset,
                                    [&](uint64_t offset, frontend::ScalarType type) {
-                                     visit(block.offset + offset, field_of(type));
+                                     visit(block.offset + offset, script::field_of(type));
                                    });
     }
     const script::DataType& type = resource_.type;
@@ -102,6 +108,7 @@ class BufferComparer {
     if (tolerance.accepts(field, ours, theirs) || agree_as_floats(field, ours, theirs, tolerance))
       return true;
     ++differing_;
+    undefined_ += is_nan(field, theirs);
     first_.insert(std::ranges::upper_bound(first_, offset, {}, &Located::first), {offset, field});
     if (first_.size() > kDifferencesKept) first_.pop_back();
     return true;
@@ -125,6 +132,7 @@ class BufferComparer {
   std::vector<bool> seen_;
   bool has_floats_ = false;
   uint64_t differing_ = 0;
+  uint64_t undefined_ = 0;
   std::vector<Located> first_;  // The lowest that differ.
 };
 
@@ -147,13 +155,13 @@ class ImageComparer {
     std::ranges::sort(channels_, {}, &Field::component);
   }
 
-  // Returns how many of the differences lie on edges.
-  uint64_t run(ResourceComparison& result) const {
+  void run(ResourceComparison& result, Excuses& excuses) const {
     std::vector<uint64_t> on_edges;
     std::vector<uint64_t> elsewhere;
     for (uint64_t i = 0; i < region_.texels; ++i) {
       if (std::memcmp(ours_ + i * step_, theirs_ + i * step_, step_) == 0 || agree(i)) continue;
       ((plan_.variance & kEdges) != 0 && is_on_edge(i) ? on_edges : elsewhere).push_back(i);
+      excuses.undefined += differs_only_from_nans(i);
     }
     result.total += region_.texels;
     result.differing += on_edges.size() + elsewhere.size();
@@ -169,7 +177,7 @@ class ImageComparer {
           result.differences.push_back({place_of(i), text_of(ours_, i), text_of(theirs_, i)});
       }
     }
-    return on_edges.size();
+    excuses.on_edges += on_edges.size();
   }
 
  private:
@@ -186,6 +194,14 @@ class ImageComparer {
     return std::ranges::all_of(channels_, [&](const Field& channel) {
       return tolerance_.accepts(channel, channel.load(ours_ + i * step_),
                                 channel.load(theirs_ + i * step_));
+    });
+  }
+
+  bool differs_only_from_nans(uint64_t i) const {
+    return std::ranges::all_of(channels_, [&](const Field& channel) {
+      const uint64_t theirs = channel.load(theirs_ + i * step_);
+      return is_nan(channel, theirs) ||
+             tolerance_.accepts(channel, channel.load(ours_ + i * step_), theirs);
     });
   }
 
@@ -242,9 +258,8 @@ class ImageComparer {
   ValueTolerance tolerance_;
 };
 
-// Returns how many of the differences lie on edges.
-uint64_t compare_image(const script::Resource& resource, const ResourcePlan& plan,
-                       const Bytes& ours, const Bytes& theirs, ResourceComparison& result) {
+Excuses compare_image(const script::Resource& resource, const ResourcePlan& plan, const Bytes& ours,
+                      const Bytes& theirs, ResourceComparison& result) {
   std::vector<script::ImageRegion> regions = resource.regions();
   script::ImageShape shape = resource.shape;
   if (regions.empty()) {
@@ -253,10 +268,22 @@ uint64_t compare_image(const script::Resource& resource, const ResourcePlan& pla
     shape.width = ours.size() / plane.texel_bytes;
     regions.push_back({.plane = &plane, .texels = shape.width});
   }
-  uint64_t on_edges = 0;
+  Excuses excuses;
   for (const script::ImageRegion& region : regions)
-    on_edges += ImageComparer(region, shape.extent(region.level), plan, ours, theirs).run(result);
-  return on_edges;
+    ImageComparer(region, shape.extent(region.level), plan, ours, theirs).run(result, excuses);
+  return excuses;
+}
+
+// Empty if nothing accounts for the differences.
+std::string reason_to_differ(const ResourceComparison& result, const ResourcePlan& plan,
+                             const Excuses& excuses) {
+  if (excuses.undefined == result.differing)
+    return "is NaN on the reference, which Vulkan leaves open";
+  if (result.differing > divide_up(result.total, kDecisionRarity)) return "";
+  if ((plan.variance & kLines) != 0) return "depends on how lines and points are rasterized";
+  const bool has_decisions =
+      (plan.variance & (frontend::kInexactDecision | frontend::kDerivatives)) != 0;
+  return has_decisions ? "depends on a decision about an inexact float" : "";
 }
 
 ResourceComparison compare_resource(script::ResourceId id, const script::Resource& resource,
@@ -266,24 +293,13 @@ ResourceComparison compare_resource(script::ResourceId id, const script::Resourc
   if (!plan.exemption.empty()) return {id, Kind::kNotComparable, plan.exemption};
   if (ours == theirs) return result;
   LOCKSTEP_ASSERT(ours.size() == resource.size && theirs.size() == resource.size);
-  uint64_t on_edges = 0;
-  if (plan.is_image && resource.type.format != VK_FORMAT_UNDEFINED) {
-    on_edges = compare_image(resource, plan, ours, theirs, result);
-  } else {
-    BufferComparer(resource, plan, ours, theirs).run(result);
-  }
-  if (result.differing == on_edges && on_edges <= result.total / kEdgeRarity)
+  const Excuses excuses = plan.is_image && resource.type.format != VK_FORMAT_UNDEFINED
+                              ? compare_image(resource, plan, ours, theirs, result)
+                              : BufferComparer(resource, plan, ours, theirs).run(result);
+  if (result.differing == excuses.on_edges && excuses.on_edges <= result.total / kEdgeRarity)
     return {.resource = id};
-
-  result.kind = Kind::kDiffers;
-  if (result.differing > divide_up(result.total, kDecisionRarity)) return result;
-  if ((plan.variance & kLines) != 0) {
-    result.kind = Kind::kNotComparable;
-    result.reason = "depends on how lines and points are rasterized";
-  } else if ((plan.variance & (frontend::kInexactDecision | frontend::kDerivatives)) != 0) {
-    result.kind = Kind::kNotComparable;
-    result.reason = "depends on a decision about an inexact float";
-  }
+  result.reason = reason_to_differ(result, plan, excuses);
+  result.kind = result.reason.empty() ? Kind::kDiffers : Kind::kNotComparable;
   return result;
 }
 

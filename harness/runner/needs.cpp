@@ -11,6 +11,8 @@ namespace {
 using script::Requirements;
 
 // SPIR-V's capabilities and extensions, with the Vulkan feature or extension that each needs.
+// Geometry and Tessellation are left out: fragment shaders declare them only to read gl_Layer and
+// gl_PrimitiveID, which Lockstep's devices give without those stages.
 constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"Float16", "shaderFloat16"},
     {"Float64", "shaderFloat64"},
@@ -18,8 +20,6 @@ constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"Int16", "shaderInt16"},
     {"Int64", "shaderInt64"},
     {"Int64Atomics", "shaderBufferInt64Atomics"},
-    {"Geometry", "geometryShader"},
-    {"Tessellation", "tessellationShader"},
     {"ClipDistance", "shaderClipDistance"},
     {"CullDistance", "shaderCullDistance"},
     {"ImageCubeArray", "imageCubeArray"},

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "support/bits.h"
-
 namespace lockstep::harness::runner {
 namespace {
 
@@ -176,7 +174,10 @@ class Planner {
     follow_colours(pipeline, fragment, varyings, coverage);
     if (const ResourceId depth = pipeline.framebuffer.depth_stencil) {
       plan_[depth.index].is_image = true;
-      write(depth, coverage | position | fragment_depth | frontend::kInterpolation);
+      const bool is_biased =
+          pipeline.state.depth_bias != VK_FALSE && pipeline.state.depth_bias_constant != 0;
+      write(depth, coverage | position | fragment_depth | frontend::kInterpolation |
+                       (is_biased ? kDepthBias : 0U));
     }
   }
 
@@ -193,7 +194,7 @@ class Planner {
            fragment ? std::span(fragment->outputs) : std::span<const frontend::Varying>()) {
         if (output.location != framebuffer.colours[i].location || !output.usage.written) continue;
         variance |= variance_of(output.usage, *fragment, pipeline, varyings);
-        given |= low_bits(output.component_count) << output.component;
+        given |= output.components_written;
       }
       const uint8_t stored =
           pipeline.state.rasterizer_discard != VK_FALSE ? 0 : pipeline.state.blend.colorWriteMask;
@@ -242,6 +243,7 @@ class Planner {
                            ? "depends on subgroup size"
                            : "depends on the order of atomics";
     }
+    if ((plan.variance & kDepthBias) != 0) plan.exemption = "depends on the unit of depth bias";
     if (resource.shape.samples > 1) plan.exemption = "is multisampled";
     if (plan.undefined_channels == kAllChannels)
       plan.exemption = "is drawn to by a shader that gives it no value";

@@ -8,9 +8,10 @@ namespace lockstep::harness::runner {
 
 // Causes of variance in the fixed pipeline, beside compiler::frontend::Variance.
 enum RasterVariance : uint32_t {
-  kEdges = 1U << 16,     // Devices snap and clip vertices with different precision.
-  kLines = 1U << 17,     // Vulkan lets lines and points cover different pixels.
-  kBlending = 1U << 18,  // Blending and resolving may round more than once.
+  kEdges = 1U << 16,      // Devices snap and clip vertices with different precision.
+  kLines = 1U << 17,      // Vulkan lets lines and points cover different pixels.
+  kBlending = 1U << 18,   // Blending and resolving may round more than once.
+  kDepthBias = 1U << 19,  // Each device chooses the unit of the constant factor.
 };
 
 // A block that a shader lays over a buffer.

@@ -9,7 +9,7 @@
 namespace lockstep::harness::runner {
 
 // Rises whenever the file's form changes, or the executor runs some script differently.
-inline constexpr uint64_t kRecordingVersion = 1;
+inline constexpr uint64_t kRecordingVersion = 2;
 
 struct Recording {
   uint64_t fingerprint = 0;  // The test's.

@@ -12,7 +12,7 @@ namespace {
 namespace frontend = compiler::frontend;
 
 struct Allowance {
-  uint32_t cause;
+  uint32_t causes;  // It applies where all of them do.
   double relative;
   double absolute;
 };
@@ -22,6 +22,7 @@ constexpr Allowance kAllowances[] = {
     {kBlending, 0x1p-14, 0},
     {frontend::kApproximation, 0x1p-12, 0x1p-19},
     {frontend::kInterpolation, 0x1p-12, 0x1p-12},
+    {uint32_t{frontend::kInterpolation} | kEdges, 0x1p-9, 0x1p-9},
     {frontend::kTrigonometry, 0x1p-10, 0x1p-10},
     {frontend::kRelaxedPrecision, 0x1p-7, 0x1p-9},
     {frontend::kFiltering, 0x1p-7, 0x1p-7},
@@ -45,7 +46,7 @@ double last_digit(const script::Field& field) {
 ValueTolerance::ValueTolerance(const ResourcePlan& plan, double typical)
     : users_(plan.tolerance), is_blended_((plan.variance & kBlending) != 0) {
   for (const Allowance& allowance : kAllowances) {
-    if ((plan.variance & allowance.cause) == 0) continue;
+    if ((plan.variance & allowance.causes) != allowance.causes) continue;
     relative_ = std::max(relative_, allowance.relative);
     absolute_ = std::max(absolute_, allowance.absolute);
   }

@@ -1,10 +1,10 @@
 #include "harness/script/bare.h"
 
 #include <algorithm>
-#include <random>
 
 #include "compiler/frontend/reflect.h"
 #include "harness/script/common.h"
+#include "harness/script/seeded.h"
 #include "harness/script/shaders.h"
 #include "support/bits.h"
 
@@ -14,27 +14,13 @@ namespace {
 namespace frontend = compiler::frontend;
 using frontend::DescriptorKind;
 using frontend::ScalarType;
-using isa::Numeric;
 
 constexpr uint32_t kImageExtent = 64;
 constexpr uint32_t kInvocations = 256;
 constexpr uint32_t kVertices = 24;
-constexpr uint64_t kLargestFixedBlock = 1 << 20;
-constexpr uint64_t kRuntimeArrayBytes = 64 << 10;
-
-// Integers are small, since shaders loop and index by them. Floats lie in (0, 1], where roots and
-// logarithms are defined.
-constexpr uint64_t kLargestUniformInteger = 8;
-constexpr uint64_t kLargestStoredInteger = 63;
-constexpr uint64_t kFloatSteps = 1024;
-
-Numeric numeric_of(ScalarType type) {
-  constexpr Numeric kNumerics[] = {Numeric::kUint, Numeric::kSint, Numeric::kFloat};
-  return kNumerics[static_cast<size_t>(type.kind)];
-}
 
 DataType vector_of(ScalarType type, uint8_t bits = 32) {
-  return lay_out({numeric_of(type), bits, 4}, {});
+  return lay_out({field_of(type).numeric, bits, 4}, {});
 }
 
 // "vec3", "uint", "f16vec2".
@@ -51,11 +37,93 @@ std::string glsl_varying(const frontend::Varying& varying, const char* direction
                      glsl_type(varying.type, varying.component_count), number);
 }
 
+bool is_filtered(const frontend::Binding& binding) {
+  return (binding.kind == DescriptorKind::kSampledImage ||
+          binding.kind == DescriptorKind::kCombinedImageSampler) &&
+         binding.texel.kind == ScalarType::Kind::kFloat && binding.format == 0;
+}
+
+DataType texel_type_of(const frontend::Binding& binding) {
+  // By SPIR-V's ImageFormat, after Unknown.
+  static constexpr std::string_view kFormats[] = {"R32G32B32A32_SFLOAT",
+                                                  "R16G16B16A16_SFLOAT",
+                                                  "R32_SFLOAT",
+                                                  "R8G8B8A8_UNORM",
+                                                  "R8G8B8A8_SNORM",
+                                                  "R32G32_SFLOAT",
+                                                  "R16G16_SFLOAT",
+                                                  "B10G11R11_UFLOAT_PACK32",
+                                                  "R16_SFLOAT",
+                                                  "R16G16B16A16_UNORM",
+                                                  "A2B10G10R10_UNORM_PACK32",
+                                                  "R16G16_UNORM",
+                                                  "R8G8_UNORM",
+                                                  "R16_UNORM",
+                                                  "R8_UNORM",
+                                                  "R16G16B16A16_SNORM",
+                                                  "R16G16_SNORM",
+                                                  "R8G8_SNORM",
+                                                  "R16_SNORM",
+                                                  "R8_SNORM",
+                                                  "R32G32B32A32_SINT",
+                                                  "R16G16B16A16_SINT",
+                                                  "R8G8B8A8_SINT",
+                                                  "R32_SINT",
+                                                  "R32G32_SINT",
+                                                  "R16G16_SINT",
+                                                  "R8G8_SINT",
+                                                  "R16_SINT",
+                                                  "R8_SINT",
+                                                  "R32G32B32A32_UINT",
+                                                  "R16G16B16A16_UINT",
+                                                  "R8G8B8A8_UINT",
+                                                  "R32_UINT",
+                                                  "A2B10G10R10_UINT_PACK32",
+                                                  "R32G32_UINT",
+                                                  "R16G16_UINT",
+                                                  "R8G8_UINT",
+                                                  "R16_UINT",
+                                                  "R8_UINT",
+                                                  "R64_UINT",
+                                                  "R64_SINT"};
+  if (binding.compares) return find_format(VK_FORMAT_D32_SFLOAT)->data_type();
+  if (binding.format - 1 < std::size(kFormats))
+    return find_format(kFormats[binding.format - 1])->data_type();
+  // Every device can filter halves.
+  return vector_of(binding.texel, is_filtered(binding) ? 16 : 32);
+}
+
+ImageShape shape_of(const frontend::Binding& binding) {
+  enum Dim : uint32_t { k1D, k2D, k3D, kCube, kRect, kBuffer };
+  constexpr uint32_t kLayers = 4;
+  ImageShape shape{
+      .width = kImageExtent, .height = kImageExtent, .layers = binding.arrayed ? kLayers : 1};
+  switch (binding.dim) {
+    case k1D:
+    case kBuffer:
+      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
+      shape.width = kImageExtent * kImageExtent;
+      shape.height = 1;
+      break;
+    case k3D:
+      shape.view_type = VK_IMAGE_VIEW_TYPE_3D;
+      shape.depth = kLayers;
+      break;
+    case kCube:
+      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
+      shape.layers *= kCubeFaces;
+      break;
+    default:
+      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
+  }
+  return shape;
+}
+
 class Builder {
  public:
   Builder(std::vector<Shader> shaders, const LoadOptions& options, bool will_run)
       : will_run_(will_run),
-        random_(options.seed),
+        seeded_(options.seed),
         tokens_("", shaders[0].file, 0, Dialect::kVkRunner) {
     test_.path = shaders[0].file;
     for (Shader& shader : shaders) add_shader(std::move(shader), options);
@@ -71,9 +139,9 @@ class Builder {
         tokens_.refuse("a shader with device addresses without a script");
       }
       for (const frontend::Binding& binding : shader->bindings) bind(binding);
-      push_constants =
-          std::max(push_constants, fill_block(shader->push_constants, kLargestUniformInteger),
-                   [](const Bytes& one, const Bytes& other) { return one.size() < other.size(); });
+      push_constants = std::max(
+          push_constants, seeded_.fill_block(shader->push_constants, kLargestUniformInteger),
+          [](const Bytes& one, const Bytes& other) { return one.size() < other.size(); });
     }
     if (compute) {
       test_.commands.push_back(
@@ -111,38 +179,6 @@ class Builder {
     pipeline_.stages.push_back(stage);
   }
 
-  double fraction() { return static_cast<double>(1 + random_() % kFloatSteps) / kFloatSteps; }
-
-  uint64_t value_for(const Field& field, uint64_t largest_integer) {
-    if (field.is_float() && field.bits >= 16) return tokens_.float_to_bits(fraction(), field);
-    if (field.is_float())
-      return tokens_.float_to_bits(fraction(), {.bits = 16}) >> (15 - field.bits);
-    return field.is_normalized() ? random_() & low_bits(field.bits - field.is_signed())
-                                 : 1 + random_() % largest_integer;
-  }
-
-  Bytes fill_block(const frontend::BlockLayout& layout, uint64_t largest_integer) {
-    uint64_t size = 0;
-    layout.for_each_scalar(2 * kLargestFixedBlock, [&](uint64_t offset, ScalarType type) {
-      size = offset + type.bits / 8;
-    });
-    Bytes bytes(size > kLargestFixedBlock ? kRuntimeArrayBytes : align_up(size, 16));
-    layout.for_each_scalar(bytes.size(), [&](uint64_t offset, ScalarType type) {
-      const Field field{.bits = type.bits, .numeric = numeric_of(type)};
-      field.store(&bytes[offset], value_for(field, largest_integer));
-    });
-    return bytes;
-  }
-
-  void fill_texels(Resource& resource) {
-    const Plane& plane = find_format(resource.type.format)->planes[0];
-    resource.contents.resize(resource.size);
-    for (uint64_t at = 0; at < resource.size; at += plane.texel_bytes) {
-      for (const Field& channel : plane.channels)
-        channel.store(&resource.contents[at], value_for(channel, kLargestStoredInteger));
-    }
-  }
-
   ResourceId add_image(std::string name, const DataType& type, ImageShape shape) {
     const ResourceId id =
         test_.add(Resource{.name = std::move(name), .type = type, .shape = shape});
@@ -151,16 +187,15 @@ class Builder {
   }
 
   ResourceId add_bound_image(const frontend::Binding& binding, const std::string& name) {
+    if (binding.multisampled) tokens_.refuse("a shader with multisampled images without a script");
     const ResourceId id = add_image(name, texel_type_of(binding), shape_of(binding));
-    fill_texels(test_[id]);
+    seeded_.fill_texels(test_[id]);
+    if (is_filtered(binding)) seeded_.fill_with_waves(test_[id]);
     if (binding.kind == DescriptorKind::kUniformTexelBuffer ||
         binding.kind == DescriptorKind::kStorageTexelBuffer)
       test_[id].shape = {};
     return id;
   }
-
-  DataType texel_type_of(const frontend::Binding& binding) const;
-  ImageShape shape_of(const frontend::Binding& binding) const;
 
   Descriptor make_descriptor(const frontend::Binding& binding, const std::string& name) {
     Descriptor descriptor;
@@ -169,14 +204,16 @@ class Builder {
         binding.kind == DescriptorKind::kCombinedImageSampler) {
       descriptor.sampler = SamplerId(test_.samplers.size());
       VkSamplerCreateInfo& info = test_.samplers.emplace_back(Sampler{name}).info;
+      if (is_filtered(binding) && !binding.compares)
+        info.magFilter = info.minFilter = VK_FILTER_LINEAR;
       info.compareEnable = binding.compares;
       info.compareOp = VK_COMPARE_OP_LESS;
     }
     if (binding.kind == DescriptorKind::kUniformBuffer ||
         binding.kind == DescriptorKind::kStorageBuffer) {
-      Bytes contents = fill_block(binding.layout, binding.kind == DescriptorKind::kUniformBuffer
-                                                      ? kLargestUniformInteger
-                                                      : kLargestStoredInteger);
+      Bytes contents = seeded_.fill_block(
+          binding.layout, binding.kind == DescriptorKind::kUniformBuffer ? kLargestUniformInteger
+                                                                         : kLargestStoredInteger);
       descriptor.resource = test_.add(Resource{.name = name});
       reserve_bytes(test_, test_[descriptor.resource], contents.size(), tokens_);
       test_[descriptor.resource].contents = std::move(contents);
@@ -271,13 +308,13 @@ class Builder {
       const frontend::Varying& input = shader.inputs[i];
       std::string values;
       for (uint32_t c = 0; c < input.component_count; ++c) {
-        const double base = fraction() / 4;
-        const double slope = fraction() / 4;
+        const double base = seeded_.fraction() / 4;
+        const double slope = seeded_.fraction() / 4;
         values += c == 0 ? "" : ", ";
         values += input.type.kind == ScalarType::Kind::kFloat
                       ? fmt::format("{} + corner[{}] / 2 + corner[{}] * {}", base, c % 2, 1 - c % 2,
                                     slope)
-                      : std::to_string(value_for({}, kLargestUniformInteger));
+                      : std::to_string(seeded_.value_for({}, kLargestUniformInteger));
       }
       declarations += glsl_varying(input, "out", i);
       body +=
@@ -302,7 +339,7 @@ class Builder {
         continue;
       Resource vertices{input.name, vector_of(input.type, std::max<uint8_t>(input.type.bits, 32))};
       vertices.size = vertices.type.stride * kVertices;
-      fill_texels(vertices);
+      seeded_.fill_texels(vertices);
       pipeline_.attributes.push_back({.location = input.location,
                                       .format = vertices.type.format,
                                       .stride = vertices.type.stride});
@@ -329,88 +366,12 @@ class Builder {
   }
 
   bool will_run_;
-  std::mt19937_64 random_;
+  Seeded seeded_;
   Tokens tokens_;  // Has no text: it puts the file's name in errors.
   std::array<std::optional<frontend::Reflection>, 3> stages_;  // By isa::Stage.
   Test test_;
   Pipeline pipeline_{.name = "main", .framebuffer = {kImageExtent, kImageExtent}};
 };
-
-DataType Builder::texel_type_of(const frontend::Binding& binding) const {
-  // By SPIR-V's ImageFormat, after Unknown.
-  static constexpr std::string_view kFormats[] = {"R32G32B32A32_SFLOAT",
-                                                  "R16G16B16A16_SFLOAT",
-                                                  "R32_SFLOAT",
-                                                  "R8G8B8A8_UNORM",
-                                                  "R8G8B8A8_SNORM",
-                                                  "R32G32_SFLOAT",
-                                                  "R16G16_SFLOAT",
-                                                  "B10G11R11_UFLOAT_PACK32",
-                                                  "R16_SFLOAT",
-                                                  "R16G16B16A16_UNORM",
-                                                  "A2B10G10R10_UNORM_PACK32",
-                                                  "R16G16_UNORM",
-                                                  "R8G8_UNORM",
-                                                  "R16_UNORM",
-                                                  "R8_UNORM",
-                                                  "R16G16B16A16_SNORM",
-                                                  "R16G16_SNORM",
-                                                  "R8G8_SNORM",
-                                                  "R16_SNORM",
-                                                  "R8_SNORM",
-                                                  "R32G32B32A32_SINT",
-                                                  "R16G16B16A16_SINT",
-                                                  "R8G8B8A8_SINT",
-                                                  "R32_SINT",
-                                                  "R32G32_SINT",
-                                                  "R16G16_SINT",
-                                                  "R8G8_SINT",
-                                                  "R16_SINT",
-                                                  "R8_SINT",
-                                                  "R32G32B32A32_UINT",
-                                                  "R16G16B16A16_UINT",
-                                                  "R8G8B8A8_UINT",
-                                                  "R32_UINT",
-                                                  "A2B10G10R10_UINT_PACK32",
-                                                  "R32G32_UINT",
-                                                  "R16G16_UINT",
-                                                  "R8G8_UINT",
-                                                  "R16_UINT",
-                                                  "R8_UINT",
-                                                  "R64_UINT",
-                                                  "R64_SINT"};
-  if (binding.compares) return find_format(VK_FORMAT_D32_SFLOAT)->data_type();
-  if (binding.format - 1 < std::size(kFormats))
-    return find_format(kFormats[binding.format - 1])->data_type();
-  return vector_of(binding.texel);
-}
-
-ImageShape Builder::shape_of(const frontend::Binding& binding) const {
-  enum Dim : uint32_t { k1D, k2D, k3D, kCube, kRect, kBuffer };
-  constexpr uint32_t kLayers = 4;
-  if (binding.multisampled) tokens_.refuse("a shader with multisampled images without a script");
-  ImageShape shape{
-      .width = kImageExtent, .height = kImageExtent, .layers = binding.arrayed ? kLayers : 1};
-  switch (binding.dim) {
-    case k1D:
-    case kBuffer:
-      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
-      shape.width = kImageExtent * kImageExtent;
-      shape.height = 1;
-      break;
-    case k3D:
-      shape.view_type = VK_IMAGE_VIEW_TYPE_3D;
-      shape.depth = kLayers;
-      break;
-    case kCube:
-      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
-      shape.layers *= kCubeFaces;
-      break;
-    default:
-      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
-  }
-  return shape;
-}
 
 }  // namespace
 

@@ -91,6 +91,17 @@ std::string Field::to_text(uint64_t raw) const {
   return fmt::format("{}", static_cast<float>(number(raw)));
 }
 
+Field field_of(compiler::frontend::ScalarType type) {
+  constexpr Numeric kNumerics[] = {Numeric::kUint, Numeric::kSint, Numeric::kFloat};
+  return {.bits = type.bits, .numeric = kNumerics[static_cast<size_t>(type.kind)]};
+}
+
+uint64_t float_to_bits(double value, const Field& field, Rounding half_rounding) {
+  if (field.bits == 64) return std::bit_cast<uint64_t>(value);
+  const auto single = static_cast<float>(value);
+  return field.bits == 32 ? float_bits(single) : float_to_half(single, half_rounding);
+}
+
 uint32_t alignment_of(Shape shape, Layout layout) {
   const bool is_matrix = shape.columns > 1;
   const unsigned length = is_matrix && layout.row_major ? shape.columns : shape.rows;

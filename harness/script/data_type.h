@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/frontend/reflect.h"
 #include "isa/common/format.h"
+#include "support/bits.h"
 
 namespace lockstep::harness::script {
 
@@ -35,6 +37,12 @@ struct Field {
   double scaled(uint64_t raw) const;
   std::string to_text(uint64_t raw) const;
 };
+
+Field field_of(compiler::frontend::ScalarType type);
+
+// For a float field of 16, 32 or 64 bits.
+uint64_t float_to_bits(double value, const Field& field,
+                       Rounding half_rounding = Rounding::kNearestEven);
 
 struct DataType {
   std::vector<Field> fields;  // In the order in which scripts give their values.

@@ -170,11 +170,8 @@ const TexelFormat& Tokens::to_format(std::string_view name) const {
 }
 
 uint64_t Tokens::float_to_bits(double value, const Field& field) const {
-  if (field.bits == 64) return std::bit_cast<uint64_t>(value);
-  if (field.bits == 32) return float_bits(static_cast<float>(value));
-  return float_to_half(static_cast<float>(value), dialect_ == Dialect::kAmber
-                                                      ? Rounding::kTowardZero
-                                                      : Rounding::kNearestEven);
+  return script::float_to_bits(
+      value, field, dialect_ == Dialect::kAmber ? Rounding::kTowardZero : Rounding::kNearestEven);
 }
 
 uint64_t Tokens::value(const Field& field) {

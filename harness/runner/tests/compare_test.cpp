@@ -87,6 +87,7 @@ TEST(Buffers, SpecialFloatsAgreeOnlyWithTheirOwnKind) {
   EXPECT_EQ(compare_buffer(test, float_bits(-0.0F), 0).kind, Kind::kAgrees);
   EXPECT_EQ(compare_buffer(test, 0, 0x1234).kind, Kind::kAgrees);
   EXPECT_EQ(compare_buffer(test, float_bits(NAN), float_bits(1)).kind, Kind::kDiffers);
+  EXPECT_EQ(compare_buffer(test, float_bits(1), float_bits(NAN)).kind, Kind::kNotComparable);
   EXPECT_EQ(compare_buffer(test, float_bits(INFINITY), float_bits(3e38F)).kind, Kind::kDiffers);
   EXPECT_EQ(compare_buffer(test, float_bits(2e-20F), float_bits(1e-20F)).kind, Kind::kDiffers);
 }
@@ -162,6 +163,7 @@ TEST(Images, ChannelsMayRoundEitherWayAndUnwrittenOnesAreUndefined) {
   EXPECT_EQ(compare_pixel(test, 30, 0x00010101), Kind::kAgrees);
   EXPECT_EQ(compare_pixel(test, 30, 0x00000200), Kind::kDiffers);
   EXPECT_EQ(compare_pixel(test, 30, 0x80000000), Kind::kAgrees);
+  EXPECT_EQ(compare_pixel(picture_test("vec4", "rect -1 -1 2 2"), 30, 0x80000000), Kind::kDiffers);
 }
 
 TEST(Images, OnlyATrianglesEdgeMayMoveByAPixel) {
