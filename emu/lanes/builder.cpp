@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "emu/lanes/draft.h"
+#include "emu/lanes/jit/tiers.h"
+#include "emu/lanes/passes.h"
 #include "support/error.h"
 
 namespace lockstep::emu::lanes {
@@ -68,6 +69,7 @@ Builder::Builder(Shape shape, Watch watch) : draft_(std::make_unique<Draft>()) {
   add_cells(*draft_, {Width::kMask, Role::kGiven}, kMaxPlanes);
   add_cells(*draft_, {Width::kMask, Role::kVisible}, kMaxPlanes);
   for (uint8_t plane = 0; plane < kMaxPlanes; ++plane) {
+    draft_->cells[kActiveMasks + plane].within_active = true;
     draft_->cells[kActiveMasks + plane].plane = draft_->cells[kCoverageMasks + plane].plane = plane;
   }
   draft_->open_block();
@@ -206,8 +208,16 @@ std::shared_ptr<const Program> Builder::finish() {
   for (const DraftBlock& block : draft_->blocks) {
     LOCKSTEP_ASSERT(!block.target || draft_->label_blocks.at(block.target.index) != kUnbound);
   }
-  const std::vector<bool> read_first = optimize(*draft_);
-  return std::make_shared<const Program>(lay_out(*draft_, read_first));
+  std::vector<bool> read_first(draft_->cells.size(), true);
+  if (draft_->watch != Watch::kRegisters) {
+    narrow_results(*draft_);
+    forward_writes(*draft_);
+    read_first = drop_dead_nodes(*draft_);
+    remove_copies(*draft_);
+  }
+  const auto program = std::make_shared<Program>(lay_out(*draft_, read_first));
+  program->tiers = std::make_shared<jit::Tiers>(*program);
+  return program;
 }
 
 }  // namespace lockstep::emu::lanes

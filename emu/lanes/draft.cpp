@@ -50,6 +50,14 @@ CellIndex Draft::compute(Node node, Cell result, std::initializer_list<CellIndex
     for (const CellIndex source : sources) {
       if (source != kAbsent) result.plane = std::max(result.plane, cells[source].plane);
     }
+    if (node.code == Code::kMaskOp && node.op <= static_cast<uint8_t>(MaskOp::kAndNot)) {
+      for (const CellIndex source :
+           std::span(sources).first(node.op == static_cast<uint8_t>(MaskOp::kAnd) ? 2 : 1)) {
+        if (!cells[source].within_active) continue;
+        result.within_active = true;
+        result.plane = cells[source].plane;
+      }
+    }
     known = {key, add_cell(result)};
     emit(node, {&known.result, 1}, sources);
   }
@@ -57,5 +65,46 @@ CellIndex Draft::compute(Node node, Cell result, std::initializer_list<CellIndex
 }
 
 void Draft::open_block() { blocks.emplace_back(); }
+
+bool Draft::is_copy(const Node& node) {
+  if (node.code == Code::kAlu) return node.op == static_cast<uint8_t>(Op::kMove);
+  return node.code == Code::kMaskOp && node.op == static_cast<uint8_t>(MaskOp::kAnd) &&
+         sources(node)[1] == kAllMask;
+}
+
+CellIndex Draft::lanes_read(const Node& node, size_t source) {
+  switch (node.code) {
+    case Code::kMaskOp: {
+      // An intersection looks at one mask only where the other is set.
+      const CellIndex other = sources(node)[1 - source];
+      const bool intersects = node.op == static_cast<uint8_t>(MaskOp::kAnd) ||
+                              (node.op == static_cast<uint8_t>(MaskOp::kAndNot) && source == 1);
+      const auto rank = [&](CellIndex mask) {
+        return cells[mask].within_active ? 2 : cells[mask].is_register() ? 1 : 0;
+      };
+      const bool guarded =
+          intersects && node.under == kAllMask && rank(other) > rank(sources(node)[source]);
+      return guarded ? other : node.under;
+    }
+    case Code::kAlu:
+    case Code::kSelect:
+    case Code::kCompare:
+    case Code::kCall:
+    case Code::kUniformAt:
+    case Code::kLoad:
+    case Code::kLoadFormatted:
+    case Code::kStore:
+    case Code::kStoreFormatted:
+    case Code::kAtomic:
+    case Code::kImageWrite: return node.under;
+    case Code::kImageRead: {
+      const ImageAccess& access = tables.images[node.detail];
+      const bool from_quad = (access.op == ImageOp::kSample && !access.lod && !access.ddx[0]) ||
+                             access.op == ImageOp::kQueryLod;
+      return from_quad ? kAllMask : node.under;
+    }
+    default: return kAllMask;
+  }
+}
 
 }  // namespace lockstep::emu::lanes

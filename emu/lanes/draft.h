@@ -30,40 +30,9 @@ struct Cell {
   uint32_t version = 0;  // Counts writes.
   uint8_t plane = 0;     // Of the lane mask that a mask was made from, to name an invocation.
 
+  bool within_active = false;  // A mask that has no lane but those active in that plane.
+
   bool is_register() const { return role == Role::kRegister || role == Role::kVisible; }
-};
-
-enum class Code : uint8_t {
-  // These work lane by lane, so a result may take the place of a source.
-  kAlu,
-  kSelect,
-  kCompare,
-  kMaskOp,
-  kAny,
-  kFirstLane,
-  kBallot,
-  kFromWords,
-  kReadFirst,
-  kUniformAt,
-  kVarying,
-
-  kPermute,
-  kShuffle,
-  kReadIndexed,
-  kCall,
-  kLoad,
-  kLoadFormatted,
-  kImageRead,
-
-  // These have effects beyond their results.
-  kWriteIndexed,
-  kWriteUniform,
-  kStore,
-  kStoreFormatted,
-  kAtomic,
-  kImageWrite,
-  kFault,
-  kInstruction,
 };
 
 constexpr bool works_in_place(Code code) { return code < Code::kPermute; }
@@ -113,6 +82,14 @@ struct Draft {
   CellIndex compute(Node node, Cell result, std::initializer_list<CellIndex> sources);
   void open_block();
 
+  bool is_copy(const Node& node);
+  // The `active` mask that holds all of a mask's lanes, or else kAllMask.
+  CellIndex active_around(CellIndex mask) const {
+    return cells[mask].within_active ? kActiveMasks + cells[mask].plane : kAllMask;
+  }
+  // A mask outside which the node does not look at a source.
+  CellIndex lanes_read(const Node& node, size_t source);
+
   Shape shape;
   Watch watch = Watch::kNone;
   std::vector<Cell> cells;
@@ -148,12 +125,5 @@ struct Draft {
   // A cache and not a map: forgetting old results keeps their rows from crowding out the registers.
   std::array<Computed, 128> computed;
 };
-
-// Drops what nothing reads, and computes results straight into the registers that receive them.
-// Returns, for each cell, whether a wave may read what it held at the start.
-std::vector<bool> optimize(Draft& draft);
-
-// Gives each cell its place and each node its kernel.
-Program lay_out(Draft& draft, const std::vector<bool>& read_first);
 
 }  // namespace lockstep::emu::lanes

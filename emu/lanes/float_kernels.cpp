@@ -27,7 +27,7 @@ F add(F a, F b) { return one_nan(a + b); }
 F sub(F a, F b) { return one_nan(a - b); }
 F mul(F a, F b) { return one_nan(a * b); }
 F mad(F a, F b, F c) { return one_nan(a * b + c); }
-F divide(F a, F b) { return a / b; }
+F divide(F a, F b) { return one_nan(a / b); }
 
 F fma(F a, F b, F c) {
 #if HWY_NATIVE_FMA
@@ -44,11 +44,13 @@ F fma(F a, F b, F c) {
 }
 
 F min(F a, F b) {
-  return hn::IfThenElse(hn::Or(a < b, hn::IsNaN(b)), a, hn::IfThenElse(a == b, hn::Or(a, b), b));
+  return one_nan(
+      hn::IfThenElse(hn::Or(a < b, hn::IsNaN(b)), a, hn::IfThenElse(a == b, hn::Or(a, b), b)));
 }
 
 F max(F a, F b) {
-  return hn::IfThenElse(hn::Or(b < a, hn::IsNaN(b)), a, hn::IfThenElse(a == b, hn::And(a, b), b));
+  return one_nan(
+      hn::IfThenElse(hn::Or(b < a, hn::IsNaN(b)), a, hn::IfThenElse(a == b, hn::And(a, b), b)));
 }
 
 // Both keep a NaN.
@@ -58,11 +60,10 @@ F at_least(F a, float limit) { return hn::IfThenElse(a < splat_f(limit), splat_f
 F saturate(F a) { return hn::IfThenElseZero(a > splat_f(0), at_most(a, 1)); }
 
 #if HWY_TARGET == HWY_SCALAR
-// Highway's own lose the sign of a zero result here, and leave a signalling NaN as it is.
-F quiet(float a) { return splat_f(std::isnan(a) ? a + a : a); }
-F floor(F a) { return quiet(std::floor(hn::GetLane(a))); }
-F ceil(F a) { return quiet(std::ceil(hn::GetLane(a))); }
-F trunc(F a) { return quiet(std::trunc(hn::GetLane(a))); }
+// Highway's own lose the sign of a zero result here.
+F floor(F a) { return splat_f(std::floor(hn::GetLane(a))); }
+F ceil(F a) { return splat_f(std::ceil(hn::GetLane(a))); }
+F trunc(F a) { return splat_f(std::trunc(hn::GetLane(a))); }
 F round_even(F a) { return splat_f(__builtin_roundevenf(hn::GetLane(a))); }
 #else
 F floor(F a) { return hn::Floor(a); }
@@ -71,9 +72,14 @@ F trunc(F a) { return hn::Trunc(a); }
 F round_even(F a) { return hn::Round(a); }
 #endif
 
-F fract(F a) { return at_most(a - floor(a), 0x1.fffffep-1f); }
-F rcp(F a) { return splat_f(1) / a; }
-F sqrt(F a) { return hn::Sqrt(a); }
+template <F (*kRound)(F)>
+F rounded(F a) {
+  return one_nan(kRound(a));
+}
+
+F fract(F a) { return one_nan(at_most(a - floor(a), 0x1.fffffep-1f)); }
+F rcp(F a) { return divide(splat_f(1), a); }
+F sqrt(F a) { return one_nan(hn::Sqrt(a)); }
 F rsq(F a) { return rcp(hn::Sqrt(a)); }
 
 U to_signed(F a) { return as_u(hn::ConvertTo(kS, hn::IfThenZeroElse(hn::IsNaN(a), a))); }
@@ -112,7 +118,7 @@ F exp2(F a) {
   // In two steps, since the result may be a denormal or infinite.
   const S exponent = as_s(to_signed(whole));
   const S half = hn::ShiftRight<1>(exponent);
-  return rest * power_of_two(half) * power_of_two(exponent - half);
+  return one_nan(rest * power_of_two(half) * power_of_two(exponent - half));
 }
 
 F log2(F a) {
@@ -136,7 +142,7 @@ F sine_from(U quarters, F x) {
   const F sine = x * polynomial(x * x, 1, -1 / 6., 1 / 120., -1 / 5040., 1 / 362880.);
   const F cosine = polynomial(x * x, 1, -1 / 2., 1 / 24., -1 / 720., 1 / 40320., -1 / 3628800.);
   const U size = choose(hn::TestBit(quarters, splat(1)), as_u(cosine), as_u(sine));
-  return as_f(size ^ (hn::ShiftLeft<30>(quarters) & splat(kSignBit)));
+  return one_nan(as_f(size ^ (hn::ShiftLeft<30>(quarters) & splat(kSignBit))));
 }
 
 template <unsigned kQuarters>
@@ -192,10 +198,10 @@ Kernel choose_float_kernel(Op op, bool scalar) {
     case Op::kFMin: return kernel_of<min>(scalar);
     case Op::kFMax: return kernel_of<max>(scalar);
     case Op::kFSaturate: return kernel_of<saturate>(scalar);
-    case Op::kFFloor: return kernel_of<floor>(scalar);
-    case Op::kFCeil: return kernel_of<ceil>(scalar);
-    case Op::kFTrunc: return kernel_of<trunc>(scalar);
-    case Op::kFRoundEven: return kernel_of<round_even>(scalar);
+    case Op::kFFloor: return kernel_of<rounded<floor>>(scalar);
+    case Op::kFCeil: return kernel_of<rounded<ceil>>(scalar);
+    case Op::kFTrunc: return kernel_of<rounded<trunc>>(scalar);
+    case Op::kFRoundEven: return kernel_of<rounded<round_even>>(scalar);
     case Op::kFFract: return kernel_of<fract>(scalar);
     case Op::kFRcp: return kernel_of<rcp>(scalar);
     case Op::kFSqrt: return kernel_of<sqrt>(scalar);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "emu/lanes/float_mode.h"
+#include "emu/lanes/jit/tiers.h"
 #include "emu/lanes/kernels.h"
 #include "support/error.h"
 
@@ -62,7 +63,7 @@ void Group::make_scratch() {
   lanes = {reinterpret_cast<uint8_t*>(scratch_.data()), lane_bytes};
   waves = {lanes.base + for_lanes, wave_bytes};
   for (unsigned lane = 0; lane < kGroupLanes; ++lane) {
-    lanes.slice_of_lane[lane] = lane * lane_bytes;
+    lanes.slice_of_lane[lane] = 4 * lane;
     waves.slice_of_lane[lane] = lane / frame_.row_lanes * wave_bytes;
   }
 }
@@ -121,12 +122,17 @@ LaneSet Group::coverage() const {
   return lanes;
 }
 
-inline bool Group::execute(const Block& block) {
+inline bool Group::execute(uint32_t index) {
+  const Block& block = program_.blocks[index];
   if (block.float_mode && *block.float_mode != frame_.float_mode) {
     set_float_mode(frame_, *block.float_mode);
   }
-  const Step* step = program_.steps.data() + block.first_step;
-  const Step* const end = program_.steps.data() + block.end_step;
+  std::span<const Step> steps(program_.steps.data() + block.first_step,
+                              block.end_step - block.first_step);
+  if (worker_.runs_before_compiling && !steps.empty())
+    steps = program_.tiers->steps(index, *worker_.runs_before_compiling);
+  const Step* step = steps.data();
+  const Step* const end = step + steps.size();
   try {
     for (; step != end; ++step) step->kernel(*step, frame_);
     return true;
@@ -211,7 +217,7 @@ Group::Status Group::run() {
       worker_.block_runs[block] += running_waves_;
       if (frame_.recording) record_block(program_.blocks[block]);
       instructions_ += std::max(program_.blocks[block].instructions, 1u);
-      failed_ = !execute(program_.blocks[block]);
+      failed_ = !execute(block);
     } while (!failed_ && (block = leave(block)) != Queue::kNoBlock);
   }
   finish_traced_instruction();

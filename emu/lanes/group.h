@@ -21,6 +21,10 @@ inline unsigned first_lane(unsigned chunk, uint64_t bits) {
   return chunk * kChunkLanes + std::countr_zero(bits);
 }
 
+// A row's lanes lie side by side in their scratch memory, as on a chip, since most take the same
+// offset.
+inline constexpr uint32_t kLaneScratchStride = 4 * kGroupLanes;
+
 // Memory of which each lane sees one slice.
 struct Arena {
   static constexpr uint32_t kPaddingWords = 64;  // Lets a kernel read whole vectors near the end.
@@ -108,7 +112,7 @@ class Group {
   void make_scratch();
   void enter(const LaneSet& lanes);
   LaneSet active() const;
-  bool execute(const Block& block);
+  bool execute(uint32_t index);
   uint32_t leave(uint32_t block);
   uint32_t split(uint32_t block);
   uint32_t end_turn(uint32_t block);
@@ -117,11 +121,11 @@ class Group {
   template <class Visit>
   void for_each_recorded_wave(unsigned chunk, uint64_t lanes, const Visit& visit);
   void report_fault(const Step& step, const Fault& fault);
-  void note_write(Program::Origin from, unsigned lane, const uint8_t* first, size_t bytes);
+  void note_write(Origin from, unsigned lane, const uint8_t* first, size_t bytes);
   void report_endless(uint32_t block);
-  const Program::Origin& origin(const Step& step) const;
+
   uint32_t first_offset(uint32_t block) const;
-  Invocation invocation_at(Program::Origin from, unsigned lane) const;
+  Invocation invocation_at(Origin from, unsigned lane) const;
   hazard::Lanes lanes_of_wave(uint32_t first_mask, unsigned planes, unsigned wave) const;
   std::vector<TraceStep::Register> read_traced(const std::vector<NamedOperand>& operands) const;
   void finish_traced_instruction();

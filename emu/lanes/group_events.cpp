@@ -16,10 +16,6 @@ bool has_lane(const LaneBits& bits, unsigned lane) {
 
 }  // namespace
 
-const Program::Origin& Group::origin(const Step& step) const {
-  return program_.origins[&step - program_.steps.data()];
-}
-
 uint32_t Group::first_offset(uint32_t block) const {
   if (program_.instructions.empty()) return 0;
   const auto found =
@@ -27,7 +23,7 @@ uint32_t Group::first_offset(uint32_t block) const {
   return (found == program_.instructions.end() ? found[-1] : *found).offset;
 }
 
-Invocation Group::invocation_at(Program::Origin from, unsigned lane) const {
+Invocation Group::invocation_at(Origin from, unsigned lane) const {
   const unsigned row = frame_.row_lanes;
   return identify_(lane / row, from.plane * row + lane % row);
 }
@@ -35,9 +31,9 @@ Invocation Group::invocation_at(Program::Origin from, unsigned lane) const {
 void Group::report_fault(const Step& step, const Fault& fault) {
   worker_.report({.kind = Finding::Kind::kFault,
                   .rule = fault.rule,
-                  .offset = origin(step).offset,
+                  .offset = step.origin.offset,
                   .message = fault.message,
-                  .invocation = invocation_at(origin(step), fault.lane)});
+                  .invocation = invocation_at(step.origin, fault.lane)});
 }
 
 void Group::report_endless(uint32_t block) {
@@ -66,28 +62,28 @@ void Group::report_stuck_barrier(unsigned wave) {
 
 void Group::report_out_of_bounds(const Step& step, unsigned lane, uint64_t offset, uint64_t size) {
   constexpr std::string_view kRule = "memory.out-of-bounds";
-  if (!worker_.is_news(kRule, origin(step).offset)) return;
+  if (!worker_.is_news(kRule, step.origin.offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,
                   .rule = std::string(kRule),
-                  .offset = origin(step).offset,
+                  .offset = step.origin.offset,
                   .message = fmt::format("reaches byte {} of memory that has {}", offset, size),
                   .remedy = "keep the index in range, or require robustBufferAccess",
-                  .invocation = invocation_at(origin(step), lane)});
+                  .invocation = invocation_at(step.origin, lane)});
 }
 
 void Group::report_outside_image(const Step& step, unsigned lane) {
   constexpr std::string_view kRule = "image.out-of-bounds";
-  if (!worker_.is_news(kRule, origin(step).offset)) return;
+  if (!worker_.is_news(kRule, step.origin.offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,
                   .advisory = true,  // Vulkan leaves only the value open.
                   .rule = std::string(kRule),
-                  .offset = origin(step).offset,
+                  .offset = step.origin.offset,
                   .message = "names a texel that the image does not have",
-                  .invocation = invocation_at(origin(step), lane)});
+                  .invocation = invocation_at(step.origin, lane)});
 }
 
 void Group::note_write(const Step& step, unsigned lane, const uint8_t* first, size_t bytes) {
-  note_write(origin(step), lane, first, bytes);
+  note_write(step.origin, lane, first, bytes);
 }
 
 void Group::note_output_write(unsigned position, const uint8_t* first, size_t bytes) {
@@ -95,7 +91,7 @@ void Group::note_output_write(unsigned position, const uint8_t* first, size_t by
   note_write({last_offset, position / kGroupLanes}, position % kGroupLanes, first, bytes);
 }
 
-void Group::note_write(Program::Origin from, unsigned lane, const uint8_t* first, size_t bytes) {
+void Group::note_write(Origin from, unsigned lane, const uint8_t* first, size_t bytes) {
   const auto distance =
       reinterpret_cast<uintptr_t>(worker_.watched_byte) - reinterpret_cast<uintptr_t>(first);
   if (distance >= bytes) return;

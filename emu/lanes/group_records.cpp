@@ -53,17 +53,17 @@ void Group::record_access(const Step& step, const MemoryEntry& entry, unsigned c
     for_each_bit(own, [&](unsigned lane) { storage[count++] = first + offsets[lane]; });
     const std::span<const uint64_t> addresses(storage.data(), count);
     if (entry.access.space == Space::kShared) {
-      record.add_shared_access(chip, origin(step).offset, addresses, bytes,
+      record.add_shared_access(chip, step.origin.offset, addresses, bytes,
                                entry.atomic.has_value());
     } else {
-      record.add_memory_access(chip, origin(step).offset, addresses, bytes);
+      record.add_memory_access(chip, step.origin.offset, addresses, bytes);
     }
   });
 }
 
 void Group::record_filtering(const Step& step, unsigned chunk, uint64_t lanes, uint32_t passes) {
   for_each_recorded_wave(chunk, lanes, [&](timing::WaveRecord& record, uint64_t /*own*/) {
-    record.add_filtering(origin(step).offset, passes);
+    record.add_filtering(step.origin.offset, passes);
   });
 }
 

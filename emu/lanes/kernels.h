@@ -17,6 +17,7 @@ void set_float_mode(Frame& frame, FloatMode mode);
 // Folds constants with the very kernel that would have run.
 uint32_t evaluate(Op op, FloatMode mode, uint32_t a, uint32_t b, uint32_t c);
 
+unsigned host_vector_lanes();
 void fill_words(uint32_t* words, size_t count, uint32_t word);
 
 // By kind, a file each.

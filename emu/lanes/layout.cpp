@@ -2,8 +2,8 @@
 // results share theirs.
 #include <algorithm>
 
-#include "emu/lanes/draft.h"
 #include "emu/lanes/kernels.h"
+#include "emu/lanes/passes.h"
 
 namespace lockstep::emu::lanes {
 namespace {
@@ -23,7 +23,10 @@ bool has_operand_list(Code code) {
 class Layout {
  public:
   explicit Layout(Draft& draft)
-      : draft_(draft), places_(draft.cells.size()), uses_(draft.cells.size()) {}
+      : draft_(draft),
+        places_(draft.cells.size()),
+        uses_(draft.cells.size()),
+        makers_(draft.cells.size()) {}
 
   Program run(const std::vector<bool>& read_first) {
     program_.shape = draft_.shape;
@@ -95,6 +98,8 @@ class Layout {
   void finish_use(CellIndex cell) {
     if (cell == kAbsent) return;
     --uses_[cell];
+    if (draft_.cells[cell].role == Role::kResult)
+      program_.infos[makers_[cell]].last_use = program_.steps.size();
     free_if_unused(cell);
   }
 
@@ -159,9 +164,10 @@ class Layout {
     for (const CellIndex cell : draft_.results(node)) note_for_trace(cell, traced_->written);
   }
 
-  void add_step(const Step& step, const Node& node) {
+  void add_step(Step step, const Node& node, const StepInfo& info = {}) {
+    step.origin = {node.offset, draft_.cells[node.under].plane};
     program_.steps.push_back(step);
-    program_.origins.push_back({node.offset, draft_.cells[node.under].plane});
+    program_.infos.push_back(info);
   }
 
   void add_node(const Node& node) {
@@ -185,7 +191,10 @@ class Layout {
       step.detail = program_.operand_lists.size();
       program_.operand_lists.push_back(std::move(operands));
     }
-    add_step(step, node);
+    const bool is_register =
+        node.results != 0 && draft_.cells[draft_.results(node)[0]].is_register();
+    for (const CellIndex cell : draft_.results(node)) makers_[cell] = program_.steps.size();
+    add_step(step, node, {node.code, node.op, is_register});
   }
 
   void add_block(DraftBlock& from) {
@@ -213,7 +222,8 @@ class Layout {
   Draft& draft_;
   Program program_;
   std::vector<std::optional<Operand>> places_;
-  std::vector<uint32_t> uses_;  // Those still to come.
+  std::vector<uint32_t> uses_;    // Those still to come.
+  std::vector<uint32_t> makers_;  // The step of each result.
   std::array<std::vector<Operand>, 4> spare_;
   Instruction* traced_ = nullptr;
 };

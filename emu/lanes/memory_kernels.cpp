@@ -37,6 +37,7 @@ struct Window {
   uint32_t limit;          // Of a lane's slice.
   const uint32_t* slices;  // Where each lane's slice starts, or null for 0.
   const isa::BufferView* view;
+  uint32_t word_stride;  // Bytes from one word of a lane to its next.
   uint64_t lanes;
   uint64_t inside;  // Lanes whose whole access is in bounds.
 };
@@ -62,6 +63,7 @@ class Accessor {
       for (; lanes != 0; lanes &= ~window.lanes) {
         window.lanes = lanes;
         window.slices = nullptr;
+        window.word_stride = access.space == Space::kLaneScratch ? kLaneScratchStride : 4;
         if (access.space == Space::kGlobal) {
           open_global(window, chunk, bytes);
         } else {
@@ -82,8 +84,10 @@ class Accessor {
   HWY_NOINLINE uint8_t* checked(const Window& window, unsigned chunk, unsigned lane, uint32_t skip,
                                 uint32_t bytes) {
     const uint32_t slice = window.slices != nullptr ? window.slices[lane] : 0;
-    const uint64_t first = uint64_t{window.offsets[lane] - slice} + skip;
-    if (first + bytes <= window.limit) return window.base + slice + first;
+    const uint32_t within = window.offsets[lane] - slice;
+    const uint64_t first = uint64_t{within} / window.word_stride * 4 + within % 4 + skip;
+    if (first + bytes <= window.limit)
+      return window.base + slice + first / 4 * window.word_stride + first % 4;
     if (!access.speculative) {
       frame.group->report_out_of_bounds(step, chunk * kChunkLanes + lane, first, window.limit);
     }
@@ -134,6 +138,7 @@ class Accessor {
     const Source offset(frame, operands.src[kOffset]);
     const Source index(frame, operands.src[kIndex]);
     const bool indexed = operands.src[kIndex].present();
+    const bool interleaved = access.space == Space::kLaneScratch;
     const U immediate = splat(access.immediate);
     const U end = splat(window.limit >= bytes ? window.limit - bytes + 1 : 0);
     const uint32_t* const slices = window.slices;
@@ -143,6 +148,10 @@ class Accessor {
       U at = offset.load(chunk, lane) + immediate;
       if (indexed) at = at + index.load(chunk, lane) * splat(stride);
       inside |= bits_of(at < end) << lane;
+      if (interleaved) {
+        at = hn::Min(at, splat(window.limit));
+        at = hn::ShiftRight<2>(at) * splat(kLaneScratchStride) + (at & splat(3));
+      }
       if (slices != nullptr) at = at + hn::Load(kU, slices + lane);
       hn::Store(at, kU, window.offsets + lane);
     }
@@ -230,7 +239,7 @@ HWY_INLINE void load_words(const Frame& frame, std::span<const Operand> dst, uns
   if ((bits_of(distance != splat(0)) & lanes) == 0) {
     for (const Operand& operand : dst) {
       store_enabled(splat(read_word(from, 4)), lanes, frame.chunk(operand, chunk) + first);
-      from += 4;
+      from += window.word_stride;
     }
     return;
   }
@@ -243,7 +252,7 @@ HWY_INLINE void load_words(const Frame& frame, std::span<const Operand> dst, uns
           hn::IfThenElse(second, hn::TableLookupLanes(load_vector(from + kVectorBytes), picks),
                          hn::TableLookupLanes(load_vector(from), picks));
       store_enabled(words, lanes, frame.chunk(operand, chunk) + first);
-      from += 4;
+      from += window.word_stride;
     }
     return;
   }
@@ -258,7 +267,7 @@ HWY_INLINE void load_words(const Frame& frame, std::span<const Operand> dst, uns
     } else {
       for_each_bit(lanes, [&](unsigned lane) { to[lane] = read_word(from + offsets[lane], 4); });
     }
-    from += 4;
+    from += window.word_stride;
   }
 }
 
@@ -315,7 +324,7 @@ HWY_INLINE void store_words(const Frame& frame, std::span<const Operand> data, u
   // Runs of eight, since that is how many neighbours a row of Gen has.
   constexpr unsigned kRun = 8;
   uint64_t consecutive = 0;
-  if (data.size() == 1 && data[0].is_vector() && kWidth >= kRun) {
+  if ((data.size() == 1 || window.word_stride != 4) && kWidth >= kRun) {
     const U place_in_run = hn::Iota(kU, 0) & splat(kRun - 1);
     const auto run_starts = hn::IndicesFromVec(kU, hn::Iota(kU, 0) - place_in_run);
     for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
@@ -330,14 +339,14 @@ HWY_INLINE void store_words(const Frame& frame, std::span<const Operand> data, u
     for (unsigned first = 0; first < kChunkLanes; first += kRun) {
       const uint64_t run = lanes >> first & low_bits(kRun);
       if ((run & consecutive >> first) == low_bits(kRun)) {
-        std::memcpy(to + window.offsets[first], words + first, 4 * kRun);
+        std::memcpy(to + window.offsets[first], words + (first & lane_mask), 4 * kRun);
         continue;
       }
       for_each_bit(run << first, [&](unsigned lane) {
         std::memcpy(to + window.offsets[lane], words + (lane & lane_mask), 4);
       });
     }
-    to += 4;
+    to += window.word_stride;
   }
 }
 
@@ -354,7 +363,7 @@ HWY_FLATTEN void store(const Step& step, Frame& frame) {
                            });
 }
 
-void atomic(const Step& step, Frame& frame) {
+HWY_FLATTEN void atomic(const Step& step, Frame& frame) {
   Accessor accessor(step, frame);
   const uint32_t bytes = accessor.data[kDataHigh].present() ? 8 : 4;
   const bool contended = accessor.access.space <= Space::kBuffer && !frame.program->ordered;

@@ -241,6 +241,8 @@ Kernel choose_movement_kernel(const Node& node, const Step& step) {
   }
 }
 
+unsigned vector_lanes() { return kWidth; }
+
 void fill(uint32_t* words, size_t count, uint32_t word) {
   size_t i = 0;
   HWY_UNROLL(4)
@@ -257,6 +259,9 @@ namespace lockstep::emu::lanes {
 HWY_EXPORT(choose_compare_kernel);
 HWY_EXPORT(choose_movement_kernel);
 HWY_EXPORT(fill);
+HWY_EXPORT(vector_lanes);
+
+unsigned host_vector_lanes() { return HWY_DYNAMIC_DISPATCH(vector_lanes)(); }
 
 Kernel compare_kernel(Compare compare, bool scalar) {
   return HWY_DYNAMIC_DISPATCH(choose_compare_kernel)(compare, scalar);

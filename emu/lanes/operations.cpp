@@ -96,7 +96,8 @@ Value Builder::select(Mask condition, Value if_set, Value if_clear) {
 Mask Builder::compare(Compare compare, Value a, Value b) {
   const bool scalar = !is_vector(*draft_, a) && !is_vector(*draft_, b);
   return Mask(draft_->compute({.code = Code::kCompare, .op = static_cast<uint8_t>(compare)},
-                              mask_result(scalar), {a.index, b.index}));
+                              mask_result(scalar && shape().row_lanes >= kChunkLanes),
+                              {a.index, b.index}));
 }
 
 std::vector<Value> Builder::call(LaneFunction function, std::span<const Value> in,

@@ -30,6 +30,45 @@ struct Operand {
   bool is_vector() const { return lane_mask != 0; }
 };
 
+enum class Code : uint8_t {
+  // These work lane by lane, so a result may take the place of a source.
+  kAlu,
+  kSelect,
+  kCompare,
+  kMaskOp,
+  kAny,
+  kFirstLane,
+  kBallot,
+  kFromWords,
+  kReadFirst,
+  kUniformAt,
+  kVarying,
+
+  kPermute,
+  kShuffle,
+  kReadIndexed,
+  kCall,
+  kLoad,
+  kLoadFormatted,
+  kImageRead,
+
+  // These have effects beyond their results.
+  kWriteIndexed,
+  kWriteUniform,
+  kStore,
+  kStoreFormatted,
+  kAtomic,
+  kImageWrite,
+  kFault,
+  kInstruction,
+};
+
+// Where a step comes from.
+struct Origin {
+  uint32_t offset = 0;  // In the code.
+  uint32_t plane = 0;
+};
+
 struct Frame;
 struct Step;
 using Kernel = void (*)(const Step& step, Frame& frame);
@@ -40,6 +79,15 @@ struct Step {
   std::array<Operand, 3> src;
   uint32_t under = 0;
   uint32_t detail = 0;  // A small constant, or an index into one of the program's tables.
+  Origin origin;
+};
+
+// What a step does, for compiling it.
+struct StepInfo {
+  Code code = Code::kInstruction;
+  uint8_t op = 0;
+  bool is_register = false;  // Its destination is. Otherwise that is a result,
+  uint32_t last_use = 0;     // which this step is the last to read.
 };
 
 // All the operands of a step that may have many.
@@ -129,14 +177,14 @@ inline constexpr uint32_t kActiveMasks = 1;
 inline constexpr uint32_t kCoverageMasks = kActiveMasks + kMaxPlanes;
 inline constexpr uint32_t kFixedMasks = kCoverageMasks + kMaxPlanes;
 
+namespace jit {
+class Tiers;
+}
+
 struct Program {
   struct Splat {
     uint32_t offset = 0;
     uint32_t word = 0;  // The bits, or the index of a uniform.
-  };
-  struct Origin {
-    uint32_t offset = 0;  // In the code.
-    uint32_t plane = 0;
   };
   struct LaneConstant {
     uint32_t offset = 0;
@@ -148,7 +196,8 @@ struct Program {
   std::vector<Block> blocks;
   std::optional<uint32_t> preamble;
   std::vector<Step> steps;
-  std::vector<Origin> origins;  // One for each step.
+  std::vector<StepInfo> infos;
+  std::shared_ptr<jit::Tiers> tiers;
   std::vector<OperandList> operand_lists;
   Tables tables;
   std::vector<Instruction> instructions;

@@ -63,6 +63,7 @@ struct Worker {
   std::vector<uint32_t> uniforms;
   const hazard::Rules* rules = nullptr;  // If they are to be tracked.
   uint64_t max_instructions = ~uint64_t{0};
+  std::optional<uint32_t> runs_before_compiling;  // Absent for never.
   uint32_t lane_scratch_bytes = 0;
   uint32_t wave_scratch_bytes = 0;
   const uint8_t* watched_byte = nullptr;

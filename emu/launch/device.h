@@ -20,6 +20,8 @@ struct Options {
   // Runs one wave at a time and tracks hazards even in code that is proved clean. Tests hold the
   // fast paths to this one.
   bool plain = false;
+  // After so many runs, a block's arithmetic is compiled to host code. Results do not depend on it.
+  uint32_t runs_before_compiling = 200;
 
   // Replays a sample of the waves on the timing model.
   bool timing = false;

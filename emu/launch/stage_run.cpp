@@ -72,6 +72,7 @@ lanes::Worker& StageRun::add_worker() {
   lanes::Worker& worker = workers_.emplace_back(*program_, device_.memory, uniforms_);
   worker.rules = tracks_hazards_ ? shader_.rules() : nullptr;
   worker.max_instructions = device_.options.max_wave_instructions;
+  if (!device_.options.plain) worker.runs_before_compiling = device_.options.runs_before_compiling;
   worker.lane_scratch_bytes = interface().lane_scratch_bytes;
   worker.wave_scratch_bytes = interface().wave_scratch_bytes;
   if (device_.options.watch)

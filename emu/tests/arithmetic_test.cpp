@@ -36,8 +36,10 @@ Words make_operand(uint32_t seed) {
 
 const std::array<Words, 3> kOperands{make_operand(1), make_operand(2), make_operand(3)};
 
-Words compute(const std::function<Value(Builder&, Value, Value, Value)>& make) {
+Words compute(const std::function<Value(Builder&, Value, Value, Value)>& make,
+              bool compiled = false) {
   Bench bench;
+  if (compiled) bench.options.runs_before_compiling = 0;
   const std::array in{&bench.add_buffer(kOperands[0]), &bench.add_buffer(kOperands[1]),
                       &bench.add_buffer(kOperands[2])};
   Bench::Buffer& out = bench.add_buffer(Words(kCount));
@@ -51,8 +53,11 @@ Words compute(const std::function<Value(Builder&, Value, Value, Value)>& make) {
   return out.words;
 }
 
-Words compute(Op op) {
-  return compute([&](Builder& b, Value x, Value y, Value z) { return b.op(op, x, y, z); });
+// Without `constant`, the last operand is a vector too.
+Words compute(Op op, bool compiled = false, std::optional<uint32_t> constant = {}) {
+  return compute([&](Builder& b, Value x, Value y,
+                     Value z) { return b.op(op, x, y, constant ? b.constant(*constant) : z); },
+                 compiled);
 }
 
 uint32_t saturate(double value, double low, double high) {
@@ -175,9 +180,26 @@ TEST(Arithmetic, MatchesPlainCodeAndIsTheSameOnEveryHost) {
     for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
       hwy::SetSupportedTargetsForTest(target);
       EXPECT_TRUE(compute(op) == results) << hwy::TargetName(target);
+      EXPECT_TRUE(compute(op, true) == results) << hwy::TargetName(target) << ", compiled";
+      EXPECT_TRUE(compute(op, true, 13) == compute(op, false, 13))
+          << hwy::TargetName(target) << ", compiled";
     }
     hwy::SetSupportedTargetsForTest(0);
   }
+}
+
+TEST(Arithmetic, CompiledComparisonsMatchTheirKernels) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (unsigned code = 0; code < static_cast<unsigned>(lanes::Compare::kCount); ++code) {
+      const auto make = [&](Builder& b, Value x, Value y, Value z) {
+        return b.select(b.compare(static_cast<lanes::Compare>(code), x, y), z, b.constant(5));
+      };
+      EXPECT_TRUE(compute(make, true) == compute(make))
+          << code << " on " << hwy::TargetName(target);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Arithmetic, FollowsTheFloatMode) {

@@ -17,6 +17,11 @@ inline Launch make_launch(const Interface& interface, Translate translate) {
       Shader::Definition{.interface = interface, .translate = std::move(translate)})};
 }
 
+inline lanes::Value global_id(lanes::Builder& b, uint32_t workgroup_size, unsigned plane = 0) {
+  return b.op(lanes::Op::kMulAdd, b.input(lanes::Input::kWorkgroupX, plane),
+              b.constant(workgroup_size), b.input(lanes::Input::kLocalIndex, plane));
+}
+
 class Bench : public Observer {
  public:
   struct Buffer {

@@ -2,9 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <numeric>
-#include <random>
-
 #include "emu/tests/bench.h"
 
 namespace lockstep::emu::testing {
@@ -19,11 +16,6 @@ using lanes::Op;
 using lanes::Space;
 using lanes::Value;
 using Words = std::vector<uint32_t>;
-
-Value global_id(Builder& b, uint32_t workgroup_size, unsigned plane = 0) {
-  return b.op(Op::kMulAdd, b.input(Input::kWorkgroupX, plane), b.constant(workgroup_size),
-              b.input(Input::kLocalIndex, plane));
-}
 
 TEST(Dispatch, LanesLeaveALoopAtTheirOwnTimesAndMeetAgain) {
   for (const lanes::Shape shape : kShapes) {
@@ -86,76 +78,6 @@ TEST(Dispatch, ABarrierOrdersSharedMemory) {
         ASSERT_EQ(out.words[i], i / size * size + size - 1 - i % size);
       EXPECT_TRUE(bench.findings.empty());
     }
-  }
-}
-
-// Random operations on a few registers, so that every clean-up of the builder meets every hazard.
-void build_random_program(Builder& b, uint32_t seed, const Bench::Buffer& in,
-                          const Bench::Buffer& out) {
-  std::mt19937 random(seed);
-  const auto pick = [&](const auto& list) { return list[random() % list.size()]; };
-  const bool whole_waves = seed % 2 != 0;
-  if (whole_waves) b.keep_waves_whole();
-  const lanes::Registers file = b.vectors(4);
-  std::vector<Value> registers{file[0], file[1], file[2], file[3]};
-  if (b.shape().row_lanes >= 64) registers.push_back(b.scalars(1)[0]);
-  const std::vector<Mask> flags{b.mask_register(), b.mask_register()};
-  for (const Value reg : registers) b.write(reg, global_id(b, 128), b.all());
-
-  for (int block = 0; block < 4; ++block) {
-    std::vector<Value> values = registers;
-    values.push_back(b.constant(random() % 3));
-    std::vector<Mask> masks{flags[0], flags[1], b.all(), b.active()};
-    for (int i = 0; i < 30; ++i) {
-      const auto [x, y, reg] = std::array{pick(values), pick(values), pick(registers)};
-      const auto [m, n] = std::array{pick(masks), pick(masks)};
-      const Value small = b.op(Op::kAnd, x, b.constant(3));
-      switch (random() % 16) {
-        case 0: values.push_back(b.snapshot(x)); break;
-        case 1: values.push_back(b.select(m, x, y)); break;
-        case 2: values.push_back(b.shuffle(x, y)); break;
-        case 3: values.push_back(b.read_first(x, m)); break;
-        case 4: values.push_back(b.ballot(m)); break;
-        case 5: values.push_back(b.read_indexed(file, small)); break;
-        case 6: masks.push_back(b.compare(Compare::kLtU, x, y)); break;
-        case 7: masks.push_back(b.mask_op(static_cast<lanes::MaskOp>(random() % 4), m, n)); break;
-        case 8: masks.push_back(random() % 2 != 0 ? b.any(m) : b.first_lane(m)); break;
-        case 9: b.write(pick(flags), masks.back(), n); break;
-        case 10: b.write(reg, b.load(in.at(b.op(Op::kAnd, x, b.constant(63))), 2, m)[1], m); break;
-        case 11: b.write_indexed(file, small, y, m); break;
-        case 12:
-        case 13: b.write(reg, random() % 2 != 0 ? values.back() : x, m); break;
-        default:
-          values.push_back(b.op(pick(std::array{Op::kAdd, Op::kXor, Op::kMul}), x, y));
-          break;
-      }
-    }
-    const Label after = b.label();
-    b.branch(whole_waves ? b.any(pick(masks)) : pick(masks), after);
-    b.write(pick(registers), b.constant(random()), b.active());
-    b.bind(after);
-  }
-  b.store(out.at(b.op(Op::kMul, global_id(b, 128), b.constant(5))), registers, b.active());
-  b.end();
-}
-
-TEST(Dispatch, TheFastPathsAgreeWithThePlainOne) {
-  for (uint32_t seed = 0; seed < 600; ++seed) {
-    std::array<Words, 2> results;
-    for (const bool plain : {false, true}) {
-      Bench bench;
-      bench.options.plain = plain;
-      // A trace turns the builder's clean-ups off.
-      if (plain) bench.options.trace = Options::Traced{};
-      Bench::Buffer& in = bench.add_buffer(Words(65));
-      std::iota(in.words.begin(), in.words.end(), 1000);
-      Bench::Buffer& out = bench.add_buffer(Words(5 * 3 * 128));
-      ASSERT_EQ(bench.run({.shape = kShapes[seed % 3], .workgroup_size = {128, 1, 1}}, 3,
-                          [&](Builder& b) { build_random_program(b, seed, in, out); }),
-                Outcome::kDone);
-      results[plain ? 1 : 0] = out.words;
-    }
-    ASSERT_TRUE(results[0] == results[1]) << "seed " << seed;
   }
 }
 

@@ -1,7 +1,6 @@
-// Clean-up within blocks.
 #include <algorithm>
 
-#include "emu/lanes/liveness.h"
+#include "emu/lanes/passes.h"
 
 namespace lockstep::emu::lanes {
 namespace {
@@ -12,32 +11,23 @@ using Role = Cell::Role;
 // no clearing: it lies outside the block's range.
 using Position = uint32_t;
 
-class Optimizer {
+class CopyRemover {
  public:
-  explicit Optimizer(Draft& draft) : draft_(draft), liveness_(draft), notes_(draft.cells.size()) {}
+  explicit CopyRemover(Draft& draft) : draft_(draft), notes_(draft.cells.size()) {}
 
-  std::vector<bool> run() {
+  void run() {
     for (DraftBlock& block : draft_.blocks) {
       end_ = first_ + block.nodes.size();
-      drop_unread(block);
+      find_uses(block);
       forward_snapshots(block);
       write_results_in_place(block);
       std::erase_if(block.nodes, [](const Node& node) { return node.dead; });
       first_ = end_ + 1;
-      ++block_;
     }
-    std::vector<bool> read_first(draft_.cells.size());
-    for (CellIndex cell = 0; cell < read_first.size(); ++cell) {
-      read_first[cell] =
-          draft_.cells[cell].role == Role::kRegister && liveness_.live_at_start(cell);
-    }
-    return read_first;
   }
 
  private:
   struct Note {
-    Position liveness_from = 0;  // The start of the block in which `live` was set.
-    bool live = false;
     uint32_t uses = 0;
     Position last_use = 0;
     Position next_write = 0;
@@ -54,41 +44,20 @@ class Optimizer {
     }
   }
 
-  bool is_copy(const Node& node) {
-    if (node.code == Code::kAlu) return node.op == static_cast<uint8_t>(Op::kMove);
-    return node.code == Code::kMaskOp && node.op == static_cast<uint8_t>(MaskOp::kAnd) &&
-           draft_.sources(node)[1] == kAllMask;
-  }
-
-  bool is_live(CellIndex cell) const {
-    const Role role = draft_.cells[cell].role;
-    if (role == Role::kVisible) return true;
-    if (notes_[cell].liveness_from == first_) return notes_[cell].live;
-    return role == Role::kRegister && liveness_.live_after(block_, cell);
-  }
-
-  void set_live(CellIndex cell, bool live) {
-    notes_[cell].liveness_from = first_;
-    notes_[cell].live = live;
-  }
-
-  // Backward. Also marks each snapshot whose register outlasts it.
-  void drop_unread(DraftBlock& block) {
+  // Backward. Counts uses, and marks each snapshot whose register outlasts it.
+  void find_uses(DraftBlock& block) {
     Position position = end_;
     Position next_indirect_write = end_;
     const auto use = [&](CellIndex cell) {
-      set_live(cell, true);
       if (notes_[cell].uses++ == 0) notes_[cell].last_use = position;
     };
     std::ranges::for_each(block.taken, use);
     while (position-- > first_) {
       Node& node = block.nodes[position - first_];
       const std::span<CellIndex> results = draft_.results(node);
-      node.dead = !has_effects(node.code) &&
-                  std::ranges::none_of(results, [&](CellIndex cell) { return is_live(cell); });
-      if (node.dead) continue;
       if (node.code == Code::kWriteIndexed) next_indirect_write = position;
-      if (is_copy(node) && draft_.cells[results[0]].role == Role::kResult) {
+      if (draft_.is_copy(node) && draft_.cells[results[0]].role == Role::kResult &&
+          draft_.cells[draft_.sources(node)[0]].is_register()) {
         const CellIndex reg = draft_.sources(node)[0];
         const Position write = notes_[reg].next_write >= first_ ? notes_[reg].next_write : end_;
         const Position last_use = notes_[results[0]].last_use;
@@ -96,10 +65,7 @@ class Optimizer {
             last_use < next_indirect_write || next_indirect_write == end_;
         if (last_use <= write && safe_from_indirect) notes_[results[0]].same_as = reg;
       }
-      for (const CellIndex result : results) {
-        notes_[result].next_write = position;
-        if (node.under == kAllMask) set_live(result, false);
-      }
+      for (const CellIndex result : results) notes_[result].next_write = position;
       for_each_read(node, use);
     }
   }
@@ -128,8 +94,10 @@ class Optimizer {
     if (!works_in_place(maker.code) && std::ranges::count(draft_.sources(maker), reg) != 0) {
       return false;
     }
-    const bool may_narrow = maker.under == kAllMask && maker.results == 1 &&
-                            !has_effects(maker.code) && maker.code != Code::kLoad;
+    const bool is_wider =
+        maker.under == kAllMask || maker.under == draft_.active_around(copy.under);
+    const bool may_narrow =
+        is_wider && maker.results == 1 && !has_effects(maker.code) && maker.code != Code::kLoad;
     return maker.under == copy.under || may_narrow;
   }
 
@@ -137,7 +105,7 @@ class Optimizer {
     for (Position position = first_; position < end_; ++position) {
       Node& node = block.nodes[position - first_];
       if (node.dead) continue;
-      if (is_copy(node) && draft_.cells[draft_.sources(node)[0]].role == Role::kResult) {
+      if (draft_.is_copy(node) && draft_.cells[draft_.sources(node)[0]].role == Role::kResult) {
         const CellIndex reg = draft_.results(node)[0];
         const CellIndex result = draft_.sources(node)[0];
         const Position made_at = notes_[result].written;
@@ -162,9 +130,9 @@ class Optimizer {
   }
 
   Draft& draft_;
-  const Liveness liveness_;
+
   std::vector<Note> notes_;
-  uint32_t block_ = 0;
+
   Position first_ = 1;
   Position end_ = 1;
   Position last_indexed_ = 0;
@@ -172,9 +140,6 @@ class Optimizer {
 
 }  // namespace
 
-std::vector<bool> optimize(Draft& draft) {
-  if (draft.watch == Watch::kRegisters) return std::vector<bool>(draft.cells.size(), true);
-  return Optimizer(draft).run();
-}
+void remove_copies(Draft& draft) { CopyRemover(draft).run(); }
 
 }  // namespace lockstep::emu::lanes

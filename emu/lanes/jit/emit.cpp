@@ -1,0 +1,358 @@
+// A kernel is a loop over the running chunks, and within each over its vectors. Registers are given
+// out as the code is written, and the value whose next use is furthest off gives way.
+#include "emu/lanes/jit/emit.h"
+
+#include <xbyak/xbyak.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "emu/lanes/frame.h"
+#include "support/error.h"
+
+namespace lockstep::emu::lanes::jit {
+namespace {
+
+using namespace Xbyak::util;
+using Xbyak::CodeGenerator;
+using Xbyak::Opmask;
+using Xbyak::Xmm;
+
+constexpr unsigned kSlotBytes = 4 * kScalarWords;
+constexpr int kNowhere = -1;
+
+// All are free for a called function to change.
+constexpr Xbyak::Reg64 kFrame = rsi;
+constexpr Xbyak::Reg64 kWords = rdi;
+constexpr Xbyak::Reg64 kMasks = rdx;
+constexpr Xbyak::Reg64 kMaskByte = rcx;  // The place of this vector's lanes in any mask.
+constexpr Xbyak::Reg64 kRows = r8;       // kWords, moved on to this vector's lanes.
+constexpr Xbyak::Reg64 kScalars = r9;    // kWords, moved on to this chunk's scalars.
+constexpr Xbyak::Reg64 kLiterals = r10;
+
+class Emitter {
+ public:
+  Emitter(CodeGenerator& code, const Graph& graph, unsigned width)
+      : c_(code), graph_(graph), width_(width), values_(graph.nodes.size()) {
+    holders_[0].assign(wide() ? 32 : 16, kNoNode);
+    holders_[1].assign(8, kNoNode);
+    for (uint32_t place = graph.order.size(); place-- != 0;) {
+      for (const NodeIndex source : graph.nodes[graph.order[place]].src) {
+        if (source != kNoNode) values_[source].uses.push_back(place);
+      }
+    }
+  }
+
+  // Returns where the kernel starts.
+  size_t run() {
+    Xbyak::Label literals;
+    Xbyak::Label next_chunk;
+    Xbyak::Label next_vector;
+    Xbyak::Label chunk_done;
+    c_.align(kSlotBytes);
+    c_.L(literals);
+    for (const uint32_t word : graph_.literals) c_.dd(word);
+    for (unsigned lane = 0; lane < kScalarWords; ++lane) c_.dd(1u << lane);
+
+    const size_t start = c_.getSize();
+    c_.push(rbp);
+    c_.mov(rbp, rsp);
+    c_.and_(rsp, -static_cast<int>(kSlotBytes));
+    c_.sub(rsp, 0x10000);
+    const size_t stack_size_at = c_.getSize() - 4;
+    c_.lea(kLiterals, c_.ptr[rip + literals]);
+    c_.mov(kWords, c_.ptr[kFrame + offsetof(Frame, words)]);
+    c_.mov(kMasks, c_.ptr[kFrame + offsetof(Frame, masks)]);
+    c_.xor_(ecx, ecx);
+    if (wide()) c_.mov(eax, 0xaaaa), c_.kmovw(kOddLanes, eax);
+
+    c_.L(next_chunk);
+    c_.add(kMaskByte, 8);
+    c_.cmp(c_.qword[kFrame + kMaskByte + offsetof(Frame, running) - 8], 0);
+    c_.je(chunk_done, CodeGenerator::T_NEAR);
+    c_.sub(kMaskByte, 8);
+    c_.lea(kScalars, c_.ptr[kWords + kMaskByte * 8]);
+    c_.imul(kRows, kMaskByte, 32);
+    c_.add(kRows, kWords);
+
+    c_.L(next_vector);
+    for (const NodeIndex index : graph_.order) emit_node(index);
+    c_.add(kRows, 4 * width_);
+    c_.add(kMaskByte, width_ / 8);
+    c_.test(cl, 7);
+    c_.jnz(next_vector, CodeGenerator::T_NEAR);
+    commit_scalars();
+
+    c_.L(chunk_done);
+    c_.cmp(kMaskByte, sizeof(LaneBits));
+    c_.jb(next_chunk, CodeGenerator::T_NEAR);
+    c_.vzeroupper();
+    c_.leave();
+    c_.ret();
+    c_.rewrite(stack_size_at, slots_ * kSlotBytes, 4);
+    return start;
+  }
+
+ private:
+  struct Value {
+    std::vector<uint32_t> uses;  // The next is last.
+    int reg = kNowhere;
+    int slot = kNowhere;
+  };
+
+  static constexpr Opmask kOddLanes{7};
+
+  bool wide() const { return width_ == 16; }
+  // AVX2 has no mask registers, and keeps a mask as a vector of all ones or zeros.
+  bool in_opmask(NodeIndex index) const { return wide() && is_mask(graph_.nodes[index].kind); }
+  std::vector<NodeIndex>& holders(NodeIndex index) { return holders_[in_opmask(index) ? 1 : 0]; }
+  Xmm vector(int reg) const {
+    return Xmm(reg, wide() ? Xbyak::Operand::ZMM : Xbyak::Operand::YMM,
+               static_cast<int>(32 * width_));
+  }
+  Xbyak::Address slot(int number) const { return c_.ptr[rsp + number * kSlotBytes]; }
+
+  Xbyak::Address home(NodeIndex index) const {
+    const Node& node = graph_.nodes[index];
+    if (!is_in_memory(node.kind)) return slot(values_[index].slot);
+    constexpr std::array kBases{kRows, kScalars, kWords, kLiterals};
+    return c_.ptr[kBases[static_cast<size_t>(node.kind)] + 4 * size_t{node.detail}];
+  }
+
+  Xbyak::Address mask_bits(const Node& node) const {
+    if (node.kind == Kind::kLoadRunning)
+      return c_.ptr[kFrame + kMaskByte + offsetof(Frame, running)];
+    return c_.ptr[kMasks + kMaskByte + node.detail * sizeof(LaneBits)];
+  }
+
+  int take_slot() {
+    if (free_slots_.empty()) return slots_++;
+    const int taken = free_slots_.back();
+    free_slots_.pop_back();
+    return taken;
+  }
+
+  // Never takes the register of a source of the node in hand, unless that has been released.
+  int take_register(NodeIndex index) {
+    std::vector<NodeIndex>& file = holders(index);
+    // k0 cannot mask an instruction, and the last is kOddLanes.
+    const int unusable = in_opmask(index) ? 1 : 0;
+    const auto distance = [&](NodeIndex holder) -> uint64_t {
+      if (holder == kNoNode) return UINT64_MAX;
+      return std::ranges::count(current_->src, holder) != 0 ? 0 : values_[holder].uses.back();
+    };
+    const auto chosen =
+        std::ranges::max_element(file.begin() + unusable, file.end() - unusable, {}, distance);
+    const int reg = static_cast<int>(chosen - file.begin());
+    if (const NodeIndex old = std::exchange(*chosen, index); old != kNoNode) {
+      if (values_[old].slot == kNowhere && !is_in_memory(graph_.nodes[old].kind)) {
+        values_[old].slot = take_slot();
+        in_opmask(old) ? c_.kmovw(home(old), Opmask(reg)) : c_.vmovaps(home(old), vector(reg));
+      }
+      values_[old].reg = kNowhere;
+    }
+    return values_[index].reg = reg;
+  }
+
+  int fetch(NodeIndex index) {
+    if (values_[index].reg != kNowhere) return values_[index].reg;
+    const int reg = take_register(index);
+    in_opmask(index) ? c_.kmovw(Opmask(reg), home(index)) : c_.vmovaps(vector(reg), home(index));
+    return reg;
+  }
+
+  void release(NodeIndex index) {
+    if (index == kNoNode) return;
+    Value& value = values_[index];
+    value.uses.pop_back();
+    if (!value.uses.empty()) return;
+    if (value.reg != kNowhere) holders(index)[value.reg] = kNoNode;
+    // Not at once: a spill for this very node must not take it.
+    if (value.slot != kNowhere) dying_slots_.push_back(value.slot);
+  }
+
+  // The source that an instruction can read from memory.
+  static size_t memory_source(const Node& node) {
+    if (node.kind == Kind::kSelect) return 1;
+    if (node.kind == Kind::kFFma || node.kind == Kind::kLogic || is_store(node.kind)) return 3;
+    const bool shifts = node.kind >= Kind::kRotateRight && node.kind <= Kind::kShrS;
+    return node.src[1] != kNoNode ? 1 : shifts ? 3 : 0;
+  }
+
+  void emit_node(NodeIndex index) {
+    const Node& node = *(current_ = &graph_.nodes[index]);
+    std::array<int, 3> in{0, 0, 0};
+    std::optional<Xbyak::Address> in_memory;
+    for (size_t i = 0; i < in.size() && node.src[i] != kNoNode; ++i) {
+      const Value& value = values_[node.src[i]];
+      const bool reread =
+          value.uses.size() == 1 || graph_.nodes[node.src[i]].kind == Kind::kLiteral;
+      if (i == memory_source(node) && value.reg == kNowhere && !in_opmask(node.src[i]) && reread) {
+        in_memory = home(node.src[i]);
+      } else {
+        in[i] = fetch(node.src[i]);
+      }
+    }
+    for (const NodeIndex source : node.src) release(source);
+
+    if (is_store(node.kind)) {
+      emit_store(node, in[0]);
+    } else if (node.kind == Kind::kFFma || node.kind == Kind::kLogic) {
+      emit_in_place(index, in);
+    } else {
+      const int out = take_register(index);
+      const Xmm last = vector(in[std::min<size_t>(memory_source(node), 2)]);
+      const Xbyak::Operand& operand =
+          in_memory ? static_cast<const Xbyak::Operand&>(*in_memory) : last;
+      is_mask(node.kind) ? emit_mask(node, out, in, operand)
+                         : emit_vector(node, vector(out), in, operand);
+    }
+    free_slots_.insert(free_slots_.end(), dying_slots_.begin(), dying_slots_.end());
+    dying_slots_.clear();
+  }
+
+  // These overwrite one of their three sources.
+  void emit_in_place(NodeIndex index, std::array<int, 3> in) {
+    const Node& node = graph_.nodes[index];
+    const size_t dying =
+        std::ranges::find(in, kNoNode, [&](int reg) { return holders_[0][reg]; }) - in.begin();
+    const size_t first = dying % 3;
+    if (dying < 3) {
+      holders_[0][values_[index].reg = in[first]] = index;
+    } else {
+      c_.vmovaps(vector(take_register(index)), vector(in[0]));
+    }
+    std::swap(in[0], in[first]);
+    const Xmm out = vector(values_[index].reg);
+    if (node.kind == Kind::kFFma) {
+      return first == 2 ? c_.vfmadd231ps(out, vector(in[1]), vector(in[2]))
+                        : c_.vfmadd213ps(out, vector(in[1]), vector(in[2]));
+    }
+    uint8_t table = 0;
+    for (unsigned row = 0; row < 8; ++row) {
+      const unsigned differ = (row >> 2 ^ row >> (2 - first)) & 1;
+      table |= (node.detail >> (row ^ (differ << 2 | differ << (2 - first))) & 1) << row;
+    }
+    c_.vpternlogd(out, vector(in[1]), vector(in[2]), table);
+  }
+
+  void emit_vector(const Node& node, const Xmm& out, const std::array<int, 3>& in,
+                   const Xbyak::Operand& b) {
+    const Xmm a = vector(in[0]);
+    const bool by_constant = node.src[1] == kNoNode;
+    switch (node.kind) {
+      case Kind::kCopy: return c_.vmovaps(out, b);
+      case Kind::kAdd: return c_.vpaddd(out, a, b);
+      case Kind::kSub: return c_.vpsubd(out, a, b);
+      case Kind::kMul: return c_.vpmulld(out, a, b);
+      case Kind::kMulEvenU: return c_.vpmuludq(out, a, b);
+      case Kind::kMulEvenS: return c_.vpmuldq(out, a, b);
+      case Kind::kOddLanes: return c_.vmovshdup(out, b);
+      case Kind::kJoinLanes:
+        return wide() ? c_.vpblendmd(out | kOddLanes, a, b) : c_.vpblendd(out, a, b, 0xaa);
+      case Kind::kMinU: return c_.vpminud(out, a, b);
+      case Kind::kMinS: return c_.vpminsd(out, a, b);
+      case Kind::kMaxU: return c_.vpmaxud(out, a, b);
+      case Kind::kMaxS: return c_.vpmaxsd(out, a, b);
+      case Kind::kAnd: return c_.vandps(out, a, b);
+      case Kind::kAndNot: return c_.vandnps(out, a, b);
+      case Kind::kOr: return c_.vorps(out, a, b);
+      case Kind::kXor: return c_.vxorps(out, a, b);
+      case Kind::kRotateRight: return c_.vprord(out, a, node.detail);
+      case Kind::kShl: return by_constant ? c_.vpslld(out, a, node.detail) : c_.vpsllvd(out, a, b);
+      case Kind::kShrU: return by_constant ? c_.vpsrld(out, a, node.detail) : c_.vpsrlvd(out, a, b);
+      case Kind::kShrS: return by_constant ? c_.vpsrad(out, a, node.detail) : c_.vpsravd(out, a, b);
+      case Kind::kFAdd: return c_.vaddps(out, a, b);
+      case Kind::kFSub: return c_.vsubps(out, a, b);
+      case Kind::kFMul: return c_.vmulps(out, a, b);
+      case Kind::kFDiv: return c_.vdivps(out, a, b);
+      case Kind::kFSqrt: return c_.vsqrtps(out, b);
+      case Kind::kFRound:
+        return wide() ? c_.vrndscaleps(out, b, node.detail) : c_.vroundps(out, b, node.detail);
+      case Kind::kToInteger: return c_.vcvttps2dq(out, b);
+      case Kind::kToFloat: return c_.vcvtdq2ps(out, b);
+      case Kind::kPermute:
+        return c_.vpermd(static_cast<const Xbyak::Ymm&>(out), static_cast<const Xbyak::Ymm&>(a), b);
+      case Kind::kSelect:
+        return wide() ? c_.vpblendmd(out | Opmask(in[0]), vector(in[2]), b)
+                      : c_.vblendvps(out, vector(in[2]), b, a);
+      default: internal_error("a node of kind {} makes no vector", static_cast<int>(node.kind));
+    }
+  }
+
+  void emit_mask(const Node& node, int out, const std::array<int, 3>& in, const Xbyak::Operand& b) {
+    const Xmm a = vector(in[0]);
+    const Xmm v = vector(out);
+    const std::array k{Opmask(out % 8), Opmask(in[0] % 8), Opmask(in[1] % 8)};
+    switch (node.kind) {
+      case Kind::kEqual: return wide() ? c_.vpcmpeqd(k[0], a, b) : c_.vpcmpeqd(v, a, b);
+      case Kind::kGreaterS: return wide() ? c_.vpcmpgtd(k[0], a, b) : c_.vpcmpgtd(v, a, b);
+      case Kind::kFCompare:
+        return wide() ? c_.vcmpps(k[0], a, b, node.detail) : c_.vcmpps(v, a, b, node.detail);
+      case Kind::kMaskAnd: return wide() ? c_.kandw(k[0], k[1], k[2]) : c_.vandps(v, a, b);
+      case Kind::kMaskAndNot: return wide() ? c_.kandnw(k[0], k[1], k[2]) : c_.vandnps(v, a, b);
+      case Kind::kMaskOr: return wide() ? c_.korw(k[0], k[1], k[2]) : c_.vorps(v, a, b);
+      case Kind::kMaskXor: return wide() ? c_.kxorw(k[0], k[1], k[2]) : c_.vxorps(v, a, b);
+      default: break;
+    }
+    if (wide()) return c_.kmovw(k[0], mask_bits(node));
+    const Xbyak::Address lane_bits = c_.ptr[kLiterals + 4 * graph_.literals.size()];
+    c_.vpbroadcastb(v, mask_bits(node));
+    c_.vandps(v, v, lane_bits);
+    c_.vpcmpeqd(v, v, lane_bits);
+  }
+
+  void emit_store(const Node& node, int reg) {
+    if (node.kind == Kind::kStoreRow)
+      return c_.vmovaps(c_.ptr[kRows + 4 * size_t{node.detail}], vector(reg));
+    if (node.kind == Kind::kStoreScalarRow) {
+      // The chunk's other vectors still need the old value.
+      new_scalars_.emplace_back(slots_++, node.detail);
+      return c_.vmovaps(slot(new_scalars_.back().first), vector(reg));
+    }
+    if (wide()) return c_.kmovw(mask_bits(node), Opmask(reg));
+    c_.vmovmskps(eax, vector(reg));
+    c_.mov(mask_bits(node), al);
+  }
+
+  void commit_scalars() {
+    for (const auto& [number, offset] : new_scalars_) {
+      c_.vmovaps(vector(0), slot(number));
+      for (size_t word = 0; word < kScalarWords; word += width_)
+        c_.vmovaps(c_.ptr[kScalars + 4 * (offset + word)], vector(0));
+    }
+  }
+
+  CodeGenerator& c_;
+  const Graph& graph_;
+  const unsigned width_;
+  std::vector<Value> values_;
+  std::array<std::vector<NodeIndex>, 2> holders_;  // Of the vector and the mask registers.
+  const Node* current_ = nullptr;
+  int slots_ = 0;
+  std::vector<int> free_slots_;
+  std::vector<int> dying_slots_;
+  std::vector<std::pair<int, uint32_t>> new_scalars_;
+};
+
+}  // namespace
+
+std::optional<HostCode> emit(std::span<const Graph> graphs, unsigned width) {
+  // A node takes at most four spills, three reloads and three instructions. Pages left over stay
+  // untouched.
+  size_t bytes = 0;
+  for (const Graph& graph : graphs)
+    bytes += 512 + 4 * graph.literals.size() + 128 * graph.order.size();
+  const auto code =
+      std::make_shared<CodeGenerator>(align_up(bytes, 4096u), Xbyak::DontSetProtectRWE);
+  HostCode result{code};
+  for (const Graph& graph : graphs) {
+    const size_t start = Emitter(*code, graph, width).run();
+    result.kernels.push_back(
+        reinterpret_cast<Kernel>(const_cast<uint8_t*>(code->getCode()) + start));
+  }
+  if (!code->setProtectModeRE(false)) return std::nullopt;
+  return result;
+}
+
+}  // namespace lockstep::emu::lanes::jit

@@ -1,0 +1,240 @@
+#include "emu/lanes/jit/graph.h"
+
+#include <algorithm>
+
+#include "emu/lanes/jit/nodes.h"
+
+namespace lockstep::emu::lanes::jit {
+namespace {
+
+// Follows what each row and mask holds through the steps of a run.
+class Tracer {
+ public:
+  Tracer(const Program& program, Graph& graph, unsigned width)
+      : program_(program), graph_(graph), nodes_(graph, width), width_(width) {}
+
+  // kNoNode if the step has only a kernel.
+  NodeIndex value_of(uint32_t index) {
+    const Step& step = program_.steps[index];
+    const StepInfo& info = program_.infos[index];
+    const auto in = [&](unsigned i) { return read(step.src[i]); };
+    const auto mask = [&](unsigned i) { return read_mask(step.src[i].offset); };
+    switch (info.code) {
+      case Code::kAlu: return nodes_.arithmetic(static_cast<Op>(info.op), in(0), in(1), in(2));
+      case Code::kSelect: return nodes_.select(mask(0), in(1), in(2));
+      case Code::kCompare: return nodes_.compare(static_cast<Compare>(info.op), in(0), in(1));
+      case Code::kPermute:
+        return step.detail <= width_ ? nodes_.permute(in(0), in(1), step.detail) : kNoNode;
+      case Code::kMaskOp: break;
+      default: return kNoNode;
+    }
+    switch (static_cast<MaskOp>(info.op)) {
+      case MaskOp::kAnd:
+        return step.src[1].offset == kAllMask ? mask(0)
+                                              : nodes_.add(Kind::kMaskAnd, mask(0), mask(1));
+      case MaskOp::kAndNot: return nodes_.add(Kind::kMaskAndNot, mask(1), mask(0));
+      case MaskOp::kOr: return nodes_.add(Kind::kMaskOr, mask(0), mask(1));
+      case MaskOp::kXor: break;
+    }
+    return nodes_.add(Kind::kMaskXor, mask(0), mask(1));
+  }
+
+  void add_step(uint32_t index, uint32_t end_step) {
+    const Step& step = program_.steps[index];
+    const StepInfo& info = program_.infos[index];
+    NodeIndex value = value_of(index);
+    const bool to_mask = is_mask(graph_.nodes[value].kind);
+    // A result is unspecified outside its mask, and a register keeps what it had.
+    const NodeIndex enabled =
+        info.is_register && (to_mask || step.dst.is_vector()) ? enabled_lanes(step.under) : kNoNode;
+    if (enabled != kNoNode && to_mask) {
+      const NodeIndex kept = nodes_.add(Kind::kMaskAndNot, enabled, read_mask(step.dst.offset));
+      value = nodes_.add(Kind::kMaskOr, nodes_.add(Kind::kMaskAnd, enabled, value), kept);
+    } else if (enabled != kNoNode) {
+      value = nodes_.select(enabled, value, read(step.dst));
+    }
+    const Kind store = to_mask                ? Kind::kStoreMask
+                       : step.dst.is_vector() ? Kind::kStoreRow
+                                              : Kind::kStoreScalarRow;
+    Content& content = (to_mask ? masks_ : rows_)[step.dst.offset];
+    content.value = content.stored = value;
+    // The row that it is in may be written before this one is.
+    if (is_in_memory(graph_.nodes[value].kind)) content.stored = nodes_.add(Kind::kCopy, value);
+    content.store =
+        info.is_register || info.last_use >= end_step ? std::optional(store) : std::nullopt;
+  }
+
+  // Each comes with the node that reads the old contents, if there is one.
+  std::vector<std::pair<Node, NodeIndex>> stores() const {
+    std::vector<std::pair<Node, NodeIndex>> list;
+    for (const auto* contents : {&rows_, &masks_}) {
+      for (const auto& [offset, content] : *contents) {
+        if (content.store)
+          list.push_back(
+              {{*content.store, {content.stored, kNoNode, kNoNode}, offset}, content.first});
+      }
+    }
+    return list;
+  }
+
+ private:
+  struct Content {
+    NodeIndex value = kNoNode;
+    NodeIndex first = kNoNode;
+    NodeIndex stored = kNoNode;
+    std::optional<Kind> store;
+  };
+
+  NodeIndex read(Operand operand) {
+    if (!operand.present()) return nodes_.literal(0);
+    Content& content = rows_[operand.offset];
+    if (content.value != kNoNode) return content.value;
+    const auto& constants = program_.constants;
+    const auto constant =
+        std::ranges::lower_bound(constants, operand.offset, {}, &Program::Splat::offset);
+    if (constant != constants.end() && constant->offset == operand.offset)
+      return nodes_.literal(constant->word);
+    const Kind kind = operand.is_vector()         ? Kind::kRow
+                      : operand.chunk_stride != 0 ? Kind::kScalarRow
+                                                  : Kind::kSplat;
+    return content.value = content.first = nodes_.leaf(kind, operand.offset);
+  }
+
+  NodeIndex read_mask(uint32_t index) {
+    Content& content = masks_[index];
+    if (content.value == kNoNode)
+      content.value = content.first = nodes_.leaf(Kind::kLoadMask, index);
+    return content.value;
+  }
+
+  // kNoNode for all. A chunk that is run has only running waves, unless it has several.
+  NodeIndex enabled_lanes(uint32_t under) {
+    const bool is_active = under >= kActiveMasks && under < kActiveMasks + kMaxPlanes;
+    if (program_.shape.row_lanes >= kChunkLanes || is_active)
+      return under == kAllMask ? kNoNode : read_mask(under);
+    const NodeIndex running = nodes_.leaf(Kind::kLoadRunning, 0);
+    return under == kAllMask ? running : nodes_.add(Kind::kMaskAnd, running, read_mask(under));
+  }
+
+  const Program& program_;
+  Graph& graph_;
+  Nodes nodes_;
+  unsigned width_;
+  std::map<uint32_t, Content> rows_;
+  std::map<uint32_t, Content> masks_;
+};
+
+std::vector<uint32_t> count_uses(const Graph& graph) {
+  std::vector<uint32_t> uses(graph.nodes.size());
+  for (NodeIndex index = graph.nodes.size(); index-- != 0;) {
+    if (uses[index] == 0 && !is_store(graph.nodes[index].kind)) continue;
+    for (const NodeIndex source : graph.nodes[index].src) {
+      if (source != kNoNode) ++uses[source];
+    }
+  }
+  return uses;
+}
+
+bool is_logic(Kind kind) { return kind >= Kind::kAnd && kind <= Kind::kLogic; }
+
+// The node's value for each row of a truth table of `inputs`, or none if it needs a fourth.
+std::optional<uint32_t> truth_table(const Graph& graph, NodeIndex index,
+                                    std::span<const NodeIndex> inside,
+                                    std::vector<NodeIndex>& inputs) {
+  if (std::ranges::count(inside, index) == 0) {
+    const size_t place = std::ranges::find(inputs, index) - inputs.begin();
+    if (place == 3) return std::nullopt;
+    if (place == inputs.size()) inputs.push_back(index);
+    return std::array{0xf0u, 0xccu, 0xaau}[place];
+  }
+  const Node& node = graph.nodes[index];
+  std::array<uint32_t, 3> in{};
+  for (size_t i = 0; i < in.size() && node.src[i] != kNoNode; ++i) {
+    const std::optional<uint32_t> table = truth_table(graph, node.src[i], inside, inputs);
+    if (!table) return std::nullopt;
+    in[i] = *table;
+  }
+  const uint32_t function =
+      node.kind == Kind::kLogic
+          ? node.detail
+          : std::array{0xc0u, 0x0cu, 0xfcu,
+                       0x3cu}[static_cast<int>(node.kind) - static_cast<int>(Kind::kAnd)];
+  uint32_t result = 0;
+  for (unsigned row = 0; row < 8; ++row) {
+    result |=
+        (function >> ((in[0] >> row & 1) << 2 | (in[1] >> row & 1) << 1 | (in[2] >> row & 1)) & 1)
+        << row;
+  }
+  return result;
+}
+
+// AVX-512 computes any function of three inputs in one instruction.
+void merge_logic(Graph& graph) {
+  const std::vector<uint32_t> uses = count_uses(graph);
+  for (NodeIndex index = 0; index < graph.nodes.size(); ++index) {
+    if (uses[index] == 0 || !is_logic(graph.nodes[index].kind)) continue;
+    const std::array<NodeIndex, 3> sources = graph.nodes[index].src;
+    for (const NodeIndex source : std::span(sources).first(2)) {
+      if (uses[source] != 1 || !is_logic(graph.nodes[source].kind)) continue;
+      std::vector<NodeIndex> inputs;
+      const std::optional<uint32_t> table =
+          truth_table(graph, index, std::array{index, source}, inputs);
+      if (!table) continue;
+      inputs.resize(3, inputs[0]);
+      graph.nodes[index] = {Kind::kLogic, {inputs[0], inputs[1], inputs[2]}, *table};
+    }
+  }
+}
+
+// A store comes as early as it can, which frees its register: once its value is there, and nothing
+// needs what it replaces.
+void put_in_order(Graph& graph, NodeIndex first_store, std::span<const NodeIndex> replaced) {
+  const std::vector<uint32_t> uses = count_uses(graph);
+  std::vector<NodeIndex> last_reader(graph.nodes.size());
+  std::vector<std::pair<NodeIndex, NodeIndex>> places;
+  for (NodeIndex index = 0; index < first_store; ++index) {
+    if (uses[index] == 0 || is_in_memory(graph.nodes[index].kind)) continue;
+    places.emplace_back(index, index);
+    last_reader[index] = index;
+    for (const NodeIndex source : graph.nodes[index].src) {
+      if (source != kNoNode && is_in_memory(graph.nodes[source].kind)) last_reader[source] = index;
+    }
+  }
+  for (NodeIndex index = first_store; index < graph.nodes.size(); ++index) {
+    const NodeIndex old = replaced[index - first_store];
+    places.emplace_back(std::max(graph.nodes[index].src[0], old != kNoNode ? last_reader[old] : 0),
+                        index);
+  }
+  std::ranges::sort(places);
+  for (const auto& [after, index] : places) graph.order.push_back(index);
+}
+
+}  // namespace
+
+bool can_compile(const Program& program, uint32_t step, unsigned width) {
+  const StepInfo& info = program.infos[step];
+  const Step& operands = program.steps[step];
+  // Such a write depends on the whole chunk's mask.
+  const bool to_scalar =
+      (info.code == Code::kAlu || info.code == Code::kSelect) && !operands.dst.is_vector();
+  if (to_scalar && operands.under != kAllMask) return false;
+  Graph graph;
+  return Tracer(program, graph, width).value_of(step) != kNoNode;
+}
+
+Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step, unsigned width) {
+  Graph graph;
+  Tracer tracer(program, graph, width);
+  for (uint32_t step = first_step; step < end_step; ++step) tracer.add_step(step, end_step);
+  const NodeIndex first_store = graph.nodes.size();
+  std::vector<NodeIndex> replaced;
+  for (const auto& [store, old] : tracer.stores()) {
+    graph.nodes.push_back(store);
+    replaced.push_back(old);
+  }
+  if (width == 16) merge_logic(graph);
+  put_in_order(graph, first_store, replaced);
+  return graph;
+}
+
+}  // namespace lockstep::emu::lanes::jit

@@ -1,0 +1,92 @@
+// A run of steps as a graph of host vector operations on one vector's worth of lanes. Values that
+// only the run uses never reach memory.
+#pragma once
+
+#include "emu/lanes/program.h"
+
+namespace lockstep::emu::lanes::jit {
+
+using NodeIndex = uint32_t;
+inline constexpr NodeIndex kNoNode = ~NodeIndex{0};
+
+enum class Kind : uint8_t {
+  // These are in memory from the start, at word `detail` of the group's storage or the literals.
+  kRow,
+  kScalarRow,
+  kSplat,
+  kLiteral,
+
+  kCopy,
+  kAdd,
+  kSub,
+  kMul,
+  kMulEvenU,  // 64-bit products of the even lanes.
+  kMulEvenS,
+  kOddLanes,   // Each odd lane, in its own place and the even one below.
+  kJoinLanes,  // The even lanes of a, and the odd ones of b.
+  kMinU,
+  kMinS,
+  kMaxU,
+  kMaxS,
+  kAnd,
+  kAndNot,  // ~a & b
+  kOr,
+  kXor,
+  kLogic,  // Any function of three; `detail` is its truth table. Only on AVX-512, as is
+           // kRotateRight.
+  kRotateRight,
+  kShl,  // By b, which is below 32, or else by `detail`.
+  kShrU,
+  kShrS,
+  kFAdd,
+  kFSub,
+  kFMul,
+  kFDiv,
+  kFFma,
+  kFSqrt,
+  kFRound,  // `detail` is the direction.
+  kToInteger,
+  kToFloat,
+  kPermute,  // Lane a of b.
+  kSelect,   // b where mask a is set, otherwise c.
+
+  // Masks.
+  kLoadMask,  // Number `detail`.
+  kLoadRunning,
+  kEqual,
+  kGreaterS,
+  kFCompare,  // `detail` is the predicate.
+  kMaskAnd,
+  kMaskAndNot,  // ~a & b
+  kMaskOr,
+  kMaskXor,
+
+  kStoreRow,
+  kStoreScalarRow,
+  kStoreMask,
+};
+
+constexpr bool is_in_memory(Kind kind) { return kind <= Kind::kLiteral; }
+constexpr bool is_mask(Kind kind) { return kind >= Kind::kLoadMask && kind < Kind::kStoreRow; }
+constexpr bool is_store(Kind kind) { return kind >= Kind::kStoreRow; }
+
+struct Node {
+  Kind kind = Kind::kCopy;
+  std::array<NodeIndex, 3> src{kNoNode, kNoNode, kNoNode};
+  uint32_t detail = 0;
+
+  bool operator==(const Node&) const = default;
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<NodeIndex> order;    // Of those to run, without any that are in memory.
+  std::vector<uint32_t> literals;  // kScalarWords for each.
+};
+
+// Whether a step can be part of a run. `width` is the lanes of a host vector: 8 or 16.
+bool can_compile(const Program& program, uint32_t step, unsigned width);
+
+Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step, unsigned width);
+
+}  // namespace lockstep::emu::lanes::jit
