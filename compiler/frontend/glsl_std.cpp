@@ -1,6 +1,7 @@
 // The GLSL.std.450 extended instructions.
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <algorithm>
 #include <numbers>
 
 #include "compiler/frontend/real.h"
@@ -199,7 +200,11 @@ Data GlslStd::geometric() {
       return each([&](uint32_t i) { return (-real(0, i)).unless(facing, real(0, i)); });
     }
     case GLSLstd450Reflect: {
-      const Real scale = real(dot(b, operand(1), operand(0))) * -2.0;
+      // Lighting mostly has reflect(-L, N) beside dot(N, L), and so shares the product.
+      const bool negated = std::ranges::all_of(
+          operand(0), [&](Value value) { return b.shader().op(value) == IrOp::kFNeg; });
+      const Data incident = negated ? each([&](uint32_t i) { return -real(0, i); }) : operand(0);
+      const Real scale = real(dot(b, operand(1), incident)) * (negated ? 2.0 : -2.0);
       return each([&](uint32_t i) { return scale.times_plus(real(1, i), real(0, i)); });
     }
     default: return refract();

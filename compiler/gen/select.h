@@ -141,7 +141,8 @@ class Selection : public mir::Selector {
   Operand header_from(const Operand& contents);
   void set_header_word(const Operand& header, unsigned word, const Operand& value);
   Operand message_data(Value value, const Fields& channels, std::span<const Operand> address);
-  size_t best_split(std::span<const Value> values, std::span<const Operand> operands) const;
+  size_t best_split(std::span<const Value> values, std::span<const Operand> operands);
+  unsigned likely_copies(std::span<const Value> values);
 
   // select_memory.cpp
   SurfaceRef surface_of_access(Value at);
@@ -220,6 +221,7 @@ class Selection : public mir::Selector {
   Program& result_;
   Payload payload_;
   const std::vector<uint32_t> uses_;
+  std::vector<uint32_t> message_uses_;  // By value: how many image instructions take it.
 
   // Some values are computed only where they are first needed, and forgotten when the scope ends.
   std::vector<Value> scoped_;

@@ -105,7 +105,8 @@ bool Selection::select_vector(Value at) {
 
 // The front end writes mix(x, y, a) as y * a + (-x * a + x).
 bool Selection::select_blend(Value at) {
-  const Value outer(at.index + 1);
+  Value outer(at.index + 1);
+  while (outer.index < shader.size() && shader.is_constant(outer)) ++outer.index;
   if (shader.op(at) != Op::kFFma || outer.index == shader.size() || shader.op(outer) != Op::kFFma ||
       shader.operand(outer, 2) != at || uses_[at.index] != 1 || is_uniform(at) ||
       shader.bits(at) != 32 || shader[outer].precise()) {

@@ -170,22 +170,39 @@ Operand Selection::message_data(Value value, const Fields& channels,
   return shared ? compute(Opcode::kMov, channels, Type::kUD, {ud(data)}) : data;
 }
 
+// How many of a payload's values must be copied into it, by a guess: those that other messages
+// also take, unless they seem to take the same ones.
+unsigned Selection::likely_copies(std::span<const Value> values) {
+  if (message_uses_.empty()) {
+    message_uses_.resize(shader.size());
+    for (const ir::Instruction& instruction : shader.instructions) {
+      if (ir::info(instruction.op).immediate != ir::ImmediateKind::kImage) continue;
+      for (const Value operand : shader.operands(instruction)) ++message_uses_[operand.index];
+    }
+  }
+  const auto uses = [&](Value value) {
+    return value && !shader.is_constant(value) ? message_uses_[value.index] : 1;
+  };
+  if (values.size() < 2) return 0;
+  const auto count = static_cast<unsigned>(
+      std::ranges::count_if(values, [&](Value value) { return uses(value) > 1; }));
+  const bool alike =
+      std::ranges::all_of(values, [&](Value value) { return uses(value) == uses(values[0]); });
+  return alike ? std::min(count, 1U) : 2 * count;
+}
+
 // A payload in two parts needs fewer copies: a value can lie in only one vector, but can be a
 // payload of its own any number of times. Returns how many of the values go in the first.
-size_t Selection::best_split(std::span<const Value> values,
-                             std::span<const Operand> operands) const {
+size_t Selection::best_split(std::span<const Value> values, std::span<const Operand> operands) {
   size_t best = values.size();
-  unsigned fewest_copies = ~0U;
-  for (size_t split = values.size(); split > 0; --split) {
-    unsigned copies = 0;
-    bool overlaps = false;
-    for (size_t n = 0; n < values.size(); ++n) {
-      const bool alone = n < split ? split == 1 : split + 1 == values.size();
-      copies += !alone && values[n] && !shader.is_constant(values[n]) && uses_[values[n].index] > 1;
-      for (size_t m = split; n < split && m < values.size(); ++m) {
-        overlaps |= operands[n].is_value() && operands[n].bits == operands[m].bits;
-      }
-    }
+  unsigned fewest_copies = likely_copies(values);
+  for (size_t split = 1; split < values.size(); ++split) {
+    const bool overlaps = std::ranges::any_of(operands.first(split), [&](const Operand& operand) {
+      return operand.is_value() &&
+             std::ranges::count(operands.subspan(split), operand.bits, &Operand::bits) != 0;
+    });
+    const unsigned copies =
+        likely_copies(values.first(split)) + likely_copies(values.subspan(split));
     if (overlaps || copies >= fewest_copies) continue;
     best = split;
     fewest_copies = copies;

@@ -77,6 +77,14 @@ Target::Target(unsigned simd, uint32_t max_registers) : simd_(simd) {
            {.name = "scratch", .max_move = 2 * kGrfBytes, .memory = true}};
 }
 
+// Registers cost no occupancy. But the allocator needs room beyond what the scheduler fills, for
+// vectors, and the last message's registers are best left free, so that it is computed in place.
+uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {
+  constexpr uint32_t kRoom = 24 * kGrfBytes;
+  const uint32_t least = grf_place(isa::gen::kFirstEotGrf) - kRoom;
+  return std::min(std::max(demand + kRoom, least), files[file].budget);
+}
+
 void Target::emit_move(mir::Builder& b, const Operand& to, const Operand& from) {
   const bool to_scratch = to.file == kScratch;
   const bool from_scratch = from.in_registers() && from.file == kScratch;

@@ -11,6 +11,7 @@ class Target : public mir::Target {
   // `max_registers` counts GRFs; 0 is no limit.
   Target(unsigned simd, uint32_t max_registers);
 
+  uint32_t comfortable_bytes(mir::File file, uint32_t demand) const override;
   void emit_move(mir::Builder& b, const Operand& to, const Operand& from) override;
   void emit_swap(mir::Builder& b, const Operand& x, const Operand& y) override;
   void merge_lanes(mir::Builder& b, const Operand& to, const Operand& from) override;
