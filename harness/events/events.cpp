@@ -83,8 +83,10 @@ uint64_t environment_number(const char* name) {
 
 emu::Options emulator_options(const RunOptions& changes) {
   emu::Options options;
-  apply_run_options({environment("LOCKSTEP_ALLOW"), static_cast<uint32_t>(environment_number("LOCKSTEP_THREADS")), environment_number("LOCKSTEP_INSTRUCTION_LIMIT")},
-                    options);
+  apply_run_options(
+      {environment("LOCKSTEP_ALLOW"), static_cast<uint32_t>(environment_number("LOCKSTEP_THREADS")),
+       environment_number("LOCKSTEP_INSTRUCTION_LIMIT")},
+      options);
   apply_run_options(changes, options);
   options.timing = changes.timing;
   return options;
@@ -124,12 +126,9 @@ void EventObserver::on_finding(const emu::Finding& finding) {
 void EventObserver::on_counts(const emu::Counts& counts) {
   if (!counts.timing) return;
   const emu::timing::Timing& timing = *counts.timing;
-  const Statistic statistics[] = {{"waves", counts.waves},
-                                  {"instructions", counts.instructions},
-                                  {"nops", counts.nops},
-                                  {"issue_cycles", counts.issue_cycles},
-                                  {"cycles", timing.cycles},
-                                  {"nanoseconds", timing.nanoseconds}};
+  const Statistic statistics[] = {{"waves", counts.waves},   {"instructions", counts.instructions},
+                                  {"nops", counts.nops},     {"issue_cycles", counts.issue_cycles},
+                                  {"cycles", timing.cycles}, {"nanoseconds", timing.nanoseconds}};
   const auto busy = named(emu::timing::kUnitNames, timing.busy);
   const auto stalls = named(emu::timing::kStallNames, timing.stalls);
   const auto instructions = profile_instructions(counts);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "harness/runner/expect.h"
 #include "harness/runner/needs.h"
@@ -76,8 +77,12 @@ class Listener {
                     .lane = event.lane,
                     .invocation = std::to_array(event.invocation)};
     // Of Mesa's own shaders, for copies and clears, only what goes wrong is of interest.
-    const bool measures = event.kind == EventKind::kTrace || event.kind == EventKind::kExecuted;
+    const bool measures = event.kind == EventKind::kTrace || event.kind == EventKind::kExecuted ||
+                          event.kind == EventKind::kCompiled;
     if (measures && !finding.pipeline) return;
+    // The shim announces a shader at each launch.
+    if (submitted && event.kind == EventKind::kCompiled && !announced_.insert(submitted).second)
+      return;
     for (uint32_t i = 0; i < event.statistic_count; ++i)
       finding.statistics.push_back({event.statistics[i].name, event.statistics[i].value});
     if (options_.observer) options_.observer(finding);
@@ -91,6 +96,7 @@ class Listener {
   const ExecuteOptions& options_;
   std::vector<Finding>& findings_;
   size_t warnings_ = 0;
+  std::set<script::PipelineId> announced_;
 };
 
 class Executor {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emu/timing/estimate.h"
 #include "isa/isa.h"
 #include "support/file.h"
 
@@ -15,6 +16,28 @@ class ShaderObserver final : public events::EventObserver {
  public:
   ShaderObserver(isa::Target target, const emu::Shader& shader, Reporter& reporter)
       : target_(target), shader_(shader), reporter_(reporter) {}
+
+  // The driver compiled out of sight, so a launch is the first that is known of its code.
+  void announce() {
+    const emu::timing::Description& description = shader_.timing();
+    const emu::timing::Estimate estimate = emu::timing::estimate(description);
+    const driver::Statistic statistics[] = {
+        {"instructions", estimate.instructions},
+        {"nops", estimate.nops},
+        {"syncs", estimate.syncs},
+        {"shared_bytes", shader_.interface().shared_bytes},
+        {"subgroup_size", shader_.interface().shape.wave_size()},
+        {"moves", estimate.moves},
+        {"sends", estimate.sends},
+        {"loops", estimate.loops},
+        {"estimated_cycles", estimate.cycles}};
+    driver::Event event =
+        event_at(driver::EventKind::kCompiled, isa::Stage::kCompute, driver::kUnknown);
+    event.statistic_count = std::size(statistics);
+    event.statistics = statistics;
+    event.code = driver::Array<uint8_t>::of(shader_.code());
+    report(event);
+  }
 
   void on_counts(const emu::Counts& counts) override {
     EventObserver::on_counts(counts);
@@ -109,6 +132,7 @@ void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
   // Whether the program asked for robust access cannot be seen from here.
   options.allowed_rules.insert(options.allowed_rules.end(),
                                {"memory.out-of-bounds", "image.out-of-bounds"});
+  if (options.timing) observer.announce();
   if (emu::dispatch({memory_, observer, options}, launch, grid) != emu::Outcome::kDone)
     throw DeviceLost();
 }

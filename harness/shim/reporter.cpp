@@ -9,7 +9,6 @@ using driver::EventKind;
 void Reporter::set_options(const driver::DeviceOptions& options) {
   const std::lock_guard lock(mutex_);
   options_ = events::emulator_options(options.run);
-  timing_ = options.run.timing;
   callback_ = options.callback;
   user_data_ = options.user_data;
 }
@@ -31,9 +30,8 @@ emu::Options Reporter::emulator_options() {
 
 void Reporter::report(isa::Target target, const driver::Event& event) {
   const std::lock_guard lock(mutex_);
-  if (event.kind == EventKind::kExecuted && !timing_) return;
   if (callback_ != nullptr) return callback_(&event, user_data_);
-  if (event.kind == EventKind::kExecuted) return;
+  if (event.kind == EventKind::kExecuted || event.kind == EventKind::kCompiled) return;
   const std::string text = fmt::format("{}: {}: {}", isa::name(target),
                                        event.is_error ? "error" : "warning", event.message);
   if (!events::append_to_log(text)) std::fprintf(stderr, "lockstep: %s\n", text.c_str());

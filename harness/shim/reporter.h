@@ -20,7 +20,6 @@ class Reporter {
  private:
   std::mutex mutex_;
   std::optional<emu::Options> options_;  // Until they are set, the environment's.
-  bool timing_ = false;
   driver::EventCallback callback_ = nullptr;
   void* user_data_ = nullptr;
 };
