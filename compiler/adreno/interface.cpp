@@ -27,7 +27,7 @@ void place(VertexState& state, const Port& port, RegisterId id) {
   if (port.kind == Port::kVertexId) state.vertex_id = id;
   if (port.kind == Port::kInstanceId) state.instance_id = id;
   if (port.kind == Port::kVarying) {
-    state.outputs.push_back({id, port.components, static_cast<uint8_t>(4 * port.index)});
+    state.outputs.push_back({id, port.components, port.index});
   }
   if (port.kind == Port::kAttribute) {
     if (state.attributes.size() <= port.index) state.attributes.resize(port.index + 1);

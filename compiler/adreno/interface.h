@@ -23,7 +23,7 @@ struct Port {
     kFragXy,
     kFragZw,
     kPrefetch,  // By its place in FragmentState::prefetches.
-    kVarying,   // By vec4.
+    kVarying,   // By its first word.
     kColor,
     kDepthOut,
     kSampleMaskOut,

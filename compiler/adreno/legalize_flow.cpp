@@ -36,9 +36,7 @@ class FlowSimplifier {
 
   void run() {
     thread_jumps();
-    for (const Run& run : runs_) {
-      if (run.branches()) ++entries_[run.target];
-    }
+    drop_unreachable();
     for (uint32_t index = body_; index < runs_.size(); ++index) {
       if (!runs_[index].branches() || !is_conditional(runs_[index].steps.back().opcode())) continue;
       invert_over_jump(index);
@@ -70,6 +68,24 @@ class FlowSimplifier {
       }
     }
     for (Run& run : runs_) run.target = next_[run.target];
+  }
+
+  // Threading leaves jumps that nothing leads to.
+  void drop_unreachable() {
+    bool reached = true;
+    for (uint32_t index = 0; index < runs_.size(); ++index) {
+      Run& run = runs_[index];
+      reached |= entries_[index] != 0;
+      if (!reached && is_lone_jump(run) && run.target > index) {
+        run.steps.clear();
+        continue;
+      }
+      if (run.branches()) ++entries_[run.target];
+      if (!run.steps.empty()) reached = run.falls_through();
+    }
+    for (uint32_t index = runs_.size(); index-- > 0;) {
+      next_[index] = runs_[index].steps.empty() ? next_[index + 1] : index;
+    }
   }
 
   // `br p, A; jump B; A:` is `br !p, B`.

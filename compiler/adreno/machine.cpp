@@ -15,6 +15,8 @@ using mir::Operand;
 constexpr uint32_t kHalfRegisterBytes = 2 * chip::kVectorRegisters;
 constexpr uint32_t kMaxSlotOffset = 4095;
 
+constexpr uint8_t kSsQueue = 0;
+constexpr uint8_t kSyQueue = 1;
 // Estimates, from Mesa's soft_ss_delay and soft_sy_delay.
 constexpr uint16_t kSpecialLatency = 10;
 constexpr uint16_t kUniformLoadLatency = 30;
@@ -50,6 +52,7 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
                              .divided_by_lane = true};
   };
   files = {small("p0", 4), small("a0", 1), small("a1", 1), small("shared", chip::kSharedRegisters)};
+  constant_move = {1, 1 + kAluDelay};
   files[kShared].divided_by_lane = false;
   files[kShared].round_robin = true;
   files[kShared].spills_to = kVector;
@@ -141,16 +144,19 @@ mir::Timing Target::timing(const mir::Instruction& instruction) const {
   const bool writes_shared = instruction.def_count != 0 && instruction.def().file == kShared;
   if (chip::is_alu(opcode) && !writes_shared) return {1, 1 + kAluDelay};
   if (chip::category(opcode) == Category::kFlow) return {1, 1};
-  if (writes_shared || result_sync(opcode) == Sync::kSs) return {0, kSpecialLatency};
-  if (opcode == Opcode::kLdc) return {0, kUniformLoadLatency};
-  return {0, chip::category(opcode) == Category::kTexture ? kTextureLatency : kMemoryLatency};
+  if (writes_shared || result_sync(opcode) == Sync::kSs) return {0, kSpecialLatency, kSsQueue};
+  if (opcode == Opcode::kLdc) return {0, kUniformLoadLatency, kSyQueue};
+  const bool is_texture = chip::category(opcode) == Category::kTexture;
+  return {0, is_texture ? kTextureLatency : kMemoryLatency, kSyQueue};
 }
 
 int Target::extra_latency(const mir::Instruction& writer, const mir::Instruction& reader,
                           unsigned use) const {
-  if (is_macro(writer) || !chip::is_alu(opcode_of(writer))) return 0;
+  const bool is_alu = writer.is_pseudo() ? writer.opcode != mir::kSplit
+                                         : !is_macro(writer) && chip::is_alu(opcode_of(writer));
+  if (!is_alu) return 0;
   const Opcode opcode = is_macro(reader) ? Opcode::kBr : opcode_of(reader);
-  return static_cast<int>(alu_delay(opcode, use, reader.use(use).file != kVector, false)) -
+  return static_cast<int>(alu_delay(opcode, use, reader.use(use).file < kShared, false)) -
          static_cast<int>(kAluDelay);
 }
 

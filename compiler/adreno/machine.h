@@ -47,6 +47,10 @@ constexpr Opcode opcode_of(const mir::Instruction& instruction) {
   return static_cast<Opcode>(instruction.opcode);
 }
 
+constexpr bool is_vector(const mir::Operand& operand) {
+  return operand.is_value() && operand.file == kVector;
+}
+
 enum Modifier : uint32_t {
   kNegate = 1 << 0,
   kAbsolute = 1 << 1,

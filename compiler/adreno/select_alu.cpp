@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "compiler/adreno/selector.h"
+#include "compiler/ir/range.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -40,6 +41,20 @@ constexpr Mapping kMappings[] = {
 };
 // clang-format on
 
+struct Fusion {
+  Op inner;
+  Op outer;
+  Opcode opcode;
+};
+
+constexpr Fusion kFusions[] = {{Op::kUShr, Op::kAnd, Opcode::kShrm},
+                               {Op::kShl, Op::kAnd, Opcode::kShlm},
+                               {Op::kUShr, Op::kOr, Opcode::kShrg},
+                               {Op::kShl, Op::kOr, Opcode::kShlg},
+                               {Op::kAnd, Op::kOr, Opcode::kAndg}};
+constexpr uint32_t kMaxFusedImmediate = 4095;
+constexpr size_t kFoldReach = 16;
+
 const Mapping& mapping_of(Op op) {
   const auto* found = std::ranges::find(kMappings, op, &Mapping::op);
   if (found == std::end(kMappings)) internal_error("adreno has no {}", ir::info(op).name);
@@ -59,7 +74,8 @@ Operand Selector::select_alu(Value at) {
   if (ir::has(op, ir::kFloatOperands)) return select_float(at);
   if (op == Op::kSelect) return choose(at);
   if (op == Op::kIAdd) return add(at);
-  return select_bits(at);
+  const Operand fused = fuse_bits(at);
+  return fused.is_value() ? fused : select_bits(at);
 }
 
 Operand Selector::compare(Value at, mir::ValueClass type) {
@@ -70,26 +86,60 @@ Operand Selector::compare(Value at, mir::ValueClass type) {
              {.condition = mapping.condition});
 }
 
+// Whether a value is still the one instruction that it began as, here, for one reader.
+bool Selector::folds(Value value, Opcode opcode) const {
+  const Operand& result = bound(value);
+  if (!result.is_value() || use_counts_[value.index] != 1 || result.bytes != 4) return false;
+  const size_t reach = std::min(b.out->size(), kFoldReach);
+  return std::any_of(b.out->end() - reach, b.out->end(), [&](const mir::Instruction& made) {
+    return made.opcode == code(opcode) && made.def().bits == result.bits;
+  });
+}
+
 Operand Selector::add(Value at) {
-  for (unsigned n = 0; n < 2; ++n) {
-    const Value product = shader.operand(at, n);
-    if (!is(product, Op::kUMul24) || use_counts_[product.index] != 1) continue;
-    return alu3(Opcode::kMadU24, source(shader.operand(product, 0), As::kInteger),
-                plain(shader.operand(product, 1)), plain(shader.operand(at, 1 - n)));
+  for (const auto& [op, inner, outer] : {std::tuple(Op::kUMul24, Opcode::kMulU24, Opcode::kMadU24),
+                                         std::tuple(Op::kIAdd, Opcode::kAddU, Opcode::kSadS32)}) {
+    for (unsigned n = 0; n < 2; ++n) {
+      const Value part = shader.operand(at, n);
+      if (!is(part, op) || !folds(part, inner)) continue;
+      const Operand x = source(shader.operand(part, 0), As::kInteger);
+      const Operand y = source(shader.operand(part, 1), As::kInteger);
+      if (!is_vector(x) && !is_vector(y)) continue;
+      return alu3(outer, x, y, source(shader.operand(at, 1 - n), As::kInteger));
+    }
   }
   return alu(Opcode::kAddU, class_of(at), source(shader.operand(at, 0), As::kInteger),
              source(shader.operand(at, 1), As::kInteger));
 }
 
-// madsh.m16 adds the low half of its first source times the high half of its second, shifted.
-Operand Selector::multiply(const Operand& x, const Operand& y) {
-  if (x.bytes == 2) return alu(Opcode::kMulS24, kHalf, x, y);
-  const auto has_high_half = [](const Operand& factor) {
-    return !factor.is_constant() || factor.bits > 0xffff;
+// A shift or mask, and the `and` or `or` that reads it, as one instruction. These take registers
+// and 12-bit immediates. Nothing if there is no such pair.
+Operand Selector::fuse_bits(Value at) {
+  const auto fits = [&](Value value) {
+    const Operand operand = plain(value);
+    return operand.is_constant() ? operand.bits <= kMaxFusedImmediate : is_vector(operand);
   };
+  for (const Fusion& fusion : kFusions) {
+    for (unsigned n = 0; n < 2 && fusion.outer == shader.op(at); ++n) {
+      const Value part = shader.operand(at, n);
+      const Value other = shader.operand(at, 1 - n);
+      if (!is(part, fusion.inner) || !folds(part, mapping_of(fusion.inner).opcode)) continue;
+      const Operand data = plain(shader.operand(part, 0));
+      Operand control = plain(shader.operand(part, 1));
+      if (!is_vector(data) || !fits(shader.operand(part, 1)) || !fits(other)) continue;
+      if (control.is_constant() && fusion.inner != Op::kAnd) control.bits %= 32;
+      return emit(fusion.opcode, {b.temp(kFull)}, {control, data, plain(other)}).def();
+    }
+  }
+  return {};
+}
+
+// madsh.m16 adds the low half of its first source times the high half of its second, shifted.
+Operand Selector::multiply(const Operand& x, uint32_t x_bound, const Operand& y, uint32_t y_bound) {
+  if (x.bytes == 2) return alu(Opcode::kMulS24, kHalf, x, y);
   Operand product = alu(Opcode::kMullU, kFull, x, y);
-  if (has_high_half(y)) product = alu3(Opcode::kMadshM16, x, y, product);
-  if (has_high_half(x)) product = alu3(Opcode::kMadshM16, y, x, product);
+  if (y_bound > UINT16_MAX) product = alu3(Opcode::kMadshM16, x, y, product);
+  if (x_bound > UINT16_MAX) product = alu3(Opcode::kMadshM16, y, x, product);
   return product;
 }
 
@@ -122,7 +172,9 @@ Operand Selector::select_bits(Value at) {
   const Operand x = source(operands[0], As::kInteger);
   Operand y = operands.size() > 1 ? source(operands[1], As::kInteger) : Operand();
   switch (op) {
-    case Op::kIMul: return multiply(x, y);
+    case Op::kIMul:
+      return multiply(x, ir::upper_bound(shader, operands[0]), y,
+                      ir::upper_bound(shader, operands[1]));
     case Op::kINeg: return alu(Opcode::kAbsnegS, type, in_register(x).modified(kNegate));
     case Op::kIAbs: return alu(Opcode::kAbsnegS, type, in_register(x).modified(kAbsolute));
     case Op::kFindLsb: return alu(Opcode::kClzB, kFull, alu(Opcode::kBfrevB, kFull, x));

@@ -140,7 +140,7 @@ Operand Selector::shifted_down(Value value, unsigned shift) {
   switch (shader.op(value)) {
     case Op::kIAdd: return remember(key, alu(Opcode::kAddU, kFull, shifted_down(x, shift), second));
     case Op::kUMul24: return remember(key, alu(Opcode::kMulU24, kFull, plain(x), second));
-    default: return remember(key, multiply(plain(x), second));
+    default: return remember(key, multiply(plain(x), UINT32_MAX, second, second.bits));
   }
 }
 

@@ -24,8 +24,6 @@ bool is_wave_wide(const Operand& operand) {
   return operand.kind == Operand::kSpecial || (operand.is_value() && operand.file == kShared);
 }
 
-bool is_vector(const Operand& operand) { return operand.is_value() && operand.file == kVector; }
-
 float as_float(const Operand& constant) {
   return constant.bytes == 2 ? half_to_float(constant.bits) : bits_float(constant.bits);
 }
@@ -161,7 +159,7 @@ Operand Selector::alu3(Opcode opcode, Operand x, Operand y, Operand z, const Fie
   for (Operand* operand : {&x, &y, &z}) {
     if ((operand->modifiers & kAbsolute) != 0) *operand = alu(Opcode::kAbsnegF, type, *operand);
   }
-  const bool commutes = as == As::kFloat || opcode == Opcode::kMadU24;
+  const bool commutes = as == As::kFloat || opcode == Opcode::kMadU24 || opcode == Opcode::kSadS32;
   if (commutes && !is_vector(y) && is_vector(x)) std::swap(x, y);
   y = in_register(y);
   x = in_constant_file(x, as);

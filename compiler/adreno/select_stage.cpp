@@ -15,6 +15,7 @@ using mir::Instruction;
 using mir::Operand;
 
 constexpr size_t kMaxPrefetches = 4;
+constexpr size_t kMaxVertexOutputs = 32;
 constexpr float kSubpixel = 1.0F / 16;
 constexpr unsigned kLinearBarycentrics = 3;
 
@@ -196,11 +197,26 @@ bool Selector::has_input(Port::Kind kind) const {
   return std::ranges::find(interface.inputs, kind, &Port::kind) != interface.inputs.end();
 }
 
+// The vertex stage can take each word from a register of its own, which saves gathering them, as
+// long as the launch state has entries to spare.
 void Selector::end_program() {
+  const std::vector<Port> whole = std::exchange(interface.outputs, {});
+  size_t spare_entries = kMaxVertexOutputs - whole.size();
   std::vector<Operand> outputs;
-  for (size_t n = 0; n < interface.outputs.size(); ++n) {
-    const Port& port = interface.outputs[n];
+  for (size_t n = 0; n < whole.size(); ++n) {
+    Port port = whole[n];
+    const size_t extra_entries = std::popcount(port.components) - 1;
+    if (port.kind == Port::kVarying) port.index *= 4;
+    if (port.kind == Port::kVarying && extra_entries <= spare_entries) {
+      spare_entries -= extra_entries;
+      for_each_bit(port.components, [&](unsigned component) {
+        interface.outputs.push_back({port.kind, static_cast<uint8_t>(port.index + component), 1});
+        outputs.push_back(collect({&output_parts_[n][component], 1}));
+      });
+      continue;
+    }
     const size_t count = port.kind == Port::kColor ? 4 : std::bit_width(port.components);
+    interface.outputs.push_back(port);
     outputs.push_back(collect({output_parts_[n].data(), count}));
   }
   b.emit(code(Opcode::kEnd), {}, outputs).set_fields(Fields()).flags = Instruction::kBarrier;
@@ -282,7 +298,17 @@ void Selector::store_output(Value at) {
   if (port == output_parts_.size()) output_parts_.emplace_back().fill(Operand::undefined(4));
   interface.outputs[port].components |= 1U << word % 4;
   const Value value = shader.operand(at, 0);
-  if (shader.op(value) != Op::kUndef) output_parts_[port][word % 4] = plain(value);
+  if (shader.op(value) == Op::kUndef) return;
+  // Computing a grey's other channels again is quicker than waiting to copy the first.
+  const Operand data = plain(value);
+  const auto is_same = [&](const Operand& part) {
+    return part.is_value() && part.bits == data.bits;
+  };
+  const bool repeats =
+      kind == Port::kColor && data.is_value() && std::ranges::any_of(output_parts_[port], is_same);
+  const Op op = shader.op(value);
+  const bool is_cheap = op == Op::kFAdd || op == Op::kFMul || op == Op::kFFma;
+  output_parts_[port][word % 4] = repeats && is_cheap ? select_alu(value) : data;
 }
 
 // A killed lane runs on as a helper. If it is to be terminated, it must not be seen again by the

@@ -85,7 +85,9 @@ class Selector final : public mir::Selector {
   Operand select_conversion(Value at);
   Operand compare(Value at, mir::ValueClass type);
   Operand add(Value at);
-  Operand multiply(const Operand& x, const Operand& y);
+  bool folds(Value value, Opcode opcode) const;
+  Operand fuse_bits(Value at);
+  Operand multiply(const Operand& x, uint32_t x_bound, const Operand& y, uint32_t y_bound);
   Operand choose(Value at);
   Operand special_function(Opcode opcode, Operand x);
   bool saturates_itself(Value value) const;

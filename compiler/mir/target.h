@@ -41,8 +41,14 @@ struct RegisterFile {
 };
 
 struct Timing {
+  static constexpr unsigned kQueues = 2;
+  static constexpr uint8_t kNoQueue = kQueues;
+
   uint16_t issue = 1;    // Cycles until the next instruction may start.
   uint16_t latency = 1;  // Cycles until a reader of the result may start.
+  // Set if a reader waits for all that this queue has in flight, and the wave sleeps meanwhile
+  // instead of issuing nops. Sleep does not count towards other latencies.
+  uint8_t queue = kNoQueue;
 };
 
 class Target {
@@ -50,6 +56,7 @@ class Target {
   virtual ~Target() = default;
 
   std::vector<RegisterFile> files;
+  Timing constant_move{0, 0};  // Of a copy from a constant or a special.
 
   // The most bytes of a file that cost no more occupancy than `demand` does. The scheduler spends
   // them to hide latency, and the allocator to avoid copies.
@@ -72,7 +79,7 @@ class Target {
 
   // Never asked about pseudo instructions.
   virtual Timing timing(const Instruction& instruction) const = 0;
-  // What this reader adds to the latency of the instruction that wrote one of its uses.
+  // What this reader adds to the latency of the instruction, pseudo or not, that wrote a use.
   virtual int extra_latency(const Instruction& /*writer*/, const Instruction& /*reader*/,
                             unsigned /*use*/) const {
     return 0;

@@ -73,15 +73,19 @@ void Dependencies::write(Resource& resource, uint32_t node) {
 
 void Dependencies::add_node(std::span<const Instruction> instructions, uint32_t node) {
   const Instruction& instruction = instructions[node];
-  nodes[node].timing = instruction.is_pseudo() ? Timing{0, 0} : target_.timing(instruction);
+  if (!instruction.is_pseudo()) {
+    nodes[node].timing = target_.timing(instruction);
+  } else {
+    const bool is_move = instruction.opcode == kCopy && !instruction.use(0).is_value();
+    nodes[node].timing = is_move ? target_.constant_move : Timing{0, 0};
+    nodes[node].is_free = !is_move;
+  }
   for (unsigned n = 0; n < instruction.use_count; ++n) {
     for_each_resource(instruction.use(n), [&](Resource& source) {
       if (source.writer != kNone) {
         const Instruction& writer = instructions[source.writer];
         int latency = nodes[source.writer].timing.latency;
-        if (!writer.is_pseudo() && !instruction.is_pseudo()) {
-          latency += target_.extra_latency(writer, instruction, n);
-        }
+        if (!instruction.is_pseudo()) latency += target_.extra_latency(writer, instruction, n);
         add_edge(source.writer, node, std::max(latency, 0));
       }
       read(source, node);
@@ -113,11 +117,21 @@ void Dependencies::build(std::span<const Instruction> instructions) {
   }
 }
 
-void Dependencies::issue(uint32_t node, uint32_t cycle) {
-  for (uint32_t at = nodes[node].first_edge; at != kNone; at = edges_[at].next) {
-    Node& successor = nodes[edges_[at].to];
-    successor.earliest = std::max(successor.earliest, cycle + edges_[at].latency);
+void Dependencies::issue(uint32_t index, uint32_t cycle, uint32_t ticket) {
+  const Node& node = nodes[index];
+  const uint8_t queue = node.timing.queue;
+  for (uint32_t at = node.first_edge; at != kNone; at = edges_[at].next) {
+    const Edge& edge = edges_[at];
+    Node& successor = nodes[edge.to];
     --successor.waiting_for;
+    if (queue == Timing::kNoQueue) {
+      successor.earliest = std::max(successor.earliest, cycle + edge.latency);
+    } else if (edge.latency != 0) {
+      successor.awaited[queue] = ticket;
+    }
+    for (unsigned other = 0; node.is_free && other < Timing::kQueues; ++other) {
+      successor.awaited[other] = std::max(successor.awaited[other], node.awaited[other]);
+    }
   }
 }
 

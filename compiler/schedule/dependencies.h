@@ -15,14 +15,17 @@ class Dependencies {
     uint32_t earliest = 0;     // The cycle at which its operands are there.
     uint32_t height = 0;       // The most idle cycles on any path from here to the end.
     uint32_t first_edge = kNone;
+    // For each queue, how many instructions must have come back from it.
+    std::array<uint32_t, mir::Timing::kQueues> awaited{};
+    bool is_free = false;  // A pseudo instruction: its readers wait in its place.
   };
 
   // `by_register` compares registers; otherwise it compares values.
   Dependencies(const mir::Program& program, const mir::Target& target, bool by_register);
 
   void build(std::span<const mir::Instruction> instructions);
-  // Tells the successors of a node that it starts at `cycle`.
-  void issue(uint32_t node, uint32_t cycle);
+  // Tells the successors of a node that it starts at `cycle`, as number `ticket` of its queue.
+  void issue(uint32_t node, uint32_t cycle, uint32_t ticket);
 
   std::vector<Node> nodes;
 

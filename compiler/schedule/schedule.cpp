@@ -13,6 +13,64 @@ namespace {
 using namespace mir;
 
 constexpr size_t kWindow = 64;
+// A path with this much waiting on it holds a memory access.
+constexpr uint32_t kLongWait = 24;
+
+constexpr uint32_t kIdleBeforeSleep = 7;
+
+using Node = Dependencies::Node;
+
+bool is_access(const Node& node) {
+  return node.timing.queue != Timing::kNoQueue && node.timing.latency >= kLongWait &&
+         node.height >= kLongWait;
+}
+
+// Time as one wave sees it.
+class Clock {
+ public:
+  uint32_t idle_cycles(const Node& node) const {
+    return node.is_free ? 0 : node.earliest - std::min(node.earliest, cycle_);
+  }
+
+  uint32_t sleep(const Node& node) const {
+    uint32_t until = now();
+    for (unsigned n = 0; n < queues_.size() && !node.is_free; ++n) {
+      if (node.awaited[n] > queues_[n].returned) until = std::max(until, queues_[n].done_at);
+    }
+    return until - now();
+  }
+
+  void issue(Dependencies& graph, uint32_t index) {
+    const Node& node = graph.nodes[index];
+    if (node.is_free) return graph.issue(index, node.earliest, 0);
+    cycle_ += idle_cycles(node);
+    slept_ += sleep(node);
+    for (unsigned n = 0; n < queues_.size(); ++n) {
+      if (node.awaited[n] > queues_[n].returned) queues_[n].returned = queues_[n].sent;
+    }
+    uint32_t ticket = 0;
+    if (node.timing.queue != Timing::kNoQueue) {
+      Queue& queue = queues_[node.timing.queue];
+      ticket = ++queue.sent;
+      queue.done_at = std::max(queue.done_at, now() + node.timing.latency);
+    }
+    graph.issue(index, cycle_, ticket);
+    cycle_ += node.timing.issue;
+  }
+
+ private:
+  struct Queue {
+    uint32_t sent = 0;
+    uint32_t returned = 0;
+    uint32_t done_at = 0;
+  };
+
+  uint32_t now() const { return cycle_ + slept_; }
+
+  uint32_t cycle_ = 0;
+  uint32_t slept_ = 0;
+  std::array<Queue, Timing::kQueues> queues_;
+};
 
 class Scheduler {
  public:
@@ -46,15 +104,17 @@ class Scheduler {
     if (pressure_ != nullptr) pressure_->begin_run(run);
     const uint32_t movable = run.size() - (ends_run(run.back()) ? 1 : 0);
     ordered_.clear();
-    cycle_ = 0;
+    clock_ = {};
     for (uint32_t next = 0; ordered_.size() < movable;) {
-      while (window_.size() < kWindow && next < movable) window_.push_back(next++);
+      for (; window_.size() < kWindow && next < movable; ++next) {
+        window_.push_back(next);
+        if (is_access(graph_.nodes[next])) ++accesses_left_;
+      }
       const size_t place = choose();
       const uint32_t node = window_[place];
       if (pressure_ != nullptr) pressure_->issue(node, std::span(window_).first(place));
-      cycle_ = std::max(cycle_, graph_.nodes[node].earliest);
-      graph_.issue(node, cycle_);
-      cycle_ += graph_.nodes[node].timing.issue;
+      clock_.issue(graph_, node);
+      if (is_access(graph_.nodes[node])) --accesses_left_;
       ordered_.push_back(run[node]);
       window_.erase(window_.begin() + place);
       changed_ |= place != 0;
@@ -62,25 +122,29 @@ class Scheduler {
     std::ranges::copy(ordered_, run.begin());
   }
 
-  // The least wait, then the most waiting still to come, then the old order.
-  bool is_better(const Dependencies::Node& a, const Dependencies::Node& b) const {
-    const uint32_t start_a = std::max(a.earliest, cycle_);
-    const uint32_t start_b = std::max(b.earliest, cycle_);
-    return start_a != start_b ? start_a < start_b : a.height > b.height;
+  // Lower is better: the fewest idle cycles, then the least sleep, then the most waiting still to
+  // come. But a long sleep is put off while another access could yet overlap it.
+  uint64_t rank(const Node& node) const {
+    const uint32_t sleep = clock_.sleep(node);
+    uint64_t idle = clock_.idle_cycles(node);
+    if (sleep >= kLongWait && accesses_left_ != 0) idle += kIdleBeforeSleep;
+    return idle << 44 | uint64_t{sleep} << 32 | ~node.height;
   }
 
   size_t choose() const {
     size_t best = 0;
+    uint64_t best_rank = rank(graph_.nodes[window_[0]]);
     size_t measured = 0;
     Load passed;
     for (size_t place = 1; place < window_.size(); ++place) {
-      const Dependencies::Node& node = graph_.nodes[window_[place]];
-      if (node.waiting_for != 0 || !is_better(node, graph_.nodes[window_[best]])) continue;
+      const Node& node = graph_.nodes[window_[place]];
+      if (node.waiting_for != 0 || rank(node) >= best_rank) continue;
       if (pressure_ != nullptr) {
         for (; measured < place; ++measured) passed.raise_to(pressure_->peak_at(window_[measured]));
         if (!pressure_->allows(window_[place], passed)) continue;
       }
       best = place;
+      best_rank = rank(node);
     }
     return best;
   }
@@ -90,7 +154,8 @@ class Scheduler {
   PressureModel* pressure_;
   std::vector<uint32_t> window_;
   std::vector<Instruction> ordered_;
-  uint32_t cycle_ = 0;
+  Clock clock_;
+  uint32_t accesses_left_ = 0;  // In the window.
   bool changed_ = false;
 };
 
