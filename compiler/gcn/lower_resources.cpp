@@ -206,6 +206,10 @@ class ResourceLowering : public opt::Rewriter {
 }  // namespace
 
 void lower_resources(Shader& shader, const StageContext& context) {
+  // The scalar unit reads either kind of buffer, so these may be merged as widely.
+  for (Instruction& load : shader.instructions) {
+    if (load.op == Op::kLoadBuffer && is_pure(load)) load.op = Op::kLoadUniform;
+  }
   const bool is_vertex = shader.info.stage == isa::Stage::kVertex;
   const bool needed = std::ranges::any_of(shader.instructions, [&](const Instruction& each) {
     return is_lowered(each.op) || is_inverse_w(each) ||

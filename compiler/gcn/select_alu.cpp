@@ -2,8 +2,6 @@
 #include "compiler/gcn/lower.h"
 #include "compiler/gcn/selector.h"
 #include "compiler/ir/evaluate.h"
-#include "compiler/ir/range.h"
-#include "support/bits.h"
 
 namespace lockstep::compiler::gcn {
 namespace {
@@ -12,41 +10,6 @@ using enum Opcode;
 using ir::Op;
 
 constexpr Operand kZero = Operand::constant(0);
-
-// outer(inner(a, b), c) in one instruction.
-struct Fusion {
-  Op outer;
-  Op inner;
-  Opcode opcode;
-};
-
-constexpr Fusion kFusions[] = {
-    {Op::kIAdd, Op::kShl, v_lshl_add_u32}, {Op::kIAdd, Op::kUMul24, v_mad_u32_u24},
-    {Op::kIAdd, Op::kIMul, v_mad_u32_u24}, {Op::kIAdd, Op::kIAdd, v_add3_u32},
-    {Op::kShl, Op::kIAdd, v_add_lshl_u32}, {Op::kOr, Op::kShl, v_lshl_or_b32},
-    {Op::kOr, Op::kAnd, v_and_or_b32},     {Op::kOr, Op::kOr, v_or3_b32},
-    {Op::kIAdd, Op::kXor, v_xad_u32},      {Op::kFMin, Op::kFMin, v_min3_f32},
-    {Op::kFMax, Op::kFMax, v_max3_f32},    {Op::kIMin, Op::kIMin, v_min3_i32},
-    {Op::kIMax, Op::kIMax, v_max3_i32},    {Op::kUMin, Op::kUMin, v_min3_u32},
-    {Op::kUMax, Op::kUMax, v_max3_u32},    {Op::kFMin, Op::kFMax, v_med3_f32},
-    {Op::kIMin, Op::kIMax, v_med3_i32},    {Op::kUMin, Op::kUMax, v_med3_u32},
-};
-
-bool factors_fit_24_bits(const ir::Shader& shader, ir::Value product) {
-  return ir::upper_bound(shader, shader.operand(product, 0)) <= low_bits(24) &&
-         ir::upper_bound(shader, shader.operand(product, 1)) <= low_bits(24);
-}
-
-// A clamp is a median only if its bounds are in order.
-bool are_ordered(const ir::Shader& shader, Op minimum, ir::Value low, ir::Value high) {
-  if (!shader.is_constant(low) || !shader.is_constant(high)) return false;
-  const std::array bounds{shader[low].immediate, shader[high].immediate};
-  return ir::evaluate(minimum, 32, 32, bounds) == bounds[0];
-}
-
-bool is_literal(const ir::Shader& shader, ir::Value value) {
-  return shader.is_constant(value) && !hw::inline_constant(shader[value].immediate, hw::Type::kB32);
-}
 
 Opcode vector_opcode(const ir::Shader& shader, ir::Value at) {
   const ir::Instruction& instruction = shader[at];
@@ -124,7 +87,7 @@ Source Selector::source(Value value, hw::Type type) {
 }
 
 Operand Selector::select_vector(Value at, Fields fields) {
-  if (const Operand fused = select_three_source(at, fields); is_present(fused)) return fused;
+  if (const Operand fused = select_fused(at, fields); is_present(fused)) return fused;
   if (const Operand scaled = select_scaled(at, fields); is_present(scaled)) return scaled;
   Opcode opcode = vector_opcode(shader, at);
   if (opcode == kNoOpcode) {
@@ -177,35 +140,6 @@ Operand Selector::select_saturate(Value at) {
   }
   const Source x = source(inner, shader.bits(at) == 64 ? hw::Type::kF64 : hw::Type::kF32);
   return e_.vector(alu_row(Op::kFMax).vector(shader.bits(at)), shader.bits(at) / 8, {x, x}, clamp);
-}
-
-Operand Selector::select_three_source(Value at, Fields fields) {
-  const Op op = shader.op(at);
-  if (shader.bits(at) != 32 || shader[at].operand_count != 2) return {};
-  for (unsigned side = 0; side < (ir::has(op, ir::kCommutes) ? 2 : 1); ++side) {
-    const Value inner = shader.operand(at, side);
-    const Value c = shader.operand(at, 1 - side);
-    if (uses_[inner.index] != 1 || is_scalar(inner)) continue;
-    for (const Fusion& fusion : kFusions) {
-      if (fusion.outer != op || fusion.inner != shader.op(inner)) continue;
-      const Value x = shader.operand(inner, 0);
-      const Value y = shader.operand(inner, 1);
-      const bool is_median = fusion.opcode >= v_med3_f32 && fusion.opcode <= v_med3_u32;
-      if (is_median && (shader[at].precise() || !are_ordered(shader, op, y, c))) continue;
-      if (fusion.inner == Op::kIMul && !factors_fit_24_bits(shader, inner)) continue;
-      // Each further SGPR, and any literal, would take a move and undo the gain.
-      unsigned on_bus = 0;
-      for (const Value operand : {x, y, c}) {
-        on_bus +=
-            is_literal(shader, operand) ? 2 : is_scalar(operand) && !shader.is_constant(operand);
-      }
-      if (on_bus > 1) continue;
-      const hw::Type type = hw::info(fusion.opcode).src[0];
-      return e_.vector(fusion.opcode, 4, {source(x, type), source(y, type), source(c, type)},
-                       fields);
-    }
-  }
-  return {};
 }
 
 Operand Selector::select_sign_bit(Value at) {
@@ -290,7 +224,7 @@ Operand Selector::select_target_op(Value at) {
     const Operand descriptor = get(at, 0);
     const uint64_t byte = shader[shader.operand(at, 1)].immediate * 4;
     if (byte >= descriptor.bytes) invalid("the shader uses a texel buffer as an image");
-    return b.copy(sgprs(4), descriptor.slice(byte, 4));
+    return descriptor.slice(byte, 4);
   }
   const auto axis = [&](unsigned n) { return source(shader.operand(at, n), hw::Type::kF32); };
   const int which = static_cast<int>(op) - static_cast<int>(TargetOp::kCubeFace);

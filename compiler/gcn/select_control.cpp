@@ -19,6 +19,7 @@ void Selector::find_breaks() {
     if (op == Op::kIf || op == Op::kLoop) open.push_back(at);
     if (op == Op::kEndIf || op == Op::kEndLoop) open.pop_back();
     if (op != Op::kBreak) continue;
+    facts_[at.index].is_in_if = shader.op(open.back()) == Op::kIf;
     for (auto outer = open.rbegin();
          shader.op(*outer) == Op::kIf && !facts_[outer->index].holds_break; ++outer) {
       facts_[outer->index].holds_break = true;
@@ -108,7 +109,9 @@ void Selector::begin_loop(const mir::Flow& flow) {
 }
 
 void Selector::emit_break(const mir::Flow& flow) {
-  if (!flow.masked) return branch_on(flow.condition, true);
+  // If all lanes leave and nothing has to be rejoined, EXEC is restored straight away.
+  const bool takes_all = !shader[flow.condition].divergent() && !facts_[flow.marker.index].is_in_if;
+  if (!flow.masked || takes_all) return branch_on(flow.condition, true);
   if (shader.constant(flow.condition) == 1) {
     write_exec(s_mov_b64, kNoLanes);
     return branch(s_branch);

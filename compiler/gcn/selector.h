@@ -53,13 +53,19 @@ class Selector final : public mir::Selector {
   Operand select_scaled(Value at, Fields fields);
   Operand select_saturate(Value at);
   Operand select_sign_bit(Value at);
-  Operand select_three_source(Value at, Fields fields);
   Operand select_find_msb(Value at);
   Operand join(const Operand& low, const Operand& high);
   Operand select_add64(Value at);
   Operand select_extract(Value at);
   Operand select_width_change(Value at);
   Operand select_target_op(Value at);
+
+  // select_fused.cpp; these give nothing if their pattern is not there.
+  Operand select_fused(Value at, Fields fields);
+  Operand select_disjoint_bits(Value x, Value y);
+  Operand select_majority(Value x, Value y);
+  Operand select_wide_multiply(Value at);
+  Operand select_three_source(Value at, Fields fields);
 
   // select_boolean.cpp
   Operand select_compare(Value at, bool negated = false);
@@ -164,6 +170,7 @@ class Selector final : public mir::Selector {
     uint32_t next_use = ~0U;   // After the instruction at hand.
     bool in_vgpr = false;      // Expected; phis are placed by it.
     bool holds_break = false;  // Of an if: it has a break of a loop around it.
+    bool is_in_if = false;     // Of a break: there is one between it and its loop.
   };
 
   const StageContext& context_;
@@ -190,5 +197,7 @@ class Selector final : public mir::Selector {
   std::array<Vector, kMaxVertexAttributes> attributes_;
   std::array<std::array<Value, 4>, ir::kLocationCount> outputs_;
 };
+
+bool factors_fit_24_bits(const ir::Shader& shader, ir::Value product);
 
 }  // namespace lockstep::compiler::gcn

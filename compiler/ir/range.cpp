@@ -10,6 +10,7 @@ namespace {
 constexpr unsigned kMaxDepth = 6;
 constexpr uint64_t kMaxWorkgroups = 65535;
 constexpr uint64_t kMaxLanes = 64;
+constexpr uint64_t kMaxCounter = 1 << 30;  // Leaves room for a step, signed or not.
 
 uint64_t system_bound(const ShaderInfo& info, System value) {
   if (value <= System::kLocalIdZ) return info.workgroup_size[static_cast<unsigned>(value)] - 1;
@@ -17,6 +18,27 @@ uint64_t system_bound(const ShaderInfo& info, System value) {
   if (value <= System::kWorkgroupCountZ) return kMaxWorkgroups;
   if (value == System::kLane || value == System::kSampleId) return kMaxLanes - 1;
   return value == System::kSubgroupSize ? kMaxLanes : UINT32_MAX;
+}
+
+// For a loop's phi that counts up from a constant, and is tested as soon as it has been stepped.
+uint64_t counter_bound(const Shader& shader, Value phi) {
+  constexpr uint32_t kLookAhead = 4;
+  if (shader[phi].operand_count != 2) return UINT32_MAX;
+  const Value next = shader.operand(phi, 1);
+  const SplitOffset step = split_offset(shader, next);
+  const uint64_t first = shader.constant(shader.operand(phi, 0)).value_or(kMaxCounter);
+  if (step.base != phi || static_cast<uint64_t>(step.constant) >= kMaxCounter ||
+      first >= kMaxCounter) {
+    return UINT32_MAX;
+  }
+  for (Value at = next; at.index < std::min(next.index + kLookAhead, shader.size()); ++at.index) {
+    if (!has(shader.op(at), kControl)) continue;
+    const auto limit = shader.op(at) == Op::kBreak
+                           ? counter_limit(shader, shader.operand(at, 0), next)
+                           : std::nullopt;
+    return limit ? std::max<uint64_t>(first, *limit - 1) : UINT32_MAX;
+  }
+  return UINT32_MAX;
 }
 
 uint64_t bound(const Shader& shader, Value value, unsigned depth);
@@ -27,6 +49,7 @@ uint64_t unwrapped_bound(const Shader& shader, Value value, unsigned depth) {
   const auto constant = [&](unsigned n) { return shader.constant(shader.operand(value, n)); };
   switch (shader.op(value)) {
     case Op::kSystem: return system_bound(shader.info, shader[value].as<System>());
+    case Op::kPhi: return counter_bound(shader, value);
     case Op::kIAdd: return of(0) + of(1);
     case Op::kIMul:
     case Op::kUMul24: return of(0) * of(1);
@@ -71,6 +94,19 @@ unsigned trailing_zeros(const Shader& shader, Value value, unsigned depth) {
 }
 
 }  // namespace
+
+std::optional<uint32_t> counter_limit(const Shader& shader, Value compare, Value counter) {
+  const Op op = shader.op(compare);
+  const bool exceeds = op == Op::kILt || op == Op::kULt;
+  if (!exceeds && op != Op::kIGe && op != Op::kUGe) return std::nullopt;
+  const auto constant = shader.constant(shader.operand(compare, exceeds ? 0 : 1));
+  if (shader.operand(compare, exceeds ? 1 : 0) != counter || shader.bits(counter) != 32 ||
+      !constant) {
+    return std::nullopt;
+  }
+  const uint64_t limit = *constant + (exceeds ? 1 : 0);
+  return limit != 0 && limit <= kMaxCounter ? std::optional<uint32_t>(limit) : std::nullopt;
+}
 
 uint64_t known_alignment(const Shader& shader, Value value) {
   return uint64_t{1} << std::min(trailing_zeros(shader, value, 0), 31U);

@@ -33,7 +33,8 @@ bool unroll_loops(ir::Shader& shader);
 // Turns small ifs into selects.
 bool convert_ifs(ir::Shader& shader);
 
-// Moves a loop's first test to its end, if the first turn is sure to pass it.
+// Moves a loop's first test to its end, if the first turn is sure to pass it. Unrolls in part
+// the short ones that read memory.
 bool rotate_loops(ir::Shader& shader);
 
 // Replaces a load by what an earlier access left or found in the same place.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/range.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::opt {
@@ -24,6 +25,15 @@ bool b_has_exact_inverse(const Match& m) {
 
 bool c_is_variable(const Match& m) { return !m.shader->is_constant(m['c']); }
 bool b_is_nan(const Match& m) { return std::isnan(ir::to_real(m.constant('b'), m.bits('b'))); }
+bool a_is_below_b(const Match& m) {
+  return m.bits('a') == 32 && ir::upper_bound(*m.shader, m['a']) < m.constant('b');
+}
+
+bool b_keeps_all_of_a(const Match& m) {
+  return m.bits('a') == 32 && std::has_single_bit(m.constant('b') + 1) &&
+         ir::upper_bound(*m.shader, m['a']) <= m.constant('b');
+}
+
 bool is_not_double(const Match& m) { return m.bits('a') != 64; }
 bool counts_fit(const Match& m) { return m.constant('b') + m.constant('c') < m.bits('a'); }
 
@@ -74,6 +84,7 @@ constexpr Rule kRules[] = {
     {"(udiv a #b)", "(ushr a (find_msb b))", kExact, b_is_power_of_two},
     {"(urem a #b)", "(and a (iadd b -1))", kExact, b_is_power_of_two},
     {"(iabs (ineg a))", "(iabs a)"},
+    {"(umin a #b)", "a", kExact, a_is_below_b},
     {"(umax a 0)", "a"},
     {"(umin a -1)", "a"},
 
@@ -90,6 +101,7 @@ constexpr Rule kRules[] = {
     {"(shl c (and a #b))", "(shl c a)", kExact, b_keeps_count},
     {"(ushr c (and a #b))", "(ushr c a)", kExact, b_keeps_count},
     {"(ishr c (and a #b))", "(ishr c a)", kExact, b_keeps_count},
+    {"(and a #b)", "a", kExact, b_keeps_all_of_a},
     {"(and (and a #b) #c)", "(and a (and b c))"},
     {"(and (ushr a #b) #c)", "(ushr a b)", kExact, c_keeps_shifted_down},
     {"(and (ushr! a #b) #c)", "(uextract a b (bit_count c))", kExact, c_masks_a_field},
@@ -117,6 +129,8 @@ constexpr Rule kRules[] = {
     {"(not (uge! a b))", "(ult a b)"},
     {"(not (feq! a b))", "(fne a b)"},
     {"(not (fne! a b))", "(feq a b)"},
+    {"(ult a #b)", "-1", kExact, a_is_below_b},
+    {"(uge a #b)", "0", kExact, a_is_below_b},
     {"(ult a 0)", "0"},
     {"(uge a 0)", "-1"},
     {"(ieq (select a #b #c) #d)", "(select a (ieq b d) (ieq c d))"},

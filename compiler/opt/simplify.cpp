@@ -1,6 +1,7 @@
 // The builder folds constants and numbers values; this adds the rule table. Operands are simplified
 // before their users, and replacements again as they are built, so one walk does nearly all.
 #include <algorithm>
+#include <utility>
 
 #include "compiler/opt/passes.h"
 #include "compiler/opt/patterns.h"
@@ -31,6 +32,12 @@ class Simplifier : public Rewriter {
     replace(at, value);
     if (uses_.size() < next.size()) uses_.resize(next.size());
     uses_[value.index] += old_uses_[at.index];
+  }
+
+  void visit_loop(Value at) override {
+    const uint32_t outer_start = std::exchange(loop_start_, next.size());
+    Rewriter::visit_loop(at);
+    loop_start_ = outer_start;
   }
 
   bool fold_table_lookup(Value at, Values operands) {
@@ -88,12 +95,18 @@ class Simplifier : public Rewriter {
     return false;
   }
 
+  // Whether replacing its user saves the value's own cost. From outside a loop, it would bring that
+  // cost inside.
+  bool goes_away(Value value) const {
+    return value.index >= loop_start_ && (value.index >= uses_.size() || uses_[value.index] <= 1);
+  }
+
   bool match_value(const Pattern& pattern, Value value, Match& match) const {
     const Instruction& instruction = next[value];
     if (pattern.bits != 0 && pattern.bits != instruction.bits) return false;
     if (pattern.kind == Kind::kOperation) {
       if (instruction.op != pattern.op) return false;
-      if (pattern.used_once && value.index < uses_.size() && uses_[value.index] > 1) return false;
+      if (pattern.used_once && !goes_away(value)) return false;
       match.precise |= instruction.precise();
       return match_operands(pattern, next.operands(instruction), match);
     }
@@ -131,6 +144,7 @@ class Simplifier : public Rewriter {
   }
 
   const Capabilities* capabilities_;
+  uint32_t loop_start_ = 0;
   const std::vector<uint32_t> old_uses_;
   std::vector<uint32_t> uses_;  // Of new values, as far as the old ones tell.
 };

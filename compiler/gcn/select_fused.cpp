@@ -1,0 +1,164 @@
+// Vector instructions that do the work of several operations.
+#include <algorithm>
+
+#include "compiler/gcn/selector.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/range.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::gcn {
+namespace {
+
+using enum Opcode;
+using ir::Op;
+
+// outer(inner(a, b), c) in one instruction.
+struct Fusion {
+  Op outer;
+  Op inner;
+  Opcode opcode;
+};
+
+constexpr Fusion kFusions[] = {
+    {Op::kIAdd, Op::kShl, v_lshl_add_u32}, {Op::kIAdd, Op::kUMul24, v_mad_u32_u24},
+    {Op::kIAdd, Op::kIMul, v_mad_u32_u24}, {Op::kIAdd, Op::kIAdd, v_add3_u32},
+    {Op::kShl, Op::kIAdd, v_add_lshl_u32}, {Op::kOr, Op::kShl, v_lshl_or_b32},
+    {Op::kOr, Op::kAnd, v_and_or_b32},     {Op::kOr, Op::kOr, v_or3_b32},
+    {Op::kIAdd, Op::kXor, v_xad_u32},      {Op::kFMin, Op::kFMin, v_min3_f32},
+    {Op::kFMax, Op::kFMax, v_max3_f32},    {Op::kIMin, Op::kIMin, v_min3_i32},
+    {Op::kIMax, Op::kIMax, v_max3_i32},    {Op::kUMin, Op::kUMin, v_min3_u32},
+    {Op::kUMax, Op::kUMax, v_max3_u32},    {Op::kFMin, Op::kFMax, v_med3_f32},
+    {Op::kIMin, Op::kIMax, v_med3_i32},    {Op::kUMin, Op::kUMax, v_med3_u32},
+};
+
+// A clamp is a median only if its bounds are in order.
+bool are_ordered(const ir::Shader& shader, Op minimum, ir::Value low, ir::Value high) {
+  if (!shader.is_constant(low) || !shader.is_constant(high)) return false;
+  const std::array bounds{shader[low].immediate, shader[high].immediate};
+  return ir::evaluate(minimum, 32, 32, bounds) == bounds[0];
+}
+
+bool is_literal(const ir::Shader& shader, ir::Value value) {
+  return shader.is_constant(value) && !hw::inline_constant(shader[value].immediate, hw::Type::kB32);
+}
+
+// The operand of a commutative operation that is not `known`, if the other is.
+ir::Value other_operand(const ir::Shader& shader, ir::Value at, Op op, ir::Value known) {
+  if (shader.op(at) != op) return {};
+  const ir::Values operands = shader.operands(at);
+  return operands[0] == known ? operands[1] : operands[1] == known ? operands[0] : ir::Value();
+}
+
+}  // namespace
+
+bool factors_fit_24_bits(const ir::Shader& shader, ir::Value product) {
+  return ir::upper_bound(shader, shader.operand(product, 0)) <= low_bits(24) &&
+         ir::upper_bound(shader, shader.operand(product, 1)) <= low_bits(24);
+}
+
+Operand Selector::select_fused(Value at, Fields fields) {
+  const Op op = shader.op(at);
+  if (shader.bits(at) != 32 || shader[at].operand_count != 2) return {};
+  if (op == Op::kIMul || op == Op::kIMulHigh || op == Op::kUMulHigh)
+    return select_wide_multiply(at);
+  for (unsigned side = 0; side < 2 && (op == Op::kOr || op == Op::kXor || op == Op::kIAdd);
+       ++side) {
+    const Value x = shader.operand(at, side);
+    const Value y = shader.operand(at, 1 - side);
+    if (const Operand joined = select_disjoint_bits(x, y); is_present(joined)) return joined;
+    const Operand majority = op == Op::kOr ? select_majority(x, y) : Operand();
+    if (is_present(majority)) return majority;
+  }
+  return select_three_source(at, fields);
+}
+
+// Joins two values that have no bit in common: opposite shifts, or a mask and its complement.
+Operand Selector::select_disjoint_bits(Value x, Value y) {
+  if (shader.op(x) == Op::kShl && shader.op(y) == Op::kUShr) {
+    const auto up = shader.constant(shader.operand(x, 1));
+    const auto down = shader.constant(shader.operand(y, 1));
+    if (!up || !down || *up + *down != 32) return {};
+    return e_.vector(v_alignbit_b32, 4, {get(x, 0), get(y, 0), get(y, 1)});
+  }
+  if (!can_absorb(x, Op::kAnd) || !can_absorb(y, Op::kAnd)) return {};
+  for (unsigned side = 0; side < 2; ++side) {
+    const Value complement = shader.operand(y, side);
+    Value mask;
+    if (shader.op(complement) == Op::kNot) mask = shader.operand(complement, 0);
+    if (const auto bits = shader.constant(complement);
+        bits && shader.constant(shader.operand(x, 1)) == (*bits ^ UINT32_MAX)) {
+      mask = shader.operand(x, 1);
+    }
+    if (const Value inside = other_operand(shader, x, Op::kAnd, mask)) {
+      return e_.vector(v_bfi_b32, 4, {get(mask), get(inside), get(y, 1 - side)});
+    }
+  }
+  return {};
+}
+
+// (a & b) | (c & (a | b)) is c where a and b differ, and elsewhere either of them.
+Operand Selector::select_majority(Value x, Value y) {
+  if (!can_absorb(x, Op::kAnd) || !can_absorb(y, Op::kAnd) || is_scalar(x)) return {};
+  for (unsigned side = 0; side < 2; ++side) {
+    if (other_operand(shader, shader.operand(y, side), Op::kOr, shader.operand(x, 0)) !=
+        shader.operand(x, 1)) {
+      continue;
+    }
+    const Operand differs = e_.vector(v_xor_b32, 4, {get(x, 0), get(x, 1)});
+    return e_.vector(v_bfi_b32, 4, {differs, get(y, 1 - side), get(x, 0)});
+  }
+  return {};
+}
+
+// Both halves of a product come from one instruction, if the other is wanted just after.
+Operand Selector::select_wide_multiply(Value at) {
+  constexpr uint32_t kLookAhead = 4;
+  if (is_present(bound(at))) return bound(at);
+  const bool is_low = shader.op(at) == Op::kIMul;
+  for (Value other = ir::result(at, 1);
+       other.index < std::min(at.index + kLookAhead, shader.size()); ++other.index) {
+    const Op op = shader.op(other);
+    if (!ir::has(op, ir::kPure)) break;
+    const bool completes = is_low ? op == Op::kIMulHigh || op == Op::kUMulHigh : op == Op::kIMul;
+    if (!completes || !std::ranges::equal(shader.operands(at), shader.operands(other))) continue;
+    const bool is_signed = shader.op(is_low ? other : at) == Op::kIMulHigh;
+    Operand carry;
+    std::array<Operand, 2> halves;
+    b.split(e_.vector(is_signed ? v_mad_i64_i32 : v_mad_u64_u32, 8,
+                      {get(at, 0), get(at, 1), Operand::constant(0, 8)}, {}, &carry),
+            vgprs(4), halves);
+    bind(other, halves[is_low ? 1 : 0]);
+    return halves[is_low ? 0 : 1];
+  }
+  return {};
+}
+
+Operand Selector::select_three_source(Value at, Fields fields) {
+  const Op op = shader.op(at);
+  for (unsigned side = 0; side < (ir::has(op, ir::kCommutes) ? 2 : 1); ++side) {
+    const Value inner = shader.operand(at, side);
+    const Value c = shader.operand(at, 1 - side);
+    if (uses_[inner.index] != 1 || is_scalar(inner)) continue;
+    for (const Fusion& fusion : kFusions) {
+      if (fusion.outer != op || fusion.inner != shader.op(inner)) continue;
+      const Value x = shader.operand(inner, 0);
+      const Value y = shader.operand(inner, 1);
+      const bool is_median = fusion.opcode >= v_med3_f32 && fusion.opcode <= v_med3_u32;
+      if (is_median && (shader[at].precise() || !are_ordered(shader, op, y, c))) continue;
+      if (fusion.inner == Op::kIMul && !factors_fit_24_bits(shader, inner)) continue;
+      // Each further SGPR, and any literal, would take a move and undo the gain.
+      unsigned on_bus = 0;
+      for (const Value operand : {x, y, c}) {
+        on_bus +=
+            is_literal(shader, operand) ? 2 : is_scalar(operand) && !shader.is_constant(operand);
+      }
+      if (on_bus > 1) continue;
+      const hw::Type type = hw::info(fusion.opcode).src[0];
+      return e_.vector(fusion.opcode, 4, {source(x, type), source(y, type), source(c, type)},
+                       fields);
+    }
+  }
+  return {};
+}
+
+}  // namespace lockstep::compiler::gcn
