@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <random>
 #include <sstream>
 
 #include "emu/check.h"
 #include "emu/gen/tests/rig.h"
 #include "emu/raster/draw.h"
+#include "support/error.h"
 #include "support/file.h"
 
 namespace lockstep::emu::gen {
@@ -129,6 +131,34 @@ TEST(GenRun, InstructionsMeanWhatTheyShould) {
                   [](const Finding& f) { return f.kind == Finding::Kind::kOutOfBounds; });
     EXPECT_EQ(describe_all(rig.findings), "");
     EXPECT_EQ(result, read_words(test.text.substr(split + 3), 0));
+  }
+}
+
+TEST(GenRun, DamagedCodeNeverBreaksTheEmulatorItself) {
+  std::mt19937 random(1);
+  for (const char* name : {"anv/types.comp.s", "anv/divergent.comp.s"}) {
+    const isa::Code original = assemble(read_test_file(name), name);
+    unsigned launched = 0;
+    for (unsigned round = 0; round < 300; ++round) {
+      isa::Code code = original;
+      for (unsigned flips = 0; flips < 3; ++flips)
+        code[random() % code.size()] ^= 1 << random() % 8;
+      auto shader = attempt([&] {
+        return load_compute(code, {.simd = 16, .per_thread_registers = 1, .scratch_bytes = 16384});
+      });
+      if (!shader) continue;
+      ++launched;
+      const auto translated =
+          attempt([&] { return &shader.value()->program(lanes::Watch::kNone); });
+      EXPECT_TRUE(translated || translated.error().kind() != Error::Kind::kInternal)
+          << translated.error().what();
+      Rig rig;
+      rig.options.max_wave_instructions = 5000;
+      rig.bind_buffer(1, std::vector<uint32_t>(80, 7));
+      const Outcome outcome = dispatch(rig.device(), rig.launch(shader.value()), {});
+      EXPECT_TRUE(outcome == Outcome::kDone || !rig.findings.empty());
+    }
+    EXPECT_GT(launched, 50);
   }
 }
 
