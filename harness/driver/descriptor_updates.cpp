@@ -23,8 +23,8 @@ class Cursor {
 
   const compiler::BindingLayout& settle() {
     const auto& bindings = set_.layout->bindings;
-    for (; binding_ < bindings.size(); element_ -= bindings[binding_++].count) {
-      if (element_ < bindings[binding_].count) return bindings[binding_];
+    for (; binding_ < bindings.size(); element_ -= set_.count(binding_++)) {
+      if (element_ < set_.count(binding_)) return bindings[binding_];
     }
     invalid("a descriptor update runs past the end of its set");
   }

@@ -16,8 +16,9 @@ struct DescriptorPool : Object {
 void DescriptorSet::write_immutable_samplers(const Chip& chip, uint32_t binding) const {
   const compiler::BindingLayout& place = layout->bindings[binding];
   size_t offset = place.offset + place.sampler_offset;
-  for (const isa::Sampler& sampler : layout->immutable_samplers[binding]) {
-    chip.write_sampler(sampler, block->words(offset));
+  const std::vector<isa::Sampler>& samplers = layout->immutable_samplers[binding];
+  for (size_t i = 0; i < std::min<size_t>(samplers.size(), count(binding)); ++i) {
+    chip.write_sampler(samplers[i], block->words(offset));
     offset += place.stride;
   }
 }
@@ -39,13 +40,17 @@ DescriptorKind to_kind(VkDescriptorType type) {
   return kKinds[type];
 }
 
-bool is_supported(const VkDescriptorSetLayoutCreateInfo& info) {
+uint64_t count_descriptors(const VkDescriptorSetLayoutCreateInfo& info) {
   uint64_t count = 0;
-  for (const auto& binding : std::span(info.pBindings, info.bindingCount)) {
-    if (binding.binding >= kMaxSetDescriptors) return false;
+  for (const auto& binding : std::span(info.pBindings, info.bindingCount))
     count += binding.descriptorCount;
-  }
-  return count <= kMaxSetDescriptors;
+  return count;
+}
+
+bool is_supported(const VkDescriptorSetLayoutCreateInfo& info) {
+  return count_descriptors(info) <= kMaxSetDescriptors &&
+         std::all_of(info.pBindings, info.pBindings + info.bindingCount,
+                     [](const auto& binding) { return binding.binding < kMaxBindings; });
 }
 
 void add_binding(const Chip& chip, const VkDescriptorSetLayoutBinding& info, SetLayout& set) {
@@ -76,18 +81,35 @@ void add_binding(const Chip& chip, const VkDescriptorSetLayoutBinding& info, Set
 VkResult CreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutCreateInfo* info,
                                    Allocator, VkDescriptorSetLayout* handle) {
   if (!is_supported(*info)) {
-    unsupported("a set's descriptors and binding numbers are limited to {}", kMaxSetDescriptors);
+    unsupported("a set with more than {} descriptors, or a binding number from {}",
+                kMaxSetDescriptors, kMaxBindings);
   }
   std::vector sorted(info->pBindings, info->pBindings + info->bindingCount);
   std::ranges::sort(sorted, {}, &VkDescriptorSetLayoutBinding::binding);
   auto layout = std::make_shared<SetLayout>();
   for (const auto& binding : sorted) add_binding(from(device)->chip, binding, *layout);
+  if (const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
+          info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO)) {
+    for (const VkDescriptorBindingFlags bits :
+         std::span(flags->pBindingFlags, flags->bindingCount)) {
+      layout->ends_variably |= (bits & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
+    }
+  }
   return publish(DescriptorSetLayout{{}, std::move(layout)}, handle);
 }
 
 void GetDescriptorSetLayoutSupport(VkDevice, const VkDescriptorSetLayoutCreateInfo* info,
                                    VkDescriptorSetLayoutSupport* out) {
   out->supported = is_supported(*info);
+  auto* variable = find_output<VkDescriptorSetVariableDescriptorCountLayoutSupport>(
+      out->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT);
+  if (variable == nullptr) return;
+  variable->maxVariableDescriptorCount = 0;
+  if (!out->supported || info->bindingCount == 0) return;
+  const auto last = std::ranges::max(std::span(info->pBindings, info->bindingCount), {},
+                                     &VkDescriptorSetLayoutBinding::binding);
+  variable->maxVariableDescriptorCount =
+      kMaxSetDescriptors - count_descriptors(*info) + last.descriptorCount;
 }
 
 VkResult CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo* info, Allocator,
@@ -124,10 +146,18 @@ VkResult ResetDescriptorPool(VkDevice, VkDescriptorPool pool, VkDescriptorPoolRe
   return VK_SUCCESS;
 }
 
-std::unique_ptr<DescriptorSet> make_set(Device& device, const DescriptorSetLayout& layout) {
+std::unique_ptr<DescriptorSet> make_set(Device& device, const DescriptorSetLayout& layout,
+                                        uint32_t variable_count) {
   auto set = std::make_unique<DescriptorSet>();
   set->layout = layout.layout;
-  set->block = device.addresses.allocate_in_heap(set->layout->bytes);
+  uint64_t bytes = set->layout->bytes;
+  if (!set->layout->bindings.empty()) {
+    const compiler::BindingLayout& last = set->layout->bindings.back();
+    set->last_count =
+        set->layout->ends_variably ? std::min(variable_count, last.count) : last.count;
+    if (set->layout->ends_variably) bytes = last.offset + uint64_t{set->last_count} * last.stride;
+  }
+  set->block = device.addresses.allocate_in_heap(bytes);
   set->dynamic_buffers.resize(set->layout->dynamic_buffers);
   for (uint32_t binding = 0; binding < set->layout->bindings.size(); ++binding) {
     set->write_immutable_samplers(device.chip, binding);
@@ -139,8 +169,12 @@ VkResult AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocateIn
                                 VkDescriptorSet* handles) {
   std::fill_n(handles, info->descriptorSetCount, VK_NULL_HANDLE);
   std::vector<std::unique_ptr<DescriptorSet>> sets;
-  for (VkDescriptorSetLayout layout : std::span(info->pSetLayouts, info->descriptorSetCount)) {
-    sets.push_back(make_set(*from(device), *from(layout)));
+  const auto* counts = find_in_chain<VkDescriptorSetVariableDescriptorCountAllocateInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
+  for (uint32_t i = 0; i < info->descriptorSetCount; ++i) {
+    const bool is_counted = counts != nullptr && i < counts->descriptorSetCount;
+    sets.push_back(make_set(*from(device), *from(info->pSetLayouts[i]),
+                            is_counted ? counts->pDescriptorCounts[i] : 0));
   }
   for (auto& set : sets) {
     *handles = to_handle(set.get());

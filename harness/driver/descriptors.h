@@ -13,6 +13,7 @@ struct SetLayout {
   std::vector<std::vector<isa::Sampler>> immutable_samplers;
   uint64_t bytes = 0;
   uint32_t dynamic_buffers = 0;
+  bool ends_variably = false;  // Each set says how long the last binding is.
 };
 
 // Sets and pipelines outlive the handles of their layouts.
@@ -24,7 +25,11 @@ struct DescriptorSet : Object {
   std::shared_ptr<const SetLayout> layout;
   OwnedBlock block;
   std::vector<isa::BufferView> dynamic_buffers;
+  uint32_t last_count = 0;
 
+  uint32_t count(uint32_t binding) const {
+    return binding + 1 == layout->bindings.size() ? last_count : layout->bindings[binding].count;
+  }
   void write_immutable_samplers(const Chip& chip, uint32_t binding) const;
 };
 

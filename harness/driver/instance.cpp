@@ -34,6 +34,7 @@ constexpr Extension kInstanceExtensions[] = {
 };
 
 constexpr Extension kDeviceExtensions[] = {
+    EXTENSION(EXT_DESCRIPTOR_INDEXING),
     EXTENSION(EXT_EXTENDED_DYNAMIC_STATE),
     EXTENSION(EXT_HOST_QUERY_RESET),
     EXTENSION(EXT_IMAGE_ROBUSTNESS),

@@ -14,7 +14,8 @@ inline constexpr uint32_t kMaxVertexBindings = 32;
 inline constexpr uint32_t kMaxWorkgroups = 65535;  // Along each axis.
 inline constexpr uint64_t kMaxAllocationBytes = uint64_t{1} << 31;
 inline constexpr uint64_t kMemoryBytes = uint64_t{4} << 30;
-inline constexpr uint32_t kMaxSetDescriptors = 1 << 16;
+inline constexpr uint32_t kMaxSetDescriptors = 1 << 19;
+inline constexpr uint32_t kMaxBindings = 1 << 16;
 
 constexpr isa::Stage to_stage(VkShaderStageFlags stage) {
   if (stage == VK_SHADER_STAGE_VERTEX_BIT) return isa::Stage::kVertex;

@@ -155,6 +155,41 @@ TEST_P(DriverTest, TemplatesDynamicOffsetsAndInlineBlocksReachAShader) {
   EXPECT_THAT(Words(out.items.begin() + 15, out.items.end()), ElementsAre(0, 34, 82, 77, 4));
 }
 
+TEST_P(DriverTest, EachLaneMayPickItsOwnDescriptors) {
+  constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+  describe({{kStorage, 4},
+            {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 4},
+            {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 4},
+            {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 100'000}},
+           3);
+  compute(R"(#extension GL_EXT_nonuniform_qualifier : require
+    layout(local_size_x = 6) in;
+    layout(binding = 0) buffer Out { uint sum; } outs[];
+    layout(binding = 1) uniform In { uint value; } ins[];
+    layout(binding = 2, r32ui) uniform uimage2D images[];
+    layout(binding = 3) uniform usampler2D textures[];
+    void main() {
+      uint id = gl_LocalInvocationIndex;
+      atomicAdd(outs[nonuniformEXT(id % 3)].sum,
+                ins[nonuniformEXT(id / 2)].value + imageLoad(images[nonuniformEXT(id / 3)], ivec2(0)).x +
+                textureLod(textures[nonuniformEXT(2 - id % 3)], vec2(0.5), 0).x);
+    })");
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  // The set is written after it is bound, and only in part.
+  std::vector<HostBuffer<uint32_t>> outs;
+  for (uint32_t i = 0; i < 3; ++i) {
+    write(0, kStorage, {outs.emplace_back(buffer(Words(1))).handle, 0, 4}, i);
+    write(1, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, {buffer(Words(4, i)).handle, 0, 16}, i);
+    const TestImage texture = image(kUint, 1);
+    *static_cast<uint32_t*>(texture.data) = 100 << i;
+    write(2, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, texture.view, {}, i);
+    write(3, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, texture.view, MAKE(Sampler), i);
+  }
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  EXPECT_THAT((Words{outs[0].items[0], outs[1].items[0], outs[2].items[0]}),
+              ElementsAre(1101, 702, 503));
+}
+
 TEST_P(DriverTest, MultiviewDrawsEachViewToItsLayer) {
   const TestImage target = image(kUint, 4, 1, 3);
   begin_rendering(commands, {.imageView = target.view}, 0b101);

@@ -6,7 +6,7 @@
 
 namespace lockstep::harness::driver {
 
-INSTANTIATE_TEST_SUITE_P(, DriverTest, testing::Values(isa::Target::kGen),
+INSTANTIATE_TEST_SUITE_P(, DriverTest, testing::ValuesIn(isa::kTargets),
                          [](const auto& test) { return std::string(isa::name(test.param)); });
 
 void DriverTest::SetUp() {
@@ -54,7 +54,7 @@ DriverTest::TestImage DriverTest::image(VkFormat format, uint32_t size, uint32_t
       MAKE(ImageView, .image = handle,
            .viewType = layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
            .format = format, .subresourceRange = {format_aspects(format), 0, levels, 0, layers});
-  return {handle, view, info};
+  return {handle, view, info, data};
 }
 
 std::vector<uint32_t> DriverTest::read(const TestImage& image, uint32_t level,
@@ -68,27 +68,37 @@ std::vector<uint32_t> DriverTest::read(const TestImage& image, uint32_t level,
   return texels.read();
 }
 
-void DriverTest::describe(const std::vector<std::pair<VkDescriptorType, uint32_t>>& bindings) {
+void DriverTest::describe(const std::vector<std::pair<VkDescriptorType, uint32_t>>& bindings,
+                          uint32_t variable_count) {
   std::vector<VkDescriptorSetLayoutBinding> infos;
   for (const auto& [type, count] : bindings) infos.push_back({uint32_t(infos.size()), type, count});
-  set_layout =
-      MAKE(DescriptorSetLayout, .bindingCount = uint32_t(infos.size()), .pBindings = infos.data());
+  std::vector<VkDescriptorBindingFlags> flags(infos.size());
+  if (variable_count != 0) flags.back() = VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+  const VkDescriptorSetLayoutBindingFlagsCreateInfo more{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr,
+      uint32_t(flags.size()), flags.data()};
+  const VkDescriptorSetVariableDescriptorCountAllocateInfo counts{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, nullptr, 1,
+      &variable_count};
+  set_layout = MAKE(DescriptorSetLayout, .pNext = &more, .bindingCount = uint32_t(infos.size()),
+                    .pBindings = infos.data());
   const VkPushConstantRange range{VK_SHADER_STAGE_ALL, 0, kMaxPushConstantBytes};
   layout = MAKE(PipelineLayout, .setLayoutCount = 1, .pSetLayouts = &set_layout,
                 .pushConstantRangeCount = 1, .pPushConstantRanges = &range);
-  const VkDescriptorSetAllocateInfo info{{}, nullptr, MAKE(DescriptorPool), 1, &set_layout};
+  const VkDescriptorSetAllocateInfo info{{}, &counts, MAKE(DescriptorPool), 1, &set_layout};
   VK(AllocateDescriptorSets)(device, &info, &set);
 }
 
-void DriverTest::write(uint32_t binding, VkDescriptorType type, VkDescriptorBufferInfo info) {
-  const VkWriteDescriptorSet update{{}, nullptr, set, binding, 0, 1, type, nullptr, &info};
+void DriverTest::write(uint32_t binding, VkDescriptorType type, VkDescriptorBufferInfo info,
+                       uint32_t element) {
+  const VkWriteDescriptorSet update{{}, nullptr, set, binding, element, 1, type, nullptr, &info};
   VK(UpdateDescriptorSets)(device, 1, &update, 0, nullptr);
 }
 
-void DriverTest::write(uint32_t binding, VkDescriptorType type, VkImageView view,
-                       VkSampler sampler) {
+void DriverTest::write(uint32_t binding, VkDescriptorType type, VkImageView view, VkSampler sampler,
+                       uint32_t element) {
   const VkDescriptorImageInfo info{sampler, view, kLayout};
-  const VkWriteDescriptorSet update{{}, nullptr, set, binding, 0, 1, type, &info};
+  const VkWriteDescriptorSet update{{}, nullptr, set, binding, element, 1, type, &info};
   VK(UpdateDescriptorSets)(device, 1, &update, 0, nullptr);
 }
 

@@ -31,6 +31,7 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
     VkImage handle;
     VkImageView view;
     VkImageCreateInfo info;
+    void* data;
   };
 
   void SetUp() override;
@@ -62,9 +63,12 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
                              VkImageAspectFlags aspect = kColor);
 
   // Makes `layout` and `set`, with one binding for each type and count.
-  void describe(const std::vector<std::pair<VkDescriptorType, uint32_t>>& bindings);
-  void write(uint32_t binding, VkDescriptorType type, VkDescriptorBufferInfo info);
-  void write(uint32_t binding, VkDescriptorType type, VkImageView view, VkSampler sampler = {});
+  void describe(const std::vector<std::pair<VkDescriptorType, uint32_t>>& bindings,
+                uint32_t variable_count = 0);
+  void write(uint32_t binding, VkDescriptorType type, VkDescriptorBufferInfo info,
+             uint32_t element = 0);
+  void write(uint32_t binding, VkDescriptorType type, VkImageView view, VkSampler sampler = {},
+             uint32_t element = 0);
 
   // These bind the pipeline and the set. Shaders come without their #version.
   VkPipeline compute(const std::string& shader, const void* next = nullptr);
