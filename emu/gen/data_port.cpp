@@ -31,10 +31,10 @@ Atomic atomic_kind(const DataMessage& message) {
     if (message.atomic == AtomicOp::kFloatCompareExchange) unsupported("float compare-exchange");
     return message.atomic == AtomicOp::kFloatMax ? Atomic::kFMax : Atomic::kFMin;
   }
-  constexpr std::array kKinds{Atomic::kAnd,  Atomic::kOr,   Atomic::kXor,  Atomic::kExchange,
-                              Atomic::kAdd,  Atomic::kSub,  Atomic::kAdd,  Atomic::kSub,
-                              Atomic::kReverseSub, Atomic::kMaxS, Atomic::kMinS, Atomic::kMaxU,
-                              Atomic::kMinU, Atomic::kCompareExchange, Atomic::kSub};
+  constexpr std::array kKinds{
+      Atomic::kAnd,  Atomic::kOr,   Atomic::kXor,  Atomic::kExchange,        Atomic::kAdd,
+      Atomic::kSub,  Atomic::kAdd,  Atomic::kSub,  Atomic::kReverseSub,      Atomic::kMaxS,
+      Atomic::kMinS, Atomic::kMaxU, Atomic::kMinU, Atomic::kCompareExchange, Atomic::kSub};
   return kKinds[static_cast<int>(message.atomic) - 1];
 }
 
@@ -162,8 +162,8 @@ class DataPort {
     };
     lanes::AtomicOperands operands{.op = atomic_kind(message_), .returns = message_.returns};
     const unsigned count = operand_count(message_);
-    operands.data = count == 0 ? Pair{b_.constant(1), is_wide ? b_.constant(0) : Value{}}
-                               : operand(count - 1);
+    operands.data =
+        count == 0 ? Pair{b_.constant(1), is_wide ? b_.constant(0) : Value{}} : operand(count - 1);
     if (count == 2) operands.compare = operand(0);
     return operands;
   }
@@ -185,7 +185,8 @@ class DataPort {
     const bool aligned = message_.op == DataOp::kBlock;
     if (message_.a64) {
       const Value ignored = b_.constant(aligned ? kOwordBytes - 1 : 3);
-      access.address = {b_.op(Op::kAndNot, s_.payload_dword(0, 0), ignored), s_.payload_dword(0, 1)};
+      access.address = {b_.op(Op::kAndNot, s_.payload_dword(0, 0), ignored),
+                        s_.payload_dword(0, 1)};
       return b_.constant(0);
     }
     const Value offset = s_.payload_dword(0, 2);

@@ -17,7 +17,9 @@ const State& stage_state(const Sender& sender) {
 }
 
 void write_vertex_word(Sender& sender, const VertexState& state, unsigned word, Value value) {
-  const auto write = [&](unsigned to) { sender.b.write(sender.b.output(to), value, sender.mask(0)); };
+  const auto write = [&](unsigned to) {
+    sender.b.write(sender.b.output(to), value, sender.mask(0));
+  };
   if (word >= 4 * vue::kMaxSlots) invalid("it writes past the end of the URB entry");
   if (word == vue::kLayerWord) write(output::kLayer);
   if (word == vue::kViewportWord) write(output::kViewport);
@@ -115,12 +117,11 @@ class RenderTargetWrite {
   unsigned chunks_;
 };
 
-// Vulkan's standard sample locations, in sixteenths: x, then y.
+// Vulkan's standard sample locations, in sixteenths. Those for 1, 2, 4 and 8 follow each other.
 uint32_t sample_location(unsigned samples, unsigned index, unsigned axis) {
-  constexpr std::array<std::array<uint8_t, 2>, 15> kLocations{
-      {{8, 8}, {12, 12}, {4, 4}, {6, 2}, {14, 6}, {2, 10}, {10, 14}, {9, 5}, {7, 11}, {13, 9},
-       {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1}}};
-  return kLocations[samples - 1 + index % samples][axis];
+  constexpr std::array<uint8_t, 15> kX{8, 12, 4, 6, 14, 2, 10, 9, 7, 13, 5, 3, 1, 11, 15};
+  constexpr std::array<uint8_t, 15> kY{8, 12, 4, 2, 6, 10, 14, 5, 11, 9, 3, 13, 7, 15, 1};
+  return (axis == 0 ? kX : kY)[samples - 1 + index % samples];
 }
 
 class Interpolator {

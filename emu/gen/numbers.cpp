@@ -130,7 +130,8 @@ Number absolute(Builder& b, Number number) {
 
 Number select(Builder& b, lanes::Mask condition, Number if_set, Number if_clear) {
   Number result{{b.select(condition, if_set.bits.low, if_clear.bits.low)}, if_set.type};
-  if (result.is_wide()) result.bits.high = b.select(condition, if_set.bits.high, if_clear.bits.high);
+  if (result.is_wide())
+    result.bits.high = b.select(condition, if_set.bits.high, if_clear.bits.high);
   return result;
 }
 

@@ -175,7 +175,8 @@ class FragmentBuilder {
     }
     if (!is_constant && extract_bits(setup.constant_interpolation, attribute, 1) != 0) return {};
     const bool swizzled = setup.sources && attribute < setup.sources->size();
-    const unsigned slot = 2 * setup.read_offset + (swizzled ? (*setup.sources)[attribute] : attribute);
+    const unsigned slot =
+        2 * setup.read_offset + (swizzled ? (*setup.sources)[attribute] : attribute);
     const unsigned word = 4 * slot + component;
     if (word == vue::kLayerWord && is_constant) return in_lane(Input::kLayer, 0, 0);
     if (word < kFirstVaryingWord || slot >= vue::kMaxSlots) return {};

@@ -15,9 +15,9 @@ uint32_t restricted_float(uint32_t byte) {
 }
 
 void require_within_file(const Operand& operand, unsigned start, unsigned span) {
-  const unsigned end_row = operand.file == File::kGrf        ? kGrfCount
+  const unsigned end_row = operand.file == File::kGrf      ? kGrfCount
                            : operand.is(Arf::kAccumulator) ? kStateRow
-                                                             : start / kGrfBytes + 1;
+                                                           : start / kGrfBytes + 1;
   if (start + span > end_row * kGrfBytes) invalid("an operand reaches past its register file");
 }
 
@@ -161,7 +161,8 @@ void RegisterFile::write_indirect(const Chunk& chunk, const Operand& dst, Pair v
   const unsigned bytes = size_of(dst.type);
   const Value bits = bytes < 4 ? b_.op(Op::kShl, b_.constant(low_bits(8 * bytes)), shift) : Value{};
   if (bytes < 4) value.low = b_.op(Op::kShl, value.low, shift);
-  for (const Value word : {b_.snapshot(value.low), bytes == 8 ? b_.snapshot(value.high) : Value{}}) {
+  for (const Value word :
+       {b_.snapshot(value.low), bytes == 8 ? b_.snapshot(value.high) : Value{}}) {
     if (!word) break;
     b_.write_indexed(grfs_, b_.op(Op::kShrU, address, b_.constant(5)), word, under,
                      b_.op(Op::kExtractU, address, b_.constant(2), b_.constant(3)), bits);

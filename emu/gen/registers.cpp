@@ -103,7 +103,8 @@ void RegisterFile::initialize_from_uniforms(unsigned row_index, unsigned first_u
   for (unsigned lane = 0; lane < kRowDwords; ++lane) {
     const unsigned place = row_index * kRowDwords + lane;
     copy_is_current_[place] = read_as_scalar_[place];
-    if (read_as_scalar_[place]) b_.write(copies_[place], b_.uniform(first_uniform + lane), b_.all());
+    if (read_as_scalar_[place])
+      b_.write(copies_[place], b_.uniform(first_uniform + lane), b_.all());
   }
   uniform_in_row_[row_index] = first_uniform;
 }

@@ -1,8 +1,8 @@
 #include "harness/runner/pipelines.h"
 
 #include <algorithm>
-#include <spirv/unified1/spirv.hpp>
 #include <cstring>
+#include <spirv/unified1/spirv.hpp>
 
 #include "support/bits.h"
 #include "support/error.h"

@@ -228,7 +228,8 @@ ImageView decode_image(const SurfaceState& state) {
   view.layout = place(arrange(is_1d, view.extent, view.image_levels, alignment), view.image_levels,
                       texel_bytes, is_1d ? slice_pitch : row_pitch, slice_pitch);
   // A 3D view for storage may start at any slice of its one level.
-  if (const uint32_t first = get(state, kFirstLayer); first != 0 && view.dimension == Dimension::k3D) {
+  if (const uint32_t first = get(state, kFirstLayer);
+      first != 0 && view.dimension == Dimension::k3D) {
     view.address = view.address + first * slice_pitch;
     view.extent.depth = (get(state, kViewExtent) + 1) << view.base_level;
   }

@@ -44,8 +44,8 @@ struct Bindings {
 // thread's. Nothing else tells a thread which it is.
 struct ComputeState {
   uint8_t simd = 8;
-  uint32_t threads = 1;                   // In a workgroup.
-  uint32_t right_execution_mask = ~0u;    // The channels of the last thread.
+  uint32_t threads = 1;                 // In a workgroup.
+  uint32_t right_execution_mask = ~0u;  // The channels of the last thread.
   uint32_t cross_thread_registers = 0;
   uint32_t per_thread_registers = 0;
   uint32_t shared_bytes = 0;

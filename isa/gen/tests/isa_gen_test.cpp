@@ -214,7 +214,10 @@ TEST(GenDescriptors, OverlappingElementsAreWholeToTheLast) {
 
 TEST(GenDescriptors, AVolumeMayStartAtALaterSlice) {
   const ImageShape shape{Dimension::k3D, kDepth32, {4, 4, 4}};
-  SurfaceState state = encode_image({.extent = shape.extent, .layout = image_layout(shape), .dimension = Dimension::k3D, .format = kDepth32});
+  SurfaceState state = encode_image({.extent = shape.extent,
+                                     .layout = image_layout(shape),
+                                     .dimension = Dimension::k3D,
+                                     .format = kDepth32});
   state[4] = 3 << 18;  // Minimum array element 3, and a view extent of one slice.
   const auto view = std::get<ImageView>(decode_surface(state));
   EXPECT_EQ(raw(view.address), 3 * 64);
