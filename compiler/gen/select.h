@@ -149,7 +149,7 @@ class Selection : public mir::Selector {
   void begin_private_memory();
   bool push_load(Value at, uint32_t offset);
   void load_constants(Value at);
-  void load_block(Value at, const SurfaceRef& surface, const Operand& offset);
+  void load_blocks(Value at, const SurfaceRef& surface, const Operand& offset);
   void access_memory(Value at);
   void address_private(Value at, Message& message, Operand& address);
   std::optional<Flag> live_pixels() const;

@@ -66,23 +66,35 @@ void Selection::load_constants(Value at) {
       shader.op(at) == Op::kLoadPush || shader.is_constant(shader.operand(operands[0], 0));
   if (offset && known_buffer && push_load(at, *offset)) return;
   if (shader[at].results <= Results().size()) return access_memory(at);
-  load_block(at, surface_of_access(at), lanes(operands.back(), kOneChannel));
+  load_blocks(at, surface_of_access(at), lanes(operands.back(), kOneChannel));
 }
 
-void Selection::load_block(Value at, const SurfaceRef& surface, const Operand& offset) {
+// Blocks have 4, 8 or 16 dwords. The last may overlap the one before, so as not to pass the end.
+void Selection::load_blocks(Value at, const SurfaceRef& surface, const Operand& offset) {
   constexpr unsigned kOffsetWord = 2;
   const unsigned results = shader[at].results;
-  const auto bytes = static_cast<uint16_t>(std::bit_ceil(4 * results));
-  const Operand header = header_from(Operand::constant(0));
-  set_header_word(header, kOffsetWord, offset);
-  // The response is as long as that of a message with one dword for each of so many channels.
-  const Operand block =
-      send({.channels = Fields::unmasked(bytes / 4),
-            .surface = surface,
-            .header = header,
-            .results = 1,
-            .function = DataMessage{.op = DataOp::kUnalignedBlock, .bytes = bytes}})[0];
-  for (unsigned n = 0; n < results; ++n) bind(ir::result(at, n), block.slice(4 * n, 4));
+  for (unsigned done = 0; done < results;) {
+    const unsigned words = std::max(std::bit_floor(results - done), 4U);
+    const unsigned first = std::min(done, results - words);
+    const Operand header = header_from(Operand::constant(0));
+    if (offset.is_constant() || first == 0) {
+      set_header_word(header, kOffsetWord,
+                      first == 0 ? offset : Operand::constant(offset.bits + 4 * first));
+    } else {
+      emit(b, Opcode::kAdd, kOneChannel, ud(header.slice(4 * kOffsetWord, 4).update()),
+           {ud(offset), ud(4 * first)});
+    }
+    // The response is as long as that of a message with one dword for each of so many channels.
+    const DataMessage function{.op = DataOp::kUnalignedBlock,
+                               .bytes = static_cast<uint16_t>(4 * words)};
+    const Operand block = send({.channels = Fields::unmasked(std::max(words, 8U)),
+                                .surface = surface,
+                                .header = header,
+                                .results = 1,
+                                .function = function})[0];
+    for (; done < first + words; ++done)
+      bind(ir::result(at, done), block.slice(4 * (done - first), 4));
+  }
 }
 
 Selection::SurfaceRef Selection::surface_of_access(Value at) {

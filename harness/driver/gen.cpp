@@ -176,7 +176,9 @@ class GenChip final : public Chip {
             .storage_8bit = true,
             .storage_16bit = true,
             .narrow_uniforms = true,
-            .min_lod = true};
+            .min_lod = true,
+            .preserves_denormals = {true, true, true},
+            .flushes_denormals = {false, true, false}};
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {
