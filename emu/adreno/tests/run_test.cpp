@@ -5,6 +5,7 @@
 
 #include "emu/adreno/tests/rig.h"
 #include "emu/raster/draw.h"
+#include "support/error.h"
 #include "support/file.h"
 
 namespace lockstep::emu::adreno {
@@ -129,8 +130,9 @@ TEST(AdrenoRun, SamplesThroughRealDescriptors) {
   const isa::ImageLayout layout = image_layout(shape);
   Words texels(layout.bytes / 4);
   for (unsigned n = 0; n < 8; ++n) {
+    const unsigned value = n / 4 * 10 + n % 4;
     texels[(n / 4 * layout.levels[0].slice_pitch + n / 2 % 2 * layout.levels[0].row_pitch) / 4 +
-           n % 2] = bits(n / 4 * 10 + n % 4);
+           n % 2] = bits(value);
   }
   const Sum sums[] = {
       {"saml.a.base0 (f32)(x)r1.x, r2.x, r2.w, s#2, t#1",
@@ -172,6 +174,26 @@ TEST(AdrenoRun, AnOpcodeOfUnknownMeaningIsANamedError) {
   Rig rig;
   run_lines(rig, "msad r1.x, r0.x, r0.x");
   EXPECT_THAT(rig.failures(), HasSubstr("msad is not emulated"));
+}
+
+// Whatever decodes is translated or refused with a reason, and never trips the emulator itself.
+TEST(AdrenoRun, EveryOpcodeIsTranslatedOrRefused) {
+  std::istringstream lines(read_text("isa/adreno/tests/words.txt"));
+  unsigned translated = 0;
+  for (std::string line; std::getline(lines, line);) {
+    if (line[0] == '#') continue;
+    Result<bool> result = attempt([&] {
+      const auto shader = load_fragment(assemble(line.substr(17) + "\nend", "words.txt"), {});
+      shader->verdict();
+      shader->timing();
+      shader->program(lanes::Watch::kNone);
+      return true;
+    });
+    translated += result ? 1 : 0;
+    EXPECT_TRUE(result || result.error().kind() != Error::Kind::kInternal)
+        << line << ": " << result.error().what();
+  }
+  EXPECT_GT(translated, 100U);
 }
 
 // The rest run Turnip's code for the shaders in turnip/, with the state that Turnip gives it.
