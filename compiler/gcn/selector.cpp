@@ -115,7 +115,8 @@ void Selector::select(Value at) {
 
 mir::ValueClass Selector::phi_class(Value phi) {
   const unsigned bits = shader.bits(phi);
-  if (bits == 1) return kLaneMask;
+  // A uniform one is copied whole: merging by lane would leave a false one with bits set.
+  if (bits == 1) return shader[phi].divergent() ? kLaneMask : sgprs(8);
   return facts_[phi.index].in_vgpr ? vgprs(bits / 8) : sgprs(bits / 8);
 }
 
