@@ -97,6 +97,8 @@ void binary(Context& c, Instruction in, Make make) {
 void conversion(Context& c, Instruction in, IrOp op) {
   const unsigned bits = c.type(in[1]).bits;
   if (bits < 8 || c.type_of(in[3]).bits < 8) invalid("{} takes and gives numbers", name(in.op()));
+  const bool gives_float = op == IrOp::kF2F || op == IrOp::kI2F || op == IrOp::kU2F;
+  if (gives_float && bits < 16) invalid("{} gives a float", name(in.op()));
   unary(c, in, [&](Value x) { return c.b.convert(op, bits, x); });
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/context.h"
+#include "compiler/ir/validate.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::frontend {
@@ -199,6 +200,47 @@ bool has_invariant_output(Context& c) {
   });
 }
 
+bool exists_in(isa::Stage stage, ir::System value) {
+  using enum ir::System;
+  if (value <= kSubgroupCount) return stage == isa::Stage::kCompute;
+  if (value <= kLane) return true;
+  if (value == kViewIndex) return stage != isa::Stage::kCompute;
+  return stage == (value < kViewIndex ? isa::Stage::kVertex : isa::Stage::kFragment);
+}
+
+bool exists_in(isa::Stage stage, const ir::Instruction& instruction) {
+  switch (instruction.op) {
+    case IrOp::kSystem: return exists_in(stage, instruction.as<ir::System>());
+    case IrOp::kLoadInput: return stage != isa::Stage::kCompute;
+    case IrOp::kStoreOutput: {
+      const uint8_t location = instruction.as<ir::Slot>().location;
+      if (location < ir::kUserLocations) return stage != isa::Stage::kCompute;
+      return stage == (location < ir::kFragDepth ? isa::Stage::kVertex : isa::Stage::kFragment);
+    }
+    case IrOp::kBarycentric:
+    case IrOp::kIsHelper:
+    case IrOp::kQueryLod: return stage == isa::Stage::kFragment;
+    case IrOp::kBarrier:
+      return stage == isa::Stage::kCompute ||
+             instruction.as<ir::Barrier>().execution < ir::Scope::kWorkgroup;
+    default: return true;
+  }
+}
+
+// The driver gets modules that nobody validated, and later passes rely on sound IR.
+void check_result(const ir::Shader& shader) {
+  const isa::Stage stage = shader.info.stage;
+  for (const ir::Instruction& instruction : shader.instructions) {
+    if (exists_in(stage, instruction)) continue;
+    invalid("a built-in variable or instruction that {} shaders lack", isa::name(stage));
+  }
+  try {
+    ir::validate(shader, ir::Form::kFrontEnd);
+  } catch (const Error& error) {
+    invalid("operands of the wrong type: {}", error.what());
+  }
+}
+
 }  // namespace
 
 void translate_entry_point(Context& c) {
@@ -209,6 +251,7 @@ void translate_entry_point(Context& c) {
   initialize_variables(c);
   inline_entry_function(c);
   store_outputs(c);
+  check_result(c.b.shader());
 }
 
 ir::Shader translate(const StageSource& source, bool regroups_products) {

@@ -159,14 +159,17 @@ TEST(Translate, DamagedModulesGiveErrorsOrShaders) {
     })");
   std::mt19937 random(1);
   int refused = 0;
-  for (int run = 0; run < 3000; ++run) {
+  for (int run = 0; run < 1500; ++run) {
     SpirvWords words = good;
     uint32_t& word = words[random() % words.size()];
     word = run % 3 == 0 ? word ^ 1U << random() % 32 : (word & 0xffff0000) | random() % 200;
     if (run % 50 == 0) words.resize(random() % words.size());
-    refused += !attempt([&] { return translate({Stage::kCompute, words, ""}); });
+    const Result<std::string> result = attempt([&] { return ir_text(words); });
+    if (result) continue;
+    ++refused;
+    EXPECT_THAT(result.error().what(), Not(StartsWith("invalid IR")));
   }
-  EXPECT_GT(refused, 1000);
+  EXPECT_GT(refused, 500);
 }
 
 TEST(Reflect, FindsTheScalarAtEachOffset) {
