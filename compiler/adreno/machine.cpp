@@ -54,7 +54,7 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
   files = {small("p0", 4), small("a0", 1), small("a1", 1), small("shared", chip::kSharedRegisters)};
   constant_move = {1, 1 + kAluDelay};
   files[kShared].divided_by_lane = false;
-  files[kShared].round_robin = true;
+  files[kShared].rotation = files[kShared].bytes;
   files[kShared].spills_to = kVector;
   files.push_back({.name = "r",
                    .bytes = 4 * chip::kVectorRegisters,
@@ -62,7 +62,7 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
                    .ceiling = limits.ceiling * kVec4Bytes,
                    .unit = 2,
                    .divided_by_lane = true,
-                   .round_robin = true,
+                   .rotation = kVec4Bytes,
                    .spills_to = kScratch,
                    .spill_reserve = 4,
                    .narrow_end = kHalfRegisterBytes});
@@ -76,11 +76,8 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
 uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {
   if (file != kVector) return files[file].budget;
   // Room for a few independent operations hides the ALU's delay; more buys little.
-  constexpr unsigned kSpareVec4s = 1;
   const unsigned needed = divide_up(demand, kVec4Bytes);
-  unsigned vec4s = needed;
-  while (vec4s < needed + kSpareVec4s && waves_with(vec4s + 1) == waves_with(needed)) ++vec4s;
-  return vec4s * kVec4Bytes;
+  return (waves_with(needed + 1) == waves_with(needed) ? needed + 1 : needed) * kVec4Bytes;
 }
 
 Operand Target::spill_pointer() const {

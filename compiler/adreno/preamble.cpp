@@ -31,7 +31,10 @@ Role role_of_load(const ir::Shader& shader, ir::Value at, const std::vector<Role
   if (shader.bits(at) != 32 || !std::ranges::all_of(operands, is_invariant))
     return PreamblePlan::kBody;
   const bool is_uniform = shader.op(at) == Op::kLoadPush || shader.op(at) == Op::kLoadUniform;
-  if (is_uniform && shader.is_constant(operands.back())) return PreamblePlan::kAnywhere;
+  const bool is_known_buffer =
+      operands.size() == 1 || shader.is_constant(shader.operand(operands[0], 0));
+  if (is_uniform && is_known_buffer && shader.is_constant(operands.back()))
+    return PreamblePlan::kAnywhere;
   const bool never_changes = is_uniform || shader[at].as<ir::Memory>().access == ir::kReadOnly;
   return is_certain && never_changes ? PreamblePlan::kHoisted : PreamblePlan::kBody;
 }
@@ -45,7 +48,9 @@ Role role_of(const ir::Shader& shader, ir::Value at, const std::vector<Role>& ro
     case Op::kConst: return PreamblePlan::kAnywhere;
     case Op::kResult: return roles[shader.producer(at).index];
     case Op::kDescriptor:
-      return is_constant(operands[0]) ? PreamblePlan::kAnywhere : PreamblePlan::kBody;
+      return roles[operands[0].index] != PreamblePlan::kBody || is_constant(operands[0])
+                 ? PreamblePlan::kAnywhere
+                 : PreamblePlan::kBody;
     case Op::kSystem:
       return is_parameter(instruction.as<ir::System>()) ? PreamblePlan::kAnywhere
                                                         : PreamblePlan::kBody;
@@ -95,11 +100,12 @@ PreamblePlan plan_preamble(const ir::Shader& shader) {
     for (const ir::Value operand : shader.operands(at)) read_by_body[operand.index] = 1;
   }
   for (ir::Value at(shader.size()); at.index-- > 0;) {
-    if (read_by_body[at.index] == 0 || !plan.is_hoisted(at)) continue;
+    if (read_by_body[at.index] == 0 || plan.roles[at.index] == PreamblePlan::kBody) continue;
 
     const bool is_load = !ir::has(shader.op(at), ir::kArithmetic);
     const bool is_modifier = shader.op(at) == Op::kFNeg || shader.op(at) == Op::kFAbs;
-    if (is_load || (!is_modifier && plan.results.size() < kMaxArithmeticResults)) {
+    if (plan.is_hoisted(at) &&
+        (is_load || (!is_modifier && plan.results.size() < kMaxArithmeticResults))) {
       plan.results.push_back(at);
       continue;
     }

@@ -93,6 +93,10 @@ Operand Selector::predicate(Value condition) {
   if (is(condition, Op::kNot)) return inverted(predicate(shader.operand(condition, 0)));
   const Op op = shader.op(condition);
   if (ir::has(op, ir::kCompares) && is(condition, op)) return compare(condition, kPredicateClass);
+  if (is(condition, Op::kAnd) || is(condition, Op::kOr)) {
+    return alu(op == Op::kAnd ? Opcode::kAndB : Opcode::kOrB, kPredicateClass,
+               plain(shader.operand(condition, 0)), plain(shader.operand(condition, 1)));
+  }
   return alu(Opcode::kCmpsS, kPredicateClass, plain(condition), Operand::constant(0),
              {.condition = chip::Condition::kNe});
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/adreno/selector.h"
 #include "support/bits.h"
@@ -106,7 +107,13 @@ Operand Selector::coordinates(Op op, const ir::ImageAccess& access) {
   if (access[ir::kCompare]) parts.add(plain(access[ir::kCompare]));
   if (const Value layer = access[ir::kLayer]) {
     // The chip drops the fraction.
-    parts.add(fetches ? plain(layer) : alu(Opcode::kRndneF, kFull, source(layer, As::kFloat)));
+    Operand index = plain(layer);
+    if (!fetches && index.is_constant()) {
+      index.bits = float_bits(std::nearbyint(bits_float(index.bits)));
+    } else if (!fetches) {
+      index = alu(Opcode::kRndneF, kFull, source(layer, As::kFloat));
+    }
+    parts.add(index);
   }
   if (access[ir::kSampleIndex]) parts.add(plain(access[ir::kSampleIndex]));
   if (!access[ir::kDdxX]) return collect(parts);
@@ -173,6 +180,13 @@ void Selector::select_storage_image(Value at, const ir::ImageAccess& access) {
     if (shader.bits(access[ir::kData0]) != 32) unsupported("atomics that are not 32 bits wide");
     return bind_results(at, descriptor_atomic(access.image.atomic, image, where, access[ir::kData0],
                                               access[ir::kData1], fields));
+  }
+  // What never changes can come through the texture cache.
+  if (access.image.access == ir::kReadOnly && access.image.dim == Dim::k2D && place.size() == 2 &&
+      shader.op(at) == Op::kImageLoad) {
+    const Fields fetch{.type = fields.type,
+                       .count = static_cast<uint8_t>(std::max(used_results(at), 1U))};
+    return bind_results(at, texture(Opcode::kIsam, image, {}, where, {}, fetch));
   }
   const Operand slot = small_or_register(image.slot);
   if (shader.op(at) == Op::kImageLoad) {

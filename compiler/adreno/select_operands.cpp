@@ -116,7 +116,13 @@ Operand Selector::as_immediate(const Operand& operand, As as) {
 
 Operand Selector::collect(mir::Operands parts) {
   if (parts.size() == 1 && parts[0].kind != Operand::kNone) return in_register(parts[0]);
-  return b.collect(words(parts.size()), parts);
+  if (parts.size() != 2 || !program.is_whole(parts[0]) || !program.is_whole(parts[1])) {
+    return b.collect(words(parts.size()), parts);
+  }
+  // The same coordinates often serve several textures.
+  const uint64_t key = uint64_t{1} << 63 | uint64_t{parts[0].bits} << 32 | parts[1].bits;
+  const Operand* known = recall(key);
+  return known != nullptr ? *known : remember(key, b.collect(words(2), parts));
 }
 
 unsigned Selector::used_results(Value at) const {

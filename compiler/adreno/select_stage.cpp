@@ -94,6 +94,11 @@ void Selector::try_prefetch(Value at) {
   std::array<unsigned, 2> place{};
   for (unsigned axis = 0; axis < 2; ++axis) {
     const Value coordinate = access[ir::kX + axis];
+    if (is(coordinate, Op::kSystem) &&
+        distance(System::kPointCoordX, shader[coordinate].as<System>()) == axis) {
+      place[axis] = varyings_.point_coordinate(axis);
+      continue;
+    }
     if (!is(coordinate, Op::kInterpolate)) return;
     const Value weights = shader.operand(coordinate, 0);
     if (!is(weights, Op::kBarycentric) || barycentric_port(weights) != 0) return;

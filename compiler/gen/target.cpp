@@ -72,7 +72,7 @@ Target::Target(unsigned simd, uint32_t max_registers) : simd_(simd) {
             .budget = budget,
             .ceiling = all,
             .max_move = 2 * kGrfBytes,
-            .round_robin = true,
+            .rotation = 128 * kGrfBytes,
             .spills_to = kScratch},
            {.name = "scratch", .max_move = 2 * kGrfBytes, .memory = true}};
 }

@@ -23,8 +23,9 @@ struct RegisterFile {
   bool divided_by_lane = false;
   // Spill slots: unlimited, and only ever the source or destination of a copy.
   bool memory = false;
-  // Hand out registers in rotation, so that a write seldom follows a read of the same one.
-  bool round_robin = false;
+  // If set, registers are handed out in rotation, so that a write seldom follows a read of the
+  // same one. The rotation covers the demand, rounded up to this many bytes.
+  uint16_t rotation = 0;
   File spills_to = kNoFile;
   // Taken off the budget and ceiling once the file spills. The target's spill code finds these
   // bytes at Program::usage. No fixed register may lie in as many bytes below the ceiling.

@@ -142,6 +142,16 @@ class PhiLowering {
     }
   }
 
+  // A constant that is all there is to an else can be written before the branch, which then needs
+  // no else. The other side overwrites it.
+  bool is_bare_else(BlockId id) const {
+    const Block& block = program_[id];
+    const std::vector<BlockId>& predecessors = block.predecessors[kPhysical];
+    return block.instructions.empty() && predecessors.size() == 1 &&
+           program_[predecessors[0]].target == id && block.predecessors[kLogical] == predecessors &&
+           program_[predecessors[0]].loop == block.loop;
+  }
+
   void replace_phis(Block& block) {
     const std::vector<BlockId>& predecessors = block.predecessors[kLogical];
     for (Instruction& phi : phis_of(block)) {
@@ -157,8 +167,11 @@ class PhiLowering {
         const Operand& from = phi.use(edge);
         if (merges && from.kind == Operand::kNone) continue;
         if (from.is_value() && from.bits == carrier.bits) continue;
-        writes_[predecessors[edge].index].push_back(
-            {merges ? carrier.update() : carrier, from, phi.line});
+        const bool is_early =
+            !from.is_value() && !block.fork && !block.latch && is_bare_else(predecessors[edge]);
+        const BlockId writer =
+            is_early ? program_[predecessors[edge]].predecessors[kLogical][0] : predecessors[edge];
+        writes_[writer.index].push_back({merges ? carrier.update() : carrier, from, phi.line});
       }
       if (facts.read_by_sibling) phi = program_.make_copy(value, carrier, phi.line);
     }

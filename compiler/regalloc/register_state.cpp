@@ -125,12 +125,31 @@ uint32_t RegisterState::beside_source(const Instruction& instruction, const Oper
 uint32_t RegisterState::unpromised_gap(const Shape& wanted) {
   FileState& file = files_[wanted.file];
   const uint32_t end = std::min<uint32_t>(wanted.end, file.limit);
-  uint32_t at = file.busy.find_gap(file.promised, wanted.size, wanted.align, file.cursor, end);
-  if (at == kNowhere && file.cursor != 0) {
-    at = file.busy.find_gap(file.promised, wanted.size, wanted.align, 0, end);
-  }
-  if (at != kNowhere && target_.files[wanted.file].round_robin) file.cursor = at + wanted.size;
+  uint32_t at = file.busy.find_gap(file.promised, wanted.size, wanted.align, file.cursor,
+                                   std::min(end, file.rotation_end));
+  if (at == kNowhere) at = file.busy.find_gap(file.promised, wanted.size, wanted.align, 0, end);
+  if (at != kNowhere) file.cursor = at + wanted.size;
   return at;
+}
+
+// Whatever is in the way of the other parts may be gone by the time they come.
+uint32_t RegisterState::least_crowded_base(Value value) const {
+  const MergeSets::Member member = sets_[value];
+  const Shape& whole = shape(member.root);
+  const FileState& file = files_[whole.file];
+  uint32_t best = kNowhere;
+  uint32_t fewest = kNowhere;
+  for (uint32_t base = 0; base + whole.size <= std::min<uint32_t>(whole.end, file.limit);
+       base += whole.align) {
+    if (!is_free(value, base + (member.offset >> whole.shift)) ||
+        file.promised.has_any(base, whole.size))
+      continue;
+    if (const uint32_t taken = file.busy.count(base, whole.size); taken < fewest) {
+      fewest = taken;
+      best = base;
+    }
+  }
+  return best;
 }
 
 // The first part of a vector looks for room for all of it.
@@ -140,6 +159,7 @@ uint32_t RegisterState::found_set(Value value) {
   FileState& file = files_[set.shape.file];
   if (set.base != kNowhere && file.promised.has_any(set.base, set.shape.size)) return kNowhere;
   set.base = unpromised_gap(set.shape);
+  if (set.base == kNowhere) set.base = least_crowded_base(value);
   if (set.base == kNowhere) return kNowhere;
   file.promised.insert(set.base, set.shape.size);
   return wanted_by_set(value);

@@ -18,7 +18,8 @@ class RegisterState {
   };
 
   struct FileState {
-    uint32_t limit = 0;  // Grows when nothing else helps.
+    uint32_t limit = 0;         // Grows when nothing else helps.
+    uint32_t rotation_end = 0;  // Round-robin choice stays below this.
     uint32_t cursor = 0;
     UnitSet busy;
     UnitSet promised;                // To merge sets: others keep clear if they can.
@@ -57,6 +58,7 @@ class RegisterState {
   bool fits(mir::Value value, uint32_t at, bool beyond_limit = false) const;
   uint32_t wanted_by_set(mir::Value value) const;
   uint32_t beside_source(const mir::Instruction& instruction, const mir::Operand& def) const;
+  uint32_t least_crowded_base(mir::Value value) const;
   uint32_t found_set(mir::Value value);
   uint32_t unpromised_gap(const Shape& shape);
 

@@ -33,7 +33,11 @@ class Allocator {
         entries_(liveness.entry_count(), kNowhere),
         tenant_of_(program.values.size(), kNone) {
     for (File file = 0; file < target.files.size(); ++file) {
-      if (!target.files[file].memory) set_limit(file, liveness.peak.all[file]);
+      const RegisterFile& own = target.files[file];
+      if (own.memory) continue;
+      set_limit(file, liveness.peak.all[file]);
+      if (own.rotation != 0)
+        state_.file(file).rotation_end = align_up(liveness.peak.all[file], own.rotation) / own.unit;
     }
   }
 

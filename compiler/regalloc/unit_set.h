@@ -27,6 +27,14 @@ class UnitSet {
     return found != 0;
   }
 
+  uint32_t count(uint32_t first, uint32_t units) const {
+    uint32_t found = 0;
+    for_each_word(first, units, [&](uint32_t word, uint64_t mask) {
+      found += std::popcount(words_[word] & mask);
+    });
+    return found;
+  }
+
   // The first aligned run of `count` units, from `begin` and ending by `end`, that has none of this
   // set or of `other`.
   uint32_t find_gap(const UnitSet& other, uint32_t count, uint32_t align, uint32_t begin,

@@ -236,7 +236,7 @@ class Selector {
   }
 
   bool take_any() {
-    return (file_.round_robin &&
+    return (file_.rotation != 0 &&
             take_between(rotation_, std::min(limits_.needed, limits_.budget))) ||
            take_between(0, limits_.budget);
   }

@@ -249,7 +249,8 @@ Target::Target(unsigned scale) {
       .name = "lanes", .memory = true, .host = kVector, .bytes_per_host_word = 256};
   files[kVector] = registers("vector", 64, kScratch);
   files[kVector].unit = 2;
-  files[kVector].divided_by_lane = files[kVector].round_robin = true;
+  files[kVector].divided_by_lane = true;
+  files[kVector].rotation = 16;
   files[kVector].narrow_end = files[kVector].budget / 2 + kFixedRegister;
   files[kScratch] = {
       .name = "scratch", .unit = 2, .max_move = 16, .divided_by_lane = true, .memory = true};
