@@ -40,7 +40,7 @@ Value lane_words(lanes::Builder& builder, Word word) {
 
 // Lane n reads lane `from(n)`.
 template <class From>
-Value permuted(lanes::Builder& builder, Value value, From from) {
+Value permuted(lanes::Builder& builder, Value value, const From& from) {
   std::array<uint8_t, kRowDwords> sources;
   bool moves = false;
   for (unsigned lane = 0; lane < kRowDwords; ++lane) {

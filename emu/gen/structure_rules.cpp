@@ -33,7 +33,7 @@ void check_branch(const Reporter& report) {
   }
   if (in.opcode == Opcode::kElse && program[*jip].opcode == Opcode::kEndif) {
     report("gen.else-join", "", "jumps straight to its endif, which the chip may then skip",
-           "use else.b, with JIP at a nop just before the endif", *jip);
+           "use else.b, with JIP at a nop just before the endif", jip);
   }
   if (in.opcode == Opcode::kHalt) {
     const bool closed = *uip > 0 && program[*uip - 1].opcode == Opcode::kHalt &&

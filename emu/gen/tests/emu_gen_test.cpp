@@ -93,7 +93,7 @@ TEST(GenRun, WhatCannotRunIsNamed) {
            {"(W) send (8) r1:uw r2 0xA 0x021802FD", "scratch offset"},
            {"(W) wait n0.0<0;1,0>:ud", "has not signalled"},
            {"(W) send (8) null:uw r111 0x27 0x02000010 {EOT}", "gen.eot-high-grf"}}) {
-    EXPECT_THAT(Rig().compute(text + "\n" + std::string(kEndOfThread), {}), HasSubstr(message));
+    EXPECT_THAT(Rig().compute(fmt::format("{}\n{}", text, kEndOfThread), {}), HasSubstr(message));
   }
   EXPECT_THAT(Rig().compute("nop", {}), HasSubstr("past the end"));
 }
