@@ -9,6 +9,9 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(trace_command());
   commands.push_back(compile_command());
   commands.push_back(check_command());
+  commands.push_back(stats_command());
+  commands.push_back(report_command());
+  commands.push_back(profile_command());
   commands.push_back(fuzz_command());
   commands.push_back(reduce_command());
   commands.push_back(asm_command());

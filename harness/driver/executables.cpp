@@ -15,7 +15,8 @@ struct Figure {
   uint64_t value;
 };
 
-std::vector<Figure> figures_of(isa::Target target, const PipelineStage& stage, bool with_estimates) {
+std::vector<Figure> figures_of(isa::Target target, const PipelineStage& stage,
+                               bool with_estimates) {
   const compiler::Statistics& counted = stage.compiled.statistics;
   std::vector<Figure> figures{
       {"instructions", "Instructions in the code", counted.instructions},
@@ -24,7 +25,7 @@ std::vector<Figure> figures_of(isa::Target target, const PipelineStage& stage, b
       {"registers", "Vector registers, in the target's unit", counted.registers},
       {"scalar_registers", "Scalar or shared registers", counted.scalar_registers},
       {"spills", "Stores of spilled values", counted.spills},
-      {"reloads", "Loads of spilled values", counted.reloads},
+      {"fills", "Loads of spilled values", counted.reloads},
       {"scratch_bytes", "Private memory for each invocation", counted.scratch_bytes},
       {"shared_bytes", "Shared memory for each workgroup", counted.shared_bytes},
       {"subgroup_size", "Invocations in a wave", counted.subgroup_size},
@@ -33,11 +34,12 @@ std::vector<Figure> figures_of(isa::Target target, const PipelineStage& stage, b
   auto description = emu::describe_timing(target, stage.code());
   if (!description) return figures;
   const emu::timing::Estimate estimate = emu::timing::estimate(description.value());
-  figures.insert(figures.end(),
-                 {{"moves", "Copies between registers", estimate.moves},
-                  {"sends", "Instructions for memory, textures and exports", estimate.sends},
-                  {"loops", "Loops in the code", estimate.loops},
-                  {"estimated_cycles", "Of one wave alone, ten times round each loop", estimate.cycles}});
+  figures.insert(
+      figures.end(),
+      {{"moves", "Copies between registers", estimate.moves},
+       {"sends", "Instructions for memory, textures and exports", estimate.sends},
+       {"loops", "Loops in the code", estimate.loops},
+       {"estimated_cycles", "Of one wave alone, ten times round each loop", estimate.cycles}});
   return figures;
 }
 

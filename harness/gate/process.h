@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace lockstep::harness::gate {
 
@@ -47,5 +48,12 @@ class Process {
   int status_ = 0;
   Channel channel_;
 };
+
+// Has up to `jobs` children call `work` once for each index below `count`; zero is one for each
+// core. `make_work` runs in each child. A result is absent if its child died or took too long.
+using Work = std::function<std::string(size_t index)>;
+std::vector<std::optional<std::string>> map_in_children(size_t count, unsigned jobs,
+                                                        double timeout_seconds,
+                                                        const std::function<Work()>& make_work);
 
 }  // namespace lockstep::harness::gate

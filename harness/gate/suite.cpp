@@ -51,7 +51,8 @@ std::vector<std::string> csv_fields(const std::string& line) {
 
 }  // namespace
 
-std::vector<std::string> find_tests(const std::vector<std::string>& paths) {
+std::vector<std::string> find_tests(const std::vector<std::string>& paths,
+                                    bool (*is_wanted)(std::string_view)) {
   std::vector<std::string> tests;
   for (const std::string& path : paths) {
     std::error_code error;
@@ -64,7 +65,7 @@ std::vector<std::string> find_tests(const std::vector<std::string>& paths) {
     for (fs::recursive_directory_iterator entry(path, error), end; entry != end;
          entry.increment(error)) {
       std::error_code broken_link;
-      if (script::is_script(entry->path().native()) && !entry->is_directory(broken_link))
+      if (is_wanted(entry->path().native()) && !entry->is_directory(broken_link))
         tests.push_back(entry->path().lexically_normal());
     }
     if (error) invalid("{}: {}", path, error.message());

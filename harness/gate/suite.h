@@ -16,7 +16,8 @@ class RE2;
 namespace lockstep::harness::gate {
 
 // Files as they are, and every script below each folder. Sorted, with none twice.
-std::vector<std::string> find_tests(const std::vector<std::string>& paths);
+std::vector<std::string> find_tests(const std::vector<std::string>& paths,
+                                    bool (*is_wanted)(std::string_view) = script::is_script);
 
 // A test's path as a place below another folder: without a leading "/" or "..".
 std::string contained_path(const std::string& path);

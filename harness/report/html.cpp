@@ -13,25 +13,6 @@ namespace {
 constexpr size_t kMaxEmbeddedBytes = 32 << 20;
 constexpr size_t kMaxOpenFailures = 20;
 
-constexpr char kHead[] = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>Lockstep results</title><style>
-:root{color-scheme:light dark;--line:#8884;--good:#1a7f37;--bad:#cf222e;--note:#9a6700;--dim:#777}
-body{font:15px/1.45 system-ui,sans-serif;max-width:72em;margin:1.5em auto;padding:0 1em}
-h1{font-size:1.5em;margin-bottom:.3em}h2{font-size:1.15em;margin-top:1.6em}h3{font-size:1em;margin:.9em 0 .3em}
-pre,code,td.value{font:13px/1.4 ui-monospace,monospace}
-pre{background:#8881;padding:.6em .8em;margin:.5em 0;border-radius:5px;white-space:pre-wrap;overflow-wrap:anywhere}
-table{border-collapse:collapse}td,th{text-align:left;padding:.15em 1.2em .15em 0;border-bottom:1px solid var(--line)}
-.test{border:1px solid var(--line);border-radius:6px;margin:.6em 0;padding:.4em .9em}
-summary{cursor:pointer;overflow-wrap:anywhere}
-.status{color:#fff;border-radius:4px;padding:.05em .5em;font-size:.9em;white-space:nowrap;background:var(--note)}
-.good{background:var(--good)}.bad{background:var(--bad)}.skip{background:var(--dim)}
-figure{display:inline-block;margin:.3em 1em .3em 0}figcaption{color:var(--dim);font-size:.9em}
-img{width:250px;max-height:320px;min-height:16px;image-rendering:pixelated;border:1px solid var(--line);
-background:repeating-conic-gradient(#bbb 0 25%,#eee 0 50%) 0 0/16px 16px}
-</style></head><body>
-)";
-
 std::string base64(const std::vector<uint8_t>& bytes) {
   constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string text;
@@ -168,7 +149,7 @@ class Page {
 
   const Run& run_;
   const std::string& folder_;
-  std::string html_ = kHead;
+  std::string html_ = page_head("Lockstep results");
   size_t embedded_ = 0;
 };
 

@@ -51,6 +51,28 @@ std::string html_text(std::string_view text) {
   return result;
 }
 
+std::string page_head(std::string_view title) {
+  return R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>)" +
+         html_text(title) + R"(</title><style>
+:root{color-scheme:light dark;--line:#8884;--good:#1a7f37;--bad:#cf222e;--note:#9a6700;--dim:#777}
+body{font:15px/1.45 system-ui,sans-serif;max-width:72em;margin:1.5em auto;padding:0 1em}
+h1{font-size:1.5em;margin-bottom:.3em}h2{font-size:1.15em;margin-top:1.6em}h3{font-size:1em;margin:.9em 0 .3em}
+pre,code,td.value{font:13px/1.4 ui-monospace,monospace}
+pre{background:#8881;padding:.6em .8em;margin:.5em 0;border-radius:5px;white-space:pre-wrap;overflow-wrap:anywhere}
+table{border-collapse:collapse}td,th{text-align:left;padding:.15em 1.2em .15em 0;border-bottom:1px solid var(--line)}
+.test{border:1px solid var(--line);border-radius:6px;margin:.6em 0;padding:.4em .9em}
+summary{cursor:pointer;overflow-wrap:anywhere}
+.status{color:#fff;border-radius:4px;padding:.05em .5em;font-size:.9em;white-space:nowrap;background:var(--note)}
+.good{background:var(--good)}.bad{background:var(--bad)}.skip{background:var(--dim)}
+figure{display:inline-block;margin:.3em 1em .3em 0}figcaption{color:var(--dim);font-size:.9em}
+img{width:250px;max-height:320px;min-height:16px;image-rendering:pixelated;border:1px solid var(--line);
+background:repeating-conic-gradient(#bbb 0 25%,#eee 0 50%) 0 0/16px 16px}
+</style></head><body>
+)";
+}
+
 std::string csv_field(std::string_view text) {
   const std::string guarded = (text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(text);
   if (guarded.find_first_of(",\"\r\n") == std::string::npos) return guarded;

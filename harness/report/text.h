@@ -11,6 +11,9 @@ std::string printable(std::string_view text);
 
 std::string html_text(std::string_view text);
 
+// The start of a page, up to its body, with the style that all reports share.
+std::string page_head(std::string_view title);
+
 // Quoted where it has to be. What a spreadsheet would take for a formula gets an apostrophe first.
 std::string csv_field(std::string_view text);
 

@@ -32,6 +32,7 @@ class Listener {
         .compile = {.allocator = or_null(options.allocator),
                     .debug = or_null(options.debug),
                     .max_registers = options.max_registers,
+                    .estimates = options.estimates,
                     .validate = options.validate},
         .run = {.allowed_rules = or_null(options.allowed_rules),
                 .threads = options.threads,
@@ -86,6 +87,7 @@ class Listener {
     for (uint32_t i = 0; i < event.statistic_count; ++i)
       finding.statistics.push_back({event.statistics[i].name, event.statistics[i].value});
     if (options_.observer) options_.observer(finding);
+    if (options_.detail_observer) options_.detail_observer(finding, event);
     if (event.kind == EventKind::kTrace || event.kind == EventKind::kWatchedWrite) return;
     const bool is_problem = event.kind == EventKind::kHazard || event.kind == EventKind::kFault;
     if (is_problem && !event.is_error && ++warnings_ > kMaxProblems) return;

@@ -85,6 +85,7 @@ struct ExecuteOptions {
   uint32_t threads = 0;
   uint64_t instruction_limit = 0;
   bool timing = false;
+  bool estimates = false;  // Add the timing model's static figures to what kCompiled says.
   std::vector<CodeOverride> overrides;
 
   std::optional<isa::Stage> trace_stage;
@@ -93,6 +94,8 @@ struct ExecuteOptions {
 
   // Hears every event. Traces and watched writes go only here.
   std::function<void(const Finding&)> observer;
+  // The same, with the code, lines and profiles, which last only as long as the call.
+  std::function<void(const Finding&, const driver::Event&)> detail_observer;
 };
 
 struct Execution {

@@ -1,0 +1,223 @@
+#include "harness/stats/collect.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <sstream>
+
+#include "emu/check.h"
+#include "emu/timing/estimate.h"
+#include "harness/gate/artifacts.h"
+#include "harness/gate/process.h"
+#include "harness/gate/suite.h"
+#include "harness/runner/device.h"
+#include "harness/script/bare.h"
+#include "isa/isa.h"
+#include "support/file.h"
+
+namespace lockstep::harness::stats {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A child's answer is lines that start with one of these, and then its table.
+constexpr char kFailure = 'F';
+constexpr char kSkip = 'S';
+
+bool is_raw(std::string_view path) { return path.ends_with(".bin") || path.ends_with(".s"); }
+
+bool is_wanted(std::string_view path) {
+  if (script::is_script(path)) return true;
+  for (const std::string_view wrapper : {".spv", ".glsl"}) {
+    if (path.ends_with(wrapper)) path.remove_suffix(wrapper.size());
+  }
+  return path.ends_with(".comp") || path.ends_with(".vert") || path.ends_with(".frag");
+}
+
+// One file, or a vertex shader and its fragment shader.
+using Job = std::vector<std::string>;
+
+std::vector<Job> pair_up(const std::vector<std::string>& files) {
+  const auto partner = [&](std::string path, std::string_view from, std::string_view to) {
+    const size_t at = path.rfind(from);
+    if (at == path.npos || script::is_script(path) || is_raw(path)) return std::string();
+    return std::ranges::binary_search(files, path.replace(at, from.size(), to)) ? path : "";
+  };
+  std::vector<Job> jobs;
+  for (const std::string& file : files) {
+    if (!partner(file, ".frag", ".vert").empty()) continue;
+    const std::string fragment = partner(file, ".vert", ".frag");
+    jobs.push_back(fragment.empty() ? Job{file} : Job{file, fragment});
+  }
+  return jobs;
+}
+
+// Names do not depend on where the files are: they start from the working folder or, for what is
+// outside it, from the folder that holds all the paths given.
+class Namer {
+ public:
+  explicit Namer(const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      if (is_within(whole(path), here_)) continue;
+      if (outside_.empty()) outside_ = (whole(path) / "").parent_path().parent_path();
+      while (!is_within(whole(path), outside_)) outside_ = outside_.parent_path();
+    }
+  }
+
+  std::string name(const std::string& path) const {
+    return whole(path).lexically_relative(is_within(whole(path), here_) ? here_ : outside_);
+  }
+
+ private:
+  static fs::path whole(const std::string& path) { return fs::absolute(path).lexically_normal(); }
+  static bool is_within(const fs::path& path, const fs::path& folder) {
+    return *path.lexically_relative(folder).begin() != "..";
+  }
+
+  fs::path here_ = fs::current_path();
+  fs::path outside_;
+};
+
+Entry measure_raw(const std::string& path, isa::Target target) {
+  Entry entry{.code = path.ends_with(".s") ? isa::assemble(target, read_text(path), path).value()
+                                           : read_bytes(path)};
+  const emu::timing::Estimate figures =
+      emu::timing::estimate(emu::describe_timing(target, entry.code).value());
+  entry.figures = {{"instructions", figures.instructions},
+                   {"nops", figures.nops},
+                   {"moves", figures.moves},
+                   {"syncs", figures.syncs},
+                   {"sends", figures.sends},
+                   {"loops", figures.loops},
+                   {"estimated_cycles", figures.cycles},
+                   {"code_bytes", entry.code.size()}};
+  return entry;
+}
+
+void add_event(Entry& entry, const runner::Finding& finding, const driver::Event& event,
+               bool runs) {
+  entry.stage = name(*finding.stage);
+  if (finding.kind == driver::EventKind::kCompiled) {
+    for (const auto& [figure, value] : finding.statistics) entry.figures[figure] = value;
+    entry.code.assign(event.code.begin(), event.code.end());
+    entry.figures["code_bytes"] = entry.code.size();
+  }
+  for (const auto& [figure, name] : {std::pair{"instructions", "executed_instructions"},
+                                     {"nops", "executed_nops"},
+                                     {"cycles", "cycles"}}) {
+    if (!runs) break;
+    const auto found = std::ranges::find(finding.statistics, figure, &runner::Statistic::name);
+    entry.figures[name] += finding.kind == driver::EventKind::kExecuted ? found->value : 0;
+  }
+}
+
+class Measurer {
+ public:
+  explicit Measurer(const CollectSettings& settings)
+      : settings_(settings), namer_(settings.paths) {}
+
+  std::string answer(const Job& job) {
+    notes_.clear();
+    table_.clear();
+    try {
+      measure(job);
+    } catch (const Error& error) {
+      note(error.kind() == Error::Kind::kUnsupported ? kSkip : kFailure, job[0], error.what());
+    }
+    return notes_ + '\0' + to_json(table_);
+  }
+
+ private:
+  void note(char kind, const std::string& subject, std::string_view message) {
+    message = message.substr(0, message.find('\n'));
+    notes_ += message.starts_with(subject) ? fmt::format("{}{}\n", kind, message)
+                                           : fmt::format("{}{}: {}\n", kind, subject, message);
+  }
+
+  void measure(const Job& job) {
+    if (is_raw(job[0])) {
+      table_[{namer_.name(job[0]), settings_.targets[0]}] =
+          measure_raw(job[0], settings_.targets[0]);
+      return;
+    }
+    const bool runs = script::is_script(job[0]);
+    std::vector<script::Shader> shaders;
+    for (const std::string& path : runs ? Job() : job)
+      shaders.push_back(script::load_shader(path, settings_.load));
+    const script::Test test = runs ? script::load_test(job[0], settings_.load).value()
+                                   : script::pipeline_around(shaders, settings_.load);
+    // Empty for a stage that was only generated to complete the pipeline.
+    const auto name_of = [&](const runner::Finding& finding) {
+      if (runs)
+        return namer_.name(job[0]) + ":" +
+               gate::shader_name(test, finding.pipeline, *finding.stage);
+      const auto own = std::ranges::find(shaders, finding.stage, &script::Shader::stage);
+      return own != shaders.end() ? namer_.name(own->file) : "";
+    };
+    for (const isa::Target target : settings_.targets)
+      measure_on(target, test, job[0], runs, name_of);
+  }
+
+  void measure_on(isa::Target target, const script::Test& test, const std::string& path, bool runs,
+                  const std::function<std::string(const runner::Finding&)>& name_of) {
+    Table found;
+    runner::ExecuteOptions options = settings_.execute;
+    options.compile_only = !runs;
+    options.timing = options.estimates = true;
+    options.detail_observer = [&](const runner::Finding& finding, const driver::Event& event) {
+      if (finding.kind != driver::EventKind::kCompiled &&
+          finding.kind != driver::EventKind::kExecuted)
+        return;
+      if (const std::string name = name_of(finding); !name.empty())
+        add_event(found[{name, target}], finding, event, runs);
+    };
+    const runner::Execution execution = runner::execute(test, devices_.target(target), options);
+    const std::string subject = Key{path, target}.text();
+    // The cost of a wrong result means nothing, and leaving it out makes the report call it lost.
+    if (execution.is_sound()) return table_.merge(found);
+    const bool unsupported = execution.outcome == runner::Execution::Outcome::kUnsupported;
+    note(unsupported ? kSkip : kFailure, subject,
+         execution.expectation_messages.empty() ? execution.problem
+                                                : execution.expectation_messages[0]);
+  }
+
+  const CollectSettings& settings_;
+  const Namer namer_;
+  runner::Devices devices_;
+  std::string notes_;
+  Table table_;
+};
+
+}  // namespace
+
+Collection collect(const CollectSettings& settings) {
+  const std::vector<Job> jobs = pair_up(gate::find_tests(settings.paths, is_wanted));
+  if (jobs.empty()) invalid("there is no script or shader in {}", settings.paths[0]);
+  for (const Job& job : jobs) {
+    if (is_raw(job[0]) && settings.targets.size() != 1)
+      invalid("{}: raw code does not say its target: give one with -t", job[0]);
+  }
+  const auto answers = gate::map_in_children(
+      jobs.size(), settings.jobs, settings.timeout_seconds, [&]() -> gate::Work {
+        return [&, measurer = std::make_shared<Measurer>(settings)](size_t index) {
+          return measurer->answer(jobs[index]);
+        };
+      });
+
+  Collection collection;
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    if (!answers[index]) {
+      collection.failures.push_back(jobs[index][0] +
+                                    ": it crashed or timed out; `lockstep run` says more");
+      continue;
+    }
+    const size_t end = answers[index]->find('\0');
+    std::istringstream notes(answers[index]->substr(0, end));
+    for (std::string line; std::getline(notes, line);)
+      (line[0] == kSkip ? collection.skips : collection.failures).push_back(line.substr(1));
+    collection.table.merge(from_json(answers[index]->substr(end + 1), jobs[index][0]));
+  }
+  return collection;
+}
+
+}  // namespace lockstep::harness::stats

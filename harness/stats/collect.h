@@ -1,0 +1,27 @@
+#pragma once
+
+#include "harness/runner/execute.h"
+#include "harness/script/script.h"
+#include "harness/stats/figures.h"
+
+namespace lockstep::harness::stats {
+
+struct CollectSettings {
+  std::vector<std::string> paths;
+  std::vector<isa::Target> targets;
+  script::LoadOptions load;
+  runner::ExecuteOptions execute;
+  uint32_t jobs = 0;
+  double timeout_seconds = 300;
+};
+
+struct Collection {
+  Table table;
+  std::vector<std::string> failures;
+  std::vector<std::string> skips;
+};
+
+// Runs each script, compiles each shader, and reads each file of raw code or assembly.
+Collection collect(const CollectSettings& settings);
+
+}  // namespace lockstep::harness::stats

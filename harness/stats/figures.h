@@ -1,0 +1,62 @@
+// The figures of a set of shaders, and the files that hold them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "isa/common/listing.h"
+#include "isa/common/target.h"
+
+namespace lockstep::harness::stats {
+
+inline constexpr int kFormatVersion = 1;
+
+inline constexpr std::array kUsualFigures{"instructions",
+                                          "nops",
+                                          "moves",
+                                          "syncs",
+                                          "sends",
+                                          "code_bytes",
+                                          "registers",
+                                          "scalar_registers",
+                                          "spills",
+                                          "fills",
+                                          "waves",
+                                          "loops",
+                                          "estimated_cycles",
+                                          "executed_instructions",
+                                          "executed_nops",
+                                          "cycles"};
+
+struct Key {
+  std::string shader;  // A path; for a script, then ":" and its pipeline and stage.
+  isa::Target target = isa::Target::kAdreno;
+
+  auto operator<=>(const Key&) const = default;
+  std::string text() const { return std::string(name(target)) + "/" + shader; }
+};
+
+struct Entry {
+  std::string stage;  // Empty for raw code.
+  std::map<std::string, uint64_t> figures;
+  isa::Code code;  // May be left out.
+
+  bool operator==(const Entry&) const = default;
+};
+
+using Table = std::map<Key, Entry>;
+
+// One line for each entry, so that a diff shows which shaders changed.
+std::string to_json(const Table& table);
+// `origin` stands in errors.
+Table from_json(std::string_view text, const std::string& origin);
+
+std::string to_csv(const Table& table);
+// As shader-db's report.py reads it.
+std::string to_shader_db(const Table& table);
+
+// Every figure that some entry has, the usual ones first.
+std::vector<std::string> figure_names(const Table& table);
+
+}  // namespace lockstep::harness::stats
