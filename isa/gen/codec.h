@@ -24,6 +24,11 @@ struct Bits {
 Bits encode(const Instruction& instruction);
 Instruction decode(Bits bits);
 
+// Align16 has no single channel, so IGA encodes a scalar three-source instruction of dwords as four
+// channels of which the write mask leaves one. Each returns any other instruction unchanged.
+Instruction scalar_to_masked(Instruction instruction);
+Instruction masked_to_scalar(Instruction instruction);
+
 // The 64-bit form, if the chip's tables have one.
 std::optional<uint64_t> compact(Bits bits);
 Bits expand(uint64_t compacted);

@@ -302,6 +302,11 @@ class Encoder {
   Bits bits_;
 };
 
+bool is_dword_ternary(const Instruction& instruction) {
+  return instruction.form() == Form::kTernary && !instruction.is_macro() &&
+         size_of(instruction.dst.type) == 4;
+}
+
 void append_word(Code& code, uint64_t word) {
   const auto bytes = std::bit_cast<std::array<uint8_t, 8>>(word);
   code.insert(code.end(), bytes.begin(), bytes.end());
@@ -331,6 +336,28 @@ std::optional<uint64_t> try_compact(Instruction instruction) {
 }  // namespace
 
 Bits encode(const Instruction& instruction) { return Encoder(instruction).run(); }
+
+Instruction scalar_to_masked(Instruction instruction) {
+  Operand& dst = instruction.dst;
+  if (is_dword_ternary(instruction) && instruction.exec_size == 1 &&
+      dst.write_mask == kFullWriteMask) {
+    instruction.exec_size = 4;
+    dst.write_mask = 1 << dst.byte % 16 / 4;
+    dst.byte -= dst.byte % 16;
+  }
+  return instruction;
+}
+
+Instruction masked_to_scalar(Instruction instruction) {
+  Operand& dst = instruction.dst;
+  if (is_dword_ternary(instruction) && instruction.exec_size == 4 && dst.byte % 16 == 0 &&
+      std::has_single_bit(dst.write_mask)) {
+    instruction.exec_size = 1;
+    dst.byte += 4 * std::countr_zero(dst.write_mask);
+    dst.write_mask = kFullWriteMask;
+  }
+  return instruction;
+}
 
 void append(Code& code, Bits bits, bool compacted) {
   if (compacted) {

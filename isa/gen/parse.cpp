@@ -38,7 +38,7 @@ class Parser {
     const Bits difference = read_comment();
     if (out_.has_jip()) out_.jip = distance(jip_);
     if (out_.has_uip()) out_.uip = distance(uip_);
-    append(code, encode(out_) ^ difference, out_.compacted);
+    append(code, encode(scalar_to_masked(out_)) ^ difference, out_.compacted);
   }
 
  private:

@@ -46,7 +46,7 @@ bool iga_drops_swizzles(const Instruction& in) {
 }
 
 Instruction as_iga_shows(Instruction in) {
-  if (!iga_drops_swizzles(in)) return in;
+  if (!iga_drops_swizzles(in)) return masked_to_scalar(in);
   in.access = AccessMode::kUsual;
   for (Operand& source : in.src) {
     source.region = {1, 1, 0};
@@ -198,7 +198,8 @@ std::string comment(const Instruction& instruction, Bits stored) {
   for (unsigned i = 0; iga_drops_swizzles(instruction) && i < instruction.source_count(); ++i) {
     lost += (i == 0 ? " align16=" : ",") + swizzle_text(instruction.src[i].swizzle);
   }
-  if (const Bits difference = stored ^ encode(instruction); difference != Bits{}) {
+  if (const Bits difference = stored ^ encode(scalar_to_masked(instruction));
+      difference != Bits{}) {
     lost += fmt::format(" xor={},{}", hex(difference.low), hex(difference.high));
   }
   return (lost.empty() ? "" : "  //!" + lost) +

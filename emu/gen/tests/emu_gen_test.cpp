@@ -125,7 +125,7 @@ TEST(GenRun, InstructionsMeanWhatTheyShould) {
 
     const size_t split = test.text.rfind("\n= ");
     const std::array<uint32_t, 2> pointer{0, static_cast<uint32_t>(raw(buffer.address) >> 32)};
-    rig.compute(before + test.text.substr(0, split) + after + std::string(kEndOfThread),
+    rig.compute(fmt::format("{}{}{}{}", before, test.text.substr(0, split), after, kEndOfThread),
                 {.simd = 16, .cross_thread_registers = 1, .scratch_bytes = 1024}, 1, pointer);
     std::erase_if(rig.findings,
                   [](const Finding& f) { return f.kind == Finding::Kind::kOutOfBounds; });

@@ -75,6 +75,7 @@ mad (16|M0) r10.0<1>:f r2.0<2;1>:f r4.1<0;0>:f r6.0<1>:f {Compacted}
 mad (8|M0) (sat)r1.0<1>:f -r2.0<2;1>:f r3.1<0;0>:hf r4.0<1>:hf
 mad (8|M0) r10.0<1>:df r2.0<2;1>:df r4.0<2;1>:df r6.0<1>:df
 (f0.0.any4h) lrp (8|M0) r1.0<1>:f r2.0<2;1>:f r3.0<2;1>:f r4.0<1>:f
+(W) mad (1|M0) r1.5<1>:f r2.0<0;0>:f r3.1<0;0>:f r4.0<0>:f
 madm (8|M0) r1.mme0:f r2.nomme:f -r3.mme1:f r4.mme7:f
 math.inv (8|M0) r1.0<1>:f r2.0<8;8,1>:f {Compacted}
 math.log (8|M0) r1.0<1>:f r2.0<8;8,1>:f
