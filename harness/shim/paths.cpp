@@ -41,8 +41,8 @@ Tree make_tree() {
     const std::string folder =
         fmt::format("/sys/dev/char/{}:{}", kDrmMajor, kFirstRenderMinor + node);
     tree[fmt::format("{}/{}", kNodeFolder, name)] = {.kind = Kind::kNode, .node = node};
-    for (const std::string& path :
-         {folder, folder + "/device", folder + "/device/drm", folder + "/device/drm/" + name}) {
+    for (const std::string& path : {folder, folder + "/device", folder + "/device/drm",
+                                    fmt::format("{}/device/drm/{}", folder, name)}) {
       tree[path] = {};
     }
     tree[folder + "/uevent"] = {Kind::kFile, fmt::format("DEVNAME=dri/{}\n", name)};

@@ -244,7 +244,7 @@ class Parser {
     complete(in_);
     check_size(kDst, dst_dwords(in_));
     check_size(kSdst, 2);
-    for (uint8_t slot = 0; slot < in_.src.size(); ++slot) check_size(slot, src_dwords(in_, slot));
+    for (unsigned slot = 0; slot < in_.src.size(); ++slot) check_size(slot, src_dwords(in_, slot));
     validate(in_);
     Code code;
     encode(in_, code);

@@ -94,7 +94,7 @@ TEST(GcnTiming, OccupancyHidesLatency) {
 
 TEST(GcnTiming, BankConflictsSerializeLds) {
   const auto with_stride = [](const char* shift) {
-    return each("ds_read_b32 v4, v1\ns_waitcnt 0\nv_add_u32 v5, v4, v5",
+    return each("ds_read_b32 v5, v1\ns_waitcnt 0\nv_add_u32 v4, v4, v5",
                 {.prologue = std::string("v_lshlrev_b32 v1, ") + shift + ", v0"});
   };
   // Each half of the wave takes 32 passes in place of one.
