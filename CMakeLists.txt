@@ -15,3 +15,5 @@ add_subdirectory(isa)
 add_subdirectory(compiler)
 add_subdirectory(emu)
 add_subdirectory(harness)
+
+include(cmake/Install.cmake)

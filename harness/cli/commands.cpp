@@ -18,6 +18,8 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(disasm_command());
   commands.push_back(exec_command());
   commands.push_back(devices_command());
+  commands.push_back(manual_command());
+  commands.push_back(completion_command());
   return commands;
 }
 

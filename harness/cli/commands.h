@@ -14,6 +14,8 @@ std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> fuzz_command();
 std::unique_ptr<Command> reduce_command();
+std::unique_ptr<Command> manual_command();
+std::unique_ptr<Command> completion_command();
 std::unique_ptr<Command> asm_command();
 std::unique_ptr<Command> disasm_command();
 std::unique_ptr<Command> exec_command();

@@ -1,0 +1,7 @@
+include(CMakeFindDependencyMacro)
+foreach(package Threads fmt hwy TBB xbyak SPIRV-Headers SPIRV-Tools SPIRV-Tools-opt glslang)
+  find_dependency(${package})
+endforeach()
+
+include("${CMAKE_CURRENT_LIST_DIR}/LockstepTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/LockstepAddTests.cmake")
