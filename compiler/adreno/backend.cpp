@@ -16,22 +16,54 @@ namespace {
 
 constexpr unsigned kMaxVec4s = chip::kVectorRegisters / 4;
 
+bool has_barrier(const ir::Shader& shader) {
+  return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
+    return instruction.op == ir::Op::kBarrier &&
+           instruction.as<ir::Barrier>().execution >= ir::Scope::kWorkgroup;
+  });
+}
+
+// Whether the shader could tell that its subgroups are not of 64 lanes.
+bool sees_subgroup(const ir::Shader& shader) {
+  return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
+    if (instruction.op == ir::Op::kSystem) return instruction.as<ir::System>() == ir::System::kLane;
+    return ir::has(instruction.op, ir::kCrossLane) && !ir::has(instruction.op, ir::kQuad);
+  });
+}
+
+// A wave of 128 pays for each nop and branch once, and keeps as many lanes resident or more.
+bool prefers_wave128(const ir::Shader& shader, unsigned vec4s) {
+  constexpr unsigned kWideWave = 128;
+  constexpr unsigned kMaxWideVec4s = 32;
+  const ir::ShaderInfo& info = shader.info;
+  const bool fills_waves =
+      info.stage == isa::Stage::kFragment ||
+      (info.stage == isa::Stage::kCompute &&
+       align_up(info.invocations(), kWideWave) == align_up(info.invocations(), kWideWave / 2));
+  return fills_waves && vec4s <= kMaxWideVec4s && !sees_subgroup(shader);
+}
+
 // A barrier hangs unless its whole workgroup is resident.
 Target::Limits register_limits(const ir::Shader& shader, const Program& program,
                                const Options& options) {
   unsigned ceiling = kMaxVec4s;
-  const auto is_barrier = [](const ir::Instruction& instruction) {
-    return instruction.op == ir::Op::kBarrier &&
-           instruction.as<ir::Barrier>().execution >= ir::Scope::kWorkgroup;
-  };
   const auto* compute = std::get_if<chip::ComputeState>(&program.state);
-  if (compute != nullptr && std::ranges::any_of(shader.instructions, is_barrier)) {
+  if (compute != nullptr && has_barrier(shader)) {
     const auto waves = [&] {
       return chip::occupancy(chip::ShaderControl{.registers = static_cast<uint8_t>(ceiling)});
     };
     while (ceiling > 1 && waves() < chip::waves_per_workgroup(*compute)) --ceiling;
   }
   return {options.max_registers != 0 ? std::min(options.max_registers, ceiling) : ceiling, ceiling};
+}
+
+void make_resident(const chip::ComputeState& state, chip::ShaderControl& control) {
+  const auto fits = [&] { return chip::occupancy(control) >= chip::waves_per_workgroup(state); };
+  if (!fits()) control.wave128 = false;
+  if (!fits()) {
+    unsupported("a barrier among so many invocations, with branches nested {} deep",
+                2 * control.branch_stack);
+  }
 }
 
 // The body, or the preamble.
@@ -141,7 +173,9 @@ class Generator {
     control.registers = statistics.registers;
     control.constant_length = program_.constants.size() / 4;
     control.private_bytes = align_up(statistics.scratch_bytes, chip::kPrivateGranule);
+    control.wave128 = prefers_wave128(shader_, control.registers);
     const auto* compute = std::get_if<chip::ComputeState>(&program_.state);
+    if (compute != nullptr && has_barrier(shader_)) make_resident(*compute, control);
     statistics.waves = compute != nullptr ? chip::occupancy(*compute) : chip::occupancy(control);
     statistics.shared_bytes = shader_.info.shared_bytes;
     statistics.subgroup_size = control.wave_size();

@@ -14,6 +14,7 @@ using mir::Operand;
 
 constexpr uint32_t kHalfRegisterBytes = 2 * chip::kVectorRegisters;
 constexpr uint32_t kMaxSlotOffset = 4095;
+constexpr unsigned kSpareVec4sInLoops = 3;
 
 constexpr uint8_t kSsQueue = 0;
 constexpr uint8_t kSyQueue = 1;
@@ -75,9 +76,13 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
 
 uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {
   if (file != kVector) return files[file].budget;
-  // Room for a few independent operations hides the ALU's delay; more buys little.
+  // Room for a few independent operations hides the ALU's delay. More buys little, except where
+  // each idle cycle is paid many times over.
   const unsigned needed = divide_up(demand, kVec4Bytes);
-  return (waves_with(needed + 1) == waves_with(needed) ? needed + 1 : needed) * kVec4Bytes;
+  const unsigned wanted = needed + (has_loops ? kSpareVec4sInLoops : 1);
+  unsigned vec4s = needed;
+  while (vec4s < wanted && waves_with(vec4s + 1) == waves_with(needed)) ++vec4s;
+  return vec4s * kVec4Bytes;
 }
 
 Operand Target::spill_pointer() const {

@@ -104,6 +104,7 @@ class Target final : public mir::Target {
 
   // Private memory holds the shader's arrays, and then its spills.
   uint32_t array_bytes = 0;
+  bool has_loops = false;
 
   // Spill code addresses its slots from a register that this sets, at the start of the program.
   void point_at_spills(mir::Builder& b, uint32_t offset = 0) const;

@@ -141,7 +141,11 @@ void Selector::begin_else(const mir::Flow& /*flow*/) {
 
 void Selector::end_if(const mir::Flow& /*flow*/) { close_scope(); }
 
-void Selector::begin_loop(const mir::Flow& /*flow*/) { open_scope(); }
+void Selector::begin_loop(const mir::Flow& /*flow*/) {
+  open_scope();
+  loops_.push_back({current_block()});
+  target_.has_loops = true;
+}
 
 // Lanes that leave together may still find others waiting at the exit, so its loop decides.
 void Selector::emit_break(const mir::Flow& flow) {
@@ -153,6 +157,9 @@ void Selector::end_loop(const mir::Flow& /*flow*/) {
   emit(Opcode::kJump, {}, {}).flags = Instruction::kTerminator;
 }
 
-void Selector::after_loop(const mir::Flow& /*flow*/) { close_scope(); }
+void Selector::after_loop(const mir::Flow& /*flow*/) {
+  close_scope();
+  loops_.pop_back();
+}
 
 }  // namespace lockstep::compiler::adreno

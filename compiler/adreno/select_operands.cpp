@@ -14,6 +14,7 @@ using mir::Operand;
 constexpr int32_t kMaxImmediate = 511;
 // Something made longer ago is made again, which is better than keeping a register for it.
 constexpr size_t kMemoReach = 24;
+constexpr size_t kMaxLoopConstants = 4;
 
 bool is_float_opcode(Opcode opcode) {
   return (opcode >= Opcode::kAddF && opcode <= Opcode::kTruncF) || opcode == Opcode::kMadF16 ||
@@ -83,10 +84,23 @@ Operand Selector::in_register(const Operand& operand) {
   if (is_vector(operand)) return operand;
   const uint64_t key = uint64_t{operand.kind} << 40 | uint64_t{operand.bytes} << 32 | operand.bits;
   if (const Operand* known = recall(key)) return known->modified(operand.modifiers);
-  const Operand copy =
-      b.copy(operand.bytes == 2 ? kHalf : words(operand.bytes / 4), operand.modified(0));
-  if (!operand.is_value()) b.out->back().flags |= mir::Instruction::kRemat;
-  return remember(key, copy).modified(operand.modifiers);
+  const mir::ValueClass type = operand.bytes == 2 ? kHalf : words(operand.bytes / 4);
+  if (operand.is_value())
+    return remember(key, b.copy(type, operand.modified(0))).modified(operand.modifiers);
+
+  // A loop's first few constants are made before it.
+  std::vector<Memo>* hoisted = loops_.empty() ? nullptr : &loops_.back().constants;
+  if (hoisted != nullptr) {
+    const auto found = std::ranges::find(*hoisted, key, &Memo::key);
+    if (found != hoisted->end()) return found->operand.modified(operand.modifiers);
+  }
+  const bool hoists = hoisted != nullptr && hoisted->size() < kMaxLoopConstants;
+  mir::Builder maker = b;
+  if (hoists) maker.out = &program[loops_.back().preheader].instructions;
+  const Operand copy = maker.copy(type, operand.modified(0));
+  maker.out->back().flags |= mir::Instruction::kRemat;
+  (hoists ? *hoisted : memos_).push_back({key, copy});
+  return copy.modified(operand.modifiers);
 }
 
 // Half-precision arithmetic narrows what it reads there.

@@ -166,6 +166,10 @@ class Selector final : public mir::Selector {
     uint64_t key = 0;
     Operand operand;
   };
+  struct OpenLoop {
+    mir::BlockId preheader;
+    std::vector<Memo> constants;
+  };
   const Operand* recall(uint64_t key) const;
   Operand remember(uint64_t key, const Operand& operand);
 
@@ -176,6 +180,7 @@ class Selector final : public mir::Selector {
   std::vector<Value> saturated_;  // By value: the fsat that reads it, if one does.
   std::vector<Memo> memos_;
   std::vector<size_t> scopes_;  // The size of memos_ when each opened.
+  std::vector<OpenLoop> loops_;
   bool in_preamble_ = false;
 
   std::vector<Array> arrays_;
