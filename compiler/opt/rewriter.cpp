@@ -7,6 +7,8 @@ namespace lockstep::compiler::opt {
 
 using namespace ir;
 
+constexpr size_t kEqualPhiReach = 4;
+
 Rewriter::Rewriter(Shader& shader)
     : old(shader),
       next{.info = shader.info},
@@ -169,7 +171,12 @@ std::vector<Value> Rewriter::end_if(Value condition, Values from_then, Values fr
     const bool has_undef = next.op(x) == Op::kUndef || next.op(y) == Op::kUndef;
     const bool is_logic = next.bits(x) == 1;
     const bool needs_no_phi = x == y || ((has_undef || is_logic) && b.visible(x) && b.visible(y));
-    if (!needs_no_phi) merged[p] = b.phi(x, y);
+    if (needs_no_phi) continue;
+    // Equal phis are mostly neighbours: the components of one vector.
+    for (size_t other = p - std::min(p, kEqualPhiReach); other < p; ++other) {
+      if (from_then[other] == x && from_else[other] == y) merged[p] = merged[other];
+    }
+    if (!merged[p]) merged[p] = b.phi(x, y);
   }
   for (size_t p = 0; p < merged.size(); ++p) {
     if (!merged[p]) merged[p] = b.select(condition, from_then[p], from_else[p]);

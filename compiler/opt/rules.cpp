@@ -139,6 +139,7 @@ constexpr Rule kRules[] = {
     {"(fne (select a #b #c) #d)", "(select a (fne b d) (fne c d))"},
     {"(ieq (iadd! a #b) #c)", "(ieq a (isub c b))"},
     {"(ine (iadd! a #b) #c)", "(ine a (isub c b))"},
+    {"(or (flt a b) (flt b a))", "(fne a b)", kInexact},
     {"(or (flt! a c) (flt! b c))", "(flt (fmin a b) c)"},
     {"(or (flt! c a) (flt! c b))", "(flt c (fmax a b))"},
     {"(or (fge! a c) (fge! b c))", "(fge (fmax a b) c)"},
@@ -205,6 +206,7 @@ constexpr Rule kRules[] = {
     {"(frcp (fexp2! a))", "(fexp2 (fneg a))", kInexact},
     {"(fpow a 0.5)", "(fsqrt a)", kInexact},
     {"(fpow 2.0 a)", "(fexp2 a)", kInexact},
+    {"(fmul (fsqrt a) (fsqrt a))", "a", kInexact, is_not_double},
     {"(fexp2 (flog2 a))", "a", kInexact},
     {"(flog2 (fexp2 a))", "a", kInexact},
     {"(fabs a)", "a", kInexact, is_not_negative},
@@ -216,6 +218,7 @@ constexpr Rule kRules[] = {
     {"(fmax (fmin a 1.0) 0.0)", "(fsat a)", kInexact},
     {"(fsat (fsat a))", "(fsat a)"},
     {"(fsat (fmax a 0.0))", "(fsat a)"},
+    {"(i2f.32 (f2i.32 (ffloor a.32)))", "(ffloor a)", kInexact},
     {"(f2i (ftrunc a))", "(f2i a)"},
     {"(f2u (ftrunc a))", "(f2u a)"},
 
