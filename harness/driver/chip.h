@@ -51,6 +51,7 @@ struct ChipTraits {
   bool narrow_uniforms = false;  // Those two in uniform buffers and push constants as well.
   bool min_lod = false;          // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
+  bool storage_reads_need_format = false;  // The shader must name it, to convert the texel itself.
 
   // Float controls, by width: 16, 32 and 64 bits.
   using Widths = std::array<bool, 3>;

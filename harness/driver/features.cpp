@@ -41,7 +41,7 @@ VkPhysicalDeviceFeatures vulkan10_features(const ChipTraits& chip) {
       .shaderImageGatherExtended = true,
       .shaderStorageImageExtendedFormats = true,
       .shaderStorageImageMultisample = chip.multisampled_storage,
-      .shaderStorageImageReadWithoutFormat = true,
+      .shaderStorageImageReadWithoutFormat = !chip.storage_reads_need_format,
       .shaderStorageImageWriteWithoutFormat = true,
       .shaderUniformBufferArrayDynamicIndexing = true,
       .shaderSampledImageArrayDynamicIndexing = true,

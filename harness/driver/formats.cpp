@@ -88,9 +88,13 @@ Format depth_format(VkFormat format) {
 constexpr VkFormatFeatureFlags2 kReadable =
     VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT |
     VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT;
-constexpr VkFormatFeatureFlags2 kWithoutFormat =
-    VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT |
-    VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+
+VkFormatFeatureFlags2 without_format(const Chip& chip) {
+  if (chip.traits().storage_reads_need_format)
+    return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+  return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT |
+         VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT;
+}
 
 bool is_scaled(const Format& format) {
   return format.numeric == kUscaled || format.numeric == kSscaled;
@@ -111,7 +115,8 @@ VkFormatFeatureFlags2 color_features(const Chip& chip, const Format& format) {
     features |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
     if (!format.is_integer()) features |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
   }
-  if (is_storable(chip, format)) features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | kWithoutFormat;
+  if (is_storable(chip, format))
+    features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format(chip);
   if (has_atomics(format)) features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
   return features;
 }
@@ -137,7 +142,7 @@ VkFormatFeatureFlags2 buffer_features(const Chip& chip, const Format& format) {
   if (is_scaled(format) || !chip.supports(format, FormatUse::kTexelBuffer)) return features;
   features |= VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
   if (is_storable(chip, format)) {
-    features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kWithoutFormat;
+    features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format(chip);
   }
   if (has_atomics(format)) features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
   return features;

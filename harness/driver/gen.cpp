@@ -177,6 +177,7 @@ class GenChip final : public Chip {
             .storage_16bit = true,
             .narrow_uniforms = true,
             .min_lod = true,
+            .storage_reads_need_format = true,
             .preserves_denormals = {true, true, true},
             .flushes_denormals = {false, true, false}};
   }

@@ -29,6 +29,7 @@ constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"SampleRateShading", "sampleRateShading"},
     {"InterpolationFunction", "sampleRateShading"},
     {"SparseResidency", "shaderResourceResidency"},
+    {"StorageImageReadWithoutFormat", "shaderStorageImageReadWithoutFormat"},
     {"MinLod", "shaderResourceMinLod"},
     {"MultiViewport", "multiViewport"},
     {"MultiView", "multiview"},
