@@ -145,6 +145,38 @@ TEST_P(AllocatorTest, VectorsAndTheirPartsCostNoCopy) {
   EXPECT_EQ(program.usage[toy::kVector], 32U);
 }
 
+TEST_P(AllocatorTest, AnInputStaysWhereItArrivesAndThenGivesWay) {
+  toy::Target target(4);
+  Program program;
+  Builder b(program, &program[program.add_block()].instructions);
+  const Operand input = b.temp(kVec4);
+  b.emit(kInput, {input.fixed(0)}, {});
+  const Operand word = b.emit(toy::kHash, {b.temp(kWord)}, {input}).def();
+  const Operand payload = b.emit(toy::kHash, {b.temp(kVec4)}, {word}).def();
+  b.emit(toy::kOutput, {}, {payload.fixed(0)});
+  assign_registers(program, target, options());
+  EXPECT_EQ(count_moves(program), 0U);
+  EXPECT_EQ(program.usage[toy::kVector], 16U);
+}
+
+TEST_P(AllocatorTest, SpillsOnlyWhatLiesIdleAndReusesItsSlot) {
+  toy::Target target(1);
+  Program program;
+  Builder b(program, &program[program.add_block()].instructions);
+  const auto make = [&] { return b.emit(toy::kHash, {b.temp(kVec4)}, {}).def(); };
+  for (int round = 0; round < 3; ++round) {
+    const Operand idle = make();
+    const std::array busy{make(), make(), make(), make()};
+    for (int use = 0; use < 3; ++use) b.emit(toy::kOutput, {}, busy);
+    b.emit(toy::kOutput, {}, {idle});
+  }
+  Options in_order = options();
+  in_order.debug.no_sched = true;
+  assign_registers(program, target, in_order);
+  EXPECT_EQ(program.reloads, 3U);
+  EXPECT_EQ(program.usage[toy::kScratch], 16U);
+}
+
 // Shuffles values of mixed sizes in a full file, so that no register is free.
 TEST(LowerCopies, PermutesOverlappingValuesOfMixedSizes) {
   EXPECT_TRUE(rc::check([] {
