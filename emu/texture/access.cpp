@@ -93,7 +93,7 @@ uint64_t load_vectors(const Surface& surface, const TexelRequest& request, uint6
     return 0;
   }
   return is_unorm8x4(surface.format) ? load_as<true>(surface, request, mask, out)
-                                  : load_as<false>(surface, request, mask, out);
+                                     : load_as<false>(surface, request, mask, out);
 }
 
 uint64_t locate_vectors(const Surface& surface, const TexelRequest& request, uint64_t mask,

@@ -35,7 +35,8 @@ HWY_INLINE Quad finish(const Unit& unit, Quad texel) {
   if (unit.counts_bytes) {
     const auto scale = [](Ints value)
                            HWY_ATTR { return as_ints(as_floats(value) * floats(kUnorm8Step)); };
-    texel = order_bytes(unit.surface.format, {{scale(texel[0]), scale(texel[1]), scale(texel[2]), scale(texel[3])}});
+    texel = order_bytes(unit.surface.format,
+                        {{scale(texel[0]), scale(texel[1]), scale(texel[2]), scale(texel[3])}});
   }
   if (std::memcmp(&unit.surface.swizzles, &isa::kIdentitySwizzles, 4) == 0) return texel;
   return swizzle(texel, unit.surface.swizzles, unit.surface.format);
