@@ -45,7 +45,8 @@ Target::Target(const ir::Shader& shader, const Options& options) {
        .ceiling = ceiling,
        .unit = unit,
        .divided_by_lane = true,
-       .spills_to = kScratchSlots},
+       .spills_to = kScratchSlots,
+       .slack = 16},
       {.name = "scratch", .unit = unit, .divided_by_lane = true, .memory = true},
   };
 }

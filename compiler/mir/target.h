@@ -36,6 +36,8 @@ struct RegisterFile {
   // in use: linear VGPRs, and SGPRs spilled to lanes. The target places it above the host's usage.
   File host = kNoFile;
   uint16_t bytes_per_host_word = 4;
+  // Comfortable bytes that the scheduler leaves unspent, so that vectors find gaps without moves.
+  uint16_t slack = 0;
 
   Graph graph() const { return divided_by_lane ? kLogical : kPhysical; }
   bool is_narrow(const ValueClass& type) const { return narrow_end != 0 && type.align < 4; }

@@ -18,7 +18,10 @@ PressureModel::PressureModel(const Program& program, const Target& target, const
     if (target.files[file].memory) continue;
     const uint32_t budget = target.files[file].budget;
     const uint32_t demand = std::min(liveness.peak.all[file], budget);
-    limit_.bytes[file] = std::min(budget, std::max(demand, target.comfortable_bytes(file, demand)));
+    const uint32_t comfortable = target.comfortable_bytes(file, demand);
+    const uint32_t spendable =
+        comfortable - std::min<uint32_t>(comfortable, target.files[file].slack);
+    limit_.bytes[file] = std::min(budget, std::max(demand, spendable));
   }
 }
 
