@@ -208,6 +208,7 @@ std::shared_ptr<const Program> Builder::finish() {
   for (const DraftBlock& block : draft_->blocks) {
     LOCKSTEP_ASSERT(!block.target || draft_->label_blocks.at(block.target.index) != kUnbound);
   }
+  warn_of_unwritten_stores(*draft_);
   std::vector<bool> read_first(draft_->cells.size(), true);
   if (draft_->watch != Watch::kRegisters) {
     narrow_results(*draft_);

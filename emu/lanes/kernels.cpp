@@ -67,7 +67,9 @@ void fault(const Step& step, Frame& frame) {
   const FaultEntry& entry = frame.program->tables.faults[step.detail];
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
-    if (enabled != 0) throw Fault{entry.rule, entry.message, first_lane(chunk, enabled)};
+    if (enabled == 0) continue;
+    if (!entry.only_warns) throw Fault{entry.rule, entry.message, first_lane(chunk, enabled)};
+    return frame.group->report_warning(step, first_lane(chunk, enabled), entry);
   }
 }
 

@@ -9,6 +9,9 @@
 
 namespace lockstep::emu::lanes {
 
+// Puts a warning before each store of a value that comes from a register never written.
+void warn_of_unwritten_stores(Draft& draft);
+
 // Puts each result under the mask of those that use it.
 void narrow_results(Draft& draft);
 

@@ -127,6 +127,7 @@ struct MemoryEntry {
 struct FaultEntry {
   std::string rule;
   std::string message;
+  bool only_warns = false;
 };
 
 struct Tables {

@@ -100,6 +100,31 @@ TEST(Dispatch, AnAccessOutOfBoundsIsDroppedAndReportedOnce) {
   EXPECT_EQ(bench.last_writer.value().id[0], 70);
 }
 
+TEST(Dispatch, AStoreFromARegisterNeverWrittenIsAWarning) {
+  for (const bool written_later_in_loop : {false, true}) {
+    Bench bench;
+    Bench::Buffer& out = bench.add_buffer(Words(64));
+    const Outcome outcome = bench.run({.workgroup_size = {64, 1, 1}}, 1, [&](Builder& b) {
+      const lanes::Registers v = b.vectors(2, [](unsigned i) { return "v" + std::to_string(i); });
+      const Label head = b.label();
+      b.write(v[0], b.constant(0), b.active());
+      b.bind(head);
+      b.instruction(0, 8);
+      b.store(out.at(global_id(b, 64)), std::array{b.op(Op::kAdd, v[1], b.constant(1))}, b.active());
+      if (written_later_in_loop) b.write(v[1], v[0], b.active());
+      b.write(v[0], b.op(Op::kAdd, v[0], b.constant(1)), b.active());
+      b.branch(b.compare(Compare::kLtU, v[0], b.constant(2)), head);
+      b.end();
+    });
+    EXPECT_EQ(outcome, Outcome::kDone);
+    ASSERT_EQ(bench.findings.size(), written_later_in_loop ? 0 : 1);
+    if (written_later_in_loop) continue;
+    EXPECT_EQ(describe(bench.findings[0]),
+              "register.unwritten at 0x8: stores a value from v1, which is never written "
+              "(invocation 0,0,0, wave 0, lane 0)");
+  }
+}
+
 TEST(Dispatch, FaultsAndHangsLoseTheDevice) {
   const auto rule_of = [](const Interface& interface, const Translate& translate) {
     Bench bench;

@@ -55,6 +55,7 @@ class Run : public Command {
   int run() override {
     settings_.reproduction_options =
         changed_options(options_that_decide_results(), Run().options_that_decide_results());
+    settings_.trace_options = changed_options(options_that_decide_code(), Run().options_that_decide_code());
     settings_.targets = parse_targets(targets_);
     settings_.load = source_.checked();
     settings_.rerun = !no_rerun_;
@@ -79,8 +80,13 @@ class Run : public Command {
          "Part of a Vulkan device's name (default lavapipe), a folder of recordings, or none"},
         {"--suite", "FILE", &settings_.suite_files, "Tolerances, and resources not to compare"},
         {"--timeout", "SECONDS", &settings_.timeout_seconds,
-         "For one test on one device (default 60)"},
-        {"--override", "DIR", &settings_.overrides, "Run the edited assembly of a --dump"}};
+         "For one test on one device (default 60)"}};
+    std::ranges::copy(options_that_decide_code(), std::back_inserter(options));
+    return options;
+  }
+
+  std::vector<Option> options_that_decide_code() {
+    std::vector<Option> options{{"--override", "DIR", &settings_.overrides, "Run the edited assembly of a --dump"}};
     declare_compiler_options(options, settings_.execute);
     declare_emulator_options(options, settings_.execute);
     source_.declare(options);

@@ -9,6 +9,6 @@ namespace lockstep::harness::gate {
 // value, and the switches with which the test passes. `options` are those of the failing run.
 void find_cause(const script::Test& test, const runner::ComparisonPlan& plan,
                 runner::Device& device, const runner::ExecuteOptions& options,
-                const Attempt& subject, Verdict& verdict);
+                const std::string& trace_options, const Attempt& subject, Verdict& verdict);
 
 }  // namespace lockstep::harness::gate

@@ -39,6 +39,7 @@ struct Settings {
 
   // The words of a command line that repeats this run, but for its paths and targets.
   std::string reproduction_options;
+  std::string trace_options;  // Those among them that `lockstep trace` takes.
 };
 
 }  // namespace lockstep::harness::gate

@@ -84,16 +84,21 @@ class Page {
     const Details& details = result.details();
     html_ += fmt::format("<details class=\"test\"{}><summary>{} {}</summary>\n",
                          open ? " open" : "", badge(result.status), html_text(result.full_name()));
-    for (const std::string& message : details.messages)
-      html_ += "<pre>" + html_text(message) + "</pre>\n";
+    for (const ResourceReport& resource : details.resources) {
+      if (!resource.summary.empty()) write_resource(resource, result.target);
+    }
+    std::string messages;
+    for (const std::string& message : details.messages) messages += message + "\n";
+    if (!messages.empty()) html_ += "<pre>" + html_text(messages) + "</pre>\n";
     for (const NotCompared& each : details.not_compared) {
       html_ += fmt::format("<p>Not compared: <code>{}</code> {}.</p>\n", html_text(each.resource),
                            html_text(each.reason));
     }
     for (const Counter& counter : details.counters)
       html_ += fmt::format("<div>{}: {}</div>\n", html_text(counter.name), counter.value);
-    for (const ResourceReport& resource : details.resources)
-      write_resource(resource, result.target);
+    for (const ResourceReport& resource : details.resources) {
+      if (resource.summary.empty()) write_resource(resource, result.target);
+    }
     for (const Listing& listing : details.assembly) {
       if ((embedded_ += listing.text.size()) > kMaxEmbeddedBytes) break;
       html_ += fmt::format("<details><summary>Assembly of {}</summary><pre>{}</pre></details>\n",

@@ -67,7 +67,7 @@ summary{cursor:pointer;overflow-wrap:anywhere}
 .status{color:#fff;border-radius:4px;padding:.05em .5em;font-size:.9em;white-space:nowrap;background:var(--note)}
 .good{background:var(--good)}.bad{background:var(--bad)}.skip{background:var(--dim)}
 figure{display:inline-block;margin:.3em 1em .3em 0}figcaption{color:var(--dim);font-size:.9em}
-img{width:250px;max-height:320px;min-height:16px;image-rendering:pixelated;border:1px solid var(--line);
+img{width:250px;max-height:320px;min-height:16px;image-rendering:pixelated;outline:1px solid var(--line);
 background:repeating-conic-gradient(#bbb 0 25%,#eee 0 50%) 0 0/16px 16px}
 </style></head><body>
 )";

@@ -26,6 +26,7 @@ constexpr Field kFloat32{.numeric = isa::Numeric::kFloat};
 
 // The differences that Vulkan may account for.
 struct Excuses {
+  uint64_t untouched = 0;  // Values of a buffer that neither device changed, which prove nothing.
   uint64_t on_edges = 0;
   uint64_t undefined =
       0;  // The other device has a NaN, the usual result of an undefined operation.
@@ -51,16 +52,14 @@ class BufferComparer {
     const ValueTolerance tolerance(plan_, typical_magnitude(std::move(floats)));
     for (const bool float_pass : {true, false}) {
       for_each_typed([&](uint64_t offset, const Field& field) {
-        if (field.is_float() == float_pass) result.total += judge(offset, field, tolerance);
+        if (field.is_float() == float_pass) judge(offset, field, tolerance, true);
       });
     }
     for (uint64_t offset = 0; offset < ours_.size(); ++offset) {
       const bool is_word = offset % 4 == 0 && offset + 4 <= ours_.size() && !seen_[offset + 3];
-      if (judge(offset, {.bits = static_cast<uint8_t>(is_word ? 32 : 8)}, tolerance) &&
-          plan_.blocks.empty())
-        ++result.total;
+      judge(offset, {.bits = static_cast<uint8_t>(is_word ? 32 : 8)}, tolerance, plan_.blocks.empty());
     }
-    result.total = std::max(result.total, differing_);
+    result.total = std::max(total_, differing_);
     result.differing = differing_;
     if (first_.empty()) return {};
     result.first_offset = first_[0].first;
@@ -69,7 +68,7 @@ class BufferComparer {
       result.differences.push_back({place_of(offset), field.to_text(field.load(&ours_[offset])),
                                     field.to_text(field.load(&theirs_[offset]))});
     }
-    return {.undefined = undefined_};
+    return {.untouched = untouched_, .undefined = undefined_};
   }
 
  private:
@@ -99,19 +98,21 @@ class BufferComparer {
            tolerance.accepts(kFloat32, ours, theirs);
   }
 
-  // False if the value has been judged already.
-  bool judge(uint64_t offset, const Field& field, const ValueTolerance& tolerance) {
-    if (seen_[offset]) return false;
+  // Padding is judged, and not counted among the buffer's values.
+  void judge(uint64_t offset, const Field& field, const ValueTolerance& tolerance, bool is_counted) {
+    if (seen_[offset]) return;
+    total_ += is_counted;
     std::fill_n(seen_.begin() + offset, field.bits / 8, true);
     const uint64_t ours = field.load(&ours_[offset]);
     const uint64_t theirs = field.load(&theirs_[offset]);
-    if (tolerance.accepts(field, ours, theirs) || agree_as_floats(field, ours, theirs, tolerance))
-      return true;
+    const bool is_given = offset + field.bits / 8 <= resource_.contents.size();
+    const uint64_t initial = is_given ? field.load(&resource_.contents[offset]) : 0;
+    untouched_ += is_counted && ours == initial && theirs == initial;
+    if (tolerance.accepts(field, ours, theirs) || agree_as_floats(field, ours, theirs, tolerance)) return;
     ++differing_;
     undefined_ += is_nan(field, theirs);
     first_.insert(std::ranges::upper_bound(first_, offset, {}, &Located::first), {offset, field});
     if (first_.size() > kDifferencesKept) first_.pop_back();
-    return true;
   }
 
   std::string place_of(uint64_t offset) const {
@@ -131,6 +132,8 @@ class BufferComparer {
   const Bytes& theirs_;
   std::vector<bool> seen_;
   bool has_floats_ = false;
+  uint64_t total_ = 0;
+  uint64_t untouched_ = 0;
   uint64_t differing_ = 0;
   uint64_t undefined_ = 0;
   std::vector<Located> first_;  // The lowest that differ.
@@ -279,7 +282,8 @@ std::string reason_to_differ(const ResourceComparison& result, const ResourcePla
                              const Excuses& excuses) {
   if (excuses.undefined == result.differing)
     return "is NaN on the reference, which Vulkan leaves open";
-  if (result.differing > divide_up(result.total, kDecisionRarity)) return "";
+  if ((plan.variance & kDepthBias) != 0) return "depends on the unit of depth bias";
+  if (result.differing > divide_up(result.total - excuses.untouched, kDecisionRarity)) return "";
   if ((plan.variance & kLines) != 0) return "depends on how lines and points are rasterized";
   const bool has_decisions =
       (plan.variance & (frontend::kInexactDecision | frontend::kDerivatives)) != 0;

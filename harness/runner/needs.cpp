@@ -11,8 +11,6 @@ namespace {
 using script::Requirements;
 
 // SPIR-V's capabilities and extensions, with the Vulkan feature or extension that each needs.
-// Geometry and Tessellation are left out: fragment shaders declare them only to read gl_Layer and
-// gl_PrimitiveID, which Lockstep's devices give without those stages.
 constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"Float16", "shaderFloat16"},
     {"Float64", "shaderFloat64"},
@@ -134,6 +132,9 @@ void add_pipeline(Requirements& needs, const script::Pipeline& pipeline) {
 
 Requirements requirements_of(const script::Test& test) {
   Requirements needs = test.requirements;
+  // A test has no geometry stage. It asks for the feature to read gl_Layer or gl_PrimitiveID in a
+  // fragment shader, and Lockstep's devices give those without it.
+  std::erase(needs.features, "geometryShader");
   for (const script::Shader& shader : test.shaders) add_shader(needs, shader);
   for (const script::Pipeline& pipeline : test.pipelines) add_pipeline(needs, pipeline);
   for (const script::Sampler& sampler : test.samplers) {

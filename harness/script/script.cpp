@@ -1,5 +1,7 @@
 #include "harness/script/script.h"
 
+#include <strings.h>
+
 #include <algorithm>
 
 #include "harness/script/bare.h"
@@ -13,8 +15,13 @@ namespace {
 
 constexpr std::string_view kRuleMarker = "lockstep:";
 
+bool has_extension(std::string_view path, std::string_view extension) {
+  return path.size() >= extension.size() &&
+         strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
+}
+
 bool is_vkrunner(std::string_view path) {
-  return path.ends_with(".shader_test") || path.ends_with(".vk_shader_test");
+  return has_extension(path, ".shader_test") || has_extension(path, ".vk_shader_test");
 }
 
 // Rules stand in comments, so that the upstream runners still take the script.
@@ -48,6 +55,9 @@ Test read_script(std::string_view text, const std::string& path, const LoadOptio
   } else {
     read_vkrunner(text, Dialect::kAmber, test);
   }
+  if (test.shaders.empty() && test.resources.empty() && test.samplers.empty()) {
+    invalid("{}:1: the script declares nothing. Its lines must end in LF or CRLF", path);
+  }
   read_rules(text, test);
   compile_shaders(test, options);
   check_test(test);
@@ -57,7 +67,7 @@ Test read_script(std::string_view text, const std::string& path, const LoadOptio
 }  // namespace
 
 bool is_script(std::string_view path) {
-  return path.ends_with(".amber") || path.ends_with(".vkscript") || is_vkrunner(path);
+  return has_extension(path, ".amber") || has_extension(path, ".vkscript") || is_vkrunner(path);
 }
 
 Result<Test> load_test(const std::string& path, const LoadOptions& options) {

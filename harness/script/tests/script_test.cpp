@@ -210,10 +210,11 @@ TEST(Errors, NameTheFileTheLineAndTheCause) {
       {"SHADER compute s GLSL\n#version 450\nvoid main() {\n  oops;\n}\nEND", "t.amber:5:"},
       {"SHADER compute s SPIRV-ASM\nOpCapability Shader\nOpOops\nEND", "t.amber:4:"},
       {"SHADER compute s GLSL FILE absent.comp", "t.amber:2: absent.comp: cannot read"},
-      {"\n# lockstep: ignore absent", "t.amber:3: the test has no buffer or image named 'absent'"},
+      {"SAMPLER s\n# lockstep: ignore absent", "t.amber:3: the test has no buffer or image named 'absent'"},
   };
   for (const auto& [text, message] : cases)
     expect_error(std::string("#!amber\n") + text, "t.amber", Error::Kind::kInvalid, message);
+  expect_error("#!amber\rSAMPLER s\r", "T.AMBER", Error::Kind::kInvalid, "declares nothing");
   expect_error("SHADER", "t.amber", Error::Kind::kInvalid, "'#!amber' as the first line");
   expect_error("\n[tset]\n", "t.shader_test", Error::Kind::kInvalid,
                ":2: there is no section named [tset]");

@@ -1,0 +1,116 @@
+// Users' files, in the forms that they come in.
+#include <re2/re2.h>
+
+#include <sstream>
+
+#include "harness/tests/program.h"
+#include "support/error.h"
+
+namespace lockstep::harness {
+namespace {
+
+using testing::Each;
+using testing::Pair;
+
+using Files = ProgramTest;
+
+constexpr char kKernel[] = R"(#version 450
+layout(local_size_x = 8) in;
+layout(constant_id = 4) const uint kScale = 1;
+layout(push_constant) uniform Push { float gain; };
+layout(binding = 0) uniform sampler2D picture;
+layout(binding = 1) buffer Values { float values[]; };
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  values[i] = values[i] * gain * kScale + texelFetch(picture, ivec2(i & 7, 3), 0).g;
+})";
+
+constexpr char kFragment[] = R"(#version 450
+layout(location = 0) in vec3 normal;
+layout(location = 2) flat in int choice;
+layout(binding = 3) uniform Light { vec3 direction[9]; };
+layout(location = 1) out vec2 colour;
+void main() { colour = vec2(dot(normalize(normal), direction[choice]), gl_FragCoord.x); })";
+
+std::string replaced(std::string text, const char* pattern, const char* replacement) {
+  RE2::GlobalReplace(&text, pattern, replacement);
+  return text;
+}
+
+// The text as different editors and people would have it.
+std::map<std::string, std::string> forms_of(const std::string& text, const std::string& comment) {
+  return {{"crlf", replaced(text, "\n", "\r\n")},
+          {"bom", "\xef\xbb\xbf" + text},
+          {"tabs", replaced(text, " ", "\t")},
+          {"trailing spaces", replaced(text, "\n", " \t\n")},
+          {"no final newline", text.substr(0, text.find_last_not_of('\n') + 1)},
+          {"größe 試験", text + "\n" + comment + " Größe, 試験\n"}};
+}
+
+TEST_F(Files, ScriptsAndShadersPassInEveryForm) {
+  const std::string vkrunner = run("cat $SOURCE/shaders/graphics/facing_and_flat.shader_test");
+  for (const auto& [name, text] : forms_of(run("cat $SOURCE/shaders/compute/matrices.amber"), "#")) write("all/" + name + ".amber", text);
+  for (const auto& [name, text] : forms_of(vkrunner, "#")) write("all/" + name + ".shader_test", text);
+  for (const auto& [name, text] : forms_of(kKernel, "//")) write("all/" + name + ".comp", text);
+  run("LC_ALL=de_DE.UTF-8 lockstep run all all/*.comp -t gcn -o out");
+  EXPECT_EQ(statuses().size(), 18);
+  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
+}
+
+TEST_F(Files, BaselinesSuitesAndAssemblyReadTheSameInEveryForm) {
+  write("a.amber", kFailing);
+  write("k.comp", kKernel);
+  const std::string assembly = run("lockstep compile k.comp -t gcn");
+  run("lockstep compile k.comp -t gcn -o k.bin");
+  for (const auto& [name, text] : forms_of("gcn/a.amber,Fail\n", "#")) {
+    write("baseline.csv", text);
+    write("suite.txt", forms_of("a tolerance results 0.5\n", "#")[name]);
+    write("k.s", forms_of(assembly, ";")[name]);
+    run("lockstep run a.amber -t gcn --reference none --baseline baseline.csv --suite suite.txt");
+    run("lockstep asm k.s -t gcn -o again.bin && cmp k.bin again.bin");
+  }
+}
+
+TEST_F(Files, BareShadersRunOnSeededInputs) {
+  write("k.comp", kKernel);
+  write("f.frag", kFragment);
+  write("v.vert", "#version 450\nlayout(location = 0) in vec3 p;\nlayout(location = 0) out vec2 uv;\n"
+                  "void main() { gl_Position = vec4(p * 2 - 1, 1); uv = p.zx; }");
+  run("glslangValidator -V k.comp -o k.spv && lockstep run k.comp k.spv f.frag v.vert --spec 4=3 -o out");
+  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
+  EXPECT_TRUE(exists("out/images/f.frag/colour.gcn.difference.png"));
+  EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none"), HasSubstr("nothing was checked"));
+  const std::string trace = "lockstep trace k.comp -t gcn --invocation 1 --seed ";
+  EXPECT_EQ(run(trace + "1"), run(trace + "1"));
+  EXPECT_NE(run(trace + "1"), run(trace + "2"));
+}
+
+TEST_F(Files, OptionsChooseStageIncludesMacrosEntryPointAndConstants) {
+  write("headers/value.h", "const uint kIncluded = 0x1200;\n");
+  write("shader.glsl", "#version 450\n#include \"value.h\"\nlayout(constant_id = 7) const uint kChosen = 0;\n"
+                       "layout(binding = 0) buffer B { uint x; };\nvoid main() { x = kIncluded + DEFINED + kChosen; }\n");
+  const std::string compile = "lockstep compile shader.glsl -t gcn ";
+  EXPECT_THAT(run(compile + "--stage compute -I headers -D DEFINED=0x30 --spec 7=4 --entry main"), HasSubstr("0x1234"));
+  EXPECT_THAT(run(compile, 2), HasSubstr("--stage"));
+  EXPECT_THAT(run(compile + "--stage compute", 2), HasSubstr("shader.glsl:2:"));
+  EXPECT_THAT(run(compile + "--stage compute -I headers -D DEFINED=0 --entry other", 2), HasSubstr("has main"));
+}
+
+TEST_F(Files, InvalidSpirvAndOversizedFilesAreRefused) {
+  write("k.comp", kKernel);
+  EXPECT_THAT(run("glslangValidator -V k.comp -o k.spv && truncate -s -8 k.spv && lockstep run k.spv", 1), HasSubstr("k.spv: "));
+  EXPECT_THAT(run("truncate -s 3G big.amber; ulimit -v 2097152; lockstep run big.amber --reference none --no-rerun", 1), HasSubstr("limit of 256 MiB"));
+}
+
+TEST_F(Files, EveryCommandsHelpHasAnExample) {
+  std::istringstream help(replaced(run("lockstep --help"), "(?s).*Subcommands:\n|\n\n.*", ""));
+  size_t commands = 0;
+  for (std::string line; std::getline(help, line); ++commands) {
+    const std::string name = replaced(line, "^ *(\\S+).*", "\\1");
+    EXPECT_THAT(run("lockstep " + name + " --help"), HasSubstr("Examples:\n  lockstep " + name));
+  }
+  EXPECT_GE(commands, 10);
+}
+
+}  // namespace
+}  // namespace lockstep::harness
