@@ -1,5 +1,7 @@
 #include "compiler/adreno/constant_file.h"
 
+#include <algorithm>
+
 #include "support/bits.h"
 
 namespace lockstep::compiler::adreno {
@@ -17,8 +19,8 @@ constexpr uint32_t kPromisedWords =
 
 void ConstantFile::reserve_for_preamble(unsigned words) { add_vec4s(divide_up(words, 4U)); }
 
-bool ConstantFile::has_spare_room() const {
-  return program_.constants.size() + 4 + kPromisedWords <= kFileWords;
+bool ConstantFile::has_spare_room(size_t words) const {
+  return program_.constants.size() + words + kPromisedWords <= kFileWords;
 }
 
 uint32_t ConstantFile::add_vec4s(unsigned count) {
@@ -68,6 +70,14 @@ uint32_t ConstantFile::all_push_constants() {
 
 std::optional<uint32_t> ConstantFile::uniform(unsigned base, uint32_t slot, uint32_t word) {
   return loaded_word({Source::kUniformBuffer, static_cast<uint8_t>(base), slot}, word);
+}
+
+std::optional<uint32_t> ConstantFile::tables(std::span<const uint32_t> words) {
+  if (!tables_ && words.size() <= kFileWords / 2 && has_spare_room(words.size() + 4)) {
+    tables_ = add_vec4s(divide_up(words.size(), 4U));
+    std::ranges::copy(words, program_.constants.begin() + *tables_);
+  }
+  return tables_;
 }
 
 std::optional<uint32_t> ConstantFile::immediate(uint32_t bits) {

@@ -23,10 +23,11 @@ class ConstantFile {
 
   // Nothing once the file is full.
   std::optional<uint32_t> immediate(uint32_t bits);
+  std::optional<uint32_t> tables(std::span<const uint32_t> words);  // The shader's constant arrays.
   std::optional<uint32_t> uniform(unsigned base, uint32_t slot, uint32_t word);
 
  private:
-  bool has_spare_room() const;
+  bool has_spare_room(size_t words = 4) const;
   uint32_t add_vec4s(unsigned count);
   std::optional<uint32_t> loaded_word(ConstantLoad load, uint32_t word);
 
@@ -34,6 +35,7 @@ class ConstantFile {
   std::unordered_map<uint64_t, uint32_t> vec4s_;  // By source.
   std::vector<uint32_t> immediates_;              // Their places.
   std::optional<uint32_t> all_push_constants_;
+  std::optional<uint32_t> tables_;
 };
 
 }  // namespace lockstep::compiler::adreno

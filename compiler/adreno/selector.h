@@ -114,10 +114,6 @@ class Selector final : public mir::Selector {
   Operand shifted_down(Value value, unsigned shift);
   Address address(Value offset, unsigned shift, int32_t max_offset, int32_t more = 0);
   Operand address_register(const Operand& index);
-  void load_push(Value at);
-  void load_uniform(Value at);
-  Operand load_uniform_words(const Descriptor& buffer, const Operand& vec4, unsigned first,
-                             unsigned count);
   void access_buffer(Value at);
   void access_by_address(Value at);
   void access_array(Value at, const Operand& array);
@@ -127,6 +123,15 @@ class Selector final : public mir::Selector {
   Operand resource_size(const Descriptor& resource, unsigned dimensions);
   Operand stored_data(Value at);
   void select_barrier(Value at);
+
+  // select_uniform.cpp
+  void load_push(Value at);
+  void load_uniform(Value at);
+  void load_indexed_constants(Value at, uint32_t first, Value offset);
+  void load_by_ldc(Value at, const Descriptor& buffer, unsigned wanted);
+  Operand load_any_word(const Descriptor& buffer, const Operand& word);
+  Operand load_uniform_words(const Descriptor& buffer, const Operand& vec4, unsigned first,
+                             unsigned count);
 
   // select_image.cpp
   void select_image(Value at);
