@@ -137,13 +137,14 @@ bool Selector::select_user_push_constants(Value at) {
 }
 
 // Sizes are powers of two. A buffer may be read past what is wanted, since its range is checked.
-void Selector::select_scalar_load(Value at, const Operand& base) {
+void Selector::select_scalar_load(Value at, Operand base) {
   const bool is_buffer = base.bytes == kBufferDescriptorBytes;
-  ir::SplitOffset offset;
-  if (shader.op(at) != Op::kLoadGlobal) {
-    offset = split_within(shader, shader.operands(at).back(), kMaxScalarOffset - 64, false);
-  }
-  const Operand extra = offset.base ? e_.to_sgpr(get(offset.base)) : Operand();
+  const bool is_global = !is_present(base);
+  const ir::SplitOffset offset =
+      split_within(shader, shader.operands(at).back(), kMaxScalarOffset - 64, is_global);
+  Operand extra = offset.base ? e_.to_sgpr(get(offset.base)) : Operand();
+  if (is_global)
+    base = offset.base ? std::exchange(extra, {}) : e_.to_sgpr(Operand::constant(0, 8));
   for (unsigned first = 0; first < shader[at].results;) {
     const unsigned left = shader[at].results - first;
     const unsigned words = is_buffer ? std::bit_ceil(left) : std::bit_floor(left);
@@ -174,7 +175,7 @@ void Selector::select_memory(Value at) {
       return emit_access(at, access_opcode(kBuffer, shader, at), buffer_address(at), kDeviceMemory);
     case Op::kLoadGlobal:
     case Op::kStoreGlobal:
-      if (is_scalar_load) return select_scalar_load(at, e_.to_sgpr(get(at, 0)));
+      if (is_scalar_load) return select_scalar_load(at, {});
       return emit_access(at, access_opcode(kGlobal, shader, at), flat_address(at), kDeviceMemory);
     case Op::kLoadPrivate:
     case Op::kStorePrivate:

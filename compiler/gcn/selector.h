@@ -100,7 +100,7 @@ class Selector final : public mir::Selector {
   Operand load_descriptor(Table table, uint32_t offset, uint32_t bytes, const Operand& index = {});
   void select_descriptor(Value at);
   bool select_user_push_constants(Value at);
-  void select_scalar_load(Value at, const Operand& base);
+  void select_scalar_load(Value at, Operand base);  // No base for a load by address.
   void select_memory(Value at);
   Address buffer_address(Value at);
   Address flat_address(Value at);
