@@ -84,8 +84,12 @@ void Group::report_outside_image(const Step& step, unsigned lane) {
 
 void Group::report_warning(const Step& step, unsigned lane, const FaultEntry& entry) {
   if (!worker_.is_news(entry.rule, step.origin.offset)) return;
-  worker_.report({.kind = Finding::Kind::kFault, .advisory = true, .rule = entry.rule, .offset = step.origin.offset,
-                  .message = entry.message, .invocation = invocation_at(step.origin, lane)});
+  worker_.report({.kind = Finding::Kind::kFault,
+                  .advisory = true,
+                  .rule = entry.rule,
+                  .offset = step.origin.offset,
+                  .message = entry.message,
+                  .invocation = invocation_at(step.origin, lane)});
 }
 
 void Group::note_write(const Step& step, unsigned lane, const uint8_t* first, size_t bytes) {

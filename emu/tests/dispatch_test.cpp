@@ -110,7 +110,8 @@ TEST(Dispatch, AStoreFromARegisterNeverWrittenIsAWarning) {
       b.write(v[0], b.constant(0), b.active());
       b.bind(head);
       b.instruction(0, 8);
-      b.store(out.at(global_id(b, 64)), std::array{b.op(Op::kAdd, v[1], b.constant(1))}, b.active());
+      b.store(out.at(global_id(b, 64)), std::array{b.op(Op::kAdd, v[1], b.constant(1))},
+              b.active());
       if (written_later_in_loop) b.write(v[1], v[0], b.active());
       b.write(v[0], b.op(Op::kAdd, v[0], b.constant(1)), b.active());
       b.branch(b.compare(Compare::kLtU, v[0], b.constant(2)), head);

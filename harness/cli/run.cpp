@@ -55,7 +55,8 @@ class Run : public Command {
   int run() override {
     settings_.reproduction_options =
         changed_options(options_that_decide_results(), Run().options_that_decide_results());
-    settings_.trace_options = changed_options(options_that_decide_code(), Run().options_that_decide_code());
+    settings_.trace_options =
+        changed_options(options_that_decide_code(), Run().options_that_decide_code());
     settings_.targets = parse_targets(targets_);
     settings_.load = source_.checked();
     settings_.rerun = !no_rerun_;
@@ -86,7 +87,8 @@ class Run : public Command {
   }
 
   std::vector<Option> options_that_decide_code() {
-    std::vector<Option> options{{"--override", "DIR", &settings_.overrides, "Run the edited assembly of a --dump"}};
+    std::vector<Option> options{
+        {"--override", "DIR", &settings_.overrides, "Run the edited assembly of a --dump"}};
     declare_compiler_options(options, settings_.execute);
     declare_emulator_options(options, settings_.execute);
     source_.declare(options);

@@ -122,7 +122,8 @@ void report_resources(const script::Test& test, const Attempt& subject, const st
       verdict.result.edit_details().resources.push_back(std::move(report));
   }
   if (!verdict.result.extra) return;
-  std::ranges::stable_partition(verdict.result.edit_details().resources, [](const auto& report) { return !report.summary.empty(); });
+  std::ranges::stable_partition(verdict.result.edit_details().resources,
+                                [](const auto& report) { return !report.summary.empty(); });
 }
 
 std::string shader_name(const script::Test& test, script::PipelineId pipeline, isa::Stage stage) {

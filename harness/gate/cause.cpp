@@ -27,17 +27,21 @@ void watch_first_wrong_value(const Attempt& subject, const Verdict& verdict,
     options.watch = {differing->resource, differing->first_offset};
 }
 
-std::string trace_command(const script::Test& test, const std::string& target_and_options, const runner::Finding& write) {
+std::string trace_command(const script::Test& test, const std::string& target_and_options,
+                          const runner::Finding& write) {
   const auto [x, y, z] = write.invocation;
   if (x == driver::kUnknown) return "";
   const std::string which =
       write.stage == isa::Stage::kFragment ? fmt::format("--pixel {},{}", x, y)
       : write.stage == isa::Stage::kVertex ? fmt::format("--vertex {}", x)
                                            : fmt::format("--invocation {},{},{}", x, y, z);
-  return fmt::format("\n  to follow it: lockstep trace {} -t {} {}", report::shell_word(test.path), target_and_options, which);
+  return fmt::format("\n  to follow it: lockstep trace {} -t {} {}", report::shell_word(test.path),
+                     target_and_options, which);
 }
 
-std::string last_writer(const script::Test& test, runner::Device& device, ExecuteOptions options, const std::string& trace_options, const Attempt& subject, const Verdict& verdict) {
+std::string last_writer(const script::Test& test, runner::Device& device, ExecuteOptions options,
+                        const std::string& trace_options, const Attempt& subject,
+                        const Verdict& verdict) {
   watch_first_wrong_value(subject, verdict, options);
   if (!options.watch) return "";
   std::optional<runner::Finding> last;
@@ -84,7 +88,8 @@ std::string cures(const script::Test& test, const runner::ComparisonPlan& plan,
 }  // namespace
 
 void find_cause(const script::Test& test, const runner::ComparisonPlan& plan,
-                runner::Device& device, const ExecuteOptions& options, const std::string& trace_options, const Attempt& subject, Verdict& verdict) {
+                runner::Device& device, const ExecuteOptions& options,
+                const std::string& trace_options, const Attempt& subject, Verdict& verdict) {
   std::vector<std::string>& messages = verdict.result.edit_details().messages;
   if (subject.has_results()) {
     std::string writer = last_writer(test, device, options, trace_options, subject, verdict);

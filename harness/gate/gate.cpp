@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <deque>
+#include <filesystem>
 #include <map>
 
 #include "compiler/frontend/source/source.h"
@@ -84,6 +85,9 @@ class Gate {
     if (settings_.execute.threads == 0)
       settings_.execute.threads = divide_up(cores, settings_.jobs);
     settings_.all_images |= tests_.size() <= kFewTests;
+    std::error_code error;
+    if (!settings_.output.empty()) std::filesystem::create_directories(settings_.output, error);
+    if (error) invalid("{}: cannot make the output folder: {}", settings_.output, error.message());
     const auto has_edits = [&](const std::string& path) {
       return has_overrides(path, settings_.overrides);
     };

@@ -170,8 +170,8 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
       const isa::Target target = target_of(numbers[i]);
       if (job.finds_cause && settings_.execute.mesa.empty() &&
           subject.seconds < settings_.timeout_seconds * kCauseShareOfTimeout) {
-        find_cause(test, plan, devices_.target(target), options_for(test, target, job), settings_.trace_options, subject,
-                   verdict);
+        find_cause(test, plan, devices_.target(target), options_for(test, target, job),
+                   settings_.trace_options, subject, verdict);
       }
     }
     results.push_back(std::move(verdict.result));

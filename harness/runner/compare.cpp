@@ -57,7 +57,8 @@ class BufferComparer {
     }
     for (uint64_t offset = 0; offset < ours_.size(); ++offset) {
       const bool is_word = offset % 4 == 0 && offset + 4 <= ours_.size() && !seen_[offset + 3];
-      judge(offset, {.bits = static_cast<uint8_t>(is_word ? 32 : 8)}, tolerance, plan_.blocks.empty());
+      judge(offset, {.bits = static_cast<uint8_t>(is_word ? 32 : 8)}, tolerance,
+            plan_.blocks.empty());
     }
     result.total = std::max(total_, differing_);
     result.differing = differing_;
@@ -99,7 +100,8 @@ class BufferComparer {
   }
 
   // Padding is judged, and not counted among the buffer's values.
-  void judge(uint64_t offset, const Field& field, const ValueTolerance& tolerance, bool is_counted) {
+  void judge(uint64_t offset, const Field& field, const ValueTolerance& tolerance,
+             bool is_counted) {
     if (seen_[offset]) return;
     total_ += is_counted;
     std::fill_n(seen_.begin() + offset, field.bits / 8, true);
@@ -108,7 +110,8 @@ class BufferComparer {
     const bool is_given = offset + field.bits / 8 <= resource_.contents.size();
     const uint64_t initial = is_given ? field.load(&resource_.contents[offset]) : 0;
     untouched_ += is_counted && ours == initial && theirs == initial;
-    if (tolerance.accepts(field, ours, theirs) || agree_as_floats(field, ours, theirs, tolerance)) return;
+    if (tolerance.accepts(field, ours, theirs) || agree_as_floats(field, ours, theirs, tolerance))
+      return;
     ++differing_;
     undefined_ += is_nan(field, theirs);
     first_.insert(std::ranges::upper_bound(first_, offset, {}, &Located::first), {offset, field});

@@ -243,7 +243,7 @@ class Planner {
                            ? "depends on subgroup size"
                            : "depends on the order of atomics";
     }
-    
+
     if (resource.shape.samples > 1) plan.exemption = "is multisampled";
     if (plan.undefined_channels == kAllChannels)
       plan.exemption = "is drawn to by a shader that gives it no value";

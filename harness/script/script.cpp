@@ -17,7 +17,8 @@ constexpr std::string_view kRuleMarker = "lockstep:";
 
 bool has_extension(std::string_view path, std::string_view extension) {
   return path.size() >= extension.size() &&
-         strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
+         strncasecmp(path.data() + path.size() - extension.size(), extension.data(),
+                     extension.size()) == 0;
 }
 
 bool is_vkrunner(std::string_view path) {

@@ -37,6 +37,17 @@ std::string quoted(std::string_view word) {
   return "'" + text + "'";
 }
 
+// Where a line of shader text has the END of its block: as its first word, or as its last after
+// code.
+size_t find_block_end(std::string_view line) {
+  constexpr std::string_view kEnd = "END";
+  const size_t first = std::min(line.find_first_not_of(" \t"), line.size());
+  if (line.substr(first, line.find_first_of(" \t\r#", first) - first) == kEnd) return first;
+  line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+  const bool follows_code = line.ends_with("}END") || line.ends_with("} END");
+  return follows_code ? line.size() - kEnd.size() : std::string_view::npos;
+}
+
 }  // namespace
 
 std::optional<uint32_t> EnumNames::find(std::string_view word) const {
@@ -215,11 +226,11 @@ std::string_view Tokens::text_block(std::string_view block) {
     text_.remove_prefix(1);
     ++line_;
     const std::string_view line = text_.substr(0, text_.find('\n'));
-    const std::string_view content =
-        line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
-    if (content.substr(0, content.find_first_of(" \t\r#")) == "END") {
+    if (const size_t end = find_block_end(line); end != std::string_view::npos) {
+      text_.remove_prefix(end);
+      const size_t length = text_.data() - start.data();
       expect("END");
-      return start.substr(0, line.data() - start.data());
+      return start.substr(0, length);
     }
     text_.remove_prefix(line.size());
   }

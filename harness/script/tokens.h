@@ -69,7 +69,7 @@ class Tokens {
   std::vector<uint64_t> values(const DataType& type);
   Tolerance tolerance();
 
-  // The lines after this statement, up to one that starts with "END".
+  // The lines after this statement, up to "END".
   std::string_view text_block(std::string_view block);
 
   template <class... Args>

@@ -49,8 +49,10 @@ std::map<std::string, std::string> forms_of(const std::string& text, const std::
 
 TEST_F(Files, ScriptsAndShadersPassInEveryForm) {
   const std::string vkrunner = run("cat $SOURCE/shaders/graphics/facing_and_flat.shader_test");
-  for (const auto& [name, text] : forms_of(run("cat $SOURCE/shaders/compute/matrices.amber"), "#")) write("all/" + name + ".amber", text);
-  for (const auto& [name, text] : forms_of(vkrunner, "#")) write("all/" + name + ".shader_test", text);
+  for (const auto& [name, text] : forms_of(run("cat $SOURCE/shaders/compute/matrices.amber"), "#"))
+    write("all/" + name + ".amber", text);
+  for (const auto& [name, text] : forms_of(vkrunner, "#"))
+    write("all/" + name + ".shader_test", text);
   for (const auto& [name, text] : forms_of(kKernel, "//")) write("all/" + name + ".comp", text);
   run("LC_ALL=de_DE.UTF-8 lockstep run all all/*.comp -t gcn -o out");
   EXPECT_EQ(statuses().size(), 18);
@@ -74,9 +76,11 @@ TEST_F(Files, BaselinesSuitesAndAssemblyReadTheSameInEveryForm) {
 TEST_F(Files, BareShadersRunOnSeededInputs) {
   write("k.comp", kKernel);
   write("f.frag", kFragment);
-  write("v.vert", "#version 450\nlayout(location = 0) in vec3 p;\nlayout(location = 0) out vec2 uv;\n"
-                  "void main() { gl_Position = vec4(p * 2 - 1, 1); uv = p.zx; }");
-  run("glslangValidator -V k.comp -o k.spv && lockstep run k.comp k.spv f.frag v.vert --spec 4=3 -o out");
+  write("v.vert",
+        "#version 450\nlayout(location = 0) in vec3 p;\nlayout(location = 0) out vec2 uv;\n"
+        "void main() { gl_Position = vec4(p * 2 - 1, 1); uv = p.zx; }");
+  run("glslangValidator -V k.comp -o k.spv && lockstep run k.comp k.spv f.frag v.vert --spec 4=3 "
+      "-o out");
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
   EXPECT_TRUE(exists("out/images/f.frag/colour.gcn.difference.png"));
   EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none"), HasSubstr("nothing was checked"));
@@ -87,19 +91,28 @@ TEST_F(Files, BareShadersRunOnSeededInputs) {
 
 TEST_F(Files, OptionsChooseStageIncludesMacrosEntryPointAndConstants) {
   write("headers/value.h", "const uint kIncluded = 0x1200;\n");
-  write("shader.glsl", "#version 450\n#include \"value.h\"\nlayout(constant_id = 7) const uint kChosen = 0;\n"
-                       "layout(binding = 0) buffer B { uint x; };\nvoid main() { x = kIncluded + DEFINED + kChosen; }\n");
+  write("shader.glsl",
+        "#version 450\n#include \"value.h\"\nlayout(constant_id = 7) const uint kChosen = 0;\n"
+        "layout(binding = 0) buffer B { uint x; };\nvoid main() { x = kIncluded + DEFINED + "
+        "kChosen; }\n");
   const std::string compile = "lockstep compile shader.glsl -t gcn ";
-  EXPECT_THAT(run(compile + "--stage compute -I headers -D DEFINED=0x30 --spec 7=4 --entry main"), HasSubstr("0x1234"));
+  EXPECT_THAT(run(compile + "--stage compute -I headers -D DEFINED=0x30 --spec 7=4 --entry main"),
+              HasSubstr("0x1234"));
   EXPECT_THAT(run(compile, 2), HasSubstr("--stage"));
   EXPECT_THAT(run(compile + "--stage compute", 2), HasSubstr("shader.glsl:2:"));
-  EXPECT_THAT(run(compile + "--stage compute -I headers -D DEFINED=0 --entry other", 2), HasSubstr("has main"));
+  EXPECT_THAT(run(compile + "--stage compute -I headers -D DEFINED=0 --entry other", 2),
+              HasSubstr("has main"));
 }
 
 TEST_F(Files, InvalidSpirvAndOversizedFilesAreRefused) {
   write("k.comp", kKernel);
-  EXPECT_THAT(run("glslangValidator -V k.comp -o k.spv && truncate -s -8 k.spv && lockstep run k.spv", 1), HasSubstr("k.spv: "));
-  EXPECT_THAT(run("truncate -s 3G big.amber; ulimit -v 2097152; lockstep run big.amber --reference none --no-rerun", 1), HasSubstr("limit of 256 MiB"));
+  EXPECT_THAT(
+      run("glslangValidator -V k.comp -o k.spv && truncate -s -8 k.spv && lockstep run k.spv", 1),
+      HasSubstr("k.spv: "));
+  EXPECT_THAT(run("truncate -s 3G big.amber; ulimit -v 2097152; lockstep run big.amber --reference "
+                  "none --no-rerun",
+                  1),
+              HasSubstr("limit of 256 MiB"));
 }
 
 TEST_F(Files, EveryCommandsHelpHasAnExample) {

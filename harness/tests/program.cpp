@@ -22,9 +22,12 @@ ProgramTest::~ProgramTest() { fs::remove_all(folder_); }
 
 Finished ProgramTest::shell(const std::string& command) const {
   const std::string line = fmt::format(
-      "export SOURCE={} BUILD={} XDG_CACHE_HOME={}; export PATH=\"$BUILD:$PATH\"; cd {} && timeout 300 bash -c {} >.output 2>&1",
-      report::shell_word(fs::current_path().string()), report::shell_word(fs::read_symlink("/proc/self/exe").parent_path().string()),
-      report::shell_word(path_of("cache")), report::shell_word(folder_), report::shell_word(command));
+      "export SOURCE={} BUILD={} XDG_CACHE_HOME={}; export PATH=\"$BUILD:$PATH\"; cd {} && timeout "
+      "300 bash -c {} >.output 2>&1",
+      report::shell_word(fs::current_path().string()),
+      report::shell_word(fs::read_symlink("/proc/self/exe").parent_path().string()),
+      report::shell_word(path_of("cache")), report::shell_word(folder_),
+      report::shell_word(command));
   const int status = std::system(line.c_str());
   return {WEXITSTATUS(status), read(".output")};
 }
@@ -35,25 +38,32 @@ std::string ProgramTest::run(const std::string& command, int status) const {
   return finished.output;
 }
 
-void ProgramTest::write(const std::string& name, const std::string& text) const { write_file(path_of(name), text); }
+void ProgramTest::write(const std::string& name, const std::string& text) const {
+  write_file(path_of(name), text);
+}
 std::string ProgramTest::read(const std::string& name) const { return read_text(path_of(name)); }
 bool ProgramTest::exists(const std::string& name) const { return fs::exists(path_of(name)); }
 
-void ProgramTest::edit(const std::string& name, const std::string& pattern, const std::string& replacement) const {
+void ProgramTest::edit(const std::string& name, const std::string& pattern,
+                       const std::string& replacement) const {
   std::string text = read(name);
-  EXPECT_GT(RE2::GlobalReplace(&text, pattern, replacement), 0) << pattern << " is not in\n" << text;
+  EXPECT_GT(RE2::GlobalReplace(&text, pattern, replacement), 0) << pattern << " is not in\n"
+                                                                << text;
   write(name, text);
 }
 
 std::map<std::string, std::string> ProgramTest::statuses(const std::string& folder) const {
   std::map<std::string, std::string> statuses;
-  for (const report::TestResult& result : report::read_run(path_of(folder + "/results.json")).results) {
-    EXPECT_TRUE(statuses.emplace(result.full_name(), name(result.status)).second) << result.full_name();
+  for (const report::TestResult& result :
+       report::read_run(path_of(folder + "/results.json")).results) {
+    EXPECT_TRUE(statuses.emplace(result.full_name(), name(result.status)).second)
+        << result.full_name();
   }
   return statuses;
 }
 
-std::string kernel_script(const std::string& expression, const std::string& expected, const std::string& statements) {
+std::string kernel_script(const std::string& expression, const std::string& expected,
+                          const std::string& statements) {
   return fmt::format(R"(#!amber
 SHADER compute kernel GLSL
 #version 450
@@ -75,7 +85,9 @@ PIPELINE compute main
 END
 RUN main 1 1 1
 {}
-)", statements, expression, expected.empty() ? "" : "EXPECT results IDX 0 EQ " + expected);
+)",
+                     statements, expression,
+                     expected.empty() ? "" : "EXPECT results IDX 0 EQ " + expected);
 }
 
 }  // namespace lockstep::harness

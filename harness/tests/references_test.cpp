@@ -14,10 +14,13 @@ using testing::Pair;
 class References : public ProgramTest {
  protected:
   // Adds `amount` to one byte of the last resource that the recording holds.
-  void corrupt(const std::string& file, size_t byte, uint8_t amount, bool breaks_expectations = false) const {
+  void corrupt(const std::string& file, size_t byte, uint8_t amount,
+               bool breaks_expectations = false) const {
     runner::Recording recording = runner::load_recording(path_of(file));
     runner::Execution& execution = recording.execution;
-    std::ranges::find_if(execution.contents.rbegin(), execution.contents.rend(), [](const auto& bytes) { return !bytes.empty(); })->at(byte) += amount;
+    std::ranges::find_if(execution.contents.rbegin(), execution.contents.rend(),
+                         [](const auto& bytes) { return !bytes.empty(); })
+        ->at(byte) += amount;
     if (breaks_expectations) {
       execution.failed_expectations = 1;
       execution.expectation_messages = {"a value is wrong"};
@@ -37,26 +40,30 @@ TEST_F(References, ComparisonAloneCanPassATest) {
   write("a.amber", kUnchecked);
   run("lockstep run a.amber -o out");
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
-  EXPECT_THAT(read("out/results.json"), testing::ContainsRegex("\"driver\":\"llvmpipe Mesa [0-9]+"));
+  EXPECT_THAT(read("out/results.json"),
+              testing::ContainsRegex("\"driver\":\"llvmpipe Mesa [0-9]+"));
 }
 
 TEST_F(References, WithNoneFoundTheRunSaysHowToInstallOne) {
   write("a.amber", kPassing);
-  EXPECT_THAT(run("VK_ICD_FILENAMES=/absent.json lockstep run a.amber", 2), HasSubstr("mesa-vulkan-drivers"));
+  EXPECT_THAT(run("VK_ICD_FILENAMES=/absent.json lockstep run a.amber", 2),
+              HasSubstr("mesa-vulkan-drivers"));
   EXPECT_THAT(run("lockstep run a.amber --reference Voodoo", 2), HasSubstr("llvmpipe"));
   run("VK_ICD_FILENAMES=/absent.json lockstep run a.amber --reference none");
 }
 
 TEST_F(References, RecordingsReplayWithoutADeviceUntilTheScriptChanges) {
   record(kUnchecked);
-  const std::string replay = "VK_ICD_FILENAMES=/absent.json lockstep run -t gcn --reference good -o out ";
+  const std::string replay =
+      "VK_ICD_FILENAMES=/absent.json lockstep run -t gcn --reference good -o out ";
   run(replay + "a.amber");
   EXPECT_THAT(statuses(), ElementsAre(Pair("gcn/a.amber", "Pass")));
   run("mkdir moved; cp a.amber moved; " + replay + "moved");
   edit("a.amber", "1 2 3 4", "1 2 3 5");
   EXPECT_THAT(run(replay + "a.amber", 1), HasSubstr("stale"));
   EXPECT_THAT(run("cp a.amber new.amber; " + replay + "new.amber", 1), HasSubstr("no recording"));
-  EXPECT_THAT(run("truncate -s -3 good/a.amber.recording; " + replay + "moved", 1), HasSubstr("damaged"));
+  EXPECT_THAT(run("truncate -s -3 good/a.amber.recording; " + replay + "moved", 1),
+              HasSubstr("damaged"));
 }
 
 TEST_F(References, TargetsThatAgreeAgainstTheReferenceStillFail) {
@@ -70,30 +77,39 @@ TEST_F(References, TargetsThatAgreeAgainstTheReferenceStillFail) {
 
 TEST_F(References, OfTwoReferencesTheOddOneOutIsOnlyAWarning) {
   record(kUnchecked);
-  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad --reference lavapipe -o out"), HasSubstr("the reference bad is the odd one out"));
+  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad --reference lavapipe -o out"),
+              HasSubstr("the reference bad is the odd one out"));
   EXPECT_THAT(statuses(), ElementsAre(Pair("gcn/a.amber", "Warn")));
-  run("lockstep run a.amber -t none --reference bad --reference good --reference lavapipe -o out", 1);
-  EXPECT_THAT(statuses(), ElementsAre(Pair("bad/a.amber", "Fail"), Pair("good/a.amber", "Pass"), Pair("lavapipe/a.amber", "Pass")));
+  run("lockstep run a.amber -t none --reference bad --reference good --reference lavapipe -o out",
+      1);
+  EXPECT_THAT(statuses(), ElementsAre(Pair("bad/a.amber", "Fail"), Pair("good/a.amber", "Pass"),
+                                      Pair("lavapipe/a.amber", "Pass")));
 }
 
 TEST_F(References, OneThatBreaksTheScriptsExpectationsIsAWarning) {
   record(kPassing, true);
-  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad -o out"), HasSubstr("breaks the script's own expectations"));
+  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad -o out"),
+              HasSubstr("breaks the script's own expectations"));
   EXPECT_THAT(statuses(), ElementsAre(Pair("gcn/a.amber", "Warn")));
 }
 
 TEST_F(References, OneThatHangsCostsItsComparisonAndNoMore) {
   // Only the reference has subgroups small enough to enter the loop.
-  write("a.amber", kernel_script("n", "1", "while (gl_SubgroupSize < 64 && inputs[0] == 1) n += inputs[n & 3];"));
+  write("a.amber",
+        kernel_script("n", "1",
+                      "while (gl_SubgroupSize < 64 && inputs[0] == 1) n += inputs[n & 3];"));
   write("b.amber", kPassing);
-  const std::string output = run("VK_ICD_FILENAMES=$BUILD/lockstep_icd.json lockstep run . -t gcn --reference 'Lockstep gen' --timeout 1 -o out");
+  const std::string output =
+      run("VK_ICD_FILENAMES=$BUILD/lockstep_icd.json lockstep run . -t gcn --reference 'Lockstep "
+          "gen' --timeout 1 -o out");
   EXPECT_THAT(output, HasSubstr("the reference Lockstep gen gave no result"));
   EXPECT_THAT(statuses(), ElementsAre(Pair("gcn/a.amber", "Warn"), Pair("gcn/b.amber", "Pass")));
 }
 
 TEST_F(References, ASuiteFileSetsTolerancesAndExemptions) {
   record(kUnchecked);
-  const std::string command = "lockstep run a.amber -t gcn --reference bad --suite suite.txt -o out";
+  const std::string command =
+      "lockstep run a.amber -t gcn --reference bad --suite suite.txt -o out";
   write("suite.txt", "# Off by one there.\n^a\\. tolerance results 1\nother ignore *\n");
   run(command);
   EXPECT_EQ(statuses()["gcn/a.amber"], "Pass");
@@ -103,13 +119,17 @@ TEST_F(References, ASuiteFileSetsTolerancesAndExemptions) {
 }
 
 TEST_F(References, AnImageThatDiffersGetsThreePictures) {
-  run("cp $SOURCE/shaders/graphics/mandelbrot.amber a.amber; lockstep run a.amber -t none --record bad");
+  run("cp $SOURCE/shaders/graphics/mandelbrot.amber a.amber; lockstep run a.amber -t none --record "
+      "bad");
   const size_t pixel = (10 * 128 + 20) * 4;
   corrupt("bad/a.amber.recording", pixel, 100);
-  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad -o out", 1), HasSubstr("pixel 20,10: gcn ("));
+  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad -o out", 1),
+              HasSubstr("pixel 20,10: gcn ("));
   const auto red_at = [&](const char* role, size_t byte) {
-    const auto file = read_bytes(path_of(std::string("out/images/a.amber/framebuffer.gcn.") + role + ".png"));
-    return script::decode_png({reinterpret_cast<const char*>(file.data()), file.size()}).rgba.at(byte);
+    const auto file =
+        read_bytes(path_of(std::string("out/images/a.amber/framebuffer.gcn.") + role + ".png"));
+    return script::decode_png({reinterpret_cast<const char*>(file.data()), file.size()})
+        .rgba.at(byte);
   };
   EXPECT_EQ(red_at("reference", pixel) - red_at("target", pixel), 100);
   EXPECT_EQ(red_at("difference", pixel), 255);
@@ -129,8 +149,9 @@ TEST_F(References, ARerunTakesTheReferenceFromTheCache) {
 }
 
 TEST_F(References, TheValidationLayerFindsNothingInTheRunner) {
-  const std::string output = run("VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LOADER_DEBUG=layer "
-                                 "lockstep run $SOURCE/shaders -t none --cache none");
+  const std::string output =
+      run("VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LOADER_DEBUG=layer "
+          "lockstep run $SOURCE/shaders -t none --cache none");
   EXPECT_THAT(output, HasSubstr("Insert instance layer \"VK_LAYER_KHRONOS_validation\""));
   EXPECT_THAT(output, Not(HasSubstr("Validation Error")));
 }

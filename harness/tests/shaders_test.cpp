@@ -18,7 +18,8 @@ class Shaders : public ProgramTest {
     run("ln -s $SOURCE/shaders; lockstep run shaders --reference none --dump code -t " + target);
     std::vector<std::string> programs;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(path_of("code"))) {
-      if (entry.path().extension() == ".bin") programs.push_back(entry.path().parent_path() / entry.path().stem());
+      if (entry.path().extension() == ".bin")
+        programs.push_back(entry.path().parent_path() / entry.path().stem());
     }
     EXPECT_GT(programs.size(), 60);
     return programs;
@@ -37,14 +38,19 @@ class Shaders : public ProgramTest {
   }
 
   // `command` prints the outside disassembler's text for the file named $code.
-  void expect_same_text(const std::string& target, const std::string& command, const std::string& noise) const {
+  void expect_same_text(const std::string& target, const std::string& command,
+                        const std::string& noise) const {
     const std::vector<std::string> programs = dump(target);
-    EXPECT_EQ(run("find code -name '*.bin' | while read -r code; do " + command + " >\"$code.txt\" || exit; done"), "");
+    EXPECT_EQ(run("find code -name '*.bin' | while read -r code; do " + command +
+                  " >\"$code.txt\" || exit; done"),
+              "");
     for (const std::string& program : programs) {
       const std::vector<std::string> ours = instructions(read_text(program + ".s"), noise);
       const std::vector<std::string> theirs = instructions(read_text(program + ".bin.txt"), noise);
       const auto [our_line, their_line] = std::ranges::mismatch(ours, theirs);
-      EXPECT_EQ(our_line == ours.end() ? "the end" : *our_line, their_line == theirs.end() ? "the end" : *their_line) << program;
+      EXPECT_EQ(our_line == ours.end() ? "the end" : *our_line,
+                their_line == theirs.end() ? "the end" : *their_line)
+          << program;
     }
   }
 };
@@ -64,17 +70,24 @@ TEST_F(Shaders, ThoseWithOptionalFeaturesPassWhereTheyRun) {
 TEST_F(Shaders, AllPassWithEachAllocatorAndDebugSwitch) {
   for (const char* allocator : {"ssa", "graph"}) {
     for (const char* debug : {"", "spill-all", "full-sync", "full-nop", "no-sched", "no-opt"}) {
-      run(fmt::format("lockstep run $SOURCE/shaders $SOURCE/harness/tests/optional_features --reference none --no-rerun --allocator {} --debug '{}'", allocator, debug));
+      run(
+          fmt::format("lockstep run $SOURCE/shaders $SOURCE/harness/tests/optional_features "
+                      "--reference none --no-rerun --allocator {} --debug '{}'",
+                      allocator, debug));
     }
   }
 }
 
 TEST_F(Shaders, LlvmReadsTheGcnCodeAsWeMeantIt) {
-  expect_same_text("gcn", "od -An -v -tx1 \"$code\" | sed 's/ / 0x/g' | llvm-mc-19 -triple=amdgcn -mcpu=gfx900 --disassemble",
+  expect_same_text("gcn",
+                   "od -An -v -tx1 \"$code\" | sed 's/ / 0x/g' | llvm-mc-19 -triple=amdgcn "
+                   "-mcpu=gfx900 --disassemble",
                    "^\\s*\\.text|;.*");
 }
 
-TEST_F(Shaders, IgaReadsTheGenCodeAsWeMeantIt) { expect_same_text("gen", "iga64 -p=9 -d \"$code\"", "//.*"); }
+TEST_F(Shaders, IgaReadsTheGenCodeAsWeMeantIt) {
+  expect_same_text("gen", "iga64 -p=9 -d \"$code\"", "//.*");
+}
 
 TEST_F(Shaders, MesaReadsTheAdrenoCodeAsWeMeantIt) {
   if (shell("command -v ir3-disasm").status != 0) GTEST_SKIP() << "ir3-disasm is not on the PATH";

@@ -105,6 +105,15 @@ RUN first 1 1 1)");
   EXPECT_THAT(std::get<Dispatch>(test.commands[2].action).groups, ElementsAre(2, 3, 4));
 }
 
+TEST(AmberShaders, EndWhereALineStartsOrEndsWithEnd) {
+  for (const char* ending : {"} END", "}\n  END # shader", "} // THE END\nEND"}) {
+    EXPECT_EQ(amber(std::string("SHADER compute s GLSL\n#version 450\nvoid main() {") + ending +
+                    "\nSAMPLER s")
+                  .samplers.size(),
+              1);
+  }
+}
+
 TEST(VkRunner, LaysOutValuesAsItsManualShows) {
   const std::pair<const char*, std::vector<uint32_t>> cases[] = {
       {"push layout std140\npush uint 0 1 2", {1, 0, 0, 0, 2}},
@@ -210,7 +219,8 @@ TEST(Errors, NameTheFileTheLineAndTheCause) {
       {"SHADER compute s GLSL\n#version 450\nvoid main() {\n  oops;\n}\nEND", "t.amber:5:"},
       {"SHADER compute s SPIRV-ASM\nOpCapability Shader\nOpOops\nEND", "t.amber:4:"},
       {"SHADER compute s GLSL FILE absent.comp", "t.amber:2: absent.comp: cannot read"},
-      {"SAMPLER s\n# lockstep: ignore absent", "t.amber:3: the test has no buffer or image named 'absent'"},
+      {"SAMPLER s\n# lockstep: ignore absent",
+       "t.amber:3: the test has no buffer or image named 'absent'"},
   };
   for (const auto& [text, message] : cases)
     expect_error(std::string("#!amber\n") + text, "t.amber", Error::Kind::kInvalid, message);
