@@ -72,35 +72,10 @@ void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic 
   });
 }
 
-// Most atomics count. Does nothing, and returns false, if a lane has no place or a bad one.
-bool add_words(const Frame& frame, unsigned chunk, uint64_t lanes, const AtomicPlaces& places,
-               Operand data, Operand result, bool contended) {
-  uintptr_t flaws = 0;
-  for_each_bit(lanes, [&](unsigned lane) {
-    flaws |= (reinterpret_cast<uintptr_t>(places[lane]) & 3) | (places[lane] == nullptr ? 1 : 0);
-  });
-  if (flaws != 0) return false;
-  const uint32_t* const addends = frame.chunk(data, chunk);
-  uint32_t* const old = frame.chunk(result, chunk);
-  for_each_bit(lanes, [&, lane_mask = data.lane_mask](unsigned lane) {
-    uint32_t& word = *reinterpret_cast<uint32_t*>(places[lane]);
-    const uint32_t addend = addends[lane & lane_mask];
-    old[lane] = contended ? std::atomic_ref(word).fetch_add(addend, std::memory_order_relaxed)
-                          : std::exchange(word, word + addend);
-  });
-  return true;
-}
-
 }  // namespace
 
 void run_atomics(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic op,
                  const AtomicPlaces& places, const Operand* data, bool contended) {
-  const OperandList& operands = frame.program->operand_lists[step.detail];
-  const bool is_count = op == Atomic::kAdd && !data[kDataHigh].present() &&
-                        frame.group->worker().watched_byte == nullptr;
-  if (is_count &&
-      add_words(frame, chunk, lanes, places, data[kDataLow], operands.dst[0], contended))
-    return;
   const auto function = data[kDataHigh].present() ? run<uint64_t> : run<uint32_t>;
   function(step, frame, chunk, lanes, op, places, data, contended);
 }

@@ -193,7 +193,7 @@ void Builder::fault(std::string rule, std::string message, Mask under) {
   draft_->emit({.code = Code::kFault, .detail = entry, .under = under.index}, {}, {});
 }
 
-void Builder::instruction(uint32_t index, uint32_t offset, Cost /*cost*/) {
+void Builder::instruction(uint32_t index, uint32_t offset) {
   draft_->offset = offset;
   const uint32_t entry = draft_->instructions.size();
   draft_->instructions.push_back({index, offset, static_cast<uint32_t>(draft_->blocks.size() - 1)});

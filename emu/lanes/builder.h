@@ -4,7 +4,7 @@
 // for each wave, and an operation works on whole rows. Nothing here can affect a wave that is
 // elsewhere in the program.
 //
-//   b.instruction(offset, cost);
+//   b.instruction(index, offset);
 //   b.write(vgprs[0], b.op(Op::kFAdd, vgprs[1], sgprs[4]), exec);
 //
 // Results are immutable and last to the end of their block. A register is read when the operation
@@ -38,12 +38,6 @@ struct Shape {
 };
 
 inline constexpr unsigned kMaxPlanes = 4;
-
-// What one instruction costs to issue.
-struct Cost {
-  uint16_t cycles = 1;
-  uint16_t nops = 0;  // Idle issue slots, folded ones too.
-};
 
 // Registers that follow each other, so that they can be indexed at run time.
 struct Registers {
@@ -178,7 +172,7 @@ class Builder {
 
   // Starts the next machine instruction: `index` is its place for the hazard rules. Call it after
   // `bind`, for every instruction. What is built before the first is the launch's prologue.
-  void instruction(uint32_t index, uint32_t offset, Cost cost = {});
+  void instruction(uint32_t index, uint32_t offset);
   // The mask register that hazard rules and traces take as the enabled lanes, in place of `active`.
   void set_enabled_lanes(Mask reg);
 

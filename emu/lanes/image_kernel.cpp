@@ -7,7 +7,8 @@
 namespace lockstep::emu::lanes {
 namespace {
 
-BoundImage resolve(const ImageAccess& access, const Worker& worker, std::span<const uint32_t> key) {
+[[gnu::noinline]] BoundImage resolve(const ImageAccess& access, const Worker& worker,
+                                     std::span<const uint32_t> key) {
   const size_t image_words = access.image.key.size();
   const Texels texels =
       access.image.resolve({key.first(image_words), worker.uniforms, worker.memory});
@@ -47,8 +48,8 @@ class Request {
 
   void run() {
     const texture::Surface& surface = image_.surface;
-    texture::ChannelsOut out;
-    for (unsigned c = 0; c < out.size(); ++c) out[c] = frame_.chunk(operands_.dst[c], chunk_);
+    const auto channel = [&](unsigned c) { return frame_.chunk(operands_.dst[c], chunk_); };
+    const texture::ChannelsOut out{channel(0), channel(1), channel(2), channel(3)};
     switch (access_.op) {
       case ImageOp::kSample:
         return texture::sample(surface, image_.sampler, sampling(), lanes_, out);
@@ -95,9 +96,10 @@ class Request {
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
     for (unsigned i = 0; i < dimensions; ++i) {
       request.coordinates[i] = source(kCoordinates + i);
+      request.lane_offsets[i] = source(kOffsets + i);
+      if (!access_.ddx[0]) continue;
       request.ddx[i] = source(kDdx + i);
       request.ddy[i] = source(kDdy + i);
-      request.lane_offsets[i] = source(kOffsets + i);
     }
     request.cube_faces = is_cube() && access_.cube_by_face;
     if (image_.layered && !request.cube_faces) request.layer = source(kCoordinates + dimensions);
@@ -183,17 +185,21 @@ class Request {
   std::array<std::array<uint32_t, kChunkLanes>, kImageKey> widened_;
 };
 
-void access_image(const Step& step, Frame& frame) {
+[[gnu::flatten]] void access_image(const Step& step, Frame& frame) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
   const ImageAccess& access = frame.program->tables.images[operands.entry];
   Worker& worker = frame.group->worker();
   Binding<BoundImage>& binding = worker.images[operands.entry];
+  const auto key = std::span(operands.src).subspan(kImageKey);
+  const bool bound = is_bound(frame, key, binding);
   const ScopedFloatMode texture_unit_mode;
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     for (uint64_t lanes = frame.enabled(step, chunk); lanes != 0;) {
-      const uint64_t same = bind_first_lane(
-          frame, std::span(operands.src).subspan(kImageKey), chunk, lanes, binding,
-          [&](std::span<const uint32_t> key) { return resolve(access, worker, key); });
+      const auto find = [&](std::span<const uint32_t> words) {
+        return resolve(access, worker, words);
+      };
+      const uint64_t same =
+          bound ? lanes : bind_first_lane(frame, key, chunk, lanes, binding, find);
       Request(step, frame, *binding.resolved, chunk, same).run();
       lanes &= ~same;
     }

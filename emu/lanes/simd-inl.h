@@ -81,12 +81,11 @@ HWY_INLINE LaneBits enabled_lanes(const Step& step, const Frame& frame) {
   return enabled;
 }
 
-// Writes `make(chunk, lane)` to each enabled vector of the step's destination.
+// Writes `make(chunk, lane)` to each enabled vector of a row.
 template <bool kScalar, class Make>
-HWY_INLINE void produce(const Step& step, const Frame& frame, const Make& make) {
+HWY_INLINE void produce(uint32_t* dst, const LaneBits& enabled, const Make& make) {
   constexpr size_t kStride = kScalar ? kScalarWords : kChunkLanes;
-  uint32_t* const dst = frame.words + step.dst.offset;
-  const LaneBits enabled = enabled_lanes(step, frame);
+
   const bool whole = (enabled[0] & enabled[1] & enabled[2] & enabled[3]) == kWholeChunk;
   if (!kScalar && whole) {
     for (size_t chunk = 0; chunk < kChunks; ++chunk) {
@@ -110,6 +109,11 @@ HWY_INLINE void produce(const Step& step, const Frame& frame, const Make& make) 
       }
     }
   }
+}
+
+template <bool kScalar, class Make>
+HWY_INLINE void produce(const Step& step, const Frame& frame, const Make& make) {
+  produce<kScalar>(frame.chunk(step.dst, 0), enabled_lanes(step, frame), make);
 }
 
 // Calls a function of one to three vectors, all U or all F, on a step's sources.

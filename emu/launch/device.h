@@ -35,6 +35,10 @@ struct Options {
   std::optional<isa::GpuAddress> watch;
 };
 
+// Keeps the whole process to "avx512", "avx2" or "portable" code, for measuring and testing. Call
+// it before any shader runs. Throws an error for another name.
+void limit_host_vectors(std::string_view name);
+
 // What a dispatch or a draw runs on.
 struct Device {
   const Memory& memory;

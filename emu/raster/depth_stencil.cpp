@@ -5,7 +5,7 @@
 namespace lockstep::emu::raster {
 namespace {
 
-unsigned passing(isa::CompareOp op, Float4 reference, Float4 stored) {
+inline unsigned passing(isa::CompareOp op, Float4 reference, Float4 stored) {
   const auto accepts = [op](unsigned bit) { return 0u - (static_cast<unsigned>(op) >> bit & 1); };
   const unsigned less = bits_of(reference < stored);
   const unsigned equal = bits_of(reference == stored);
@@ -32,7 +32,9 @@ DepthStencilTest::DepthStencilTest(const Draw& draw, const Attachments& attachme
     : state_(draw.depth_stencil),
       depth_(attachments.depth),
       stencil_(attachments.stencil),
-      samples_(draw.rasterization.samples) {
+      samples_(draw.rasterization.samples),
+      only_float_depth_(depth_.format == isa::kDepth32 && stencil_.empty() && samples_ == 1 &&
+                        !state_.bounds) {
   const Viewport& viewport = draw.rasterization.viewport;
   const bool to_viewport = draw.rasterization.depth_clamp;
   min_depth_ = to_viewport ? std::min(viewport.min_depth, viewport.max_depth) : 0;
@@ -99,8 +101,29 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
   return pixels;
 }
 
+// The usual case, for a quad that is wholly on the surface: two loads and two stores.
+inline Coverage DepthStencilTest::test_float_pairs(const Quad& quad) const {
+  const texture::Surface::Level& level = depth_.levels[0];
+  uint8_t* const upper = depth_.base + quad.offsets(depth_, 0)[0];
+  uint8_t* const lower = upper + level.row_pitch;
+  const auto pair = [](const uint8_t* place) { return _mm_loadu_si64(place); };
+  const auto stored = std::bit_cast<Float4>(_mm_unpacklo_epi64(pair(upper), pair(lower)));
+  const Float4 z = clamp(quad.facet->z.at(quad.places({8, 8})));
+  const unsigned pixels = quad.coverage & passing(state_.compare, z, stored);
+  if (!state_.write) return pixels;
+  const auto words =
+      std::bit_cast<__m128i>((static_cast<int32_t>(pixels) & Int4{1, 2, 4, 8}) != 0 ? z : stored);
+  _mm_storeu_si64(upper, words);
+  _mm_storeu_si64(lower, _mm_unpackhi_epi64(words, words));
+  return pixels;
+}
+
 Coverage DepthStencilTest::test(const Quad& quad, const uint32_t* depths,
                                 const uint32_t* references) const {
+  const isa::Extent& extent = depth_.levels[0].extent;
+  if (only_float_depth_ && depths == nullptr && quad.x + 1u < extent.width &&
+      quad.y + 1u < extent.height)
+    return test_float_pairs(quad);
   Coverage survivors = 0;
   for (unsigned sample = 0; sample < samples_; ++sample) {
     unsigned pixels = quad.coverage >> 4 * sample & 15;

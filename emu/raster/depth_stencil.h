@@ -22,6 +22,7 @@ class DepthStencilTest {
 
  private:
   Coverage test(const Quad& quad, const uint32_t* depths, const uint32_t* references) const;
+  Coverage test_float_pairs(const Quad& quad) const;
   template <class Stored>
   unsigned test_depth(const Quad& quad, unsigned sample, unsigned pixels, Float4 z,
                       const uint32_t* references) const;
@@ -32,6 +33,7 @@ class DepthStencilTest {
   const texture::Surface& depth_;
   const texture::Surface& stencil_;
   unsigned samples_;
+  bool only_float_depth_;
   float min_depth_;
   float max_depth_;
 };

@@ -5,6 +5,8 @@ namespace {
 
 using Long2 = int64_t __attribute__((vector_size(16)));
 
+constexpr uint32_t kLookAhead = 6;
+
 // A triangle's three edge functions. None is negative at a place that the triangle owns.
 class Edges {
  public:
@@ -145,12 +147,27 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
   }
 }
 
+// Small triangles jump about the attachments, and the host cannot guess where.
+inline void TileScanner::prefetch(const Triangle& triangle) const {
+  const Box& box = triangle.box;
+  if (box.bottom - box.top > 8 || triangle.layer != 0) return;
+  const auto fetch_rows = [&](const texture::Surface& surface) {
+    const texture::Surface::Level& level = surface.levels[0];
+    const uint8_t* const column = surface.base + level.offset + box.left * surface.texel_pitch;
+    for (int32_t y = box.top; y < std::min(box.top + 4, box.bottom); ++y)
+      __builtin_prefetch(column + y * level.row_pitch, 1, 2);
+  };
+  if (!attachments_.depth.empty()) fetch_rows(attachments_.depth);
+}
+
 void TileScanner::scan(std::span<const Segment> segments, unsigned tile, const Box& box,
                        uint64_t order) {
   if (stage_) stage_->start_tile(order);
   for (const Segment& segment : segments) {
     for (uint32_t i = segment.bin_starts[tile]; i < segment.bin_starts[tile + 1]; ++i) {
       const Triangle& triangle = segment.triangles[segment.binned[i]];
+      if (i + kLookAhead < segment.bin_starts[tile + 1])
+        prefetch(segment.triangles[segment.binned[i + kLookAhead]]);
       if (triangle.layer < attachments_.layers)
         scan_triangle(segment, triangle, box & triangle.box);
     }

@@ -15,6 +15,7 @@ class TileScanner {
   uint64_t samples_passed() const;
 
  private:
+  void prefetch(const Triangle& triangle) const;
   void scan_triangle(const Segment& segment, const Triangle& triangle, const Box& box);
   Facet make_facet(const Segment& segment, const Triangle& triangle, int32_t x, int32_t y) const;
 

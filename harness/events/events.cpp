@@ -82,6 +82,7 @@ uint64_t environment_number(const char* name) {
 }
 
 emu::Options emulator_options(const RunOptions& changes) {
+  if (const char* vectors = environment("LOCKSTEP_HOST_VECTORS")) emu::limit_host_vectors(vectors);
   emu::Options options;
   apply_run_options(
       {environment("LOCKSTEP_ALLOW"), static_cast<uint32_t>(environment_number("LOCKSTEP_THREADS")),
