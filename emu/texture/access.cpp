@@ -62,7 +62,7 @@ HWY_INLINE Located locate_vector(const Surface& surface, const TexelRequest& req
 template <bool kIsRgba8>
 HWY_INLINE uint64_t load_as(const Surface& surface, const TexelRequest& request, uint64_t mask,
                             const ChannelsOut& out) {
-  const bool swizzled = std::memcmp(&surface.swizzles, &isa::kIdentitySwizzles, 4) != 0;
+  const bool swizzled = !is_identity(surface.swizzles);
   uint64_t inside = 0;
   for (unsigned first = 0; first < kLanes; first += kWidth) {
     const uint64_t bits = bits_at(mask, first);

@@ -211,6 +211,10 @@ HWY_INLINE Quad load_channels(const isa::Format& format, const ChannelsIn& in, u
            in[3] != nullptr ? load_ints(in[3], first) : one_in(format)}};
 }
 
+HWY_INLINE bool is_identity(const isa::Swizzles& swizzles) {
+  return std::memcmp(&swizzles, &isa::kIdentitySwizzles, sizeof swizzles) == 0;
+}
+
 HWY_INLINE Quad swizzle(const Quad& channels, const isa::Swizzles& swizzles,
                         const isa::Format& format) {
   const Ints from[] = {channels[0], channels[1], channels[2], channels[3], ints(0), one_in(format)};

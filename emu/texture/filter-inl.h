@@ -49,6 +49,7 @@ struct Unit {
   bool has_border = false;
   bool has_offsets = false;
   bool reads_pairs = false;
+  bool needs_alpha = true;
 };
 
 // The two texels that a coordinate lies between. Border texels, and those off the edge of a cube's

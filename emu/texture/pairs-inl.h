@@ -13,6 +13,52 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
 
+// `find_span` for a linear filter, in fewer steps where the axis repeats or is clamped.
+class LinearAxis {
+ public:
+  LinearAxis(const Unit& unit, unsigned axis, int size)
+      : unit_(unit),
+        axis_(axis),
+        size_(size),
+        mode_(unit.has_offsets || unit.sampler.unnormalized ? AddressMode::kClampToBorder
+                                                            : unit.sampler.address_modes[axis]),
+        last_(ints(size - 1)),
+        scale_(floats(size * kFractionScale)) {}
+
+  HWY_INLINE Span find(const Point& point) const {
+    const Floats coordinate = point.coordinates[axis_];
+    if (mode_ == AddressMode::kRepeat) {
+      Span span = split(at_least(coordinate - hn::Floor(coordinate), floats(0)));
+      span.index[1] = hn::IfThenZeroElse(span.index[0] == last_, span.index[1]);
+      span.index[0] = hn::IfThenElse(span.index[0] < ints(0), last_, span.index[0]);
+      return span;
+    }
+    if (mode_ == AddressMode::kClampToEdge) {
+      const Span span = split(clamp(coordinate, 0, 1));
+      return {{hn::Max(span.index[0], ints(0)), hn::Min(span.index[1], last_)}, span.weight};
+    }
+    return find_span_or(unit_, point, axis_, size_, to_mask(~uint64_t{0}), ints(0));
+  }
+
+ private:
+  // Takes 0 to 1. Adding 2^23 leaves the nearest integer in the low bits.
+  HWY_INLINE Span split(Floats coordinate) const {
+    constexpr float kRounder = 1 << 23;
+    const Ints fixed = as_ints(coordinate * scale_ + floats(kRounder)) -
+                       ints(float_bits(kRounder) + (1 << (kFractionBits - 1)));
+    const Ints low = hn::ShiftRight<kFractionBits>(fixed);
+    return {{low, low + ints(1)},
+            to_floats(fixed & ints(low_bits(kFractionBits))) * floats(1 / kFractionScale)};
+  }
+
+  const Unit& unit_;
+  unsigned axis_;
+  int size_;
+  AddressMode mode_;
+  Ints last_;
+  Floats scale_;
+};
+
 // A footprint has two rows, or four in a 3D image.
 template <unsigned kRows>
 class PairFilter {
@@ -20,8 +66,14 @@ class PairFilter {
   PairFilter(const Unit& unit, const Surface::Level& level) : unit_(unit), level_(level) {}
 
   HWY_INLINE void run(const Point* points, uint64_t mask, Quad* results) {
+    const LinearAxis xs(unit_, 0, level_.extent.width);
+    const LinearAxis ys(unit_, 1, level_.extent.height);
+    const LinearAxis zs(unit_, 2, level_.extent.depth);
     for (unsigned v = 0; v < kVectors; ++v) {
-      if (bits_at(mask, v * kWidth) != 0) locate(v, points[v]);
+      if (bits_at(mask, v * kWidth) == 0) continue;
+      const Point& point = points[v];
+      locate(v, xs.find(point), ys.find(point),
+             kRows == 2 ? Span{{point.slice, point.slice}, floats(0)} : zs.find(point));
     }
     for (unsigned v = 0; v < kVectors; ++v) {
       if (bits_at(mask, v * kWidth) != 0) read(v * kWidth);
@@ -40,13 +92,8 @@ class PairFilter {
   }
 
  private:
-  HWY_INLINE void locate(unsigned v, const Point& point) {
+  HWY_INLINE void locate(unsigned v, const Span& x, const Span& y, const Span& z) {
     const unsigned first = v * kWidth;
-    const IntMask linear = ints(0) == ints(0);
-    const Span x = find_span(unit_, point, 0, level_.extent.width, true, linear);
-    const Span y = find_span(unit_, point, 1, level_.extent.height, true, linear);
-    const Span z = kRows == 2 ? Span{{point.slice, point.slice}, floats(0)}
-                              : find_span(unit_, point, 2, level_.extent.depth, true, linear);
     weights_[v] = {x.weight, y.weight, z.weight};
     // Where the row wraps or is clamped, a pair might overrun the image. One that does not is read
     // in its place, and put right later.
@@ -108,6 +155,10 @@ class PairFilter {
     };
     HWY_UNROLL(4)
     for (int c = 0; c < 4; ++c) {
+      if (c == 3 && !unit_.needs_alpha) {
+        result[c] = ints(0);
+        break;
+      }
       const Floats near = sum(front, c);
       result[c] = as_ints(kRows == 2 ? near : near + (sum(back, c) - near) * z);
     }
@@ -120,7 +171,7 @@ class PairFilter {
       Footprint footprint;
       for (unsigned tap = 0; tap < 4; ++tap) {
         convert_tap(unit_, v * kWidth, {{words[tap], ints(0), ints(0), ints(0)}},
-                    ints(0) == ints(0), footprint.taps[tap]);
+                    to_mask(~uint64_t{0}), footprint.taps[tap]);
       }
       bilinear(unit_, footprint, weights_[v].x, weights_[v].y, slice == 0 ? result : behind);
     }

@@ -38,7 +38,7 @@ HWY_INLINE Quad finish(const Unit& unit, Quad texel) {
     texel = order_bytes(unit.surface.format,
                         {{scale(texel[0]), scale(texel[1]), scale(texel[2]), scale(texel[3])}});
   }
-  if (std::memcmp(&unit.surface.swizzles, &isa::kIdentitySwizzles, 4) == 0) return texel;
+  if (is_identity(unit.surface.swizzles)) return texel;
   return swizzle(texel, unit.surface.swizzles, unit.surface.format);
 }
 
@@ -131,7 +131,8 @@ HWY_NOINLINE void filter_levels(const Unit& unit, const Point* points, uint64_t 
 
 void sample_vectors(const Surface& surface, const isa::Sampler& sampler,
                     const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
-  const Unit unit(surface, sampler, request);
+  Unit unit(surface, sampler, request);
+  unit.needs_alpha = out[3] != nullptr || !is_identity(surface.swizzles);
   Point points[kVectors];
   for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
   Quad texels[kVectors];

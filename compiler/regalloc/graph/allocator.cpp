@@ -72,7 +72,7 @@ class Allocator {
   // A file's spills become values of a later file.
   void run() {
     ConstraintMoves(program_, target_).run();
-    for (File file = 0; file < target_.files.size(); ++file) {
+    for (size_t file = 0; file < target_.files.size(); ++file) {
       if (target_.files[file].memory) {
         assign_slots(program_, liveness(), file);
       } else {
