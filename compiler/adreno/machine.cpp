@@ -74,12 +74,14 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
                    .memory = true});
 }
 
+// Room for a few independent operations hides the ALU's delay. More buys little, except where each
+// idle cycle  is paid many times over.
+void Target::expect_loops() { spare_vec4s_ = kSpareVec4sInLoops; }
+
 uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {
   if (file != kVector) return files[file].budget;
-  // Room for a few independent operations hides the ALU's delay. More buys little, except where
-  // each idle cycle is paid many times over.
   const unsigned needed = divide_up(demand, kVec4Bytes);
-  const unsigned wanted = needed + (has_loops ? kSpareVec4sInLoops : 1);
+  const unsigned wanted = needed + spare_vec4s_;
   unsigned vec4s = needed;
   while (vec4s < wanted && waves_with(vec4s + 1) == waves_with(needed)) ++vec4s;
   return vec4s * kVec4Bytes;

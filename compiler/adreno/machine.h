@@ -104,7 +104,8 @@ class Target final : public mir::Target {
 
   // Private memory holds the shader's arrays, and then its spills.
   uint32_t array_bytes = 0;
-  bool has_loops = false;
+
+  void expect_loops();
 
   // Spill code addresses its slots from a register that this sets, at the start of the program.
   void point_at_spills(mir::Builder& b, uint32_t offset = 0) const;
@@ -123,6 +124,7 @@ class Target final : public mir::Target {
   void in_reach(mir::Builder& b, Opcode opcode, mir::Operand x, mir::Operand y);
 
   const mir::Program& program_;
+  unsigned spare_vec4s_ = 1;
 };
 
 }  // namespace lockstep::compiler::adreno

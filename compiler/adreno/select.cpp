@@ -144,7 +144,7 @@ void Selector::end_if(const mir::Flow& /*flow*/) { close_scope(); }
 void Selector::begin_loop(const mir::Flow& /*flow*/) {
   open_scope();
   loops_.push_back({current_block()});
-  target_.has_loops = true;
+  target_.expect_loops();
 }
 
 // Lanes that leave together may still find others waiting at the exit, so its loop decides.

@@ -45,7 +45,8 @@ class Floor {
   }
 
   // Falling alignment leaves no holes, and the old order leaves many tenants where they are.
-  bool compact() {
+  // With `vectors_only`, single registers stay too unless a vector is packed onto them.
+  bool compact(bool vectors_only) {
     std::vector<uint16_t> order(tenants_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](uint16_t index) {
@@ -54,13 +55,20 @@ class Floor {
                         t.phases != Tenant::kThroughout, ~t.align,
                         t.phases == Tenant::kThroughout ? 0 : ~t.size, t.now, index);
     });
-    for (const uint16_t index : order) {
+    const auto place_anywhere = [&](uint16_t index) {
       const Tenant& tenant = tenants_[index];
-      const uint32_t place = tenant.required != kNowhere ? tenant.required : first_gap(tenant);
-      if (place == kNowhere || eviction_cost(tenant, place) != 0) return false;
-      occupy(index, place);
-    }
-    return true;
+      return try_place(index, tenant.required != kNowhere ? tenant.required : first_gap(tenant));
+    };
+    const auto singles = std::stable_partition(order.begin(), order.end(), [&](uint16_t index) {
+      const Tenant& tenant = tenants_[index];
+      return !vectors_only || tenant.size > tenant.align || tenant.required != kNowhere ||
+             tenant.now == kNowhere;
+    });
+    if (!std::all_of(order.begin(), singles, place_anywhere)) return false;
+    const auto homeless = std::remove_if(singles, order.end(), [&](uint16_t index) {
+      return try_place(index, tenants_[index].now);
+    });
+    return std::all_of(singles, homeless, place_anywhere);
   }
 
  private:
@@ -69,6 +77,12 @@ class Floor {
   }
   static std::tuple<bool, uint32_t, uint32_t> urgency(const Tenant& tenant) {
     return {tenant.required == kNowhere, ~tenant.size, tenant.end};
+  }
+
+  // Evicting one that is no easier to place would only pass the problem on.
+  static bool outranks(const Tenant& a, const Tenant& b) {
+    return a.required != kNowhere || a.size > b.size || a.align > b.align || a.end < b.end ||
+           b.phases != Tenant::kThroughout;
   }
 
   uint32_t first_gap(const Tenant& tenant) const {
@@ -84,7 +98,7 @@ class Floor {
       for (uint32_t unit = place; unit < place + tenant.size; ++unit) {
         const uint16_t owner = owners_[phase][unit];
         if (owner == kVacant) continue;
-        if (settled_[owner] != 0) return kImpossible;
+        if (settled_[owner] != 0 || !outranks(tenant, tenants_[owner])) return kImpossible;
         // By the square of its size, since a large tenant will have to evict others in turn.
         cost += tenants_[owner].size;
       }
@@ -117,6 +131,12 @@ class Floor {
     }
   }
 
+  bool try_place(uint16_t index, uint32_t place) {
+    if (place == kNowhere || eviction_cost(tenants_[index], place) != 0) return false;
+    occupy(index, place);
+    return true;
+  }
+
   void occupy(uint16_t index, uint32_t place) {
     tenants_[index].place = place;
     mark(tenants_[index], index);
@@ -144,8 +164,10 @@ class Floor {
 
 }  // namespace
 
-bool rearrange(std::span<Tenant> tenants, uint32_t limit) {
-  return Floor(tenants, limit).evict() || Floor(tenants, limit).compact();
+bool evict(std::span<Tenant> tenants, uint32_t limit) { return Floor(tenants, limit).evict(); }
+
+bool compact(std::span<Tenant> tenants, uint32_t limit) {
+  return Floor(tenants, limit).compact(true) || Floor(tenants, limit).compact(false);
 }
 
 }  // namespace lockstep::compiler::regalloc

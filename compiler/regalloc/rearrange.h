@@ -21,8 +21,9 @@ struct Tenant {
   uint8_t phases = kThroughout;
 };
 
-// Places every tenant, below `limit` unless it is required or already lies beyond. It first evicts
-// as few as it can, and otherwise compacts the file. Returns false if neither works.
-bool rearrange(std::span<Tenant> tenants, uint32_t limit);
+// Each places every tenant, below `limit` unless it is required or already lies beyond, and returns
+// false if it cannot. The first moves as few as it can. The second packs the file.
+bool evict(std::span<Tenant> tenants, uint32_t limit);
+bool compact(std::span<Tenant> tenants, uint32_t limit);
 
 }  // namespace lockstep::compiler::regalloc

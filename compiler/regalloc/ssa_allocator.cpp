@@ -14,6 +14,7 @@ namespace {
 using namespace mir;
 
 constexpr uint32_t kNone = ~uint32_t{0};
+constexpr uint32_t kGrowthShare = 16;
 
 struct Insertion {
   BlockId block;
@@ -234,14 +235,25 @@ class Allocator {
     return true;
   }
 
+  // Compaction is worth it only if the file would otherwise grow well past its demand.
+  bool rearrange(File file) {
+    const uint32_t unit = target_.files[file].unit;
+    const uint32_t demand = liveness_.peak.all[file];
+    while (!evict(tenants_, state_.file(file).limit)) {
+      const uint32_t larger = (state_.file(file).limit + 1) * unit;
+      const bool can_grow = larger <= limits_[file];
+      const bool should_grow = can_grow && larger <= demand + demand / kGrowthShare;
+      if (!should_grow && compact(tenants_, state_.file(file).limit)) break;
+      if (!can_grow) return false;
+      set_limit(file, larger);
+    }
+    return true;
+  }
+
   bool make_room_in(File file, const Instruction& instruction) {
     list_tenants(file, instruction);
     const uint32_t unit = target_.files[file].unit;
-    while (!rearrange(tenants_, state_.file(file).limit)) {
-      const uint32_t larger = (state_.file(file).limit + 1) * unit;
-      if (larger > limits_[file]) return false;
-      set_limit(file, larger);
-    }
+    if (!rearrange(file)) return false;
 
     const size_t first_move = moved_to_.size();
     for (size_t index = 0; index < residents_.size(); ++index) {
