@@ -25,7 +25,7 @@
 
 namespace lockstep::compiler::mir {
 
-using Value = Id<struct ValueTag>;
+using Value = Id<struct MachineValueTag>;
 using BlockId = Id<struct BlockTag>;
 
 using File = uint8_t;  // An index in Target::files.
