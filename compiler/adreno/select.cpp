@@ -29,7 +29,8 @@ Selector::Selector(const ir::Shader& shader, mir::Program& program, Target& targ
   for (Value at(0); at.index < shader.size(); ++at.index) {
     const Op op = shader.op(at);
     if (op == Op::kFSat) saturated_[shader.operand(at, 0).index] = at;
-    if (op == Op::kEndLoop || (ir::has(op, ir::kCrossLane) && !ir::has(op, ir::kQuad))) {
+    if (op == Op::kEndLoop || op == Op::kLoadGlobal ||
+        (ir::has(op, ir::kCrossLane) && !ir::has(op, ir::kQuad))) {
       last_trap_ = at.index;
     }
   }

@@ -39,10 +39,10 @@ Type atomic_type(AtomicOp op) {
   return op == AtomicOp::kIMin || op == AtomicOp::kIMax ? Type::kS32 : Type::kU32;
 }
 
-// Coherent loads keep their order among themselves too.
+// A load stays behind the kill that guards its index. Coherent ones keep their own order too.
 void order_load(mir::Instruction& load, ir::Memory memory, Ordering ordering) {
   if ((memory.access & ir::kCoherent) != 0) load.writes = ordering;
-  if ((memory.access & ir::kReadOnly) == 0) load.reads = ordering;
+  load.reads = kCoverage | ((memory.access & ir::kReadOnly) == 0 ? ordering : 0);
 }
 
 void order_store(mir::Instruction& store, Ordering ordering) {
@@ -127,7 +127,8 @@ Operand Selector::shifted_down(Value value, unsigned shift) {
   const uint64_t key = uint64_t{shift} << 48 | value.index;
   if (const Operand* known = recall(key)) return *known;
   if (known_zeros(value) < shift) {
-    return remember(key, alu(Opcode::kShrB, kFull, plain(value), Operand::constant(shift)));
+    // Part of an offset may be negative.
+    return remember(key, alu(Opcode::kAshrB, kFull, plain(value), Operand::constant(shift)));
   }
   const Value x = shader.operand(value, 0);
   const Value y = shader.operand(value, 1);
@@ -160,7 +161,7 @@ Selector::Address Selector::address(Value offset, unsigned shift, int32_t max_of
 
 Operand Selector::address_register(const Operand& index) {
   const Fields fields{.type = Type::kS16, .source_type = Type::kS16};
-  const Operand half = convert(Type::kS16, Type::kU32, index);
+  const Operand half = index.bytes == 2 ? index : convert(Type::kS16, Type::kU32, index);
   return emit(Opcode::kMov, {b.temp(words(1, kA0))}, {half}, fields).def();
 }
 
@@ -185,7 +186,9 @@ void Selector::access_buffer(Value at) {
   if (loads && memory.access == ir::kReadOnly && bits == 32) {
     fields.vector = true;
     fields.count = low_bits(std::bit_width(used_results(at) | 1));
-    return bind_results(at, texture(Opcode::kIsam, buffer, {}, index, {}, fields));
+    const Operand result = texture(Opcode::kIsam, buffer, {}, index, {}, fields);
+    order_load(b.out->back(), memory, kGlobalMemory);
+    return bind_results(at, result);
   }
   fields.base = buffer.base;
   fields.bindless = true;
@@ -206,12 +209,17 @@ void Selector::access_buffer(Value at) {
 void Selector::access_array(Value at, const Operand& array) {
   const bool loads = shader.op(at) == Op::kLoadPrivate;
   const int32_t size = array.bytes / 4;
-  const Address where = address(shader.operand(at, 0), 2, size - 1);
-  const bool is_direct = where.base.is_constant();
-  const Operand a0 = is_direct ? Operand() : address_register(where.base);
   const unsigned count = loads ? shader[at].results : shader.operands(at).size() - 1;
+  const Operand index = address(shader.operand(at, 0), 2, 0).base;
+  const bool is_direct = index.is_constant();
+  // An index past the end must not reach the registers of other values.
+  const uint32_t last = std::max<int32_t>(size - count, 0);
+  const Operand a0 =
+      is_direct ? Operand()
+                : address_register(alu(Opcode::kMinU, kHalf, index, Operand::constant(last)));
   for (unsigned n = 0; n < count; ++n) {
-    const int32_t word = std::min<int32_t>(where.offset + n, size - 1);
+    const int32_t word =
+        std::min<int32_t>((is_direct ? std::min(index.bits, last) : 0) + n, size - 1);
     const Operand element = is_direct ? array.slice(4 * word, 4) : array.modified(kRelative);
     const Fields fields{.offset = static_cast<int16_t>(word)};
     if (loads) {

@@ -317,7 +317,7 @@ void Selector::store_output(Value at) {
 }
 
 // A killed lane runs on as a helper. If it is to be terminated, it must not be seen again by the
-// subgroup, nor go round a loop that its own end would have ended.
+// subgroup, follow a pointer, or go round a loop that its own end would have ended.
 void Selector::select_kill(Value at) {
   const Value condition = shader.operand(at, 0);
   if (is_helper_.is_value()) {

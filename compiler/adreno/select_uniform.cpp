@@ -43,7 +43,10 @@ Operand Selector::load_uniform_words(const Descriptor& buffer, const Operand& ve
                       .nonuniform = buffer.nonuniform};
   const Operand index = small_or_register(vec4);
   const Operand slot = small_or_register(buffer.slot);
-  return emit(Opcode::kLdc, {b.temp(words(count))}, {index, Operand(), slot}, fields).def();
+  mir::Instruction& load =
+      emit(Opcode::kLdc, {b.temp(words(count))}, {index, Operand(), slot}, fields);
+  load.reads = kCoverage;
+  return load.def();
 }
 
 void Selector::load_uniform(Value at) {
@@ -100,7 +103,7 @@ void Selector::load_by_ldc(Value at, const Descriptor& buffer, unsigned wanted) 
 Operand Selector::load_any_word(const Descriptor& buffer, const Operand& word) {
   const Operand vec4 = alu(Opcode::kShrB, kFull, word, Operand::constant(2));
   const Operand all = load_uniform_words(buffer, vec4, 0, 4);
-  const Operand a0 = address_register(alu(Opcode::kAndB, kFull, word, Operand::constant(3)));
+  const Operand a0 = address_register(alu(Opcode::kAndB, kHalf, word, Operand::constant(3)));
   return emit(Opcode::kMov, {b.temp(kFull)}, {all.modified(kRelative), a0}).def();
 }
 

@@ -194,7 +194,7 @@ class Selector final : public mir::Selector {
   std::vector<Value> prefetched_;
   std::array<Operand, 3> workgroup_id_;  // In vector registers.
   Operand is_helper_;                    // Has a size once the shader is known to ask.
-  uint32_t last_trap_ = 0;  // The last loop or subgroup operation: terminated lanes must miss them.
+  uint32_t last_trap_ = 0;               // The last instruction that terminated lanes must miss.
 };
 
 }  // namespace lockstep::compiler::adreno

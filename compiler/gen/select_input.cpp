@@ -64,9 +64,12 @@ void Selection::begin_fragment() {
   FragmentState& state = result_.state.emplace<FragmentState>();
   state.attributes.count = varying_attributes(context_);
   result_.surfaces.assign(render_target_count(), {Surface::Kind::kRenderTarget});
+  bool terminates = false;
   for (const ir::Instruction& instruction : shader.instructions) {
     const Op op = instruction.op;
-    uses_running_flag_ |= op == Op::kTargetEffect || op == Op::kBallot;
+    const bool loads = op >= Op::kLoadUniform && op <= Op::kLoadGlobal && instruction.divergent();
+    terminates |= op == Op::kTerminate;
+    uses_running_flag_ |= op == Op::kTargetEffect || op == Op::kBallot || (terminates && loads);
     state.kills_pixels |= op == Op::kTerminate || op == Op::kDemote;
     tracks_live_pixels_ |=
         op == Op::kIsHelper ||

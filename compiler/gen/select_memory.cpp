@@ -194,6 +194,9 @@ void Selection::access_memory(Value at) {
                   .surface = surface_of_access(at),
                   .results = used_results(at)};
   if (!writes && message.results == 0) return;
+  // A discard may be all that keeps an index in range.
+  if (!writes && !once && !is_private && uses_running_flag_)
+    message.channels = channels.where(Flag{kRunningFlag});
   DataMessage function{
       .write = writes && !is_atomic,
       .channels = static_cast<uint8_t>(low_bits(writes ? data.size() : message.results)),

@@ -62,6 +62,8 @@ void Group::report_stuck_barrier(unsigned wave) {
 
 void Group::report_out_of_bounds(const Step& step, unsigned lane, uint64_t offset, uint64_t size) {
   constexpr std::string_view kRule = "memory.out-of-bounds";
+  // Helpers and discarded pixels run on with indices that the shader never meant them to use.
+  if (!has_lane(masks_[kCoverageMasks + step.origin.plane], lane)) return;
   if (!worker_.is_news(kRule, step.origin.offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,
                   .rule = std::string(kRule),
