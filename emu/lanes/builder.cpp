@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "emu/lanes/jit/tiers.h"
 #include "emu/lanes/passes.h"
@@ -199,6 +200,16 @@ void Builder::instruction(uint32_t index, uint32_t offset) {
   draft_->instructions.push_back({index, offset, static_cast<uint32_t>(draft_->blocks.size() - 1)});
   if (draft_->watch == Watch::kNone) return;
   const CellIndex enabled = draft_->enabled_lanes ? draft_->enabled_lanes.index : kActiveMasks;
+  const std::array<uint32_t, 3> lanes{draft_->instructions[entry].block, enabled,
+                                      draft_->cells[enabled].version};
+  Instruction& head = draft_->instructions[draft_->last_watched];
+  const bool follows = std::exchange(draft_->watched_lanes, lanes) == lanes &&
+                       head.index + head.watched_together == index;
+  if (follows && draft_->watch == Watch::kInstructions) {
+    ++head.watched_together;
+    return;
+  }
+  draft_->last_watched = entry;
   draft_->emit({.code = Code::kInstruction, .detail = entry}, {}, {&enabled, 1});
 }
 

@@ -53,7 +53,7 @@ using Namer = std::function<std::string(unsigned index)>;
 // How closely the program is watched. The more closely, the slower.
 enum class Watch : uint8_t {
   kNone,
-  kInstructions,  // The engine calls out before each instruction, for the hazard rules.
+  kInstructions,  // The engine says which instructions run with which lanes, for the hazard rules.
   kRegisters,     // And every register holds what the chip's would, for a trace.
 };
 

@@ -112,6 +112,9 @@ struct Draft {
   FloatMode float_mode;
   uint32_t offset = 0;
   Mask enabled_lanes;
+  // The last instruction that calls out, and its block, its enabled lanes and their version.
+  uint32_t last_watched = 0;
+  std::array<uint32_t, 3> watched_lanes{};
   bool waves_stay_whole = false;
   bool writes_memory = false;
   bool ordered = false;

@@ -95,9 +95,8 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
 
   enter(launched);
   worker_.waves += running_waves_;
-  if (worker_.rules == nullptr) return;
-  hazards_.resize(max_waves(program_.shape));
-  for (auto& state : hazards_) state.reset();
+  hazards_.clear();
+  if (worker_.hazards) hazards_.resize(max_waves(program_.shape));
 }
 
 void Group::enter(const LaneSet& lanes) {

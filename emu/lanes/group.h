@@ -148,7 +148,7 @@ class Group {
   uint64_t next_check_ = 0;
   bool failed_ = false;
 
-  std::vector<std::unique_ptr<hazard::State>> hazards_;  // By wave.
+  std::vector<hazard::Tracker::Wave> hazards_;  // By wave.
   std::optional<Traced> traced_;
   std::vector<timing::WaveRecord*> records_;  // By wave.
 };

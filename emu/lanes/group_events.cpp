@@ -169,9 +169,9 @@ void Group::start_instruction(const Instruction& instruction, uint32_t enabled_m
       traced_->unfinished = &instruction;
     }
 
-    if (worker_.rules == nullptr) continue;
-    if (!hazards_[wave]) hazards_[wave] = worker_.rules->start(hazard::Reading::kActual);
-    if (hazards_[wave]) hazards_[wave]->step(instruction.index, lanes, findings);
+    if (!worker_.hazards) continue;
+    worker_.hazards->run(hazards_[wave], instruction.index, instruction.watched_together, lanes,
+                         findings);
     for (Finding& finding : findings) {
       const unsigned index = lanes[0] != 0 ? first_lane(0, lanes[0]) : first_lane(1, lanes[1]);
       finding.invocation = identify_(wave, index % program_.shape.wave_size());

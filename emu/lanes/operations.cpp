@@ -94,6 +94,9 @@ Value Builder::select(Mask condition, Value if_set, Value if_clear) {
 }
 
 Mask Builder::compare(Compare compare, Value a, Value b) {
+  if (compare <= Compare::kNe && literal(*draft_, a) && literal(*draft_, b)) {
+    return (a == b) == (compare == Compare::kEq) ? all() : none();
+  }
   const bool scalar = !is_vector(*draft_, a) && !is_vector(*draft_, b);
   return Mask(draft_->compute({.code = Code::kCompare, .op = static_cast<uint8_t>(compare)},
                               mask_result(scalar && shape().row_lanes >= kChunkLanes),

@@ -147,6 +147,7 @@ struct Instruction {
   uint32_t index = 0;
   uint32_t offset = 0;
   uint32_t block = 0;
+  uint32_t watched_together = 1;  // It and those after it that run with the same lanes.
   // Only with Watch::kRegisters.
   std::vector<NamedOperand> read;
   std::vector<NamedOperand> written;

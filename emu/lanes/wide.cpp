@@ -1,4 +1,4 @@
-// Integer sums are built from 32-bit operations. The rest is rare in shaders, and runs lane by
+// Integers are built from 32-bit operations. The rest is rare in shaders, and runs lane by
 // lane.
 #include "emu/lanes/wide.h"
 
@@ -24,12 +24,6 @@ uint64_t apply(WideOp op, uint64_t a, uint64_t b, uint64_t c) {
   const auto y = std::bit_cast<double>(b);
   const auto signed_a = static_cast<int64_t>(a);
   switch (op) {
-    case WideOp::kAdd: return a + b;
-    case WideOp::kSub: return a - b;
-    case WideOp::kMul: return a * b;
-    case WideOp::kShl: return a << (b & 63);
-    case WideOp::kShrU: return a >> (b & 63);
-    case WideOp::kShrS: return signed_a >> (b & 63);
     case WideOp::kFAdd: return bits(x + y);
     case WideOp::kFMul: return bits(x * y);
     case WideOp::kFFma: return bits(std::fma(x, y, std::bit_cast<double>(c)));
@@ -54,7 +48,7 @@ uint64_t apply(WideOp op, uint64_t a, uint64_t b, uint64_t c) {
     case WideOp::kFToSingle: return float_bits(static_cast<float>(x));
     case WideOp::kSingleToF: return bits(bits_float(static_cast<uint32_t>(a)));
     case WideOp::kSToSingle: return float_bits(static_cast<float>(signed_a));
-    case WideOp::kUToSingle: break;
+    default: break;
   }
   return float_bits(static_cast<float>(a));
 }
@@ -69,9 +63,11 @@ template <WideOp kOp>
   });
 }
 
+constexpr size_t kFirstCalled = static_cast<size_t>(WideOp::kFAdd);
+
 template <size_t... kIndex>
 constexpr std::array<LaneFunction, sizeof...(kIndex)> functions(std::index_sequence<kIndex...>) {
-  return {run<WideOp{kIndex}>...};
+  return {run<WideOp{kFirstCalled + kIndex}>...};
 }
 
 // Bits 0 to 3 say less, equal, greater and unordered.
@@ -93,6 +89,25 @@ Mask compare_doubles(Builder& builder, Compare compare, Pair a, Pair b) {
                          builder.constant(0));
 }
 
+// By the count modulo 32, and then by a whole word if the count has that bit.
+Pair shift(Builder& builder, WideOp op, Pair a, Value count) {
+  const Value zero = builder.constant(0);
+  const Mask far =
+      builder.compare(Compare::kNe, builder.op(Op::kAnd, count, builder.constant(32)), zero);
+  if (op == WideOp::kShl) {
+    const Value low = builder.op(Op::kShl, a.low, count);
+    const Value carried = builder.op(Op::kShrU, builder.op(Op::kShrU, a.low, builder.constant(1)),
+                                     builder.op(Op::kNot, count));
+    return {builder.select(far, zero, low),
+            builder.select(far, low, builder.op(Op::kShlOr, a.high, count, carried))};
+  }
+  const bool is_signed = op == WideOp::kShrS;
+  const Value high = builder.op(is_signed ? Op::kShrS : Op::kShrU, a.high, count);
+  const Value fill = is_signed ? builder.op(Op::kShrS, a.high, builder.constant(31)) : zero;
+  return {builder.select(far, high, builder.op(Op::kFunnelShr, a.high, a.low, count)),
+          builder.select(far, fill, high)};
+}
+
 }  // namespace
 
 Pair wide(Builder& builder, WideOp op, Pair a, Pair b, Pair c) {
@@ -109,10 +124,11 @@ Pair wide(Builder& builder, WideOp op, Pair a, Pair b, Pair c) {
     const Value crossed = builder.op(Op::kMulAdd, a.low, b.high, carried);
     return {builder.op(Op::kMul, a.low, b.low), builder.op(Op::kMulAdd, a.high, b.low, crossed)};
   }
-  constexpr auto kFunctions =
-      functions(std::make_index_sequence<static_cast<size_t>(WideOp::kUToSingle) + 1>());
+  if (op < WideOp::kFAdd) return shift(builder, op, a, b.low);
+  constexpr auto kFunctions = functions(
+      std::make_index_sequence<static_cast<size_t>(WideOp::kUToSingle) + 1 - kFirstCalled>());
   const std::vector<Value> words =
-      builder.call(kFunctions[static_cast<size_t>(op)],
+      builder.call(kFunctions[static_cast<size_t>(op) - kFirstCalled],
                    std::array{a.low, a.high, b.low, b.high, c.low, c.high}, 2);
   return {words[0], words[1]};
 }

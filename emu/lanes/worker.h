@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "emu/core/observer.h"
-#include "emu/hazard/rules.h"
+#include "emu/hazard/tracker.h"
 #include "emu/lanes/program.h"
 #include "emu/texture/texture.h"
 #include "emu/timing/sampler.h"
@@ -61,7 +61,7 @@ struct Worker {
   const Program& program;
   const Memory& memory;
   std::vector<uint32_t> uniforms;
-  const hazard::Rules* rules = nullptr;  // If they are to be tracked.
+  std::optional<hazard::Tracker> hazards;  // Unless the code is proved clean.
   uint64_t max_instructions = ~uint64_t{0};
   std::optional<uint32_t> runs_before_compiling;  // Absent for never.
   uint32_t lane_scratch_bytes = 0;

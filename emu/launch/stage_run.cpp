@@ -70,7 +70,7 @@ const std::array<uint32_t, 3>* StageRun::traced() const {
 
 lanes::Worker& StageRun::add_worker() {
   lanes::Worker& worker = workers_.emplace_back(*program_, device_.memory, uniforms_);
-  worker.rules = tracks_hazards_ ? shader_.rules() : nullptr;
+  if (tracks_hazards_) worker.hazards.emplace(*shader_.rules(), !device_.options.plain);
   worker.max_instructions = device_.options.max_wave_instructions;
   if (!device_.options.plain) worker.runs_before_compiling = device_.options.runs_before_compiling;
   worker.lane_scratch_bytes = interface().lane_scratch_bytes;

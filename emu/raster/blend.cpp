@@ -2,135 +2,144 @@
 
 #include <cmath>
 
-#include "emu/raster/quad.h"
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emu/raster/blend.cpp"
+#include <hwy/foreach_target.h>
 
-namespace lockstep::emu::raster {
+#include "emu/lanes/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::lanes::HWY_NAMESPACE {
 namespace {
 
-using texture::kLanes;
+using raster::BlendFactor;
+using raster::BlendOp;
 
 constexpr unsigned kAlpha = 3;
 
-// Four channels of 64 lanes, as raw words.
-struct Channels {
-  texture::ChannelsIn in() const { return {words[0], words[1], words[2], words[3]}; }
-  texture::ChannelsOut out() { return {words[0], words[1], words[2], words[3]}; }
-
-  alignas(64) uint32_t words[4][kLanes] = {};
-};
-
-using Row = std::array<Float4, kLanes / 4>;
-using Rows = std::array<Row, 4>;
-
-template <class Make>
-Row make_row(const Make& make) {
-  Row row;
-  for (unsigned i = 0; i < row.size(); ++i) row[i] = make(i);
-  return row;
-}
-
-Row constant_row(float value) {
-  return make_row([&](unsigned) { return Float4{value, value, value, value}; });
-}
-
+// Blends one vector of lanes.
 class Blender {
  public:
-  Blender(const Draw& draw, const isa::Format& format, const Colors& colors, const Channels& stored)
-      : draw_(draw), colors_(colors) {
-    if (format.numeric == isa::Numeric::kSnorm) range_ = {-1, 1};
-    if (format.numeric == isa::Numeric::kUnorm || format.numeric == isa::Numeric::kSrgb)
-      range_ = {0, 1};
-    for (unsigned c = 0; c < 4; ++c) source_[c] = read(colors.first, c);
-    std::memcpy(destination_.data(), stored.words, sizeof stored.words);
-  }
+  HWY_INLINE Blender(const raster::Draw& draw, isa::Numeric numeric, const raster::Colors& colors,
+                     const texture::ChannelsOut& stored, unsigned lane)
+      : constants_(draw.blend_constants),
+        numeric_(numeric),
+        colors_(colors),
+        stored_(stored),
+        lane_(lane) {}
 
-  Row blend(const BlendEquation& equation, unsigned c) const {
-    const Row& source = source_[c];
-    const Row& destination = destination_[c];
-    if (equation.op == BlendOp::kMin || equation.op == BlendOp::kMax) {
-      const int32_t flip = equation.op == BlendOp::kMax ? -1 : 0;
-      return make_row([&](unsigned i) {
-        return ((source[i] < destination[i]) ^ flip) != 0 ? source[i] : destination[i];
-      });
-    }
-    const Row s = factor(equation.source, c);
-    const Row d = factor(equation.destination, c);
-    const float source_sign = equation.op == BlendOp::kReverseSubtract ? -1 : 1;
-    const float destination_sign = equation.op == BlendOp::kSubtract ? -1 : 1;
-    return make_row([&](unsigned i) {
-      return source[i] * s[i] * source_sign + destination[i] * d[i] * destination_sign;
-    });
+  HWY_INLINE F blend(const raster::BlendEquation& equation, unsigned c) const {
+    const F source = read(colors_.first, c);
+    const F destination = stored(c);
+    if (equation.op == BlendOp::kMin)
+      return hn::IfThenElse(source < destination, source, destination);
+    if (equation.op == BlendOp::kMax)
+      return hn::IfThenElse(source < destination, destination, source);
+    const F s = source * factor(equation.source, c);
+    const F d = destination * factor(equation.destination, c);
+    const F result = equation.op == BlendOp::kAdd        ? s + d
+                     : equation.op == BlendOp::kSubtract ? s - d
+                                                         : d - s;
+    return hn::IfThenElse(hn::IsNaN(result), splat_f(NAN), result);
   }
 
  private:
   // A fixed-point attachment clamps all that goes into a blend.
-  Row clamp(const Row& row) const {
-    if (!range_) return row;
-    return make_row([&, low = range_->first, high = range_->second](unsigned i) {
-      const Float4 raised = row[i] > low ? row[i] : low;
-      return raised < high ? raised : high;
-    });
+  HWY_INLINE F clamp(F value) const {
+    if (numeric_ == isa::Numeric::kFloat) return value;
+    const F low = splat_f(numeric_ == isa::Numeric::kSnorm ? -1 : 0);
+    value = hn::IfThenElse(value > low, value, low);
+    return hn::Min(value, splat_f(1));
   }
 
-  Row read(const texture::ChannelsIn& channels, unsigned c) const {
-    if (channels[c] == nullptr) return constant_row(c == kAlpha ? 1 : 0);
-    Row row;
-    std::memcpy(row.data(), channels[c], sizeof row);
-    return clamp(row);
+  HWY_INLINE F read(const texture::ChannelsIn& channels, unsigned c) const {
+    if (channels[c] == nullptr) return splat_f(c == kAlpha ? 1 : 0);
+    return clamp(as_f(hn::LoadU(kU, channels[c] + lane_)));
   }
+  HWY_INLINE F stored(unsigned c) const { return as_f(hn::LoadU(kU, stored_[c] + lane_)); }
+  HWY_INLINE F one_minus(F value) const { return clamp(splat_f(1) - value); }
 
-  Row one_minus(const Row& row) const {
-    return clamp(make_row([&](unsigned i) { return 1 - row[i]; }));
-  }
-
-  Row factor(BlendFactor which, unsigned c) const {
-    const auto constant = [&](unsigned channel) {
-      return clamp(constant_row(draw_.blend_constants[channel]));
-    };
+  HWY_INLINE F factor(BlendFactor which, unsigned c) const {
     switch (which) {
-      case BlendFactor::kZero: return constant_row(0);
-      case BlendFactor::kOne: return constant_row(1);
-      case BlendFactor::kSrcColor: return source_[c];
-      case BlendFactor::kOneMinusSrcColor: return one_minus(source_[c]);
-      case BlendFactor::kDstColor: return destination_[c];
-      case BlendFactor::kOneMinusDstColor: return one_minus(destination_[c]);
-      case BlendFactor::kSrcAlpha: return source_[kAlpha];
-      case BlendFactor::kOneMinusSrcAlpha: return one_minus(source_[kAlpha]);
-      case BlendFactor::kDstAlpha: return destination_[kAlpha];
-      case BlendFactor::kOneMinusDstAlpha: return one_minus(destination_[kAlpha]);
-      case BlendFactor::kConstantColor: return constant(c);
-      case BlendFactor::kOneMinusConstantColor: return one_minus(constant(c));
-      case BlendFactor::kConstantAlpha: return constant(kAlpha);
-      case BlendFactor::kOneMinusConstantAlpha: return one_minus(constant(kAlpha));
+      case BlendFactor::kZero: return splat_f(0);
+      case BlendFactor::kOne: return splat_f(1);
+      case BlendFactor::kSrcColor: return read(colors_.first, c);
+      case BlendFactor::kOneMinusSrcColor: return one_minus(read(colors_.first, c));
+      case BlendFactor::kDstColor: return stored(c);
+      case BlendFactor::kOneMinusDstColor: return one_minus(stored(c));
+      case BlendFactor::kSrcAlpha: return read(colors_.first, kAlpha);
+      case BlendFactor::kOneMinusSrcAlpha: return one_minus(read(colors_.first, kAlpha));
+      case BlendFactor::kDstAlpha: return stored(kAlpha);
+      case BlendFactor::kOneMinusDstAlpha: return one_minus(stored(kAlpha));
+      case BlendFactor::kConstantColor: return clamp(splat_f(constants_[c]));
+      case BlendFactor::kOneMinusConstantColor: return one_minus(clamp(splat_f(constants_[c])));
+      case BlendFactor::kConstantAlpha: return clamp(splat_f(constants_[kAlpha]));
+      case BlendFactor::kOneMinusConstantAlpha:
+        return one_minus(clamp(splat_f(constants_[kAlpha])));
       case BlendFactor::kSrc1Color: return read(colors_.second, c);
       case BlendFactor::kOneMinusSrc1Color: return one_minus(read(colors_.second, c));
       case BlendFactor::kSrc1Alpha: return read(colors_.second, kAlpha);
       case BlendFactor::kOneMinusSrc1Alpha: return one_minus(read(colors_.second, kAlpha));
       case BlendFactor::kSrcAlphaSaturate: break;
     }
-    if (c == kAlpha) return constant_row(1);
-    const Row room = one_minus(destination_[kAlpha]);
-    return make_row(
-        [&](unsigned i) { return source_[kAlpha][i] < room[i] ? source_[kAlpha][i] : room[i]; });
+    if (c == kAlpha) return splat_f(1);
+    const F room = one_minus(stored(kAlpha));
+    const F alpha = read(colors_.first, kAlpha);
+    return hn::IfThenElse(alpha < room, alpha, room);
   }
 
-  const Draw& draw_;
-  const Colors& colors_;
-  std::optional<std::pair<float, float>> range_;
-  Rows source_;
-  Rows destination_;
+  const std::array<float, 4>& constants_;
+  isa::Numeric numeric_;
+  const raster::Colors& colors_;
+  const texture::ChannelsOut& stored_;
+  unsigned lane_;
+};
+
+}  // namespace
+
+// In place. Alpha goes last, since the other channels may read it.
+void blend_texels(const raster::Draw& draw, const raster::ColorTarget& target, isa::Numeric numeric,
+                  const raster::Colors& colors, const texture::ChannelsOut& texels) {
+  for (unsigned c = 0; c < 4; ++c) {
+    const raster::BlendEquation equation = c == kAlpha ? target.alpha : target.color;
+    for (unsigned lane = 0; lane < texture::kLanes; lane += kWidth) {
+      hn::StoreU(as_u(Blender(draw, numeric, colors, texels, lane).blend(equation, c)), kU,
+                 texels[c] + lane);
+    }
+  }
+}
+
+}  // namespace lockstep::emu::lanes::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::emu::lanes {
+
+HWY_EXPORT(blend_texels);
+
+}  // namespace lockstep::emu::lanes
+
+namespace lockstep::emu::raster {
+namespace {
+
+using texture::kLanes;
+
+// Four channels of 64 lanes, as raw words.
+struct Channels {
+  texture::ChannelsIn in() const { return {words[0], words[1], words[2], words[3]}; }
+  texture::ChannelsOut out() { return {words[0], words[1], words[2], words[3]}; }
+
+  alignas(64) uint32_t words[4][kLanes];
 };
 
 void write_blended(const Draw& draw, const ColorTarget& target, const texture::Surface& surface,
-                   const Colors& colors, const uint32_t* offsets, uint64_t lanes) {
+                   const Colors& colors, const uint32_t* offsets, uint64_t mask) {
+  using namespace lanes;
   Channels texels;
-  texture::load_texels(surface.format, surface.base, offsets, lanes, texels.out());
-  const Blender blender(draw, surface.format, colors, texels);
-  for (unsigned c = 0; c < 4; ++c) {
-    const Row row = blender.blend(c == kAlpha ? target.alpha : target.color, c);
-    std::memcpy(texels.words[c], row.data(), sizeof row);
-  }
-  texture::store_texels(surface.format, surface.base, offsets, lanes, texels.in(),
+  if (mask != kWholeChunk) texels = {};
+  texture::load_texels(surface.format, surface.base, offsets, mask, texels.out());
+  HWY_DYNAMIC_DISPATCH(blend_texels)(draw, target, surface.format.numeric, colors, texels.out());
+  texture::store_texels(surface.format, surface.base, offsets, mask, texels.in(),
                         target.write_mask);
 }
 
@@ -139,8 +148,8 @@ void write_combined(uint8_t table, const ColorTarget& target, const texture::Sur
                     const Colors& colors, const uint32_t* offsets, uint64_t lanes) {
   isa::Format fields = surface.format;
   fields.numeric = isa::Numeric::kUint;
-  Channels source;
-  Channels texels;
+  Channels source{};
+  Channels texels{};
   texture::pack_texels(surface.format, colors.first, lanes, source.out());
   texture::unpack_texels(fields, source.in(), lanes, source.out());
   texture::load_texels(fields, surface.base, offsets, lanes, texels.out());
@@ -172,3 +181,4 @@ void write_colors(const Draw& draw, const ColorTarget& target, const texture::Su
 }
 
 }  // namespace lockstep::emu::raster
+#endif

@@ -18,6 +18,21 @@ Coverage spread_samples(uint32_t mask, unsigned pixel) {
   return coverage;
 }
 
+// The lanes of the pixels that `pick` finds in each fragment's coverage.
+template <class Pick>
+lanes::LaneSet lanes_of(std::span<const Fragment> fragments, const Pick& pick) {
+  lanes::LaneSet set{};
+  for (auto fragment = fragments.begin(); fragment != fragments.end();) {
+    const unsigned start = fragment->position & ~(kChunkLanes - 1);
+    uint64_t bits = 0;
+    for (; fragment != fragments.end() && fragment->position - start < kChunkLanes; ++fragment) {
+      bits |= static_cast<uint64_t>(pick(fragment->coverage)) << fragment->position % kChunkLanes;
+    }
+    lanes::add_position(set, start, bits);
+  }
+  return set;
+}
+
 }  // namespace
 
 FragmentStage::FragmentStage(StageRun& run, const Draw& draw, const Attachments& attachments,
@@ -36,6 +51,8 @@ FragmentStage::FragmentStage(StageRun& run, const Draw& draw, const Attachments&
       references_(output(lanes::output::kStencil)),
       sample_masks_(output(lanes::output::kSampleMask)),
       alphas_(draw.rasterization.alpha_to_coverage ? output(lanes::output::color(0, 3)) : nullptr),
+      traced_(run.traced()),
+      primitives_per_wave_(run.interface().primitives_per_wave),
       quads_per_wave_(shape_.wave_size() / 4),
       slots_(quads_per_wave_ * run.waves_per_group()),
       stamps_(kTileQuads * kTileQuads) {
@@ -83,7 +100,7 @@ Invocation FragmentStage::identify(unsigned wave, unsigned index) const {
 
 inline void FragmentStage::enqueue(const Quad& quad, Coverage coverage, uint32_t sample) {
   const unsigned in_wave = quads_per_wave_ - 1;
-  if (facet_ == nullptr && facets_in_wave_ >= run_.interface().primitives_per_wave) {
+  if (facet_ == nullptr && facets_in_wave_ >= primitives_per_wave_) {
     next_slot_ = (next_slot_ + in_wave) & ~in_wave;
   }
   if (next_slot_ == slots_) flush();
@@ -102,10 +119,17 @@ inline void FragmentStage::enqueue(const Quad& quad, Coverage coverage, uint32_t
     taken = 0;
   }
   stamp = {current_run_, taken | coverage};
-  fragments_.push_back({{quad.x, quad.y, coverage, sample, facet_}, positions_[next_slot_++]});
+  // Field by field, since a copy of words that were just stored one by one stalls the host.
+  Fragment& fragment = fragments_.emplace_back();
+  fragment.x = quad.x;
+  fragment.y = quad.y;
+  fragment.coverage = coverage;
+  fragment.sample = sample;
+  fragment.facet = facet_;
+  fragment.position = positions_[next_slot_++];
 
   // A group traces one invocation, and a pixel may have more.
-  if (const auto* pixel = run_.traced()) {
+  if (const auto* pixel = traced_) {
     if ((*pixel)[0] - quad.x < 2 && (*pixel)[1] - quad.y < 2) flush();
   }
 }
@@ -137,17 +161,14 @@ void FragmentStage::describe_primitives() {
 }
 
 bool FragmentStage::shade() {
-  lanes::LaneSet launched{};
-  lanes::LaneSet covered{};
-  for (const Fragment& fragment : fragments_) {
-    lanes::add_position(launched, fragment.position, 15);
-    lanes::add_position(covered, fragment.position, covered_pixels(fragment.coverage));
-  }
+  const lanes::LaneSet launched = lanes_of(fragments_, [](Coverage) { return 15; });
+  const lanes::LaneSet covered =
+      lanes_of(fragments_, [](Coverage coverage) { return covered_pixels(coverage); });
   describe_primitives();
   inputs_.fill(fragments_);
   group_.start(launched, covered);
   group_.record_graphics_waves();
-  if (const auto* pixel = run_.traced()) {
+  if (const auto* pixel = traced_) {
     for (unsigned index = 4 * next_slot_ - 4; index < 4 * next_slot_; ++index) {
       const unsigned wave = index / shape_.wave_size();
       const bool is_covered = (covered_pixels(fragments_.back().coverage) >> index % 4 & 1) != 0;
@@ -187,10 +208,8 @@ void FragmentStage::watch_writes(const Target& target, unsigned start, uint64_t 
 
 void FragmentStage::write_run(std::span<const Fragment> fragments) {
   for (unsigned sample = 0; sample < draw_.rasterization.samples; ++sample) {
-    lanes::LaneSet written{};
-    for (const Fragment& fragment : fragments) {
-      lanes::add_position(written, fragment.position, fragment.coverage >> 4 * sample & 15);
-    }
+    const lanes::LaneSet written =
+        lanes_of(fragments, [sample](Coverage coverage) { return coverage >> 4 * sample & 15; });
     for (const Target& target : targets_) {
       const texture::Surface& surface = *target.surface;
       for (const Fragment& fragment : fragments) {
@@ -226,7 +245,7 @@ void FragmentStage::flush() {
         };
         fragment.coverage = depth_stencil_.run(fragment, own(depths_), own(references_));
       }
-      samples_passed_ += std::popcount(fragment.coverage);
+      samples_passed_ += count_samples(fragment.coverage);
     }
     run_starts_.push_back(fragments_.size());
     for (uint32_t first = 0; const uint32_t end : run_starts_) {

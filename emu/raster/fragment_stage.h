@@ -67,6 +67,8 @@ class FragmentStage {
   bool tests_early_;
   uint64_t samples_passed_ = 0;
 
+  const std::array<uint32_t, 3>* traced_;
+  const unsigned primitives_per_wave_;
   const unsigned quads_per_wave_;
   const unsigned slots_;                       // For quads, in all the group's waves.
   std::array<uint16_t, kMaxQuads> positions_;  // Of each slot.

@@ -32,6 +32,12 @@ inline unsigned covered_pixels(Coverage coverage) {
   return (coverage | coverage >> 4) & 15;
 }
 
+// The baseline host has no instruction for this, and most draws have one sample.
+inline unsigned count_samples(Coverage coverage) {
+  constexpr uint64_t kBitsInNibble = 0x4332322132212110;
+  return coverage < 16 ? kBitsInNibble >> 4 * coverage & 15 : std::popcount(coverage);
+}
+
 // In sixteenths of a pixel from its corner.
 struct SamplePosition {
   uint8_t x;

@@ -141,7 +141,7 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
     for_each_bit(touched, [&](unsigned i) {
       Quad quad{left + 2 * static_cast<int32_t>(i), y, row[i] & allowed, 0, &facet};
       if (tests_early_) quad.coverage = depth_stencil_.run(quad);
-      if (!stage_) samples_passed_ += std::popcount(quad.coverage);
+      if (!stage_) samples_passed_ += count_samples(quad.coverage);
       if (stage_ && quad.coverage != 0) stage_->add(quad);
     });
   }

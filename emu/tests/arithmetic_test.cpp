@@ -216,6 +216,23 @@ TEST(Arithmetic, FollowsTheFloatMode) {
   EXPECT_EQ(with({.rounding = Rounding::kTowardZero}, Op::kFSub, 1, 0x1p-30f), 0x1.fffffep-1f);
 }
 
+TEST(Arithmetic, WideShiftsCrossTheWords) {
+  for (const auto op : {lanes::WideOp::kShl, lanes::WideOp::kShrU, lanes::WideOp::kShrS}) {
+    const Words lows = compute([&](Builder& b, Value x, Value y, Value z) {
+      return wide(b, op, {x, y}, {z}).low;
+    });
+    const Words highs = compute([&](Builder& b, Value x, Value y, Value z) {
+      return wide(b, op, {x, y}, {z}).high;
+    });
+    for (uint32_t i = 0; i < kCount; ++i) {
+      const uint64_t a = kOperands[0][i] | uint64_t{kOperands[1][i]} << 32;
+      const unsigned count = kOperands[2][i] % 64;
+      const uint64_t right = op == lanes::WideOp::kShrS ? sign_extend(a, 64) >> count : a >> count;
+      ASSERT_EQ(lows[i] | uint64_t{highs[i]} << 32, op == lanes::WideOp::kShl ? a << count : right);
+    }
+  }
+}
+
 TEST(Arithmetic, WideSumsCarryAndWideComparisonsOrder) {
   const Words highs = compute([](Builder& b, Value x, Value y, Value z) {
     return wide(b, lanes::WideOp::kMul, wide(b, lanes::WideOp::kSub, {x, y}, {z, x}), {y, z}).high;

@@ -111,6 +111,14 @@ NodeIndex Nodes::integer(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
     case Op::kShrS: return shift(Kind::kShrS, a, b);
     case Op::kShlAdd: return add(Kind::kAdd, shift(Kind::kShl, a, b), c);
     case Op::kShlOr: return bit_or(shift(Kind::kShl, a, b), c);
+    case Op::kFunnelShr: {
+      const std::optional<uint32_t> count = bits_of(c);
+      if (count && *count % 32 != 0)
+        return bit_or(shift(Kind::kShl, a, literal(32 - *count)), shift(Kind::kShrU, b, c));
+      const NodeIndex rest = add(Kind::kXor, c, literal(31));
+      return add(Kind::kOr, shift(Kind::kShl, add(Kind::kAdd, a, a), rest),
+                 shift(Kind::kShrU, b, c));
+    }
     case Op::kInsertLow16: return bit_select(literal(0xffff), b, a);
     case Op::kInsertHigh16:
       return add(Kind::kOr, low_bits_of(a, 0xffff), shift(Kind::kShl, b, literal(16)));
@@ -121,8 +129,6 @@ NodeIndex Nodes::integer(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
   if (!count || *count % 32 == 0) return kNoNode;
   const uint32_t bits = *count % 32;
   switch (op) {
-    case Op::kFunnelShr:
-      return bit_or(shift(Kind::kShl, a, literal(32 - bits)), shift(Kind::kShrU, b, c));
     case Op::kExtractU: return low_bits_of(shift(Kind::kShrU, a, b), low_bits(bits));
     case Op::kExtractS: return extended(shift(Kind::kShrS, a, b), 32 - bits);
     default: return kNoNode;
