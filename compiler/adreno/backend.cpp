@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/adreno/assembly.h"
+#include "compiler/adreno/fill_branch_delays.h"
 #include "compiler/adreno/lower.h"
 #include "compiler/adreno/selector.h"
 #include "compiler/mir/dead_code.h"
@@ -72,6 +73,7 @@ struct Part {
 
   void allocate(const Options& options) {
     mir::remove_dead_code(code);
+    if (!options.debug.no_sched) fill_branch_delays(code);
     regalloc::assign_registers(code, target, options);
     if (spills()) {
       std::vector<mir::Instruction> set_up;

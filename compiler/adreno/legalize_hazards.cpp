@@ -102,7 +102,8 @@ bool takes_a_cycle(const chip::Instruction& instruction) {
 }
 
 bool is_constant(const chip::Operand& source) {
-  return source.kind == chip::Operand::Kind::kConstant || source.kind == chip::Operand::Kind::kRelativeConstant;
+  return source.kind == chip::Operand::Kind::kConstant ||
+         source.kind == chip::Operand::Kind::kRelativeConstant;
 }
 
 bool can_hold_nops(const chip::Instruction& instruction) {
@@ -167,7 +168,8 @@ class RunLegalizer {
     instruction.sy |= std::exchange(pending_.owes_sy, false);
     if (instruction.ss) pending_.ss_results = pending_.ss_sources = {};
     if (instruction.sy) pending_.sy_results = {};
- stores_constants_ = instruction.opcode == Opcode::kStc || (stores_constants_ && !instruction.ss);
+    stores_constants_ =
+        instruction.opcode == Opcode::kStc || (stores_constants_ && !instruction.ss);
     if (instruction.ss || instruction.sy) pending_.any_sources = {};
     if (takes_a_cycle(instruction)) cycle_ += 1 + instruction.repeat;
     out_.push_back(step != nullptr ? *step : Step{.line = line_});
@@ -258,7 +260,7 @@ class RunLegalizer {
   std::vector<Step>& out_;
   bool& predicated_;
   bool stores_constants_ = false;  // Only in the preamble, which is one run.
- int cycle_ = 0;
+  int cycle_ = 0;
   uint32_t line_ = 0;
 };
 

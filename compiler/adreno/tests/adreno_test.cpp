@@ -216,7 +216,8 @@ TEST(Fragment, PrefetchesAndStillReleasesItsVaryings) {
 
 TEST(Fragment, ReleasesVaryingsOnlyWhereEveryLanePasses) {
   EXPECT_THAT(listing(fragment("color = uv.xyxy;")), HasSubstr("(ei)"));
-  EXPECT_THAT(listing(fragment("color = vec4(0); if (gl_FragCoord.x > 1) data[0] = uv.x;")),
+  EXPECT_THAT(listing(fragment(
+                  "color = vec4(0); if (gl_FragCoord.x > 1) data[1] = 0; else data[0] = uv.x;")),
               Not(HasSubstr("(ei)")));
 }
 
@@ -261,6 +262,11 @@ TEST(Compute, SpillsSoThatABarrierHasItsWholeWorkgroup) {
   EXPECT_EQ(alone.statistics.scratch_bytes, 0U);
   EXPECT_GT(together.statistics.scratch_bytes, 0U);
   EXPECT_GE(chip::occupancy(state), chip::waves_per_workgroup(state));
+}
+
+TEST(Compute, WorksAheadWhileABranchWaitsForItsPredicate) {
+  const std::string text = listing(kernel(64, "if (id > 3) data[id] = uintBitsToFloat(id ^ 77);"));
+  EXPECT_THAT(text, ContainsRegex("cmps.*xor.*\tbr "));
 }
 
 TEST(Compute, TakesWideWavesOnlyIfItCannotTell) {
