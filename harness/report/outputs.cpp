@@ -84,8 +84,8 @@ void copy_images(const Run& shard, const std::string& from, const std::string& t
         const std::string path = std::filesystem::path(image).lexically_normal();
         if (!path.starts_with("images/"))
           invalid("{}: the image '{}' lies outside the folder", from, image);
-        if (std::filesystem::exists(from + "/" + path))
-          write_file(to + "/" + path, read_bytes(from + "/" + path));
+        const std::filesystem::path source = std::filesystem::path(from) / path;
+        if (exists(source)) write_file(std::filesystem::path(to) / path, read_bytes(source));
       }
     }
   }

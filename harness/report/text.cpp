@@ -74,7 +74,7 @@ background:repeating-conic-gradient(#bbb 0 25%,#eee 0 50%) 0 0/16px 16px}
 }
 
 std::string csv_field(std::string_view text) {
-  const std::string guarded = (text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(text);
+  std::string guarded = (text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + std::string(text);
   if (guarded.find_first_of(",\"\r\n") == std::string::npos) return guarded;
   return '"' + replaced(guarded, '"', "\"\"") + '"';
 }
