@@ -16,3 +16,4 @@ add_library(lockstep_compiler STATIC compiler.cpp)
 target_link_libraries(lockstep_compiler PUBLIC lockstep_compiler_frontend lockstep_compiler_gcn
   lockstep_compiler_gen lockstep_compiler_adreno)
 add_subdirectory(benchmarks)
+add_subdirectory(fuzz)

@@ -17,6 +17,11 @@ std::vector<std::string> allocators_of(const runner::ExecuteOptions& options) {
   return {options.allocator};
 }
 
+Option mesa_option(runner::ExecuteOptions& options) {
+  return {"--mesa", "DRIVER.json", &options.mesa,
+          "Test this driver of Mesa's, on its own target, in place of Lockstep's compiler"};
+}
+
 class Fuzz : public Command {
  public:
   Usage usage() override {
@@ -30,6 +35,7 @@ class Fuzz : public Command {
          {"--time", "SECONDS", &c.seconds, "Start no program after this long"},
          {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"},
          {"--allocator", "NAME", &execute_.allocator, "Only ssa or only graph"},
+         mesa_option(execute_),
          {"--reference", "NAME", &c.references,
           "Also run on this device (default lavapipe), or none"},
          {"-j,--jobs", "N", &c.jobs, "Worker processes (default: one for each core)"},
@@ -46,6 +52,9 @@ class Fuzz : public Command {
     }
     campaign_.targets = parse_targets(targets_);
     campaign_.allocators = allocators_of(execute_);
+    campaign_.mesa = execute_.mesa;
+    if (!campaign_.mesa.empty() && campaign_.targets.size() != 1)
+      invalid("--mesa needs the driver's own target: choose it with -t");
     if (campaign_.references.empty()) campaign_.references = {runner::kDefaultReference};
     std::erase(campaign_.references, "none");
     if (campaign_.targets.empty() && campaign_.references.empty())
@@ -81,6 +90,7 @@ class Reduce : public Command {
         {"-o,--output", "OUT", &output_,
          "Where it goes (default: beside it, as NAME.reduced.EXT)"}};
     declare_compiler_options(options, execute_);
+    options.push_back(mesa_option(execute_));
     return {"reduce", "Shrink a failing script while it fails in the same way",
             "lockstep reduce fuzz-findings/seed-17.amber", options};
   }
@@ -103,19 +113,34 @@ class Reduce : public Command {
  private:
   void choose_suspects() {
     const std::string text = read_text(settings_.path);
+    const std::vector<std::string> allocators = allocators_of(execute_);
+    const std::vector<isa::Target> targets = parse_targets(targets_.empty() ? "all" : targets_);
+    std::optional<fuzz::Subject> named;
     if (const size_t start = text.find(fuzz::kFailsWith); start != text.npos && targets_.empty()) {
       const size_t first = start + fuzz::kFailsWith.size();
-      settings_.suspects.push_back(
-          fuzz::Subject::from_options(text.substr(first, text.find('\n', first) - first)));
+      named = fuzz::Subject::from_options(text.substr(first, text.find('\n', first) - first));
     }
-    for (const isa::Target target : parse_targets(targets_.empty() ? "all" : targets_)) {
-      for (const std::string& allocator : allocators_of(execute_)) {
+    if (!execute_.mesa.empty()) {
+      if (targets.size() != 1 && !(named && named->target))
+        invalid("--mesa needs the driver's own target: choose it with -t");
+      settings_.suspects = {{.target = named ? named->target : targets[0], .mesa = execute_.mesa}};
+      return;
+    }
+    // A script's comment does not get to choose a library to load.
+    if (named && !named->mesa.empty())
+      invalid("{}: it fails on one of Mesa's drivers: name that with --mesa", settings_.path);
+    const bool is_steered =
+        !execute_.allocator.empty() || !execute_.debug.empty() || execute_.max_registers != 0;
+    if (named && !is_steered) settings_.suspects.push_back(*named);
+    for (const isa::Target target : targets) {
+      for (const std::string& allocator : allocators) {
         settings_.suspects.push_back(
             {target, "", allocator, execute_.debug, execute_.max_registers});
       }
     }
-    if (settings_.suspects.empty())
-      settings_.suspects.push_back({.reference = settings_.reference});
+    if (!settings_.suspects.empty()) return;
+    if (settings_.reference.empty()) invalid("there is no target and no reference to run on");
+    settings_.suspects.push_back({.reference = settings_.reference});
   }
 
   fuzz::ReduceSettings settings_{.reference = runner::kDefaultReference};

@@ -30,6 +30,10 @@ constexpr std::array<std::pair<unsigned, unsigned>, 3> kRegisterLimits{
 std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
   std::vector<Subject> subjects;
   for (const isa::Target target : campaign.targets) {
+    if (!campaign.mesa.empty()) {
+      subjects.push_back({.target = target, .mesa = campaign.mesa});
+      continue;
+    }
     for (const std::string& allocator : campaign.allocators) {
       // The same whichever other subjects there are.
       Random random(~(8 * seed + 2 * static_cast<uint64_t>(target) + (allocator == "ssa" ? 0 : 1)));

@@ -13,6 +13,7 @@ struct Campaign {
   double seconds = 0;
   std::vector<isa::Target> targets;
   std::vector<std::string> allocators;
+  std::string mesa;  // If set, this driver is tested in place of the allocators.
   std::vector<std::string> references;
   uint32_t jobs = 0;  // Zero means one for each core.
   double timeout_seconds = 30;

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "harness/fuzz/generate.h"
+
 namespace lockstep::harness::fuzz {
 namespace {
 
@@ -59,7 +61,31 @@ std::vector<std::string> words_of(std::string_view inside) {
 // A literal, or a constructor of one.
 bool is_constant(std::string_view word) {
   const size_t start = word.ends_with(')') ? word.find('(') + 1 : 0;
-  return start < word.size() && std::isdigit(static_cast<unsigned char>(word[start])) != 0;
+  return start < word.size() && std::isdigit(static_cast<unsigned char>(word[start])) != 0 &&
+         !contains(word, " ");
+}
+
+// Replaces each whole `name` that is not a member, and counts them.
+size_t substitute(std::string& text, const std::string& name, const std::string& value) {
+  size_t count = 0;
+  for (size_t at = text.find(name); at != text.npos; at = text.find(name, at)) {
+    const bool is_whole = (at == 0 || (!is_name(text[at - 1]) && text[at - 1] != '.')) &&
+                          !is_name(text[at + name.size()]);
+    if (is_whole) text.replace(at, name.size(), value);
+    at += is_whole ? value.size() : name.size();
+    count += is_whole ? 1 : 0;
+  }
+  return count;
+}
+
+// Of a subgroup operation, or of a group that starts with one. These go whole or stay whole, since
+// a part of one may depend on the subgroup's size where the whole does not.
+std::optional<std::string> subgroup_operand(std::string_view name,
+                                            const std::vector<std::string>& words) {
+  if (name.starts_with("subgroup")) return words[0];
+  const size_t open = words[0].find('(');
+  if (!words[0].starts_with("subgroup") || open == std::string::npos) return std::nullopt;
+  return words_of(words[0].substr(open + 1, words[0].size() - open - 2))[0];
 }
 
 class Shrinker {
@@ -73,10 +99,11 @@ class Shrinker {
   }
 
   std::string run() {
-    for (size_t before = 0; before != join(lines_).size();) {
-      before = join(lines_).size();
+    for (Lines before; before != lines_;) {
+      before = lines_;
       while (drop_units() || open_blocks()) continue;
       for (size_t line = lines_.size(); line-- != 0;) simplify_line(line);
+      for (size_t line = lines_.size(); line-- != 0;) inline_declaration(line);
     }
     return join(lines_);
   }
@@ -106,7 +133,8 @@ class Shrinker {
 
   bool must_stay(size_t line) const {
     const std::string_view text = trimmed(lines_[line]);
-    if (text.starts_with("#!") || text.starts_with("#version") || text.starts_with("# lockstep"))
+    if (text.starts_with("#!") || text.starts_with("#version") || text.starts_with("# lockstep") ||
+        text.starts_with(kMadeByFuzz))
       return true;
     // Without it the workgroup has one invocation, and what each has to itself may overlap.
     if (contains(text, "local_size")) return true;
@@ -176,19 +204,24 @@ class Shrinker {
   // What the group or call that is at `first` could become.
   static std::vector<std::string> simpler_forms(std::string_view name,
                                                 const std::vector<std::string>& words) {
-    if (name == "clamp" || name == "if" || name == "while" || name == "switch" || name == "for" ||
-        name == "layout")
+    if (name.starts_with("bitfield")) return {words[0]};
+    if (name == "clamp") return {words.back()};
+    if (name == "if" || name == "while" || name == "switch" || name == "for" || name == "layout")
       return {};
     if (words.size() == 3 && (words[1] == "&" || words[1] == "|") && is_constant(words[2]))
       return {words[2]};
     if (words.size() == 3 &&
         (words[1] == "%" || words[1] == "<<" || words[1] == ">>" || words[1] == "/"))
       return {words[0]};
+    if (const std::optional<std::string> operand = subgroup_operand(name, words)) return {*operand};
     std::vector<std::string> forms;
     if (words.size() == 1 && name.empty() && words[0].size() > 1)
       forms.push_back(words[0].substr(1));
     const bool converts = contains(name, "vec") || contains(name, "int") || contains(name, "float");
-    if (converts) forms.push_back(std::string(name) + "(1)");
+    // A constant stays, since it may be a bound of a clamp.
+    const bool has_literal =
+        words.size() == 1 && is_constant(words[0].substr(words[0].starts_with('-') ? 1 : 0));
+    if (converts && !has_literal) forms.push_back(std::string(name) + "(1)");
     for (size_t i = 0; i < words.size() && (words.size() > 1 || !name.empty()) && !converts; i += 2)
       forms.push_back(words[i]);
     return forms;
@@ -200,10 +233,25 @@ class Shrinker {
     const std::vector<std::string> words = words_of(trimmed(text));
     if (words.size() < 4 || words[2] != "=" || !text.ends_with(';') || words[1] == "id") return;
     const size_t first = text.find(" = ") + 3;
-    for (const char* source : {"(1)", "(id)"}) {
-      if (!contains(words[0], "float") && replace(line, first, text.size() - 1, words[0] + source))
-        return;
-    }
+    if (replace(line, first, text.size() - 1, words[0] + "(1)")) return;
+    // A float that large might make sums inexact.
+    const bool is_integer = words[0].starts_with('u') || words[0].starts_with('i');
+    if (is_integer) replace(line, first, text.size() - 1, words[0] + "(id)");
+  }
+
+  // `T v = value;` goes, and its value takes the place of v: if that is constant, or else if v is
+  // named once and no barrier could come between.
+  void inline_declaration(size_t line) {
+    const std::vector<std::string> words = words_of(trimmed(lines_[line]));
+    if (words.size() != 4 || words[2] != "=" || !words[3].ends_with(';')) return;
+    const std::string value = words[3].substr(0, words[3].size() - 1);
+    Lines candidate = lines_;
+    candidate.erase(candidate.begin() + line);
+    size_t uses = 0;
+    for (size_t later = line; later < candidate.size() && candidate[later] != "END"; ++later)
+      uses += substitute(candidate[later], words[1], value);
+    if (is_constant(value) || (uses == 1 && !contains(join(lines_), "arrier()")))
+      accept(std::move(candidate));
   }
 
   void simplify_line(size_t line) {
@@ -228,12 +276,14 @@ class Shrinker {
       // A mask keeps its bound whatever becomes of its operand, so only what is in one may change
       // there.
       if (is_header || (guarded && !is_mask && !within_mask(text, open))) continue;
-      for (const std::string& form : simpler_forms(text.substr(first, open - first), words)) {
-        if (!replace(line, first, end, form)) continue;
+      const std::string name = text.substr(first, open - first);
+      const auto takes = [&](const std::string& form) { return replace(line, first, end, form); };
+      if (std::ranges::any_of(simpler_forms(name, words), takes)) {
         open = first - (first != 0 ? 1 : 0);
         in_index = static_cast<int>(std::count(text.begin(), text.begin() + open + 1, '[') -
                                     std::count(text.begin(), text.begin() + open + 1, ']'));
-        break;
+      } else if (subgroup_operand(name, words)) {
+        open = end - 1;
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 
+#include "harness/fuzz/generate.h"
 #include "harness/runner/compare.h"
 #include "harness/script/script.h"
 
@@ -33,6 +34,18 @@ bool stayed_in_bounds(const runner::Execution& execution) {
                             &runner::Finding::kind) == 0;
 }
 
+// Reflection cannot see that a generated shader's atomics and subgroup operations give the same
+// results everywhere.
+runner::ComparisonPlan plan_for(const script::Test& test, std::string_view script) {
+  runner::ComparisonPlan plan = runner::plan_comparison(test);
+  if (script.find(kMadeByFuzz) == script.npos) return plan;
+  for (runner::ResourcePlan& resource : plan) {
+    resource.variance = 0;
+    resource.exemption.clear();
+  }
+  return plan;
+}
+
 }  // namespace
 
 runner::Execution Examiner::run(const script::Test& test, const Subject& subject) {
@@ -57,7 +70,7 @@ std::string Examiner::symptom(const std::string& script) {
   const runner::Execution theirs = run(test, witnesses_[0]);
   if (!theirs.is_sound()) return "";
   const bool differs =
-      !found.empty() || any_differs(compare(test, runner::plan_comparison(test), ours, theirs));
+      !found.empty() || any_differs(compare(test, plan_for(test, script), ours, theirs));
   return differs ? std::string(kWrongResult) : "";
 }
 
@@ -71,7 +84,7 @@ size_t Examiner::undefined_reads(const std::string& script) {
 bool Examiner::is_defined(const std::string& script, size_t allowed) {
   if (undefined_reads(script) > allowed) return false;
   const script::Test test = script::parse_test(script, path_).value();
-  const runner::ComparisonPlan plan = runner::plan_comparison(test);
+  const runner::ComparisonPlan plan = plan_for(test, script);
   std::optional<runner::Execution> first;
   for (const Subject& witness : witnesses_) {
     runner::Execution execution = run(test, witness);
@@ -87,7 +100,7 @@ std::string Examiner::expectations(const std::string& script) {
   const runner::Execution right = run(test, witnesses_.at(0));
   std::string text;
   for (const runner::ResourceComparison& comparison :
-       compare(test, runner::plan_comparison(test), run(test, subject_), right)) {
+       compare(test, plan_for(test, script), run(test, subject_), right)) {
     const script::Resource& resource = test[comparison.resource];
     const script::DataType& type = resource.type;
     if (comparison.kind != runner::ResourceComparison::Kind::kDiffers || type.fields.empty())

@@ -24,6 +24,7 @@ struct Setting {
   unsigned widest = 4;
   unsigned uniform_percent = 0;
   unsigned memory_percent = 0;
+  bool uses_subgroups = false;
   Table data{};
   Table constants{};
   Table texels{};
@@ -63,6 +64,10 @@ class Expressions {
   Expression resize(Expression from, unsigned count);
   Expression integer(Type type, unsigned depth, bool uniform);
   Expression bit_function(Type type, Expression a);
+  Expression bit_field(Type type, Expression a, unsigned depth, bool uniform);
+  Expression repacked(Type type, unsigned depth, bool uniform);
+  Expression through_subgroup(Type type);
+  Expression rounded(Expression a);
   Expression real(Type type, unsigned depth, bool uniform);
   Expression comparison(Type operands, unsigned depth, bool uniform);
   Expression choice(Type type, unsigned depth, bool uniform);

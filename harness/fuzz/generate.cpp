@@ -43,6 +43,7 @@ Setting choose_setting(Random& random) {
   setting.widest = random.pick(std::array{1u, 2u, 3u, 4u, 4u});
   setting.uniform_percent = random.pick(std::array{5u, 25u, 60u});
   setting.memory_percent = random.pick(std::array{3u, 10u, 30u});
+  setting.uses_subgroups = !setting.is_fragment && random.percent(20);
   for (Table* table : {&setting.data, &setting.constants, &setting.texels})
     *table = make_table(random);
   return setting;
@@ -62,7 +63,13 @@ Machine run(const Setting& setting, const Statement& body) {
 std::string shader_text(const Setting& setting, const std::string& body) {
   std::string text = R"(#version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
-layout(binding = 0) readonly buffer Data { uvec4 data[]; };
+)";
+  if (setting.uses_subgroups) {
+    text += R"(#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+)";
+  }
+  text += R"(layout(binding = 0) readonly buffer Data { uvec4 data[]; };
 layout(binding = 1) uniform Constants { uvec4 constants[16]; };
 layout(binding = 2) uniform usampler2D texels;
 )";
@@ -165,10 +172,10 @@ std::string generate_script(uint64_t seed) {
   Random random(seed);
   const Setting setting = choose_setting(random);
   const Statement body = Statements(random, setting).body();
-  return fmt::format(
-      "#!amber\n# Made by lockstep fuzz from seed {}.\nSHADER {} program GLSL\n{}END\n{}{}{}", seed,
-      setting.is_fragment ? "fragment" : "compute", shader_text(setting, body.text),
-      inputs_text(setting), pipeline_text(setting), expectations_text(setting, run(setting, body)));
+  return fmt::format("#!amber\n{} from seed {}.\nSHADER {} program GLSL\n{}END\n{}{}{}",
+                     kMadeByFuzz, seed, setting.is_fragment ? "fragment" : "compute",
+                     shader_text(setting, body.text), inputs_text(setting), pipeline_text(setting),
+                     expectations_text(setting, run(setting, body)));
 }
 
 }  // namespace lockstep::harness::fuzz

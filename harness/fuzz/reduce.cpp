@@ -16,6 +16,8 @@ namespace {
 
 // The first byte of a request; the script follows.
 enum Question : char { kSymptom = 'S', kIsDefined = 'D', kExpectations = 'E' };
+// The first byte of an answer that is an error, such as a device that cannot be opened.
+constexpr char kFatal = '\0';
 
 // An Examiner in a child process, which is started again whenever it dies.
 class RemoteExaminer {
@@ -34,7 +36,10 @@ class RemoteExaminer {
     pollfd entry{process_->channel().descriptor(), POLLIN, 0};
     const bool timed_out = poll(&entry, 1, static_cast<int>(settings_.timeout_seconds * 1000)) == 0;
     if (!timed_out) {
-      if (std::optional<std::string> answer = process_->channel().receive()) return *answer;
+      if (std::optional<std::string> answer = process_->channel().receive()) {
+        if (answer->starts_with(kFatal)) invalid("{}", answer->substr(1));
+        return *answer;
+      }
     }
     std::string death = symptom_of_death(*process_, timed_out);
     process_.reset();
@@ -49,15 +54,17 @@ class RemoteExaminer {
   void serve(const gate::Channel& channel) {
     Examiner examiner(settings_.path, subject_, witnesses_);
     std::optional<size_t> allowed;
+    const auto answer = [&](char question, const std::string& script) -> std::string {
+      if (question == kSymptom) return examiner.symptom(script);
+      if (question == kExpectations) return examiner.expectations(script);
+      if (!allowed) allowed = examiner.undefined_reads(original_);
+      return examiner.is_defined(script, *allowed) ? "yes" : "no";
+    };
     while (const std::optional<std::string> request = channel.receive()) {
-      const std::string script = request->substr(1);
-      if (request->front() == kSymptom) {
-        channel.send(examiner.symptom(script));
-      } else if (request->front() == kExpectations) {
-        channel.send(examiner.expectations(script));
-      } else {
-        if (!allowed) allowed = examiner.undefined_reads(original_);
-        channel.send(examiner.is_defined(script, *allowed) ? "yes" : "no");
+      try {
+        channel.send(answer(request->front(), request->substr(1)));
+      } catch (const Error& error) {
+        channel.send(kFatal + std::string(error.what()));
       }
     }
   }

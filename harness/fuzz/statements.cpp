@@ -211,6 +211,17 @@ Statement Statements::fold(const Variable& variable) {
 }
 
 Statement Statements::buffer_write() {
+  if (random_.percent(25)) {
+    // Neighbouring stores, which a compiler may join.
+    std::vector<Statement> stores;
+    for (unsigned cell = random_.below(kCellCount - 1); cell < kCellCount; ++cell) {
+      const Expression word = expressions_.make(kUint, 0, false);
+      stores.push_back(
+          write(fmt::format("cells[id * {}u + {}u] = {};\n", kCellCount, cell, word.text), kCells,
+                {cell}, word));
+    }
+    return sequence(std::move(stores), "");
+  }
   const Expression index = expressions_.index(kCellCount, false);
   const Expression value = expressions_.make(kUint, 1, false);
   if (random_.percent(25)) {
@@ -220,6 +231,19 @@ Statement Statements::buffer_write() {
   return write_element(
       fmt::format("cells[id * {}u + {}] = {};\n", kCellCount, index.text, value.text), kCells,
       index, value, false);
+}
+
+// On a cell of the invocation's own, so the result does not depend on the order.
+Statement Statements::atomic_exchange(const Variable& variable) {
+  const unsigned cell = random_.below(kCellCount);
+  const Expression given = expressions_.make(kUint, 1, false);
+  const size_t old = add_slot();
+  const std::string call =
+      fmt::format("atomicExchange(cells[id * {}u + {}u], {})", kCellCount, cell, given.text);
+  const Expression taken = expressions_.cast(variable.type, stored(kUint, call, old));
+  return sequence({write("", old, {0}, swizzle(stored(kUvec4, "", kCells), {cell})),
+                   write("", kCells, {cell}, given), write_whole(variable.name, variable, taken)},
+                  "");
 }
 
 Statement Statements::through_shared_memory(const Variable& variable) {
@@ -256,30 +280,31 @@ Statement Statements::derivative(const Variable& variable) {
 }
 
 Statement Statements::exit(const Place& place) {
-  const bool discards = !place.can_break || (setting_.is_fragment && random_.percent(10));
-  const bool continues = !discards && place.can_continue && random_.percent(30);
-  has_discarded_ |= discards;
+  const bool ends = !place.can_break || (place.can_return && random_.percent(10));
+  const bool continues = !ends && place.can_continue && random_.percent(30);
+  has_left_ |= ends;
   Expression condition = expressions_.condition(1, random_.percent(setting_.uniform_percent));
-  if (discards) {
-    // Most pixels should live, or little is checked.
+  if (ends) {
+    // Most invocations should live, or little is checked.
     const Expression rare = masked(expressions_.make(kUint, 1, false), 8);
     condition = apply(
         kBool, fmt::format("({} && ({} == 5u))", condition.text, rare.text), {condition, rare},
         [](Type, int64_t a, int64_t b, int64_t) -> int64_t { return a != 0 && b == 5; });
   }
-  const Statement last = block({place.depth + 1, place.loops, false}, random_.below(2));
-  const auto list = discards    ? &Machine::discarded
-                    : continues ? &Machine::continued
-                                : &Machine::broken;
-  return {fmt::format("if ({}) {{\n{}  {};\n}}\n", condition.text, last.text,
-                      discards    ? "discard"
-                      : continues ? "continue"
-                                  : "break"),
+  const Statement last = block(
+      {.depth = place.depth + 1, .loops = place.loops, .converged = false, .can_return = false},
+      random_.below(2));
+  using Way = std::pair<const char*, Lanes Machine::*>;
+  const Way way = continues              ? Way{"continue", &Machine::continued}
+                  : !ends                ? Way{"break", &Machine::broken}
+                  : setting_.is_fragment ? Way{"discard", &Machine::discarded}
+                                         : Way{"results[id] = sum; return", &Machine::returned};
+  return {fmt::format("if ({}) {{\n{}  {};\n}}\n", condition.text, last.text, way.first),
           [=](Machine& machine) {
             const Lanes leaving = where(condition, machine);
             const Lanes staying = machine.active & ~leaving;
             const Lanes left = run(last, machine, leaving);
-            machine.*list |= left;
+            machine.*way.second |= left;
             machine.active = staying;
           }};
 }
@@ -303,7 +328,8 @@ Statement Statements::branch(Place place) {
 Statement Statements::loop(Place place) {
   // A loop that the whole workgroup goes round together may have barriers.
   const bool together = place.converged && random_.percent(25);
-  place = {place.depth + 1, place.loops + 1, together, !together, !together};
+  place = {place.depth + 1, place.loops + 1, together,
+           !together,       !together,       place.can_return && !together};
   const Expression last = together ? expressions_.constant_index(4) : expressions_.index(4, false);
   const size_t slot = add_slot();
   scope_.push_back({kUint, fmt::format("i{}", slot), slot, 0, true, true});
@@ -333,7 +359,7 @@ Statement Statements::loop(Place place) {
 }
 
 Statement Statements::multiway(Place place) {
-  place = {place.depth + 1, place.loops, false, true, place.can_continue};
+  place = {place.depth + 1, place.loops, false, true, place.can_continue, place.can_return};
   const Expression selector =
       masked(expressions_.make(kUint, 1, random_.percent(setting_.uniform_percent)), 4);
   struct Case {
@@ -380,9 +406,12 @@ Statement Statements::simple(const Place& place) {
     return exchange(*std::ranges::find(scope_, variable.slot, &Variable::slot));
   if (kind <= 8 && !setting_.is_fragment && random_.percent(3 * setting_.memory_percent))
     return buffer_write();
-  if (kind == 9 && place.converged && takes_anything) {
+  if (kind == 10 && !setting_.is_fragment && takes_anything &&
+      random_.percent(setting_.memory_percent))
+    return atomic_exchange(variable);
+  if (kind == 9 && place.converged && !has_left_ && takes_anything) {
     if (!setting_.is_fragment) return through_shared_memory(variable);
-    if (!has_discarded_ && place.loops == 0) return derivative(variable);
+    if (place.loops == 0) return derivative(variable);
   }
   return assignment(variable);
 }
@@ -392,7 +421,7 @@ Statement Statements::statement(const Place& place) {
   if (budget_ <= 0 || place.depth >= kMaxDepth || !random_.percent(nesting_percent_))
     return simple(place);
   const unsigned kind = random_.below(10);
-  if (kind <= 2 && (place.can_break || (setting_.is_fragment && kind == 0))) return exit(place);
+  if (kind <= 2 && (place.can_break || (place.can_return && kind == 0))) return exit(place);
   if (kind <= 5 && place.loops < kMaxLoops) return loop(place);
   return kind == 6 ? multiway(place) : branch(place);
 }

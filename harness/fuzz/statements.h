@@ -22,6 +22,7 @@ class Statements {
     bool converged = true;  // The whole workgroup is here.
     bool can_break = false;
     bool can_continue = false;
+    bool can_return = true;  // No barrier in a loop around here would miss the invocation.
   };
 
   Statement block(const Place& place, unsigned count);
@@ -36,6 +37,7 @@ class Statements {
   Statement exchange(const Variable& variable);
   Statement fold(const Variable& variable);
   Statement buffer_write();
+  Statement atomic_exchange(const Variable& variable);
   Statement through_shared_memory(const Variable& variable);
   Statement derivative(const Variable& variable);
   Statement exit(const Place& place);
@@ -51,7 +53,7 @@ class Statements {
   int budget_ = 0;  // Statements still to make.
   unsigned expression_depth_ = 2;
   unsigned nesting_percent_ = 0;
-  bool has_discarded_ = false;
+  bool has_left_ = false;  // Some invocations may have returned or been discarded.
 };
 
 }  // namespace lockstep::harness::fuzz

@@ -20,6 +20,7 @@ constexpr uint64_t kInstructionLimit = 1 << 24;
 std::string Subject::to_options() const {
   if (!target) return "-t none --reference " + report::shell_word(reference);
   std::string options = fmt::format("-t {}", name(*target));
+  if (!mesa.empty()) options += " --mesa " + report::shell_word(mesa);
   if (!allocator.empty()) options += " --allocator " + allocator;
   if (!debug.empty()) options += " --debug " + debug;
   if (max_registers != 0) options += fmt::format(" --max-registers {}", max_registers);
@@ -33,6 +34,7 @@ Subject Subject::from_options(std::string_view options) {
     if (option == "-t") subject.target = isa::find_target(value);
     if (option == "--reference") subject.reference = value;
     if (option == "--allocator") subject.allocator = value;
+    if (option == "--mesa") subject.mesa = value;
     if (option == "--debug") subject.debug = value;
     if (option == "--max-registers") std::istringstream(value) >> subject.max_registers;
   }
@@ -40,7 +42,8 @@ Subject Subject::from_options(std::string_view options) {
 }
 
 runner::Device& Subject::device(runner::Devices& devices) const {
-  return target ? devices.target(*target) : devices.reference(reference);
+  if (!target) return devices.reference(reference);
+  return mesa.empty() ? devices.own_target(*target) : devices.target(*target);
 }
 
 runner::ExecuteOptions Subject::execute_options() const {

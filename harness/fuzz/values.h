@@ -52,6 +52,7 @@ struct Machine {
   Lanes broken;     // Out of the innermost loop or switch.
   Lanes continued;  // To the innermost loop's next round.
   Lanes discarded;
+  Lanes returned;
 };
 
 struct Expression {

@@ -203,13 +203,17 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
 
 Device& Devices::target(isa::Target target) {
   if (const std::optional<std::string> library = mesa_library()) {
-    if (targets_.empty()) targets_ = devices_of(Instance::open_driver(*library), true);
-    for (const auto& device : targets_) {
+    if (on_shim_.empty()) on_shim_ = devices_of(Instance::open_driver(*library), true);
+    for (const auto& device : on_shim_) {
       if (device->properties().vendorID == vendor_id(target)) return *device;
     }
     invalid("{} finds no {} device: choose the driver's own target with -t", *library,
             isa::name(target));
   }
+  return own_target(target);
+}
+
+Device& Devices::own_target(isa::Target target) {
   if (targets_.empty()) {
     // This would hide two of the three.
     unsetenv("LOCKSTEP_TARGET");

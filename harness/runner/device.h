@@ -85,7 +85,9 @@ inline constexpr char kDefaultReference[] = "lavapipe";
 // Opens each instance when it is first needed. Not for use from several threads.
 class Devices {
  public:
+  // Of the driver under test, which is Mesa's on the shim, or else Lockstep's own.
   Device& target(isa::Target target);
+  Device& own_target(isa::Target target);
 
   // The first of the system's devices that matches. Otherwise the error lists them, or says how to
   // install one.
@@ -94,6 +96,7 @@ class Devices {
 
  private:
   std::vector<std::unique_ptr<Device>> targets_;
+  std::vector<std::unique_ptr<Device>> on_shim_;
   std::optional<std::vector<std::unique_ptr<Device>>> system_;
 };
 

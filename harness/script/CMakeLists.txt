@@ -3,3 +3,4 @@ lockstep_library(lockstep_harness_script FOLDERS .
        PkgConfig::xxhash)
 target_compile_options(lockstep_harness_script PRIVATE -O1)
 lockstep_tests(harness_script_tests FOLDERS tests USES lockstep_harness_script)
+lockstep_fuzzer(script fuzz/script.cpp USES lockstep_harness_script)
