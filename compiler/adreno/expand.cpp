@@ -6,7 +6,6 @@ namespace lockstep::compiler::adreno {
 namespace {
 
 using chip::Category;
-using chip::Format;
 using mir::Operand;
 using Kind = chip::Operand::Kind;
 

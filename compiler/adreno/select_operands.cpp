@@ -7,7 +7,6 @@
 namespace lockstep::compiler::adreno {
 namespace {
 
-using chip::Category;
 using ir::Op;
 using mir::Operand;
 

@@ -26,7 +26,7 @@ class SsaDriver {
 
   void run() {
     while (true) {
-      for (File file = 0; file < target_.files.size(); ++file) fit(file);
+      for (unsigned file = 0; file < target_.files.size(); ++file) fit(file);
       const std::optional<File> full = allocate_ssa(program_, target_, liveness(), limits_);
       if (!full) break;
       widen_slack(*full);
@@ -106,7 +106,7 @@ Room room_in(const Program& program, const Target& target, File file, bool spill
 }
 
 void measure_usage(Program& program, const Target& target, const FileBytes& ceilings) {
-  for (File file = 0; file < target.files.size(); ++file) {
+  for (unsigned file = 0; file < target.files.size(); ++file) {
     if (!target.files[file].memory) program.usage[file] = 0;
   }
   for (const Block& block : program.blocks) {
@@ -118,7 +118,7 @@ void measure_usage(Program& program, const Target& target, const FileBytes& ceil
       }
     }
   }
-  for (File file = 0; file < target.files.size(); ++file) {
+  for (unsigned file = 0; file < target.files.size(); ++file) {
     program.usage[file] = align_up(program.usage[file], target.files[file].unit);
   }
 }

@@ -20,7 +20,7 @@ class Floor {
 
   // A tenant that has been moved stays, so this ends.
   bool evict() {
-    for (uint16_t index = 0; index < tenants_.size(); ++index) {
+    for (unsigned index = 0; index < tenants_.size(); ++index) {
       const Tenant& tenant = tenants_[index];
       if (tenant.now != kNowhere && tenant.required == kNowhere) {
         occupy(index, tenant.now);

@@ -33,7 +33,7 @@ class Allocator {
         state_(program, target),
         entries_(liveness.entry_count(), kNowhere),
         tenant_of_(program.values.size(), kNone) {
-    for (File file = 0; file < target.files.size(); ++file) {
+    for (unsigned file = 0; file < target.files.size(); ++file) {
       const RegisterFile& own = target.files[file];
       if (own.memory) continue;
       set_limit(file, liveness.peak.all[file]);
@@ -224,7 +224,7 @@ class Allocator {
   bool make_room(const Instruction& instruction, unsigned files) {
     moved_to_.clear();
     moved_from_.clear();
-    for (File file = 0; file < target_.files.size(); ++file) {
+    for (unsigned file = 0; file < target_.files.size(); ++file) {
       full_file_ = file;
       if ((files >> file & 1) != 0 && !make_room_in(file, instruction)) return false;
     }

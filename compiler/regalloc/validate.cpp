@@ -45,7 +45,7 @@ class Validator {
         versions_(program.values.size()),
         cells_(target.files.size()),
         entries_(program.blocks.size()) {
-    for (File file = 0; file < cells_.size(); ++file) {
+    for (unsigned file = 0; file < cells_.size(); ++file) {
       cells_[file].resize(divide_up(file_bytes(file), target.files[file].unit));
     }
   }
@@ -129,12 +129,12 @@ class Validator {
 
   Contents contents(Graph graph) const {
     Contents result;
-    for (File file = 0; file < cells_.size(); ++file) {
+    for (unsigned file = 0; file < cells_.size(); ++file) {
       if (target_.files[file].graph() != graph) continue;
       for (uint32_t unit = 0; unit < cells_[file].size(); ++unit) {
         const Cell& cell = cells_[file][unit];
         if (cell.value && cell.version == versions_[cell.value.index]) {
-          result.push_back({file, unit, cell.value, cell.offset});
+          result.push_back({static_cast<File>(file), unit, cell.value, cell.offset});
         }
       }
     }

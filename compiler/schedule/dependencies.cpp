@@ -16,7 +16,7 @@ constexpr uint32_t kOrderingBits = 8;
 Dependencies::Dependencies(const Program& program, const Target& target, bool by_register)
     : target_(target), by_register_(by_register) {
   uint32_t units = 0;
-  for (File index = 0; index < target.files.size(); ++index) {
+  for (unsigned index = 0; index < target.files.size(); ++index) {
     const RegisterFile& file = target.files[index];
     first_unit_[index] = units;
     units += divide_up(file.memory ? program.usage[index] : file.bytes, file.unit);

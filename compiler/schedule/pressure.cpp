@@ -14,7 +14,7 @@ auto reads_same_as(const Operand& use) {
 
 PressureModel::PressureModel(const Program& program, const Target& target, const Liveness& liveness)
     : program_(program), liveness_(liveness), values_(program.values.size()) {
-  for (File file = 0; file < target.files.size(); ++file) {
+  for (unsigned file = 0; file < target.files.size(); ++file) {
     if (target.files[file].memory) continue;
     const uint32_t budget = target.files[file].budget;
     const uint32_t demand = std::min(liveness.peak.all[file], budget);
