@@ -15,6 +15,5 @@ add_subdirectory(isa)
 add_subdirectory(compiler)
 add_subdirectory(emu)
 add_subdirectory(harness)
-add_subdirectory(shaders)
 
 include(cmake/Install.cmake)

@@ -123,10 +123,6 @@ std::string describe(const Device& device, const Event& event) {
   if (pipeline != nullptr && !pipeline->debug_name.empty()) text += pipeline->debug_name + ": ";
   if (event.stage != 0) text += fmt::format("{} shader", isa::name(to_stage(event.stage)));
   if (event.source_line != 0) text += fmt::format(", line {}", event.source_line);
-  if (event.wave != kUnknown) {
-    text += fmt::format(", invocation ({}, {}, {}), wave {}, lane {}", event.invocation[0],
-                        event.invocation[1], event.invocation[2], event.wave, event.lane);
-  }
   return text + (event.stage != 0 ? ": " : "") + event.message;
 }
 
