@@ -147,9 +147,7 @@ class RunLegalizer {
 
   Wait wait_for(const Step& step) const {
     const bool drains = step.opcode() == Opcode::kShpe || step.opcode() == Opcode::kBar;
-    Wait wait{.ss = drains || debug_.full_sync,
-              .sy = drains || debug_.full_sync,
-              .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
+    Wait wait{.ss = drains, .sy = drains, .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
     for (unsigned n = 0; n < step.reads.size(); ++n) wait_to_read(step, n, step.reads[n], wait);
     wait.ss |= stores_constants_ && std::ranges::any_of(step.instruction.src, is_constant);
     if (step.opcode() == Opcode::kEnd) {
@@ -238,6 +236,10 @@ class RunLegalizer {
       for (const Span span : step.reads) {
         (sy_proves_read ? pending_.any_sources : pending_.ss_sources).insert(span);
       }
+    }
+    if (debug_.full_sync && step.writes[0].count != 0) {
+      pending_.owes_ss |= sync == Sync::kSs;
+      pending_.owes_sy |= sync == Sync::kSy;
     }
     add_followers(opcode);
   }

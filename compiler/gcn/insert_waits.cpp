@@ -81,7 +81,13 @@ class WaitInsertion {
         always_(always),
         places_(stream.label_places()),
         entries_(stream.label_count),
-        needed_(stream.items.size()) {}
+        needed_(stream.items.size()),
+        heads_loop_(stream.label_count) {
+    for (size_t at = 0; at < items_.size(); ++at) {
+      const Label target = items_[at].target;
+      if (target && places_[target.index] < at) heads_loop_[target.index] = true;
+    }
+  }
 
   void run() {
     // A back edge that brings something new sends the walk round again. The waits only tighten.
@@ -110,6 +116,7 @@ class WaitInsertion {
   size_t step(size_t at) {
     const Item& item = items_[at];
     if (item.label) {
+      if (heads_loop_[item.label.index]) wait_before_loop(at);
       flow_into(item.label);
       state_ = entries_[item.label.index];
       return at + 1;
@@ -126,6 +133,14 @@ class WaitInsertion {
     }
     if (!item.falls_through()) state_.clear();
     return at + 1;
+  }
+
+  // What the loop would wait for at once is waited for outside it, and so only once.
+  void wait_before_loop(size_t head) {
+    for (size_t at = head + 1; at < items_.size() && !items_[at].label && !state_.empty(); ++at) {
+      wait_before(items_[at], Footprint(items_[at]), needed_[head]);
+      if (items_[at].target || queue_of(hw::info(items_[at].instruction))) return;
+    }
   }
 
   bool flow_into(Label label) {
@@ -165,8 +180,9 @@ class WaitInsertion {
   std::vector<Item>& items_;
   const bool always_;
   const std::vector<uint32_t> places_;
-  std::vector<State> entries_;  // By label.
-  std::vector<Wait> needed_;    // Before each item.
+  std::vector<State> entries_;    // By label.
+  std::vector<Wait> needed_;      // Before each item.
+  std::vector<bool> heads_loop_;  // By label.
   State state_;
 };
 
