@@ -171,6 +171,11 @@ class Emitter {
     if (value.slot != kNowhere) dying_slots_.push_back(value.slot);
   }
 
+  static bool commutes(Kind kind) {
+    return kind == Kind::kAdd || kind == Kind::kMul || kind == Kind::kAnd || kind == Kind::kOr ||
+           kind == Kind::kXor;
+  }
+
   // The source that an instruction can read from memory.
   static size_t memory_source(const Node& node) {
     if (node.kind == Kind::kSelect) return 1;
@@ -180,7 +185,9 @@ class Emitter {
   }
 
   void emit_node(NodeIndex index) {
-    const Node& node = *(current_ = &graph_.nodes[index]);
+    Node node = *(current_ = &graph_.nodes[index]);
+    if (commutes(node.kind) && values_[node.src[0]].reg == kNowhere)
+      std::swap(node.src[0], node.src[1]);
     std::array<int, 3> in{0, 0, 0};
     std::optional<Xbyak::Address> in_memory;
     for (size_t i = 0; i < in.size() && node.src[i] != kNoNode; ++i) {

@@ -186,24 +186,39 @@ void merge_logic(Graph& graph) {
   }
 }
 
-// A store comes as early as it can, which frees its register: once its value is there, and nothing
-// needs what it replaces.
-void put_in_order(Graph& graph, NodeIndex first_store, std::span<const NodeIndex> replaced) {
+// The nodes to compute. Those for a later plane wait, if they can, until an earlier one is done.
+std::vector<NodeIndex> order_by_plane(const Graph& graph, std::vector<uint8_t> planes) {
   const std::vector<uint32_t> uses = count_uses(graph);
-  std::vector<NodeIndex> last_reader(graph.nodes.size());
-  std::vector<std::pair<NodeIndex, NodeIndex>> places;
-  for (NodeIndex index = 0; index < first_store; ++index) {
+  std::vector<NodeIndex> order;
+  for (NodeIndex index = planes.size(); index-- != 0;) {
     if (uses[index] == 0 || is_in_memory(graph.nodes[index].kind)) continue;
-    places.emplace_back(index, index);
-    last_reader[index] = index;
+    order.push_back(index);
     for (const NodeIndex source : graph.nodes[index].src) {
-      if (source != kNoNode && is_in_memory(graph.nodes[source].kind)) last_reader[source] = index;
+      if (source != kNoNode) planes[source] = std::min(planes[source], planes[index]);
     }
   }
-  for (NodeIndex index = first_store; index < graph.nodes.size(); ++index) {
-    const NodeIndex old = replaced[index - first_store];
-    places.emplace_back(std::max(graph.nodes[index].src[0], old != kNoNode ? last_reader[old] : 0),
-                        index);
+  std::ranges::sort(order, {}, [&](NodeIndex index) { return std::pair(planes[index], index); });
+  return order;
+}
+
+// A store comes as early as it can, which frees its register: once its value is there, and nothing
+// needs what it replaces.
+void put_in_order(Graph& graph, std::span<const NodeIndex> computed,
+                  std::span<const NodeIndex> replaced) {
+  std::vector<uint32_t> done_at(graph.nodes.size());
+  std::vector<std::pair<uint32_t, NodeIndex>> places;
+  for (const NodeIndex index : computed) {
+    done_at[index] = places.size();
+    for (const NodeIndex source : graph.nodes[index].src) {
+      if (source != kNoNode && is_in_memory(graph.nodes[source].kind))
+        done_at[source] = places.size();
+    }
+    places.emplace_back(places.size(), index);
+  }
+  for (NodeIndex index = graph.nodes.size() - replaced.size(); const NodeIndex old : replaced) {
+    places.emplace_back(
+        std::max(done_at[graph.nodes[index].src[0]], old != kNoNode ? done_at[old] : 0), index);
+    ++index;
   }
   std::ranges::sort(places);
   for (const auto& [after, index] : places) graph.order.push_back(index);
@@ -225,15 +240,19 @@ bool can_compile(const Program& program, uint32_t step, unsigned width) {
 Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step, unsigned width) {
   Graph graph;
   Tracer tracer(program, graph, width);
-  for (uint32_t step = first_step; step < end_step; ++step) tracer.add_step(step, end_step);
-  const NodeIndex first_store = graph.nodes.size();
+  // Planes side by side hide latency, but AVX2 has too few registers for that.
+  std::vector<uint8_t> planes;
+  for (uint32_t step = first_step; step < end_step; ++step) {
+    tracer.add_step(step, end_step);
+    planes.resize(graph.nodes.size(), width == 8 ? program.steps[step].origin.plane : 0);
+  }
   std::vector<NodeIndex> replaced;
   for (const auto& [store, old] : tracer.stores()) {
     graph.nodes.push_back(store);
     replaced.push_back(old);
   }
   if (width == 16) merge_logic(graph);
-  put_in_order(graph, first_store, replaced);
+  put_in_order(graph, order_by_plane(graph, std::move(planes)), replaced);
   return graph;
 }
 
