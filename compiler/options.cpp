@@ -10,7 +10,7 @@ namespace {
 
 struct Switch {
   std::string_view name;
-  bool Debug::*member;
+  bool Debug::* member;
 };
 
 constexpr Switch kSwitches[] = {

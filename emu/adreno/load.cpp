@@ -205,9 +205,9 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentSt
     add_uses(facts.outputs, out, 1);
   for (const FragmentState::Prefetch& fetch : state.prefetches)
     add_uses(facts.prefetched, fetch.first, fetch.write_mask, fetch.half);
-  Interface interface {
-    .stage = isa::Stage::kFragment, .per_sample = state.per_sample, .early_tests = state.early_tests
-  };
+  Interface interface{.stage = isa::Stage::kFragment,
+                      .per_sample = state.per_sample,
+                      .early_tests = state.early_tests};
   if (state.point_s != kNoLocation || state.point_t != kNoLocation) {
     interface.point_coordinate_words = {state.point_s, state.point_t};
   }

@@ -153,9 +153,7 @@ Interface make_interface(const StageState& state) {
   if (program.vgprs > kVgprCount || program.user_sgprs > kMaxGraphicsUserSgprs) {
     invalid("a wave has at most {} VGPRs and {} user SGPRs", kVgprCount, kMaxGraphicsUserSgprs);
   }
-  Interface interface {
-    .shape = {.row_lanes = kWaveSize }
-  };
+  Interface interface{.shape = {.row_lanes = kWaveSize}};
   if (program.scratch_en) {
     interface.lane_scratch_bytes =
         align_up(program.scratch_wave_bytes, kScratchGranule) / kWaveSize;

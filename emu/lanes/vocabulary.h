@@ -178,8 +178,7 @@ void each_lane(const uint32_t* const* in, uint32_t* const* out, uint64_t enabled
     for_each_bit(enabled, [&](unsigned lane) {
       const Results results = [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
         return kFunction(in[kIndex][lane]...);
-      }
-      (std::index_sequence_for<Words...>());
+      }(std::index_sequence_for<Words...>());
       for (size_t i = 0; i < results.size(); ++i) out[i][lane] = results[i];
     });
   };

@@ -10,9 +10,9 @@ namespace lockstep::emu {
 namespace {
 
 template <class Event>
-std::vector<lanes::Ordered<Event>> in_order(std::deque<lanes::Worker>& workers,
-                                            std::vector<lanes::Ordered<Event>> lanes::Worker::*list,
-                                            uint64_t last) {
+std::vector<lanes::Ordered<Event>> in_order(
+    std::deque<lanes::Worker>& workers, std::vector<lanes::Ordered<Event>> lanes::Worker::* list,
+    uint64_t last) {
   std::vector<lanes::Ordered<Event>> events;
   for (lanes::Worker& worker : workers) std::ranges::move(worker.*list, std::back_inserter(events));
   std::erase_if(events, [&](const auto& event) { return event.order > last; });

@@ -218,12 +218,10 @@ TEST(Arithmetic, FollowsTheFloatMode) {
 
 TEST(Arithmetic, WideShiftsCrossTheWords) {
   for (const auto op : {lanes::WideOp::kShl, lanes::WideOp::kShrU, lanes::WideOp::kShrS}) {
-    const Words lows = compute([&](Builder& b, Value x, Value y, Value z) {
-      return wide(b, op, {x, y}, {z}).low;
-    });
-    const Words highs = compute([&](Builder& b, Value x, Value y, Value z) {
-      return wide(b, op, {x, y}, {z}).high;
-    });
+    const Words lows = compute(
+        [&](Builder& b, Value x, Value y, Value z) { return wide(b, op, {x, y}, {z}).low; });
+    const Words highs = compute(
+        [&](Builder& b, Value x, Value y, Value z) { return wide(b, op, {x, y}, {z}).high; });
     for (uint32_t i = 0; i < kCount; ++i) {
       const uint64_t a = kOperands[0][i] | uint64_t{kOperands[1][i]} << 32;
       const unsigned count = kOperands[2][i] % 64;

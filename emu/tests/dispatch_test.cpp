@@ -54,9 +54,8 @@ TEST(Dispatch, ABarrierOrdersSharedMemory) {
     for (const uint32_t size : {24u, 128u, 1000u}) {
       Bench bench;
       Bench::Buffer& out = bench.add_buffer(Words(5 * size));
-      const Interface interface {
-        .shape = shape, .workgroup_size = {size, 1, 1}, .shared_bytes = 4 * size
-      };
+      const Interface interface{
+          .shape = shape, .workgroup_size = {size, 1, 1}, .shared_bytes = 4 * size};
       bench.run(interface, 5, [&](Builder& b) {
         const auto place = [&](unsigned p) {
           return b.op(Op::kShl, b.input(Input::kLocalX, p), b.constant(2));

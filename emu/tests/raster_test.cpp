@@ -62,10 +62,9 @@ class Scene : public testing::Bench {
           b.write(b.output(lanes::output::kPointSize), b.constant_float(3), b.active());
           b.end();
         });
-    const Interface interface {
-      .stage = isa::Stage::kFragment, .shape = shape_,
-      .primitives_per_wave = shape_.row_lanes == 8 ? 1u : 16u
-    };
+    const Interface interface{.stage = isa::Stage::kFragment,
+                              .shape = shape_,
+                              .primitives_per_wave = shape_.row_lanes == 8 ? 1u : 16u};
     state.fragment = testing::make_launch(interface, [weights](Builder& b) {
       for (unsigned p = 0; p < b.shape().planes; ++p) {
         const Value j = b.input(static_cast<Input>(static_cast<int>(weights) + 1), p);

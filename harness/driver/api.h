@@ -141,11 +141,11 @@ struct Entry<Result (*)(Arguments...)> {
 };
 
 #define LOCKSTEP_ENTRY_AS(name, function) \
-  { #name, reinterpret_cast < PFN_vkVoidFunction>(&Entry <PFN_vk##name>::guarded <function>) }
+  {#name, reinterpret_cast<PFN_vkVoidFunction>(&Entry<PFN_vk##name>::guarded<function>)}
 #define LOCKSTEP_ENTRY(name) LOCKSTEP_ENTRY_AS(name, name)
 // For what has no effect where commands run in order on coherent memory.
 #define LOCKSTEP_NO_EFFECT(name) \
-  { #name, reinterpret_cast < PFN_vkVoidFunction>(&Entry <PFN_vk##name>::nothing) }
+  {#name, reinterpret_cast<PFN_vkVoidFunction>(&Entry<PFN_vk##name>::nothing)}
 
 // Each of these is defined in the file of its name.
 EntryPoints instance_entry_points();

@@ -40,9 +40,7 @@ struct Array {
   const Item* items = nullptr;
   uint32_t count = 0;
 
-  static Array of(const auto& items) {
-    return {items.data(), static_cast<uint32_t>(items.size())};
-  }
+  static Array of(const auto& items) { return {items.data(), static_cast<uint32_t>(items.size())}; }
   const Item* begin() const { return items; }
   const Item* end() const { return items + count; }
 };
@@ -72,7 +70,7 @@ struct Profile {
     uint32_t offset;
   };
 
-  Array<Statistic> busy;  // Cycles, by unit.
+  Array<Statistic> busy;   // Cycles, by unit.
   const char* limit = "";  // The unit that bounds the time, or "latency".
   Array<Statistic> stalls;
   Array<Instruction> instructions;
@@ -114,7 +112,7 @@ struct CompileOptions {
   const char* debug = nullptr;      // As `--debug`.
   uint32_t max_registers = 0;
   bool estimates = false;  // Add the timing model's figures to kCompiled.
-  bool validate = false;  // Check the IR after every pass.
+  bool validate = false;   // Check the IR after every pass.
 };
 
 struct RunOptions {

@@ -145,11 +145,9 @@ struct Run {
   size_t count;
 };
 
-#define RUN(type, first, last)                                                        \
-  {                                                                                   \
-    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, offsetof(Features, first),              \
-        (offsetof(Features, last) - offsetof(Features, first)) / sizeof(VkBool32) + 1 \
-  }
+#define RUN(type, first, last)                                          \
+  {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, offsetof(Features, first), \
+   (offsetof(Features, last) - offsetof(Features, first)) / sizeof(VkBool32) + 1}
 #define ONE(type, flag) RUN(type, flag, flag)
 
 constexpr Run kRuns[] = {

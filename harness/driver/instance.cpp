@@ -19,8 +19,7 @@ struct Extension {
   uint32_t version;
 };
 
-#define EXTENSION(name) \
-  { VK_##name##_EXTENSION_NAME, VK_##name##_SPEC_VERSION }
+#define EXTENSION(name) {VK_##name##_EXTENSION_NAME, VK_##name##_SPEC_VERSION}
 
 constexpr Extension kInstanceExtensions[] = {
     EXTENSION(EXT_DEBUG_UTILS),

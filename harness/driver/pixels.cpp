@@ -83,7 +83,7 @@ texture::Surface to_surface(const Box& box) {
 
 // One axis of a blit.
 struct Stretch {
-  Stretch(const Corners& from, const Corners& to, int32_t VkOffset3D::*axis, uint32_t size)
+  Stretch(const Corners& from, const Corners& to, int32_t VkOffset3D::* axis, uint32_t size)
       : first(std::min(to[0].*axis, to[1].*axis)),
         end(std::max(to[0].*axis, to[1].*axis)),
         target_origin(to[0].*axis),

@@ -213,11 +213,9 @@ struct Run {
   size_t bytes;
 };
 
-#define RUN(type, first, last)                                                               \
-  {                                                                                          \
-    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type##_PROPERTIES, offsetof(Properties, first),      \
-        offsetof(Properties, last) + sizeof(Properties{}.last) - offsetof(Properties, first) \
-  }
+#define RUN(type, first, last)                                                         \
+  {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type##_PROPERTIES, offsetof(Properties, first), \
+   offsetof(Properties, last) + sizeof(Properties{}.last) - offsetof(Properties, first)}
 
 constexpr Run kRuns[] = {
     RUN(VULKAN_1_1, v11.deviceUUID, v11.maxMemoryAllocationSize),

@@ -61,9 +61,8 @@ VkResult list(VkPhysicalDevice, VkSurfaceKHR, uint32_t* count, Item* out) {
 
 VkResult GetPhysicalDevicePresentRectanglesKHR(VkPhysicalDevice, VkSurfaceKHR, uint32_t* count,
                                                VkRect2D* out) {
-  return enumerate(1, count, out, [](size_t, VkRect2D& item) {
-    item = {{}, {kMaxImageSize, kMaxImageSize}};
-  });
+  return enumerate(1, count, out,
+                   [](size_t, VkRect2D& item) { item = {{}, {kMaxImageSize, kMaxImageSize}}; });
 }
 
 VkResult GetDeviceGroupPresentCapabilitiesKHR(VkDevice, VkDeviceGroupPresentCapabilitiesKHR* out) {

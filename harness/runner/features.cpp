@@ -193,7 +193,7 @@ const FeatureStructure& structure_of(const FeatureBlock& block) {
 }  // namespace
 
 Features::Features(VkPhysicalDevice device, uint32_t api_version) : api_version_(api_version) {
-  for (const auto& extension : enumerate<VkExtensionProperties>([&](auto*count, auto*list) {
+  for (const auto& extension : enumerate<VkExtensionProperties>([&](auto* count, auto* list) {
          vkEnumerateDeviceExtensionProperties(device, nullptr, count, list);
        })) {
     extensions_.insert(extension.extensionName);

@@ -27,7 +27,7 @@ const char* name_of(VkResult result) {
 std::shared_ptr<Instance> create(PFN_vkGetInstanceProcAddr get_address) {
   volkInitializeCustom(get_address);
   std::vector<std::string> extensions;
-  for (const auto& extension : enumerate<VkExtensionProperties>([](auto*count, auto*list) {
+  for (const auto& extension : enumerate<VkExtensionProperties>([](auto* count, auto* list) {
          vkEnumerateInstanceExtensionProperties(nullptr, count, list);
        })) {
     extensions.emplace_back(extension.extensionName);

@@ -287,7 +287,7 @@ void Pipelines::read_executables(script::PipelineId id, VkPipeline pipeline) {
     const VkPipelineExecutableInfoKHR part{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
                                            pipeline, index};
     for (const auto& statistic : enumerate(
-             [&](auto*count, auto*list) {
+             [&](auto* count, auto* list) {
                vk.vkGetPipelineExecutableStatisticsKHR(device, &part, count, list);
              },
              VkPipelineExecutableStatisticKHR{

@@ -277,7 +277,7 @@ void AmberReader::read_depth(FixedState& state) {
 
 void AmberReader::read_stencil(FixedState& state) {
   const size_t faces = tokens_.choice({"front", "back", "front_and_back"});
-  const auto set = [&]<class Member>(Member VkStencilOpState::*member, uint32_t value) {
+  const auto set = [&]<class Member>(Member VkStencilOpState::* member, uint32_t value) {
     if (faces != 1) state.front.*member = static_cast<Member>(value);
     if (faces != 0) state.back.*member = static_cast<Member>(value);
   };

@@ -32,8 +32,7 @@ std::optional<uint64_t> parse_unsigned(std::string_view word) {
 std::string quoted(std::string_view word) {
   if (word.empty()) return "the end of the line";
   std::string text(word.substr(0, kLongestQuote));
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
+  std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
   return "'" + text + "'";
 }
 

@@ -19,7 +19,7 @@ constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 36;
 
 Buffers::Buffers() : file_(memfd_create("lockstep-gpu", MFD_CLOEXEC)), file_size_(kPageBytes) {
   // Not fstat, which the shim itself answers for this file.
-  struct stat status {};
+  struct stat status{};
   if (fstatat(file_, "", &status, AT_EMPTY_PATH) != 0) {
     invalid("cannot make a file for GPU memory: {}", std::strerror(errno));
   }

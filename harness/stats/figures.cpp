@@ -104,8 +104,7 @@ std::string to_shader_db(const Table& table) {
   std::string text;
   for (const auto& [key, entry] : table) {
     std::string shader = key.text();
-    std::ranges::replace_if(
-        shader, [](unsigned char c) { return c <= ' '; }, '_');
+    std::ranges::replace_if(shader, [](unsigned char c) { return c <= ' '; }, '_');
     std::vector<std::string> figures;
     // Its report wants every figure on every line.
     for (const std::string& figure : names) {

@@ -13,7 +13,7 @@ using namespace fields;
   invalid("{} {:#x} is reserved", what, encoding);
 }
 
-Type find_type(uint64_t encoding, int8_t TypeInfo::*column) {
+Type find_type(uint64_t encoding, int8_t TypeInfo::* column) {
   for (unsigned i = 0; i < kTypes.size(); ++i) {
     if (kTypes[i].*column == static_cast<int>(encoding)) return static_cast<Type>(i);
   }

@@ -18,7 +18,7 @@ unsigned stride_encoding(unsigned stride, unsigned max, const char* what) {
   return stride == 0 ? 0 : log2_of(stride, max, what) + 1;
 }
 
-unsigned type_encoding(Type type, int8_t TypeInfo::*column, const char* where) {
+unsigned type_encoding(Type type, int8_t TypeInfo::* column, const char* where) {
   const int8_t encoding = info(type).*column;
   if (encoding < 0) invalid("{} cannot have type :{}", where, info(type).name);
   return encoding;

@@ -179,7 +179,7 @@ class Parser {
     return operand;
   }
 
-  Operand read_macro_operand(uint8_t Operand::*accumulator) {
+  Operand read_macro_operand(uint8_t Operand::* accumulator) {
     Operand operand = read_register();
     operand.region = {4, 4, 1};
     if (scanner_.accept(".nomme")) {

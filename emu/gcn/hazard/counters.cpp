@@ -11,7 +11,7 @@ using hazard::Reading;
 
 struct Counter {
   std::string_view name;
-  unsigned Wait::*field;
+  unsigned Wait::* field;
   unsigned max;
 };
 

@@ -22,8 +22,7 @@ std::vector<std::vector<double>> numbers_after(const std::string& script,
   std::istringstream lines(read(script + ".shader_test"));
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with(start)) continue;
-    std::ranges::replace_if(
-        line, [](char c) { return c == '(' || c == ')' || c == ','; }, ' ');
+    std::ranges::replace_if(line, [](char c) { return c == '(' || c == ')' || c == ','; }, ' ');
     std::istringstream rest(line.substr(start.size()));
     rows.emplace_back(std::istream_iterator<double>(rest), std::istream_iterator<double>());
   }

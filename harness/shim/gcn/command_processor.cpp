@@ -230,11 +230,14 @@ void CommandProcessor::wait_reg_mem(const Packet& packet) {
   if (packet.field(0, 4, 2) != 1) unsupported("WAIT_REG_MEM on a register is not emulated");
   const uint32_t value = gpu_.memory().read_word(packet.address(1)) & packet[4];
   const uint32_t wanted = packet[3];
-  const std::array holds{
-      true,
-      value<wanted, value <= wanted, value == wanted, value != wanted, value >= wanted, value>
-          wanted,
-      false};
+  const std::array holds{true,
+                         value < wanted,
+                         value <= wanted,
+                         value == wanted,
+                         value != wanted,
+                         value >= wanted,
+                         value > wanted,
+                         false};
   if (!holds[packet.field(0, 0, 3)])
     unsupported("the driver waits for a write by the host or by another queue");
 }

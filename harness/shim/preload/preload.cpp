@@ -227,7 +227,7 @@ int ioctl(int file, unsigned long request, ...) noexcept {
   va_start(arguments, request);
   void* argument = va_arg(arguments, void*);
   va_end(arguments);
-  struct stat status {};
+  struct stat status{};
   const std::optional<unsigned> node =
       NEXT(fstat)(file, &status) == 0 ? node_of(status) : std::nullopt;
   if (!node) return NEXT(ioctl)(file, request, argument);
