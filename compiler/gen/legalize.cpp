@@ -110,6 +110,8 @@ void Layout::append_plain(const mir::Instruction& instruction) {
 }
 
 void Layout::close_if(Hardware endif, uint32_t block) {
+  // Channels that skip to the endif would miss whatever came before it in its block.
+  LOCKSTEP_ASSERT(opcode_of(program_.blocks[block].instructions[0]) == Opcode::kEndif);
   const OpenIf open = ifs_.back();
   ifs_.pop_back();
   if (open.else_at) {

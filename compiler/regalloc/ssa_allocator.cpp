@@ -5,6 +5,8 @@
 // parallel copy that puts them there.
 #include "compiler/regalloc/ssa_allocator.h"
 
+#include <utility>
+
 #include "compiler/regalloc/rearrange.h"
 #include "compiler/regalloc/register_state.h"
 
@@ -32,6 +34,8 @@ class Allocator {
         limits_(limits),
         state_(program, target),
         entries_(liveness.entry_count(), kNowhere),
+        has_inherited_(program.blocks.size()),
+        inherited_(program.values.size(), kNowhere),
         tenant_of_(program.values.size(), kNone) {
     for (unsigned file = 0; file < target.files.size(); ++file) {
       const RegisterFile& own = target.files[file];
@@ -108,7 +112,37 @@ class Allocator {
     }
   }
 
+  // A block that only passes the wave on may be reached with no lane, and then a chip need not run
+  // it. So it gets no copy: its values lie where its successors already want them.
+  void inherit_entries(BlockId id) {
+    if (!id || std::exchange(has_inherited_[id.index], 1) != 0) return;
+    const Block& block = program_[id];
+    if (!block.predecessors[kLogical].empty() || block.instructions.size() != 1 ||
+        !block.has_terminator()) {
+      return;
+    }
+    for (const BlockId successor : block.successors[kPhysical]) {
+      if (!successor) continue;
+      inherit_entries(successor);
+      for_each_entry(successor, [&](Value value, uint32_t at) {
+        if (liveness_.graph_of(value) == kPhysical) inherited_[value.index] = at;
+      });
+      for_each_entry(id, [&](Value value, uint32_t& at) {
+        if (at == kNowhere) at = inherited_[value.index];
+      });
+      for (const Value value : liveness_.live_in(successor)) inherited_[value.index] = kNowhere;
+    }
+  }
+
+  template <class Visit>
+  void for_each_entry(BlockId block, Visit visit) {
+    uint32_t entry = liveness_.first_entry(block);
+    for (const Value value : liveness_.live_in(block)) visit(value, entries_[entry++]);
+  }
+
   bool leave_block(const Instruction& terminator) {
+    for (const BlockId successor : program_[block_].successors[kPhysical])
+      inherit_entries(successor);
     unsigned misplaced = files_with_misplaced_uses(terminator);
     for_each_successor_entry([&](Value value, uint32_t at) {
       if (at == kNowhere) return;
@@ -339,7 +373,9 @@ class Allocator {
   const Liveness& liveness_;
   const FileBytes& limits_;
   RegisterState state_;
-  std::vector<uint32_t> entries_;  // Where each block's live-in values lie.
+  std::vector<uint32_t> entries_;       // Where each block's live-in values lie.
+  std::vector<uint8_t> has_inherited_;  // By block.
+  std::vector<uint32_t> inherited_;     // By value, while one block inherits.
   std::vector<Insertion> insertions_;
   BlockId block_;
   uint32_t position_ = 0;

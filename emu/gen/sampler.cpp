@@ -93,6 +93,12 @@ std::array<uint32_t, 4> samples_from(uint32_t word4) {
   return {surface_samples({0, 0, 0, 0, word4})};
 }
 
+std::array<uint32_t, 1> holds_integers(uint32_t word0) {
+  auto surface = attempt([&] { return decode_surface({word0}); });
+  const auto is_integer = [](const auto& view) { return view.format.is_integer(); };
+  return {surface && std::visit(is_integer, surface.value())};
+}
+
 class SamplerUnit {
  public:
   explicit SamplerUnit(Sender& sender)
@@ -104,13 +110,14 @@ class SamplerUnit {
         controls_(header_ != 0 ? s_.message.header[2] : 0) {}
 
   void run() {
-    if (message_.half_payload || message_.half_response) unsupported("16-bit sampler messages");
+    if (message_.half_payload) unsupported("sampler messages with 16-bit parameters");
     descriptor_ = s_.descriptor(message_.surface == kBindlessSurface ? 0xF00 : 0xFFF);
     if (header_ != 0) {
       s_.guard(s_.payload_dword(0, 2), controls_, kShapeBits | kOffsetBits,
                "has a header whose controls are computed, which is not supported");
     }
     const unsigned channels = extract_bits(~controls_, 12, 4);
+    if (message_.half_response) return respond_with_halves(channels);
     for (unsigned chunk = 0; chunk < chunks_; ++chunk) {
       const Mask under = s_.mask(chunk);
       const std::vector<Value> texel = execute(chunk, under);
@@ -124,6 +131,32 @@ class SamplerUnit {
   }
 
  private:
+  // Each channel is packed into one register, however wide the message. Integers lose their high
+  // bits (Mesa: brw_nir.c lets nir_opt_16bit_tex_image fold a truncation into the message).
+  void respond_with_halves(unsigned channels) {
+    const auto* layout = std::ranges::find(kLayouts, message_.op, &Layout::op);
+    if (layout == std::end(kLayouts) || layout->does == ImageOp::kQueryLod ||
+        (controls_ & kWantsResidency) != 0 || !s_.in.dst.is_direct_grf()) {
+      unsupported("a 16-bit response of anything but texels in GRFs");
+    }
+    const Value integers =
+        b_.call(lanes::each_lane<holds_integers>, load_surface_state(s_, descriptor_, 1), 1)[0];
+    const Mask is_integer = b_.compare(lanes::Compare::kNe, integers, b_.constant(0));
+    std::vector<std::vector<Value>> texels(chunks_);
+    for (unsigned chunk = 0; chunk < chunks_; ++chunk)
+      texels[chunk] = execute(chunk, s_.mask(chunk));
+    unsigned item = 0;
+    for_each_bit(channels, [&](unsigned c) {
+      for (unsigned chunk = 0; chunk < chunks_ && item < s_.send.response_length(); ++chunk) {
+        const Value whole = texels[chunk][c];
+        const Value half = b_.select(is_integer, whole, b_.op(Op::kFToHalf, whole));
+        s_.thread.registers.write({s_.in, chunk}, grf(s_.in.dst.reg + item, Type::kUW, {0, 1, 1}),
+                                  {half}, s_.mask(chunk));
+      }
+      ++item;
+    });
+  }
+
   Value parameter(unsigned index, unsigned chunk) {
     const unsigned reg = header_ + index * chunks_ + chunk;
     return reg < s_.payload_length() ? s_.payload(reg) : b_.constant(0);

@@ -1,1 +1,5 @@
 lockstep_library(lockstep_harness_fuzz FOLDERS . USES lockstep_harness_gate)
+lockstep_tests(harness_fuzz_tests FOLDERS tests USES lockstep_harness_fuzz)
+if(LOCKSTEP_TESTS)
+  add_test(NAME fuzz_batch COMMAND lockstep fuzz --seed 1 --count 400 --reference none)
+endif()

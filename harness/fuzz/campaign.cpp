@@ -51,6 +51,7 @@ std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
 }
 
 void serve(const Campaign& campaign, const gate::Channel& channel) {
+  silence_driver();
   runner::Devices devices;
   while (const std::optional<std::string> request = channel.receive()) {
     try {

@@ -204,6 +204,7 @@ class Shrinker {
   // What the group or call that is at `first` could become.
   static std::vector<std::string> simpler_forms(std::string_view name,
                                                 const std::vector<std::string>& words) {
+    if (contains(name, "arrier")) return {};
     if (name.starts_with("bitfield")) return {words[0]};
     if (name == "clamp") return {words.back()};
     if (name == "if" || name == "while" || name == "switch" || name == "for" || name == "layout")

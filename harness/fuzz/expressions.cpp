@@ -157,13 +157,20 @@ Expression Expressions::sample(bool uniform) {
                 apply(kUint, "", {x, y}, [](Type, I a, I b, I) { return a + kTextureSize * b; }));
 }
 
+// Often constant, so that a compiler can tell which accesses meet.
+Expression Expressions::cell_index() {
+  return random_.percent(60) ? literal(kUint, random_.below(kCellCount)) : index(kCellCount, false);
+}
+
+Expression Expressions::cell() {
+  const Expression at = cell_index();
+  return element(fmt::format("cells[id * {}u + {}]", kCellCount, at.text), kCells, kUint, at);
+}
+
 Expression Expressions::load(unsigned depth, bool uniform) {
   const unsigned kind = random_.below(4);
   if (kind == 0 && depth != 0) return sample(uniform);
-  if (kind == 1 && !uniform && !setting_.is_fragment) {
-    const Expression cell = index(kCellCount, false);
-    return element(fmt::format("cells[id * {}u + {}]", kCellCount, cell.text), kCells, kUint, cell);
-  }
+  if (kind == 1 && !uniform && !setting_.is_fragment) return cell();
   const Expression row =
       depth != 0 ? index(kTableSize, uniform) : literal(kUint, random_.below(kTableSize));
   return kind == 2 ? row_of(setting_.constants, fmt::format("constants[{}]", row.text), row)
@@ -171,6 +178,7 @@ Expression Expressions::load(unsigned depth, bool uniform) {
 }
 
 Expression Expressions::leaf(Type type, bool uniform) {
+  if (!uniform && random_.percent(setting_.cell_percent / 3)) return cast(type, cell());
   // The best of a few draws: one of the right type if possible, but often one to convert.
   const Variable* chosen = nullptr;
   for (int tries = 0; tries < 4 && !scope_.empty(); ++tries) {
@@ -268,6 +276,19 @@ Expression Expressions::through_subgroup(Type type) {
   return result;
 }
 
+// Arithmetic on numbers whose range a compiler can work out, and may then rely on.
+Expression Expressions::bounded(unsigned depth, bool uniform) {
+  if (depth == 0) {
+    if (random_.percent(25)) return literal(kUint, random_.below(9));
+    const Expression whole = leaf(kUint, uniform);
+    return random_.percent(50) ? masked(whole, 2u << random_.below(3))
+                               : use(kMin, kUint, {whole, literal(kUint, random_.between(1, 8))});
+  }
+  const Operator op = random_.pick(std::array{kAdd, kAdd, kMul, kOr, kOr, kXor, kXor, kAnd, kMax});
+  const Expression a = bounded(depth - 1, uniform);
+  return use(op, kUint, {a, bounded(0, uniform)});
+}
+
 // A quarter of a whole number is exact too.
 Expression Expressions::rounded(Expression a) {
   static constexpr std::array<Operator, 5> kRoundings{{
@@ -291,6 +312,7 @@ Expression Expressions::integer(Type type, unsigned depth, bool uniform) {
     return repacked(type, depth, uniform);
   if (kind >= 21 && setting_.uses_subgroups && type.bits == 32 && !uniform)
     return through_subgroup(type);
+  if (kind == 10) return cast(type, masked(bounded(depth, uniform), 8));
   Expression a = make(type, depth - 1, uniform);
   if (kind == 8 && type.bits == 32) return bit_field(type, std::move(a), depth, uniform);
   // A known range lets a compiler choose narrower operations.
@@ -364,6 +386,11 @@ Expression Expressions::condition(unsigned depth, bool uniform) {
     return use(op, kBool,
                {condition(depth - 1, uniform),
                 condition(depth - 1, uniform || random_.percent(setting_.uniform_percent))});
+  }
+  if (kind == 4) {
+    const Expression small = bounded(1, uniform);
+    const auto [form, op] = random_.pick(kComparisons);
+    return use({form, op.function}, kBool, {small, literal(kUint, random_.between(2, 12))});
   }
   if (kind == 3 && depth != 0 && setting_.widest > 1) {
     const Expression both = comparison(any_type().with_count(2), 0, uniform);

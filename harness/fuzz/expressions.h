@@ -24,6 +24,7 @@ struct Setting {
   unsigned widest = 4;
   unsigned uniform_percent = 0;
   unsigned memory_percent = 0;
+  unsigned cell_percent = 0;
   bool uses_subgroups = false;
   Table data{};
   Table constants{};
@@ -54,6 +55,8 @@ class Expressions {
   // From the uniform block alone, so the same in every invocation whatever ran before.
   Expression constant_index(unsigned limit);
   Expression cast(Type type, Expression from);
+  Expression cell_index();
+  Expression cell();
 
  private:
   Expression leaf(Type type, bool uniform);
@@ -67,6 +70,7 @@ class Expressions {
   Expression bit_field(Type type, Expression a, unsigned depth, bool uniform);
   Expression repacked(Type type, unsigned depth, bool uniform);
   Expression through_subgroup(Type type);
+  Expression bounded(unsigned depth, bool uniform);
   Expression rounded(Expression a);
   Expression real(Type type, unsigned depth, bool uniform);
   Expression comparison(Type operands, unsigned depth, bool uniform);

@@ -43,6 +43,7 @@ Setting choose_setting(Random& random) {
   setting.widest = random.pick(std::array{1u, 2u, 3u, 4u, 4u});
   setting.uniform_percent = random.pick(std::array{5u, 25u, 60u});
   setting.memory_percent = random.pick(std::array{3u, 10u, 30u});
+  setting.cell_percent = setting.is_fragment ? 0 : random.pick(std::array{2u, 2u, 10u, 35u});
   setting.uses_subgroups = !setting.is_fragment && random.percent(20);
   for (Table* table : {&setting.data, &setting.constants, &setting.texels})
     *table = make_table(random);

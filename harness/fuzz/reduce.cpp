@@ -52,6 +52,7 @@ class RemoteExaminer {
 
  private:
   void serve(const gate::Channel& channel) {
+    silence_driver();
     Examiner examiner(settings_.path, subject_, witnesses_);
     std::optional<size_t> allowed;
     const auto answer = [&](char question, const std::string& script) -> std::string {

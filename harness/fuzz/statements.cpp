@@ -96,6 +96,17 @@ Statement sequence(std::vector<Statement> statements, std::string_view margin) {
           }};
 }
 
+Statement conditional(const Expression& condition, const Statement& yes, const Statement& no) {
+  std::string text = fmt::format("if ({}) {{\n{}}}\n", condition.text, yes.text);
+  if (no.execute) text += fmt::format("else {{\n{}}}\n", no.text);
+  return {text, [=](Machine& machine) {
+            const Lanes taken = where(condition, machine);
+            const Lanes others = machine.active & ~taken;
+            const Lanes after = run(yes, machine, taken);
+            machine.active = run(no, machine, others) | after;
+          }};
+}
+
 Expression value_of(const Variable& variable) {
   return stored(variable.type, variable.name, variable.slot);
 }
@@ -222,15 +233,16 @@ Statement Statements::buffer_write() {
     }
     return sequence(std::move(stores), "");
   }
-  const Expression index = expressions_.index(kCellCount, false);
+  const Expression index = expressions_.cell_index();
   const Expression value = expressions_.make(kUint, 1, false);
   if (random_.percent(25)) {
     return write_element(fmt::format("atomicAdd(totals[{}], {});\n", index.text, value.text),
                          kTotals, index, value, true);
   }
-  return write_element(
-      fmt::format("cells[id * {}u + {}] = {};\n", kCellCount, index.text, value.text), kCells,
-      index, value, false);
+  const bool adds = random_.percent(40);
+  return write_element(fmt::format("cells[id * {}u + {}] {} {};\n", kCellCount, index.text,
+                                   adds ? "+=" : "=", value.text),
+                       kCells, index, value, adds);
 }
 
 // On a cell of the invocation's own, so the result does not depend on the order.
@@ -309,20 +321,20 @@ Statement Statements::exit(const Place& place) {
           }};
 }
 
+// Small enough for a compiler to merge the two conditions.
+Statement Statements::guarded_exit(Place place) {
+  ++place.depth;
+  const Expression condition = expressions_.condition(0, random_.percent(setting_.uniform_percent));
+  return conditional(condition, sequence({exit(place)}, "  "), {});
+}
+
 Statement Statements::branch(Place place) {
   ++place.depth;
   place.converged = false;
   const Expression condition = expressions_.condition(2, random_.percent(setting_.uniform_percent));
   const Statement yes = block(place, random_.between(1, 4));
   const Statement no = random_.percent(50) ? block(place, random_.between(1, 4)) : Statement{};
-  std::string text = fmt::format("if ({}) {{\n{}}}\n", condition.text, yes.text);
-  if (no.execute) text += fmt::format("else {{\n{}}}\n", no.text);
-  return {text, [=](Machine& machine) {
-            const Lanes taken = where(condition, machine);
-            const Lanes others = machine.active & ~taken;
-            const Lanes after = run(yes, machine, taken);
-            machine.active = run(no, machine, others) | after;
-          }};
+  return conditional(condition, yes, no);
 }
 
 Statement Statements::loop(Place place) {
@@ -400,12 +412,11 @@ Statement Statements::simple(const Place& place) {
   const Variable variable = *assignable();
   const bool takes_anything = variable.elements == 0 && variable.type != kBool;
   const unsigned kind = random_.below(20);
+  if (random_.percent(setting_.cell_percent)) return buffer_write();
   if (kind <= 1) return declaration();
   if (kind <= 3) return fold(scope_[random_.below(scope_.size())]);
   if (kind <= 6 && variable.elements == 0)
     return exchange(*std::ranges::find(scope_, variable.slot, &Variable::slot));
-  if (kind <= 8 && !setting_.is_fragment && random_.percent(3 * setting_.memory_percent))
-    return buffer_write();
   if (kind == 10 && !setting_.is_fragment && takes_anything &&
       random_.percent(setting_.memory_percent))
     return atomic_exchange(variable);
@@ -421,7 +432,8 @@ Statement Statements::statement(const Place& place) {
   if (budget_ <= 0 || place.depth >= kMaxDepth || !random_.percent(nesting_percent_))
     return simple(place);
   const unsigned kind = random_.below(10);
-  if (kind <= 2 && (place.can_break || (place.can_return && kind == 0))) return exit(place);
+  if (kind <= 2 && (place.can_break || (place.can_return && kind == 0)))
+    return random_.percent(30) ? guarded_exit(place) : exit(place);
   if (kind <= 5 && place.loops < kMaxLoops) return loop(place);
   return kind == 6 ? multiway(place) : branch(place);
 }

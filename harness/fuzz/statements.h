@@ -41,6 +41,7 @@ class Statements {
   Statement through_shared_memory(const Variable& variable);
   Statement derivative(const Variable& variable);
   Statement exit(const Place& place);
+  Statement guarded_exit(Place place);
   Statement branch(Place place);
   Statement loop(Place place);
   Statement multiway(Place place);

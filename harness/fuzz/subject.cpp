@@ -1,6 +1,8 @@
 #include "harness/fuzz/subject.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -65,6 +67,13 @@ std::string symptom_of(const runner::Execution& execution) {
   std::string symptom = message.substr(0, std::min<size_t>(message.find('\n'), 160));
   std::erase_if(symptom, [](char c) { return c >= '0' && c <= '9'; });
   return symptom.empty() ? "device lost" : symptom;
+}
+
+void silence_driver() {
+  const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  if (nowhere < 0) return;
+  dup2(nowhere, STDERR_FILENO);
+  close(nowhere);
 }
 
 std::string symptom_of_death(gate::Process& process, bool timed_out) {

@@ -33,7 +33,10 @@ inline constexpr std::string_view kFailsWith = "# Fails with: ";
 std::string symptom_of(const runner::Execution& execution);
 inline constexpr std::string_view kWrongResult = "wrong result";
 
-// The same for a child that died or, if it has not, that is taking too long.
+// For a child: a failing driver may print pages each time, which `lockstep run` shows once.
+void silence_driver();
+
+// The symptom of a child that died or, if it has not, that is taking too long.
 std::string symptom_of_death(gate::Process& process, bool timed_out);
 
 }  // namespace lockstep::harness::fuzz

@@ -1,0 +1,84 @@
+// lockstep fuzz and lockstep reduce, as a user runs them.
+#include "harness/tests/program.h"
+
+namespace lockstep::harness {
+namespace {
+
+using Fuzz = ProgramTest;
+using Reduce = ProgramTest;
+
+const std::string kClutter =
+    "uint spare = inputs[0] * 5;\n  for (uint k = 0; k < 3; k++) {\n    spare += k;\n  }";
+
+TEST_F(Fuzz, APrintedProgramIsAnOrdinaryScript) {
+  run("lockstep fuzz --print --seed 12 >a.amber");
+  EXPECT_THAT(run("lockstep run a.amber --reference none"), HasSubstr("Pass: 3"));
+}
+
+TEST_F(Fuzz, AFindingIsSavedWithTheOptionsThatShowIt) {
+  // No program finishes within a nanosecond.
+  EXPECT_THAT(
+      run("lockstep fuzz --seed 7 --count 1 --timeout 1e-9 --reference lavapipe -t none", 1),
+      HasSubstr("seed 7: timeout"));
+  EXPECT_THAT(read("fuzz-findings/seed-7.amber"),
+              HasSubstr("# Fails with: -t none --reference lavapipe\n"));
+}
+
+TEST_F(Fuzz, AFindingThatNeedsItsRegisterLimitStaysFixed) {
+  run("lockstep run $SOURCE/shaders/faults/copies_before_a_join.amber -t gen --max-registers 79 "
+      "--reference none");
+}
+
+TEST_F(Fuzz, BadUsageIsNamed) {
+  EXPECT_THAT(run("lockstep fuzz -t none --reference none", 2), HasSubstr("no target"));
+  EXPECT_THAT(run("lockstep fuzz --count 1 --reference absent", 2), HasSubstr("'absent'"));
+}
+
+TEST_F(Reduce, AWrongExpectationStillFailsInTheSameWords) {
+  write("a.amber", kernel_script("inputs[i] * 3", "3 6 7 12", kClutter));
+  run("lockstep reduce a.amber");
+  EXPECT_THAT(read("a.reduced.amber"), Not(HasSubstr("spare")));
+  EXPECT_THAT(run("lockstep run a.reduced.amber -t adreno", 1), HasSubstr("expected 7, got 9"));
+}
+
+TEST_F(Reduce, AFaultKeepsItsRule) {
+  write("a.amber", kernel_script("inputs[i + 100]", "", kClutter));
+  EXPECT_THAT(run("lockstep reduce a.amber -t gcn --reference none -o small.amber"),
+              HasSubstr("memory.out-of-bounds, with -t gcn"));
+  EXPECT_THAT(read("small.amber"), Not(HasSubstr("spare")));
+  EXPECT_THAT(run("lockstep run small.amber -t gcn --reference none", 1),
+              HasSubstr("memory.out-of-bounds"));
+}
+
+TEST_F(Reduce, TakesVkRunnerScripts) {
+  write("a.shader_test", R"([compute shader]
+#version 450
+layout(binding = 0) buffer Results { uint results[]; };
+void main() {
+  uint spare = results[1] + 4;
+  results[0] = 5;
+  results[1] = spare;
+}
+
+[test]
+ssbo 0 subdata uint 0 1 2
+compute 1 1 1
+probe ssbo uint 0 0 == 6
+)");
+  run("lockstep reduce a.shader_test --reference none");
+  EXPECT_THAT(read("a.reduced.shader_test"), Not(HasSubstr("spare")));
+  EXPECT_THAT(run("lockstep run a.reduced.shader_test --reference none", 1),
+              HasSubstr("expected 6, got 5"));
+}
+
+TEST_F(Reduce, RefusesWhatItCannotReduce) {
+  write("a.amber", kPassing);
+  EXPECT_THAT(run("lockstep reduce a.amber", 2), HasSubstr("does not fail"));
+  EXPECT_THAT(run("lockstep reduce a.amber --reference absent", 2), HasSubstr("'absent'"));
+  write("b.amber", kFailing + "# Fails with: -t gcn --mesa other.json\n");
+  EXPECT_THAT(run("lockstep reduce b.amber", 2), HasSubstr("name that with --mesa"));
+  EXPECT_FALSE(exists("a.reduced.amber"));
+}
+
+}  // namespace
+}  // namespace lockstep::harness
