@@ -69,7 +69,8 @@ void Selection::begin_fragment() {
     const Op op = instruction.op;
     const bool loads = op >= Op::kLoadUniform && op <= Op::kLoadGlobal && instruction.divergent();
     terminates |= op == Op::kTerminate;
-    uses_running_flag_ |= op == Op::kTargetEffect || op == Op::kBallot || (terminates && loads);
+    const bool sees_subgroup = ir::has(op, ir::kCrossLane) && !ir::has(op, ir::kQuad);
+    uses_running_flag_ |= op == Op::kTargetEffect || sees_subgroup || (terminates && loads);
     state.kills_pixels |= op == Op::kTerminate || op == Op::kDemote;
     tracks_live_pixels_ |=
         op == Op::kIsHelper ||

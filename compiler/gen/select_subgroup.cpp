@@ -62,8 +62,14 @@ Operand Selection::ballot(std::optional<Value> condition) {
        all_channels().testing(everywhere ? Condition::kEqual : Condition::kNotEqual, flag),
        null(Type::kUD), {value, everywhere ? value : ud(0U)});
   const Operand mask = compute(Opcode::kMov, kOneChannel, Type::kUD, {bits});
-  if (!condition || !uses_running_flag_) return mask;
-  return compute(Opcode::kAnd, kOneChannel, Type::kUD, {flag_bits(kRunningFlag, simd_), ud(mask)});
+  if (!uses_running_flag_) return mask;
+  const Operand running =
+      compute(Opcode::kAnd, kOneChannel, Type::kUD, {flag_bits(kRunningFlag, simd_), ud(mask)});
+  if (condition) return running;
+  // For finding the first lane. Where only terminated pixels are active, one of them must serve, so
+  // all the active lanes follow the running ones.
+  const Operand above = compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(mask), ud(simd_)});
+  return compute(Opcode::kOr, kOneChannel, Type::kUD, {ud(running), ud(above)});
 }
 
 Operand Selection::read_lane(const Operand& data, const Operand& lane) {
@@ -146,7 +152,8 @@ Operand Selection::scan(Value at) {
   const Operand data = source_or_immediate(shader.operand(at, 0), Type::kUD);
   const Operand identity = ud(static_cast<uint32_t>(ir::identity_of(reduction.op, 32)));
   const Operand values = compute(Opcode::kMov, Fields::unmasked(simd_), Type::kUD, {identity});
-  emit(b, Opcode::kMov, all_channels(), ud(values.update()), {data});
+  const auto running = uses_running_flag_ ? std::optional(Flag{kRunningFlag}) : std::nullopt;
+  emit(b, Opcode::kMov, all_channels().where(running), ud(values.update()), {data});
   scan_in_place(values, reduction.op, cluster);
 
   if (shader.op(at) == Op::kInclusiveScan) return values;

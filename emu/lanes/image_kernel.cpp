@@ -141,10 +141,10 @@ class Request {
     frame_.group->report_outside_image(step_, first_lane(chunk_, lanes_ & ~inside));
   }
 
-  AtomicPlaces locate() {
+  AtomicPlaces locate(bool is_read) {
     std::array<uint32_t, kChunkLanes> offsets;
     const uint64_t inside = texture::locate(image_.surface, texels(), lanes_, offsets.data());
-    check_bounds(inside);
+    if (is_read) check_bounds(inside);
     AtomicPlaces places{};
     for_each_bit(inside,
                  [&](unsigned lane) { places[lane] = image_.surface.base + offsets[lane]; });
@@ -154,9 +154,10 @@ class Request {
   void store() {
     const texture::ChannelsIn in{source(kImageData), source(kImageData + 1), source(kImageData + 2),
                                  source(kImageData + 3)};
-    check_bounds(texture::store(image_.surface, texels(), lanes_, in));
+    // Vulkan defines a store outside the image: it has no effect.
+    texture::store(image_.surface, texels(), lanes_, in);
     if (frame_.group->worker().watched_byte == nullptr) return;
-    const AtomicPlaces places = locate();
+    const AtomicPlaces places = locate(false);
     for_each_bit(lanes_, [&](unsigned lane) {
       if (places[lane] == nullptr) return;
       frame_.group->note_write(step_, chunk_ * kChunkLanes + lane, places[lane],
@@ -171,7 +172,7 @@ class Request {
       throw Fault{"descriptor.invalid", "is an atomic on texels of another size",
                   first_lane(chunk_, lanes_)};
     }
-    run_atomics(step_, frame_, chunk_, lanes_, access_.atomic.op, locate(), data,
+    run_atomics(step_, frame_, chunk_, lanes_, access_.atomic.op, locate(true), data,
                 !frame_.program->ordered);
   }
 

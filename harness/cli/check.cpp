@@ -2,7 +2,9 @@
 #include "emu/check.h"
 
 #include <algorithm>
+#include <iterator>
 
+#include "emu/core/rule_names.h"
 #include "harness/cli/commands.h"
 #include "isa/isa.h"
 #include "support/file.h"
@@ -19,12 +21,14 @@ class Check : public Command {
             "lockstep check edited.s -t adreno",
             {{"files", "", &files_, "Raw code, or assembly (.s, .asm)", kRequired},
              target_option(&target_),
-             {"--allow", "RULE", &allowed_, "Hazard rules that only warn, as a comma list"},
+             {"--allow", "RULE", &allowed_lists_, "Hazard rules that only warn, as a comma list"},
              {"-v,--verbose", "", &verbose_, "Also print what only a run can decide"}}};
   }
 
   int run() override {
     const isa::Target target = parse_target(target_);
+    for (const std::string& list : allowed_lists_)
+      std::ranges::move(emu::parse_rule_names(list), std::back_inserter(allowed_));
     size_t unreadable = 0;
     for (const std::string& file : files_) {
       auto verdict = attempt([&] { return check_file(target, file); });
@@ -50,9 +54,7 @@ class Check : public Command {
   }
 
   bool only_warns(const emu::Finding& finding) const {
-    return finding.advisory || std::ranges::any_of(allowed_, [&](const std::string& list) {
-             return ("," + list + ",").find("," + finding.rule + ",") != std::string::npos;
-           });
+    return finding.advisory || std::ranges::count(allowed_, finding.rule) != 0;
   }
 
   void report(const std::string& file, const emu::hazard::Verdict& verdict) {
@@ -74,6 +76,7 @@ class Check : public Command {
 
   std::vector<std::string> files_;
   std::string target_;
+  std::vector<std::string> allowed_lists_;
   std::vector<std::string> allowed_;
   bool verbose_ = false;
   size_t clean_ = 0;

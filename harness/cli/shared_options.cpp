@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "compiler/options.h"
+#include "emu/core/rule_names.h"
 #include "harness/report/text.h"
 #include "harness/runner/mesa.h"
 
@@ -53,6 +54,7 @@ void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptio
 void check_options(const runner::ExecuteOptions& execute) {
   if (!execute.allocator.empty()) compiler::parse_allocator(execute.allocator);
   compiler::parse_debug(execute.debug);
+  emu::parse_rule_names(execute.allowed_rules);
   if (execute.mesa.empty()) return;
   if (!execute.allocator.empty() || !execute.debug.empty() || execute.max_registers != 0) {
     invalid(

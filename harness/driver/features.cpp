@@ -12,6 +12,7 @@ struct Features {
   VkPhysicalDeviceVulkan11Features v11;
   VkPhysicalDeviceVulkan12Features v12;
   VkPhysicalDeviceVulkan13Features v13;
+  VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR layout;
   // For extensions whose features are all present.
   VkBool32 present[1] = {true};
   VkBool32 list_restart[2] = {true, false};  // But not of patches.
@@ -133,9 +134,20 @@ constexpr VkPhysicalDeviceVulkan13Features kVulkan13Features{
     .maintenance4 = true,
 };
 
+VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR workgroup_layout_features(
+    const ChipTraits& chip) {
+  return {
+      .workgroupMemoryExplicitLayout = true,
+      .workgroupMemoryExplicitLayoutScalarBlockLayout = true,
+      .workgroupMemoryExplicitLayout8BitAccess = chip.int8,
+      .workgroupMemoryExplicitLayout16BitAccess = chip.int16,
+  };
+}
+
 Features features_of(const PhysicalDevice& device) {
   return {vulkan10_features(device.traits), vulkan11_features(device.traits),
-          vulkan12_features(device.traits), kVulkan13Features};
+          vulkan12_features(device.traits), kVulkan13Features,
+          workgroup_layout_features(device.traits)};
 }
 
 // Each structure of features is a run of the flags in `Features`.
@@ -191,6 +203,8 @@ constexpr Run kRuns[] = {
     ONE(DYNAMIC_RENDERING_FEATURES, v13.dynamicRendering),
     ONE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, v13.shaderIntegerDotProduct),
     ONE(MAINTENANCE_4_FEATURES, v13.maintenance4),
+    RUN(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, layout.workgroupMemoryExplicitLayout,
+        layout.workgroupMemoryExplicitLayout16BitAccess),
     ONE(EXTENDED_DYNAMIC_STATE_FEATURES_EXT, present),
     ONE(INDEX_TYPE_UINT8_FEATURES_EXT, present),
     ONE(PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR, present),

@@ -4,6 +4,9 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
+
+#include "emu/core/rule_names.h"
 
 namespace lockstep::harness::events {
 namespace {
@@ -28,12 +31,9 @@ std::string to_text(std::string_view verb, std::span<const emu::TraceStep::Regis
 void apply_run_options(const RunOptions& changes, emu::Options& options) {
   if (changes.threads != 0) options.threads = changes.threads;
   if (changes.instruction_limit != 0) options.max_wave_instructions = changes.instruction_limit;
-  std::string_view rules = changes.allowed_rules != nullptr ? changes.allowed_rules : "";
-  while (!rules.empty()) {
-    const std::string_view rule = rules.substr(0, rules.find(','));
-    options.allowed_rules.emplace_back(rule);
-    rules.remove_prefix(std::min(rule.size() + 1, rules.size()));
-  }
+  if (changes.allowed_rules == nullptr) return;
+  std::ranges::move(emu::parse_rule_names(changes.allowed_rules),
+                    std::back_inserter(options.allowed_rules));
 }
 
 // The names are literals, and so end in a zero.

@@ -340,7 +340,14 @@ std::string describe(const ResourceComparison& comparison, const script::Test& t
     text += fmt::format("\n  {}: {} {}, {} {}", difference.place, our_name, difference.ours,
                         their_name, difference.theirs);
   }
-  if ((resource_plan.variance & frontend::kInexactDecision) != 0) {
+  const bool has_nan = std::ranges::any_of(comparison.differences, [](const Difference& each) {
+    return each.ours.find("nan") != std::string::npos;
+  });
+  if (has_nan) {
+    text +=
+        "\n  A NaN may come from an unwritten variable, or from an undefined operation such as 0/0 "
+        "or pow of a negative number. Devices need not agree on those.";
+  } else if ((resource_plan.variance & frontend::kInexactDecision) != 0) {
     text += fmt::format(
         "\n  It follows from decisions about inexact floats. If so many may rightly differ, add "
         "the comment "

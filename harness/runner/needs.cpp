@@ -100,6 +100,10 @@ void add_shader(Requirements& needs, const script::Shader& shader) {
         0)
       add(needs, needed);
   }
+  // Each way to index descriptors has a feature of the capability's name.
+  for (const std::string& capability : module.capabilities) {
+    if (capability.ends_with("Indexing")) add(needs, "shader" + capability);
+  }
   add_float_controls(needs, shader.spirv);
 }
 

@@ -1,6 +1,7 @@
 #include "harness/script/bare.h"
 
 #include <algorithm>
+#include <spirv/unified1/spirv.hpp>
 
 #include "compiler/frontend/reflect.h"
 #include "harness/script/common.h"
@@ -18,6 +19,7 @@ using frontend::ScalarType;
 constexpr uint32_t kImageExtent = 64;
 constexpr uint32_t kInvocations = 256;
 constexpr uint32_t kVertices = 24;
+constexpr uint32_t kPointsInARow = 4;
 
 DataType vector_of(ScalarType type, uint8_t bits = 32) {
   return lay_out({field_of(type).numeric, bits, 4}, {});
@@ -119,6 +121,18 @@ ImageShape shape_of(const frontend::Binding& binding) {
   return shape;
 }
 
+bool declares_point_coordinate(const Shader& shader) {
+  constexpr uint32_t kTail[] = {spv::DecorationBuiltIn, spv::BuiltInPointCoord};
+  constexpr size_t kHeaderWords = 5;
+  const std::span<const uint32_t> words = shader.spirv;
+  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift) {
+    if (words[at] == (4U << spv::WordCountShift | spv::OpDecorate) &&
+        std::ranges::equal(words.subspan(at + 2, 2), kTail))
+      return true;
+  }
+  return false;
+}
+
 class Builder {
  public:
   Builder(std::vector<Shader> shaders, const LoadOptions& options, bool will_run)
@@ -139,9 +153,9 @@ class Builder {
         tokens_.refuse("a shader with device addresses without a script");
       }
       for (const frontend::Binding& binding : shader->bindings) bind(binding);
-      push_constants = std::max(
-          push_constants, seeded_.fill_block(shader->push_constants, kLargestUniformInteger),
-          [](const Bytes& one, const Bytes& other) { return one.size() < other.size(); });
+      push_constants =
+          std::max(push_constants, seeded_.fill_block(shader->push_constants, largest_uniform_),
+                   [](const Bytes& one, const Bytes& other) { return one.size() < other.size(); });
     }
     if (compute) {
       test_.commands.push_back(
@@ -172,6 +186,11 @@ class Builder {
     if (!reflection)
       throw Error(reflection.error().kind(),
                   fmt::format("{}: {}", shader.file, reflection.error().what()));
+    // Any integer may pick a descriptor, and one past the end of an array means nothing.
+    for (const frontend::Binding& binding : reflection->bindings) {
+      if (binding.count > 1)
+        largest_uniform_ = std::min<uint64_t>(largest_uniform_, binding.count - 1);
+    }
     stages_[static_cast<size_t>(stage.stage)] = std::move(reflection).value();
     test_.mix_into_fingerprint(
         fmt::format("{} {} {}", options.seed, stage.entry_point, shader.source));
@@ -212,7 +231,7 @@ class Builder {
     if (binding.kind == DescriptorKind::kUniformBuffer ||
         binding.kind == DescriptorKind::kStorageBuffer) {
       Bytes contents = seeded_.fill_block(
-          binding.layout, binding.kind == DescriptorKind::kUniformBuffer ? kLargestUniformInteger
+          binding.layout, binding.kind == DescriptorKind::kUniformBuffer ? largest_uniform_
                                                                          : kLargestStoredInteger);
       descriptor.resource = test_.add(Resource{.name = name});
       reserve_bytes(test_, test_[descriptor.resource], contents.size(), tokens_);
@@ -298,12 +317,18 @@ class Builder {
   }
 
   // One rectangle over the framebuffer, across which each float input rises and falls in its own
-  // way.
+  // way. Only points have a gl_PointCoord, so a shader that reads it gets a grid of those.
   Draw feed_fragments(const frontend::Reflection& shader) {
     std::string declarations;
+    const bool draws_points = declares_point_coordinate(test_.shaders[0]);
     std::string body =
-        "vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);\ngl_Position = vec4(corner * "
-        "2 - 1, 0.5, 1);\n";
+        draws_points
+            ? fmt::format(
+                  "vec2 corner = (vec2(gl_VertexIndex % {0}, gl_VertexIndex / {0}) + 0.5) / "
+                  "{0};\ngl_PointSize = {1};\n",
+                  kPointsInARow, kImageExtent / kPointsInARow)
+            : "vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);\n";
+    body += "gl_Position = vec4(corner * 2 - 1, 0.5, 1);\n";
     for (size_t i = 0; i < shader.inputs.size(); ++i) {
       const frontend::Varying& input = shader.inputs[i];
       std::string values;
@@ -314,14 +339,17 @@ class Builder {
         values += input.type.kind == ScalarType::Kind::kFloat
                       ? fmt::format("{} + corner[{}] / 2 + corner[{}] * {}", base, c % 2, 1 - c % 2,
                                     slope)
-                      : std::to_string(seeded_.value_for({}, kLargestUniformInteger));
+                      : std::to_string(seeded_.value_for({}, largest_uniform_));
       }
       declarations += glsl_varying(input, "out", i);
       body +=
           fmt::format("v{} = {}({});\n", i, glsl_type(input.type, input.component_count), values);
     }
     add_stage(isa::Stage::kVertex, declarations + "void main() {\n" + body + "}\n");
-    return {.count = 4, .is_rectangle = true};
+    if (!draws_points) return {.count = 4, .is_rectangle = true};
+    pipeline_.state.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+    test_.requirements.features.emplace_back("largePoints");
+    return {.count = kPointsInARow * kPointsInARow};
   }
 
   void attach_outputs(const frontend::Reflection& shader) {
@@ -366,6 +394,7 @@ class Builder {
   }
 
   bool will_run_;
+  uint64_t largest_uniform_ = kLargestUniformInteger;
   Seeded seeded_;
   Tokens tokens_;  // Has no text: it puts the file's name in errors.
   std::array<std::optional<frontend::Reflection>, 3> stages_;  // By isa::Stage.

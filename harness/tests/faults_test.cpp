@@ -80,6 +80,19 @@ TEST_F(Faults, AnAllowedRuleOnlyWarns) {
   EXPECT_EQ(statuses()["gcn/a.amber"], "Warn");
 }
 
+TEST_F(Faults, EveryRuleMayBeAllowedAndNothingElse) {
+  write("a.amber", kPassing);
+  const std::string command = "lockstep run a.amber -t gcn --reference none --allow ";
+  EXPECT_THAT(run(command + "gcn.vmcnt,gcn.vmcount", 2), HasSubstr("no rule 'gcn.vmcount'"));
+  EXPECT_THAT(run("lockstep check a.s -t gcn --allow vmcnt", 2), HasSubstr("no rule 'vmcnt'"));
+  const std::string names = run(
+      R"(cd $SOURCE; grep -rohE --exclude-dir=tests '["`](adreno|gcn|gen|memory|image|code|descriptor|)"
+      R"(shader|barrier|register|driver|shim)\.[a-z0-9-]+["`]' emu harness docs | tr -d '"`' | )"
+      R"(grep -vE '\.(cpp|h|md|bin|s|json)$' | sort -u | tr '\n' ,)");
+  EXPECT_THAT(names, HasSubstr("gen.eot-high-grf,"));
+  run(command + names);
+}
+
 TEST_F(Faults, ASyntaxErrorHasTheScriptsLineAndSparesTheOtherTests) {
   write("a.amber", kernel_script("undeclared", "1"));
   write("b.amber", kPassing);

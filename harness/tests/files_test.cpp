@@ -73,6 +73,26 @@ TEST_F(Files, BaselinesSuitesAndAssemblyReadTheSameInEveryForm) {
   }
 }
 
+TEST_F(Files, BareShadersGetPointsAndDescriptorIndicesThatAreDefined) {
+  write("sprite.frag",
+        "#version 450\nlayout(location = 0) in float fade;\nlayout(location = 0) out vec4 colour;\n"
+        "void main() { colour = vec4(gl_PointCoord, fade, 1); }");
+  write("frames.comp",
+        "#version 450\nlayout(push_constant) uniform Push { int a, b, c; };\n"
+        "layout(binding = 0) uniform Frame { float time; } frames[3];\n"
+        "layout(binding = 1) buffer Out { vec3 times; };\n"
+        "void main() { times = vec3(frames[a].time, frames[b].time, frames[c].time); }");
+  run("lockstep run sprite.frag frames.comp -o out");
+  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
+}
+
+TEST_F(Files, AModuleWithANewerExtensionIsSkippedByName) {
+  write("new.spvasm", "OpCapability Shader\nOpCapability !60000\nOpExtension \"SPV_KHR_future\"\n");
+  EXPECT_THAT(run("spirv-as new.spvasm -o new.spv; lockstep run new.spv -t gcn -o out"),
+              testing::HasSubstr("capability 60000, of SPV_KHR_future"));
+  EXPECT_EQ(statuses()["gcn/new.spv"], "Skip");
+}
+
 TEST_F(Files, BareShadersRunOnSeededInputs) {
   write("k.comp", kKernel);
   write("f.frag", kFragment);

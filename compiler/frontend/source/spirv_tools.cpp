@@ -39,6 +39,26 @@ void blank_source_language(SpirvWords& words) {
   }
 }
 
+// The validator cannot read a module that uses an extension newer than itself. Such a module has a
+// capability that it does not know, and is not thereby invalid.
+void refuse_newer_extension(const SpirvWords& words, const Error& error, std::string_view file) {
+  constexpr char kComplaint[] = "Invalid capability operand: ";
+  const char* complaint = std::strstr(error.what(), kComplaint);
+  if (complaint == nullptr) return;
+  std::string extensions;
+  size_t length = 0;
+  for (size_t at = kHeaderWords; at + 1 < words.size(); at += length) {
+    length = std::clamp<size_t>(words[at] >> spv::WordCountShift, 1, words.size() - at);
+    if (static_cast<spv::Op>(words[at] & spv::OpCodeMask) != spv::Op::OpExtension) continue;
+    const auto* name = reinterpret_cast<const char*>(&words[at + 1]);
+    extensions += extensions.empty() ? "" : ", ";
+    extensions.append(name, strnlen(name, (length - 1) * sizeof(uint32_t)));
+  }
+  if (extensions.empty()) return;
+  unsupported("{}: the SPIR-V capability {}, of {}", file, complaint + std::strlen(kComplaint),
+              extensions);
+}
+
 SpirvWords assemble(std::string_view text, const SourceOptions& options) {
   const Context context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6));
   spv_binary binary = nullptr;
@@ -102,6 +122,7 @@ Result<SpirvWords> load_spirv(std::span<const uint8_t> bytes, std::string_view f
       for (uint32_t& word : words) word = __builtin_bswap32(word);
     }
     if (const std::optional<Error> error = validate_spirv(words)) {
+      refuse_newer_extension(words, *error, file);
       invalid("{}: {}", file, error->what());
     }
     return words;
