@@ -1,1 +1,1 @@
-lockstep_library(lockstep_harness_events FOLDERS . USES lockstep_emu_core)
+lockstep_library(lockstep_harness_events FOLDERS . USES lockstep_emu_engine)
