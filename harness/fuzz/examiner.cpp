@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 
-#include "harness/fuzz/generate.h"
 #include "harness/runner/compare.h"
 #include "harness/script/script.h"
 
@@ -11,6 +10,8 @@ namespace lockstep::harness::fuzz {
 namespace {
 
 constexpr size_t kMaxExpectedValues = 512;
+// A generated loop nest has at most 64 rounds, and each attempt that does not end costs this many.
+constexpr uint64_t kGeneratedInstructionLimit = 1 << 20;
 
 // Once variables are values, one that is read before it is written shows as an OpUndef in use.
 size_t count_undefined(const std::vector<uint32_t>& spirv) {
@@ -36,9 +37,9 @@ bool stayed_in_bounds(const runner::Execution& execution) {
 
 // Reflection cannot see that a generated shader's atomics and subgroup operations give the same
 // results everywhere.
-runner::ComparisonPlan plan_for(const script::Test& test, std::string_view script) {
+runner::ComparisonPlan plan_for(const script::Test& test, bool is_generated) {
   runner::ComparisonPlan plan = runner::plan_comparison(test);
-  if (script.find(kMadeByFuzz) == script.npos) return plan;
+  if (!is_generated) return plan;
   for (runner::ResourcePlan& resource : plan) {
     resource.variance = 0;
     resource.exemption.clear();
@@ -51,6 +52,7 @@ runner::ComparisonPlan plan_for(const script::Test& test, std::string_view scrip
 runner::Execution Examiner::run(const script::Test& test, const Subject& subject) {
   runner::ExecuteOptions options = subject.execute_options();
   options.capture = true;
+  if (is_generated_) options.instruction_limit = kGeneratedInstructionLimit;
   return runner::execute(test, subject.device(devices_), options);
 }
 
@@ -70,7 +72,7 @@ std::string Examiner::symptom(const std::string& script) {
   const runner::Execution theirs = run(test, witnesses_[0]);
   if (!theirs.is_sound()) return "";
   const bool differs =
-      !found.empty() || any_differs(compare(test, plan_for(test, script), ours, theirs));
+      !found.empty() || any_differs(compare(test, plan_for(test, is_generated_), ours, theirs));
   return differs ? std::string(kWrongResult) : "";
 }
 
@@ -84,7 +86,7 @@ size_t Examiner::undefined_reads(const std::string& script) {
 bool Examiner::is_defined(const std::string& script, size_t allowed) {
   if (undefined_reads(script) > allowed) return false;
   const script::Test test = script::parse_test(script, path_).value();
-  const runner::ComparisonPlan plan = plan_for(test, script);
+  const runner::ComparisonPlan plan = plan_for(test, is_generated_);
   std::optional<runner::Execution> first;
   for (const Subject& witness : witnesses_) {
     runner::Execution execution = run(test, witness);
@@ -100,7 +102,7 @@ std::string Examiner::expectations(const std::string& script) {
   const runner::Execution right = run(test, witnesses_.at(0));
   std::string text;
   for (const runner::ResourceComparison& comparison :
-       compare(test, plan_for(test, script), run(test, subject_), right)) {
+       compare(test, plan_for(test, is_generated_), run(test, subject_), right)) {
     const script::Resource& resource = test[comparison.resource];
     const script::DataType& type = resource.type;
     if (comparison.kind != runner::ResourceComparison::Kind::kDiffers || type.fields.empty())

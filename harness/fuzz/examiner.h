@@ -9,8 +9,11 @@ namespace lockstep::harness::fuzz {
 class Examiner {
  public:
   // `witnesses` ran the original script soundly.
-  Examiner(std::string path, Subject subject, std::vector<Subject> witnesses)
-      : path_(std::move(path)), subject_(std::move(subject)), witnesses_(std::move(witnesses)) {}
+  Examiner(std::string path, bool is_generated, Subject subject, std::vector<Subject> witnesses)
+      : path_(std::move(path)),
+        is_generated_(is_generated),
+        subject_(std::move(subject)),
+        witnesses_(std::move(witnesses)) {}
 
   // The script's symptom on the subject. If the subject's results differ from a witness's, that is
   // kWrongResult; if there is no witness, the words of a failed expectation are part of it.
@@ -28,6 +31,7 @@ class Examiner {
   runner::Execution run(const script::Test& test, const Subject& subject);
 
   std::string path_;
+  bool is_generated_;
   Subject subject_;
   std::vector<Subject> witnesses_;
   runner::Devices devices_;

@@ -8,6 +8,7 @@
 
 #include "harness/fuzz/edits.h"
 #include "harness/fuzz/examiner.h"
+#include "harness/fuzz/generate.h"
 #include "harness/script/script.h"
 #include "support/file.h"
 
@@ -53,7 +54,8 @@ class RemoteExaminer {
  private:
   void serve(const gate::Channel& channel) {
     silence_driver();
-    Examiner examiner(settings_.path, subject_, witnesses_);
+    Examiner examiner(settings_.path, original_.find(kMadeByFuzz) != std::string::npos, subject_,
+                      witnesses_);
     std::optional<size_t> allowed;
     const auto answer = [&](char question, const std::string& script) -> std::string {
       if (question == kSymptom) return examiner.symptom(script);

@@ -1,5 +1,9 @@
 #include "emu/gcn/hazard/lane_bits.h"
 
+#include <algorithm>
+
+#include "support/bits.h"
+
 namespace lockstep::emu::gcn {
 namespace {
 
@@ -34,13 +38,20 @@ Bit LaneBits::get(Operand mask) const {
 void LaneBits::set(Operand mask, Bit bit) {
   if (!is_sgpr(mask)) return;
   if (code(mask) % 2 != 0) bit = Bit::kUnknown;
+  const auto pair = static_cast<uint8_t>(code(mask) / 2);
+  original_[pair] = 0;
+  std::ranges::replace(original_, pair + 1, 0);
   same_as_exec_ &= pair_bit(mask) == pair_bit(Operand::kExec) ? 0 : ~pair_bit(mask);
   set_ = bit == Bit::kSet ? set_ | pair_bit(mask) : set_ & ~pair_bit(mask);
   clear_ = bit == Bit::kClear ? clear_ | pair_bit(mask) : clear_ & ~pair_bit(mask);
 }
 
 void LaneBits::assume_zero(Operand mask) {
-  const uint64_t zero = pair_bit(mask) | (mask == Operand::kExec ? same_as_exec_ : 0);
+  uint64_t zero = pair_bit(mask) | (mask == Operand::kExec ? same_as_exec_ : 0);
+  for_each_bit(zero, [&](unsigned pair) {
+    for (unsigned at = original_[pair]; at != 0; at = original_[at - 1])
+      zero |= uint64_t{1} << (at - 1);
+  });
   clear_ |= zero;
   set_ &= ~zero;
 }
@@ -79,6 +90,11 @@ void LaneBits::step(const Instruction& instruction) {
   const Bit old_exec = exec();
   const bool copies = instruction.opcode == s_mov_b64 ||
                       (instruction.opcode == s_andn2_b64 && get(instruction.src[1]) == Bit::kClear);
+  const bool saves = saves_exec(instruction) ||
+                     (instruction.opcode == s_mov_b64 && instruction.src[0] == Operand::kExec);
+  const uint64_t saved = saves && is_sgpr(instruction.dst) && instruction.dst != Operand::kExec
+                             ? same_as_exec_ & ~pair_bit(instruction.dst)
+                             : 0;
   if (row.has(kMaskOut)) set(instruction.sdst, value);
   if (is_sgpr(instruction.dst)) {
     const unsigned size = dst_dwords(instruction);
@@ -86,6 +102,7 @@ void LaneBits::step(const Instruction& instruction) {
     if (size == 2) set(instruction.dst, saves_exec(instruction) ? old_exec : value);
   }
   if (row.has(kWritesExec)) set(Operand::kExec, value);
+  if (saved != 0) original_[code(instruction.dst) / 2] = std::countr_zero(saved) + 1;
   if (copies && instruction.dst == Operand::kExec && is_sgpr(instruction.src[0]) &&
       value == Bit::kUnknown) {
     same_as_exec_ = pair_bit(instruction.src[0]);
@@ -97,6 +114,8 @@ bool LaneBits::merge(const LaneBits& other) {
   set_ &= other.set_;
   clear_ &= other.clear_;
   same_as_exec_ &= other.same_as_exec_;
+  for (size_t pair = 0; pair < original_.size(); ++pair)
+    original_[pair] = original_[pair] == other.original_[pair] ? original_[pair] : 0;
   return *this != before;
 }
 

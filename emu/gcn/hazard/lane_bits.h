@@ -31,6 +31,8 @@ class LaneBits {
   uint64_t set_ = 0;
   uint64_t clear_ = 0;
   uint64_t same_as_exec_ = 0;
+  // By pair: one more than the pair that it is a copy of, or zero. Nested ifs save the same mask.
+  std::array<uint8_t, 64> original_{};
 };
 
 // The lanes that EXEC held at some instruction, and the others.

@@ -81,6 +81,28 @@ else:
 end:
   s_mov_b64 exec, s[4:5]
   v_mov_b32 v2, v1
+=== clean
+; Nor does one skip all three branches of an else-if.
+  buffer_load_dword v1, v0, s[0:3], 0 offen
+  v_cmpx_eq_u32 vcc, 2, v0
+  s_mov_b64 s[4:5], exec
+  v_cmpx_eq_u32 vcc, 0, v0
+  s_cbranch_execz second
+  s_waitcnt vmcnt(0)
+second:
+  s_andn2_b64 exec, s[4:5], exec
+  s_cbranch_execz end
+  s_mov_b64 s[6:7], exec
+  v_cmpx_eq_u32 vcc, 1, v0
+  s_cbranch_execz third
+  s_waitcnt vmcnt(0)
+third:
+  s_andn2_b64 exec, s[6:7], exec
+  s_cbranch_execz end
+  s_waitcnt vmcnt(0)
+end:
+  s_mov_b64 exec, s[4:5]
+  v_mov_b32 v2, v1
 === undecided
   s_mov_b64 exec, s[4:5]
   buffer_load_dword v1, v0, s[0:3], 0 offen
