@@ -62,6 +62,10 @@ class Lowering : public opt::Rewriter {
           has_operand(instruction, ir::kMinLod) && has_operand(instruction, ir::kCompare);
       return instruction.as<ir::Image>().dim == ir::Dim::kCube || clamps_comparison;
     }
+    if (instruction.op == Op::kImageSize) {
+      const auto image = instruction.as<ir::Image>();
+      return image.storage && image.arrayed && image.dim == ir::Dim::kCube;
+    }
     if (instruction.op == Op::kImageLoad) return bool(unreadable_format(instruction));
     return per_sample && (instruction.op == Op::kSystem || instruction.op == Op::kBarycentric);
   }
@@ -79,6 +83,7 @@ class Lowering : public opt::Rewriter {
     }
     ir::ImageAccess access = ir::unpack_image(instruction, operands);
     if (instruction.op == Op::kImageLoad) return load_as_integers(at, access);
+    if (instruction.op == Op::kImageSize) return count_cubes(at, access);
     const bool is_cube = access.image.dim == ir::Dim::kCube;
     const bool clamps_comparison = access[ir::kMinLod] && access[ir::kCompare];
     // No message has room for these.
@@ -86,6 +91,18 @@ class Lowering : public opt::Rewriter {
     if (is_cube) normalize_cube(access);
     if (access[ir::kBias] && clamps_comparison) use_lod(access, biased_lod(access));
     replace_results(at, b.image(instruction.op, access, instruction.results));
+  }
+
+  // A storage view of cubes is an array of their faces. This divides exactly, for any multiple of
+  // six.
+  void count_cubes(Value at, const ir::ImageAccess& access) {
+    constexpr unsigned kShift = 16;
+    constexpr unsigned kSixth = (1U << kShift) / 6 + 1;
+    const Value size = b.image(Op::kImageSize, access, 3);
+    const Value scaled = b.alu_imm(Op::kIMul, ir::result(size, 2), kSixth);
+    replace(at, size);
+    replace(ir::result(at, 1), ir::result(size, 1));
+    replace(ir::result(at, 2), b.alu_imm(Op::kUShr, scaled, kShift));
   }
 
   Value decode_channel(isa::Numeric numeric, unsigned bits, Value field) {

@@ -39,7 +39,10 @@ isa::ImageView as_used(isa::ImageView view, ImageUse use, unsigned coordinates) 
   if (use != ImageUse::kStorageSize) {
     view.arrayed = use == ImageUse::kTextureArray;
   } else if (one_d) {
+    // The layers count as rows.
     view.extent.height = view.layers;
+    view.layout.levels[0].row_pitch = view.layout.levels[0].slice_pitch;
+    view.image_layers = view.layers = 1;
   }
   return view;
 }
