@@ -70,7 +70,9 @@ struct Draft {
     CellIndex first = 0;
   };
 
-  std::span<CellIndex> results(const Node& node) { return {&operands[node.first], node.results}; }
+  std::span<CellIndex> results(const Node& node) {
+    return {operands.data() + node.first, node.results};
+  }
   std::span<CellIndex> sources(const Node& node) {
     return {operands.data() + node.first + node.results, node.sources};
   }

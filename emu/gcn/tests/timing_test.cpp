@@ -17,7 +17,8 @@ struct Load {
 
 // v0 is the local index and v1 zero; s[0:3] is a buffer, s[4:11] an image, s[12:15] a sampler.
 double cycles(const std::string& body, unsigned times, const Load& load) {
-  std::string text = "v_mov_b32 v1, 0\nv_mov_b32 v2, 0\ns_mov_b32 s16, 0\n" + load.prologue + "\n";
+  std::string text = "v_mov_b32 v1, 0\nv_mov_b32 v2, 0\nv_mov_b32 v4, 0\ns_mov_b32 s16, 0\n" +
+                     load.prologue + "\n";
   for (unsigned n = 0; n < times; ++n) text += body + "\n";
   // The engine would drop loads that nothing depends on.
   text += "s_waitcnt 0\nds_write_b32 v1, v4\ns_endpgm";
