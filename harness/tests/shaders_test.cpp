@@ -86,6 +86,7 @@ TEST_F(Shaders, LlvmReadsTheGcnCodeAsWeMeantIt) {
 }
 
 TEST_F(Shaders, IgaReadsTheGenCodeAsWeMeantIt) {
+  if (shell("command -v iga64").status != 0) GTEST_SKIP() << "iga64 is not on the PATH";
   expect_same_text("gen", "iga64 -p=9 -d \"$code\"", "//.*");
 }
 

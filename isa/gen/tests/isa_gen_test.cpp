@@ -33,6 +33,8 @@ std::vector<std::string> statements(std::string_view text) {
   return lines;
 }
 
+bool has_iga() { return std::system("command -v iga64 >/dev/null") == 0; }
+
 Code run_iga(const std::string& mode, CodeView input) {
   const std::string path = testing::TempDir() + "lockstep-iga-" + std::to_string(getpid());
   write_file(path + ".in", input);
@@ -62,11 +64,13 @@ TEST(GenText, SampleHasEveryOpcodeAndPrintsAsWritten) {
 }
 
 TEST(GenText, IgaReadsOurCode) {
+  if (!has_iga()) GTEST_SKIP() << "iga64 is not on the PATH";
   const Code printed = run_iga("-d", assemble(read_text(kSample), kSample));
   expect_sample(std::string(printed.begin(), printed.end()));
 }
 
 TEST(GenText, WeReadIgasCode) {
+  if (!has_iga()) GTEST_SKIP() << "iga64 is not on the PATH";
   const Code theirs = run_iga("-a", read_bytes(kSample));
   const std::string text = to_text(disassemble(theirs));
   expect_sample(text);
