@@ -137,8 +137,10 @@ class Request {
   }
 
   void check_bounds(uint64_t inside) {
-    if (inside == lanes_) return;
-    frame_.group->report_outside_image(step_, first_lane(chunk_, lanes_ & ~inside));
+    // The first may be a helper, which does not count.
+    for_each_bit(lanes_ & ~inside, [&](unsigned lane) {
+      frame_.group->report_outside_image(step_, chunk_ * kChunkLanes + lane);
+    });
   }
 
   AtomicPlaces locate(bool is_read) {
