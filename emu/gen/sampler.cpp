@@ -146,12 +146,13 @@ class SamplerUnit {
     for (unsigned chunk = 0; chunk < chunks_; ++chunk)
       texels[chunk] = execute(chunk, s_.mask(chunk));
     unsigned item = 0;
+    Instruction packed = s_.in;
     for_each_bit(channels, [&](unsigned c) {
+      packed.dst = grf(s_.in.dst.reg + item, Type::kUW, {0, 1, 1});
       for (unsigned chunk = 0; chunk < chunks_ && item < s_.send.response_length(); ++chunk) {
         const Value whole = texels[chunk][c];
         const Value half = b_.select(is_integer, whole, b_.op(Op::kFToHalf, whole));
-        s_.thread.registers.write({s_.in, chunk}, grf(s_.in.dst.reg + item, Type::kUW, {0, 1, 1}),
-                                  {half}, s_.mask(chunk));
+        s_.thread.registers.write({packed, chunk}, packed.dst, {half}, s_.mask(chunk));
       }
       ++item;
     });
