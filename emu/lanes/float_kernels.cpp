@@ -65,6 +65,12 @@ F floor(F a) { return splat_f(std::floor(hn::GetLane(a))); }
 F ceil(F a) { return splat_f(std::ceil(hn::GetLane(a))); }
 F trunc(F a) { return splat_f(std::trunc(hn::GetLane(a))); }
 F round_even(F a) { return splat_f(__builtin_roundevenf(hn::GetLane(a))); }
+#elif HWY_TARGET > HWY_SSE4
+// So do those for vectors that have no rounding instruction.
+F floor(F a) { return hn::CopySign(hn::Floor(a), a); }
+F ceil(F a) { return hn::CopySign(hn::Ceil(a), a); }
+F trunc(F a) { return hn::CopySign(hn::Trunc(a), a); }
+F round_even(F a) { return hn::CopySign(hn::Round(a), a); }
 #else
 F floor(F a) { return hn::Floor(a); }
 F ceil(F a) { return hn::Ceil(a); }
