@@ -172,7 +172,10 @@ Flow Inliner::sequence(SpirvId label, SpirvId stop, Scope scope, Start start) {
   Sequence s{stop, scope};
   std::optional<SpirvId> next = label;
   if (start != Start::kMayJump) next = block(label, s, start == Start::kLoopHeader);
-  while (next && *next != stop && !scope.is_jump(*next)) next = block(*next, s, false);
+  for (uint32_t blocks = 0; next && *next != stop && !scope.is_jump(*next); ++blocks) {
+    if (blocks == c.module.id_bound()) invalid("a cycle of blocks that is not a structured loop");
+    next = block(*next, s, false);
+  }
   if (next == stop) {
     s.flow.arrives = true;
   } else if (next) {

@@ -157,7 +157,11 @@ class Allocator {
   }
 
   bool allocate(const Instruction& instruction) {
-    if (instruction.opcode == kUndef && is_dead(instruction)) return true;
+    if (instruction.opcode == kUndef && is_dead(instruction)) {
+      // An attempt before more was spilled may have given it a register.
+      if (is_allocated(instruction.def())) instruction.def().reg = kNoRegister;
+      return true;
+    }
     if (const unsigned crowded = place_in_gaps(instruction); crowded != 0) {
       if (!make_room(instruction, crowded)) return false;
       locate_uses(instruction);

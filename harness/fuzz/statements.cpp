@@ -20,7 +20,8 @@ void assign(Component& to, const Component& from, const Lanes& lanes) {
 }
 
 // Writes the components of a value to those of a slot.
-Statement write(std::string text, size_t slot, std::vector<unsigned> components, Expression value) {
+Statement write(std::string text, size_t slot, const std::vector<unsigned>& components,
+                Expression value) {
   return {std::move(text), [=, value = std::move(value.evaluate)](Machine& machine) {
             const Value result = value(machine);
             machine.storage[slot].resize(

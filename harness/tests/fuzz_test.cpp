@@ -29,6 +29,11 @@ TEST_F(Fuzz, AFindingThatNeedsItsRegisterLimitStaysFixed) {
       "--reference none");
 }
 
+TEST_F(Fuzz, AnUnusedValueKeepsNoRegisterFromAnEarlierAttempt) {
+  run("lockstep run $SOURCE/shaders/faults/stale_register.amber -t gen --max-registers 56 "
+      "--reference none");
+}
+
 TEST_F(Fuzz, BadUsageIsNamed) {
   EXPECT_THAT(run("lockstep fuzz -t none --reference none", 2), HasSubstr("no target"));
   EXPECT_THAT(run("lockstep fuzz --count 1 --reference absent", 2), HasSubstr("'absent'"));
