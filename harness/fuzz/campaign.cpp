@@ -93,7 +93,8 @@ class Coordinator {
             {worker.subjects.empty() ? -1 : worker.process->channel().descriptor(), POLLIN, 0});
       }
       if (std::ranges::all_of(busy, [](const pollfd& entry) { return entry.fd < 0; })) break;
-      poll(busy.data(), busy.size(), 200);
+      poll(busy.data(), busy.size(),
+           static_cast<int>(1000 * std::min(campaign_.timeout_seconds, 0.2)));
       for (size_t i = 0; i < busy.size(); ++i) {
         if (busy[i].fd >= 0) attend(workers_[i], busy[i].revents != 0);
       }
