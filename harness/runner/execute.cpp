@@ -5,8 +5,10 @@
 #include <set>
 
 #include "harness/runner/expect.h"
+#include "harness/runner/mesa.h"
 #include "harness/runner/needs.h"
 #include "harness/runner/pipelines.h"
+#include "isa/isa.h"
 #include "support/error.h"
 
 namespace lockstep::harness::runner {
@@ -23,8 +25,8 @@ constexpr size_t kMaxProblems = 100;
 // Sets the options of one of Lockstep's devices, and collects its events while it lives.
 class Listener {
  public:
-  Listener(const Context& context, const ExecuteOptions& options, std::vector<Finding>& findings)
-      : context_(context), options_(options), findings_(findings) {
+  Listener(const Context& context, const ExecuteOptions& options, Execution& execution)
+      : context_(context), options_(options), execution_(execution) {
     const auto or_null = [](const std::string& text) {
       return text.empty() ? nullptr : text.c_str();
     };
@@ -86,17 +88,22 @@ class Listener {
       return;
     for (uint32_t i = 0; i < event.statistic_count; ++i)
       finding.statistics.push_back({event.statistics[i].name, event.statistics[i].value});
+    // Mesa's drivers hand out no machine code, so it is taken from their launches.
+    if (submitted && event.kind == EventKind::kCompiled && options_.keep_code) {
+      execution_.executables.push_back(
+          {.pipeline = submitted, .code = {event.code.begin(), event.code.end()}});
+    }
     if (options_.observer) options_.observer(finding);
     if (options_.detail_observer) options_.detail_observer(finding, event);
     if (event.kind == EventKind::kTrace || event.kind == EventKind::kWatchedWrite) return;
     const bool is_problem = event.kind == EventKind::kHazard || event.kind == EventKind::kFault;
     if (is_problem && !event.is_error && ++warnings_ > kMaxProblems) return;
-    findings_.push_back(std::move(finding));
+    execution_.findings.push_back(std::move(finding));
   }
 
   const Context& context_;
   const ExecuteOptions& options_;
-  std::vector<Finding>& findings_;
+  Execution& execution_;
   size_t warnings_ = 0;
   std::set<script::PipelineId> announced_;
 };
@@ -322,6 +329,15 @@ class Executor {
   size_t current_ = 0;  // The index of the command that is running.
 };
 
+void disassemble_launched(std::vector<Executable>& launched, const Device& device) {
+  const isa::Target target =
+      *std::ranges::find(isa::kTargets, device.properties().vendorID, vendor_id);
+  for (Executable& executable : launched) {
+    Result<isa::Listing> listing = isa::disassemble(target, executable.code);
+    executable.assembly = listing ? isa::to_text(listing.value()) : listing.error().what();
+  }
+}
+
 // What the driver said is more telling than the VkResult that followed it.
 void blame_findings(const script::Test& test, Execution& execution) {
   for (const Finding& finding : execution.findings) {
@@ -345,7 +361,7 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
       unsupported("the script needs a draw, and Mesa's drivers run only compute work on the shim");
     }
     const Context& context = device.context_for(needs);
-    Listener listener(context, options, execution.findings);
+    Listener listener(context, options, execution);
     Session session(device, context);
     try {
       Executor(test, session, options, listener, execution).run();
@@ -361,6 +377,7 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
     execution.problem = error.what();
   }
   if (is_lost) device.forget_contexts();
+  if (device.on_shim()) disassemble_launched(execution.executables, device);
   blame_findings(test, execution);
   return execution;
 }

@@ -243,8 +243,8 @@ const BuiltPipeline& Pipelines::get(script::PipelineId id) {
                                      .overrides = overrides.data()};
   const void* next =
       session_.context.set_options != nullptr && !session_.device.on_shim() ? &ours : nullptr;
-  const bool keeps_code =
-      options_.keep_code && session_.device.features().has("pipelineExecutableInfo");
+  const bool keeps_code = options_.keep_code && !session_.device.on_shim() &&
+                          session_.device.features().has("pipelineExecutableInfo");
   const VkPipelineCreateFlags flags =
       keeps_code ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
                        VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR

@@ -11,6 +11,19 @@ namespace {
 
 constexpr size_t kMaxLoadedShaders = 256;
 
+std::vector<driver::Statistic> statistics_of(const emu::Shader& shader) {
+  const emu::timing::Estimate estimate = emu::timing::estimate(shader.timing());
+  return {{"instructions", estimate.instructions},
+          {"nops", estimate.nops},
+          {"syncs", estimate.syncs},
+          {"shared_bytes", shader.interface().shared_bytes},
+          {"subgroup_size", shader.interface().shape.wave_size()},
+          {"moves", estimate.moves},
+          {"sends", estimate.sends},
+          {"loops", estimate.loops},
+          {"estimated_cycles", estimate.cycles}};
+}
+
 // Mesa's code comes with no pipeline and no source lines.
 class ShaderObserver final : public events::EventObserver {
  public:
@@ -18,23 +31,13 @@ class ShaderObserver final : public events::EventObserver {
       : target_(target), shader_(shader), reporter_(reporter) {}
 
   // The driver compiled out of sight, so a launch is the first that is known of its code.
-  void announce() {
-    const emu::timing::Description& description = shader_.timing();
-    const emu::timing::Estimate estimate = emu::timing::estimate(description);
-    const driver::Statistic statistics[] = {
-        {"instructions", estimate.instructions},
-        {"nops", estimate.nops},
-        {"syncs", estimate.syncs},
-        {"shared_bytes", shader_.interface().shared_bytes},
-        {"subgroup_size", shader_.interface().shape.wave_size()},
-        {"moves", estimate.moves},
-        {"sends", estimate.sends},
-        {"loops", estimate.loops},
-        {"estimated_cycles", estimate.cycles}};
+  void announce(bool with_statistics) {
+    const std::vector<driver::Statistic> statistics =
+        with_statistics ? statistics_of(shader_) : std::vector<driver::Statistic>();
     driver::Event event =
         event_at(driver::EventKind::kCompiled, isa::Stage::kCompute, driver::kUnknown);
-    event.statistic_count = std::size(statistics);
-    event.statistics = statistics;
+    event.statistic_count = statistics.size();
+    event.statistics = statistics.data();
     event.code = driver::Array<uint8_t>::of(shader_.code());
     report(event);
   }
@@ -132,7 +135,7 @@ void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
   // Whether the program asked for robust access cannot be seen from here.
   options.allowed_rules.insert(options.allowed_rules.end(),
                                {"memory.out-of-bounds", "image.out-of-bounds"});
-  if (options.timing) observer.announce();
+  observer.announce(options.timing);
   if (emu::dispatch({memory_, observer, options}, launch, grid) != emu::Outcome::kDone)
     throw DeviceLost();
 }

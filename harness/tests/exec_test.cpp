@@ -29,6 +29,30 @@ TEST_F(Exec, FailsOnAFaultThatTheProgramIgnores) {
   EXPECT_THAT(output, HasSubstr(" (2 times)"));
 }
 
+// Nothing of a program's own, such as its glslang or SPIRV-Tools, may bind to ours or ours to it.
+TEST_F(Exec, TheDriverAndTheShimShareOnlyTheirEntryPoints) {
+  const auto exports = [&](const std::string& name) {
+    return run("nm -D --defined-only $BUILD/liblockstep_" + name +
+               ".so | cut -d ' ' -f 3 | LC_ALL=C sort | xargs");
+  };
+  EXPECT_EQ(exports("icd"), "vk_icdGetInstanceProcAddr vk_icdNegotiateLoaderICDInterfaceVersion\n");
+  EXPECT_EQ(exports("shim"),
+            "__open64_2 __open_2 __readlink_chk __realpath_chk access closedir fopen fopen64 fstat "
+            "fstat64 ioctl lockstep_shim_set_options lockstep_shim_set_probe open open64 opendir "
+            "readdir readdir64 readlink realpath stat stat64\n");
+  EXPECT_THAT(run("nm -DC --undefined-only $BUILD/liblockstep_icd.so $BUILD/liblockstep_shim.so"),
+              AllOf(HasSubstr("memcpy"), Not(testing::ContainsRegex("glslang|spv|lockstep::"))));
+}
+
+TEST_F(Exec, ADumpOfMesaHasTheCodeThatItLaunched) {
+  write("a.amber", kPassing);
+  run("lockstep run a.amber -t gcn --reference none --dump code "
+      "--mesa /usr/share/vulkan/icd.d/radeon_icd*json");
+  EXPECT_THAT(read("code/a.amber/main.comp.gcn.s"), HasSubstr("buffer_store_dword"));
+  run("cd code/a.amber && lockstep asm main.comp.gcn.s -t gcn -o again.bin && "
+      "cmp again.bin main.comp.gcn.bin");
+}
+
 TEST_F(Exec, DevicesListsTargetsAndTheDefaultReference) {
   const std::string output = run("lockstep devices");
   EXPECT_THAT(output, HasSubstr("Lockstep adreno"));
