@@ -55,18 +55,12 @@ class AdrenoChip final : public Chip {
             .max_shared_bytes = isa::adreno::kLocalMemoryBytes,
             .max_sets = isa::adreno::kBindlessBases - 1,  // The last is for dynamic buffers.
             .max_varying_components = 112,
-            .int64 = true,
-            .float16 = true,
-            .int16 = true,
-            .int8 = true,
-            .storage_16bit = true,
             .flushes_denormals = {true, true, false}};
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {
     if (use == FormatUse::kVertexBuffer) return true;
-    const bool is_triple = format.bytes % 3 == 0;
-    return isa::adreno::supports(format) && (!is_triple || use == FormatUse::kTexelBuffer);
+    return isa::adreno::supports(format) && (!is_triple(format) || use == FormatUse::kTexelBuffer);
   }
 
   isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
@@ -100,14 +94,8 @@ class AdrenoChip final : public Chip {
   }
 
   std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
-    const auto& state = std::any_cast<const Program&>(stage.compiled.program).state;
-    if (const auto* compute = std::get_if<isa::adreno::ComputeState>(&state)) {
-      return emu::adreno::load_compute(stage.code, *compute);
-    }
-    if (const auto* vertex = std::get_if<isa::adreno::VertexState>(&state)) {
-      return emu::adreno::load_vertex(stage.code, *vertex);
-    }
-    return emu::adreno::load_fragment(stage.code, std::get<isa::adreno::FragmentState>(state));
+    return load_stage<Program>(stage, emu::adreno::load_compute, emu::adreno::load_vertex,
+                               emu::adreno::load_fragment);
   }
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,

@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "emu/lanes/float_mode.h"
+
 namespace lockstep::harness::driver {
 
 // Every handle points at one of these, which must therefore come first: no object is polymorphic.
@@ -125,9 +127,10 @@ struct Entry;
 
 template <class Result, class... Arguments>
 struct Entry<Result (*)(Arguments...)> {
-  // No exception leaves the driver.
+  // No exception leaves the driver, and the program's rounding and denormal modes do not enter it.
   template <Result (*kFunction)(Arguments...)>
   static Result guarded(Arguments... arguments) noexcept {
+    const emu::lanes::ScopedFloatMode default_mode;
     try {
       return kFunction(arguments...);
     } catch (...) {

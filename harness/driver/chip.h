@@ -4,6 +4,8 @@
 #include <array>
 #include <memory>
 #include <span>
+#include <tuple>
+#include <variant>
 
 #include "compiler/compiler.h"
 #include "emu/launch/shader.h"
@@ -29,7 +31,6 @@ struct ChipTraits {
   uint32_t subgroup_size = 64;
   uint32_t min_subgroup_size = 64;
   uint32_t max_subgroup_size = 64;
-  uint32_t max_workgroup_invocations = 1024;
   uint32_t max_workgroup_subgroups = 16;
   uint32_t max_shared_bytes = 32768;
   uint32_t max_sets = kMaxSets;
@@ -41,14 +42,9 @@ struct ChipTraits {
   uint32_t buffer_alignment = 64;  // Of uniform, storage and texel buffers' offsets.
 
   bool float64 = false;
-  bool int64 = false;
   bool int64_atomics = false;
-  bool float16 = false;
-  bool int16 = false;
-  bool int8 = false;
   bool storage_8bit = false;
-  bool storage_16bit = false;
-  bool narrow_uniforms = false;  // Those two in uniform buffers and push constants as well.
+  bool narrow_uniforms = false;  // 8- and 16-bit values in uniform buffers and push constants.
   bool min_lod = false;          // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
   bool storage_reads_need_format = false;  // The shader must name it, to convert the texel itself.
@@ -62,6 +58,9 @@ struct ChipTraits {
 
 enum class FormatUse : uint8_t { kSampledImage, kStorageImage, kTexelBuffer, kVertexBuffer };
 
+// Three channels of one size, which few units of a chip can handle.
+inline bool is_triple(const isa::Format& format) { return format.bytes % 3 == 0; }
+
 struct DescriptorSize {
   uint32_t stride = 0;  // In bytes. Bindings are aligned to 64.
   uint32_t sampler_offset = 0;
@@ -73,6 +72,20 @@ struct StageCode {
   isa::CodeView code;
   isa::GpuAddress address{};
 };
+
+template <class State>
+using Loader = std::shared_ptr<const emu::Shader>(isa::CodeView code, const State& state);
+
+// Loads a stage with whichever of a chip's loaders takes the launch state in its `Program`.
+template <class Program, class... States>
+std::shared_ptr<const emu::Shader> load_stage(const StageCode& stage, Loader<States>*... loaders) {
+  const std::tuple all{loaders...};
+  return std::visit(
+      [&]<class State>(const State& state) {
+        return std::get<Loader<State>*>(all)(stage.code, state);
+      },
+      std::any_cast<const Program&>(stage.compiled.program).state);
+}
 
 // Heap memory that lasts for one draw or dispatch.
 class Uploader {
@@ -93,20 +106,17 @@ struct Bindings {
   std::span<const uint32_t> push_constants;      // Always kMaxPushConstantBytes.
   std::array<isa::GpuAddress, kMaxSets> sets{};  // Zero if unbound.
 
-  // By `dynamic_index`, with their offsets applied; they take no room in their sets. The table has
-  // their descriptors, at the stride of a storage buffer's.
-  std::span<const isa::BufferView> dynamic_buffers;
+  // Dynamic buffers take no room in their sets. This has their descriptors, with their offsets
+  // applied, by `dynamic_index` and at the stride of a storage buffer's.
   isa::GpuAddress dynamic_table{};
 
   std::array<uint32_t, 3> group_count{};
-  std::array<uint32_t, 3> base_group{};  // The grid's ids already include it.
 
   std::span<const emu::raster::VertexAttribute> attributes;
   int32_t base_vertex = 0;  // The vertex offset, or the first vertex.
   uint32_t base_instance = 0;
   uint32_t draw_index = 0;
   uint32_t view_index = 0;
-  uint32_t samples = 1;
 };
 
 // Implementations have no state, and throw Error.

@@ -1,7 +1,6 @@
 // Command pools and buffers, and the commands that bind things.
 #include "harness/driver/commands.h"
 
-#include <cstring>
 #include <unordered_map>
 
 #include "harness/driver/descriptors.h"

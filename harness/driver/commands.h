@@ -42,7 +42,7 @@ using Command = std::function<void(Execution&)>;
 
 struct CommandBuffer : Object {
   std::vector<Command> commands;
-  std::vector<Rendering> subpasses;  // Still to come in the render pass being recorded.
+  std::vector<Command> subpasses;  // These begin the rest of the render pass being recorded.
 };
 
 void record(VkCommandBuffer buffer, Command command);

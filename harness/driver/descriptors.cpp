@@ -53,6 +53,15 @@ bool is_supported(const VkDescriptorSetLayoutCreateInfo& info) {
                      [](const auto& binding) { return binding.binding < kMaxBindings; });
 }
 
+bool ends_variably(const VkDescriptorSetLayoutCreateInfo& info) {
+  const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
+  if (flags == nullptr) return false;
+  return std::ranges::any_of(std::span(flags->pBindingFlags, flags->bindingCount), [](auto bits) {
+    return (bits & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
+  });
+}
+
 void add_binding(const Chip& chip, const VkDescriptorSetLayoutBinding& info, SetLayout& set) {
   set.bindings.resize(info.binding + 1);
   set.immutable_samplers.resize(info.binding + 1);
@@ -88,13 +97,7 @@ VkResult CreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutC
   std::ranges::sort(sorted, {}, &VkDescriptorSetLayoutBinding::binding);
   auto layout = std::make_shared<SetLayout>();
   for (const auto& binding : sorted) add_binding(from(device)->chip, binding, *layout);
-  if (const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
-          info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO)) {
-    for (const VkDescriptorBindingFlags bits :
-         std::span(flags->pBindingFlags, flags->bindingCount)) {
-      layout->ends_variably |= (bits & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0;
-    }
-  }
+  layout->ends_variably = ends_variably(*info);
   return publish(DescriptorSetLayout{{}, std::move(layout)}, handle);
 }
 
@@ -105,7 +108,7 @@ void GetDescriptorSetLayoutSupport(VkDevice, const VkDescriptorSetLayoutCreateIn
       out->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT);
   if (variable == nullptr) return;
   variable->maxVariableDescriptorCount = 0;
-  if (!out->supported || info->bindingCount == 0) return;
+  if (!out->supported || !ends_variably(*info)) return;
   const auto last = std::ranges::max(std::span(info->pBindings, info->bindingCount), {},
                                      &VkDescriptorSetLayoutBinding::binding);
   variable->maxVariableDescriptorCount =

@@ -105,14 +105,14 @@ uint64_t& private_data(uint64_t object, VkPrivateDataSlot slot) {
 
 VkResult SetPrivateData(VkDevice device, VkObjectType, uint64_t object, VkPrivateDataSlot slot,
                         uint64_t data) {
-  const std::lock_guard lock(from(device)->report_mutex);
+  const std::lock_guard lock(from(device)->private_data_mutex);
   private_data(object, slot) = data;
   return VK_SUCCESS;
 }
 
 void GetPrivateData(VkDevice device, VkObjectType, uint64_t object, VkPrivateDataSlot slot,
                     uint64_t* data) {
-  const std::lock_guard lock(from(device)->report_mutex);
+  const std::lock_guard lock(from(device)->private_data_mutex);
   *data = private_data(object, slot);
 }
 

@@ -32,6 +32,7 @@ struct Device : Object {
   void* user_data = nullptr;
 
   std::mutex report_mutex;
+  std::mutex private_data_mutex;
   std::atomic<uint64_t> private_data_slots = 0;
 };
 

@@ -1,6 +1,5 @@
 // The features that each device reports.
 #include <cstddef>
-#include <cstring>
 
 #include "harness/driver/instance.h"
 
@@ -51,8 +50,8 @@ VkPhysicalDeviceFeatures vulkan10_features(const ChipTraits& chip) {
       .shaderClipDistance = true,
       .shaderCullDistance = true,
       .shaderFloat64 = chip.float64,
-      .shaderInt64 = chip.int64,
-      .shaderInt16 = chip.int16,
+      .shaderInt64 = true,
+      .shaderInt16 = true,
       .shaderResourceMinLod = chip.min_lod,
       .variableMultisampleRate = true,
       .inheritedQueries = true,
@@ -61,9 +60,9 @@ VkPhysicalDeviceFeatures vulkan10_features(const ChipTraits& chip) {
 
 VkPhysicalDeviceVulkan11Features vulkan11_features(const ChipTraits& chip) {
   return {
-      .storageBuffer16BitAccess = chip.storage_16bit,
-      .uniformAndStorageBuffer16BitAccess = chip.storage_16bit && chip.narrow_uniforms,
-      .storagePushConstant16 = chip.storage_16bit && chip.narrow_uniforms,
+      .storageBuffer16BitAccess = true,
+      .uniformAndStorageBuffer16BitAccess = chip.narrow_uniforms,
+      .storagePushConstant16 = chip.narrow_uniforms,
       .multiview = true,
       .variablePointersStorageBuffer = true,
       .variablePointers = true,
@@ -79,8 +78,8 @@ VkPhysicalDeviceVulkan12Features vulkan12_features(const ChipTraits& chip) {
       .uniformAndStorageBuffer8BitAccess = chip.storage_8bit && chip.narrow_uniforms,
       .storagePushConstant8 = chip.storage_8bit && chip.narrow_uniforms,
       .shaderBufferInt64Atomics = chip.int64_atomics,
-      .shaderFloat16 = chip.float16,
-      .shaderInt8 = chip.int8,
+      .shaderFloat16 = true,
+      .shaderInt8 = true,
       .descriptorIndexing = true,
       .shaderInputAttachmentArrayDynamicIndexing = true,
       .shaderUniformTexelBufferArrayDynamicIndexing = true,
@@ -134,20 +133,16 @@ constexpr VkPhysicalDeviceVulkan13Features kVulkan13Features{
     .maintenance4 = true,
 };
 
-VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR workgroup_layout_features(
-    const ChipTraits& chip) {
-  return {
-      .workgroupMemoryExplicitLayout = true,
-      .workgroupMemoryExplicitLayoutScalarBlockLayout = true,
-      .workgroupMemoryExplicitLayout8BitAccess = chip.int8,
-      .workgroupMemoryExplicitLayout16BitAccess = chip.int16,
-  };
-}
+constexpr VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR kWorkgroupLayoutFeatures{
+    .workgroupMemoryExplicitLayout = true,
+    .workgroupMemoryExplicitLayoutScalarBlockLayout = true,
+    .workgroupMemoryExplicitLayout8BitAccess = true,
+    .workgroupMemoryExplicitLayout16BitAccess = true,
+};
 
 Features features_of(const PhysicalDevice& device) {
   return {vulkan10_features(device.traits), vulkan11_features(device.traits),
-          vulkan12_features(device.traits), kVulkan13Features,
-          workgroup_layout_features(device.traits)};
+          vulkan12_features(device.traits), kVulkan13Features, kWorkgroupLayoutFeatures};
 }
 
 // Each structure of features is a run of the flags in `Features`.

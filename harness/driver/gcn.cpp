@@ -106,13 +106,8 @@ class GcnChip final : public Chip {
             .max_storage_buffer_bytes = 1u << 31,
             .buffer_alignment = 4,
             .float64 = true,
-            .int64 = true,
             .int64_atomics = true,
-            .float16 = true,
-            .int16 = true,
-            .int8 = true,
             .storage_8bit = true,
-            .storage_16bit = true,
             .narrow_uniforms = true,
             .min_lod = true,
             .multisampled_storage = true,
@@ -122,12 +117,11 @@ class GcnChip final : public Chip {
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {
-    const bool is_triple = format.bytes % 3 == 0;
-    if (use == FormatUse::kVertexBuffer && is_triple) return true;
+    if (use == FormatUse::kVertexBuffer && is_triple(format)) return true;
     if (use == FormatUse::kVertexBuffer || use == FormatUse::kTexelBuffer) {
       return isa::gcn::supports_in_buffer(format);
     }
-    return isa::gcn::supports(format) && !is_triple;
+    return isa::gcn::supports(format) && !is_triple(format);
   }
 
   isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
@@ -159,14 +153,8 @@ class GcnChip final : public Chip {
   }
 
   std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
-    const auto& state = std::any_cast<const Program&>(stage.compiled.program).state;
-    if (const auto* compute = std::get_if<isa::gcn::ComputeState>(&state)) {
-      return emu::gcn::load_compute(stage.code, *compute);
-    }
-    if (const auto* vertex = std::get_if<isa::gcn::VertexState>(&state)) {
-      return emu::gcn::load_vertex(stage.code, *vertex);
-    }
-    return emu::gcn::load_fragment(stage.code, std::get<isa::gcn::FragmentState>(state));
+    return load_stage<Program>(stage, emu::gcn::load_compute, emu::gcn::load_vertex,
+                               emu::gcn::load_fragment);
   }
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,

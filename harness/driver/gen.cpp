@@ -27,6 +27,8 @@ bool has_integer_view(DescriptorKind kind) {
   return kind == DescriptorKind::kStorageImage || kind == DescriptorKind::kStorageTexelBuffer;
 }
 
+// Typed reads convert neither normalized nor packed formats, so a storage descriptor is followed by
+// a view of the same texels as integers, which the shader converts.
 template <class View>
 View integer_view(View view) {
   using enum isa::Numeric;
@@ -169,12 +171,7 @@ class GenChip final : public Chip {
             .max_uniform_buffer_bytes = 1 << 27,
             .max_storage_buffer_bytes = 1 << 30,
             .float64 = true,
-            .int64 = true,
-            .float16 = true,
-            .int16 = true,
-            .int8 = true,
             .storage_8bit = true,
-            .storage_16bit = true,
             .narrow_uniforms = true,
             .min_lod = true,
             .storage_reads_need_format = true,
@@ -184,8 +181,7 @@ class GenChip final : public Chip {
 
   bool supports(const isa::Format& format, FormatUse use) const override {
     if (use == FormatUse::kVertexBuffer) return true;
-    const bool is_triple = format.bytes % 3 == 0;
-    return isa::gen::supports(format) && (!is_triple || use != FormatUse::kStorageImage);
+    return isa::gen::supports(format) && (!is_triple(format) || use != FormatUse::kStorageImage);
   }
 
   isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
@@ -220,14 +216,8 @@ class GenChip final : public Chip {
   }
 
   std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
-    const auto& state = std::any_cast<const Program&>(stage.compiled.program).state;
-    if (const auto* compute = std::get_if<isa::gen::ComputeState>(&state)) {
-      return emu::gen::load_compute(stage.code, *compute);
-    }
-    if (const auto* vertex = std::get_if<isa::gen::VertexState>(&state)) {
-      return emu::gen::load_vertex(stage.code, *vertex);
-    }
-    return emu::gen::load_fragment(stage.code, std::get<isa::gen::FragmentState>(state));
+    return load_stage<Program>(stage, emu::gen::load_compute, emu::gen::load_vertex,
+                               emu::gen::load_fragment);
   }
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,

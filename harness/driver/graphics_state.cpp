@@ -128,8 +128,7 @@ void CmdSetStencilOp(VkCommandBuffer buffer, VkStencilFaceFlags faces, VkStencil
 }  // namespace
 
 // Pointers to state that cannot matter may hold anything, and are not followed.
-GraphicsState::GraphicsState(const VkGraphicsPipelineCreateInfo& info, AttachmentFormats attached)
-    : formats(std::move(attached)) {
+GraphicsState::GraphicsState(const VkGraphicsPipelineCreateInfo& info) {
   if (const auto* states = info.pDynamicState) {
     dynamic.assign(states->pDynamicStates, states->pDynamicStates + states->dynamicStateCount);
   }
@@ -139,6 +138,7 @@ GraphicsState::GraphicsState(const VkGraphicsPipelineCreateInfo& info, Attachmen
   values.topology = info.pInputAssemblyState->topology;
   values.primitive_restart = info.pInputAssemblyState->primitiveRestartEnable;
   read_rasterization(*info.pRasterizationState, *this);
+  formats = attachment_formats(info, always_discards());
   if (always_discards()) return;
   if (info.pViewportState != nullptr) read_viewport(*info.pViewportState, *this);
   if (info.pMultisampleState != nullptr) read_multisample(*info.pMultisampleState, rasterization);

@@ -48,7 +48,7 @@ struct GraphicsState {
   };
 
   GraphicsState() = default;
-  GraphicsState(const VkGraphicsPipelineCreateInfo& info, AttachmentFormats formats);
+  explicit GraphicsState(const VkGraphicsPipelineCreateInfo& info);
 
   bool is_dynamic(VkDynamicState state) const;
   bool always_discards() const {

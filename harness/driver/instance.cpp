@@ -2,9 +2,9 @@
 #include "harness/driver/instance.h"
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "harness/driver/extension.h"
+#include "harness/events/events.h"
 
 namespace lockstep::harness::driver {
 
@@ -102,7 +102,6 @@ std::vector<Extension> device_extensions(const ChipTraits& traits) {
   std::vector<Extension> extensions(std::begin(kDeviceExtensions), std::end(kDeviceExtensions));
   std::erase_if(extensions, [&](const Extension& extension) {
     return (extension.name == VK_KHR_8BIT_STORAGE_EXTENSION_NAME && !traits.storage_8bit) ||
-           (extension.name == VK_KHR_16BIT_STORAGE_EXTENSION_NAME && !traits.storage_16bit) ||
            (extension.name == VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME && !traits.int64_atomics);
   });
   return extensions;
@@ -147,7 +146,7 @@ VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice device, const char*
 
 VkResult CreateInstance(const VkInstanceCreateInfo* info, Allocator, VkInstance* handle) {
   require(kInstanceExtensions, {info->ppEnabledExtensionNames, info->enabledExtensionCount});
-  const char* variable = std::getenv("LOCKSTEP_TARGET");
+  const char* variable = events::environment("LOCKSTEP_TARGET");
   const std::string_view only = variable != nullptr ? variable : "";
   if (!only.empty() && !isa::find_target(only)) {
     std::fprintf(stderr, "lockstep: LOCKSTEP_TARGET is '%s', not adreno, gcn or gen\n", variable);

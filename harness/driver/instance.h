@@ -12,6 +12,7 @@ inline constexpr uint32_t kMaxImageSize = 16384;
 inline constexpr uint32_t kMaxImageLayers = 2048;  // Also the size of a 3D image.
 inline constexpr uint32_t kMaxVertexBindings = 32;
 inline constexpr uint32_t kMaxWorkgroups = 65535;  // Along each axis.
+inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
 inline constexpr uint64_t kMaxAllocationBytes = uint64_t{1} << 31;
 inline constexpr uint64_t kMemoryBytes = uint64_t{4} << 30;
 inline constexpr uint32_t kMaxSetDescriptors = 1 << 19;

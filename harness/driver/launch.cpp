@@ -2,10 +2,10 @@
 #include <cstring>
 
 #include "emu/launch/dispatch.h"
+#include "harness/driver/commands.h"
 #include "harness/driver/descriptors.h"
 #include "harness/driver/device.h"
 #include "harness/driver/observer.h"
-#include "harness/driver/queue.h"
 #include "harness/driver/resources.h"
 #include "support/bits.h"
 
@@ -13,6 +13,7 @@ namespace lockstep::harness::driver {
 namespace {
 
 namespace raster = emu::raster;
+using compiler::DescriptorKind;
 
 Pipeline& bound_pipeline(const BindPoint& point) {
   if (point.pipeline == nullptr) invalid("a draw or dispatch has no pipeline");
@@ -28,7 +29,11 @@ class Launcher {
         observer_(device_, pipeline_),
         uploader_(device_.uploads->address, device_.uploads->bytes),
         bindings_{device_.addresses.memory(), pipeline_.layout, run.push_constants} {
-    bind_sets(point);
+    for (size_t index = 0; index < pipeline_.layout.sets.size(); ++index) {
+      if (const DescriptorSet* set = point.sets[index].set)
+        bindings_.sets[index] = set->block->address;
+    }
+    bindings_.dynamic_table = upload_dynamic_table(point);
   }
 
   Bindings& bindings() { return bindings_; }
@@ -37,59 +42,46 @@ class Launcher {
   emu::Launch launch(isa::Stage which) {
     PipelineStage* stage = pipeline_.find(which);
     if (stage == nullptr) return {};
-    if (!stage->uploaded) {
-      stage->uploaded = device_.addresses.allocate_in_heap(stage->code().size());
-      std::ranges::copy(stage->code(), stage->uploaded->bytes.begin());
-    }
+    if (!stage->uploaded) stage->uploaded = copy_to_heap(std::as_bytes(stage->code()));
     const StageCode code{stage->compiled, stage->code(), stage->uploaded->address};
     if (!stage->shader) stage->shader = device_.chip.load(code);
     return {stage->shader, device_.chip.bind(code, bindings_, uploader_)};
   }
 
  private:
-  isa::BufferView upload_constants(PipelineStage& stage) {
-    const auto bytes = std::as_bytes(std::span(stage.compiled.info.constants));
-    if (!stage.constants) {
-      stage.constants = device_.addresses.allocate_in_heap(bytes.size());
-      std::ranges::copy(bytes, std::as_writable_bytes(std::span(stage.constants->bytes)).begin());
-    }
-    return {stage.constants->address, bytes.size()};
+  OwnedBlock copy_to_heap(std::span<const std::byte> bytes) {
+    OwnedBlock block = device_.addresses.allocate_in_heap(bytes.size());
+    std::ranges::copy(bytes, std::as_writable_bytes(block->bytes).begin());
+    return block;
   }
 
-  void bind_sets(const BindPoint& point) {
-    const compiler::PipelineLayout& layout = pipeline_.layout;
-    const uint32_t words =
-        device_.chip.descriptor_size(compiler::DescriptorKind::kStorageBuffer).stride / 4;
-    uint32_t count = layout.dynamic_buffers;
-    for (const PipelineStage& stage : pipeline_.stages) {
-      if (!stage.compiled.info.constants.empty()) count = dynamic_buffers_.size();
-    }
-    std::vector<uint32_t> table(count * words);
-    for (PipelineStage& stage : pipeline_.stages) {
-      if (stage.compiled.info.constants.empty()) continue;
-      const uint32_t index = compiler::constants_index(stage.stage());
-      dynamic_buffers_[index] = upload_constants(stage);
-      device_.chip.write_buffer(compiler::DescriptorKind::kUniformBuffer, dynamic_buffers_[index],
-                                &table[index * words]);
-    }
-    for (size_t index = 0; index < layout.sets.size(); ++index) {
+  // The program's dynamic buffers, and after them each stage's constant arrays.
+  isa::GpuAddress upload_dynamic_table(const BindPoint& point) {
+    const size_t words = device_.chip.descriptor_size(DescriptorKind::kStorageBuffer).stride / 4;
+    std::vector<uint32_t> table(pipeline_.layout.dynamic_buffers * words);
+    for (size_t index = 0; index < pipeline_.layout.sets.size(); ++index) {
       const auto& [set, offsets] = point.sets[index];
-      if (set == nullptr) continue;
-      bindings_.sets[index] = set->block->address;
       size_t next = 0;
-      for (const compiler::BindingLayout& binding : layout.sets[index]) {
+      for (const compiler::BindingLayout& binding : pipeline_.layout.sets[index]) {
         if (!binding.is_dynamic()) continue;
         for (uint32_t i = 0; i < binding.count && next < offsets.size(); ++i, ++next) {
-          isa::BufferView& view = dynamic_buffers_[binding.dynamic_index + i];
-          view = set->dynamic_buffers[next];
+          isa::BufferView view = set->dynamic_buffers[next];
           view.address = view.address + offsets[next];
           device_.chip.write_buffer(binding.kind, view,
                                     &table[(binding.dynamic_index + i) * words]);
         }
       }
     }
-    bindings_.dynamic_buffers = std::span(dynamic_buffers_).first(count);
-    bindings_.dynamic_table = uploader_.upload(table);
+    for (PipelineStage& stage : pipeline_.stages) {
+      const auto bytes = std::as_bytes(std::span(stage.compiled.info.constants));
+      if (bytes.empty()) continue;
+      if (!stage.constants) stage.constants = copy_to_heap(bytes);
+      table.resize((compiler::constants_index(isa::Stage::kFragment) + 1) * words);
+      device_.chip.write_buffer(DescriptorKind::kUniformBuffer,
+                                {stage.constants->address, bytes.size()},
+                                &table[compiler::constants_index(stage.stage()) * words]);
+    }
+    return uploader_.upload(table);
   }
 
   Device& device_;
@@ -97,8 +89,6 @@ class Launcher {
   PipelineObserver observer_;
   Uploader uploader_;
   Bindings bindings_;
-  std::array<isa::BufferView, compiler::constants_index(isa::Stage::kFragment) + 1>
-      dynamic_buffers_;
 };
 
 void require_done(emu::Outcome outcome) {
@@ -112,7 +102,6 @@ void dispatch(const Execution& run, const emu::Grid& grid) {
   }
   Launcher launcher(run, run.compute);
   launcher.bindings().group_count = grid.count;
-  launcher.bindings().base_group = grid.base;
   require_done(emu::dispatch(launcher.emulator(), launcher.launch(isa::Stage::kCompute), grid));
 }
 
@@ -220,7 +209,6 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) 
     bindings.base_instance = draw.geometry.first_instance;
     bindings.draw_index = draw_index;
     bindings.view_index = draw.rasterization.layer = view;
-    bindings.samples = draw.rasterization.samples;
     draw.vertex = launcher.launch(isa::Stage::kVertex);
     draw.fragment = launcher.launch(isa::Stage::kFragment);
     const raster::DrawResult result = raster::draw(launcher.emulator(), draw);

@@ -6,7 +6,6 @@
 
 #include "harness/driver/descriptors.h"
 #include "harness/driver/device.h"
-#include "harness/driver/render_pass.h"
 
 namespace lockstep::harness::driver {
 
@@ -54,11 +53,13 @@ compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info) {
   const VkSpecializationInfo* constants = info.pSpecializationInfo;
   if (constants == nullptr) return source;
   for (const auto& entry : std::span(constants->pMapEntries, constants->mapEntryCount)) {
-    uint64_t value = 0;
-    if (entry.size > sizeof value || entry.offset + entry.size > constants->dataSize) {
+    if (entry.offset > constants->dataSize || entry.size > constants->dataSize - entry.offset) {
       invalid("specialization constant {} lies outside its data", entry.constantID);
     }
-    std::memcpy(&value, static_cast<const uint8_t*>(constants->pData) + entry.offset, entry.size);
+    // An entry for a constant that the shader lacks may have any size.
+    uint64_t value = 0;
+    std::memcpy(&value, static_cast<const uint8_t*>(constants->pData) + entry.offset,
+                std::min(entry.size, sizeof value));
     source.specializations.push_back({entry.constantID, value});
   }
   return source;
@@ -83,7 +84,7 @@ compiler::Pipeline describe(const VkGraphicsPipelineCreateInfo& info, Pipeline& 
   if (source.stages.empty() || source.stages[0].stage != isa::Stage::kVertex) {
     invalid("a graphics pipeline has no vertex shader");
   }
-  pipeline.graphics = GraphicsState(info, attachment_formats(info));
+  pipeline.graphics = GraphicsState(info);
   if (pipeline.graphics.always_discards()) source.stages.resize(1);
   source.state = pipeline.graphics.for_compiler();
   return source;

@@ -16,7 +16,6 @@ constexpr uint32_t kMaxInlineBlocks = 8;
 VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
   const ChipTraits& chip = device.traits;
   const VkSampleCountFlags samples = device.sample_counts();
-  const uint32_t invocations = chip.max_workgroup_invocations;
   return {
       .maxImageDimension1D = kMaxImageSize,
       .maxImageDimension2D = kMaxImageSize,
@@ -57,8 +56,9 @@ VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
       .maxFragmentCombinedOutputResources = kMaxSetDescriptors,
       .maxComputeSharedMemorySize = chip.max_shared_bytes,
       .maxComputeWorkGroupCount = {kMaxWorkgroups, kMaxWorkgroups, kMaxWorkgroups},
-      .maxComputeWorkGroupInvocations = invocations,
-      .maxComputeWorkGroupSize = {invocations, invocations, invocations},
+      .maxComputeWorkGroupInvocations = kMaxWorkgroupInvocations,
+      .maxComputeWorkGroupSize = {kMaxWorkgroupInvocations, kMaxWorkgroupInvocations,
+                                  kMaxWorkgroupInvocations},
       .subPixelPrecisionBits = emu::raster::kSubpixelBits,
       .subTexelPrecisionBits = 8,
       .mipmapPrecisionBits = 8,
@@ -145,7 +145,7 @@ VkPhysicalDeviceVulkan12Properties vulkan12_properties(const PhysicalDevice& dev
   VkPhysicalDeviceVulkan12Properties properties{
       .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
       .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
-      .shaderSignedZeroInfNanPreserveFloat16 = chip.float16,
+      .shaderSignedZeroInfNanPreserveFloat16 = true,
       .shaderSignedZeroInfNanPreserveFloat32 = true,
       .shaderSignedZeroInfNanPreserveFloat64 = chip.float64,
       .shaderDenormPreserveFloat16 = chip.preserves_denormals[0],
@@ -154,7 +154,7 @@ VkPhysicalDeviceVulkan12Properties vulkan12_properties(const PhysicalDevice& dev
       .shaderDenormFlushToZeroFloat16 = chip.flushes_denormals[0],
       .shaderDenormFlushToZeroFloat32 = chip.flushes_denormals[1],
       .shaderDenormFlushToZeroFloat64 = chip.flushes_denormals[2],
-      .shaderRoundingModeRTEFloat16 = chip.float16,
+      .shaderRoundingModeRTEFloat16 = true,
       .shaderRoundingModeRTEFloat32 = true,
       .shaderRoundingModeRTEFloat64 = chip.float64,
       .shaderRoundingModeRTZFloat16 = chip.rounds_toward_zero[0],

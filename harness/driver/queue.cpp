@@ -101,11 +101,12 @@ VkResult poll(VkDevice device, const bool& flag, VkResult yes, VkResult no) {
   return result == VK_SUCCESS ? yes : result == VK_TIMEOUT ? no : result;
 }
 
-Submission::Values pair_up(std::span<const VkSemaphore> semaphores,
-                           std::span<const uint64_t> values) {
+// `values` may be null unless there is a timeline semaphore.
+Submission::Values pair_up(std::span<const VkSemaphore> semaphores, const uint64_t* values) {
   Submission::Values pairs;
   for (size_t i = 0; i < semaphores.size(); ++i) {
-    pairs.emplace_back(from(semaphores[i]), i < values.size() ? values[i] : 0);
+    Semaphore* semaphore = from(semaphores[i]);
+    pairs.emplace_back(semaphore, semaphore->is_timeline && values != nullptr ? values[i] : 0);
   }
   return pairs;
 }
@@ -114,11 +115,10 @@ Submission to_submission(const VkSubmitInfo& info) {
   const auto* chained = find_in_chain<VkTimelineSemaphoreSubmitInfo>(
       info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
   const VkTimelineSemaphoreSubmitInfo values = chained ? *chained : VkTimelineSemaphoreSubmitInfo{};
-  Submission submission{
-      .waits = pair_up({info.pWaitSemaphores, info.waitSemaphoreCount},
-                       {values.pWaitSemaphoreValues, values.waitSemaphoreValueCount}),
-      .signals = pair_up({info.pSignalSemaphores, info.signalSemaphoreCount},
-                         {values.pSignalSemaphoreValues, values.signalSemaphoreValueCount})};
+  Submission submission{.waits = pair_up({info.pWaitSemaphores, info.waitSemaphoreCount},
+                                         values.pWaitSemaphoreValues),
+                        .signals = pair_up({info.pSignalSemaphores, info.signalSemaphoreCount},
+                                           values.pSignalSemaphoreValues)};
   for (VkCommandBuffer buffer : std::span(info.pCommandBuffers, info.commandBufferCount)) {
     submission.buffers.push_back(from(buffer));
   }

@@ -11,7 +11,7 @@ struct RenderPass : Object {
   struct Description {
     VkFormat format;
     VkImageAspectFlags cleared;
-    bool is_used = false;
+    size_t first_subpass = SIZE_MAX;
     uint32_t view_mask = 0;  // Of all the subpasses that use it.
   };
 
@@ -37,6 +37,7 @@ struct Framebuffer : Object {
 
 namespace {
 
+constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 constexpr VkImageAspectFlags kDepth = VK_IMAGE_ASPECT_DEPTH_BIT;
 constexpr VkImageAspectFlags kStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
 
@@ -44,34 +45,34 @@ template <class Info>
 void add_attachments(const Info& info, RenderPass& pass) {
   for (const auto& attachment : std::span(info.pAttachments, info.attachmentCount)) {
     VkImageAspectFlags cleared = 0;
-    if (attachment.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) cleared |= ~kStencil;
+    if (attachment.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) cleared |= kColor | kDepth;
     if (attachment.stencilLoadOp == VK_ATTACHMENT_LOAD_OP_CLEAR) cleared |= kStencil;
     pass.attachments.push_back({attachment.format, cleared & format_aspects(attachment.format)});
   }
 }
 
+// Notes that the last subpass so far uses an attachment, and gives its number.
 template <class Reference>
-uint32_t use(RenderPass& pass, const Reference* reference, uint32_t view_mask) {
+uint32_t use(RenderPass& pass, const Reference* reference) {
   if (!reference || reference->attachment == VK_ATTACHMENT_UNUSED) return VK_ATTACHMENT_UNUSED;
   RenderPass::Description& description = pass.attachments.at(reference->attachment);
-  description.is_used = true;
-  description.view_mask |= view_mask;
+  description.first_subpass = std::min(description.first_subpass, pass.subpasses.size() - 1);
+  description.view_mask |= pass.subpasses.back().view_mask;
   return reference->attachment;
 }
 
 template <class Info>
 RenderPass::Subpass& add_subpass(const Info& info, uint32_t view_mask, RenderPass& pass) {
-  RenderPass::Subpass subpass{.depth_stencil = use(pass, info.pDepthStencilAttachment, view_mask),
-                              .view_mask = view_mask};
-  for (uint32_t i = 0; i < info.inputAttachmentCount; ++i) {
-    use(pass, &info.pInputAttachments[i], view_mask);
-  }
+  RenderPass::Subpass& subpass = pass.subpasses.emplace_back();
+  subpass.view_mask = view_mask;
+  subpass.depth_stencil = use(pass, info.pDepthStencilAttachment);
+  for (uint32_t i = 0; i < info.inputAttachmentCount; ++i) use(pass, &info.pInputAttachments[i]);
   for (uint32_t i = 0; i < info.colorAttachmentCount; ++i) {
-    subpass.colors.push_back(use(pass, &info.pColorAttachments[i], view_mask));
+    subpass.colors.push_back(use(pass, &info.pColorAttachments[i]));
     subpass.resolves.push_back(
-        use(pass, info.pResolveAttachments ? &info.pResolveAttachments[i] : nullptr, view_mask));
+        use(pass, info.pResolveAttachments ? &info.pResolveAttachments[i] : nullptr));
   }
-  return pass.subpasses.emplace_back(std::move(subpass));
+  return subpass;
 }
 
 VkResult CreateRenderPass(VkDevice, const VkRenderPassCreateInfo* info, Allocator,
@@ -96,8 +97,7 @@ VkResult CreateRenderPass2(VkDevice, const VkRenderPassCreateInfo2* info, Alloca
     const auto* resolve = find_in_chain<VkSubpassDescriptionDepthStencilResolve>(
         description.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
     if (resolve == nullptr) continue;
-    subpass.depth_stencil_resolve =
-        use(pass, resolve->pDepthStencilResolveAttachment, description.viewMask);
+    subpass.depth_stencil_resolve = use(pass, resolve->pDepthStencilResolveAttachment);
     subpass.depth_mode = resolve->depthResolveMode;
     subpass.stencil_mode = resolve->stencilResolveMode;
   }
@@ -145,9 +145,18 @@ void clear(const Attachment& attachment, const Region& region, const VkClearValu
   });
 }
 
-void record_clear(VkCommandBuffer buffer, const Attachment& attachment, const Region& region,
-                  const VkClearValue& value) {
-  record(buffer, [=](Execution&) { clear(attachment, region, value); });
+// What a load operation clears.
+struct Clear {
+  Attachment attachment;
+  Region region;
+  VkClearValue value;
+};
+
+Command begin(Rendering rendering, std::vector<Clear> clears) {
+  return [rendering = std::move(rendering), clears = std::move(clears)](Execution& run) {
+    for (const auto& [attachment, region, value] : clears) clear(attachment, region, value);
+    run.rendering = rendering;
+  };
 }
 
 void resolve(const Attachment& attachment, const Region& region) {
@@ -157,10 +166,6 @@ void resolve(const Attachment& attachment, const Region& region) {
             region.box(*attachment.resolve_view, attachment.aspect, layer),
             attachment.resolve_mode);
   });
-}
-
-void begin(VkCommandBuffer buffer, Rendering rendering) {
-  record(buffer, [rendering = std::move(rendering)](Execution& run) { run.rendering = rendering; });
 }
 
 void CmdEndRendering(VkCommandBuffer buffer) {
@@ -176,13 +181,14 @@ void CmdEndRendering(VkCommandBuffer buffer) {
 // A suspended instance may resolve early: only its last resolve can be seen.
 void CmdBeginRendering(VkCommandBuffer buffer, const VkRenderingInfo* info) {
   const Region region{{info->renderArea, 0, info->layerCount}, info->viewMask};
+  std::vector<Clear> clears;
   const auto load = [&](const VkRenderingAttachmentInfo* given, VkImageAspectFlags aspect) {
     if (given == nullptr) return Attachment();
     const Attachment attachment{from(given->imageView), aspect, from(given->resolveImageView),
                                 given->resolveMode};
     if (given->loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR &&
         !(info->flags & VK_RENDERING_RESUMING_BIT)) {
-      record_clear(buffer, attachment, region, given->clearValue);
+      clears.push_back({attachment, region, given->clearValue});
     }
     return attachment;
   };
@@ -192,9 +198,9 @@ void CmdBeginRendering(VkCommandBuffer buffer, const VkRenderingInfo* info) {
                       .depth = load(info->pDepthAttachment, kDepth),
                       .stencil = load(info->pStencilAttachment, kStencil)};
   for (const auto& color : std::span(info->pColorAttachments, info->colorAttachmentCount)) {
-    rendering.colors.push_back(load(&color, VK_IMAGE_ASPECT_COLOR_BIT));
+    rendering.colors.push_back(load(&color, kColor));
   }
-  begin(buffer, std::move(rendering));
+  record(buffer, begin(std::move(rendering), std::move(clears)));
 }
 
 Rendering lower(const RenderPass::Subpass& subpass, std::span<const VkImageView> views,
@@ -209,8 +215,8 @@ Rendering lower(const RenderPass::Subpass& subpass, std::span<const VkImageView>
   };
   rendering.view_mask = subpass.view_mask;
   for (size_t i = 0; i < subpass.colors.size(); ++i) {
-    rendering.colors.push_back(attachment(subpass.colors[i], subpass.resolves[i],
-                                          VK_IMAGE_ASPECT_COLOR_BIT, VK_RESOLVE_MODE_AVERAGE_BIT));
+    rendering.colors.push_back(
+        attachment(subpass.colors[i], subpass.resolves[i], kColor, VK_RESOLVE_MODE_AVERAGE_BIT));
   }
   const uint32_t target = subpass.depth_stencil_resolve;
   rendering.depth = attachment(subpass.depth_stencil, target, kDepth, subpass.depth_mode);
@@ -219,13 +225,28 @@ Rendering lower(const RenderPass::Subpass& subpass, std::span<const VkImageView>
 }
 
 void begin_next_subpass(VkCommandBuffer buffer) {
-  std::vector<Rendering>& subpasses = from(buffer)->subpasses;
+  std::vector<Command>& subpasses = from(buffer)->subpasses;
   if (subpasses.empty()) invalid("a render pass has no further subpass");
-  begin(buffer, std::move(subpasses.front()));
+  record(buffer, std::move(subpasses.front()));
   subpasses.erase(subpasses.begin());
 }
 
-// Nothing touches an attachment before its first use, so all are cleared at the start.
+// An attachment is cleared at its first use, since until then its memory may be another's.
+std::vector<Clear> clears_of(size_t subpass, const VkRenderPassBeginInfo& info,
+                             std::span<const VkImageView> views) {
+  const VkClearRect rect{info.renderArea, 0, from(info.framebuffer)->layers};
+  std::vector<Clear> clears;
+  for (size_t i = 0; i < std::min<size_t>(views.size(), info.clearValueCount); ++i) {
+    const RenderPass::Description& description = from(info.renderPass)->attachments.at(i);
+    if (description.first_subpass != subpass) continue;
+    for_each_bit(description.cleared, [&](unsigned bit) {
+      clears.push_back(
+          {{from(views[i]), 1u << bit}, {rect, description.view_mask}, info.pClearValues[i]});
+    });
+  }
+  return clears;
+}
+
 void CmdBeginRenderPass(VkCommandBuffer buffer, const VkRenderPassBeginInfo* info,
                         VkSubpassContents) {
   const RenderPass& pass = *from(info->renderPass);
@@ -235,17 +256,11 @@ void CmdBeginRenderPass(VkCommandBuffer buffer, const VkRenderPassBeginInfo* inf
       info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
   if (given != nullptr && views.empty()) views = {given->pAttachments, given->attachmentCount};
 
-  for (size_t i = 0; i < std::min<size_t>(views.size(), info->clearValueCount); ++i) {
-    const RenderPass::Description& description = pass.attachments.at(i);
-    const Region region{{info->renderArea, 0, framebuffer.layers}, description.view_mask};
-    for_each_bit(description.is_used ? description.cleared : 0, [&](unsigned bit) {
-      record_clear(buffer, {from(views[i]), 1u << bit}, region, info->pClearValues[i]);
-    });
-  }
   from(buffer)->subpasses.clear();
-  for (const RenderPass::Subpass& subpass : pass.subpasses) {
+  for (size_t i = 0; i < pass.subpasses.size(); ++i) {
     from(buffer)->subpasses.push_back(
-        lower(subpass, views, {info->renderArea, framebuffer.layers}));
+        begin(lower(pass.subpasses[i], views, {info->renderArea, framebuffer.layers}),
+              clears_of(i, *info, views)));
   }
   begin_next_subpass(buffer);
 }
@@ -269,8 +284,7 @@ void CmdEndRenderPass2(VkCommandBuffer buffer, const VkSubpassEndInfo*) { CmdEnd
 
 void clear(const Rendering& rendering, const VkClearAttachment& which, const VkClearRect& rect) {
   const Region region{rect, rendering.view_mask};
-  if ((which.aspectMask & VK_IMAGE_ASPECT_COLOR_BIT) &&
-      which.colorAttachment < rendering.colors.size()) {
+  if ((which.aspectMask & kColor) && which.colorAttachment < rendering.colors.size()) {
     clear(rendering.colors[which.colorAttachment], region, which.clearValue);
   }
   if (which.aspectMask & kDepth) clear(rendering.depth, region, which.clearValue);
@@ -288,7 +302,7 @@ void CmdClearAttachments(VkCommandBuffer buffer, uint32_t count, const VkClearAt
 
 }  // namespace
 
-AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info) {
+AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info, bool discards) {
   if (const RenderPass* pass = from(info.renderPass)) {
     const RenderPass::Subpass& subpass = pass->subpasses.at(info.subpass);
     AttachmentFormats formats{{}, subpass.depth_stencil != VK_ATTACHMENT_UNUSED, subpass.view_mask};
@@ -301,6 +315,7 @@ AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info) {
   const auto* given = find_in_chain<VkPipelineRenderingCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
   if (given == nullptr) return {};
+  if (discards) return {.view_mask = given->viewMask};
   return {{given->pColorAttachmentFormats,
            given->pColorAttachmentFormats + given->colorAttachmentCount},
           given->depthAttachmentFormat != 0 || given->stencilAttachmentFormat != 0,

@@ -21,6 +21,7 @@ struct Rendering {
   Attachment stencil;
 };
 
-AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info);
+// Of a pipeline that `discards` every primitive, only the views are sure to be given.
+AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info, bool discards);
 
 }  // namespace lockstep::harness::driver

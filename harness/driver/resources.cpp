@@ -2,6 +2,7 @@
 
 #include "harness/driver/device.h"
 #include "harness/driver/formats.h"
+#include "harness/driver/swapchain.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
@@ -80,16 +81,19 @@ void GetDeviceMemoryCommitment(VkDevice, VkDeviceMemory memory, VkDeviceSize* by
   *bytes = from(memory)->block->bytes.size();
 }
 
-template <class Handle>
-VkResult bind_memory(VkDevice, Handle handle, VkDeviceMemory memory, VkDeviceSize offset) {
-  const Block& block = *from(memory)->block;
-  auto& resource = *from(handle);
+template <class Resource>
+void bind(Resource& resource, const Block& block, uint64_t offset) {
   if (offset > block.bytes.size() || resource.size > block.bytes.size() - offset) {
     invalid("{} bytes at offset {} do not fit in memory of {}", resource.size, offset,
             block.bytes.size());
   }
   resource.address = block.address + offset;
   resource.data = block.bytes.data() + offset;
+}
+
+template <class Handle>
+VkResult bind_memory(VkDevice, Handle handle, VkDeviceMemory memory, VkDeviceSize offset) {
+  bind(*from(handle), *from(memory)->block, offset);
   return VK_SUCCESS;
 }
 
@@ -102,7 +106,13 @@ VkResult BindBufferMemory2(VkDevice device, uint32_t count, const VkBindBufferMe
 
 VkResult BindImageMemory2(VkDevice device, uint32_t count, const VkBindImageMemoryInfo* infos) {
   for (const auto& info : std::span(infos, count)) {
-    bind_memory(device, info.image, info.memory, info.memoryOffset);
+    const auto* lender = find_in_chain<VkBindImageMemorySwapchainInfoKHR>(
+        info.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
+    if (lender != nullptr) {
+      bind(*from(info.image), swapchain_memory(lender->swapchain, lender->imageIndex), 0);
+    } else {
+      bind_memory(device, info.image, info.memory, info.memoryOffset);
+    }
   }
   return VK_SUCCESS;
 }
@@ -229,6 +239,11 @@ VkResult CreateSampler(VkDevice, const VkSamplerCreateInfo* info, Allocator, VkS
   return publish(Sampler{{}, sampler}, handle);
 }
 
+VkResult CreateSamplerYcbcrConversion(VkDevice, const VkSamplerYcbcrConversionCreateInfo*,
+                                      Allocator, VkSamplerYcbcrConversion*) {
+  return VK_ERROR_FEATURE_NOT_PRESENT;
+}
+
 }  // namespace
 
 Image lay_out(const Chip& chip, const VkImageCreateInfo& info) {
@@ -293,6 +308,8 @@ EntryPoints resources_entry_points() {
       LOCKSTEP_ENTRY_AS(DestroyImageView, destroy),
       LOCKSTEP_ENTRY(CreateSampler),
       LOCKSTEP_ENTRY_AS(DestroySampler, destroy),
+      LOCKSTEP_ENTRY(CreateSamplerYcbcrConversion),
+      LOCKSTEP_NO_EFFECT(DestroySamplerYcbcrConversion),
   };
   return table;
 }

@@ -1,9 +1,10 @@
 // Headless surfaces and their swapchains, for programs that must have somewhere to present.
+#include "harness/driver/swapchain.h"
+
 #include <deque>
 
 #include "harness/driver/device.h"
 #include "harness/driver/queue.h"
-#include "harness/driver/resources.h"
 
 namespace lockstep::harness::driver {
 
@@ -141,6 +142,10 @@ VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
 }
 
 }  // namespace
+
+const Block& swapchain_memory(VkSwapchainKHR swapchain, uint32_t image_index) {
+  return *from(swapchain)->memory.at(image_index);
+}
 
 EntryPoints swapchain_entry_points() {
   static const EntryPoint table[] = {

@@ -39,30 +39,37 @@ VkDeviceMemory DriverTest::memory(uint64_t size, void** data) {
 
 DriverTest::TestImage DriverTest::image(VkFormat format, uint32_t size, uint32_t levels,
                                         uint32_t layers, VkSampleCountFlagBits samples) {
-  const VkImageCreateInfo info{.imageType = VK_IMAGE_TYPE_2D,
-                               .format = format,
-                               .extent = {size, size, 1},
-                               .mipLevels = levels,
-                               .arrayLayers = layers,
-                               .samples = samples};
+  return image({.imageType = VK_IMAGE_TYPE_2D,
+                .format = format,
+                .extent = {size, size, 1},
+                .mipLevels = levels,
+                .arrayLayers = layers,
+                .samples = samples});
+}
+
+DriverTest::TestImage DriverTest::image(const VkImageCreateInfo& info) {
   VkImage handle = own(VK(CreateImage), VK(DestroyImage), info);
   VkMemoryRequirements needs;
   VK(GetImageMemoryRequirements)(device, handle, &needs);
   void* data = nullptr;
   VK(BindImageMemory)(device, handle, memory(needs.size, &data), 0);
-  VkImageView view =
-      MAKE(ImageView, .image = handle,
-           .viewType = layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
-           .format = format, .subresourceRange = {format_aspects(format), 0, levels, 0, layers});
+  const VkImageViewType type = info.imageType == VK_IMAGE_TYPE_3D ? VK_IMAGE_VIEW_TYPE_3D
+                               : info.arrayLayers > 1             ? VK_IMAGE_VIEW_TYPE_2D_ARRAY
+                                                                  : VK_IMAGE_VIEW_TYPE_2D;
+  const VkImageSubresourceRange all{format_aspects(info.format), 0, VK_REMAINING_MIP_LEVELS, 0,
+                                    VK_REMAINING_ARRAY_LAYERS};
+  VkImageView view = MAKE(ImageView, .image = handle, .viewType = type, .format = info.format,
+                          .subresourceRange = all);
   return {handle, view, info, data};
 }
 
 std::vector<uint32_t> DriverTest::read(const TestImage& image, uint32_t level,
                                        VkImageAspectFlags aspect) {
   const uint32_t size = image.info.extent.width >> level;
-  const auto texels = buffer(std::vector<uint32_t>(size * size * image.info.arrayLayers));
+  const uint32_t depth = std::max(image.info.extent.depth >> level, 1u);
+  const auto texels = buffer(Words(size * size * depth * image.info.arrayLayers));
   const VkBufferImageCopy region{.imageSubresource = {aspect, level, 0, image.info.arrayLayers},
-                                 .imageExtent = {size, size, 1}};
+                                 .imageExtent = {size, size, depth}};
   VK(CmdCopyImageToBuffer)(commands, image.handle, kLayout, texels.handle, 1, &region);
   EXPECT_EQ(submit(), VK_SUCCESS);
   return texels.read();
@@ -118,8 +125,9 @@ VkPipeline DriverTest::bind(VkPipelineBindPoint point, VkPipeline pipeline) {
   return pipeline;
 }
 
-VkPipeline DriverTest::compute(const std::string& shader, const void* next) {
-  const VkComputePipelineCreateInfo info{{}, next, 0, stage(isa::Stage::kCompute, shader), layout};
+VkPipeline DriverTest::compute(const std::string& shader, const VkSpecializationInfo* constants) {
+  VkComputePipelineCreateInfo info{.stage = stage(isa::Stage::kCompute, shader), .layout = layout};
+  info.stage.pSpecializationInfo = constants;
   VkPipeline pipeline{};
   VK(CreateComputePipelines)(device, {}, 1, &info, nullptr, &pipeline);
   return bind(VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
@@ -144,7 +152,7 @@ VkPipeline DriverTest::graphics(const std::string& vertex, const std::string& fr
   if (info.pVertexInputState == nullptr) info.pVertexInputState = &no_input;
   info.pInputAssemblyState = &assembly;
   info.pViewportState = &view;
-  info.pRasterizationState = &rasterization;
+  if (info.pRasterizationState == nullptr) info.pRasterizationState = &rasterization;
   info.pMultisampleState = &multisample;
   info.pColorBlendState = &blend;
   info.layout = layout;

@@ -14,6 +14,26 @@
 
 namespace lockstep::harness::driver {
 
+using Words = std::vector<uint32_t>;
+
+inline constexpr VkFormat kUint = VK_FORMAT_R32_UINT;
+inline constexpr VkFormat kRgba8 = VK_FORMAT_R8G8B8A8_UNORM;
+inline constexpr VkRect2D kArea{{}, {4, 4}};
+inline constexpr char kOutput[] = "layout(binding = 0) buffer Out { uint words[]; };";
+inline constexpr char kCover[] = R"(void main() {
+  gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex & 2) * 2 - 1, 0.25, 1); })";
+
+inline VkPipelineRenderingCreateInfo drawing_to(const VkFormat& format, uint32_t view_mask = 0) {
+  return {VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO, nullptr, view_mask, 1, &format};
+}
+
+inline void begin_rendering(VkCommandBuffer commands, const VkRenderingAttachmentInfo& color,
+                            uint32_t view_mask = 0,
+                            const VkRenderingAttachmentInfo* depth = nullptr) {
+  const VkRenderingInfo info{{}, nullptr, 0, kArea, 1, view_mask, 1, &color, depth, depth};
+  VK(CmdBeginRendering)(commands, &info);
+}
+
 template <class Item>
 struct HostBuffer {
   VkBuffer handle;
@@ -55,6 +75,7 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
     return {handle, {static_cast<Item*>(data), contents.size()}};
   }
 
+  TestImage image(const VkImageCreateInfo& info);
   // Of a square, 2D or a 2D array.
   TestImage image(VkFormat format, uint32_t size, uint32_t levels = 1, uint32_t layers = 1,
                   VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT);
@@ -71,8 +92,8 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
              uint32_t element = 0);
 
   // These bind the pipeline and the set. Shaders come without their #version.
-  VkPipeline compute(const std::string& shader, const void* next = nullptr);
-  // Its viewport and scissor are 4 by 4. `info` brings the attachments.
+  VkPipeline compute(const std::string& shader, const VkSpecializationInfo* constants = nullptr);
+  // Its viewport and scissor are 4 by 4. `info` brings the attachments, and may bring more.
   VkPipeline graphics(const std::string& vertex, const std::string& fragment,
                       VkGraphicsPipelineCreateInfo info,
                       VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT);
