@@ -93,6 +93,17 @@ emu::Options emulator_options(const RunOptions& changes) {
   return options;
 }
 
+std::vector<Statistic> estimated_statistics(const emu::timing::Description& code) {
+  const emu::timing::Estimate estimate = emu::timing::estimate(code);
+  return {{"instructions", estimate.instructions},
+          {"nops", estimate.nops},
+          {"moves", estimate.moves},
+          {"syncs", estimate.syncs},
+          {"sends", estimate.sends},
+          {"loops", estimate.loops},
+          {"estimated_cycles", estimate.cycles}};
+}
+
 bool append_to_log(const std::string& text) {
   const char* path = environment("LOCKSTEP_LOG");
   std::FILE* log = path != nullptr ? std::fopen(path, "ae") : nullptr;

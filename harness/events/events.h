@@ -6,6 +6,7 @@
 
 #include "emu/core/observer.h"
 #include "emu/launch/device.h"
+#include "emu/timing/estimate.h"
 #include "harness/driver/extension.h"
 #include "isa/common/listing.h"
 #include "support/error.h"
@@ -19,6 +20,9 @@ uint64_t environment_number(const char* name);
 
 // The environment sets the defaults.
 emu::Options emulator_options(const driver::RunOptions& changes);
+
+// What the code alone says, whichever compiler made it.
+std::vector<driver::Statistic> estimated_statistics(const emu::timing::Description& code);
 
 // False unless LOCKSTEP_LOG names a file, and the line was added to it.
 bool append_to_log(const std::string& text);

@@ -1,8 +1,8 @@
 #include "harness/shim/gpu.h"
 
 #include <algorithm>
+#include <cstring>
 
-#include "emu/timing/estimate.h"
 #include "isa/isa.h"
 #include "support/file.h"
 
@@ -12,16 +12,10 @@ namespace {
 constexpr size_t kMaxLoadedShaders = 256;
 
 std::vector<driver::Statistic> statistics_of(const emu::Shader& shader) {
-  const emu::timing::Estimate estimate = emu::timing::estimate(shader.timing());
-  return {{"instructions", estimate.instructions},
-          {"nops", estimate.nops},
-          {"syncs", estimate.syncs},
-          {"shared_bytes", shader.interface().shared_bytes},
-          {"subgroup_size", shader.interface().shape.wave_size()},
-          {"moves", estimate.moves},
-          {"sends", estimate.sends},
-          {"loops", estimate.loops},
-          {"estimated_cycles", estimate.cycles}};
+  std::vector<driver::Statistic> statistics = events::estimated_statistics(shader.timing());
+  statistics.push_back({"shared_bytes", shader.interface().shared_bytes});
+  statistics.push_back({"subgroup_size", shader.interface().shape.wave_size()});
+  return statistics;
 }
 
 // Mesa's code comes with no pipeline and no source lines.
@@ -48,16 +42,17 @@ class ShaderObserver final : public events::EventObserver {
   }
 
  private:
-  // The code, and beside it the instructions that ran. Launches that ran the same ones share files.
+  // The code, and beside it the instructions that ran. Launches alike in both share files.
   void dump(const char* folder, const emu::Counts& counts) {
     std::string executed;
     for (const auto& instruction : counts.by_instruction) {
       if (instruction.executions != 0)
         executed.append(instruction_at(counts.stage, instruction.offset)).append("\n");
     }
+    const std::string code(shader_.code().begin(), shader_.code().end());
     const std::string stem = fmt::format("{}/{}/{:016x}", folder, isa::name(target_),
-                                         std::hash<std::string>()(executed));
-    write_file(stem + ".bin", shader_.code());
+                                         std::hash<std::string>()(code + executed));
+    write_file(stem + ".bin", code);
     write_file(stem + ".executed", executed);
   }
 
@@ -111,6 +106,16 @@ void Gpu::close_buffer(uint32_t handle) {
 std::span<uint32_t> Gpu::words(isa::GpuAddress address, uint64_t count) const {
   if (raw(address) % 4 != 0) invalid("the address {:#x} is not that of a word", raw(address));
   return {reinterpret_cast<uint32_t*>(memory_.at(address, 4 * count).data()), count};
+}
+
+void Gpu::write(isa::GpuAddress address, std::span<const uint32_t> values) {
+  if (values.empty()) return;
+  std::memmove(words(address, values.size()).data(), values.data(), values.size_bytes());
+}
+
+std::array<uint32_t, 3> Gpu::read_size(isa::GpuAddress address) const {
+  const std::span<const uint32_t> size = words(address, 3);
+  return {size[0], size[1], size[2]};
 }
 
 std::shared_ptr<const emu::Shader> Gpu::shader(isa::GpuAddress address, std::vector<uint32_t> state,

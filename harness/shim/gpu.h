@@ -28,6 +28,10 @@ class Gpu {
   // For command streams. Each throws an error that names an unmapped address.
   const emu::Memory& memory() const { return memory_; }
   std::span<uint32_t> words(isa::GpuAddress address, uint64_t count) const;
+  // `values` may lie in GPU memory too.
+  void write(isa::GpuAddress address, std::span<const uint32_t> values);
+  // The three numbers of an indirect dispatch.
+  std::array<uint32_t, 3> read_size(isa::GpuAddress address) const;
 
   // The shader at `address`. `load` gets the bytes from there to the end of their buffer, and is
   // called again only if the code or `state`, which is all else that it depends on, has changed.

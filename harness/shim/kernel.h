@@ -40,6 +40,11 @@ struct KernelDriver {
 // In the order of their nodes, from /dev/dri/renderD128.
 std::span<const KernelDriver> kernel_drivers();
 
+template <class T>
+T& as(void* argument) {
+  return *static_cast<T*>(argument);
+}
+
 // The pointers in ioctl arguments are 64-bit integers.
 template <class T>
 std::span<T> user_array(uint64_t pointer, size_t count) {

@@ -3,20 +3,16 @@
 #include <drm.h>
 #include <linux/sync_file.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
+
+#include "emu/lanes/float_mode.h"
 
 namespace lockstep::harness::shim {
 namespace {
 
 // Larger than any ioctl's argument.
 constexpr size_t kArgumentBytes = 1024;
-
-template <class T>
-T& as(void* argument) {
-  return *static_cast<T*>(argument);
-}
 
 // The caller asks twice: for the length, and then for the text.
 void give_text(std::string_view text, char* buffer, __kernel_size_t& length) {
@@ -47,6 +43,7 @@ int Node::ioctl(unsigned long request, void* argument) {
   if (size > copy.size()) return EINVAL;
   if (size != 0 && (_IOC_DIR(request) & _IOC_WRITE) != 0) std::memcpy(copy.data(), argument, size);
   try {
+    const emu::lanes::ScopedFloatMode default_mode;
     const int result = answer(request, copy.data());
     if (size != 0 && (_IOC_DIR(request) & _IOC_READ) != 0) std::memcpy(argument, copy.data(), size);
     return result;
@@ -57,6 +54,9 @@ int Node::ioctl(unsigned long request, void* argument) {
     return EIO;
   } catch (const std::bad_alloc&) {
     return ENOMEM;
+  } catch (const std::exception& error) {
+    reporter_.report(driver_.target, Error(Error::Kind::kInternal, error.what()));
+    return EIO;
   }
 }
 

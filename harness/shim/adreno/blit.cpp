@@ -26,8 +26,8 @@ struct Surface {
 
 Surface surface(uint32_t info, isa::GpuAddress base, uint32_t pitch, uint32_t x, uint32_t y) {
   if (extract_bits(info, 8, 2) != 0 || extract_bits(info, 12, 1) != 0)
-    unsupported("a blit of a tiled image");
-  if (extract_bits(info, 14, 2) != 0) unsupported("a blit of a multisampled image");
+    unsupported("a blit of a tiled image is not emulated");
+  if (extract_bits(info, 14, 2) != 0) unsupported("a blit of a multisampled image is not emulated");
   const isa::Format format =
       isa::adreno::decode_format({info & 0xff, info >> 10 & 3, (info >> 13 & 1) != 0});
   return {format, base + (uint64_t{y} * pitch + x * format.bytes), pitch};
@@ -65,7 +65,7 @@ void copy(const Registers& registers, const emu::Memory& memory, const Surface& 
           uint32_t width, uint32_t height) {
   const auto edge = [&](unsigned n) { return registers.field(kGras2dSourceLeft + n, 8, 17); };
   if (edge(1) + 1 - edge(0) != width || edge(3) + 1 - edge(2) != height)
-    unsupported("a blit that scales");
+    unsupported("a blit that scales is not emulated");
   const Surface source =
       surface(registers[kSp2dSourceInfo], registers.address(kSp2dSource),
               registers.field(kSp2dSourcePitch, 9, 15) * kPitchUnit, edge(0), edge(2));
@@ -85,10 +85,12 @@ void copy(const Registers& registers, const emu::Memory& memory, const Surface& 
 }  // namespace
 
 void blit(const Registers& registers, const emu::Memory& memory) {
-  if (registers.field(kRb2dBlitControl, 0, 3) != 0) unsupported("a blit that rotates or flips");
-  if (registers.field(kRb2dBlitControl, 16) != 0) unsupported("a blit with a scissor");
+  if (registers.field(kRb2dBlitControl, 0, 3) != 0)
+    unsupported("a blit that rotates or flips is not emulated");
+  if (registers.field(kRb2dBlitControl, 16) != 0)
+    unsupported("a blit with a scissor is not emulated");
   if (registers.field(kRb2dBlitControl, 20, 4) != 15 || registers[kRb2dAspects] != 0) {
-    unsupported("a blit of only some channels");
+    unsupported("a blit of only some channels is not emulated");
   }
   const uint32_t left = registers.field(kGras2dTopLeft, 0, 14);
   const uint32_t top = registers.field(kGras2dTopLeft, 16, 14);

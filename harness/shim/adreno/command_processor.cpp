@@ -67,9 +67,7 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
     if (type != kRegisterPacket && type != kOpcodePacket)
       unsupported("the PM4 packet {:#010x} is not of type 4 or 7", header);
     const size_t size = extract_bits(header, 0, type == kRegisterPacket ? 7 : 14);
-    if (size >= rest.size()) invalid("a PM4 packet runs past the end of its buffer");
-    const std::span<const uint32_t> body = rest.subspan(1, size);
-    rest = rest.subspan(1 + size);
+    const std::span<const uint32_t> body = take_body(rest, size);
     if (type == kRegisterPacket) {
       set_registers(extract_bits(header, 8, 18), body);
     } else {
@@ -96,17 +94,9 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
     case kLoadStateFragment:
     case kLoadStateGeometry: return load_state(packet);
     case kExecCs: return dispatch({packet[1], packet[2], packet[3]});
-    case kExecCsIndirect: {
-      const std::span<const uint32_t> count = gpu_.words(packet.address(1), 3);
-      return dispatch({count[0], count[1], count[2]});
-    }
+    case kExecCsIndirect: return dispatch(gpu_.read_size(packet.address(1)));
     case kBlit: return blit(registers_, gpu_.memory());
-    case kMemWrite: {
-      const isa::GpuAddress address = packet.address(0);
-      std::ranges::copy(packet.body.subspan(2),
-                        gpu_.words(address, packet.body.size() - 2).begin());
-      return;
-    }
+    case kMemWrite: return gpu_.write(packet.address(0), packet.from(2));
     case kMemToMem: return add_memory(packet);
     case kWaitRegMem: return check_memory(packet);
     case kEventWrite:
@@ -123,7 +113,7 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
     case kSetDrawState:
     case kSetAmble: return;
     case kDrawIndexOffset:
-    case kDrawIndirectMulti: unsupported("the shim runs no draws, and the driver issued one");
+    case kDrawIndirectMulti: refuse_draw();
     default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);
   }
 }
@@ -149,7 +139,7 @@ void CommandProcessor::load_state(const Packet& packet) {
   const uint32_t count = packet.field(0, 22, 10) * unit;
   const isa::GpuAddress address = packet.address(1);
   const std::span<const uint32_t> words =
-      source == kInPacket ? packet.body.subspan(3) : gpu_.words(address, count);
+      source == kInPacket ? packet.from(3) : gpu_.words(address, count);
   if (words.size() < count || first + count > file.size())
     invalid("CP_LOAD_STATE6 {:#010x} does not fit", packet[0]);
   std::ranges::copy(words.first(count), file.begin() + first);
@@ -169,14 +159,11 @@ void CommandProcessor::add_memory(const Packet& packet) {
   result.front() = static_cast<uint32_t>(sum);
 }
 
-// All earlier work is done, so what is waited for either holds or never will.
 void CommandProcessor::check_memory(const Packet& packet) {
   constexpr uint32_t kMemoryEquals = 0x13;
   if (packet.field(0, 0, 6) != kMemoryEquals)
     unsupported("CP_WAIT_REG_MEM {:#x} is not emulated", packet[0]);
-  if ((gpu_.words(packet.address(1), 1)[0] & packet[4]) != packet[3]) {
-    unsupported("waiting for a value that only the host can write");
-  }
+  require_no_wait((gpu_.memory().read_word(packet.address(1)) & packet[4]) == packet[3]);
 }
 
 isa::adreno::ComputeState CommandProcessor::compute_state() const {

@@ -115,10 +115,10 @@ class Msm final : public Kernel {
 
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
-      case kGetParameter: return answer(*static_cast<Parameter*>(argument));
-      case kCreateBuffer: return create(*static_cast<CreateBuffer*>(argument));
-      case kBufferInfo: return describe(*static_cast<BufferInfo*>(argument));
-      case kSubmit: return submit(*static_cast<Submit*>(argument));
+      case kGetParameter: return answer(as<Parameter>(argument));
+      case kCreateBuffer: return create(as<CreateBuffer>(argument));
+      case kBufferInfo: return describe(as<BufferInfo>(argument));
+      case kSubmit: return submit(as<Submit>(argument));
       // Nothing is ever busy, so one queue serves for all.
       case kWaitFence:
       case kCreateQueue:

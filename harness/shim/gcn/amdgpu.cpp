@@ -100,30 +100,28 @@ class Amdgpu final : public Kernel {
 
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
-      case DRM_AMDGPU_INFO: return answer_info(*static_cast<drm_amdgpu_info*>(argument));
-      case DRM_AMDGPU_CTX: return context(*static_cast<drm_amdgpu_ctx*>(argument));
+      case DRM_AMDGPU_INFO: return answer_info(as<drm_amdgpu_info>(argument));
+      case DRM_AMDGPU_CTX: return context(as<drm_amdgpu_ctx>(argument));
       case DRM_AMDGPU_GEM_CREATE: {
-        auto& create = *static_cast<drm_amdgpu_gem_create*>(argument);
+        auto& create = as<drm_amdgpu_gem_create>(argument);
         create.out = {.handle = gpu_.buffers.create(create.in.bo_size)};
         return 0;
       }
       case DRM_AMDGPU_GEM_USERPTR: {
-        auto& user = *static_cast<drm_amdgpu_gem_userptr*>(argument);
+        auto& user = as<drm_amdgpu_gem_userptr>(argument);
         user.handle = gpu_.buffers.wrap(user_array<uint8_t>(user.addr, user.size));
         return 0;
       }
       case DRM_AMDGPU_GEM_MMAP: {
-        auto& map = *static_cast<drm_amdgpu_gem_mmap*>(argument);
+        auto& map = as<drm_amdgpu_gem_mmap>(argument);
         map.out.addr_ptr = gpu_.buffers.at(map.in.handle).mmap_offset;
         return 0;
       }
-      case DRM_AMDGPU_GEM_VA: return map(*static_cast<drm_amdgpu_gem_va*>(argument));
-      case DRM_AMDGPU_CS: return submit(*static_cast<drm_amdgpu_cs*>(argument));
+      case DRM_AMDGPU_GEM_VA: return map(as<drm_amdgpu_gem_va>(argument));
+      case DRM_AMDGPU_CS: return submit(as<drm_amdgpu_cs>(argument));
       // Nothing is ever busy.
-      case DRM_AMDGPU_WAIT_CS: static_cast<drm_amdgpu_wait_cs*>(argument)->out = {}; return 0;
-      case DRM_AMDGPU_GEM_WAIT_IDLE:
-        static_cast<drm_amdgpu_gem_wait_idle*>(argument)->out = {};
-        return 0;
+      case DRM_AMDGPU_WAIT_CS: as<drm_amdgpu_wait_cs>(argument).out = {}; return 0;
+      case DRM_AMDGPU_GEM_WAIT_IDLE: as<drm_amdgpu_gem_wait_idle>(argument).out = {}; return 0;
       default: unsupported("the amdgpu ioctl {:#x} is not emulated", number);
     }
   }

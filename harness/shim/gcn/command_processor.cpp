@@ -82,9 +82,7 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
     const uint32_t header = rest.front();
     if (header >> 30 != 3) unsupported("the PM4 packet {:#010x} is not of type 3", header);
     const size_t size = header == kOneDwordNop ? 0 : extract_bits(header, 16, 14) + 1;
-    if (size >= rest.size()) invalid("a PM4 packet runs past the end of its buffer");
-    const Packet packet{header >> 8 & 0xff, rest.subspan(1, size)};
-    rest = rest.subspan(1 + size);
+    const Packet packet{header >> 8 & 0xff, take_body(rest, size)};
     if (packet.opcode != kIndirectBuffer) {
       execute(packet);
     } else if (packet.field(2, 20, 1) == 0) {
@@ -125,7 +123,7 @@ void CommandProcessor::execute(const Packet& packet) {
     case kDrawIndex2:
     case kDrawIndirectMulti:
     case kDrawIndexAuto:
-    case kDrawIndexIndirectMulti: unsupported("the shim runs no draws, and the driver issued one");
+    case kDrawIndexIndirectMulti: refuse_draw();
     default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);
   }
 }
@@ -136,7 +134,7 @@ uint32_t& CommandProcessor::reg(uint32_t address) {
 
 void CommandProcessor::set_shader_registers(const Packet& packet) {
   uint32_t address = kFirstShaderRegister + 4 * packet.field(0, 0, 16);
-  for (const uint32_t value : packet.body.subspan(1)) {
+  for (const uint32_t value : packet.from(1)) {
     // Those below belong to the graphics stages.
     if (address >= kFirstComputeRegister) {
       if (!is_known(address)) unsupported("the compute register {:#x} is not emulated", address);
@@ -174,9 +172,9 @@ void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator)
 
 // A compute queue's packet holds an address, and the graphics queue's an offset from SET_BASE.
 void CommandProcessor::dispatch_indirect(const Packet& packet) {
-  const std::span<const uint32_t> size =
-      gpu_.words(packet.body.size() == 3 ? packet.address(0) : indirect_base_ + packet[0], 3);
-  dispatch({size[0], size[1], size[2]}, packet.body.back());
+  const isa::GpuAddress size =
+      packet.body.size() == 3 ? packet.address(0) : indirect_base_ + packet[0];
+  dispatch(gpu_.read_size(size), packet.body.back());
 }
 
 void CommandProcessor::dma_data(const Packet& packet) {
@@ -200,8 +198,7 @@ void CommandProcessor::write_data(const Packet& packet) {
   if (!is_memory(packet.field(0, 8, 4)) || packet.field(0, 16, 1) != 0) {
     unsupported("WRITE_DATA to registers or to one address is not emulated");
   }
-  const isa::GpuAddress address = packet.address(1);
-  std::ranges::copy(packet.body.subspan(3), gpu_.words(address, packet.body.size() - 3).begin());
+  gpu_.write(packet.address(1), packet.from(3));
 }
 
 void CommandProcessor::copy_data(const Packet& packet) {
@@ -211,21 +208,17 @@ void CommandProcessor::copy_data(const Packet& packet) {
     unsupported("COPY_DATA of registers, counters or timestamps is not emulated");
   }
   const unsigned count = 1 + packet.field(0, 16, 1);
-  const std::span<uint32_t> to = gpu_.words(packet.address(3), count);
-  const uint32_t* from =
-      source == kImmediate ? &packet.body[1] : gpu_.words(packet.address(1), count).data();
-  std::memmove(to.data(), from, to.size_bytes());
+  gpu_.write(packet.address(3), source == kImmediate ? packet.from(1, count).first(count)
+                                                     : gpu_.words(packet.address(1), count));
 }
 
 void CommandProcessor::release_mem(const Packet& packet) {
   // No data, 32 bits or 64; what follows is timestamps and GDS.
   const unsigned count = packet.field(1, 29, 3);
   if (count > 2) unsupported("RELEASE_MEM of a timestamp or of GDS is not emulated");
-  for (unsigned word = 0; word < count; ++word)
-    gpu_.words(packet.address(2), count)[word] = packet[4 + word];
+  gpu_.write(packet.address(2), packet.from(4, count).first(count));
 }
 
-// Nothing else runs during a submission, so what is not true now never will be.
 void CommandProcessor::wait_reg_mem(const Packet& packet) {
   if (packet.field(0, 4, 2) != 1) unsupported("WAIT_REG_MEM on a register is not emulated");
   const uint32_t value = gpu_.memory().read_word(packet.address(1)) & packet[4];
@@ -238,8 +231,7 @@ void CommandProcessor::wait_reg_mem(const Packet& packet) {
                          value >= wanted,
                          value > wanted,
                          false};
-  if (!holds[packet.field(0, 0, 3)])
-    unsupported("the driver waits for a write by the host or by another queue");
+  require_no_wait(holds[packet.field(0, 0, 3)]);
 }
 
 }  // namespace lockstep::harness::shim::gcn

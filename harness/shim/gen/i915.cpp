@@ -120,7 +120,7 @@ std::vector<Fence> fences_of(const drm_i915_gem_execbuffer2& request) {
     const auto& list =
         user_array<drm_i915_gem_execbuffer_ext_timeline_fences>(request.cliprects_ptr, 1)[0];
     if (list.base.name != DRM_I915_GEM_EXECBUFFER_EXT_TIMELINE_FENCES || list.base.next_extension) {
-      unsupported("an execbuffer extension other than timeline fences");
+      unsupported("an execbuffer extension other than timeline fences is not emulated");
     }
     const auto handles = user_array<drm_i915_gem_exec_fence>(list.handles_ptr, list.fence_count);
     const auto points = user_array<uint64_t>(list.values_ptr, list.fence_count);
@@ -136,23 +136,23 @@ class I915 final : public Kernel {
   explicit I915(Gpu& gpu) : gpu_(gpu) { contexts_.try_emplace(0, gpu_); }
 
   int ioctl(unsigned number, void* argument) override {
-    const auto as = [&]<class T>(int (I915::*answer)(T&)) {
-      return (this->*answer)(*static_cast<T*>(argument));
-    };
     switch (number) {
-      case DRM_I915_GETPARAM: return get_parameter(*static_cast<drm_i915_getparam*>(argument));
-      case DRM_I915_QUERY: query(*static_cast<drm_i915_query*>(argument)); return 0;
+      case DRM_I915_GETPARAM: return get_parameter(as<drm_i915_getparam>(argument));
+      case DRM_I915_QUERY: query(as<drm_i915_query>(argument)); return 0;
       case DRM_I915_GEM_GET_APERTURE:
-        *static_cast<drm_i915_gem_get_aperture*>(argument) = {kMemoryBytes, kMemoryBytes};
+        as<drm_i915_gem_get_aperture>(argument) = {kMemoryBytes, kMemoryBytes};
         return 0;
       case DRM_I915_GEM_CREATE:
-      case DRM_I915_GEM_CREATE_EXT: return as(&I915::create_buffer);
-      case DRM_I915_GEM_USERPTR: return as(&I915::wrap_memory);
-      case DRM_I915_GEM_MMAP_GTT: return as(&I915::find_mmap_offset);
-      case DRM_I915_GEM_CONTEXT_CREATE: return as(&I915::create_context);
-      case DRM_I915_GEM_CONTEXT_DESTROY: return as(&I915::destroy_context);
-      case DRM_I915_GEM_CONTEXT_GETPARAM: return as(&I915::get_context_parameter);
-      case DRM_I915_GEM_EXECBUFFER2: return as(&I915::execute);
+      case DRM_I915_GEM_CREATE_EXT: return create_buffer(as<drm_i915_gem_create>(argument));
+      case DRM_I915_GEM_USERPTR: return wrap_memory(as<drm_i915_gem_userptr>(argument));
+      case DRM_I915_GEM_MMAP_GTT: return find_mmap_offset(as<drm_i915_gem_mmap_offset>(argument));
+      case DRM_I915_GEM_CONTEXT_CREATE:
+        return create_context(as<drm_i915_gem_context_create_ext>(argument));
+      case DRM_I915_GEM_CONTEXT_DESTROY:
+        return destroy_context(as<drm_i915_gem_context_destroy>(argument));
+      case DRM_I915_GEM_CONTEXT_GETPARAM:
+        return get_context_parameter(as<drm_i915_gem_context_param>(argument));
+      case DRM_I915_GEM_EXECBUFFER2: return execute(as<drm_i915_gem_execbuffer2>(argument));
       // Nothing is ever in flight, cached, scheduled or reset, and the answers are all zeros.
       case DRM_I915_GEM_BUSY:
       case DRM_I915_GEM_WAIT:
@@ -166,7 +166,7 @@ class I915 final : public Kernel {
       case DRM_I915_GEM_VM_CREATE:
       case DRM_I915_REG_READ:
       case DRM_I915_PERF_REMOVE_CONFIG: return EOPNOTSUPP;
-      default: unsupported("i915 ioctl {:#x}", number);
+      default: unsupported("the i915 ioctl {:#x} is not emulated", number);
     }
   }
 
@@ -212,7 +212,7 @@ class I915 final : public Kernel {
     const auto context = contexts_.find(request.rsvd1);
     if (context == contexts_.end() || request.buffer_count == 0) return EINVAL;
     if ((request.flags & (I915_EXEC_FENCE_IN | I915_EXEC_FENCE_OUT)) != 0)
-      unsupported("sync files");
+      unsupported("sync files are not emulated");
     const std::vector<Fence> fences = fences_of(request);
     for (const Fence& fence : fences) {
       const bool waits = (fence.flags & I915_EXEC_FENCE_WAIT) != 0;
@@ -223,7 +223,7 @@ class I915 final : public Kernel {
         user_array<drm_i915_gem_exec_object2>(request.buffers_ptr, request.buffer_count);
     for (const drm_i915_gem_exec_object2& object : objects) {
       if ((object.flags & EXEC_OBJECT_PINNED) == 0 || object.relocation_count != 0) {
-        unsupported("buffers whose addresses the kernel chooses");
+        unsupported("buffers whose addresses the kernel chooses are not emulated");
       }
       gpu_.map(object.handle, isa::GpuAddress{object.offset});
     }

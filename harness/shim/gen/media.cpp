@@ -11,29 +11,28 @@ namespace {
 constexpr unsigned kDescriptorWords = 8;
 constexpr unsigned kRegisterWords = 8;
 
-uint32_t field(Packet packet, unsigned dword, unsigned first, unsigned count) {
-  return extract_bits(packet[dword], first, count);
-}
-
 isa::gen::ComputeState compute_state(Packet descriptor, Packet walker, uint32_t scratch_bytes) {
-  const bool alternate_floats = field(descriptor, 2, 16, 1) != 0;
-  if (alternate_floats || field(descriptor, 2, 18, 1) != 0 || field(descriptor, 6, 22, 2) != 0 ||
-      field(descriptor, 5, 0, 16) != 0) {
-    unsupported("an interface descriptor with its own float mode, rounding, flow or read offset");
+  const bool alternate_floats = descriptor.field(2, 16, 1) != 0;
+  if (alternate_floats || descriptor.field(2, 18, 1) != 0 || descriptor.field(6, 22, 2) != 0 ||
+      descriptor.field(5, 0, 16) != 0) {
+    unsupported(
+        "an interface descriptor with its own float mode, rounding, flow or read offset is not "
+        "emulated");
   }
-  if (field(walker, 2, 0, 17) != 0 || field(walker, 4, 8, 14) != 0) {
-    unsupported("a walker with indirect data, or with threads in more than one dimension");
+  if (walker.field(2, 0, 17) != 0 || walker.field(4, 8, 14) != 0) {
+    unsupported(
+        "a walker with indirect data, or with threads in more than one dimension, is not emulated");
   }
-  const unsigned shared_size = field(descriptor, 6, 16, 5);
-  const isa::gen::ComputeState state{.simd = static_cast<uint8_t>(8 << field(walker, 4, 30, 2)),
-                                     .threads = field(walker, 4, 0, 6) + 1,
+  const unsigned shared_size = descriptor.field(6, 16, 5);
+  const isa::gen::ComputeState state{.simd = static_cast<uint8_t>(8 << walker.field(4, 30, 2)),
+                                     .threads = walker.field(4, 0, 6) + 1,
                                      .right_execution_mask = walker[13],
-                                     .cross_thread_registers = field(descriptor, 7, 0, 8),
-                                     .per_thread_registers = field(descriptor, 5, 16, 16),
+                                     .cross_thread_registers = descriptor.field(7, 0, 8),
+                                     .per_thread_registers = descriptor.field(5, 16, 16),
                                      .shared_bytes = shared_size == 0 ? 0 : 512u << shared_size,
                                      .scratch_bytes = scratch_bytes,
-                                     .barrier = field(descriptor, 6, 21, 1) != 0};
-  if (field(descriptor, 6, 0, 10) != state.threads) {
+                                     .barrier = descriptor.field(6, 21, 1) != 0};
+  if (descriptor.field(6, 0, 10) != state.threads) {
     invalid("the walker and the interface descriptor disagree on a workgroup's threads");
   }
   return state;
@@ -52,13 +51,13 @@ emu::Grid grid_of(Packet walker, std::optional<std::array<uint32_t, 3>> indirect
 }  // namespace
 
 isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits) {
-  const uint64_t both = packet[dword] | uint64_t{packet[dword + 1]} << 32;
-  return isa::GpuAddress{both & emu::Memory::kAddressMask & ~low_bits(flag_bits)};
+  return isa::GpuAddress{raw(packet.address(dword)) & emu::Memory::kAddressMask &
+                         ~low_bits(flag_bits)};
 }
 
 void MediaPipeline::set_bases(Packet packet) {
   const auto modify = [&](isa::GpuAddress& base, unsigned dword) {
-    if (field(packet, dword, 0, 1) != 0) base = address_in(packet, dword, 12);
+    if (packet.field(dword, 0, 1) != 0) base = address_in(packet, dword, 12);
   };
   modify(bindings_.surface_state_base, 4);
   modify(bindings_.dynamic_state_base, 6);
@@ -68,11 +67,11 @@ void MediaPipeline::set_bases(Packet packet) {
 
 // The emulator keeps each thread's scratch itself, so only its size matters.
 void MediaPipeline::set_front_end(Packet packet) {
-  scratch_bytes_ = raw(address_in(packet, 1, 10)) == 0 ? 0 : 1024u << field(packet, 1, 0, 4);
+  scratch_bytes_ = raw(address_in(packet, 1, 10)) == 0 ? 0 : 1024u << packet.field(1, 0, 4);
 }
 
 std::vector<uint32_t> MediaPipeline::read_dynamic_state(Packet load) const {
-  std::vector<uint32_t> words(field(load, 2, 0, 17) / 4);
+  std::vector<uint32_t> words(load.field(2, 0, 17) / 4);
   if (!words.empty()) gpu_.memory().read(bindings_.dynamic_state_base + load[3], words);
   return words;
 }
@@ -81,23 +80,23 @@ void MediaPipeline::load_constants(Packet packet) { constants_ = read_dynamic_st
 void MediaPipeline::load_descriptors(Packet packet) { descriptors_ = read_dynamic_state(packet); }
 
 void MediaPipeline::walk(Packet walker, std::optional<std::array<uint32_t, 3>> indirect_size) {
-  const unsigned first = field(walker, 1, 0, 6) * kDescriptorWords;
+  const unsigned first = walker.field(1, 0, 6) * kDescriptorWords;
   if (first + kDescriptorWords > descriptors_.size()) {
     invalid("a walker names an interface descriptor that was not loaded");
   }
-  const Packet descriptor = Packet(descriptors_).subspan(first, kDescriptorWords);
+  const Packet descriptor{walker.opcode, std::span(descriptors_).subspan(first, kDescriptorWords)};
   const isa::gen::ComputeState state = compute_state(descriptor, walker, scratch_bytes_);
   const size_t needed =
       kRegisterWords * (state.cross_thread_registers + state.threads * state.per_thread_registers);
   if (needed > constants_.size()) invalid("a walker reads more constants than were loaded");
   bindings_.sampler_table = descriptor[3] & ~low_bits(5);
-  bindings_.binding_table = field(descriptor, 4, 5, 11) << 5;
+  bindings_.binding_table = descriptor.field(4, 5, 11) << 5;
 
   const auto shader = gpu_.shader(
       instruction_base_ + raw(address_in(descriptor, 0, 6)),
       {walker[4], walker[13], descriptor[5], descriptor[6], descriptor[7], scratch_bytes_},
       [&](isa::CodeView code) { return emu::gen::load_compute(code, state); });
-  gpu_.dispatch({shader, emu::gen::uniforms(bindings_, Packet(constants_).first(needed))},
+  gpu_.dispatch({shader, emu::gen::uniforms(bindings_, std::span(constants_).first(needed))},
                 grid_of(walker, indirect_size));
 }
 

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "harness/shim/gpu.h"
+#include "harness/shim/packet.h"
 #include "isa/gen/launch.h"
 
 namespace lockstep::harness::shim::gen {
-
-using Packet = std::span<const uint32_t>;
 
 // The 48-bit address in two dwords, less the flags in its low bits.
 isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits = 2);

@@ -38,14 +38,6 @@ enum Command : uint32_t {
   kPrimitive = 0x7B00 << 16,
 };
 
-// The fewest dwords that each command with operands has.
-constexpr std::pair<Command, unsigned> kLengths[] = {
-    {kSemaphoreWait, 4},      {kStoreImmediate, 4},       {kStoreRegister, 4},
-    {kLoadRegisterMemory, 4}, {kLoadRegisterRegister, 3}, {kCopyMemory, 5},
-    {kBatchStart, 3},         {kStateBaseAddress, 19},    {kMediaFrontEnd, 9},
-    {kMediaConstants, 4},     {kMediaDescriptors, 4},     {kWalker, 15},
-    {kPipeControl, 6}};
-
 // What ANV sets up for draws even on a compute queue, by bits 31:16. A walker reads none of it.
 constexpr uint16_t kDrawState[] = {
     0x680B,  // 3DSTATE_VF_STATISTICS
@@ -82,14 +74,10 @@ bool bit(uint32_t word, unsigned position) { return extract_bits(word, position,
 
 uint32_t command_of(uint32_t header) { return header & ~low_bits(header >> 29 == 0 ? 23 : 16); }
 
+// The streamer's first sixteen commands, and the pipeline's of subtype 1, have no length field.
 unsigned length_of(uint32_t header) {
-  const uint32_t command = command_of(header);
-  const bool single = command < 0x10 << 23 || header >> 27 == 0b01101;
-  const unsigned length = single ? 1 : extract_bits(header, 0, 8) + 2;
-  for (const auto& [known, fewest] : kLengths) {
-    if (known == command && length < fewest) invalid("the command {:#010x} is too short", header);
-  }
-  return length;
+  const bool single = command_of(header) < 0x10 << 23 || header >> 27 == 0b01101;
+  return single ? 1 : extract_bits(header, 0, 8) + 2;
 }
 
 }  // namespace
@@ -99,15 +87,15 @@ void Streamer::run(isa::GpuAddress batch) {
   isa::GpuAddress next = batch;
   for (uint64_t packets = 0; packets < kMaxPackets; ++packets) {
     const uint32_t header = gpu_.words(next, 1)[0];
-    const Packet packet = gpu_.words(next, length_of(header));
-    next = next + packet.size_bytes();
     const uint32_t command = command_of(header);
+    const Packet packet{command, gpu_.words(next, length_of(header))};
+    next = next + packet.body.size_bytes();
     if (command == kBatchEnd) {
       if (!caller) return;
       next = *caller;
       caller.reset();
     } else if (command != kBatchStart) {
-      execute(command, packet);
+      execute(packet);
     } else if (!bit(header, 15) || predicate()) {
       if (bit(header, 22) && !caller) caller = next;
       next = address_in(packet, 1);
@@ -116,21 +104,23 @@ void Streamer::run(isa::GpuAddress batch) {
   invalid("a batch does not end");
 }
 
-void Streamer::execute(uint32_t command, Packet packet) {
-  switch (command) {
+void Streamer::execute(Packet packet) {
+  switch (packet.opcode) {
     case kNoop:
     case kArbitrationCheck:
     case kMediaFlush: return;
     case kPredicate: return set_predicate(packet[0]);
     case kMath: return calculate(packet);
     case kSemaphoreWait: return check_semaphore(packet);
-    case kStoreImmediate: return store(address_in(packet, 1), packet.subspan(3));
-    case kCopyMemory: return store(address_in(packet, 1), gpu_.words(address_in(packet, 3), 1));
+    case kStoreImmediate: return gpu_.write(address_in(packet, 1), packet.from(3));
+    case kCopyMemory:
+      return gpu_.write(address_in(packet, 1), gpu_.words(address_in(packet, 3), 1));
     case kLoadRegisterImmediate: return load_registers(packet);
     case kLoadRegisterMemory: reg(packet[1]) = gpu_.words(address_in(packet, 2), 1)[0]; return;
     case kLoadRegisterRegister: reg(packet[2]) = reg(packet[1]); return;
     case kStoreRegister:
-      if (!bit(packet[0], 21) || predicate()) store(address_in(packet, 2), {&reg(packet[1]), 1});
+      if (!bit(packet[0], 21) || predicate())
+        gpu_.write(address_in(packet, 2), {&reg(packet[1]), 1});
       return;
     case kPipelineSelect:
       if (bit(packet[0], 9)) gpgpu_selected_ = extract_bits(packet[0], 0, 2) == 2;
@@ -142,10 +132,12 @@ void Streamer::execute(uint32_t command, Packet packet) {
     case kWalker: return walk(packet);
     case kPipeControl: return finish_pipe_control(packet);
     case kPrimitive:
-      unsupported("a draw; with ANV_QUEUE_OVERRIDE=gc=0,c=1, ANV fills and copies without one");
+      unsupported(
+          "the shim runs no draws; with ANV_QUEUE_OVERRIDE=gc=0,c=1, ANV fills and copies without "
+          "them");
     default:
-      if (std::ranges::count(kDrawState, command >> 16) == 0) {
-        unsupported("the Gen9 command {:#010x}", packet[0]);
+      if (std::ranges::count(kDrawState, packet.opcode >> 16) == 0) {
+        unsupported("the Gen9 command {:#010x} is not emulated", packet[0]);
       }
   }
 }
@@ -154,7 +146,7 @@ uint32_t& Streamer::reg(uint32_t offset) {
   for (const auto& [first, dwords] : kRegisters) {
     if (offset >= first && offset < first + 4 * dwords) return registers_[offset];
   }
-  unsupported("the Gen9 register {:#x}", offset);
+  unsupported("the Gen9 register {:#x} is not emulated", offset);
 }
 
 uint64_t Streamer::read_pair(uint32_t offset) {
@@ -163,17 +155,23 @@ uint64_t Streamer::read_pair(uint32_t offset) {
 
 bool Streamer::predicate() { return bit(reg(kPredicateResult), 0); }
 
-void Streamer::store(isa::GpuAddress address, Packet words) {
-  const std::vector<uint32_t> copy(words.begin(), words.end());
-  std::ranges::copy(copy, gpu_.words(address, copy.size()).begin());
-}
-
 void Streamer::load_registers(Packet packet) {
-  for (size_t i = 1; i + 1 < packet.size(); i += 2) reg(packet[i]) = packet[i + 1];
+  for (size_t i = 1; i + 1 < packet.body.size(); i += 2) reg(packet[i]) = packet[i + 1];
 }
 
 void Streamer::calculate(Packet packet) {
   enum : uint32_t { kSourceA = 0x20, kSourceB, kAccumulator = 0x31, kZero, kCarry };
+  enum : uint32_t {
+    kAluNoop,
+    kLoad = 0x080,
+    kLoadZero,
+    kAdd = 0x100,
+    kSubtract,
+    kAnd,
+    kOr,
+    kXor,
+    kStore = 0x180
+  };
   constexpr uint32_t kInvert = 0x400;
   uint64_t a = 0;
   uint64_t b = 0;
@@ -186,58 +184,60 @@ void Streamer::calculate(Packet packet) {
     }
     return read_pair(kGeneralPurpose + 8 * operand);
   };
-  for (const uint32_t word : packet.subspan(1)) {
+  for (const uint32_t word : packet.from(1)) {
     const uint32_t to = extract_bits(word, 10, 10);
     const uint32_t from = extract_bits(word, 0, 10);
     const uint64_t flip = (word >> 20 & kInvert) != 0 ? ~uint64_t{0} : 0;
     switch (word >> 20 & ~kInvert) {
-      case 0x000: break;
-      case 0x080: (to == kSourceA ? a : b) = read(from) ^ flip; break;
-      case 0x081: (to == kSourceA ? a : b) = flip; break;
-      case 0x100: carry = __builtin_add_overflow(a, b, &accumulator); break;
-      case 0x101: carry = __builtin_sub_overflow(a, b, &accumulator); break;
-      case 0x102: accumulator = a & b; break;
-      case 0x103: accumulator = a | b; break;
-      case 0x104: accumulator = a ^ b; break;
-      case 0x180: {
+      case kAluNoop: break;
+      case kLoad: (to == kSourceA ? a : b) = read(from) ^ flip; break;
+      case kLoadZero: (to == kSourceA ? a : b) = flip; break;
+      case kAdd: carry = __builtin_add_overflow(a, b, &accumulator); break;
+      case kSubtract: carry = __builtin_sub_overflow(a, b, &accumulator); break;
+      case kAnd: accumulator = a & b; break;
+      case kOr: accumulator = a | b; break;
+      case kXor: accumulator = a ^ b; break;
+      case kStore: {
         const uint64_t value = read(from) ^ flip;
         reg(kGeneralPurpose + 8 * to) = value;
         reg(kGeneralPurpose + 8 * to + 4) = value >> 32;
         break;
       }
-      default: unsupported("the MI_MATH instruction {:#010x}", word);
+      default: unsupported("the MI_MATH instruction {:#010x} is not emulated", word);
     }
   }
 }
 
 void Streamer::set_predicate(uint32_t header) {
+  enum Test : uint8_t { kTrue, kFalse, kSourcesEqual, kDeltasEqual };
+  enum Load : uint8_t { kPlain = 2, kInverted };
   const unsigned test = extract_bits(header, 0, 2);
   const unsigned load = extract_bits(header, 6, 2);
-  if (test == 3 || load < 2) unsupported("the MI_PREDICATE {:#010x}", header);
+  if (test == kDeltasEqual || load < kPlain)
+    unsupported("the MI_PREDICATE {:#010x} is not emulated", header);
   const bool equal = read_pair(kPredicateSource0) == read_pair(kPredicateSource1);
-  const bool value = (test == 2 ? equal : test == 0) != (load == 3);
+  const bool value = (test == kSourcesEqual ? equal : test == kTrue) != (load == kInverted);
   const bool old = predicate();
   reg(kPredicateResult) =
       std::array{value, old && value, old || value, old != value}[extract_bits(header, 3, 2)];
 }
 
-// Nothing else runs during a submission, so a wait that has to wait would never end.
 void Streamer::check_semaphore(Packet packet) {
   const unsigned test = extract_bits(packet[0], 12, 3);
-  if (bit(packet[0], 16) || test > 5) unsupported("the MI_SEMAPHORE_WAIT {:#010x}", packet[0]);
+  if (bit(packet[0], 16) || test > 5)
+    unsupported("the MI_SEMAPHORE_WAIT {:#010x} is not emulated", packet[0]);
   const uint32_t found = gpu_.words(address_in(packet, 2), 1)[0];
   const uint32_t data = packet[1];
-  if (!std::array{found > data, found >= data, found < data, found <= data, found == data,
-                  found != data}[test]) {
-    unsupported("waiting for an event that is set after the submission");
-  }
+  const std::array holds{found > data,  found >= data, found < data,
+                         found <= data, found == data, found != data};
+  require_no_wait(holds[test]);
 }
 
 // Its flushes and stalls have nothing to wait for.
 void Streamer::finish_pipe_control(Packet packet) {
   const unsigned afterwards = extract_bits(packet[1], 14, 2);
-  if (afterwards > 1 || bit(packet[1], 23)) unsupported("queries");
-  if (afterwards == 1) store(address_in(packet, 2), packet.subspan(4, 2));
+  if (afterwards > 1 || bit(packet[1], 23)) unsupported("queries are not emulated");
+  if (afterwards == 1) gpu_.write(address_in(packet, 2), packet.from(4, 2).first(2));
 }
 
 void Streamer::walk(Packet packet) {

@@ -13,10 +13,9 @@ class Streamer {
   void run(isa::GpuAddress batch);
 
  private:
-  void execute(uint32_t command, Packet packet);
+  void execute(Packet packet);
   uint32_t& reg(uint32_t offset);
   uint64_t read_pair(uint32_t offset);
-  void store(isa::GpuAddress address, Packet words);
   void load_registers(Packet packet);
   void calculate(Packet packet);
   void set_predicate(uint32_t header);

@@ -98,6 +98,18 @@ void describe(const Entry& entry, struct stat& status) {
     status.st_rdev = makedev(kDrmMajor, kFirstRenderMinor + entry.node);
 }
 
+// Bad options, in the environment too, are errors.
+template <class Action>
+VkResult reporting_errors(Action action) {
+  try {
+    action();
+    return VK_SUCCESS;
+  } catch (const Error& error) {
+    std::fprintf(stderr, "lockstep: %s\n", error.what());
+    return VK_ERROR_INITIALIZATION_FAILED;
+  }
+}
+
 Folder* own_folder(DIR* handle) {
   const std::lock_guard lock(process().mutex);
   for (Folder& folder : process().folders) {
@@ -116,13 +128,11 @@ using namespace lockstep::harness::shim;
 extern "C" {
 
 VkResult lockstep_shim_set_options(VkDevice, const driver::DeviceOptions* options) {
-  const auto set =
-      lockstep::attempt([&] { return process().reporter.set_options(*options), true; });
-  return set ? VK_SUCCESS : VK_ERROR_INITIALIZATION_FAILED;
+  return reporting_errors([&] { process().reporter.set_options(*options); });
 }
 
 void lockstep_shim_set_probe(VkDevice, const driver::Probe* probe) {
-  process().reporter.set_probe(*probe);
+  reporting_errors([&] { process().reporter.set_probe(*probe); });
 }
 
 int open(const char* path, int flags, ...) {

@@ -1,4 +1,5 @@
-// The shim's common layer and its amdgpu, driven by ioctls as a driver would.
+// The shim's common layer and its amdgpu, driven by ioctls as a driver would; and the Adreno's
+// packets, since Debian has no Turnip to send them.
 #include <amdgpu_drm.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,6 +7,7 @@
 #include <cstring>
 #include <thread>
 
+#include "harness/shim/adreno/command_processor.h"
 #include "harness/shim/gcn/amdgpu.h"
 #include "harness/shim/node.h"
 #include "harness/shim/paths.h"
@@ -125,6 +127,59 @@ TEST_F(Amdgpu, ClosingABufferUnmapsIt) {
   EXPECT_EQ(node.ioctl(DRM_IOCTL_GEM_CLOSE, &close), 0);
   EXPECT_EQ(submit({packet(0x37, {5 << 8, kData, 0, 9})}), EIO);
   EXPECT_THAT(messages, HasSubstr("0x300000"));
+}
+
+class AdrenoPackets : public testing::Test {
+ protected:
+  AdrenoPackets() {
+    for (const uint64_t address : {kCommands, kData}) {
+      gpu.map(gpu.buffers.create(4096), isa::GpuAddress{address});
+    }
+  }
+
+  static Words with_header(uint32_t header, Words body) {
+    body.insert(body.begin(), header | body.size());
+    return body;
+  }
+  static Words command(uint32_t opcode, Words body) {
+    return with_header(7u << 28 | opcode << 16, std::move(body));
+  }
+  static Words set(adreno::Register first, Words values) {
+    return with_header(4u << 28 | first << 8, std::move(values));
+  }
+
+  // Returns the error, if there is one.
+  std::string run(const std::vector<Words>& packets) {
+    Words stream;
+    for (const Words& words : packets) stream.insert(stream.end(), words.begin(), words.end());
+    gpu.write(isa::GpuAddress{kCommands}, stream);
+    const auto result = attempt([&] {
+      adreno::CommandProcessor(gpu).run(isa::GpuAddress{kCommands}, stream.size());
+      return true;
+    });
+    return result ? "" : result.error().what();
+  }
+
+  Reporter reporter;
+  Gpu gpu{isa::Target::kAdreno, reporter};
+};
+
+TEST_F(AdrenoPackets, WriteSubtractAndFill) {
+  constexpr uint32_t kR32Uint = 0x4b, kSolidWords = 7 << 24 | 15 << 20 | 1 << 7;
+  EXPECT_EQ(
+      run({command(0x3d, {kData, 0, 50, 8}),
+           command(0x73, {1 << 1, kData + 8, 0, kData, 0, kData + 4, 0}),
+           set(adreno::kRb2dBlitControl, {kSolidWords}),
+           set(adreno::kRb2dTargetInfo, {kR32Uint, kData, 0, 1}), set(adreno::kRb2dSolidColor, {7}),
+           set(adreno::kGras2dTopLeft, {4, 5}), command(0x2c, {3})}),
+      "");
+  EXPECT_THAT(gpu.words(isa::GpuAddress{kData}, 7), testing::ElementsAre(50, 8, 42, 0, 7, 7, 0));
+}
+
+TEST_F(AdrenoPackets, WhatCannotBeDoneIsNamed) {
+  EXPECT_THAT(run({command(0x38, {0})}), HasSubstr("no draws"));
+  EXPECT_THAT(run({command(0x3d, {kData})}), HasSubstr("too short"));
+  EXPECT_THAT(run({command(0x3c, {0x13, kData, 0, 1, ~0u})}), HasSubstr("waits for a write"));
 }
 
 TEST(ShimSyncs, AWaitEndsWhenAnotherThreadSignalsItsPoint) {
