@@ -4,9 +4,9 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/report/text.h"
-#include "harness/stats/changes.h"
 #include "harness/stats/collect.h"
 #include "harness/stats/profile.h"
+#include "harness/stats/render.h"
 #include "support/file.h"
 
 namespace lockstep::harness::cli {

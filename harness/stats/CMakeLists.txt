@@ -1,3 +1,3 @@
-lockstep_library(lockstep_harness_stats FOLDERS . USES lockstep_harness_gate lockstep_emu)
+lockstep_library(lockstep_harness_stats FOLDERS . USES lockstep_harness_gate lockstep_harness_events lockstep_emu)
 target_compile_options(lockstep_harness_stats PRIVATE -O1)
 lockstep_tests(harness_stats_tests FOLDERS tests USES lockstep_harness_stats)

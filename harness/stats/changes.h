@@ -1,8 +1,6 @@
 // What changed between two sets of figures, and whether a gate lets it through.
 #pragma once
 
-#include <optional>
-
 #include "harness/stats/figures.h"
 
 namespace lockstep::harness::stats {
@@ -14,6 +12,8 @@ struct Change {
   uint64_t after = 0;
 
   bool hurts() const;
+  // How far it moved, either way.
+  double size() const;
   // "+2.50%", or "from 0".
   std::string percent() const;
 };
@@ -33,6 +33,7 @@ class Thresholds {
   Thresholds();
   // "cycles=1%", "nops=4" or "registers=0". Throws an error for any other form.
   void set(const std::string& text);
+  bool gates(const std::string& figure) const { return limits_.contains(figure); }
   bool refuses(const Change& change) const;
 
  private:
@@ -54,18 +55,7 @@ struct Changes {
   std::string verdict() const;
 };
 
+// Throws an error if a shader no longer has a figure that is gated.
 Changes compare(const Table& before, const Table& after, const Thresholds& thresholds);
-
-// `accept` is the command that accepts the change.
-std::string to_text(const Changes& changes, const std::string& accept);
-std::string to_markdown(const Changes& changes, const std::string& accept);
-
-struct NamedTable {
-  std::string name;
-  Table table;
-};
-
-// `changes` are from the last table but one to the last. With more than two, it plots the trend.
-std::string to_html(const Changes& changes, const std::vector<NamedTable>& tables);
 
 }  // namespace lockstep::harness::stats

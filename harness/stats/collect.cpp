@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <sstream>
 
 #include "emu/check.h"
-#include "emu/timing/estimate.h"
+#include "harness/events/events.h"
 #include "harness/gate/artifacts.h"
 #include "harness/gate/process.h"
 #include "harness/gate/suite.h"
+#include "harness/report/text.h"
 #include "harness/runner/device.h"
 #include "harness/script/bare.h"
 #include "isa/isa.h"
@@ -27,10 +27,9 @@ constexpr char kSkip = 'S';
 bool is_raw(std::string_view path) { return path.ends_with(".bin") || path.ends_with(".s"); }
 
 bool is_wanted(std::string_view path) {
-  if (script::is_script(path)) return true;
-  for (const std::string_view wrapper : {".spv", ".glsl"}) {
-    if (path.ends_with(wrapper)) path.remove_suffix(wrapper.size());
-  }
+  if (script::is_script(path) || path.ends_with(".spv")) return true;
+  constexpr std::string_view kWrapper = ".glsl";
+  if (path.ends_with(kWrapper)) path.remove_suffix(kWrapper.size());
   return path.ends_with(".comp") || path.ends_with(".vert") || path.ends_with(".frag");
 }
 
@@ -40,7 +39,8 @@ using Job = std::vector<std::string>;
 std::vector<Job> pair_up(const std::vector<std::string>& files) {
   const auto partner = [&](std::string path, std::string_view from, std::string_view to) {
     const size_t at = path.rfind(from);
-    if (at == path.npos || script::is_script(path) || is_raw(path)) return std::string();
+    const bool is_in_name = at != path.npos && path.find('/', at) == path.npos;
+    if (!is_in_name || script::is_script(path) || is_raw(path)) return std::string();
     return std::ranges::binary_search(files, path.replace(at, from.size(), to)) ? path : "";
   };
   std::vector<Job> jobs;
@@ -50,6 +50,16 @@ std::vector<Job> pair_up(const std::vector<std::string>& files) {
     jobs.push_back(fragment.empty() ? Job{file} : Job{file, fragment});
   }
   return jobs;
+}
+
+// JSON holds only Unicode. Two names that differ in other bytes must not become one.
+std::string as_unicode(const std::string& name) {
+  if (report::printable(name) == name) return name;
+  std::string escaped;
+  for (const unsigned char c : name) {
+    escaped += c < ' ' || c > '~' ? fmt::format("\\x{:02x}", c) : std::string(1, c);
+  }
+  return escaped;
 }
 
 // Names do not depend on where the files are: they start from the working folder or, for what is
@@ -65,7 +75,8 @@ class Namer {
   }
 
   std::string name(const std::string& path) const {
-    return whole(path).lexically_relative(is_within(whole(path), here_) ? here_ : outside_);
+    return as_unicode(
+        whole(path).lexically_relative(is_within(whole(path), here_) ? here_ : outside_));
   }
 
  private:
@@ -81,33 +92,33 @@ class Namer {
 Entry measure_raw(const std::string& path, isa::Target target) {
   Entry entry{.code = path.ends_with(".s") ? isa::assemble(target, read_text(path), path).value()
                                            : read_bytes(path)};
-  const emu::timing::Estimate figures =
-      emu::timing::estimate(emu::describe_timing(target, entry.code).value());
-  entry.figures = {{"instructions", figures.instructions},
-                   {"nops", figures.nops},
-                   {"moves", figures.moves},
-                   {"syncs", figures.syncs},
-                   {"sends", figures.sends},
-                   {"loops", figures.loops},
-                   {"estimated_cycles", figures.cycles},
-                   {"code_bytes", entry.code.size()}};
+  for (const auto& [figure, value] :
+       events::estimated_statistics(emu::describe_timing(target, entry.code).value())) {
+    entry.figures[figure] = value;
+  }
+  entry.figures["code_bytes"] = entry.code.size();
   return entry;
 }
 
-void add_event(Entry& entry, const runner::Finding& finding, const driver::Event& event,
-               bool runs) {
+// What a launch's statistics are called among the figures.
+constexpr std::pair<const char*, const char*> kExecutedFigures[] = {
+    {"instructions", "executed_instructions"}, {"nops", "executed_nops"}, {"cycles", "cycles"}};
+
+// In a script, a shader that is never launched has executed nothing.
+void add_compiled(Entry& entry, const runner::Finding& finding, const driver::Event& event,
+                  bool runs) {
   entry.stage = name(*finding.stage);
-  if (finding.kind == driver::EventKind::kCompiled) {
-    for (const auto& [figure, value] : finding.statistics) entry.figures[figure] = value;
-    entry.code.assign(event.code.begin(), event.code.end());
-    entry.figures["code_bytes"] = entry.code.size();
-  }
-  for (const auto& [figure, name] : {std::pair{"instructions", "executed_instructions"},
-                                     {"nops", "executed_nops"},
-                                     {"cycles", "cycles"}}) {
-    if (!runs) break;
-    const auto found = std::ranges::find(finding.statistics, figure, &runner::Statistic::name);
-    entry.figures[name] += finding.kind == driver::EventKind::kExecuted ? found->value : 0;
+  entry.code.assign(event.code.begin(), event.code.end());
+  for (const auto& [figure, value] : finding.statistics) entry.figures[figure] = value;
+  entry.figures["code_bytes"] = entry.code.size();
+  if (!runs) return;
+  for (const auto& [statistic, figure] : kExecutedFigures) entry.figures.try_emplace(figure, 0);
+}
+
+void add_executed(Entry& entry, const runner::Finding& finding) {
+  for (const auto& [statistic, figure] : kExecutedFigures) {
+    entry.figures[figure] +=
+        std::ranges::find(finding.statistics, statistic, &runner::Statistic::name)->value;
   }
 }
 
@@ -165,14 +176,18 @@ class Measurer {
     options.compile_only = !runs;
     options.timing = options.estimates = true;
     options.detail_observer = [&](const runner::Finding& finding, const driver::Event& event) {
-      if (finding.kind != driver::EventKind::kCompiled &&
-          finding.kind != driver::EventKind::kExecuted)
-        return;
-      if (const std::string name = name_of(finding); !name.empty())
-        add_event(found[{name, target}], finding, event, runs);
+      const bool is_compiled = finding.kind == driver::EventKind::kCompiled;
+      if (!is_compiled && finding.kind != driver::EventKind::kExecuted) return;
+      const Key key{name_of(finding), target};
+      if (key.shader.empty()) return;
+      if (is_compiled) return add_compiled(found[key], finding, event, runs);
+      add_executed(found[key], finding);
     };
     const runner::Execution execution = runner::execute(test, devices_.target(target), options);
     const std::string subject = Key{path, target}.text();
+    if (execution.is_sound() && found.empty() && !options.mesa.empty()) {
+      return note(kSkip, subject, "Mesa's code is seen only when a script launches it");
+    }
     // The cost of a wrong result means nothing, and leaving it out makes the report call it lost.
     if (execution.is_sound()) return table_.merge(found);
     const bool unsupported = execution.outcome == runner::Execution::Outcome::kUnsupported;

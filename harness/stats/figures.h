@@ -27,7 +27,9 @@ inline constexpr std::array kUsualFigures{"instructions",
                                           "estimated_cycles",
                                           "executed_instructions",
                                           "executed_nops",
-                                          "cycles"};
+                                          "cycles",
+                                          "scratch_bytes",
+                                          "shared_bytes"};
 
 struct Key {
   std::string shader;  // A path; for a script, then ":" and its pipeline and stage.
@@ -49,7 +51,7 @@ using Table = std::map<Key, Entry>;
 
 // One line for each entry, so that a diff shows which shaders changed.
 std::string to_json(const Table& table);
-// `origin` stands in errors.
+// An error starts with `origin` and the line.
 Table from_json(std::string_view text, const std::string& origin);
 
 std::string to_csv(const Table& table);

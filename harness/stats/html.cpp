@@ -1,14 +1,15 @@
 // The report as one page with no script: charts are SVG.
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "harness/report/text.h"
-#include "harness/stats/changes.h"
+#include "harness/stats/render.h"
 #include "isa/isa.h"
 
 namespace lockstep::harness::stats {
 namespace {
+
+using report::html_text;
 
 constexpr size_t kMostShaders = 40;
 // Longer listings are shown side by side without being matched up.
@@ -22,13 +23,15 @@ td.value,th.value{text-align:right}svg{overflow:visible}svg text{font:12px syste
 </style>
 )";
 
-std::string safe(std::string_view text) { return report::html_text(report::printable(text)); }
+// Of what it was before, or all of it if that was nothing.
+double share_of(const Change& change) {
+  return change.before == 0 ? 1 : change.size() / static_cast<double>(change.before);
+}
 
 std::string bar(const Change& total, double widest_share) {
-  const double share =
-      total.before == 0 ? 1 : std::abs(static_cast<double>(total.after) / total.before - 1);
-  const double width =
-      total.before == total.after ? 0 : std::max(100 * std::min(share / widest_share, 1.0), 1.0);
+  const double width = total.before == total.after
+                           ? 0
+                           : std::max(100 * std::min(share_of(total) / widest_share, 1.0), 1.0);
   return fmt::format(
       R"x(<svg width="200" height="12"><rect x="{:.1f}" width="{:.1f}" height="12" fill="var(--{})"/><path d="M100 -3v18" stroke="gray"/></svg>)x",
       total.after > total.before ? 100 : 100 - width, width, total.hurts() ? "bad" : "good");
@@ -37,9 +40,7 @@ std::string bar(const Change& total, double widest_share) {
 std::string totals(const Changes& changes) {
   double widest = 0.01;
   for (const Summary& summary : changes.summaries) {
-    if (summary.total.before != 0)
-      widest = std::max(
-          widest, std::abs(static_cast<double>(summary.total.after) / summary.total.before - 1));
+    if (summary.total.before != 0) widest = std::max(widest, share_of(summary.total));
   }
   std::string text =
       "<h2>Totals</h2><table><tr><th>Target<th>Figure<th class=value>Before<th "
@@ -49,7 +50,7 @@ std::string totals(const Changes& changes) {
     text += fmt::format(
         "<tr><td>{}<td>{}<td class=value>{}<td class=value>{}<td class=value>{}<td>{}<td "
         "class=value>{}<td class=value>{}\n",
-        name(total.key.target), safe(total.figure), total.before, total.after, total.percent(),
+        name(total.key.target), html_text(total.figure), total.before, total.after, total.percent(),
         bar(total, widest), helped.size(), hurt.size());
   }
   return text + "</table>\n";
@@ -74,14 +75,16 @@ std::vector<double> trend_of(const std::vector<NamedTable>& tables, isa::Target 
 }
 
 std::string trend_chart(const std::vector<NamedTable>& tables, const std::string& figure) {
+  constexpr double kMargin = 44;  // For the labels.
   constexpr double kWidth = 360;
   constexpr double kHeight = 120;
   std::array<std::vector<double>, isa::kTargets.size()> lines;
   double low = 99;
   double high = 101;
   for (const isa::Target target : isa::kTargets) {
-    for (const double value :
-         lines[static_cast<size_t>(target)] = trend_of(tables, target, figure)) {
+    std::vector<double>& line = lines[static_cast<size_t>(target)];
+    line = trend_of(tables, target, figure);
+    for (const double value : line) {
       low = std::min(low, value);
       high = std::max(high, value);
     }
@@ -92,12 +95,12 @@ std::string trend_chart(const std::vector<NamedTable>& tables, const std::string
     if (lines[t].empty()) continue;
     std::string points;
     for (size_t i = 0; i < tables.size(); ++i) {
-      const double x = 44 + kWidth * i / (tables.size() - 1);
+      const double x = kMargin + kWidth * i / (tables.size() - 1);
       const double y = kHeight * (high - lines[t][i]) / (high - low);
       points += fmt::format("{:.1f},{:.1f} ", x, y);
       shapes += fmt::format(
           R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"><title>{}: {:.2f}%</title></circle>)",
-          x, y, kColours[t], safe(tables[i].name), lines[t][i]);
+          x, y, kColours[t], html_text(tables[i].name), lines[t][i]);
     }
     shapes += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2"/>)",
                           points, kColours[t]);
@@ -106,8 +109,8 @@ std::string trend_chart(const std::vector<NamedTable>& tables, const std::string
   }
   if (shapes.empty()) return "";
   return fmt::format(
-      R"(<figure><svg width="{0}" height="{1}"><path d="M44 0v{1}H{0}" fill="none" stroke="gray"/><text y="8">{2:.0f}%</text><text y="{1}">{3:.0f}%</text>{4}</svg><figcaption>{5}:{6}</figcaption></figure>)",
-      kWidth + 44, kHeight, high, low, shapes, figure, legend);
+      R"(<figure><svg width="{0}" height="{1}"><path d="M{7} 0v{1}H{0}" fill="none" stroke="gray"/><text y="8">{2:.0f}%</text><text y="{1}">{3:.0f}%</text>{4}</svg><figcaption>{5}:{6}</figcaption></figure>)",
+      kMargin + kWidth, kHeight, high, low, shapes, figure, legend, kMargin);
 }
 
 std::vector<std::string> lines_of(isa::Target target, const isa::Code& code) {
@@ -143,8 +146,8 @@ std::string side_by_side(const std::vector<std::string>& old, const std::vector<
     const bool left = paired || j == now.size() || (both && at(i + 1, j) == at(i, j));
     const bool right = paired || !left;
     text += fmt::format("<tr><td{}>{}<td{}>{}\n", left && !same ? " class=old" : "",
-                        left ? safe(old[i]) : "", right && !same ? " class=new" : "",
-                        right ? safe(now[j]) : "");
+                        left ? html_text(old[i]) : "", right && !same ? " class=new" : "",
+                        right ? html_text(now[j]) : "");
     i += left ? 1 : 0;
     j += right ? 1 : 0;
   }
@@ -153,14 +156,14 @@ std::string side_by_side(const std::vector<std::string>& old, const std::vector<
 
 std::string shader_section(const Key& key, const Entry& old, const Entry& now, bool open) {
   std::string text = fmt::format("<details class=test{}><summary>{}</summary><table>",
-                                 open ? " open" : "", safe(key.text()));
+                                 open ? " open" : "", html_text(key.text()));
   for (const auto& [figure, value] : old.figures) {
     if (!now.figures.contains(figure) || now.figures.at(figure) == value) continue;
     const Change change{key, figure, value, now.figures.at(figure)};
     text += fmt::format(
         "<tr><td>{}<td class=value>{}<td class=value>{}<td class=value "
         "style=\"color:var(--{})\">{}\n",
-        safe(figure), value, change.after, change.hurts() ? "bad" : "good", change.percent());
+        html_text(figure), value, change.after, change.hurts() ? "bad" : "good", change.percent());
   }
   text += "</table>";
   if (old.code.empty() || now.code.empty())
@@ -196,11 +199,11 @@ std::string to_html(const Changes& changes, const std::vector<NamedTable>& table
   text += fmt::format(
       "<h1>Lockstep cycle report</h1><p><span class=\"status {}\">{}</span> <code>{}</code> to "
       "<code>{}</code>\n",
-      changes.passes() ? "good" : "bad", changes.verdict(), safe(before.name),
-      safe(tables.back().name));
+      changes.passes() ? "good" : "bad", changes.verdict(), html_text(before.name),
+      html_text(tables.back().name));
   if (tables.size() > 2) {
     text += fmt::format("<h2>Trend over {} files, from <code>{}</code></h2>\n", tables.size(),
-                        safe(tables[0].name));
+                        html_text(tables[0].name));
     for (const char* figure : {"cycles", "estimated_cycles", "instructions", "nops"})
       text += trend_chart(tables, figure);
   }
@@ -208,7 +211,8 @@ std::string to_html(const Changes& changes, const std::vector<NamedTable>& table
   for (const auto& [title, keys] :
        {std::pair{"Lost", &changes.lost}, {"Gained", &changes.gained}}) {
     if (!keys->empty()) text += fmt::format("<h2>{}</h2>\n", title);
-    for (const Key& key : *keys) text += fmt::format("<code>{}</code><br>\n", safe(key.text()));
+    for (const Key& key : *keys)
+      text += fmt::format("<code>{}</code><br>\n", html_text(key.text()));
   }
   return text + changed_shaders(changes, before.table, tables.back().table) + "</body></html>\n";
 }

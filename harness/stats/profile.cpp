@@ -70,6 +70,57 @@ std::string largest_first(const Totals& totals) {
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+// Launches, one after another, in the JSON trace format. A microsecond of the viewer's is a cycle.
+class Timeline {
+ public:
+  void add_launch(const Shader& shader, const std::string& name, const driver::Profile& profile,
+                  uint64_t cycles) {
+    add_span(0, name, 0, cycles, {{"limit", profile.limit}});
+    for (const driver::Profile::Span& span : profile.timeline) {
+      if (span.stall == driver::kUnknown) {
+        add_span(span.slot + 1, "wave", span.begin, span.end, json::object());
+        continue;
+      }
+      const auto line =
+          std::ranges::lower_bound(shader.listing, span.offset, {}, &isa::ListingLine::offset);
+      add_span(span.slot + 1, std::string(kStallNames[span.stall]), span.begin, span.end,
+               {{"instruction", line != shader.listing.end() ? line->text : ""},
+                {"line", shader.line_at(span.offset)}});
+    }
+    now_ += cycles;
+  }
+
+  std::string text() const {
+    return json{{"traceEvents", events_}}.dump(-1, ' ', false, json::error_handler_t::replace);
+  }
+
+ private:
+  void add_span(uint32_t track, const std::string& name, uint64_t begin, uint64_t end,
+                json details) {
+    if (events_.size() >= kMostTimelineEvents) return;
+    for (; tracks_ <= track; ++tracks_) {
+      const std::string title =
+          tracks_ == 0 ? "launches" : fmt::format("wave slot {}", tracks_ - 1);
+      events_.push_back({{"ph", "M"},
+                         {"name", "thread_name"},
+                         {"pid", 1},
+                         {"tid", tracks_ + 1},
+                         {"args", {{"name", title}}}});
+    }
+    events_.push_back({{"ph", "X"},
+                       {"name", name},
+                       {"pid", 1},
+                       {"tid", track + 1},
+                       {"ts", now_ + begin},
+                       {"dur", end - begin},
+                       {"args", std::move(details)}});
+  }
+
+  json events_ = json::array();
+  uint32_t tracks_ = 0;
+  uint64_t now_ = 0;
+};
+
 class Profiler {
  public:
   Profiler(const script::Test& test, isa::Target target) : test_(test), target_(target) {}
@@ -97,8 +148,8 @@ class Profiler {
       shader.costs[instruction.offset].add(
           {instruction.executions, std::to_array(instruction.stalls)});
     }
-    add_to_timeline(shader, gate::shader_name(test_, finding.pipeline, *finding.stage),
-                    event.profile, cycles);
+    timeline_.add_launch(shader, gate::shader_name(test_, finding.pipeline, *finding.stage),
+                         event.profile, cycles);
   }
 
   std::string text() {
@@ -109,50 +160,9 @@ class Profiler {
     return all;
   }
 
-  // A microsecond of the viewer's is a cycle.
-  std::string timeline() const {
-    return json{{"traceEvents", events_}}.dump(-1, ' ', false, json::error_handler_t::replace);
-  }
+  std::string timeline() const { return timeline_.text(); }
 
  private:
-  void add_span(uint32_t track, const std::string& name, uint64_t begin, uint64_t end,
-                json details) {
-    if (events_.size() >= kMostTimelineEvents) return;
-    for (; tracks_ <= track; ++tracks_) {
-      const std::string title =
-          tracks_ == 0 ? "launches" : fmt::format("wave slot {}", tracks_ - 1);
-      events_.push_back({{"ph", "M"},
-                         {"name", "thread_name"},
-                         {"pid", 1},
-                         {"tid", tracks_ + 1},
-                         {"args", {{"name", title}}}});
-    }
-    events_.push_back({{"ph", "X"},
-                       {"name", name},
-                       {"pid", 1},
-                       {"tid", track + 1},
-                       {"ts", now_ + begin},
-                       {"dur", end - begin},
-                       {"args", std::move(details)}});
-  }
-
-  void add_to_timeline(const Shader& shader, const std::string& name,
-                       const driver::Profile& profile, uint64_t cycles) {
-    add_span(0, name, 0, cycles, {{"limit", profile.limit}});
-    for (const driver::Profile::Span& span : profile.timeline) {
-      if (span.stall == driver::kUnknown) {
-        add_span(span.slot + 1, "wave", span.begin, span.end, json::object());
-        continue;
-      }
-      const auto line =
-          std::ranges::lower_bound(shader.listing, span.offset, {}, &isa::ListingLine::offset);
-      add_span(span.slot + 1, std::string(kStallNames[span.stall]), span.begin, span.end,
-               {{"instruction", line != shader.listing.end() ? line->text : ""},
-                {"line", shader.line_at(span.offset)}});
-    }
-    now_ += cycles;
-  }
-
   static std::string heading(std::string_view rest) {
     return fmt::format("\n{:>12} {:>14} {:<10} {:>4}  {}\n", "executions", "stall cycles", "mostly",
                        "live", rest);
@@ -180,10 +190,10 @@ class Profiler {
       shader.costs[description.instructions[i].offset].live = live[i];
 
     std::string text = fmt::format(
-        "== {} on {}: {} cycles in {} launches; {} waves ran {} instructions and {} nops\n",
+        "== {} on {}: {} cycles in {} {}; {} waves ran {} instructions and {} nops\n",
         gate::shader_name(test_, pipeline, stage), name(target_), shader.counts["cycles"],
-        shader.launches, shader.counts["waves"], shader.counts["instructions"],
-        shader.counts["nops"]);
+        shader.launches, shader.launches == 1 ? "launch" : "launches", shader.counts["waves"],
+        shader.counts["instructions"], shader.counts["nops"]);
     text += fmt::format(
         "cycles by limit: {}\nbusy cycles of one core: {}\nstall cycles of all waves: {}\n",
         largest_first(shader.cycles_by_limit), largest_first(shader.busy),
@@ -203,9 +213,7 @@ class Profiler {
   const script::Test& test_;
   isa::Target target_;
   std::map<std::pair<script::PipelineId, isa::Stage>, Shader> shaders_;
-  json events_ = json::array();
-  uint32_t tracks_ = 0;
-  uint64_t now_ = 0;
+  Timeline timeline_;
 };
 
 }  // namespace

@@ -55,6 +55,18 @@ TEST_F(Cycles, ShadersWithoutScriptsArePairedAndRawCodeIsEstimated) {
   EXPECT_EQ(figure("x.frag"), figure("x.bin"));
 }
 
+TEST_F(Cycles, EveryShaderOfAFolderHasANameOfItsOwn) {
+  write("a.amber", kPassing);
+  run("lockstep run a.amber -t gcn --reference none --dump code && mkdir 'my dir' && cd 'my dir' "
+      "&& "
+      "for name in é 'l\\350' 'l\\351'; do cp ../code/*/*.spv \"$(printf $name).spv\"; done");
+  run("lockstep stats 'my dir' -t gcn -o out.json");
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : table("out.json")) names.push_back(key.shader);
+  EXPECT_THAT(names, testing::UnorderedElementsAre("my dir/é.spv", "my dir/l\\xe8.spv",
+                                                   "my dir/l\\xe9.spv"));
+}
+
 TEST_F(Cycles, AScriptThatBreaksIsLost) {
   write("a.amber", kPassing);
   write("b.amber", kPassing);

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/stats/changes.h"
+#include "harness/stats/render.h"
 #include "support/error.h"
 
 namespace lockstep::harness::stats {
@@ -25,14 +25,43 @@ TEST(StatsFile, ReadsAndWritesVersion1) {
   EXPECT_EQ(to_json(table_with(100)), kVersion1);
 }
 
-TEST(StatsFile, RefusesWhatItCannotReadWhole) {
-  for (
-      const char* text :
-      {"", "[]", R"({"format":"lockstep-stats","version":2,"shaders":[]})",
-       R"({"format":"lockstep-stats","version":1,"shaders":[{"shader":"a","target":"gcn","figures":{"nops":-1}}]})"}) {
-    const auto result = attempt([&] { return from_json(text, "old.json"); });
+TEST(StatsFile, ReadsWhatOtherToolsWriteBack) {
+  const std::string_view reordered =
+      "\xef\xbb\xbf{\r\n\t\"notes\": [{\"by\": \"me\"}],\r\n"
+      R"( "shaders": [ { "code": "000081BF", "figures": { "waves": 8.0, "cycles": 1e2, "nops": 0 },
+                         "shader": "\u00e9 b.comp", "stage": "compute", "target": "gcn" } ],
+          "version": 1, "format": "lockstep-stats" })";
+  EXPECT_TRUE(from_json(reordered, "x") == table_with(100, 0, "é b.comp"));
+}
+
+std::string edited(std::string_view from, std::string_view to) {
+  return std::string(kVersion1).replace(kVersion1.find(from), from.size(), to);
+}
+
+TEST(StatsFile, NamesTheLineAndCauseOfWhatItCannotRead) {
+  const std::tuple<std::string, int, std::string> cases[] = {
+      {"", 1, "the file is empty"},
+      {std::string(kVersion1.substr(0, 70)), 2, "the file ends early"},
+      {edited("]}", "=======\n]}"), 3, "this is not JSON: syntax error"},
+      {std::string(100'000, '['), 1, "it is nested more than 32 deep"},
+      {"[]", 1, "this was not written by `lockstep stats`"},
+      {R"({"shaders":[{"new":1}],"format":"lockstep-stats","version":2})", 1,
+       "its format is version 2"},
+      {edited("1", "\"1\""), 1, "its \"version\""},
+      {edited("]}", ",7]}"), 1, "its \"shaders\""},
+      {edited("gcn", "GCN"), 2, "the target is 'GCN'"},
+      {edited("\"shader\"", "\"name\""), 2, "this entry's \"shader\""},
+      {edited("figures", "counts"), 2, "gcn/a.comp has no \"figures\""},
+      {edited("100", "-1"), 2, "\"cycles\" of gcn/a.comp is not a count"},
+      {edited("100", "0.5"), 2, "\"cycles\" of gcn/a.comp is not a count"},
+      {edited("81bf", "81b"), 2, "this entry's \"code\""},
+      {edited("]}", R"(,{"shader":"a.comp","target":"gcn","figures":{}}]})"), 3,
+       "gcn/a.comp is here twice"}};
+  for (const auto& [text, line, cause] : cases) {
+    const auto result = attempt([&file = text] { return from_json(file, "old.json"); });
     ASSERT_FALSE(result) << text;
-    EXPECT_THAT(result.error().what(), HasSubstr("old.json: cannot read these figures"));
+    EXPECT_THAT(result.error().what(),
+                HasSubstr(fmt::format("old.json:{}: cannot read these figures: {}", line, cause)));
   }
 }
 
@@ -65,6 +94,14 @@ TEST(Gate, ALostShaderFailsAndAGainedOneDoesNot) {
   EXPECT_THAT(
       to_text(changes, "cp new old"),
       AllOf(HasSubstr("lost gcn/a.comp"), HasSubstr("gained gcn/b.comp"), HasSubstr("cp new old")));
+}
+
+TEST(Gate, AGatedFigureCannotVanish) {
+  Table after = table_with(1);
+  after.begin()->second.figures.erase("waves");
+  EXPECT_TRUE(compare(table_with(1), after, {}).passes());
+  after.begin()->second.figures.erase("cycles");
+  EXPECT_THROW(compare(table_with(1), after, {}), Error);
 }
 
 TEST(Gate, NamesStayText) {
