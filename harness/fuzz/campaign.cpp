@@ -1,24 +1,18 @@
 #include "harness/fuzz/campaign.h"
 
-#include <poll.h>
-
 #include <algorithm>
-#include <chrono>
-#include <csignal>
 #include <set>
-#include <thread>
 
 #include "harness/fuzz/generate.h"
 #include "harness/fuzz/subject.h"
 #include "harness/fuzz/values.h"
+#include "harness/gate/pool.h"
 #include "harness/report/text.h"
 #include "harness/script/script.h"
 #include "support/file.h"
 
 namespace lockstep::harness::fuzz {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // A worker answers a seed with one message for each subject: one of these, and then any symptom.
 enum Answer : char { kAgreed = 'A', kUnsupported = 'U', kFailed = 'F', kFatal = 'X' };
@@ -77,103 +71,80 @@ class Coordinator {
  public:
   explicit Coordinator(const Campaign& campaign)
       : campaign_(campaign),
-        workers_(campaign.jobs != 0 ? campaign.jobs : std::thread::hardware_concurrency()) {
-    sigemptyset(&interrupts_);
-    sigaddset(&interrupts_, SIGINT);
-    sigaddset(&interrupts_, SIGTERM);
-    sigprocmask(SIG_BLOCK, &interrupts_, nullptr);
-  }
+        pool_(campaign.jobs,
+              [&campaign](const gate::Channel& channel) { serve(campaign, channel); }),
+        trials_(pool_.size()) {}
 
   Tally run() {
     for (;;) {
-      std::vector<pollfd> busy;
-      for (Worker& worker : workers_) {
-        if (worker.subjects.empty() && wants_more()) start(worker);
-        busy.push_back(
-            {worker.subjects.empty() ? -1 : worker.process->channel().descriptor(), POLLIN, 0});
-      }
-      if (std::ranges::all_of(busy, [](const pollfd& entry) { return entry.fd < 0; })) break;
-      poll(busy.data(), busy.size(),
-           static_cast<int>(1000 * std::min(campaign_.timeout_seconds, 0.2)));
-      for (size_t i = 0; i < busy.size(); ++i) {
-        if (busy[i].fd >= 0) attend(workers_[i], busy[i].revents != 0);
+      if (const std::optional<size_t> place = pool_.free_place(); place && wants_more()) {
+        start(*place);
+      } else if (pool_.is_busy()) {
+        hear(pool_.wait().value());
+      } else {
+        break;
       }
     }
-    tally_.seconds = seconds_since(started_);
+    tally_.seconds = gate::seconds_since(started_);
     return tally_;
   }
 
  private:
-  struct Worker {
-    std::optional<gate::Process> process;
+  // One program, with a symptom for each subject that has run it so far.
+  struct Trial {
     uint64_t seed = 0;
-    std::vector<Subject> subjects;  // Empty while it is idle.
+    std::vector<Subject> subjects;
     std::vector<std::string> symptoms;
-    Clock::time_point last_heard;
   };
 
-  static double seconds_since(Clock::time_point then) {
-    return std::chrono::duration<double>(Clock::now() - then).count();
-  }
-
   bool wants_more() {
-    const timespec now{};
-    interrupted_ |= sigtimedwait(&interrupts_, nullptr, &now) > 0;
-    return !interrupted_ && (campaign_.count == 0 || started_programs_ < campaign_.count) &&
-           (campaign_.seconds == 0 || seconds_since(started_) < campaign_.seconds) &&
+    return !interruptions_.happened() &&
+           (campaign_.count == 0 || started_programs_ < campaign_.count) &&
+           (campaign_.seconds == 0 || gate::seconds_since(started_) < campaign_.seconds) &&
            !(campaign_.stops_at_first && tally_.failing != 0);
   }
 
-  void start(Worker& worker) {
-    if (!worker.process)
-      worker.process.emplace([&](const gate::Channel& channel) { serve(campaign_, channel); });
-    worker.seed = campaign_.first_seed + started_programs_++;
-    worker.subjects = subjects_for(campaign_, worker.seed);
-    worker.symptoms.clear();
-    worker.last_heard = Clock::now();
-    worker.process->channel().send(std::to_string(worker.seed));
+  void start(size_t place) {
+    const uint64_t seed = campaign_.first_seed + started_programs_++;
+    trials_[place] = {seed, subjects_for(campaign_, seed)};
+    pool_.send(place, std::to_string(seed), campaign_.timeout_seconds);
   }
 
-  void attend(Worker& worker, bool has_news) {
-    if (!has_news && seconds_since(worker.last_heard) < campaign_.timeout_seconds) return;
-    worker.last_heard = Clock::now();
-    const std::optional<std::string> answer =
-        has_news ? worker.process->channel().receive() : std::nullopt;
+  void hear(const gate::Pool::News& news) {
+    Trial& trial = trials_[news.place];
+    const std::optional<std::string>& answer = news.message;
+    if (answer && answer->front() == kFatal) invalid("{}", answer->substr(1));
     ++tally_.runs;
-    if (!answer) {
-      worker.symptoms.push_back(symptom_of_death(*worker.process, !has_news));
-      worker.process.reset();
-      return finish(worker);
-    }
-    if (answer->front() == kFatal) invalid("{}", answer->substr(1));
-    if (answer->front() == kUnsupported) ++tally_.unsupported;
-    worker.symptoms.push_back(answer->substr(1));
-    if (worker.symptoms.size() == worker.subjects.size()) finish(worker);
+    if (answer && answer->front() == kUnsupported) ++tally_.unsupported;
+    trial.symptoms.push_back(answer ? answer->substr(1) : symptom_of(news.death));
+    if (answer && trial.symptoms.size() < trial.subjects.size())
+      return pool_.restart_clock(news.place, campaign_.timeout_seconds);
+    pool_.free(news.place);
+    finish(trial);
   }
 
   // Wrong results all look alike, so they are told apart by who gave them.
-  void finish(Worker& worker) {
+  void finish(const Trial& trial) {
     ++tally_.programs;
     std::string wrong;
     bool fails = false;
-    for (size_t i = 0; i < worker.symptoms.size(); ++i) {
-      const Subject& subject = worker.subjects[i];
-      if (worker.symptoms[i] == kWrongResult && subject.target) wrong += std::to_string(i) + " ";
-      fails |= !worker.symptoms[i].empty() && (subject.target || campaign_.targets.empty());
+    for (size_t i = 0; i < trial.symptoms.size(); ++i) {
+      const Subject& subject = trial.subjects[i];
+      if (trial.symptoms[i] == kWrongResult && subject.target) wrong += std::to_string(i) + " ";
+      fails |= !trial.symptoms[i].empty() && (subject.target || campaign_.targets.empty());
     }
     tally_.failing += fails ? 1 : 0;
     std::set<std::string> saved;
-    for (size_t i = 0; i < worker.symptoms.size(); ++i) {
-      const Subject& subject = worker.subjects[i];
-      const std::string& symptom = worker.symptoms[i];
+    for (size_t i = 0; i < trial.symptoms.size(); ++i) {
+      const Subject& subject = trial.subjects[i];
+      const std::string& symptom = trial.symptoms[i];
       if (symptom.empty()) continue;
       const std::string who = !subject.target           ? subject.reference
                               : symptom == kWrongResult ? wrong
                                                         : std::string(name(*subject.target));
       if (seen_.emplace(who, symptom).second && saved.insert(symptom).second)
-        save(worker.seed, subject, symptom, saved.size());
+        save(trial.seed, subject, symptom, saved.size());
     }
-    worker.subjects.clear();
   }
 
   void save(uint64_t seed, const Subject& subject, const std::string& symptom, size_t number) {
@@ -189,10 +160,10 @@ class Coordinator {
   }
 
   const Campaign& campaign_;
-  std::vector<Worker> workers_;
-  sigset_t interrupts_{};
-  bool interrupted_ = false;
-  const Clock::time_point started_ = Clock::now();
+  gate::Interruptions interruptions_;
+  gate::Pool pool_;
+  std::vector<Trial> trials_;  // By place in the pool.
+  const gate::Clock::time_point started_ = gate::Clock::now();
   uint64_t started_programs_ = 0;
   std::set<std::pair<std::string, std::string>> seen_;
   Tally tally_;

@@ -1,14 +1,12 @@
 #include "harness/fuzz/reduce.h"
 
-#include <poll.h>
-
 #include <algorithm>
-#include <chrono>
 #include <unordered_map>
 
 #include "harness/fuzz/edits.h"
 #include "harness/fuzz/examiner.h"
 #include "harness/fuzz/generate.h"
+#include "harness/gate/pool.h"
 #include "harness/script/script.h"
 #include "support/file.h"
 
@@ -32,19 +30,12 @@ class RemoteExaminer {
 
   // The answer, or else how the child died.
   std::string ask(Question question, const std::string& script) {
-    if (!process_) process_.emplace([this](const gate::Channel& channel) { serve(channel); });
-    process_->channel().send(static_cast<char>(question) + script);
-    pollfd entry{process_->channel().descriptor(), POLLIN, 0};
-    const bool timed_out = poll(&entry, 1, static_cast<int>(settings_.timeout_seconds * 1000)) == 0;
-    if (!timed_out) {
-      if (std::optional<std::string> answer = process_->channel().receive()) {
-        if (answer->starts_with(kFatal)) invalid("{}", answer->substr(1));
-        return *answer;
-      }
-    }
-    std::string death = symptom_of_death(*process_, timed_out);
-    process_.reset();
-    return death;
+    pool_.send(0, static_cast<char>(question) + script, settings_.timeout_seconds);
+    const gate::Pool::News news = pool_.wait().value();
+    pool_.free(0);
+    if (!news.message) return symptom_of(news.death);
+    if (news.message->starts_with(kFatal)) invalid("{}", news.message->substr(1));
+    return *news.message;
   }
 
   bool says_yes(Question question, const std::string& script) {
@@ -76,7 +67,7 @@ class RemoteExaminer {
   const std::string& original_;
   Subject subject_;
   std::vector<Subject> witnesses_;
-  std::optional<gate::Process> process_;
+  gate::Pool pool_{1, [this](const gate::Channel& channel) { serve(channel); }};
 };
 
 std::string without_lines(std::string_view text, std::initializer_list<std::string_view> starts) {
@@ -137,7 +128,7 @@ Subject find_failing(const ReduceSettings& settings, const std::string& script) 
 }  // namespace
 
 Reduction reduce(const ReduceSettings& settings) {
-  const auto started = std::chrono::steady_clock::now();
+  const auto started = gate::Clock::now();
   const std::string original = without_lines(read_text(settings.path), {kFailsWith});
   Reduction reduction{.shader_lines_before = shader_lines(original, settings.path)};
   reduction.subject = find_failing(settings, original);
@@ -152,8 +143,7 @@ Reduction reduce(const ReduceSettings& settings) {
 
   std::unordered_map<size_t, bool> known;
   reduction.script = shrink(start, [&](const std::string& script) {
-    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - started;
-    if (settings.seconds != 0 && spent.count() > settings.seconds) return false;
+    if (settings.seconds != 0 && gate::seconds_since(started) > settings.seconds) return false;
     const auto [entry, is_new] = known.emplace(std::hash<std::string>()(script), false);
     if (!is_new) return entry->second;
     ++reduction.attempts;

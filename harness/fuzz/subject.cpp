@@ -1,7 +1,6 @@
 #include "harness/fuzz/subject.h"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,18 +68,18 @@ std::string symptom_of(const runner::Execution& execution) {
   return symptom.empty() ? "device lost" : symptom;
 }
 
+std::string symptom_of(gate::Death death) {
+  using Kind = gate::Death::Kind;
+  if (death.kind == Kind::kTimeout) return "timeout";
+  return fmt::format("crash: {}",
+                     death.kind == Kind::kSignal ? strsignal(death.code) : "the process exited");
+}
+
 void silence_driver() {
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   if (nowhere < 0) return;
   dup2(nowhere, STDERR_FILENO);
   close(nowhere);
-}
-
-std::string symptom_of_death(gate::Process& process, bool timed_out) {
-  const int status = process.reap();
-  if (timed_out) return "timeout";
-  return fmt::format("crash: {}",
-                     WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "the process exited");
 }
 
 }  // namespace lockstep::harness::fuzz

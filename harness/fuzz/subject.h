@@ -31,12 +31,10 @@ inline constexpr std::string_view kFailsWith = "# Fails with: ";
 // What tells one failure from another: a rule, a message without its numbers, or kWrongResult.
 // Empty if the execution was sound or unsupported.
 std::string symptom_of(const runner::Execution& execution);
+std::string symptom_of(gate::Death death);
 inline constexpr std::string_view kWrongResult = "wrong result";
 
 // For a child: a failing driver may print pages each time, which `lockstep run` shows once.
 void silence_driver();
-
-// The symptom of a child that died or, if it has not, that is taking too long.
-std::string symptom_of_death(gate::Process& process, bool timed_out);
 
 }  // namespace lockstep::harness::fuzz

@@ -1,18 +1,13 @@
 #include "harness/gate/gate.h"
 
-#include <poll.h>
-#include <sched.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <deque>
 #include <filesystem>
 #include <map>
 
 #include "compiler/frontend/source/source.h"
 #include "harness/gate/artifacts.h"
+#include "harness/gate/pool.h"
 #include "harness/gate/worker.h"
 #include "harness/report/console.h"
 #include "harness/report/outputs.h"
@@ -24,51 +19,16 @@ namespace {
 
 using report::Status;
 using report::TestResult;
-using Clock = Worker::Clock;
 
 constexpr size_t kMaxCausesSought = 20;
 constexpr size_t kFewResults = 12;  // So few are all printed.
 constexpr size_t kFewTests = 100;   // So few have all their images saved.
 constexpr double kLeastStartSeconds = 60;
-constexpr int kPollMilliseconds = 50;
 
-uint32_t core_count() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-// While it lives, SIGINT and SIGTERM make a descriptor readable and do nothing else.
-class Interruptions {
- public:
-  Interruptions() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigprocmask(SIG_BLOCK, &signals, &before_);
-    descriptor_ = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-  }
-  ~Interruptions() {
-    while (take()) continue;
-    close(descriptor_);
-    sigprocmask(SIG_SETMASK, &before_, nullptr);
-  }
-  Interruptions(const Interruptions&) = delete;
-  Interruptions& operator=(const Interruptions&) = delete;
-
-  int descriptor() const { return descriptor_; }
-  bool take() const {
-    signalfd_siginfo signal;
-    return read(descriptor_, &signal, sizeof(signal)) > 0;
-  }
-
- private:
-  sigset_t before_{};
-  int descriptor_ = -1;
+// What a worker is busy with.
+struct Assignment {
+  Job job;
+  uint32_t phase = kReadingScript;
 };
 
 class Gate {
@@ -102,7 +62,7 @@ class Gate {
 
   report::Run run() {
     const auto start = Clock::now();
-    const Interruptions interruptions;
+    Interruptions interruptions;
     run_.fraction = settings_.fraction;
     run_.fraction_start = settings_.fraction_start;
     run_.results.reserve(count_results());
@@ -110,13 +70,12 @@ class Gate {
     if (tests_.size() > 1) compiler::frontend::warm_up_glsl();
     std::optional<Error> fatal;
     try {
-      while (!run_.interrupted && hand_out_jobs()) wait_for_workers(interruptions);
+      run_.interrupted = !run_jobs(interruptions);
     } catch (const Error& error) {
       if (run_.results.empty()) throw;
       fatal = error;
       run_.interrupted = true;
     }
-    workers_.clear();
     for (auto& [test, results] : awaiting_rerun_)
       std::ranges::for_each(results, [&](TestResult& result) { record(std::move(result)); });
     run_.seconds = seconds_since(start);
@@ -180,87 +139,72 @@ class Gate {
     return std::nullopt;
   }
 
-  // False when all is done.
-  bool hand_out_jobs() {
-    while (true) {
-      const auto idle =
-          std::ranges::find_if(workers_, [](const auto& worker) { return !worker->job; });
-      if (idle == workers_.end() && workers_.size() == settings_.jobs) return true;
-      const std::optional<Job> job = next_job();
-      if (!job)
-        return std::ranges::any_of(workers_,
-                                   [](const auto& worker) { return worker->job.has_value(); });
-      (idle != workers_.end()
-           ? *idle
-           : workers_.emplace_back(std::make_unique<Worker>(settings_, suite_, tests_)))
-          ->send(*job);
-    }
-  }
-
-  void wait_for_workers(const Interruptions& interruptions) {
-    std::vector<pollfd> descriptors;
-    for (const auto& worker : workers_) descriptors.push_back({worker->descriptor(), POLLIN});
-    descriptors.push_back({interruptions.descriptor(), POLLIN});
-    poll(descriptors.data(), descriptors.size(), kPollMilliseconds);
-    run_.interrupted = interruptions.take();
-    for (size_t i = 0; i < workers_.size() && !run_.interrupted; ++i) {
-      Worker& worker = *workers_[i];
-      if (descriptors[i].revents != 0) {
-        if (listen_to(worker)) continue;
-        bury(worker, worker.reap());
-      } else {
-        if (!worker.job || seconds_since(worker.phase_start) < time_limit(worker)) continue;
-        bury(worker, {Death::Kind::kTimeout});
+  // False if it was interrupted.
+  bool run_jobs(Interruptions& interruptions) {
+    Pool pool(settings_.jobs,
+              [&](const Channel& channel) { work(channel, settings_, suite_, tests_); });
+    std::vector<Assignment> assignments(pool.size());
+    for (;;) {
+      const std::optional<size_t> place = pool.free_place();
+      if (const std::optional<Job> job = place ? next_job() : std::nullopt) {
+        assignments[*place] = {*job};
+        pool.send(*place, as_request(*job), time_limit(kReadingScript));
+        continue;
       }
-      workers_[i].reset();
+      if (!pool.is_busy()) return true;
+      const std::optional<Pool::News> news = pool.wait(&interruptions);
+      if (!news) return false;
+      Assignment& assignment = assignments[news->place];
+      if (!news->message) {
+        bury(assignment, news->death);
+      } else if (hear(assignment, *news->message)) {
+        pool.free(news->place);
+      } else {
+        pool.restart_clock(news->place, time_limit(assignment.phase));
+      }
     }
-    std::erase(workers_, nullptr);
   }
 
   // The timeout is for each device. A short one must not cut off a driver that is still loading.
-  double time_limit(const Worker& worker) const {
-    return worker.phase < kMaxDevices ? settings_.timeout_seconds
-                                      : std::max(settings_.timeout_seconds, kLeastStartSeconds);
+  double time_limit(uint32_t phase) const {
+    return phase < kMaxDevices ? settings_.timeout_seconds
+                               : std::max(settings_.timeout_seconds, kLeastStartSeconds);
   }
 
-  // False if the worker is gone.
-  bool listen_to(Worker& worker) {
-    const std::optional<Message> message = worker.receive();
-    if (!message) return false;
-    worker.phase_start = Clock::now();
-    switch (message->kind) {
-      case Message::Kind::kFatal: invalid("{}", message->text);
-      case Message::Kind::kPhase: worker.phase = std::stoul(message->text); break;
-      case Message::Kind::kResults:
-        finish(std::exchange(worker.job, std::nullopt).value_or(Job()),
-               report::results_from_json(message->text));
-        break;
-      case Message::Kind::kDevices:
-        worker.is_ready = true;
-        if (run_.devices.empty())
-          console_.show_devices(run_.devices = report::devices_from_json(message->text));
+  // True if the message ends the job.
+  bool hear(Assignment& assignment, const std::string& message) {
+    const auto kind = static_cast<Told>(message.front());
+    const std::string text = message.substr(1);
+    switch (kind) {
+      case Told::kFatal: invalid("{}", text);
+      case Told::kPhase: assignment.phase = std::stoul(text); break;
+      case Told::kResults: finish(assignment.job, report::results_from_json(text)); break;
+      case Told::kDevices:
+        if (!run_.devices.empty()) break;
+        run_.devices = report::devices_from_json(text);
+        console_.show_devices(run_.devices);
         break;
     }
-    return true;
+    return kind == Told::kResults;
   }
 
   // The job goes to another worker, without the device that ended this one.
-  void bury(const Worker& worker, Death death) {
-    if (!worker.is_ready && run_.devices.empty())
-      invalid("the Vulkan devices do not open: {}", death.in_words(settings_));
-    if (!worker.job) return;
-    Job job = *worker.job;
-    if (worker.phase < kMaxDevices && job.deaths[worker.phase].kind == Death::Kind::kNone) {
-      job.deaths[worker.phase] = death;
+  void bury(const Assignment& assignment, Death death) {
+    if (run_.devices.empty())
+      invalid("the Vulkan devices do not open: {}", describe(death, settings_));
+    Job job = assignment.job;
+    const uint32_t phase = assignment.phase;
+    if (phase < kMaxDevices && job.deaths[phase].kind == Death::Kind::kNone) {
+      job.deaths[phase] = death;
     } else if (job.finds_cause) {
       job.finds_cause = false;
     } else {
       std::vector<TestResult> results;
       for_each_bit(job.subjects, [&](unsigned device) {
-        results.push_back({labels_[device], tests_[job.test], death.status()});
+        results.push_back({labels_[device], tests_[job.test], status_of(death)});
         results.back().edit_details().messages.push_back(
-            death.in_words(settings_) + (worker.phase == kJudging ? ", while comparing results"
-                                                                  : ", while reading the script"));
+            describe(death, settings_) +
+            (phase == kJudging ? ", while comparing results" : ", while reading the script"));
       });
       return finish(job, std::move(results));
     }
@@ -336,7 +280,6 @@ class Gate {
   report::Console console_;
   report::Run run_;
 
-  std::vector<std::unique_ptr<Worker>> workers_;
   uint32_t next_test_ = 0;
   std::deque<Job> again_;
   std::map<uint32_t, std::vector<TestResult>> awaiting_rerun_;  // By test.

@@ -33,7 +33,7 @@ bool transfer_all(Byte* bytes, size_t size, const Transfer& transfer) {
   return true;
 }
 
-[[noreturn]] void run_child(int socket, const std::function<void(const Channel&)>& serve) {
+[[noreturn]] void run_child(int socket, const Serve& serve) {
   // Ctrl-C reaches the whole process group, and is the parent's to handle.
   std::signal(SIGINT, SIG_IGN);
   sigset_t none;
@@ -73,7 +73,7 @@ std::optional<std::string> Channel::receive() const {
   return message;
 }
 
-int Process::start(const std::function<void(const Channel&)>& serve) {
+int Process::start(const Serve& serve) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
     invalid("cannot start a worker: {}", std::strerror(errno));
@@ -87,12 +87,14 @@ int Process::start(const std::function<void(const Channel&)>& serve) {
 }
 
 // A process that has begun to exit keeps its own status, whatever it is sent.
-int Process::reap() {
-  if (child_ < 0) return status_;
+Death Process::reap() {
+  if (child_ < 0) return {};
   kill(child_, SIGKILL);
-  while (waitpid(child_, &status_, 0) < 0 && errno == EINTR) continue;
+  int status = 0;
+  while (waitpid(child_, &status, 0) < 0 && errno == EINTR) continue;
   child_ = -1;
-  return status_;
+  return WIFSIGNALED(status) ? Death{Death::Kind::kSignal, WTERMSIG(status)}
+                             : Death{Death::Kind::kExit, WEXITSTATUS(status)};
 }
 
 }  // namespace lockstep::harness::gate

@@ -1,13 +1,12 @@
-// A forked child that its parent exchanges messages with, and that may crash or hang at no cost to
-// it.
+// A forked child that exchanges messages with its parent, and may crash or hang at no cost to it.
 #pragma once
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace lockstep::harness::gate {
 
@@ -30,30 +29,33 @@ class Channel {
   int socket_;
 };
 
+// How a child ended.
+struct Death {
+  enum class Kind : uint8_t { kNone, kSignal, kExit, kTimeout };
+
+  Kind kind = Kind::kNone;
+  int code = 0;  // The signal, or the exit status.
+};
+
+// What a child does with its end of the connection.
+using Serve = std::function<void(const Channel&)>;
+
 class Process {
  public:
   // The caller must have no threads and no Vulkan instance, since the child is a plain fork.
-  explicit Process(const std::function<void(const Channel&)>& serve) : channel_(start(serve)) {}
+  explicit Process(const Serve& serve) : channel_(start(serve)) {}
   ~Process() { reap(); }
 
   const Channel& channel() const { return channel_; }
 
-  // Ends the child if it still runs, and returns its wait status.
-  int reap();
+  // Ends the child if it still runs.
+  Death reap();
 
  private:
-  int start(const std::function<void(const Channel&)>& serve);
+  int start(const Serve& serve);
 
   pid_t child_ = -1;
-  int status_ = 0;
   Channel channel_;
 };
-
-// Has up to `jobs` children call `work` once for each index below `count`; zero is one for each
-// core. `make_work` runs in each child. A result is absent if its child died or took too long.
-using Work = std::function<std::string(size_t index)>;
-std::vector<std::optional<std::string>> map_in_children(size_t count, unsigned jobs,
-                                                        double timeout_seconds,
-                                                        const std::function<Work()>& make_work);
 
 }  // namespace lockstep::harness::gate

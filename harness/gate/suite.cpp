@@ -37,9 +37,10 @@ std::vector<std::string> csv_fields(const std::string& line) {
   std::vector<std::string> fields(1);
   bool in_quotes = false;
   for (size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '"' && (in_quotes || trimmed(fields.back()).empty())) {
-      const bool is_doubled = in_quotes && line[i + 1] == '"';
-      is_doubled ? void(fields.back() += line[++i]) : void(in_quotes = !in_quotes);
+    if (in_quotes && line.compare(i, 2, "\"\"") == 0) {
+      fields.back() += line[++i];
+    } else if (line[i] == '"' && (in_quotes || trimmed(fields.back()).empty())) {
+      in_quotes = !in_quotes;
     } else if (line[i] == ',' && !in_quotes) {
       fields.emplace_back();
     } else {

@@ -1,12 +1,12 @@
 #include "harness/gate/tester.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <filesystem>
 
 #include "harness/gate/artifacts.h"
 #include "harness/gate/cause.h"
+#include "harness/gate/pool.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::gate {
@@ -38,8 +38,11 @@ void add_counters(const runner::Execution& execution, TestResult& result) {
     std::vector<report::Counter>& counters = result.edit_details().counters;
     for (const runner::Statistic& statistic : finding.statistics) {
       const auto counter = std::ranges::find(counters, statistic.name, &report::Counter::name);
-      counter == counters.end() ? counters.push_back({statistic.name, statistic.value})
-                                : void(counter->value += statistic.value);
+      if (counter == counters.end()) {
+        counters.push_back({statistic.name, statistic.value});
+      } else {
+        counter->value += statistic.value;
+      }
     }
   }
 }
@@ -59,11 +62,17 @@ std::vector<std::string> device_labels(const Settings& settings) {
   return labels;
 }
 
-std::string Death::in_words(const Settings& settings) const {
-  if (kind == Kind::kTimeout)
+Status status_of(Death death) {
+  return death.kind == Death::Kind::kTimeout ? Status::kTimeout : Status::kCrash;
+}
+
+std::string describe(Death death, const Settings& settings) {
+  if (death.kind == Death::Kind::kTimeout)
     return fmt::format("no result within the --timeout of {} s", settings.timeout_seconds);
-  if (kind == Kind::kExit) return fmt::format("the worker process ended with status {}", code);
-  return fmt::format("the worker process died of signal {} ({})", code, strsignal(code));
+  if (death.kind == Death::Kind::kExit)
+    return fmt::format("the worker process ended with status {}", death.code);
+  return fmt::format("the worker process died of signal {} ({})", death.code,
+                     strsignal(death.code));
 }
 
 Tester::Tester(const Settings& settings, const Suite& suite)
@@ -111,12 +120,12 @@ runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target
 Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) {
   Attempt result{.label = labels_[device], .is_reference = device < references_.size()};
   if (const Death& death = job.deaths[device]; death.kind != Death::Kind::kNone) {
-    result.mishap = death.status();
-    result.execution.problem = death.in_words(settings_);
+    result.mishap = status_of(death);
+    result.execution.problem = describe(death, settings_);
     if (death.kind == Death::Kind::kTimeout) result.seconds = settings_.timeout_seconds;
     return result;
   }
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Clock::now();
   try {
     if (result.is_reference) {
       result.execution =
@@ -131,7 +140,7 @@ Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) 
     result.voids_comparison = true;
     result.execution.problem = error.what();
   }
-  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  result.seconds = seconds_since(start);
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "harness/gate/process.h"
 #include "harness/gate/references.h"
 #include "harness/gate/suite.h"
 #include "harness/gate/verdict.h"
@@ -13,18 +14,9 @@ namespace lockstep::harness::gate {
 inline constexpr size_t kMaxDevices = 16;
 std::vector<std::string> device_labels(const Settings& settings);
 
-// How a device took a worker down.
-struct Death {
-  enum class Kind : uint8_t { kNone, kSignal, kExit, kTimeout };
-
-  Kind kind = Kind::kNone;
-  int code = 0;  // The signal, or the exit status.
-
-  report::Status status() const {
-    return kind == Kind::kTimeout ? report::Status::kTimeout : report::Status::kCrash;
-  }
-  std::string in_words(const Settings& settings) const;
-};
+// Of a test whose worker died.
+report::Status status_of(Death death);
+std::string describe(Death death, const Settings& settings);
 
 // Plain data, which goes to the worker as it is.
 struct Job {

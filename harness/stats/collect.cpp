@@ -7,7 +7,7 @@
 #include "emu/check.h"
 #include "harness/events/events.h"
 #include "harness/gate/artifacts.h"
-#include "harness/gate/process.h"
+#include "harness/gate/pool.h"
 #include "harness/gate/suite.h"
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
