@@ -51,8 +51,9 @@ std::string read_text(const std::string& path) {
   if (rest.starts_with("\xef\xbb\xbf")) rest.remove_prefix(3);
   std::string text;
   text.reserve(rest.size());
-  for (size_t end = 0; (end = rest.find("\r\n")) != rest.npos; rest.remove_prefix(end + 1)) {
-    text += rest.substr(0, end);
+  for (size_t end = 0; (end = rest.find('\r')) != rest.npos;) {
+    text.append(rest.substr(0, end)).push_back('\n');
+    rest.remove_prefix(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1));
   }
   return text += rest;
 }

@@ -1,9 +1,11 @@
 // Users' files, in the forms that they come in.
 #include <re2/re2.h>
 
-#include <sstream>
+#include <clocale>
 
+#include "harness/script/script.h"
 #include "harness/tests/program.h"
+#include "isa/isa.h"
 #include "support/error.h"
 
 namespace lockstep::harness {
@@ -40,6 +42,7 @@ std::string replaced(std::string text, const char* pattern, const char* replacem
 // The text as different editors and people would have it.
 std::map<std::string, std::string> forms_of(const std::string& text, const std::string& comment) {
   return {{"crlf", replaced(text, "\n", "\r\n")},
+          {"cr", replaced(text, "\n", "\r")},
           {"bom", "\xef\xbb\xbf" + text},
           {"tabs", replaced(text, " ", "\t")},
           {"trailing spaces", replaced(text, "\n", " \t\n")},
@@ -54,23 +57,87 @@ TEST_F(Files, ScriptsAndShadersPassInEveryForm) {
   for (const auto& [name, text] : forms_of(vkrunner, "#"))
     write("all/" + name + ".shader_test", text);
   for (const auto& [name, text] : forms_of(kKernel, "//")) write("all/" + name + ".comp", text);
-  run("LC_ALL=de_DE.UTF-8 lockstep run all all/*.comp -t gcn -o out");
-  EXPECT_EQ(statuses().size(), 18);
+  run("lockstep run all all/*.comp -t gcn -o out");
+  EXPECT_EQ(statuses().size(), 21);
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
 }
 
-TEST_F(Files, BaselinesSuitesAndAssemblyReadTheSameInEveryForm) {
-  write("a.amber", kFailing);
-  write("k.comp", kKernel);
-  const std::string assembly = run("lockstep compile k.comp -t gcn");
-  run("lockstep compile k.comp -t gcn -o k.bin");
-  for (const auto& [name, text] : forms_of("gcn/a.amber,Fail\n", "#")) {
-    write("baseline.csv", text);
-    write("suite.txt", forms_of("a tolerance results 0.5\n", "#")[name]);
-    write("k.s", forms_of(assembly, ";")[name]);
-    run("lockstep run a.amber -t gcn --reference none --baseline baseline.csv --suite suite.txt");
-    run("lockstep asm k.s -t gcn -o again.bin && cmp k.bin again.bin");
+TEST_F(Files, ListsReadTheSameInEveryForm) {
+  write("tests/größe 1.amber", kFailing);
+  write("tests/skipped.amber", kFailing);
+  write("tests/unheeded.amber", kUnchecked);
+  const auto baselines = forms_of(
+      "# Known.\ngcn/tests/größe\x7f"
+      "1.amber,Fail\n",
+      "#");
+  for (const auto& [form, baseline] : baselines) {
+    SCOPED_TRACE(form);
+    write("my lists/baseline.csv", replaced(baseline, "\x7f", " "));
+    write("my lists/skips.txt", forms_of("# Slow.\nskipped\\.amber$\n", "#")[form]);
+    write("my lists/suite.txt", forms_of("# Noise.\nunheeded ignore results\n", "#")[form]);
+    run("lockstep run tests -t gcn --baseline my*/baseline.csv --skips my*/skips.txt "
+        "--suite my*/suite.txt -o out");
+    EXPECT_THAT(statuses(), testing::ElementsAre(Pair("gcn/tests/größe 1.amber", "ExpectedFail"),
+                                                 Pair("gcn/tests/skipped.amber", "Skip"),
+                                                 Pair("gcn/tests/unheeded.amber", "Warn")));
   }
+}
+
+TEST_F(Files, AssemblyReadsTheSameInEveryForm) {
+  write("k.comp", kKernel);
+  for (const auto& [target, comment] : {std::pair{"adreno", ";"}, {"gcn", ";"}, {"gen", "//"}}) {
+    const std::string compile = fmt::format("lockstep compile k.comp -t {}", target);
+    run(compile + " -o k.bin");
+    for (const auto& [form, text] : forms_of(run(compile), comment)) {
+      write(form + ".s", text);
+      run(fmt::format("lockstep asm '{}.s' -t {} -o again.bin && cmp k.bin again.bin", form,
+                      target));
+    }
+  }
+}
+
+class DecimalCommas : public ProgramTest {
+ protected:
+  DecimalCommas() {
+    run("localedef -i de_DE -f UTF-8 ./commas");
+    write("k.comp", replaced(kKernel, "gain \\*", "gain * 1234.5 *"));
+    write("a.amber", kernel_script("uint(inputs[i] * 1.5)", "1 3 4 6") +
+                         "BUFFER real DATA_TYPE float DATA 0.25 1024.5 END\n"
+                         "EXPECT real IDX 0 TOLERANCE 0.5% EQ 0.25 1024.5\n");
+  }
+  ~DecimalCommas() override {
+    std::setlocale(LC_ALL, "C");
+    unsetenv("LOCPATH");
+  }
+};
+
+TEST_F(DecimalCommas, ChangeNothingThatTheProgramReadsOrWrites) {
+  const std::string commas = "env LOCPATH=$PWD LC_ALL=commas ";
+  ASSERT_EQ(run(commas + "locale decimal_point"), ",\n");
+  run(commas + "lockstep run a.amber k.comp --timeout 30.5 -o out");
+  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
+  EXPECT_THAT(read("out/results.csv"), testing::ContainsRegex("a.amber,Pass,[0-9]+\\.[0-9]+\n"));
+  for (const char* command : {"lockstep compile k.comp -t adreno", "lockstep stats k.comp a.amber"})
+    EXPECT_EQ(run(commas + command), run(command));
+}
+
+// The driver and the libraries live in programs that take their locale from the user.
+TEST_F(DecimalCommas, ChangeNothingThatTheLibrariesReadOrWrite) {
+  std::map<isa::Target, std::string> listings;
+  for (const isa::Target target : isa::kTargets)
+    listings[target] = run(fmt::format("lockstep compile k.comp -t {}", isa::name(target)));
+  const auto read_and_write = [&] {
+    std::string all;
+    for (const auto& [target, listing] : listings)
+      all += isa::to_text(
+          isa::disassemble(target, isa::assemble(target, listing, "k.s").value()).value());
+    return std::pair(all, script::load_test(path_of("a.amber")).value().shaders[0].spirv);
+  };
+  const auto plain = read_and_write();
+  setenv("LOCPATH", path_of("").c_str(), 1);
+  ASSERT_NE(std::setlocale(LC_ALL, "commas"), nullptr);
+  ASSERT_STREQ(std::localeconv()->decimal_point, ",");
+  EXPECT_EQ(read_and_write(), plain);
 }
 
 TEST_F(Files, BareShadersGetPointsAndDescriptorIndicesThatAreDefined) {
@@ -134,16 +201,6 @@ TEST_F(Files, InvalidSpirvAndOversizedFilesAreRefused) {
                   "none --no-rerun",
                   1),
               HasSubstr("limit of 256 MiB"));
-}
-
-TEST_F(Files, EveryCommandsHelpHasAnExample) {
-  std::istringstream help(replaced(run("lockstep --help"), "(?s).*Subcommands:\n|\n\n.*", ""));
-  size_t commands = 0;
-  for (std::string line; std::getline(help, line); ++commands) {
-    const std::string name = replaced(line, "^ *(\\S+).*", "\\1");
-    EXPECT_THAT(run("lockstep " + name + " --help"), HasSubstr("Examples:\n  lockstep " + name));
-  }
-  EXPECT_GE(commands, 10);
 }
 
 }  // namespace

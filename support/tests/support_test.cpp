@@ -29,8 +29,8 @@ TEST(Half, RoundsInEachDirection) {
 
 TEST(File, TextLosesItsByteOrderMarkAndCarriageReturns) {
   const std::string path = testing::TempDir() + "lockstep_support/windows.txt";
-  write_file(path, "\xef\xbb\xbfone\r\ntwo");
-  EXPECT_EQ(read_text(path), "one\ntwo");
+  write_file(path, "\xef\xbb\xbfone\r\ntwo\rthree\r");
+  EXPECT_EQ(read_text(path), "one\ntwo\nthree\n");
 }
 
 TEST(File, AMissingFileIsNamed) {
