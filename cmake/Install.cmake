@@ -43,7 +43,7 @@ add_custom_target(manual ALL DEPENDS lockstep.1 lockstep.bash)
 install(FILES ${PROJECT_BINARY_DIR}/lockstep.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/lockstep.bash RENAME lockstep
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lockstep)
+install(DIRECTORY docs examples shaders DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lockstep)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lockstep)
 
 set(CPACK_GENERATOR DEB)

@@ -11,7 +11,8 @@ class Assemble : public Command {
   Usage usage() override {
     return {"asm",
             "Assemble text to raw machine code",
-            "lockstep asm shader.s -t gcn -o shader.bin",
+            "lockstep compile examples/blur.comp -t gcn >blur.s\n"
+            "lockstep asm blur.s -t gcn -o blur.bin",
             {{"file", "", &file_, "Assembly in Mesa's, LLVM's or IGA's syntax", kRequired},
              target_option(&target_),
              {"-o,--output", "OUT", &output_, "Where the code goes", kRequired}}};
@@ -34,7 +35,8 @@ class Disassemble : public Command {
   Usage usage() override {
     return {"disasm",
             "Print raw machine code as text",
-            "lockstep disasm shader.bin -t adreno",
+            "lockstep compile examples/blur.comp -t adreno -o blur.bin\n"
+            "lockstep disasm blur.bin -t adreno",
             {{"file", "", &file_, "Raw machine code", kRequired},
              target_option(&target_),
              {"-o,--output", "OUT", &output_, "Write the text here, not to standard output"}}};

@@ -17,8 +17,8 @@ class Check : public Command {
   Usage usage() override {
     return {"check",
             "Check machine code for hazards, on every path",
-            "lockstep check shader.bin -t gcn\n"
-            "lockstep check edited.s -t adreno",
+            "lockstep compile examples/blur.comp -t adreno >blur.s\n"
+            "lockstep check blur.s -t adreno",
             {{"files", "", &files_, "Raw code, or assembly (.s, .asm)", kRequired},
              target_option(&target_),
              {"--allow", "RULE", &allowed_lists_, "Hazard rules that only warn, as a comma list"},

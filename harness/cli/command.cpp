@@ -32,7 +32,8 @@ std::vector<isa::Target> parse_targets(const std::string& list) {
 }
 
 void print_or_write(const std::string& path, std::string_view text) {
-  path.empty() ? fmt::print("{}", text) : write_file(path, text);
+  if (!path.empty()) return write_file(path, text);
+  fmt::print("{}", text);
 }
 
 }  // namespace lockstep::harness::cli

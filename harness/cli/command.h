@@ -30,7 +30,7 @@ struct Option {
 struct Usage {
   const char* name;
   const char* summary;
-  const char* examples;  // One command a line.
+  const char* examples;  // One command a line. They work in a checkout, and a test runs them.
   std::vector<Option> options;
 };
 

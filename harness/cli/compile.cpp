@@ -21,8 +21,8 @@ class Compile : public Command {
     declare_compiler_options(options, execute_);
     source_.declare(options);
     return {"compile", "Compile a shader to assembly or machine code",
-            "lockstep compile blur.comp -t adreno\n"
-            "lockstep compile mesh.frag --link mesh.vert -t gen -o mesh.bin",
+            "lockstep compile examples/blur.comp -t adreno\n"
+            "lockstep compile examples/mesh.frag --link examples/mesh.vert -t gen -o mesh.bin",
             options};
   }
 

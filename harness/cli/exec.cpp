@@ -65,7 +65,7 @@ class Exec : public Command {
     Usage usage{"exec",
                 "Run any Vulkan program on an emulated GPU, and report its hazards and faults",
                 "lockstep exec -t gcn -- vulkaninfo --summary\n"
-                "lockstep exec -t adreno --debug spill-all -- ./my-tests",
+                "lockstep exec -t adreno --allocator graph -- vulkaninfo",
                 {target_option(&target_),
                  {"program", "", &words_, "The program and its arguments, after --", kRequired}}};
     declare_compiler_options(usage.options, options_);

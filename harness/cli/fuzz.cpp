@@ -29,7 +29,8 @@ class Fuzz : public Command {
     return {
         "fuzz",
         "Run generated shaders on the targets, and save those that fail",
-        "lockstep fuzz --count 100\nlockstep fuzz --seed 5000 --time 600 --reference none",
+        "lockstep fuzz --count 20\n"
+        "lockstep fuzz --seed 5000 --time 2 --reference none",
         {{"--seed", "S", &c.first_seed, "Of the first program; the others follow it (default 1)"},
          {"--count", "N", &c.count, "Programs to run (default 1000, without --time)"},
          {"--time", "SECONDS", &c.seconds, "Start no program after this long"},
@@ -55,10 +56,8 @@ class Fuzz : public Command {
     campaign_.mesa = execute_.mesa;
     if (!campaign_.mesa.empty() && campaign_.targets.size() != 1)
       invalid("--mesa needs the driver's own target: choose it with -t");
-    if (campaign_.references.empty()) campaign_.references = {runner::kDefaultReference};
-    std::erase(campaign_.references, "none");
-    if (campaign_.targets.empty() && campaign_.references.empty())
-      invalid("there is no target and no reference to run on");
+    settle_references(campaign_.references, campaign_.targets);
+    if (!(campaign_.timeout_seconds > 0)) invalid("--timeout must be above zero");
     if (campaign_.count == 0 && campaign_.seconds == 0) campaign_.count = 1000;
 
     const fuzz::Tally tally = fuzz::run_campaign(campaign_);
@@ -92,7 +91,7 @@ class Reduce : public Command {
     declare_compiler_options(options, execute_);
     options.push_back(mesa_option(execute_));
     return {"reduce", "Shrink a failing script while it fails in the same way",
-            "lockstep reduce fuzz-findings/seed-17.amber", options};
+            "lockstep reduce examples/overrun.amber -t gcn -o small.amber", options};
   }
 
   int run() override {

@@ -1,17 +1,14 @@
 // lockstep manual and lockstep completion, both made from the commands' own tables.
 #include "harness/cli/commands.h"
+#include "harness/report/text.h"
 #include "support/error.h"
 
 namespace lockstep::harness::cli {
 namespace {
 
-bool is_positional(const Option& option) { return option.names[0] != '-'; }
+using report::replaced;
 
-std::string replaced(std::string_view text, char from, std::string_view to) {
-  std::string result;
-  for (const char c : text) result += c == from ? to : std::string_view(&c, 1);
-  return result;
-}
+bool is_positional(const Option& option) { return option.names[0] != '-'; }
 
 // The mark in front keeps a line from being read as a request.
 std::string roff(std::string_view text) {

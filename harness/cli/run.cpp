@@ -7,7 +7,6 @@
 #include "harness/gate/gate.h"
 #include "harness/report/console.h"
 #include "harness/report/outputs.h"
-#include "harness/runner/device.h"
 
 namespace lockstep::harness::cli {
 namespace {
@@ -46,9 +45,9 @@ class Run : public Command {
          {"--timing", "", &s.execute.timing, "Count cycles, instructions and nops"},
          {"-v,--verbose", "", &s.verbose, "Print every result"}});
     return {"run", "Run tests on the emulated GPUs and a reference, and compare",
-            "lockstep run shaders\n"
-            "lockstep run blur.comp -t gcn\n"
-            "lockstep run tests --reference RADV --baseline fails.csv --output results",
+            "lockstep run examples/blur.comp -t gcn\n"
+            "lockstep run shaders --reference lavapipe --output results\n"
+            "lockstep run shaders --baseline results/failures.csv",
             options};
   }
 
@@ -62,7 +61,9 @@ class Run : public Command {
     settings_.rerun = !no_rerun_;
     settings_.cache = cache_ == "none" ? "" : cache_;
     check_options(settings_.execute);
-    choose_references();
+    settle_references(settings_.references, settings_.targets);
+    if (!settings_.record.empty() && settings_.references.size() != 1)
+      invalid("--record needs exactly one reference");
     if (settings_.fraction_start < 1 || settings_.fraction_start > settings_.fraction)
       invalid("--fraction-start must lie between 1 and --fraction");
     if (!(settings_.timeout_seconds > 0)) invalid("--timeout must be above zero");
@@ -95,17 +96,6 @@ class Run : public Command {
     return options;
   }
 
-  void choose_references() {
-    std::vector<std::string>& references = settings_.references;
-    if (references.empty()) references = {runner::kDefaultReference};
-    if (std::erase(references, "none") != 0 && !references.empty())
-      invalid("--reference none cannot stand beside another reference");
-    if (references.empty() && settings_.targets.empty())
-      invalid("with no target and no reference, there is nothing to run on");
-    if (!settings_.record.empty() && references.size() != 1)
-      invalid("--record needs exactly one reference");
-  }
-
   gate::Settings settings_;
   SourceOptions source_;
   std::string targets_ = "all";
@@ -118,6 +108,8 @@ class Merge : public Command {
   Usage usage() override {
     return {"merge",
             "Join the outputs of a run's shards",
+            "lockstep run shaders --fraction 2 --fraction-start 1 --output shard-1\n"
+            "lockstep run shaders --fraction 2 --fraction-start 2 --output shard-2\n"
             "lockstep merge shard-1 shard-2 --output results",
             {{"folders", "", &shards_, "The --output folder of each shard", kRequired},
              {"-o,--output", "DIR", &output_, "Where the joined outputs go", kRequired}}};

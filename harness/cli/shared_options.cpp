@@ -5,6 +5,7 @@
 #include "compiler/options.h"
 #include "emu/core/rule_names.h"
 #include "harness/report/text.h"
+#include "harness/runner/device.h"
 #include "harness/runner/mesa.h"
 
 namespace lockstep::harness::cli {
@@ -62,6 +63,14 @@ void check_options(const runner::ExecuteOptions& execute) {
         "replaces");
   }
   runner::restart_with_mesa(execute.mesa);
+}
+
+void settle_references(std::vector<std::string>& references, std::span<const isa::Target> targets) {
+  if (references.empty()) references = {runner::kDefaultReference};
+  if (std::erase(references, "none") != 0 && !references.empty())
+    invalid("--reference none cannot stand beside another reference");
+  if (references.empty() && targets.empty())
+    invalid("with no target and no reference, there is nothing to run on");
 }
 
 std::string changed_options(const std::vector<Option>& options,

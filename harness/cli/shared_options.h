@@ -26,6 +26,9 @@ void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptio
 // starts the program again on the shim, so call it before doing anything else.
 void check_options(const runner::ExecuteOptions& execute);
 
+// The default if none was named, and nothing for "none". Throws if nothing is left to run on.
+void settle_references(std::vector<std::string>& references, std::span<const isa::Target> targets);
+
 // The options that differ from their defaults, as words for a shell, each after a space.
 std::string changed_options(const std::vector<Option>& options,
                             const std::vector<Option>& defaults);

@@ -29,8 +29,8 @@ class Stats : public Command {
     declare_emulator_options(options, settings_.execute);
     source_.declare(options);
     return {"stats", "Record each shader's instructions, nops and cycles",
-            "lockstep stats shaders -o before.json\nlockstep stats shaders -t adreno --format "
-            "shader-db",
+            "lockstep stats shaders -o before.json\n"
+            "lockstep stats shaders -t adreno --format shader-db",
             options};
   }
 
@@ -73,8 +73,10 @@ class Report : public Command {
   Usage usage() override {
     return {"report",
             "Compare two files of figures, and fail on a regression",
-            "lockstep report before.json after.json --max-regression cycles=1%\nlockstep report "
-            "before.json after.json --html -o report.html",
+            "lockstep stats shaders -o before.json\n"
+            "lockstep stats shaders -o after.json\n"
+            "lockstep report before.json after.json --max-regression cycles=1%\n"
+            "lockstep report before.json after.json --html -o report.html",
             {{"files", "", &files_, "OLD and NEW; with --html, earlier ones first for a trend",
               kRequired},
              {"--max-regression", "FIGURE=N[%]", &limits_,

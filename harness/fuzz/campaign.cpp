@@ -154,8 +154,9 @@ class Coordinator {
     std::string text = generate_script(seed);
     text.insert(text.find("SHADER"), fmt::format("{}{}\n", kFailsWith, subject.to_options()));
     write_file(path, text);
-    fmt::print("seed {}: {}\n  lockstep run {} {}\n", seed, report::printable(symptom),
-               report::shell_word(path), subject.to_options());
+    fmt::print("seed {}: {}{}\n  lockstep run {} {}\n", seed, report::printable(symptom),
+               subject.target ? "" : ", from the reference", report::shell_word(path),
+               subject.to_options());
     std::fflush(stdout);
   }
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr size_t kBarWidth = 30;
 constexpr size_t kReasonsShown = 8;
 
-// "12 (3 depends on subgroup size, ...)", the commonest first.
+// A line for each reason, the commonest first.
 std::string tally(const std::map<std::string, size_t>& counts) {
   std::vector<std::pair<std::string, size_t>> sorted(counts.begin(), counts.end());
   std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, size_t>::second);

@@ -8,12 +8,6 @@
 namespace lockstep::harness::report {
 namespace {
 
-std::string replaced(std::string_view text, char from, std::string_view to) {
-  std::string result;
-  for (const char c : text) c == from ? result += to : result += c;
-  return result;
-}
-
 // Zero unless the text starts with a character that XML allows and that a terminal shows.
 size_t printable_length(std::string_view text) {
   const auto first = static_cast<uint8_t>(text[0]);
@@ -32,6 +26,12 @@ size_t printable_length(std::string_view text) {
 }
 
 }  // namespace
+
+std::string replaced(std::string_view text, char from, std::string_view to) {
+  std::string result;
+  for (const char& c : text) result += c == from ? to : std::string_view(&c, 1);
+  return result;
+}
 
 std::string printable(std::string_view text) {
   std::string result;

@@ -6,6 +6,8 @@
 
 namespace lockstep::harness::report {
 
+std::string replaced(std::string_view text, char from, std::string_view to);
+
 // Replaces control characters but newline and tab, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 
