@@ -40,6 +40,10 @@ struct Variable {
   bool is_counter = false;
 };
 
+inline Expression value_of(const Variable& variable) {
+  return stored(variable.type, variable.name, variable.slot);
+}
+
 // Makes expressions that are defined for all inputs.
 class Expressions {
  public:

@@ -4,6 +4,9 @@
 
 namespace lockstep::harness::fuzz {
 
+// One after the other, with `margin` before each line.
+Statement sequence(std::vector<Statement> statements, std::string_view margin);
+
 // Makes the body of `main`. Each line is safe by itself: every variable starts with a value, every
 // index is masked where it is used, and only a loop's header counts its rounds. So the reducer can
 // drop any line.

@@ -1,0 +1,211 @@
+// The Statements that hold others: branches, loops, switches and the ways out of them.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "harness/fuzz/statements.h"
+
+namespace lockstep::harness::fuzz {
+namespace {
+
+constexpr unsigned kMaxDepth = 4;
+constexpr unsigned kMaxLoops = 3;
+
+Lanes where(const Expression& condition, const Machine& machine) {
+  const Component truth = condition.evaluate(machine)[0];
+  Lanes lanes;
+  for (unsigned lane = 0; lane < kInvocations; ++lane) lanes[lane] = truth[lane] != 0;
+  return lanes & machine.active;
+}
+
+// Returns the lanes that reach its end.
+Lanes run(const Statement& statement, Machine& machine, const Lanes& lanes) {
+  machine.active = lanes;
+  if (lanes.any() && statement.execute) statement.execute(machine);
+  return machine.active;
+}
+
+Statement conditional(const Expression& condition, const Statement& yes, const Statement& no) {
+  std::string text = fmt::format("if ({}) {{\n{}}}\n", condition.text, yes.text);
+  if (no.execute) text += fmt::format("else {{\n{}}}\n", no.text);
+  return {text, [=](Machine& machine) {
+            const Lanes taken = where(condition, machine);
+            const Lanes others = machine.active & ~taken;
+            const Lanes after = run(yes, machine, taken);
+            machine.active = run(no, machine, others) | after;
+          }};
+}
+
+}  // namespace
+
+Statement sequence(std::vector<Statement> statements, std::string_view margin) {
+  std::string text;
+  for (const Statement& statement : statements) {
+    for (size_t start = 0; start < statement.text.size();) {
+      const size_t end = statement.text.find('\n', start) + 1;
+      text.append(margin).append(statement.text, start, end - start);
+      start = end;
+    }
+  }
+  return {text, [statements = std::move(statements)](Machine& machine) {
+            for (const Statement& statement : statements) run(statement, machine, machine.active);
+          }};
+}
+
+Statement Statements::exit(const Place& place) {
+  const bool ends = !place.can_break || (place.can_return && random_.percent(10));
+  const bool continues = !ends && place.can_continue && random_.percent(30);
+  has_left_ |= ends;
+  Expression condition = expressions_.condition(1, random_.percent(setting_.uniform_percent));
+  if (ends) {
+    // Most invocations should live, or little is checked.
+    const Expression rare = masked(expressions_.make(kUint, 1, false), 8);
+    condition = apply(
+        kBool, fmt::format("({} && ({} == 5u))", condition.text, rare.text), {condition, rare},
+        [](Type, int64_t a, int64_t b, int64_t) -> int64_t { return a != 0 && b == 5; });
+  }
+  const Statement last = block(
+      {.depth = place.depth + 1, .loops = place.loops, .converged = false, .can_return = false},
+      random_.below(2));
+  using Way = std::pair<const char*, Lanes Machine::*>;
+  const Way way = continues              ? Way{"continue", &Machine::continued}
+                  : !ends                ? Way{"break", &Machine::broken}
+                  : setting_.is_fragment ? Way{"discard", &Machine::discarded}
+                                         : Way{"results[id] = sum; return", &Machine::returned};
+  return {fmt::format("if ({}) {{\n{}  {};\n}}\n", condition.text, last.text, way.first),
+          [=](Machine& machine) {
+            const Lanes leaving = where(condition, machine);
+            const Lanes staying = machine.active & ~leaving;
+            const Lanes left = run(last, machine, leaving);
+            machine.*way.second |= left;
+            machine.active = staying;
+          }};
+}
+
+// Small enough for a compiler to merge the two conditions.
+Statement Statements::guarded_exit(Place place) {
+  ++place.depth;
+  const Expression condition = expressions_.condition(0, random_.percent(setting_.uniform_percent));
+  return conditional(condition, sequence({exit(place)}, "  "), {});
+}
+
+Statement Statements::branch(Place place) {
+  ++place.depth;
+  place.converged = false;
+  const Expression condition = expressions_.condition(2, random_.percent(setting_.uniform_percent));
+  const Statement yes = block(place, random_.between(1, 4));
+  const Statement no = random_.percent(50) ? block(place, random_.between(1, 4)) : Statement{};
+  return conditional(condition, yes, no);
+}
+
+Statement Statements::loop(Place place) {
+  // A loop that the whole workgroup goes round together may have barriers.
+  const bool together = place.converged && random_.percent(25);
+  place = {place.depth + 1, place.loops + 1, together,
+           !together,       !together,       place.can_return && !together};
+  const Expression last = together ? expressions_.constant_index(4) : expressions_.index(4, false);
+  const size_t slot = add_slot();
+  scope_.push_back({kUint, fmt::format("i{}", slot), slot, 0, true, true});
+  const Statement body = block(place, random_.between(2, 6));
+  const Expression counter = value_of(scope_.back());
+  scope_.pop_back();
+  const Expression again =
+      apply(kBool, "", {counter, last},
+            [](Type, int64_t a, int64_t b, int64_t) -> int64_t { return a <= b; });
+  return {fmt::format("for (uint {0} = 0u; {0} <= {1}; {0}++) {{\n{2}}}\n", counter.text, last.text,
+                      body.text),
+          [=](Machine& machine) {
+            const Lanes outer_broken = std::exchange(machine.broken, {});
+            const Lanes outer_continued = machine.continued;
+            machine.storage[slot].resize(1);
+            for (int64_t round = 0; machine.active.any(); ++round) {
+              machine.storage[slot][0].fill(round);
+              const Lanes going = where(again, machine);
+              machine.broken |= machine.active & ~going;
+              machine.continued = {};
+              const Lanes finished = run(body, machine, going);
+              machine.active = finished | machine.continued;
+            }
+            machine.active = std::exchange(machine.broken, outer_broken);
+            machine.continued = outer_continued;
+          }};
+}
+
+Statement Statements::multiway(Place place) {
+  place = {place.depth + 1, place.loops, false, true, place.can_continue, place.can_return};
+  const Expression selector =
+      masked(expressions_.make(kUint, 1, random_.percent(setting_.uniform_percent)), 4);
+  struct Case {
+    unsigned label;
+    Statement body;
+    bool breaks;
+  };
+  const unsigned count = random_.between(2, 4);
+  const unsigned first_label = random_.below(4);
+  const unsigned fallback = random_.below(count + 1);
+  std::vector<Case> cases;
+  std::string text = fmt::format("switch ({}) {{\n", selector.text);
+  for (unsigned i = 0; i < count; ++i) {
+    const Case& added = cases.emplace_back(
+        Case{(first_label + i) % 4, block(place, random_.between(1, 2)), random_.percent(70)});
+    text += fmt::format("{}: {{\n{}{}}}\n",
+                        i == fallback ? "default" : fmt::format("case {}u", added.label),
+                        added.body.text, added.breaks ? "  break;\n" : "");
+  }
+  return {text + "}\n", [=](Machine& machine) {
+            const Component which = selector.evaluate(machine)[0];
+            std::vector<Lanes> entering(count + 1);
+            for (unsigned lane = 0; lane < kInvocations; ++lane) {
+              const unsigned position = (which[lane] + 4 - first_label) % 4;
+              entering[position < count ? position : fallback][lane] = machine.active[lane];
+            }
+            const Lanes outer_broken = std::exchange(machine.broken, entering[count]);
+            Lanes falling;
+            for (unsigned i = 0; i < count; ++i) {
+              falling = run(cases[i].body, machine, falling | entering[i]);
+              if (cases[i].breaks) machine.broken |= std::exchange(falling, {});
+            }
+            machine.active = falling | std::exchange(machine.broken, outer_broken);
+          }};
+}
+
+Statement Statements::statement(const Place& place) {
+  --budget_;
+  if (budget_ <= 0 || place.depth >= kMaxDepth || !random_.percent(nesting_percent_))
+    return simple(place);
+  const unsigned kind = random_.below(10);
+  if (kind <= 2 && (place.can_break || (place.can_return && kind == 0)))
+    return random_.percent(30) ? guarded_exit(place) : exit(place);
+  if (kind <= 5 && place.loops < kMaxLoops) return loop(place);
+  return kind == 6 ? multiway(place) : branch(place);
+}
+
+Statement Statements::block(const Place& place, unsigned count) {
+  const size_t outer = scope_.size();
+  std::vector<Statement> statements;
+  while (statements.size() < count) statements.push_back(statement(place));
+  for (size_t i = outer; i < scope_.size(); ++i) statements.push_back(fold(scope_[i]));
+  scope_.resize(outer);
+  return sequence(std::move(statements), "  ");
+}
+
+Statement Statements::body() {
+  expression_depth_ = random_.between(1, 3);
+  nesting_percent_ = random_.pick(std::array{5u, 25u, 40u});
+  budget_ = random_.between(6, 30);
+  std::vector<Statement> statements;
+  for (unsigned count = random_.between(3, random_.percent(25) ? 30 : 10); count != 0; --count) {
+    statements.push_back(!scope_.empty() && random_.percent(6) ? array_declaration()
+                                                               : declaration());
+  }
+  while (budget_ > 0) statements.push_back(statement({}));
+  for (const Variable& variable : scope_) statements.push_back(fold(variable));
+
+  const Statement all = sequence(std::move(statements), "  ");
+  return {all.text, [execute = all.execute, slots = slots_](Machine& machine) {
+            machine.storage.resize(slots);
+            execute(machine);
+          }};
+}
+
+}  // namespace lockstep::harness::fuzz
