@@ -90,7 +90,6 @@ struct PipelineState {
   bool multiview = false;       // Otherwise the view index is 0.
   bool robust_buffers = false;
   uint32_t required_subgroup_size = 0;  // For compute; 0 is the size that the device reports.
-  bool allow_varying_subgroup_size = false;
 };
 
 // One compute stage; or a vertex stage, a fragment stage, or both in that order.

@@ -149,6 +149,26 @@ void describe_variables(Context& c, Reflection& reflection) {
   }
 }
 
+std::vector<ConstantInfo> describe_constants(const Module& module) {
+  using enum ScalarType::Kind;
+  std::vector<ConstantInfo> constants;
+  for (const Instruction in : module.globals()) {
+    if (in.op() < Op::OpSpecConstantTrue || in.op() > Op::OpSpecConstant) continue;
+    const std::optional<uint32_t> id = module.decoration(in[2], Decoration::SpecId);
+    if (!id) continue;
+    const Instruction type = module.definition(in[1]);
+    ScalarType scalar;
+    if (type.op() != Op::OpTypeBool) {
+      scalar = {type.op() == Op::OpTypeFloat ? kFloat
+                : type[3] != 0               ? kSigned
+                                             : kUnsigned,
+                static_cast<uint8_t>(type[2])};
+    }
+    constants.push_back({*id, scalar});
+  }
+  return constants;
+}
+
 // Each part is cut off where the next begins, so offsets rise even if a module overlaps them.
 void visit_scalars(std::span<const Node> nodes, uint32_t index, uint64_t offset, uint64_t size,
                    const std::function<void(uint64_t, ScalarType)>& visit) {
@@ -211,19 +231,18 @@ Result<ModuleInfo> describe_module(std::span<const uint32_t> words) {
       info.capabilities.push_back(name(capability));
     }
     info.extensions.assign(module.extensions().begin(), module.extensions().end());
+    info.constants = describe_constants(module);
     return info;
   });
 }
 
 Result<Reflection> reflect(std::span<const uint32_t> words, isa::Stage stage,
                            std::string_view entry_point,
-                           std::span<const SpecializationValue> specialization) {
+                           std::span<const Specialization> specialization) {
   return attempt([&] {
-    std::vector<Specialization> constants;
-    for (const auto [id, bits] : specialization) constants.push_back({id, bits});
     const Module module(words);
     ir::Shader shader;
-    Context context(module, module.entry_point(stage, entry_point), shader, constants);
+    Context context(module, module.entry_point(stage, entry_point), shader, specialization);
     context.observer = mark_variance;
     translate_entry_point(context);
 

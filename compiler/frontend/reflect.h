@@ -1,6 +1,7 @@
 // What a SPIR-V module reads and writes, and how far those results are the same on every device.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -9,10 +10,24 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/common/target.h"
+#include "compiler/pipeline.h"
 #include "support/error.h"
 
 namespace lockstep::compiler::frontend {
+
+struct ScalarType {
+  enum class Kind : uint8_t { kUnsigned, kSigned, kFloat };
+
+  Kind kind = Kind::kUnsigned;
+  uint8_t bits = 32;
+
+  bool operator==(const ScalarType&) const = default;
+};
+
+struct ConstantInfo {
+  uint32_t id = 0;
+  ScalarType type;  // A boolean is an unsigned word.
+};
 
 struct EntryPointInfo {
   std::string name;
@@ -25,19 +40,11 @@ struct ModuleInfo {
   std::vector<EntryPointInfo> entry_points;
   std::vector<std::string> capabilities;  // As SPIR-V names them: "Float64".
   std::vector<std::string> extensions;
+  std::vector<ConstantInfo> constants;  // Those that can be specialized.
 };
 
 // Works on any well-formed module, whether or not Lockstep can compile it.
 Result<ModuleInfo> describe_module(std::span<const uint32_t> words);
-
-struct ScalarType {
-  enum class Kind : uint8_t { kUnsigned, kSigned, kFloat };
-
-  Kind kind = Kind::kUnsigned;
-  uint8_t bits = 32;
-
-  bool operator==(const ScalarType&) const = default;
-};
 
 // The scalars of a buffer block. A runtime array goes on without end.
 class BlockLayout {
@@ -148,7 +155,6 @@ struct Reflection {
   isa::Stage stage = isa::Stage::kCompute;
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
   std::vector<Binding> bindings;  // All that the module declares. Aliases share their numbers.
-  bool uses_push_constants = false;
   BlockLayout push_constants;
   std::vector<Varying> inputs;
   std::vector<Varying> outputs;
@@ -156,15 +162,10 @@ struct Reflection {
   Usage device_address;  // Whatever is reached through buffer device addresses.
 };
 
-struct SpecializationValue {
-  uint32_t id = 0;
-  uint64_t bits = 0;
-};
-
 // An empty name stands for the stage's first entry point. Fails, with kUnsupported and the
 // feature's name, on a shader that Lockstep cannot compile.
 Result<Reflection> reflect(std::span<const uint32_t> words, isa::Stage stage,
                            std::string_view entry_point = {},
-                           std::span<const SpecializationValue> specialization = {});
+                           std::span<const Specialization> specialization = {});
 
 }  // namespace lockstep::compiler::frontend

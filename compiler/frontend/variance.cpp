@@ -222,7 +222,7 @@ Causes Tracer::own_causes(Value at, const Causes& operands) {
     case IrOp::kPhi: return merge_;
     case IrOp::kResult: return values_[shader_.producer(at).index];
     case IrOp::kTargetPure: return {static_cast<uint32_t>(instruction.immediate)};
-    case IrOp::kLoadPush: reflection_.uses_push_constants = true; return {};
+    case IrOp::kLoadPush: return {};
     case IrOp::kBufferAddress: {
       Causes named;
       places(at, named);

@@ -176,7 +176,6 @@ namespace lockstep::compiler::ir {
   X(kFCosTurns,    "fcos_turns",   1, kNone,    kFloatAlu)                                         \
   /* Operations whose immediate means what one back end says. */                                   \
   X(kTargetPure,   "target_pure", kAny, kNumber, kPure)                                            \
-  X(kTargetPerLane, "target_per_lane", kAny, kNumber, kPure | kPerLane)                            \
   X(kTargetEffect, "target_effect", kAny, kNumber, kEffect | kPerLane)
 // clang-format on
 

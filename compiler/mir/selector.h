@@ -65,8 +65,7 @@ class Selector {
   virtual void end_loop(const Flow& flow) = 0;
   virtual void after_loop(const Flow& flow) = 0;
 
-  // What holds an IR value. It is of kind kNone until the target, or for a phi this class, binds
-  // it.
+  // What holds an IR value: of kind kNone until the target, or for a phi this class, binds it.
   const Operand& bound(ir::Value value) const { return bindings_[value.index]; }
   void bind(ir::Value value, const Operand& operand) { bindings_[value.index] = operand; }
 

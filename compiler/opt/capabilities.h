@@ -24,7 +24,8 @@ class OpSet {
 // No back end sees: 8-bit arithmetic or comparisons (8-bit values remain in loads, stores, phis,
 // zext, sext and trunc); conversions between a float and an integer where either is narrower than
 // 32 bits, or between 64 bits and less than 32; 64-bit multiplication or division of integers; imod
-// or irem; cross-lane operations on data that is not 32 bits wide; barycentric_at_sample.
+// or irem; cross-lane operations on data that is not 32 bits wide; barycentric_at_sample; the
+// sample's position.
 struct Capabilities {
   // Expanded at 32 bits. May hold: imul_high, umul_high, idiv, udiv, urem, iabs, uextract,
   // iextract, insert, bit_reverse, find_lsb, fdiv, fsign, fceil, ffract, fpow, ldexp, frexp_mant,
@@ -40,14 +41,12 @@ struct Capabilities {
   // high and trunc; and in select if it is listed.
   OpSet native64;
 
-  unsigned subgroup_size = 64;       // 0 if the back end chooses later: kSubgroupSize then remains.
-  bool has_local_id = true;          // kLocalIndex is made from it; otherwise it from kLocalIndex.
-  bool has_subgroup_id = true;       // Otherwise made from kLocalIndex.
-  bool has_sample_position = false;  // Otherwise looked up by kSampleId.
+  unsigned subgroup_size = 64;  // 0 if the back end chooses later: kSubgroupSize then remains.
+  bool has_local_id = true;     // kLocalIndex is made from it; otherwise it from kLocalIndex.
+  bool has_subgroup_id = true;  // Otherwise made from kLocalIndex.
   // Otherwise a loop runs the access once for each distinct descriptor.
   bool has_divergent_descriptors = false;
   bool has_umul24 = false;
-  bool fuse_multiply_add = true;
 
   // The widest merged access, in bytes. Only accesses of 32-bit components are merged; those that
   // the front end made are split to fit. 64-bit components become pairs of 32, but for atomics.

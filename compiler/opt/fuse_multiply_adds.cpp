@@ -6,17 +6,16 @@ namespace lockstep::compiler::opt {
 using namespace ir;
 
 void fuse_multiply_adds(Shader& shader, const Capabilities& capabilities) {
-  if (!capabilities.fuse_multiply_add) return;
   // A product is fused only if it then goes away: every use must be an addition.
   struct Uses {
-    uint32_t additions = 0;
+    uint32_t count = 0;
     bool other = false;
   };
   std::vector<Uses> uses(shader.size());
   for (const Instruction& instruction : shader.instructions) {
     const bool adds = instruction.op == Op::kFAdd && !instruction.precise();
     for (const Value operand : shader.operands(instruction)) {
-      ++uses[operand.index].additions;
+      ++uses[operand.index].count;
       uses[operand.index].other |= !adds;
     }
   }
@@ -28,14 +27,14 @@ void fuse_multiply_adds(Shader& shader, const Capabilities& capabilities) {
     Value product = shader.operands(sum)[1];
     Value addend = shader.operands(sum)[0];
     if (is_fusible(addend) &&
-        (!is_fusible(product) || uses[addend.index].additions < uses[product.index].additions)) {
+        (!is_fusible(product) || uses[addend.index].count < uses[product.index].count)) {
       std::swap(product, addend);
     }
     if (!is_fusible(product) || product == addend) continue;
     // No chip takes two constants at once, so this pays only for a product with one use.
     const bool has_two_constants =
         shader.is_constant(addend) && shader.is_constant(shader.operand(product, 1));
-    if (has_two_constants && uses[product.index].additions > 1) continue;
+    if (has_two_constants && uses[product.index].count > 1) continue;
     sum.op = Op::kFFma;
     sum.first_operand = static_cast<uint32_t>(shader.operand_pool.size());
     sum.operand_count = 3;

@@ -127,7 +127,6 @@ class Lowering : public Rewriter {
         return number(0);
       case System::kSamplePositionX:
       case System::kSamplePositionY:
-        if (target_.has_sample_position) break;
         return sample_position(system(System::kSampleId), value == System::kSamplePositionY);
       default: break;
     }

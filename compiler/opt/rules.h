@@ -1,9 +1,8 @@
 // Algebraic rules, as a table of patterns.
 //
 // A pattern is `(op operand...)`, a number, or a variable from a to d. `#a` matches only a
-// constant.
-// `(op! ...)` matches only a value with no other use, and `op.16` or `a.16` only one of that width.
-// Commutative operations match either way round. Numbers with a point are floats.
+// constant, `(op! ...)` only a value with no other use, and `op.16` or `a.16` only one of that
+// width. Commutative operations match either way round. Numbers with a point are floats.
 #pragma once
 
 #include "compiler/ir/ir.h"

@@ -70,8 +70,6 @@ compiler::Pipeline describe(const VkComputePipelineCreateInfo& info, Pipeline& /
   const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
       info.stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
   if (required != nullptr) source.state.required_subgroup_size = required->requiredSubgroupSize;
-  source.state.allow_varying_subgroup_size =
-      (info.stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT) != 0;
   return source;
 }
 

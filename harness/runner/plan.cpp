@@ -75,7 +75,7 @@ class Planner {
       }
     }
     for (const script::ShaderStage& stage : pipeline.stages) {
-      std::vector<frontend::SpecializationValue> constants;
+      std::vector<compiler::Specialization> constants;
       for (const script::Specialization& constant : stage.specializations)
         constants.push_back({constant.id, constant.bits});
       auto reflection =

@@ -176,7 +176,7 @@ class Builder {
   void add_shader(Shader shader, const LoadOptions& options) {
     ShaderStage stage{ShaderId(test_.shaders.size()), shader.stage.value_or(isa::Stage::kCompute),
                       shader.name};
-    std::vector<frontend::SpecializationValue> constants;
+    std::vector<compiler::Specialization> constants;
     for (const std::string& text : options.specializations) {
       stage.specializations.push_back(parse_specialization(text));
       constants.push_back({stage.specializations.back().id, stage.specializations.back().bits});

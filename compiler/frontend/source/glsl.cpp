@@ -145,8 +145,6 @@ SpirvWords compile(std::string_view text, isa::Stage stage, const SourceOptions&
   glslang::TShader shader(language(stage));
   shader.setStringsWithLengthsAndNames(&data, &length, &name, 1);
   shader.setPreamble(preamble_text.c_str());
-  shader.setEntryPoint(options.entry_point.c_str());
-  shader.setSourceEntryPoint("main");
   shader.setEnvInput(glslang::EShSourceGlsl, language(stage), glslang::EShClientVulkan, 100);
   shader.setEnvClient(glslang::EShClientVulkan, oldest_vulkan(spirv_minor));
   shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(

@@ -28,21 +28,17 @@ struct SourceOptions {
   // GLSL only. #include "..." looks beside the including file, then in these folders.
   std::vector<std::string> include_folders;
   std::vector<std::string> defines;  // NAME or NAME=VALUE.
-  std::string entry_point = "main";  // The name that GLSL's main gets in the module.
 };
 
 // Each line of an error starts with "file:line: ".
 Result<SpirvWords> compile_glsl(std::string_view text, isa::Stage stage,
                                 const SourceOptions& options);
 
-// The module is validated.
+// These two validate the module. What is newer than the validator and means nothing new is first
+// put in older terms, which every device then reads too.
 Result<SpirvWords> assemble_spirv(std::string_view text, const SourceOptions& options);
-
-// A binary module of either byte order, validated. Errors start with `file`.
+// Takes either byte order. Errors start with `file`.
 Result<SpirvWords> load_spirv(std::span<const uint8_t> bytes, std::string_view file);
-
-// What is wrong with the module under Vulkan's rules, if anything.
-std::optional<Error> validate_spirv(std::span<const uint32_t> words);
 
 // Compiles a trivial shader. The first compile in a process spends some 80 ms on glslang's
 // built-in tables, which a caller can so overlap with other work.

@@ -73,8 +73,6 @@ SpirvWords assemble(std::string_view text, const SourceOptions& options) {
   return {binary->code, binary->code + binary->wordCount};
 }
 
-}  // namespace
-
 std::optional<Error> validate_spirv(std::span<const uint32_t> words) {
   SpirvWords copy(words.begin(), words.end());
   blank_source_language(copy);
@@ -93,6 +91,8 @@ std::optional<Error> validate_spirv(std::span<const uint32_t> words) {
   if (result == SPV_SUCCESS) return std::nullopt;
   return Error(Error::Kind::kInvalid, fmt::format("invalid SPIR-V: {}", text_of(owned_diagnostic)));
 }
+
+}  // namespace
 
 Result<SpirvWords> assemble_spirv(std::string_view text, const SourceOptions& options) {
   return attempt([&] {
