@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/mir/builder.h"
-#include "compiler/mir/target.h"
 #include "support/error.h"
 
 namespace lockstep::compiler::mir {
@@ -34,7 +32,8 @@ Operand* Program::allocate_operands(size_t count) {
   return chunk.data() + (chunk.size() - count);
 }
 
-Instruction Program::make(uint16_t opcode, Operands defs, Operands uses) {
+Instruction Program::make(uint16_t opcode, std::span<const Operand> defs,
+                          std::span<const Operand> uses) {
   Instruction instruction{.opcode = opcode,
                           .def_count = static_cast<uint16_t>(defs.size()),
                           .use_count = static_cast<uint16_t>(uses.size()),
@@ -69,35 +68,6 @@ Program Program::clone() const {
     for (Instruction& instruction : block.instructions) instruction = result.duplicate(instruction);
   }
   return result;
-}
-
-Instruction& Builder::emit(uint16_t opcode, Operands defs, Operands uses) {
-  Instruction& instruction = out->emplace_back(program.make(opcode, defs, uses));
-  instruction.line = line;
-  return instruction;
-}
-
-Operand Builder::undef(ValueClass type) { return emit(kUndef, {temp(type)}, {}).def(); }
-
-Operand Builder::copy(ValueClass type, const Operand& source) {
-  Instruction& copy = emit(kCopy, {temp(type)}, {source});
-  if (source.is_constant()) copy.flags |= Instruction::kRemat;
-  return copy.def();
-}
-
-Operand Builder::collect(ValueClass type, Operands parts) {
-  const Operand vector = temp(type);
-  emit(kCollect, {&vector, 1}, parts);
-  return vector;
-}
-
-void Builder::split(const Operand& vector, ValueClass type, std::span<Operand> parts) {
-  for (Operand& part : parts) part = temp(type);
-  emit(kSplit, parts, {&vector, 1});
-}
-
-void Target::merge_lanes(Builder& /*b*/, const Operand& to, const Operand& /*from*/) {
-  internal_error("lanes cannot be merged in the {} file", files[to.file].name);
 }
 
 }  // namespace lockstep::compiler::mir

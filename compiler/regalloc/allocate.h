@@ -15,6 +15,13 @@ struct Room {
 // The guests' Program::usage must be set.
 Room room_in(const mir::Program& program, const mir::Target& target, mir::File file, bool spills);
 
+// Stops at zero.
+constexpr uint32_t minus(uint32_t bytes, uint32_t taken) {
+  return bytes > taken ? bytes - taken : 0;
+}
+
+[[noreturn]] void out_of_registers(const mir::RegisterFile& file);
+
 // Sets Program::usage for the register files, counting what starts below `ceilings`.
 void measure_usage(mir::Program& program, const mir::Target& target,
                    const mir::FileBytes& ceilings);

@@ -1,7 +1,5 @@
-// The steps of assign_registers that both allocators share, in the order in which they run.
+// The steps of assign_registers that both allocators share.
 #pragma once
-
-#include <optional>
 
 #include "compiler/mir/liveness.h"
 
@@ -21,23 +19,8 @@ bool isolate_constraints(mir::Program& program);
 // The most bytes of a file that any one instruction needs: no spilling gets below this.
 uint32_t instruction_demand(const mir::Program& program, mir::File file);
 
-// Whether an instruction may be repeated in place of a reload, if it is its value's only writer.
-bool can_rematerialize(const mir::Program& program, const mir::Target& target,
-                       const mir::Instruction& recipe);
-
 // A value of the file's `spills_to`, in which to keep `value`.
 mir::Value add_spill_slot(mir::Program& program, const mir::Target& target, mir::Value value);
-
-// Brings a file's pressure down to `limit` bytes, and that of its narrow values to `narrow_limit`.
-// With `everything`, no value stays in a register from one instruction to the next.
-struct SpillRequest {
-  mir::File file = 0;
-  uint32_t limit = 0;
-  uint32_t narrow_limit = 0;
-  bool everything = false;
-};
-void spill(mir::Program& program, const mir::Target& target, const mir::Liveness& liveness,
-           const SpillRequest& request);
 
 // Places the values of a memory file, reusing slots, and sets its usage.
 void assign_slots(mir::Program& program, const mir::Liveness& liveness, mir::File file);

@@ -47,6 +47,18 @@ std::vector<Value> find_stretches(const Program& program, const Liveness& livene
 
 }  // namespace
 
+Value add_spill_slot(Program& program, const Target& target, Value value) {
+  ValueClass type = program[value].type;
+  type.file = target.files[type.file].spills_to;
+  const RegisterFile& file = target.files[type.file];
+  type.align = file.memory ? std::min(type.align, file.max_move) : type.align;
+  type.align = std::max(type.align, file.unit);
+  if (file.divided_by_lane) type.layout = Layout::kLanes;
+  const Value slot = program.add_value(type).value();
+  program[slot].spill_of = program[value].spill_of ? program[value].spill_of : value;
+  return slot;
+}
+
 void assign_slots(Program& program, const Liveness& liveness, File file) {
   std::vector<Stretch> stretches(program.values.size());
   using Ending = std::pair<uint32_t, Value>;

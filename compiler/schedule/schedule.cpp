@@ -15,8 +15,10 @@ using namespace mir;
 constexpr size_t kWindow = 64;
 // A path with this much waiting on it holds a memory access.
 constexpr uint32_t kLongWait = 24;
-
+// So many idle cycles are better than a long sleep that another access could have shared.
 constexpr uint32_t kIdleBeforeSleep = 7;
+// In a shorter block there is no order to choose.
+constexpr size_t kMinBlockSize = 3;
 
 using Node = Dependencies::Node;
 
@@ -80,7 +82,7 @@ class Scheduler {
   bool run() {
     for (BlockId block(0); block.index < program_.blocks.size(); ++block.index) {
       std::span<Instruction> rest = program_[block].instructions;
-      if (rest.size() < 3) continue;
+      if (rest.size() < kMinBlockSize) continue;
       if (pressure_ != nullptr) pressure_->begin_block(block);
       while (!rest.empty()) {
         const size_t stop = std::ranges::find_if(rest, ends_run) - rest.begin();

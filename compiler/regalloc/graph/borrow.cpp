@@ -2,8 +2,8 @@
 #include <tuple>
 #include <utility>
 
+#include "compiler/regalloc/allocate.h"
 #include "compiler/regalloc/graph/spill.h"
-#include "support/error.h"
 
 namespace lockstep::compiler::regalloc::graph {
 namespace {
@@ -31,9 +31,7 @@ class Borrower {
     while (list_loans(instruction)) {
       const Outcome outcome = place_loans(instruction, moment, packed);
       if (outcome == Outcome::kPlaced) break;
-      if (outcome == Outcome::kNoRoom && std::exchange(packed, true)) {
-        unsupported("the shader needs more {} registers at once than it may have", file_.name);
-      }
+      if (outcome == Outcome::kNoRoom && std::exchange(packed, true)) out_of_registers(file_);
     }
     for (Operand& operand : instruction.all_operands()) {
       if (!is_ours(operand)) continue;

@@ -1,7 +1,7 @@
 #include "compiler/regalloc/graph/spill.h"
 
+#include "compiler/regalloc/allocate.h"
 #include "compiler/regalloc/passes.h"
-#include "support/error.h"
 
 namespace lockstep::compiler::regalloc::graph {
 namespace {
@@ -58,9 +58,7 @@ class SpillWriter {
   }
 
   Operand slot(const Operand& operand) {
-    if (file_.spills_to == kNoFile) {
-      unsupported("the shader needs more {} registers at once than it may have", file_.name);
-    }
+    if (file_.spills_to == kNoFile) out_of_registers(file_);
     Value& slot = slots_[operand.bits];
     if (!slot) slot = add_spill_slot(program_, target_, operand.value());
     return program_.whole(slot);

@@ -2,7 +2,7 @@
 
 #include "compiler/mir/mir.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 
 // When the values of one file are next read. Positions count instructions in program order.
 class NextUses {
@@ -30,4 +30,4 @@ class NextUses {
   std::vector<uint32_t> positions_;
 };
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

@@ -5,7 +5,7 @@
 
 #include "compiler/regalloc/unit_set.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 
 // Something that needs registers while the instruction reads, while it writes, or both.
 // Everything is in the file's units.
@@ -26,4 +26,4 @@ struct Tenant {
 bool evict(std::span<Tenant> tenants, uint32_t limit);
 bool compact(std::span<Tenant> tenants, uint32_t limit);
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

@@ -3,20 +3,17 @@
 // a parallel copy moves other values aside: their live ranges are split, and they keep their names.
 // The first predecessor to reach a block decides where its live values lie; the others end with a
 // parallel copy that puts them there.
-#include "compiler/regalloc/ssa_allocator.h"
+#include "compiler/regalloc/ssa/assign.h"
 
 #include <utility>
 
-#include "compiler/regalloc/rearrange.h"
-#include "compiler/regalloc/register_state.h"
+#include "compiler/regalloc/ssa/register_state.h"
+#include "compiler/regalloc/ssa/room_maker.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 namespace {
 
 using namespace mir;
-
-constexpr uint32_t kNone = ~uint32_t{0};
-constexpr uint32_t kGrowthShare = 16;
 
 struct Insertion {
   BlockId block;
@@ -24,25 +21,22 @@ struct Insertion {
   Instruction copy;
 };
 
-class Allocator {
+class Assigner {
  public:
-  Allocator(Program& program, const Target& target, const Liveness& liveness,
-            const FileBytes& limits)
+  Assigner(Program& program, const Target& target, const Liveness& liveness,
+           const FileBytes& limits)
       : program_(program),
         target_(target),
         liveness_(liveness),
-        limits_(limits),
         state_(program, target),
+        room_maker_(program, target, liveness.peak.all, limits, state_),
         entries_(liveness.entry_count(), kNowhere),
         has_inherited_(program.blocks.size()),
-        inherited_(program.values.size(), kNowhere),
-        tenant_of_(program.values.size(), kNone) {
+        inherited_(program.values.size(), kNowhere) {
     for (unsigned file = 0; file < target.files.size(); ++file) {
       const RegisterFile& own = target.files[file];
-      if (own.memory) continue;
-      set_limit(file, liveness.peak.all[file]);
-      if (own.rotation != 0)
-        state_.file(file).rotation_end = align_up(liveness.peak.all[file], own.rotation) / own.unit;
+      if (own.memory || own.rotation == 0) continue;
+      state_.file(file).rotation_end = align_up(liveness.peak.all[file], own.rotation) / own.unit;
     }
   }
 
@@ -59,14 +53,6 @@ class Allocator {
     return operand.is_value() && !target_.files[operand.file].memory;
   }
   bool is_new(const Operand& def) const { return is_allocated(def) && !is_update(def); }
-  uint32_t in_units(const Operand& operand) const {
-    return (operand.reg - operand.offset) >> state_.shape(operand.value()).shift;
-  }
-
-  void set_limit(File file, uint32_t demand) {
-    const uint32_t bytes = std::max(demand, target_.comfortable_bytes(file, demand));
-    state_.file(file).limit = std::min(bytes, limits_[file]) / target_.files[file].unit;
-  }
 
   bool allocate_block() {
     if (!enter_block()) return false;
@@ -146,7 +132,7 @@ class Allocator {
     unsigned misplaced = files_with_misplaced_uses(terminator);
     for_each_successor_entry([&](Value value, uint32_t at) {
       if (at == kNowhere) return;
-      requirements_.emplace_back(value, at);
+      requirements_.push_back({value, at});
       if (at != state_.place(value)) misplaced |= 1U << state_.shape(value).file;
     });
     if (misplaced != 0 && !make_room(terminator, misplaced)) return false;
@@ -175,7 +161,7 @@ class Allocator {
     for (const Operand& operand : instruction.all_operands()) {
       const bool is_read = &operand >= instruction.uses().data() || is_update(operand);
       if (operand.has(Operand::kFixed) && is_read && is_allocated(operand) &&
-          in_units(operand) != state_.place(operand.value())) {
+          state_.named_place(operand) != state_.place(operand.value())) {
         files |= 1U << operand.file;
       }
     }
@@ -212,7 +198,7 @@ class Allocator {
     place_defs(is_forced);
     place_defs([&](const Operand& def) { return !is_early(def) && !is_forced(def); });
     for (const Operand* def : taken_) {
-      state_.file(def->file).busy.erase(in_units(*def), state_.shape(def->value()).size);
+      state_.file(def->file).busy.erase(state_.named_place(*def), state_.shape(def->value()).size);
     }
     mark_dying_uses(instruction, &UnitSet::insert);
     return crowded;
@@ -230,9 +216,9 @@ class Allocator {
     uint32_t at = kNowhere;
     if (def.has(Operand::kTied)) {
       at = state_.place(instruction.use(def.tied_use).value());
-      if (def.has(Operand::kFixed) && at != in_units(def)) return false;
+      if (def.has(Operand::kFixed) && at != state_.named_place(def)) return false;
     } else {
-      at = def.has(Operand::kFixed) ? in_units(def) : state_.choose(instruction, def);
+      at = def.has(Operand::kFixed) ? state_.named_place(def) : state_.choose(instruction, def);
     }
     if (at == kNowhere || !state_.is_free(value, at)) return false;
     def.reg = (at << state_.shape(value).shift) + def.offset;
@@ -250,7 +236,7 @@ class Allocator {
       if (is_update(def)) {
         def.reg = state_.first_byte(def.value()) + def.offset;
       } else {
-        state_.claim(def.value(), in_units(def));
+        state_.claim(def.value(), state_.named_place(def));
       }
     }
     for (const Operand& def : instruction.defs()) {
@@ -260,99 +246,17 @@ class Allocator {
 
   // Rearranges the files, and records the parallel copy that does so.
   bool make_room(const Instruction& instruction, unsigned files) {
-    moved_to_.clear();
-    moved_from_.clear();
+    RoomMaker::Moves moves;
     for (unsigned file = 0; file < target_.files.size(); ++file) {
+      if ((files >> file & 1) == 0) continue;
       full_file_ = file;
-      if ((files >> file & 1) != 0 && !make_room_in(file, instruction)) return false;
+      if (!room_maker_.make_room(file, instruction, requirements_, moves)) return false;
     }
-    if (moved_to_.empty()) return true;
-    Instruction copy = program_.make(kCopy, moved_to_, moved_from_);
+    if (moves.to.empty()) return true;
+    Instruction copy = program_.make(kCopy, moves.to, moves.from);
     copy.line = instruction.line;
     insertions_.push_back({block_, position_, copy});
     return true;
-  }
-
-  // Compaction is worth it only if the file would otherwise grow well past its demand.
-  bool rearrange(File file) {
-    const uint32_t unit = target_.files[file].unit;
-    const uint32_t demand = liveness_.peak.all[file];
-    while (!evict(tenants_, state_.file(file).limit)) {
-      const uint32_t larger = (state_.file(file).limit + 1) * unit;
-      const bool can_grow = larger <= limits_[file];
-      const bool should_grow = can_grow && larger <= demand + demand / kGrowthShare;
-      if (!should_grow && compact(tenants_, state_.file(file).limit)) break;
-      if (!can_grow) return false;
-      set_limit(file, larger);
-    }
-    return true;
-  }
-
-  bool make_room_in(File file, const Instruction& instruction) {
-    list_tenants(file, instruction);
-    const uint32_t unit = target_.files[file].unit;
-    if (!rearrange(file)) return false;
-
-    const size_t first_move = moved_to_.size();
-    for (size_t index = 0; index < residents_.size(); ++index) {
-      const Tenant& tenant = tenants_[index];
-      if (tenant.place == tenant.now) continue;
-      Operand operand = program_.whole(residents_[index]);
-      state_.file(file).busy.erase(tenant.now, tenant.size);
-      operand.reg = tenant.now * unit;
-      moved_from_.push_back(operand);
-      operand.reg = tenant.place * unit;
-      moved_to_.push_back(operand);
-    }
-    for (size_t move = first_move; move < moved_to_.size(); ++move) {
-      state_.claim(moved_to_[move].value(), moved_to_[move].reg / unit);
-    }
-    size_t next = residents_.size();
-    for (Operand& def : instruction.defs()) {
-      if (!is_new(def) || def.file != file) continue;
-      const size_t index =
-          def.has(Operand::kTied) ? tenant_of_[instruction.use(def.tied_use).bits] : next++;
-      def.reg = tenants_[index].place * unit + def.offset;
-    }
-    return true;
-  }
-
-  Tenant& add_tenant(Value value) {
-    const RegisterState::Shape& shape = state_.shape(value);
-    return tenants_.emplace_back(
-        Tenant{.size = shape.size, .align = shape.align, .end = shape.end});
-  }
-
-  // First the values now in the file, then the instruction's untied definitions.
-  void list_tenants(File file, const Instruction& instruction) {
-    tenants_.clear();
-    residents_.clear();
-    const RegisterState::FileState& registers = state_.file(file);
-    for (uint32_t at = 0; at < registers.owners.size(); ++at) {
-      const Value value = registers.owners[at];
-      if (!value || !registers.busy.has_any(at, 1)) continue;
-      tenant_of_[value.index] = tenants_.size();
-      residents_.push_back(value);
-      add_tenant(value).now = at;
-    }
-    for (const auto& [value, at] : requirements_) {
-      if (state_.shape(value).file == file) tenants_[tenant_of_[value.index]].required = at;
-    }
-    for (const Operand& use : instruction.uses()) {
-      if (!use.is_value() || use.file != file) continue;
-      Tenant& tenant = tenants_[tenant_of_[use.bits]];
-      if (use.has(Operand::kLast)) tenant.phases = Tenant::kReading;
-      if (use.has(Operand::kFixed)) tenant.required = in_units(use);
-    }
-    for (const Operand& def : instruction.defs()) {
-      if (!def.is_value() || def.file != file) continue;
-      const bool inherits = def.has(Operand::kUpdate | Operand::kTied);
-      const Operand& holder = def.has(Operand::kTied) ? instruction.use(def.tied_use) : def;
-      Tenant& tenant = inherits ? tenants_[tenant_of_[holder.bits]] : add_tenant(def.value());
-      tenant.phases =
-          inherits || def.has(Operand::kEarlyClobber) ? Tenant::kThroughout : Tenant::kWriting;
-      if (def.has(Operand::kFixed)) tenant.required = in_units(def);
-    }
   }
 
   void insert_copies() {
@@ -375,8 +279,8 @@ class Allocator {
   Program& program_;
   const Target& target_;
   const Liveness& liveness_;
-  const FileBytes& limits_;
   RegisterState state_;
+  RoomMaker room_maker_;
   std::vector<uint32_t> entries_;       // Where each block's live-in values lie.
   std::vector<uint8_t> has_inherited_;  // By block.
   std::vector<uint32_t> inherited_;     // By value, while one block inherits.
@@ -387,19 +291,14 @@ class Allocator {
 
   // For the instruction at hand.
   std::vector<const Operand*> taken_;
-  std::vector<std::pair<Value, uint32_t>> requirements_;
-  std::vector<Tenant> tenants_;
-  std::vector<Value> residents_;
-  std::vector<uint32_t> tenant_of_;  // By value.
-  std::vector<Operand> moved_to_;
-  std::vector<Operand> moved_from_;
+  std::vector<RoomMaker::Requirement> requirements_;
 };
 
 }  // namespace
 
-std::optional<File> allocate_ssa(Program& program, const Target& target, const Liveness& liveness,
-                                 const FileBytes& limits) {
-  return Allocator(program, target, liveness, limits).run();
+std::optional<File> assign(Program& program, const Target& target, const Liveness& liveness,
+                           const FileBytes& limits) {
+  return Assigner(program, target, liveness, limits).run();
 }
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

@@ -1,6 +1,6 @@
-#include "compiler/regalloc/merge_sets.h"
+#include "compiler/regalloc/ssa/merge_sets.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 
 using namespace mir;
 
@@ -71,4 +71,4 @@ MergeSets::Member MergeSets::find(Value value) {
   return found;
 }
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

@@ -1,9 +1,9 @@
-#include "compiler/regalloc/rearrange.h"
+#include "compiler/regalloc/ssa/rearrange.h"
 
 #include <numeric>
 #include <tuple>
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 namespace {
 
 constexpr unsigned kPhases = 2;
@@ -170,4 +170,4 @@ bool compact(std::span<Tenant> tenants, uint32_t limit) {
   return Floor(tenants, limit).compact(true) || Floor(tenants, limit).compact(false);
 }
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

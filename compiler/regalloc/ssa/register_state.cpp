@@ -1,8 +1,8 @@
-#include "compiler/regalloc/register_state.h"
+#include "compiler/regalloc/ssa/register_state.h"
 
 #include "support/error.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 
 using namespace mir;
 
@@ -186,4 +186,4 @@ uint32_t RegisterState::choose(const Instruction& instruction, const Operand& de
   return at != kNowhere ? at : any_gap(value);
 }
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

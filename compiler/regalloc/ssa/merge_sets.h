@@ -5,7 +5,7 @@
 
 #include "compiler/mir/target.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 
 class MergeSets {
  public:
@@ -28,4 +28,4 @@ class MergeSets {
   std::vector<Member> members_;
 };
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

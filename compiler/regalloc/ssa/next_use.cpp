@@ -1,8 +1,8 @@
-#include "compiler/regalloc/next_use.h"
+#include "compiler/regalloc/ssa/next_use.h"
 
 #include <algorithm>
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 namespace {
 
 using namespace mir;
@@ -59,4 +59,4 @@ bool NextUses::is_read_in_loop(Value value, BlockId header) const {
   return first != all.end() && *first < loop_end(header);
 }
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

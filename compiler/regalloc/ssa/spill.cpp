@@ -2,12 +2,14 @@
 // large drops the one that is read last. Dropping costs no code: a value that is ever reloaded is
 // stored after each instruction that writes it, under the same lanes, so its slot is always
 // current. A reload defines the same value again, and liveness then finds the gap.
+#include "compiler/regalloc/ssa/spill.h"
+
 #include <algorithm>
 
-#include "compiler/regalloc/next_use.h"
 #include "compiler/regalloc/passes.h"
+#include "compiler/regalloc/ssa/next_use.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 namespace {
 
 using namespace mir;
@@ -30,6 +32,15 @@ struct Size {
     narrow -= other.narrow;
   }
 };
+
+// Whether an instruction may be repeated in place of a reload, if it is its value's only writer.
+bool can_rematerialize(const Program& program, const Target& target, const Instruction& recipe) {
+  if (!recipe.has(Instruction::kRemat)) return false;
+  // Otherwise it would fill only the active lanes of a value that the others go on to read.
+  const ValueClass& type = program[recipe.def().value()].type;
+  return recipe.is_pseudo() || type.layout == Layout::kUniform ||
+         target.files[type.file].divided_by_lane;
+}
 
 class Spiller {
  public:
@@ -329,29 +340,9 @@ class Spiller {
 
 }  // namespace
 
-bool can_rematerialize(const Program& program, const Target& target, const Instruction& recipe) {
-  if (!recipe.has(Instruction::kRemat)) return false;
-  // Otherwise it would fill only the active lanes of a value that the others go on to read.
-  const ValueClass& type = program[recipe.def().value()].type;
-  return recipe.is_pseudo() || type.layout == Layout::kUniform ||
-         target.files[type.file].divided_by_lane;
-}
-
-Value add_spill_slot(Program& program, const Target& target, Value value) {
-  ValueClass type = program[value].type;
-  type.file = target.files[type.file].spills_to;
-  const RegisterFile& file = target.files[type.file];
-  type.align = file.memory ? std::min(type.align, file.max_move) : type.align;
-  type.align = std::max(type.align, file.unit);
-  if (file.divided_by_lane) type.layout = Layout::kLanes;
-  const Value slot = program.add_value(type).value();
-  program[slot].spill_of = program[value].spill_of ? program[value].spill_of : value;
-  return slot;
-}
-
 void spill(Program& program, const Target& target, const Liveness& liveness,
            const SpillRequest& request) {
   Spiller(program, target, liveness, request).run();
 }
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa

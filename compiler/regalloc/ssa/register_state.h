@@ -2,10 +2,10 @@
 // Places and sizes are in the units of the value's file.
 #pragma once
 
-#include "compiler/regalloc/merge_sets.h"
+#include "compiler/regalloc/ssa/merge_sets.h"
 #include "compiler/regalloc/unit_set.h"
 
-namespace lockstep::compiler::regalloc {
+namespace lockstep::compiler::regalloc::ssa {
 
 class RegisterState {
  public:
@@ -32,6 +32,10 @@ class RegisterState {
   const Shape& shape(mir::Value value) const { return values_[value.index].shape; }
   uint32_t place(mir::Value value) const { return values_[value.index].place; }
   uint32_t first_byte(mir::Value value) const { return place(value) << shape(value).shift; }
+  // Where an operand's `reg` says that its value lies.
+  uint32_t named_place(const mir::Operand& operand) const {
+    return (operand.reg - operand.offset) >> shape(operand.value()).shift;
+  }
   bool is_free(mir::Value value, uint32_t at) const {
     return !files_[shape(value).file].busy.has_any(at, shape(value).size);
   }
@@ -70,4 +74,4 @@ class RegisterState {
   mir::BlockId block_;
 };
 
-}  // namespace lockstep::compiler::regalloc
+}  // namespace lockstep::compiler::regalloc::ssa
