@@ -19,6 +19,22 @@ unsigned parse_width(Scanner& scanner) {
   return bits;
 }
 
+Op parse_operation(Scanner& scanner) {
+  const std::string_view name = scanner.word();
+  const auto* row = std::ranges::find(kOpInfo, name, &OpInfo::name);
+  if (row == std::end(kOpInfo)) invalid("unknown operation '{}'", name);
+  const auto op = static_cast<Op>(row - kOpInfo);
+  if (is_ubiquitous(op) || op == Op::kResult) invalid("'{}' is never a statement", name);
+  return op;
+}
+
+// An operation that takes any number may have none.
+bool has_operands(Scanner ahead, Op op) {
+  if (info(op).operand_count != kAny) return info(op).operand_count != 0;
+  return !ahead.at_end() && !ahead.accept("{") && !ahead.accept("@") &&
+         std::ranges::count(kFlagNames, ahead.word()) == 0;
+}
+
 // Constants are gathered apart, since none may come between a marker and its phis.
 class Parser {
  public:
@@ -58,30 +74,34 @@ class Parser {
     }
   }
 
-  void parse_instruction(Scanner& scanner) {
-    Instruction instruction{.first_operand = static_cast<uint32_t>(shader_.operand_pool.size())};
+  uint8_t parse_results(Scanner& scanner) {
+    unsigned count = 0;
     while (scanner.accept("%")) {
+      if (count == UINT8_MAX) invalid("an instruction has at most {} results", UINT8_MAX);
       const std::string name(scanner.word());
-      if (!definitions_.emplace(name, shader_.size() + instruction.results++).second) {
+      if (!definitions_.emplace(name, shader_.size() + count++).second) {
         invalid("%{} is defined twice", name);
       }
       if (!scanner.accept(",")) scanner.expect("=");
     }
-    const std::string_view name = scanner.word();
-    const auto* row = std::ranges::find(kOpInfo, name, &OpInfo::name);
-    if (row == std::end(kOpInfo)) invalid("unknown operation '{}'", name);
-    instruction.op = static_cast<Op>(row - kOpInfo);
+    return count;
+  }
+
+  void parse_instruction(Scanner& scanner) {
+    Instruction instruction{.first_operand = static_cast<uint32_t>(shader_.operand_pool.size())};
+    instruction.results = parse_results(scanner);
+    instruction.op = parse_operation(scanner);
     if (instruction.results != 0) {
       scanner.expect(".");
       instruction.bits = parse_width(scanner);
     }
-    if (row->operand_count != 0) {
+    if (has_operands(scanner, instruction.op)) {
       do {
         parse_operand(scanner);
         ++instruction.operand_count;
       } while (scanner.accept(","));
     }
-    instruction.immediate = parse_immediate(scanner, row->immediate);
+    instruction.immediate = parse_immediate(scanner, info(instruction.op).immediate);
     for (unsigned bit = 0; bit < std::size(kFlagNames); ++bit) {
       if (scanner.accept(kFlagNames[bit])) instruction.flags |= 1U << bit;
     }
@@ -116,6 +136,7 @@ class Parser {
     if (!text.starts_with("0x") && text.find_first_of(".e") != std::string_view::npos) {
       const auto real = number.real();
       if (!real) number.fail("an operand");
+      if (constant.bits < 16) invalid("no float has {} bits", constant.bits);
       constant.immediate = from_real(*real, constant.bits);
     } else {
       constant.immediate = number.expect_integer(INT64_MIN, INT64_MAX) & low_bits(constant.bits);

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/builder.h"
 #include "compiler/opt/passes.h"
+#include "support/error.h"
 
 namespace lockstep::compiler::opt {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 using namespace ir;
 
 constexpr uint32_t kNone = ~uint32_t{0};
+// Phis grow as variables times nesting, and their operands as variables times breaks.
+constexpr size_t kMaxOperands = size_t{1} << 23;
 
 struct VariableFacts {
   uint8_t bits = 0;
@@ -108,6 +111,7 @@ class SsaBuilder {
       b_.line = instruction.line;
       b_.precise = instruction.precise();
       visit(at, instruction);
+      if (has(instruction.op, kControl)) check_size();
       const uint32_t variable = survey_.variable_of[at.index];
       if (variable != kNone) assign(variable, map_[at.index]);
     }
@@ -134,6 +138,13 @@ class SsaBuilder {
     Value from_then;
     Value from_else;
   };
+
+  void check_size() const {
+    const size_t pending = loops_.empty() ? 0 : loops_.back().exits.size();
+    if (next_.operand_pool.size() + pending <= kMaxOperands) return;
+    unsupported("the shader has over {} operands in SSA form: keep fewer variables across branches",
+                kMaxOperands);
+  }
 
   void visit(Value at, const Instruction& instruction) {
     Value& mapped = map_[at.index];

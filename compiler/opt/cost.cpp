@@ -5,7 +5,7 @@ namespace lockstep::compiler::opt {
 using ir::Op;
 
 unsigned cost_of(const ir::Shader& shader, ir::Value value) {
-  const unsigned halves = shader.bits(value) == 64 ? 4 : 1;
+  const unsigned factor = shader.bits(value) == 64 ? 4 : 1;
   switch (shader.op(value)) {
     case Op::kConst:
     case Op::kUndef:
@@ -19,14 +19,14 @@ unsigned cost_of(const ir::Shader& shader, ir::Value value) {
     case Op::kFDiv:
     case Op::kFSin:
     case Op::kFCos:
-    case Op::kFSign: return 2 * halves;
+    case Op::kFSign: return 2 * factor;
     case Op::kFPow: return 3;
     case Op::kIDiv:
     case Op::kUDiv:
     case Op::kIRem:
     case Op::kIMod:
-    case Op::kURem: return (shader.is_constant(shader.operand(value, 1)) ? 4 : 24) * halves;
-    default: return halves;
+    case Op::kURem: return (shader.is_constant(shader.operand(value, 1)) ? 4 : 24) * factor;
+    default: return factor;
   }
 }
 

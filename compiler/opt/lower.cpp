@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compiler/opt/cost.h"
 #include "compiler/opt/expander.h"
 #include "compiler/opt/lower_subgroup.h"
 #include "compiler/opt/passes.h"
@@ -26,8 +27,8 @@ class Lowering : public Rewriter {
     const Instruction& instruction = old[at];
     const Op op = instruction.op;
     if (has(op, kArithmetic)) return replace(at, expander_.emit(op, instruction.bits, operands));
-    if (op >= Op::kLoadPush && op <= Op::kLoadPrivate) return lower_load(at, operands);
-    if (op >= Op::kStoreBuffer && op <= Op::kStorePrivate) return lower_store(at, operands);
+    if (is_load(op)) return lower_load(at, operands);
+    if (is_store(op)) return lower_store(at, operands);
     if (op == Op::kSystem) return replace(at, system(instruction.as<System>()).value);
     if (op == Op::kBarycentricAtSample) {
       const Real x = sample_position(term(operands[0]), 0) - 0.5;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "compiler/ir/range.h"
+#include "compiler/opt/cost.h"
 #include "compiler/opt/passes.h"
 #include "compiler/opt/rewriter.h"
 
@@ -20,9 +21,6 @@ constexpr uint32_t kUniformWindow = 400;
 constexpr int64_t kMaxGap = 12;
 
 enum Space : uint8_t { kDevice, kShared, kPrivate, kConstant, kSpaceCount };
-
-bool is_load(Op op) { return op >= Op::kLoadPush && op <= Op::kLoadPrivate; }
-bool is_store(Op op) { return op >= Op::kStoreBuffer && op <= Op::kStorePrivate; }
 
 Space space_of(const Instruction& access) {
   const Op op = access.op;

@@ -63,7 +63,7 @@ struct Varyings {
   uint64_t flat_locations = 0;
 };
 
-// Drops the colour components that no attachment keeps.
+// Drops the colour components that no attachment keeps. It is in link_varyings.cpp.
 void trim_colors(ir::Shader& fragment, const PipelineState& state);
 
 // Drops outputs that nothing reads, forwards constant and repeated ones, and packs the rest.

@@ -7,6 +7,7 @@ namespace lockstep::compiler::opt {
 
 using namespace ir;
 
+// How many phis back to look for an equal one.
 constexpr size_t kEqualPhiReach = 4;
 
 Rewriter::Rewriter(Shader& shader)

@@ -24,6 +24,8 @@ constexpr Limits kOtherExitLimits{8, 200};
 constexpr Limits kEagerLimits{128, 4000};
 constexpr unsigned kMaxExpressionDepth = 5;
 constexpr unsigned kMaxExits = 64;
+// Unrolling takes no shader past so many instructions, however many loops it has.
+constexpr uint64_t kMaxUnrolledSize = 1U << 17;
 
 // A break at the top of a loop's body, or an if there that ends with one and has no other.
 struct Exit {
@@ -68,14 +70,15 @@ class Analysis {
     return loop;
   }
 
-  bool is_worth_unrolling(Value head, const Loop& loop) {
+  // How many copies of the body unrolling adds; nothing if that is not worth it.
+  std::optional<unsigned> count_copies(Value head, const Loop& loop) {
     const bool eager = loop.indexes_array || (shader_[head].flags & kUnroll) != 0;
     const Limits limits = eager                   ? kEagerLimits
                           : loop.exits.size() > 1 ? kOtherExitLimits
                                                   : kPlainLimits;
     const bool refused = (shader_[head].flags & kDontUnroll) != 0;
-    return ends_within(head, loop,
-                       refused ? 0 : std::min(limits.turns, limits.cost / (loop.cost + 1)));
+    return count_back_edges(head, loop,
+                            refused ? 0 : std::min(limits.turns, limits.cost / (loop.cost + 1)));
   }
 
  private:
@@ -85,8 +88,8 @@ class Analysis {
            shader_.op(result(leave, 2)) == Op::kEndIf && count_phis(shader_, result(leave, 2)) == 0;
   }
 
-  // Whether the back edge is known to be taken at most `limit` times.
-  bool ends_within(Value head, const Loop& loop, unsigned limit) {
+  // The most times that the back edge is taken, if that is known to be within `limit`.
+  std::optional<unsigned> count_back_edges(Value head, const Loop& loop, unsigned limit) {
     head_ = head;
     phis_.assign(count_phis(shader_, head), std::nullopt);
     std::vector<std::optional<uint64_t>> next(phis_.size());
@@ -99,10 +102,10 @@ class Analysis {
       }
       phis_.swap(next);
       for (const Exit& exit : loop.exits) {
-        if (value_of(shader_.operand(exit.start, 0), 0) == 1) return true;
+        if (value_of(shader_.operand(exit.start, 0), 0) == 1) return turn;
       }
     }
-    return false;
+    return std::nullopt;
   }
 
   std::optional<uint64_t> value_of(Value value, unsigned depth) const {
@@ -135,6 +138,7 @@ Plan choose_loops(const Shader& shader) {
   Analysis analysis(shader);
   Plan plan;
   std::vector<Value> open;
+  uint64_t room = kMaxUnrolledSize - std::min<uint64_t>(kMaxUnrolledSize, shader.size());
   for (Value at(0); at.index < shader.size(); ++at.index) {
     if (shader.op(at) == Op::kLoop) open.push_back(at);
     if (shader.op(at) != Op::kEndLoop) continue;
@@ -142,7 +146,12 @@ Plan choose_loops(const Shader& shader) {
     open.pop_back();
     if (!plan.empty() && plan.back().first > head) continue;
     auto loop = analysis.describe(head);
-    if (loop && analysis.is_worth_unrolling(head, *loop)) plan.emplace_back(head, std::move(*loop));
+    const std::optional<unsigned> copies = loop ? analysis.count_copies(head, *loop) : std::nullopt;
+    if (!copies) continue;
+    const uint64_t growth = uint64_t{*copies} * (at.index - head.index);
+    if (growth > room) continue;
+    room -= growth;
+    plan.emplace_back(head, std::move(*loop));
   }
   return plan;
 }

@@ -13,6 +13,7 @@
 #include <map>
 #include <sstream>
 
+#include "compiler/ir/builder.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
 #include "support/error.h"
@@ -101,6 +102,57 @@ TEST(Validate, NamesEachKindOfFault) {
   EXPECT_THAT(fault_in("break true"), HasSubstr("outside every loop"));
   EXPECT_THAT(fault_in("if true\nendif"), HasSubstr("closes nothing"));
   EXPECT_THAT(fault_in("\n%a = frobnicate.32 1"), HasSubstr("case.ir:2: unknown operation"));
+}
+
+TEST(Parse, RefusesWhatCouldNotBePrinted) {
+  EXPECT_THAT(fault_in("%a = result.32 {n=1}"), HasSubstr("never a statement"));
+  EXPECT_THAT(fault_in("%a = const.8 {n=300}"), HasSubstr("never a statement"));
+  EXPECT_THAT(fault_in("%a = ineg.8 1.5:8"), HasSubstr("no float has 8 bits"));
+  std::string results;
+  for (int n = 0; n < 256; ++n) results += fmt::format("%{}, ", n);
+  EXPECT_THAT(fault_in((results + "%a = load_shared.32 0").c_str()), HasSubstr("255 results"));
+}
+
+TEST(Parse, ReadsOperationsWithoutTheirOptionalOperands) {
+  const std::string text =
+      "stage vertex\nloop\nendloop\n%0 = phi.32\ntarget_effect {n=2} @3\n"
+      "%1 = target_pure.32 precise\n%2 = target_pure.32 undef\n";
+  EXPECT_EQ(ir::print(ir::parse(text)), text);
+}
+
+TEST(UnrollLoops, StopsWhenTheShaderIsLarge) {
+  std::string text = "stage vertex\n";
+  for (int n = 0; n < 400; ++n) {
+    text += fmt::format(R"(loop unroll
+      %i{0} = phi.32 0, %next{0}
+      %done{0} = ige.1 %i{0}, 128
+      break %done{0}
+      store_shared %i{0}, 0
+      %next{0} = iadd.32 %i{0}, 1
+    endloop
+    )",
+                        n);
+  }
+  ir::Shader shader = ir::parse(text);
+  ASSERT_TRUE(unroll_loops(shader));
+  const auto left = std::ranges::count(shader.instructions, Op::kLoop, &ir::Instruction::op);
+  EXPECT_GT(left, 0);
+  EXPECT_LT(left, 300);
+}
+
+TEST(BuildSsa, RefusesManyVariablesAcrossManyBreaks) {
+  constexpr uint32_t kCount = 3000;
+  ir::Shader shader;
+  ir::Builder b(shader);
+  b.begin_loop();
+  for (uint32_t n = 0; n < kCount; ++n) {
+    b.store(b.variable(32), b.u32(n));
+    b.break_if(b.system(ir::System::kFrontFacing));
+  }
+  b.end_loop();
+  for (uint32_t n = 0; n < kCount; ++n) b.load(ir::Variable(n));
+  EXPECT_THAT([&] { build_ssa(shader); },
+              testing::ThrowsMessage<Error>(HasSubstr("fewer variables")));
 }
 
 TEST(LinkVaryings, DropsForwardsAndPacks) {
