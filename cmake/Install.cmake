@@ -27,7 +27,7 @@ install(TARGETS lockstep ${libraries} lockstep_compiler_base lockstep_compiler E
         ARCHIVE DESTINATION ${private_folder}
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/lockstep)
 install(DIRECTORY support isa compiler emu DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/lockstep
-        FILES_MATCHING PATTERN *.h REGEX "/(tests|benchmarks|fuzz)$" EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.def REGEX "/(tests|benchmarks|fuzz)$" EXCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Lockstep)
 write_basic_package_version_file(LockstepConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -11,9 +11,10 @@ Result<Listing> disassemble(Target target, CodeView code) {
   return attempt([&] { return kDisassemblers[static_cast<int>(target)](code); });
 }
 
-Result<Code> assemble(Target target, std::string_view text, std::string_view file) {
+Result<Code> assemble(Target target, std::string_view text, std::string_view file,
+                      SourceLines* lines) {
   constexpr std::array kAssemblers{adreno::assemble, gcn::assemble, gen::assemble};
-  return attempt([&] { return kAssemblers[static_cast<int>(target)](text, file); });
+  return attempt([&] { return kAssemblers[static_cast<int>(target)](text, file, lines); });
 }
 
 }  // namespace lockstep::isa

@@ -12,8 +12,7 @@ using Source = ConstantLoad::Source;
 constexpr uint32_t kPushConstantWords = 64;
 // The two graphics stages share a file of twice what compute has.
 constexpr uint32_t kFileWords = 4 * isa::adreno::kMaxComputeConstants;
-constexpr uint32_t kPromisedWords =
-    2 * kPushConstantWords + align_up(uint32_t{kParameterCount}, 4U);
+constexpr uint32_t kPromisedWords = 2 * kPushConstantWords + align_up(kParameterWords, 4U);
 
 }  // namespace
 

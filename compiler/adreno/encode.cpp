@@ -1,4 +1,5 @@
 #include "compiler/adreno/assembly.h"
+#include "isa/adreno/codec.h"
 
 namespace lockstep::compiler::adreno {
 

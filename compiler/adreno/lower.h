@@ -7,7 +7,7 @@ namespace lockstep::compiler::adreno {
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
 
 // Rewrites what the chip has no instruction for and the shared lowerings leave. A kTargetPure that
-// it makes is the Parameter in its immediate.
+// it makes is the word of the parameters that its immediate names.
 void lower(ir::Shader& shader, const StageContext& context);
 
 }  // namespace lockstep::compiler::adreno

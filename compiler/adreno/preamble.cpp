@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/adreno/constant_file.h"
+#include "compiler/common/system_values.h"
 
 namespace lockstep::compiler::adreno {
 namespace {
@@ -14,12 +15,6 @@ using Role = PreamblePlan::Role;
 constexpr unsigned kMinSavedWork = 2;
 constexpr unsigned kLoopWeight = 8;  // Also that of a load.
 constexpr unsigned kMaxArithmeticResults = ConstantFile::kMaxPreambleWords * 3 / 4;
-
-bool is_parameter(ir::System value) {
-  using enum ir::System;
-  return (value >= kWorkgroupCountX && value <= kWorkgroupCountZ) ||
-         (value >= kBaseVertex && value <= kViewIndex);
-}
 
 // A load whose address is computed may be out of bounds unless the shader would always run it.
 Role role_of_load(const ir::Shader& shader, ir::Value at, const std::vector<Role>& roles,
@@ -52,8 +47,8 @@ Role role_of(const ir::Shader& shader, ir::Value at, const std::vector<Role>& ro
                  ? PreamblePlan::kAnywhere
                  : PreamblePlan::kBody;
     case Op::kSystem:
-      return is_parameter(instruction.as<ir::System>()) ? PreamblePlan::kAnywhere
-                                                        : PreamblePlan::kBody;
+      return parameter_for(instruction.as<ir::System>()) ? PreamblePlan::kAnywhere
+                                                         : PreamblePlan::kBody;
     case Op::kLoadPush:
     case Op::kLoadUniform:
     case Op::kLoadBuffer: return role_of_load(shader, at, roles, is_certain);

@@ -7,23 +7,16 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/common/parameters.h"
 #include "isa/adreno/launch.h"
 
 namespace lockstep::compiler::adreno {
 
 inline constexpr unsigned kDynamicBase = isa::adreno::kBindlessBases - 1;
 
-enum Parameter : uint32_t {
-  kGroupCountX,
-  kGroupCountY,
-  kGroupCountZ,
-  kBaseVertex,
-  kBaseInstance,
-  kDrawIndex,
-  kViewIndex,
-  kBaseAddresses,  // Two words for each bindless base.
-  kParameterCount = kBaseAddresses + 2 * isa::adreno::kBindlessBases,
-};
+// The words of ConstantLoad::Source::kParameters: each Parameter, then two for each bindless base.
+inline constexpr uint32_t kBaseAddresses = kParameterCount;
+inline constexpr uint32_t kParameterWords = kBaseAddresses + 2 * isa::adreno::kBindlessBases;
 
 // Words for the constant file, from `first` in their source.
 struct ConstantLoad {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/adreno/selector.h"
+#include "compiler/common/system_values.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::adreno {
@@ -72,8 +73,7 @@ Operand Selector::source(Value value, As as) {
   }
   // The workgroup's id can be read where it arrives, until lanes may have parted.
   if (is(value, Op::kSystem) && current_block().index == 0) {
-    const unsigned axis = static_cast<unsigned>(shader[value].as<ir::System>()) -
-                          static_cast<unsigned>(ir::System::kWorkgroupIdX);
+    const unsigned axis = shader[value].as<ir::System>() - ir::System::kWorkgroupIdX;
     if (axis < 3) return input(Port::kWorkgroupId, 0, axis).modified(modifiers);
   }
   return plain(value).modified(modifiers);

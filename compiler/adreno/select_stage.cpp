@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/adreno/selector.h"
+#include "compiler/common/system_values.h"
 #include "isa/adreno/descriptors.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -33,14 +34,9 @@ constexpr SystemPort kSystemPorts[] = {
     {System::kSampleMaskIn, 1, Port::kSampleMask},
 };
 
-unsigned distance(System from, System to) {
-  return static_cast<unsigned>(to) - static_cast<unsigned>(from);
-}
-
 const SystemPort* port_of(System value) {
-  const auto* found = std::ranges::find_if(kSystemPorts, [&](const SystemPort& port) {
-    return distance(port.first, value) < port.count;
-  });
+  const auto* found = std::ranges::find_if(
+      kSystemPorts, [&](const SystemPort& port) { return value - port.first < port.count; });
   return found == std::end(kSystemPorts) ? nullptr : found;
 }
 
@@ -95,7 +91,7 @@ void Selector::try_prefetch(Value at) {
   for (unsigned axis = 0; axis < 2; ++axis) {
     const Value coordinate = access[ir::kX + axis];
     if (is(coordinate, Op::kSystem) &&
-        distance(System::kPointCoordX, shader[coordinate].as<System>()) == axis) {
+        shader[coordinate].as<System>() - System::kPointCoordX == axis) {
       place[axis] = varyings_.point_coordinate(axis);
       continue;
     }
@@ -154,8 +150,7 @@ void Selector::find_inputs() {
         break;
       case Op::kSystem:
         if (const SystemPort* port = port_of(instruction.as<System>())) need(port->kind, 0, 0);
-        if (distance(System::kPointCoordX, instruction.as<System>()) < 2)
-          need(Port::kBarycentric, 0, 0);
+        if (instruction.as<System>() - System::kPointCoordX < 2) need(Port::kBarycentric, 0, 0);
         break;
       default: break;
     }
@@ -241,24 +236,17 @@ Operand Selector::flat(unsigned word) {
 }
 
 Operand Selector::system_value(System value) {
+  if (const auto word = parameter_for(value)) return parameter(index_of(*word));
   const SystemPort* port = port_of(value);
-  const Operand given =
-      port != nullptr ? input(port->kind, 0, distance(port->first, value)) : Operand();
+  const Operand given = port != nullptr ? input(port->kind, 0, value - port->first) : Operand();
   auto* fragment = std::get_if<chip::FragmentState>(&context_.program.state);
   switch (value) {
     case System::kWorkgroupIdX:
     case System::kWorkgroupIdY:
-    case System::kWorkgroupIdZ: return workgroup_id_[distance(System::kWorkgroupIdX, value)];
-    case System::kWorkgroupCountX:
-    case System::kWorkgroupCountY:
-    case System::kWorkgroupCountZ:
-      return parameter(kGroupCountX + distance(System::kWorkgroupCountX, value));
+    case System::kWorkgroupIdZ: return workgroup_id_[value - System::kWorkgroupIdX];
     case System::kLane: return emit(Opcode::kGetfiberid, {b.temp(kFull)}, {}).def();
-    case System::kInstanceIndex: return alu(Opcode::kAddU, kFull, given, parameter(kBaseInstance));
-    case System::kBaseVertex: return parameter(kBaseVertex);
-    case System::kBaseInstance: return parameter(kBaseInstance);
-    case System::kDrawIndex: return parameter(kDrawIndex);
-    case System::kViewIndex: return parameter(kViewIndex);
+    case System::kInstanceIndex:
+      return alu(Opcode::kAddU, kFull, given, parameter(index_of(Parameter::kBaseInstance)));
     case System::kFragCoordX:
     case System::kFragCoordY:
       return alu(Opcode::kMulF, kFull, convert(Type::kF32, Type::kU32, given),
@@ -271,7 +259,7 @@ Operand Selector::system_value(System value) {
     case System::kPointCoordY:
       fragment->point_s = varyings_.point_coordinate(0);
       fragment->point_t = varyings_.point_coordinate(1);
-      return interpolate(varyings_.point_coordinate(distance(System::kPointCoordX, value)),
+      return interpolate(varyings_.point_coordinate(value - System::kPointCoordX),
                          input(Port::kBarycentric));
     case System::kPrimitiveId: return flat(fragment->primitive_id = varyings_.primitive_id());
     case System::kLayer: return flat(varyings_.word({ir::kLayerOutput, 0}));

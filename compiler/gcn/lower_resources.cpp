@@ -73,14 +73,14 @@ class ResourceLowering : public opt::Rewriter {
     return target_op(TargetOp::kDescriptorWord, std::array{descriptor, b.u32(n)});
   }
 
-  Value field(Value descriptor, hw::DescriptorField field) {
+  Value field(Value descriptor, isa::DescriptorField field) {
     const Value bits = word(descriptor, field.word);
     if (field.count == 32) return bits;
     return b.alu(Op::kUExtract, bits, b.u32(field.first), b.u32(field.count));
   }
 
   // The number of items from one field to another.
-  Value span(Value image, hw::DescriptorField first, hw::DescriptorField last) {
+  Value span(Value image, isa::DescriptorField first, isa::DescriptorField last) {
     const Value begin = field(image, first);
     return b.alu_imm(Op::kIAdd, b.alu(Op::kISub, field(image, last), begin), 1);
   }
@@ -90,8 +90,8 @@ class ResourceLowering : public opt::Rewriter {
     if (access.image.dim == Dim::kBuffer) return replace(at, field(image, hw::kNumRecords));
     Value level = access.image.multisampled ? b.u32(0) : field(image, hw::kBaseLevel);
     if (access[kLod]) level = b.alu(Op::kIAdd, level, access[kLod]);
-    constexpr hw::DescriptorField kExtents[] = {hw::kWidthMinusOne, hw::kHeightMinusOne,
-                                                hw::kLastSlice};
+    constexpr isa::DescriptorField kExtents[] = {hw::kWidthMinusOne, hw::kHeightMinusOne,
+                                                 hw::kLastSlice};
     const unsigned extents = old[at].results - access.image.arrayed;
     for (unsigned n = 0; n < extents; ++n) {
       const Value full = b.alu_imm(Op::kIAdd, field(image, kExtents[n]), 1);

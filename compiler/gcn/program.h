@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/common/parameters.h"
 #include "isa/gcn/launch.h"
 
 namespace lockstep::compiler::gcn {
@@ -27,16 +28,6 @@ enum class Table : uint8_t {
   kVertexBuffers,
   kParameters,   // A word for each Parameter. Its address is never asked for.
   kScratchRing,  // Only its address is asked for, which may lie anywhere.
-};
-
-enum class Parameter : uint8_t {
-  kGroupCountX,
-  kGroupCountY,
-  kGroupCountZ,
-  kBaseVertex,
-  kBaseInstance,
-  kDrawIndex,
-  kViewIndex,
 };
 
 // What goes in one user SGPR. Descriptors and push constants that fit are passed by value.

@@ -1,6 +1,7 @@
 // What a wave starts with: user SGPRs, system values, vertex attributes and varyings.
 #include <algorithm>
 
+#include "compiler/common/system_values.h"
 #include "compiler/gcn/lower.h"
 #include "compiler/gcn/selector.h"
 #include "isa/gcn/descriptors.h"
@@ -17,13 +18,6 @@ using ir::System;
 constexpr unsigned kSizeWord = 3;  // In system_sgprs_.
 constexpr unsigned kVertexVgpr = 0;
 constexpr unsigned kInstanceVgpr = 1;
-
-constexpr System operator+(System value, unsigned n) {
-  return static_cast<System>(static_cast<unsigned>(value) + n);
-}
-constexpr unsigned operator-(System value, System first) {
-  return static_cast<unsigned>(value) - static_cast<unsigned>(first);
-}
 
 // The input that a fragment shader's system value is made from.
 std::optional<PsInput> input_for(System value) {
@@ -223,9 +217,8 @@ Operand Selector::select_input(Value at) {
 }
 
 Operand Selector::select_system(System value) {
-  if (const auto parameter = parameter_for(value)) {
-    const Operand word = user_item(UserWord::Kind::kContents, Table::kParameters,
-                                   static_cast<unsigned>(*parameter) * 4);
+  if (const auto offset = parameter_offset(value)) {
+    const Operand word = user_item(UserWord::Kind::kContents, Table::kParameters, *offset);
     if (value != System::kInstanceIndex) return word;
     return e_.vector(v_add_u32, 4, {word, system_vgprs_[kInstanceVgpr]});
   }

@@ -8,7 +8,6 @@
 namespace lockstep::compiler::gcn {
 namespace {
 
-constexpr unsigned kSimdsPerComputeUnit = 4;
 // The pair above these is never allocated, so that there is always a spare.
 constexpr unsigned kAllocatableSgprs = hw::kSgprCount - 2;
 
@@ -20,7 +19,7 @@ bool has_narrow_values(const ir::Shader& shader) {
 
 // A workgroup must fit one compute unit.
 unsigned most_vgprs(const ir::ShaderInfo& info) {
-  return hw::max_vgprs(divide_up(info.invocations(), hw::kWaveSize * kSimdsPerComputeUnit));
+  return hw::max_vgprs(divide_up(info.invocations(), hw::kWaveSize * hw::kSimdsPerCu));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/common/system_values.h"
 #include "isa/gcn/descriptors.h"
 
 namespace lockstep::compiler::gcn {
@@ -112,8 +113,8 @@ class Planner {
       want(Table::kVertexBuffers, instruction.as<ir::Slot>().location * kBufferDescriptorBytes,
            kBufferDescriptorBytes);
     } else if (instruction.op == Op::kSystem) {
-      if (const auto parameter = parameter_for(instruction.as<ir::System>())) {
-        want(Table::kParameters, static_cast<unsigned>(*parameter) * 4, 4);
+      if (const auto offset = parameter_offset(instruction.as<ir::System>())) {
+        want(Table::kParameters, *offset, 4);
       }
     }
   }
@@ -150,18 +151,10 @@ DescriptorPlace locate_descriptor(const PipelineLayout& layout, ir::Binding bind
   return place;
 }
 
-std::optional<Parameter> parameter_for(ir::System value) {
-  switch (value) {
-    case ir::System::kWorkgroupCountX: return Parameter::kGroupCountX;
-    case ir::System::kWorkgroupCountY: return Parameter::kGroupCountY;
-    case ir::System::kWorkgroupCountZ: return Parameter::kGroupCountZ;
-    case ir::System::kBaseVertex: return Parameter::kBaseVertex;
-    case ir::System::kInstanceIndex:
-    case ir::System::kBaseInstance: return Parameter::kBaseInstance;
-    case ir::System::kDrawIndex: return Parameter::kDrawIndex;
-    case ir::System::kViewIndex: return Parameter::kViewIndex;
-    default: return std::nullopt;
-  }
+std::optional<uint32_t> parameter_offset(ir::System value) {
+  const std::optional<Parameter> parameter =
+      value == ir::System::kInstanceIndex ? Parameter::kBaseInstance : parameter_for(value);
+  return parameter ? std::optional(4 * index_of(*parameter)) : std::nullopt;
 }
 
 std::vector<UserItem> plan_user_data(const ir::Shader& shader, const StageContext& context) {

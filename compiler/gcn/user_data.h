@@ -23,8 +23,8 @@ struct DescriptorPlace {
 // Throws if the layout has another kind of descriptor there.
 DescriptorPlace locate_descriptor(const PipelineLayout& layout, ir::Binding binding);
 
-// The parameter that a system value is, or is made from.
-std::optional<Parameter> parameter_for(ir::System value);
+// The offset in Table::kParameters of the word that a system value is, or is made from.
+std::optional<uint32_t> parameter_offset(ir::System value);
 
 // Consecutive user SGPRs that hold one thing.
 struct UserItem {

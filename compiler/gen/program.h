@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/common/parameters.h"
 #include "isa/common/format.h"
 #include "isa/gen/launch.h"
 
@@ -40,11 +41,7 @@ struct PushedWord {
     kSetOffset,  // Of set `value`, from the heap.
     kDynamicTableOffset,  // Likewise, of the table of dynamic buffers' surface states.
     kHeapAddress,         // The low half if `value` is 0, otherwise the high.
-    kGroupCount,          // Along axis `value`.
-    kBaseVertex,
-    kBaseInstance,
-    kDrawIndex,
-    kViewIndex,
+    kParameter,           // The Parameter with index `value`.
   };
 
   Kind kind = Kind::kLiteral;

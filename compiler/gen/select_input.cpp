@@ -1,6 +1,7 @@
 // What a thread starts with: system values, vertex attributes and interpolation.
 #include <algorithm>
 
+#include "compiler/common/system_values.h"
 #include "compiler/gen/select.h"
 #include "support/bits.h"
 
@@ -18,8 +19,6 @@ using Part = Payload::Part;
 constexpr unsigned kQuadsGrf = 1;
 constexpr unsigned kPixelMaskByte = 28;
 constexpr unsigned kPlaneBytes = 16;
-
-unsigned distance(System value, System first) { return unsigned(value) - unsigned(first); }
 
 // Varyings come first, in the order of their slots, so that no attribute needs a swizzle.
 unsigned first_read_slot(const StageContext& context) {
@@ -112,8 +111,11 @@ Operand Selection::vertex_input(ir::Slot slot) {
 
 Operand Selection::system_value(System value) {
   constexpr std::array<unsigned, 3> kWorkgroupIdWords{1, 6, 7};
-  const auto pushed = [&](Kind kind, uint32_t which = 0) { return payload_.push({{kind, which}}); };
-  const auto counted_from = [&](Kind first, unsigned component) {
+  const auto pushed = [&](Parameter parameter) {
+    return payload_.push({{Kind::kParameter, index_of(parameter)}});
+  };
+  if (const auto parameter = parameter_for(value)) return pushed(*parameter);
+  const auto counted_from = [&](Parameter first, unsigned component) {
     const isa::gen::VertexElement ids{0,
                                       {VertexComponent::kVertexId, VertexComponent::kInstanceId,
                                        VertexComponent::kZero, VertexComponent::kZero}};
@@ -125,28 +127,20 @@ Operand Selection::system_value(System value) {
     case System::kLocalIdY:
     case System::kLocalIdZ:
     case System::kLocalIndex:
-      return thread_vector(static_cast<ThreadVector>(distance(value, System::kLocalIdX)));
+      return thread_vector(static_cast<ThreadVector>(value - System::kLocalIdX));
     case System::kWorkgroupIdX:
     case System::kWorkgroupIdY:
     case System::kWorkgroupIdZ: {
-      const unsigned word = kWorkgroupIdWords[distance(value, System::kWorkgroupIdX)];
+      const unsigned word = kWorkgroupIdWords[value - System::kWorkgroupIdX];
       return thread_header().slice(4 * word, 4);
     }
-    case System::kWorkgroupCountX:
-    case System::kWorkgroupCountY:
-    case System::kWorkgroupCountZ:
-      return pushed(Kind::kGroupCount, distance(value, System::kWorkgroupCountX));
     case System::kSubgroupId:
       return compute(
           Opcode::kShr, kOneChannel, Type::kUD,
           {ud(thread_vector(ThreadVector::kLocalIndex).slice(0, 4)), ud(std::countr_zero(simd_))});
     case System::kLane: return lane_index();
-    case System::kVertexIndex: return counted_from(Kind::kBaseVertex, 0);
-    case System::kInstanceIndex: return counted_from(Kind::kBaseInstance, 1);
-    case System::kBaseVertex: return pushed(Kind::kBaseVertex);
-    case System::kBaseInstance: return pushed(Kind::kBaseInstance);
-    case System::kDrawIndex: return pushed(Kind::kDrawIndex);
-    case System::kViewIndex: return pushed(Kind::kViewIndex);
+    case System::kVertexIndex: return counted_from(Parameter::kBaseVertex, 0);
+    case System::kInstanceIndex: return counted_from(Parameter::kBaseInstance, 1);
     default:
       if (shader.info.stage != isa::Stage::kFragment) invalid("a built-in input of another stage");
       return fragment_system_value(value);
@@ -179,7 +173,7 @@ Operand Selection::fragment_system_value(System value) {
   isa::gen::AttributeSetup& setup = std::get<FragmentState>(result_.state).attributes;
   switch (value) {
     case System::kFragCoordX:
-    case System::kFragCoordY: return pixel_center(distance(value, System::kFragCoordX));
+    case System::kFragCoordY: return pixel_center(value - System::kFragCoordX);
     case System::kFragCoordZ: return fragment_input(source_depth_, 4 * simd_);
     case System::kFragCoordW:
       return compute(Opcode::kMath, channels.computing(MathFunction::kInv), Type::kF,
@@ -205,7 +199,7 @@ Operand Selection::fragment_system_value(System value) {
       if (setup.point_sprite == 0)
         setup.point_sprite = uint32_t{1} << setup.count++ % isa::gen::kMaxAttributes;
       const Operand coordinate =
-          plane(std::countr_zero(setup.point_sprite), distance(value, System::kPointCoordX));
+          plane(std::countr_zero(setup.point_sprite), value - System::kPointCoordX);
       return evaluate_plane(coordinate, {});
     }
     case System::kPrimitiveId:

@@ -177,11 +177,11 @@ class Parser {
 }  // namespace
 
 Shader parse(std::string_view text, std::string_view file) {
-  constexpr std::string_view kCommentMarks[] = {";"};
   Parser parser;
-  isa::scan_lines(
-      text, file, kCommentMarks, [](std::string_view) { invalid("the IR has no labels"); },
-      [&](Scanner& scanner) { parser.statement(scanner); });
+  isa::scan_lines(text, file, [&](std::string_view line, uint32_t /*number*/) {
+    Scanner scanner(line.substr(0, line.find(';')));
+    if (!scanner.at_end()) parser.statement(scanner);
+  });
   return parser.finish();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/adreno/codec.h"
 #include "support/bits.h"
 #include "support/error.h"
 

@@ -32,7 +32,7 @@ class Translator {
         instruction(index);
       } catch (const Error& error) {
         throw Error(error.kind(), fmt::format("offset {:#x}: {}: {}", offset_of(index),
-                                              to_string(program_[index]), error.what()));
+                                              to_text(program_[index]), error.what()));
       }
     }
     b_.fault("adreno.no-end", "the code runs past its last instruction", b_.active());

@@ -149,7 +149,7 @@ lanes::Resource<isa::Sampler> sampler_resource(Machine& m, const Instruction& in
 void translate_image(Machine& m, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   const ImageOp op = operation(instruction);
-  const auto descriptor = [&](DescriptorField field) {
+  const auto descriptor = [&](isa::DescriptorField field) {
     return m.field(m.read(instruction.src[kBase] + field.word), field.first, field.count);
   };
   ImageAccess access = op == ImageOp::kQuerySize

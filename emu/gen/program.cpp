@@ -122,7 +122,7 @@ unsigned destination_span(const Instruction& instruction) {
   return ((instruction.exec_size - 1) * dst.region.horizontal + 1) * size_of(dst.type);
 }
 
-Program::Program(isa::CodeView code) : code_(decode_all(code)) { find_messages(); }
+Program::Program(isa::CodeView code) : code_(decode_program(code)) { find_messages(); }
 
 void Program::find_messages() {
   ConstantBits bits;

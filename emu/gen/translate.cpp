@@ -29,7 +29,7 @@ class Translator {
       } catch (const Error& error) {
         const uint32_t offset = program_.offset(index);
         throw Error(error.kind(), fmt::format("offset {:#x}: {}: {}", offset,
-                                              to_string(program_[index], offset), error.what()));
+                                              to_text(program_[index], offset), error.what()));
       }
     }
     b_.fault("gen.no-eot", "runs past the end of the code", b_.all());

@@ -6,8 +6,7 @@
 
 #include "emu/core/rule_names.h"
 #include "harness/cli/commands.h"
-#include "isa/isa.h"
-#include "support/file.h"
+#include "isa/code_file.h"
 
 namespace lockstep::harness::cli {
 namespace {
@@ -31,11 +30,10 @@ class Check : public Command {
       std::ranges::move(emu::parse_rule_names(list), std::back_inserter(allowed_));
     size_t unreadable = 0;
     for (const std::string& file : files_) {
-      auto verdict = attempt([&] { return check_file(target, file); });
-      if (verdict) {
-        report(file, verdict.value());
-      } else {
-        fmt::print(stderr, "{}\n", verdict.error().what());
+      try {
+        check_file(target, file);
+      } catch (const Error& error) {
+        fmt::print(stderr, "{}\n", error.what());
         ++unreadable;
       }
     }
@@ -45,31 +43,37 @@ class Check : public Command {
   }
 
  private:
-  static emu::hazard::Verdict check_file(isa::Target target, const std::string& file) {
-    const bool is_text = file.ends_with(".s") || file.ends_with(".asm");
-    auto verdict = emu::check(
-        target, is_text ? isa::assemble(target, read_text(file), file).value() : read_bytes(file));
-    if (!verdict) invalid("{}: {}", file, verdict.error().what());
-    return std::move(verdict).value();
+  void check_file(isa::Target target, const std::string& path) {
+    const isa::CodeFile file = isa::read_code(target, path).value();
+    auto verdict = emu::check(target, file.code);
+    if (!verdict) invalid("{}: {}", path, verdict.error().what());
+    if (file.lines.empty() && !isa::has_end(target, file.code)) {
+      fmt::print("{}: warning: no instruction ends the program; the file may be cut short\n", path);
+    }
+    report(path, file, verdict.value());
   }
 
   bool only_warns(const emu::Finding& finding) const {
     return finding.advisory || std::ranges::count(allowed_, finding.rule) != 0;
   }
 
-  void report(const std::string& file, const emu::hazard::Verdict& verdict) {
+  void report(const std::string& path, const isa::CodeFile& file,
+              const emu::hazard::Verdict& verdict) {
+    const auto place = [&](const emu::Finding& finding) {
+      return file.lines.empty() ? path : fmt::format("{}:{}", path, file.line_at(finding.offset));
+    };
     bool violates = false;
     for (const emu::Finding& finding : verdict.findings) {
       violates |= !only_warns(finding);
-      fmt::print("{}: {}: {}\n", file, only_warns(finding) ? "warning" : "error",
+      fmt::print("{}: {}: {}\n", place(finding), only_warns(finding) ? "warning" : "error",
                  emu::describe(finding));
     }
     const bool is_undecided = !violates && !verdict.undecided.empty();
     if (verbose_ || files_.size() == 1) {
       for (const emu::Finding& finding : verdict.undecided)
-        fmt::print("{}: undecided: {}\n", file, emu::describe(finding));
+        fmt::print("{}: undecided: {}\n", place(finding), emu::describe(finding));
     } else if (is_undecided) {
-      fmt::print("{}: undecided: only a run can settle {}\n", file, verdict.undecided[0].rule);
+      fmt::print("{}: undecided: only a run can settle {}\n", path, verdict.undecided[0].rule);
     }
     ++(violates ? violating_ : is_undecided ? undecided_ : clean_);
   }

@@ -5,6 +5,7 @@
 #include "compiler/adreno/program.h"
 #include "emu/adreno/load.h"
 #include "harness/driver/chip.h"
+#include "harness/driver/parameters.h"
 #include "isa/adreno/descriptors.h"
 #include "isa/adreno/launch.h"
 #include "support/bits.h"
@@ -21,12 +22,8 @@ using Bases = std::array<isa::GpuAddress, isa::adreno::kBindlessBases>;
 
 auto parameters_of(const Bindings& bindings, const Bases& bases) {
   using namespace compiler::adreno;
-  std::array<uint32_t, align_up(uint32_t{kParameterCount}, 4U)> words{};
-  std::ranges::copy(bindings.group_count, words.begin() + kGroupCountX);
-  words[kBaseVertex] = bindings.base_vertex;
-  words[kBaseInstance] = bindings.base_instance;
-  words[kDrawIndex] = bindings.draw_index;
-  words[kViewIndex] = bindings.view_index;
+  std::array<uint32_t, align_up(kParameterWords, 4U)> words{};
+  std::ranges::copy(launch_parameters(bindings), words.begin());
   for (unsigned base = 0; base < bases.size(); ++base) {
     words[kBaseAddresses + 2 * base] = static_cast<uint32_t>(raw(bases[base]));
     words[kBaseAddresses + 2 * base + 1] = raw(bases[base]) >> 32;

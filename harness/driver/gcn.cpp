@@ -4,6 +4,7 @@
 #include "compiler/gcn/program.h"
 #include "emu/gcn/load.h"
 #include "harness/driver/chip.h"
+#include "harness/driver/parameters.h"
 #include "isa/gcn/descriptors.h"
 #include "support/bits.h"
 
@@ -22,10 +23,6 @@ constexpr isa::GpuAddress kScratchRing{uint64_t{1} << 44};
 constexpr uint32_t kImageBytes = sizeof(isa::gcn::ImageDescriptor);
 constexpr uint32_t kSamplerBytes = sizeof(isa::gcn::SamplerDescriptor);
 
-void set_field(isa::gcn::BufferDescriptor& words, isa::gcn::DescriptorField field, uint64_t value) {
-  words[field.word] = insert_bits(words[field.word], field.first, field.count, value);
-}
-
 isa::gcn::BufferDescriptor vertex_descriptor(const emu::raster::VertexAttribute& attribute,
                                              uint32_t first_instance) {
   const uint64_t skipped = attribute.per_instance ? uint64_t{first_instance} * attribute.stride : 0;
@@ -34,12 +31,12 @@ isa::gcn::BufferDescriptor vertex_descriptor(const emu::raster::VertexAttribute&
   isa::gcn::BufferDescriptor words = isa::gcn::encode_buffer(
       {.address = attribute.address + skipped,
        .format = has_format ? attribute.format : isa::array_format(isa::Numeric::kUint, 32, 1)});
-  set_field(words, isa::gcn::kStride, attribute.stride);
+  isa::gcn::kStride.set(words, attribute.stride);
   if (bytes < attribute.format.bytes) return words;
   // With no stride, the chip counts bytes.
-  set_field(
-      words, isa::gcn::kNumRecords,
-      attribute.stride == 0 ? bytes : (bytes - attribute.format.bytes) / attribute.stride + 1);
+  isa::gcn::kNumRecords.set(words, attribute.stride == 0
+                                       ? bytes
+                                       : (bytes - attribute.format.bytes) / attribute.stride + 1);
   return words;
 }
 
@@ -52,24 +49,13 @@ class Tables {
     if (word.kind != UserWord::Kind::kContents) {
       return raw(address(word.table)) >> (word.kind == UserWord::Kind::kAddressHigh ? 32 : 0);
     }
-    if (word.table == Table::kParameters) return parameters().at(word.offset / 4);
+    if (word.table == Table::kParameters) return launch_parameters(bindings_).at(word.offset / 4);
     if (word.table == Table::kPushConstants) return bindings_.push_constants[word.offset / 4];
     const isa::GpuAddress table = address(word.table);
     return raw(table) == 0 ? 0 : bindings_.memory.read_word(table + word.offset);
   }
 
  private:
-  std::array<uint32_t, 7> parameters() const {
-    const auto [x, y, z] = bindings_.group_count;
-    return {x,
-            y,
-            z,
-            static_cast<uint32_t>(bindings_.base_vertex),
-            bindings_.base_instance,
-            bindings_.draw_index,
-            bindings_.view_index};
-  }
-
   isa::GpuAddress address(Table table) {
     switch (table) {
       case Table::kDynamicBuffers: return bindings_.dynamic_table;

@@ -5,6 +5,7 @@
 #include "compiler/gen/program.h"
 #include "emu/gen/load.h"
 #include "harness/driver/chip.h"
+#include "harness/driver/parameters.h"
 #include "isa/gen/descriptors.h"
 
 namespace lockstep::harness::driver {
@@ -74,13 +75,9 @@ class Binder {
       case kSetOffset: return heap_offset(bindings_.sets.at(word.value));
       case kDynamicTableOffset: return heap_offset(bindings_.dynamic_table);
       case kHeapAddress: return raw(driver::kHeapAddress) >> (word.value == 0 ? 0 : 32);
-      case kGroupCount: return bindings_.group_count.at(word.value);
-      case kBaseVertex: return bindings_.base_vertex;
-      case kBaseInstance: return bindings_.base_instance;
-      case kDrawIndex: return bindings_.draw_index;
-      case kViewIndex: break;
+      case kParameter: break;
     }
-    return bindings_.view_index;
+    return launch_parameters(bindings_).at(word.value);
   }
 
  private:

@@ -1,30 +1,14 @@
 #include "isa/adreno/descriptors.h"
 
-#include <cmath>
-
 #include "isa/adreno/formats.h"
+#include "isa/common/descriptor.h"
 #include "support/bits.h"
 #include "support/error.h"
 
 namespace lockstep::isa::adreno {
 namespace {
 
-struct Field {
-  uint8_t word;
-  uint8_t first;
-  uint8_t count;
-
-  uint32_t get(std::span<const uint32_t> words) const {
-    return extract_bits(words[word], first, count);
-  }
-
-  template <class T>
-  void set(std::span<uint32_t> words, T value) const {
-    const auto bits = static_cast<uint64_t>(value);
-    if (bits > low_bits(count)) unsupported("{} does not fit word {} of a descriptor", bits, word);
-    words[word] = insert_bits(words[word], first, count, bits);
-  }
-};
+using Field = DescriptorField;
 
 // A6XX_UBO
 constexpr Field kUniformSize{1, 17, 15};
@@ -46,24 +30,6 @@ constexpr std::array kDimensions{Dimension::k1D, Dimension::k2D, Dimension::kCub
 constexpr uint32_t kBufferType = 4;
 constexpr uint32_t kPage = 4096;
 constexpr unsigned kLog2MinPitch = 6;
-
-// A6XX_TEX_SAMP
-constexpr Field kMipLinear{0, 0, 1}, kMagFilter{0, 1, 2}, kMinFilter{0, 3, 2};
-constexpr Field kLog2Anisotropy{0, 14, 3}, kLodBias{0, 19, 13};
-constexpr Field kCompare{1, 1, 3}, kUnnormalized{1, 5, 1}, kMaxLod{1, 8, 12}, kMinLod{1, 20, 12};
-constexpr Field kReduction{2, 0, 2}, kBorder{2, 7, 25};
-constexpr Field wrap_field(unsigned axis) { return {0, static_cast<uint8_t>(5 + 3 * axis), 3}; }
-
-constexpr std::array kWraps{AddressMode::kRepeat, AddressMode::kClampToEdge,
-                            AddressMode::kMirroredRepeat, AddressMode::kClampToBorder,
-                            AddressMode::kMirrorClampToEdge};
-constexpr uint32_t kAnisotropicFilter = 2;
-constexpr float kLodScale = 256;
-
-template <class T, size_t kSize>
-uint32_t index_of(const std::array<T, kSize>& table, T value) {
-  return std::ranges::find(table, value) - table.begin();
-}
 
 void set_address(std::span<uint32_t> words, uint64_t address) {
   words[0] = static_cast<uint32_t>(address);
@@ -136,8 +102,6 @@ uint64_t smallest_slice(const Pitches& pitches, const ImageShape& shape) {
   }
   return kPage;
 }
-
-uint32_t lod_field(float lod) { return std::lround(std::clamp(lod * kLodScale, 0.0F, 4095.0F)); }
 
 }  // namespace
 
@@ -215,7 +179,7 @@ TextureDescriptor encode_sampled_image(const ImageView& view) {
   kHeight.set(words, extent.height);
   kPitchAlign.set(words, log2_pitch_alignment(view.format.bytes * view.samples) - kLog2MinPitch);
   kPitch.set(words, level.row_pitch);
-  kType.set(words, index_of(kDimensions, view.dimension));
+  kType.set(words, std::ranges::find(kDimensions, view.dimension) - kDimensions.begin());
   kArrayPitch.set(words, level.slice_pitch / kPage);
   if (three_d && view.levels > 1) {
     const uint64_t pages = view.layout.levels[view.image_levels - 1].slice_pitch / kPage;
@@ -260,57 +224,6 @@ ImageView decode_image(const TextureDescriptor& words) {
   view.layout = place_levels(pitches, view.extent, view.levels, three_d);
   if (view.layers > 1) view.layout.bytes += pitches.slice * (view.layers - 1);
   return view;
-}
-
-SamplerDescriptor encode_sampler(const Sampler& sampler) {
-  SamplerDescriptor words{};
-  const unsigned log2_anisotropy = std::bit_width(std::min(sampler.max_anisotropy / 2U, 8U));
-  const auto filter = [&](Filter wanted) -> uint32_t {
-    return wanted == Filter::kNearest ? 0 : log2_anisotropy != 0 ? kAnisotropicFilter : 1;
-  };
-  kMipLinear.set(words, sampler.mip_filter);
-  kMagFilter.set(words, filter(sampler.mag_filter));
-  kMinFilter.set(words, filter(sampler.min_filter));
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    wrap_field(axis).set(words, index_of(kWraps, sampler.address_modes[axis]));
-  }
-  kLog2Anisotropy.set(words, log2_anisotropy);
-  const int64_t bias = std::lround(std::clamp(sampler.lod_bias * kLodScale, -4096.0F, 4095.0F));
-  kLodBias.set(words, bias & low_bits(kLodBias.count));
-  if (sampler.compare_enabled) kCompare.set(words, sampler.compare);
-  kUnnormalized.set(words, sampler.unnormalized);
-  kMaxLod.set(words, lod_field(sampler.max_lod));
-  kMinLod.set(words, lod_field(sampler.min_lod));
-  kReduction.set(words, sampler.reduction);
-  kBorder.set(words, 2 * static_cast<uint32_t>(sampler.border));
-  return words;
-}
-
-Sampler decode_sampler(const SamplerDescriptor& words) {
-  const auto filter = [&](Field field) {
-    if (field.get(words) > kAnisotropicFilter) unsupported("cubic filtering is not emulated");
-    return field.get(words) == 0 ? Filter::kNearest : Filter::kLinear;
-  };
-  Sampler sampler{filter(kMagFilter), filter(kMinFilter), filter(kMipLinear)};
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    const uint32_t wrap = wrap_field(axis).get(words);
-    if (wrap >= kWraps.size()) invalid("a sampler has the unknown wrap mode {}", wrap);
-    sampler.address_modes[axis] = kWraps[wrap];
-  }
-  if (kBorder.get(words) / 2 > static_cast<uint32_t>(Border::kOpaqueWhite)) {
-    unsupported("custom border colours are not emulated");
-  }
-  sampler.border = static_cast<Border>(kBorder.get(words) / 2);
-  sampler.reduction = static_cast<Reduction>(kReduction.get(words));
-  if (sampler.reduction > Reduction::kMax) invalid("a sampler has an unknown reduction mode");
-  sampler.compare = static_cast<CompareOp>(kCompare.get(words));
-  sampler.compare_enabled = sampler.compare != CompareOp::kNever;
-  sampler.unnormalized = kUnnormalized.get(words) != 0;
-  sampler.max_anisotropy = 1 << std::min(kLog2Anisotropy.get(words), 4U);
-  sampler.lod_bias = sign_extend(kLodBias.get(words), kLodBias.count) / kLodScale;
-  sampler.min_lod = kMinLod.get(words) / kLodScale;
-  sampler.max_lod = kMaxLod.get(words) / kLodScale;
-  return sampler;
 }
 
 }  // namespace lockstep::isa::adreno

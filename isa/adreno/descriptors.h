@@ -11,7 +11,6 @@
 namespace lockstep::isa::adreno {
 
 inline constexpr uint32_t kDescriptorSlotBytes = 64;
-inline constexpr uint32_t kUniformBufferAlignment = 64;
 inline constexpr uint32_t kTexelBufferAlignment = 64;
 inline constexpr uint32_t kMaxUniformBufferBytes = 0x7fff * 16;
 inline constexpr uint32_t kMaxBufferElements = (1 << 30) - 1;

@@ -1,4 +1,4 @@
-// One Adreno instruction, decoded, and its 64-bit encoding.
+// One Adreno instruction, as plain data.
 #pragma once
 
 #include <array>
@@ -150,14 +150,5 @@ struct Instruction {
   bool writes = false;
   bool wide = false;  // sleep.l, and .all of the cache instructions.
 };
-
-// These throw if a value does not fit its field, or a word is no instruction.
-uint64_t encode(Instruction instruction);
-Instruction decode(uint64_t word);
-
-void append(Code& code, const Instruction& instruction);
-
-// Errors name the byte offset.
-std::vector<Instruction> decode_program(CodeView code);
 
 }  // namespace lockstep::isa::adreno

@@ -13,7 +13,6 @@ class Word {
   Word() = default;
   explicit Word(uint64_t bits) : bits_(bits), decoding_(true) {}
 
-  bool decoding() const { return decoding_; }
   uint64_t bits() const { return bits_; }
   uint64_t opcode_mask() const { return opcode_mask_; }
 

@@ -106,7 +106,11 @@ void Spelling::branch_target(int32_t& offset) {
   literal("#");
   if (!parsing() && !target_label_.empty()) return literal(target_label_);
   if (!parsing() || Scanner(*scanner_).integer()) return number(offset, kMinInt, kMaxInt);
-  offset = static_cast<int32_t>(labels_->position(scanner_->word(".$")) - position_);
+  const std::string_view label = scanner_->label();
+  if (label.empty()) scanner_->fail("a label or a distance");
+  const int64_t here = statement_->offset;
+  offset = static_cast<int32_t>((statement_->offset_of(label).value_or(here) - here) /
+                                kInstructionBytes);
 }
 
 void Spelling::operand(Operand& operand) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "isa/adreno/instruction.h"
+#include "isa/common/assembler.h"
 #include "isa/common/scanner.h"
 
 namespace lockstep::isa::adreno {
@@ -15,8 +16,7 @@ class Spelling {
   using Names = std::span<const std::string_view>;
 
   explicit Spelling(std::string_view target_label) : target_label_(target_label) {}
-  Spelling(Scanner& scanner, const Labels& labels, uint32_t position)
-      : scanner_(&scanner), labels_(&labels), position_(position) {}
+  Spelling(Scanner& scanner, Statement& statement) : scanner_(&scanner), statement_(&statement) {}
 
   bool parsing() const { return scanner_ != nullptr; }
   Scanner& scanner() { return *scanner_; }
@@ -66,8 +66,7 @@ class Spelling {
   std::string text_;
   std::string_view target_label_;
   Scanner* scanner_ = nullptr;
-  const Labels* labels_ = nullptr;
-  uint32_t position_ = 0;
+  Statement* statement_ = nullptr;
 };
 
 // Passes a whole instruction through `text`.

@@ -15,7 +15,7 @@ constexpr std::string_view kRounds[] = {"", "(even)", "(pos_infinity)", "(neg_in
 constexpr std::string_view kModifiers[] = {"", "(neg)", "(abs)", "(absneg)"};
 constexpr std::string_view kSigns[] = {".unsigned", ".mixed"};
 constexpr std::string_view kHalves[] = {".low", ".high"};
-constexpr std::string_view kMoves[] = {"mov.", "cov.", "mova ", "mova1 "};
+constexpr std::string_view kMoves[] = {"mov.", "cov.", "mova", "mova1"};
 
 void counted_flag(Spelling& text, uint8_t& count, std::string_view opening, std::string_view end) {
   if (!text.option(count != 0, opening)) return;
@@ -120,7 +120,7 @@ void move(Spelling& text, Instruction& in) {
     if (in.dst.value == kA1 && in.type == Type::kU16) style = kMova1;
   }
   text.choice(style, kMoves, "a move");
-  if (style < kMova) move_types(text, in);
+  style < kMova ? move_types(text, in) : text.literal(" ");
   text.choice(in.round, kRounds, "a rounding mode");
   if (style < kMova) {
     text.operand(in.dst);

@@ -196,7 +196,10 @@ void syntax_texture(Spelling& text, Instruction& in) {
   } else if (form == Format::kFetch) {
     text.displacement(in.offset);
   }
-  if (indirect) next_operand(text, in.src[kDescriptor]);
+  if (indirect) {
+    next_operand(text, in.src[kDescriptor]);
+    if (!is_register(in.src[kDescriptor])) invalid(".s2en takes its descriptors from a register");
+  }
   if (!indirect && shape.sampler) {
     text.literal(", s#");
     text.number(in.sampler, 0, 255);

@@ -1,6 +1,8 @@
 #include "isa/adreno/text.h"
 
+#include "isa/adreno/codec.h"
 #include "isa/adreno/spelling.h"
+#include "isa/common/disassembler.h"
 #include "support/error.h"
 
 namespace lockstep::isa::adreno {
@@ -8,21 +10,30 @@ namespace {
 
 constexpr std::string_view kCommentMarks[] = {";", "//"};
 
-Instruction parse(Scanner& scanner, const Labels& labels, uint32_t position) {
+void encode_statement(Statement& statement, Code& code) {
   Instruction instruction;
-  Spelling spelling(scanner, labels, position);
+  Scanner scanner(statement.text);
+  Spelling spelling(scanner, statement);
   syntax(spelling, instruction);
   scanner.expect_end();
 
   // The encoder drops what a format has no bits for, such as a modifier or a mix of sizes.
-  const std::string encoded = to_string(decode(encode(instruction)));
-  if (encoded != to_string(instruction)) invalid("cannot be encoded; the nearest is '{}'", encoded);
-  return instruction;
+  const std::string encoded = to_text(decode(encode(instruction)));
+  if (encoded != to_text(instruction)) invalid("cannot be encoded; the nearest is '{}'", encoded);
+  append(code, instruction);
+}
+
+std::string label_name(uint32_t offset, unsigned /*rank*/) {
+  return fmt::format("l{}", offset / kInstructionBytes);
+}
+
+int64_t branch_target(const Instruction& branch, uint32_t offset) {
+  return offset + int64_t{branch.offset} * kInstructionBytes;
 }
 
 }  // namespace
 
-std::string to_string(const Instruction& instruction, std::string_view target_label) {
+std::string to_text(const Instruction& instruction, std::string_view target_label) {
   Instruction copy = instruction;
   Spelling spelling(target_label);
   syntax(spelling, copy);
@@ -31,31 +42,23 @@ std::string to_string(const Instruction& instruction, std::string_view target_la
 
 Listing disassemble(CodeView code) {
   const std::vector<Instruction> program = decode_program(code);
-  Listing listing(program.size() + 1);
-  for (size_t n = 0; n < listing.size(); ++n) listing[n].offset = n * kInstructionBytes;
-  for (int64_t n = 0; n < std::ssize(program); ++n) {
-    const int64_t target = n + program[n].offset;
-    std::string label;
-    if (has_branch_target(program[n].opcode) && target >= 0 && target < std::ssize(listing)) {
-      label = listing[target].label = fmt::format("l{}", target);
+  std::vector<uint32_t> starts;
+  std::vector<int64_t> targets;
+  for (const Instruction& instruction : program) {
+    starts.push_back(starts.size() * kInstructionBytes);
+    if (has_branch_target(instruction.opcode)) {
+      targets.push_back(branch_target(instruction, starts.back()));
     }
-    listing[n].text = to_string(program[n], label);
   }
-  if (listing.back().label.empty()) listing.pop_back();
+  Listing listing = start_listing(starts, code.size(), std::move(targets), label_name);
+  for (size_t n = 0; n < program.size(); ++n) {
+    listing[n].text = to_text(program[n], label_at(listing, branch_target(program[n], starts[n])));
+  }
   return listing;
 }
 
-Code assemble(std::string_view text, std::string_view file) {
-  Labels labels;
-  uint32_t count = 0;
-  scan_lines(
-      text, file, kCommentMarks, [&](std::string_view name) { labels.define(name, count); },
-      [&](Scanner&) { ++count; });
-  Code code;
-  scan_lines(
-      text, file, kCommentMarks, [](std::string_view) {},
-      [&](Scanner& line) { append(code, parse(line, labels, code.size() / kInstructionBytes)); });
-  return code;
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines) {
+  return isa::assemble({kCommentMarks, encode_statement}, text, file, lines);
 }
 
 }  // namespace lockstep::isa::adreno

@@ -4,17 +4,17 @@
 #include <string>
 #include <string_view>
 
-#include "isa/common/listing.h"
+#include "isa/common/assembler.h"
 
 namespace lockstep::isa::adreno {
 
 struct Instruction;
 
 Listing disassemble(CodeView code);
-Code assemble(std::string_view text, std::string_view file);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr);
 
 // A branch shows `target_label`, or else its offset.
-std::string to_string(const Instruction& instruction, std::string_view target_label = {});
+std::string to_text(const Instruction& instruction, std::string_view target_label = {});
 
 // Such as "hr1.z" or "p0.x".
 std::string register_name(int number, bool half);

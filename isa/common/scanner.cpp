@@ -3,19 +3,30 @@
 #include <algorithm>
 #include <charconv>
 
-#include "support/error.h"
-
 namespace lockstep::isa {
 namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr size_t kMaxQuotedBytes = 40;
 
 bool in_word(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
+// No token has other bytes than ASCII, so one that looks right, like a no-break space, must show.
+std::string quoted(std::string_view text) {
+  std::string shown;
+  for (const char c : text.substr(0, kMaxQuotedBytes)) {
+    const bool is_plain = c == '\t' || (c >= ' ' && c <= '~');
+    shown += is_plain ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
+  }
+  return shown;
+}
+
 }  // namespace
 
 std::string_view Scanner::rest() {
-  rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r"), rest_.size()));
+  rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\f\v"), rest_.size()));
   return rest_;
 }
 
@@ -74,39 +85,28 @@ std::optional<double> Scanner::real() {
 
 void Scanner::fail(std::string_view expected) {
   if (at_end()) invalid("expected {} at the end of the line", expected);
-  invalid("expected {} at '{}'", expected, rest_.substr(0, 40));
-}
-
-void Labels::define(std::string_view name, uint32_t position) {
-  if (!positions_.emplace(name, position).second) invalid("label '{}' is defined twice", name);
-}
-
-uint32_t Labels::position(std::string_view name) const {
-  const auto found = positions_.find(name);
-  if (found == positions_.end()) invalid("label '{}' is not defined", name);
-  return found->second;
+  invalid("expected {} at '{}'", expected, quoted(rest_));
 }
 
 void scan_lines(std::string_view text, std::string_view file,
-                std::span<const std::string_view> comment_marks,
-                const std::function<void(std::string_view)>& label,
-                const std::function<void(Scanner&)>& statement) {
-  for (unsigned number = 1; !text.empty(); ++number) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    for (const std::string_view mark : comment_marks) line = line.substr(0, line.find(mark));
+                const std::function<void(std::string_view, uint32_t)>& visit) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  for (uint32_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
     try {
-      Scanner scanner(line);
-      Scanner probe = scanner;
-      if (const std::string_view name = probe.word(".$"); !name.empty() && probe.accept(":")) {
-        label(name);
-        scanner = probe;
-      }
-      if (!scanner.at_end()) statement(scanner);
+      if (line.find('\0') != line.npos) invalid("a zero byte: the file is not text in UTF-8");
+      visit(line, number);
     } catch (const Error& error) {
-      throw Error(error.kind(), fmt::format("{}:{}: {}", file, number, error.what()));
+      fail_at_line(file, number, error.what(), error.kind());
     }
   }
+}
+
+void fail_at_line(std::string_view file, uint32_t number, std::string_view message,
+                  Error::Kind kind) {
+  throw Error(kind, fmt::format("{}:{}: {}", file, number, message));
 }
 
 }  // namespace lockstep::isa

@@ -1,13 +1,12 @@
-// What the three assemblers share: lines, comments, labels, tokens, and errors with a line number.
+// Text by lines and tokens, with errors that name the line.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
-#include <span>
-#include <string>
 #include <string_view>
+
+#include "support/error.h"
 
 namespace lockstep::isa {
 
@@ -25,6 +24,8 @@ class Scanner {
   // Letters, digits, underscores and any character of `also`. Empty if there are none.
   std::string_view word(std::string_view also = "");
 
+  std::string_view label() { return word(".$"); }
+
   // Decimal or 0x, with an optional minus sign. Values above INT64_MAX wrap.
   std::optional<int64_t> integer();
   int64_t expect_integer(int64_t min, int64_t max);
@@ -36,20 +37,12 @@ class Scanner {
   std::string_view rest_;
 };
 
-class Labels {
- public:
-  void define(std::string_view name, uint32_t position);
-  uint32_t position(std::string_view name) const;
-
- private:
-  std::map<std::string, uint32_t, std::less<>> positions_;
-};
-
-// Calls `label` for each `name:` that opens a line, and `statement` for whatever else a line has
-// before its comment. An error from either is thrown again with "file:line: " in front.
+// Calls `visit` with each line and its number, and throws its errors again by `fail_at_line`. Lines
+// end in LF, CRLF or CR, and a byte-order mark is skipped.
 void scan_lines(std::string_view text, std::string_view file,
-                std::span<const std::string_view> comment_marks,
-                const std::function<void(std::string_view)>& label,
-                const std::function<void(Scanner&)>& statement);
+                const std::function<void(std::string_view, uint32_t)>& visit);
+
+[[noreturn]] void fail_at_line(std::string_view file, uint32_t number, std::string_view message,
+                               Error::Kind kind = Error::Kind::kInvalid);
 
 }  // namespace lockstep::isa

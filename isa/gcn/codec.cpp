@@ -1,8 +1,8 @@
 #include "isa/gcn/codec.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "isa/common/code.h"
 #include "isa/gcn/layout.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -158,24 +158,17 @@ Instruction identify(uint32_t word) {
   invalid("{:#010x} has the unknown opcode {}", word, code);
 }
 
-uint32_t read_dword(CodeView code, uint64_t offset) {
-  if (offset + 4 > code.size()) invalid("the code ends inside an instruction");
-  uint32_t word = 0;
-  std::memcpy(&word, &code[offset], sizeof(word));
-  return word;
-}
-
 Decoded decode_at(CodeView code, uint32_t offset) {
-  uint64_t bits = read_dword(code, offset);
+  uint64_t bits = read_word<uint32_t>(code, offset);
   Decoded decoded{identify(bits), offset};
   Instruction& instruction = decoded.instruction;
-  if (has_second_dword(instruction)) bits |= uint64_t{read_dword(code, offset + 4)} << 32;
+  if (has_second_dword(instruction)) bits |= uint64_t{read_word<uint32_t>(code, offset + 4)} << 32;
   Reader reader(bits);
   layout::fields(reader, instruction);
   complete(instruction);
   if (has_literal(instruction)) {
     check_literal_has_room(instruction);
-    instruction.literal = read_dword(code, offset + 4);
+    instruction.literal = read_word<uint32_t>(code, offset + 4);
   }
   try {
     validate(instruction);
@@ -211,14 +204,10 @@ void encode(const Instruction& instruction, Code& code) {
 }
 
 Decoded decode(CodeView code, uint32_t offset) {
-  try {
-    return decode_at(code, offset);
-  } catch (const Error& error) {
-    invalid("offset {:#x}: {}", offset, error.what());
-  }
+  return naming_offset(offset, [&] { return decode_at(code, offset); });
 }
 
-std::vector<Decoded> decode(CodeView code) {
+std::vector<Decoded> decode_program(CodeView code) {
   std::vector<Decoded> program;
   for (uint32_t offset = 0; offset < code.size(); offset += program.back().size) {
     program.push_back(decode(code, offset));

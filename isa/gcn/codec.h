@@ -23,6 +23,6 @@ struct Decoded {
 
 // Both throw an error that gives the offset, for bytes that are no valid instruction.
 Decoded decode(CodeView code, uint32_t offset);
-std::vector<Decoded> decode(CodeView code);
+std::vector<Decoded> decode_program(CodeView code);
 
 }  // namespace lockstep::isa::gcn

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "isa/common/descriptor.h"
 #include "isa/common/surface.h"
 
 namespace lockstep::isa::gcn {
@@ -13,14 +14,8 @@ using BufferDescriptor = std::array<uint32_t, 4>;
 using ImageDescriptor = std::array<uint32_t, 8>;
 using SamplerDescriptor = std::array<uint32_t, 4>;
 
-// A field of a descriptor, for shaders that read one.
-struct DescriptorField {
-  uint8_t word;
-  uint8_t first;
-  uint8_t count;
-};
-
-// In bytes if the stride is zero, otherwise in elements.
+// The fields that are used outside descriptors.cpp. The number of records is in
+// bytes if the stride is zero, otherwise in elements.
 inline constexpr DescriptorField kNumRecords{2, 0, 32};
 inline constexpr DescriptorField kStride{1, 16, 14};
 inline constexpr DescriptorField kBufferNumFormat{3, 12, 3};

@@ -8,7 +8,6 @@
 namespace lockstep::isa::gcn {
 namespace {
 
-constexpr unsigned kSimdsPerCu = 4;
 constexpr unsigned kSgprsPerSimd = 800;
 constexpr unsigned kMaxMultiWaveWorkgroups = 16;
 constexpr unsigned kLdsBytesPerAttribute = 48;
@@ -68,10 +67,5 @@ unsigned waves_per_simd(const Demand& demand) {
 }
 
 unsigned max_vgprs(unsigned waves) { return kVgprCount / waves / kVgprGranule * kVgprGranule; }
-
-unsigned max_allocated_sgprs(unsigned waves) {
-  return std::min(kSgprsPerSimd / waves / kSgprGranule * kSgprGranule,
-                  allocated_sgprs(kSgprCount, true, true));
-}
 
 }  // namespace lockstep::isa::gcn

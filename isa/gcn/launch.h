@@ -14,12 +14,12 @@ inline constexpr unsigned kSgprGranule = 16;
 inline constexpr unsigned kLdsGranule = 512;
 inline constexpr unsigned kLdsBytes = 64 * 1024;
 inline constexpr unsigned kScratchGranule = 1024;  // Of a wave's scratch.
+inline constexpr unsigned kSimdsPerCu = 4;
 inline constexpr unsigned kMaxWavesPerSimd = 10;
 inline constexpr unsigned kMaxWorkgroupSize = 1024;
 inline constexpr unsigned kMaxComputeUserSgprs = 16;
 inline constexpr unsigned kMaxGraphicsUserSgprs = 32;
 inline constexpr unsigned kMaxParams = 32;
-inline constexpr unsigned kCodeAlignment = 256;
 
 // FLOAT_MODE, which is also the low byte of the MODE register.
 struct FloatMode {
@@ -61,8 +61,8 @@ struct ProgramState {
 // System SGPRs: the enabled workgroup ids, the size word, the scratch offset.
 // VGPRs: the local id, from v0.
 struct ComputeState {
-  // Of the size word: how many waves the workgroup has, and which this is.
-  static constexpr unsigned kWaveCountShift = 0, kWaveIdShift = 6, kFirstWaveShift = 31;
+  // The size word starts with how many waves the workgroup has. These say which this is.
+  static constexpr unsigned kWaveIdShift = 6, kFirstWaveShift = 31;
 
   static ComputeState from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
                                      std::array<uint16_t, 3> num_thread);
@@ -186,8 +186,7 @@ struct Demand {
 // Zero if not even one workgroup fits a compute unit.
 unsigned waves_per_simd(const Demand& demand);
 
-// The largest allocations that still give this many waves.
+// The largest allocation that still gives this many waves.
 unsigned max_vgprs(unsigned waves);
-unsigned max_allocated_sgprs(unsigned waves);
 
 }  // namespace lockstep::isa::gcn

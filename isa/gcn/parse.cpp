@@ -21,7 +21,8 @@ bool starts_number(std::string_view text) {
 bool starts_real(Scanner scanner) {
   scanner.accept("-");
   const std::string_view word = scanner.word(".");
-  return !word.starts_with("0x") && word.find_first_of(".e") != word.npos;
+  return !word.starts_with("0x") && !word.starts_with("0X") &&
+         word.find_first_of(".e") != word.npos;
 }
 
 bool has_word(std::string_view line, std::string_view word) {
@@ -142,7 +143,7 @@ class Parser {
     } else if (is_operand(type)) {
       source(place, type);
     } else if (type == Type::kLabel && !starts_number(scanner_.rest())) {
-      label_ = scanner_.word(".$");
+      label_ = scanner_.label();
       if (label_.empty()) scanner_.fail("a label");
     } else if (type == Type::kParam) {
       in_.select = parse_immediate(scanner_, type);
@@ -187,8 +188,7 @@ class Parser {
 
   Operand constant(Type type) {
     const bool real = starts_real(scanner_);
-    const uint64_t bits =
-        real ? real_bits(scanner_.real().value_or(0), real_type(type)) : integer(type);
+    const uint64_t bits = real ? real_bits(real_number(), real_type(type)) : integer(type);
     const bool literal_only =
         info(in_).has(kHasLiteral) &&
         (type == Type::kK16 || type == Type::kK32 || is_salu(info(in_).encoding));
@@ -212,6 +212,12 @@ class Parser {
   }
 
   static Type real_type(Type type) { return type == Type::kB16 ? Type::kF16 : type; }
+
+  double real_number() {
+    const std::optional<double> value = scanner_.real();
+    if (!value) scanner_.fail("a number that a double holds");
+    return *value;
+  }
 
   uint64_t integer(Type type) {
     if (dwords(type) == 2) return scanner_.expect_integer(INT64_MIN, INT64_MAX);

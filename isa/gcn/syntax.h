@@ -132,8 +132,6 @@ inline constexpr Names<8> kGsOperations{"GS_OP_NOP", "GS_OP_CUT", "GS_OP_EMIT", 
 inline constexpr Names<8> kSystemOperations{"", "SYSMSG_OP_ECC_ERR_INTERRUPT", "SYSMSG_OP_REG_RD",
                                             "", "SYSMSG_OP_TTRACE_PC"};
 
-inline constexpr std::string_view kBitsComment = "; bits";
-
 // Whether the mnemonic says which form it is in.
 constexpr bool has_forms(const OpcodeInfo& row) {
   return row.encoding >= Encoding::kVop2 && row.encoding <= Encoding::kVintrp && !row.has(kShort);

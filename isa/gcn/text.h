@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "isa/common/listing.h"
+#include "isa/common/assembler.h"
 #include "isa/gcn/instruction.h"
 
 namespace lockstep::isa::gcn {
@@ -18,6 +18,6 @@ std::string to_text(const Instruction& instruction, std::string_view label = {})
 std::string to_text(Operand first, unsigned dwords = 1);
 
 Listing disassemble(CodeView code);
-Code assemble(std::string_view text, std::string_view file);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr);
 
 }  // namespace lockstep::isa::gcn

@@ -49,7 +49,7 @@ struct Located {
   uint32_t offset = 0;
   Instruction instruction;
 };
-std::vector<Located> decode_all(CodeView code);
+std::vector<Located> decode_program(CodeView code);
 
 struct EncodedProgram {
   Code code;

@@ -1,5 +1,5 @@
-#include <cstring>
 
+#include "isa/common/code.h"
 #include "isa/gen/codec.h"
 #include "isa/gen/fields.h"
 #include "support/error.h"
@@ -281,37 +281,29 @@ class Decoder {
   Instruction out_;
 };
 
-uint64_t word_at(CodeView code, size_t offset) {
-  if (offset + sizeof(uint64_t) > code.size()) invalid("the code ends inside an instruction");
-  uint64_t word = 0;
-  std::memcpy(&word, code.data() + offset, sizeof(word));
-  return word;
-}
-
 }  // namespace
 
 Instruction decode(Bits bits) { return Decoder(bits).run(); }
 
 Fetched fetch(CodeView code, uint32_t offset) {
-  const uint64_t low = word_at(code, offset);
-  if (!get({low}, kCompacted)) return {{low, word_at(code, offset + sizeof(low))}, false};
+  const uint64_t low = read_word<uint64_t>(code, offset);
+  if (!get({low}, kCompacted))
+    return {{low, read_word<uint64_t>(code, offset + sizeof(low))}, false};
   const Bits bits = expand(low);
   if (compact(bits) != low) invalid("a compacted instruction has reserved bits set");
   return {bits, true};
 }
 
 Instruction decode(CodeView code, uint32_t offset) {
-  try {
+  return naming_offset(offset, [&] {
     const Fetched fetched = fetch(code, offset);
     Instruction instruction = decode(fetched.bits);
     instruction.compacted = fetched.compacted;
     return instruction;
-  } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("offset {:#x}: {}", offset, error.what()));
-  }
+  });
 }
 
-std::vector<Located> decode_all(CodeView code) {
+std::vector<Located> decode_program(CodeView code) {
   std::vector<Located> program;
   for (uint32_t offset = 0; offset < code.size(); offset += program.back().instruction.size()) {
     program.push_back({offset, decode(code, offset)});

@@ -106,7 +106,6 @@ struct VertexState {
 };
 
 inline constexpr unsigned kFirstVertexConstantRegister = 2;
-inline constexpr unsigned kMaxVertexElements = 34;
 
 enum class Barycentric : uint8_t {
   kPerspectivePixel,

@@ -196,7 +196,7 @@ UrbMessage decode_urb_message(uint32_t descriptor);
 RenderTargetMessage decode_render_target_message(uint32_t descriptor);
 InterpolatorMessage decode_interpolator_message(uint32_t descriptor);
 
-// For people, as in "untyped read x2, surface 3". Never throws.
+// For people, as in "wr:2+0, rd:4; untyped read, surface 3". Never throws.
 std::string describe(const Send& send);
 
 }  // namespace lockstep::isa::gen

@@ -1,16 +1,13 @@
 #include <algorithm>
 
 #include "isa/common/scanner.h"
-#include "isa/gen/codec.h"
 #include "isa/gen/immediates.h"
-#include "isa/gen/text.h"
+#include "isa/gen/syntax.h"
 #include "support/bits.h"
 #include "support/error.h"
 
 namespace lockstep::isa::gen {
 namespace {
-
-constexpr std::string_view kComponents = "xyzw";
 
 // The index of the row that the next word names.
 template <class Table, class Name = std::identity>
@@ -24,9 +21,7 @@ unsigned expect_name(Scanner& scanner, const Table& table, const char* what, Nam
 
 class Parser {
  public:
-  // Without `labels`, every label is taken to be here.
-  Parser(Scanner& scanner, uint32_t offset, const Labels* labels)
-      : scanner_(scanner), offset_(offset), labels_(labels) {}
+  explicit Parser(Statement& statement) : statement_(statement), scanner_(statement.text) {}
 
   void append_to(Code& code) {
     const std::string_view predicate = read_prefix();
@@ -35,9 +30,12 @@ class Parser {
     read_options();
     resolve_predicate(predicate);
     check_modes();
+    scanner_.expect_end();
     const Bits difference = read_comment();
-    if (out_.has_jip()) out_.jip = distance(jip_);
-    if (out_.has_uip()) out_.uip = distance(uip_);
+    // With another distance in place of the real one, a compacted form might not exist.
+    if (!resolve(jip_, out_.jip) || !resolve(uip_, out_.uip)) {
+      return code.resize(code.size() + out_.size());
+    }
     append(code, encode(scalar_to_masked(out_)) ^ difference, out_.compacted);
   }
 
@@ -310,14 +308,18 @@ class Parser {
     if (Scanner(scanner_).integer()) {
       return {.distance = static_cast<int32_t>(scanner_.expect_integer(INT32_MIN, INT32_MAX))};
     }
-    const std::string_view label = scanner_.word(".$");
+    const std::string_view label = scanner_.label();
     if (label.empty()) scanner_.fail("a label");
     return {label};
   }
 
-  int32_t distance(const Target& target) const {
-    if (target.label.empty() || labels_ == nullptr) return target.distance;
-    return labels_->position(target.label) - out_.jump_origin(offset_);
+  // Returns false for a label that comes later.
+  bool resolve(const Target& target, int32_t& distance) {
+    distance = target.distance;
+    if (target.label.empty()) return true;
+    const std::optional<int64_t> place = statement_.offset_of(target.label);
+    if (place) distance = static_cast<int32_t>(*place - out_.jump_origin(statement_.offset));
+    return place.has_value();
   }
 
   void read_option() {
@@ -372,23 +374,22 @@ class Parser {
   }
 
   Bits read_comment() {
+    scanner_ = Scanner(statement_.comment);
     Bits difference;
-    if (scanner_.accept("//!")) {
-      if (scanner_.accept("sfid=")) out_.send.sfid = static_cast<Sfid>(small(15));
-      if (scanner_.accept("align16=")) read_lost_swizzles();
-      if (scanner_.accept("xor=")) {
-        difference.low = scanner_.expect_integer(INT64_MIN, INT64_MAX);
-        scanner_.expect(",");
-        difference.high = scanner_.expect_integer(INT64_MIN, INT64_MAX);
-      }
+    if (!scanner_.accept("//!")) return difference;
+    if (scanner_.accept("sfid=")) out_.send.sfid = static_cast<Sfid>(small(15));
+    if (scanner_.accept("align16=")) read_lost_swizzles();
+    if (scanner_.accept("xor=")) {
+      difference.low = scanner_.expect_integer(INT64_MIN, INT64_MAX);
+      scanner_.expect(",");
+      difference.high = scanner_.expect_integer(INT64_MIN, INT64_MAX);
     }
     if (!scanner_.accept("//")) scanner_.expect_end();
     return difference;
   }
 
-  Scanner& scanner_;
-  uint32_t offset_;
-  const Labels* labels_;
+  Statement& statement_;
+  Scanner scanner_;
   Instruction out_;
   Target jip_;
   Target uip_;
@@ -398,20 +399,6 @@ class Parser {
 
 }  // namespace
 
-Code assemble(std::string_view text, std::string_view file) {
-  Labels labels;
-  Code code;
-  for (const bool labels_known : {false, true}) {
-    code.clear();
-    const auto label = [&](std::string_view name) {
-      if (!labels_known) labels.define(name, code.size());
-    };
-    scan_lines(text, file, {}, label, [&](Scanner& scanner) {
-      if (scanner.accept("//")) return;
-      Parser(scanner, code.size(), labels_known ? &labels : nullptr).append_to(code);
-    });
-  }
-  return code;
-}
+void parse_line(Statement& statement, Code& code) { Parser(statement).append_to(code); }
 
 }  // namespace lockstep::isa::gen

@@ -1,16 +1,15 @@
 #include <algorithm>
 
-#include "isa/gen/codec.h"
+#include "isa/common/disassembler.h"
 #include "isa/gen/immediates.h"
 #include "isa/gen/message.h"
+#include "isa/gen/syntax.h"
 #include "isa/gen/text.h"
 #include "support/bits.h"
 #include "support/error.h"
 
 namespace lockstep::isa::gen {
 namespace {
-
-constexpr std::string_view kComponents = "xyzw";
 
 std::string place_text(const Operand& operand) {
   if (operand.indirect ||
@@ -57,9 +56,9 @@ Instruction as_iga_shows(Instruction in) {
 
 class Printer {
  public:
-  // Targets that are not in `labels`, if given, are printed as distances.
-  Printer(const Instruction& instruction, uint32_t offset, const std::vector<uint32_t>* labels)
-      : in_(instruction), offset_(offset), labels_(labels) {}
+  // Without a listing, every branch target is named after its offset.
+  Printer(const Instruction& instruction, uint32_t offset, const Listing* listing)
+      : in_(instruction), offset_(offset), listing_(listing) {}
 
   std::string run() {
     column(prefix(), 8);
@@ -160,10 +159,9 @@ class Printer {
 
   std::string target(int32_t distance) const {
     const int64_t target = in_.jump_origin(offset_) + distance;
-    if (labels_ != nullptr && !std::binary_search(labels_->begin(), labels_->end(), target)) {
-      return std::to_string(distance);
-    }
-    return fmt::format("L{}", target);
+    if (listing_ == nullptr) return fmt::format("L{}", target);
+    const std::string_view label = label_at(*listing_, target);
+    return label.empty() ? std::to_string(distance) : std::string(label);
   }
 
   std::string options() const {
@@ -186,7 +184,7 @@ class Printer {
 
   const Instruction& in_;
   uint32_t offset_;
-  const std::vector<uint32_t>* labels_;
+  const Listing* listing_;
   std::string text_;
 };
 
@@ -206,23 +204,6 @@ std::string comment(const Instruction& instruction, Bits stored) {
          (instruction.is_send() ? "  // " + describe(instruction.send) : "");
 }
 
-// The branch targets that are the start of an instruction or the end of the code, in order.
-std::vector<uint32_t> find_labels(const std::vector<Located>& program, size_t code_size) {
-  std::vector<uint32_t> labels;
-  const auto add = [&](int64_t target) {
-    if (target == static_cast<int64_t>(code_size) ||
-        std::ranges::binary_search(program, target, std::less<int64_t>{}, &Located::offset)) {
-      labels.push_back(target);
-    }
-  };
-  for (const auto& [offset, instruction] : program) {
-    if (instruction.has_jip()) add(instruction.jump_origin(offset) + instruction.jip);
-    if (instruction.has_uip()) add(instruction.jump_origin(offset) + instruction.uip);
-  }
-  std::ranges::sort(labels);
-  return labels;
-}
-
 }  // namespace
 
 std::string register_name(const Operand& operand) {
@@ -235,28 +216,16 @@ std::string register_name(const Operand& operand) {
   return kind.numbered ? fmt::format("{}{}", kind.name, operand.reg & 0xF) : std::string(kind.name);
 }
 
-std::string to_string(const Instruction& instruction, uint32_t offset) {
+std::string to_text(const Instruction& instruction, uint32_t offset) {
   std::string text = Printer(instruction, offset, nullptr).run();
   const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
   text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
   return text.substr(text.starts_with(' ') ? 1 : 0);
 }
 
-Listing disassemble(CodeView code) {
-  const std::vector<Located> program = decode_all(code);
-  const std::vector<uint32_t> labels = find_labels(program, code.size());
-  const auto label_at = [&](uint32_t offset) {
-    return std::ranges::binary_search(labels, offset) ? fmt::format("L{}", offset) : "";
-  };
-  Listing listing;
-  for (const auto& [offset, instruction] : program) {
-    listing.push_back({offset, label_at(offset),
-                       Printer(as_iga_shows(instruction), offset, &labels).run() +
-                           comment(instruction, fetch(code, offset).bits)});
-  }
-  const auto end = static_cast<uint32_t>(code.size());
-  if (std::string label = label_at(end); !label.empty()) listing.push_back({end, label, ""});
-  return listing;
+std::string print_line(const Located& at, Bits stored, const Listing& listing) {
+  return Printer(as_iga_shows(at.instruction), at.offset, &listing).run() +
+         comment(at.instruction, stored);
 }
 
 }  // namespace lockstep::isa::gen

@@ -10,16 +10,16 @@
 #include <string>
 #include <string_view>
 
-#include "isa/common/listing.h"
+#include "isa/common/assembler.h"
 #include "isa/gen/instruction.h"
 
 namespace lockstep::isa::gen {
 
 Listing disassemble(CodeView code);
-Code assemble(std::string_view text, std::string_view file);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr);
 
 // Without comments. Branch targets are named after their offsets, given the instruction's own.
-std::string to_string(const Instruction& instruction, uint32_t offset = 0);
+std::string to_text(const Instruction& instruction, uint32_t offset = 0);
 std::string register_name(const Operand& operand);
 
 }  // namespace lockstep::isa::gen

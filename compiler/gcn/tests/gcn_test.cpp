@@ -16,7 +16,7 @@ namespace {
 using testing::HasSubstr;
 
 Stream read_stream(const std::string& text) {
-  const std::vector<hw::Decoded> decoded = hw::decode(hw::assemble(text, "case.s"));
+  const std::vector<hw::Decoded> decoded = hw::decode_program(hw::assemble(text, "case.s"));
   Stream stream;
   std::map<int64_t, Label> labels;
   const auto is_branch = [](const hw::Decoded& each) {

@@ -58,7 +58,7 @@ std::string listing(const CompiledStage& stage) {
 }
 
 std::vector<Located> find(const CompiledStage& stage, Opcode opcode) {
-  std::vector<Located> all = isa::gen::decode_all(stage.code);
+  std::vector<Located> all = isa::gen::decode_program(stage.code);
   std::erase_if(all, [&](const Located& each) { return each.instruction.opcode != opcode; });
   return all;
 }
@@ -171,7 +171,7 @@ TEST(Ending, EachStageSendsFromTheTopRegisters) {
       "stage fragment\n%x = load_input.32\nstore_output %x\n"};
   for (const std::string& text : shaders) {
     const isa::gen::Instruction last =
-        isa::gen::decode_all(compile_ir(text).code).back().instruction;
+        isa::gen::decode_program(compile_ir(text).code).back().instruction;
     EXPECT_TRUE(last.send.end_of_thread);
     for (unsigned n = 0; n < last.source_count(); ++n)
       EXPECT_GE(last.src[n].reg, isa::gen::kFirstEotGrf);

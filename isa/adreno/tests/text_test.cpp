@@ -8,7 +8,7 @@
 #include <set>
 #include <sstream>
 
-#include "isa/adreno/instruction.h"
+#include "isa/adreno/codec.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -49,7 +49,7 @@ std::string assembler_error(std::string_view text) {
 TEST(AdrenoText, AgreesWithTheTextThatMesaGave) {
   std::set<Opcode> seen{Opcode::kBrax};
   for (const auto& [word, text] : samples()) {
-    EXPECT_EQ(without_spaces(to_string(decode(word))), without_spaces(text));
+    EXPECT_EQ(without_spaces(to_text(decode(word))), without_spaces(text));
     EXPECT_EQ(assemble(text, "words.txt"), bytes_of(word)) << text;
     seen.insert(decode(word).opcode);
   }
@@ -62,7 +62,7 @@ TEST(AdrenoText, AgreesWithIr3Disasm) {
   std::string ours;
   for (const Sample& sample : samples()) {
     append(code, decode(sample.word));
-    ours += to_string(decode(sample.word)) + "\n";
+    ours += to_text(decode(sample.word)) + "\n";
   }
   const std::string path = testing::TempDir() + "adreno-words-" + std::to_string(getpid());
   write_file(path + ".bin", code);
@@ -88,12 +88,14 @@ TEST(AdrenoText, FloatsKeepTheirBitsWhereSixDecimalsWouldNot) {
                            .src = {immediate(static_cast<int32_t>(bits))},
                            .type = Type::kF32,
                            .source_type = Type::kF32};
-    EXPECT_EQ(assemble(to_string(move), "a.s"), bytes_of(encode(move))) << to_string(move);
+    EXPECT_EQ(assemble(to_text(move), "a.s"), bytes_of(encode(move))) << to_text(move);
   }
 }
 
 TEST(AdrenoText, ErrorsNameTheLineAndTheCause) {
   EXPECT_THAT(assembler_error("nop\nadd.q r0.x"), HasSubstr("a.s:2: expected an instruction"));
+  EXPECT_THAT(assembler_error("sam.s2en.uniform (f32)(x)r0.x, r0.x, 5"),
+              HasSubstr("from a register"));
   EXPECT_THAT(assembler_error("jump #away"), HasSubstr("a.s:1: label 'away' is not defined"));
   EXPECT_THAT(assembler_error("add.u r0.x, r0.x, 1024"), HasSubstr("1024 does not fit"));
   EXPECT_THAT(assembler_error("add.f r0.x, r0.x, hr0.y"), HasSubstr("cannot be encoded"));

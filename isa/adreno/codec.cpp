@@ -1,8 +1,7 @@
-#include "isa/adreno/instruction.h"
-
-#include <cstring>
+#include "isa/adreno/codec.h"
 
 #include "isa/adreno/layout.h"
+#include "isa/common/code.h"
 
 namespace lockstep::isa::adreno {
 namespace {
@@ -48,25 +47,24 @@ Instruction decode(uint64_t word) {
   invalid("no such opcode in category {}", word >> 61);
 }
 
-void append(Code& code, const Instruction& instruction) {
-  const auto bytes = std::bit_cast<std::array<uint8_t, kInstructionBytes>>(encode(instruction));
-  code.insert(code.end(), bytes.begin(), bytes.end());
+void append(Code& code, const Instruction& instruction) { append_word(code, encode(instruction)); }
+
+Instruction decode(CodeView code, size_t offset) {
+  return naming_offset(offset, [&] {
+    const auto word = read_word<uint64_t>(code, offset);
+    try {
+      return decode(word);
+    } catch (const Error& error) {
+      invalid("cannot decode {:016x}: {}", word, error.what());
+    }
+  });
 }
 
 std::vector<Instruction> decode_program(CodeView code) {
   std::vector<Instruction> program;
   program.reserve(code.size() / kInstructionBytes);
   for (size_t offset = 0; offset < code.size(); offset += kInstructionBytes) {
-    if (code.size() - offset < kInstructionBytes) {
-      invalid("offset {:#x}: the code ends inside an instruction", offset);
-    }
-    uint64_t word = 0;
-    std::memcpy(&word, &code[offset], sizeof word);
-    try {
-      program.push_back(decode(word));
-    } catch (const Error& error) {
-      invalid("offset {:#x}: cannot decode {:016x}: {}", offset, word, error.what());
-    }
+    program.push_back(decode(code, offset));
   }
   return program;
 }
