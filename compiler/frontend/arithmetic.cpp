@@ -1,4 +1,5 @@
 // SPIR-V's core arithmetic, comparisons, conversions and derivatives.
+#include <algorithm>
 #include <limits>
 
 #include "compiler/frontend/context.h"
@@ -95,8 +96,8 @@ void binary(Context& c, Instruction in, Make make) {
 }
 
 void conversion(Context& c, Instruction in, IrOp op) {
-  const unsigned bits = c.type(in[1]).bits;
-  if (bits < 8 || c.type_of(in[3]).bits < 8) invalid("{} takes and gives numbers", name(in.op()));
+  const unsigned bits = c.number_bits(in);
+  if (c.type_of(in[3]).bits < 8) invalid("{} takes numbers", name(in.op()));
   const bool gives_float = op == IrOp::kF2F || op == IrOp::kI2F || op == IrOp::kU2F;
   if (gives_float && bits < 16) invalid("{} gives a float", name(in.op()));
   unary(c, in, [&](Value x) { return c.b.convert(op, bits, x); });
@@ -187,8 +188,7 @@ Value integer_dot(Context& c, Instruction in) {
   };
   const Data x = vector(in[3]);
   const Data y = vector(in[4]);
-  const unsigned bits = c.type(in[1]).bits;
-  if (bits < 8) invalid("{} gives an integer", name(op));
+  const unsigned bits = c.number_bits(in);
   Value sum = b.constant(bits, 0);
   for (uint32_t i = 0; i < x.size(); ++i) {
     const Value left = b.convert(x_signed ? IrOp::kSext : IrOp::kZext, bits, x[i]);
@@ -203,7 +203,7 @@ bool translate_bits(Context& c, Instruction in) {
   const auto word = [&](Value x) { return b.convert(IrOp::kZext, 32, x); };
   const auto field = [&](uint32_t index) { return word(c.scalar(in[index])); };
   const auto base = [&](Value x) {
-    if (b.bits(x) != 32) unsupported("{} on {}-bit integers", name(in.op()), b.bits(x));
+    if (b.bits(x) != 32) refuse("{} on {}-bit integers", name(in.op()), b.bits(x));
     return x;
   };
   const auto shift = [&](IrOp op) {
@@ -232,7 +232,7 @@ bool translate_bits(Context& c, Instruction in) {
       return true;
     case Op::OpBitCount:
       unary(c, in, [&](Value x) {
-        return b.convert(IrOp::kZext, c.type(in[1]).bits, b.alu(IrOp::kBitCount, base(x)));
+        return b.convert(IrOp::kZext, c.number_bits(in), b.alu(IrOp::kBitCount, base(x)));
       });
       return true;
     default: return false;
@@ -257,7 +257,7 @@ bool translate_conversion(Context& c, Instruction in) {
     case Op::OpQuantizeToF16:
       unary(c, in, [&](Value x) { return quantize_to_half(c.b, x); });
       return true;
-    case Op::OpBitcast: c.define(in, bitcast(c, c.data(in[3]), c.type(in[1]).bits)); return true;
+    case Op::OpBitcast: c.define(in, bitcast(c, c.data(in[3]), c.number_bits(in))); return true;
     default: return false;
   }
 }
@@ -265,7 +265,7 @@ bool translate_conversion(Context& c, Instruction in) {
 bool translate_derivative(Context& c, Instruction in) {
   const Op op = in.op();
   if (op < Op::OpDPdx || op > Op::OpFwidthCoarse) return false;
-  if (c.info.stage != isa::Stage::kFragment) unsupported("derivatives outside a fragment shader");
+  if (c.info.stage != isa::Stage::kFragment) refuse("derivatives outside a fragment shader");
   const bool fine = op >= Op::OpDPdxFine && op <= Op::OpFwidthFine;
   const IrOp along_x = fine ? IrOp::kDdxFine : IrOp::kDdx;
   const IrOp along_y = fine ? IrOp::kDdyFine : IrOp::kDdy;
@@ -303,7 +303,9 @@ Value dot(ir::Builder& b, Data x, Data y) {
 Data bitcast(Context& c, Data data, unsigned bits) {
   ir::Builder& b = c.b;
   const unsigned from = b.bits(data[0]);
-  if (from < 8 || bits < 8) invalid("a bit cast takes and gives numbers");
+  const auto is_alike = [&](Value value) { return b.bits(value) == from; };
+  if (from < 8 || !std::ranges::all_of(data, is_alike))
+    invalid("a bit cast takes numbers of one width");
   if (from == bits) return data;
   if (from < bits) {
     const auto pair = [&](uint32_t i) {

@@ -25,7 +25,16 @@ void Context::wrong_kind(SpirvId id, const char* expected) {
 }
 
 void Context::too_large() {
-  unsupported("a shader of over {} instructions and scalars after inlining", kMaxInlinedSize);
+  refuse(
+      "a shader of over {} instructions and scalars after inlining: use loops in place of repeated "
+      "calls, and smaller arrays",
+      kMaxInlinedSize);
+}
+
+unsigned Context::number_bits(Instruction in) const {
+  const unsigned bits = type(in[1]).bits;
+  if (bits < 8) invalid("the result of {} is not a number", name(in.op()));
+  return bits;
 }
 
 Data Context::join(Data first, Data second) {
@@ -46,7 +55,7 @@ const Context::Meaning& Context::meaning(SpirvId id) {
 
 Data Context::pointer_as_data(SpirvId id) {
   const Meaning& found = meaning(id);
-  if (found.kind == Kind::kHandle) unsupported("choosing an image or sampler by value");
+  if (found.kind == Kind::kHandle) refuse("choosing an image or sampler by value");
   if (found.kind != Kind::kPointer) wrong_kind(id, "a value");
   return single(address_of(*this, *static_cast<const Pointer*>(found.object)));
 }

@@ -138,7 +138,7 @@ class Context {
   // Counts work towards kMaxInlinedSize.
   void charge(uint64_t amount) {
     work_ += amount;
-    if (work_ > kMaxInlinedSize) too_large();
+    if (work_ > kMaxInlinedSize || b.shader().size() > kMaxInlinedSize) too_large();
   }
 
   template <class T>
@@ -178,6 +178,8 @@ class Context {
     if (!is_defined(id) || ids_[id].kind != Kind::kType) wrong_kind(id, "a type");
     return *ids_[id].type;
   }
+  // The width of a result that must be a number or a vector of them.
+  unsigned number_bits(Instruction in) const;
   const Type& type_of(SpirvId id) { return *meaning(id).type; }
   // A pointer gives its address.
   Data data(SpirvId id) { return is_data(id) ? ids_[id].data : pointer_as_data(id); }

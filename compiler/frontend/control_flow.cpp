@@ -2,13 +2,9 @@
 //
 // The IR can leave only the innermost loop. Every other jump (return, continue, leaving a case)
 // sets a flag, and what it skips is put under `if not flag`, or simply into the other arm of the
-// `if` that jumped. OpPhi becomes variables, which each predecessor stores before it branches.
-#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
-
-#include <algorithm>
-
-#include "compiler/frontend/context.h"
-#include "support/bits.h"
+// `if` that jumped.
+#include "compiler/frontend/blocks.h"
+#include "compiler/frontend/constructs.h"
 
 namespace lockstep::compiler::frontend {
 namespace {
@@ -24,56 +20,6 @@ struct Flow {
   uint8_t exits = 0;     // The flags that lanes may have set.
 };
 
-struct Call {
-  std::optional<Instruction> instruction;  // None for the entry point.
-  uint32_t depth = 0;
-  ir::Variable returned;
-  std::optional<uint32_t> result_variables;
-};
-
-struct Loop {
-  SpirvId merge = 0;
-  SpirvId continue_target = 0;
-  ir::Variable continued;
-  bool reaches_merge = false;
-  bool returns = false;
-};
-
-struct Case {
-  SpirvId label = 0;
-  Value matches;
-  bool done = false;
-};
-
-struct Switch {
-  SpirvId merge = 0;
-  std::vector<Case> cases;  // By label.
-  ir::Variable left;
-  ir::Variable falls;
-  Case* fell_to = nullptr;
-  bool reaches_merge = false;
-
-  Case* find(SpirvId label) {
-    const auto found = std::ranges::lower_bound(cases, label, {}, &Case::label);
-    return found != cases.end() && found->label == label ? &*found : nullptr;
-  }
-};
-
-// The innermost construct of each kind that a jump may leave.
-struct Scope {
-  Call* call = nullptr;
-  Loop* loop = nullptr;
-  Switch* switch_ = nullptr;
-
-  bool leaves_loop_body(SpirvId label) const {
-    return loop != nullptr && (label == loop->merge || label == loop->continue_target);
-  }
-  bool is_jump(SpirvId label) const {
-    return leaves_loop_body(label) ||
-           (switch_ != nullptr && (label == switch_->merge || switch_->find(label) != nullptr));
-  }
-};
-
 // A run of blocks at one level of nesting, up to but without `stop`.
 struct Sequence {
   SpirvId stop = 0;
@@ -82,32 +28,15 @@ struct Sequence {
   unsigned open_guards = 0;
 };
 
-// How a block ends.
-struct Ending {
-  Instruction terminator;
-  std::optional<Instruction> merge;
-
-  bool is_loop_header() const { return merge && merge->op() == Op::OpLoopMerge; }
-};
-
-bool is_terminator(Op op) {
-  return (op >= Op::OpBranch && op <= Op::OpUnreachable) || op == Op::OpTerminateInvocation;
-}
-
 class Inliner {
  public:
-  explicit Inliner(Context& context) : c(context), b(context.b) {}
+  explicit Inliner(Context& context) : c(context), b(context.b), blocks_(context) {}
 
   void call(SpirvId function, std::optional<Instruction> instruction);
 
  private:
   // What to make of a sequence's first block.
   enum class Start : uint8_t { kMayJump, kEntered, kLoopHeader };
-
-  struct Phi {
-    std::optional<uint32_t> variables;
-    uint32_t next_pair = 0;  // Predecessors mostly come in order.
-  };
 
   Flow sequence(SpirvId label, SpirvId stop, Scope scope, Start start = Start::kMayJump);
   std::optional<SpirvId> block(SpirvId label, Sequence& s, bool loop_is_open);
@@ -119,21 +48,12 @@ class Inliner {
   Flow loop(SpirvId header, Instruction merge, const Scope& outer);
   Flow switch_(SpirvId label, Instruction in, SpirvId merge, Scope scope);
   uint8_t cases_from(Case* first, const Scope& scope);
-  const Case* fall_through_target(SpirvId label, const Scope& scope);
-
-  Ending ending_of(SpirvId label);
-  void store_phis(SpirvId from, SpirvId to);
-  Phi& phi(Instruction in);
-  void instruction(Instruction in);
-  void extended_instruction(Instruction in);
-  void set_line(SpirvId file, uint32_t line);
   ir::Variable new_flag();
 
   Context& c;
   ir::Builder& b;
-  std::vector<Phi> phis_;  // By id.
+  Blocks blocks_;
   uint32_t depth_ = 0;
-  SpirvId main_file_ = 0;
 };
 
 ir::Variable Inliner::new_flag() {
@@ -167,13 +87,13 @@ void Inliner::call(SpirvId function, std::optional<Instruction> instruction) {
 }
 
 Flow Inliner::sequence(SpirvId label, SpirvId stop, Scope scope, Start start) {
-  if (++depth_ > kMaxNesting)
-    unsupported("control flow and calls nested over {} deep", kMaxNesting);
+  if (++depth_ > kMaxNesting) refuse("control flow and calls nested over {} deep", kMaxNesting);
   Sequence s{stop, scope};
   std::optional<SpirvId> next = label;
   if (start != Start::kMayJump) next = block(label, s, start == Start::kLoopHeader);
   for (uint32_t blocks = 0; next && *next != stop && !scope.is_jump(*next); ++blocks) {
-    if (blocks == c.module.id_bound()) invalid("a cycle of blocks that is not a structured loop");
+    if (blocks == c.module.block_count())
+      invalid("a cycle of blocks that is not a structured loop");
     next = block(*next, s, false);
   }
   if (next == stop) {
@@ -186,20 +106,9 @@ Flow Inliner::sequence(SpirvId label, SpirvId stop, Scope scope, Start start) {
   return s.flow;
 }
 
-Ending Inliner::ending_of(SpirvId label) {
-  std::optional<Instruction> merge;
-  for (Instruction in = c.module.definition(label, Op::OpLabel).next();; in = in.next()) {
-    c.charge(1);
-    const Op op = in.op();
-    if (is_terminator(op)) return {in, merge};
-    if (op == Op::OpLoopMerge || op == Op::OpSelectionMerge) merge = in;
-    if (op == Op::OpLabel || op == Op::OpFunctionEnd) invalid("block %{} has no terminator", label);
-  }
-}
-
 // Translates a block, with the construct that it heads. Returns where lanes go next, if any do.
 std::optional<SpirvId> Inliner::block(SpirvId label, Sequence& s, bool loop_is_open) {
-  const Ending ending = ending_of(label);
+  const Ending ending = ending_of(c, label);
   const Instruction last = ending.terminator;
   if (!s.scope.call->returned && (ending.merge || last.op() == Op::OpBranchConditional)) {
     s.scope.call->returned = new_flag();
@@ -209,11 +118,11 @@ std::optional<SpirvId> Inliner::block(SpirvId label, Sequence& s, bool loop_is_o
   }
   for (Instruction in = c.module.definition(label).next(); !is_terminator(in.op());
        in = in.next()) {
-    instruction(in);
+    in.op() == Op::OpFunctionCall ? call(in[3], in) : blocks_.translate(in);
   }
   b.precise = false;
   switch (last.op()) {
-    case Op::OpBranch: store_phis(label, last[1]); return last[1];
+    case Op::OpBranch: blocks_.store_phis(label, last[1]); return last[1];
     case Op::OpBranchConditional: return conditional(label, ending, s);
     case Op::OpSwitch:
       if (!ending.merge) invalid("OpSwitch without OpSelectionMerge");
@@ -232,8 +141,8 @@ std::optional<SpirvId> Inliner::conditional(SpirvId label, const Ending& ending,
   Value condition = c.condition(ending.terminator[1]);
   SpirvId then_label = ending.terminator[2];
   SpirvId else_label = ending.terminator[3];
-  store_phis(label, then_label);
-  store_phis(label, else_label);
+  blocks_.store_phis(label, then_label);
+  blocks_.store_phis(label, else_label);
 
   // Without a merge block, the other target carries on after a jump.
   const auto jumps = [&](SpirvId target) { return target != s.stop && s.scope.is_jump(target); };
@@ -364,46 +273,15 @@ Flow Inliner::loop(SpirvId header, Instruction merge, const Scope& outer) {
   return {construct.reaches_merge};
 }
 
-// One `if` after another, a case each, in an order that puts each case before the one it falls to.
+// One `if` after another, a case each.
 Flow Inliner::switch_(SpirvId label, Instruction in, SpirvId merge, Scope scope) {
-  const Value selector = c.scalar(in[1]);
-  const unsigned bits = b.bits(selector);
-  const uint32_t stride = bits == 64 ? 3 : 2;
-  const SpirvId default_label = in[2];
-  c.charge(in.size());
-
   Switch construct{.merge = merge, .left = b.variable(1), .falls = new_flag()};
-  construct.cases.push_back({default_label, b.boolean(false)});
-  for (uint32_t word = 3; word < in.size(); word += stride) {
-    construct.cases.push_back({in[word + stride - 1], b.boolean(false)});
-  }
-  std::ranges::sort(construct.cases, {}, &Case::label);
-  const auto repeats = std::ranges::unique(construct.cases, {}, &Case::label);
-  construct.cases.erase(repeats.begin(), repeats.end());
-
-  Case& default_case = *construct.find(default_label);
-  Value not_default = b.boolean(false);
-  for (uint32_t word = 3; word < in.size(); word += stride) {
-    Case& target = *construct.find(in[word + stride - 1]);
-    if (&target == &default_case) continue;
-    const uint64_t literal = in[word] | (bits == 64 ? uint64_t{in[word + 1]} << 32 : 0);
-    const Value matches = b.alu_imm(IrOp::kIEq, selector, literal & low_bits(bits));
-    target.matches = b.alu(IrOp::kOr, target.matches, matches);
-    not_default = b.alu(IrOp::kOr, not_default, matches);
-  }
-  default_case.matches = b.alu(IrOp::kNot, not_default);
-  for (const Case& target : construct.cases) store_phis(label, target.label);
-
-  // SPIR-V lists the cases in such an order, but for the default.
+  read_cases(c, in, construct);
+  for (const Case& target : construct.cases) blocks_.store_phis(label, target.label);
   scope.switch_ = &construct;
-  const Case* after_default = fall_through_target(default_label, scope);
   uint8_t exits = 0;
-  for (uint32_t word = 3; word < in.size(); word += stride) {
-    Case* next = construct.find(in[word + stride - 1]);
-    if (next == after_default) exits |= cases_from(&default_case, scope);
-    exits |= cases_from(next, scope);
-  }
-  exits |= cases_from(&default_case, scope);
+  for (const SpirvId next : order_cases(c, in, scope))
+    exits |= cases_from(construct.find(next), scope);
   return {construct.reaches_merge, static_cast<uint8_t>(exits & ~kLeaveCase)};
 }
 
@@ -414,7 +292,7 @@ uint8_t Inliner::cases_from(Case* first, const Scope& scope) {
   for (Case* next = first; next != nullptr; next = std::exchange(construct.fell_to, nullptr)) {
     if (next->done && next != first) invalid("a case falls through to an earlier one");
     if (std::exchange(next->done, true)) break;
-    Value enters = next->matches;
+    Value enters = matches(b, construct, *next);
     if (next != first) enters = b.alu(IrOp::kOr, enters, b.load(construct.falls));
     const std::optional<uint64_t> known = b.shader().constant(enters);
     if (known == 0) break;
@@ -434,95 +312,15 @@ uint8_t Inliner::cases_from(Case* first, const Scope& scope) {
   return exits;
 }
 
-const Case* Inliner::fall_through_target(SpirvId label, const Scope& scope) {
-  if (label == scope.switch_->merge || scope.leaves_loop_body(label)) return nullptr;
-  for (std::vector<SpirvId> pending{label}; !pending.empty();) {
-    const Ending ending = ending_of(pending.back());
-    pending.pop_back();
-    std::span<const SpirvId> targets;
-    if (ending.merge) {
-      targets = ending.merge->words(1, 1);
-    } else if (ending.terminator.op() == Op::OpBranch) {
-      targets = ending.terminator.words(1, 1);
-    } else if (ending.terminator.op() == Op::OpBranchConditional) {
-      targets = ending.terminator.words(2, 2);
-    }
-    for (const SpirvId target : targets) {
-      if (target == scope.switch_->merge || scope.leaves_loop_body(target)) continue;
-      if (const Case* found = scope.switch_->find(target)) return found;
-      if (pending.empty() || pending.back() != target) pending.push_back(target);
-    }
-  }
-  return nullptr;
-}
-
-Inliner::Phi& Inliner::phi(Instruction in) {
-  phis_.resize(c.module.id_bound());
-  Phi& found = phis_[in[2]];
-  if (!found.variables) found.variables = c.new_variables(c.type(in[1]));
-  return found;
-}
-
-void Inliner::store_phis(SpirvId from, SpirvId to) {
-  for (Instruction in = c.module.definition(to, Op::OpLabel).next();; in = in.next()) {
-    c.charge(1);
-    if (in.op() == Op::OpLine || in.op() == Op::OpNoLine || in.op() == Op::OpExtInst) continue;
-    if (in.op() != Op::OpPhi) return;
-    Phi& state = phi(in);
-    const auto pairs = static_cast<uint32_t>(in.from(3).size() / 2);
-    for (uint32_t tried = 0;; ++tried) {
-      if (tried == pairs) invalid("OpPhi %{} lacks its predecessor %{}", in[2], from);
-      const uint32_t word = 3 + 2 * (state.next_pair++ % pairs);
-      if (in[word + 1] != from) continue;
-      c.store_variables(state.variables.value_or(0), c.type(in[1]), c.data(in[word]));
-      break;
-    }
-  }
-}
-
-// Code from an included file keeps the line that called it.
-void Inliner::set_line(SpirvId file, uint32_t line) {
-  if (main_file_ == 0) main_file_ = file;
-  if (file == main_file_) b.line = line;
-}
-
-void Inliner::extended_instruction(Instruction in) {
-  const std::string_view set = c.module.definition(in[3], Op::OpExtInstImport).string(2);
-  if (set == "GLSL.std.450") return translate_glsl_std(c, in);
-  if (set == "NonSemantic.Shader.DebugInfo.100" &&
-      in[4] == NonSemanticShaderDebugInfo100DebugLine) {
-    return set_line(in[5], c.constant(in[6]));
-  }
-  if (!set.starts_with("NonSemantic.") && !set.ends_with("DebugInfo.100")) {
-    unsupported("the extended instruction set {}", set);
-  }
-}
-
-void Inliner::instruction(Instruction in) {
-  b.precise = c.all_precise ||
-              (in.size() > 2 && c.module.decoration(in[2], spv::Decoration::NoContraction));
-  switch (in.op()) {
-    case Op::OpLine: return set_line(in[1], in[2]);
-    case Op::OpNop:
-    case Op::OpNoLine:
-    case Op::OpLoopMerge:
-    case Op::OpSelectionMerge: return;
-    case Op::OpPhi:
-      return c.define(in, c.load_variables(phi(in).variables.value_or(0), c.type(in[1])));
-    case Op::OpFunctionCall: return call(in[3], in);
-    case Op::OpExtInst: extended_instruction(in); break;
-    default:
-      if (!translate_memory(c, in) && !translate_arithmetic(c, in) && !translate_composite(c, in) &&
-          !translate_image(c, in) && !translate_synchronization(c, in) &&
-          !translate_subgroup(c, in)) {
-        unsupported("the SPIR-V instruction {}", name(in.op()));
-      }
-  }
-  if (c.observer) c.observer(c, in);
-}
-
 }  // namespace
 
-void inline_entry_function(Context& c) { Inliner(c).call(c.entry.function, std::nullopt); }
+void inline_entry_function(Context& c) {
+  try {
+    Inliner(c).call(c.entry.function, std::nullopt);
+  } catch (const Error& error) {
+    if (c.b.line == 0) throw;
+    throw Error(error.kind(), fmt::format("line {}: {}", c.b.line, error.what()));
+  }
+}
 
 }  // namespace lockstep::compiler::frontend

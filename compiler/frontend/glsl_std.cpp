@@ -119,6 +119,9 @@ Value GlslStd::clamp(IrOp max, IrOp min, uint32_t i) {
 // One component of a function that works component by component.
 Value GlslStd::component(uint32_t i) {
   const Real x = real(0, i);
+  if (function_ >= GLSLstd450FindILsb && function_ <= GLSLstd450FindUMsb && x.bits() != 32) {
+    refuse("findLSB and findMSB on {}-bit integers", x.bits());
+  }
   if (const std::optional<IrOp> op = direct_form(function_)) {
     b.precise |= function_ == GLSLstd450NMin || function_ == GLSLstd450NMax;
     const int count = ir::info(*op).operand_count;
@@ -157,7 +160,7 @@ Value GlslStd::component(uint32_t i) {
     case GLSLstd450Ldexp: return b.alu(IrOp::kLdexp, x, exponent_as_word(b, operand(1)[i]));
     case GLSLstd450FindSMsb:
       return b.alu(IrOp::kFindMsb, b.alu(IrOp::kXor, x, b.alu_imm(IrOp::kIShr, x, 31)));
-    default: unsupported("GLSL.std.450 instruction {}", in_[4]);
+    default: refuse("GLSL.std.450 instruction {}", in_[4]);
   }
 }
 
@@ -309,7 +312,7 @@ Data GlslStd::interpolate() {
 }
 
 Data GlslStd::translate() {
-  if (in_[4] >= GLSLstd450Count) unsupported("GLSL.std.450 instruction {}", in_[4]);
+  if (in_[4] >= GLSLstd450Count) refuse("GLSL.std.450 instruction {}", in_[4]);
   if (function_ >= GLSLstd450Length && function_ <= GLSLstd450Refract) return geometric();
   switch (function_) {
     case GLSLstd450Determinant:

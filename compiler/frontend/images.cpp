@@ -62,7 +62,7 @@ ImageCall::ImageCall(Context& context, const Type& type, const Handle& handle)
     case spv::Dim::Dim3D: image.dim = Dim::k3D; break;
     case spv::Dim::Cube: image.dim = Dim::kCube; break;
     case spv::Dim::Buffer: image.dim = Dim::kBuffer; break;
-    default: unsupported("images of dimensionality {}", declared[3]);
+    default: refuse("images of dimensionality {}", declared[3]);
   }
   const Type& texel = *image_type.element;
   image.type = texel.kind == Type::Kind::kFloat ? ir::TexelType::kFloat
@@ -227,10 +227,10 @@ Value ImageCall::atomic(Instruction texel, ir::AtomicOp op, ir::Values data) {
 
 void define_query(Context& c, Instruction in, IrOp op, Value lod = {}) {
   const Type& type = c.type(in[1]);
-  if (type.bits < 8) invalid("a malformed image query");
+  const unsigned bits = c.number_bits(in);
   const Value first = ImageCall(c, in[3]).query(op, type.scalars, lod);
-  c.define_each(
-      in, [&](uint32_t i) { return c.b.convert(IrOp::kZext, type.bits, ir::result(first, i)); });
+  c.define_each(in,
+                [&](uint32_t i) { return c.b.convert(IrOp::kZext, bits, ir::result(first, i)); });
 }
 
 // The instruction that a sparse one is a form of.

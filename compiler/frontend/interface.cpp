@@ -55,7 +55,8 @@ class LocationWalk {
   void place(const Type& type, uint32_t component, InterfaceScalar scalar) {
     const uint32_t width = type.bits == 64 ? 2 : 1;
     if (type.bits == 1) invalid("a boolean input or output");
-    if (component >= kComponents || component % width != 0) invalid("component {}", component);
+    if (component >= kComponents || component % width != 0)
+      invalid("an input or output cannot start at component {}", component);
     scalar.type = &type.innermost();
     for (uint32_t i = 0; i < type.scalars; ++i, component += width) {
       if (component == kComponents) {
@@ -63,7 +64,7 @@ class LocationWalk {
         component = 0;
       }
       if (location_ >= ir::kUserLocations) {
-        unsupported("location {}: the last is {}", location_, ir::kUserLocations - 1);
+        refuse("location {}: the last is {}", location_, ir::kUserLocations - 1);
       }
       scalar.slot = {static_cast<uint8_t>(second_color_ ? uint32_t{ir::kSecondColor} : location_),
                      static_cast<uint8_t>(component)};
@@ -79,7 +80,7 @@ class LocationWalk {
 };
 
 ir::Slot distance_slot(uint32_t index) {
-  if (index >= kMaxDistances) unsupported("over {} clip and cull distances", kMaxDistances);
+  if (index >= kMaxDistances) refuse("over {} clip and cull distances", kMaxDistances);
   return {static_cast<uint8_t>(ir::kClipDistance0 + index / kComponents),
           static_cast<uint8_t>(index % kComponents)};
 }
@@ -160,7 +161,7 @@ Value read_built_in(Context& c, BuiltIn built_in, uint32_t index) {
     case BuiltIn::CullDistance:
       return interpolate(b, distance_slot(declared_clip_distances(c) + index),
                          plain_barycentric(c, {}));
-    default: unsupported("the built-in input {}", name(built_in));
+    default: refuse("the built-in input {}", name(built_in));
   }
 }
 
@@ -177,7 +178,7 @@ std::optional<ir::Slot> output_slot(const Context& c, const InterfaceScalar& out
     case BuiltIn::FragDepth: return ir::Slot{ir::kFragDepth};
     case BuiltIn::SampleMask:
       return output.index == 0 ? std::optional(ir::Slot{ir::kSampleMask}) : std::nullopt;
-    default: unsupported("the built-in output {}", name(*output.built_in));
+    default: refuse("the built-in output {}", name(*output.built_in));
   }
 }
 

@@ -155,7 +155,7 @@ void for_each_run(Context& c, const Pointer& p, const std::function<void(const P
   const Type& type = *p.type;
   if (type.scalars == 0) return;
   if (type.is_scalar() || (type.kind == Kind::kVector && p.component_stride == 0)) return visit(p);
-  if (type.is_opaque()) unsupported("an image or sampler inside a block");
+  if (type.is_opaque()) refuse("an image or sampler inside a block");
   for (uint32_t i = 0; i < type.length; ++i) {
     Pointer part = p;
     if (p.selects_descriptor) {
@@ -214,7 +214,7 @@ void copy_memory(Context& c, Instruction in) {
 
 Value array_length(Context& c, Instruction in) {
   Pointer p = c.pointer(in[3]);
-  if (p.space != Space::kBuffer) unsupported("OpArrayLength through a pointer that varies");
+  if (p.space != Space::kBuffer) refuse("OpArrayLength through a pointer that varies");
   enter_member(p, in[4]);
   ir::Builder& b = c.b;
   const Value size =
@@ -231,7 +231,7 @@ Value pointer_difference(Context& c, Instruction in) {
   const uint32_t stride = p.explicit_layout ? type.array_stride : p.type->natural_size;
   // Both lie in one buffer or in shared memory, so 32 bits hold the distance.
   const Value count = c.b.alu_imm(IrOp::kIDiv, c.b.convert(IrOp::kSext, 32, bytes), stride);
-  return c.b.convert(IrOp::kSext, c.type(in[1]).bits, count);
+  return c.b.convert(IrOp::kSext, c.number_bits(in), count);
 }
 
 }  // namespace
@@ -254,8 +254,7 @@ Pointer pointer_from_address(Context& c, const Type& pointer_type, Value address
 
 Value address_of(Context& c, const Pointer& p) {
   if (p.space == Space::kShared || p.space == Space::kGlobal) return offset_of(c, p);
-  if (p.space != Space::kBuffer)
-    unsupported("a variable pointer outside buffers and shared memory");
+  if (p.space != Space::kBuffer) refuse("a variable pointer outside buffers and shared memory");
   const Value base =
       c.b.emit(IrOp::kBufferAddress, 64, {c.descriptor(p.descriptor, ir::DescriptorUse::kBuffer)});
   return c.b.alu(IrOp::kIAdd, base, c.b.convert(IrOp::kZext, 64, offset_of(c, p)));
@@ -313,7 +312,7 @@ void store(Context& c, const Pointer& p, Data data) {
 }
 
 Value atomic(Context& c, const Pointer& p, ir::AtomicOp op, ir::Values data) {
-  if (!p.type->is_scalar() || p.type->bits != 32) unsupported("atomics that are not 32 bits wide");
+  if (!p.type->is_scalar() || p.type->bits != 32) refuse("atomics that are not 32 bits wide");
   if (p.space == Space::kTexel) return image_atomic(c, p, op, data);
   return access(c, allowed(operations(p.space).atomic, "an atomic"), p, data, 1, op);
 }

@@ -64,6 +64,7 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
     }
     define(instruction, offset);
     const Op op = instruction.op();
+    if (op == Op::OpLabel) ++block_count_;
     if (op == Op::OpFunction || op == Op::OpFunctionEnd) {
       if (in_function == (op == Op::OpFunction)) invalid("misplaced {}", name(op));
       in_function = !in_function;
@@ -81,7 +82,7 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
 void Module::read_header() {
   if (words_.size() < kHeaderWords || words_[0] != spv::MagicNumber) invalid("not a SPIR-V module");
   if (words_[1] >> 16 != 1 || minor_version() > kNewestMinor) {
-    unsupported("SPIR-V {}.{}", words_[1] >> 16, minor_version());
+    refuse("SPIR-V {}.{}", words_[1] >> 16, minor_version());
   }
   if (words_[3] > kMaxIds) invalid("the SPIR-V module has more than {} ids", kMaxIds);
   ids_.resize(words_[3]);
@@ -161,7 +162,7 @@ void Module::apply_decoration_groups() {
         notes_.push_back(
             {in[word], has_members ? in[word + 1] : kNoMember, notes_[i].kind, notes_[i].value});
       }
-      if (notes_.size() > kMaxDecorations) unsupported("over {} decorations", kMaxDecorations);
+      if (notes_.size() > kMaxDecorations) refuse("over {} decorations", kMaxDecorations);
     }
   }
   index_notes();

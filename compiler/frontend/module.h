@@ -18,6 +18,12 @@ namespace lockstep::compiler::frontend {
 using spv::Op;
 using SpirvId = uint32_t;
 
+// Throws for a valid module that needs what the text names.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> feature, Args&&... args) {
+  unsupported("Lockstep does not support {}", fmt::format(feature, std::forward<Args>(args)...));
+}
+
 std::string name(Op op);
 std::string name(spv::Capability capability);
 std::string name(spv::BuiltIn built_in);
@@ -78,6 +84,7 @@ class Module {
   explicit Module(std::span<const uint32_t> words);
 
   unsigned minor_version() const { return (words_[1] >> 8) & 0xff; }
+  uint32_t block_count() const { return block_count_; }
   uint32_t id_bound() const { return static_cast<uint32_t>(ids_.size()); }
 
   const std::vector<spv::Capability>& capabilities() const { return capabilities_; }
@@ -132,6 +139,7 @@ class Module {
   std::optional<uint32_t> find_note(SpirvId id, uint32_t member, uint32_t kind) const;
 
   std::span<const uint32_t> words_;
+  uint32_t block_count_ = 0;
   std::vector<IdInfo> ids_;
   std::vector<Note> notes_;  // Sorted.
   mutable std::vector<Name> names_;

@@ -12,6 +12,8 @@ using Node = BlockLayout::Node;
 using spv::Decoration;
 using spv::StorageClass;
 
+constexpr uint32_t kMaxDescriptors = 1U << 20;
+
 ScalarType scalar_type(const Type& type) {
   using enum ScalarType::Kind;
   const auto kind = type.kind == Type::Kind::kFloat ? kFloat : type.is_signed ? kSigned : kUnsigned;
@@ -98,7 +100,12 @@ Binding describe_binding(Context& c, Instruction variable) {
   Binding binding{.name = std::string(c.module.debug_name(variable[2])),
                   .set = pointer.descriptor.set,
                   .binding = pointer.descriptor.binding};
-  for (; type->kind == Type::Kind::kArray; type = type->element) binding.count *= type->length;
+  for (; type->kind == Type::Kind::kArray; type = type->element) {
+    if (uint64_t{binding.count} * type->length > kMaxDescriptors) {
+      refuse("an array of over {} descriptors, as '{}' is", kMaxDescriptors, binding.name);
+    }
+    binding.count *= type->length;
+  }
   if (binding.name.empty()) binding.name = c.module.debug_name(type->id);
   if (pointer.space == Pointer::Space::kOpaque) {
     binding.kind = describe_opaque(c.module, *type, binding);
@@ -137,7 +144,8 @@ void describe_variables(Context& c, Reflection& reflection) {
     if (storage == StorageClass::Uniform || storage == StorageClass::UniformConstant ||
         storage == StorageClass::StorageBuffer) {
       reflection.bindings.push_back(describe_binding(c, in));
-    } else if (storage == StorageClass::PushConstant) {
+    } else if (storage == StorageClass::PushConstant && c.is_defined(in[2])) {
+      // One that is not defined by now is unused, or another entry point's.
       reflection.push_constants = LayoutBuilder(c).build(*c.pointer(in[2]).type);
     }
   }

@@ -143,7 +143,7 @@ bool Subgroup::reduce(IrOp op) {
       reduction.cluster = cluster >= kMaxLanes ? 0 : cluster;
       break;
     }
-    default: unsupported("group operation {}", in_[4]);
+    default: refuse("group operation {}", in_[4]);
   }
   return move(form, 5, {}, ir::to_immediate(reduction));
 }

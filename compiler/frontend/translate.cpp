@@ -63,7 +63,7 @@ bool is_supported(spv::Capability capability) {
 
 void read_capabilities(Context& c) {
   for (const spv::Capability capability : c.module.capabilities()) {
-    if (!is_supported(capability)) unsupported("the SPIR-V capability {}", name(capability));
+    if (!is_supported(capability)) refuse("the SPIR-V capability {}", name(capability));
     c.non_uniform_indexing |= capability == spv::Capability::ShaderNonUniform;
   }
 }
@@ -93,8 +93,7 @@ void check_workgroup_size(const ir::ShaderInfo& info) {
   for (const uint32_t size : info.workgroup_size) {
     invocations *= size;
     if (invocations == 0) invalid("the workgroup size is 0");
-    if (invocations > kMaxInvocations)
-      unsupported("workgroups of over {} invocations", kMaxInvocations);
+    if (invocations > kMaxInvocations) refuse("workgroups of over {} invocations", kMaxInvocations);
   }
 }
 
@@ -114,7 +113,7 @@ void translate_constant_operation(Context& c, Instruction in) {
   words.insert(words.end(), operands.begin(), operands.end());
   const Instruction operation(words.data());
   if (!translate_arithmetic(c, operation) && !translate_composite(c, operation)) {
-    unsupported("{} in a specialization constant", name(operation.op()));
+    refuse("{} in a specialization constant", name(operation.op()));
   }
 }
 
@@ -155,7 +154,7 @@ void read_globals(Context& c) {
   SpirvId size_constant = 0;
   for (const Instruction in : c.module.globals()) {
     if (in.op() == Op::OpVariable || translate_type(c, in)) continue;
-    if (!translate_constant(c, in)) unsupported("the SPIR-V instruction {}", name(in.op()));
+    if (!translate_constant(c, in)) refuse("the SPIR-V instruction {}", name(in.op()));
     if (c.module.decoration(in[2], Decoration::BuiltIn) == uint32_t(spv::BuiltIn::WorkgroupSize)) {
       size_constant = in[2];
     }

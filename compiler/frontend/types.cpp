@@ -16,7 +16,7 @@ uint32_t saturate(uint64_t count) { return std::min<uint64_t>(count, Type::kHuge
 Type scalar_type(Kind kind, uint32_t bits) {
   const uint32_t narrowest = kind == Kind::kBool ? 1 : kind == Kind::kFloat ? 16 : 8;
   if (bits < narrowest || bits > 64 || !std::has_single_bit(bits)) {
-    unsupported("a {}-bit number type", bits);
+    refuse("a {}-bit number type", bits);
   }
   const uint32_t bytes = kind == Kind::kBool ? 4 : bits / 8;
   return {.kind = kind,
@@ -28,7 +28,7 @@ Type scalar_type(Kind kind, uint32_t bits) {
 
 void nest(Type& outer, const Type& inner) {
   if (inner.kind == Kind::kVoid) invalid("type %{} cannot be part of another", inner.id);
-  if (inner.depth >= kMaxTypeNesting) unsupported("types nested over {} deep", kMaxTypeNesting);
+  if (inner.depth >= kMaxTypeNesting) refuse("types nested over {} deep", kMaxTypeNesting);
   outer.depth = std::max<uint8_t>(outer.depth, inner.depth + 1);
   outer.has_array |= inner.has_array;
   outer.natural_alignment = std::max(outer.natural_alignment, inner.natural_alignment);

@@ -73,7 +73,10 @@ template <class Visit>
 void for_each_scalar(const Type& type, Visit&& visit) {
   if (type.scalars == 0) return;
   if (type.is_scalar()) return visit(type);
-  if (type.is_opaque()) unsupported("an image or sampler inside a value or a variable");
+  if (type.is_opaque())
+    refuse(
+        "an image or sampler inside a value or a variable: legalize HLSL with spirv-opt "
+        "--legalize-hlsl");
   for (uint32_t i = 0; i < type.length; ++i) {
     for_each_scalar(type.kind == Type::Kind::kStruct ? *type.members[i].type : *type.element,
                     visit);

@@ -67,7 +67,7 @@ void place_local(Context& c, SpirvId id, Pointer& pointer) {
   }
   if (c.private_array_of[id] == kNeedsArray) {
     if (pointer.type->natural_size > kMaxPrivateBytes) {
-      unsupported("a private array of over {} bytes", kMaxPrivateBytes);
+      refuse("a private array of over {} bytes: use a buffer", kMaxPrivateBytes);
     }
     c.private_array_of[id] = c.info.arrays.size();
     c.info.arrays.push_back({align_up(pointer.type->natural_size, 4U)});
@@ -102,7 +102,7 @@ void place_shared(Context& c, Pointer& pointer) {
   const uint64_t size =
       pointer.explicit_layout ? explicit_size(c, type, 0, false) : type.natural_size;
   if (size > kMaxSharedBytes || pointer.offset + size > kMaxSharedBytes) {
-    unsupported("over {} bytes of shared memory", kMaxSharedBytes);
+    refuse("over {} bytes of shared memory: use a buffer", kMaxSharedBytes);
   }
   c.info.shared_bytes =
       std::max<uint32_t>(c.info.shared_bytes, align_up(pointer.offset + size, 4U));
@@ -115,7 +115,7 @@ void place_resource(Context& c, SpirvId id, Space space, Pointer& pointer) {
   pointer.access = decorated_access(c.module, id);
   pointer.descriptor = {c.module.decoration(id, Decoration::DescriptorSet).value_or(0),
                         c.module.decoration(id, Decoration::Binding).value_or(0), c.b.u32(0)};
-  if (pointer.descriptor.set >= kMaxSets) unsupported("descriptor set {}", pointer.descriptor.set);
+  if (pointer.descriptor.set >= kMaxSets) refuse("descriptor set {}", pointer.descriptor.set);
 }
 
 void place_interface(Context& c, Instruction in, bool is_output, Pointer& pointer) {
@@ -164,7 +164,7 @@ void declare_variable(Context& c, Instruction in) {
     }
     case StorageClass::StorageBuffer: place_resource(c, id, Space::kBuffer, pointer); break;
     case StorageClass::UniformConstant: place_resource(c, id, Space::kOpaque, pointer); break;
-    default: unsupported("variables of the storage class {}", name(storage));
+    default: refuse("variables of the storage class {}", name(storage));
   }
   c.define(in, pointer);
 

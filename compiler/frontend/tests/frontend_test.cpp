@@ -40,6 +40,14 @@ std::string ir_text(const SpirvWords& words, std::vector<Specialization> constan
   return ir::print(shader);
 }
 
+// With constant 0 specialized.
+std::string simplified(const SpirvWords& words, uint64_t constant) {
+  ir::Shader shader = translate({Stage::kCompute, words, "", {{0, constant}}});
+  opt::build_ssa(shader);
+  opt::simplify(shader, nullptr);
+  return ir::print(shader);
+}
+
 std::string error_of(const SpirvWords& words) {
   const Result<std::string> result = attempt([&] { return ir_text(words); });
   return result ? "" : result.error().what();
@@ -61,6 +69,16 @@ TEST(Source, InstructionsCarryTheScriptsLines) {
   const std::string text = std::string(kPrelude) + "void main() {\n g = sin(f[0]);\n}";
   const SpirvWords words = compile_glsl(text, Stage::kCompute, {.first_line = 101}).value();
   EXPECT_THAT(ir_text(words), testing::ContainsRegex("fsin[^\n]*@106"));
+}
+
+TEST(Source, AnIncludedInitializerDoesNotHideTheLines) {
+  const std::string folder = testing::TempDir() + "lockstep_frontend_includes";
+  write_file(folder + "/global.h", "float first = f[1];\n");
+  const std::string text =
+      std::string(kPrelude) + "#include <global.h>\nvoid main() {\n g = sin(first);\n}";
+  const SpirvWords words =
+      compile_glsl(text, Stage::kCompute, {.include_folders = {folder}}).value();
+  EXPECT_THAT(ir_text(words), testing::ContainsRegex("fsin[^\n]*@7"));
 }
 
 TEST(Source, TakesIncludesAndDefines) {
@@ -106,11 +124,52 @@ TEST(Translate, SwitchesFallThroughAndLeave) {
     void main() { m = pick(k); })");
   for (const auto& [input, output] :
        {std::pair{1, 1111}, {2, 1103}, {3, 3000}, {7, 1010}, {9, 1110}}) {
-    ir::Shader shader = translate({Stage::kCompute, words, "", {{0, uint64_t(input)}}});
-    opt::build_ssa(shader);
-    opt::simplify(shader, nullptr);
-    EXPECT_THAT(ir::print(shader), HasSubstr(fmt::format(", {} ", output))) << input;
+    EXPECT_THAT(simplified(words, input), HasSubstr(fmt::format(", {} ", output))) << input;
   }
+}
+
+TEST(Translate, ASwitchOfManyCasesKeepsOneValueForAll) {
+  std::string cases;
+  for (int i = 0; i < 200; ++i) {
+    cases += fmt::format("case {}: r += {}; {}", 3 * i, i, i % 2 == 0 ? "" : "break;");
+    if (i == 99) cases += "default: r += 5000;";
+  }
+  const SpirvWords words =
+      compute("layout(constant_id = 0) const int k = 0; void main() { int r = 1000; switch (k) {" +
+              cases + "} m = r; }");
+  for (const auto& [input, output] : {std::pair{6, 1005}, {9, 1003}, {597, 1199}, {7, 6201}}) {
+    EXPECT_THAT(simplified(words, input), HasSubstr(fmt::format(", {} ", output))) << input;
+  }
+  // A case's test stands directly before its `if`, and not at the start.
+  EXPECT_THAT(ir_text(compute("void main() { int r = 0; switch (n[0]) {" + cases + "} m = r; }")),
+              testing::ContainsRegex("endif[^=]*=[^=]*= ieq"));
+}
+
+TEST(Translate, RefusesACycleOfBlocksWhateverTheIdBound) {
+  SpirvWords words = assemble_spirv(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main"
+      OpExecutionMode %main LocalSize 1 1 1
+      %void = OpTypeVoid
+      %function = OpTypeFunction %void
+      %main = OpFunction %void None %function
+      %entry = OpLabel
+      OpBranch %a
+      %a = OpLabel
+      OpBranch %b
+      %b = OpLabel
+      OpBranch %c
+      %c = OpLabel
+      OpReturn
+      OpFunctionEnd)",
+                                    {})
+                         .value();
+  // The assembler's validator would refuse the cycle, and the driver has none.
+  const auto end = words.end();
+  end[-5] = end[-11];  // %b branches to %a.
+  words[3] = 4'000'000;
+  EXPECT_THAT(error_of(words), HasSubstr("a cycle of blocks"));
 }
 
 TEST(Translate, ARunOfEarlyReturnsStaysFlat) {
@@ -143,6 +202,33 @@ TEST(Translate, NamesAnUnsupportedCapability) {
   EXPECT_THAT(error_of(compute("#extension GL_EXT_shader_atomic_float : require\n"
                                "void main() { atomicAdd(g, 1.0); }")),
               HasSubstr("AtomicFloat32AddEXT"));
+}
+
+TEST(Translate, ARefusalNamesItsLine) {
+  EXPECT_EQ(error_of(compute("#extension GL_ARB_gpu_shader_int64 : require\nvoid main() {\n"
+                             "m = int(findMSB(uint64_t(n[0])));\n}")),
+            "line 7: Lockstep does not support findLSB and findMSB on 64-bit integers");
+}
+
+TEST(Translate, EachLimitIsNamed) {
+  std::string calls = "void f0() { m = 1; }";
+  for (uint32_t i = 1; i <= kMaxNesting; ++i)
+    calls += fmt::format("void f{}() {{ f{}(); }}", i, i - 1);
+  std::string types = "struct S0 { int a; };";
+  for (uint32_t i = 1; i <= kMaxTypeNesting; ++i)
+    types += fmt::format("struct S{} {{ S{} a; }};", i, i - 1);
+  const std::pair<std::string, const char*> cases[] = {
+      {calls + "void main() { f1023(); }", "nested over 1023 deep"},
+      {types + "void main() { S255 a, b = a; }", "nested over 255 deep"},
+      {"void main() { int a[300000]; a[n[0]] = 1; m = a[n[1]]; }", "private array of over"},
+      {"shared int s[300000]; void main() { s[n[0]] = 1; }", "bytes of shared memory"},
+      {"void main() { int a[100000000]; m = a[5]; }", "after inlining"},
+  };
+  for (const auto& [text, limit] : cases) EXPECT_THAT(error_of(compute(text)), HasSubstr(limit));
+  const SpirvWords samplers =
+      compute("layout(binding = 2) uniform sampler2D t[65536][65536]; void main() {}");
+  EXPECT_THAT(reflect(samplers, Stage::kCompute).error().what(),
+              HasSubstr("descriptors, as 't' is"));
 }
 
 TEST(Translate, DamagedModulesGiveErrorsOrShaders) {
@@ -190,6 +276,17 @@ TEST(Reflect, FindsTheScalarAtEachOffset) {
   binding.layout.for_each_scalar(54,
                                  [&](uint64_t offset, ScalarType) { offsets.push_back(offset); });
   EXPECT_THAT(offsets, ElementsAre(0, 16, 20, 24, 32, 48));
+}
+
+TEST(Reflect, ListsTheConstantsWithTheirTypes) {
+  using enum ScalarType::Kind;
+  const ModuleInfo module = describe_module(compute(R"(
+    layout(constant_id = 9) const double d = 1;
+    layout(constant_id = 2) const bool on = true;
+    void main() { g = float(d); m = on ? 1 : 2; })"))
+                                .value();
+  EXPECT_THAT(module.constants, ElementsAre(testing::FieldsAre(9, ScalarType{kFloat, 64}),
+                                            testing::FieldsAre(2, ScalarType{kUnsigned, 32})));
 }
 
 TEST(Reflect, FollowsVarianceToWhatIsWritten) {
