@@ -157,7 +157,7 @@ TEST_F(Files, AModuleWithANewerExtensionIsSkippedByName) {
   write("new.spvasm", "OpCapability Shader\nOpCapability !60000\nOpExtension \"SPV_KHR_future\"\n");
   // The status is 1 because no test ran.
   EXPECT_THAT(run("spirv-as new.spvasm -o new.spv; lockstep run new.spv -t gcn -o out", 1),
-              testing::HasSubstr("capability 60000, of SPV_KHR_future"));
+              testing::HasSubstr("extension SPV_KHR_future"));
   EXPECT_EQ(statuses()["gcn/new.spv"], "Skip");
 }
 

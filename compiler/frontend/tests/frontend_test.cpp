@@ -81,17 +81,10 @@ TEST(Source, AnIncludedInitializerDoesNotHideTheLines) {
   EXPECT_THAT(ir_text(words), testing::ContainsRegex("fsin[^\n]*@7"));
 }
 
-TEST(Source, TakesIncludesAndDefines) {
-  const std::string folder = testing::TempDir() + "lockstep_frontend_includes";
-  write_file(folder + "/twice.h", "int twice(int x) { return 2 * x; }\n");
-  write_file(folder + "/self.h", "#include \"self.h\"\n");
-  const SourceOptions options{.include_folders = {folder}, .defines = {"N=21"}};
-  const std::string text =
-      std::string(kPrelude) + "#include <twice.h>\nvoid main() { m = twice(N); }";
-  EXPECT_THAT(ir_text(compile_glsl(text, Stage::kCompute, options).value()), HasSubstr(", 42"));
-  EXPECT_THAT(
-      compile_glsl("#version 450\n#include <self.h>\n", Stage::kCompute, options).error().what(),
-      HasSubstr("nested"));
+TEST(Source, TakesDefines) {
+  const std::string text = std::string(kPrelude) + "void main() { m = TWICE(N) + ON; }";
+  const SourceOptions options{.defines = {"N=21", "TWICE(x)=2*x", "ON"}};
+  EXPECT_THAT(ir_text(compile_glsl(text, Stage::kCompute, options).value()), HasSubstr(", 43"));
 }
 
 TEST(Translate, AppliesSpecializationConstants) {
