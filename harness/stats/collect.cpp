@@ -12,8 +12,7 @@
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
 #include "harness/script/bare.h"
-#include "isa/isa.h"
-#include "support/file.h"
+#include "isa/code_file.h"
 
 namespace lockstep::harness::stats {
 namespace {
@@ -24,7 +23,9 @@ namespace fs = std::filesystem;
 constexpr char kFailure = 'F';
 constexpr char kSkip = 'S';
 
-bool is_raw(std::string_view path) { return path.ends_with(".bin") || path.ends_with(".s"); }
+bool is_raw(std::string_view path) {
+  return path.ends_with(".bin") || path.ends_with(".s") || path.ends_with(".asm");
+}
 
 bool is_wanted(std::string_view path) {
   if (script::is_script(path) || path.ends_with(".spv")) return true;
@@ -90,8 +91,7 @@ class Namer {
 };
 
 Entry measure_raw(const std::string& path, isa::Target target) {
-  Entry entry{.code = path.ends_with(".s") ? isa::assemble(target, read_text(path), path).value()
-                                           : read_bytes(path)};
+  Entry entry{.code = isa::read_code(target, path).value().code};
   for (const auto& [figure, value] :
        events::estimated_statistics(emu::describe_timing(target, entry.code).value())) {
     entry.figures[figure] = value;
