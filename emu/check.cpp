@@ -1,10 +1,10 @@
 #include "emu/check.h"
 
-#include "emu/adreno/rules.h"
+#include "emu/adreno/hazard/rules.h"
 #include "emu/adreno/timing.h"
 #include "emu/gcn/hazard/rules.h"
 #include "emu/gcn/timing.h"
-#include "emu/gen/rules.h"
+#include "emu/gen/hazard/rules.h"
 #include "emu/gen/timing.h"
 #include "emu/launch/shader.h"
 #include "isa/isa.h"
@@ -14,9 +14,9 @@ namespace {
 
 std::unique_ptr<const hazard::Rules> rules_for(isa::Target target, isa::CodeView code) {
   switch (target) {
-    case isa::Target::kAdreno:
-      return adreno::make_rules(std::make_shared<adreno::Program>(code), std::nullopt);
-    case isa::Target::kGcn: return gcn::make_rules(code);
+    case isa::Target::kAdreno: return adreno::make_rules(std::make_shared<adreno::Program>(code));
+    case isa::Target::kGcn:
+      return gcn::make_rules(std::make_shared<gcn::Program>(gcn::decode_reachable(code)));
     case isa::Target::kGen: return gen::make_rules(std::make_shared<gen::Program>(code));
   }
   internal_error("no such target");

@@ -9,8 +9,6 @@ namespace {
 
 using enum Opcode;
 
-constexpr uint32_t kSignBit = 0x8000'0000;
-
 // How an opcode reads its sources, and the lane operation that it is, if it is just one.
 struct Meaning {
   Opcode opcode;
@@ -176,8 +174,7 @@ class Step {
     }
     const Value exact = b_.op(subtracts ? Op::kSub : Op::kAdd, x, y);
     if (!in_.saturate) return exact;
-    return b_.op(Op::kMaxS, b_.op(Op::kMinS, exact, number(is_signed ? 0x7fff : 0xffff)),
-                 number(is_signed ? -0x8000 : 0));
+    return is_signed ? b_.clamp(exact, INT16_MIN, INT16_MAX) : b_.clamp(exact, 0, UINT16_MAX);
   }
 
   Value shift_count(unsigned n) {

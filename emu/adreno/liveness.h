@@ -1,4 +1,6 @@
-// Which results in vector registers a lane may yet read.
+// Which results in vector registers a lane may yet read. The engine's own liveness comes too late
+// for two choices: whether an atomic returns a value, which no bit says and which keeps a dispatch
+// on one thread; and whether a half must be merged into its full register at all.
 #pragma once
 
 #include "emu/adreno/program.h"

@@ -127,7 +127,6 @@ void typed(Wave& wave, const Instruction& in, bool returns) {
   const Number number = number_of(in.type);
   lanes::ImageAccess access{ImageOp::kFetch, texels(wave.descriptor(in, Table::kImages),
                                                     ImageUse::kStorage, in.dimensions)};
-
   for (unsigned n = 0; n < in.dimensions; ++n)
     access.coordinates[n] = wave.read(in.src[kAddress], n).bits;
   access.coordinates[0] = b.op(Op::kAdd, access.coordinates[0], b.constant(in.offset));

@@ -21,8 +21,8 @@ Value float_to_integer(lanes::Builder& b, Value value, Type type, Round round) {
   if (round != Round::kTowardZero) value = b.op(kRounders[static_cast<int>(round)], value);
   value = b.op(is_signed(type) ? Op::kFToS : Op::kFToU, value);
   if (!is_half(type)) return value;
-  if (!is_signed(type)) return b.op(Op::kMinU, value, b.constant(0xffff));
-  return b.op(Op::kMaxS, b.op(Op::kMinS, value, b.constant(0x7fff)), b.constant(-0x8000));
+  if (!is_signed(type)) return b.op(Op::kMinU, value, b.constant(UINT16_MAX));
+  return b.clamp(value, INT16_MIN, INT16_MAX);
 }
 
 Contents convert(Wave& wave, const Instruction& in, const Operand& source, unsigned n) {
@@ -78,8 +78,7 @@ void translate_move(Wave& wave, const Instruction& in) {
     if (in.opcode == Opcode::kMov) {
       wave.write(in.dst, n, convert(wave, in, source, advances ? n : 0));
     } else {
-      wave.write(in.dst, n,
-                 {32 * n < b.shape().row_lanes ? b.ballot(wave.enabled(), n) : b.constant(0)});
+      wave.write(in.dst, n, {b.ballot(wave.enabled(), n)});
     }
   }
 }

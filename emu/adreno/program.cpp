@@ -17,11 +17,15 @@ class UseList {
   explicit UseList(std::vector<Use>& uses) : uses_(uses) {}
 
   void element(const Operand& operand, unsigned index, unsigned cycle = 0) {
-    if (operand.kind != Kind::kRegister && operand.kind != Kind::kRelativeRegister) return;
     const int64_t number = int64_t{operand.value} + index;
-    if (number < 0 || number >= kNoRegister) return;
-    uses_.push_back(
-        {static_cast<uint8_t>(number), operand.half && number < kA0, static_cast<uint8_t>(cycle)});
+    const auto when = static_cast<uint8_t>(cycle);
+    if (operand.kind == Kind::kRelativeRegister) {
+      const auto nearest =
+          static_cast<uint8_t>(std::clamp<int64_t>(number, 0, kVectorRegisters - 1));
+      uses_.push_back({nearest, operand.half, when, static_cast<int16_t>(number)});
+    } else if (operand.kind == Kind::kRegister && number >= 0 && number < kNoRegister) {
+      uses_.push_back({static_cast<uint8_t>(number), operand.half && number < kA0, when});
+    }
   }
 
   void vector(const Operand& operand, unsigned count) {
@@ -151,6 +155,11 @@ bool has_short_latency(Opcode opcode) {
                      form == Format::kLocalAtomic;
   return local || form == Format::kSpecial || form == Format::kShuffle ||
          form == Format::kIdentifier || form == Format::kImageInfo || form == Format::kLegacyInfo;
+}
+
+bool has_relative_register(const Instruction& in) {
+  return in.dst.kind == Kind::kRelativeRegister ||
+         std::ranges::count(in.src, Kind::kRelativeRegister, &Operand::kind) != 0;
 }
 
 bool is_atomic(Opcode opcode) {

@@ -1,6 +1,7 @@
 // Decoded code, with the registers that each instruction reads and writes.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,8 +12,7 @@ namespace lockstep::emu::adreno {
 // The emulator speaks the instruction set's own names throughout.
 using namespace isa::adreno;
 
-// One register that an instruction reads or writes. A relative access counts as one to the
-// register at a0.x = 0, since code does not show how far an array reaches.
+// One register that an instruction reads or writes.
 struct Use {
   // Where it lies, counted in halves, so that aliases overlap.
   unsigned first() const { return !half ? 2 * number : number + (shared() ? kFirstShared : 0); }
@@ -25,6 +25,8 @@ struct Use {
   uint8_t number = 0;
   bool half = false;  // Never for a0.x, a1.x and p0.
   uint8_t cycle = 0;  // After the instruction's first.
+  // The n of r<a0.x + n>. `number` is then only a guess: the vector register nearest to n.
+  std::optional<int16_t> relative;
 };
 
 inline constexpr unsigned kHalves = 512;
@@ -49,6 +51,7 @@ unsigned issue_slots(const Instruction& instruction);
 // Of categories 4 to 6: whether (ss) waits for the result, rather than (sy).
 bool has_short_latency(Opcode opcode);
 
+bool has_relative_register(const Instruction& instruction);
 bool is_atomic(Opcode opcode);
 bool is_sample_with_gradients(Opcode opcode);
 bool reads_constants(const Instruction& instruction);

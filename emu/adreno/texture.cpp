@@ -1,6 +1,6 @@
 // Category 5: sampling, queries, derivatives and quad shuffles.
 #include "emu/adreno/wave.h"
-#include "emu/raster/quad.h"
+#include "emu/raster/samples.h"
 #include "support/error.h"
 
 namespace lockstep::emu::adreno {
@@ -11,13 +11,6 @@ using lanes::ImageOp;
 using Results = std::array<Value, 4>;
 
 constexpr float kLodScale = 256;
-
-template <class Source>
-Value permute(lanes::Builder& b, Value value, Source source_of_lane) {
-  std::vector<uint8_t> from(b.shape().row_lanes);
-  for (unsigned lane = 0; lane < from.size(); ++lane) from[lane] = source_of_lane(lane);
-  return b.permute(value, from);
-}
 
 // Those lanes of each byte that are set in `pattern`.
 Mask lane_pattern(lanes::Builder& b, uint8_t pattern) {
@@ -142,8 +135,8 @@ Results derivatives(Wave& wave, const Instruction& in) {
   for_each_bit(in.write_mask, [&](unsigned n) {
     const Value value = wave.read_wide(in.src[kAddress], n, Number::kFloat);
     results[n] = wave.b.op(
-        Op::kFSub, permute(wave.b, value, [&](unsigned lane) { return (lane & kept) | step; }),
-        permute(wave.b, value, [&](unsigned lane) { return lane & kept; }));
+        Op::kFSub, wave.b.permute(value, [&](unsigned lane) { return (lane & kept) | step; }),
+        wave.b.permute(value, [&](unsigned lane) { return lane & kept; }));
   });
   return results;
 }
@@ -152,7 +145,7 @@ Value quad_shuffle(Wave& wave, const Instruction& in) {
   lanes::Builder& b = wave.b;
   const Value value = wave.read(in.src[kAddress]).bits;
   if (in.opcode != kQuadShuffleBrcst) {
-    return permute(b, value, [&](unsigned lane) { return lane ^ info(in.opcode).code; });
+    return b.permute(value, [&](unsigned lane) { return lane ^ info(in.opcode).code; });
   }
   return b.shuffle(
       value, b.op(Op::kBitSelect, b.constant(3), wave.read(in.src[kData]).bits, b.lane_index()));
@@ -169,8 +162,8 @@ Value broadcast(Wave& wave, const Instruction& in) {
   Value result = wave.read(in.dst).bits;
   for (unsigned n = 0; n < half; ++n) {
     const auto giver = [&](unsigned lane) { return lane / in.count * in.count + n; };
-    const Mask gives = wave.nonzero({permute(b, enabled, giver)}, false);
-    result = b.select(b.both(upper, gives), permute(b, source, giver), result);
+    const Mask gives = wave.nonzero({b.permute(enabled, giver)}, false);
+    result = b.select(b.both(upper, gives), b.permute(source, giver), result);
   }
   return result;
 }

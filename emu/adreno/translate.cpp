@@ -1,7 +1,6 @@
 #include "emu/adreno/translate.h"
 
 #include "emu/adreno/liveness.h"
-#include "isa/adreno/text.h"
 #include "support/error.h"
 
 namespace lockstep::emu::adreno {
@@ -14,42 +13,33 @@ constexpr unsigned kGetLastCluster = 8;
 
 class Translator {
  public:
-  Translator(Wave& wave, const Program& program, std::span<const Use> outputs,
-             const std::function<void()>& at_end)
+  Translator(Wave& wave, const Program& program, const StageState& state)
       : wave_(wave),
         b_(wave.b),
         program_(program),
-        at_end_(at_end),
-        fates_(find_fates(program, outputs)),
+        state_(state),
+        fates_(find_fates(program, outputs_of(state))),
         labels_(program.size()) {}
 
   void run() {
     for (uint32_t index = 0; index < program_.size(); ++index) {
       if (program_.is_target(index)) labels_[index] = b_.label();
     }
-    for (uint32_t index = 0; index < program_.size(); ++index) {
-      try {
-        instruction(index);
-      } catch (const Error& error) {
-        throw Error(error.kind(), fmt::format("offset {:#x}: {}: {}", offset_of(index),
-                                              to_text(program_[index]), error.what()));
-      }
-    }
-    b_.fault("adreno.no-end", "the code runs past its last instruction", b_.active());
-    b_.end();
+    for (uint32_t index = 0; index < program_.size(); ++index) instruction(index);
   }
 
  private:
   void instruction(uint32_t index) {
     const Instruction& in = program_[index];
+    if (program_.is_target(index)) start_block(labels_[index]);
+    b_.instruction(index, offset_of(index));
     const bool leaves_block = has_branch_target(in.opcode) || in.opcode == kEnd ||
                               in.opcode == kShpe || in.opcode == kBar;
     if (program_.predication(index) != Predication::kNone &&
         (leaves_block || in.jp || program_.is_target(index))) {
       unsupported("control flow between predt or predf and prede");
     }
-    if (program_.is_target(index)) start_block(labels_[index]);
-    b_.instruction(index, offset_of(index));
+    if (has_relative_register(in)) b_.test_conditions(wave_.a0(), wave_.storing());
     wave_.expect_writes(program_.writes(index), fates_[index].lasting);
     switch (category(in.opcode)) {
       case Category::kFlow: flow(index); break;
@@ -75,25 +65,21 @@ class Translator {
     const bool sets_constants = in.opcode == kStc || in.opcode == kLdcK || in.opcode == kLdgK;
     if (sets_constants && !program_.in_preamble(index))
       unsupported("writing constants outside the preamble");
-
     translate_memory(wave_, in, fates_[index].is_read);
   }
 
   // The enabled lanes of the first cluster that has any, but for its last.
   Mask before_last_of_first_cluster() {
     const unsigned lanes = b_.shape().row_lanes;
-    std::vector<uint32_t> later_in_cluster(lanes);
-    for (unsigned lane = 0; lane < lanes; ++lane) {
-      later_in_cluster[lane] =
-          low_bits(align_up(lane % 32 + 1, kGetLastCluster)) & ~low_bits(lane % 32 + 1);
-    }
+    const Value later_in_cluster = b_.lane_constant([](unsigned lane) {
+      return low_bits(align_up(lane % 32 + 1, kGetLastCluster)) & ~low_bits(lane % 32 + 1);
+    });
     Value word = b_.ballot(wave_.enabled(), 0);
     for (unsigned n = 1; 32 * n < lanes; ++n) {
       word = b_.select(b_.compare(Compare::kLeU, b_.constant(32 * n), b_.lane_index()),
                        b_.ballot(wave_.enabled(), n), word);
     }
-    const Mask followed =
-        wave_.nonzero({b_.op(Op::kAnd, word, b_.lane_constant(later_in_cluster))}, false);
+    const Mask followed = wave_.nonzero({b_.op(Op::kAnd, word, later_in_cluster)}, false);
     return b_.both(followed, b_.any(b_.first_lane(wave_.enabled()), kGetLastCluster));
   }
 
@@ -137,7 +123,7 @@ class Translator {
     const Instruction& in = program_[index];
     switch (in.opcode) {
       case kNop: return;
-      case kEnd: at_end_(); return b_.end();
+      case kEnd: build_epilogue(wave_, state_); return b_.end();
       case kJump: return b_.jump(destination(index));
       case kShps: return start_preamble(index);
       case kShpe: return end_preamble();
@@ -158,7 +144,7 @@ class Translator {
   Wave& wave_;
   lanes::Builder& b_;
   const Program& program_;
-  const std::function<void()>& at_end_;
+  const StageState& state_;
   std::vector<Fate> fates_;
   std::vector<lanes::Label> labels_;
   lanes::Label after_preamble_;
@@ -166,9 +152,10 @@ class Translator {
 
 }  // namespace
 
-void translate(Wave& wave, const Program& program, std::span<const Use> outputs,
-               const std::function<void()>& at_end) {
-  Translator(wave, program, outputs, at_end).run();
+void translate(lanes::Builder& builder, const Program& program, const StageState& state) {
+  Wave wave(builder, program, stage_of(state), control_of(state));
+  build_prologue(wave, state);
+  Translator(wave, program, state).run();
 }
 
 }  // namespace lockstep::emu::adreno

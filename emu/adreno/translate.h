@@ -1,14 +1,10 @@
-// The walk over a program that turns it into lane operations, with its control flow.
 #pragma once
 
-#include <functional>
-
-#include "emu/adreno/wave.h"
+#include "emu/adreno/stages.h"
 
 namespace lockstep::emu::adreno {
 
-// `at_end` hands the stage's outputs over.
-void translate(Wave& wave, const Program& program, std::span<const Use> outputs,
-               const std::function<void()>& at_end);
+// Builds the prologue and every instruction.
+void translate(lanes::Builder& builder, const Program& program, const StageState& state);
 
 }  // namespace lockstep::emu::adreno

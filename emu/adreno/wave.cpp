@@ -8,7 +8,6 @@ namespace {
 
 using Kind = Operand::Kind;
 
-constexpr uint32_t kSignBit = 0x8000'0000;
 constexpr float kSmallestNormalHalf = 0x1p-14F;
 
 lanes::Namer names_from(int first) {
@@ -110,7 +109,7 @@ void Wave::store_delayed(Chosen chosen) {
 
 Contents Wave::read_relative(int32_t offset, bool half) {
   store_delayed([](const Use&) { return true; });
-  const Value index = b.op(Op::kAdd, addresses_[0], b.constant(offset));
+  const Value index = b.op(Op::kAdd, a0(), b.constant(offset));
   if (!half) return {b.read_indexed(vectors_, index)};
   const Value both = b.read_indexed(vectors_, b.op(Op::kShrU, index, b.constant(1)));
   return {b.op(Op::kShrU, both, b.op(Op::kShl, index, b.constant(4)))};
@@ -130,7 +129,7 @@ Contents Wave::read(const Operand& operand, unsigned n, Number as) {
                                       : float_bits(kFloatTable[value]))};
     case Kind::kConstant: word = b.uniform(value % kConstants); break;
     case Kind::kRelativeConstant:
-      word = b.uniform_at(b.op(Op::kAdd, addresses_[0], b.constant(value)));
+      word = b.uniform_at(b.op(Op::kAdd, a0(), b.constant(value)));
       break;
   }
   return {operand.half && as == Number::kFloat ? to_half(word, Round::kTowardZero) : word};
@@ -178,7 +177,7 @@ Value Wave::flat(unsigned word) {
 void Wave::write_relative(int32_t offset, bool half, Value value, Mask under) {
   store_delayed([](const Use&) { return true; });
   known_.clear();
-  const Value index = b.op(Op::kAdd, addresses_[0], b.constant(offset));
+  const Value index = b.op(Op::kAdd, a0(), b.constant(offset));
   if (!half) return b.write_indexed(vectors_, index, value, under);
   const Value shift = b.op(Op::kShl, index, b.constant(4));
   b.write_indexed(vectors_, b.op(Op::kShrU, index, b.constant(1)), b.op(Op::kShl, value, shift),

@@ -3,13 +3,14 @@
 
 #include <bitset>
 
+#include "emu/adreno/descriptors.h"
 #include "emu/adreno/idioms.h"
-#include "emu/adreno/resources.h"
 #include "emu/lanes/builder.h"
 
 namespace lockstep::emu::adreno {
 
 using lanes::Compare;
+using lanes::kSignBit;
 using lanes::Mask;
 using lanes::Op;
 using lanes::Value;
@@ -54,6 +55,7 @@ class Wave {
   // The same, widened to 32 bits.
   Value read_wide(const Operand& operand, unsigned n, Number as);
   Mask predicate(const Operand& operand);
+  Value a0() const { return addresses_[0]; }
   Value a1();
   // A varying that is not interpolated.
   Value flat(unsigned word);

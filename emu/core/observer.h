@@ -43,6 +43,16 @@ struct Finding {
   std::string cause_instruction;
   isa::Stage stage = isa::Stage::kCompute;
   std::optional<Invocation> invocation;  // Absent if the code alone shows the fault.
+
+  // For a rule that is broken only if the instruction at `offset` runs with this `word`: Adreno's
+  // a0.x, or the type of a GCN image. An observer hears of it once that has happened.
+  struct Condition {
+    uint32_t offset = 0;
+    uint32_t word = 0;
+
+    auto operator<=>(const Condition&) const = default;
+  };
+  std::optional<Condition> condition;
 };
 
 // One to three lines, with the rule, the offsets, both instructions, the register and the remedy.

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kRules[] = {
     "adreno.addr-delay", "adreno.alu-delay", "adreno.barrier-sync", "adreno.branchstack",
     "adreno.const-sync", "adreno.deriv-pair", "adreno.ei", "adreno.eq", "adreno.footprint",
-    "adreno.jp", "adreno.no-end", "adreno.nonalu-delay", "adreno.operands", "adreno.pred-delay",
+    "adreno.jp", "adreno.nonalu-delay", "adreno.operands", "adreno.pred-delay",
     "adreno.pred-nop", "adreno.predt-ss", "adreno.resinfo-ss", "adreno.samgq", "adreno.scalar-raw",
     "adreno.scalar-war", "adreno.shpe-sync", "adreno.size-delay", "adreno.ss-encoding",
     "adreno.ss-raw", "adreno.ss-war", "adreno.sy-raw", "adreno.uniform-index",
@@ -27,7 +27,7 @@ constexpr std::string_view kRules[] = {
 
     "gen.compressed-overlap", "gen.convert", "gen.cr0-switch", "gen.dep-ctrl", "gen.dst-stride",
     "gen.else-join", "gen.eot-high-grf", "gen.flag-eot", "gen.halt-final", "gen.illegal", "gen.jip",
-    "gen.math", "gen.message", "gen.mixed-float", "gen.modifier", "gen.mul", "gen.no-eot",
+    "gen.math", "gen.message", "gen.mixed-float", "gen.modifier", "gen.mul",
     "gen.pow-next", "gen.ps-header-only", "gen.region", "gen.send-operand", "gen.send-r127",
     "gen.sends-overlap", "gen.span", "gen.three-src", "gen.vector-imm", "gen.vxh-address",
     "gen.wait",

@@ -46,7 +46,7 @@ Atomic operation(std::string_view name) {
 
 }  // namespace
 
-lanes::AtomicOperands atomic_operands(Machine& m, const Instruction& instruction) {
+lanes::AtomicOperands atomic_operands(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   lanes::AtomicOperands operands{.op = operation(row.name),
                                  .returns = dst_dwords(instruction) != 0};
@@ -54,7 +54,7 @@ lanes::AtomicOperands atomic_operands(Machine& m, const Instruction& instruction
   const bool compares = operands.op == Atomic::kCompareExchange;
   const unsigned size = src_dwords(instruction, kData) / (compares && !lds ? 2 : 1);
   const auto read = [&](Operand first) {
-    return Pair{m.read(first), size > 1 ? m.read(first + 1) : Value()};
+    return Pair{w.read(first), size > 1 ? w.read(first + 1) : Value()};
   };
   operands.data = read(instruction.src[kData]);
   if (!compares) return operands;
@@ -64,9 +64,9 @@ lanes::AtomicOperands atomic_operands(Machine& m, const Instruction& instruction
   return operands;
 }
 
-void write_old_value(Machine& m, const Instruction& instruction, Pair old) {
+void write_old_value(Wave& w, const Instruction& instruction, Pair old) {
   const std::array words{old.low, old.high};
-  m.write(instruction.dst, std::span(words).first(std::min(dst_dwords(instruction), 2u)));
+  w.write(instruction.dst, std::span(words).first(std::min(dst_dwords(instruction), 2u)));
 }
 
 }  // namespace lockstep::emu::gcn

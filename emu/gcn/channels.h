@@ -1,7 +1,7 @@
 // Channels of formatted accesses in registers, which with D16 hold two each.
 #pragma once
 
-#include "emu/gcn/machine.h"
+#include "emu/gcn/wave.h"
 
 namespace lockstep::emu::gcn {
 
@@ -14,7 +14,7 @@ struct ChannelLayout {
 };
 
 // A half that no channel fills keeps its value.
-void write_channels(Machine& m, const ChannelLayout& layout, std::span<const Value> channels);
-Value read_channel(Machine& m, const ChannelLayout& layout, unsigned index);
+void write_channels(Wave& w, const ChannelLayout& layout, std::span<const Value> channels);
+Value read_channel(Wave& w, const ChannelLayout& layout, unsigned index);
 
 }  // namespace lockstep::emu::gcn

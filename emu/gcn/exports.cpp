@@ -9,23 +9,22 @@ namespace output = lanes::output;
 using lanes::Coefficient;
 
 // Absent for a difference that is zero.
-Value parameter(Machine& m, const PsAttribute& attribute, unsigned channel,
-                Coefficient coefficient) {
+Value parameter(Wave& w, const PsAttribute& attribute, unsigned channel, Coefficient coefficient) {
   const bool first = coefficient == Coefficient::kFirst;
   if (attribute.pt_sprite_tex && channel < 2)
-    return m.b.varying(kPointCoordinateWord + channel, coefficient);
-  if (attribute.pt_sprite_tex) return first ? m.b.constant_float(channel == 3 ? 1 : 0) : Value();
+    return w.b.varying(kPointCoordinateWord + channel, coefficient);
+  if (attribute.pt_sprite_tex) return first ? w.b.constant_float(channel == 3 ? 1 : 0) : Value();
   if (attribute.offset >= PsAttribute::kUseDefault) {
     const bool one = (attribute.default_val >> (channel == 3 ? 0 : 1) & 1) != 0;
-    return first ? m.b.constant_float(one ? 1 : 0) : Value();
+    return first ? w.b.constant_float(one ? 1 : 0) : Value();
   }
   if (attribute.flat_shade && !first) return {};
-  return m.b.varying(4 * attribute.offset + channel, coefficient);
+  return w.b.varying(4 * attribute.offset + channel, coefficient);
 }
 
 class Export {
  public:
-  Export(Machine& machine, const Instruction& instruction) : m(machine), in_(instruction) {}
+  Export(Wave& wave, const Instruction& instruction) : w(wave), in_(instruction) {}
 
   void vertex(const VertexState& state) {
     if (in_.imm < kExportPos0 || in_.has(kCompr))
@@ -57,23 +56,23 @@ class Export {
     if (in_.imm == kExportMrtZ) depth(state);
     if (in_.imm < kExportMrtZ) color(state);
     if (in_.has(kValidMask))
-      m.b.write(m.b.coverage(), m.b.both(m.b.coverage(), m.exec()), m.b.all());
+      w.b.write(w.b.coverage(), w.b.both(w.b.coverage(), w.exec()), w.b.all());
   }
 
  private:
   bool enabled(unsigned channel) const { return (in_.select >> channel & 1) != 0; }
-  void put(unsigned word, Value value) { m.b.write(m.b.output(word), value, m.exec()); }
+  void put(unsigned word, Value value) { w.b.write(w.b.output(word), value, w.exec()); }
 
   template <class Visit>
   void each_channel(Visit visit) {
-    for_each_bit(in_.select, [&](unsigned channel) { visit(channel, m.read(in_.src[channel])); });
+    for_each_bit(in_.select, [&](unsigned channel) { visit(channel, w.read(in_.src[channel])); });
   }
 
   void miscellaneous(const VertexState& state) {
-    if (state.use_point_size && enabled(0)) put(output::kPointSize, m.read(in_.src[0]));
+    if (state.use_point_size && enabled(0)) put(output::kPointSize, w.read(in_.src[0]));
     if (!enabled(2)) return;
-    if (state.use_render_target_index) put(output::kLayer, m.field(m.read(in_.src[2]), 0, 11));
-    if (state.use_viewport_index) put(output::kViewport, m.field(m.read(in_.src[2]), 16, 4));
+    if (state.use_render_target_index) put(output::kLayer, w.field(w.read(in_.src[2]), 0, 11));
+    if (state.use_viewport_index) put(output::kViewport, w.field(w.read(in_.src[2]), 16, 4));
   }
 
   void distances(const VertexState& state, unsigned first) {
@@ -90,18 +89,18 @@ class Export {
   // Without depth, stencil and the sample mask may share a compressed export.
   void depth(const FragmentState& state) {
     const bool packed = in_.has(kCompr);
-    if (state.z_export_enable && enabled(0) && !packed) put(output::kDepth, m.read(in_.src[0]));
+    if (state.z_export_enable && enabled(0) && !packed) put(output::kDepth, w.read(in_.src[0]));
     if (state.stencil_export_enable && enabled(1)) {
-      put(output::kStencil, packed ? m.field(m.read(in_.src[0]), 16, 8) : m.read(in_.src[1]));
+      put(output::kStencil, packed ? w.field(w.read(in_.src[0]), 16, 8) : w.read(in_.src[1]));
     }
     if (state.mask_export_enable && enabled(2))
-      put(output::kSampleMask, m.read(in_.src[packed ? 1 : 2]));
+      put(output::kSampleMask, w.read(in_.src[packed ? 1 : 2]));
   }
 
   Value unpack(ExportFormat format, unsigned channel) {
-    lanes::Builder& b = m.b;
+    lanes::Builder& b = w.b;
     const bool is_signed = format == ExportFormat::kSnorm16 || format == ExportFormat::kSint16;
-    const Value bits = m.field(m.read(in_.src[channel / 2]), channel % 2 * 16, 16, is_signed);
+    const Value bits = w.field(w.read(in_.src[channel / 2]), channel % 2 * 16, 16, is_signed);
     if (format == ExportFormat::kFp16) return b.op(Op::kHalfToF, bits);
     if (format == ExportFormat::kUint16 || format == ExportFormat::kSint16) return bits;
     const Value value = b.op(Op::kFDiv, b.op(Op::kSToF, bits),
@@ -133,17 +132,17 @@ class Export {
         packed ? (in_.select & 0x3 ? 0x3 : 0) | (in_.select & 0xc ? 0xc : 0) : in_.select;
     for_each_bit(sent & carried, [&](unsigned channel) {
       put(output::color(*target, channel),
-          packed ? unpack(format, channel) : m.read(in_.src[channel]));
+          packed ? unpack(format, channel) : w.read(in_.src[channel]));
     });
   }
 
-  Machine& m;
+  Wave& w;
   const Instruction& in_;
 };
 
 }  // namespace
 
-void translate_interpolation(Machine& m, const Instruction& instruction, const StageState& state) {
+void translate_interpolation(Wave& w, const Instruction& instruction, const StageState& state) {
   const auto* fragment = std::get_if<FragmentState>(&state);
   if (fragment == nullptr) invalid("only a fragment shader has attributes to interpolate");
   const bool modified = (instruction.neg | instruction.abs) != 0 || instruction.has(kClamp) ||
@@ -154,7 +153,7 @@ void translate_interpolation(Machine& m, const Instruction& instruction, const S
     invalid("NUM_INTERP allows {} attributes", fragment->num_interp);
   }
   const auto read = [&](Coefficient coefficient) {
-    return parameter(m, fragment->attributes[index], instruction.imm % 4, coefficient);
+    return parameter(w, fragment->attributes[index], instruction.imm % 4, coefficient);
   };
   Value result;
   if (instruction.opcode == Opcode::v_interp_mov_f32) {
@@ -163,19 +162,19 @@ void translate_interpolation(Machine& m, const Instruction& instruction, const S
   } else {
     const bool second = instruction.opcode == Opcode::v_interp_p2_f32;
     const Value delta = read(second ? Coefficient::kDeltaJ : Coefficient::kDeltaI);
-    result = second ? m.read(instruction.dst) : read(Coefficient::kFirst);
-    m.b.set_float_mode(
-        {.flush_denormals = m.float_mode().denormals32 != FloatMode::Denormals::kKeep});
-    if (delta) result = m.b.op(Op::kFMad, delta, m.source(instruction, 0), result);
+    result = second ? w.read(instruction.dst) : read(Coefficient::kFirst);
+    w.b.set_float_mode(
+        {.flush_denormals = w.float_mode().denormals32 != FloatMode::Denormals::kKeep});
+    if (delta) result = w.b.op(Op::kFMad, delta, w.source(instruction, 0), result);
   }
-  m.write(instruction.dst, result ? result : m.constant(0));
+  w.write(instruction.dst, result ? result : w.constant(0));
 }
 
-void translate_export(Machine& m, const Instruction& instruction, const StageState& state) {
+void translate_export(Wave& w, const Instruction& instruction, const StageState& state) {
   if (const auto* vertex = std::get_if<VertexState>(&state))
-    return Export(m, instruction).vertex(*vertex);
+    return Export(w, instruction).vertex(*vertex);
   if (const auto* fragment = std::get_if<FragmentState>(&state))
-    return Export(m, instruction).fragment(*fragment);
+    return Export(w, instruction).fragment(*fragment);
   invalid("a compute shader has no exports");
 }
 

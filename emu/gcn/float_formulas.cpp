@@ -5,8 +5,6 @@ namespace {
 
 using enum Opcode;
 
-constexpr uint32_t kSign = 0x80000000;
-
 // The opcodes that are one operation on their sources, in order.
 std::optional<Op> direct(Opcode opcode) {
   switch (opcode) {
@@ -71,17 +69,17 @@ std::optional<Op> direct(Opcode opcode) {
 }
 
 // Zero times anything is zero.
-Value legacy_product(Machine& m, Value x, Value y) {
-  lanes::Builder& b = m.b;
-  const Value zero = m.constant(0);
+Value legacy_product(Wave& w, Value x, Value y) {
+  lanes::Builder& b = w.b;
+  const Value zero = w.constant(0);
   const Mask any_zero =
       b.either(b.compare(Compare::kFEq, x, zero), b.compare(Compare::kFEq, y, zero));
   return b.select(any_zero, zero, b.op(Op::kFMul, x, y));
 }
 
 // With a NaN among them, it is the least of the others.
-Value median(Machine& m, const Sources& sources) {
-  lanes::Builder& b = m.b;
+Value median(Wave& w, const Sources& sources) {
+  lanes::Builder& b = w.b;
   const auto [x, y, z] = sources;
   const Value lower = b.op(Op::kFMin, x, y);
   const Mask nan =
@@ -91,11 +89,11 @@ Value median(Machine& m, const Sources& sources) {
 }
 
 // The face that a direction points at, the coordinates on it, or twice the major axis.
-Value cube(Machine& m, Opcode opcode, const Sources& direction) {
-  lanes::Builder& b = m.b;
+Value cube(Wave& w, Opcode opcode, const Sources& direction) {
+  lanes::Builder& b = w.b;
   const auto [x, y, z] = direction;
   const auto at_least = [&](Value p, Value q) {
-    return b.compare(Compare::kFLe, m.op(Op::kAnd, q, ~kSign), m.op(Op::kAnd, p, ~kSign));
+    return b.compare(Compare::kFLe, w.op(Op::kAnd, q, ~kSignBit), w.op(Op::kAnd, p, ~kSignBit));
   };
   const Mask z_major = b.both(at_least(z, x), at_least(z, y));
   const Mask y_major = at_least(y, x);
@@ -103,56 +101,54 @@ Value cube(Machine& m, Opcode opcode, const Sources& direction) {
     return b.select(z_major, on_z, b.select(y_major, on_y, on_x));
   };
   const Value major = by_axis(x, y, z);
-  const Mask negative = b.compare(Compare::kFLt, major, m.constant(0));
-  const auto minus = [&](Value value) { return m.op(Op::kXor, value, kSign); };
+  const Mask negative = b.compare(Compare::kFLt, major, w.constant(0));
+  const auto minus = [&](Value value) { return w.op(Op::kXor, value, kSignBit); };
   const auto toward = [&](Value value) { return b.select(negative, minus(value), value); };
   switch (opcode) {
     case v_cubesc_f32: return by_axis(toward(minus(z)), x, toward(x));
     case v_cubetc_f32: return by_axis(minus(y), toward(z), minus(y));
     case v_cubema_f32: return b.op(Op::kFAdd, major, major);
     default:
-      return b.op(Op::kFAdd, by_axis(m.constant(0), b.constant_float(2), b.constant_float(4)),
-                  b.select(negative, b.constant_float(1), m.constant(0)));
+      return b.op(Op::kFAdd, by_axis(w.constant(0), b.constant_float(2), b.constant_float(4)),
+                  b.select(negative, b.constant_float(1), w.constant(0)));
   }
 }
 
-Value normalized(Machine& m, Value value, bool is_signed) {
-  lanes::Builder& b = m.b;
+Value normalized(Wave& w, Value value, bool is_signed) {
+  lanes::Builder& b = w.b;
   const Value scaled = b.op(Op::kFMul, value, b.constant_float(is_signed ? INT16_MAX : UINT16_MAX));
   const Value rounded = b.op(Op::kFToS, b.op(Op::kFRoundEven, scaled));
-  return m.op(Op::kMaxS, m.op(Op::kMinS, rounded, is_signed ? INT16_MAX : UINT16_MAX),
-              is_signed ? -INT16_MAX : 0);
+  return is_signed ? b.clamp(rounded, -INT16_MAX, INT16_MAX) : b.clamp(rounded, 0, UINT16_MAX);
 }
 
-Value conversion(Machine& m, VectorOperands& operands, Opcode opcode, const Sources& sources) {
-  lanes::Builder& b = m.b;
+Value conversion(Wave& w, VectorOperands& operands, Opcode opcode, const Sources& sources) {
+  lanes::Builder& b = w.b;
   const auto [x, y, z] = sources;
   switch (opcode) {
     case v_cvt_f32_ubyte0:
     case v_cvt_f32_ubyte1:
     case v_cvt_f32_ubyte2:
     case v_cvt_f32_ubyte3:
-      return b.op(Op::kSToF, m.field(x, 8 * (info(opcode).code - info(v_cvt_f32_ubyte0).code), 8));
+      return b.op(Op::kSToF, w.field(x, 8 * (info(opcode).code - info(v_cvt_f32_ubyte0).code), 8));
     case v_cvt_off_f32_i4:
-      return b.op(Op::kFMul, b.op(Op::kSToF, m.field(x, 0, 4, true)), b.constant_float(1.0f / 16));
+      return b.op(Op::kFMul, b.op(Op::kSToF, w.field(x, 0, 4, true)), b.constant_float(1.0f / 16));
     case v_cvt_flr_i32_f32: return b.op(Op::kFToS, b.op(Op::kFFloor, x));
     case v_cvt_rpi_i32_f32:
       return b.op(Op::kFToS, b.op(Op::kFFloor, b.op(Op::kFAdd, x, b.constant_float(0.5))));
-    case v_cvt_u16_f16: return m.op(Op::kMinU, b.op(Op::kFToU, x), UINT16_MAX);
-    case v_cvt_i16_f16:
-      return m.op(Op::kMaxS, m.op(Op::kMinS, b.op(Op::kFToS, x), INT16_MAX), INT16_MIN);
-    case v_cvt_norm_i16_f16: return normalized(m, x, true);
-    case v_cvt_norm_u16_f16: return normalized(m, x, false);
+    case v_cvt_u16_f16: return w.op(Op::kMinU, b.op(Op::kFToU, x), UINT16_MAX);
+    case v_cvt_i16_f16: return b.clamp(b.op(Op::kFToS, x), INT16_MIN, INT16_MAX);
+    case v_cvt_norm_i16_f16: return normalized(w, x, true);
+    case v_cvt_norm_u16_f16: return normalized(w, x, false);
     case v_cvt_pknorm_i16_f32:
     case v_cvt_pknorm_i16_f16:
-      return b.op(Op::kInsertHigh16, normalized(m, x, true), normalized(m, y, true));
+      return b.op(Op::kInsertHigh16, normalized(w, x, true), normalized(w, y, true));
     case v_cvt_pknorm_u16_f32:
     case v_cvt_pknorm_u16_f16:
-      return b.op(Op::kInsertHigh16, normalized(m, x, false), normalized(m, y, false));
+      return b.op(Op::kInsertHigh16, normalized(w, x, false), normalized(w, y, false));
     case v_cvt_pkrtz_f16_f32:
       return b.op(Op::kInsertHigh16, operands.to_half(x), operands.to_half(y));
     case v_pack_b32_f16:
-      if (m.float_mode().denormals16_64 == FloatMode::Denormals::kKeep) {
+      if (w.float_mode().denormals16_64 == FloatMode::Denormals::kKeep) {
         return b.op(Op::kInsertHigh16, operands.bits(0), operands.bits(1));
       }
       return b.op(Op::kInsertHigh16, operands.to_half(x), operands.to_half(y));
@@ -162,15 +158,15 @@ Value conversion(Machine& m, VectorOperands& operands, Opcode opcode, const Sour
 
 }  // namespace
 
-Value float_formula(Machine& m, VectorOperands& operands, Opcode opcode, const Sources& sources) {
-  lanes::Builder& b = m.b;
+Value float_formula(Wave& w, VectorOperands& operands, Opcode opcode, const Sources& sources) {
+  lanes::Builder& b = w.b;
   const auto [x, y, z] = sources;
   if (const std::optional<Op> op = direct(opcode)) return b.op(*op, x, y, z);
   switch (opcode) {
     case v_subrev_f32:
     case v_subrev_f16: return b.op(Op::kFSub, y, x);
-    case v_mul_legacy_f32: return legacy_product(m, x, y);
-    case v_mad_legacy_f32: return b.op(Op::kFAdd, legacy_product(m, x, y), z);
+    case v_mul_legacy_f32: return legacy_product(w, x, y);
+    case v_mad_legacy_f32: return b.op(Op::kFAdd, legacy_product(w, x, y), z);
     case v_mad_f16:
     case v_mad_legacy_f16:
     case v_mac_f16:
@@ -188,12 +184,12 @@ Value float_formula(Machine& m, VectorOperands& operands, Opcode opcode, const S
     case v_max3_f32:
     case v_max3_f16: return b.op(Op::kFMax, b.op(Op::kFMax, x, y), z);
     case v_med3_f32:
-    case v_med3_f16: return median(m, sources);
+    case v_med3_f16: return median(w, sources);
     case v_cubeid_f32:
     case v_cubesc_f32:
     case v_cubetc_f32:
-    case v_cubema_f32: return cube(m, opcode, sources);
-    default: return conversion(m, operands, opcode, sources);
+    case v_cubema_f32: return cube(w, opcode, sources);
+    default: return conversion(w, operands, opcode, sources);
   }
 }
 

@@ -9,8 +9,8 @@ namespace lockstep::emu::gcn {
 using Sources = std::array<Value, 3>;
 
 // Each gives nothing for an opcode that is not of its kind.
-Value integer_formula(Machine& m, const Instruction& instruction, bool is_signed,
+Value integer_formula(Wave& w, const Instruction& instruction, bool is_signed,
                       const Sources& sources);
-Value float_formula(Machine& m, VectorOperands& operands, Opcode opcode, const Sources& sources);
+Value float_formula(Wave& w, VectorOperands& operands, Opcode opcode, const Sources& sources);
 
 }  // namespace lockstep::emu::gcn

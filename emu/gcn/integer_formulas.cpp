@@ -6,18 +6,12 @@ namespace {
 using enum Opcode;
 
 // In each lane, the lanes below it among the 32 from `first`.
-Value lanes_below(Machine& m, unsigned first) {
-  std::array<uint32_t, kWaveSize> words{};
-  for (unsigned lane = 0; lane < kWaveSize; ++lane) words[lane] = low_bits(lane) >> first;
-  return m.b.lane_constant(words);
+Value lanes_below(Wave& w, unsigned first) {
+  return w.b.lane_constant([first](unsigned lane) { return low_bits(lane) >> first; });
 }
 
-Value saturate(Machine& m, Value value, int32_t low, int32_t high) {
-  return m.op(Op::kMaxS, m.op(Op::kMinS, value, high), low);
-}
-
-Value bit_formula(Machine& m, Opcode opcode, const Sources& sources) {
-  lanes::Builder& b = m.b;
+Value bit_formula(Wave& w, Opcode opcode, const Sources& sources) {
+  lanes::Builder& b = w.b;
   const auto [x, y, z] = sources;
   switch (opcode) {
     case v_mov_b32: return x;
@@ -32,48 +26,48 @@ Value bit_formula(Machine& m, Opcode opcode, const Sources& sources) {
     case v_lshrrev_b32: return b.op(Op::kShrU, y, x);
     case v_ashrrev_i32: return b.op(Op::kShrS, y, x);
     case v_lshlrev_b16:
-    case v_pk_lshlrev_b16: return b.op(Op::kShl, y, m.field(x, 0, 4));
+    case v_pk_lshlrev_b16: return b.op(Op::kShl, y, w.field(x, 0, 4));
     case v_lshrrev_b16:
-    case v_pk_lshrrev_b16: return b.op(Op::kShrU, y, m.field(x, 0, 4));
+    case v_pk_lshrrev_b16: return b.op(Op::kShrU, y, w.field(x, 0, 4));
     case v_ashrrev_i16:
-    case v_pk_ashrrev_i16: return b.op(Op::kShrS, y, m.field(x, 0, 4));
+    case v_pk_ashrrev_i16: return b.op(Op::kShrS, y, w.field(x, 0, 4));
     case v_lshl_add_u32: return b.op(Op::kShlAdd, x, y, z);
     case v_lshl_or_b32: return b.op(Op::kShlOr, x, y, z);
     case v_add_lshl_u32: return b.op(Op::kShl, b.op(Op::kAdd, x, y), z);
     case v_bfe_u32: return b.op(Op::kExtractU, x, y, z);
-    case v_bfe_i32: return b.op(Op::kExtractS, b.op(Op::kShrS, x, y), m.constant(0), z);
+    case v_bfe_i32: return b.op(Op::kExtractS, b.op(Op::kShrS, x, y), w.constant(0), z);
     case v_bfi_b32: return b.op(Op::kBitSelect, x, y, z);
-    case v_bfm_b32: return b.op(Op::kShl, m.op(Op::kSub, b.op(Op::kShl, m.constant(1), x), 1), y);
+    case v_bfm_b32: return b.op(Op::kShl, w.op(Op::kSub, b.op(Op::kShl, w.constant(1), x), 1), y);
     case v_alignbit_b32: return b.op(Op::kFunnelShr, x, y, z);
-    case v_alignbyte_b32: return b.op(Op::kFunnelShr, x, y, m.op(Op::kShl, z, 3));
+    case v_alignbyte_b32: return b.op(Op::kFunnelShr, x, y, w.op(Op::kShl, z, 3));
     case v_bfrev_b32: return b.op(Op::kBitReverse, x);
-    case v_ffbl_b32: return find_low_bit(m, x);
-    case v_ffbh_u32: return find_high_bit(m, x);
-    case v_ffbh_i32: return find_high_bit_signed(m, x);
+    case v_ffbl_b32: return find_low_bit(w, x);
+    case v_ffbh_u32: return find_high_bit(w, x);
+    case v_ffbh_i32: return find_high_bit_signed(w, x);
     case v_bcnt_u32_b32: return b.op(Op::kAdd, b.op(Op::kPopCount, x), y);
     case v_mbcnt_lo_u32_b32:
     case v_mbcnt_hi_u32_b32: {
-      const Value below = lanes_below(m, opcode == v_mbcnt_lo_u32_b32 ? 0 : 32);
+      const Value below = lanes_below(w, opcode == v_mbcnt_lo_u32_b32 ? 0 : 32);
       return b.op(Op::kAdd, b.op(Op::kPopCount, b.op(Op::kAnd, x, below)), y);
     }
     case v_cvt_pk_u16_u32:
-      return b.op(Op::kInsertHigh16, m.op(Op::kMinU, x, UINT16_MAX),
-                  m.op(Op::kMinU, y, UINT16_MAX));
+      return b.op(Op::kInsertHigh16, w.op(Op::kMinU, x, UINT16_MAX),
+                  w.op(Op::kMinU, y, UINT16_MAX));
     case v_cvt_pk_i16_i32:
-      return b.op(Op::kInsertHigh16, saturate(m, x, INT16_MIN, INT16_MAX),
-                  saturate(m, y, INT16_MIN, INT16_MAX));
+      return b.op(Op::kInsertHigh16, b.clamp(x, INT16_MIN, INT16_MAX),
+                  b.clamp(y, INT16_MIN, INT16_MAX));
     case v_sat_pk_u8_i16:
-      return b.op(Op::kShlOr, saturate(m, m.field(x, 16, 16, true), 0, UINT8_MAX), m.constant(8),
-                  saturate(m, m.field(x, 0, 16, true), 0, UINT8_MAX));
+      return b.op(Op::kShlOr, b.clamp(w.field(x, 16, 16, true), 0, UINT8_MAX), w.constant(8),
+                  b.clamp(w.field(x, 0, 16, true), 0, UINT8_MAX));
     default: return {};
   }
 }
 
 }  // namespace
 
-Value integer_formula(Machine& m, const Instruction& instruction, bool is_signed,
+Value integer_formula(Wave& w, const Instruction& instruction, bool is_signed,
                       const Sources& sources) {
-  lanes::Builder& b = m.b;
+  lanes::Builder& b = w.b;
   const auto [x, y, z] = sources;
   // Sixteen-bit results are clamped once more, to their own range, on the way out.
   const bool clamp = instruction.has(kClamp);
@@ -146,10 +140,10 @@ Value integer_formula(Machine& m, const Instruction& instruction, bool is_signed
     case v_mul_i32_i24: return b.op(Op::kMul24S, x, y);
     case v_mad_u32_u24: return b.op(Op::kAdd, b.op(Op::kMul24U, x, y), z);
     case v_mad_i32_i24: return b.op(Op::kAdd, b.op(Op::kMul24S, x, y), z);
-    case v_mul_hi_u32_u24: return b.op(Op::kMulHighU, m.field(x, 0, 24), m.field(y, 0, 24));
+    case v_mul_hi_u32_u24: return b.op(Op::kMulHighU, w.field(x, 0, 24), w.field(y, 0, 24));
     case v_mul_hi_i32_i24:
-      return b.op(Op::kMulHighS, m.field(x, 0, 24, true), m.field(y, 0, 24, true));
-    default: return bit_formula(m, instruction.opcode, sources);
+      return b.op(Op::kMulHighS, w.field(x, 0, 24, true), w.field(y, 0, 24, true));
+    default: return bit_formula(w, instruction.opcode, sources);
   }
 }
 

@@ -35,32 +35,32 @@ struct Width {
   bool high;
 };
 
-void load(Machine& m, const Instruction& instruction, Access access) {
+void load(Wave& w, const Instruction& instruction, Access access) {
   const Width width(info(instruction));
   access.bytes = width.bytes;
-  std::vector<Value> words = m.b.load(access, dwords(info(instruction).dst), m.exec());
-  if (width.is_signed) words[0] = m.field(words[0], 0, 8 * width.bytes, true);
+  std::vector<Value> words = w.b.load(access, dwords(info(instruction).dst), w.exec());
+  if (width.is_signed) words[0] = w.field(words[0], 0, 8 * width.bytes, true);
   if (width.d16) {
-    words[0] = m.b.op(width.high ? Op::kInsertHigh16 : Op::kInsertLow16, m.read(instruction.dst),
+    words[0] = w.b.op(width.high ? Op::kInsertHigh16 : Op::kInsertLow16, w.read(instruction.dst),
                       words[0]);
   }
-  m.write(instruction.dst, words);
+  w.write(instruction.dst, words);
 }
 
-void store(Machine& m, const Instruction& instruction, Access access, unsigned slot = kData) {
+void store(Wave& w, const Instruction& instruction, Access access, unsigned slot = kData) {
   const Width width(info(instruction));
   access.bytes = width.bytes;
-  std::vector<Value> words = m.read(instruction.src[slot], src_dwords(instruction, slot));
-  if (width.high) words[0] = m.op(Op::kShrU, words[0], 16);
-  m.b.store(access, words, m.exec());
+  std::vector<Value> words = w.read(instruction.src[slot], src_dwords(instruction, slot));
+  if (width.high) words[0] = w.op(Op::kShrU, words[0], 16);
+  w.b.store(access, words, w.exec());
 }
 
-void perform(Machine& m, const Instruction& instruction, Access access) {
+void perform(Wave& w, const Instruction& instruction, Access access) {
   const OpcodeInfo& row = info(instruction);
   access.coherent = row.has(kLoad) && instruction.has(kGlc);
-  if (row.has(kLoad)) return load(m, instruction, std::move(access));
-  if (row.has(kStore)) return store(m, instruction, std::move(access));
-  write_old_value(m, instruction, m.b.atomic(access, atomic_operands(m, instruction), m.exec()));
+  if (row.has(kLoad)) return load(w, instruction, std::move(access));
+  if (row.has(kStore)) return store(w, instruction, std::move(access));
+  write_old_value(w, instruction, w.b.atomic(access, atomic_operands(w, instruction), w.exec()));
 }
 
 // Only an access with an index counts the descriptor's records in elements.
@@ -70,7 +70,7 @@ isa::BufferView unindexed(const lanes::Lookup& lookup) {
   return view;
 }
 
-void translate_scalar_memory(Machine& m, const Instruction& instruction) {
+void translate_scalar_memory(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   if (row.name.starts_with("s_dcache")) return;
   if (!row.has(kLoad) || names(row, "scratch")) not_emulated();
@@ -78,10 +78,10 @@ void translate_scalar_memory(Machine& m, const Instruction& instruction) {
   Access access{.immediate = instruction.imm & ~3, .coherent = instruction.has(kGlc)};
   if (instruction.src[kExtra] != Operand::kOff) {
     access.offset =
-        m.op(Op::kAnd, m.op(Op::kAdd, m.read(instruction.src[kExtra]), instruction.imm & 3), ~3u);
+        w.op(Op::kAnd, w.op(Op::kAdd, w.read(instruction.src[kExtra]), instruction.imm & 3), ~3u);
   }
-  std::vector<Value> base = m.read(instruction.src[kBase], src_dwords(instruction, kBase));
-  base[0] = m.op(Op::kAnd, base[0], ~3u);
+  std::vector<Value> base = w.read(instruction.src[kBase], src_dwords(instruction, kBase));
+  base[0] = w.op(Op::kAnd, base[0], ~3u);
   if (base.size() == 2) {
     access.address = {base[0], base[1]};
   } else {
@@ -90,21 +90,21 @@ void translate_scalar_memory(Machine& m, const Instruction& instruction) {
     // Compilers round a block of constants up to a size that has an opcode.
     access.speculative = true;
   }
-  m.write(instruction.dst, m.b.load(access, dwords(row.dst), m.b.all()));
+  w.write(instruction.dst, w.b.load(access, dwords(row.dst), w.b.all()));
 }
 
-Access buffer_access(Machine& m, const Instruction& instruction) {
+Access buffer_access(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   Access access{.space = Space::kBuffer, .immediate = instruction.imm};
   const bool indexed = instruction.has(kIdxen);
-  if (indexed) access.index = m.read(instruction.src[kAddress]);
-  if (instruction.has(kOffen)) access.offset = m.read(instruction.src[kAddress] + indexed);
+  if (indexed) access.index = w.read(instruction.src[kAddress]);
+  if (instruction.has(kOffen)) access.offset = w.read(instruction.src[kAddress] + indexed);
   const Operand scalar_offset = instruction.src[kExtra];
   if (is_inline_constant(scalar_offset)) {
     access.immediate += static_cast<int32_t>(constant_bits(scalar_offset, Type::kB32, 0));
   } else {
-    access.offset = access.offset ? m.b.op(Op::kAdd, access.offset, m.read(scalar_offset))
-                                  : m.read(scalar_offset);
+    access.offset = access.offset ? w.b.op(Op::kAdd, access.offset, w.read(scalar_offset))
+                                  : w.read(scalar_offset);
   }
   const bool formatted = names(row, "format");
   const std::optional<isa::Format> typed =
@@ -113,7 +113,7 @@ Access buffer_access(Machine& m, const Instruction& instruction) {
   const unsigned raw_bytes =
       Width(row).bytes * std::max(dwords(row.dst), src_dwords(instruction, kData));
   const unsigned start = access.immediate;
-  access.buffer.key = m.read(instruction.src[kBase], 4);
+  access.buffer.key = w.read(instruction.src[kBase], 4);
   access.buffer.resolve = [=](const lanes::Lookup& lookup) {
     isa::BufferView view = indexed ? decode_buffer(lookup.key.first<4>()) : unindexed(lookup);
     if (typed) {
@@ -129,63 +129,62 @@ Access buffer_access(Machine& m, const Instruction& instruction) {
   return access;
 }
 
-void translate_formatted(Machine& m, const Instruction& instruction, Access access) {
+void translate_formatted(Wave& w, const Instruction& instruction, Access access) {
   const OpcodeInfo& row = info(instruction);
   const Width width(row);
   const unsigned count = row.name.size() - row.name.rfind('_') - 1;
   const Value number_format = row.encoding == Encoding::kMtbuf
-                                  ? m.constant(instruction.select >> 4)
-                                  : m.field(access.buffer.key[kBufferNumFormat.word],
+                                  ? w.constant(instruction.select >> 4)
+                                  : w.field(access.buffer.key[kBufferNumFormat.word],
                                             kBufferNumFormat.first, kBufferNumFormat.count);
   const ChannelLayout layout{row.has(kLoad) ? instruction.dst : instruction.src[kData], width.d16,
                              width.high, number_format};
   if (row.has(kLoad)) {
     access.coherent = instruction.has(kGlc);
-    const std::array<Value, 4> channels = m.b.load_formatted(access, m.exec());
-    return write_channels(m, layout, std::span(channels).first(count));
+    const std::array<Value, 4> channels = w.b.load_formatted(access, w.exec());
+    return write_channels(w, layout, std::span(channels).first(count));
   }
   std::array<Value, 4> channels;
   for (unsigned index = 0; index < channels.size(); ++index) {
-    channels[index] = index < count ? read_channel(m, layout, index) : m.constant(0);
+    channels[index] = index < count ? read_channel(w, layout, index) : w.constant(0);
   }
-  m.b.store_formatted(access, channels, m.exec());
+  w.b.store_formatted(access, channels, w.exec());
 }
 
-void translate_buffer(Machine& m, const Instruction& instruction) {
+void translate_buffer(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   if (!row.has(kLoad | kStore | kAtomic)) return;
   if (names(row, "format")) {
-    translate_formatted(m, instruction, buffer_access(m, instruction));
+    translate_formatted(w, instruction, buffer_access(w, instruction));
   } else {
-    perform(m, instruction, buffer_access(m, instruction));
+    perform(w, instruction, buffer_access(w, instruction));
   }
   // Every page is resident.
-  if (instruction.has(kTfe)) m.write(instruction.dst + dwords(row.dst), m.constant(0));
+  if (instruction.has(kTfe)) w.write(instruction.dst + dwords(row.dst), w.constant(0));
 }
 
 // FLAT reaches only global memory: the apertures of LDS and scratch are not mapped.
-void translate_flat(Machine& m, const Instruction& instruction) {
+void translate_flat(Wave& w, const Instruction& instruction) {
   Access access{.immediate = instruction.imm};
   const bool scalar_base = instruction.src[kBase] != Operand::kOff;
   if (info(instruction).encoding == Encoding::kScratch) {
     access.space = Space::kLaneScratch;
-    access.offset = m.source(instruction, scalar_base ? kBase : kAddress);
+    access.offset = w.source(instruction, scalar_base ? kBase : kAddress);
   } else {
-    access.address = m.source_pair(instruction, scalar_base ? kBase : kAddress);
-    if (scalar_base) access.offset = m.source(instruction, kAddress);
+    access.address = w.source_pair(instruction, scalar_base ? kBase : kAddress);
+    if (scalar_base) access.offset = w.source(instruction, kAddress);
   }
-  perform(m, instruction, std::move(access));
+  perform(w, instruction, std::move(access));
 }
 
 // Lanes that are not enabled give zero.
-Value offered(Machine& m, Operand reg) { return m.b.select(m.exec(), m.read(reg), m.constant(0)); }
+Value offered(Wave& w, Operand reg) { return w.b.select(w.exec(), w.read(reg), w.constant(0)); }
 
-void translate_swizzle(Machine& m, const Instruction& instruction) {
+void translate_swizzle(Wave& w, const Instruction& instruction) {
   constexpr unsigned kQuadMode = 0x8000, kRotateMode = 0xc000, kFftMode = 0xe000;
   const auto pattern = static_cast<unsigned>(instruction.imm);
   if (pattern >= kFftMode) not_emulated();
-  std::array<uint8_t, kWaveSize> from{};
-  for (unsigned lane = 0; lane < kWaveSize; ++lane) {
+  const auto from = [pattern](unsigned lane) {
     const unsigned keep = pattern & 31;
     const unsigned middle = pattern >> 5 & 31;
     unsigned source = ((lane & keep) | middle) ^ (pattern >> 10 & 31);
@@ -195,25 +194,25 @@ void translate_swizzle(Machine& m, const Instruction& instruction) {
     } else if (pattern >= kQuadMode) {
       source = (lane & ~3u) | (pattern >> (2 * (lane % 4)) & 3);
     }
-    from[lane] = (lane & 32) | (source & 31);
-  }
-  m.write(instruction.dst, m.b.permute(offered(m, instruction.src[kAddress]), from));
+    return (lane & 32) | (source & 31);
+  };
+  w.write(instruction.dst, w.b.permute(offered(w, instruction.src[kAddress]), from));
 }
 
 // The wave adds or takes away one for each enabled lane, and every lane gets the old count.
-void translate_counter(Machine& m, const Instruction& instruction) {
-  lanes::Builder& b = m.b;
-  const Value count = b.op(Op::kAdd, b.op(Op::kPopCount, b.ballot(m.exec(), 0)),
-                           b.op(Op::kPopCount, b.ballot(m.exec(), 1)));
-  const Mask first = b.first_lane(m.exec());
+void translate_counter(Wave& w, const Instruction& instruction) {
+  lanes::Builder& b = w.b;
+  const Value count = b.op(Op::kAdd, b.op(Op::kPopCount, b.ballot(w.exec(), 0)),
+                           b.op(Op::kPopCount, b.ballot(w.exec(), 1)));
+  const Mask first = b.first_lane(w.exec());
   const lanes::Atomic op =
       instruction.opcode == ds_append ? lanes::Atomic::kAdd : lanes::Atomic::kSub;
   const Pair old = b.atomic({.space = Space::kShared, .immediate = instruction.imm},
                             {.op = op, .data = {count}, .returns = true}, first);
-  m.write(instruction.dst, b.read_first(old.low, first));
+  w.write(instruction.dst, b.read_first(old.low, first));
 }
 
-void translate_two_offsets(Machine& m, const Instruction& instruction, Access access) {
+void translate_two_offsets(Wave& w, const Instruction& instruction, Access access) {
   const OpcodeInfo& row = info(instruction);
   if (row.has(kAtomic)) not_emulated();
   const unsigned size = row.name.ends_with("b64") ? 2 : 1;
@@ -222,48 +221,48 @@ void translate_two_offsets(Machine& m, const Instruction& instruction, Access ac
   for (unsigned part = 0; part < 2; ++part) {
     access.immediate = static_cast<int32_t>(extract_bits(instruction.imm, 8 * part, 8) * unit);
     if (row.has(kStore)) {
-      store(m, instruction, access, kData + part);
+      store(w, instruction, access, kData + part);
     } else {
-      std::ranges::copy(m.b.load(access, size, m.exec()), std::back_inserter(loaded));
+      std::ranges::copy(w.b.load(access, size, w.exec()), std::back_inserter(loaded));
     }
   }
-  m.write(instruction.dst, loaded);
+  w.write(instruction.dst, loaded);
 }
 
-void translate_lds(Machine& m, const Instruction& instruction) {
+void translate_lds(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   if (instruction.has(kGds)) unsupported("GDS is not emulated");
   switch (instruction.opcode) {
     case ds_nop: return;
-    case ds_swizzle_b32: return translate_swizzle(m, instruction);
+    case ds_swizzle_b32: return translate_swizzle(w, instruction);
     case ds_append:
-    case ds_consume: return translate_counter(m, instruction);
+    case ds_consume: return translate_counter(w, instruction);
     case ds_bpermute_b32: {
       const Value lane =
-          m.op(Op::kShrU, m.op(Op::kAdd, m.source(instruction, kAddress), instruction.imm), 2);
-      return m.write(instruction.dst, m.b.shuffle(offered(m, instruction.src[kData]), lane));
+          w.op(Op::kShrU, w.op(Op::kAdd, w.source(instruction, kAddress), instruction.imm), 2);
+      return w.write(instruction.dst, w.b.shuffle(offered(w, instruction.src[kData]), lane));
     }
     default: break;
   }
   if (!row.has(kLoad | kStore | kAtomic)) not_emulated();
   Access access{.space = Space::kShared, .immediate = instruction.imm};
   access.offset = row.src[kAddress] != Type::kNone
-                      ? m.source(instruction, kAddress)
-                      : m.b.op(Op::kShlAdd, m.b.lane_index(), m.constant(2),
-                               m.field(m.read(Operand::kM0), 0, 16));
-  if (row.has(kTwoOffsets)) return translate_two_offsets(m, instruction, access);
-  perform(m, instruction, std::move(access));
+                      ? w.source(instruction, kAddress)
+                      : w.b.op(Op::kShlAdd, w.b.lane_index(), w.constant(2),
+                               w.field(w.read(Operand::kM0), 0, 16));
+  if (row.has(kTwoOffsets)) return translate_two_offsets(w, instruction, access);
+  perform(w, instruction, std::move(access));
 }
 
 }  // namespace
 
-void translate_memory(Machine& m, const Instruction& instruction) {
+void translate_memory(Wave& w, const Instruction& instruction) {
   const Encoding encoding = info(instruction).encoding;
   if (instruction.has(kLds)) unsupported("transfers between memory and LDS are not emulated");
-  if (encoding == Encoding::kSmem) return translate_scalar_memory(m, instruction);
-  if (encoding == Encoding::kDs) return translate_lds(m, instruction);
-  if (is_flat_family(encoding)) return translate_flat(m, instruction);
-  translate_buffer(m, instruction);
+  if (encoding == Encoding::kSmem) return translate_scalar_memory(w, instruction);
+  if (encoding == Encoding::kDs) return translate_lds(w, instruction);
+  if (is_flat_family(encoding)) return translate_flat(w, instruction);
+  translate_buffer(w, instruction);
 }
 
 }  // namespace lockstep::emu::gcn

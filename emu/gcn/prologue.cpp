@@ -8,10 +8,6 @@ namespace {
 
 using lanes::Input;
 
-Input operator+(Input first, unsigned index) {
-  return static_cast<Input>(static_cast<unsigned>(first) + index);
-}
-
 unsigned workgroup_size(const ComputeState& state) {
   const auto [x, y, z] = state.num_thread;
   return std::min<uint64_t>(uint64_t{x} * y * z, kMaxWorkgroupSize + 1);
@@ -54,40 +50,40 @@ void describe(const FragmentState& state, Interface& interface) {
 
 // Registers of both files are filled from the first, without gaps.
 struct Loader {
-  void scalar(Value value) { m.write(sgpr(sgprs++), value); }
-  void vector(Value value) { m.write(vgpr(vgprs++), value, m.b.all()); }
-  void vector(Input input) { vector(m.b.input(input)); }
+  void scalar(Value value) { w.write(sgpr(sgprs++), value); }
+  void vector(Value value) { w.write(vgpr(vgprs++), value, w.b.all()); }
+  void vector(Input input) { vector(w.b.input(input)); }
 
-  Machine& m;
+  Wave& w;
   unsigned sgprs = 0;
   unsigned vgprs = 0;
 };
 
 void load_inputs(Loader& load, const ComputeState& state) {
-  Machine& m = load.m;
+  Wave& w = load.w;
   for (unsigned axis = 0; axis < 3; ++axis) {
-    if (state.tgid_en[axis]) load.scalar(m.b.input(Input::kWorkgroupX + axis));
+    if (state.tgid_en[axis]) load.scalar(w.b.input(Input::kWorkgroupX + axis));
     if (axis <= state.tidig_comp_cnt) load.vector(Input::kLocalX + axis);
   }
   if (state.tg_size_en) {
-    const Value wave = m.b.input(Input::kWaveInWorkgroup);
+    const Value wave = w.b.input(Input::kWaveInWorkgroup);
     const Value first =
-        m.op(Op::kAnd, m.op(Op::kSub, wave, 1), 1u << ComputeState::kFirstWaveShift);
-    const Value rest = m.op(Op::kOr, first, divide_up(workgroup_size(state), kWaveSize));
-    load.scalar(m.b.op(Op::kShlOr, wave, m.constant(ComputeState::kWaveIdShift), rest));
+        w.op(Op::kAnd, w.op(Op::kSub, wave, 1), 1u << ComputeState::kFirstWaveShift);
+    const Value rest = w.op(Op::kOr, first, divide_up(workgroup_size(state), kWaveSize));
+    load.scalar(w.b.op(Op::kShlOr, wave, w.constant(ComputeState::kWaveIdShift), rest));
   }
-  m.write_mask(Operand::kExec, m.b.active());
+  w.write_mask(Operand::kExec, w.b.active());
 }
 
 void load_inputs(Loader& load, const VertexState& state) {
   load.vector(Input::kVertexIndex);
   if (state.vgpr_comp_cnt >= 1) load.vector(Input::kInstance);
-  load.m.write_mask(Operand::kExec, load.m.b.active());
+  load.w.write_mask(Operand::kExec, load.w.b.active());
 }
 
 void load_fragment_input(Loader& load, const FragmentState& state, PsInput input) {
-  Machine& m = load.m;
-  lanes::Builder& b = m.b;
+  Wave& w = load.w;
+  lanes::Builder& b = w.b;
   const auto weights = [&](Input i) {
     load.vector(i);
     load.vector(i + 1);
@@ -111,11 +107,11 @@ void load_fragment_input(Loader& load, const FragmentState& state, PsInput input
     case PsInput::kFrontFace: {
       const Value front = b.input(Input::kFrontFacing);
       if (state.front_face_all_bits) return load.vector(front);
-      return load.vector(b.op(Op::kShlAdd, front, m.constant(31), b.constant_float(-1)));
+      return load.vector(b.op(Op::kShlAdd, front, w.constant(31), b.constant_float(-1)));
     }
     case PsInput::kAncillary:
-      return load.vector(b.op(Op::kShlOr, b.input(Input::kLayer), m.constant(16),
-                              m.op(Op::kShl, b.input(Input::kSampleIndex), 8)));
+      return load.vector(b.op(Op::kShlOr, b.input(Input::kLayer), w.constant(16),
+                              w.op(Op::kShl, b.input(Input::kSampleIndex), 8)));
     case PsInput::kSampleCoverage: return load.vector(Input::kSampleMask);
     case PsInput::kPosFixedPoint:
       return load.vector(b.op(Op::kInsertHigh16, b.input(Input::kPixelX), b.input(Input::kPixelY)));
@@ -124,11 +120,11 @@ void load_fragment_input(Loader& load, const FragmentState& state, PsInput input
 }
 
 void load_inputs(Loader& load, const FragmentState& state) {
-  load.scalar(load.m.constant(kPrimitiveMask));
+  load.scalar(load.w.constant(kPrimitiveMask));
   for_each_bit(state.input_ena, [&](unsigned index) {
     load_fragment_input(load, state, static_cast<PsInput>(index));
   });
-  load.m.write_mask(Operand::kExec, load.m.b.coverage());
+  load.w.write_mask(Operand::kExec, load.w.b.coverage());
 }
 
 }  // namespace
@@ -162,13 +158,13 @@ Interface make_interface(const StageState& state) {
   return interface;
 }
 
-void build_prologue(Machine& m, const StageState& state) {
-  Loader load{m};
-  for (unsigned index = 0; index < m.state().user_sgprs; ++index)
-    load.scalar(m.b.uniform(kUserDataUniform + index));
+void build_prologue(Wave& w, const StageState& state) {
+  Loader load{w};
+  for (unsigned index = 0; index < w.state().user_sgprs; ++index)
+    load.scalar(w.b.uniform(kUserDataUniform + index));
   std::visit([&](const auto& stage) { load_inputs(load, stage); }, state);
   // The engine keeps each wave's scratch apart by itself.
-  if (m.state().scratch_en) load.scalar(m.constant(0));
+  if (w.state().scratch_en) load.scalar(w.constant(0));
 }
 
 }  // namespace lockstep::emu::gcn

@@ -1,6 +1,6 @@
 // The scalar ALU. SCC is always computed, and costs nothing unless something reads it.
 #include "emu/gcn/functions.h"
-#include "emu/gcn/machine.h"
+#include "emu/gcn/wave.h"
 #include "emu/lanes/wide.h"
 
 namespace lockstep::emu::gcn {
@@ -53,37 +53,37 @@ std::optional<Logic> logic_of(Opcode opcode) {
 
 class Scalar {
  public:
-  Scalar(Machine& machine, const Node& node)
-      : m(machine), b(machine.b), node_(node), in_(node.instruction), row_(info(in_)) {}
+  Scalar(Wave& wave, const Node& node)
+      : w(wave), b(wave.b), node_(node), in_(node.instruction), row_(info(in_)) {}
 
   void translate() {
     if (row_.encoding == Encoding::kSopc || row_.name.starts_with("s_cmpk"))
-      return m.set_scc(compare());
+      return w.set_scc(compare());
     if (row_.dst == Type::kB32) return finish(word());
     if (row_.dst != Type::kB64) not_emulated();
     if (const std::optional<ScalarPair> result = mask()) return finish(*result);
     const Pair result = pair();
     if (row_.has(kWritesScc)) scc_ = is_set(b.op(Op::kOr, result.low, result.high));
-    m.write(in_.dst, result);
-    if (scc_) m.set_scc(scc_);
+    w.write(in_.dst, result);
+    if (scc_) w.set_scc(scc_);
   }
 
  private:
   Value source(unsigned slot) {
-    if (row_.src[slot] != Type::kHex) return m.source(in_, slot);
-    return m.constant(row_.name.ends_with("u32") ? in_.imm : sign_extend(in_.imm, 16));
+    if (row_.src[slot] != Type::kHex) return w.source(in_, slot);
+    return w.constant(row_.name.ends_with("u32") ? in_.imm : sign_extend(in_.imm, 16));
   }
   ScalarPair both_forms(unsigned slot) {
-    return {m.source_pair(in_, slot), m.source_mask(in_, slot)};
+    return {w.source_pair(in_, slot), w.source_mask(in_, slot)};
   }
   ScalarPair both_forms(Operand pair) {
-    return {{m.read(pair), m.read(pair + 1)}, m.read_mask(pair)};
+    return {{w.read(pair), w.read(pair + 1)}, w.read_mask(pair)};
   }
-  Mask is_set(Value value) { return b.compare(Compare::kNe, value, m.constant(0)); }
-  Value if_scc(Value a, Value c) { return b.select(is_set(m.read(Operand::kScc)), a, c); }
-  Value one_bit(Value index) { return b.op(Op::kShl, m.constant(1), index); }
+  Mask is_set(Value value) { return b.compare(Compare::kNe, value, w.constant(0)); }
+  Value if_scc(Value a, Value c) { return b.select(is_set(w.read(Operand::kScc)), a, c); }
+  Value one_bit(Value index) { return b.op(Op::kShl, w.constant(1), index); }
   Pair one_bit64(Value index) {
-    return wide(b, WideOp::kShl, {m.constant(1), m.constant(0)}, {index, index});
+    return wide(b, WideOp::kShl, {w.constant(1), w.constant(0)}, {index, index});
   }
 
   std::vector<Value> call() {
@@ -92,7 +92,7 @@ class Scalar {
     std::vector<Value> arguments;
     for (unsigned slot = 0; slot < 2; ++slot) {
       for (unsigned dword = 0; dword < dwords(row_.src[slot]); ++dword) {
-        arguments.push_back(m.source(in_, slot, dword));
+        arguments.push_back(w.source(in_, slot, dword));
       }
     }
     return b.call(function.run, arguments, function.results);
@@ -101,16 +101,16 @@ class Scalar {
   // Unless the operation chose otherwise, SCC says whether the result is nonzero.
   void finish(Value result) {
     if (row_.has(kWritesScc) && !scc_) scc_ = is_set(result);
-    m.write(in_.dst, result);
-    if (scc_) m.set_scc(scc_);
+    w.write(in_.dst, result);
+    if (scc_) w.set_scc(scc_);
   }
 
   void finish(const ScalarPair& result) {
     const Mask nonzero = b.any(result.mask);
     const bool saves = row_.name.ends_with("saveexec_b64");
-    m.write_pair(in_.dst, saves ? both_forms(Operand::kExec) : result);
-    if (row_.has(kWritesExec)) m.write_pair(Operand::kExec, result);
-    if (row_.has(kWritesScc)) m.set_scc(nonzero);
+    w.write_pair(in_.dst, saves ? both_forms(Operand::kExec) : result);
+    if (row_.has(kWritesExec)) w.write_pair(Operand::kExec, result);
+    if (row_.has(kWritesScc)) w.set_scc(nonzero);
   }
 
   Value apply(const Logic& logic, Value x, Value y) {
@@ -135,26 +135,26 @@ class Scalar {
       case s_mov_b64: return both_forms(0);
       case s_not_b64:
         return apply({Op::kAnd, MaskOp::kAnd, false, true}, both_forms(0), both_forms(0));
-      case s_wqm_b64: return m.from_mask(b.any(m.source_mask(in_, 0), 4));
+      case s_wqm_b64: return w.from_mask(b.any(w.source_mask(in_, 0), 4));
       case s_cselect_b64: {
         const ScalarPair x = both_forms(0);
         const ScalarPair y = both_forms(1);
         return ScalarPair{{if_scc(x.words.low, y.words.low), if_scc(x.words.high, y.words.high)},
-                          b.either(b.both(x.mask, m.scc()), b.without(y.mask, m.scc()))};
+                          b.either(b.both(x.mask, w.scc()), b.without(y.mask, w.scc()))};
       }
       default: return std::nullopt;
     }
   }
 
   Pair pair() {
-    const Pair old{m.read(in_.dst), m.read(in_.dst + 1)};
+    const Pair old{w.read(in_.dst), w.read(in_.dst + 1)};
     if (in_.opcode == s_getpc_b64) {
       return wide(b, WideOp::kAdd,
                   {b.uniform(kCodeAddressUniform), b.uniform(kCodeAddressUniform + 1)},
-                  {m.constant(node_.offset + node_.size), m.constant(0)});
+                  {w.constant(node_.offset + node_.size), w.constant(0)});
     }
     if (!is_operand(row_.src[0])) not_emulated();
-    const Pair x = row_.src[0] == Type::kB64 ? m.source_pair(in_, 0) : Pair{source(0), source(0)};
+    const Pair x = row_.src[0] == Type::kB64 ? w.source_pair(in_, 0) : Pair{source(0), source(0)};
     const Pair y = is_operand(row_.src[1]) ? Pair{source(1), source(1)} : Pair{};
     switch (in_.opcode) {
       case s_lshl_b64: return wide(b, WideOp::kShl, x, y);
@@ -162,7 +162,7 @@ class Scalar {
       case s_ashr_i64: return wide(b, WideOp::kShrS, x, y);
       case s_bfm_b64:
         return wide(b, WideOp::kShl,
-                    wide(b, WideOp::kSub, one_bit64(x.low), {m.constant(1), m.constant(0)}), y);
+                    wide(b, WideOp::kSub, one_bit64(x.low), {w.constant(1), w.constant(0)}), y);
       case s_brev_b64: return {b.op(Op::kBitReverse, x.high), b.op(Op::kBitReverse, x.low)};
       case s_cmov_b64: return {if_scc(x.low, old.low), if_scc(x.high, old.high)};
       case s_bitset0_b64:
@@ -205,45 +205,45 @@ class Scalar {
   }
 
   Value shift_and_add(unsigned shift, Value x, Value y) {
-    const Value sum = add_with_carry(m.op(Op::kShl, x, shift), y, m.constant(0));
-    scc_ = b.either(scc_, is_set(m.op(Op::kShrU, x, 32 - shift)));
+    const Value sum = add_with_carry(w.op(Op::kShl, x, shift), y, w.constant(0));
+    scc_ = b.either(scc_, is_set(w.op(Op::kShrU, x, 32 - shift)));
     return sum;
   }
 
   // The offset is in bits 0 to 4 of `control`, and the width, which may pass 31, in bits 16 to 22.
   Value extract(bool is_signed, Value x, Value control) {
     const Value shifted = b.op(is_signed ? Op::kShrS : Op::kShrU, x, control);
-    const Value width = m.field(control, 16, 7);
-    const Value whole = m.op(Op::kShrS, b.op(Op::kSub, m.constant(31), width), 31);
+    const Value width = w.field(control, 16, 7);
+    const Value whole = w.op(Op::kShrS, b.op(Op::kSub, w.constant(31), width), 31);
     return b.op(Op::kBitSelect, whole, shifted,
-                b.op(is_signed ? Op::kExtractS : Op::kExtractU, shifted, m.constant(0), width));
+                b.op(is_signed ? Op::kExtractS : Op::kExtractU, shifted, w.constant(0), width));
   }
 
   // `first` is the search of the half that is looked at first.
   Value search64(Value first, Value second) {
-    return b.op(Op::kMinU, first, m.op(Op::kOr, second, 32));
+    return b.op(Op::kMinU, first, w.op(Op::kOr, second, 32));
   }
 
   Value word_of_pair() {
-    const Pair x = m.source_pair(in_, 0);
+    const Pair x = w.source_pair(in_, 0);
     const auto ones = [&] {
       return b.op(Op::kAdd, b.op(Op::kPopCount, x.low), b.op(Op::kPopCount, x.high));
     };
     const auto low_bit = [&](Value flip) {
-      return search64(find_low_bit(m, b.op(Op::kXor, x.low, flip)),
-                      find_low_bit(m, b.op(Op::kXor, x.high, flip)));
+      return search64(find_low_bit(w, b.op(Op::kXor, x.low, flip)),
+                      find_low_bit(w, b.op(Op::kXor, x.high, flip)));
     };
     const auto high_bit = [&](Value flip) {
-      return search64(find_high_bit(m, b.op(Op::kXor, x.high, flip)),
-                      find_high_bit(m, b.op(Op::kXor, x.low, flip)));
+      return search64(find_high_bit(w, b.op(Op::kXor, x.high, flip)),
+                      find_high_bit(w, b.op(Op::kXor, x.low, flip)));
     };
     switch (in_.opcode) {
-      case s_bcnt0_i32_b64: return b.op(Op::kSub, m.constant(64), ones());
+      case s_bcnt0_i32_b64: return b.op(Op::kSub, w.constant(64), ones());
       case s_bcnt1_i32_b64: return ones();
-      case s_ff0_i32_b64: return low_bit(m.constant(~0u));
-      case s_ff1_i32_b64: return low_bit(m.constant(0));
-      case s_flbit_i32_b64: return high_bit(m.constant(0));
-      case s_flbit_i32_i64: return high_bit(m.op(Op::kShrS, x.high, 31));
+      case s_ff0_i32_b64: return low_bit(w.constant(~0u));
+      case s_ff1_i32_b64: return low_bit(w.constant(0));
+      case s_flbit_i32_b64: return high_bit(w.constant(0));
+      case s_flbit_i32_i64: return high_bit(w.op(Op::kShrS, x.high, 31));
       default: not_emulated();
     }
   }
@@ -252,7 +252,7 @@ class Scalar {
     if (row_.src[0] == Type::kB64) return word_of_pair();
     if (row_.src[0] == Type::kHwReg) not_emulated();
     const Value x = source(0);
-    const Value y = row_.src[1] != Type::kNone ? source(1) : m.read(in_.dst);
+    const Value y = row_.src[1] != Type::kNone ? source(1) : w.read(in_.dst);
     if (const std::optional<Logic> logic = logic_of(in_.opcode)) return apply(*logic, x, y);
     switch (in_.opcode) {
       case s_mov_b32:
@@ -260,10 +260,10 @@ class Scalar {
       case s_cmov_b32:
       case s_cmovk_i32:
       case s_cselect_b32: return if_scc(x, y);
-      case s_add_u32: return add_with_carry(x, y, m.constant(0));
-      case s_addc_u32: return add_with_carry(x, y, m.read(Operand::kScc));
-      case s_sub_u32: return subtract_with_borrow(x, y, m.constant(0));
-      case s_subb_u32: return subtract_with_borrow(x, y, m.read(Operand::kScc));
+      case s_add_u32: return add_with_carry(x, y, w.constant(0));
+      case s_addc_u32: return add_with_carry(x, y, w.read(Operand::kScc));
+      case s_sub_u32: return subtract_with_borrow(x, y, w.constant(0));
+      case s_subb_u32: return subtract_with_borrow(x, y, w.read(Operand::kScc));
       case s_addk_i32:
       case s_add_i32: return with_overflow(Op::kAdd, Op::kAddSatS, x, y);
       case s_sub_i32: return with_overflow(Op::kSub, Op::kSubSatS, x, y);
@@ -284,22 +284,22 @@ class Scalar {
       case s_lshl_b32: return b.op(Op::kShl, x, y);
       case s_lshr_b32: return b.op(Op::kShrU, x, y);
       case s_ashr_i32: return b.op(Op::kShrS, x, y);
-      case s_bfm_b32: return b.op(Op::kShl, m.op(Op::kSub, one_bit(x), 1), y);
+      case s_bfm_b32: return b.op(Op::kShl, w.op(Op::kSub, one_bit(x), 1), y);
       case s_bfe_u32: return extract(false, x, y);
       case s_bfe_i32: return extract(true, x, y);
       case s_pack_ll_b32_b16: return b.op(Op::kInsertHigh16, x, y);
       case s_pack_lh_b32_b16: return b.op(Op::kInsertLow16, y, x);
-      case s_pack_hh_b32_b16: return b.op(Op::kInsertLow16, y, m.op(Op::kShrU, x, 16));
+      case s_pack_hh_b32_b16: return b.op(Op::kInsertLow16, y, w.op(Op::kShrU, x, 16));
       case s_not_b32: return b.op(Op::kNot, x);
       case s_brev_b32: return b.op(Op::kBitReverse, x);
       case s_bcnt0_i32_b32: return b.op(Op::kPopCount, b.op(Op::kNot, x));
       case s_bcnt1_i32_b32: return b.op(Op::kPopCount, x);
-      case s_ff0_i32_b32: return find_low_bit(m, b.op(Op::kNot, x));
-      case s_ff1_i32_b32: return find_low_bit(m, x);
-      case s_flbit_i32_b32: return find_high_bit(m, x);
-      case s_flbit_i32: return find_high_bit_signed(m, x);
-      case s_sext_i32_i8: return m.field(x, 0, 8, true);
-      case s_sext_i32_i16: return m.field(x, 0, 16, true);
+      case s_ff0_i32_b32: return find_low_bit(w, b.op(Op::kNot, x));
+      case s_ff1_i32_b32: return find_low_bit(w, x);
+      case s_flbit_i32_b32: return find_high_bit(w, x);
+      case s_flbit_i32: return find_high_bit_signed(w, x);
+      case s_sext_i32_i8: return w.field(x, 0, 8, true);
+      case s_sext_i32_i16: return w.field(x, 0, 16, true);
       case s_bitset0_b32: return b.op(Op::kAndNot, y, one_bit(x));
       case s_bitset1_b32: return b.op(Op::kOr, y, one_bit(x));
       default: return call()[0];
@@ -309,9 +309,9 @@ class Scalar {
   Mask compare() {
     switch (in_.opcode) {
       case s_cmp_eq_u64:
-        return compare_wide(b, Compare::kEq, m.source_pair(in_, 0), m.source_pair(in_, 1));
+        return compare_wide(b, Compare::kEq, w.source_pair(in_, 0), w.source_pair(in_, 1));
       case s_cmp_lg_u64:
-        return compare_wide(b, Compare::kNe, m.source_pair(in_, 0), m.source_pair(in_, 1));
+        return compare_wide(b, Compare::kNe, w.source_pair(in_, 0), w.source_pair(in_, 1));
       case s_bitcmp0_b32: return b.invert(tested_bit());
       case s_bitcmp0_b64: return b.invert(tested_bit());
       case s_bitcmp1_b32:
@@ -334,12 +334,12 @@ class Scalar {
   Mask tested_bit() {
     const Value index = source(1);
     const Value shifted = row_.src[0] == Type::kB64
-                              ? wide(b, WideOp::kShrU, m.source_pair(in_, 0), {index, index}).low
+                              ? wide(b, WideOp::kShrU, w.source_pair(in_, 0), {index, index}).low
                               : b.op(Op::kShrU, source(0), index);
-    return is_set(m.op(Op::kAnd, shifted, 1));
+    return is_set(w.op(Op::kAnd, shifted, 1));
   }
 
-  Machine& m;
+  Wave& w;
   lanes::Builder& b;
   const Node& node_;
   const Instruction& in_;
@@ -349,6 +349,6 @@ class Scalar {
 
 }  // namespace
 
-void translate_scalar(Machine& m, const Node& node) { Scalar(m, node).translate(); }
+void translate_scalar(Wave& w, const Node& node) { Scalar(w, node).translate(); }
 
 }  // namespace lockstep::emu::gcn

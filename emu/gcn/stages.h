@@ -4,7 +4,7 @@
 
 #include <variant>
 
-#include "emu/gcn/machine.h"
+#include "emu/gcn/wave.h"
 #include "emu/launch/shader.h"
 
 namespace lockstep::emu::gcn {
@@ -17,9 +17,9 @@ Demand demand(const StageState& state);
 // Throws if the chip could not be programmed so.
 Interface make_interface(const StageState& state);
 
-void build_prologue(Machine& m, const StageState& state);
-void translate_interpolation(Machine& m, const Instruction& instruction, const StageState& state);
-void translate_export(Machine& m, const Instruction& instruction, const StageState& state);
+void build_prologue(Wave& w, const StageState& state);
+void translate_interpolation(Wave& w, const Instruction& instruction, const StageState& state);
+void translate_export(Wave& w, const Instruction& instruction, const StageState& state);
 
 // A fragment wave's first system SGPR. The real value is an LDS address and a mask of primitives,
 // which mean nothing here; this one shows whether the shader passed it on to M0.

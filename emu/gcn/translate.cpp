@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "isa/gcn/text.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gcn {
@@ -54,7 +53,7 @@ class Translator {
  public:
   Translator(lanes::Builder& builder, const Program& program, const StageState& state)
       : b(builder),
-        m(builder, program, program_state(state)),
+        w(builder, program, program_state(state)),
         program_(program),
         state_(state),
         labels_(program.size() + 1) {}
@@ -64,20 +63,15 @@ class Translator {
       if (node.target && !labels_[*node.target]) labels_[*node.target] = b.label();
     }
     b.keep_waves_whole();
-    build_prologue(m, state_);
-    const std::vector<Mode> modes = find_float_modes(program_, m.state().float_mode);
+    build_prologue(w, state_);
+    const std::vector<Mode> modes = find_float_modes(program_, w.state().float_mode);
     for (uint32_t index = 0; index < program_.size(); ++index) {
       const Node& node = program_[index];
       if (labels_[index]) b.bind(labels_[index]);
       if (labels_[index] || node.instruction.dst == Operand::kM0) m0_checked_ = false;
       b.instruction(index, node.offset);
-      m.set_float_mode(modes[index]);
-      try {
-        translate(node);
-      } catch (const Error& error) {
-        throw Error(error.kind(), fmt::format("offset {:#x}: `{}`: {}", node.offset,
-                                              to_text(node.instruction), error.what()));
-      }
+      w.set_float_mode(modes[index]);
+      translate(node);
     }
     if (labels_.back()) b.bind(labels_.back());
   }
@@ -90,24 +84,24 @@ class Translator {
     if (node.target) return branch(instruction.opcode, labels_[*node.target]);
     if (row.encoding == Encoding::kSopp) return control(instruction.opcode);
     if (sets_float_mode(instruction)) return;
-    if (is_salu(row.encoding)) return translate_scalar(m, node);
+    if (is_salu(row.encoding)) return translate_scalar(w, node);
     if (row.src[1] == Type::kAttr) return interpolate(instruction);
-    if (is_valu(row.encoding)) return translate_vector(m, instruction);
-    if (row.encoding == Encoding::kMimg) return translate_image(m, instruction);
-    if (row.encoding == Encoding::kExp) return translate_export(m, instruction, state_);
-    translate_memory(m, instruction);
+    if (is_valu(row.encoding)) return translate_vector(w, instruction);
+    if (row.encoding == Encoding::kMimg) return translate_image(w, instruction);
+    if (row.encoding == Encoding::kExp) return translate_export(w, instruction, state_);
+    translate_memory(w, instruction);
   }
 
   void branch(Opcode opcode, lanes::Label target) {
     switch (opcode) {
       case s_branch:
       case s_setpc_b64: return b.jump(target);
-      case s_cbranch_scc0: return b.branch(b.invert(m.scc()), target);
-      case s_cbranch_scc1: return b.branch(m.scc(), target);
-      case s_cbranch_vccz: return b.branch(b.invert(b.any(m.read_mask(Operand::kVcc))), target);
-      case s_cbranch_vccnz: return b.branch(b.any(m.read_mask(Operand::kVcc)), target);
-      case s_cbranch_execz: return b.branch(b.invert(b.any(m.exec())), target);
-      case s_cbranch_execnz: return b.branch(b.any(m.exec()), target);
+      case s_cbranch_scc0: return b.branch(b.invert(w.scc()), target);
+      case s_cbranch_scc1: return b.branch(w.scc(), target);
+      case s_cbranch_vccz: return b.branch(b.invert(b.any(w.read_mask(Operand::kVcc))), target);
+      case s_cbranch_vccnz: return b.branch(b.any(w.read_mask(Operand::kVcc)), target);
+      case s_cbranch_execz: return b.branch(b.invert(b.any(w.exec())), target);
+      case s_cbranch_execnz: return b.branch(b.any(w.exec()), target);
       default: not_emulated();
     }
   }
@@ -132,15 +126,15 @@ class Translator {
   }
 
   void interpolate(const Instruction& instruction) {
-    translate_interpolation(m, instruction, state_);
+    translate_interpolation(w, instruction, state_);
     if (std::exchange(m0_checked_, true)) return;
     b.fault("gcn.interp-m0", "m0 does not hold the wave's primitive mask",
-            b.both(m.exec(),
-                   b.compare(Compare::kNe, m.read(Operand::kM0), m.constant(kPrimitiveMask))));
+            b.both(w.exec(),
+                   b.compare(Compare::kNe, w.read(Operand::kM0), w.constant(kPrimitiveMask))));
   }
 
   lanes::Builder& b;
-  Machine m;
+  Wave w;
   const Program& program_;
   const StageState& state_;
   std::vector<lanes::Label> labels_;  // By index, where a branch leads.

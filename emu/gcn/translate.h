@@ -4,7 +4,7 @@
 
 namespace lockstep::emu::gcn {
 
-// Builds the prologue and every instruction. An error gives the instruction and its offset.
+// Builds the prologue and every instruction.
 void translate(lanes::Builder& builder, const Program& program, const StageState& state);
 
 }  // namespace lockstep::emu::gcn

@@ -36,12 +36,12 @@ std::optional<WideOp> direct_wide(Opcode opcode) {
 
 class Vector {
  public:
-  Vector(Machine& machine, const Instruction& instruction)
-      : m(machine),
-        b(machine.b),
+  Vector(Wave& wave, const Instruction& instruction)
+      : w(wave),
+        b(wave.b),
         in_(instruction),
         row_(info(instruction)),
-        operands_(machine, instruction) {}
+        operands_(wave, instruction) {}
 
   void translate() {
     if (row_.encoding == Encoding::kVopc) return operands_.write_mask(compare());
@@ -58,20 +58,20 @@ class Vector {
     switch (in_.opcode) {
       case v_nop: return true;
       case v_readfirstlane_b32:
-        m.write(in_.dst, b.read_first(m.source(in_, 0), m.exec()));
+        w.write(in_.dst, b.read_first(w.source(in_, 0), w.exec()));
         return true;
       case v_readlane_b32:
-        m.write(in_.dst, b.shuffle(m.source(in_, 0), m.source(in_, 1)));
+        w.write(in_.dst, b.shuffle(w.source(in_, 0), w.source(in_, 1)));
         return true;
       case v_writelane_b32: {
-        const Value lane = m.op(Op::kAnd, m.source(in_, 1), kWaveSize - 1);
-        m.write(in_.dst, m.source(in_, 0), b.compare(Compare::kEq, b.lane_index(), lane));
+        const Value lane = w.op(Op::kAnd, w.source(in_, 1), kWaveSize - 1);
+        w.write(in_.dst, w.source(in_, 0), b.compare(Compare::kEq, b.lane_index(), lane));
         return true;
       }
       case v_swap_b32: {
-        const Value old = b.snapshot(m.read(in_.dst));
-        m.write(in_.dst, m.source(in_, 0));
-        m.write(in_.src[0], old);
+        const Value old = b.snapshot(w.read(in_.dst));
+        w.write(in_.dst, w.source(in_, 0));
+        w.write(in_.src[0], old);
         return true;
       }
       default: return false;
@@ -85,10 +85,10 @@ class Vector {
         sources[slot] = operands_.source(slot, half);
     }
     if (row_.has(kTied) && !sources[2]) sources[2] = operands_.accumulator();
-    if (in_.opcode == v_cndmask_b32) return b.select(m.source_mask(in_, 2), sources[1], sources[0]);
+    if (in_.opcode == v_cndmask_b32) return b.select(w.source_mask(in_, 2), sources[1], sources[0]);
     const bool floats = is_float(row_.dst) || is_float(row_.src[0]);
-    const Value result = floats ? float_formula(m, operands_, in_.opcode, sources)
-                                : integer_formula(m, in_, operands_.is_signed(), sources);
+    const Value result = floats ? float_formula(w, operands_, in_.opcode, sources)
+                                : integer_formula(w, in_, operands_.is_signed(), sources);
     if (result) return result;
     if (in_.has(kClamp) && !floats) not_emulated();
     std::vector<Value> arguments;
@@ -115,11 +115,11 @@ class Vector {
     const Op op = adds ? Op::kAdd : Op::kSub;
     Value result = b.op(op, x, y);
     Mask carry = adds ? b.compare(Compare::kLtU, result, x) : b.compare(Compare::kLtU, x, y);
-    const Value limit = m.constant(adds ? ~0u : 0);
+    const Value limit = w.constant(adds ? ~0u : 0);
     if (row_.src[2] == Type::kMask) {
-      const Mask carry_in = m.source_mask(in_, 2);
+      const Mask carry_in = w.source_mask(in_, 2);
       carry = b.either(carry, b.both(carry_in, b.compare(Compare::kEq, result, limit)));
-      result = b.select(carry_in, m.op(op, result, 1), result);
+      result = b.select(carry_in, w.op(op, result, 1), result);
     }
     operands_.write(in_.has(kClamp) ? b.select(carry, limit, result) : result);
     operands_.write_mask(carry);
@@ -136,7 +136,7 @@ class Vector {
     if (is_signed) {
       top_bit = b.mask_op(
           MaskOp::kXor, top_bit,
-          b.compare(Compare::kLtS, b.op(Op::kXor, product.high, addend.high), m.constant(0)));
+          b.compare(Compare::kLtS, b.op(Op::kXor, product.high, addend.high), w.constant(0)));
     }
     operands_.write(sum);
     operands_.write_mask(top_bit);
@@ -156,7 +156,7 @@ class Vector {
       case v_lshlrev_b64: return wide(b, WideOp::kShl, y, x);
       case v_lshrrev_b64: return wide(b, WideOp::kShrU, y, x);
       case v_ashrrev_i64: return wide(b, WideOp::kShrS, y, x);
-      case v_cvt_f64_i32: return wide(b, WideOp::kSToF, {x.low, m.op(Op::kShrS, x.low, 31)});
+      case v_cvt_f64_i32: return wide(b, WideOp::kSToF, {x.low, w.op(Op::kShrS, x.low, 31)});
       default: break;
     }
     const std::vector<Value> results = call(arguments);
@@ -176,7 +176,7 @@ class Vector {
     const Pair x = row_.src[0] == Type::kF64 ? operands_.source_pair(0) : Pair{operands_.bits(0)};
     std::vector<Value> arguments{x.low, x.high, operands_.bits(1)};
     std::erase(arguments, Value());
-    return b.compare(Compare::kNe, call(arguments)[0], m.constant(0));
+    return b.compare(Compare::kNe, call(arguments)[0], w.constant(0));
   }
 
   // The opcode's low bits accept less, equal, greater and, for floats, unordered.
@@ -209,7 +209,7 @@ class Vector {
     return accepts_unordered ? b.invert(ordered(~row_.code & 7)) : ordered(row_.code & 7);
   }
 
-  Machine& m;
+  Wave& w;
   lanes::Builder& b;
   const Instruction& in_;
   const OpcodeInfo& row_;
@@ -218,9 +218,9 @@ class Vector {
 
 }  // namespace
 
-void translate_vector(Machine& m, const Instruction& instruction) {
+void translate_vector(Wave& w, const Instruction& instruction) {
   if (instruction.opcode == v_clrexcp) not_emulated();
-  Vector(m, instruction).translate();
+  Vector(w, instruction).translate();
 }
 
 }  // namespace lockstep::emu::gcn

@@ -9,7 +9,7 @@ namespace {
 using enum Opcode;
 using Denormals = FloatMode::Denormals;
 
-constexpr uint32_t kSign32 = 0x80000000, kExponent32 = 0x7f800000;
+constexpr uint32_t kExponent32 = 0x7f800000;
 constexpr uint32_t kSign16 = 0x8000, kExponent16 = 0x7c00;
 constexpr uint32_t kExponent64 = 0x7ff00000;
 constexpr unsigned kRowLanes = 16;
@@ -73,16 +73,16 @@ Part part(Sel sel) {
 
 }  // namespace
 
-VectorOperands::VectorOperands(Machine& machine, const Instruction& instruction)
-    : m(machine),
-      b(machine.b),
+VectorOperands::VectorOperands(Wave& wave, const Instruction& instruction)
+    : w(wave),
+      b(wave.b),
       in_(instruction),
       row_(info(instruction)),
       is_signed_(row_.name.ends_with("i16") || row_.name.ends_with("i32") ||
                  in_.opcode == v_ldexp_f16),
-      written_(m.exec()) {
+      written_(w.exec()) {
   if (in_.opcode == v_cndmask_b32 || (!is_float(row_.dst) && !is_float(row_.src[0]))) return;
-  const FloatMode mode = m.float_mode();
+  const FloatMode mode = w.float_mode();
   const bool single = !is_half(row_.dst) && row_.dst != Type::kF64;
   b.set_float_mode({mode.denormals32 != Denormals::kKeep || always_flushes(row_),
                     rounding(single ? mode.round32 : mode.round16_64)});
@@ -95,24 +95,22 @@ Type VectorOperands::type(unsigned slot) const {
 
 // A lane whose source is out of range or not enabled reads zero, or else is not written.
 Value VectorOperands::across_lanes(Value value) {
-  std::array<uint8_t, kWaveSize> from{};
+  const auto from = [&](unsigned lane) { return dpp_source(in_.dpp.control, lane).value_or(lane); };
   uint64_t in_range = 0;
   uint64_t selected = 0;
   for (unsigned lane = 0; lane < kWaveSize; ++lane) {
-    const std::optional<unsigned> source = dpp_source(in_.dpp.control, lane);
-    from[lane] = source.value_or(lane);
-    in_range |= uint64_t{source.has_value()} << lane;
+    in_range |= uint64_t{dpp_source(in_.dpp.control, lane).has_value()} << lane;
     selected |= uint64_t{(in_.dpp.row_mask >> (lane / kRowLanes)) &
                          (in_.dpp.bank_mask >> (lane / 4 % 4)) & 1u}
                 << lane;
   }
-  const Value zero = m.constant(0);
-  written_ = b.both(m.exec(), b.mask_constant(selected));
+  const Value zero = w.constant(0);
+  written_ = b.both(w.exec(), b.mask_constant(selected));
   if (in_.dpp.bound_ctrl) {
-    return b.select(b.mask_constant(in_range), b.permute(b.select(m.exec(), value, zero), from),
+    return b.select(b.mask_constant(in_range), b.permute(b.select(w.exec(), value, zero), from),
                     zero);
   }
-  const Value enabled = b.permute(b.select(m.exec(), m.constant(1), zero), from);
+  const Value enabled = b.permute(b.select(w.exec(), w.constant(1), zero), from);
   written_ =
       b.both(b.both(written_, b.mask_constant(in_range)), b.compare(Compare::kNe, enabled, zero));
   return b.permute(value, from);
@@ -122,51 +120,51 @@ Value VectorOperands::with_sign_modifiers(Value value, unsigned slot, uint32_t s
   const bool packed = row_.encoding == Encoding::kVop3p && !is_mixed(row_);
   const bool abs = !packed && (in_.abs >> slot & 1) != 0;
   const bool neg = ((half == Half::kHigh ? in_.abs : in_.neg) >> slot & 1) != 0;
-  if (abs) return neg ? m.op(Op::kOr, value, sign) : m.op(Op::kAnd, value, ~sign);
-  return neg ? m.op(Op::kXor, value, sign) : value;
+  if (abs) return neg ? w.op(Op::kOr, value, sign) : w.op(Op::kAnd, value, ~sign);
+  return neg ? w.op(Op::kXor, value, sign) : value;
 }
 
 Value VectorOperands::bits(unsigned slot, Half half) {
   const Operand operand = in_.src[slot];
   const Type own = type(slot);
   Value value =
-      is_constant(operand) ? m.constant(constant_bits(operand, own, in_.literal)) : m.read(operand);
+      is_constant(operand) ? w.constant(constant_bits(operand, own, in_.literal)) : w.read(operand);
   if (in_.form == Form::kDpp && slot == 0) value = across_lanes(value);
   if (in_.form == Form::kSdwa && slot < 2 && in_.sdwa.src[slot] != Sel::kDword) {
     const Part selected = part(in_.sdwa.src[slot]);
-    value = m.field(value, selected.first, selected.count, (in_.sdwa.sext >> slot & 1) != 0);
+    value = w.field(value, selected.first, selected.count, (in_.sdwa.sext >> slot & 1) != 0);
   }
   const bool narrow = is_half(own) || is_short(own);
   const bool selects = row_.encoding == Encoding::kVop3p || row_.has(kHasOpSel);
   if (narrow && selects && ((half == Half::kHigh ? in_.op_sel_hi : in_.op_sel) >> slot & 1) != 0) {
-    value = m.op(Op::kShrU, value, 16);
+    value = w.op(Op::kShrU, value, 16);
   }
-  return with_sign_modifiers(value, slot, narrow ? kSign16 : kSign32, half);
+  return with_sign_modifiers(value, slot, narrow ? kSign16 : kSignBit, half);
 }
 
 Value VectorOperands::flush(Value word, uint32_t exponent_mask, uint32_t sign) {
-  const Mask tiny = b.compare(Compare::kEq, m.op(Op::kAnd, word, exponent_mask), m.constant(0));
-  return b.select(tiny, m.op(Op::kAnd, word, sign), word);
+  const Mask tiny = b.compare(Compare::kEq, w.op(Op::kAnd, word, exponent_mask), w.constant(0));
+  return b.select(tiny, w.op(Op::kAnd, word, sign), word);
 }
 
 Value VectorOperands::flush_if_asked(Value single) {
-  return m.float_mode().denormals32 == Denormals::kKeep ? single
-                                                        : flush(single, kExponent32, kSign32);
+  return w.float_mode().denormals32 == Denormals::kKeep ? single
+                                                        : flush(single, kExponent32, kSignBit);
 }
 
 Pair VectorOperands::flush_if_asked(Pair value) {
-  if (m.float_mode().denormals16_64 == Denormals::kKeep) return value;
-  const Mask tiny = b.compare(Compare::kEq, m.op(Op::kAnd, value.high, kExponent64), m.constant(0));
-  return {b.select(tiny, m.constant(0), value.low), flush(value.high, kExponent64, kSign32)};
+  if (w.float_mode().denormals16_64 == Denormals::kKeep) return value;
+  const Mask tiny = b.compare(Compare::kEq, w.op(Op::kAnd, value.high, kExponent64), w.constant(0));
+  return {b.select(tiny, w.constant(0), value.low), flush(value.high, kExponent64, kSignBit)};
 }
 
 Value VectorOperands::from_half(Value half) {
-  const bool keeps = m.float_mode().denormals16_64 == Denormals::kKeep && !always_flushes(row_);
+  const bool keeps = w.float_mode().denormals16_64 == Denormals::kKeep && !always_flushes(row_);
   return b.op(Op::kHalfToF, keeps ? half : flush(half, kExponent16, kSign16));
 }
 
 Value VectorOperands::to_half(Value single) {
-  const FloatMode mode = m.float_mode();
+  const FloatMode mode = w.float_mode();
   const bool truncates =
       mode.round16_64 == FloatMode::Round::kTowardZero || in_.opcode == v_cvt_pkrtz_f16_f32;
   if (!truncates && mode.round16_64 != FloatMode::Round::kNearestEven) {
@@ -180,56 +178,56 @@ Value VectorOperands::to_half(Value single) {
 Value VectorOperands::source(unsigned slot, Half half) {
   const Value value = bits(slot, half);
   if (is_half(type(slot))) return from_half(value);
-  return is_short(type(slot)) ? m.field(value, 0, 16, is_signed_) : value;
+  return is_short(type(slot)) ? w.field(value, 0, 16, is_signed_) : value;
 }
 
 Pair VectorOperands::source_pair(unsigned slot) {
-  if (dwords(row_.src[slot]) == 1) return {source(slot), m.constant(0)};
-  const Pair value = m.source_pair(in_, slot);
+  if (dwords(row_.src[slot]) == 1) return {source(slot), w.constant(0)};
+  const Pair value = w.source_pair(in_, slot);
   if (row_.src[slot] != Type::kF64) return value;
-  const Pair modified{value.low, with_sign_modifiers(value.high, slot, kSign32, Half::kLow)};
+  const Pair modified{value.low, with_sign_modifiers(value.high, slot, kSignBit, Half::kLow)};
   return row_.name.find("class") != row_.name.npos ? modified : flush_if_asked(modified);
 }
 
 Value VectorOperands::accumulator() {
-  return row_.dst == Type::kF16 ? from_half(m.read(in_.dst)) : m.read(in_.dst);
+  return row_.dst == Type::kF16 ? from_half(w.read(in_.dst)) : w.read(in_.dst);
 }
 
 // The chip ignores an output modifier where it would have to keep denormals or follow IEEE.
 Value VectorOperands::modify_float(Value result, bool keeps_denormals) {
-  if (in_.omod != Omod::kNone && !keeps_denormals && !m.state().ieee_mode) {
+  if (in_.omod != Omod::kNone && !keeps_denormals && !w.state().ieee_mode) {
     const Value factor = b.constant_float(kOutputFactors[static_cast<unsigned>(in_.omod)]);
     // Adding zero turns -0 into +0, as the modifier does.
-    result = b.op(Op::kFMad, result, factor, m.constant(0));
+    result = b.op(Op::kFMad, result, factor, w.constant(0));
   }
   if (!in_.has(kClamp)) return result;
   const Value clamped = b.op(Op::kFSaturate, result);
-  if (m.state().dx10_clamp) return clamped;
+  if (w.state().dx10_clamp) return clamped;
   return b.select(b.compare(Compare::kFUnordered, result, result), result, clamped);
 }
 
 Value VectorOperands::narrow(Value result) {
   if (row_.dst == Type::kF32)
-    return modify_float(result, m.float_mode().denormals32 == Denormals::kKeep);
+    return modify_float(result, w.float_mode().denormals32 == Denormals::kKeep);
   if (is_half(row_.dst)) {
-    return to_half(modify_float(result, m.float_mode().denormals16_64 == Denormals::kKeep));
+    return to_half(modify_float(result, w.float_mode().denormals16_64 == Denormals::kKeep));
   }
   if (!is_short(row_.dst)) return result;
   if (in_.has(kClamp) && !is_float(row_.src[0])) {
-    result = is_signed_ ? m.op(Op::kMaxS, m.op(Op::kMinS, result, INT16_MAX), INT16_MIN)
-                        : m.op(Op::kMinU, result, UINT16_MAX);
+    result =
+        is_signed_ ? b.clamp(result, INT16_MIN, INT16_MAX) : w.op(Op::kMinU, result, UINT16_MAX);
   }
-  return m.field(result, 0, 16);
+  return w.field(result, 0, 16);
 }
 
 Value VectorOperands::place_sdwa(Value bits) {
   if (in_.sdwa.dst == Sel::kDword) return bits;
   const auto [first, count] = part(in_.sdwa.dst);
   if (in_.sdwa.unused == Unused::kPreserve) {
-    return b.op(Op::kBitSelect, m.constant(low_bits(count) << first), m.op(Op::kShl, bits, first),
-                m.read(in_.dst));
+    return b.op(Op::kBitSelect, w.constant(low_bits(count) << first), w.op(Op::kShl, bits, first),
+                w.read(in_.dst));
   }
-  return m.op(Op::kShl, m.field(bits, 0, count, in_.sdwa.unused == Unused::kSext), first);
+  return w.op(Op::kShl, w.field(bits, 0, count, in_.sdwa.unused == Unused::kSext), first);
 }
 
 void VectorOperands::write(Value bits) {
@@ -237,28 +235,28 @@ void VectorOperands::write(Value bits) {
     bits = place_sdwa(bits);
   } else if (is_16bit(row_.dst) && keeps_other_half(in_.opcode)) {
     const bool high = (in_.op_sel & 8) != 0 || in_.opcode == v_mad_mixhi_f16;
-    bits = b.op(high ? Op::kInsertHigh16 : Op::kInsertLow16, m.read(in_.dst), bits);
+    bits = b.op(high ? Op::kInsertHigh16 : Op::kInsertLow16, w.read(in_.dst), bits);
   }
-  m.write(in_.dst, bits, written_);
+  w.write(in_.dst, bits, written_);
 }
 
 void VectorOperands::write(Pair result) {
   if (row_.dst == Type::kF64) {
-    if (in_.omod != Omod::kNone && m.float_mode().denormals16_64 != Denormals::kKeep &&
-        !m.state().ieee_mode) {
+    if (in_.omod != Omod::kNone && w.float_mode().denormals16_64 != Denormals::kKeep &&
+        !w.state().ieee_mode) {
       const auto factor =
           std::bit_cast<uint64_t>(double{kOutputFactors[static_cast<unsigned>(in_.omod)]});
-      result = wide(b, lanes::WideOp::kFMul, result, {m.constant(0), m.constant(factor >> 32)});
+      result = wide(b, lanes::WideOp::kFMul, result, {w.constant(0), w.constant(factor >> 32)});
     }
     result = flush_if_asked(in_.has(kClamp) ? wide(b, lanes::WideOp::kFSaturate, result) : result);
   }
-  m.write(in_.dst, result);
+  w.write(in_.dst, result);
 }
 
 void VectorOperands::write_mask(Mask result) {
-  const ScalarPair value = m.from_mask(b.both(result, written_));
-  m.write_pair(in_.sdst, value);
-  if (row_.has(kWritesExec)) m.write_pair(Operand::kExec, value);
+  const ScalarPair value = w.from_mask(b.both(result, written_));
+  w.write_pair(in_.sdst, value);
+  if (row_.has(kWritesExec)) w.write_pair(Operand::kExec, value);
 }
 
 }  // namespace lockstep::emu::gcn

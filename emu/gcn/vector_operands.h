@@ -3,7 +3,7 @@
 // 16-bit integers are extended to 32 bits, so that one formula serves every width.
 #pragma once
 
-#include "emu/gcn/machine.h"
+#include "emu/gcn/wave.h"
 
 namespace lockstep::emu::gcn {
 
@@ -13,7 +13,7 @@ enum class Half : uint8_t { kLow, kHigh };
 class VectorOperands {
  public:
   // Sets the builder's float mode for the instruction.
-  VectorOperands(Machine& machine, const Instruction& instruction);
+  VectorOperands(Wave& wave, const Instruction& instruction);
 
   // The source with its modifiers, still in its own format.
   Value bits(unsigned slot, Half half = Half::kLow);
@@ -45,7 +45,7 @@ class VectorOperands {
   Value modify_float(Value result, bool keeps_denormals);
   Value place_sdwa(Value bits);
 
-  Machine& m;
+  Wave& w;
   lanes::Builder& b;
   const Instruction& in_;
   const OpcodeInfo& row_;

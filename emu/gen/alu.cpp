@@ -28,8 +28,13 @@ std::array<uint32_t, 2> divide_signed(uint32_t a, uint32_t b) {
 
 class Alu {
  public:
-  Alu(Thread& thread, Chunk chunk)
-      : thread_(thread), b_(thread.b), chunk_(chunk), in_(chunk.in), type_(execution_type(in_)) {}
+  Alu(Thread& thread, Chunk chunk, bool finishes_product)
+      : thread_(thread),
+        b_(thread.b),
+        chunk_(chunk),
+        in_(chunk.in),
+        type_(execution_type(in_)),
+        finishes_product_(finishes_product) {}
 
   Outcome run() {
     RegisterFile& registers = thread_.registers;
@@ -162,7 +167,11 @@ class Alu {
       case Opcode::kAsr: return binary(Op::kShrS, WideOp::kShrS);
       case Opcode::kAdd: return add();
       case Opcode::kMul: return multiply();
-      case Opcode::kMach: return multiply_high();
+      case Opcode::kMach: {
+        const Pair product = finishes_product_ ? whole_product() : accumulated_product();
+        if (in_.write_accumulator) out_.accumulator = product;
+        return result(product.high);
+      }
       case Opcode::kMac: return result(op(Op::kFFma, single(0), single(1), accumulator()));
       case Opcode::kMad:
         if (!is_float(type_)) invalid("this instruction needs float operands");
@@ -241,17 +250,19 @@ class Alu {
     return thread_.registers.read(chunk_, arf(Arf::kAccumulator, 0, Type::kUD, kPacked)).low;
   }
 
+  Pair whole_product() {
+    return {op(Op::kMul, integer(0), integer(1)), op(high_product(), integer(0), integer(1))};
+  }
+
   // The accumulator has the product with the low word of source 1. This adds that of the high one.
-  Number multiply_high() {
+  Pair accumulated_product() {
     const Value x = integer(0);
     const Value upper = op(Op::kAnd, integer(1), constant(0xFFFF0000));
     const Value low = op(Op::kMulAdd, x, upper, accumulator());
     const Value carry =
         b_.select(b_.compare(Compare::kLtU, low, accumulator()), constant(1), constant(0));
-    const Value high = op(Op::kAdd3, op(high_product(), x, upper),
-                          thread_.registers.accumulator_high(chunk_.index), carry);
-    if (in_.write_accumulator) out_.accumulator = {low, high};
-    return result(high);
+    return {low, op(Op::kAdd3, op(high_product(), x, upper),
+                    thread_.registers.accumulator_high(chunk_.index), carry)};
   }
 
   Number interpolate() {
@@ -358,11 +369,14 @@ class Alu {
   Chunk chunk_;
   const Instruction& in_;
   Type type_;
+  bool finishes_product_;
   Outcome out_;
 };
 
 }  // namespace
 
-Outcome compute(Thread& thread, const Chunk& chunk) { return Alu(thread, chunk).run(); }
+Outcome compute(Thread& thread, const Chunk& chunk, bool finishes_product) {
+  return Alu(thread, chunk, finishes_product).run();
+}
 
 }  // namespace lockstep::emu::gen

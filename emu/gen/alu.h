@@ -1,7 +1,7 @@
 // What arithmetic, logic, moves and comparisons compute.
 #pragma once
 
-#include "emu/gen/thread.h"
+#include "emu/gen/wave.h"
 
 namespace lockstep::emu::gen {
 
@@ -14,8 +14,9 @@ struct Outcome {
   Value remainder;
 };
 
-// Reads registers, and writes none.
-Outcome compute(Thread& thread, const Chunk& chunk);
+// Reads registers, and writes none. `finishes_product` is for a mach whose accumulator is known to
+// hold the product of its first source with the low word of its second.
+Outcome compute(Thread& thread, const Chunk& chunk, bool finishes_product);
 
 bool has_source(const Instruction& in, Type type);
 // The type that the sources are brought to.

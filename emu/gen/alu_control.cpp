@@ -39,6 +39,32 @@ bool is_same_in_all_lanes(const Instruction& in) {
   });
 }
 
+bool is_low_word_of(const Instruction& in, const Operand& word, const Operand& dword) {
+  if (word.type != Type::kUW || size_of(dword.type) != 4) return false;
+  if (word.is_immediate())
+    return dword.is_immediate() && word.bits == extract_bits(dword.bits, 0, 16);
+  bool same = word.is_direct_grf() && dword.is_direct_grf() && word.grf_byte() == dword.grf_byte();
+  for (unsigned channel = 0; same && channel < in.exec_size; ++channel)
+    same = in.element(word, channel) == 2 * in.element(dword, channel);
+  return same;
+}
+
+// The chip spells a high product with two instructions, and the engine has it as one operation.
+bool finishes_product(const Instruction& mul, const Instruction& mach) {
+  const auto is_plain = [](const Instruction& in) {
+    return in.predicate == Predicate::kNone && !in.saturate && !in.is_align16() &&
+           std::ranges::none_of(sources(in), [](const Operand& s) { return s.negate || s.abs; });
+  };
+  if (mul.opcode != Opcode::kMul || mach.opcode != Opcode::kMach) return false;
+  const bool same_channels = mul.exec_size == mach.exec_size && mul.no_mask == mach.no_mask &&
+                             mul.first_channel == mach.first_channel;
+  const bool accumulates = row_address(mul.dst) == kAccumulatorRow * kGrfBytes &&
+                           size_of(mul.dst.type) == 4 && mul.dst.region.horizontal == 1;
+  return same_channels && accumulates && is_plain(mul) && is_plain(mach) &&
+         mul.src[0].is_direct_grf() && mul.src[0] == mach.src[0] &&
+         is_low_word_of(mach, mul.src[1], mach.src[1]);
+}
+
 void commit(Thread& thread, const Chunk& chunk, const Outcome& outcome) {
   const Instruction& in = chunk.in;
   RegisterFile& registers = thread.registers;
@@ -102,7 +128,10 @@ lanes::FloatMode float_mode(uint32_t control) {
           .rounding = kRoundings[extract_bits(control, 4, 2)]};
 }
 
-void translate_alu(Thread& thread, const Instruction& in) {
+void translate_alu(Thread& thread, uint32_t index) {
+  const Instruction& in = thread.program[index];
+  const bool finishes = thread.b.watch() == lanes::Watch::kNone && index > thread.block_start &&
+                        finishes_product(thread.program[index - 1], in);
   // Chunks that share a register must all read it before any writes. Others go one by one, as the
   // chip's halves do, which lets each result be computed straight into its register.
   const unsigned chunks = Chunk::count_in(in);
@@ -110,7 +139,8 @@ void translate_alu(Thread& thread, const Instruction& in) {
   const unsigned together = step >= 4 || in.dst.is_null() ? 1 : chunks;
   for (unsigned first = 0; first < chunks; first += together) {
     std::array<Outcome, lanes::kMaxPlanes> outcomes;
-    for (unsigned i = 0; i < together; ++i) outcomes[i] = compute(thread, {in, first + i});
+    for (unsigned i = 0; i < together; ++i)
+      outcomes[i] = compute(thread, {in, first + i}, finishes);
     for (unsigned i = 0; i < together; ++i) commit(thread, {in, first + i}, outcomes[i]);
   }
   if (in.dst.is(Arf::kControl)) follow_control_register(thread, in);

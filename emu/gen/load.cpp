@@ -1,8 +1,9 @@
 #include "emu/gen/load.h"
 
-#include "emu/gen/rules.h"
-#include "emu/gen/thread.h"
+#include "emu/gen/hazard/rules.h"
 #include "emu/gen/timing.h"
+#include "emu/gen/translate.h"
+#include "emu/gen/wave.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
@@ -22,7 +23,7 @@ Interface start_interface(isa::Stage stage, unsigned simd, uint32_t scratch_byte
           .wave_scratch_bytes = scratch_bytes};
 }
 
-std::shared_ptr<const Shader> load(isa::CodeView whole, const LaunchState& launch,
+std::shared_ptr<const Shader> load(isa::CodeView whole, const StageState& launch,
                                    const Interface& interface) {
   const isa::CodeView code = cut_at_end(whole);
   const auto program = std::make_shared<const Program>(code);
@@ -86,7 +87,8 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentSt
   return load(code, state, interface);
 }
 
-std::vector<uint32_t> uniforms(const Bindings& bindings, std::span<const uint32_t> constants) {
+std::vector<uint32_t> launch_uniforms(const Bindings& bindings,
+                                      std::span<const uint32_t> constants) {
   std::vector<uint32_t> words(uniform::kConstants);
   const auto put_address = [&](unsigned word, isa::GpuAddress address) {
     words[word] = raw(address);

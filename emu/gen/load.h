@@ -17,7 +17,7 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code,
                                             const isa::gen::FragmentState& state);
 
 // The uniform words of one launch, of any stage. `constants` are pushed, eight to a register.
-std::vector<uint32_t> uniforms(const isa::gen::Bindings& bindings,
-                               std::span<const uint32_t> constants);
+std::vector<uint32_t> launch_uniforms(const isa::gen::Bindings& bindings,
+                                      std::span<const uint32_t> constants);
 
 }  // namespace lockstep::emu::gen

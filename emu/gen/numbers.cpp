@@ -10,12 +10,11 @@ using isa::gen::Condition;
 using isa::gen::Type;
 using lanes::Builder;
 using lanes::Compare;
+using lanes::kSignBit;
 using lanes::Op;
 using lanes::Pair;
 using lanes::Value;
 using lanes::WideOp;
-
-constexpr uint32_t kSignBit = 1u << 31;
 
 Number constant(Builder& b, uint64_t bits, Type type) {
   return {{b.constant(bits), size_of(type) == 8 ? b.constant(bits >> 32) : Value{}}, type};

@@ -13,7 +13,7 @@ namespace lockstep::emu::gen {
 
 using namespace isa::gen;
 
-using LaunchState = std::variant<ComputeState, VertexState, FragmentState>;
+using StageState = std::variant<ComputeState, VertexState, FragmentState>;
 
 // Registers that hold data, numbered as rows of eight dwords: the GRFs, then these.
 inline constexpr unsigned kAddressRow = kGrfCount;

@@ -7,6 +7,8 @@
 namespace lockstep::emu::gen {
 namespace {
 
+constexpr unsigned kQwordBytes = 8;
+
 // A sign, three bits of exponent biased by 3, and four of mantissa.
 uint32_t restricted_float(uint32_t byte) {
   const uint32_t sign = (byte & 0x80) << 24;
@@ -30,12 +32,14 @@ Value RegisterFile::gather(const Addresses& addresses) {
   if (std::ranges::all_of(addresses, [&](unsigned at) { return at / 4 == addresses[0] / 4; })) {
     return dword(row_of(0), dword_of(0));
   }
+  bool moves = false;
+  for (unsigned lane = 0; lane < kRowDwords; ++lane) moves |= dword_of(lane) != lane;
   Value result;
   for (unsigned left = low_bits(kRowDwords); left != 0;) {
     const unsigned index = row_of(std::countr_zero(left));
     unsigned lanes = 0;
     for_each_bit(left, [&](unsigned lane) { lanes |= row_of(lane) == index ? 1 << lane : 0; });
-    const Value part = permuted(b_, row(index), dword_of);
+    const Value part = moves ? b_.permute(row(index), dword_of) : row(index);
     result = result ? b_.select(b_.mask_constant(lanes), part, result) : part;
     left &= ~lanes;
   }
@@ -52,7 +56,7 @@ Pair RegisterFile::read_at(const Addresses& addresses, Type type) {
   const Value low = gather(addresses);
   if (size_of(type) < 4) {
     const auto shift = [&](unsigned lane) { return addresses[lane] % 4 * 8; };
-    return {extract(low, lane_words(b_, shift), type)};
+    return {extract(low, b_.lane_constant(shift), type)};
   }
   if (size_of(type) == 4) return {low};
   Addresses next = addresses;
@@ -63,7 +67,7 @@ Pair RegisterFile::read_at(const Addresses& addresses, Type type) {
 Pair RegisterFile::read_immediate(const Chunk& chunk, const Operand& source) {
   const Type type = source.type;
   if (size_of(type) == 8) return {b_.constant(source.bits), b_.constant(source.bits >> 32)};
-  return {lane_words(b_, [&](unsigned lane) -> uint32_t {
+  return {b_.lane_constant([&](unsigned lane) -> uint32_t {
     const unsigned channel = chunk.channel(lane);
     const uint64_t nibble = extract_bits(source.bits, channel % 8 * 4, 4);
     switch (type) {
@@ -86,7 +90,7 @@ Value RegisterFile::indirect_address(const Chunk& chunk, const Operand& operand,
     if (word >= kGrfBytes / 2) invalid("it needs more than the 16 address registers");
     words[lane] = kAddressRow * kGrfBytes + 2 * word;
   }
-  const Value offsets = lane_words(b_, [&](unsigned lane) {
+  const Value offsets = b_.lane_constant([&](unsigned lane) {
     const unsigned channel = chunk.channel(lane);
     const unsigned element =
         is_source ? chunk.in.element(operand, channel) : channel * operand.region.horizontal;
@@ -116,7 +120,39 @@ Pair RegisterFile::read(const Chunk& chunk, const Operand& source) {
   for (unsigned lane = 0; lane < kRowDwords; ++lane) {
     addresses[lane] = *start + chunk.in.element(source, chunk.channel(lane)) * size_of(source.type);
   }
-  return read_at(addresses, source.type);
+  bool strided = size_of(source.type) >= 4;
+  for (unsigned lane = 0; lane < kRowDwords; ++lane)
+    strided &= addresses[lane] == addresses[0] + kQwordBytes * lane;
+  if (!strided) return read_at(addresses, source.type);
+  const Value low = read_strided(chunk, addresses[0]);
+  return {low, size_of(source.type) == 8 ? read_strided(chunk, addresses[0] + 4) : Value{}};
+}
+
+Value RegisterFile::read_strided(const Chunk& chunk, unsigned start) {
+  const auto known = std::ranges::find(strided_, start, &Strided::start);
+  if (known != strided_.end() && (known->under == b_.all() || known->under == enabled(chunk)))
+    return known->value;
+  Addresses addresses;
+  for (unsigned lane = 0; lane < kRowDwords; ++lane) addresses[lane] = start + kQwordBytes * lane;
+  return gather(addresses);
+}
+
+void RegisterFile::forget_strided(unsigned row, unsigned lanes) {
+  std::erase_if(strided_, [&](const Strided& known) {
+    const unsigned first_row = known.start / kGrfBytes;
+    const unsigned last_row = (known.start + kQwordBytes * (kRowDwords - 1)) / kGrfBytes;
+    const unsigned own_lanes = 0x55 << known.start / 4 % 2;
+    return row >= first_row && row <= last_row && (lanes & own_lanes) != 0;
+  });
+}
+
+void RegisterFile::write_words(const Chunk& chunk, unsigned start, unsigned step, unsigned bytes,
+                               Value value, Mask under, bool same_in_all_lanes) {
+  scatter(chunk, start, step, bytes, value, under, same_in_all_lanes);
+  const bool strided = step == kQwordBytes && bytes == 4 && chunk.size() == kRowDwords;
+  // A predicate's flag may change, and a watched program takes no short cuts.
+  if (strided && under == enabled(chunk) && b_.watch() == lanes::Watch::kNone)
+    strided_.push_back({start + chunk.channel(0) * step, value, under});
 }
 
 // Writes `bytes` of each channel at `start + channel * step`: one pass for each row, and for each
@@ -134,13 +170,15 @@ void RegisterFile::scatter(const Chunk& chunk, unsigned start, unsigned step, un
       if (pass_of(lane) != pass) return;
       const unsigned to = address(lane) / 4 % kRowDwords;
       from[to] = lane;
+      // The passes for the two words of 64-bit channels then share their shuffle of the mask.
+      if (step == kQwordBytes) from[to ^ 1] = lane;
       lanes |= 1 << to;
       moves |= to % chunk.size() != lane;
       left &= ~(1 << lane);
     });
 
     const auto source_lane = [&](unsigned lane) { return from[lane]; };
-    Value moved = moves && !same_in_all_lanes ? permuted(b_, value, source_lane) : value;
+    Value moved = moves && !same_in_all_lanes ? b_.permute(value, source_lane) : value;
     Mask mask = moves ? move_mask(under, source_lane) : under;
     if (lanes != low_bits(kRowDwords)) mask = b_.both(mask, b_.mask_constant(lanes));
     const unsigned index = pass / kGrfBytes;
@@ -170,6 +208,7 @@ void RegisterFile::write_indirect(const Chunk& chunk, const Operand& dst, Pair v
   }
   copy_is_current_.reset();
   uniform_in_row_.fill(std::nullopt);
+  strided_.clear();
 }
 
 void RegisterFile::write(const Chunk& chunk, const Operand& dst, Pair value, Mask under,
@@ -190,8 +229,8 @@ void RegisterFile::write(const Chunk& chunk, const Operand& dst, Pair value, Mas
     // One pass may overwrite a register that the next still needs.
     value = {b_.snapshot(value.low), bytes == 8 ? b_.snapshot(value.high) : Value{}};
   }
-  scatter(chunk, *start, step, std::min(bytes, 4u), value.low, under, same_in_all_lanes);
-  if (bytes == 8) scatter(chunk, *start + 4, step, 4, value.high, under, same_in_all_lanes);
+  write_words(chunk, *start, step, std::min(bytes, 4u), value.low, under, same_in_all_lanes);
+  if (bytes == 8) write_words(chunk, *start + 4, step, 4, value.high, under, same_in_all_lanes);
 }
 
 }  // namespace lockstep::emu::gen

@@ -60,13 +60,14 @@ Value RegisterFile::dword(unsigned row_index, unsigned index) {
   }
   const unsigned place = row_index * kRowDwords + index;
   if (copy_is_current_[place]) return copies_[place];
-  return permuted(b_, whole, [&](unsigned) { return index; });
+  return b_.permute(whole, [&](unsigned) { return index; });
 }
 
 // `lanes` are those that `under` can hold, and with `unmasked` it holds them all.
 void RegisterFile::write_row(unsigned index, Value value, Mask under, unsigned lanes, bool unmasked,
                              bool same_in_all_lanes) {
   uniform_in_row_[index].reset();
+  forget_strided(index, lanes);
   const bool is_accumulator = index == kAccumulatorRow || index == kAccumulatorRow + 1;
   b_.write(row(index), value, under);
   for_each_bit(lanes, [&](unsigned lane) {
@@ -74,7 +75,7 @@ void RegisterFile::write_row(unsigned index, Value value, Mask under, unsigned l
     copy_is_current_[place] = unmasked && read_as_scalar_[place] && !is_accumulator;
     if (!copy_is_current_[place]) return;
     const Value copy =
-        same_in_all_lanes ? value : permuted(b_, row(index), [&](unsigned) { return lane; });
+        same_in_all_lanes ? value : b_.permute(row(index), [&](unsigned) { return lane; });
     b_.write(copies_[place], copy, b_.all());
   });
 }
@@ -98,7 +99,7 @@ void RegisterFile::initialize(unsigned row_index, const std::array<Value, kRowDw
 }
 
 void RegisterFile::initialize_from_uniforms(unsigned row_index, unsigned first_uniform) {
-  const Value indices = lane_words(b_, [&](unsigned lane) { return first_uniform + lane; });
+  const Value indices = b_.lane_constant([&](unsigned lane) { return first_uniform + lane; });
   b_.write(grf(row_index), b_.uniform_at(indices), b_.all());
   for (unsigned lane = 0; lane < kRowDwords; ++lane) {
     const unsigned place = row_index * kRowDwords + lane;
@@ -109,9 +110,13 @@ void RegisterFile::initialize_from_uniforms(unsigned row_index, unsigned first_u
   uniform_in_row_[row_index] = first_uniform;
 }
 
-void RegisterFile::pass_branch() { current_at_branches_ &= copy_is_current_; }
+void RegisterFile::pass_branch() {
+  current_at_branches_ &= copy_is_current_;
+  leave_block();
+}
 
 void RegisterFile::pass_label(bool branches_pending) {
+  leave_block();
   copy_is_current_ &= current_at_branches_;
   if (!branches_pending) current_at_branches_.set();
 }
@@ -145,7 +150,7 @@ Mask RegisterFile::own_lanes(const Chunk& chunk) {
 Mask RegisterFile::move_mask(Mask mask, const std::function<unsigned(unsigned)>& from) {
   if (mask == b_.all()) return mask;
   const Value zero = b_.constant(0);
-  const Value moved = permuted(b_, b_.select(mask, b_.constant(1), zero), from);
+  const Value moved = b_.permute(b_.select(mask, b_.constant(1), zero), from);
   return b_.compare(lanes::Compare::kNe, moved, zero);
 }
 

@@ -29,27 +29,6 @@ struct Chunk {
   unsigned plane() const { return in.first_channel / kRowDwords + index; }
 };
 
-// A row of `word(lane)`.
-template <class Word>
-Value lane_words(lanes::Builder& builder, Word word) {
-  std::array<uint32_t, kRowDwords> words;
-  for (unsigned lane = 0; lane < kRowDwords; ++lane) words[lane] = word(lane);
-  const bool same = std::ranges::count(words, words[0]) == kRowDwords;
-  return same ? builder.constant(words[0]) : builder.lane_constant(words);
-}
-
-// Lane n reads lane `from(n)`.
-template <class From>
-Value permuted(lanes::Builder& builder, Value value, const From& from) {
-  std::array<uint8_t, kRowDwords> sources;
-  bool moves = false;
-  for (unsigned lane = 0; lane < kRowDwords; ++lane) {
-    sources[lane] = from(lane);
-    moves |= sources[lane] != lane;
-  }
-  return moves ? builder.permute(value, sources) : value;
-}
-
 class RegisterFile {
  public:
   RegisterFile(lanes::Builder& builder, const Program& program);
@@ -84,12 +63,25 @@ class RegisterFile {
   void pass_branch();
   void pass_label(bool branches_pending);
   void enter_loop(uint32_t first, uint32_t last);
+  // And any other end of a block.
+  void leave_block() { strided_.clear(); }
 
  private:
   using Addresses = std::array<unsigned, kRowDwords>;  // A byte for each lane.
   using Dwords = std::bitset<kRowCount * kRowDwords>;
 
+  // Every other dword of two GRFs: one word of each of eight 64-bit channels.
+  struct Strided {
+    unsigned start = 0;  // In bytes.
+    Value value;
+    Mask under;
+  };
+
   Value row(unsigned index) const;
+  Value read_strided(const Chunk& chunk, unsigned start);
+  void write_words(const Chunk& chunk, unsigned start, unsigned step, unsigned bytes, Value value,
+                   Mask under, bool same_in_all_lanes);
+  void forget_strided(unsigned row, unsigned lanes);
   Value gather(const Addresses& addresses);
   Value extract(Value dword, Value shift, Type type);
   Pair read_at(const Addresses& addresses, Type type);
@@ -123,6 +115,10 @@ class RegisterFile {
   Dwords copy_is_current_;
   Dwords current_at_branches_;  // A write that a branch may skip cannot be counted on after it.
   std::array<std::optional<unsigned>, kRowCount> uniform_in_row_;  // Until the row is written.
+
+  // What this block has written so. The next instruction takes it as it is, and the shuffles into
+  // and out of the registers are dropped unless something else reads those.
+  std::vector<Strided> strided_;
 };
 
 }  // namespace lockstep::emu::gen

@@ -18,7 +18,7 @@ void signal_barrier(Sender& sender) {
 
 // A thread ends with a message to the unit that takes its results.
 void check_end(const Sender& sender) {
-  const LaunchState& launch = sender.thread.launch;
+  const StageState& launch = sender.thread.launch;
   const Sfid expected = std::holds_alternative<ComputeState>(launch)  ? Sfid::kThreadSpawner
                         : std::holds_alternative<VertexState>(launch) ? Sfid::kUrb
                                                                       : Sfid::kRenderCache;
@@ -67,8 +67,8 @@ Value Sender::payload_dword(unsigned index, unsigned dword) {
 Pair Sender::payload_qwords(unsigned index) {
   const auto words = [&](unsigned odd) {
     const auto from = [&](unsigned lane) { return lane % 4 * 2 + odd; };
-    return b.select(b.mask_constant(0x0F), permuted(b, payload(index), from),
-                    permuted(b, payload(index + 1), from));
+    return b.select(b.mask_constant(0x0F), b.permute(payload(index), from),
+                    b.permute(payload(index + 1), from));
   };
   return {words(0), words(1)};
 }
@@ -88,10 +88,10 @@ void Sender::respond_qwords(unsigned index, Pair value, Mask under) {
   const Value taken = b.select(under, b.constant(1), b.constant(0));
   for (unsigned half = 0; half < 2; ++half) {
     const auto from = [&](unsigned lane) { return 4 * half + lane / 2; };
-    respond(index + half,
-            b.select(b.mask_constant(0x55), permuted(b, value.low, from),
-                     permuted(b, value.high, from)),
-            b.compare(lanes::Compare::kNe, permuted(b, taken, from), b.constant(0)));
+    respond(
+        index + half,
+        b.select(b.mask_constant(0x55), b.permute(value.low, from), b.permute(value.high, from)),
+        b.compare(lanes::Compare::kNe, b.permute(taken, from), b.constant(0)));
   }
 }
 
@@ -142,6 +142,7 @@ void translate_send(Thread& thread, uint32_t index) {
   if (!send.end_of_thread) return;
   check_end(sender);
   thread.b.end();
+  thread.registers.leave_block();
 }
 
 }  // namespace lockstep::emu::gen

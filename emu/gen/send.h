@@ -1,7 +1,7 @@
 // One send as its shared function sees it: a payload, a response, and the channels that take part.
 #pragma once
 
-#include "emu/gen/thread.h"
+#include "emu/gen/wave.h"
 
 namespace lockstep::emu::gen {
 

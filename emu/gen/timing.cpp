@@ -190,7 +190,7 @@ timing::Instruction describe(const Program& program, uint32_t index) {
 }  // namespace
 
 timing::Description describe_timing(const Program& program,
-                                    const std::optional<LaunchState>& launch) {
+                                    const std::optional<StageState>& launch) {
   timing::Description description{.chip = kChip};
   for (uint32_t index = 0; index < program.size(); ++index) {
     description.instructions.push_back(describe(program, index));

@@ -6,6 +6,6 @@
 namespace lockstep::emu::gen {
 
 timing::Description describe_timing(const Program& program,
-                                    const std::optional<LaunchState>& launch = {});
+                                    const std::optional<StageState>& launch = {});
 
 }  // namespace lockstep::emu::gen

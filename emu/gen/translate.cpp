@@ -2,8 +2,9 @@
 //
 // The engine runs the earliest block at which channels wait, which is where a correct JIP leads. So
 // only where channels resume is translated, and the rule gen.jip judges the JIPs.
-#include "emu/gen/thread.h"
-#include "isa/gen/text.h"
+#include "emu/gen/translate.h"
+
+#include "emu/gen/wave.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
@@ -11,7 +12,7 @@ namespace {
 
 class Translator {
  public:
-  Translator(lanes::Builder& builder, const Program& program, const LaunchState& launch)
+  Translator(lanes::Builder& builder, const Program& program, const StageState& launch)
       : thread_{builder, program, launch},
         b_(builder),
         program_(program),
@@ -20,20 +21,12 @@ class Translator {
   void run() {
     find_labels();
     b_.set_float_mode(float_mode(thread_.control));
-    build_payload(thread_);
+    build_prologue(thread_);
     for (uint32_t index = 0; index < program_.size(); ++index) {
       arrive(index);
       b_.instruction(index, program_.offset(index));
-      try {
-        translate(index);
-      } catch (const Error& error) {
-        const uint32_t offset = program_.offset(index);
-        throw Error(error.kind(), fmt::format("offset {:#x}: {}: {}", offset,
-                                              to_text(program_[index], offset), error.what()));
-      }
+      translate(index);
     }
-    b_.fault("gen.no-eot", "runs past the end of the code", b_.all());
-    b_.end();
   }
 
  private:
@@ -55,6 +48,7 @@ class Translator {
     const Place& place = places_[index];
     if (!place.label) return;
     b_.bind(place.label);
+    thread_.block_start = index;
     if (place.loop_end) {
       thread_.registers.enter_loop(index, *place.loop_end);
       furthest_target_ = std::max(furthest_target_, *place.loop_end + 1);
@@ -67,7 +61,7 @@ class Translator {
     if (in.exec_size >= kRowDwords && in.first_channel % kRowDwords != 0) {
       invalid("its channel offset is not a multiple of 8");
     }
-    if (in.is_alu()) return translate_alu(thread_, in);
+    if (in.is_alu()) return translate_alu(thread_, index);
     if (in.is_send()) return translate_send(thread_, index);
     switch (in.opcode) {
       case Opcode::kNop:
@@ -111,6 +105,7 @@ class Translator {
              b_.invert(thread_.signalled_barrier));
     b_.write(thread_.signalled_barrier, b_.none(), b_.all());
     b_.barrier();
+    thread_.registers.leave_block();
   }
 
   Thread thread_;
@@ -122,7 +117,7 @@ class Translator {
 
 }  // namespace
 
-void translate(lanes::Builder& builder, const Program& program, const LaunchState& launch) {
+void translate(lanes::Builder& builder, const Program& program, const StageState& launch) {
   Translator(builder, program, launch).run();
 }
 

@@ -30,8 +30,8 @@ class State {
   virtual ~State() = default;
 
   // Judges the instruction at `index`, then moves past it. The static walk passes kEveryLane.
-  // It sets `rule`, `offset`, `cause_offset`, `reg`, `message`, `remedy` and `advisory`; the caller
-  // drops repeats.
+  // It sets `rule`, `offset`, `cause_offset`, `reg`, `message`, `remedy`, `advisory` and, in the
+  // static walk, `condition`. The caller drops repeats.
   virtual void step(uint32_t index, const Lanes& enabled, Findings& findings) = 0;
 
   // Takes in the worse of each fact from another path to the same place. True if that changed it.
@@ -67,7 +67,9 @@ struct Verdict {
 
   Kind kind = Kind::kClean;
   Findings findings;   // Certain ones, advisories among them, in order of offset.
-  Findings undecided;  // Those that only a run can settle.
+  Findings undecided;  // Those that only a run can settle, by tracking its lanes.
+  // Those with a condition, in its order. A run tests for them without tracking anything.
+  Findings conditional;
 };
 
 // Applies the rules on every path.

@@ -47,11 +47,14 @@ Flow find_runs(const Rules& rules, Reading reading) {
   return flow;
 }
 
-auto identity(const Finding& finding) { return std::tie(finding.offset, finding.rule); }
+auto identity(const Finding& finding) {
+  return std::tie(finding.condition, finding.offset, finding.rule);
+}
+
+bool comes_before(const Finding& a, const Finding& b) { return identity(a) < identity(b); }
 
 void sort_and_drop_repeats(Findings& findings) {
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return identity(a) < identity(b); });
+  std::ranges::stable_sort(findings, comes_before);
   const auto same = [](const Finding& a, const Finding& b) { return identity(a) == identity(b); };
   findings.erase(std::unique(findings.begin(), findings.end(), same), findings.end());
 }
@@ -89,17 +92,25 @@ Findings walk(const Rules& rules, Reading reading) {
 Verdict check(const Rules& rules) {
   Verdict verdict;
   rules.check_form(verdict.findings);
-  Findings possible = walk(rules, Reading::kPossible);
+  const Findings possible = walk(rules, Reading::kPossible);
   if (!possible.empty()) {
     const Findings certain = walk(rules, Reading::kCertain);
-    std::set_difference(
-        possible.begin(), possible.end(), certain.begin(), certain.end(),
-        std::back_inserter(verdict.undecided),
-        [](const Finding& a, const Finding& b) { return identity(a) < identity(b); });
-    std::erase_if(verdict.undecided, [](const Finding& finding) { return finding.advisory; });
+    std::ranges::set_difference(possible, certain, std::back_inserter(verdict.undecided),
+                                comes_before);
     verdict.findings.insert(verdict.findings.end(), certain.begin(), certain.end());
   }
+  // The tracker does not see conditions, so what depends on both one and the lanes only warns.
+  for (Finding& finding : verdict.undecided) {
+    if (!finding.condition) continue;
+    finding.advisory = true;
+    verdict.findings.push_back(finding);
+  }
+  std::erase_if(verdict.undecided, [](const Finding& finding) { return finding.advisory; });
   sort_and_drop_repeats(verdict.findings);
+  const auto conditional = std::ranges::find_if(
+      verdict.findings, [](const Finding& finding) { return finding.condition.has_value(); });
+  verdict.conditional.assign(conditional, verdict.findings.end());
+  verdict.findings.erase(conditional, verdict.findings.end());
 
   if (std::ranges::any_of(verdict.findings, [](const Finding& f) { return !f.advisory; })) {
     verdict.kind = Verdict::Kind::kViolation;

@@ -2,7 +2,6 @@
 #include "emu/lanes/builder.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "emu/lanes/jit/tiers.h"
@@ -59,11 +58,13 @@ Value Registers::operator[](unsigned index) const {
   return Value(first.index + index);
 }
 
-Builder::Builder(Shape shape, Watch watch) : draft_(std::make_unique<Draft>()) {
+Builder::Builder(Shape shape, Watch watch, std::span<const Finding> conditional)
+    : draft_(std::make_unique<Draft>()) {
   LOCKSTEP_ASSERT(shape.row_lanes == 8 || shape.row_lanes == 64 || shape.row_lanes == 128);
   LOCKSTEP_ASSERT(shape.planes >= 1 && shape.planes <= (shape.row_lanes == 8 ? kMaxPlanes : 1));
   draft_->shape = shape;
   draft_->watch = watch;
+  draft_->conditional = conditional;
   draft_->add_cell({Width::kMask, Role::kLiteral, true});
   draft_->mask_constants.emplace_back(kAllMask,
                                       LaneBits{kWholeChunk, kWholeChunk, kWholeChunk, kWholeChunk});
@@ -99,11 +100,11 @@ Mask Builder::mask_register(std::string name) {
 Value Builder::constant(uint32_t bits) { return splat(*draft_, Role::kLiteral, bits); }
 Value Builder::uniform(unsigned index) { return splat(*draft_, Role::kUniform, index); }
 
-Value Builder::lane_constant(std::span<const uint32_t> words) {
-  LOCKSTEP_ASSERT(words.size() == shape().row_lanes);
-  if (std::ranges::all_of(words, [&](uint32_t word) { return word == words[0]; })) {
-    return constant(words[0]);
-  }
+Value Builder::lane_constant(const std::function<uint32_t(unsigned lane)>& word) {
+  std::array<uint32_t, kMaxRowLanes> storage;
+  const std::span<uint32_t> words(storage.data(), shape().row_lanes);
+  for (unsigned lane = 0; lane < words.size(); ++lane) words[lane] = word(lane);
+  if (std::ranges::count(words, words[0]) == std::ssize(words)) return constant(words[0]);
   for (const auto& [cell, known] : draft_->lane_constants) {
     if (std::ranges::equal(known, words)) return Value(cell);
   }
@@ -113,9 +114,7 @@ Value Builder::lane_constant(std::span<const uint32_t> words) {
 }
 
 Value Builder::lane_index() {
-  std::vector<uint32_t> lanes(shape().row_lanes);
-  std::iota(lanes.begin(), lanes.end(), 0);
-  return lane_constant(lanes);
+  return lane_constant([](unsigned lane) { return lane; });
 }
 
 Mask Builder::mask_constant(uint64_t low_lanes, uint64_t high_lanes) {
@@ -189,9 +188,21 @@ void Builder::set_preamble(Label entry) { draft_->preamble = entry; }
 void Builder::set_enabled_lanes(Mask reg) { draft_->enabled_lanes = reg; }
 
 void Builder::fault(std::string rule, std::string message, Mask under) {
-  draft_->tables.faults.push_back({std::move(rule), std::move(message)});
-  const uint32_t entry = draft_->tables.faults.size() - 1;
-  draft_->emit({.code = Code::kFault, .detail = entry, .under = under.index}, {}, {});
+  FaultEntry entry{{.rule = std::move(rule), .message = std::move(message)}, true};
+  draft_->emit(draft_->fault(std::move(entry), under.index), {}, {});
+}
+
+void Builder::test_conditions(Value word, Mask under) {
+  const auto asked_at = [](const Finding& finding) { return finding.condition->offset; };
+  for (const Finding& finding :
+       std::ranges::equal_range(draft_->conditional, draft_->offset, {}, asked_at)) {
+    const Mask meets = both(under, compare(Compare::kEq, word, constant(finding.condition->word)));
+    draft_->emit(draft_->fault({finding}, meets.index), {}, {});
+  }
+}
+
+std::optional<uint32_t> Builder::offset() const {
+  return draft_->instructions.empty() ? std::nullopt : std::optional(draft_->offset);
 }
 
 void Builder::instruction(uint32_t index, uint32_t offset) {

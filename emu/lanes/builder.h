@@ -21,6 +21,7 @@
 #include <memory>
 #include <string>
 
+#include "emu/core/observer.h"
 #include "emu/lanes/vocabulary.h"
 
 namespace lockstep::emu::lanes {
@@ -37,6 +38,7 @@ struct Shape {
   unsigned wave_size() const { return row_lanes * planes; }
 };
 
+inline constexpr unsigned kMaxRowLanes = 128;
 inline constexpr unsigned kMaxPlanes = 4;
 
 // Registers that follow each other, so that they can be indexed at run time.
@@ -59,7 +61,8 @@ enum class Watch : uint8_t {
 
 class Builder {
  public:
-  Builder(Shape shape, Watch watch);
+  // `conditional` is that of the hazard rules' verdict, and outlives the builder.
+  Builder(Shape shape, Watch watch, std::span<const Finding> conditional);
   ~Builder();
 
   const Shape& shape() const;
@@ -75,7 +78,7 @@ class Builder {
   // Constants, and the launch's uniform words; past their end those read 0.
   Value constant(uint32_t bits);
   Value constant_float(float value) { return constant(float_bits(value)); }
-  Value lane_constant(std::span<const uint32_t> word_for_each_lane_of_a_row);
+  Value lane_constant(const std::function<uint32_t(unsigned lane)>& word);
   Value lane_index();  // Within the row.
   Value uniform(unsigned index);
   Value uniform_at(Value index);
@@ -89,6 +92,7 @@ class Builder {
   Value op(Op op, Value a, Value b = {}, Value c = {});
   Value select(Mask condition, Value if_set, Value if_clear);
   Mask compare(Compare compare, Value a, Value b);
+  Value clamp(Value a, int32_t low, int32_t high);
   std::vector<Value> call(LaneFunction function, std::span<const Value> in, unsigned results);
   // For operations built from here on, in the order of building.
   void set_float_mode(FloatMode mode);
@@ -114,8 +118,8 @@ class Builder {
   Mask mask_from_words(std::initializer_list<Value> words);
 
   // Across lanes. Sources are read whether or not their lanes are enabled.
-  // Lane n of each row reads lane `from[n]`.
-  Value permute(Value a, std::span<const uint8_t> from);
+  // Lane n of each row reads lane `from(n)`.
+  Value permute(Value a, const std::function<unsigned(unsigned lane)>& from);
   // Modulo the row's lanes. A scalar if `lane` is.
   Value shuffle(Value a, Value lane);
   // The first lane under the mask, or lane 0. A scalar, where there are scalars.
@@ -173,6 +177,10 @@ class Builder {
   // Starts the next machine instruction: `index` is its place for the hazard rules. Call it after
   // `bind`, for every instruction. What is built before the first is the launch's prologue.
   void instruction(uint32_t index, uint32_t offset);
+  // Reports the conditional findings that ask for the word which a lane under the mask has here.
+  void test_conditions(Value word, Mask under);
+  // Of the instruction in hand. Absent in the prologue.
+  std::optional<uint32_t> offset() const;
   // The mask register that hazard rules and traces take as the enabled lanes, in place of `active`.
   void set_enabled_lanes(Mask reg);
 

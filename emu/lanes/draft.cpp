@@ -66,6 +66,12 @@ CellIndex Draft::compute(Node node, Cell result, std::initializer_list<CellIndex
 
 void Draft::open_block() { blocks.emplace_back(); }
 
+Node Draft::fault(FaultEntry entry, CellIndex under) {
+  tables.faults.push_back(std::move(entry));
+  const uint32_t index = tables.faults.size() - 1;
+  return {.code = Code::kFault, .detail = index, .under = under};
+}
+
 bool Draft::is_copy(const Node& node) {
   if (node.code == Code::kAlu) return node.op == static_cast<uint8_t>(Op::kMove);
   return node.code == Code::kMaskOp && node.op == static_cast<uint8_t>(MaskOp::kAnd) &&

@@ -83,6 +83,8 @@ struct Draft {
   // The same for a pure node with one new result, unless the block has computed it already.
   CellIndex compute(Node node, Cell result, std::initializer_list<CellIndex> sources);
   void open_block();
+  // A node that reports the finding if a lane under the mask runs it.
+  Node fault(FaultEntry entry, CellIndex under);
 
   bool is_copy(const Node& node);
   // The `active` mask that holds all of a mask's lanes, or else kAllMask.
@@ -94,6 +96,7 @@ struct Draft {
 
   Shape shape;
   Watch watch = Watch::kNone;
+  std::span<const Finding> conditional;
   std::vector<Cell> cells;
   std::vector<CellIndex> operands;
   std::vector<DraftBlock> blocks;
@@ -103,7 +106,6 @@ struct Draft {
   std::vector<Instruction> instructions;
 
   std::vector<File> files;
-  std::vector<Registers> indexed_files;
   std::unordered_map<uint64_t, CellIndex> splats;
   std::vector<std::pair<CellIndex, std::vector<uint32_t>>> lane_constants;
   std::vector<std::pair<CellIndex, LaneBits>> mask_constants;

@@ -15,7 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::lanes::HWY_NAMESPACE {
 namespace {
 
-constexpr uint32_t kSignBit = 0x80000000;
 constexpr uint32_t kInfinity = 0x7f800000;
 constexpr uint32_t kHalfInfinity = 0x7c00;
 constexpr uint32_t kHalfRebias = (127 - 15) << 23;

@@ -17,6 +17,10 @@ struct Fault {
   unsigned lane = 0;  // Of the group.
 };
 
+inline bool has_lane(const LaneBits& bits, unsigned lane) {
+  return (bits[lane / kChunkLanes] >> lane % kChunkLanes & 1) != 0;
+}
+
 inline unsigned first_lane(unsigned chunk, uint64_t bits) {
   return chunk * kChunkLanes + std::countr_zero(bits);
 }
@@ -92,7 +96,7 @@ class Group {
   void write_uniform(uint32_t index, uint32_t word);
   void report_out_of_bounds(const Step& step, unsigned lane, uint64_t offset, uint64_t size);
   void report_outside_image(const Step& step, unsigned lane);
-  void report_warning(const Step& step, unsigned lane, const FaultEntry& entry);
+  void report(const Step& step, unsigned lane, const Finding& finding);
   // These two are for a frame that is recording. Each lane reached `first + offsets[lane]`.
   void record_access(const Step& step, const MemoryEntry& entry, unsigned chunk, uint64_t lanes,
                      uint64_t first, const uint32_t* offsets, uint32_t bytes);

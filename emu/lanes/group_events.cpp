@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t kMaxTraceSteps = 1'000'000;
 
-bool has_lane(const LaneBits& bits, unsigned lane) {
-  return (bits[lane / kChunkLanes] >> lane % kChunkLanes & 1) != 0;
+unsigned first_of(const hazard::Lanes& lanes) {
+  return lanes[0] != 0 ? first_lane(0, lanes[0]) : first_lane(1, lanes[1]);
 }
 
 }  // namespace
@@ -39,13 +39,13 @@ void Group::report_fault(const Step& step, const Fault& fault) {
 void Group::report_endless(uint32_t block) {
   unsigned wave = 0;
   while (!has_lane(frame_.running, wave * frame_.row_lanes)) ++wave;
-  const hazard::Lanes lanes = lanes_of_wave(kActiveMasks, program_.shape.planes, wave);
-  const unsigned index = lanes[0] != 0 ? first_lane(0, lanes[0]) : first_lane(1, lanes[1]);
+  const unsigned index = first_of(lanes_of_wave(kActiveMasks, program_.shape.planes, wave));
   worker_.report(
       {.kind = Finding::Kind::kHang,
        .rule = "shader.endless",
        .offset = first_offset(block),
        .message = fmt::format("is still running after {} instructions", worker_.max_instructions),
+       .remedy = "if it is meant to run so long, raise --instruction-limit",
        .invocation = identify_(wave, index)});
 }
 
@@ -85,14 +85,11 @@ void Group::report_outside_image(const Step& step, unsigned lane) {
                   .invocation = invocation_at(step.origin, lane)});
 }
 
-void Group::report_warning(const Step& step, unsigned lane, const FaultEntry& entry) {
-  if (!worker_.is_news(entry.rule, step.origin.offset)) return;
-  worker_.report({.kind = Finding::Kind::kFault,
-                  .advisory = true,
-                  .rule = entry.rule,
-                  .offset = step.origin.offset,
-                  .message = entry.message,
-                  .invocation = invocation_at(step.origin, lane)});
+void Group::report(const Step& step, unsigned lane, const Finding& finding) {
+  if (!worker_.is_news(finding.rule, finding.offset)) return;
+  Finding found = finding;
+  found.invocation = invocation_at(step.origin, lane);
+  worker_.report(std::move(found));
 }
 
 void Group::note_write(const Step& step, unsigned lane, const uint8_t* first, size_t bytes) {
@@ -174,8 +171,7 @@ void Group::start_instruction(const Instruction& instruction, uint32_t enabled_m
     worker_.hazards->run(hazards_[wave], instruction.index, instruction.watched_together, lanes,
                          findings);
     for (Finding& finding : findings) {
-      const unsigned index = lanes[0] != 0 ? first_lane(0, lanes[0]) : first_lane(1, lanes[1]);
-      finding.invocation = identify_(wave, index % program_.shape.wave_size());
+      finding.invocation = identify_(wave, first_of(lanes) % program_.shape.wave_size());
       worker_.report(std::move(finding));
     }
     findings.clear();

@@ -23,8 +23,7 @@ void Group::record_block(const Block& block) {
   frame_.recording = false;
   for (unsigned wave = 0; wave < records_.size(); ++wave) {
     if (records_[wave] == nullptr) continue;
-    const unsigned lane = wave * frame_.row_lanes;
-    const bool running = (frame_.running[lane / kChunkLanes] >> lane % kChunkLanes & 1) != 0;
+    const bool running = has_lane(frame_.running, wave * frame_.row_lanes);
     if (running && !records_[wave]->add_run({block.first_instruction, block.instructions})) {
       records_[wave] = nullptr;
     }

@@ -96,7 +96,7 @@ class Request {
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
     for (unsigned i = 0; i < dimensions; ++i) {
       request.coordinates[i] = source(kCoordinates + i);
-      request.lane_offsets[i] = source(kOffsets + i);
+      request.offsets[i] = source(kOffsets + i);
       if (!access_.ddx[0]) continue;
       request.ddx[i] = source(kDdx + i);
       request.ddy[i] = source(kDdy + i);

@@ -10,8 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::lanes::HWY_NAMESPACE {
 namespace {
 
-constexpr uint32_t kSignBit = 0x80000000;
-
 U sign_of(U a) { return as_u(hn::ShiftRight<31>(as_s(a))); }
 U low16(U a) { return a & splat(0xffff); }
 U count_of(U a) { return a & splat(31); }

@@ -68,8 +68,9 @@ void fault(const Step& step, Frame& frame) {
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
     if (enabled == 0) continue;
-    if (!entry.only_warns) throw Fault{entry.rule, entry.message, first_lane(chunk, enabled)};
-    return frame.group->report_warning(step, first_lane(chunk, enabled), entry);
+    const unsigned lane = first_lane(chunk, enabled);
+    if (entry.stops) throw Fault{entry.finding.rule, entry.finding.message, lane};
+    return frame.group->report(step, lane, entry.finding);
   }
 }
 

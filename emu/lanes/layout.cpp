@@ -30,7 +30,6 @@ class Layout {
 
   Program run(const std::vector<bool>& read_first) {
     program_.shape = draft_.shape;
-    program_.watch = draft_.watch;
     program_.writes_memory = draft_.writes_memory;
     program_.ordered = draft_.ordered;
     program_.tables = std::move(draft_.tables);

@@ -61,7 +61,6 @@ bool commutes(Op op) {
 uint32_t mark_indexed(Draft& draft, Registers file) {
   LOCKSTEP_ASSERT(file.count != 0);
   for (unsigned i = 0; i < file.count; ++i) draft.cells[file[i].index].role = Role::kVisible;
-  draft.indexed_files.push_back(file);
   return file.count;
 }
 
@@ -101,6 +100,10 @@ Mask Builder::compare(Compare compare, Value a, Value b) {
   return Mask(draft_->compute({.code = Code::kCompare, .op = static_cast<uint8_t>(compare)},
                               mask_result(scalar && shape().row_lanes >= kChunkLanes),
                               {a.index, b.index}));
+}
+
+Value Builder::clamp(Value a, int32_t low, int32_t high) {
+  return op(Op::kMaxS, op(Op::kMinS, a, constant(high)), constant(low));
 }
 
 std::vector<Value> Builder::call(LaneFunction function, std::span<const Value> in,
@@ -186,15 +189,12 @@ Mask Builder::mask_from_words(std::initializer_list<Value> words) {
                 both(chunk(1), mask_constant(0, kWholeChunk)));
 }
 
-Value Builder::permute(Value a, std::span<const uint8_t> from) {
-  LOCKSTEP_ASSERT(from.size() == shape().row_lanes);
+Value Builder::permute(Value a, const std::function<unsigned(unsigned lane)>& from) {
   unsigned moved = 0;
-  for (unsigned lane = 0; lane < from.size(); ++lane) {
-    LOCKSTEP_ASSERT(from[lane] < from.size());
-    moved |= lane ^ from[lane];
-  }
+  for (unsigned lane = 0; lane < shape().row_lanes; ++lane) moved |= lane ^ from(lane);
+  LOCKSTEP_ASSERT(moved < shape().row_lanes);
   if (moved == 0 || !is_vector(*draft_, a)) return snapshot(a);
-  const Value lanes = lane_constant(std::vector<uint32_t>(from.begin(), from.end()));
+  const Value lanes = lane_constant(from);
   const unsigned cluster = std::bit_ceil(moved + 1);
   if (cluster > kScalarWords) return shuffle(a, lanes);
   return Value(

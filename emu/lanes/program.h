@@ -125,9 +125,8 @@ struct MemoryEntry {
 };
 
 struct FaultEntry {
-  std::string rule;
-  std::string message;
-  bool only_warns = false;
+  Finding finding;
+  bool stops = false;
 };
 
 struct Tables {
@@ -161,8 +160,8 @@ struct Block {
   uint32_t first_instruction = 0;  // Its index. The others follow it.
   uint32_t instructions = 0;
   Exit exit = Exit::kJump;
-  uint32_t target =
-      0;  // Lanes that do not take a branch, or leave a barrier, go to the next block.
+  // Lanes that do not take a branch, or leave a barrier, go to the next block.
+  uint32_t target = 0;
   std::array<uint32_t, kMaxPlanes> taken{};
   std::optional<FloatMode> float_mode;  // That of its first float step.
 };
@@ -194,7 +193,6 @@ struct Program {
   };
 
   Shape shape;
-  Watch watch = Watch::kNone;
   std::vector<Block> blocks;
   std::optional<uint32_t> preamble;
   std::vector<Step> steps;

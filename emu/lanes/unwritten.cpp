@@ -1,6 +1,6 @@
 // Finds the stores whose data comes from a register that nothing can have written: no earlier
-// instruction, and none in a loop around them. It follows copies and plain arithmetic. One write
-// in any lane on any path clears a register, so every finding is certain.
+// instruction, and none in a loop around them. It follows copies and arithmetic. One write in any
+// lane on any path clears a register, so every finding is certain.
 #include <algorithm>
 
 #include "emu/lanes/passes.h"
@@ -8,23 +8,23 @@
 namespace lockstep::emu::lanes {
 namespace {
 
-constexpr size_t kAddressSources = 4;
-
-// Whether every bit of the result depends on every source. A merge of two halves does not.
-bool spreads(const Node& node) {
-  constexpr Op kOps[] = {Op::kMove, Op::kAdd,  Op::kFAdd, Op::kFSub,
-                         Op::kFMul, Op::kFMad, Op::kFFma};
-  return node.code == Code::kAlu && std::ranges::count(kOps, static_cast<Op>(node.op)) != 0;
+// Compilers pack what has no value with what has, and then store only the latter.
+bool may_hide_a_source(Op op) {
+  constexpr Op kMerges[] = {Op::kAnd,   Op::kAndNot,    Op::kOr,          Op::kBitSelect,
+                            Op::kShlOr, Op::kFunnelShr, Op::kInsertLow16, Op::kInsertHigh16};
+  return std::ranges::count(kMerges, op) != 0;
 }
 
 class Search {
  public:
   explicit Search(Draft& draft)
-      : draft_(draft), origin_(draft.cells.size(), kAbsent), loop_end_(draft.blocks.size()) {
+      : draft_(draft),
+        taints_(draft.cells.size()),
+        writes_(draft.cells.size()),
+        loop_end_(draft.blocks.size()) {
     for (CellIndex cell = 0; cell < draft.cells.size(); ++cell) {
       const Cell& each = draft.cells[cell];
-      if (each.role == Cell::Role::kRegister && each.width != Cell::Width::kMask)
-        origin_[cell] = cell;
+      if (each.is_register() && each.width != Cell::Width::kMask) taints_[cell].origin = cell;
     }
     for (uint32_t block = 0; block < draft.blocks.size(); ++block) {
       const Label target = draft.blocks[block].target;
@@ -34,52 +34,83 @@ class Search {
   }
 
   void run() {
-    for (uint32_t block = 0, looped_until = 0; block < draft_.blocks.size(); ++block) {
+    for (uint32_t looped_until = 0; block_ < draft_.blocks.size(); ++block_) {
       // Loops that overlap are taken as one.
-      uint32_t end = loop_end_[block];
-      for (looped_until = std::max(looped_until, block); looped_until < end; ++looped_until) {
+      uint32_t end = loop_end_[block_];
+      for (looped_until = std::max(looped_until, block_); looped_until < end; ++looped_until) {
         end = std::max(end, loop_end_[looped_until]);
-        clear_written_in(draft_.blocks[looped_until]);
+        for (const Node& node : draft_.blocks[looped_until].nodes) clear_written_by(node);
       }
-      visit(draft_.blocks[block].nodes);
+      visit(draft_.blocks[block_].nodes);
     }
   }
 
  private:
-  void clear_written_in(const DraftBlock& block) {
-    for (const Node& node : block.nodes) {
-      if (node.results == 0) continue;
-      for (const CellIndex result : draft_.results(node)) origin_[result] = kAbsent;
-    }
-  }
+  // A value from the unwritten register `origin`. Once it has replaced a real one, it is known to
+  // be there only in one block, in the lanes that a mask had after so many writes.
+  struct Taint {
+    CellIndex origin = kAbsent;
+    std::optional<uint32_t> block;
+    CellIndex lanes = kAllMask;
+    uint32_t mask_writes = 0;
 
-  CellIndex origin_among(std::span<const CellIndex> sources) const {
+    explicit operator bool() const { return origin != kAbsent; }
+  };
+
+  Taint taint_among(std::span<const CellIndex> sources) const {
     for (const CellIndex source : sources) {
-      if (source != kAbsent && origin_[source] != kAbsent) return origin_[source];
+      const Taint taint = source != kAbsent ? taints_[source] : Taint{};
+      if (taint && taint.block.value_or(block_) == block_) return taint;
     }
-    return kAbsent;
+    return {};
   }
 
-  // Spills may rightly save what has no value yet.
-  CellIndex origin_of_stored(const Node& node) {
-    if (node.code != Code::kStore) return kAbsent;
+  bool covers(const Taint& taint, CellIndex lanes) const {
+    return taint.lanes == kAllMask || taint.lanes == draft_.active_around(lanes) ||
+           (taint.lanes == lanes && taint.mask_writes == writes_[lanes]);
+  }
+
+  // Spills may rightly save what has no value yet, and a format may lack any channel but its first.
+  std::span<const CellIndex> stored_by(const Node& node) {
+    if (node.code == Code::kImageWrite) return draft_.sources(node).subspan(kImageData, 1);
+    if (node.code < Code::kStore || node.code > Code::kAtomic) return {};
     const Access& access = draft_.tables.memory[node.detail].access;
-    if (access.space == Space::kLaneScratch || access.space == Space::kWaveScratch) return kAbsent;
-    return origin_among(draft_.sources(node).subspan(kAddressSources + access.buffer.key.size()));
+    if (access.space == Space::kLaneScratch || access.space == Space::kWaveScratch) return {};
+    const auto data = draft_.sources(node).subspan(kMemoryKey + access.buffer.key.size());
+    return node.code == Code::kStoreFormatted ? data.first(1) : data;
+  }
+
+  Taint taint_of_result(const Node& node) {
+    if (node.code != Code::kAlu) return {};
+    const auto op = static_cast<Op>(node.op);
+    const std::span<const CellIndex> sources = draft_.sources(node);
+    const bool cancels = (op == Op::kXor || op == Op::kSub) && sources[0] == sources[1];
+    const Taint taint = cancels || may_hide_a_source(op) ? Taint{} : taint_among(sources);
+    const CellIndex result = draft_.results(node)[0];
+    if (!taint || !draft_.cells[result].is_register()) return taint;
+    if (!covers(taint, node.under)) return {};
+    const bool never_had_a_value = taints_[result] && !taints_[result].block && !taint.block;
+    if (never_had_a_value) return taint;
+    return {taint.origin, block_, node.under, writes_[node.under]};
+  }
+
+  void clear_written_by(const Node& node) {
+    if (node.code == Code::kWriteIndexed)
+      std::fill_n(&taints_[draft_.sources(node)[0]], node.detail, Taint{});
+    for (const CellIndex result : draft_.results(node)) {
+      taints_[result] = {};
+      ++writes_[result];
+    }
   }
 
   void visit(std::vector<Node>& nodes) {
     for (size_t i = 0; i < nodes.size(); ++i) {
       const Node node = nodes[i];
-      if (const CellIndex origin = origin_of_stored(node); origin != kAbsent)
-        nodes.insert(nodes.begin() + i++, warning(node, origin));
-      if (node.results == 0) continue;
-      const CellIndex origin = spreads(node) ? origin_among(draft_.sources(node)) : kAbsent;
-      for (const CellIndex result : draft_.results(node)) {
-        // The lanes that a write leaves out keep what they had.
-        if (!draft_.cells[result].is_register() || origin_[result] != kAbsent)
-          origin_[result] = origin;
-      }
+      if (const Taint stored = taint_among(stored_by(node)); stored && covers(stored, node.under))
+        nodes.insert(nodes.begin() + i++, warning(node, stored.origin));
+      const Taint taint = taint_of_result(node);
+      clear_written_by(node);
+      if (taint) taints_[draft_.results(node)[0]] = taint;
     }
   }
 
@@ -89,17 +120,19 @@ class Search {
       if (origin >= file.first && origin - file.first < file.count)
         name = file.name(origin - file.first);
     }
-    draft_.tables.faults.push_back(
-        {"register.unwritten", "stores a value from " + name + ", which is never written", true});
-    return {.code = Code::kFault,
-            .detail = static_cast<uint32_t>(draft_.tables.faults.size() - 1),
-            .offset = store.offset,
-            .under = store.under};
+    const Finding finding{.kind = Finding::Kind::kFault,
+                          .advisory = true,
+                          .rule = "register.unwritten",
+                          .offset = store.offset,
+                          .message = "stores a value from " + name + ", which is never written"};
+    return draft_.fault({finding}, store.under);
   }
 
   Draft& draft_;
-  std::vector<CellIndex> origin_;   // The unwritten register that a cell's value comes from.
+  std::vector<Taint> taints_;  // By cell.
+  std::vector<uint32_t> writes_;
   std::vector<uint32_t> loop_end_;  // For a loop's first block, the block after its last.
+  uint32_t block_ = 0;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ using Value = Id<struct ValueTag>;
 using Mask = Id<struct MaskTag>;
 using Label = Id<struct LabelTag>;
 
+inline constexpr uint32_t kSignBit = 0x8000'0000;
+
 struct Pair {
   Value low;
   Value high;
@@ -230,6 +232,10 @@ enum class Input : uint8_t {
 
   kCount,
 };
+
+constexpr Input operator+(Input first, unsigned count) {
+  return static_cast<Input>(static_cast<unsigned>(first) + count);
+}
 
 // A varying is `first + i * kDeltaI + j * kDeltaJ`. The first vertex is the provoking one, so a
 // flat varying is kFirst, bit for bit.

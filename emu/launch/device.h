@@ -14,7 +14,7 @@ namespace lockstep::emu {
 struct Options {
   unsigned threads = 0;  // 0 is one for each core. Results do not depend on it.
   // A wave that runs more instructions than this is reported as one that does not end.
-  uint64_t max_wave_instructions = uint64_t{1} << 27;
+  uint64_t max_wave_instructions = uint64_t{1} << 25;
   // Rules that only warn.
   std::vector<std::string> allowed_rules;
   // Runs one wave at a time and tracks hazards even in code that is proved clean. Tests hold the

@@ -215,8 +215,8 @@ class BatchRunner {
     for (unsigned g = 0; g < groups_.size(); ++g) {
       const lanes::LaneBits held = groups_[g].waves_at_barrier();
       for (unsigned wave = 0, waves = waves_in(g, count); wave < waves; ++wave) {
-        const unsigned lane = wave * plan_.shape.row_lanes;
-        if ((held[lane / 64] >> lane % 64 & 1) != 0 && waiting++ == 0) waiter = {g, wave};
+        if (lanes::has_lane(held, wave * plan_.shape.row_lanes) && waiting++ == 0)
+          waiter = {g, wave};
         if (++seen < plan_.waves_per_workgroup) continue;
         if (waiting != 0 && waiting != seen) {
           groups_[waiter.first].report_stuck_barrier(waiter.second);

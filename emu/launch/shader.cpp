@@ -5,6 +5,14 @@
 #include "isa/isa.h"
 
 namespace lockstep::emu {
+namespace {
+
+std::string text_at(const isa::Listing& listing, uint32_t offset) {
+  const auto line = std::ranges::lower_bound(listing, offset, {}, &isa::ListingLine::offset);
+  return line != listing.end() && line->offset == offset ? line->text : std::string();
+}
+
+}  // namespace
 
 const hazard::Verdict& Shader::verdict() const {
   const std::lock_guard lock(mutex_);
@@ -20,33 +28,40 @@ const timing::Description& Shader::timing() const {
 }
 
 const lanes::Program& Shader::program(lanes::Watch watch) const {
+  const hazard::Findings& conditional = verdict().conditional;
   const std::lock_guard lock(mutex_);
   std::shared_ptr<const lanes::Program>& program = programs_[static_cast<int>(watch)];
-  if (!program) {
-    lanes::Builder builder(interface().shape, watch);
+  if (program) return *program;
+  lanes::Builder builder(interface().shape, watch, conditional);
+  try {
     definition_.translate(builder);
-    program = builder.finish();
+  } catch (const Error& error) {
+    const std::optional<uint32_t> offset = builder.offset();
+    if (!offset) throw;
+    throw Error(error.kind(), fmt::format("offset {:#x}: `{}`: {}", *offset,
+                                          text_at(listing(), *offset), error.what()));
   }
+  program = builder.finish();
   return *program;
+}
+
+const isa::Listing& Shader::listing() const {
+  if (!listing_) {
+    Result<isa::Listing> listing = isa::disassemble(definition_.target, definition_.code);
+    listing_ = listing ? std::move(listing).value() : isa::Listing{};
+  }
+  return *listing_;
 }
 
 void Shader::annotate(Finding& finding) const {
   finding.stage = interface().stage;
   const std::lock_guard lock(mutex_);
-  if (!listing_) {
-    Result<isa::Listing> listing = isa::disassemble(definition_.target, definition_.code);
-    listing_ = listing ? std::move(listing).value() : isa::Listing{};
-  }
-  quote_instructions(*listing_, finding);
+  quote_instructions(listing(), finding);
 }
 
 void quote_instructions(const isa::Listing& listing, Finding& finding) {
-  const auto text_at = [&](uint32_t offset) {
-    const auto line = std::ranges::lower_bound(listing, offset, {}, &isa::ListingLine::offset);
-    return line != listing.end() && line->offset == offset ? line->text : std::string();
-  };
-  finding.instruction = text_at(finding.offset);
-  if (finding.cause_offset) finding.cause_instruction = text_at(*finding.cause_offset);
+  finding.instruction = text_at(listing, finding.offset);
+  if (finding.cause_offset) finding.cause_instruction = text_at(listing, *finding.cause_offset);
 }
 
 }  // namespace lockstep::emu

@@ -49,7 +49,7 @@ class Shader {
     Interface interface;
     std::unique_ptr<const hazard::Rules> rules;
     // Builds the prologue and then every instruction. It throws an Error for one that it cannot
-    // run. It is called when first needed, and again for a trace.
+    // run, which `program` then names. It is called when first needed, and again for a trace.
     std::function<void(lanes::Builder&)> translate;
     std::function<timing::Description()> describe_timing;
   };
@@ -67,6 +67,8 @@ class Shader {
   void annotate(Finding& finding) const;
 
  private:
+  const isa::Listing& listing() const;  // With the mutex held.
+
   Definition definition_;
   mutable std::mutex mutex_;  // Guards what is made on first use.
   mutable std::optional<hazard::Verdict> verdict_;

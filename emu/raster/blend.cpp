@@ -16,96 +16,112 @@ using raster::BlendFactor;
 using raster::BlendOp;
 
 constexpr unsigned kAlpha = 3;
+constexpr unsigned kVectors = texture::kLanes / kWidth;
 
-// Blends one vector of lanes.
+// One channel of all the lanes, so that each choice is made once for them.
+using Row = std::array<F, kVectors>;
+
+template <class Make>
+HWY_INLINE Row each(const Make& make) {
+  Row row;
+  HWY_UNROLL(4)
+  for (unsigned v = 0; v < kVectors; ++v) row[v] = make(v);
+  return row;
+}
+
 class Blender {
  public:
   HWY_INLINE Blender(const raster::Draw& draw, isa::Numeric numeric, const raster::Colors& colors,
-                     const texture::ChannelsOut& stored, unsigned lane)
-      : constants_(draw.blend_constants),
-        numeric_(numeric),
-        colors_(colors),
-        stored_(stored),
-        lane_(lane) {}
+                     const texture::ChannelsOut& stored)
+      : constants_(draw.blend_constants), numeric_(numeric), colors_(colors), stored_(stored) {}
 
-  HWY_INLINE F blend(const raster::BlendEquation& equation, unsigned c) const {
-    const F source = read(colors_.first, c);
-    const F destination = stored(c);
+  HWY_INLINE Row blend(const raster::BlendEquation& equation, unsigned c) const {
+    const Row s = read(colors_.first, c);
+    const Row d = load(stored_[c]);
     if (equation.op == BlendOp::kMin)
-      return hn::IfThenElse(source < destination, source, destination);
+      return each([&](unsigned v) HWY_ATTR { return hn::IfThenElse(s[v] < d[v], s[v], d[v]); });
     if (equation.op == BlendOp::kMax)
-      return hn::IfThenElse(source < destination, destination, source);
-    const F s = source * factor(equation.source, c);
-    const F d = destination * factor(equation.destination, c);
-    const F result = equation.op == BlendOp::kAdd        ? s + d
-                     : equation.op == BlendOp::kSubtract ? s - d
-                                                         : d - s;
-    return hn::IfThenElse(hn::IsNaN(result), splat_f(NAN), result);
+      return each([&](unsigned v) HWY_ATTR { return hn::IfThenElse(s[v] < d[v], d[v], s[v]); });
+    const Row s_factor = factor(equation.source, c);
+    const Row d_factor = factor(equation.destination, c);
+    const F s_sign = splat_f(equation.op == BlendOp::kReverseSubtract ? -0.f : 0.f);
+    const F d_sign = splat_f(equation.op == BlendOp::kSubtract ? -0.f : 0.f);
+    return each([&](unsigned v) HWY_ATTR {
+      const F sum = hn::Xor(s[v] * s_factor[v], s_sign) + hn::Xor(d[v] * d_factor[v], d_sign);
+      return hn::IfThenElse(hn::IsNaN(sum), splat_f(NAN), sum);
+    });
   }
 
  private:
+  HWY_INLINE static Row same(float value) {
+    return each([&](unsigned) HWY_ATTR { return splat_f(value); });
+  }
+  HWY_INLINE static Row load(const uint32_t* words) {
+    return each([&](unsigned v) HWY_ATTR { return as_f(hn::LoadU(kU, words + v * kWidth)); });
+  }
+
   // A fixed-point attachment clamps all that goes into a blend.
-  HWY_INLINE F clamp(F value) const {
-    if (numeric_ == isa::Numeric::kFloat) return value;
+  HWY_INLINE Row clamp(const Row& row) const {
+    if (numeric_ == isa::Numeric::kFloat) return row;
     const F low = splat_f(numeric_ == isa::Numeric::kSnorm ? -1 : 0);
-    value = hn::IfThenElse(value > low, value, low);
-    return hn::Min(value, splat_f(1));
+    return each([&](unsigned v) HWY_ATTR {
+      return hn::Min(hn::IfThenElse(row[v] > low, row[v], low), splat_f(1));
+    });
   }
 
-  HWY_INLINE F read(const texture::ChannelsIn& channels, unsigned c) const {
-    if (channels[c] == nullptr) return splat_f(c == kAlpha ? 1 : 0);
-    return clamp(as_f(hn::LoadU(kU, channels[c] + lane_)));
+  HWY_INLINE Row read(const texture::ChannelsIn& channels, unsigned c) const {
+    return channels[c] != nullptr ? clamp(load(channels[c])) : same(c == kAlpha ? 1 : 0);
   }
-  HWY_INLINE F stored(unsigned c) const { return as_f(hn::LoadU(kU, stored_[c] + lane_)); }
-  HWY_INLINE F one_minus(F value) const { return clamp(splat_f(1) - value); }
+  HWY_INLINE Row one_minus(const Row& row) const {
+    return clamp(each([&](unsigned v) HWY_ATTR { return splat_f(1) - row[v]; }));
+  }
 
-  HWY_INLINE F factor(BlendFactor which, unsigned c) const {
+  HWY_INLINE Row saturated_alpha() const {
+    const Row room = one_minus(load(stored_[kAlpha]));
+    const Row a = read(colors_.first, kAlpha);
+    return each([&](unsigned v) HWY_ATTR { return hn::IfThenElse(a[v] < room[v], a[v], room[v]); });
+  }
+
+  HWY_INLINE Row plain_factor(BlendFactor which, unsigned c) const {
     switch (which) {
-      case BlendFactor::kZero: return splat_f(0);
-      case BlendFactor::kOne: return splat_f(1);
       case BlendFactor::kSrcColor: return read(colors_.first, c);
-      case BlendFactor::kOneMinusSrcColor: return one_minus(read(colors_.first, c));
-      case BlendFactor::kDstColor: return stored(c);
-      case BlendFactor::kOneMinusDstColor: return one_minus(stored(c));
+      case BlendFactor::kDstColor: return load(stored_[c]);
       case BlendFactor::kSrcAlpha: return read(colors_.first, kAlpha);
-      case BlendFactor::kOneMinusSrcAlpha: return one_minus(read(colors_.first, kAlpha));
-      case BlendFactor::kDstAlpha: return stored(kAlpha);
-      case BlendFactor::kOneMinusDstAlpha: return one_minus(stored(kAlpha));
-      case BlendFactor::kConstantColor: return clamp(splat_f(constants_[c]));
-      case BlendFactor::kOneMinusConstantColor: return one_minus(clamp(splat_f(constants_[c])));
-      case BlendFactor::kConstantAlpha: return clamp(splat_f(constants_[kAlpha]));
-      case BlendFactor::kOneMinusConstantAlpha:
-        return one_minus(clamp(splat_f(constants_[kAlpha])));
+      case BlendFactor::kDstAlpha: return load(stored_[kAlpha]);
+      case BlendFactor::kConstantColor: return clamp(same(constants_[c]));
+      case BlendFactor::kConstantAlpha: return clamp(same(constants_[kAlpha]));
+      case BlendFactor::kSrcAlphaSaturate: return c == kAlpha ? same(1) : saturated_alpha();
       case BlendFactor::kSrc1Color: return read(colors_.second, c);
-      case BlendFactor::kOneMinusSrc1Color: return one_minus(read(colors_.second, c));
       case BlendFactor::kSrc1Alpha: return read(colors_.second, kAlpha);
-      case BlendFactor::kOneMinusSrc1Alpha: return one_minus(read(colors_.second, kAlpha));
-      case BlendFactor::kSrcAlphaSaturate: break;
+      default: return same(0);
     }
-    if (c == kAlpha) return splat_f(1);
-    const F room = one_minus(stored(kAlpha));
-    const F alpha = read(colors_.first, kAlpha);
-    return hn::IfThenElse(alpha < room, alpha, room);
+  }
+
+  // Each factor but kSrcAlphaSaturate is followed by one minus itself.
+  HWY_INLINE Row factor(BlendFactor which, unsigned c) const {
+    const auto code = static_cast<unsigned>(which);
+    const bool inverted = code % 2 == (which > BlendFactor::kSrcAlphaSaturate ? 0 : 1);
+    const Row plain = plain_factor(static_cast<BlendFactor>(inverted ? code - 1 : code), c);
+    return inverted ? one_minus(plain) : plain;
   }
 
   const std::array<float, 4>& constants_;
   isa::Numeric numeric_;
   const raster::Colors& colors_;
   const texture::ChannelsOut& stored_;
-  unsigned lane_;
 };
 
 }  // namespace
 
 // In place. Alpha goes last, since the other channels may read it.
-void blend_texels(const raster::Draw& draw, const raster::ColorTarget& target, isa::Numeric numeric,
-                  const raster::Colors& colors, const texture::ChannelsOut& texels) {
+HWY_FLATTEN void blend_texels(const raster::Draw& draw, const raster::ColorTarget& target,
+                              isa::Numeric numeric, const raster::Colors& colors,
+                              const texture::ChannelsOut& texels) {
+  const Blender blender(draw, numeric, colors, texels);
   for (unsigned c = 0; c < 4; ++c) {
-    const raster::BlendEquation equation = c == kAlpha ? target.alpha : target.color;
-    for (unsigned lane = 0; lane < texture::kLanes; lane += kWidth) {
-      hn::StoreU(as_u(Blender(draw, numeric, colors, texels, lane).blend(equation, c)), kU,
-                 texels[c] + lane);
-    }
+    const Row row = blender.blend(c == kAlpha ? target.alpha : target.color, c);
+    HWY_UNROLL(4)
+    for (unsigned v = 0; v < kVectors; ++v) hn::StoreU(as_u(row[v]), kU, texels[c] + v * kWidth);
   }
 }
 

@@ -108,7 +108,7 @@ inline Coverage DepthStencilTest::test_float_pairs(const Quad& quad) const {
   uint8_t* const lower = upper + level.row_pitch;
   const auto pair = [](const uint8_t* place) { return _mm_loadu_si64(place); };
   const auto stored = std::bit_cast<Float4>(_mm_unpacklo_epi64(pair(upper), pair(lower)));
-  const Float4 z = clamp(quad.facet->z.at(quad.places({8, 8})));
+  const Float4 z = clamp(quad.facet->z.at(quad.places(kPixelCentre)));
   const unsigned pixels = quad.coverage & passing(state_.compare, z, stored);
   if (!state_.write) return pixels;
   const auto words =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emu/raster/attachments.h"
 #include "emu/raster/quad.h"
 
 namespace lockstep::emu::raster {

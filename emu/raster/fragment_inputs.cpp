@@ -12,10 +12,6 @@ void put(uint32_t* rows, const Fragment& fragment, Vector words) {
   if (rows != nullptr) std::memcpy(rows + fragment.position, &words, sizeof words);
 }
 
-Input after(Input input, unsigned count) {
-  return static_cast<Input>(static_cast<unsigned>(input) + count);
-}
-
 Int4 sample_masks(const Quad& quad, unsigned samples) {
   Int4 masks{};
   for (unsigned sample = 0; sample < samples; ++sample) {
@@ -34,7 +30,7 @@ FragmentInputs::FragmentInputs(const lanes::Program& program, lanes::Group& grou
 }
 
 bool FragmentInputs::reads_any(Input first, Input last) const {
-  for (Input input = first; input <= last; input = after(input, 1)) {
+  for (Input input = first; input <= last; input = input + 1) {
     if (rows(input) != nullptr) return true;
   }
   return false;
@@ -53,7 +49,7 @@ bool FragmentInputs::needs_linear() const {
 inline Places FragmentInputs::places(const Quad& quad, Where where) const {
   if (per_sample_ && where != Where::kCentre)
     return quad.places(sample_position(samples_, quad.sample));
-  Places centres = quad.places({8, 8});
+  Places centres = quad.places(kPixelCentre);
   if (where != Where::kCentroid || samples_ == 1) return centres;
   // The centre of a pixel that is partly covered may be outside the primitive; a covered sample is
   // not.
@@ -71,7 +67,7 @@ inline Places FragmentInputs::places(const Quad& quad, Where where) const {
 void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input first, Where where,
                                   bool perspective) const {
   uint32_t* const i_rows = rows(first);
-  uint32_t* const j_rows = rows(after(first, 1));
+  uint32_t* const j_rows = rows(first + 1);
   if (i_rows == nullptr && j_rows == nullptr) return;
   for (const Fragment& fragment : fragments) {
     const Facet& facet = *fragment.facet;
@@ -98,8 +94,8 @@ void FragmentInputs::fill_one(std::span<const Fragment> fragments, Input input,
 void FragmentInputs::fill(std::span<const Fragment> fragments) const {
   for (const Where where : {Where::kCentre, Where::kCentroid, Where::kSample}) {
     const unsigned pair = 2 * static_cast<unsigned>(where);
-    fill_weights(fragments, after(Input::kPerspectiveI, pair), where, true);
-    fill_weights(fragments, after(Input::kLinearI, pair), where, false);
+    fill_weights(fragments, Input::kPerspectiveI + pair, where, true);
+    fill_weights(fragments, Input::kLinearI + pair, where, false);
   }
   fill_weights(fragments, Input::kPointS, Where::kCentre, false);
 

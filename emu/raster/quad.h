@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "emu/raster/samples.h"
 #include "emu/raster/segment.h"
 #include "emu/texture/texture.h"
 
@@ -36,33 +37,6 @@ inline unsigned covered_pixels(Coverage coverage) {
 inline unsigned count_samples(Coverage coverage) {
   constexpr uint64_t kBitsInNibble = 0x4332322132212110;
   return coverage < 16 ? kBitsInNibble >> 4 * coverage & 15 : std::popcount(coverage);
-}
-
-// In sixteenths of a pixel from its corner.
-struct SamplePosition {
-  uint8_t x;
-  uint8_t y;
-};
-
-// Vulkan's standard locations. The pattern for n samples starts at n - 1.
-inline constexpr std::array<SamplePosition, 15> kSamplePositions{{{8, 8},
-                                                                  {12, 12},
-                                                                  {4, 4},
-                                                                  {6, 2},
-                                                                  {14, 6},
-                                                                  {2, 10},
-                                                                  {10, 14},
-                                                                  {9, 5},
-                                                                  {7, 11},
-                                                                  {13, 9},
-                                                                  {5, 3},
-                                                                  {3, 13},
-                                                                  {1, 7},
-                                                                  {11, 15},
-                                                                  {15, 1}}};
-
-inline SamplePosition sample_position(unsigned samples, unsigned sample) {
-  return kSamplePositions[samples - 1 + sample];
 }
 
 // Places in a quad, in pixels from a facet's origin.
@@ -115,17 +89,6 @@ struct Quad {
     return std::bit_cast<Int4>(std::array{first, first + pixel_bytes, first + level.row_pitch,
                                           first + level.row_pitch + pixel_bytes});
   }
-};
-
-// A draw's attachments in host memory. Those that it does not use are empty.
-struct Attachments {
-  Attachments(const Draw& draw, const Memory& memory);
-
-  texture::Surface depth;
-  texture::Surface stencil;
-  std::vector<texture::Surface> colors;
-  Box area;  // The scissor, cut to fit them all.
-  uint32_t layers = UINT16_MAX;
 };
 
 }  // namespace lockstep::emu::raster

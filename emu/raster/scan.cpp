@@ -150,14 +150,12 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
 // Small triangles jump about the attachments, and the host cannot guess where.
 inline void TileScanner::prefetch(const Triangle& triangle) const {
   const Box& box = triangle.box;
-  if (box.bottom - box.top > 8 || triangle.layer != 0) return;
-  const auto fetch_rows = [&](const texture::Surface& surface) {
-    const texture::Surface::Level& level = surface.levels[0];
-    const uint8_t* const column = surface.base + level.offset + box.left * surface.texel_pitch;
-    for (int32_t y = box.top; y < std::min(box.top + 4, box.bottom); ++y)
-      __builtin_prefetch(column + y * level.row_pitch, 1, 2);
-  };
-  if (!attachments_.depth.empty()) fetch_rows(attachments_.depth);
+  const texture::Surface& depth = attachments_.depth;
+  if (depth.empty() || box.bottom - box.top > 8 || triangle.layer != 0) return;
+  const texture::Surface::Level& level = depth.levels[0];
+  const uint8_t* const column = depth.base + level.offset + box.left * depth.texel_pitch;
+  for (int32_t y = box.top; y < std::min(box.top + 4, box.bottom); ++y)
+    __builtin_prefetch(column + y * level.row_pitch, 1, 2);
 }
 
 void TileScanner::scan(std::span<const Segment> segments, unsigned tile, const Box& box,

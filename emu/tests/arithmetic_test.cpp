@@ -16,7 +16,6 @@ namespace {
 using lanes::Builder;
 using lanes::Op;
 using lanes::Value;
-using Words = std::vector<uint32_t>;
 
 constexpr uint32_t kCount = 4096;
 

@@ -8,6 +8,7 @@
 
 namespace lockstep::emu::testing {
 
+using Words = std::vector<uint32_t>;
 using Translate = std::function<void(lanes::Builder&)>;
 
 inline constexpr std::array<lanes::Shape, 5> kShapes{{{64, 1}, {128, 1}, {8, 1}, {8, 2}, {8, 4}}};
@@ -22,12 +23,19 @@ inline lanes::Value global_id(lanes::Builder& b, uint32_t workgroup_size, unsign
               b.constant(workgroup_size), b.input(lanes::Input::kLocalIndex, plane));
 }
 
+inline std::string describe_all(const hazard::Findings& findings) {
+  std::string text;
+  for (const Finding& finding : findings) text += describe(finding) + "\n";
+  return text;
+}
+
 class Bench : public Observer {
  public:
   struct Buffer {
     isa::GpuAddress address{};
     std::vector<uint32_t> words;
 
+    isa::BufferView whole() const { return {address, 4 * words.size()}; }
     lanes::Access at(lanes::Value index) const {
       const isa::BufferView view{address, 4 * words.size(), 4};
       return {.space = lanes::Space::kBuffer,

@@ -15,7 +15,6 @@ using lanes::Mask;
 using lanes::Op;
 using lanes::Space;
 using lanes::Value;
-using Words = std::vector<uint32_t>;
 
 TEST(Dispatch, LanesLeaveALoopAtTheirOwnTimesAndMeetAgain) {
   for (const lanes::Shape shape : kShapes) {

@@ -17,7 +17,6 @@ using lanes::Label;
 using lanes::Mask;
 using lanes::Op;
 using lanes::Value;
-using Words = std::vector<uint32_t>;
 
 constexpr uint32_t kWorkgroupSize = 128;
 constexpr uint32_t kResultWords = 3;

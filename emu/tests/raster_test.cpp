@@ -67,7 +67,7 @@ class Scene : public testing::Bench {
                               .primitives_per_wave = shape_.row_lanes == 8 ? 1u : 16u};
     state.fragment = testing::make_launch(interface, [weights](Builder& b) {
       for (unsigned p = 0; p < b.shape().planes; ++p) {
-        const Value j = b.input(static_cast<Input>(static_cast<int>(weights) + 1), p);
+        const Value j = b.input(weights + 1, p);
         Value sum = b.op(Op::kFMad, b.varying(3, Coefficient::kDeltaI, p), b.input(weights, p),
                          b.varying(3, Coefficient::kFirst, p));
         sum = b.op(Op::kFMad, b.varying(3, Coefficient::kDeltaJ, p), j, sum);
@@ -184,6 +184,27 @@ TEST(Raster, PointsAreSquaresAndLinesAreRectangles) {
   EXPECT_EQ(
       scene.render(Topology::kLineStrip, {pixel(20, 50, 0), pixel(30, 50, 10)}).samples_passed, 20);
   EXPECT_NEAR(scene.at(24, 49), 4.5, 1e-5);
+}
+
+TEST(Raster, BlendsWithEveryFactorAndOperation) {
+  // The source is red 0.5 and the destination red 3. Channels that they lack are 0, with alpha 1.
+  const auto blended = [](BlendEquation equation) {
+    Scene scene;
+    scene.state.blend_constants = {0.25f, 0, 0, 0.125f};
+    scene.render(Topology::kPointList, {pixel(7.5, 7.5, 3)});
+    scene.state.colors[0].color = equation;
+    scene.render(Topology::kPointList, {pixel(7.5, 7.5, 0.5)});
+    return scene.at(7, 7);
+  };
+  using enum BlendFactor;
+  const float factors[] = {0,    1,    0.5,   0.5,   3, -2, 1, 0, 1, 0,
+                           0.25, 0.75, 0.125, 0.875, 0, 0,  1, 1, 0};
+  for (uint8_t code = 0; const float factor : factors)
+    EXPECT_EQ(blended({kOne, BlendFactor{code++}}), 0.5f + 3 * factor) << code;
+  EXPECT_EQ(blended({kOne, kOne, BlendOp::kSubtract}), -2.5);
+  EXPECT_EQ(blended({kOne, kOne, BlendOp::kReverseSubtract}), 2.5);
+  EXPECT_EQ(blended({kZero, kZero, BlendOp::kMin}), 0.5);
+  EXPECT_EQ(blended({kZero, kZero, BlendOp::kMax}), 3);
 }
 
 TEST(Raster, TheLastPrimitiveWinsWithinOneGroupOfWaves) {

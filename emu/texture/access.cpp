@@ -16,10 +16,6 @@ struct Located {
   IntMask inside;
 };
 
-HWY_INLINE Ints load_coordinate(const uint32_t* lanes, int offset, unsigned first) {
-  return hn::BitCast(IntTag(), as_words(load_ints(lanes, first)) + as_words(ints(offset)));
-}
-
 HWY_INLINE Located locate_in_level(const Surface& surface, const Surface::Level& level,
                                    const TexelRequest& request, unsigned first, IntMask inside) {
   auto offsets = as_words(ints(level.offset));
@@ -27,12 +23,10 @@ HWY_INLINE Located locate_in_level(const Surface& surface, const Surface::Level&
     inside = hn::And(inside, below(index, count));
     offsets = offsets + as_words(times(index, pitch));
   };
-  add(load_coordinate(request.x, request.offset[0], first), level.extent.width,
-      surface.texel_pitch);
-  add(load_coordinate(request.y, request.offset[1], first), level.extent.height, level.row_pitch);
+  add(load_ints(request.x, first), level.extent.width, surface.texel_pitch);
+  add(load_ints(request.y, first), level.extent.height, level.row_pitch);
   if (request.slice != nullptr) {
-    add(load_coordinate(request.slice, request.offset[2], first),
-        level.extent.depth * surface.layers, level.slice_pitch);
+    add(load_ints(request.slice, first), level.extent.depth * surface.layers, level.slice_pitch);
   }
   if (request.sample != nullptr) {
     add(load_ints(request.sample, first), surface.samples, surface.format.bytes);

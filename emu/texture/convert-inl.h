@@ -197,13 +197,16 @@ inline HWY_NOINLINE Quad encode_fields(const isa::Format& format, const Quad& ch
   return words;
 }
 
+HWY_INLINE Ints encode_rgba8(const Quad& channels) {
+  const auto byte = [&](int c) HWY_ATTR {
+    return shift_left(encode_channel(Numeric::kUnorm, 8, channels[c]), 8 * c);
+  };
+  return byte(0) | byte(1) | byte(2) | byte(3);
+}
+
 HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
   if (!is_unorm8x4(format)) return encode_fields(format, channels);
-  const Quad bytes = order_bytes(format, channels);
-  const auto byte = [&](int c) HWY_ATTR {
-    return shift_left(encode_channel(Numeric::kUnorm, 8, bytes[c]), 8 * c);
-  };
-  return {{byte(0) | byte(1) | byte(2) | byte(3), ints(0), ints(0), ints(0)}};
+  return {{encode_rgba8(order_bytes(format, channels)), ints(0), ints(0), ints(0)}};
 }
 
 HWY_INLINE Quad load_channels(const isa::Format& format, const ChannelsIn& in, unsigned first) {

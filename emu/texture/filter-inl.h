@@ -32,7 +32,7 @@ struct Unit {
         counts_bytes(is_unorm8x4(surface.format) && request.reference == nullptr) {
     for (unsigned axis = 0; axis < axes; ++axis) {
       has_border |= sampler.address_modes[axis] == AddressMode::kClampToBorder;
-      has_offsets |= request.offset[axis] != 0 || request.lane_offsets[axis] != nullptr;
+      has_offsets |= request.offsets[axis] != nullptr;
     }
     has_border &= !is_cube;
     reads_pairs = surface.texel_pitch == 4 && surface.format.bytes == 4 && surface.bytes >= 8 &&
@@ -49,7 +49,6 @@ struct Unit {
   bool has_border = false;
   bool has_offsets = false;
   bool reads_pairs = false;
-  bool needs_alpha = true;
 };
 
 // The two texels that a coordinate lies between. Border texels, and those off the edge of a cube's

@@ -78,8 +78,7 @@ class PairFilter {
     for (unsigned v = 0; v < kVectors; ++v) {
       if (bits_at(mask, v * kWidth) != 0) read(v * kWidth);
     }
-    for (uint64_t bits = apart_ & mask; bits != 0; bits &= bits - 1)
-      read_apart(std::countr_zero(bits));
+    for_each_bit(apart_ & mask, [&](unsigned lane) HWY_ATTR { read_apart(lane); });
     const bool is_sum = unit_.counts_bytes && unit_.sampler.reduction == isa::Reduction::kAverage;
     for (unsigned v = 0; v < kVectors; ++v) {
       if (bits_at(mask, v * kWidth) == 0) continue;
@@ -155,10 +154,6 @@ class PairFilter {
     };
     HWY_UNROLL(4)
     for (int c = 0; c < 4; ++c) {
-      if (c == 3 && !unit_.needs_alpha) {
-        result[c] = ints(0);
-        break;
-      }
       const Floats near = sum(front, c);
       result[c] = as_ints(kRows == 2 ? near : near + (sum(back, c) - near) * z);
     }

@@ -16,9 +16,8 @@ HWY_INLINE void load_point(const Unit& unit, unsigned first, Point& point) {
   if (unit.has_offsets) {
     constexpr int kMaxOffset = 1 << 10;
     for (unsigned axis = 0; axis < unit.axes; ++axis) {
-      const Ints own = load_ints(request.lane_offsets[axis], first);
-      point.offsets[axis] =
-          hn::Clamp(own, ints(-kMaxOffset), ints(kMaxOffset)) + ints(request.offset[axis]);
+      const Ints own = load_ints(request.offsets[axis], first);
+      point.offsets[axis] = hn::Clamp(own, ints(-kMaxOffset), ints(kMaxOffset));
     }
   }
   if (unit.is_cube) return place_on_cube(unit.surface, request, first, point);
@@ -131,8 +130,7 @@ HWY_NOINLINE void filter_levels(const Unit& unit, const Point* points, uint64_t 
 
 void sample_vectors(const Surface& surface, const isa::Sampler& sampler,
                     const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
-  Unit unit(surface, sampler, request);
-  unit.needs_alpha = out[3] != nullptr || !is_identity(surface.swizzles);
+  const Unit unit(surface, sampler, request);
   Point points[kVectors];
   for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
   Quad texels[kVectors];

@@ -30,8 +30,48 @@ Texel kept_bits(const isa::Format& format, unsigned channel_mask) {
   return kept;
 }
 
+// Colour attachments are mostly RGBA8, in quads that are scattered over a tile. Plain loads and
+// stores of all 64 lanes beat gathers, and loops that branch on coverage. A lane outside the mask
+// stands in for the last that is inside.
+HWY_INLINE void fill_gaps(const uint32_t* words, uint64_t mask, uint32_t* filled) {
+  const Ints last = ints(words[std::bit_width(mask) - 1]);
+  for (unsigned first = 0; first < kLanes; first += kWidth)
+    store_all(hn::IfThenElse(to_mask(mask >> first), load_ints(words, first), last), filled, first);
+}
+
+void load_unorm8x4(const isa::Format& format, const uint8_t* base, const uint32_t* offsets,
+                   uint64_t mask, ChannelsOut out) {
+  HWY_ALIGN uint32_t at[kLanes];
+  HWY_ALIGN uint32_t words[kLanes];
+  fill_gaps(offsets, mask, at);
+  HWY_UNROLL(16)
+  for (unsigned lane = 0; lane < kLanes; ++lane) std::memcpy(&words[lane], base + at[lane], 4);
+  if (is_bgra8(format)) std::swap(out[0], out[2]);
+  for (unsigned first = 0; first < kLanes; first += kWidth)
+    store_quad(decode_rgba8(load_ints(words, first)), bits_at(mask, first), out, first);
+}
+
+void store_unorm8x4(const isa::Format& format, uint8_t* base, const uint32_t* offsets,
+                    uint64_t mask, ChannelsIn in) {
+  HWY_ALIGN uint32_t at[kLanes];
+  HWY_ALIGN uint32_t words[kLanes];
+  if (is_bgra8(format)) std::swap(in[0], in[2]);
+  for (unsigned first = 0; first < kLanes; first += kWidth)
+    store_all(encode_rgba8(load_channels(kRgba8, in, first)), words, first);
+  fill_gaps(offsets, mask, at);
+  if (mask != ~uint64_t{0}) fill_gaps(words, mask, words);
+  HWY_UNROLL(16)
+  for (unsigned lane = 0; lane < kLanes; ++lane) std::memcpy(base + at[lane], &words[lane], 4);
+}
+
+// With few lanes it is quicker to skip the rest.
+HWY_INLINE bool is_dense_unorm8x4(const isa::Format& format, uint64_t mask) {
+  return is_unorm8x4(format) && hwy::PopCount(mask) > kLanes / 4;
+}
+
 void load_vectors(const isa::Format& format, const uint8_t* base, const uint32_t* offsets,
                   uint64_t mask, const ChannelsOut& out) {
+  if (is_dense_unorm8x4(format, mask)) return load_unorm8x4(format, base, offsets, mask, out);
   for (unsigned first = 0; first < kLanes; first += kWidth) {
     const uint64_t bits = bits_at(mask, first);
     if (bits == 0) continue;
@@ -42,6 +82,8 @@ void load_vectors(const isa::Format& format, const uint8_t* base, const uint32_t
 
 void store_vectors(const isa::Format& format, uint8_t* base, const uint32_t* offsets, uint64_t mask,
                    const ChannelsIn& in, unsigned channel_mask) {
+  if (channel_mask == 0xf && is_dense_unorm8x4(format, mask))
+    return store_unorm8x4(format, base, offsets, mask, in);
   const Texel kept = kept_bits(format, channel_mask);
   const bool merges = (kept[0] | kept[1] | kept[2] | kept[3]) != 0;
   for (unsigned first = 0; first < kLanes; first += kWidth) {

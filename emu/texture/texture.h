@@ -65,9 +65,7 @@ struct SampleRequest {
 
   const uint32_t* reference = nullptr;  // Asks for a depth comparison, whose result is red.
 
-  // Signed texel offsets: the sum of a constant and a value per lane.
-  std::array<int8_t, 3> offset{};
-  std::array<const uint32_t*, 3> lane_offsets{};
+  std::array<const uint32_t*, 3> offsets{};  // Signed integers, in texels.
 };
 
 void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
@@ -89,7 +87,6 @@ struct TexelRequest {
   const uint32_t* slice = nullptr;
   const uint32_t* level = nullptr;
   const uint32_t* sample = nullptr;
-  std::array<int8_t, 3> offset{};
 };
 
 // These three return the lanes of `mask` that were in bounds.

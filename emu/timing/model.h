@@ -62,8 +62,7 @@ inline constexpr unsigned kRegisters = 288;
 struct Instruction {
   uint32_t offset = 0;
   Unit unit = Unit::kAlu;
-  uint16_t issue =
-      1;  // Until the wave may issue its next; this includes `idle` and `bank_conflict`.
+  uint16_t issue = 1;    // Until the wave may issue its next, with `idle` and `bank_conflict`.
   uint16_t busy = 1;     // For which the unit takes no other instruction. A filter may multiply it.
   uint16_t latency = 0;  // From the start until the result, if every line is in the cache.
   uint16_t idle = 0;     // Cycles spent on nops.

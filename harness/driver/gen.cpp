@@ -224,15 +224,15 @@ class GenChip final : public Chip {
     std::vector<uint32_t> constants;
     for (const PushedWord& word : program.pushed) constants.push_back(binder.word(word));
     add_thread_constants(stage, program, constants);
-    return emu::gen::uniforms({.surface_state_base = kHeapAddress,
-                               .dynamic_state_base = kHeapAddress,
-                               .bindless_surface_state_base = kHeapAddress,
-                               .binding_table = binder.binding_table(program.surfaces),
-                               .sampler_table = binder.sampler_table(program.samplers),
-                               .first_vertex = bindings.base_vertex,
-                               .first_instance = bindings.base_instance,
-                               .draw_index = bindings.draw_index},
-                              constants);
+    return emu::gen::launch_uniforms({.surface_state_base = kHeapAddress,
+                                      .dynamic_state_base = kHeapAddress,
+                                      .bindless_surface_state_base = kHeapAddress,
+                                      .binding_table = binder.binding_table(program.surfaces),
+                                      .sampler_table = binder.sampler_table(program.samplers),
+                                      .first_vertex = bindings.base_vertex,
+                                      .first_instance = bindings.base_instance,
+                                      .draw_index = bindings.draw_index},
+                                     constants);
   }
 };
 

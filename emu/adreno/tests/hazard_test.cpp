@@ -3,50 +3,20 @@
 
 #include "emu/adreno/tests/rig.h"
 #include "emu/check.h"
-#include "support/file.h"
+#include "emu/tests/cases.h"
 
 namespace lockstep::emu::adreno {
 namespace {
 
 using hazard::Verdict;
+using testing::Case;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-struct Case {
-  std::string heading;
-  std::string text;
+std::vector<Case> cases() { return testing::read_cases("emu/adreno/tests/hazards.txt"); }
 
-  std::string rule() const { return heading.substr(0, heading.find(' ')); }
-  bool is(std::string_view mark) const { return heading.ends_with(mark); }
-
-  isa::Code code(bool broken) const {
-    std::string chosen = text + "end\n";
-    for (size_t open = 0; (open = chosen.find('{')) != chosen.npos;) {
-      const size_t bar = chosen.find('|', open);
-      const size_t close = chosen.find('}', open);
-      chosen.erase(broken ? close : bar, broken ? 1 : close + 1 - bar);
-      chosen.erase(open, broken ? bar + 1 - open : 1);
-    }
-    return assemble(chosen, heading);
-  }
-};
-
-std::vector<Case> cases() {
-  const std::string file = read_text("emu/adreno/tests/hazards.txt");
-  std::vector<Case> all;
-  for (size_t start = file.find("\n== "); start != file.npos;) {
-    const size_t body = file.find('\n', start + 1);
-    const size_t end = file.find("\n== ", body);
-    all.push_back({file.substr(start + 4, body - start - 4), file.substr(body, end - body) + "\n"});
-    start = end;
-  }
-  return all;
-}
-
-std::string describe_all(const hazard::Findings& findings) {
-  std::string text;
-  for (const Finding& finding : findings) text += describe(finding) + "\n";
-  return text;
+isa::Code code_of(const Case& test, bool broken) {
+  return assemble(test.twin(broken) + "end\n", test.heading);
 }
 
 constexpr ComputeState kOneWave{
@@ -63,11 +33,11 @@ std::string run(const isa::Code& code, bool plain) {
 
 TEST(AdrenoHazards, TheCheckFlagsEachBrokenRuleAndPassesItsTwin) {
   for (const Case& test : cases()) {
-    if (test.is("launch")) continue;
+    if (test.is("launch") || test.is("a0.x")) continue;
     SCOPED_TRACE(test.heading + test.text);
-    const Verdict kept = check(isa::Target::kAdreno, test.code(false)).value();
+    const Verdict kept = check(isa::Target::kAdreno, code_of(test, false)).value();
     EXPECT_EQ(describe_all(kept.findings) + describe_all(kept.undecided), "");
-    const Verdict broken = check(isa::Target::kAdreno, test.code(true)).value();
+    const Verdict broken = check(isa::Target::kAdreno, code_of(test, true)).value();
     EXPECT_THAT(describe_all(test.is("run") ? broken.undecided : broken.findings),
                 HasSubstr(test.rule()));
     EXPECT_EQ(broken.kind, test.is("run")        ? Verdict::Kind::kUndecided
@@ -76,13 +46,22 @@ TEST(AdrenoHazards, TheCheckFlagsEachBrokenRuleAndPassesItsTwin) {
   }
 }
 
+TEST(AdrenoHazards, WhatDependsOnTheAddressRegisterIsUndecidedInRawCode) {
+  for (const Case& test : cases()) {
+    if (!test.is("a0.x")) continue;
+    const Verdict verdict = check(isa::Target::kAdreno, code_of(test, true)).value();
+    EXPECT_EQ(verdict.kind, Verdict::Kind::kUndecided) << test.text;
+    EXPECT_THAT(describe_all(verdict.undecided), HasSubstr(test.rule())) << test.text;
+  }
+}
+
 TEST(AdrenoHazards, TheEmulatorAgrees) {
   for (const Case& test : cases()) {
     if (test.is("static") || test.is("advisory")) continue;
     SCOPED_TRACE(test.heading + test.text);
     for (const bool plain : {false, true}) {
-      EXPECT_EQ(run(test.code(false), plain), "");
-      EXPECT_THAT(run(test.code(true), plain), HasSubstr(test.rule()));
+      EXPECT_EQ(run(code_of(test, false), plain), "");
+      EXPECT_THAT(run(code_of(test, true), plain), HasSubstr(test.rule()));
     }
   }
 }

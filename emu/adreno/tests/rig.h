@@ -11,11 +11,8 @@
 namespace lockstep::emu::adreno {
 
 using namespace isa::adreno;
-using Words = std::vector<uint32_t>;
-
-inline isa::BufferView whole(const testing::Bench::Buffer& buffer) {
-  return {buffer.address, 4 * buffer.words.size()};
-}
+using testing::describe_all;
+using testing::Words;
 
 class Rig : public testing::Bench {
  public:
@@ -26,14 +23,6 @@ class Rig : public testing::Bench {
   Launch launch(std::shared_ptr<const Shader> shader, const Words& constants,
                 const Words& shared = {}) const {
     return {std::move(shader), launch_uniforms({constants, shared, {set_.address}})};
-  }
-
-  // Empty if nothing but advice was reported.
-  std::string failures() const {
-    std::string text;
-    for (const Finding& finding : findings)
-      text += finding.advisory ? "" : describe(finding) + "\n";
-    return text;
   }
 
  private:

@@ -23,7 +23,7 @@ double cycles(const std::string& body, unsigned times, const Machine& machine) {
   text += "(sy)(ss)(rpt5)nop\nstl.u32 l[r0.y], r1.x, 1\nend";
   Rig rig;
   rig.options.timing = true;
-  const isa::BufferView buffer = whole(rig.add_buffer(Words(4096)));
+  const isa::BufferView buffer = rig.add_buffer(Words(4096)).whole();
   rig.bind(0, encode_storage_buffer(buffer));
   rig.bind(1, encode_uniform_buffer(buffer));
   const ComputeState state{

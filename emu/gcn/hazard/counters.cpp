@@ -91,6 +91,14 @@ void Counters::judge(uint32_t index, const Footprint& footprint, uint64_t exec,
   }
 }
 
+void Counters::preview(uint32_t index, const Footprint& footprint,
+                       hazard::Findings& findings) const {
+  for (size_t entry = pending_.size(); entry-- > 0;) {
+    if (auto finding = conflict(pending_[entry], (*program_)[index], footprint, ~uint64_t{0}))
+      findings.push_back(std::move(*finding));
+  }
+}
+
 void Counters::wait(Wait counts) {
   std::erase_if(pending_, [&](const Pending& pending) {
     return counts.*counter(pending.queue).field <= pending.younger;

@@ -28,6 +28,8 @@ class Counters {
       : program_(&program), reading_(reading) {}
 
   void step(uint32_t index, const Footprint& footprint, uint64_t exec, hazard::Findings& findings);
+  // What `step` would find in the static walk, with nothing changed.
+  void preview(uint32_t index, const Footprint& footprint, hazard::Findings& findings) const;
   bool merge(const Counters& other);
   void assume_zero(Operand mask);
 

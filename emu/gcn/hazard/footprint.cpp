@@ -20,22 +20,38 @@ std::optional<Operand> Ranges::overlap(Range other) const {
   return std::nullopt;
 }
 
-unsigned image_address_dwords(const Instruction& instruction) {
+unsigned image_address_dwords(const Instruction& instruction, ImageType type) {
   if (instruction.opcode == Opcode::image_get_resinfo) return 1;
-  const ImageOperands has(info(instruction));
+  const OpcodeInfo& row = info(instruction);
+  const ImageOperands has(row);
   const unsigned per_dword = instruction.has(kA16) ? 2 : 1;
-  const bool layer = instruction.has(kDa) && instruction.opcode != Opcode::image_get_lod;
-  const unsigned coordinates = 2 + layer + has.lod + has.clamp;
-  return has.offsets + has.bias + has.reference + (has.gradients ? 4 / per_dword : 0) +
-         divide_up(coordinates, per_dword);
+  const unsigned axes = type == ImageType::k3D ? 3 : 2;
+  // A level of detail depends on a cube's face, and not on a layer.
+  const bool layer = instruction.has(kDa) && type != ImageType::k3D &&
+                     (instruction.opcode != Opcode::image_get_lod || type == ImageType::kCube);
+  const bool sample = type >= ImageType::k2DMsaa && !row.has(kSampler) && !has.lod;
+  const unsigned coordinates = axes + layer + sample + has.lod + has.clamp;
+  const unsigned gradients = has.gradients ? 2 * divide_up(axes, per_dword) : 0;
+  return has.offsets + has.bias + has.reference + gradients + divide_up(coordinates, per_dword);
 }
 
-Footprint::Footprint(const Instruction& instruction) {
+std::vector<ImageType> types_with_longer_address(const Instruction& instruction) {
+  std::vector<ImageType> types;
+  if (info(instruction).encoding != Encoding::kMimg) return types;
+  for (const ImageType type :
+       {ImageType::k3D, ImageType::kCube, ImageType::k2DMsaa, ImageType::k2DMsaaArray}) {
+    if (image_address_dwords(instruction, type) > image_address_dwords(instruction))
+      types.push_back(type);
+  }
+  return types;
+}
+
+Footprint::Footprint(const Instruction& instruction, ImageType type) {
   const OpcodeInfo& row = info(instruction);
   for (unsigned slot = 0; slot < instruction.src.size(); ++slot) {
     const bool address = row.encoding == Encoding::kMimg && slot == kAddress;
     reads.add(instruction.src[slot],
-              address ? image_address_dwords(instruction) : src_dwords(instruction, slot));
+              address ? image_address_dwords(instruction, type) : src_dwords(instruction, slot));
   }
   // A load that keeps half of its destination does so when it returns, and reads nothing now.
   if (row.has(kTied) && !row.has(kLoad)) reads.add(instruction.dst, dst_dwords(instruction));

@@ -6,6 +6,7 @@
 
 #include "emu/core/observer.h"
 #include "emu/gcn/program.h"
+#include "isa/gcn/descriptors.h"
 
 namespace lockstep::emu::gcn {
 
@@ -34,15 +35,17 @@ class Ranges {
 };
 
 struct Footprint {
-  explicit Footprint(const Instruction& instruction);
+  // An image's address may be longer than this default's, which only its descriptor shows.
+  explicit Footprint(const Instruction& instruction, ImageType type = ImageType::k2D);
 
   Ranges reads;  // Without EXEC, unless it is named.
   Ranges writes;
 };
 
-// The address registers of an image instruction, for a 2D image, array or cube. The descriptor of
-// a 3D or multisampled image adds to them, which code alone does not show.
-unsigned image_address_dwords(const Instruction& instruction);
+unsigned image_address_dwords(const Instruction& instruction, ImageType type = ImageType::k2D);
+
+// The types for which an instruction has a longer image address than for a 2D image.
+std::vector<ImageType> types_with_longer_address(const Instruction& instruction);
 
 // A finding about `node`, and about the earlier `cause` if that is given.
 Finding make_finding(std::string_view rule, const Node& node, const Node* cause,

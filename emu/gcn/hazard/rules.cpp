@@ -27,6 +27,18 @@ Stage guess_stage(const Program& program) {
   return Stage::kCompute;
 }
 
+// Calls `judge` with the footprint for each type of image that makes the address longer, and gives
+// what it finds that type as a condition.
+template <class Judge>
+void for_longer_addresses(const Node& node, Findings& findings, const Judge& judge) {
+  for (const ImageType type : types_with_longer_address(node.instruction)) {
+    const size_t before = findings.size();
+    judge(Footprint(node.instruction, type));
+    for (Finding& finding : std::span(findings).subspan(before))
+      finding.condition = {node.offset, static_cast<uint32_t>(type)};
+  }
+}
+
 // What a wave must have done by some point. Each flag says that a path there has it so.
 class Duties {
  public:
@@ -78,6 +90,7 @@ struct Subject {
   std::shared_ptr<const Program> program;
   std::vector<Footprint> footprints;
   Stage stage = Stage::kCompute;
+  bool launched = false;  // Raw code has no descriptors, so rules that need them are left out.
 };
 
 class WaveState final : public hazard::State {
@@ -90,9 +103,14 @@ class WaveState final : public hazard::State {
 
   void step(uint32_t index, const hazard::Lanes& enabled, Findings& findings) override {
     const Footprint& footprint = subject_.footprints[index];
+    const Node& node = (*subject_.program)[index];
+    if (subject_.launched && reading_ != Reading::kActual) {
+      for_longer_addresses(node, findings, [&](const Footprint& longer) {
+        counters_.preview(index, longer, findings);
+      });
+    }
     counters_.step(index, footprint, enabled[0], findings);
     wait_states_.step(index, footprint, findings);
-    const Node& node = (*subject_.program)[index];
     duties_.step(node, footprint, subject_.stage, findings);
     if (node.strays && reading_ == Reading::kPossible) {
       findings.push_back(
@@ -128,6 +146,7 @@ class Rules final : public hazard::Rules {
  public:
   Rules(std::shared_ptr<const Program> program, const std::optional<LaunchFacts>& launch)
       : launch_(launch) {
+    subject_.launched = launch.has_value();
     subject_.stage = launch ? launch->stage : guess_stage(*program);
     for (const Node& node : *program) subject_.footprints.emplace_back(node.instruction);
     subject_.program = std::move(program);
@@ -149,7 +168,12 @@ class Rules final : public hazard::Rules {
     for (uint32_t index = 0; index < size(); ++index) {
       const Node& node = (*subject_.program)[index];
       check_operands(node, subject_.footprints[index], findings);
-      if (launch_) check_allocation(node, subject_.footprints[index], launch_->program, findings);
+      if (!launch_) continue;
+      const auto check_fit = [&](const Footprint& footprint) {
+        check_allocation(node, footprint, launch_->program, findings);
+      };
+      check_fit(subject_.footprints[index]);
+      for_longer_addresses(node, findings, check_fit);
     }
   }
 
@@ -163,10 +187,6 @@ class Rules final : public hazard::Rules {
 std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
                                                 const std::optional<LaunchFacts>& launch) {
   return std::make_unique<Rules>(std::move(program), launch);
-}
-
-std::unique_ptr<const hazard::Rules> make_rules(isa::CodeView code) {
-  return make_rules(std::make_shared<const Program>(decode_reachable(code)), std::nullopt);
 }
 
 }  // namespace lockstep::emu::gcn

@@ -14,10 +14,8 @@ struct LaunchFacts {
   ProgramState program;
 };
 
+// Without launch state, the rules that need it are left out.
 std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
-                                                const std::optional<LaunchFacts>& launch);
-
-// For raw code, without launch state.
-std::unique_ptr<const hazard::Rules> make_rules(isa::CodeView code);
+                                                const std::optional<LaunchFacts>& launch = {});
 
 }  // namespace lockstep::emu::gcn

@@ -9,7 +9,8 @@
 namespace lockstep::emu::gcn {
 
 using namespace isa::gcn;
-using Words = std::vector<uint32_t>;
+using testing::describe_all;
+using testing::Words;
 
 class Rig : public testing::Bench {
  public:
@@ -19,22 +20,12 @@ class Rig : public testing::Bench {
 
   Rig() { memory.map(kTable, {reinterpret_cast<uint8_t*>(table.data()), sizeof(table)}); }
 
-  static BufferDescriptor whole(const Buffer& buffer) {
-    return encode_buffer({buffer.address, 4 * buffer.words.size()});
-  }
-
   Outcome run(const std::string& text, const ComputeState& state,
               std::span<const uint32_t> user_data, uint32_t workgroups = 1) {
     code_ = assemble(text, "test.s");
     memory.map(kCode, code_);
     return dispatch(device(), {load_compute(code_, state), launch_uniforms(user_data, kCode)},
                     {{workgroups, 1, 1}});
-  }
-
-  std::string all_findings() const {
-    std::string text;
-    for (const Finding& finding : findings) text += describe(finding) + "\n";
-    return text;
   }
 
   std::array<uint32_t, 64> table{};

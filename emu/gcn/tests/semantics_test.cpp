@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "emu/gcn/tests/cases.h"
 #include "emu/gcn/tests/rig.h"
+#include "emu/tests/cases.h"
 #include "isa/common/scanner.h"
 #include "support/error.h"
 
@@ -37,10 +37,10 @@ struct Expectation {
 };
 
 TEST(GcnSemantics, EveryCaseGivesItsValues) {
-  for (const Case& test : read_cases("emu/gcn/tests/semantics.s")) {
+  for (const testing::Case& test : testing::read_cases("emu/gcn/tests/semantics.txt")) {
     std::string text;
     std::vector<Expectation> expectations;
-    for (const std::string& line : test.lines) {
+    for (const std::string& line : test.lines()) {
       isa::Scanner scanner(line);
       if (!scanner.accept("?")) {
         text += line + "\n";
@@ -59,11 +59,18 @@ TEST(GcnSemantics, EveryCaseGivesItsValues) {
       rig.options.plain = plain;
       const Rig::Buffer& buffer = rig.add_buffer(Words(kWaveSize * (expectations.size() + 1)));
       rig.run(text + "s_endpgm", kOneWave, encode_buffer({buffer.address, 256}));
-      EXPECT_EQ(rig.all_findings(), "") << test.title;
+      EXPECT_EQ(describe_all(rig.findings), "") << test.heading;
       for (const auto& [line, word, value] : expectations)
-        EXPECT_EQ(buffer.words[word], value) << test.title << ": " << line;
+        EXPECT_EQ(buffer.words[word], value) << test.heading << ": " << line;
     }
   }
+}
+
+TEST(GcnSemantics, WarnsOfAStoreFromARegisterNeverWritten) {
+  Rig rig;
+  rig.run("v_mov_b32 v1, 0\nv_mul_lo_u32 v1, v9, 3\nds_write_b32 v0, v1\ns_endpgm", kOneWave,
+          Words(4));
+  EXPECT_THAT(describe_all(rig.findings), ::testing::HasSubstr("v9, which is never written"));
 }
 
 TEST(GcnSemantics, WhatIsNotEmulatedIsNamed) {
@@ -72,7 +79,7 @@ TEST(GcnSemantics, WhatIsNotEmulatedIsNamed) {
     return rig.run("s_nop 0\nv_trig_preop_f64 v[0:1], v[0:1], 0\ns_endpgm", kOneWave, Words(4));
   });
   EXPECT_THAT(
-      outcome ? rig.all_findings() : outcome.error().what(),
+      outcome ? describe_all(rig.findings) : outcome.error().what(),
       ::testing::HasSubstr(
           "offset 0x4: `v_trig_preop_f64 v[0:1], v[0:1], 0`: this instruction is not emulated"));
 }

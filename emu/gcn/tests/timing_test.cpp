@@ -30,7 +30,7 @@ double cycles(const std::string& body, unsigned times, const Load& load) {
   const auto append = [&](const auto& words) {
     user_data.insert(user_data.end(), words.begin(), words.end());
   };
-  append(Rig::whole(buffer));
+  append(encode_buffer(buffer.whole()));
   append(encode_image(
       {.address = buffer.address, .layout = image_layout(shape), .format = shape.format}));
   append(encode_sampler({}));
@@ -38,7 +38,7 @@ double cycles(const std::string& body, unsigned times, const Load& load) {
                            .num_thread = {static_cast<uint16_t>(kWaveSize * load.waves), 1, 1},
                            .lds_bytes = load.prologue.empty() ? 512u : 8192u};
   rig.run(text, state, user_data, load.workgroups);
-  EXPECT_EQ(rig.all_findings(), "");
+  EXPECT_EQ(describe_all(rig.findings), "");
   return rig.counts.timing ? static_cast<double>(rig.counts.timing->cycles) : 0;
 }
 

@@ -9,15 +9,11 @@
 namespace lockstep::emu::gen {
 
 using namespace isa::gen;
+using testing::describe_all;
+using testing::Words;
 
 inline constexpr std::string_view kEndOfThread =
     "(W) send (8) null:uw r127 0x27 0x02000010 {EOT}\n";
-
-inline std::string describe_all(const hazard::Findings& findings) {
-  std::string text;
-  for (const Finding& finding : findings) text += describe(finding) + "\n";
-  return text;
-}
 
 class Rig : public testing::Bench {
  public:
@@ -32,7 +28,7 @@ class Rig : public testing::Bench {
 
   Buffer& bind_buffer(unsigned index, std::vector<uint32_t> words) {
     Buffer& buffer = add_buffer(std::move(words));
-    bind(index, encode_buffer({buffer.address, 4 * buffer.words.size()}));
+    bind(index, encode_buffer(buffer.whole()));
     return buffer;
   }
 
@@ -51,7 +47,7 @@ class Rig : public testing::Bench {
 
   Launch launch(std::shared_ptr<const Shader> shader, std::span<const uint32_t> constants = {}) {
     return {std::move(shader),
-            uniforms({surfaces_.address, samplers_.address, surfaces_.address}, constants)};
+            launch_uniforms({surfaces_.address, samplers_.address, surfaces_.address}, constants)};
   }
 
   // Returns the findings.

@@ -58,13 +58,16 @@ class Emitter {
     c_.push(rbp);
     c_.mov(rbp, rsp);
     c_.and_(rsp, -static_cast<int>(kSlotBytes));
-    c_.sub(rsp, 0x10000);
+    c_.sub(rsp, 0x10000);  // Room for a 32-bit size, which is known only at the end.
     const size_t stack_size_at = c_.getSize() - 4;
     c_.lea(kLiterals, c_.ptr[rip + literals]);
     c_.mov(kWords, c_.ptr[kFrame + offsetof(Frame, words)]);
     c_.mov(kMasks, c_.ptr[kFrame + offsetof(Frame, masks)]);
     c_.xor_(ecx, ecx);
-    if (wide()) c_.mov(eax, 0xaaaa), c_.kmovw(kOddLanes, eax);
+    if (wide()) {
+      c_.mov(eax, 0xaaaa);
+      c_.kmovw(kOddLanes, eax);
+    }
 
     c_.L(next_chunk);
     c_.add(kMaskByte, 8);

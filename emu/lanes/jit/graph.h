@@ -32,10 +32,9 @@ enum class Kind : uint8_t {
   kAndNot,  // ~a & b
   kOr,
   kXor,
-  kLogic,  // Any function of three; `detail` is its truth table. Only on AVX-512, as is
-           // kRotateRight.
-  kRotateRight,
-  kShl,  // By b, which is below 32, or else by `detail`.
+  kLogic,        // Any function of three; `detail` is its truth table. Only on AVX-512.
+  kRotateRight,  // By `detail`. Only on AVX-512.
+  kShl,          // By b, which is below 32, or else by `detail`.
   kShrU,
   kShrS,
   kFAdd,

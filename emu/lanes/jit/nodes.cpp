@@ -198,7 +198,7 @@ NodeIndex Nodes::real(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
     case Op::kFToU: {
       const NodeIndex large = float_compare(kLe, number(0x1p31f), a);
       const NodeIndex high =
-          add(Kind::kOr, to_signed(add(Kind::kFSub, a, number(0x1p31f))), literal(0x80000000));
+          add(Kind::kOr, to_signed(add(Kind::kFSub, a, number(0x1p31f))), literal(kSignBit));
       return select(large, high,
                     select(float_compare(kLt, number(0), a), add(Kind::kToInteger, a), literal(0)));
     }

@@ -156,6 +156,27 @@ TEST(Texels, StoresKeepMaskedChannelsAndLanes) {
   EXPECT_EQ(memory, (std::vector<uint8_t>{7, 255, 255, 7, 7, 7, 7, 255, 255}));
 }
 
+TEST(Texels, ManyLanesOfBgraKeepTheirOrderAndLeaveTheRestAlone) {
+  constexpr uint64_t kMask = 0x00ff'ffff'ffff'fff0;
+  Lanes offsets;
+  Lanes red;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    offsets[lane] = (kMask >> lane & 1) != 0 ? 4 * (lane / 2) : 1 << 30;
+    red[lane] = float_bits(lane / 255.f);
+  }
+  const isa::Format format = isa::swap_red_blue(kRgba8);
+  std::vector<uint32_t> memory(kLanes / 2, 7);
+  auto* const base = reinterpret_cast<uint8_t*>(memory.data());
+  store_texels(format, base, offsets.data(), kMask, {red.data()});
+  Result result;
+  load_texels(format, base, offsets.data(), kMask, result.out());
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    const bool enabled = (kMask >> lane & 1) != 0;
+    EXPECT_EQ(memory[lane / 2], enabled ? 0xff000000 | (lane | 1) << 16 : 7);
+    EXPECT_FLOAT_EQ(result.at(0, lane), enabled ? (lane | 1) / 255.f : 0);
+  }
+}
+
 TEST(Access, OutOfBoundsReadsZeroAndWritesNothing) {
   Image image(Dimension::k2D, kR32, {2, 2});
   const Lanes x{1, 2, ~0u, 0};
@@ -207,10 +228,11 @@ TEST(Sample, AddressModes) {
   for (int mode = 0; mode < 5; ++mode) {
     const isa::Sampler nearest = make_sampler(Filter::kNearest, AddressMode(mode));
     const isa::Sampler linear = make_sampler(Filter::kLinear, AddressMode(mode));
-    for (int8_t i = -4; i < 4; ++i) {
+    for (int i = -4; i < 4; ++i) {
+      const Lanes offset{static_cast<uint32_t>(i)};
       const float here = expected[mode][i + 4];
       EXPECT_EQ(image.sample_at(nearest, {(i + 0.5f) / 3}), here);
-      EXPECT_EQ(image.sample_at(nearest, {0.1f}, {.offset = {i}}), here);
+      EXPECT_EQ(image.sample_at(nearest, {0.1f}, {.offsets = {offset.data()}}), here);
       EXPECT_EQ(image.sample_at(linear, {(i + 1.0f) / 3}), (here + expected[mode][i + 5]) / 2);
     }
   }

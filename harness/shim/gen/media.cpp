@@ -96,7 +96,7 @@ void MediaPipeline::walk(Packet walker, std::optional<std::array<uint32_t, 3>> i
       instruction_base_ + raw(address_in(descriptor, 0, 6)),
       {walker[4], walker[13], descriptor[5], descriptor[6], descriptor[7], scratch_bytes_},
       [&](isa::CodeView code) { return emu::gen::load_compute(code, state); });
-  gpu_.dispatch({shader, emu::gen::uniforms(bindings_, std::span(constants_).first(needed))},
+  gpu_.dispatch({shader, emu::gen::launch_uniforms(bindings_, std::span(constants_).first(needed))},
                 grid_of(walker, indirect_size));
 }
 

@@ -1,0 +1,82 @@
+// What `end` hands to the fixed-function hardware.
+#include "emu/adreno/stages.h"
+#include "support/error.h"
+
+namespace lockstep::emu::adreno {
+namespace {
+
+namespace output = lanes::output;
+
+void hand_over(Wave& wave, unsigned word, Value value) {
+  wave.b.write(wave.b.output(word), value, wave.enabled());
+}
+
+void export_vertex(Wave& wave, const VertexState& state) {
+  std::array<Value, kMaxVaryings> words;
+  for (const VertexState::Output& out : state.outputs) {
+    if (out.first == kNoRegister) continue;
+    for_each_bit(out.component_mask & 15, [&](unsigned n) {
+      if (out.location + n >= kMaxVaryings) invalid("an output lies past varying {}", kMaxVaryings);
+      words[out.location + n] = wave.read(reg(out.first), n).bits;
+    });
+  }
+  // Fixed functions take their words out of the varyings, which the fragment shader may read too.
+  const auto pass = [&](unsigned location, unsigned word) {
+    if (location < kMaxVaryings && words[location]) hand_over(wave, word, words[location]);
+  };
+  for (unsigned location = 0; location < kMaxVaryings; ++location)
+    pass(location, output::varying(location));
+  for (unsigned n = 0; n < 4; ++n) pass(state.position + n, output::position(n));
+  pass(state.point_size, output::kPointSize);
+  pass(state.layer, output::kLayer);
+  pass(state.viewport, output::kViewport);
+  unsigned next = 0;
+  for (const uint8_t mask : {state.clip_mask, state.cull_mask}) {
+    for_each_bit(
+        mask, [&](unsigned n) { pass(state.distances[n / 4] + n % 4, output::distance(next++)); });
+  }
+}
+
+void export_fragment(Wave& wave, const FragmentState& state) {
+  for (unsigned target = 0; target < state.colors.size(); ++target) {
+    const FragmentState::Color& color = state.colors[target];
+    const Number number = !color.integer    ? Number::kFloat
+                          : color.is_signed ? Number::kSigned
+                                            : Number::kUnsigned;
+    for (unsigned n = 0; n < 4 && color.first != kNoRegister; ++n) {
+      hand_over(wave, output::color(target, n),
+                wave.read_wide(reg(color.first, color.half), n, number));
+    }
+  }
+  const auto pass = [&](RegisterId source, unsigned word) {
+    if (source != kNoRegister) hand_over(wave, word, wave.read(reg(source)).bits);
+  };
+  pass(state.depth_out, output::kDepth);
+  pass(state.stencil_out, output::kStencil);
+  pass(state.sample_mask_out, output::kSampleMask);
+}
+
+}  // namespace
+
+std::vector<Use> outputs_of(const StageState& state) {
+  std::vector<Use> uses;
+  if (const auto* vertex = std::get_if<VertexState>(&state)) {
+    for (const VertexState::Output& out : vertex->outputs)
+      add_uses(uses, out.first, out.component_mask);
+  }
+  if (const auto* fragment = std::get_if<FragmentState>(&state)) {
+    for (const FragmentState::Color& color : fragment->colors)
+      add_uses(uses, color.first, 15, color.half);
+    for (const RegisterId out :
+         {fragment->depth_out, fragment->stencil_out, fragment->sample_mask_out})
+      add_uses(uses, out, 1);
+  }
+  return uses;
+}
+
+void build_epilogue(Wave& wave, const StageState& state) {
+  if (const auto* vertex = std::get_if<VertexState>(&state)) export_vertex(wave, *vertex);
+  if (const auto* fragment = std::get_if<FragmentState>(&state)) export_fragment(wave, *fragment);
+}
+
+}  // namespace lockstep::emu::adreno

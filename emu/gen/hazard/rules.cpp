@@ -1,0 +1,150 @@
+// The rule set, and the two rules that depend on the path taken.
+#include "emu/gen/hazard/rules.h"
+
+#include <fmt/core.h>
+
+#include "isa/gen/text.h"
+#include "support/bits.h"
+
+namespace lockstep::emu::gen {
+namespace {
+
+using hazard::Reading;
+
+constexpr unsigned kFlagWords = 4;
+constexpr unsigned kAddressWords = 16;
+
+class PathState : public hazard::State {
+ public:
+  PathState(const Program& program, Reading reading) : program_(program), reading_(reading) {}
+
+  void step(uint32_t index, const hazard::Lanes& enabled, hazard::Findings& findings) override {
+    const Reporter report{program_, index, findings};
+    step_flags(report);
+    step_addresses(report, enabled[0]);
+  }
+
+  bool merge(const State& state) override {
+    const auto& other = static_cast<const PathState&>(state);
+    bool changed = (valid_addresses_ & ~other.valid_addresses_) != 0;
+    valid_addresses_ &= other.valid_addresses_;
+    for (unsigned word = 0; word < kFlagWords; ++word) {
+      if (unread_writes_[word] || !other.unread_writes_[word]) continue;
+      unread_writes_[word] = other.unread_writes_[word];
+      changed = true;
+    }
+    return changed;
+  }
+
+  std::unique_ptr<State> clone() const override { return std::make_unique<PathState>(*this); }
+
+ private:
+  void step_flags(const Reporter& report) {
+    const Instruction& in = program_[report.index];
+    for_each_bit(flags_read(in), [&](unsigned word) { unread_writes_[word].reset(); });
+    for_each_bit(flags_written(in), [&](unsigned word) { unread_writes_[word] = report.index; });
+    for (unsigned word = 0; in.send.end_of_thread && word < kFlagWords; ++word) {
+      if (!unread_writes_[word]) continue;
+      report("gen.flag-eot", fmt::format("f{}.{}", word / 2, word % 2),
+             "is written but not read before the thread ends",
+             "read it first, as with (W) mov (1) null<1>:ud f0.0<0;1,0>:ud", unread_writes_[word]);
+    }
+  }
+
+  void step_addresses(const Reporter& report, uint64_t enabled) {
+    const Instruction& in = program_[report.index];
+    if (!in.is_alu()) return;
+    for (unsigned i = 0; i < in.source_count(); ++i) {
+      const Operand& source = in.src[i];
+      if (source.region.vertical != Region::kPerRow) continue;
+      const uint64_t needed = low_bits(divide_up(in.exec_size, source.region.width))
+                              << source.address_word;
+      if ((needed & ~valid_addresses_) == 0) continue;
+      report("gen.vxh-address", "a0",
+             "lacks an address for some channel, and even disabled ones follow theirs",
+             "first fill a0 with a NoMask mov");
+    }
+    if (!in.dst.is(Arf::kAddress)) return;
+    const bool always = in.no_mask && in.predicate == Predicate::kNone;
+    if (reading_ == Reading::kPossible && !always) return;
+    const unsigned bytes = size_of(in.dst.type);
+    for (unsigned channel = 0; channel < in.exec_size; ++channel) {
+      const unsigned word = (in.dst.byte + channel * in.dst.region.horizontal * bytes) / 2;
+      if (word < kAddressWords &&
+          (in.no_mask || extract_bits(enabled, in.first_channel + channel, 1))) {
+        valid_addresses_ |= low_bits(divide_up(bytes, 2)) << word;
+      }
+    }
+  }
+
+  const Program& program_;
+  Reading reading_;
+  std::array<std::optional<uint32_t>, kFlagWords> unread_writes_;
+  uint64_t valid_addresses_ = 0;
+};
+
+class GenRules : public hazard::Rules {
+ public:
+  GenRules(std::shared_ptr<const Program> program, std::optional<StageState> launch)
+      : program_(std::move(program)), launch_(std::move(launch)) {}
+
+  uint32_t size() const override { return program_->size(); }
+
+  void successors(uint32_t index, Reading /*reading*/, std::vector<uint32_t>& out) const override {
+    const Instruction& in = (*program_)[index];
+    if (falls_through(in)) out.push_back(index + 1);
+    if (!in.has_jip()) return;
+    if (const std::optional<uint32_t> target = program_->jip(index)) out.push_back(*target);
+  }
+
+  std::unique_ptr<hazard::State> start(Reading reading) const override {
+    return std::make_unique<PathState>(*program_, reading);
+  }
+
+  void check_form(hazard::Findings& findings) const override {
+    if (size() == 0) return;
+    for (uint32_t index = 0; index < size(); ++index) check_operands({*program_, index, findings});
+    check_structure(*program_, findings);
+    const auto* fragment = launch_ ? std::get_if<FragmentState>(&*launch_) : nullptr;
+    if (fragment != nullptr && fragment->attributes.count == 0 &&
+        fragment->constant_registers == 0) {
+      Reporter{*program_, 0, findings}("gen.ps-header-only", "",
+                                       "starts a fragment thread with no attribute and no constant",
+                                       "enable one attribute, even if it is not read");
+    }
+  }
+
+ private:
+  static bool falls_through(const Instruction& in) {
+    if (in.send.end_of_thread) return false;
+    return in.predicate != Predicate::kNone ||
+           (in.opcode != Opcode::kJmpi && in.opcode != Opcode::kRet);
+  }
+
+  std::shared_ptr<const Program> program_;
+  std::optional<StageState> launch_;
+};
+
+}  // namespace
+
+void Reporter::operator()(const char* rule, const std::string& reg, const char* message,
+                          const char* remedy, std::optional<uint32_t> cause) const {
+  findings.push_back({.rule = rule,
+                      .offset = program.offset(index),
+                      .cause_offset = cause ? std::optional(program.offset(*cause)) : std::nullopt,
+                      .reg = reg,
+                      .message = message,
+                      .remedy = remedy});
+}
+
+void Reporter::operator()(const char* rule, const Operand& operand, const char* message,
+                          const char* remedy, std::optional<uint32_t> cause) const {
+  (*this)(rule, operand.is_immediate() ? "" : register_name(operand), message, remedy, cause);
+}
+
+std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
+                                                std::optional<StageState> launch) {
+  return std::make_unique<GenRules>(std::move(program), std::move(launch));
+}
+
+}  // namespace lockstep::emu::gen
