@@ -63,14 +63,23 @@ void Group::report_stuck_barrier(unsigned wave) {
 void Group::report_out_of_bounds(const Step& step, unsigned lane, uint64_t offset, uint64_t size) {
   constexpr std::string_view kRule = "memory.out-of-bounds";
   // Helpers and discarded pixels run on with indices that the shader never meant them to use.
-  if (!has_lane(masks_[kCoverageMasks + step.origin.plane], lane)) return;
+  const unsigned chunk = lane / kChunkLanes;
+  uint64_t blamed = masks_[kCoverageMasks + step.origin.plane][chunk];
+  if (step.dst.present() && !step.dst.is_vector()) {
+    // A scalar load is made once for all the chunk's lanes. A wide wave enables them all for it.
+    blamed &= frame_.enabled(step, chunk);
+    if (frame_.row_lanes > kChunkLanes) blamed &= masks_[kActiveMasks][chunk];
+  } else {
+    blamed &= uint64_t{1} << lane % kChunkLanes;
+  }
+  if (blamed == 0) return;
   if (!worker_.is_news(kRule, step.origin.offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,
                   .rule = std::string(kRule),
                   .offset = step.origin.offset,
                   .message = fmt::format("reaches byte {} of memory that has {}", offset, size),
                   .remedy = "keep the index in range, or require robustBufferAccess",
-                  .invocation = invocation_at(step.origin, lane)});
+                  .invocation = invocation_at(step.origin, first_lane(chunk, blamed))});
 }
 
 void Group::report_outside_image(const Step& step, unsigned lane) {

@@ -98,6 +98,21 @@ TEST(Dispatch, AnAccessOutOfBoundsIsDroppedAndReportedOnce) {
   EXPECT_EQ(bench.last_writer.value().id[0], 70);
 }
 
+TEST(Dispatch, ALoadOutOfBoundsForAWholeWaveNamesALaneThatRunsIt) {
+  for (const lanes::Shape shape : {kShapes[0], kShapes[1]}) {
+    Bench bench;
+    Bench::Buffer& out = bench.add_buffer(Words(4));
+    bench.run({.shape = shape, .workgroup_size = {128, 1, 1}}, 1, [&](Builder& b) {
+      const Label skip = b.label();
+      b.branch(b.compare(Compare::kLtU, b.input(Input::kLocalX), b.constant(70)), skip);
+      b.store(out.at({}), b.load(out.at(b.constant(4)), 1, b.active()), b.active());
+      b.bind(skip);
+      b.end();
+    });
+    EXPECT_EQ(bench.findings.at(0).invocation.value().id[0], 70);
+  }
+}
+
 TEST(Dispatch, AStoreFromARegisterNeverWrittenIsAWarning) {
   for (const bool written_later_in_loop : {false, true}) {
     Bench bench;
