@@ -4,7 +4,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/runner/device.h"
-#include "harness/script/bare.h"
+#include "harness/script/bare/bare.h"
 #include "support/file.h"
 
 namespace lockstep::harness::cli {

@@ -1,4 +1,4 @@
-lockstep_library(lockstep_harness_script FOLDERS .
+lockstep_library(lockstep_harness_script FOLDERS . bare
   USES lockstep_compiler_source lockstep_compiler_frontend SPIRV-Tools-opt PkgConfig::spng
        PkgConfig::xxhash)
 target_compile_options(lockstep_harness_script PRIVATE -O1)

@@ -175,7 +175,8 @@ void AmberReader::read_buffer() {
     elements = tokens_.integer("the number of elements", UINT32_MAX);
   } else if (tokens_.peek() == "WIDTH") {
     while (read_image_option(resource.shape)) continue;
-    elements = resource.shape.texels(0);
+    // More is refused just the same, and cannot overflow.
+    elements = std::min<uint64_t>(resource.shape.texels(0), UINT32_MAX);
   }
   read_initializer(resource, elements);
 }

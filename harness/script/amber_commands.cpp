@@ -95,6 +95,8 @@ void AmberReader::read_run() {
   const DeclaredPipeline& declared = look_up(pipelines_, "pipeline");
   Bytes push_constants;
   if (declared.push_constants) {
+    if (test_[declared.push_constants].size > kMaxPushConstantBytes)
+      tokens_.fail("the push constants pass the limit of {} bytes", kMaxPushConstantBytes);
     push_constants = test_[declared.push_constants].contents;
     push_constants.resize(test_[declared.push_constants].size);
   }

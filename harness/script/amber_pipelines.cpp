@@ -181,9 +181,6 @@ void AmberReader::read_bind(DeclaredPipeline& declared) {
     framebuffer.resolves.push_back({resource});
   } else if (tokens_.accept("push_constant")) {
     declared.push_constants = resource;
-    if (test_[resource].size > kMaxPushConstantBytes) {
-      tokens_.fail("the push constants pass the limit of {} bytes", kMaxPushConstantBytes);
-    }
   } else {
     binding.type = read_descriptor_type(tokens_);
     read_descriptors(binding, declared.pipeline);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/script/bare.h"
+#include "harness/script/bare/bare.h"
 #include "harness/script/check.h"
 #include "harness/script/common.h"
 #include "harness/script/shaders.h"

@@ -12,55 +12,58 @@ namespace {
 
 enum class Kind : uint8_t { kInteger, kReal, kBlendOp };
 
+constexpr uint32_t kAny = UINT32_MAX;
+
 struct Property {
   std::string_view name;
   size_t offset;
+  uint32_t most = kAny;
   Kind kind = Kind::kInteger;
 };
 
 #define AT(member) offsetof(FixedState, member)
 constexpr Property kProperties[] = {
-    {"topology", AT(topology)},
-    {"primitiveRestartEnable", AT(primitive_restart)},
+    {"topology", AT(topology), VK_PRIMITIVE_TOPOLOGY_PATCH_LIST},
+    {"primitiveRestartEnable", AT(primitive_restart), VK_TRUE},
     {"patchControlPoints", AT(patch_control_points)},
-    {"depthClampEnable", AT(depth_clamp)},
-    {"rasterizerDiscardEnable", AT(rasterizer_discard)},
-    {"polygonMode", AT(polygon_mode)},
-    {"cullMode", AT(cull_mode)},
-    {"frontFace", AT(front_face)},
-    {"depthBiasEnable", AT(depth_bias)},
-    {"depthBiasConstantFactor", AT(depth_bias_constant), Kind::kReal},
-    {"depthBiasClamp", AT(depth_bias_clamp), Kind::kReal},
-    {"depthBiasSlopeFactor", AT(depth_bias_slope), Kind::kReal},
-    {"lineWidth", AT(line_width), Kind::kReal},
-    {"logicOpEnable", AT(logic_op_enable)},
-    {"logicOp", AT(logic_op)},
-    {"blendEnable", AT(blend.blendEnable)},
-    {"srcColorBlendFactor", AT(blend.srcColorBlendFactor)},
-    {"dstColorBlendFactor", AT(blend.dstColorBlendFactor)},
-    {"colorBlendOp", AT(blend.colorBlendOp), Kind::kBlendOp},
-    {"srcAlphaBlendFactor", AT(blend.srcAlphaBlendFactor)},
-    {"dstAlphaBlendFactor", AT(blend.dstAlphaBlendFactor)},
-    {"alphaBlendOp", AT(blend.alphaBlendOp), Kind::kBlendOp},
-    {"colorWriteMask", AT(blend.colorWriteMask)},
-    {"depthTestEnable", AT(depth_test)},
-    {"depthWriteEnable", AT(depth_write)},
-    {"depthCompareOp", AT(depth_compare)},
-    {"depthBoundsTestEnable", AT(depth_bounds_test)},
-    {"minDepthBounds", AT(min_depth_bounds), Kind::kReal},
-    {"maxDepthBounds", AT(max_depth_bounds), Kind::kReal},
-    {"stencilTestEnable", AT(stencil_test)},
-    {"front.failOp", AT(front.failOp)},
-    {"front.passOp", AT(front.passOp)},
-    {"front.depthFailOp", AT(front.depthFailOp)},
-    {"front.compareOp", AT(front.compareOp)},
+    {"depthClampEnable", AT(depth_clamp), VK_TRUE},
+    {"rasterizerDiscardEnable", AT(rasterizer_discard), VK_TRUE},
+    {"polygonMode", AT(polygon_mode), VK_POLYGON_MODE_POINT},
+    {"cullMode", AT(cull_mode), VK_CULL_MODE_FRONT_AND_BACK},
+    {"frontFace", AT(front_face), VK_FRONT_FACE_CLOCKWISE},
+    {"depthBiasEnable", AT(depth_bias), VK_TRUE},
+    {"depthBiasConstantFactor", AT(depth_bias_constant), kAny, Kind::kReal},
+    {"depthBiasClamp", AT(depth_bias_clamp), kAny, Kind::kReal},
+    {"depthBiasSlopeFactor", AT(depth_bias_slope), kAny, Kind::kReal},
+    {"lineWidth", AT(line_width), kAny, Kind::kReal},
+    {"logicOpEnable", AT(logic_op_enable), VK_TRUE},
+    {"logicOp", AT(logic_op), VK_LOGIC_OP_SET},
+    {"blendEnable", AT(blend.blendEnable), VK_TRUE},
+    {"srcColorBlendFactor", AT(blend.srcColorBlendFactor), VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA},
+    {"dstColorBlendFactor", AT(blend.dstColorBlendFactor), VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA},
+    {"colorBlendOp", AT(blend.colorBlendOp), kAny, Kind::kBlendOp},
+    {"srcAlphaBlendFactor", AT(blend.srcAlphaBlendFactor), VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA},
+    {"dstAlphaBlendFactor", AT(blend.dstAlphaBlendFactor), VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA},
+    {"alphaBlendOp", AT(blend.alphaBlendOp), kAny, Kind::kBlendOp},
+    {"colorWriteMask", AT(blend.colorWriteMask), 0xf},
+    {"depthTestEnable", AT(depth_test), VK_TRUE},
+    {"depthWriteEnable", AT(depth_write), VK_TRUE},
+    {"depthCompareOp", AT(depth_compare), VK_COMPARE_OP_ALWAYS},
+    {"depthBoundsTestEnable", AT(depth_bounds_test), VK_TRUE},
+    {"minDepthBounds", AT(min_depth_bounds), kAny, Kind::kReal},
+    {"maxDepthBounds", AT(max_depth_bounds), kAny, Kind::kReal},
+    {"stencilTestEnable", AT(stencil_test), VK_TRUE},
+    {"front.failOp", AT(front.failOp), VK_STENCIL_OP_DECREMENT_AND_WRAP},
+    {"front.passOp", AT(front.passOp), VK_STENCIL_OP_DECREMENT_AND_WRAP},
+    {"front.depthFailOp", AT(front.depthFailOp), VK_STENCIL_OP_DECREMENT_AND_WRAP},
+    {"front.compareOp", AT(front.compareOp), VK_COMPARE_OP_ALWAYS},
     {"front.compareMask", AT(front.compareMask)},
     {"front.writeMask", AT(front.writeMask)},
     {"front.reference", AT(front.reference)},
-    {"back.failOp", AT(back.failOp)},
-    {"back.passOp", AT(back.passOp)},
-    {"back.depthFailOp", AT(back.depthFailOp)},
-    {"back.compareOp", AT(back.compareOp)},
+    {"back.failOp", AT(back.failOp), VK_STENCIL_OP_DECREMENT_AND_WRAP},
+    {"back.passOp", AT(back.passOp), VK_STENCIL_OP_DECREMENT_AND_WRAP},
+    {"back.depthFailOp", AT(back.depthFailOp), VK_STENCIL_OP_DECREMENT_AND_WRAP},
+    {"back.compareOp", AT(back.compareOp), VK_COMPARE_OP_ALWAYS},
     {"back.compareMask", AT(back.compareMask)},
     {"back.writeMask", AT(back.writeMask)},
     {"back.reference", AT(back.reference)},
@@ -104,6 +107,8 @@ bool VkRunnerReader::read_state() {
                         : property->kind == Kind::kBlendOp
                             ? static_cast<uint32_t>(read_blend_op(tokens_))
                             : read_constants(tokens_);
+  if (bits > property->most)
+    tokens_.fail("{} cannot be {}: give one of its Vulkan constants", property->name, bits);
   std::memcpy(reinterpret_cast<char*>(&state_) + property->offset, &bits, sizeof(bits));
   return true;
 }

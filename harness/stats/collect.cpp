@@ -11,7 +11,7 @@
 #include "harness/gate/suite.h"
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
-#include "harness/script/bare.h"
+#include "harness/script/bare/bare.h"
 #include "isa/code_file.h"
 
 namespace lockstep::harness::stats {

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "harness/script/bare/bare.h"
 #include "harness/script/common.h"
+#include "harness/script/shaders.h"
 #include "support/bits.h"
 #include "support/file.h"
 
@@ -228,6 +230,8 @@ TEST(Errors, NameTheFileTheLineAndTheCause) {
   expect_error("SHADER", "t.amber", Error::Kind::kInvalid, "'#!amber' as the first line");
   expect_error("\n[tset]\n", "t.shader_test", Error::Kind::kInvalid,
                ":2: there is no section named [tset]");
+  expect_error("[test]\ndepthCompareOp 8", "t.shader_test", Error::Kind::kInvalid,
+               ":2: depthCompareOp cannot be 8");
   expect_error("[test]\ndraw rect 0 0 1 1", "t.shader_test", Error::Kind::kInvalid,
                ":2: the script has no [vertex shader]");
   expect_error("[test]\nprobe rgb (250, 0) (0, 0, 0)", "t.shader_test", Error::Kind::kInvalid,
@@ -257,6 +261,17 @@ TEST(Limits, AreRefusedBeforeAnythingIsAllocated) {
        "FILL 0\n"
        "BUFFER c DATA_TYPE uint8 SIZE 1 FILL 0",
        "limit of 512 MiB"},
+      {"STRUCT s STRIDE 256\nuint8 x\nEND\n"
+       "BUFFER b DATA_TYPE s WIDTH 16384 HEIGHT 16384 DEPTH 16384 LAYERS 16384 SERIES_FROM 0 "
+       "INC_BY 1",
+       "limit of 256 MiB"},
+      {"IMAGE i FORMAT R8_UNORM DIM_2D_ARRAY WIDTH 1 HEIGHT 1 LAYERS 16385", "limit of 16384"},
+      {"SHADER vertex v PASSTHROUGH\nPIPELINE graphics p\nATTACH v\nEND\n"
+       "RUN p DRAW_GRID POS 0 0 SIZE 9 9 CELLS 1 1025",
+       "t.amber:6: the number of rows is 1025, past the limit of 1024"},
+      {"SHADER vertex v PASSTHROUGH\nBUFFER b DATA_TYPE uint8 SIZE 4097 FILL 0\n"
+       "PIPELINE graphics p\nATTACH v\nBIND BUFFER b AS push_constant\nEND\nRUN p",
+       "limit of 4096 bytes"},
       {"REPEAT 1000001\nEND", "limit of 1000000"},
       {"STRUCT a STRIDE 65536\nuint8 x\nEND\nSTRUCT b\na x\na y\nEND", "limit of 65536 bytes"},
   };
@@ -264,6 +279,23 @@ TEST(Limits, AreRefusedBeforeAnythingIsAllocated) {
     expect_error(std::string("#!amber\n") + text, "t.amber", Error::Kind::kInvalid, message);
   expect_error("[test]\npush int 4096 1", "t.shader_test", Error::Kind::kInvalid,
                "limit of 4096 bytes");
+  expect_error("[test]\nssbo 0 268435457", "t.shader_test", Error::Kind::kInvalid,
+               "limit of 256 MiB");
+  expect_error("[require]\nfbsize 1 16385", "t.shader_test", Error::Kind::kInvalid,
+               "limit of 16384");
+  expect_error("[test]\nssbo 32:0 4", "t.shader_test", Error::Kind::kInvalid, "limit of 31");
+}
+
+TEST(Limits, ABareShadersDescriptorsAreRefusedBeforeTheyAreMade) {
+  Shader shader{.name = "main",
+                .stage = isa::Stage::kCompute,
+                .source =
+                    "#version 450\nlayout(binding = 0) uniform sampler all[2000000000];\n"
+                    "void main() {}"};
+  compile_shader(shader, {});
+  EXPECT_THAT([&] { test_around(shader, {}); },
+              testing::ThrowsMessage<Error>(HasSubstr("over 4096 descriptors")));
+  EXPECT_THROW(pipeline_around({shader}, {}), Error);
 }
 
 TEST(Specializations, TakeTheirTypeFromTheirSpelling) {

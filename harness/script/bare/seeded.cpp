@@ -1,4 +1,4 @@
-#include "harness/script/seeded.h"
+#include "harness/script/bare/seeded.h"
 
 #include <cmath>
 
