@@ -7,6 +7,7 @@
 #include "harness/gate/artifacts.h"
 #include "harness/gate/cause.h"
 #include "harness/gate/pool.h"
+#include "harness/runner/trials/trials.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::gate {
@@ -19,6 +20,8 @@ constexpr size_t kMaxListingBytes = 128 << 10;
 
 // Finding the cause runs the test seven more times.
 constexpr double kCauseShareOfTimeout = 1.0 / 20;
+// No trial starts after this.
+constexpr double kTrialsShareOfTimeout = 1.0 / 2;
 
 void add_assembly(const script::Test& test, const runner::Execution& execution,
                   TestResult& result) {
@@ -114,6 +117,10 @@ runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target
   options.keep_code = !settings_.dump.empty() || (job.is_rerun && !settings_.output.empty());
   if (!settings_.overrides.empty())
     options.overrides = load_overrides(test, target, settings_.overrides);
+  // Seeded indices may be ones that the shader never meets. Its results are still compared.
+  if (!script::is_script(test.path) && options.overrides.empty())
+    options.allowed_rules +=
+        options.allowed_rules.empty() ? "memory.out-of-bounds" : ",memory.out-of-bounds";
   return options;
 }
 
@@ -144,6 +151,24 @@ Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) 
   return result;
 }
 
+// Trials run on lavapipe whatever the reference is: it is no target, and it gives up on a loop that
+// would hang a GPU.
+void Tester::explain_differences(const script::Test& test, std::span<const Attempt> attempts,
+                                 runner::ComparisonPlan& plan) {
+  std::vector<runner::ExecutionPair> pairs;
+  for (const Attempt& ours : attempts) {
+    for (const Attempt& theirs : attempts.first(&ours - attempts.data())) {
+      if (theirs.is_reference && theirs.is_sound() && ours.is_sound())
+        pairs.push_back({ours.execution, theirs.execution});
+    }
+  }
+  const auto start = Clock::now();
+  runner::run_trials(test, pairs, plan, [&] {
+    const bool has_time = seconds_since(start) < settings_.timeout_seconds * kTrialsShareOfTimeout;
+    return has_time ? devices_.find(runner::kDefaultReference) : nullptr;
+  });
+}
+
 std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
                                     const std::function<void(uint32_t)>& announce) {
   announce(kReadingScript);
@@ -153,8 +178,7 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   suite_.add_rules(test);
   if (!settings_.dump.empty()) dump_spirv(test, settings_.dump);
   const bool compares = !references_.empty() && labels_.size() > 1;
-  const runner::ComparisonPlan plan =
-      compares ? runner::plan_comparison(test) : runner::ComparisonPlan();
+  runner::ComparisonPlan plan = compares ? runner::plan_comparison(test) : runner::ComparisonPlan();
 
   std::vector<Attempt> attempts;
   std::vector<unsigned> numbers;
@@ -165,6 +189,10 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
     if (!settings_.dump.empty() && !attempts.back().is_reference)
       dump_code(test, target_of(device), attempts.back().execution, settings_.dump);
   });
+  if (compares && job.runs_trials) {
+    announce(kTrying);
+    explain_differences(test, attempts, plan);
+  }
 
   std::vector<TestResult> results;
   for (size_t i = 0; i < attempts.size(); ++i) {

@@ -25,12 +25,14 @@ struct Job {
   uint32_t devices = 0;   // A bit for each device that is to run.
   bool is_rerun = false;
   bool finds_cause = false;
+  bool runs_trials = true;
   std::array<Death, kMaxDevices> deaths{};  // These devices are not tried again.
 };
 
 // What a worker is busy with: a device's number, or one of these.
 inline constexpr uint32_t kReadingScript = kMaxDevices;
 inline constexpr uint32_t kJudging = kMaxDevices + 1;
+inline constexpr uint32_t kTrying = kMaxDevices + 2;
 
 class Tester {
  public:
@@ -47,6 +49,8 @@ class Tester {
   std::vector<report::TestResult> fail_to_load(const std::string& path, const Job& job,
                                                const Error& error) const;
   Attempt run_on(size_t device, const script::Test& test, const Job& job);
+  void explain_differences(const script::Test& test, std::span<const Attempt> attempts,
+                           runner::ComparisonPlan& plan);
   runner::ExecuteOptions options_for(const script::Test& test, isa::Target target,
                                      const Job& job) const;
   isa::Target target_of(size_t device) const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/script/script.h"
+
 namespace lockstep::harness::gate {
 namespace {
 
@@ -54,6 +56,7 @@ class Judge {
                                                                                  : Status::kFail);
       note(subject_.execution.problem);
     }
+    if (!script::is_script(test_.path)) blame_seeded_inputs();
     return std::move(verdict_);
   }
 
@@ -82,6 +85,17 @@ class Judge {
         continue;
       if (++shown <= kWarningsShown) say(Status::kWarn, runner::describe(finding, test_));
     }
+  }
+
+  // A bare shader's faults may come from inputs that it was never meant to get.
+  void blame_seeded_inputs() {
+    const auto has = [&](std::string_view rule) {
+      return std::ranges::count(subject_.execution.findings, rule, &runner::Finding::rule) != 0;
+    };
+    const bool is_stuck = has("barrier.incomplete");
+    if (!is_stuck && !has("memory.out-of-bounds")) return;
+    if (is_stuck) result_.status = Status::kWarn;
+    note("the inputs come from --seed: if the shader needs others, write a script for it");
   }
 
   bool agree(const Attempt& one, const Attempt& other) const {
@@ -134,18 +148,31 @@ class Judge {
     }
   }
 
+  // Values that differ never pass in silence.
+  void judge_differences(const ResourceComparison& comparison) {
+    if (comparison.differing == 0 && comparison.excused == 0) return;
+    const std::string text =
+        runner::describe(comparison, test_, plan_, subject_.label, verdict_.reference->label);
+    if (comparison.kind == ResourceComparison::Kind::kDiffers) {
+      say(Status::kFail, text);
+    } else if (comparison.kind == ResourceComparison::Kind::kAgrees) {
+      note(text + ". The rest agree");
+    } else if (result_.expectations != 0) {
+      note(text + ". It is held only to the script's expectations");
+    } else {
+      say(Status::kWarn, text);
+    }
+  }
+
   void count_comparisons() {
     for (const ResourceComparison& comparison : verdict_.comparisons) {
+      judge_differences(comparison);
       if (comparison.kind == ResourceComparison::Kind::kNotComparable) {
         result_.edit_details().not_compared.push_back(
             {test_[comparison.resource].name, comparison.reason});
         continue;
       }
       ++result_.compared;
-      if (comparison.kind == ResourceComparison::Kind::kDiffers) {
-        say(Status::kFail,
-            runner::describe(comparison, test_, plan_, subject_.label, verdict_.reference->label));
-      }
     }
     if (verdict_.reference != nullptr || lacking_.empty()) return;
     for (size_t i = 0; i < plan_.size(); ++i) {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
-#include "harness/runner/tolerance.h"
+#include "harness/runner/excuse.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::runner {
@@ -18,23 +19,26 @@ using Kind = ResourceComparison::Kind;
 constexpr size_t kDifferencesKept = 8;
 constexpr size_t kDifferencesPrinted = 4;
 
-// At most one in so many may differ for these reasons. More is taken for a fault.
+// Up to one pixel in so many may lie on an edge that has moved.
 constexpr uint64_t kEdgeRarity = 50;
-constexpr uint64_t kDecisionRarity = 16;
+// With more than one value in so many excused, a resource no longer counts as compared.
+constexpr uint64_t kExcuseRarity = 16;
 
 constexpr Field kFloat32{.numeric = isa::Numeric::kFloat};
 
-// The differences that Vulkan may account for.
-struct Excuses {
+struct Tally {
   uint64_t untouched = 0;  // Values of a buffer that neither device changed, which prove nothing.
-  uint64_t on_edges = 0;
-  uint64_t undefined =
-      0;  // The other device has a NaN, the usual result of an undefined operation.
-};
+  uint64_t excused = 0;
+  Excuse gravest = Excuse::kRounding;
 
-bool is_nan(const Field& field, uint64_t bits) {
-  return field.is_float() && std::isnan(field.number(bits));
-}
+  // Whether there is one.
+  bool accept(Excuse excuse) {
+    if (excuse == Excuse::kNone) return false;
+    ++excused;
+    gravest = std::max(gravest, excuse);
+    return true;
+  }
+};
 
 class BufferComparer {
  public:
@@ -43,7 +47,7 @@ class BufferComparer {
       : resource_(resource), plan_(plan), ours_(ours), theirs_(theirs), seen_(ours.size()) {}
 
   // Where blocks alias, a float's tolerance comes first. Bytes that none covers must be equal.
-  Excuses run(ResourceComparison& result) {
+  Tally run(ResourceComparison& result) {
     std::vector<float> floats;
     for_each_typed([&](uint64_t offset, const Field& field) {
       if (field.is_float()) floats.push_back(field.number(field.load(&theirs_[offset])));
@@ -60,16 +64,16 @@ class BufferComparer {
       judge(offset, {.bits = static_cast<uint8_t>(is_word ? 32 : 8)}, tolerance,
             plan_.blocks.empty());
     }
-    result.total = std::max(total_, differing_);
+    result.total = std::max(total_, differing_ + tally_.excused);
     result.differing = differing_;
-    if (first_.empty()) return {};
+    if (first_.empty()) return tally_;
     result.first_offset = first_[0].first;
     result.tolerance = tolerance.in_words(first_[0].second);
     for (const auto& [offset, field] : first_) {
       result.differences.push_back({place_of(offset), field.to_text(field.load(&ours_[offset])),
                                     field.to_text(field.load(&theirs_[offset]))});
     }
-    return {.untouched = untouched_, .undefined = undefined_};
+    return tally_;
   }
 
  private:
@@ -109,11 +113,11 @@ class BufferComparer {
     const uint64_t theirs = field.load(&theirs_[offset]);
     const bool is_given = offset + field.bits / 8 <= resource_.contents.size();
     const uint64_t initial = is_given ? field.load(&resource_.contents[offset]) : 0;
-    untouched_ += is_counted && ours == initial && theirs == initial;
+    tally_.untouched += is_counted && ours == initial && theirs == initial;
     if (tolerance.accepts(field, ours, theirs) || agree_as_floats(field, ours, theirs, tolerance))
       return;
+    if (tally_.accept(excuse_for(plan_, tolerance, field, offset, ours, theirs))) return;
     ++differing_;
-    undefined_ += is_nan(field, theirs);
     first_.insert(std::ranges::upper_bound(first_, offset, {}, &Located::first), {offset, field});
     if (first_.size() > kDifferencesKept) first_.pop_back();
   }
@@ -136,9 +140,8 @@ class BufferComparer {
   std::vector<bool> seen_;
   bool has_floats_ = false;
   uint64_t total_ = 0;
-  uint64_t untouched_ = 0;
   uint64_t differing_ = 0;
-  uint64_t undefined_ = 0;
+  Tally tally_;
   std::vector<Located> first_;  // The lowest that differ.
 };
 
@@ -161,32 +164,36 @@ class ImageComparer {
     std::ranges::sort(channels_, {}, &Field::component);
   }
 
-  void run(ResourceComparison& result, Excuses& excuses) const {
+  void run(ResourceComparison& result, Tally& tally) const {
     std::vector<uint64_t> on_edges;
     std::vector<uint64_t> elsewhere;
     for (uint64_t i = 0; i < region_.texels; ++i) {
       if (std::memcmp(ours_ + i * step_, theirs_ + i * step_, step_) == 0 || agree(i)) continue;
       ((plan_.variance & kEdges) != 0 && is_on_edge(i) ? on_edges : elsewhere).push_back(i);
-      excuses.undefined += differs_only_from_nans(i);
     }
+    if (on_edges.size() <= region_.texels / kEdgeRarity) on_edges.clear();
     result.total += region_.texels;
-    result.differing += on_edges.size() + elsewhere.size();
     if (region_.offset == 0) result.differing_texels.resize(region_.texels);
-    for (const auto* texels : {&elsewhere, &on_edges}) {
-      for (const uint64_t i : *texels) {
-        if (region_.offset == 0) result.differing_texels[i] = true;
-        if (result.differences.empty()) {
-          result.first_offset = region_.offset + i * step_;
-          result.tolerance = tolerance_.in_words(channels_[0]);
-        }
-        if (result.differences.size() < kDifferencesKept)
-          result.differences.push_back({place_of(i), text_of(ours_, i), text_of(theirs_, i)});
-      }
+    for (const uint64_t i : elsewhere) {
+      if (!tally.accept(excuse_at(i))) record(i, result);
     }
-    excuses.on_edges += on_edges.size();
+    const bool has_lines = (plan_.variance & kLines) != 0;
+    for (const uint64_t i : on_edges) {
+      if (!tally.accept(has_lines ? Excuse::kLineCoverage : excuse_at(i))) record(i, result);
+    }
   }
 
  private:
+  void record(uint64_t i, ResourceComparison& result) const {
+    if (result.differing++ == 0) {
+      result.first_offset = region_.offset + i * step_;
+      result.tolerance = tolerance_.in_words(channels_[0]);
+    }
+    if (region_.offset == 0) result.differing_texels[i] = true;
+    if (result.differences.size() < kDifferencesKept)
+      result.differences.push_back({place_of(i), text_of(ours_, i), text_of(theirs_, i)});
+  }
+
   double typical_float() const {
     std::vector<float> values;
     for (const Field& channel : region_.plane->channels) {
@@ -203,12 +210,17 @@ class ImageComparer {
     });
   }
 
-  bool differs_only_from_nans(uint64_t i) const {
-    return std::ranges::all_of(channels_, [&](const Field& channel) {
+  // Each channel that differs needs one.
+  Excuse excuse_at(uint64_t i) const {
+    Excuse gravest = Excuse::kRounding;
+    for (const Field& channel : channels_) {
+      const uint64_t ours = channel.load(ours_ + i * step_);
       const uint64_t theirs = channel.load(theirs_ + i * step_);
-      return is_nan(channel, theirs) ||
-             tolerance_.accepts(channel, channel.load(ours_ + i * step_), theirs);
-    });
+      if (tolerance_.accepts(channel, ours, theirs)) continue;
+      gravest = std::max(gravest, excuse_for(plan_, tolerance_, channel, region_.offset + i * step_,
+                                             ours, theirs));
+    }
+    return gravest;
   }
 
   // Whether, in every channel, one image's texel lies within the range of the other's around it.
@@ -264,8 +276,8 @@ class ImageComparer {
   ValueTolerance tolerance_;
 };
 
-Excuses compare_image(const script::Resource& resource, const ResourcePlan& plan, const Bytes& ours,
-                      const Bytes& theirs, ResourceComparison& result) {
+Tally compare_image(const script::Resource& resource, const ResourcePlan& plan, const Bytes& ours,
+                    const Bytes& theirs, ResourceComparison& result) {
   std::vector<script::ImageRegion> regions = resource.regions();
   script::ImageShape shape = resource.shape;
   if (regions.empty()) {
@@ -274,23 +286,10 @@ Excuses compare_image(const script::Resource& resource, const ResourcePlan& plan
     shape.width = ours.size() / plane.texel_bytes;
     regions.push_back({.plane = &plane, .texels = shape.width});
   }
-  Excuses excuses;
+  Tally tally;
   for (const script::ImageRegion& region : regions)
-    ImageComparer(region, shape.extent(region.level), plan, ours, theirs).run(result, excuses);
-  return excuses;
-}
-
-// Empty if nothing accounts for the differences.
-std::string reason_to_differ(const ResourceComparison& result, const ResourcePlan& plan,
-                             const Excuses& excuses) {
-  if (excuses.undefined == result.differing)
-    return "is NaN on the reference, which Vulkan leaves open";
-  if ((plan.variance & kDepthBias) != 0) return "depends on the unit of depth bias";
-  if (result.differing > divide_up(result.total - excuses.untouched, kDecisionRarity)) return "";
-  if ((plan.variance & kLines) != 0) return "depends on how lines and points are rasterized";
-  const bool has_decisions =
-      (plan.variance & (frontend::kInexactDecision | frontend::kDerivatives)) != 0;
-  return has_decisions ? "depends on a decision about an inexact float" : "";
+    ImageComparer(region, shape.extent(region.level), plan, ours, theirs).run(result, tally);
+  return tally;
 }
 
 ResourceComparison compare_resource(script::ResourceId id, const script::Resource& resource,
@@ -300,13 +299,21 @@ ResourceComparison compare_resource(script::ResourceId id, const script::Resourc
   if (!plan.exemption.empty()) return {id, Kind::kNotComparable, plan.exemption};
   if (ours == theirs) return result;
   LOCKSTEP_ASSERT(ours.size() == resource.size && theirs.size() == resource.size);
-  const Excuses excuses = plan.is_image && resource.type.format != VK_FORMAT_UNDEFINED
-                              ? compare_image(resource, plan, ours, theirs, result)
-                              : BufferComparer(resource, plan, ours, theirs).run(result);
-  if (result.differing == excuses.on_edges && excuses.on_edges <= result.total / kEdgeRarity)
-    return {.resource = id};
-  result.reason = reason_to_differ(result, plan, excuses);
-  result.kind = result.reason.empty() ? Kind::kDiffers : Kind::kNotComparable;
+  Tally tally = plan.is_image && resource.type.format != VK_FORMAT_UNDEFINED
+                    ? compare_image(resource, plan, ours, theirs, result)
+                    : BufferComparer(resource, plan, ours, theirs).run(result);
+  if (result.differing != 0 && result.differing <= plan.trials.strays && !plan.tolerance) {
+    tally.excused += std::exchange(result.differing, 0);
+    tally.gravest = std::max(tally.gravest, Excuse::kChaos);
+  }
+  result.excused = tally.excused;
+  if (tally.excused != 0) result.reason = in_words(tally.gravest);
+  if (result.differing != 0) {
+    result.kind = Kind::kDiffers;
+  } else if (tally.gravest > Excuse::kLineCoverage ||
+             tally.excused > (result.total - tally.untouched) / kExcuseRarity) {
+    result.kind = Kind::kNotComparable;
+  }
   return result;
 }
 
@@ -331,28 +338,29 @@ std::string describe(const ResourceComparison& comparison, const script::Test& t
                      const ComparisonPlan& plan, std::string_view our_name,
                      std::string_view their_name) {
   const ResourcePlan& resource_plan = plan[comparison.resource.index];
-  std::string text = fmt::format("'{}' differs from {} in {} of {} {} (tolerance: {})",
-                                 test[comparison.resource].name, their_name, comparison.differing,
-                                 comparison.total, resource_plan.is_image ? "pixels" : "values",
-                                 comparison.tolerance);
+  const std::string& name = test[comparison.resource].name;
+  const bool is_excused = comparison.differing == 0;
+  std::string text = fmt::format("'{}' differs from {} in {} of {} {}", name, their_name,
+                                 is_excused ? comparison.excused : comparison.differing,
+                                 comparison.total, resource_plan.is_image ? "pixels" : "values");
+  if (is_excused) return fmt::format("{}, where it {}", text, comparison.reason);
+  text += fmt::format(" (tolerance: {})", comparison.tolerance);
   for (size_t i = 0; i < std::min(kDifferencesPrinted, comparison.differences.size()); ++i) {
     const Difference& difference = comparison.differences[i];
     text += fmt::format("\n  {}: {} {}, {} {}", difference.place, our_name, difference.ours,
                         their_name, difference.theirs);
   }
-  const bool has_nan = std::ranges::any_of(comparison.differences, [](const Difference& each) {
-    return each.ours.find("nan") != std::string::npos;
-  });
-  if (has_nan) {
-    text +=
-        "\n  A NaN may come from an unwritten variable, or from an undefined operation such as 0/0 "
-        "or pow of a negative number. Devices need not agree on those.";
-  } else if ((resource_plan.variance & frontend::kInexactDecision) != 0) {
+  if (comparison.excused != 0)
+    text += fmt::format("\n  {} more differ where it {}", comparison.excused, comparison.reason);
+  const TrialResults& trials = resource_plan.trials;
+  if (!trials.rounding.empty()) {
+    text += fmt::format("\n  {} trials with other errors of rounding do not account for them",
+                        trials.rounding.size());
+  } else if (trials.undefined.empty() && resource_plan.variance != 0) {
     text += fmt::format(
-        "\n  It follows from decisions about inexact floats. If so many may rightly differ, add "
-        "the comment "
-        "`lockstep: ignore {}`.",
-        test[comparison.resource].name);
+        "\n  No trial on lavapipe has ruled out rounding or undefined behaviour. If they are the "
+        "cause, add the comment `lockstep: ignore {}`",
+        name);
   }
   return text;
 }

@@ -17,9 +17,12 @@ struct ResourceComparison {
 
   script::ResourceId resource;
   Kind kind = Kind::kAgrees;
-  std::string reason;  // Why it is not comparable.
+  std::string reason;  // Why it is not comparable, or why values are excused.
 
-  uint64_t differing = 0;  // Values of a buffer, or texels of an image, beyond the tolerance.
+  // Values of a buffer, or texels of an image, beyond the tolerance: those that nothing accounts
+  // for, and the rest. Only the former are listed below.
+  uint64_t differing = 0;
+  uint64_t excused = 0;
   uint64_t total = 0;
   std::string tolerance;  // In words.
   uint64_t first_offset = 0;
@@ -34,7 +37,7 @@ std::vector<ResourceComparison> compare(const script::Test& test, const Comparis
 
 bool any_differs(const std::vector<ResourceComparison>& comparisons);
 
-// The resource, how many differ, and the first places with both values.
+// The resource, how many differ, and the first places with both values or else their excuse.
 std::string describe(const ResourceComparison& comparison, const script::Test& test,
                      const ComparisonPlan& plan, std::string_view our_name,
                      std::string_view their_name);

@@ -231,17 +231,23 @@ const std::vector<std::unique_ptr<Device>>& Devices::of_system() {
   return *system_;
 }
 
+Device* Devices::find(const std::string& name) {
+  for (const auto& device : of_system()) {
+    if (device->matches(name)) return device.get();
+  }
+  return nullptr;
+}
+
 Device& Devices::reference(const std::string& name) {
+  if (Device* device = find(name)) return *device;
   std::string found;
   for (const auto& device : of_system()) {
-    if (device->matches(name)) return *device;
     found += fmt::format("\n  {}, {}", device->identity().name, device->identity().driver);
   }
   invalid(
       "no Vulkan device matches the reference '{}'. {}\n"
       "Install lavapipe (on Debian: apt install mesa-vulkan-drivers libvulkan1), name another "
-      "device "
-      "or a folder of recordings with --reference, or go without by --reference none.",
+      "device or a folder of recordings with --reference, or go without by --reference none.",
       name, found.empty() ? "The Vulkan loader finds none at all." : "There are:" + found);
 }
 

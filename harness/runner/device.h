@@ -89,8 +89,9 @@ class Devices {
   Device& target(isa::Target target);
   Device& own_target(isa::Target target);
 
-  // The first of the system's devices that matches. Otherwise the error lists them, or says how to
-  // install one.
+  // The first of the system's devices that matches, or null.
+  Device* find(const std::string& name);
+  // Likewise, but an error lists the devices and says how to install one.
   Device& reference(const std::string& name = kDefaultReference);
   const std::vector<std::unique_ptr<Device>>& of_system();
 

@@ -2,8 +2,7 @@
 //
 //   runner::Devices devices;
 //   const script::Test test = script::load_test(path).value();
-//   const runner::Execution ours = runner::execute(test, devices.target(target), {.capture =
-//   true});
+//   const auto ours = runner::execute(test, devices.target(target), {.capture = true});
 #pragma once
 
 #include <array>

@@ -1,9 +1,9 @@
 #include "harness/runner/needs.h"
 
 #include <algorithm>
-#include <spirv/unified1/spirv.hpp>
 
 #include "compiler/frontend/reflect.h"
+#include "harness/script/spirv.h"
 
 namespace lockstep::harness::runner {
 namespace {
@@ -75,15 +75,14 @@ void add(Requirements& needs, const std::string& name) {
 
 // Each of these execution modes needs the property for its width of float.
 void add_float_controls(Requirements& needs, const std::vector<uint32_t>& words) {
-  constexpr size_t kHeaderWords = 5;
   constexpr const char* kProperties[] = {"DenormPreserve", "DenormFlushToZero",
                                          "SignedZeroInfNanPreserve", "RoundingModeRTE",
                                          "RoundingModeRTZ"};
-  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift) {
-    if (words[at] != (4U << spv::WordCountShift | spv::OpExecutionMode)) continue;
-    const uint32_t index = words[at + 2] - spv::ExecutionModeDenormPreserve;
+  for (const script::SpirvInstruction in : script::instructions_of(words)) {
+    if (in.op() != spv::OpExecutionMode) continue;
+    const uint32_t index = in[2] - spv::ExecutionModeDenormPreserve;
     if (index < std::size(kProperties))
-      add(needs, fmt::format("shader{}Float{}", kProperties[index], words[at + 3]));
+      add(needs, fmt::format("shader{}Float{}", kProperties[index], in[3]));
   }
 }
 
@@ -95,9 +94,8 @@ void add_shader(Requirements& needs, const script::Shader& shader) {
       needs.api_version, VK_MAKE_API_VERSION(0, 1, kVulkanMinorForSpirv[module.spirv_minor], 0));
   if (module.spirv_minor == kSpirvByExtension) add(needs, "VK_KHR_spirv_1_4");
   for (const auto& [used, needed] : kShaderNeeds) {
-    if (std::ranges::count(module.capabilities, used) +
-            std::ranges::count(module.extensions, used) !=
-        0)
+    if (std::ranges::count(module.capabilities, used) != 0 ||
+        std::ranges::count(module.extensions, used) != 0)
       add(needs, needed);
   }
   // Each way to index descriptors has a feature of the capability's name.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <spirv/unified1/spirv.hpp>
 
+#include "harness/script/spirv.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -56,19 +56,10 @@ VkPipelineDepthStencilStateCreateInfo depth_stencil_of(const script::FixedState&
 bool needs_reported_subgroup_size(const Device& device, const script::ShaderStage& stage,
                                   const std::vector<uint32_t>& spirv) {
   const Features& features = device.features();
-  if (!device.on_shim() || stage.flags != 0 || !features.has("subgroupSizeControl") ||
-      features.min_subgroup_size == features.subgroup_size ||
-      (features.sized_subgroup_stages & to_vulkan(stage.stage)) == 0) {
-    return false;
-  }
-  constexpr size_t kHeaderWords = 5;
-  for (size_t at = kHeaderWords; at < spirv.size(); at += spirv[at] >> spv::WordCountShift) {
-    if (spirv[at] == (4U << spv::WordCountShift | spv::OpDecorate) &&
-        spirv[at + 2] == spv::DecorationBuiltIn && spirv[at + 3] == spv::BuiltInSubgroupId) {
-      return true;
-    }
-  }
-  return false;
+  return device.on_shim() && stage.flags == 0 && features.has("subgroupSizeControl") &&
+         features.min_subgroup_size != features.subgroup_size &&
+         (features.sized_subgroup_stages & to_vulkan(stage.stage)) != 0 &&
+         script::declares_built_in(spirv, spv::BuiltInSubgroupId);
 }
 
 }  // namespace
@@ -85,6 +76,13 @@ std::optional<isa::Stage> from_vulkan(VkShaderStageFlags stages) {
     if ((stages & to_vulkan(stage)) != 0) return stage;
   }
   return std::nullopt;
+}
+
+VkViewport viewport_of(const script::Pipeline& pipeline) {
+  if (pipeline.state.viewport.width != 0) return pipeline.state.viewport;
+  return {.width = static_cast<float>(pipeline.framebuffer.width),
+          .height = static_cast<float>(pipeline.framebuffer.height),
+          .maxDepth = 1};
 }
 
 // A stage's create info, with all that it points to.
@@ -183,13 +181,12 @@ VkResult Pipelines::create_graphics(const script::Pipeline& pipeline,
       .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
       .topology = state.topology,
       .primitiveRestartEnable = state.primitive_restart};
-  const VkViewport whole{
-      0, 0, static_cast<float>(framebuffer.width), static_cast<float>(framebuffer.height), 0, 1};
+  const VkViewport area = viewport_of(pipeline);
   const VkRect2D scissor{{}, {framebuffer.width, framebuffer.height}};
   const VkPipelineViewportStateCreateInfo viewport{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
       .viewportCount = 1,
-      .pViewports = state.viewport.width != 0 ? &state.viewport : &whole,
+      .pViewports = &area,
       .scissorCount = 1,
       .pScissors = &scissor};
   const VkPipelineRasterizationStateCreateInfo rasterization = rasterization_of(state);

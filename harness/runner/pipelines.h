@@ -9,6 +9,8 @@ namespace lockstep::harness::runner {
 VkShaderStageFlagBits to_vulkan(isa::Stage stage);
 std::optional<isa::Stage> from_vulkan(VkShaderStageFlags stages);
 
+VkViewport viewport_of(const script::Pipeline& pipeline);
+
 struct Descriptors {
   VkPipelineLayout layout = VK_NULL_HANDLE;
   std::vector<VkDescriptorSet> sets;

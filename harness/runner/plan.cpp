@@ -3,6 +3,10 @@
 #include "harness/runner/plan.h"
 
 #include <algorithm>
+#include <bit>
+#include <set>
+
+#include "harness/script/spirv.h"
 
 namespace lockstep::harness::runner {
 namespace {
@@ -42,12 +46,8 @@ class Planner {
       : test_(test), plan_(test.resources.size()), reflections_(test.pipelines.size()) {}
 
   ComparisonPlan run() {
-    for (uint32_t i = 0; i < test_.pipelines.size(); ++i) reflect(script::PipelineId(i));
-    // A second pass carries variance round a REPEAT.
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const script::Command& command : test_.commands)
-        std::visit([&](const auto& action) { follow(action); }, command.action);
-    }
+    for (uint32_t i = 0; i < test_.pipelines.size(); ++i) note_uses(script::PipelineId(i));
+    follow_commands(test_.commands);
     for (uint32_t i = 0; i < plan_.size(); ++i) settle(test_.resources[i], plan_[i]);
     return std::move(plan_);
   }
@@ -66,7 +66,7 @@ class Planner {
     }
   }
 
-  void reflect(script::PipelineId id) {
+  void note_uses(script::PipelineId id) {
     const script::Pipeline& pipeline = test_[id];
     for (const script::Binding& binding : pipeline.bindings) {
       for (const script::Descriptor& descriptor : binding.descriptors) {
@@ -75,11 +75,7 @@ class Planner {
       }
     }
     for (const script::ShaderStage& stage : pipeline.stages) {
-      std::vector<compiler::Specialization> constants;
-      for (const script::Specialization& constant : stage.specializations)
-        constants.push_back({constant.id, constant.bits});
-      auto reflection =
-          frontend::reflect(test_[stage.shader].spirv, stage.stage, stage.entry_point, constants);
+      auto reflection = reflect(test_, stage);
       if (!reflection) {
         assume_the_worst(pipeline);
         continue;
@@ -138,6 +134,27 @@ class Planner {
       write(id, variance_of(shader.device_address, shader, pipeline, inputs));
   }
 
+  uint64_t causes_known() const {
+    uint64_t count = addressed_.size();
+    for (const ResourcePlan& resource : plan_)
+      count += resource.is_written + std::popcount(resource.variance);
+    return count;
+  }
+
+  // Variance goes round a REPEAT until it has reached all that it can.
+  void follow_commands(std::span<const script::Command> commands) {
+    for (size_t i = 0; i < commands.size(); ++i) {
+      std::visit([&](const auto& action) { follow(action); }, commands[i].action);
+      const auto* repeat = std::get_if<script::Repeat>(&commands[i].action);
+      if (repeat == nullptr) continue;
+      uint64_t before = 0;
+      do {
+        before = causes_known();
+        follow_commands(commands.subspan(i + 1, repeat->length));
+      } while (causes_known() != before);
+    }
+  }
+
   void follow(const script::Dispatch& dispatch) {
     const auto& shader =
         reflections_[dispatch.pipeline.index][static_cast<size_t>(isa::Stage::kCompute)];
@@ -181,6 +198,12 @@ class Planner {
     }
   }
 
+  bool sees_helpers(const script::Pipeline& pipeline) const {
+    return std::ranges::any_of(pipeline.stages, [&](const script::ShaderStage& stage) {
+      return script::declares_built_in(test_[stage.shader].spirv, spv::BuiltInHelperInvocation);
+    });
+  }
+
   void follow_colours(const script::Pipeline& pipeline,
                       const std::optional<frontend::Reflection>& fragment, uint32_t varyings,
                       uint32_t coverage) {
@@ -194,6 +217,8 @@ class Planner {
            fragment ? std::span(fragment->outputs) : std::span<const frontend::Varying>()) {
         if (output.location != framebuffer.colours[i].location || !output.usage.written) continue;
         variance |= variance_of(output.usage, *fragment, pipeline, varyings);
+        if ((output.usage.variance & frontend::kDerivatives) != 0 && sees_helpers(pipeline))
+          variance |= kHelpers;
         given |= output.components_written;
       }
       const uint8_t stored =
@@ -230,7 +255,7 @@ class Planner {
   }
 
   void follow(const script::WriteAddress& write) {
-    addressed_.push_back(write.pointee);
+    addressed_.insert(write.pointee);
     plan_[write.resource.index].exemption = "holds device addresses";
   }
 
@@ -243,25 +268,33 @@ class Planner {
                            ? "depends on subgroup size"
                            : "depends on the order of atomics";
     }
-
     if (resource.shape.samples > 1) plan.exemption = "is multisampled";
     if (plan.undefined_channels == kAllChannels)
       plan.exemption = "is drawn to by a shader that gives it no value";
+    bool is_ignored = false;
     for (const script::ComparisonRule& rule : test_.rules) {
       if (rule.resource != "*" && rule.resource != resource.name) continue;
       plan.tolerance = rule.tolerance;
-      if (!rule.tolerance) plan.exemption = "is ignored by a rule";
+      is_ignored = !rule.tolerance;
     }
+    if (is_ignored) plan.exemption = "is ignored by a rule";
   }
 
   const script::Test& test_;
   ComparisonPlan plan_;
   std::vector<Stages> reflections_;  // By pipeline.
-  std::vector<ResourceId> addressed_;
+  std::set<ResourceId> addressed_;
 };
 
 }  // namespace
 
 ComparisonPlan plan_comparison(const script::Test& test) { return Planner(test).run(); }
+
+Result<frontend::Reflection> reflect(const script::Test& test, const script::ShaderStage& stage) {
+  std::vector<compiler::Specialization> constants;
+  for (const script::Specialization& constant : stage.specializations)
+    constants.push_back({constant.id, constant.bits});
+  return frontend::reflect(test[stage.shader].spirv, stage.stage, stage.entry_point, constants);
+}
 
 }  // namespace lockstep::harness::runner

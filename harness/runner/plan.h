@@ -12,12 +12,23 @@ enum RasterVariance : uint32_t {
   kLines = 1U << 17,      // Vulkan lets lines and points cover different pixels.
   kBlending = 1U << 18,   // Blending and resolving may round more than once.
   kDepthBias = 1U << 19,  // Each device chooses the unit of the constant factor.
+  kHelpers = 1U << 20,    // Triangles that meet may share a quad, or each fill it with helpers.
 };
 
 // A block that a shader lays over a buffer.
 struct BlockUse {
   compiler::frontend::BlockLayout layout;
   uint64_t offset = 0;
+};
+
+// What a resource held after runs that differed only as Vulkan lets devices differ.
+struct TrialResults {
+  std::vector<script::Bytes> rounding;
+  std::vector<script::Bytes> undefined;
+  bool races = false;
+  bool skips_barriers = false;
+  // Values in which two trials differ and the others do not, as where a hash picks a few at random.
+  uint64_t strays = 0;
 };
 
 struct ResourcePlan {
@@ -28,10 +39,14 @@ struct ResourcePlan {
   std::vector<BlockUse> blocks;
   std::optional<script::Tolerance> tolerance;  // The user's, in place of the one from `variance`.
   std::string exemption;                       // If not empty, why the resource is not comparable.
+  TrialResults trials;                         // From run_trials.
 };
 
 using ComparisonPlan = std::vector<ResourcePlan>;  // By resource.
 
 ComparisonPlan plan_comparison(const script::Test& test);
+
+Result<compiler::frontend::Reflection> reflect(const script::Test& test,
+                                               const script::ShaderStage& stage);
 
 }  // namespace lockstep::harness::runner

@@ -38,20 +38,27 @@ compute 1 1 1)",
       .value();
 }
 
-// Compares the test's first captured resource, which holds `theirs` on one device and `ours` on the
+script::Bytes bytes_of(const std::vector<uint32_t>& words) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
+  return {bytes, bytes + words.size() * 4};
+}
+
+// Compares the named resource, which holds `theirs` on one device and `ours` on the
 // other.
 ResourceComparison compare_words(const script::Test& test, const char* name,
                                  const std::vector<uint32_t>& ours,
-                                 const std::vector<uint32_t>& theirs) {
+                                 const std::vector<uint32_t>& theirs,
+                                 const TrialResults& trials = {}) {
   const size_t index =
       std::ranges::find(test.resources, name, &script::Resource::name) - test.resources.begin();
   const auto execution_of = [&](const std::vector<uint32_t>& words) {
     Execution execution{.contents = std::vector<script::Bytes>(test.resources.size())};
-    const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
-    execution.contents[index].assign(bytes, bytes + words.size() * 4);
+    execution.contents[index] = bytes_of(words);
     return execution;
   };
-  return compare(test, plan_comparison(test), execution_of(ours), execution_of(theirs)).at(0);
+  ComparisonPlan plan = plan_comparison(test);
+  plan[index].trials = trials;
+  return compare(test, plan, execution_of(ours), execution_of(theirs)).at(0);
 }
 
 // The first `changed` of the words differ.
@@ -114,10 +121,57 @@ TEST(Buffers, WhatRightlyDiffersSaysWhy) {
             "depends on subgroup size");
   EXPECT_EQ(compare_buffer(kernel_test("uint", "atomicAdd(n, 1)"), 0, 0).reason,
             "depends on the order of atomics");
-  const script::Test decided = kernel_test("uint", "uint(exp(x) > 2)");
-  EXPECT_EQ(compare_buffer(decided, 1, 1).kind, Kind::kAgrees);
-  EXPECT_THAT(compare_buffer(decided, 0, 1, 2).reason, HasSubstr("inexact float"));
-  EXPECT_EQ(compare_buffer(decided, 0, 1, kCount / 2).kind, Kind::kDiffers);
+}
+
+TEST(Buffers, AValueIsExcusedOnlyAsFarAsTrialsMoveIt) {
+  const script::Test test = kernel_test("uint", "uint(exp(x))");
+  const std::vector<uint32_t> theirs(kCount, 7);
+  const auto with = [&](size_t index, uint32_t value) {
+    std::vector<uint32_t> words = theirs;
+    words[index] = value;
+    return words;
+  };
+  const auto judge = [&](const std::vector<uint32_t>& ours, const TrialResults& trials) {
+    return compare_words(test, "ssbo0:0", ours, theirs, trials);
+  };
+  const std::vector<script::Bytes> moving{bytes_of(theirs), bytes_of(with(3, 8))};
+  EXPECT_EQ(judge(with(3, 8), {}).kind, Kind::kDiffers);
+  EXPECT_EQ(judge(with(3, 8), {.rounding = moving}).kind, Kind::kAgrees);
+  EXPECT_EQ(judge(with(3, 8), {.rounding = moving}).excused, 1);
+  EXPECT_EQ(judge(with(3, 20), {.rounding = moving}).kind, Kind::kDiffers);
+  EXPECT_EQ(judge(with(4, 8), {.rounding = moving}).kind, Kind::kDiffers);
+  EXPECT_EQ(judge(with(3, 20), {.undefined = moving}).kind, Kind::kNotComparable);
+  EXPECT_EQ(judge(with(4, 20), {.undefined = moving}).kind, Kind::kDiffers);
+  EXPECT_THAT(judge(with(4, 20), {.races = true}).reason, HasSubstr("order in which invocations"));
+}
+
+TEST(Plans, VarianceGoesRoundARepeatAndNeverBackwards) {
+  const auto variance_of_last = [](const std::string& runs) {
+    std::string text = R"(#!amber
+SHADER compute s GLSL
+#version 450
+layout(constant_id = 0) const bool kInexact = false;
+layout(binding = 0) buffer From { float from; };
+layout(binding = 1) buffer To { float to; };
+void main() { if (kInexact) to = sin(from); else to = from; }
+END
+BUFFER b0 DATA_TYPE float DATA 1 END
+)";
+    for (int i = 1; i <= 3; ++i) {
+      text += fmt::format(R"(BUFFER b{0} DATA_TYPE float DATA 1 END
+PIPELINE compute p{0}
+  ATTACH s SPECIALIZE 0 AS uint32 {2:d}
+  BIND BUFFER b{1} AS storage DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER b{0} AS storage DESCRIPTOR_SET 0 BINDING 1
+END
+)",
+                          i, i - 1, i == 1);
+    }
+    return plan_comparison(script::parse_test(text + runs, "t.amber").value()).back().variance;
+  };
+  EXPECT_EQ(variance_of_last("RUN p1 1 1 1\nRUN p3 1 1 1\nRUN p2 1 1 1"), 0);
+  EXPECT_EQ(variance_of_last("REPEAT 3\nRUN p3 1 1 1\nRUN p2 1 1 1\nRUN p1 1 1 1\nEND"),
+            compiler::frontend::kTrigonometry);
 }
 
 TEST(Buffers, RulesInCommentsOverrideTheShader) {
@@ -126,6 +180,9 @@ TEST(Buffers, RulesInCommentsOverrideTheShader) {
   EXPECT_EQ(compare_buffer(tolerant, float_bits(106), float_bits(100)).kind, Kind::kDiffers);
   EXPECT_EQ(compare_buffer(kernel_test("uint", "n", "# lockstep: ignore *"), 1, 2).kind,
             Kind::kNotComparable);
+  const script::Test overruled =
+      kernel_test("uint", "n", "# lockstep: ignore *\n# lockstep: tolerance ssbo0:0 1");
+  EXPECT_EQ(compare_buffer(overruled, 1, 3).kind, Kind::kDiffers);
 }
 
 script::Test picture_test(const char* output, const char* draw) {
@@ -172,8 +229,22 @@ TEST(Images, OnlyATrianglesEdgeMayMoveByAPixel) {
   EXPECT_EQ(compare_pixel(triangle, kSide / 2 + 2, ~0U), Kind::kDiffers);
   EXPECT_EQ(compare_pixel(triangle, 3, 0), Kind::kDiffers);
   EXPECT_EQ(compare_pixel(picture_test("vec4", "rect -1 -1 1 2"), kSide / 2, ~0U), Kind::kDiffers);
-  EXPECT_EQ(compare_pixel(picture_test("vec4", "arrays LINE_LIST 0 2"), 3, 0),
-            Kind::kNotComparable);
+}
+
+TEST(Images, ALineMayMoveByAPixelButNotVanish) {
+  const script::Test test = picture_test("vec4", "arrays LINE_LIST 0 2");
+  const auto line_in_row = [](uint32_t row, uint32_t length) {
+    std::vector<uint32_t> pixels(kSide * kSide);
+    std::fill_n(pixels.begin() + row * kSide, length, ~0U);
+    return pixels;
+  };
+  const auto judge = [&](const std::vector<uint32_t>& ours) {
+    return compare_words(test, "framebuffer", ours, line_in_row(5, kSide));
+  };
+  EXPECT_EQ(judge(line_in_row(6, kSide)).kind, Kind::kAgrees);
+  EXPECT_THAT(judge(line_in_row(6, kSide)).reason, HasSubstr("how lines and points"));
+  EXPECT_EQ(judge(line_in_row(7, kSide)).kind, Kind::kDiffers);
+  EXPECT_EQ(judge(line_in_row(5, kSide - 3)).kind, Kind::kDiffers);
 }
 
 TEST(Expectations, HoldOrFailAsAmberDefinesThem) {
