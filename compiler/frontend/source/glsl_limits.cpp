@@ -112,8 +112,8 @@ struct Source {
   std::string_view file;
   uint32_t first_line;
 
-  [[noreturn]] void fail(const char* at, std::string_view message) const {
-    invalid("{}:{}: {}", file, first_line + std::count(text.data(), at, '\n'), message);
+  [[noreturn]] void fail(Token at, std::string_view message) const {
+    invalid("{}:{}: {}", file, first_line + std::count(text.begin(), at.begin(), '\n'), message);
   }
 };
 
@@ -157,7 +157,7 @@ class Preprocessor {
       Token token = take_token(rest);
       TokenList& line = token == "#" ? directive : code;
       for (; !token.empty(); token = take_token(rest)) {
-        if (line.size() == kMaxTokens) source.fail(token.data(), too_many_tokens());
+        if (line.size() == kMaxTokens) source.fail(token, too_many_tokens());
         line.push_back(token);
       }
       rest.remove_prefix(rest.empty() ? 0 : 1);
@@ -204,7 +204,7 @@ class Preprocessor {
         tokens = rest;
       }
     } catch (const Error& error) {
-      source.fail(tokens[0].data(), error.what());
+      source.fail(tokens[0], error.what());
     }
   }
 

@@ -153,7 +153,7 @@ size_t line_of_instruction(std::string_view text, size_t number) {
   for (const std::string_view word : split_assembly(text)) {
     const bool is_opcode =
         word.size() > 2 && word.starts_with("Op") && word[2] >= 'A' && word[2] <= 'Z';
-    if (is_opcode && --number == 0) return std::count(text.data(), word.data(), '\n');
+    if (is_opcode && --number == 0) return std::count(text.begin(), word.begin(), '\n');
   }
   return 0;
 }
