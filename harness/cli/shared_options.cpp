@@ -30,7 +30,7 @@ script::LoadOptions SourceOptions::checked() const {
   }
   if (!stage_.empty() && !load.stage)
     invalid("there is no stage '{}': choose vertex, fragment or compute", stage_);
-  for (const std::string& text : load.specializations) script::parse_specialization(text);
+  for (const std::string& text : load.specializations) script::specialized_id(text);
   return load;
 }
 

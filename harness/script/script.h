@@ -35,8 +35,8 @@ Result<Test> parse_test(std::string_view text, const std::string& path,
 // One shader file, GLSL or SPIR-V, with its stage and module.
 Shader load_shader(const std::string& path, const LoadOptions& options);
 
-// Reads "ID=VALUE". A value with a point or an exponent is a float; "lf" after it makes a double.
-Specialization parse_specialization(std::string_view text);
+// The id in "ID=VALUE". Throws unless the value is a number, true or false.
+uint32_t specialized_id(std::string_view text);
 
 // Reads "ignore RESOURCE" or "tolerance RESOURCE VALUE[%]".
 ComparisonRule parse_rule(std::string_view text, const std::string& file, uint32_t line);

@@ -5,7 +5,6 @@
 
 #include "compiler/frontend/reflect.h"
 #include "compiler/frontend/source/source.h"
-#include "harness/script/tokens.h"
 #include "support/bits.h"
 #include "support/file.h"
 
@@ -118,27 +117,6 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
   compile_shader(shader, options);
   choose_entry_point(shader, options);
   return shader;
-}
-
-Specialization parse_specialization(std::string_view text) {
-  const size_t equals = text.find('=');
-  if (equals == std::string_view::npos) invalid("--spec {}: expected ID=VALUE", text);
-  std::string_view value = text.substr(equals + 1);
-  Field field;
-  if (value.ends_with("lf") || value.ends_with('l')) field.bits = 64;
-  const bool is_real =
-      !value.starts_with("0x") && value.find_first_of(".eEf") != std::string_view::npos;
-  if (value == "true" || value == "false") {
-    value = value == "true" ? "1" : "0";
-  } else if (is_real) {
-    field.numeric = isa::Numeric::kFloat;
-  }
-  if (field.bits == 64) value = value.substr(0, value.rfind('l'));
-  Tokens tokens(value, fmt::format("--spec {}", text), 0, Dialect::kVkRunner);
-  const uint32_t id = tokens.to_integer(text.substr(0, equals), "the constant's id");
-  const Specialization specialization{id, field.bits / 8U, tokens.value(field)};
-  tokens.end_statement();
-  return specialization;
 }
 
 }  // namespace lockstep::harness::script

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/reflect.h"
+#include "harness/script/bare/constants.h"
 #include "harness/script/bare/draft.h"
 #include "harness/script/shaders.h"
 #include "support/bits.h"
@@ -26,6 +27,7 @@ class Builder {
   Builder(std::vector<Shader> shaders, const LoadOptions& options, bool will_run)
       : draft_{will_run, Seeded(options.seed), Tokens("", shaders[0].file, 0, Dialect::kVkRunner)} {
     test_.path = shaders[0].file;
+    check_constant_ids(shaders, options, will_run);
     for (Shader& shader : shaders) add_shader(std::move(shader), options);
     mix_in_preprocessing(test_, options);
   }
@@ -66,11 +68,11 @@ class Builder {
   void add_shader(Shader shader, const LoadOptions& options) {
     ShaderStage stage{ShaderId(test_.shaders.size()), shader.stage.value_or(isa::Stage::kCompute),
                       shader.name};
+    stage.specializations = specialize(shader, options);
     std::vector<compiler::Specialization> constants;
-    for (const std::string& text : options.specializations) {
-      stage.specializations.push_back(parse_specialization(text));
-      constants.push_back({stage.specializations.back().id, stage.specializations.back().bits});
-      test_.mix_into_fingerprint(text);
+    for (const Specialization& constant : stage.specializations) {
+      constants.push_back({constant.id, constant.bits});
+      test_.mix_into_fingerprint(fmt::format("{}={}", constant.id, constant.bits));
     }
     auto reflection = frontend::reflect(shader.spirv, stage.stage, stage.entry_point, constants);
     if (!reflection)

@@ -1,4 +1,5 @@
 #include "harness/script/script.h"
+#include "harness/script/bare/constants.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
@@ -298,13 +299,38 @@ TEST(Limits, ABareShadersDescriptorsAreRefusedBeforeTheyAreMade) {
   EXPECT_THROW(pipeline_around({shader}, {}), Error);
 }
 
-TEST(Specializations, TakeTheirTypeFromTheirSpelling) {
-  EXPECT_EQ(parse_specialization("1=-2"), (Specialization{1, 4, 0xfffffffe}));
-  EXPECT_EQ(parse_specialization("2=0.5"), (Specialization{2, 4, float_bits(0.5F)}));
-  EXPECT_EQ(parse_specialization("3=true"), (Specialization{3, 4, 1}));
-  EXPECT_EQ(parse_specialization("4=0xfe"), (Specialization{4, 4, 0xfe}));
-  EXPECT_EQ(parse_specialization("5=2.0lf"), (Specialization{5, 8, std::bit_cast<uint64_t>(2.0)}));
-  EXPECT_THROW(parse_specialization("five"), Error);
+TEST(Specializations, TakeTheTypeThatTheShaderDeclares) {
+  Shader shader{.stage = isa::Stage::kCompute,
+                .source = R"(#version 450
+      layout(constant_id = 1) const int i = 0;
+      layout(constant_id = 2) const float f = 0;
+      layout(constant_id = 3) const bool b = false;
+      layout(constant_id = 5) const double d = 0;
+      layout(binding = 0) buffer B { double x; };
+      void main() { x = b ? i : f * d; })",
+                .file = "a.comp"};
+  compile_shader(shader, {});
+  const auto read = [&](std::vector<std::string> texts) {
+    const LoadOptions options{.specializations = std::move(texts)};
+    check_constant_ids({&shader, 1}, options, true);
+    return specialize(shader, options);
+  };
+  const std::pair<const char*, Specialization> cases[] = {
+      {"1=-2", {1, 4, 0xfffffffe}},
+      {"1=0xfe", {1, 4, 0xfe}},
+      {"2=2", {2, 4, float_bits(2.0F)}},
+      {"2=0x3f000000", {2, 4, float_bits(0.5F)}},
+      {"3=true", {3, 4, 1}},
+      {"3=false", {3, 4, 0}},
+      {"5=0.1", {5, 8, std::bit_cast<uint64_t>(0.1)}},
+      {"5=2.0lf", {5, 8, std::bit_cast<uint64_t>(2.0)}},
+  };
+  for (const auto& [text, value] : cases) EXPECT_THAT(read({text}), ElementsAre(value)) << text;
+  EXPECT_THAT(read({"1=1", "1=2"}), ElementsAre(Specialization{1, 4, 2}));
+  for (const char* text : {"five", "x=1", "1=", "1=0.5", "1=0x100000000"})
+    EXPECT_THROW(read({text}), Error) << text;
+  EXPECT_THAT([&] { read({"4=1"}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("no constant has that id")));
 }
 
 // The readers alone: compiling each mutant's shaders would take a hundred times as long.
