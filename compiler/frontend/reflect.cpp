@@ -12,8 +12,6 @@ using Node = BlockLayout::Node;
 using spv::Decoration;
 using spv::StorageClass;
 
-constexpr uint32_t kMaxDescriptors = 1U << 20;
-
 ScalarType scalar_type(const Type& type) {
   using enum ScalarType::Kind;
   const auto kind = type.kind == Type::Kind::kFloat ? kFloat : type.is_signed ? kSigned : kUnsigned;
@@ -101,10 +99,7 @@ Binding describe_binding(Context& c, Instruction variable) {
                   .set = pointer.descriptor.set,
                   .binding = pointer.descriptor.binding};
   for (; type->kind == Type::Kind::kArray; type = type->element) {
-    if (uint64_t{binding.count} * type->length > kMaxDescriptors) {
-      refuse("an array of over {} descriptors, as '{}' is", kMaxDescriptors, binding.name);
-    }
-    binding.count *= type->length;
+    binding.count = std::min<uint64_t>(uint64_t{binding.count} * type->length, Type::kHuge);
   }
   if (binding.name.empty()) binding.name = c.module.debug_name(type->id);
   if (pointer.space == Pointer::Space::kOpaque) {

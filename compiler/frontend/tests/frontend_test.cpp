@@ -218,10 +218,13 @@ TEST(Translate, EachLimitIsNamed) {
       {"void main() { int a[100000000]; m = a[5]; }", "after inlining"},
   };
   for (const auto& [text, limit] : cases) EXPECT_THAT(error_of(compute(text)), HasSubstr(limit));
-  const SpirvWords samplers =
+}
+
+TEST(Reflect, AHugeArrayOfDescriptorsIsNotTakenForARuntimeArray) {
+  const SpirvWords words =
       compute("layout(binding = 2) uniform sampler2D t[65536][65536]; void main() {}");
-  EXPECT_THAT(reflect(samplers, Stage::kCompute).error().what(),
-              HasSubstr("descriptors, as 't' is"));
+  EXPECT_THAT(reflect(words, Stage::kCompute).value().bindings,
+              testing::Contains(testing::Field(&Binding::count, 1U << 30)));
 }
 
 TEST(Translate, DamagedModulesGiveErrorsOrShaders) {
