@@ -137,43 +137,57 @@ HWY_FLATTEN void shuffle_in_vector(const Step& step, Frame& frame) {
   });
 }
 
-// The word of an indexed file that a lane names, or null.
-uint32_t* indexed_word(const OperandList& operands, const Frame& frame, unsigned lane) {
-  const Operand file = operands.src[0];
-  const uint32_t index = frame.lane(operands.src[1], lane);
-  if (index >= operands.entry) return nullptr;
-  if (operands.src[2].present()) {
-    const unsigned within = frame.row_lanes - 1;
-    lane = (lane & ~within) | (frame.lane(operands.src[2], lane) & within);
+// The words of an indexed file that the group's lanes name.
+struct IndexedWords {
+  HWY_INLINE IndexedWords(const OperandList& operands, const Frame& frame)
+      : file(frame.chunk(operands.src[0], 0)) {
+    const Source index(frame, operands.src[1]);
+    const Source other_lane(frame, operands.src[2]);
+    const U within = splat(operands.src[2].present() ? frame.row_lanes - 1 : 0);
+    const U chunk_stride = splat(operands.src[0].chunk_stride);
+    const U lane_mask = splat(operands.src[0].lane_mask);
+    for (unsigned first = 0; first < kGroupLanes; first += kWidth) {
+      const unsigned chunk = first / kChunkLanes;
+      const U reg = index.load(chunk, first);
+      const U lane =
+          hn::AndNot(within, hn::Iota(kU, first)) | (other_lane.load(chunk, first) & within);
+      const U chunks = reg * splat(kChunks) + hn::ShiftRight<std::countr_zero(kChunkLanes)>(lane);
+      const U offset = chunks * chunk_stride + (lane & lane_mask);
+      hn::Store(choose(reg < splat(operands.entry), offset, splat(kOutside)), kU, offsets + first);
+    }
   }
-  return frame.chunk(file, index * kChunks + lane / kChunkLanes) + (lane & file.lane_mask);
-}
 
-void read_indexed(const Step& step, Frame& frame) {
-  const OperandList& operands = frame.program->operand_lists[step.detail];
+  static constexpr uint32_t kOutside = ~uint32_t{0};
+
+  alignas(64) uint32_t offsets[kGroupLanes];
+  uint32_t* file;
+};
+
+HWY_FLATTEN void read_indexed(const Step& step, Frame& frame) {
+  const IndexedWords words(frame.program->operand_lists[step.detail], frame);
   produce_words(step, frame, [&](unsigned lane) {
-    const uint32_t* word = indexed_word(operands, frame, lane);
-    return word != nullptr ? *word : 0;
+    return words.offsets[lane] != IndexedWords::kOutside ? words.file[words.offsets[lane]] : 0;
   });
 }
 
-void write_indexed(const Step& step, Frame& frame) {
+HWY_FLATTEN void write_indexed(const Step& step, Frame& frame) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
   const bool scalar = !operands.src[0].is_vector();
+  const IndexedWords words(operands, frame);
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     // The operands may be in the file.
-    std::array<std::pair<uint32_t*, std::array<uint32_t, 2>>, kChunkLanes> writes;
-    const uint64_t enabled = frame.enabled(step, chunk) & (scalar ? 1 : kWholeChunk);
-    for_each_bit(enabled, [&](unsigned lane) {
-      writes[lane] = {
-          indexed_word(operands, frame, chunk * kChunkLanes + lane),
-          {frame.lane(operands.src[3], chunk, lane), frame.lane(operands.src[4], chunk, lane)}};
-    });
-    for_each_bit(enabled, [&](unsigned lane) {
-      uint32_t* const word = writes[lane].first;
-      const auto [value, bits] = writes[lane].second;
-      if (word != nullptr)
-        std::fill_n(word, scalar ? kScalarWords : 1, *word ^ ((*word ^ value) & bits));
+    alignas(64) uint32_t values[kChunkLanes];
+    alignas(64) uint32_t bits[kChunkLanes];
+    for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+      hn::Store(Source(frame, operands.src[3]).load(chunk, lane), kU, values + lane);
+      hn::Store(Source(frame, operands.src[4]).load(chunk, lane), kU, bits + lane);
+    }
+    for_each_bit(frame.enabled(step, chunk) & (scalar ? 1 : kWholeChunk), [&](unsigned lane) {
+      const uint32_t offset = words.offsets[chunk * kChunkLanes + lane];
+      if (offset == IndexedWords::kOutside) return;
+      uint32_t* const word = words.file + offset;
+      *word ^= (*word ^ values[lane]) & bits[lane];
+      if (scalar) std::fill_n(word + 1, kScalarWords - 1, *word);
     });
   }
 }
