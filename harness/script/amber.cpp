@@ -199,6 +199,12 @@ void AmberReader::finish() {
   for (Command& command : test_.commands) {
     if (auto* clear = std::get_if<Clear>(&command.action)) give_default_colour(clear->framebuffer);
   }
+  for (const auto& [id, write] : postponed_) {
+    Resource& resource = test_[id];
+    write(resource.contents);
+    // Attaching it to a framebuffer may have made it smaller.
+    if (resource.contents.size() > resource.size) resource.contents.resize(resource.size);
+  }
   for (Resource& resource : test_.resources) fill_missing_levels(resource);
 }
 

@@ -1,6 +1,7 @@
 // The AmberScript reader. Its statements are spread over the amber*.cpp files by subject.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "harness/script/common.h"
@@ -75,6 +76,7 @@ class AmberReader {
   void read_data(Resource& resource, Tokens& tokens, bool until_end);
   void read_fill(Resource& resource, uint64_t elements);
   void read_series(Resource& resource, uint64_t elements);
+  void generate(Resource& resource, std::function<void(Bytes&)> write);
   void read_data_file(Resource& resource);
 
   // amber_pipelines.cpp
@@ -116,6 +118,7 @@ class AmberReader {
   Names<std::array<Aggregate, 2>> structs_;  // Under std430 and std140.
   Names<VirtualFile> virtual_files_;
   ResourceId rectangles_;
+  std::map<ResourceId, std::function<void(Bytes&)>> postponed_;  // See generate.
 };
 
 }  // namespace lockstep::harness::script

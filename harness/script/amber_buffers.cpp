@@ -249,6 +249,13 @@ void AmberReader::read_data(Resource& resource, Tokens& tokens, bool until_end) 
   }
 }
 
+// Large contents wait for the end of the script, so that one past a limit is refused at once. Small
+// ones may be push constants, which RUN copies.
+void AmberReader::generate(Resource& resource, std::function<void(Bytes&)> write) {
+  if (resource.size <= kMaxPushConstantBytes) return write(resource.contents);
+  postponed_[resources_[resource.name]] = std::move(write);
+}
+
 void AmberReader::read_fill(Resource& resource, uint64_t elements) {
   Bytes element(resource.type.stride);
   const std::optional<double> real = parse_real(tokens_.peek());
@@ -259,26 +266,30 @@ void AmberReader::read_fill(Resource& resource, uint64_t elements) {
   }
   tokens_.word("a value");
   if (std::ranges::all_of(element, [](uint8_t byte) { return byte == 0; })) return;
-  resource.contents = element;
-  resource.contents.resize(elements * element.size());
-  repeat_first_element(resource.contents, element.size());
+  generate(resource, [=](Bytes& contents) {
+    contents = element;
+    contents.resize(elements * element.size());
+    repeat_first_element(contents, element.size());
+  });
 }
 
 void AmberReader::read_series(Resource& resource, uint64_t elements) {
   if (resource.type.fields.size() != 1) tokens_.fail("SERIES_FROM needs a scalar type");
   const Field field = resource.type.fields[0];
   const Field wide{.bits = 64, .numeric = field.numeric};
-  uint64_t value = tokens_.value(wide);
+  const uint64_t first = tokens_.value(wide);
   tokens_.expect("INC_BY");
   const uint64_t step = tokens_.value(wide);
-  resource.contents.resize(elements * resource.type.stride);
-  for (uint64_t i = 0; i < elements; ++i) {
-    uint8_t* element = &resource.contents[i * resource.type.stride];
-    field.store(element,
-                field.is_float() ? tokens_.float_to_bits(wide.number(value), field) : value);
-    value = field.is_float() ? std::bit_cast<uint64_t>(wide.number(value) + wide.number(step))
-                             : value + step;
-  }
+  generate(resource, [=, this, stride = resource.type.stride](Bytes& contents) {
+    contents.resize(elements * stride);
+    uint64_t value = first;
+    for (uint64_t i = 0; i < elements; ++i) {
+      field.store(&contents[i * stride],
+                  field.is_float() ? tokens_.float_to_bits(wide.number(value), field) : value);
+      value = field.is_float() ? std::bit_cast<uint64_t>(wide.number(value) + wide.number(step))
+                               : value + step;
+    }
+  });
 }
 
 void AmberReader::read_data_file(Resource& resource) {

@@ -82,6 +82,14 @@ TEST(AmberBuffers, TakeEachInitializer) {
   }
 }
 
+TEST(AmberBuffers, LargeOnesAreFilledToo) {
+  const script::Test test = amber(
+      "BUFFER a DATA_TYPE uint32 SIZE 5000 SERIES_FROM 1 INC_BY 2\n"
+      "BUFFER b DATA_TYPE uint32 SIZE 5000 FILL 7");
+  EXPECT_EQ(words_of(test.resources[0].contents).at(4999), 9999);
+  EXPECT_EQ(words_of(test.resources[1].contents), std::vector<uint32_t>(5000, 7));
+}
+
 TEST(AmberPipelines, DerivedOnesReplaceWhatTheyNameAndKeepTheRest) {
   const script::Test test = amber(std::string("SHADER compute s GLSL\n") + kKernel + R"(END
 BUFFER a DATA_TYPE uint32 SIZE 4 FILL 0
@@ -258,7 +266,8 @@ TEST(Limits, AreRefusedBeforeAnythingIsAllocated) {
       {"IMAGE i FORMAT R8_UNORM DIM_2D WIDTH 16385 HEIGHT 1", "limit of 16384"},
       {"IMAGE i FORMAT R64G64B64A64_UINT DIM_3D WIDTH 16384 HEIGHT 16384 DEPTH 16384",
        "limit of 256 MiB"},
-      {"BUFFER a DATA_TYPE uint8 SIZE 268435456 FILL 0\nBUFFER b DATA_TYPE uint8 SIZE 268435456 "
+      {"BUFFER a DATA_TYPE uint8 SIZE 268435456 SERIES_FROM 0 INC_BY 1\nBUFFER b DATA_TYPE uint8 "
+       "SIZE 268435456 "
        "FILL 0\n"
        "BUFFER c DATA_TYPE uint8 SIZE 1 FILL 0",
        "limit of 512 MiB"},
