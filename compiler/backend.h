@@ -1,6 +1,7 @@
 // What the shared compiler asks of each target.
 #pragma once
 
+#include "compiler/common/discards.h"
 #include "compiler/compiler.h"
 #include "compiler/opt/capabilities.h"
 
@@ -21,10 +22,12 @@ struct StageContext {
 struct Backend {
   opt::Capabilities (*capabilities)(const ir::ShaderInfo& info, const PipelineState& state);
   // The target's own rewrites, with an opt::Rewriter. They run after linking and before the shared
-  // lowerings and the last optimizations, so they may use any operation. May be null.
+  // lowerings and the last optimizations, so they may use any operation.
   void (*lower)(ir::Shader& shader, const StageContext& context);
-  // Takes lowered IR without dead code, with divergence marked. The caller fills in `info`.
+  // Takes lowered IR without dead code, with divergence marked. The caller fills in what
+  // comes from ir::ShaderInfo.
   CompiledStage (*generate)(const ir::Shader& shader, const StageContext& context);
+  DiscardPolicy discards;
   // Whether (A * B) * v is better done as A * (B * v). Not if uniform work is done once a draw.
   bool regroups_products = true;
 };

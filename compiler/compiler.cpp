@@ -93,8 +93,9 @@ void prepare(Stage& stage, const PipelineState& state) {
 CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& context) {
   const opt::Capabilities capabilities = backend.capabilities(stage.shader.info, context.state);
   stage.run("remove_dead_code", opt::remove_dead_code);
+  stage.run("guard_discards", guard_discards, backend.discards);
   stage.run("lower_descriptors", opt::lower_descriptors, capabilities);
-  if (backend.lower != nullptr) stage.run("target lowering", backend.lower, context);
+  stage.run("target lowering", backend.lower, context);
   stage.run("lower", opt::lower, capabilities, context.state);
   stage.optimize("forward_stores", opt::forward_stores, context.state);
   stage.optimize("rotate_loops", opt::rotate_loops);
@@ -107,6 +108,7 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
   }
   stage.run("remove_dead_code", opt::remove_dead_code);
   CompiledStage compiled = backend.generate(stage.shader, context);
+  compiled.statistics.shared_bytes = stage.shader.info.shared_bytes;
   compiled.info = std::move(stage.shader.info);
   return compiled;
 }

@@ -28,7 +28,7 @@ bool has_barrier(const ir::Shader& shader) {
 bool sees_subgroup(const ir::Shader& shader) {
   return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
     if (instruction.op == ir::Op::kSystem) return instruction.as<ir::System>() == ir::System::kLane;
-    return ir::has(instruction.op, ir::kCrossLane) && !ir::has(instruction.op, ir::kQuad);
+    return spans_subgroup(instruction.op);
   });
 }
 
@@ -179,7 +179,6 @@ class Generator {
     const auto* compute = std::get_if<chip::ComputeState>(&program_.state);
     if (compute != nullptr && has_barrier(shader_)) make_resident(*compute, control);
     statistics.waves = compute != nullptr ? chip::occupancy(*compute) : chip::occupancy(control);
-    statistics.shared_bytes = shader_.info.shared_bytes;
     statistics.subgroup_size = control.wave_size();
     compiled_.program = std::move(program_);
   }
@@ -204,6 +203,12 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
 
 namespace lockstep::compiler {
 
-Backend adreno_backend() { return {adreno::capabilities, adreno::lower, adreno::generate, false}; }
+Backend adreno_backend() {
+  return {.capabilities = adreno::capabilities,
+          .lower = adreno::lower,
+          .generate = adreno::generate,
+          .discards = {adreno::needs_guard, /*postpones_terminates=*/true},
+          .regroups_products = false};
+}
 
 }  // namespace lockstep::compiler

@@ -1,4 +1,5 @@
 #include "compiler/adreno/assembly.h"
+#include "compiler/common/line_table.h"
 #include "isa/adreno/codec.h"
 
 namespace lockstep::compiler::adreno {
@@ -18,9 +19,7 @@ void encode(Assembly& assembly, CompiledStage& compiled) {
       if (chip::has_branch_target(instruction.opcode)) {
         instruction.offset = starts[run.target] - static_cast<int32_t>(statistics.instructions);
       }
-      if (compiled.lines.empty() || compiled.lines.back().line != step.line) {
-        compiled.lines.push_back({static_cast<uint32_t>(compiled.code.size()), step.line});
-      }
+      note_line(compiled, compiled.code.size(), step.line);
       chip::append(compiled.code, instruction);
       ++statistics.instructions;
       statistics.nops +=

@@ -12,16 +12,6 @@ using Kind = chip::Operand::Kind;
 // As Mesa encodes it. The chip takes clusters of eight whatever the field says.
 constexpr uint16_t kGetLastField = 8;
 
-int32_t register_number(const Operand& operand) {
-  switch (operand.file) {
-    case kPredicate: return chip::kP0 + operand.reg / 4;
-    case kA0: return chip::kA0;
-    case kA1: return chip::kA1;
-    case kShared: return chip::kFirstShared + operand.reg / 4;
-    default: return operand.reg / (operand.bytes == 2 ? 2 : 4);
-  }
-}
-
 bool is_address_register(const Operand& operand) {
   return operand.in_registers() && (operand.file == kA0 || operand.file == kA1);
 }
@@ -84,10 +74,6 @@ chip::Instruction with_fields(Opcode opcode, const Fields& fields) {
   out.local = fields.local;
   out.reads = out.writes = opcode == Opcode::kFence;
   return out;
-}
-
-Operand inverted(const Operand& predicate) {
-  return predicate.modified(predicate.modifiers ^ kNegate);
 }
 
 class Expander {

@@ -1,5 +1,8 @@
 #include "compiler/adreno/interface.h"
 
+#include <algorithm>
+
+#include "compiler/common/queries.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -13,11 +16,6 @@ using chip::VertexState;
 
 // After the user's words: the position, eight distances, and a vec4 of odd ones.
 constexpr unsigned kFixedWords = 16;
-
-RegisterId register_id(const mir::Operand& operand) {
-  return operand.reg / (operand.bytes == 2 ? 2 : 4) +
-         (operand.file == kShared ? chip::kFirstShared : 0);
-}
 
 void place(ComputeState& state, const Port& port, RegisterId id) {
   (port.kind == Port::kWorkgroupId ? state.workgroup_id : state.local_id) = id;
@@ -55,6 +53,14 @@ void place(FragmentState& state, const Port& port, RegisterId id) {
 
 }  // namespace
 
+size_t find_port(std::vector<Port>& ports, Port::Kind kind, unsigned index) {
+  const auto found = std::ranges::find_if(
+      ports, [&](const Port& port) { return port.kind == kind && port.index == index; });
+  if (found != ports.end()) return found - ports.begin();
+  ports.push_back({kind, static_cast<uint8_t>(index)});
+  return ports.size() - 1;
+}
+
 VaryingWords::VaryingWords(const StageContext& context) {
   for (unsigned location = 0; location < ir::kUserLocations; ++location) {
     if (context.varyings[location] != 0) user_words_ = 4 * (location + 1);
@@ -89,15 +95,14 @@ Program start_program(const ir::ShaderInfo& info, const StageContext& context) {
         .clip_mask = static_cast<uint8_t>(low_bits(info.clip_distances)),
         .cull_mask = static_cast<uint8_t>(low_bits(info.cull_distances) << info.clip_distances)}};
   }
-  const bool per_sample = info.sample_shading || context.state.sample_shading;
-  return {FragmentState{.per_sample = per_sample && context.state.samples > 1,
+  return {FragmentState{.per_sample = runs_per_sample(info, context.state),
                         .early_tests = info.early_fragment_tests}};
 }
 
 void place_ports(const Interface& interface, const mir::Program& allocated, Program& program) {
   const auto place_all = [&](const std::vector<Port>& ports, mir::Operands operands) {
     for (size_t n = 0; n < ports.size(); ++n) {
-      std::visit([&](auto& state) { place(state, ports[n], register_id(operands[n])); },
+      std::visit([&](auto& state) { place(state, ports[n], register_number(operands[n])); },
                  program.state);
     }
   };

@@ -34,6 +34,9 @@ struct Port {
   uint8_t components = 0;  // A mask.
 };
 
+// Where a port is in `ports`. One that is not there yet is added.
+size_t find_port(std::vector<Port>& ports, Port::Kind kind, unsigned index);
+
 struct Interface {
   std::vector<Port> inputs;
   std::vector<Port> outputs;

@@ -116,6 +116,11 @@ opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineSta
   };
 }
 
+// The chip knows which pixels were killed, and bounds what they read. It trusts their descriptors.
+bool needs_guard(const StrayAccess& access) {
+  return access.computed_descriptor || (access.in_branch && !access.divergent_address);
+}
+
 void lower(ir::Shader& shader, const StageContext& context) {
   for (Value at(0); at.index < shader.size(); ++at.index) {
     if (needs_lowering(shader, at, context.layout)) return Lowering(shader, context).run();

@@ -6,6 +6,8 @@ namespace lockstep::compiler::adreno {
 
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
 
+bool needs_guard(const StrayAccess& access);
+
 // Rewrites what the chip has no instruction for and the shared lowerings leave. A kTargetPure that
 // it makes is the word of the parameters that its immediate names.
 void lower(ir::Shader& shader, const StageContext& context);

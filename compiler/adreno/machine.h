@@ -5,7 +5,7 @@
 // special is a component of the constant file. A boolean is 0 or 1 in a full register.
 #pragma once
 
-#include "compiler/mir/target.h"
+#include "compiler/mir/builder.h"
 #include "isa/adreno/instruction.h"
 
 namespace lockstep::compiler::adreno {
@@ -58,6 +58,21 @@ enum Modifier : uint32_t {
   kRelative = 1 << 3,    // a0.x and Fields::offset are added to the register or constant.
 };
 
+constexpr mir::Operand inverted(const mir::Operand& predicate) {
+  return predicate.modified(predicate.modifiers ^ kNegate);
+}
+
+// Of an allocated operand, as the chip numbers it.
+constexpr int32_t register_number(const mir::Operand& operand) {
+  switch (operand.file) {
+    case kPredicate: return chip::kP0 + operand.reg / 4;
+    case kA0: return chip::kA0;
+    case kA1: return chip::kA1;
+    case kShared: return chip::kFirstShared + operand.reg / 4;
+    default: return operand.reg / (operand.bytes == 2 ? 2 : 4);
+  }
+}
+
 enum Ordering : uint8_t {
   kGlobalMemory = 1 << 0,
   kLocalMemory = 1 << 1,
@@ -91,40 +106,6 @@ struct Fields {
   bool global : 1 = false;
   bool local : 1 = false;
   bool divergent : 1 = false;  // Of a branch.
-};
-
-class Target final : public mir::Target {
- public:
-  struct Limits {
-    unsigned budget = 0;  // In vec4s.
-    unsigned ceiling = 0;
-  };
-
-  Target(const mir::Program& program, Limits limits);
-
-  // Private memory holds the shader's arrays, and then its spills.
-  uint32_t array_bytes = 0;
-
-  void expect_loops();
-
-  // Spill code addresses its slots from a register that this sets, at the start of the program.
-  void point_at_spills(mir::Builder& b, uint32_t offset = 0) const;
-
-  uint32_t comfortable_bytes(mir::File file, uint32_t demand) const override;
-  void emit_move(mir::Builder& b, const mir::Operand& to, const mir::Operand& from) override;
-  void emit_swap(mir::Builder& b, const mir::Operand& x, const mir::Operand& y) override;
-  mir::Timing timing(const mir::Instruction& instruction) const override;
-  int extra_latency(const mir::Instruction& writer, const mir::Instruction& reader,
-                    unsigned use) const override;
-  std::string opcode_name(const mir::Instruction& instruction) const override;
-
- private:
-  mir::Operand spill_pointer() const;
-  void access_slot(mir::Builder& b, const mir::Operand& to, const mir::Operand& from) const;
-  void in_reach(mir::Builder& b, Opcode opcode, mir::Operand x, mir::Operand y);
-
-  const mir::Program& program_;
-  unsigned spare_vec4s_ = 1;
 };
 
 }  // namespace lockstep::compiler::adreno

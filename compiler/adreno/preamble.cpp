@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/adreno/constant_file.h"
+#include "compiler/common/queries.h"
 #include "compiler/common/system_values.h"
 
 namespace lockstep::compiler::adreno {
@@ -82,7 +83,7 @@ PreamblePlan plan_preamble(const ir::Shader& shader) {
     if (op == Op::kEndLoop || op == Op::kEndIf) --depth;
     if (op == Op::kLoop) ++loop_depth;
     if (op == Op::kEndLoop) --loop_depth;
-    may_have_left |= op == Op::kTerminate;
+    may_have_left |= is_discard(op);
     plan.roles[at.index] = role_of(shader, at, plan.roles, depth == 0 && !may_have_left);
     if (plan.is_hoisted(at))
       saved_work += loop_depth != 0 || !ir::has(op, ir::kArithmetic) ? kLoopWeight : 1;
@@ -96,11 +97,9 @@ PreamblePlan plan_preamble(const ir::Shader& shader) {
   }
   for (ir::Value at(shader.size()); at.index-- > 0;) {
     if (read_by_body[at.index] == 0 || plan.roles[at.index] == PreamblePlan::kBody) continue;
-
     const bool is_load = !ir::has(shader.op(at), ir::kArithmetic);
-    const bool is_modifier = shader.op(at) == Op::kFNeg || shader.op(at) == Op::kFAbs;
     if (plan.is_hoisted(at) &&
-        (is_load || (!is_modifier && plan.results.size() < kMaxArithmeticResults))) {
+        (is_load || (!is_modifier(shader.op(at)) && plan.results.size() < kMaxArithmeticResults))) {
       plan.results.push_back(at);
       continue;
     }

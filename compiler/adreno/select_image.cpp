@@ -14,7 +14,6 @@ using mir::Operand;
 
 constexpr uint32_t kMaxInlineSlot = 15;
 constexpr uint32_t kMaxSlotWithA1 = 255;
-constexpr unsigned kCubeFaces = 6;
 constexpr float kLodUnit = 1.0F / 256;
 
 // Up to a cube array's coordinates, reference and gradients.
@@ -87,8 +86,11 @@ Operand Selector::texture(Opcode opcode, const Descriptor& image, const Descript
   }
   // Outside fragment and compute shaders, a sample with gradients is four instructions.
   const Operand result = b.temp(words(std::bit_width(fields.count)));
-  emit(opcode, {opcode == Opcode::kSamgq ? result.early_clobber() : result},
-       {first, second, slots, a1}, fields);
+  mir::Instruction& access =
+      emit(opcode, {opcode == Opcode::kSamgq ? result.early_clobber() : result},
+           {first, second, slots, a1}, fields);
+  // A fetch stays behind the kill that keeps its coordinates in range.
+  if (opcode >= Opcode::kIsam && opcode <= Opcode::kIsamm) access.reads = kCoverage;
   return result;
 }
 
@@ -193,7 +195,8 @@ void Selector::select_storage_image(Value at, const ir::ImageAccess& access) {
     fields.count = std::bit_width(used_results(at) | 1);
     const Operand result = b.temp(words(fields.count));
     mir::Instruction& load = emit(Opcode::kLdibB, {result}, {where, Operand(), slot}, fields);
-    ((access.image.access & ir::kCoherent) != 0 ? load.writes : load.reads) = kGlobalMemory;
+    load.reads = kCoverage;
+    ((access.image.access & ir::kCoherent) != 0 ? load.writes : load.reads) |= kGlobalMemory;
     return bind_results(at, result);
   }
   Parts data;
@@ -221,11 +224,8 @@ void Selector::select_image_size(Value at, const ir::ImageAccess& access) {
   if (image.storage != 0) {
     bind_results(at, resource_size(descriptor(access[ir::kImage]), count));
     if (image.dim != Dim::kCube || image.arrayed == 0) return;
-    // A storage view of a cube counts faces. This divides exactly, for any multiple of six.
-    constexpr unsigned kShift = 16;
-    const Operand reciprocal = Operand::constant(divide_up(1U << kShift, kCubeFaces));
-    const Operand scaled = alu(Opcode::kMulU24, kFull, bound(layers), reciprocal);
-    return bind(layers, alu(Opcode::kShrB, kFull, scaled, Operand::constant(kShift)));
+    const Operand scaled = alu(Opcode::kMulU24, kFull, bound(layers), Operand::constant(kSixth));
+    return bind(layers, alu(Opcode::kShrB, kFull, scaled, Operand::constant(kSixthShift)));
   }
   if (image.dim == Dim::kBuffer) return bind(at, query(Opcode::kGetbuf, access, {}, 1));
   const Operand level =

@@ -166,7 +166,7 @@ Operand Selector::address_register(const Operand& index) {
 }
 
 Operand Selector::stored_data(Value at) {
-  const ir::Values data = shader.operands(at).subspan(ir::address_operands(shader.op(at)));
+  const ir::Values data = data_of(shader, at);
   std::array<Operand, 4> parts;
   for (size_t n = 0; n < data.size(); ++n) parts[n] = plain(data[n]);
   return collect({parts.data(), data.size()});
@@ -175,7 +175,7 @@ Operand Selector::stored_data(Value at) {
 void Selector::access_buffer(Value at) {
   const bool loads = shader.op(at) == Op::kLoadBuffer;
   const auto memory = shader[at].as<ir::Memory>();
-  const unsigned bits = shader.bits(loads ? at : shader.operands(at).back());
+  const unsigned bits = component_bits(shader, at);
   if (bits == 8) unsupported("8-bit members of storage buffers");
   const Descriptor buffer = descriptor(shader.operand(at, 0));
   const Address where = address(shader.operand(at, 1), bits == 32 ? 2 : 1, kMaxElementOffset);
@@ -246,7 +246,7 @@ void Selector::access_by_address(Value at) {
       is_global ? Address{plain(offset)}
                 : address(offset, 0, kMaxByteOffset, is_private ? arrays_[memory.array].offset : 0);
   const Operand base = in_register(where.base);
-  const unsigned bits = shader.bits(loads ? at : shader.operands(at).back());
+  const unsigned bits = component_bits(shader, at);
   Fields fields{.offset = static_cast<int16_t>(where.offset), .type = access_type(bits)};
   if (loads) {
     const Opcode opcode = is_global ? Opcode::kLdg : is_private ? Opcode::kLdp : Opcode::kLdl;

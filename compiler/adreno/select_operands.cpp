@@ -60,17 +60,10 @@ Operand Selector::plain(Value value) {
   return collect(std::array{Operand::constant(bits), Operand::constant(bits >> 32)});
 }
 
-Operand Selector::source(Value value, As as) {
-  uint32_t modifiers = 0;
-  for (; as == As::kFloat; value = shader.operand(value, 0)) {
-    if (is(value, Op::kFAbs)) {
-      modifiers |= kAbsolute;
-    } else if (!is(value, Op::kFNeg)) {
-      break;
-    } else if ((modifiers & kAbsolute) == 0) {
-      modifiers ^= kNegate;
-    }
-  }
+Operand Selector::source(Value whole, As as) {
+  const auto may_fold = [&](Value each) { return as == As::kFloat && is(each, shader.op(each)); };
+  const auto [value, negate, absolute] = strip_modifiers(shader, whole, may_fold);
+  const uint32_t modifiers = (negate ? kNegate : 0U) | (absolute ? kAbsolute : 0U);
   // The workgroup's id can be read where it arrives, until lanes may have parted.
   if (is(value, Op::kSystem) && current_block().index == 0) {
     const unsigned axis = shader[value].as<ir::System>() - ir::System::kWorkgroupIdX;
@@ -136,14 +129,6 @@ Operand Selector::collect(mir::Operands parts) {
   const uint64_t key = uint64_t{1} << 63 | uint64_t{parts[0].bits} << 32 | parts[1].bits;
   const Operand* known = recall(key);
   return known != nullptr ? *known : remember(key, b.collect(words(2), parts));
-}
-
-unsigned Selector::used_results(Value at) const {
-  unsigned mask = 0;
-  for (unsigned n = 0; n < shader[at].results; ++n) {
-    if (use_counts_[at.index + n] != 0) mask |= 1U << n;
-  }
-  return mask;
 }
 
 void Selector::bind_results(Value at, const Operand& vector) {

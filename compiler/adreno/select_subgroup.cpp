@@ -60,6 +60,17 @@ Operand Selector::quad_swizzle(Value at) {
   return shuffle(Opcode::kQuadShuffleBrcst, alu(Opcode::kAndB, kFull, field, Operand::constant(3)));
 }
 
+void Selector::select_derivative(Value at) {
+  // For ddx, ddy, ddx_fine and ddy_fine.
+  constexpr Opcode kOpcodes[] = {Opcode::kDsx, Opcode::kDsy, Opcode::kDsxpp1, Opcode::kDsypp1};
+  const Opcode opcode = kOpcodes[static_cast<int>(shader.op(at)) - static_cast<int>(Op::kDdx)];
+  const Operand data = reg(shader.operand(at, 0));
+  bind(at, b.temp(kFull));
+  // A fine derivative is two instructions, and the second reads the source again.
+  const bool is_fine = chip::format(opcode) == chip::Format::kFineDerivative;
+  emit(opcode, {is_fine ? bound(at).early_clobber() : bound(at)}, {data}, {.type = Type::kF32});
+}
+
 // brcst.active scans within clusters of eight in three steps. A loop then carries the total from
 // each cluster to the next.
 Operand Selector::scan(Value at) {

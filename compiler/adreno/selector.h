@@ -8,6 +8,8 @@
 #include "compiler/adreno/constant_file.h"
 #include "compiler/adreno/interface.h"
 #include "compiler/adreno/preamble.h"
+#include "compiler/adreno/target.h"
+#include "compiler/common/queries.h"
 #include "compiler/ir/image.h"
 #include "compiler/mir/selector.h"
 
@@ -38,8 +40,10 @@ class Selector final : public mir::Selector {
   // How an instruction reads a source, which decides its modifiers and immediates.
   enum class As : uint8_t { kFloat, kInteger };
 
-  // select.cpp: the frame, and control flow.
+  // selector.cpp
   void select(Value at) override;
+
+  // select_control.cpp
   mir::ValueClass phi_class(Value phi) override { return class_of(phi); }
   Operand phi_operand(Value operand, mir::ValueClass /*type*/) override { return plain(operand); }
   bool is_masked(Value /*marker*/) override { return false; }
@@ -62,14 +66,14 @@ class Selector final : public mir::Selector {
   bool is(Value value, ir::Op op) const;
   // A register, a constant or a word of the constant file, without modifiers.
   Operand plain(Value value);
-  Operand source(Value value, As as);
+  Operand source(Value whole, As as);
   Operand in_register(const Operand& operand);
   Operand reg(Value value) { return in_register(plain(value)); }
   Operand in_constant_file(const Operand& operand, As as);
   Operand as_immediate(const Operand& operand, As as);
   Operand collect(mir::Operands parts);
   void bind_results(Value at, const Operand& vector);
-  unsigned used_results(Value at) const;
+  unsigned used_results(Value at) const { return used_result_mask(shader, use_counts_, at); }
   mir::Instruction& emit(Opcode opcode, std::initializer_list<Operand> defs,
                          std::initializer_list<Operand> uses, const Fields& fields = {});
   Operand alu(Opcode opcode, mir::ValueClass type, Operand x, Operand y = {},
@@ -143,9 +147,8 @@ class Selector final : public mir::Selector {
                   const Operand& first, const Operand& second, Fields fields);
   Operand query(Opcode opcode, const ir::ImageAccess& access, const Operand& source, unsigned mask);
 
-  // select_stage.cpp
+  // select_inputs.cpp
   void begin_program() override;
-  void end_program() override;
   void find_inputs();
   void need(Port::Kind kind, unsigned index, unsigned component);
   bool has_input(Port::Kind kind) const;
@@ -156,14 +159,18 @@ class Selector final : public mir::Selector {
   Operand parameter(uint32_t index);
   Operand interpolate(unsigned word, const Operand& barycentric);
   Operand flat(unsigned word);
+  void select_input(Value at);
+
+  // select_outputs.cpp
+  void end_program() override;
   void store_output(Value at);
   void select_kill(Value at);
-  void select_stage(Value at);
 
   // select_subgroup.cpp
   void select_subgroup(Value at);
   Operand from_shared(uint16_t macro, unsigned count, std::initializer_list<Operand> uses);
   Operand quad_swizzle(Value at);
+  void select_derivative(Value at);
   Operand scan(Value at);
 
   // Something made on demand, for as long as the scope that made it is open.

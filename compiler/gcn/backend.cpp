@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/gcn/alu_table.h"
 #include "compiler/gcn/lower.h"
 #include "compiler/gcn/selector.h"
 #include "compiler/gcn/stream.h"
@@ -13,36 +12,6 @@
 
 namespace lockstep::compiler::gcn {
 namespace {
-
-using ir::Op;
-
-opt::Capabilities make_capabilities() {
-  opt::Capabilities capabilities{
-      .lacks = {Op::kIDiv, Op::kUDiv, Op::kURem, Op::kIAbs, Op::kInsert, Op::kFDiv, Op::kFSign,
-                Op::kFPow, Op::kFSin, Op::kFCos, Op::kElect, Op::kBarycentricAtOffset},
-      .native16 = {Op::kINeg, Op::kFNeg, Op::kFAbs, Op::kFSat, Op::kPack, Op::kHigh},
-      .native64 = {Op::kIAdd, Op::kISub, Op::kFNeg, Op::kFAbs, Op::kFSat},
-      .has_umul24 = true,
-      .max_uniform_bytes = 64};
-  for (unsigned index = 0; index < ir::kOpCount; ++index) {
-    const auto op = static_cast<Op>(index);
-    // A conversion's row is by its operand, and says nothing of 64-bit results.
-    if (op == Op::kF2I || op == Op::kF2U) continue;
-    if (alu_row(op).vector16 != kNoOpcode) capabilities.native16.insert(op);
-    if (alu_row(op).vector64 != kNoOpcode) capabilities.native64.insert(op);
-  }
-  return capabilities;
-}
-
-opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineState& /*state*/) {
-  static const opt::Capabilities kCapabilities = make_capabilities();
-  return kCapabilities;
-}
-
-void lower(ir::Shader& shader, const StageContext& context) {
-  lower_resources(shader, context);
-  if (shader.info.stage == isa::Stage::kFragment) lower_helpers(shader);
-}
 
 hw::FloatMode float_mode(const ir::FloatControls& controls) {
   using Mode = hw::FloatMode;
@@ -114,7 +83,6 @@ void describe(const ir::ShaderInfo& info, Program& launch, Statistics& statistic
           align_up(statistics.scratch_bytes * hw::kWaveSize, hw::kScratchGranule)};
   std::visit([&](auto& stage) { stage.program = state; }, launch.state);
   const auto* fragment = std::get_if<hw::FragmentState>(&launch.state);
-  statistics.shared_bytes = info.shared_bytes;
   statistics.subgroup_size = hw::kWaveSize;
   statistics.waves =
       hw::waves_per_simd({state.vgprs, state.sgprs, info.shared_bytes, info.invocations(),
@@ -145,6 +113,10 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   statistics.reloads = program.reloads;
   statistics.scratch_bytes = selector.private_bytes + align_up(program.usage[kScratchSlots], 4U);
 
+  if (statistics.scratch_bytes > kMaxScratchBytes) {
+    unsupported("more than {} bytes of private memory", kMaxScratchBytes);
+  }
+
   Program& launch = selector.launch;
   Stream stream;
   add_prologue(selector, statistics.scratch_bytes != 0, stream);
@@ -152,7 +124,7 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   tidy(stream);
   insert_waits(stream, options.debug.full_sync);
   insert_nops(stream, options.debug.full_nop);
-  assemble(stream, compiled);
+  encode(stream, compiled);
 
   const unsigned lane_vgprs = divide_up(program.usage[kLaneSlots], hw::kWaveSize * 4);
   statistics.registers = std::max(frame.first_lane_vgpr + lane_vgprs, loaded_vgprs(launch));
@@ -168,6 +140,6 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
 
 namespace lockstep::compiler {
 
-Backend gcn_backend() { return {gcn::capabilities, gcn::lower, gcn::generate}; }
+Backend gcn_backend() { return {gcn::capabilities, gcn::lower, gcn::generate, {gcn::needs_guard}}; }
 
 }  // namespace lockstep::compiler

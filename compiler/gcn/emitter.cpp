@@ -11,10 +11,6 @@ bool is_same(const Operand& a, const Operand& b) {
   return a.kind == b.kind && a.bits == b.bits && a.offset == b.offset && a.bytes == b.bytes;
 }
 
-bool is_literal(const Operand& operand) {
-  return operand.is_constant() && !hw::inline_constant(operand.bits, hw::Type::kB32);
-}
-
 // By now inline constants are specials, so a constant is a literal.
 bool uses_constant_bus(const Operand& operand) {
   return operand.is_constant() || (operand.is_value() && !is_vector(operand));

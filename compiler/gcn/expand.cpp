@@ -1,7 +1,6 @@
 // From the allocated machine IR to real instructions: copies, spills and reductions.
 #include "compiler/gcn/encodings.h"
 #include "compiler/gcn/stream.h"
-#include "isa/gcn/launch.h"
 #include "support/error.h"
 
 namespace lockstep::compiler::gcn {
@@ -118,10 +117,6 @@ class Expansion {
         add(v_writelane_b32, {vgpr}, {sgpr.slice(byte, 4), lane});
       }
     }
-  }
-
-  static bool is_literal(const Operand& operand) {
-    return operand.is_constant() && !hw::inline_constant(operand.bits, hw::Type::kB32);
   }
 
   void move(const Operand& to, const Operand& from) {

@@ -16,6 +16,12 @@ enum class TargetOp : uint8_t {
   kDescriptorWord,  // descriptor, constant word
 };
 
+opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
+bool needs_guard(const StrayAccess& access);
+
+// Runs the two passes below.
+void lower(ir::Shader& shader, const StageContext& context);
+
 // Gives image operations the operands that the chip takes: a y in one dimension; for a cube s, t
 // and in z the face; a rounded layer; all offsets in kOffsetX. Answers queries from descriptors.
 // Afterwards kFragCoordW stands for clip-space w, which is what the chip gives.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/common/queries.h"
 #include "compiler/gcn/lower.h"
 #include "compiler/opt/cost.h"
 #include "compiler/opt/passes.h"
@@ -17,16 +18,13 @@ namespace {
 
 using namespace ir;
 
-bool is_discard(Op op) { return op == Op::kDemote || op == Op::kTerminate; }
-bool counts_lanes(Op op) { return has(op, kCrossLane) && !has(op, kQuad); }
-
 // An instruction outside all control flow, or a whole construct with its phis.
 struct Item {
   uint32_t first = 0;
   uint32_t end = 0;
   bool needs_helpers = false;
   bool minds_helpers = false;
-  bool minds_terminated = false;  // It could hang, fault or miscount if such a lane ran on.
+  bool minds_terminated = false;
   bool terminates = false;
   bool demotes = false;
 };
@@ -34,6 +32,7 @@ struct Item {
 std::vector<Item> find_items(const Shader& shader) {
   std::vector<Item> items;
   unsigned depth = 0;
+  bool discarded = false;
   for (uint32_t at = 0; at < shader.size(); ++at) {
     const Op op = shader.instructions[at].op;
     if (depth == 0 && op != Op::kPhi && op != Op::kResult) items.push_back({.first = at});
@@ -42,9 +41,12 @@ std::vector<Item> find_items(const Shader& shader) {
     Item& item = items.back();
     item.end = at + 1;
     item.needs_helpers |= needs_helpers(shader.instructions[at]);
-    item.minds_helpers |=
-        opt::writes_device_memory(op) || is_discard(op) || counts_lanes(op) || op == Op::kIsHelper;
-    item.minds_terminated |= op == Op::kLoop || op == Op::kLoadGlobal || counts_lanes(op);
+    item.minds_helpers |= opt::writes_device_memory(op) || is_discard(op) || spans_subgroup(op) ||
+                          op == Op::kIsHelper;
+    // Discarded pixels are among the helpers.
+    item.minds_helpers |= discarded && (minds_terminated(op) || may_stray(shader, Value(at)));
+    discarded |= is_discard(op);
+    item.minds_terminated |= minds_terminated(op);
     item.terminates |= op == Op::kTerminate;
     item.demotes |= op == Op::kDemote;
   }

@@ -2,6 +2,7 @@
 #include <bit>
 #include <utility>
 
+#include "compiler/common/queries.h"
 #include "compiler/gcn/lower.h"
 #include "compiler/opt/rewriter.h"
 #include "isa/gcn/descriptors.h"
@@ -11,8 +12,6 @@ namespace {
 
 using namespace ir;
 namespace hw = isa::gcn;
-
-constexpr unsigned kFacesPerCube = 6;
 
 bool is_lowered(Op op) {
   return info(op).immediate == ImmediateKind::kImage || op == Op::kBufferSize ||
@@ -100,7 +99,7 @@ class ResourceLowering : public opt::Rewriter {
     if (!access.image.arrayed) return;
     const Value layers = span(image, hw::kBaseArray, hw::kLastSlice);
     replace(result(at, extents),
-            b.alu_imm(Op::kUDiv, layers, access.image.dim == Dim::kCube ? kFacesPerCube : 1));
+            b.alu_imm(Op::kUDiv, layers, access.image.dim == Dim::kCube ? kCubeFaces : 1));
   }
 
   void lower_image(Value at, ImageAccess access) {

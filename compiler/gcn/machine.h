@@ -11,6 +11,7 @@
 
 #include "compiler/mir/builder.h"
 #include "isa/gcn/instruction.h"
+#include "isa/gcn/launch.h"
 
 namespace lockstep::compiler::gcn {
 
@@ -27,6 +28,9 @@ enum RegisterFile : mir::File {
 };
 
 inline constexpr uint32_t kVccByte = code(hw::Operand::kVcc) * 4;
+
+// For each lane. WAVESIZE counts a wave's scratch in 13 bits.
+inline constexpr uint32_t kMaxScratchBytes = 0x1fff * hw::kScratchGranule / hw::kWaveSize;
 
 constexpr mir::ValueClass sgprs(unsigned bytes) {
   return {kSgprs, mir::Layout::kUniform, static_cast<uint16_t>(bytes),
@@ -49,6 +53,10 @@ constexpr bool is_vector(const Operand& operand) {
 }
 constexpr bool is_present(const Operand& operand) { return operand.kind != Operand::kNone; }
 
+inline bool is_literal(const Operand& operand) {
+  return operand.is_constant() && !hw::inline_constant(operand.bits, hw::Type::kB32);
+}
+
 // Opcodes that expand to several instructions.
 enum Macro : uint16_t {
   kMove = hw::kOpcodeCount,
@@ -65,7 +73,7 @@ enum MemoryKind : uint8_t {
   kDeviceMemory = 1 << 0,
   kSharedMemory = 1 << 1,
   kPrivateMemory = 1 << 2,
-  kExports = 1 << 3,
+
 };
 
 // All zero on an instruction that sets none.

@@ -71,13 +71,12 @@ Operand Selector::select_alu(Value at) {
   return select_vector(at, {});
 }
 
-Source Selector::source(Value value, hw::Type type) {
+Source Selector::source(Value whole, hw::Type type) {
+  const auto [value, negate, absolute] =
+      hw::is_float(type) ? strip_modifiers(shader, whole) : ModifiedValue{whole};
   Source result;
-  while (hw::is_float(type) && (shader.op(value) == Op::kFNeg || shader.op(value) == Op::kFAbs)) {
-    if (shader.op(value) == Op::kFAbs) result.abs = true;
-    if (!result.abs) result.neg = !result.neg;
-    value = shader.operand(value, 0);
-  }
+  result.neg = negate;
+  result.abs = absolute;
   const bool is_wide_constant = shader.is_constant(value) && shader.bits(value) == 64;
   const auto known =
       is_wide_constant ? hw::inline_constant(shader[value].immediate, type) : std::nullopt;

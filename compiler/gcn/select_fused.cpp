@@ -38,7 +38,7 @@ bool are_ordered(const ir::Shader& shader, Op minimum, ir::Value low, ir::Value 
   return ir::evaluate(minimum, 32, 32, bounds) == bounds[0];
 }
 
-bool is_literal(const ir::Shader& shader, ir::Value value) {
+bool needs_literal(const ir::Shader& shader, ir::Value value) {
   return shader.is_constant(value) && !hw::inline_constant(shader[value].immediate, hw::Type::kB32);
 }
 
@@ -150,7 +150,7 @@ Operand Selector::select_three_source(Value at, Fields fields) {
       unsigned on_bus = 0;
       for (const Value operand : {x, y, c}) {
         on_bus +=
-            is_literal(shader, operand) ? 2 : is_scalar(operand) && !shader.is_constant(operand);
+            needs_literal(shader, operand) ? 2 : is_scalar(operand) && !shader.is_constant(operand);
       }
       if (on_bus > 1) continue;
       const hw::Type type = hw::info(fusion.opcode).src[0];

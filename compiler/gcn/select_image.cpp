@@ -96,8 +96,7 @@ void Selector::select_image(Value at) {
 void Selector::emit_texel_load(Value at, Opcode opcode, const Address& address) {
   const Instruction& instruction = shader[at];
   const auto image = instruction.as<Image>();
-  unsigned components = 0;
-  for (unsigned n = 0; n < instruction.results; ++n) components |= (uses_[at.index + n] != 0) << n;
+  unsigned components = used_result_mask(shader, uses_, at);
   Fields fields = address.fields;
   if (instruction.op == Op::kGather) {
     components = 0xf;

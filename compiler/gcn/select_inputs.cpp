@@ -36,10 +36,6 @@ std::optional<PsInput> input_for(System value) {
   }
 }
 
-bool runs_per_sample(const ir::ShaderInfo& info, const PipelineState& state) {
-  return state.samples > 1 && (info.sample_shading || state.sample_shading);
-}
-
 }  // namespace
 
 void Selector::begin_program() {
@@ -149,10 +145,7 @@ void Selector::add_fragment_inputs(unsigned first_sgpr) {
 }
 
 PsInput Selector::barycentric_input(ir::Barycentric barycentric) const {
-  ir::SampleAt at = context_.state.samples > 1 ? barycentric.at : ir::SampleAt::kCenter;
-  if (at == ir::SampleAt::kCentroid && runs_per_sample(shader.info, context_.state)) {
-    at = ir::SampleAt::kSample;
-  }
+  const ir::SampleAt at = effective_site(barycentric.at, shader.info, context_.state);
   constexpr PsInput kInputs[2][3] = {
       {PsInput::kLinearCenter, PsInput::kLinearCentroid, PsInput::kLinearSample},
       {PsInput::kPerspCenter, PsInput::kPerspCentroid, PsInput::kPerspSample}};

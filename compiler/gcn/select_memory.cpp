@@ -45,14 +45,6 @@ constexpr Opcode kSharedAtomics[][4] = {
     {ds_cmpst_b32, ds_cmpst_rtn_b32, ds_cmpst_b64, ds_cmpst_rtn_b64},
 };
 
-ir::Values data_of(const ir::Shader& shader, ir::Value at) {
-  return shader.operands(at).subspan(ir::address_operands(shader.op(at)));
-}
-
-unsigned component_bits(const ir::Shader& shader, ir::Value at) {
-  return shader.bits(at) != 0 ? shader.bits(at) : shader.bits(data_of(shader, at)[0]);
-}
-
 unsigned component_count(const ir::Shader& shader, ir::Value at) {
   return shader.bits(at) != 0 ? shader[at].results : data_of(shader, at).size();
 }

@@ -19,12 +19,10 @@ Selector::Selector(const ir::Shader& shader, const StageContext& context, mir::P
       e_(b),
       uses_(ir::count_uses(shader)),
       facts_(shader.size()),
+      array_offsets_(lay_out_arrays(shader.info, kMaxScratchBytes)),
       user_items_(plan_user_data(shader, context)) {
   launch.user_words = to_words(user_items_);
-  for (const ir::PrivateArray& array : shader.info.arrays) {
-    array_offsets_.push_back(private_bytes);
-    private_bytes += align_up(array.bytes, 4U);
-  }
+  private_bytes = array_offsets_.back();
   find_next_uses();
   if (!ir::contains(shader, Op::kIf) && !ir::contains(shader, Op::kLoop)) return;
   predict_vector_values();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compiler/backend.h"
+#include "compiler/common/queries.h"
 #include "compiler/gcn/emitter.h"
 #include "compiler/gcn/user_data.h"
 #include "compiler/ir/image.h"
@@ -48,7 +49,7 @@ class Selector final : public mir::Selector {
 
   // select_alu.cpp
   Operand select_alu(Value at);
-  Source source(Value value, hw::Type type);
+  Source source(Value whole, hw::Type type);
   Operand select_vector(Value at, Fields fields);
   Operand select_scaled(Value at, Fields fields);
   Operand select_saturate(Value at);
@@ -184,7 +185,7 @@ class Selector final : public mir::Selector {
   std::vector<Collected> collected_;
   std::vector<Construct> constructs_;
   std::vector<std::pair<Value, Operand>> presets_;  // For the phis that come next.
-  std::vector<uint32_t> array_offsets_;
+  const std::vector<uint32_t> array_offsets_;
   Operand live_;  // The lanes that are no helpers, while there are any.
 
   std::vector<UserItem> user_items_;

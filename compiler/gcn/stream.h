@@ -64,6 +64,6 @@ void insert_waits(Stream& stream, bool always);
 void insert_nops(Stream& stream, bool always);
 
 // Gives the code, the line table and the counts of instructions.
-void assemble(Stream& stream, CompiledStage& compiled);
+void encode(Stream& stream, CompiledStage& compiled);
 
 }  // namespace lockstep::compiler::gcn

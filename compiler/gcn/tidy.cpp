@@ -150,7 +150,9 @@ class Walk {
 void tidy(Stream& stream) {
   constexpr int kMaxWalks = 4;
   const bool branches = std::ranges::any_of(stream.items, [](const Item& i) { return !!i.target; });
-  for (int walk = 0; walk < (branches ? kMaxWalks : 1) && Walk(stream).run();) ++walk;
+  for (int walk = 0; walk < (branches ? kMaxWalks : 1); ++walk) {
+    if (!Walk(stream).run()) break;
+  }
 }
 
 }  // namespace lockstep::compiler::gcn

@@ -1,11 +1,11 @@
-// Gen's back end: what the chip has, the choice of width, and the passes in order.
+// Gen's back end: the choice of width, and the passes in order.
 #include "compiler/backend.h"
 
 #include <algorithm>
 
 #include "compiler/gen/legalize.h"
 #include "compiler/gen/lower.h"
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "compiler/regalloc/regalloc.h"
 #include "compiler/schedule/schedule.h"
 #include "support/bits.h"
@@ -20,31 +20,6 @@ constexpr unsigned kOtherConstantRegisters = 28;
 
 // Scheduling may still bring a demand below this many times the registers within them.
 constexpr unsigned kHopeless = 2;
-
-unsigned api_subgroup_size(const ir::ShaderInfo& info, const PipelineState& state) {
-  const bool required = info.stage == isa::Stage::kCompute && state.required_subgroup_size != 0;
-  return required ? state.required_subgroup_size : kSubgroupSize;
-}
-
-opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state) {
-  using enum Op;
-  return {
-      .lacks = {kUExtract, kIExtract, kInsert, kFDiv, kFSign, kLdexp, kFrexpMant, kFrexpExp,
-                kF2FTowardZero, kElect, kVoteAny, kVoteAll, kDdyFine, kBarycentricAtOffset},
-      .native16 = {kIAdd,  kISub,   kIMul,  kINeg,   kIAbs,       kIMin,   kIMax, kUMin, kUMax,
-                   kAnd,   kOr,     kXor,   kNot,    kSelect,     kIEq,    kINe,  kILt,  kIGe,
-                   kULt,   kUGe,    kFAdd,  kFMul,   kFFma,       kFNeg,   kFAbs, kFSat, kFMin,
-                   kFMax,  kFFloor, kFCeil, kFTrunc, kFRoundEven, kFFract, kFRcp, kFRsq, kFSqrt,
-                   kFExp2, kFLog2,  kFEq,   kFNe,    kFLt,        kFGe,    kPack, kHigh},
-      .native64 = {kIAdd, kISub, kINeg,   kIAbs, kIMin, kIMax, kUMin, kUMax, kAnd,  kOr,
-                   kXor,  kNot,  kSelect, kShl,  kUShr, kIShr, kIEq,  kINe,  kILt,  kIGe,
-                   kULt,  kUGe,  kFAdd,   kFMul, kFFma, kFNeg, kFAbs, kFSat, kFMin, kFMax,
-                   kFEq,  kFNe,  kFLt,    kFGe,  kZext, kSext, kF2I,  kF2U,  kI2F,  kU2F},
-      .subgroup_size = api_subgroup_size(info, state),
-      .max_uniform_bytes = 64,
-      .max_private_bytes = 4,
-  };
-}
 
 bool sees_subgroups(const ir::Shader& shader) {
   return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
@@ -73,7 +48,7 @@ Widths allowed_widths(const ir::Shader& shader, const PipelineState& state) {
   const unsigned invocations = shader.info.invocations();
   const unsigned needed =
       std::max(std::bit_ceil(divide_up(invocations, isa::gen::kMaxWorkgroupThreads)), 8U);
-  const unsigned subgroup = api_subgroup_size(shader.info, state);
+  const unsigned subgroup = capabilities(shader.info, state).subgroup_size;
   if (needed > subgroup)
     unsupported("a workgroup of {} invocations in subgroups of {}", invocations, subgroup);
   if (state.required_subgroup_size != 0) return {subgroup, subgroup};
@@ -106,16 +81,16 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
   Target target(simd, context.options.max_registers);
   mir::Program code;
   Program program;
-  Selection selection(shader, context, target, simd, constant_registers(shader, context), code,
-                      program);
-  selection.run();
+  Selector selector(shader, context, target, simd, constant_registers(shader, context), code,
+                    program);
+  selector.run();
   if (!must &&
       regalloc::estimate_demand(code, target)[kGrf] > kHopeless * target.files[kGrf].budget)
     return std::nullopt;
   regalloc::assign_registers(code, target, context.options);
   if (!must && code.spills != 0) return std::nullopt;
 
-  const uint32_t scratch_bytes = selection.place_private_arrays(code.usage[kScratch]);
+  const uint32_t scratch_bytes = selector.place_private_arrays(code.usage[kScratch]);
   if (scratch_bytes > isa::gen::kMaxScratchBytes) {
     unsupported("over {} bytes of scratch memory in a thread", isa::gen::kMaxScratchBytes);
   }
@@ -131,7 +106,6 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
   statistics.spills = code.spills;
   statistics.reloads = code.reloads;
   statistics.scratch_bytes = divide_up(scratch_bytes, simd);
-  statistics.shared_bytes = shader.info.shared_bytes;
   statistics.subgroup_size = simd;
   statistics.waves = isa::gen::kThreadsPerEu;
   stage.program = std::move(program);
@@ -153,6 +127,6 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
 }  // namespace
 }  // namespace gen
 
-Backend gen_backend() { return {gen::capabilities, gen::lower, gen::generate}; }
+Backend gen_backend() { return {gen::capabilities, gen::lower, gen::generate, {gen::needs_guard}}; }
 
 }  // namespace lockstep::compiler

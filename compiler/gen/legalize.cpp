@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "compiler/gen/split.h"
+#include "compiler/common/line_table.h"
+#include "compiler/gen/expand.h"
 #include "isa/gen/codec.h"
 #include "isa/gen/message.h"
 #include "support/error.h"
@@ -13,10 +14,6 @@ namespace {
 
 using Hardware = isa::gen::Instruction;
 using mir::BlockId;
-
-Opcode opcode_of(const mir::Instruction& instruction) {
-  return static_cast<Opcode>(instruction.opcode);
-}
 
 bool is_branch(const mir::Instruction& instruction) {
   const Opcode opcode = opcode_of(instruction);
@@ -98,7 +95,7 @@ void Layout::append_plain(const mir::Instruction& instruction) {
   } else if ((instruction.writes & kScratchOrder) != 0) {
     header_staged_ = false;
   }
-  append_split(instruction, code_);
+  append_expanded(instruction, code_);
   // The instruction after a pow must not write two registers.
   for (uint32_t at = std::max(first, 1U); at < code_.size(); ++at) {
     if (code_[at - 1].function == MathFunction::kPow && writes_two_registers(code_[at])) {
@@ -260,8 +257,7 @@ void Layout::run(CompiledStage& stage) {
   isa::gen::EncodedProgram encoded = isa::gen::encode_program(code_);
   stage.code = std::move(encoded.code);
   for (size_t at = 0; at < code_.size(); ++at) {
-    if (at == 0 || lines_[at] != lines_[at - 1])
-      stage.lines.push_back({encoded.offsets[at], lines_[at]});
+    note_line(stage, encoded.offsets[at], lines_[at]);
   }
   stage.statistics.instructions = code_.size();
   stage.statistics.nops = std::ranges::count(code_, Opcode::kNop, &Hardware::opcode);

@@ -1,306 +1,52 @@
-// Cube coordinates and gradients, the formats that typed reads lack, positions under sample
-// shading, and terminated lanes in loops.
 #include "compiler/gen/lower.h"
 
-#include <algorithm>
-#include <spirv/unified1/spirv.hpp11>
-
-#include "compiler/gen/select.h"
-#include "compiler/opt/passes.h"
-#include "compiler/opt/rewriter.h"
-#include "support/bits.h"
+#include "compiler/gen/program.h"
 
 namespace lockstep::compiler::gen {
 namespace {
 
-using ir::System;
-using Vector = std::array<Value, 3>;
+using ir::Op;
 
-bool is_sampling(const ir::Instruction& instruction) {
-  return instruction.op == Op::kSample || instruction.op == Op::kGather ||
-         instruction.op == Op::kQueryLod;
-}
-
-bool has_operand(const ir::Instruction& instruction, ir::ImageOperand operand) {
-  return (instruction.as<ir::Image>().present >> operand & 1) != 0;
-}
-
-// The format of a storage image that typed reads cannot convert (Mesa: isl_format.c).
-isa::Format unreadable_format(const ir::Instruction& load) {
-  using enum isa::Numeric;
-  using isa::array_format;
-  // clang-format off
-  switch (static_cast<spv::ImageFormat>(load.as<ir::Image>().format)) {
-    using enum spv::ImageFormat;
-    case Rgba16:       return array_format(kUnorm, 16, 4);
-    case Rg16:         return array_format(kUnorm, 16, 2);
-    case R16:          return array_format(kUnorm, 16, 1);
-    case Rgba8:        return array_format(kUnorm, 8, 4);
-    case Rg8:          return array_format(kUnorm, 8, 2);
-    case R8:           return array_format(kUnorm, 8, 1);
-    case Rgba16Snorm:  return array_format(kSnorm, 16, 4);
-    case Rg16Snorm:    return array_format(kSnorm, 16, 2);
-    case R16Snorm:     return array_format(kSnorm, 16, 1);
-    case Rgba8Snorm:   return array_format(kSnorm, 8, 4);
-    case Rg8Snorm:     return array_format(kSnorm, 8, 2);
-    case R8Snorm:      return array_format(kSnorm, 8, 1);
-    case Rgb10A2:      return isa::packed_format(kUnorm, {10, 10, 10, 2});
-    case Rgb10a2ui:    return isa::packed_format(kUint, {10, 10, 10, 2});
-    case R11fG11fB10f: return isa::kR11G11B10Float;
-    default:           return {};
-  }
-  // clang-format on
-}
-
-class Lowering : public opt::Rewriter {
- public:
-  Lowering(ir::Shader& shader, const PipelineState& state) : Rewriter(shader), state_(state) {}
-
-  static bool applies(const ir::Instruction& instruction, bool per_sample) {
-    if (is_sampling(instruction)) {
-      const bool clamps_comparison =
-          has_operand(instruction, ir::kMinLod) && has_operand(instruction, ir::kCompare);
-      return instruction.as<ir::Image>().dim == ir::Dim::kCube || clamps_comparison;
-    }
-    if (instruction.op == Op::kImageSize) {
-      const auto image = instruction.as<ir::Image>();
-      return image.storage && image.arrayed && image.dim == ir::Dim::kCube;
-    }
-    if (instruction.op == Op::kImageLoad) return bool(unreadable_format(instruction));
-    return per_sample && (instruction.op == Op::kSystem || instruction.op == Op::kBarycentric);
-  }
-
- private:
-  void visit(Value at, ir::Values operands) override {
-    const ir::Instruction& instruction = old[at];
-    if (!applies(instruction, runs_per_sample(old.info, state_))) return void(copy(at, operands));
-    if (instruction.op == Op::kSystem) return replace(at, per_sample(instruction.as<System>()));
-    if (instruction.op == Op::kBarycentric) {
-      auto kind = instruction.as<ir::Barycentric>();
-      if (state_.sample_shading) kind.at = ir::SampleAt::kSample;
-      return replace_results(at,
-                             b.emit(Op::kBarycentric, 32, ir::Values(), ir::to_immediate(kind), 2));
-    }
-    ir::ImageAccess access = ir::unpack_image(instruction, operands);
-    if (instruction.op == Op::kImageLoad) return load_as_integers(at, access);
-    if (instruction.op == Op::kImageSize) return count_cubes(at, access);
-    const bool is_cube = access.image.dim == ir::Dim::kCube;
-    const bool clamps_comparison = access[ir::kMinLod] && access[ir::kCompare];
-    // No message has room for these.
-    if (access[ir::kDdxX] && (is_cube || clamps_comparison)) use_lod(access, gradient_lod(access));
-    if (is_cube) normalize_cube(access);
-    if (access[ir::kBias] && clamps_comparison) use_lod(access, biased_lod(access));
-    replace_results(at, b.image(instruction.op, access, instruction.results));
-  }
-
-  // A storage view of cubes is an array of their faces. This divides exactly, for any multiple of
-  // six.
-  void count_cubes(Value at, const ir::ImageAccess& access) {
-    constexpr unsigned kShift = 16;
-    constexpr unsigned kSixth = (1U << kShift) / 6 + 1;
-    const Value size = b.image(Op::kImageSize, access, 3);
-    const Value scaled = b.alu_imm(Op::kIMul, ir::result(size, 2), kSixth);
-    replace(at, size);
-    replace(ir::result(at, 1), ir::result(size, 1));
-    replace(ir::result(at, 2), b.alu_imm(Op::kUShr, scaled, kShift));
-  }
-
-  Value decode_channel(isa::Numeric numeric, unsigned bits, Value field) {
-    if (numeric == isa::Numeric::kUint) return field;
-    if (numeric == isa::Numeric::kFloat) {
-      // A half float without its sign and its last bits.
-      const Value half = b.convert(Op::kTrunc, 16, b.alu_imm(Op::kShl, field, 15 - bits));
-      return b.convert(Op::kF2F, 32, half);
-    }
-    const bool is_signed = numeric == isa::Numeric::kSnorm;
-    const Value number = b.convert(Op::kI2F, 32, field);
-    const Value scaled = b.alu(Op::kFMul, number, b.real(32, 1.0 / low_bits(bits - is_signed)));
-    return is_signed ? b.alu(Op::kFMax, scaled, b.real(32, -1)) : scaled;
-  }
-
-  void load_as_integers(Value at, ir::ImageAccess access) {
-    const isa::Format format = unreadable_format(old[at]);
-    const ir::Instruction descriptor = next[access[ir::kImage]];
-    auto binding = descriptor.as<ir::Binding>();
-    binding.use = kIntegerView;
-    access[ir::kImage] = b.descriptor(binding, next.operands(descriptor)[0]);
-    const Value texel = b.image(Op::kImageLoad, access, 4);
-    const Value one = format.is_integer() ? b.u32(1) : b.real(32, 1);
-    for (unsigned n = 0; n < old[at].results; ++n) {
-      const auto [shift, bits] = format.channels[n];
-      Value channel = n == 3 ? one : b.u32(0);
-      if (bits != 0) {
-        const Value field =
-            is_packed(format)
-                ? b.alu_imm(Op::kAnd, b.alu_imm(Op::kUShr, texel, shift), low_bits(bits))
-                : ir::result(texel, n);
-        channel = decode_channel(format.numeric, bits, field);
-      }
-      replace(ir::result(at, n), channel);
-    }
-  }
-
-  Value per_sample(System value) {
-    const Value plain = b.system(value);
-    if (value == System::kSampleMaskIn) {
-      const Value sample = b.system(System::kSampleId);
-      return b.alu(Op::kAnd, plain, b.alu(Op::kShl, b.u32(1), sample));
-    }
-    if (value != System::kFragCoordX && value != System::kFragCoordY) return plain;
-    const Value corner = b.alu(Op::kFAdd, plain, b.real(32, -0.5));
-    const bool is_x = value == System::kFragCoordX;
-    return b.alu(Op::kFAdd, corner,
-                 b.system(is_x ? System::kSamplePositionX : System::kSamplePositionY));
-  }
-
-  static Vector vector_at(const ir::ImageAccess& access, unsigned first) {
-    return {access[first], access[first + 1], access[first + 2]};
-  }
-
-  Vector magnitudes(const Vector& v) {
-    return {b.alu(Op::kFAbs, v[0]), b.alu(Op::kFAbs, v[1]), b.alu(Op::kFAbs, v[2])};
-  }
-
-  // The sampler expects the major axis to be 1 or -1.
-  void normalize_cube(ir::ImageAccess& access) {
-    const Vector size = magnitudes(vector_at(access, ir::kX));
-    const Value scale =
-        b.alu(Op::kFRcp, b.alu(Op::kFMax, b.alu(Op::kFMax, size[0], size[1]), size[2]));
-    for (const unsigned axis : {ir::kX, ir::kY, ir::kZ})
-      access[axis] = b.alu(Op::kFMul, access[axis], scale);
-  }
-
-  // The gradient of the position on the face, which spans 2: (dp - p * dmajor / major) / major.
-  // Along the major axis itself that is 0.
-  Vector project_to_face(const Vector& position, const Vector& gradient) {
-    const Vector size = magnitudes(position);
-    const Value y_wins = b.alu(Op::kFGe, size[1], size[0]);
-    const Value z_wins = b.alu(Op::kFGe, size[2], b.alu(Op::kFMax, size[0], size[1]));
-    const auto major = [&](const Vector& v) {
-      return b.select(z_wins, v[2], b.select(y_wins, v[1], v[0]));
-    };
-    const Value inverse = b.alu(Op::kFRcp, major(position));
-    const Value slope = b.alu(Op::kFNeg, b.alu(Op::kFMul, major(gradient), inverse));
-    const Value scale = b.alu(Op::kFMul, inverse, b.real(32, 0.5));
-    Vector result;
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      result[axis] =
-          b.alu(Op::kFMul, b.alu(Op::kFFma, position[axis], slope, gradient[axis]), scale);
-    }
-    return result;
-  }
-
-  Value gradient_lod(const ir::ImageAccess& access) {
-    const bool is_cube = access.image.dim == ir::Dim::kCube;
-    const unsigned dimensions = ir::coordinate_count(access.image.dim);
-    ir::ImageAccess query{.image = access.image};
-    query[ir::kImage] = access[ir::kImage];
-    const Value size = b.image(Op::kImageSize, query, is_cube ? 1 : dimensions);
-    Value longest = b.real(32, 0);
-    for (const unsigned first : {ir::kDdxX, ir::kDdyX}) {
-      Vector gradient = vector_at(access, first);
-      if (is_cube) gradient = project_to_face(vector_at(access, ir::kX), gradient);
-      Value squared = b.real(32, 0);
-      for (unsigned axis = 0; axis < dimensions; ++axis) {
-        const Value extent = b.convert(Op::kU2F, 32, ir::result(size, is_cube ? 0 : axis));
-        const Value texels = b.alu(Op::kFMul, gradient[axis], extent);
-        squared = b.alu(Op::kFFma, texels, texels, squared);
-      }
-      longest = b.alu(Op::kFMax, longest, squared);
-    }
-    const Value logarithm = b.alu(Op::kFLog2, longest);
-    return b.alu(Op::kFMul, logarithm, b.real(32, 0.5));
-  }
-
-  Value biased_lod(const ir::ImageAccess& access) {
-    ir::ImageAccess query{.image = access.image};
-    for (const unsigned operand : {ir::kImage, ir::kSampler, ir::kX, ir::kY, ir::kZ})
-      query[operand] = access[operand];
-    return b.alu(Op::kFAdd, ir::result(b.image(Op::kQueryLod, query, 2), 1), access[ir::kBias]);
-  }
-
-  void use_lod(ir::ImageAccess& access, Value lod) {
-    access[ir::kLod] = access[ir::kMinLod] ? b.alu(Op::kFMax, lod, access[ir::kMinLod]) : lod;
-    access[ir::kMinLod] = access[ir::kBias] = Value();
-    for (unsigned operand = ir::kDdxX; operand <= ir::kDdyZ; ++operand) access[operand] = Value();
-  }
-
-  const PipelineState& state_;
-};
-
-// Terminated lanes run on as helpers, and could keep a loop going for ever. These are the loops
-// that they may hold up: a uniform one ends as it would without them.
-std::vector<bool> find_loops_to_leave(const ir::Shader& shader) {
-  std::vector<bool> leave(shader.size());
-  std::vector<Value> loops;
-  bool terminated = false;
-  for (Value at(0); at.index < shader.size(); ++at.index) {
-    const Op op = shader.op(at);
-    if (op == Op::kLoop) loops.push_back(at);
-    if (op == Op::kTerminate && !loops.empty()) leave[loops.back().index] = true;
-    terminated |= op == Op::kTerminate;
-    if (op != Op::kEndLoop) continue;
-    const Value loop = loops.back();
-    loops.pop_back();
-    if (terminated && shader[loop].divergent()) leave[loop.index] = true;
-    if (leave[loop.index] && !loops.empty()) leave[loops.back().index] = true;
-  }
-  return leave;
-}
-
-// Gives those loops one more break, before their back edge.
-void leave_loops(ir::Shader& shader) {
-  opt::analyze_divergence(shader);
-  const std::vector<bool> leave = find_loops_to_leave(shader);
-  if (std::ranges::count(leave, true) == 0) return;
-  const std::vector<Value> partners = ir::match_markers(shader);
-
-  ir::Shader next{shader.info};
-  std::vector<Value> moved(shader.size());
-  const auto append = [&](ir::Instruction instruction, ir::Values operands) {
-    instruction.first_operand = next.operand_pool.size();
-    instruction.operand_count = operands.size();
-    next.operand_pool.insert(next.operand_pool.end(), operands.begin(), operands.end());
-    next.instructions.push_back(instruction);
-    return Value(next.size() - 1);
-  };
-  // Until the last step, operands are old values, and new values get old numbers past the end.
-  const auto add = [&](const ir::Instruction& instruction, ir::Values operands) {
-    moved.push_back(append(instruction, operands));
-    return Value(moved.size() - 1);
-  };
-  std::array<Value, 65> undefined;  // By width.
-  for (const uint8_t bits : {1, 8, 16, 32, 64}) undefined[bits] = add({Op::kUndef, bits, 1}, {});
-
-  bool extends_phis = false;
-  for (Value at(0); at.index < shader.size(); ++at.index) {
-    const Op op = shader.op(at);
-    if (op != Op::kPhi) extends_phis = op == Op::kEndLoop && leave[partners[at.index].index];
-    if (extends_phis && op == Op::kEndLoop) {
-      const Value terminated =
-          add({.op = Op::kTargetEffect, .bits = 1, .results = 1, .immediate = kIsTerminated}, {});
-      add({Op::kBreak}, {&terminated, 1});
-    }
-    moved[at.index] = append(shader[at], shader.operands(at));
-    if (extends_phis && op == Op::kPhi) {
-      next.operand_pool.push_back(undefined[shader.bits(at)]);
-      ++next.instructions.back().operand_count;
-    }
-  }
-  for (Value& operand : next.operand_pool) operand = moved[operand.index];
-  shader = std::move(next);
+unsigned api_subgroup_size(const ir::ShaderInfo& info, const PipelineState& state) {
+  const bool required = info.stage == isa::Stage::kCompute && state.required_subgroup_size != 0;
+  return required ? state.required_subgroup_size : kSubgroupSize;
 }
 
 }  // namespace
 
-void lower(ir::Shader& shader, const StageContext& context) {
-  const bool per_sample = runs_per_sample(shader.info, context.state);
-  const auto applies = [&](const ir::Instruction& each) {
-    return Lowering::applies(each, per_sample);
+opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state) {
+  using enum Op;
+  return {
+      .lacks = {kUExtract, kIExtract, kInsert, kFDiv, kFSign, kLdexp, kFrexpMant, kFrexpExp,
+                kF2FTowardZero, kElect, kVoteAny, kVoteAll, kDdyFine, kBarycentricAtOffset},
+      .native16 = {kIAdd,  kISub,   kIMul,  kINeg,   kIAbs,       kIMin,   kIMax, kUMin, kUMax,
+                   kAnd,   kOr,     kXor,   kNot,    kSelect,     kIEq,    kINe,  kILt,  kIGe,
+                   kULt,   kUGe,    kFAdd,  kFMul,   kFFma,       kFNeg,   kFAbs, kFSat, kFMin,
+                   kFMax,  kFFloor, kFCeil, kFTrunc, kFRoundEven, kFFract, kFRcp, kFRsq, kFSqrt,
+                   kFExp2, kFLog2,  kFEq,   kFNe,    kFLt,        kFGe,    kPack, kHigh},
+      .native64 = {kIAdd, kISub, kINeg,   kIAbs, kIMin, kIMax, kUMin, kUMax, kAnd,  kOr,
+                   kXor,  kNot,  kSelect, kShl,  kUShr, kIShr, kIEq,  kINe,  kILt,  kIGe,
+                   kULt,  kUGe,  kFAdd,   kFMul, kFFma, kFNeg, kFAbs, kFSat, kFMin, kFMax,
+                   kFEq,  kFNe,  kFLt,    kFGe,  kZext, kSext, kF2I,  kF2U,  kI2F,  kU2F},
+      .subgroup_size = api_subgroup_size(info, state),
+      .max_uniform_bytes = 64,
+      .max_private_bytes = 4,
   };
-  if (std::ranges::any_of(shader.instructions, applies)) Lowering(shader, context.state).run();
-  if (std::ranges::count(shader.instructions, Op::kTerminate, &ir::Instruction::op) != 0)
-    leave_loops(shader);
+}
+
+// Selection clamps the indices of private arrays, and predicates terminated pixels off a load from
+// memory at an address for each lane. A thread without a live pixel has ended.
+bool needs_guard(const StrayAccess& access) {
+  if (access.op == Op::kLoadPrivate || access.op == Op::kStorePrivate) return false;
+  if (access.divergent_descriptor) return true;
+  if (!access.divergent_address) return access.in_branch;
+  const bool reads_image = access.op == Op::kFetch || access.op == Op::kImageLoad;
+  return reads_image || access.after_demote || (access.in_branch && access.computed_descriptor);
+}
+
+void lower(ir::Shader& shader, const StageContext& context) {
+  lower_resources(shader, context);
+  if (shader.info.stage == isa::Stage::kFragment) lower_helpers(shader);
 }
 
 }  // namespace lockstep::compiler::gen

@@ -54,7 +54,7 @@ bool must_stay_apart(const mir::Program& program, Opcode opcode, const Fields& f
 void add_fields(mir::Instruction& instruction, const Fields& fields) {
   instruction.set_fields(fields);
   if (fields.predicated) instruction.reads |= flag_order(fields.flag, fields);
-  if (fields.condition != Condition::kNone && instruction.opcode != uint16_t(Opcode::kSel)) {
+  if (fields.condition != Condition::kNone && opcode_of(instruction) != Opcode::kSel) {
     instruction.writes |= flag_order(fields.flag, fields);
   }
 }

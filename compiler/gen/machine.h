@@ -43,6 +43,10 @@ inline constexpr auto kLeaveIfDead = static_cast<Opcode>(130);
 // No code: it only keeps memory accesses in order.
 inline constexpr auto kOrdering = static_cast<Opcode>(131);
 
+constexpr Opcode opcode_of(const mir::Instruction& instruction) {
+  return static_cast<Opcode>(instruction.opcode);
+}
+
 enum Order : uint8_t {
   kFlagOrder = 0x0f,  // A bit for each of f0.0 to f1.1.
   kAddressOrder = 1 << 4,
@@ -50,6 +54,9 @@ enum Order : uint8_t {
   kSharedOrder = 1 << 6,
   kScratchOrder = 1 << 7,
 };
+
+// In the payload register that describes a fragment thread's quads.
+inline constexpr unsigned kPixelMaskByte = 28;
 
 // In a fragment shader that needs them.
 inline constexpr uint8_t kLiveFlag = 2;     // Pixels that are not helpers.

@@ -1,7 +1,7 @@
 // Arithmetic and conversions.
 #include <algorithm>
 
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -19,16 +19,16 @@ constexpr uint32_t kKeepHalfDenormals = 1 << 10;
 bool can_saturate(const mir::Instruction& instruction) {
   if (instruction.is_pseudo() || instruction.def_count != 1) return false;
   const View dst = view_of(instruction.def());
-  const auto opcode = static_cast<Opcode>(instruction.opcode);
+  const auto opcode = opcode_of(instruction);
   return is_float(dst.type) && opcode != Opcode::kCmp && opcode < kMulHigh;
 }
 
 }  // namespace
 
 // Source modifiers, comparisons and the logic on them mostly dissolve into their users.
-bool Selection::is_deferred(Value at) {
+bool Selector::is_deferred(Value at) {
   const Op op = shader.op(at);
-  if (op == Op::kFNeg || op == Op::kFAbs || ir::has(op, ir::kCompares)) return true;
+  if (is_modifier(op) || ir::has(op, ir::kCompares)) return true;
   if (op == Op::kNot && shader.bits(at) != 1)
     return uses_[at.index] == 1 && shader.op(shader.operand(at, 0)) != op;
   if (shader.bits(at) != 1 || (op != Op::kNot && op != Op::kAnd && op != Op::kOr)) return false;
@@ -40,7 +40,7 @@ bool Selection::is_deferred(Value at) {
   return true;
 }
 
-Operand Selection::binary(Value at, Opcode opcode, Type type, Fields fields) {
+Operand Selector::binary(Value at, Opcode opcode, Type type, Fields fields) {
   const Value y = shader.operand(at, 1);
   const Operand first = source(shader.operand(at, 0), type);
   const bool shifts = opcode == Opcode::kShl || opcode == Opcode::kShr || opcode == Opcode::kAsr;
@@ -54,7 +54,7 @@ Operand Selection::binary(Value at, Opcode opcode, Type type, Fields fields) {
 }
 
 // Three-source instructions are Align16, where only 32-bit operands can stand for all channels.
-Operand Selection::three_source(Value at) {
+Operand Selector::three_source(Value at) {
   const unsigned bits = shader.bits(at);
   const Type type = float_type(bits);
   const bool widened = is_uniform(at) && bits != 32;
@@ -70,28 +70,25 @@ Operand Selection::three_source(Value at) {
   return widened ? result.slice(0, value_class(bits, 1).bytes) : result;
 }
 
-Operand Selection::math(Value at, MathFunction function, Type type) {
+Operand Selector::math(Value at, MathFunction function, Type type) {
   const Fields fields = channels_of(at).computing(function);
   const Operand x = source(shader.operand(at, 0), type);
   if (shader[at].operand_count == 1) return compute(Opcode::kMath, fields, type, {x});
   return compute(Opcode::kMath, fields, type, {x, source(shader.operand(at, 1), type)});
 }
 
-Operand Selection::choose(Value at) {
+Operand Selector::choose(Value at) {
   Value if_true = shader.operand(at, 1);
   Value if_false = shader.operand(at, 2);
   const bool swapped = shader.is_constant(if_true);
   if (swapped) std::swap(if_true, if_false);
-  const auto has_modifier = [&](Value value) {
-    return shader.op(value) == Op::kFNeg || shader.op(value) == Op::kFAbs;
-  };
-  const unsigned bits = std::max(shader.bits(at), shader.bits(at) == 16 ? 16U : 32U);
+  const unsigned bits = shader.bits(at) < 16 ? 32 : shader.bits(at);
   // The other operand may be an integer, which a float move could take for a denormal.
   const auto is_surely_float = [&](Value value) {
     return ir::has(shader.op(value), ir::kFloatOperands) &&
            !ir::has(shader.op(value), ir::kConverts);
   };
-  const bool as_float = (has_modifier(if_true) || has_modifier(if_false)) &&
+  const bool as_float = (is_modifier(shader.op(if_true)) || is_modifier(shader.op(if_false))) &&
                         is_surely_float(if_true) && is_surely_float(if_false);
   const Type type = as_float ? float_type(bits) : unsigned_type(bits);
   const Operand first = source(if_true, type);
@@ -101,7 +98,7 @@ Operand Selection::choose(Value at) {
   return compute(Opcode::kSel, channels.where(swapped ? !flag : flag), type, {first, second});
 }
 
-Operand Selection::saturate(Value at) {
+Operand Selector::saturate(Value at) {
   const Value x = shader.operand(at, 0);
   if (const auto [block, index] = producers_[x.index]; block && uses_[x.index] == 1) {
     mir::Instruction& producer = program[block].instructions[index];
@@ -117,7 +114,7 @@ Operand Selection::saturate(Value at) {
 }
 
 // A result narrower than its source must be written with the source's stride, and is then packed.
-Operand Selection::convert(Value at, Type to, Type from) {
+Operand Selector::convert(Value at, Type to, Type from) {
   const Fields channels = channels_of(at);
   const Operand x = source(shader.operand(at, 0), from);
   if (size_of(to) >= size_of(from)) return compute(Opcode::kMov, channels, to, {x});
@@ -131,7 +128,7 @@ Operand Selection::convert(Value at, Type to, Type from) {
 }
 
 // The part of each element that starts at `byte`.
-Operand Selection::narrow(Value at, unsigned byte) {
+Operand Selector::narrow(Value at, unsigned byte) {
   const Value x = shader.operand(at, 0);
   const unsigned bits = shader.bits(at);
   const Operand wide = held(x);
@@ -142,7 +139,7 @@ Operand Selection::narrow(Value at, unsigned byte) {
   return compute(Opcode::kMov, channels_of(at), type, {strided(wide, type, 2, byte)});
 }
 
-Operand Selection::pack(Value at) {
+Operand Selector::pack(Value at) {
   const Fields channels = channels_of(at);
   const Type half = unsigned_type(shader.bits(at) / 2);
   const Operand low = source_or_immediate(shader.operand(at, 0), half);
@@ -153,7 +150,7 @@ Operand Selection::pack(Value at) {
   return whole;
 }
 
-Operand Selection::arithmetic(Value at) {
+Operand Selector::arithmetic(Value at) {
   const Op op = shader.op(at);
   if (ir::has(op, ir::kCompares)) return materialize_comparison(at);
   const Value x = shader.operand(at, 0);
@@ -246,7 +243,7 @@ Operand Selection::arithmetic(Value at) {
 }
 
 // A negated source of a logic instruction is inverted.
-Operand Selection::logic(Value at, Opcode opcode) {
+Operand Selector::logic(Value at, Opcode opcode) {
   const Type type = unsigned_type(shader.bits(at));
   const auto operand = [&](unsigned n) {
     const Value value = shader.operand(at, n);
@@ -259,20 +256,20 @@ Operand Selection::logic(Value at, Opcode opcode) {
   return compute(opcode, channels_of(at), type, {first, operand(1)});
 }
 
-Operand Selection::multiply_high(Value at, Type type) {
+Operand Selector::multiply_high(Value at, Type type) {
   const Operand first = source(shader.operand(at, 0), type);
   return compute(kMulHigh, channels_of(at), type,
                  {first, source_or_immediate(shader.operand(at, 1), type)});
 }
 
-void Selection::note_producer(Value at) {
+void Selector::note_producer(Value at) {
   if (b.out->empty() || !can_saturate(b.out->back())) return;
   if (b.out->back().def().bits == bound(at).bits)
     producers_[at.index] = {current_block(), b.out->size() - 1};
 }
 
 // Threads start out flushing denormals. Only 32-bit floats are left so, unless the shader says.
-void Selection::set_float_controls() {
+void Selector::set_float_controls() {
   uint8_t widths = 0;
   for (const ir::Instruction& instruction : shader.instructions) {
     if (!ir::has(instruction.op, ir::kFloatOperands)) continue;

@@ -1,7 +1,7 @@
 // Sampler messages, and typed messages to storage images.
 #include <algorithm>
 
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -99,25 +99,18 @@ SamplerOp arrange_sample(const ir::Shader& shader, const ir::ImageAccess& access
 }  // namespace
 
 // A uniform access runs in eight channels that all hold the same, so its derivatives are zero.
-Fields Selection::image_channels(Value at) const {
+Fields Selector::image_channels(Value at) const {
   return is_uniform(at) && shader[at].results != 0 ? Fields::unmasked(8) : all_channels();
 }
 
-unsigned Selection::used_results(Value at) const {
-  unsigned count = shader[at].results;
-  while (count > 0 && uses_[at.index + count - 1] == 0) --count;
-  return count;
-}
-
-Operand Selection::parameter(Value value, const Fields& channels) {
+Operand Selector::parameter(Value value, const Fields& channels) {
   return value ? lanes(value, channels) : spread(Operand::constant(0), 32, channels);
 }
 
 // `control` is the header's, which is left out if it would say nothing.
-Selection::Results Selection::call_sampler(Value image, Value sampler, SamplerOp op,
-                                           std::span<const Value> parameters,
-                                           const Fields& channels, unsigned results,
-                                           uint32_t control) {
+Selector::Results Selector::call_sampler(Value image, Value sampler, SamplerOp op,
+                                         std::span<const Value> parameters, const Fields& channels,
+                                         unsigned results, uint32_t control) {
   while (parameters.size() > 1 && is_zero(shader, parameters.back())) {
     parameters = parameters.first(parameters.size() - 1);
   }
@@ -153,7 +146,7 @@ Selection::Results Selection::call_sampler(Value image, Value sampler, SamplerOp
   return send(message);
 }
 
-void Selection::sample(Value at) {
+void Selector::sample(Value at) {
   const ir::ImageAccess access = ir::unpack_image(shader, at);
   const std::optional<uint32_t> offsets = packed_offsets(shader, access);
   unsigned results = std::max(used_results(at), 1U);
@@ -179,7 +172,7 @@ void Selection::sample(Value at) {
 }
 
 // No surface has a multisample control surface, so its value is zero.
-void Selection::fetch(Value at) {
+void Selector::fetch(Value at) {
   const ir::ImageAccess access = ir::unpack_image(shader, at);
   const std::array<Value, 4> place = coordinates(access);
   Parameters parameters;
@@ -201,7 +194,7 @@ void Selection::fetch(Value at) {
                channels);
 }
 
-void Selection::query(Value at) {
+void Selector::query(Value at) {
   constexpr unsigned kLevelsResult = 3;
   const ir::ImageAccess access = ir::unpack_image(shader, at);
   const Op op = shader.op(at);
@@ -217,7 +210,7 @@ void Selection::query(Value at) {
 }
 
 // The surface's size is padded to whole dwords, and its low two bits say by how much.
-Operand Selection::buffer_size(Value at) {
+Operand Selector::buffer_size(Value at) {
   const Value no_lod;
   const Operand size = call_sampler(shader.operand(at, 0), {}, SamplerOp::kResourceInfo,
                                     {&no_lod, 1}, Fields::unmasked(8), 1)[0]
@@ -228,7 +221,7 @@ Operand Selection::buffer_size(Value at) {
                  {typed(padded, Type::kD), negated(typed(padding, Type::kD))});
 }
 
-void Selection::access_image(Value at) {
+void Selector::access_image(Value at) {
   const ir::ImageAccess access = ir::unpack_image(shader, at);
   if (access.image.multisampled) unsupported("multisampled storage images");
   const Op op = shader.op(at);

@@ -1,7 +1,7 @@
 // Constants, buffers, shared and private memory, and barriers.
 #include <algorithm>
 
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -18,6 +18,34 @@ constexpr uint32_t kBarrierIdMask = 0x8f000000;
 constexpr PushedWord kPrivateBasePlaceholder{.resource = {.set = 1}};
 
 bool is_any(Op op, Op a, Op b, Op c) { return op == a || op == b || op == c; }
+bool is_atomic(Op op) {
+  return is_any(op, Op::kAtomicBuffer, Op::kAtomicGlobal, Op::kAtomicShared);
+}
+bool is_private(Op op) { return op == Op::kLoadPrivate || op == Op::kStorePrivate; }
+
+// All but its width and its surface. `results` is how many are wanted.
+DataMessage data_message(const ir::Shader& shader, Value at, unsigned results) {
+  const Op op = shader.op(at);
+  const ir::Values data = data_of(shader, at);
+  const unsigned bits = component_bits(shader, at);
+  DataMessage message{
+      .write = !data.empty() && !is_atomic(op),
+      .channels = static_cast<uint8_t>(low_bits(data.empty() ? results : data.size())),
+      .bytes = static_cast<uint16_t>(bits / 8),
+      .returns = results != 0,
+      .a64 = is_any(op, Op::kLoadGlobal, Op::kStoreGlobal, Op::kAtomicGlobal)};
+  if (is_atomic(op)) {
+    const ir::AtomicOp atomic = shader[at].as<ir::Memory>().atomic;
+    const bool counts = atomic == ir::AtomicOp::kAdd && shader.constant(data[0]) == 1;
+    message.op = DataOp::kUntypedAtomic;
+    message.atomic = counts ? isa::gen::AtomicOp::kIncrement : atomic_operation(atomic);
+  } else if (bits < 32) {
+    message.op = DataOp::kByteScattered;
+  } else if (is_private(op)) {
+    message.op = DataOp::kDwordScattered;
+  }
+  return message;
+}
 
 }  // namespace
 
@@ -29,7 +57,7 @@ isa::gen::AtomicOp atomic_operation(ir::AtomicOp op) {
 }
 
 // Words of which several in a vec4 are used keep their places in it, for select_vector.
-bool Selection::push_load(Value at, uint32_t offset) {
+bool Selector::push_load(Value at, uint32_t offset) {
   const ir::Instruction& load = shader[at];
   const bool is_push = load.op == Op::kLoadPush;
   const Resource resource = is_push ? Resource() : resource_of(shader.operand(at, 0));
@@ -59,7 +87,7 @@ bool Selection::push_load(Value at, uint32_t offset) {
 }
 
 // What lies at constant offsets is pushed, while there is room.
-void Selection::load_constants(Value at) {
+void Selector::load_constants(Value at) {
   const ir::Values operands = shader.operands(at);
   const std::optional<uint64_t> offset = shader.constant(operands.back());
   const bool known_buffer =
@@ -70,7 +98,7 @@ void Selection::load_constants(Value at) {
 }
 
 // Blocks have 4, 8 or 16 dwords. The last may overlap the one before, so as not to pass the end.
-void Selection::load_blocks(Value at, const SurfaceRef& surface, const Operand& offset) {
+void Selector::load_blocks(Value at, const SurfaceRef& surface, const Operand& offset) {
   constexpr unsigned kOffsetWord = 2;
   const unsigned results = shader[at].results;
   for (unsigned done = 0; done < results;) {
@@ -97,7 +125,7 @@ void Selection::load_blocks(Value at, const SurfaceRef& surface, const Operand& 
   }
 }
 
-Selection::SurfaceRef Selection::surface_of_access(Value at) {
+Selector::SurfaceRef Selector::surface_of_access(Value at) {
   const Op op = shader.op(at);
   if (ir::address_operands(op) == 2) return surface_of(shader.operand(at, 0));
   if (is_any(op, Op::kLoadShared, Op::kStoreShared, Op::kAtomicShared))
@@ -109,18 +137,23 @@ Selection::SurfaceRef Selection::surface_of_access(Value at) {
 }
 
 // Helper pixels must not write.
-std::optional<Flag> Selection::live_pixels() const {
+std::optional<Flag> Selector::live_pixels() const {
   return tracks_live_pixels_ ? std::optional(Flag{kLiveFlag}) : std::nullopt;
+}
+
+// Terminated pixels must not load either, since the discard may be all that kept an index in range.
+std::optional<Flag> Selector::running_pixels() const {
+  return uses_running_flag_ ? std::optional(Flag{kRunningFlag}) : std::nullopt;
 }
 
 // A lane's dwords are interleaved with those of the others. An index past the end is clamped, so
 // that it cannot reach a spill or another thread.
-void Selection::address_private(Value at, Message& message, Operand& address) {
+Operand Selector::private_address(Value at, const DataMessage& function) {
   const Fields channels = all_channels();
   const Value offset = shader.operand(at, 0);
   const uint32_t array = shader[at].as<ir::Memory>().array;
   const uint32_t size = shader.info.arrays[array].bytes;
-  const bool in_bytes = std::get<DataMessage>(message.function).op == DataOp::kByteScattered;
+  const bool in_bytes = function.op == DataOp::kByteScattered;
   const unsigned shift = std::countr_zero(simd_) - (in_bytes ? 0 : 2);
   const Fields fields = channels_of(offset);
   const auto apply = [&](Opcode opcode, const Fields& how, const Operand& x, const Operand& y) {
@@ -128,15 +161,13 @@ void Selection::address_private(Value at, Message& message, Operand& address) {
   };
   Operand base = private_lane_base_;
   if (in_bytes) base = apply(Opcode::kShl, channels, base, ud(2));
-  message.header = private_header_;
 
   if (const std::optional<uint64_t> known = shader.constant(offset)) {
     const uint32_t byte = array_offsets_[array] + std::min<uint64_t>(*known, size - 1);
-    address = apply(Opcode::kAdd, channels, base,
-                    ud(((byte & ~3U) << shift) + (in_bytes ? byte % 4 : 0)));
-    return;
+    return apply(Opcode::kAdd, channels, base,
+                 ud(((byte & ~3U) << shift) + (in_bytes ? byte % 4 : 0)));
   }
-  const unsigned bytes = in_bytes ? std::get<DataMessage>(message.function).bytes : 4;
+  const unsigned bytes = in_bytes ? function.bytes : 4;
   Operand byte =
       apply(Opcode::kSel, fields.testing(Condition::kLess), held(offset), ud(size - bytes));
   if (array_offsets_[array] != 0)
@@ -145,20 +176,13 @@ void Selection::address_private(Value at, Message& message, Operand& address) {
     base = apply(Opcode::kAdd, channels, base, apply(Opcode::kAnd, fields, byte, ud(3)));
     byte = apply(Opcode::kAnd, fields, byte, ud(~3U));
   }
-  address = apply(Opcode::kAdd, channels, base, apply(Opcode::kShl, fields, byte, ud(shift)));
+  return apply(Opcode::kAdd, channels, base, apply(Opcode::kShl, fields, byte, ud(shift)));
 }
 
-void Selection::begin_private_memory() {
+void Selector::begin_private_memory() {
   constexpr unsigned kSizeWord = 3;
   constexpr unsigned kBaseWord = 5;
-  array_offsets_.assign(1, 0);
-  for (const ir::PrivateArray& array : shader.info.arrays) {
-    if (array_offsets_.back() > isa::gen::kMaxScratchBytes) break;
-    array_offsets_.push_back(array_offsets_.back() + array.bytes);
-  }
-  if (array_offsets_.back() > isa::gen::kMaxScratchBytes / simd_) {
-    unsupported("over {} bytes of private arrays", isa::gen::kMaxScratchBytes / simd_);
-  }
+  array_offsets_ = lay_out_arrays(shader.info, isa::gen::kMaxScratchBytes / simd_);
   private_header_ = header_from(Operand::constant(0));
   for (const auto& [word, mask] : {std::pair{kSizeWord, 0xfU}, {kBaseWord, ~0x3ffU}}) {
     emit(b, Opcode::kAnd, kOneChannel, ud(private_header_.slice(4 * word, 4).update()),
@@ -169,73 +193,49 @@ void Selection::begin_private_memory() {
       compute(Opcode::kAdd, all_channels(), Type::kUD, {ud(lane_index()), ud(first_dword)});
 }
 
-uint32_t Selection::place_private_arrays(uint32_t spill_bytes) {
+uint32_t Selector::place_private_arrays(uint32_t spill_bytes) {
   const uint32_t start = align_up(spill_bytes, kGrfBytes);
   if (array_offsets_.empty()) return start;
   std::ranges::replace(result_.pushed, kPrivateBasePlaceholder, PushedWord{.value = start / 4});
   return start + array_offsets_.back() * simd_;
 }
 
-void Selection::access_memory(Value at) {
-  const ir::Instruction& access = shader[at];
-  const Op op = access.op;
+void Selector::access_memory(Value at) {
+  const Op op = shader.op(at);
   const ir::Values operands = shader.operands(at);
-  ir::Values data = operands.subspan(ir::address_operands(op));
-  const bool is_atomic = is_any(op, Op::kAtomicBuffer, Op::kAtomicGlobal, Op::kAtomicShared);
-  const bool is_private = op == Op::kLoadPrivate || op == Op::kStorePrivate;
+  ir::Values data = data_of(shader, at);
   const bool writes = !data.empty();
-  const unsigned bits = writes ? shader.bits(data[0]) : access.bits;
-  const auto is_uniform_operand = [&](Value operand) { return is_uniform(operand); };
-  const bool once = !is_atomic && !is_private && !(writes && tracks_live_pixels_) &&
-                    std::ranges::all_of(operands, is_uniform_operand);
+  const bool once = !is_atomic(op) && !is_private(op) && !(writes && tracks_live_pixels_) &&
+                    std::ranges::all_of(operands, [&](Value each) { return is_uniform(each); });
   const Fields channels = once ? kOneChannel : all_channels();
 
-  Message message{.channels = writes && !is_private ? channels.where(live_pixels()) : channels,
-                  .surface = surface_of_access(at),
-                  .results = used_results(at)};
+  Message message{
+      .channels = channels, .surface = surface_of_access(at), .results = used_results(at)};
   if (!writes && message.results == 0) return;
-  // A discard may be all that keeps an index in range.
-  if (!writes && !once && !is_private && uses_running_flag_)
-    message.channels = channels.where(Flag{kRunningFlag});
-  DataMessage function{
-      .write = writes && !is_atomic,
-      .channels = static_cast<uint8_t>(low_bits(writes ? data.size() : message.results)),
-      .bytes = static_cast<uint16_t>(bits / 8),
-      .a64 = is_any(op, Op::kLoadGlobal, Op::kStoreGlobal, Op::kAtomicGlobal)};
-  function.op = is_atomic    ? DataOp::kUntypedAtomic
-                : bits < 32  ? DataOp::kByteScattered
-                : is_private ? DataOp::kDwordScattered
-                             : DataOp::kUntyped;
-  function.atomic = atomic_operation(access.as<ir::Memory>().atomic);
-  const bool counts =
-      is_atomic && function.atomic == isa::gen::AtomicOp::kAdd && shader.constant(data[0]) == 1;
-  if (counts) {
-    function.atomic = isa::gen::AtomicOp::kIncrement;
-    data = {};
-  }
-  function.returns = message.results != 0;
-  if (is_atomic && function.a64) message.max_channels = 8;
+  if (!once && !is_private(op))
+    message.channels = channels.where(writes ? live_pixels() : running_pixels());
+  const DataMessage function = data_message(shader, at, message.results);
   message.function = function;
+  if (is_atomic(op) && function.a64) message.max_channels = 8;
+  if (function.atomic == isa::gen::AtomicOp::kIncrement) data = {};
 
   const bool is_shared = message.surface.index == isa::gen::kSharedMemorySurface;
-  const uint8_t order = is_private ? kScratchOrder : is_shared ? kSharedOrder : kGlobalOrder;
-  const uint8_t flags = access.as<ir::Memory>().access;
+  const uint8_t order = is_private(op) ? kScratchOrder : is_shared ? kSharedOrder : kGlobalOrder;
+  const uint8_t flags = shader[at].as<ir::Memory>().access;
   if (writes || (flags & ir::kCoherent) != 0) {
     message.writes = order;
   } else if (!ir::has(op, ir::kPure) && (flags & ir::kReadOnly) == 0) {
     message.reads = order;
   }
 
-  Operand address;
-  if (is_private) {
-    address_private(at, message, address);
-  } else {
-    address = lanes(operands[ir::address_operands(op) - 1], channels);
-  }
+  const Operand address = is_private(op) ? private_address(at, function)
+                                         : lanes(operands[ir::address_operands(op) - 1], channels);
+  if (is_private(op)) message.header = private_header_;
   Results values;
   for (size_t n = 0; n < data.size(); ++n) {
     // Compare-exchange wants what it compares with first.
-    values[n] = message_data(data[is_atomic ? data.size() - 1 - n : n], channels, {&address, 1});
+    values[n] =
+        message_data(data[is_atomic(op) ? data.size() - 1 - n : n], channels, {&address, 1});
   }
   message.address = {&address, 1};
   message.data = {values.data(), data.size()};
@@ -243,7 +243,7 @@ void Selection::access_memory(Value at) {
 }
 
 // Read from the surface state.
-Operand Selection::buffer_address(Value at) {
+Operand Selector::buffer_address(Value at) {
   const Operand heap = payload_.push({{Kind::kHeapAddress, 0}, {Kind::kHeapAddress, 1}});
   const Operand offset = descriptor_offset(shader.operand(at, 0), kSurfaceAddressByte);
   const Operand address =
@@ -255,7 +255,7 @@ Operand Selection::buffer_address(Value at) {
   return b.collect(value_class(64, 1), std::array{halves[0].slice(0, 4), halves[1].slice(0, 4)});
 }
 
-void Selection::barrier(Value at) {
+void Selector::barrier(Value at) {
   constexpr unsigned kBarrierIdWord = 2;
   constexpr uint8_t kMemoryOrder = kGlobalOrder | kSharedOrder;
   const auto barrier = shader[at].as<ir::Barrier>();

@@ -1,7 +1,7 @@
 // Surfaces, payloads and the sending of messages.
 #include <algorithm>
 
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 
 namespace lockstep::compiler::gen {
 namespace {
@@ -18,7 +18,7 @@ constexpr unsigned kExtendedDescriptorByte = 4;  // In a0.
 }  // namespace
 
 // For a descriptor with a constant index. One past the end stands for the last.
-Resource Selection::resource_of(Value descriptor) const {
+Resource Selector::resource_of(Value descriptor) const {
   const auto binding = shader[descriptor].as<ir::Binding>();
   const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
   const uint64_t element = shader.constant(shader.operand(descriptor, 0)).value_or(0);
@@ -28,7 +28,7 @@ Resource Selection::resource_of(Value descriptor) const {
 }
 
 // Where a descriptor lies, from the start of the heap.
-Operand Selection::descriptor_offset(Value descriptor, uint32_t within) {
+Operand Selector::descriptor_offset(Value descriptor, uint32_t within) {
   const auto binding = shader[descriptor].as<ir::Binding>();
   const BindingLayout& layout = context_.layout.at(binding.set, binding.binding);
   const bool dynamic = layout.is_dynamic();
@@ -49,7 +49,7 @@ Operand Selection::descriptor_offset(Value descriptor, uint32_t within) {
   return offset == 0 ? base : compute(Opcode::kAdd, kOneChannel, Type::kUD, {ud(base), ud(offset)});
 }
 
-Selection::SurfaceRef Selection::surface_of(Value descriptor) {
+Selector::SurfaceRef Selector::surface_of(Value descriptor) {
   if (shader.is_constant(shader.operand(descriptor, 0))) {
     const bool second = shader[descriptor].as<ir::Binding>().use == kIntegerView;
     const std::optional<uint8_t> index =
@@ -63,8 +63,8 @@ Selection::SurfaceRef Selection::surface_of(Value descriptor) {
 }
 
 // The parameters of one send, each padded to whole registers.
-Operand Selection::gather_payload(std::span<const Operand> parts, const Fields& group,
-                                  unsigned channels) {
+Operand Selector::gather_payload(std::span<const Operand> parts, const Fields& group,
+                                 unsigned channels) {
   if (parts.empty()) return {};
   std::array<Operand, 2 * kMaxParameters> pieces;
   size_t count = 0;
@@ -84,7 +84,7 @@ Operand Selection::gather_payload(std::span<const Operand> parts, const Fields& 
   return b.collect(message_class(total, 4 * group.exec_size), {pieces.data(), count});
 }
 
-Selection::Results Selection::send(const Message& message) {
+Selector::Results Selector::send(const Message& message) {
   const unsigned channels = message.channels.exec_size;
   const unsigned width = std::min(channels, message.max_channels);
   const unsigned simd = std::max(width, 8U);
@@ -130,7 +130,7 @@ Selection::Results Selection::send(const Message& message) {
   return results;
 }
 
-void Selection::describe(const Message& message, unsigned simd, Fields& fields) {
+void Selector::describe(const Message& message, unsigned simd, Fields& fields) {
   if (const auto* sampler = std::get_if<isa::gen::SamplerMessage>(&message.function)) {
     isa::gen::SamplerMessage function = *sampler;
     function.simd = simd;
@@ -147,19 +147,19 @@ void Selection::describe(const Message& message, unsigned simd, Fields& fields) 
   fields.descriptor = encode(function);
 }
 
-Operand Selection::header_from(const Operand& contents) {
+Operand Selector::header_from(const Operand& contents) {
   const Operand header = b.temp(message_class(kGrfBytes));
   emit(b, Opcode::kMov, Fields::unmasked(8), ud(header), {ud(contents)});
   return header;
 }
 
-void Selection::set_header_word(const Operand& header, unsigned word, const Operand& value) {
+void Selector::set_header_word(const Operand& header, unsigned word, const Operand& value) {
   emit(b, Opcode::kMov, kOneChannel, ud(header.slice(4 * word, 4).update()), {ud(value)});
 }
 
 // A dword for each channel, in other registers than the address: the two payloads may not overlap.
-Operand Selection::message_data(Value value, const Fields& channels,
-                                std::span<const Operand> address) {
+Operand Selector::message_data(Value value, const Fields& channels,
+                               std::span<const Operand> address) {
   if (shader.bits(value) == 16) {
     return compute(Opcode::kMov, channels, Type::kUD, {source_or_immediate(value, Type::kUW)});
   }
@@ -172,7 +172,7 @@ Operand Selection::message_data(Value value, const Fields& channels,
 
 // How many of a payload's values must be copied into it, by a guess: those that other messages
 // also take, unless they seem to take the same ones.
-unsigned Selection::likely_copies(std::span<const Value> values) {
+unsigned Selector::likely_copies(std::span<const Value> values) {
   if (message_uses_.empty()) {
     message_uses_.resize(shader.size());
     for (const ir::Instruction& instruction : shader.instructions) {
@@ -193,7 +193,7 @@ unsigned Selection::likely_copies(std::span<const Value> values) {
 
 // A payload in two parts needs fewer copies: a value can lie in only one vector, but can be a
 // payload of its own any number of times. Returns how many of the values go in the first.
-size_t Selection::best_split(std::span<const Value> values, std::span<const Operand> operands) {
+size_t Selector::best_split(std::span<const Value> values, std::span<const Operand> operands) {
   size_t best = values.size();
   unsigned fewest_copies = likely_copies(values);
   for (size_t split = 1; split < values.size(); ++split) {

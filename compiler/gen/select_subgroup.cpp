@@ -1,5 +1,5 @@
 // Operations across lanes: ballots, shuffles, scans and derivatives.
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "compiler/ir/evaluate.h"
 
 namespace lockstep::compiler::gen {
@@ -37,7 +37,7 @@ Combiner combiner(Op op) {
 
 }  // namespace
 
-Operand Selection::lane_index() {
+Operand Selector::lane_index() {
   const Operand lanes = temp(32, all_channels());
   const Fields eight = Fields::unmasked(8);
   const Operand words =
@@ -52,7 +52,7 @@ Operand Selection::lane_index() {
 }
 
 // A comparison leaves the bits of inactive channels alone, so the flag is cleared first.
-Operand Selection::ballot(std::optional<Value> condition) {
+Operand Selector::ballot(std::optional<Value> condition) {
   const bool everywhere = !condition || shader.constant(*condition) == 1;
   const Operand value = everywhere ? element(thread_header(), Type::kUD, 0) : ud(held(*condition));
   const uint8_t flag = take_flag();
@@ -72,7 +72,11 @@ Operand Selection::ballot(std::optional<Value> condition) {
   return compute(Opcode::kOr, kOneChannel, Type::kUD, {ud(running), ud(above)});
 }
 
-Operand Selection::read_lane(const Operand& data, const Operand& lane) {
+Operand Selector::first_lane() {
+  return compute(Opcode::kFbl, kOneChannel, Type::kUD, {ud(ballot(std::nullopt))});
+}
+
+Operand Selector::read_lane(const Operand& data, const Operand& lane) {
   if (is_scalar(data)) return data;
   if (lane.is_constant())
     return compute(Opcode::kMov, kOneChannel, Type::kUD,
@@ -83,7 +87,7 @@ Operand Selection::read_lane(const Operand& data, const Operand& lane) {
 }
 
 // Inactive channels need addresses within the data too.
-Operand Selection::shuffle(Value at) {
+Operand Selector::shuffle(Value at) {
   const Operand data = held(shader.operand(at, 0));
   const Operand lane = held(shader.operand(at, 1));
   if (is_scalar(data) || is_scalar(lane)) return read_lane(data, lane);
@@ -93,7 +97,7 @@ Operand Selection::shuffle(Value at) {
   return compute(kIndirectMov, all_channels(), Type::kUD, {ud(data), strided(bytes, Type::kUW, 2)});
 }
 
-Operand Selection::quad_swizzle(Value at) {
+Operand Selector::quad_swizzle(Value at) {
   const Operand data = held(shader.operand(at, 0));
   if (is_scalar(data)) return data;
   const uint64_t pattern = shader[at].immediate;
@@ -114,7 +118,7 @@ Operand Selection::quad_swizzle(Value at) {
   return result;
 }
 
-Operand Selection::derivative(Value at) {
+Operand Selector::derivative(Value at) {
   const Operand data = held(shader.operand(at, 0));
   if (is_scalar(data)) return literal(0, 4);
   const Region region = shader.op(at) == Op::kDdxFine ? kFirstOfPair : kFirstOfQuad;
@@ -125,7 +129,7 @@ Operand Selection::derivative(Value at) {
 }
 
 // An inclusive scan of each cluster, which doubles the span that is done with each step.
-void Selection::scan_in_place(const Operand& values, Op op, unsigned cluster) {
+void Selector::scan_in_place(const Operand& values, Op op, unsigned cluster) {
   const Combiner how = combiner(op);
   const auto combine = [&](unsigned channels, const Operand& into, const Operand& earlier) {
     emit(b, how.opcode, Fields::unmasked(channels).testing(how.condition), into.update(),
@@ -145,15 +149,14 @@ void Selection::scan_in_place(const Operand& values, Op op, unsigned cluster) {
   }
 }
 
-Operand Selection::scan(Value at) {
+Operand Selector::scan(Value at) {
   const auto reduction = shader[at].as<ir::Reduction>();
   const unsigned cluster =
       reduction.cluster == 0 ? simd_ : std::min<unsigned>(reduction.cluster, simd_);
   const Operand data = source_or_immediate(shader.operand(at, 0), Type::kUD);
   const Operand identity = ud(static_cast<uint32_t>(ir::identity_of(reduction.op, 32)));
   const Operand values = compute(Opcode::kMov, Fields::unmasked(simd_), Type::kUD, {identity});
-  const auto running = uses_running_flag_ ? std::optional(Flag{kRunningFlag}) : std::nullopt;
-  emit(b, Opcode::kMov, all_channels().where(running), ud(values.update()), {data});
+  emit(b, Opcode::kMov, all_channels().where(running_pixels()), ud(values.update()), {data});
   scan_in_place(values, reduction.op, cluster);
 
   if (shader.op(at) == Op::kInclusiveScan) return values;
@@ -167,7 +170,7 @@ Operand Selection::scan(Value at) {
                  {in_region(values, Type::kUD, {width, width, 0}, 4 * (cluster - 1))});
 }
 
-void Selection::select_cross_lane(Value at) {
+void Selector::select_cross_lane(Value at) {
   const Value x = shader.operand(at, 0);
   switch (shader.op(at)) {
     case Op::kBallot:
@@ -177,15 +180,13 @@ void Selection::select_cross_lane(Value at) {
     case Op::kReadFirst: {
       const Operand data = held(x);
       if (is_scalar(data)) return bind(at, data);
-      return bind(at, read_lane(data, compute(Opcode::kFbl, kOneChannel, Type::kUD,
-                                              {ud(ballot(std::nullopt))})));
+      return bind(at, read_lane(data, first_lane()));
     }
     case Op::kReadLane: {
       Operand lane = raw(source_or_immediate(shader.operand(at, 1), Type::kUD));
       if (!is_scalar(lane)) {
         // It is promised to be the same in all active lanes.
-        lane = read_lane(lane,
-                         compute(Opcode::kFbl, kOneChannel, Type::kUD, {ud(ballot(std::nullopt))}));
+        lane = read_lane(lane, first_lane());
       }
       return bind(at, read_lane(held(x), lane));
     }

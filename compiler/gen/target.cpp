@@ -129,9 +129,9 @@ bool Target::writes_only_active_lanes(const mir::Instruction& instruction) const
   const auto fields = instruction.fields<Fields>();
   const Operand& dst = instruction.def();
   const View view = view_of(dst);
-  return !fields.no_mask && fields.exec_size == simd_ &&
-         instruction.opcode != uint16_t(Opcode::kSend) && !dst.has(Operand::kUpdate) &&
-         view.horizontal == 1 && size_of(view.type) * simd_ == dst.bytes;
+  return !fields.no_mask && fields.exec_size == simd_ && opcode_of(instruction) != Opcode::kSend &&
+         !dst.has(Operand::kUpdate) && view.horizontal == 1 &&
+         size_of(view.type) * simd_ == dst.bytes;
 }
 
 // After Mesa's brw_ir_performance.cpp. Other threads hide most of a message's time.
@@ -140,9 +140,8 @@ mir::Timing Target::timing(const mir::Instruction& instruction) const {
   constexpr uint16_t kMathLatency = 16;
   const auto fields = instruction.fields<Fields>();
   const auto issue = static_cast<uint16_t>(2 * divide_up(fields.exec_size, 8U));
-  switch (static_cast<Opcode>(instruction.opcode)) {
-    case Opcode::kSend:
-    case Opcode::kSendc: return {issue, message_latency(fields)};
+  switch (opcode_of(instruction)) {
+    case Opcode::kSend: return {issue, message_latency(fields)};
     case Opcode::kMath:
       return {static_cast<uint16_t>(2 * issue), static_cast<uint16_t>(2 * issue + kMathLatency)};
     default: return {issue, static_cast<uint16_t>(issue + kAluLatency)};
@@ -151,7 +150,7 @@ mir::Timing Target::timing(const mir::Instruction& instruction) const {
 
 std::string Target::opcode_name(const mir::Instruction& instruction) const {
   constexpr std::array kOwnNames{"mul_high", "indirect_mov", "leave_if_dead", "ordering"};
-  const auto opcode = static_cast<Opcode>(instruction.opcode);
+  const auto opcode = opcode_of(instruction);
   const auto fields = instruction.fields<Fields>();
   const std::string_view name =
       opcode >= kMulHigh ? kOwnNames[instruction.opcode - uint16_t(kMulHigh)] : info(opcode).name;

@@ -6,6 +6,7 @@
 
 #include "compiler/adreno/assembly.h"
 #include "compiler/adreno/program.h"
+#include "compiler/adreno/target.h"
 #include "compiler/frontend/source/source.h"
 #include "isa/adreno/text.h"
 

@@ -52,7 +52,7 @@ void expect_edits(void (*pass)(Stream&), std::string_view marked) {
   Stream stream = read_stream(before);
   pass(stream);
   CompiledStage compiled;
-  assemble(stream, compiled);
+  encode(stream, compiled);
   EXPECT_EQ(text_of(compiled.code), text_of(hw::assemble(after, "expected.s")));
 }
 
@@ -188,12 +188,12 @@ TEST(GcnTidy, RepeatsACompareOnlyIfSccOrItsSourcesChanged) {
      s_endpgm)");
 }
 
-TEST(GcnAssemble, RelaysABranchThatCannotReach) {
+TEST(GcnEncode, RelaysABranchThatCannotReach) {
   constexpr uint32_t kFillers = 100'000;
   Stream stream = read_stream("s_cbranch_scc1 end\nv_nop\nend: s_endpgm");
   stream.items.insert(stream.items.begin() + 1, kFillers, stream.items[1]);
   CompiledStage compiled;
-  assemble(stream, compiled);
+  encode(stream, compiled);
   hw::Decoded at = hw::decode(compiled.code, 0);
   unsigned hops = 0;
   for (; at.instruction.opcode != Opcode::s_endpgm; ++hops) {
@@ -251,6 +251,14 @@ TEST(GcnSelect, ReducesInLinearRegistersAboveAllOthers) {
     store_shared %x, %sum)");
   EXPECT_THAT(text, HasSubstr("s_or_saveexec_b64"));
   EXPECT_THAT(text, HasSubstr("v_add_u32_dpp v2, v2, v2 row_shr:1"));
+}
+
+TEST(GcnSelect, RefusesMoreScratchThanAWaveCanBeGiven) {
+  ir::Shader shader = ir::parse("stage compute 1 1 1");
+  shader.info.arrays = {{65536}, {65536}};
+  const PipelineLayout layout;
+  const auto result = attempt([&] { return gcn_backend().generate(shader, {layout, {}, {}}); });
+  EXPECT_STREQ(result.error().what(), "more than 131056 bytes of private memory");
 }
 
 TEST(GcnSelect, WidensToWholeQuadsBeforeItSpills) {

@@ -1,4 +1,4 @@
-#include "compiler/adreno/machine.h"
+#include "compiler/adreno/target.h"
 
 #include <algorithm>
 
@@ -75,7 +75,7 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
 }
 
 // Room for a few independent operations hides the ALU's delay. More buys little, except where each
-// idle cycle  is paid many times over.
+// idle cycle is paid many times over.
 void Target::expect_loops() { spare_vec4s_ = kSpareVec4sInLoops; }
 
 uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {

@@ -1,9 +1,8 @@
-// Inputs, outputs, and what only fragment shaders do.
+// What a wave starts with: system values, attributes, varyings and prefetched samples.
 #include <algorithm>
 
 #include "compiler/adreno/selector.h"
 #include "compiler/common/system_values.h"
-#include "isa/adreno/descriptors.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -16,7 +15,6 @@ using mir::Instruction;
 using mir::Operand;
 
 constexpr size_t kMaxPrefetches = 4;
-constexpr size_t kMaxVertexOutputs = 32;
 constexpr float kSubpixel = 1.0F / 16;
 constexpr unsigned kLinearBarycentrics = 3;
 
@@ -40,14 +38,6 @@ const SystemPort* port_of(System value) {
   return found == std::end(kSystemPorts) ? nullptr : found;
 }
 
-size_t find_port(std::vector<Port>& ports, Port::Kind kind, unsigned index) {
-  const auto found = std::ranges::find_if(
-      ports, [&](const Port& port) { return port.kind == kind && port.index == index; });
-  if (found != ports.end()) return found - ports.begin();
-  ports.push_back({kind, static_cast<uint8_t>(index)});
-  return ports.size() - 1;
-}
-
 // The chip writes all of a port's registers, except those of an attribute or a prefetch.
 mir::ValueClass class_of_input(const Port& port) {
   switch (port.kind) {
@@ -60,14 +50,6 @@ mir::ValueClass class_of_input(const Port& port) {
     case Port::kSampleId: return kHalf;
     default: return words(std::bit_width(port.components));
   }
-}
-
-// With one sample, every place in a pixel is its centre; per sample, every place is the sample.
-unsigned barycentric_index(ir::Barycentric mode, const PipelineState& state, bool per_sample) {
-  const ir::SampleAt at = per_sample ? ir::SampleAt::kSample : ir::SampleAt::kCenter;
-  const bool is_moot = state.samples == 1 || (per_sample && mode.at == ir::SampleAt::kCentroid);
-  return static_cast<unsigned>(is_moot ? at : mode.at) +
-         (mode.perspective ? 0 : kLinearBarycentrics);
 }
 
 }  // namespace
@@ -121,8 +103,9 @@ void Selector::try_prefetch(Value at) {
 }
 
 unsigned Selector::barycentric_port(Value at) const {
-  return barycentric_index(shader[at].as<ir::Barycentric>(), context_.stage.state,
-                           std::get<chip::FragmentState>(context_.program.state).per_sample);
+  const auto mode = shader[at].as<ir::Barycentric>();
+  return static_cast<unsigned>(effective_site(mode.at, shader.info, context_.stage.state)) +
+         (mode.perspective ? 0 : kLinearBarycentrics);
 }
 
 void Selector::find_inputs() {
@@ -197,31 +180,6 @@ bool Selector::has_input(Port::Kind kind) const {
   return std::ranges::find(interface.inputs, kind, &Port::kind) != interface.inputs.end();
 }
 
-// The vertex stage can take each word from a register of its own, which saves gathering them, as
-// long as the launch state has entries to spare.
-void Selector::end_program() {
-  const std::vector<Port> whole = std::exchange(interface.outputs, {});
-  size_t spare_entries = kMaxVertexOutputs - whole.size();
-  std::vector<Operand> outputs;
-  for (size_t n = 0; n < whole.size(); ++n) {
-    Port port = whole[n];
-    const size_t extra_entries = std::popcount(port.components) - 1;
-    if (port.kind == Port::kVarying) port.index *= 4;
-    if (port.kind == Port::kVarying && extra_entries <= spare_entries) {
-      spare_entries -= extra_entries;
-      for_each_bit(port.components, [&](unsigned component) {
-        interface.outputs.push_back({port.kind, static_cast<uint8_t>(port.index + component), 1});
-        outputs.push_back(collect({&output_parts_[n][component], 1}));
-      });
-      continue;
-    }
-    const size_t count = port.kind == Port::kColor ? 4 : std::bit_width(port.components);
-    interface.outputs.push_back(port);
-    outputs.push_back(collect({output_parts_[n].data(), count}));
-  }
-  b.emit(code(Opcode::kEnd), {}, outputs).set_fields(Fields()).flags = Instruction::kBarrier;
-}
-
 Operand Selector::parameter(uint32_t index) {
   return Operand::special(context_.constants.parameter(index));
 }
@@ -267,67 +225,9 @@ Operand Selector::system_value(System value) {
   }
 }
 
-void Selector::store_output(Value at) {
-  const auto slot = shader[at].as<ir::Slot>();
-  Port::Kind kind = Port::kColor;
-  unsigned word = slot.index();
-  if (auto* vertex = std::get_if<chip::VertexState>(&context_.program.state)) {
-    kind = Port::kVarying;
-    word = varyings_.word(slot);
-    const uint8_t first = word - slot.component;
-    if (slot.location == ir::kPosition) vertex->position = first;
-    if (slot.location == ir::kPointSize) vertex->point_size = first;
-    if (slot.location == ir::kLayerOutput) vertex->layer = first;
-    if (slot.location == ir::kViewportIndex) vertex->viewport = first;
-    if (slot.location == ir::kClipDistance0) vertex->distances[0] = first;
-    if (slot.location == ir::kClipDistance1) vertex->distances[1] = first;
-  } else if (slot.location == ir::kSecondColor) {
-    word = 4 + slot.component;
-  } else if (slot.location >= ir::kUserLocations) {
-    kind = slot.location == ir::kFragDepth ? Port::kDepthOut : Port::kSampleMaskOut;
-    word = 0;
-  }
-  const size_t port = find_port(interface.outputs, kind, word / 4);
-  if (port == output_parts_.size()) output_parts_.emplace_back().fill(Operand::undefined(4));
-  interface.outputs[port].components |= 1U << word % 4;
-  const Value value = shader.operand(at, 0);
-  if (shader.op(value) == Op::kUndef) return;
-  // Computing a grey's other channels again is quicker than waiting to copy the first.
-  const Operand data = plain(value);
-  const auto is_same = [&](const Operand& part) {
-    return part.is_value() && part.bits == data.bits;
-  };
-  const bool repeats =
-      kind == Port::kColor && data.is_value() && std::ranges::any_of(output_parts_[port], is_same);
-  const Op op = shader.op(value);
-  const bool is_cheap = op == Op::kFAdd || op == Op::kFMul || op == Op::kFFma;
-  output_parts_[port][word % 4] = repeats && is_cheap ? select_alu(value) : data;
-}
-
-// A killed lane runs on as a helper. If it is to be terminated, it must not be seen again by the
-// subgroup, follow a pointer, or go round a loop that its own end would have ended.
-void Selector::select_kill(Value at) {
-  const Value condition = shader.operand(at, 0);
-  if (is_helper_.is_value()) {
-    emit(Opcode::kOrB, {is_helper_.update()}, {is_helper_, reg(condition)});
-  }
-  const bool leaves = shader.op(at) == Op::kTerminate && at.index < last_trap_;
-  const Operand killed = predicate(condition);
-  Instruction& kill = b.emit(leaves ? uint16_t{kTerminate} : code(Opcode::kKill), {}, {killed});
-  kill.set_fields(Fields()).writes = kCoverage;
-  if (leaves) kill.flags = Instruction::kBarrier;
-}
-
-void Selector::select_stage(Value at) {
+void Selector::select_input(Value at) {
   const ir::Instruction& instruction = shader[at];
   const auto slot = instruction.as<ir::Slot>();
-  const auto derivative = [&](Opcode opcode) {
-    const Operand data = reg(shader.operand(at, 0));
-    bind(at, b.temp(kFull));
-    // A fine derivative is two instructions, and the second reads the source again.
-    const bool is_fine = chip::format(opcode) == chip::Format::kFineDerivative;
-    emit(opcode, {is_fine ? bound(at).early_clobber() : bound(at)}, {data}, {.type = Type::kF32});
-  };
   switch (instruction.op) {
     case Op::kSystem: return bind(at, system_value(instruction.as<System>()));
     case Op::kTargetPure: return bind(at, parameter(instruction.immediate));
@@ -345,14 +245,6 @@ void Selector::select_stage(Value at) {
                                        : collect(std::array{plain(i), plain(j)});
       return bind(at, interpolate(varyings_.word(slot), weights));
     }
-    case Op::kStoreOutput: return store_output(at);
-    case Op::kDdx: return derivative(Opcode::kDsx);
-    case Op::kDdy: return derivative(Opcode::kDsy);
-    case Op::kDdxFine: return derivative(Opcode::kDsxpp1);
-    case Op::kDdyFine: return derivative(Opcode::kDsypp1);
-    case Op::kDemote:
-    case Op::kTerminate: return select_kill(at);
-    case Op::kIsHelper: return bind(at, b.copy(kFull, is_helper_));
     default: internal_error("adreno has no {}", ir::info(instruction.op).name);
   }
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "compiler/common/system_values.h"
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -17,14 +17,15 @@ using Kind = PushedWord::Kind;
 using Part = Payload::Part;
 
 constexpr unsigned kQuadsGrf = 1;
-constexpr unsigned kPixelMaskByte = 28;
 constexpr unsigned kPlaneBytes = 16;
+
+bool reads_distances(const StageContext& context) {
+  return (context.varyings[ir::kClipDistance0] | context.varyings[ir::kClipDistance1]) != 0;
+}
 
 // Varyings come first, in the order of their slots, so that no attribute needs a swizzle.
 unsigned first_read_slot(const StageContext& context) {
-  const bool reads_distances =
-      (context.varyings[ir::kClipDistance0] | context.varyings[ir::kClipDistance1]) != 0;
-  return reads_distances ? isa::gen::vue::kDistanceSlot : urb_slot(0, context);
+  return reads_distances(context) ? isa::gen::vue::kDistanceSlot : urb_slot(0, context);
 }
 
 unsigned varying_attributes(const StageContext& context) {
@@ -40,37 +41,32 @@ unsigned varying_attributes(const StageContext& context) {
 unsigned urb_slot(unsigned location, const StageContext& context) {
   using isa::gen::vue::kDistanceSlot;
   if (location >= ir::kClipDistance0) return kDistanceSlot + location - ir::kClipDistance0;
-  const bool reads_distances =
-      (context.varyings[ir::kClipDistance0] | context.varyings[ir::kClipDistance1]) != 0;
-  return kDistanceSlot + (context.has_distances || reads_distances ? 2 : 0) + location;
+  return kDistanceSlot + (context.has_distances || reads_distances(context) ? 2 : 0) + location;
 }
 
-void Selection::begin_program() {
+void Selector::begin_program() {
   switch (shader.info.stage) {
     case isa::Stage::kCompute: result_.state = ComputeState{}; break;
     case isa::Stage::kVertex: result_.state = VertexState{}; break;
     case isa::Stage::kFragment: begin_fragment(); break;
   }
   set_float_controls();
-  if (std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
-        return instruction.op == Op::kLoadPrivate || instruction.op == Op::kStorePrivate;
-      })) {
+  if (ir::contains(shader, Op::kLoadPrivate) || ir::contains(shader, Op::kStorePrivate)) {
     begin_private_memory();
   }
 }
 
-void Selection::begin_fragment() {
+void Selector::begin_fragment() {
   FragmentState& state = result_.state.emplace<FragmentState>();
   state.attributes.count = varying_attributes(context_);
   result_.surfaces.assign(render_target_count(), {Surface::Kind::kRenderTarget});
   bool terminates = false;
   for (const ir::Instruction& instruction : shader.instructions) {
     const Op op = instruction.op;
-    const bool loads = op >= Op::kLoadUniform && op <= Op::kLoadGlobal && instruction.divergent();
+    const bool loads = op >= Op::kLoadPush && op <= Op::kLoadGlobal && instruction.divergent();
     terminates |= op == Op::kTerminate;
-    const bool sees_subgroup = ir::has(op, ir::kCrossLane) && !ir::has(op, ir::kQuad);
-    uses_running_flag_ |= op == Op::kTargetEffect || sees_subgroup || (terminates && loads);
-    state.kills_pixels |= op == Op::kTerminate || op == Op::kDemote;
+    uses_running_flag_ |= op == Op::kTargetEffect || spans_subgroup(op) || (terminates && loads);
+    state.kills_pixels |= is_discard(op);
     tracks_live_pixels_ |=
         op == Op::kIsHelper ||
         (ir::has(op, ir::kEffect) && op != Op::kStoreOutput && op != Op::kStorePrivate);
@@ -86,30 +82,30 @@ void Selection::begin_fragment() {
   }
 }
 
-Operand Selection::quads() {
+Operand Selector::quads() {
   return payload_.input(Part::kFixed, kQuadsGrf, message_class(kGrfBytes));
 }
 
 // The chip has no local ids, so the driver pushes them.
-Operand Selection::thread_vector(ThreadVector vector) {
+Operand Selector::thread_vector(ThreadVector vector) {
   std::vector<ThreadVector>& vectors = result_.per_thread;
   const size_t index = std::ranges::find(vectors, vector) - vectors.begin();
   if (index == vectors.size()) vectors.push_back(vector);
   return payload_.input(Part::kAfterConstants, index * simd_ / 8, message_class(4 * simd_));
 }
 
-Operand Selection::vertex_element(const isa::gen::VertexElement& element, unsigned component) {
+Operand Selector::vertex_element(const isa::gen::VertexElement& element, unsigned component) {
   auto& elements = std::get<VertexState>(result_.state).elements;
   const size_t index = std::ranges::find(elements, element) - elements.begin();
   if (index == elements.size()) elements.push_back(element);
   return payload_.input(Part::kAfterConstants, 4 * index + component, value_class(32, 8));
 }
 
-Operand Selection::vertex_input(ir::Slot slot) {
+Operand Selector::vertex_input(ir::Slot slot) {
   return vertex_element({slot.location}, slot.component);
 }
 
-Operand Selection::system_value(System value) {
+Operand Selector::system_value(System value) {
   constexpr std::array<unsigned, 3> kWorkgroupIdWords{1, 6, 7};
   const auto pushed = [&](Parameter parameter) {
     return payload_.push({{Kind::kParameter, index_of(parameter)}});
@@ -147,13 +143,13 @@ Operand Selection::system_value(System value) {
   }
 }
 
-Operand Selection::fragment_input(Operand& input, unsigned bytes) {
+Operand Selector::fragment_input(Operand& input, unsigned bytes) {
   if (!input.is_value()) input = payload_.add_input(message_class(bytes));
   return input;
 }
 
 // Each quad has the x and y of its first pixel, as words.
-Operand Selection::pixel_center(unsigned axis) {
+Operand Selector::pixel_center(unsigned axis) {
   constexpr unsigned kFirstQuadByte = 8;
   const PushedWord near{.value = float_bits(0.5F)};
   const PushedWord far{.value = float_bits(1.5F)};
@@ -166,7 +162,7 @@ Operand Selection::pixel_center(unsigned axis) {
                  {typed(corner, Type::kF), in_region(within_quad, Type::kF, {0, 4, 1})});
 }
 
-Operand Selection::fragment_system_value(System value) {
+Operand Selector::fragment_system_value(System value) {
   constexpr uint32_t kQuadShifts = 0x44440000;
   constexpr uint32_t kLayerMask = 0x7ff;
   const Fields channels = all_channels();
@@ -209,28 +205,28 @@ Operand Selection::fragment_system_value(System value) {
   }
 }
 
-Operand Selection::plane(unsigned attribute, unsigned component) {
+Operand Selector::plane(unsigned attribute, unsigned component) {
   const Operand pair = payload_.input(Part::kAfterConstants, 2 * attribute + component / 2,
                                       message_class(kGrfBytes));
   return pair.slice(component % 2 * kPlaneBytes, kPlaneBytes);
 }
 
-Operand Selection::plane(ir::Slot slot) {
+Operand Selector::plane(ir::Slot slot) {
   return plane(urb_slot(slot.location, context_) - first_read_slot(context_), slot.component);
 }
 
-Operand Selection::barycentrics(ir::Barycentric kind) {
+Operand Selector::barycentrics(ir::Barycentric kind) {
   const ir::SampleAt at = context_.state.samples > 1 ? kind.at : ir::SampleAt::kCenter;
   return fragment_input(barycentrics_[(kind.perspective ? 0 : 3) + unsigned(at)], 8 * simd_);
 }
 
-Operand Selection::evaluate_plane(const Operand& plane, ir::Barycentric kind) {
+Operand Selector::evaluate_plane(const Operand& plane, ir::Barycentric kind) {
   return compute(Opcode::kPln, all_channels(), Type::kF,
                  {element(plane, Type::kF, 0), typed(barycentrics(kind), Type::kF)});
 }
 
 // In the payload the two weights alternate, eight channels at a time.
-Operand Selection::barycentric_weight(Value value) {
+Operand Selector::barycentric_weight(Value value) {
   const Value first = shader.producer(value);
   const Operand both = barycentrics(shader[first].as<ir::Barycentric>());
   const unsigned byte = (value.index - first.index) * kGrfBytes;
@@ -238,7 +234,7 @@ Operand Selection::barycentric_weight(Value value) {
   return b.collect(value_class(32, simd_), {parts.data(), simd_ / 8});
 }
 
-Operand Selection::interpolate(Value at) {
+Operand Selector::interpolate(Value at) {
   const Operand coefficients = plane(shader[at].as<ir::Slot>());
   const Value weights = shader.operand(at, 0);
   if (shader.op(weights) == Op::kBarycentric && shader.operand(at, 1) == ir::result(weights, 1)) {
@@ -253,7 +249,7 @@ Operand Selection::interpolate(Value at) {
   return sum;
 }
 
-void Selection::lay_out_fragment_payload() {
+void Selector::lay_out_fragment_payload() {
   auto& state = std::get<FragmentState>(result_.state);
   isa::gen::AttributeSetup& setup = state.attributes;
   if (setup.count > isa::gen::kMaxAttributes)
@@ -287,7 +283,7 @@ void Selection::lay_out_fragment_payload() {
   payload_.define_inputs(layout.constants);
 }
 
-void Selection::lay_out_payload() {
+void Selector::lay_out_payload() {
   const ir::ShaderInfo& info = shader.info;
   if (auto* vertex = std::get_if<VertexState>(&result_.state)) {
     vertex->constant_registers = payload_.close_constants();

@@ -1,7 +1,8 @@
-#include "compiler/gen/split.h"
+#include "compiler/gen/expand.h"
 
 #include <algorithm>
 
+#include "isa/gen/codec.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -67,7 +68,7 @@ HardwareOperand destination_part(const Operand& operand, unsigned first) {
 }
 
 unsigned widest_part(const mir::Instruction& instruction, const Fields& fields) {
-  const auto opcode = static_cast<Opcode>(instruction.opcode);
+  const auto opcode = opcode_of(instruction);
   unsigned channels = std::min<unsigned>(fields.exec_size, kMaxExecSize);
   if (channels == 1) return 1;
   bool has_half = false;
@@ -93,14 +94,6 @@ bool overwrites_own_scalar(const mir::Instruction& instruction, const Fields& fi
     return source.in_registers() && view_of(source).region().is_scalar() &&
            locate(source).reg == locate(dst).reg;
   });
-}
-
-// Align16 has no single channel: it runs four, and the write mask picks one.
-void narrow_three_source(Hardware& instruction) {
-  constexpr unsigned kVectorBytes = 16;
-  instruction.exec_size = 4;
-  instruction.dst.write_mask = 1U << instruction.dst.byte % kVectorBytes / 4;
-  instruction.dst.byte -= instruction.dst.byte % kVectorBytes;
 }
 
 // The multiply by the low word leaves its product in the accumulator, for mach to complete.
@@ -191,8 +184,8 @@ bool append_sampler_header(const mir::Instruction& send, bool has_copy,
   return words.size() == 1;
 }
 
-void append_split(const mir::Instruction& instruction, std::vector<Hardware>& out) {
-  const auto opcode = static_cast<Opcode>(instruction.opcode);
+void append_expanded(const mir::Instruction& instruction, std::vector<Hardware>& out) {
+  const auto opcode = opcode_of(instruction);
   const auto fields = instruction.fields<Fields>();
   if (opcode == kOrdering) return;
   if (opcode == Opcode::kSend) return out.push_back(message(instruction, fields));
@@ -218,8 +211,7 @@ void append_split(const mir::Instruction& instruction, std::vector<Hardware>& ou
     } else if (opcode == kIndirectMov) {
       append_indirect_move(part, instruction.use(0), out);
     } else {
-      if (opcode == Opcode::kMad && channels == 1) narrow_three_source(part);
-      out.push_back(part);
+      out.push_back(channels == 1 ? scalar_to_masked(part) : part);
     }
   }
 }

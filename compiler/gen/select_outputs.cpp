@@ -1,7 +1,7 @@
 // Discards, and how each stage's thread hands over its results and ends.
 #include <algorithm>
 
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -17,7 +17,7 @@ constexpr unsigned kMaxUrbWords = 8;
 }  // namespace
 
 // Discarded pixels run on as helpers, and a thread that has only such pixels ends.
-void Selection::discard(Value at) {
+void Selector::discard(Value at) {
   const Value condition = shader.operand(at, 0);
   const auto clear = [&](uint8_t flag) {
     const Fields fields = all_channels().where(Flag{flag});
@@ -32,28 +32,28 @@ void Selection::discard(Value at) {
 }
 
 // The last message must come from the top 16 registers.
-Operand Selection::at_top(const Operand& payload, unsigned end_grf) {
+Operand Selector::at_top(const Operand& payload, unsigned end_grf) {
   const uint32_t place = grf_place(end_grf) - payload.bytes;
   program[payload.value()].hint = place;
   return payload.fixed(place);
 }
 
-void Selection::finish(mir::Instruction& send) {
+void Selector::finish(mir::Instruction& send) {
   send.writes |= kGlobalOrder | kSharedOrder | kScratchOrder;
   if (send.fields<Fields>().end_of_thread) send.flags |= mir::Instruction::kBarrier;
 }
 
-Operand Selection::output(unsigned location, unsigned component) {
+Operand Selector::output(unsigned location, unsigned component) {
   const Value value = outputs_[4 * location + component];
   return value ? lanes(value, all_channels()) : Operand::undefined(4 * simd_);
 }
 
-bool Selection::has_output(unsigned location) const {
+bool Selector::has_output(unsigned location) const {
   const auto first = outputs_.begin() + 4 * location;
   return std::any_of(first, first + 4, [](Value value) { return bool(value); });
 }
 
-void Selection::end_compute() {
+void Selector::end_compute() {
   Fields fields = Fields::unmasked(8);
   fields.sfid = Sfid::kThreadSpawner;
   fields.descriptor = isa::gen::kEndComputeDescriptor;
@@ -61,7 +61,7 @@ void Selection::end_compute() {
   finish(emit_send(b, fields, {}, at_top(header_from(thread_header()), kStagingGrf)));
 }
 
-void Selection::end_vertex() {
+void Selector::end_vertex() {
   namespace vue = isa::gen::vue;
   std::array<Value, 4 * vue::kMaxSlots> words{};
   words[vue::kLayerWord] = outputs_[4 * ir::kLayerOutput];
@@ -108,15 +108,14 @@ void Selection::end_vertex() {
   }
 }
 
-unsigned Selection::render_target_count() const {
+unsigned Selector::render_target_count() const {
   unsigned count = kMaxColorAttachments;
   while (count > 1 && !context_.state.colors[count - 1]) --count;
   return count;
 }
 
 // Without it, a write uses the blend state of target 0.
-Operand Selection::render_target_header(unsigned target, bool has_alpha) {
-  constexpr unsigned kPixelMaskByte = kGrfBytes + 28;
+Operand Selector::render_target_header(unsigned target, bool has_alpha) {
   const Operand header = b.temp(message_class(2 * kGrfBytes));
   emit(b, Opcode::kMov, Fields::unmasked(8), ud(header.early_clobber()), {ud(thread_header())});
   emit(b, Opcode::kMov, Fields::unmasked(8), ud(header.slice(kGrfBytes, kGrfBytes).update()),
@@ -127,14 +126,15 @@ Operand Selection::render_target_header(unsigned target, bool has_alpha) {
   }
   set_header_word(header, kTargetWord, Operand::constant(target));
   if (std::get<FragmentState>(result_.state).kills_pixels) {
-    emit(b, Opcode::kMov, kOneChannel, typed(header.slice(kPixelMaskByte, 4).update(), Type::kUW),
+    emit(b, Opcode::kMov, kOneChannel,
+         typed(header.slice(kGrfBytes + kPixelMaskByte, 4).update(), Type::kUW),
          {flag_bits(kLiveFlag, simd_)});
   }
   return header;
 }
 
 // One header serves all the writes that need it.
-void Selection::write_render_target(unsigned target, bool last, Operand& header) {
+void Selector::write_render_target(unsigned target, bool last, Operand& header) {
   const auto& state = std::get<FragmentState>(result_.state);
   const bool dual_source = has_output(ir::kSecondColor);
   const bool has_alpha = target != 0 && context_.state.alpha_to_coverage;
@@ -175,7 +175,7 @@ void Selection::write_render_target(unsigned target, bool last, Operand& header)
                    data, true));
 }
 
-void Selection::end_fragment() {
+void Selector::end_fragment() {
   auto& state = std::get<FragmentState>(result_.state);
   state.computes_depth = has_output(ir::kFragDepth);
   state.computes_sample_mask = has_output(ir::kSampleMask);
@@ -190,7 +190,7 @@ void Selection::end_fragment() {
   }
 }
 
-void Selection::end_program() {
+void Selector::end_program() {
   if (shader.info.stage == isa::Stage::kCompute) end_compute();
   if (shader.info.stage == isa::Stage::kVertex) end_vertex();
   if (shader.info.stage == isa::Stage::kFragment) end_fragment();

@@ -2,7 +2,7 @@
 //
 // A comparison is made where its flag is needed, so flags never outlive a block. Divergent
 // constructs use the chip's per-channel if, else, endif, break and while; uniform ones use jmpi.
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 
 namespace lockstep::compiler::gen {
 namespace {
@@ -47,7 +47,7 @@ bool has_opposite(Op op) { return op != Op::kFLt && op != Op::kFGe; }
 }  // namespace
 
 // In rotation, so that neighbouring comparisons do not wait for each other.
-uint8_t Selection::take_flag() {
+uint8_t Selector::take_flag() {
   uint8_t flag = 0;
   do {
     flag = next_flag_;
@@ -57,8 +57,8 @@ uint8_t Selection::take_flag() {
   return flag;
 }
 
-void Selection::compare(Value at, bool inverted, const Fields& fields, uint8_t flag,
-                        const Operand& dst) {
+void Selector::compare(Value at, bool inverted, const Fields& fields, uint8_t flag,
+                       const Operand& dst) {
   Value x = shader.operand(at, 0);
   Value y = shader.operand(at, 1);
   auto [condition, type] = comparison_of(shader.op(at), shader.bits(x));
@@ -73,7 +73,7 @@ void Selection::compare(Value at, bool inverted, const Fields& fields, uint8_t f
        dst.is_value() ? typed(dst, type) : null(type), {first, second});
 }
 
-Operand Selection::materialize_comparison(Value at) {
+Operand Selector::materialize_comparison(Value at) {
   const Fields channels = channels_of(at);
   if (shader.bits(shader.operand(at, 0)) != 32) {
     const Operand ones = ud(literal(~0U, 4));
@@ -89,7 +89,7 @@ Operand Selection::materialize_comparison(Value at) {
 // Sets the flag, in the channels of `fields`, to whether the condition equals `wanted`. Without a
 // predicate it may set the opposite instead, and then returns true. The second operand of an `and`
 // or `or` is tested only in the channels that the first leaves open.
-bool Selection::test(Value condition, bool wanted, const Fields& fields, uint8_t flag) {
+bool Selector::test(Value condition, bool wanted, const Fields& fields, uint8_t flag) {
   const Op op = shader.op(condition);
   if (op == Op::kNot) return test(shader.operand(condition, 0), !wanted, fields, flag);
   const bool deferred = bound(condition).kind == Operand::kNone;
@@ -116,7 +116,7 @@ bool Selection::test(Value condition, bool wanted, const Fields& fields, uint8_t
 }
 
 // The flag lasts until the next one is asked for, so operands must be fetched first.
-Flag Selection::flag_of(Value condition, const Fields& channels) {
+Flag Selector::flag_of(Value condition, const Fields& channels) {
   if (shader.op(condition) == Op::kNot) return !flag_of(shader.operand(condition, 0), channels);
   for (uint8_t flag = 0; flag < free_flags_; ++flag) {
     const KnownFlag& known = known_flags_[flag];
@@ -130,7 +130,7 @@ Flag Selection::flag_of(Value condition, const Fields& channels) {
 }
 
 // A uniform `if` with a divergent break inside needs an endif, to pass on when no lane is left.
-void Selection::find_masked_constructs() {
+void Selector::find_masked_constructs() {
   masked_.resize(shader.size());
   std::vector<Value> open;
   for (Value at(0); at.index < shader.size(); ++at.index) {
@@ -147,11 +147,11 @@ void Selection::find_masked_constructs() {
   }
 }
 
-mir::ValueClass Selection::phi_class(Value phi) {
+mir::ValueClass Selector::phi_class(Value phi) {
   return value_class(shader.bits(phi), channels_of(phi).exec_size);
 }
 
-Operand Selection::phi_operand(Value operand, mir::ValueClass type) {
+Operand Selector::phi_operand(Value operand, mir::ValueClass type) {
   const unsigned bits = shader.bits(operand);
   const std::optional<uint64_t> constant = shader.constant(operand);
   if (constant && (bits < 64 || *constant == 0)) {
@@ -161,22 +161,22 @@ Operand Selection::phi_operand(Value operand, mir::ValueClass type) {
   return lanes(operand, type.layout == mir::Layout::kUniform ? kOneChannel : all_channels());
 }
 
-void Selection::open_scope() {
+void Selector::open_scope() {
   scope_starts_.push_back(scoped_.size());
   known_flags_ = {};
 }
 
-void Selection::close_scope() {
+void Selector::close_scope() {
   for (; scoped_.size() > scope_starts_.back(); scoped_.pop_back()) bind(scoped_.back(), {});
   scope_starts_.pop_back();
   known_flags_ = {};
 }
 
-void Selection::branch(Opcode opcode, const Fields& fields) {
+void Selector::branch(Opcode opcode, const Fields& fields) {
   emit(b, opcode, fields).flags |= mir::Instruction::kTerminator | mir::Instruction::kBarrier;
 }
 
-void Selection::begin_if(const mir::Flow& flow) {
+void Selector::begin_if(const mir::Flow& flow) {
   if (flow.masked) {
     branch(Opcode::kIf, all_channels().where(flag_of(flow.condition, all_channels())));
   } else {
@@ -185,31 +185,31 @@ void Selection::begin_if(const mir::Flow& flow) {
   open_scope();
 }
 
-void Selection::begin_else(const mir::Flow& flow) {
+void Selector::begin_else(const mir::Flow& flow) {
   branch(flow.masked ? Opcode::kElse : Opcode::kJmpi, flow.masked ? all_channels() : kOneChannel);
   close_scope();
   open_scope();
 }
 
-void Selection::end_if(const mir::Flow& flow) {
+void Selector::end_if(const mir::Flow& flow) {
   close_scope();
   if (flow.may_lose_lanes) return branch(Opcode::kEndif, all_channels());
   if (flow.masked) emit(b, Opcode::kEndif, all_channels()).flags |= mir::Instruction::kBarrier;
 }
 
-void Selection::begin_loop(const mir::Flow& /*flow*/) { open_scope(); }
+void Selector::begin_loop(const mir::Flow& /*flow*/) { open_scope(); }
 
-void Selection::emit_break(const mir::Flow& flow) {
+void Selector::emit_break(const mir::Flow& flow) {
   Fields fields = flow.masked ? all_channels() : kOneChannel;
   if (shader.constant(flow.condition) != 1) fields = fields.where(flag_of(flow.condition, fields));
   branch(flow.masked ? Opcode::kBreak : Opcode::kJmpi, fields);
 }
 
-void Selection::end_loop(const mir::Flow& flow) {
+void Selector::end_loop(const mir::Flow& flow) {
   branch(flow.masked ? Opcode::kWhile : Opcode::kJmpi, flow.masked ? all_channels() : kOneChannel);
   close_scope();
 }
 
-void Selection::after_loop(const mir::Flow& /*flow*/) {}
+void Selector::after_loop(const mir::Flow& /*flow*/) {}
 
 }  // namespace lockstep::compiler::gen

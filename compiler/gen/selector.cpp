@@ -1,5 +1,5 @@
 // Where IR values live, and the dispatch on an instruction's kind.
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 
 #include "support/bits.h"
 
@@ -11,15 +11,10 @@ uint64_t register_bits(const ir::Instruction& constant) {
   return constant.bits == 1 && constant.immediate != 0 ? low_bits(32) : constant.immediate;
 }
 
-bool is_literal(const ir::Instruction& instruction) {
-  return instruction.op == Op::kConst || instruction.op == Op::kUndef;
-}
-
 }  // namespace
 
-Selection::Selection(const ir::Shader& shader, const StageContext& context, const Target& target,
-                     unsigned simd, unsigned constant_registers, mir::Program& code,
-                     Program& result)
+Selector::Selector(const ir::Shader& shader, const StageContext& context, const Target& target,
+                   unsigned simd, unsigned constant_registers, mir::Program& code, Program& result)
     : mir::Selector(shader, code, target),
       context_(context),
       simd_(simd),
@@ -31,19 +26,19 @@ Selection::Selection(const ir::Shader& shader, const StageContext& context, cons
   find_masked_constructs();
 }
 
-Operand Selection::compute(Opcode opcode, const Fields& fields, Type type,
-                           std::initializer_list<Operand> sources) {
+Operand Selector::compute(Opcode opcode, const Fields& fields, Type type,
+                          std::initializer_list<Operand> sources) {
   const Operand dst = temp(8 * size_of(type), fields);
   emit(b, opcode, fields, typed(dst, type), sources);
   return dst;
 }
 
-void Selection::bind_in_scope(Value value, const Operand& operand) {
+void Selector::bind_in_scope(Value value, const Operand& operand) {
   bind(value, operand);
   scoped_.push_back(value);
 }
 
-Operand Selection::literal(uint64_t bits, unsigned bytes) {
+Operand Selector::literal(uint64_t bits, unsigned bytes) {
   if (const std::optional<Operand> pushed = payload_.try_literal(bits, bytes)) return *pushed;
   const Operand low = Operand::constant(static_cast<uint32_t>(bits));
   if (bytes == 4) return b.copy(value_class(32, 1), low);
@@ -51,11 +46,11 @@ Operand Selection::literal(uint64_t bits, unsigned bytes) {
 }
 
 // The registers that hold a value. It is scalar if it is uniform, and may be even if it is not.
-Operand Selection::held(Value value) {
+Operand Selector::held(Value value) {
   if (bound(value).kind != Operand::kNone) return bound(value);
   const ir::Instruction& instruction = shader[value];
   Operand operand;
-  if (is_literal(instruction)) {
+  if (ir::is_ubiquitous(instruction.op)) {
     operand = literal(register_bits(instruction), instruction.bits == 64 ? 8 : 4);
   } else if (instruction.op == Op::kSystem) {
     operand = system_value(instruction.as<ir::System>());
@@ -69,37 +64,31 @@ Operand Selection::held(Value value) {
 }
 
 // A register operand, with the negation and absolute value that it can take on the way.
-Operand Selection::source(Value value, Type type) {
-  bool negate = false;
-  bool abs = false;
-  for (; is_float(type); value = shader.operand(value, 0)) {
-    const Op op = shader.op(value);
-    if (op != Op::kFNeg && op != Op::kFAbs) break;
-    negate ^= op == Op::kFNeg && !abs;
-    abs |= op == Op::kFAbs;
-  }
+Operand Selector::source(Value whole, Type type) {
+  const auto [value, negate, absolute] =
+      is_float(type) ? strip_modifiers(shader, whole) : ModifiedValue{whole};
   const Operand operand = strided(held(value), type, size_of(type) == 1 ? 4 : 1);
   View view = view_of(operand);
   view.negate = negate;
-  view.abs = abs;
+  view.abs = absolute;
   return viewed(operand, view);
 }
 
-Operand Selection::source_or_immediate(Value value, Type type) {
+Operand Selector::source_or_immediate(Value value, Type type) {
   const unsigned bytes = size_of(type);
-  if (!is_literal(shader[value]) || bytes == 1 || bytes == 8) return source(value, type);
+  if (!ir::is_ubiquitous(shader.op(value)) || bytes == 1 || bytes == 8) return source(value, type);
   return constant(type, register_bits(shader[value]));
 }
 
 // The operand with an element for each channel.
-Operand Selection::spread(const Operand& operand, unsigned bits, const Fields& channels) {
+Operand Selector::spread(const Operand& operand, unsigned bits, const Fields& channels) {
   if (channels.is_scalar() || !is_scalar(operand)) return operand;
   const Type type = unsigned_type(bits == 8 ? 32 : bits);
   return compute(Opcode::kMov, channels, type, {typed(operand, type)});
 }
 
 // For a message or a phi. It may be a constant if `channels` is scalar.
-Operand Selection::lanes(Value value, const Fields& channels) {
+Operand Selector::lanes(Value value, const Fields& channels) {
   const unsigned bits = shader.bits(value);
   if (shader.op(value) == Op::kUndef)
     return Operand::undefined(value_class(bits, channels.exec_size).bytes);
@@ -107,14 +96,14 @@ Operand Selection::lanes(Value value, const Fields& channels) {
   if (op == Op::kConst && bits < 64) {
     return spread(Operand::constant(register_bits(shader[value])), bits, channels);
   }
-  if ((op == Op::kFNeg || op == Op::kFAbs) && bound(value).kind == Operand::kNone) {
+  if (is_modifier(op) && bound(value).kind == Operand::kNone) {
     return compute(Opcode::kMov, channels, float_type(bits), {source(value, float_type(bits))});
   }
   return spread(held(value), bits, channels);
 }
 
 // Messages give a dword for each channel.
-void Selection::bind_results(Value at, const Results& results, const Fields& channels) {
+void Selector::bind_results(Value at, const Results& results, const Fields& channels) {
   for (unsigned n = 0; n < shader[at].results && n < results.size(); ++n) {
     const Value value = ir::result(at, n);
     if (uses_[value.index] == 0) continue;
@@ -128,7 +117,7 @@ void Selection::bind_results(Value at, const Results& results, const Fields& cha
   }
 }
 
-void Selection::select(Value at) {
+void Selector::select(Value at) {
   const ir::Instruction& instruction = shader[at];
   if (ir::has(instruction.op, ir::kArithmetic)) {
     if (bound(at).kind != Operand::kNone || is_deferred(at)) return;

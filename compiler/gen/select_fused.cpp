@@ -1,7 +1,7 @@
 // Several IR instructions at once: uniform arithmetic four at a time, and linear interpolation.
 #include <algorithm>
 
-#include "compiler/gen/select.h"
+#include "compiler/gen/selector.h"
 
 namespace lockstep::compiler::gen {
 namespace {
@@ -34,11 +34,10 @@ std::optional<unsigned> stepping_sources(const Sources& first, const Sources& ot
 }  // namespace
 
 // The sources of an instruction, if they are at hand already.
-std::optional<Sources> Selection::ready_sources(Value at) {
+std::optional<Sources> Selector::ready_sources(Value at) {
   const ir::Values operands = shader.operands(at);
-  for (Value operand : operands) {
-    while (shader.op(operand) == Op::kFNeg || shader.op(operand) == Op::kFAbs)
-      operand = shader.operand(operand, 0);
+  for (const Value whole : operands) {
+    const Value operand = strip_modifiers(shader, whole).value;
     if (!shader.is_constant(operand) && !bound(operand).is_value()) return std::nullopt;
   }
   Sources sources;
@@ -52,7 +51,7 @@ std::optional<Sources> Selection::ready_sources(Value at) {
 
 // Uniform matrices lie in the pushed constants column by column, so their products need a quarter
 // of the instructions.
-bool Selection::select_vector(Value at) {
+bool Selector::select_vector(Value at) {
   const Op op = shader.op(at);
   const auto is_candidate = [&](Value value) {
     return shader.op(value) == op && shader.bits(value) == 32 && is_uniform(value) &&
@@ -104,7 +103,7 @@ bool Selection::select_vector(Value at) {
 }
 
 // The front end writes mix(x, y, a) as y * a + (-x * a + x).
-bool Selection::select_blend(Value at) {
+bool Selector::select_blend(Value at) {
   Value outer(at.index + 1);
   while (outer.index < shader.size() && shader.is_constant(outer)) ++outer.index;
   if (shader.op(at) != Op::kFFma || outer.index == shader.size() || shader.op(outer) != Op::kFFma ||

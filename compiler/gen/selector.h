@@ -2,7 +2,8 @@
 // the select_*.cpp files, by the headings below.
 #pragma once
 
-#include "compiler/backend.h"
+#include "compiler/common/queries.h"
+#include "compiler/gen/lower.h"
 #include "compiler/gen/payload.h"
 #include "compiler/gen/target.h"
 #include "compiler/ir/image.h"
@@ -14,29 +15,18 @@ namespace lockstep::compiler::gen {
 using ir::Op;
 using ir::Value;
 
-// The immediate of the one kTargetEffect: whether the lane was terminated.
-inline constexpr uint64_t kIsTerminated = 0;
-
-// The second part of a storage image's descriptor: see program.h.
-inline constexpr ir::DescriptorUse kIntegerView = ir::DescriptorUse::kSampler;
-
 // The URB slot of a varying's location, which both stages work out alike.
 unsigned urb_slot(unsigned location, const StageContext& context);
-
-inline bool runs_per_sample(const ir::ShaderInfo& info, const PipelineState& state) {
-  return info.stage == isa::Stage::kFragment && state.samples > 1 &&
-         (info.sample_shading || state.sample_shading);
-}
 
 isa::gen::AtomicOp atomic_operation(ir::AtomicOp op);
 
 // Of a sampler message, with gradients.
 inline constexpr unsigned kMaxParameters = 12;
 
-class Selection : public mir::Selector {
+class Selector final : public mir::Selector {
  public:
-  Selection(const ir::Shader& shader, const StageContext& context, const Target& target,
-            unsigned simd, unsigned constant_registers, mir::Program& code, Program& result);
+  Selector(const ir::Shader& shader, const StageContext& context, const Target& target,
+           unsigned simd, unsigned constant_registers, mir::Program& code, Program& result);
 
   // Private arrays lie after the spills, so these wait for allocation. Returns the bytes in use.
   uint32_t place_private_arrays(uint32_t spill_bytes);
@@ -70,7 +60,7 @@ class Selection : public mir::Selector {
     bool inverted = false;
   };
 
-  // select.cpp: values.
+  // selector.cpp: values.
   void select(Value at) override;
   bool is_uniform(Value value) const { return !shader[value].divergent(); }
   Fields all_channels() const { return Fields::masked(simd_); }
@@ -83,13 +73,13 @@ class Selection : public mir::Selector {
   Operand held(Value value);
   void bind_in_scope(Value value, const Operand& operand);
   Operand literal(uint64_t bits, unsigned bytes);
-  Operand source(Value value, Type type);
+  Operand source(Value whole, Type type);
   Operand source_or_immediate(Value value, Type type);
   Operand spread(const Operand& operand, unsigned bits, const Fields& channels);
   Operand lanes(Value value, const Fields& channels);
   void bind_results(Value at, const Results& results, const Fields& channels);
 
-  // select_flow.cpp: conditions and control flow.
+  // select_control.cpp: conditions and control flow.
   uint8_t take_flag();
   Flag flag_of(Value condition, const Fields& channels);
   bool test(Value condition, bool wanted, const Fields& fields, uint8_t flag);
@@ -126,7 +116,7 @@ class Selection : public mir::Selector {
   Operand pack(Value at);
   void set_float_controls();
 
-  // select_combine.cpp
+  // select_fused.cpp
   std::optional<std::array<Operand, 3>> ready_sources(Value at);
   bool select_vector(Value at);
   bool select_blend(Value at);
@@ -151,8 +141,9 @@ class Selection : public mir::Selector {
   void load_constants(Value at);
   void load_blocks(Value at, const SurfaceRef& surface, const Operand& offset);
   void access_memory(Value at);
-  void address_private(Value at, Message& message, Operand& address);
+  Operand private_address(Value at, const isa::gen::DataMessage& function);
   std::optional<Flag> live_pixels() const;
+  std::optional<Flag> running_pixels() const;
   Operand buffer_address(Value at);
   void barrier(Value at);
 
@@ -162,7 +153,10 @@ class Selection : public mir::Selector {
                        std::span<const Value> parameters, const Fields& channels, unsigned results,
                        uint32_t control = 0);
   Fields image_channels(Value at) const;
-  unsigned used_results(Value at) const;
+  // Up to the last one that is read.
+  unsigned used_results(Value at) const {
+    return std::bit_width(used_result_mask(shader, uses_, at));
+  }
   void sample(Value at);
   void fetch(Value at);
   void query(Value at);
@@ -172,6 +166,7 @@ class Selection : public mir::Selector {
   // select_subgroup.cpp
   Operand lane_index();
   Operand ballot(std::optional<Value> condition);
+  Operand first_lane();
   Operand read_lane(const Operand& data, const Operand& lane);
   Operand shuffle(Value at);
   Operand quad_swizzle(Value at);
@@ -180,7 +175,7 @@ class Selection : public mir::Selector {
   Operand scan(Value at);
   void select_cross_lane(Value at);
 
-  // select_input.cpp
+  // select_inputs.cpp
   void begin_program() override;
   void begin_fragment();
   Operand quads();
@@ -202,7 +197,7 @@ class Selection : public mir::Selector {
   void lay_out_fragment_payload();
   void lay_out_payload();
 
-  // select_output.cpp
+  // select_outputs.cpp
   void end_program() override;
   void discard(Value at);
   void end_compute();

@@ -1,0 +1,1 @@
+lockstep_library(lockstep_compiler_common FOLDERS . USES lockstep_compiler_opt)
