@@ -22,6 +22,10 @@ Option mesa_option(runner::ExecuteOptions& options) {
           "Test this driver of Mesa's, on its own target, in place of Lockstep's compiler"};
 }
 
+Option allow_option(runner::ExecuteOptions& options) {
+  return {"--allow", "RULE", &options.allowed_rules, "Hazard rules to pass over, as a comma list"};
+}
+
 class Fuzz : public Command {
  public:
   Usage usage() override {
@@ -37,6 +41,7 @@ class Fuzz : public Command {
          {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"},
          {"--allocator", "NAME", &execute_.allocator, "Only ssa or only graph"},
          mesa_option(execute_),
+         allow_option(execute_),
          {"--reference", "NAME", &c.references,
           "Also run on this device (default lavapipe), or none"},
          {"-j,--jobs", "N", &c.jobs, "Worker processes (default: one for each core)"},
@@ -54,6 +59,7 @@ class Fuzz : public Command {
     campaign_.targets = parse_targets(targets_);
     campaign_.allocators = allocators_of(execute_);
     campaign_.mesa = execute_.mesa;
+    campaign_.allowed_rules = execute_.allowed_rules;
     if (!campaign_.mesa.empty() && campaign_.targets.size() != 1)
       invalid("--mesa needs the driver's own target: choose it with -t");
     settle_references(campaign_.references, campaign_.targets);
@@ -89,7 +95,7 @@ class Reduce : public Command {
         {"-o,--output", "OUT", &output_,
          "Where it goes (default: beside it, as NAME.reduced.EXT)"}};
     declare_compiler_options(options, execute_);
-    options.push_back(mesa_option(execute_));
+    options.insert(options.end(), {mesa_option(execute_), allow_option(execute_)});
     return {"reduce", "Shrink a failing script while it fails in the same way",
             "lockstep reduce examples/overrun.amber -t gcn -o small.amber", options};
   }
@@ -99,6 +105,9 @@ class Reduce : public Command {
       invalid("{}: only scripts can be reduced", settings_.path);
     if (settings_.reference == "none") settings_.reference.clear();
     choose_suspects();
+    for (fuzz::Subject& suspect : settings_.suspects) {
+      if (!execute_.allowed_rules.empty()) suspect.allowed_rules = execute_.allowed_rules;
+    }
     const fuzz::Reduction reduction = fuzz::reduce(settings_);
     if (output_.empty())
       output_ = std::string(settings_.path).insert(settings_.path.rfind('.'), ".reduced");
@@ -106,6 +115,11 @@ class Reduce : public Command {
     fmt::print("{}: {} lines of shader, from {}, in {} attempts\n  {}, with {}\n", output_,
                reduction.shader_lines_after, reduction.shader_lines_before, reduction.attempts,
                reduction.symptom, reduction.subject.to_options());
+    if (reduction.keeps_wrong_value) {
+      fmt::print(
+          "No device meets the expectation, so suspect that. All that leads to the value was "
+          "kept.\n");
+    }
     return kExitGood;
   }
 
@@ -122,7 +136,9 @@ class Reduce : public Command {
     if (!execute_.mesa.empty()) {
       if (targets.size() != 1 && !(named && named->target))
         invalid("--mesa needs the driver's own target: choose it with -t");
-      settings_.suspects = {{.target = named ? named->target : targets[0], .mesa = execute_.mesa}};
+      settings_.suspects = {{.target = named ? named->target : targets[0],
+                             .mesa = execute_.mesa,
+                             .allowed_rules = named ? named->allowed_rules : ""}};
       return;
     }
     // A script's comment does not get to choose a library to load.

@@ -39,6 +39,7 @@ std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
       subjects.push_back(subject);
     }
   }
+  for (Subject& subject : subjects) subject.allowed_rules = campaign.allowed_rules;
   for (const std::string& reference : campaign.references)
     subjects.push_back({.reference = reference});
   return subjects;

@@ -14,6 +14,7 @@ struct Campaign {
   std::vector<isa::Target> targets;
   std::vector<std::string> allocators;
   std::string mesa;  // If set, this driver is tested in place of the allocators.
+  std::string allowed_rules;
   std::vector<std::string> references;
   uint32_t jobs = 0;  // Zero means one for each core.
   double timeout_seconds = 30;

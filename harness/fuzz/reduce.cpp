@@ -135,6 +135,7 @@ Reduction reduce(const ReduceSettings& settings) {
   const std::vector<Subject> witnesses = find_witnesses(settings, original, reduction.subject);
   RemoteExaminer examiner(settings, original, reduction.subject, witnesses);
   reduction.symptom = examiner.ask(kSymptom, original);
+  reduction.keeps_wrong_value = witnesses.empty() && reduction.symptom.starts_with(kWrongResult);
 
   // Expectations hold only for the program as it is. Witnesses can judge a smaller one.
   std::string start = without_lines(original, {"EXPECT ", "probe ", "relative probe "});

@@ -16,6 +16,7 @@ struct Reduction {
   Subject subject;
   std::string symptom;
   std::string script;
+  bool keeps_wrong_value = false;  // No witness could say what a smaller script should give.
   unsigned attempts = 0;
   size_t shader_lines_before = 0;
   size_t shader_lines_after = 0;

@@ -11,17 +11,12 @@
 #include "support/error.h"
 
 namespace lockstep::harness::fuzz {
-namespace {
-
-// Far above what a generated program runs, and reached in a moment by a loop that does not end.
-constexpr uint64_t kInstructionLimit = 1 << 24;
-
-}  // namespace
 
 std::string Subject::to_options() const {
   if (!target) return "-t none --reference " + report::shell_word(reference);
   std::string options = fmt::format("-t {}", name(*target));
   if (!mesa.empty()) options += " --mesa " + report::shell_word(mesa);
+  if (!allowed_rules.empty()) options += " --allow " + allowed_rules;
   if (!allocator.empty()) options += " --allocator " + allocator;
   if (!debug.empty()) options += " --debug " + debug;
   if (max_registers != 0) options += fmt::format(" --max-registers {}", max_registers);
@@ -36,6 +31,7 @@ Subject Subject::from_options(std::string_view options) {
     if (option == "--reference") subject.reference = value;
     if (option == "--allocator") subject.allocator = value;
     if (option == "--mesa") subject.mesa = value;
+    if (option == "--allow") subject.allowed_rules = value;
     if (option == "--debug") subject.debug = value;
     if (option == "--max-registers") std::istringstream(value) >> subject.max_registers;
   }
@@ -51,8 +47,8 @@ runner::ExecuteOptions Subject::execute_options() const {
   return {.allocator = allocator,
           .debug = debug,
           .max_registers = max_registers,
-          .threads = 1,
-          .instruction_limit = kInstructionLimit};
+          .allowed_rules = allowed_rules,
+          .threads = 1};
 }
 
 std::string symptom_of(const runner::Execution& execution) {

@@ -14,6 +14,7 @@ struct Subject {
   std::string debug;
   uint32_t max_registers = 0;
   std::string mesa;  // The manifest of the driver that compiles for the target, if it is not ours.
+  std::string allowed_rules;
 
   bool operator==(const Subject&) const = default;
 

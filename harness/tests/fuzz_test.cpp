@@ -34,6 +34,12 @@ TEST_F(Fuzz, AnUnusedValueKeepsNoRegisterFromAnEarlierAttempt) {
       "--reference none");
 }
 
+TEST_F(Fuzz, TestsMesasCompiler) {
+  EXPECT_THAT(run("lockstep fuzz --seed 2 --count 4 -t gen --reference none --allow "
+                  "gen.else-join,gen.flag-eot --mesa /usr/share/vulkan/icd.d/intel_icd*json"),
+              HasSubstr("4 programs from seed 2"));
+}
+
 TEST_F(Fuzz, BadUsageIsNamed) {
   EXPECT_THAT(run("lockstep fuzz -t none --reference none", 2), HasSubstr("no target"));
   EXPECT_THAT(run("lockstep fuzz --count 1 --reference absent", 2), HasSubstr("'absent'"));
@@ -41,7 +47,7 @@ TEST_F(Fuzz, BadUsageIsNamed) {
 
 TEST_F(Reduce, AWrongExpectationStillFailsInTheSameWords) {
   write("a.amber", kernel_script("inputs[i] * 3", "3 6 7 12", kClutter));
-  run("lockstep reduce a.amber");
+  EXPECT_THAT(run("lockstep reduce a.amber"), HasSubstr("No device meets the expectation"));
   EXPECT_THAT(read("a.reduced.amber"), Not(HasSubstr("spare")));
   EXPECT_THAT(run("lockstep run a.reduced.amber -t adreno", 1), HasSubstr("expected 7, got 9"));
 }

@@ -48,9 +48,10 @@ TEST(Generator, IntegersWrapAndCompareAsTheirTypeSays) {
 }
 
 TEST(Subject, OptionsReadBackAsTheSame) {
-  for (const Subject& subject : {Subject{isa::Target::kGen, "", "graph", "no-opt", 40},
-                                 Subject{.target = isa::Target::kGcn, .mesa = "radv.json"},
-                                 Subject{.reference = "lavapipe"}}) {
+  for (const Subject& subject :
+       {Subject{isa::Target::kGen, "", "graph", "no-opt", 40},
+        Subject{.target = isa::Target::kGcn, .mesa = "radv.json", .allowed_rules = "gcn.vmcnt"},
+        Subject{.reference = "lavapipe"}}) {
     EXPECT_EQ(Subject::from_options(subject.to_options()), subject);
   }
 }
