@@ -31,6 +31,11 @@ struct Assignment {
   uint32_t phase = kReadingScript;
 };
 
+// Running it again would take as long, and end the same way.
+bool ran_to_a_limit(const TestResult& result) {
+  return result.status == Status::kTimeout || result.details().rule == "shader.endless";
+}
+
 class Gate {
  public:
   explicit Gate(Settings settings)
@@ -225,7 +230,7 @@ class Gate {
     job.subjects = 0;
     for (TestResult& result : results) {
       const Status meaning = suite_.interpret(result.full_name(), result.status);
-      if (!settings_.rerun || report::is_success(meaning) || meaning == Status::kTimeout) {
+      if (!settings_.rerun || report::is_success(meaning) || ran_to_a_limit(result)) {
         record(std::move(result));
         continue;
       }

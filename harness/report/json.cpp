@@ -15,8 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResourceReport, name, summary, values, target
                                    reference_image, difference_image)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Listing, name, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counter, name, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details, messages, not_compared, resources, assembly, counters,
-                                   reproduce)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Details, messages, rule, not_compared, resources, assembly,
+                                   counters, reproduce)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, label, name, driver, is_reference)
 
 namespace {

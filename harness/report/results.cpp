@@ -37,8 +37,8 @@ bool is_success(Status status) {
 }
 
 bool Details::empty() const {
-  return messages.empty() && not_compared.empty() && resources.empty() && assembly.empty() &&
-         counters.empty() && reproduce.empty();
+  return messages.empty() && rule.empty() && not_compared.empty() && resources.empty() &&
+         assembly.empty() && counters.empty() && reproduce.empty();
 }
 
 const Details& TestResult::details() const {

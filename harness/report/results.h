@@ -65,6 +65,7 @@ struct Counter {
 
 struct Details {
   std::vector<std::string> messages;  // The weightiest first.
+  std::string rule;                   // Of the hazard or fault that ended the test, if one did.
   std::vector<NotCompared> not_compared;
   std::vector<ResourceReport> resources;
   std::vector<Listing> assembly;

@@ -114,6 +114,15 @@ TEST_F(Faults, TheEmulatorsReportTheLineTheWaveAndTheLane) {
   }
 }
 
+TEST_F(Faults, AnEndlessShaderMeetsTheDefaultLimitOnce) {
+  write("a.amber", kEndless);
+  const std::string output = run("ulimit -v 2097152; lockstep run a.amber -t gcn -o out", 1);
+  EXPECT_THAT(output, HasSubstr("after 33554432 instructions"));
+  EXPECT_THAT(output, HasSubstr("--instruction-limit"));
+  EXPECT_THAT(output, Not(HasSubstr("--debug switch")));
+  EXPECT_THAT(read("out/results.json"), HasSubstr(R"("rule":"shader.endless")"));
+}
+
 TEST_F(Faults, ATraceShowsLinesInstructionsAndValues) {
   write("a.amber", kernel_script("inputs[i] * 0x1111", ""));
   for (const char* target : {"adreno", "gcn", "gen"}) {
