@@ -6,6 +6,7 @@
 #include <bit>
 #include <set>
 
+#include "harness/script/interface.h"
 #include "harness/script/spirv.h"
 
 namespace lockstep::harness::runner {
@@ -289,12 +290,5 @@ class Planner {
 }  // namespace
 
 ComparisonPlan plan_comparison(const script::Test& test) { return Planner(test).run(); }
-
-Result<frontend::Reflection> reflect(const script::Test& test, const script::ShaderStage& stage) {
-  std::vector<compiler::Specialization> constants;
-  for (const script::Specialization& constant : stage.specializations)
-    constants.push_back({constant.id, constant.bits});
-  return frontend::reflect(test[stage.shader].spirv, stage.stage, stage.entry_point, constants);
-}
 
 }  // namespace lockstep::harness::runner

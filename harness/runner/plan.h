@@ -46,7 +46,4 @@ using ComparisonPlan = std::vector<ResourcePlan>;  // By resource.
 
 ComparisonPlan plan_comparison(const script::Test& test);
 
-Result<compiler::frontend::Reflection> reflect(const script::Test& test,
-                                               const script::ShaderStage& stage);
-
 }  // namespace lockstep::harness::runner

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/reflect.h"
+#include "harness/script/interface.h"
 #include "support/error.h"
 
 namespace lockstep::harness::script {
@@ -147,6 +148,7 @@ class Checker {
       for (const Descriptor& descriptor : binding.descriptors)
         check_descriptor(binding, descriptor);
     }
+    check_bindings(test_, pipeline);
     if (!pipeline.is_compute()) check_framebuffer(pipeline.framebuffer);
   }
 

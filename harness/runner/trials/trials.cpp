@@ -8,6 +8,7 @@
 #include "harness/runner/compare.h"
 #include "harness/runner/pipelines.h"
 #include "harness/runner/trials/rewrites.h"
+#include "harness/script/interface.h"
 #include "harness/script/spirv.h"
 
 namespace lockstep::harness::runner {

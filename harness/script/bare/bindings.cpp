@@ -5,6 +5,7 @@
 
 #include "harness/script/bare/draft.h"
 #include "harness/script/common.h"
+#include "harness/script/interface.h"
 #include "harness/script/spirv.h"
 
 namespace lockstep::harness::script {
@@ -26,17 +27,6 @@ constexpr std::string_view kImageFormats[] = {
     "R8G8B8A8_UINT", "R32_UINT", "A2B10G10R10_UINT_PACK32", "R32G32_UINT", "R16G16_UINT",
     "R8G8_UINT", "R16_UINT", "R8_UINT", "R64_UINT", "R64_SINT"};
 // clang-format on
-
-// By DescriptorKind.
-constexpr VkDescriptorType kDescriptorTypes[] = {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-                                                 VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                                 VK_DESCRIPTOR_TYPE_SAMPLER,
-                                                 VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
-                                                 VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-                                                 VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
-                                                 VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
-                                                 VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
-                                                 VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT};
 
 constexpr uint32_t kMostDescriptorsRun = 4096;
 constexpr uint32_t kMostDescriptorsCompiled = 1 << 20;
@@ -175,7 +165,7 @@ void bind(Draft& draft, const frontend::Binding& declared) {
   const uint32_t most = draft.will_run ? kMostDescriptorsRun : kMostDescriptorsCompiled;
   if (declared.count > most)
     draft.tokens.refuse(fmt::format("a bare shader with an array of over {} descriptors", most));
-  const VkDescriptorType type = kDescriptorTypes[static_cast<size_t>(declared.kind)];
+  const VkDescriptorType type = descriptor_type(declared.kind);
   const auto alias = std::ranges::find_if(draft.pipeline.bindings, [&](const Binding& old) {
     return old.set == declared.set && old.binding == declared.binding;
   });

@@ -214,6 +214,22 @@ void expect_error(const std::string& text, const char* path, Error::Kind kind,
   EXPECT_THAT(test.error().what(), HasSubstr(message));
 }
 
+TEST(Errors, ABindingThatIsMissingOrOfAnotherKindIsNamed) {
+  const auto script = [](const std::string& binding) {
+    return "#!amber\nSHADER compute s GLSL\n#version 450\n"
+           "layout(binding = 1) buffer B { uint x; };\nlayout(binding = 2) buffer Unused { uint y; "
+           "};\n"
+           "void main() { x = 1; }\nEND\nBUFFER b DATA_TYPE uint32 DATA 0 END\n"
+           "PIPELINE compute p\nATTACH s\nBIND BUFFER b AS " +
+           binding + "\nEND\nRUN p 1 1 1";
+  };
+  EXPECT_TRUE(parse_test(script("storage_dynamic DESCRIPTOR_SET 0 BINDING 1 OFFSET 0"), "t.amber"));
+  expect_error(script("storage DESCRIPTOR_SET 0 BINDING 0"), "t.amber", Error::Kind::kInvalid,
+               "t.amber:13: shader 's' uses set 0, binding 1, where nothing is bound");
+  expect_error(script("uniform DESCRIPTOR_SET 0 BINDING 1"), "t.amber", Error::Kind::kInvalid,
+               "another kind of descriptor is bound: bind a storage buffer there");
+}
+
 TEST(Errors, NameTheFileTheLineAndTheCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"\nBUFER b", "t.amber:3: expected an AmberScript command"},
