@@ -235,13 +235,14 @@ class Guarding : public opt::Rewriter {
     }
   }
 
-  // The least that `value` is in the quad's pixels that were not terminated; all ones if none is.
-  Value least_of_running(Value terminated, Value value) {
+  // The most that `value` is in the quad's pixels that were not terminated; zero if none is. Zero
+  // is also what gcn reads from a pixel that has left.
+  Value most_of_running(Value terminated, Value value) {
     constexpr uint64_t kAcross = 0b10'11'00'01;
     constexpr uint64_t kDown = 0b01'00'11'10;
-    value = b.select(terminated, b.u32(~0U), value);
+    value = b.select(terminated, b.u32(0), value);
     for (const uint64_t pattern : {kAcross, kDown}) {
-      value = b.alu(Op::kUMin, value, b.emit(Op::kQuadSwizzle, 32, {value}, pattern));
+      value = b.alu(Op::kUMax, value, b.emit(Op::kQuadSwizzle, 32, {value}, pattern));
     }
     return value;
   }
@@ -255,7 +256,7 @@ class Guarding : public opt::Rewriter {
       const Value index = old.operand(old.operand(at, n), 0);
       indices[n] = mapped(index);
       if (old[index].divergent() || plan_.in_branch[at.index]) {
-        indices[n] = b.select(terminated, least_of_running(terminated, indices[n]), indices[n]);
+        indices[n] = b.select(terminated, most_of_running(terminated, indices[n]), indices[n]);
       }
     }
     copy_unless(is_quad_terminated(at, terminated), at, operands, indices);
@@ -268,7 +269,7 @@ class Guarding : public opt::Rewriter {
     };
     const auto first = old.instructions.begin();
     if (!quad_terminated_ || std::any_of(first + asked_at_, first + at.index, changes_it)) {
-      quad_terminated_ = b.alu_imm(Op::kINe, least_of_running(terminated, b.u32(0)), 0);
+      quad_terminated_ = b.alu_imm(Op::kIEq, most_of_running(terminated, b.u32(1)), 0);
     }
     asked_at_ = at.index;
     return quad_terminated_;
