@@ -67,12 +67,14 @@ TEST_F(Shaders, ThoseWithOptionalFeaturesPassWhereTheyRun) {
   EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "Pass")));
 }
 
+// Those in targets_only/ crash some references, so they stay out of shaders/.
 TEST_F(Shaders, AllPassWithEachAllocatorAndDebugSwitch) {
   for (const char* allocator : {"ssa", "graph"}) {
     for (const char* debug : {"", "spill-all", "full-sync", "full-nop", "no-sched", "no-opt"}) {
       run(
           fmt::format("lockstep run $SOURCE/shaders $SOURCE/harness/tests/optional_features "
-                      "--reference none --no-rerun --allocator {} --debug '{}'",
+                      "$SOURCE/harness/tests/targets_only --reference none --no-rerun --allocator "
+                      "{} --debug '{}'",
                       allocator, debug));
     }
   }
