@@ -7,9 +7,15 @@
 namespace lockstep::emu {
 namespace {
 
+// Without the spaces that line up a listing's columns.
 std::string text_at(const isa::Listing& listing, uint32_t offset) {
   const auto line = std::ranges::lower_bound(listing, offset, {}, &isa::ListingLine::offset);
-  return line != listing.end() && line->offset == offset ? line->text : std::string();
+  if (line == listing.end() || line->offset != offset) return "";
+  std::string text;
+  for (const char c : line->text) {
+    if (c != ' ' || !(text.empty() || text.ends_with(' '))) text += c;
+  }
+  return text;
 }
 
 }  // namespace

@@ -111,6 +111,7 @@ TEST_F(Faults, TheEmulatorsReportTheLineTheWaveAndTheLane) {
     EXPECT_THAT(output, ContainsRegex("outside.amber:9: fault memory.out-of-bounds at 0x[0-9a-f]+ "
                                       "`[^\n]*invocation 1,0,0, wave 0, lane 1"));
     EXPECT_THAT(output, ContainsRegex("endless.amber:9: fault shader.endless at 0x"));
+    EXPECT_THAT(output, Not(ContainsRegex("at 0x[0-9a-f]+ `[^`]*  ")));
   }
 }
 
