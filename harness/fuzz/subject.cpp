@@ -55,10 +55,9 @@ std::string symptom_of(const runner::Execution& execution) {
   using Outcome = runner::Execution::Outcome;
   if (execution.is_sound() || execution.outcome == Outcome::kUnsupported) return "";
   if (execution.outcome == Outcome::kRan) return std::string(kWrongResult);
-  const auto error = std::ranges::find(execution.findings, true, &runner::Finding::is_error);
-  if (error != execution.findings.end() && !error->rule.empty()) return error->rule;
-  const std::string& message =
-      error != execution.findings.end() ? error->message : execution.problem;
+  const runner::Finding* error = execution.first_error();
+  if (error != nullptr && !error->rule.empty()) return error->rule;
+  const std::string& message = error != nullptr ? error->message : execution.problem;
   std::string symptom = message.substr(0, std::min<size_t>(message.find('\n'), 160));
   std::erase_if(symptom, [](char c) { return c >= '0' && c <= '9'; });
   return symptom.empty() ? "device lost" : symptom;

@@ -55,9 +55,8 @@ class Judge {
                                                 : outcome == Outcome::kLost      ? Status::kCrash
                                                                                  : Status::kFail);
       note(subject_.execution.problem);
-      const std::vector<runner::Finding>& findings = subject_.execution.findings;
-      const auto error = std::ranges::find(findings, true, &runner::Finding::is_error);
-      if (error != findings.end()) result_.edit_details().rule = error->rule;
+      if (const runner::Finding* error = subject_.execution.first_error())
+        result_.edit_details().rule = error->rule;
     }
     if (!script::is_script(test_.path)) blame_seeded_inputs();
     return std::move(verdict_);

@@ -120,6 +120,8 @@ struct Execution {
   double busy_seconds = 0;  // From submit to idle.
 
   bool is_sound() const { return outcome == Outcome::kRan && failed_expectations == 0; }
+  // Null if no finding is one.
+  const Finding* first_error() const;
 };
 
 Execution execute(const script::Test& test, Device& device, const ExecuteOptions& options = {});

@@ -35,4 +35,9 @@ std::string describe(const Finding& finding, const script::Test& test) {
   return text + finding.message;
 }
 
+const Finding* Execution::first_error() const {
+  const auto error = std::ranges::find(findings, true, &Finding::is_error);
+  return error != findings.end() ? &*error : nullptr;
+}
+
 }  // namespace lockstep::harness::runner

@@ -1,7 +1,5 @@
 #include "harness/script/interface.h"
 
-#include <algorithm>
-
 namespace lockstep::harness::script {
 namespace {
 
@@ -36,13 +34,13 @@ constexpr Kind kKinds[] = {
 void check_binding(const Pipeline& pipeline, const Shader& shader,
                    const frontend::Binding& declared) {
   const Kind& kind = kKinds[static_cast<size_t>(declared.kind)];
-  const auto bound = std::ranges::find_if(pipeline.bindings, [&](const Binding& binding) {
-    return binding.set == declared.set && binding.binding == declared.binding;
-  });
-  const bool is_bound = bound != pipeline.bindings.end();
-  if (is_bound && (bound->type == kind.type || bound->type == kind.also_served_by)) return;
+  const std::optional<size_t> bound = find_binding(pipeline, declared);
+  if (bound) {
+    const VkDescriptorType type = pipeline.bindings[*bound].type;
+    if (type == kind.type || type == kind.also_served_by) return;
+  }
   invalid("shader '{}' uses set {}, binding {}, where {}: bind {} there", shader.name, declared.set,
-          declared.binding, is_bound ? "another kind of descriptor is bound" : "nothing is bound",
+          declared.binding, bound ? "another kind of descriptor is bound" : "nothing is bound",
           kind.words);
 }
 
@@ -57,6 +55,14 @@ Result<frontend::Reflection> reflect(const Test& test, const ShaderStage& stage)
 
 VkDescriptorType descriptor_type(DescriptorKind kind) {
   return kKinds[static_cast<size_t>(kind)].type;
+}
+
+std::optional<size_t> find_binding(const Pipeline& pipeline, const frontend::Binding& declared) {
+  for (size_t i = 0; i < pipeline.bindings.size(); ++i) {
+    const Binding& binding = pipeline.bindings[i];
+    if (binding.set == declared.set && binding.binding == declared.binding) return i;
+  }
+  return std::nullopt;
 }
 
 void check_bindings(const Test& test, const Pipeline& pipeline) {

@@ -166,11 +166,9 @@ void bind(Draft& draft, const frontend::Binding& declared) {
   if (declared.count > most)
     draft.tokens.refuse(fmt::format("a bare shader with an array of over {} descriptors", most));
   const VkDescriptorType type = descriptor_type(declared.kind);
-  const auto alias = std::ranges::find_if(draft.pipeline.bindings, [&](const Binding& old) {
-    return old.set == declared.set && old.binding == declared.binding;
-  });
-  if (alias != draft.pipeline.bindings.end()) {
-    if (alias->type != type) combine(draft, *alias, declared);
+  if (const std::optional<size_t> index = find_binding(draft.pipeline, declared)) {
+    Binding& alias = draft.pipeline.bindings[*index];
+    if (alias.type != type) combine(draft, alias, declared);
     return;
   }
   Binding binding{declared.set, declared.binding, type};
