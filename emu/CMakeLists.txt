@@ -1,6 +1,8 @@
 add_subdirectory(texture)
 lockstep_library(lockstep_emu_core FOLDERS core hazard timing USES lockstep_isa)
-lockstep_library(lockstep_emu_engine FOLDERS lanes lanes/jit launch raster USES lockstep_emu_core lockstep_emu_texture hwy::hwy xbyak::xbyak TBB::tbb)
+lockstep_library(lockstep_emu_engine
+  FOLDERS lanes/ir lanes/passes lanes/kernels lanes/run lanes/jit launch raster
+  USES lockstep_emu_core lockstep_emu_texture hwy::hwy xbyak::xbyak TBB::tbb)
 
 # All of the emulator.
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)

@@ -1,3 +1,4 @@
+add_subdirectory(process)
 add_subdirectory(events)
 add_subdirectory(driver)
 add_subdirectory(shim)

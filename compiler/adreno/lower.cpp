@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compiler/adreno/program.h"
-#include "compiler/opt/expander.h"
-#include "compiler/opt/lower_subgroup.h"
+#include "compiler/opt/lower/expander.h"
+#include "compiler/opt/lower/lower_subgroup.h"
 #include "compiler/opt/rewriter.h"
 #include "isa/adreno/descriptors.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "emu/adreno/program.h"
-#include "emu/lanes/vocabulary.h"
+#include "emu/lanes/ir/vocabulary.h"
 
 namespace lockstep::emu::adreno {
 

@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 
 namespace lockstep::emu::adreno {
 

@@ -5,7 +5,7 @@
 
 #include "emu/adreno/descriptors.h"
 #include "emu/adreno/idioms.h"
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 
 namespace lockstep::emu::adreno {
 

@@ -1,7 +1,7 @@
 // The chip's arithmetic that the lane vocabulary has no operation for, one lane at a time.
 #pragma once
 
-#include "emu/lanes/vocabulary.h"
+#include "emu/lanes/ir/vocabulary.h"
 #include "isa/gcn/opcodes.h"
 
 namespace lockstep::emu::gcn {

@@ -1,7 +1,7 @@
 // The scalar ALU. SCC is always computed, and costs nothing unless something reads it.
 #include "emu/gcn/functions.h"
 #include "emu/gcn/wave.h"
-#include "emu/lanes/wide.h"
+#include "emu/lanes/ir/wide.h"
 
 namespace lockstep::emu::gcn {
 namespace {

@@ -1,7 +1,7 @@
 // The vector ALU: compares, carries, 64-bit operations, lane access, and the way to the formulas.
 #include "emu/gcn/formulas.h"
 #include "emu/gcn/functions.h"
-#include "emu/lanes/wide.h"
+#include "emu/lanes/ir/wide.h"
 
 namespace lockstep::emu::gcn {
 namespace {

@@ -1,6 +1,6 @@
 #include "emu/gcn/vector_operands.h"
 
-#include "emu/lanes/wide.h"
+#include "emu/lanes/ir/wide.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gcn {

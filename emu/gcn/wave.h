@@ -9,7 +9,7 @@
 #include <span>
 
 #include "emu/gcn/program.h"
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 #include "isa/gcn/launch.h"
 
 namespace lockstep::emu::gcn {

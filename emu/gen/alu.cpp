@@ -1,7 +1,7 @@
 #include "emu/gen/alu.h"
 
 #include "emu/gen/numbers.h"
-#include "emu/lanes/wide.h"
+#include "emu/lanes/ir/wide.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {

@@ -1,6 +1,6 @@
 #include "emu/gen/numbers.h"
 
-#include "emu/lanes/wide.h"
+#include "emu/lanes/ir/wide.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {

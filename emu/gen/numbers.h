@@ -1,7 +1,7 @@
 // Values in the types that the execution unit computes in, and conversions between them.
 #pragma once
 
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 #include "isa/gen/opcodes.h"
 
 namespace lockstep::emu::gen {

@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "emu/gen/program.h"
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 
 namespace lockstep::emu::gen {
 

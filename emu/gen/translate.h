@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emu/gen/program.h"
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 
 namespace lockstep::emu::gen {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emu/lanes/kernels.h"
+#include "emu/lanes/kernels/kernels.h"
 #include "emu/launch/stage_run.h"
 #include "support/error.h"
 

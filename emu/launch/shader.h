@@ -10,7 +10,7 @@
 
 #include "emu/core/observer.h"
 #include "emu/hazard/rules.h"
-#include "emu/lanes/builder.h"
+#include "emu/lanes/ir/builder.h"
 #include "isa/common/listing.h"
 
 namespace lockstep::emu {

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <deque>
 
-#include "emu/lanes/group.h"
+#include "emu/lanes/run/group.h"
 #include "emu/launch/device.h"
 #include "emu/launch/shader.h"
 

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "emu/raster/blend.cpp"
 #include <hwy/foreach_target.h>
 
-#include "emu/lanes/simd-inl.h"
+#include "emu/lanes/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::lanes::HWY_NAMESPACE {

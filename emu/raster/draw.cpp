@@ -2,7 +2,7 @@
 // screen's tiles. Neither division depends on the number of threads, so no result or count does.
 #include "emu/raster/draw.h"
 
-#include "emu/lanes/float_mode.h"
+#include "emu/lanes/kernels/float_mode.h"
 #include "emu/raster/scan.h"
 #include "emu/raster/setup.h"
 #include "emu/raster/vertex_stage.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emu/lanes/group.h"
+#include "emu/lanes/run/group.h"
 #include "emu/raster/quad.h"
 
 namespace lockstep::emu::raster {

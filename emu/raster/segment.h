@@ -1,7 +1,7 @@
 // A run of a draw's primitives, on its way from the vertex shader to the tiles of the screen.
 #pragma once
 
-#include "emu/lanes/frame.h"
+#include "emu/lanes/kernels/frame.h"
 #include "emu/raster/draw.h"
 
 namespace lockstep::emu::raster {

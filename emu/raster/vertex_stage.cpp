@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emu/lanes/kernels.h"
+#include "emu/lanes/kernels/kernels.h"
 
 namespace lockstep::emu::raster {
 

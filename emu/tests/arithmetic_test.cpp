@@ -7,7 +7,7 @@
 #include <numbers>
 #include <random>
 
-#include "emu/lanes/wide.h"
+#include "emu/lanes/ir/wide.h"
 #include "emu/tests/bench.h"
 
 namespace lockstep::emu::testing {

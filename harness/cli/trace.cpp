@@ -95,7 +95,7 @@ class Trace : public Command {
     if (!overrides_.empty()) execute_.overrides = gate::load_overrides(test, target, overrides_);
     Printer printer(test);
     execute_.observer = [&](const runner::Finding& finding) {
-      if (finding.kind == driver::EventKind::kTrace) printer.print(finding);
+      if (finding.kind == protocol::EventKind::kTrace) printer.print(finding);
     };
     runner::Devices devices;
     const runner::Execution execution = runner::execute(test, devices.target(target), execute_);

@@ -1,8 +1,9 @@
-lockstep_library(lockstep_harness_driver FOLDERS . USES lockstep_compiler lockstep_emu lockstep_harness_events)
+lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources
+                 USES lockstep_compiler lockstep_emu lockstep_harness_events)
 target_compile_definitions(lockstep_harness_driver PUBLIC VK_NO_PROTOTYPES)
 math(EXPR driver_version
      "${PROJECT_VERSION_MAJOR} << 22 | ${PROJECT_VERSION_MINOR} << 12 | ${PROJECT_VERSION_PATCH}")
-set_property(SOURCE properties.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE api/properties.cpp PROPERTY COMPILE_DEFINITIONS
              LOCKSTEP_VERSION="${PROJECT_VERSION}" LOCKSTEP_DRIVER_VERSION=${driver_version})
 
 add_library(lockstep_icd MODULE icd/icd.cpp)

@@ -11,7 +11,7 @@
 namespace lockstep::harness::events {
 namespace {
 
-using namespace driver;
+using namespace protocol;
 
 void name_invocation(const emu::Invocation& invocation, Event& event) {
   event.wave = static_cast<uint32_t>(invocation.wave);

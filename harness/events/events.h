@@ -7,7 +7,7 @@
 #include "emu/core/observer.h"
 #include "emu/launch/device.h"
 #include "emu/timing/estimate.h"
-#include "harness/driver/extension.h"
+#include "harness/protocol/extension.h"
 #include "isa/common/listing.h"
 #include "support/error.h"
 
@@ -19,10 +19,10 @@ const char* environment(const char* name);
 uint64_t environment_number(const char* name);
 
 // The environment sets the defaults.
-emu::Options emulator_options(const driver::RunOptions& changes);
+emu::Options emulator_options(const protocol::RunOptions& changes);
 
 // What the code alone says, whichever compiler made it.
-std::vector<driver::Statistic> estimated_statistics(const emu::timing::Description& code);
+std::vector<protocol::Statistic> estimated_statistics(const emu::timing::Description& code);
 
 // False unless LOCKSTEP_LOG names a file, and the line was added to it.
 bool append_to_log(const std::string& text);
@@ -40,10 +40,10 @@ class EventObserver : public emu::Observer {
 
  private:
   // An event with all that is known of a place in the code. The offset may be kUnknown.
-  virtual driver::Event event_at(driver::EventKind kind, isa::Stage stage,
-                                 uint32_t offset) const = 0;
+  virtual protocol::Event event_at(protocol::EventKind kind, isa::Stage stage,
+                                   uint32_t offset) const = 0;
   virtual Result<isa::Listing> disassemble(isa::Stage stage) const = 0;
-  virtual void report(const driver::Event& event) = 0;
+  virtual void report(const protocol::Event& event) = 0;
 
   std::array<isa::Listing, 3> listings_;  // By stage, once needed.
 };

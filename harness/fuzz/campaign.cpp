@@ -6,7 +6,7 @@
 #include "harness/fuzz/generate.h"
 #include "harness/fuzz/subject.h"
 #include "harness/fuzz/values.h"
-#include "harness/gate/pool.h"
+#include "harness/process/pool.h"
 #include "harness/report/text.h"
 #include "harness/script/script.h"
 #include "support/file.h"
@@ -45,7 +45,7 @@ std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
   return subjects;
 }
 
-void serve(const Campaign& campaign, const gate::Channel& channel) {
+void serve(const Campaign& campaign, const process::Channel& channel) {
   silence_driver();
   runner::Devices devices;
   while (const std::optional<std::string> request = channel.receive()) {
@@ -73,7 +73,7 @@ class Coordinator {
   explicit Coordinator(const Campaign& campaign)
       : campaign_(campaign),
         pool_(campaign.jobs,
-              [&campaign](const gate::Channel& channel) { serve(campaign, channel); }),
+              [&campaign](const process::Channel& channel) { serve(campaign, channel); }),
         trials_(pool_.size()) {}
 
   Tally run() {
@@ -86,7 +86,7 @@ class Coordinator {
         break;
       }
     }
-    tally_.seconds = gate::seconds_since(started_);
+    tally_.seconds = process::seconds_since(started_);
     return tally_;
   }
 
@@ -101,7 +101,7 @@ class Coordinator {
   bool wants_more() {
     return !interruptions_.happened() &&
            (campaign_.count == 0 || started_programs_ < campaign_.count) &&
-           (campaign_.seconds == 0 || gate::seconds_since(started_) < campaign_.seconds) &&
+           (campaign_.seconds == 0 || process::seconds_since(started_) < campaign_.seconds) &&
            !(campaign_.stops_at_first && tally_.failing != 0);
   }
 
@@ -111,7 +111,7 @@ class Coordinator {
     pool_.send(place, std::to_string(seed), campaign_.timeout_seconds);
   }
 
-  void hear(const gate::Pool::News& news) {
+  void hear(const process::Pool::News& news) {
     Trial& trial = trials_[news.place];
     const std::optional<std::string>& answer = news.message;
     if (answer && answer->front() == kFatal) invalid("{}", answer->substr(1));
@@ -162,10 +162,10 @@ class Coordinator {
   }
 
   const Campaign& campaign_;
-  gate::Interruptions interruptions_;
-  gate::Pool pool_;
+  process::Interruptions interruptions_;
+  process::Pool pool_;
   std::vector<Trial> trials_;  // By place in the pool.
-  const gate::Clock::time_point started_ = gate::Clock::now();
+  const process::Clock::time_point started_ = process::Clock::now();
   uint64_t started_programs_ = 0;
   std::set<std::pair<std::string, std::string>> seen_;
   Tally tally_;

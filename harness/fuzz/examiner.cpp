@@ -31,7 +31,7 @@ size_t count_undefined(const std::vector<uint32_t>& spirv) {
 }
 
 bool stayed_in_bounds(const runner::Execution& execution) {
-  return std::ranges::count(execution.findings, driver::EventKind::kFault,
+  return std::ranges::count(execution.findings, protocol::EventKind::kFault,
                             &runner::Finding::kind) == 0;
 }
 

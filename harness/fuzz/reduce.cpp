@@ -6,7 +6,7 @@
 #include "harness/fuzz/edits.h"
 #include "harness/fuzz/examiner.h"
 #include "harness/fuzz/generate.h"
-#include "harness/gate/pool.h"
+#include "harness/process/pool.h"
 #include "harness/script/script.h"
 #include "support/file.h"
 
@@ -31,7 +31,7 @@ class RemoteExaminer {
   // The answer, or else how the child died.
   std::string ask(Question question, const std::string& script) {
     pool_.send(0, static_cast<char>(question) + script, settings_.timeout_seconds);
-    const gate::Pool::News news = pool_.wait().value();
+    const process::Pool::News news = pool_.wait().value();
     pool_.free(0);
     if (!news.message) return symptom_of(news.death);
     if (news.message->starts_with(kFatal)) invalid("{}", news.message->substr(1));
@@ -43,7 +43,7 @@ class RemoteExaminer {
   }
 
  private:
-  void serve(const gate::Channel& channel) {
+  void serve(const process::Channel& channel) {
     silence_driver();
     Examiner examiner(settings_.path, original_.find(kMadeByFuzz) != std::string::npos, subject_,
                       witnesses_);
@@ -67,7 +67,7 @@ class RemoteExaminer {
   const std::string& original_;
   Subject subject_;
   std::vector<Subject> witnesses_;
-  gate::Pool pool_{1, [this](const gate::Channel& channel) { serve(channel); }};
+  process::Pool pool_{1, [this](const process::Channel& channel) { serve(channel); }};
 };
 
 std::string without_lines(std::string_view text, std::initializer_list<std::string_view> starts) {
@@ -128,7 +128,7 @@ Subject find_failing(const ReduceSettings& settings, const std::string& script) 
 }  // namespace
 
 Reduction reduce(const ReduceSettings& settings) {
-  const auto started = gate::Clock::now();
+  const auto started = process::Clock::now();
   const std::string original = without_lines(read_text(settings.path), {kFailsWith});
   Reduction reduction{.shader_lines_before = shader_lines(original, settings.path)};
   reduction.subject = find_failing(settings, original);
@@ -144,7 +144,7 @@ Reduction reduce(const ReduceSettings& settings) {
 
   std::unordered_map<size_t, bool> known;
   reduction.script = shrink(start, [&](const std::string& script) {
-    if (settings.seconds != 0 && gate::seconds_since(started) > settings.seconds) return false;
+    if (settings.seconds != 0 && process::seconds_since(started) > settings.seconds) return false;
     const auto [entry, is_new] = known.emplace(std::hash<std::string>()(script), false);
     if (!is_new) return entry->second;
     ++reduction.attempts;

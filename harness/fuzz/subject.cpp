@@ -63,8 +63,8 @@ std::string symptom_of(const runner::Execution& execution) {
   return symptom.empty() ? "device lost" : symptom;
 }
 
-std::string symptom_of(gate::Death death) {
-  using Kind = gate::Death::Kind;
+std::string symptom_of(process::Death death) {
+  using Kind = process::Death::Kind;
   if (death.kind == Kind::kTimeout) return "timeout";
   return fmt::format("crash: {}",
                      death.kind == Kind::kSignal ? strsignal(death.code) : "the process exited");

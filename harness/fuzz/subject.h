@@ -1,7 +1,7 @@
 // One way of running a script, and what came of it.
 #pragma once
 
-#include "harness/gate/process.h"
+#include "harness/process/process.h"
 #include "harness/runner/device.h"
 #include "harness/runner/execute.h"
 
@@ -32,7 +32,7 @@ inline constexpr std::string_view kFailsWith = "# Fails with: ";
 // What tells one failure from another: a rule, a message without its numbers, or kWrongResult.
 // Empty if the execution was sound or unsupported.
 std::string symptom_of(const runner::Execution& execution);
-std::string symptom_of(gate::Death death);
+std::string symptom_of(process::Death death);
 inline constexpr std::string_view kWrongResult = "wrong result";
 
 // For a child: a failing driver may print pages each time, which `lockstep run` shows once.

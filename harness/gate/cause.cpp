@@ -30,7 +30,7 @@ void watch_first_wrong_value(const Attempt& subject, const Verdict& verdict,
 std::string trace_command(const script::Test& test, const std::string& target_and_options,
                           const runner::Finding& write) {
   const auto [x, y, z] = write.invocation;
-  if (x == driver::kUnknown) return "";
+  if (x == protocol::kUnknown) return "";
   const std::string which =
       write.stage == isa::Stage::kFragment ? fmt::format("--pixel {},{}", x, y)
       : write.stage == isa::Stage::kVertex ? fmt::format("--vertex {}", x)
@@ -46,7 +46,7 @@ std::string last_writer(const script::Test& test, runner::Device& device, Execut
   if (!options.watch) return "";
   std::optional<runner::Finding> last;
   options.observer = [&](const runner::Finding& finding) {
-    if (finding.kind == driver::EventKind::kWatchedWrite) last = finding;
+    if (finding.kind == protocol::EventKind::kWatchedWrite) last = finding;
   };
   runner::execute(test, device, options);
   if (!last) return "no shader wrote the first wrong value";

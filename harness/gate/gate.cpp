@@ -7,8 +7,8 @@
 
 #include "compiler/frontend/source/source.h"
 #include "harness/gate/artifacts.h"
-#include "harness/gate/pool.h"
 #include "harness/gate/worker.h"
+#include "harness/process/pool.h"
 #include "harness/report/console.h"
 #include "harness/report/outputs.h"
 #include "harness/report/text.h"
@@ -44,7 +44,7 @@ class Gate {
         labels_(device_labels(settings_)),
         tests_(select_tests()),
         console_(count_results(), settings_.verbose || count_results() <= kFewResults) {
-    const uint32_t cores = core_count();
+    const uint32_t cores = process::core_count();
     settings_.jobs =
         std::clamp<size_t>(tests_.size(), 1, settings_.jobs != 0 ? settings_.jobs : cores);
     if (settings_.execute.threads == 0)
@@ -66,8 +66,8 @@ class Gate {
   }
 
   report::Run run() {
-    const auto start = Clock::now();
-    Interruptions interruptions;
+    const auto start = process::Clock::now();
+    process::Interruptions interruptions;
     run_.fraction = settings_.fraction;
     run_.fraction_start = settings_.fraction_start;
     run_.results.reserve(count_results());
@@ -83,7 +83,7 @@ class Gate {
     }
     for (auto& [test, results] : awaiting_rerun_)
       std::ranges::for_each(results, [&](TestResult& result) { record(std::move(result)); });
-    run_.seconds = seconds_since(start);
+    run_.seconds = process::seconds_since(start);
     run_.sort();
     console_.show_summary(run_);
     if (!settings_.output.empty()) report::write_outputs(run_, settings_.output);
@@ -145,9 +145,10 @@ class Gate {
   }
 
   // False if it was interrupted.
-  bool run_jobs(Interruptions& interruptions) {
-    Pool pool(settings_.jobs,
-              [&](const Channel& channel) { work(channel, settings_, suite_, tests_); });
+  bool run_jobs(process::Interruptions& interruptions) {
+    process::Pool pool(settings_.jobs, [&](const process::Channel& channel) {
+      work(channel, settings_, suite_, tests_);
+    });
     std::vector<Assignment> assignments(pool.size());
     for (;;) {
       const std::optional<size_t> place = pool.free_place();
@@ -157,7 +158,7 @@ class Gate {
         continue;
       }
       if (!pool.is_busy()) return true;
-      const std::optional<Pool::News> news = pool.wait(&interruptions);
+      const std::optional<process::Pool::News> news = pool.wait(&interruptions);
       if (!news) return false;
       Assignment& assignment = assignments[news->place];
       if (!news->message) {
@@ -194,12 +195,12 @@ class Gate {
   }
 
   // The job goes to another worker, without the device that ended this one.
-  void bury(const Assignment& assignment, Death death) {
+  void bury(const Assignment& assignment, process::Death death) {
     if (run_.devices.empty())
       invalid("the Vulkan devices do not open: {}", describe(death, settings_));
     Job job = assignment.job;
     const uint32_t phase = assignment.phase;
-    if (phase < kMaxDevices && job.deaths[phase].kind == Death::Kind::kNone) {
+    if (phase < kMaxDevices && job.deaths[phase].kind == process::Death::Kind::kNone) {
       job.deaths[phase] = death;
     } else if (phase == kTrying) {
       job.runs_trials = false;
@@ -240,8 +241,8 @@ class Gate {
     if (job.subjects == 0) return;
     job.is_rerun = true;
     job.finds_cause = causes_sought_++ < kMaxCausesSought;
-    for (Death& death : job.deaths) {
-      if (death.kind != Death::Kind::kTimeout) death = {};
+    for (process::Death& death : job.deaths) {
+      if (death.kind != process::Death::Kind::kTimeout) death = {};
     }
     again_.push_back(job);
   }

@@ -6,7 +6,7 @@
 
 #include "harness/gate/artifacts.h"
 #include "harness/gate/cause.h"
-#include "harness/gate/pool.h"
+#include "harness/process/pool.h"
 #include "harness/runner/trials/trials.h"
 #include "support/bits.h"
 
@@ -37,7 +37,7 @@ void add_assembly(const script::Test& test, const runner::Execution& execution,
 // Sums what the emulator counted over all draws and dispatches.
 void add_counters(const runner::Execution& execution, TestResult& result) {
   for (const runner::Finding& finding : execution.findings) {
-    if (finding.kind != driver::EventKind::kExecuted) continue;
+    if (finding.kind != protocol::EventKind::kExecuted) continue;
     std::vector<report::Counter>& counters = result.edit_details().counters;
     for (const runner::Statistic& statistic : finding.statistics) {
       const auto counter = std::ranges::find(counters, statistic.name, &report::Counter::name);
@@ -65,14 +65,14 @@ std::vector<std::string> device_labels(const Settings& settings) {
   return labels;
 }
 
-Status status_of(Death death) {
-  return death.kind == Death::Kind::kTimeout ? Status::kTimeout : Status::kCrash;
+Status status_of(process::Death death) {
+  return death.kind == process::Death::Kind::kTimeout ? Status::kTimeout : Status::kCrash;
 }
 
-std::string describe(Death death, const Settings& settings) {
-  if (death.kind == Death::Kind::kTimeout)
+std::string describe(process::Death death, const Settings& settings) {
+  if (death.kind == process::Death::Kind::kTimeout)
     return fmt::format("no result within the --timeout of {} s", settings.timeout_seconds);
-  if (death.kind == Death::Kind::kExit)
+  if (death.kind == process::Death::Kind::kExit)
     return fmt::format("the worker process ended with status {}", death.code);
   return fmt::format("the worker process died of signal {} ({})", death.code,
                      strsignal(death.code));
@@ -126,13 +126,13 @@ runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target
 
 Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) {
   Attempt result{.label = labels_[device], .is_reference = device < references_.size()};
-  if (const Death& death = job.deaths[device]; death.kind != Death::Kind::kNone) {
+  if (const process::Death& death = job.deaths[device]; death.kind != process::Death::Kind::kNone) {
     result.mishap = status_of(death);
     result.execution.problem = describe(death, settings_);
-    if (death.kind == Death::Kind::kTimeout) result.seconds = settings_.timeout_seconds;
+    if (death.kind == process::Death::Kind::kTimeout) result.seconds = settings_.timeout_seconds;
     return result;
   }
-  const auto start = Clock::now();
+  const auto start = process::Clock::now();
   try {
     if (result.is_reference) {
       result.execution =
@@ -147,7 +147,7 @@ Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) 
     result.voids_comparison = true;
     result.execution.problem = error.what();
   }
-  result.seconds = seconds_since(start);
+  result.seconds = process::seconds_since(start);
   return result;
 }
 
@@ -162,9 +162,10 @@ void Tester::explain_differences(const script::Test& test, std::span<const Attem
         pairs.push_back({ours.execution, theirs.execution});
     }
   }
-  const auto start = Clock::now();
+  const auto start = process::Clock::now();
   runner::run_trials(test, pairs, plan, [&] {
-    const bool has_time = seconds_since(start) < settings_.timeout_seconds * kTrialsShareOfTimeout;
+    const bool has_time =
+        process::seconds_since(start) < settings_.timeout_seconds * kTrialsShareOfTimeout;
     return has_time ? devices_.find(runner::kDefaultReference) : nullptr;
   });
 }

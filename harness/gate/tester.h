@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "harness/gate/process.h"
 #include "harness/gate/references.h"
 #include "harness/gate/suite.h"
 #include "harness/gate/verdict.h"
+#include "harness/process/process.h"
 
 namespace lockstep::harness::gate {
 
@@ -15,8 +15,8 @@ inline constexpr size_t kMaxDevices = 16;
 std::vector<std::string> device_labels(const Settings& settings);
 
 // Of a test whose worker died.
-report::Status status_of(Death death);
-std::string describe(Death death, const Settings& settings);
+report::Status status_of(process::Death death);
+std::string describe(process::Death death, const Settings& settings);
 
 // Plain data, which goes to the worker as it is.
 struct Job {
@@ -26,7 +26,7 @@ struct Job {
   bool is_rerun = false;
   bool finds_cause = false;
   bool runs_trials = true;
-  std::array<Death, kMaxDevices> deaths{};  // These devices are not tried again.
+  std::array<process::Death, kMaxDevices> deaths{};  // These devices are not tried again.
 };
 
 // What a worker is busy with: a device's number, or one of these.

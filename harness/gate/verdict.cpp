@@ -83,7 +83,8 @@ class Judge {
   void note_allowed_hazards() {
     size_t shown = 0;
     for (const runner::Finding& finding : subject_.execution.findings) {
-      if (finding.kind != driver::EventKind::kHazard && finding.kind != driver::EventKind::kFault)
+      if (finding.kind != protocol::EventKind::kHazard &&
+          finding.kind != protocol::EventKind::kFault)
         continue;
       if (++shown <= kWarningsShown) say(Status::kWarn, runner::describe(finding, test_));
     }

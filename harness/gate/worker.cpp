@@ -9,7 +9,7 @@ std::string_view as_request(const Job& job) {
   return {reinterpret_cast<const char*>(&job), sizeof(job)};
 }
 
-void work(const Channel& channel, const Settings& settings, const Suite& suite,
+void work(const process::Channel& channel, const Settings& settings, const Suite& suite,
           const std::vector<std::string>& tests) {
   const auto tell = [&](Told kind, const std::string& text) {
     channel.send(static_cast<char>(kind) + text);

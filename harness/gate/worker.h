@@ -16,7 +16,7 @@ enum class Told : char {
 std::string_view as_request(const Job& job);
 
 // Runs each job that it is sent.
-void work(const Channel& channel, const Settings& settings, const Suite& suite,
+void work(const process::Channel& channel, const Settings& settings, const Suite& suite,
           const std::vector<std::string>& tests);
 
 }  // namespace lockstep::harness::gate

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "harness/driver/extension.h"
+#include "harness/protocol/extension.h"
 #include "harness/runner/mesa.h"
 #include "harness/shim/control.h"
 #include "support/error.h"
@@ -155,10 +155,10 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
     vkEnumerateDeviceExtensionProperties(physical_, nullptr, count, list);
   });
   const bool is_lockstep = std::ranges::any_of(offered, [](const VkExtensionProperties& extension) {
-    return std::string_view(extension.extensionName) == driver::kExtensionName &&
-           extension.specVersion == driver::kExtensionVersion;
+    return std::string_view(extension.extensionName) == protocol::kExtensionName &&
+           extension.specVersion == protocol::kExtensionVersion;
   });
-  if (is_lockstep) extensions.push_back(driver::kExtensionName);
+  if (is_lockstep) extensions.push_back(protocol::kExtensionName);
 
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -176,8 +176,8 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   check(vkCreateDevice(physical_, &info, nullptr, &context->device), "vkCreateDevice");
   volkLoadDeviceTable(&context->vk, context->device);
   if (is_lockstep) {
-    context->set_options = vkGetDeviceProcAddr(context->device, driver::kSetOptionsName);
-    context->set_probe = vkGetDeviceProcAddr(context->device, driver::kSetProbeName);
+    context->set_options = vkGetDeviceProcAddr(context->device, protocol::kSetOptionsName);
+    context->set_probe = vkGetDeviceProcAddr(context->device, protocol::kSetProbeName);
   } else if (on_shim_) {
     context->set_options =
         reinterpret_cast<PFN_vkVoidFunction>(dlsym(RTLD_DEFAULT, shim::kSetOptionsSymbol));

@@ -14,7 +14,7 @@
 namespace lockstep::harness::runner {
 namespace {
 
-using driver::EventKind;
+using protocol::EventKind;
 using script::ResourceId;
 using Outcome = Execution::Outcome;
 
@@ -30,7 +30,7 @@ class Listener {
     const auto or_null = [](const std::string& text) {
       return text.empty() ? nullptr : text.c_str();
     };
-    const driver::DeviceOptions device_options{
+    const protocol::DeviceOptions device_options{
         .compile = {.allocator = or_null(options.allocator),
                     .debug = or_null(options.debug),
                     .max_registers = options.max_registers,
@@ -40,7 +40,7 @@ class Listener {
                 .threads = options.threads,
                 .instruction_limit = options.instruction_limit,
                 .timing = options.timing},
-        .callback = [](const driver::Event* event,
+        .callback = [](const protocol::Event* event,
                        void* self) { static_cast<Listener*>(self)->hear(*event); },
         .user_data = this};
     check(set_options(device_options), "setting the emulator's options");
@@ -52,21 +52,21 @@ class Listener {
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
-  void set_probe(const driver::Probe& probe) const {
+  void set_probe(const protocol::Probe& probe) const {
     if (context_.set_probe != nullptr)
-      reinterpret_cast<driver::SetProbe>(context_.set_probe)(context_.device, &probe);
+      reinterpret_cast<protocol::SetProbe>(context_.set_probe)(context_.device, &probe);
   }
 
   // The shim knows no pipelines, so its events go to the one whose dispatch is being submitted.
   script::PipelineId submitted;
 
  private:
-  VkResult set_options(const driver::DeviceOptions& options) const {
+  VkResult set_options(const protocol::DeviceOptions& options) const {
     if (context_.set_options == nullptr) return VK_SUCCESS;
-    return reinterpret_cast<driver::SetOptions>(context_.set_options)(context_.device, &options);
+    return reinterpret_cast<protocol::SetOptions>(context_.set_options)(context_.device, &options);
   }
 
-  void hear(const driver::Event& event) {
+  void hear(const protocol::Event& event) {
     Finding finding{.kind = event.kind,
                     .is_error = event.is_error,
                     .rule = event.rule,
@@ -288,8 +288,8 @@ class Executor {
         fmt::format("{}:{}: {}", test_.path, test_.commands[current_].line, unmet->message));
   }
 
-  driver::Probe probe() {
-    driver::Probe probe;
+  protocol::Probe probe() {
+    protocol::Probe probe;
     if (options_.trace_stage) probe.trace_stage = to_vulkan(*options_.trace_stage);
     std::ranges::copy(options_.trace_invocation, probe.trace_invocation);
     if (!options_.watch) return probe;

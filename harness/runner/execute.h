@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/driver/extension.h"
+#include "harness/protocol/extension.h"
 #include "harness/script/test.h"
 
 namespace lockstep::harness::runner {
@@ -25,18 +25,18 @@ struct Statistic {
 
 // An event of Lockstep's driver, with its text kept.
 struct Finding {
-  driver::EventKind kind = driver::EventKind::kCompiled;
+  protocol::EventKind kind = protocol::EventKind::kCompiled;
   bool is_error = false;
   std::string rule;
   std::string message;
   script::PipelineId pipeline;
   std::optional<isa::Stage> stage;
-  uint32_t code_offset = driver::kUnknown;
+  uint32_t code_offset = protocol::kUnknown;
   std::string instruction;
   uint32_t source_line = 0;
-  uint32_t wave = driver::kUnknown;
-  uint32_t lane = driver::kUnknown;
-  std::array<uint32_t, 3> invocation{driver::kUnknown, driver::kUnknown, driver::kUnknown};
+  uint32_t wave = protocol::kUnknown;
+  uint32_t lane = protocol::kUnknown;
+  std::array<uint32_t, 3> invocation{protocol::kUnknown, protocol::kUnknown, protocol::kUnknown};
   std::vector<Statistic> statistics;
 };
 
@@ -94,7 +94,7 @@ struct ExecuteOptions {
   // Hears every event. Traces and watched writes go only here.
   std::function<void(const Finding&)> observer;
   // The same, with the code, lines and profiles, which last only as long as the call.
-  std::function<void(const Finding&, const driver::Event&)> detail_observer;
+  std::function<void(const Finding&, const protocol::Event&)> detail_observer;
 };
 
 struct Execution {

@@ -16,13 +16,13 @@ std::string source_of(const Finding& finding, const script::Test& test) {
 
 std::string place_of(const Finding& finding) {
   std::string text = finding.stage ? fmt::format("{} shader", isa::name(*finding.stage)) : "shader";
-  if (finding.code_offset != driver::kUnknown)
+  if (finding.code_offset != protocol::kUnknown)
     text += fmt::format(" at {:#x}", finding.code_offset);
   if (!finding.instruction.empty()) text += fmt::format(" `{}`", finding.instruction);
-  if (finding.wave != driver::kUnknown) text += fmt::format(", wave {}", finding.wave);
-  if (finding.lane != driver::kUnknown) text += fmt::format(", lane {}", finding.lane);
+  if (finding.wave != protocol::kUnknown) text += fmt::format(", wave {}", finding.wave);
+  if (finding.lane != protocol::kUnknown) text += fmt::format(", lane {}", finding.lane);
   const auto [x, y, z] = finding.invocation;
-  if (x == driver::kUnknown) return text;
+  if (x == protocol::kUnknown) return text;
   if (finding.stage == isa::Stage::kVertex) return text + fmt::format(", vertex {}", x);
   if (finding.stage == isa::Stage::kFragment) return text + fmt::format(", pixel {},{}", x, y);
   return text + fmt::format(", invocation {},{},{}", x, y, z);
@@ -30,8 +30,8 @@ std::string place_of(const Finding& finding) {
 
 std::string describe(const Finding& finding, const script::Test& test) {
   std::string text = source_of(finding, test) + ": ";
-  if (finding.kind == driver::EventKind::kHazard) text += "hazard ";
-  if (finding.kind == driver::EventKind::kFault) text += "fault ";
+  if (finding.kind == protocol::EventKind::kHazard) text += "hazard ";
+  if (finding.kind == protocol::EventKind::kFault) text += "fault ";
   return text + finding.message;
 }
 

@@ -228,16 +228,16 @@ const BuiltPipeline& Pipelines::get(script::PipelineId id) {
     fill_stage(pipeline.stages[i], stage_infos[i]);
     stages.push_back(stage_infos[i].info);
   }
-  std::vector<driver::CodeOverride> overrides;
+  std::vector<protocol::CodeOverride> overrides;
   for (const CodeOverride& each : options_.overrides) {
     if (each.pipeline == id)
       overrides.push_back(
           {to_vulkan(each.stage), each.code.data(), static_cast<uint32_t>(each.code.size())});
   }
   // A tag of zero is left to mean no pipeline.
-  const driver::PipelineOptions ours{.tag = id.index + 1,
-                                     .override_count = static_cast<uint32_t>(overrides.size()),
-                                     .overrides = overrides.data()};
+  const protocol::PipelineOptions ours{.tag = id.index + 1,
+                                       .override_count = static_cast<uint32_t>(overrides.size()),
+                                       .overrides = overrides.data()};
   const void* next =
       session_.context.set_options != nullptr && !session_.device.on_shim() ? &ours : nullptr;
   const bool keeps_code = options_.keep_code && !session_.device.on_shim() &&

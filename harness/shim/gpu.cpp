@@ -11,8 +11,8 @@ namespace {
 
 constexpr size_t kMaxLoadedShaders = 256;
 
-std::vector<driver::Statistic> statistics_of(const emu::Shader& shader) {
-  std::vector<driver::Statistic> statistics = events::estimated_statistics(shader.timing());
+std::vector<protocol::Statistic> statistics_of(const emu::Shader& shader) {
+  std::vector<protocol::Statistic> statistics = events::estimated_statistics(shader.timing());
   statistics.push_back({"shared_bytes", shader.interface().shared_bytes});
   statistics.push_back({"subgroup_size", shader.interface().shape.wave_size()});
   return statistics;
@@ -26,13 +26,13 @@ class ShaderObserver final : public events::EventObserver {
 
   // The driver compiled out of sight, so a launch is the first that is known of its code.
   void announce(bool with_statistics) {
-    const std::vector<driver::Statistic> statistics =
-        with_statistics ? statistics_of(shader_) : std::vector<driver::Statistic>();
-    driver::Event event =
-        event_at(driver::EventKind::kCompiled, isa::Stage::kCompute, driver::kUnknown);
+    const std::vector<protocol::Statistic> statistics =
+        with_statistics ? statistics_of(shader_) : std::vector<protocol::Statistic>();
+    protocol::Event event =
+        event_at(protocol::EventKind::kCompiled, isa::Stage::kCompute, protocol::kUnknown);
     event.statistic_count = statistics.size();
     event.statistics = statistics.data();
-    event.code = driver::Array<uint8_t>::of(shader_.code());
+    event.code = protocol::Array<uint8_t>::of(shader_.code());
     report(event);
   }
 
@@ -56,13 +56,13 @@ class ShaderObserver final : public events::EventObserver {
     write_file(stem + ".executed", executed);
   }
 
-  driver::Event event_at(driver::EventKind kind, isa::Stage, uint32_t offset) const override {
+  protocol::Event event_at(protocol::EventKind kind, isa::Stage, uint32_t offset) const override {
     return {.kind = kind, .stage = VK_SHADER_STAGE_COMPUTE_BIT, .code_offset = offset};
   }
   Result<isa::Listing> disassemble(isa::Stage) const override {
     return isa::disassemble(target_, shader_.code());
   }
-  void report(const driver::Event& event) override { reporter_.report(target_, event); }
+  void report(const protocol::Event& event) override { reporter_.report(target_, event); }
 
   isa::Target target_;
   const emu::Shader& shader_;

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "emu/lanes/float_mode.h"
+#include "emu/lanes/kernels/float_mode.h"
 
 namespace lockstep::harness::shim {
 namespace {

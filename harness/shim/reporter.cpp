@@ -4,16 +4,16 @@
 
 namespace lockstep::harness::shim {
 
-using driver::EventKind;
+using protocol::EventKind;
 
-void Reporter::set_options(const driver::DeviceOptions& options) {
+void Reporter::set_options(const protocol::DeviceOptions& options) {
   const std::lock_guard lock(mutex_);
   options_ = events::emulator_options(options.run);
   callback_ = options.callback;
   user_data_ = options.user_data;
 }
 
-void Reporter::set_probe(const driver::Probe& probe) {
+void Reporter::set_probe(const protocol::Probe& probe) {
   emu::Options options = emulator_options();
   options.trace.reset();
   if (probe.trace_stage == VK_SHADER_STAGE_COMPUTE_BIT) {
@@ -28,7 +28,7 @@ emu::Options Reporter::emulator_options() {
   return options_ ? *options_ : events::emulator_options({});
 }
 
-void Reporter::report(isa::Target target, const driver::Event& event) {
+void Reporter::report(isa::Target target, const protocol::Event& event) {
   const std::lock_guard lock(mutex_);
   if (callback_ != nullptr) return callback_(&event, user_data_);
   if (event.kind == EventKind::kExecuted || event.kind == EventKind::kCompiled) return;

@@ -10,17 +10,17 @@ namespace lockstep::harness::shim {
 // LOCKSTEP_LOG or standard error.
 class Reporter {
  public:
-  void set_options(const driver::DeviceOptions& options);
-  void set_probe(const driver::Probe& probe);
+  void set_options(const protocol::DeviceOptions& options);
+  void set_probe(const protocol::Probe& probe);
 
   emu::Options emulator_options();
-  void report(isa::Target target, const driver::Event& event);
+  void report(isa::Target target, const protocol::Event& event);
   void report(isa::Target target, const Error& error);
 
  private:
   std::mutex mutex_;
   std::optional<emu::Options> options_;  // Until they are set, the environment's.
-  driver::EventCallback callback_ = nullptr;
+  protocol::EventCallback callback_ = nullptr;
   void* user_data_ = nullptr;
 };
 

@@ -7,8 +7,8 @@
 #include "emu/check.h"
 #include "harness/events/events.h"
 #include "harness/gate/artifacts.h"
-#include "harness/gate/pool.h"
 #include "harness/gate/suite.h"
+#include "harness/process/pool.h"
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
 #include "harness/script/bare/bare.h"
@@ -105,7 +105,7 @@ constexpr std::pair<const char*, const char*> kExecutedFigures[] = {
     {"instructions", "executed_instructions"}, {"nops", "executed_nops"}, {"cycles", "cycles"}};
 
 // In a script, a shader that is never launched has executed nothing.
-void add_compiled(Entry& entry, const runner::Finding& finding, const driver::Event& event,
+void add_compiled(Entry& entry, const runner::Finding& finding, const protocol::Event& event,
                   bool runs) {
   entry.stage = name(*finding.stage);
   entry.code.assign(event.code.begin(), event.code.end());
@@ -175,9 +175,9 @@ class Measurer {
     runner::ExecuteOptions options = settings_.execute;
     options.compile_only = !runs;
     options.timing = options.estimates = true;
-    options.detail_observer = [&](const runner::Finding& finding, const driver::Event& event) {
-      const bool is_compiled = finding.kind == driver::EventKind::kCompiled;
-      if (!is_compiled && finding.kind != driver::EventKind::kExecuted) return;
+    options.detail_observer = [&](const runner::Finding& finding, const protocol::Event& event) {
+      const bool is_compiled = finding.kind == protocol::EventKind::kCompiled;
+      if (!is_compiled && finding.kind != protocol::EventKind::kExecuted) return;
       const Key key{name_of(finding), target};
       if (key.shader.empty()) return;
       if (is_compiled) return add_compiled(found[key], finding, event, runs);
@@ -212,8 +212,8 @@ Collection collect(const CollectSettings& settings) {
     if (is_raw(job[0]) && settings.targets.size() != 1)
       invalid("{}: raw code does not say its target: give one with -t", job[0]);
   }
-  const auto answers = gate::map_in_children(
-      jobs.size(), settings.jobs, settings.timeout_seconds, [&]() -> gate::Work {
+  const auto answers = process::map_in_children(
+      jobs.size(), settings.jobs, settings.timeout_seconds, [&]() -> process::Work {
         return [&, measurer = std::make_shared<Measurer>(settings)](size_t index) {
           return measurer->answer(jobs[index]);
         };

@@ -46,7 +46,7 @@ struct Cost {
 struct Shader {
   isa::Code code;
   isa::Listing listing;
-  std::vector<driver::SourceLine> lines;
+  std::vector<protocol::SourceLine> lines;
   std::map<uint32_t, Cost> costs;  // By offset.
   unsigned launches = 0;
   Totals counts;
@@ -55,7 +55,7 @@ struct Shader {
   Totals cycles_by_limit;
 
   uint32_t line_at(uint32_t offset) const {
-    const auto after = std::ranges::upper_bound(lines, offset, {}, &driver::SourceLine::offset);
+    const auto after = std::ranges::upper_bound(lines, offset, {}, &protocol::SourceLine::offset);
     return after == lines.begin() ? 0 : after[-1].line;
   }
 };
@@ -73,11 +73,11 @@ std::string largest_first(const Totals& totals) {
 // Launches, one after another, in the JSON trace format. A microsecond of the viewer's is a cycle.
 class Timeline {
  public:
-  void add_launch(const Shader& shader, const std::string& name, const driver::Profile& profile,
+  void add_launch(const Shader& shader, const std::string& name, const protocol::Profile& profile,
                   uint64_t cycles) {
     add_span(0, name, 0, cycles, {{"limit", profile.limit}});
-    for (const driver::Profile::Span& span : profile.timeline) {
-      if (span.stall == driver::kUnknown) {
+    for (const protocol::Profile::Span& span : profile.timeline) {
+      if (span.stall == protocol::kUnknown) {
         add_span(span.slot + 1, "wave", span.begin, span.end, json::object());
         continue;
       }
@@ -125,12 +125,12 @@ class Profiler {
  public:
   Profiler(const script::Test& test, isa::Target target) : test_(test), target_(target) {}
 
-  void hear(const runner::Finding& finding, const driver::Event& event) {
-    if (finding.kind != driver::EventKind::kCompiled &&
-        finding.kind != driver::EventKind::kExecuted)
+  void hear(const runner::Finding& finding, const protocol::Event& event) {
+    if (finding.kind != protocol::EventKind::kCompiled &&
+        finding.kind != protocol::EventKind::kExecuted)
       return;
     Shader& shader = shaders_[{finding.pipeline, *finding.stage}];
-    if (finding.kind == driver::EventKind::kCompiled) {
+    if (finding.kind == protocol::EventKind::kCompiled) {
       shader.code.assign(event.code.begin(), event.code.end());
       shader.lines.assign(event.lines.begin(), event.lines.end());
       if (auto listing = isa::disassemble(target_, shader.code))
@@ -222,7 +222,7 @@ Profile profile(const script::Test& test, isa::Target target, runner::Device& de
                 runner::ExecuteOptions options) {
   Profiler profiler(test, target);
   options.timing = true;
-  options.detail_observer = [&](const runner::Finding& finding, const driver::Event& event) {
+  options.detail_observer = [&](const runner::Finding& finding, const protocol::Event& event) {
     profiler.hear(finding, event);
   };
   runner::Execution execution = runner::execute(test, device, options);

@@ -1,5 +1,5 @@
 // An expansion of constants folds to a constant, which must be what the operation itself gives.
-#include "compiler/opt/expander.h"
+#include "compiler/opt/lower/expander.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

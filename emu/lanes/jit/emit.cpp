@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "emu/lanes/frame.h"
+#include "emu/lanes/kernels/frame.h"
 #include "support/error.h"
 
 namespace lockstep::emu::lanes::jit {

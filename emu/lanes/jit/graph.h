@@ -2,7 +2,7 @@
 // only the run uses never reach memory.
 #pragma once
 
-#include "emu/lanes/program.h"
+#include "emu/lanes/run/program.h"
 
 namespace lockstep::emu::lanes::jit {
 

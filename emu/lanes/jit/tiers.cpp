@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "emu/lanes/jit/emit.h"
-#include "emu/lanes/kernels.h"
+#include "emu/lanes/kernels/kernels.h"
 
 namespace lockstep::emu::lanes::jit {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "emu/lanes/program.h"
+#include "emu/lanes/run/program.h"
 
 namespace lockstep::emu::lanes::jit {
 

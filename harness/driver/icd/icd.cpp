@@ -1,5 +1,5 @@
 // All that the shared object exports.
-#include "harness/driver/api.h"
+#include "harness/driver/api/api.h"
 
 extern "C" {
 

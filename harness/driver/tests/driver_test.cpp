@@ -3,8 +3,8 @@
 
 #include <numeric>
 
-#include "harness/driver/extension.h"
 #include "harness/driver/tests/fixture.h"
+#include "harness/protocol/extension.h"
 #include "isa/isa.h"
 
 namespace lockstep::harness::driver {
@@ -49,7 +49,7 @@ TEST_P(DriverTest, WorkWaitsForTheHostsSemaphoreAndEvent) {
   const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
                                        VK_SEMAPHORE_TYPE_TIMELINE};
   VkSemaphore semaphore = MAKE(Semaphore, .pNext = &type);
-  VkEvent event = MAKE(Event);
+  VkEvent event = MAKE(protocol::Event);
   VkFence fence = MAKE(Fence);
   const auto words = buffer(Words(2));
   VK(CmdFillBuffer)(commands, words.handle, 0, 4, 1);
@@ -267,11 +267,12 @@ TEST_P(DriverTest, AFaultReachesTheMessengerAndLosesTheDevice) {
 
 TEST_P(DriverTest, ACopyOutOfBoundsIsReportedAndHarmless) {
   std::string messages;
-  const DeviceOptions options{
-      .callback = [](const Event* event,
+  const protocol::DeviceOptions options{
+      .callback = [](const protocol::Event* event,
                      void* out) { *static_cast<std::string*>(out) += event->message; },
       .user_data = &messages};
-  reinterpret_cast<SetOptions>(find_entry_point(kSetOptionsName))(device, &options);
+  reinterpret_cast<protocol::SetOptions>(find_entry_point(protocol::kSetOptionsName))(device,
+                                                                                      &options);
   const VkBufferCopy region{0, 4, 8};
   VK(CmdCopyBuffer)(commands, buffer(Words(2)).handle, buffer(Words(2)).handle, 1, &region);
   EXPECT_EQ(submit(), VK_ERROR_DEVICE_LOST);

@@ -1,8 +1,8 @@
 #include "harness/driver/tests/fixture.h"
 
 #include "compiler/frontend/source/source.h"
-#include "harness/driver/formats.h"
-#include "harness/driver/instance.h"
+#include "harness/driver/api/formats.h"
+#include "harness/driver/api/instance.h"
 
 namespace lockstep::harness::driver {
 

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "harness/driver/api.h"
+#include "harness/driver/api/api.h"
 #include "isa/common/target.h"
 
 #define VK(name) reinterpret_cast<PFN_vk##name>(find_entry_point("vk" #name))

@@ -127,11 +127,11 @@ using namespace lockstep::harness::shim;
 #pragma GCC visibility push(default)
 extern "C" {
 
-VkResult lockstep_shim_set_options(VkDevice, const driver::DeviceOptions* options) {
+VkResult lockstep_shim_set_options(VkDevice, const protocol::DeviceOptions* options) {
   return reporting_errors([&] { process().reporter.set_options(*options); });
 }
 
-void lockstep_shim_set_probe(VkDevice, const driver::Probe* probe) {
+void lockstep_shim_set_probe(VkDevice, const protocol::Probe* probe) {
   reporting_errors([&] { process().reporter.set_probe(*probe); });
 }
 

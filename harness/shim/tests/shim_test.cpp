@@ -37,7 +37,7 @@ class Amdgpu : public testing::Test {
  protected:
   Amdgpu() : node(gcn::kAmdgpu, reporter) {
     reporter.set_options(
-        {.callback = [](const driver::Event* event,
+        {.callback = [](const protocol::Event* event,
                         void* text) { static_cast<std::string*>(text)->append(event->message); },
          .user_data = &messages});
     commands = add_buffer(kCommands);

@@ -1,0 +1,83 @@
+#include "emu/lanes/kernels/atomics.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+namespace lockstep::emu::lanes {
+namespace {
+
+template <class Word>
+Word combine(Atomic op, Word old, Word data, Word compare) {
+  using Signed = std::make_signed_t<Word>;
+  using Float = std::conditional_t<sizeof(Word) == 4, float, double>;
+  const auto x = std::bit_cast<Float>(old);
+  const auto y = std::bit_cast<Float>(data);
+  switch (op) {
+    case Atomic::kAdd: return old + data;
+    case Atomic::kSub: return old - data;
+    case Atomic::kReverseSub: return data - old;
+    case Atomic::kMinU: return std::min(old, data);
+    case Atomic::kMinS: return std::min<Signed>(old, data);
+    case Atomic::kMaxU: return std::max(old, data);
+    case Atomic::kMaxS: return std::max<Signed>(old, data);
+    case Atomic::kAnd: return old & data;
+    case Atomic::kOr: return old | data;
+    case Atomic::kXor: return old ^ data;
+    case Atomic::kExchange: return data;
+    case Atomic::kCompareExchange: return old == compare ? data : old;
+    case Atomic::kIncrementWrap: return old >= data ? 0 : old + 1;
+    case Atomic::kDecrementWrap: return old == 0 || old > data ? data : old - 1;
+    case Atomic::kFAdd: return std::bit_cast<Word>(x + y);
+    case Atomic::kFMin: return std::bit_cast<Word>(std::fmin(x, y));
+    case Atomic::kFMax: break;
+  }
+  return std::bit_cast<Word>(std::fmax(x, y));
+}
+
+template <class Word>
+Word update(Word& memory, Atomic op, Word data, Word compare, bool contended) {
+  if (!contended) return std::exchange(memory, combine(op, memory, data, compare));
+  const std::atomic_ref<Word> shared(memory);
+  if (op == Atomic::kAdd) return shared.fetch_add(data, std::memory_order_relaxed);
+  Word old = shared.load(std::memory_order_relaxed);
+  while (!shared.compare_exchange_weak(old, combine(op, old, data, compare),
+                                       std::memory_order_relaxed)) {
+  }
+  return old;
+}
+
+template <class Word>
+void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic op,
+         const AtomicPlaces& places, const Operand* data, bool contended) {
+  const OperandList& operands = frame.program->operand_lists[step.detail];
+  const bool watching = frame.group->worker().watched_byte != nullptr;
+  for_each_bit(lanes, [&](unsigned lane) {
+    const auto read = [&](unsigned low) {
+      return static_cast<Word>(frame.lane(data[low], chunk, lane) |
+                               uint64_t{frame.lane(data[low + 1], chunk, lane)} << 32);
+    };
+    uint64_t old = 0;
+    if (uint8_t* place = places[lane]) {
+      if (reinterpret_cast<uintptr_t>(place) % sizeof(Word) != 0) {
+        throw Fault{"memory.misaligned", "is an atomic at an address that is not aligned",
+                    chunk * kChunkLanes + lane};
+      }
+      old =
+          update(*reinterpret_cast<Word*>(place), op, read(kDataLow), read(kCompareLow), contended);
+      if (watching) frame.group->note_write(step, chunk * kChunkLanes + lane, place, sizeof(Word));
+    }
+    frame.chunk(operands.dst[0], chunk)[lane] = old;
+    if (sizeof(Word) == 8) frame.chunk(operands.dst[1], chunk)[lane] = old >> 32;
+  });
+}
+
+}  // namespace
+
+void run_atomics(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic op,
+                 const AtomicPlaces& places, const Operand* data, bool contended) {
+  const auto function = data[kDataHigh].present() ? run<uint64_t> : run<uint32_t>;
+  function(step, frame, chunk, lanes, op, places, data, contended);
+}
+
+}  // namespace lockstep::emu::lanes

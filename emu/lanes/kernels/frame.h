@@ -1,0 +1,58 @@
+// What a kernel works on: the storage of one group of waves.
+#pragma once
+
+#include "emu/lanes/run/program.h"
+
+namespace lockstep::emu::lanes {
+
+class Group;
+
+// The varyings of a primitive's three vertices, the provoking one first.
+using Corners = std::array<const uint32_t*, 3>;
+
+inline constexpr unsigned kGroupQuads = kGroupLanes / 4;
+inline constexpr uint16_t kNoSlot = 0xffff;
+
+struct Primitives {
+  // Where each varying word is among a corner's, or kNoSlot if the vertex shader never writes it.
+  const uint16_t* slots = nullptr;
+  // By plane and quad. Every quad of a chunk in use has one.
+  std::array<const Corners*, kMaxPlanes * kGroupQuads> of_quad{};
+  // By plane and chunk: whether all its quads have the same.
+  std::array<bool, kMaxPlanes * kChunks> single{};
+};
+
+struct Frame {
+  uint32_t* chunk(Operand operand, unsigned chunk) const {
+    return words + operand.offset + chunk * operand.chunk_stride;
+  }
+  uint32_t lane(Operand operand, unsigned chunk, unsigned lane) const {
+    return this->chunk(operand, chunk)[lane & operand.lane_mask];
+  }
+  // `lane` counts through the whole group.
+  uint32_t lane(Operand operand, unsigned lane) const {
+    return this->lane(operand, lane / kChunkLanes, lane);
+  }
+  uint64_t enabled(const Step& step, unsigned chunk) const {
+    return masks[step.under][chunk] & running[chunk];
+  }
+  void write_mask(const Step& step, unsigned chunk, uint64_t bits) const {
+    uint64_t& old = masks[step.dst.offset][chunk];
+    old ^= (old ^ bits) & enabled(step, chunk);
+  }
+
+  LaneBits running{};  // Every lane of the waves that are in this block.
+  uint32_t* words = nullptr;
+  LaneBits* masks = nullptr;
+  unsigned row_lanes = kChunkLanes;
+  FloatMode float_mode;
+  bool recording = false;  // Some wave of the group is, for the timing model.
+  const Program* program = nullptr;
+  const Primitives* primitives = nullptr;
+  Group* group = nullptr;
+};
+
+// Sets every lane of each aligned cluster that has a lane set.
+LaneBits spread(const LaneBits& bits, unsigned cluster);
+
+}  // namespace lockstep::emu::lanes

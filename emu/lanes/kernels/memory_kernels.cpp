@@ -1,0 +1,332 @@
+// Loads, stores and atomics.
+#include <atomic>
+#include <cstring>
+
+#include "emu/lanes/kernels/atomics.h"
+#include "emu/lanes/kernels/binding.h"
+#include "emu/lanes/kernels/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emu/lanes/kernels/memory_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "emu/lanes/kernels/accessor-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::lanes::HWY_NAMESPACE {
+
+namespace {
+
+HWY_INLINE uint32_t read_word(const uint8_t* place, unsigned bytes) {
+  uint32_t word = 0;
+  if (bytes == 4) {
+    std::memcpy(&word, place, 4);
+  } else {
+    word = bytes == 2 ? place[0] | place[1] << 8 : place[0];
+  }
+  return word;
+}
+
+HWY_INLINE U load_vector(const uint8_t* place) {
+  uint32_t words[kWidth];
+  std::memcpy(words, place, sizeof words);
+  return hn::LoadU(kU, words);
+}
+
+HWY_NOINLINE void load_each(Accessor& accessor, unsigned chunk, const Window& window,
+                            uint64_t lanes) {
+  const unsigned bytes = accessor.access.bytes;
+  for (uint32_t skip = 0; const Operand& operand : accessor.operands.dst) {
+    uint32_t* const dst = accessor.frame.chunk(operand, chunk);
+    for_each_bit(lanes, [&](unsigned lane) {
+      const uint8_t* place = accessor.checked(window, chunk, lane, skip, bytes);
+      dst[lane] = place != nullptr ? read_word(place, bytes) : 0;
+    });
+    skip += bytes;
+  }
+}
+
+// Loads the words of one host vector's lanes. Most accesses fall within two vectors of memory,
+// whether they are uniform, consecutive or in some tile's order, and those need no load for each
+// lane.
+HWY_INLINE void load_words(const Frame& frame, std::span<const Operand> dst, unsigned chunk,
+                           const Window& window, unsigned first, uint64_t lanes) {
+  constexpr uint32_t kVectorBytes = 4 * kWidth;
+  const uint32_t start = window.offsets[first + std::countr_zero(lanes)];
+  const U distance = hn::Load(kU, window.offsets + first) - splat(start);
+  const uint8_t* from = window.base + start;
+
+  if ((bits_of(distance != splat(0)) & lanes) == 0) {
+    for (const Operand& operand : dst) {
+      store_enabled(splat(read_word(from, 4)), lanes, frame.chunk(operand, chunk) + first);
+      from += window.word_stride;
+    }
+    return;
+  }
+  const bool near = (bits_of((distance & splat(~(2 * kVectorBytes - 4))) != splat(0)) & lanes) == 0;
+  if (near && start + 2 * kVectorBytes + 4 * dst.size() <= window.readable) {
+    const auto picks = hn::IndicesFromVec(kU, hn::ShiftRight<2>(distance) & splat(kWidth - 1));
+    const M second = hn::TestBit(distance, splat(kVectorBytes));
+    for (const Operand& operand : dst) {
+      const U words =
+          hn::IfThenElse(second, hn::TableLookupLanes(load_vector(from + kVectorBytes), picks),
+                         hn::TableLookupLanes(load_vector(from), picks));
+      store_enabled(words, lanes, frame.chunk(operand, chunk) + first);
+      from += window.word_stride;
+    }
+    return;
+  }
+  // Gather instructions are no faster than this on most hosts.
+  const uint32_t* const offsets = window.offsets + first;
+  from = window.base;
+  for (const Operand& operand : dst) {
+    uint32_t* const to = frame.chunk(operand, chunk) + first;
+    if (lanes == low_bits(kWidth)) {
+      HWY_UNROLL(16)
+      for (unsigned lane = 0; lane < kWidth; ++lane) to[lane] = read_word(from + offsets[lane], 4);
+    } else {
+      for_each_bit(lanes, [&](unsigned lane) { to[lane] = read_word(from + offsets[lane], 4); });
+    }
+    from += window.word_stride;
+  }
+}
+
+// Loops over constants and tables make this the commonest load of all.
+template <bool kScalar>
+HWY_INLINE bool load_common_words(const Accessor& accessor) {
+  const std::span<const Operand> dst = accessor.operands.dst;
+  const LaneBits enabled = enabled_lanes(accessor.step, accessor.frame);
+  const uint8_t* from =
+      accessor.access.bytes == 4 ? accessor.common_place(enabled, 4 * dst.size()) : nullptr;
+  if (from == nullptr) return false;
+  for (const Operand& operand : dst) {
+    const U word = splat(read_word(std::exchange(from, from + 4), 4));
+    produce<kScalar>(accessor.frame.chunk(operand, 0), enabled,
+                     [&](size_t, size_t) HWY_ATTR { return word; });
+  }
+  return true;
+}
+
+HWY_FLATTEN void load(const Step& step, Frame& frame) {
+  Accessor accessor(step, frame);
+  if (load_common_words<false>(accessor)) return;
+  const std::span<const Operand> dst = accessor.operands.dst;
+  const unsigned bytes = accessor.access.bytes;
+  accessor.for_each_window(bytes * dst.size(), [&](unsigned chunk, const Window& window) HWY_ATTR {
+    const uint64_t fast = bytes == 4 ? window.inside : 0;
+    for (unsigned first = 0; first < kChunkLanes; first += kWidth) {
+      const uint64_t lanes = fast >> first & low_bits(kWidth);
+      if (lanes != 0) load_words(frame, dst, chunk, window, first, lanes);
+    }
+    if (fast != window.lanes) load_each(accessor, chunk, window, window.lanes & ~fast);
+  });
+}
+
+HWY_FLATTEN void load_scalar(const Step& step, Frame& frame) {
+  Accessor accessor(step, frame);
+  if (load_common_words<true>(accessor)) return;
+  const std::span<const Operand> dst = accessor.operands.dst;
+  const unsigned bytes = accessor.access.bytes;
+  accessor.for_each_window<true>(bytes * dst.size(), [&](unsigned chunk,
+                                                         const Window& window) HWY_ATTR {
+    for (uint32_t skip = 0; const Operand& operand : dst) {
+      const uint8_t* place = window.inside != 0 ? window.base + window.offsets[0] + skip
+                                                : accessor.checked(window, chunk, 0, skip, bytes);
+      const U word = splat(place != nullptr ? read_word(place, bytes) : 0);
+      for (unsigned lane = 0; lane < kScalarWords; lane += kWidth) {
+        hn::Store(word, kU, frame.chunk(operand, chunk) + lane);
+      }
+      skip += bytes;
+    }
+  });
+}
+
+HWY_NOINLINE void store_each(Accessor& accessor, unsigned chunk, const Window& window,
+                             uint64_t lanes) {
+  const unsigned bytes = accessor.access.bytes;
+  for_each_bit(lanes, [&](unsigned lane) {
+    for (uint32_t skip = 0; const Operand& operand : accessor.data) {
+      uint8_t* place =
+          accessor.checked(window, chunk, lane, std::exchange(skip, skip + bytes), bytes);
+      if (place == nullptr) continue;
+      const uint32_t word = accessor.frame.lane(operand, chunk, lane);
+      std::memcpy(place, &word, bytes);
+      if (accessor.worker.watched_byte == nullptr) continue;
+      accessor.frame.group->note_write(accessor.step, chunk * kChunkLanes + lane, place, bytes);
+    }
+  });
+}
+
+HWY_INLINE void store_words(const Frame& frame, std::span<const Operand> data, unsigned chunk,
+                            const Window& window, uint64_t lanes) {
+  // Runs of eight, since that is how many neighbours a row of Gen has.
+  constexpr unsigned kRun = 8;
+  uint64_t consecutive = 0;
+  if ((data.size() == 1 || window.word_stride != 4) && kWidth >= kRun) {
+    const U place_in_run = hn::Iota(kU, 0) & splat(kRun - 1);
+    const auto run_starts = hn::IndicesFromVec(kU, hn::Iota(kU, 0) - place_in_run);
+    for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+      const U offsets = hn::Load(kU, window.offsets + lane);
+      const U expected = hn::TableLookupLanes(offsets, run_starts) + hn::ShiftLeft<2>(place_in_run);
+      consecutive |= bits_of(offsets == expected) << lane;
+    }
+  }
+  for (uint8_t* to = window.base; const Operand& operand : data) {
+    const uint32_t* const words = frame.chunk(operand, chunk);
+    const unsigned lane_mask = operand.lane_mask;
+    for (unsigned first = 0; first < kChunkLanes; first += kRun) {
+      const uint64_t run = lanes >> first & low_bits(kRun);
+      if ((run & consecutive >> first) == low_bits(kRun)) {
+        std::memcpy(to + window.offsets[first], words + (first & lane_mask), 4 * kRun);
+        continue;
+      }
+      for_each_bit(run << first, [&](unsigned lane) {
+        std::memcpy(to + window.offsets[lane], words + (lane & lane_mask), 4);
+      });
+    }
+    to += window.word_stride;
+  }
+}
+
+HWY_FLATTEN void store(const Step& step, Frame& frame) {
+  Accessor accessor(step, frame);
+  const unsigned bytes = accessor.access.bytes;
+  const bool simple = bytes == 4 && accessor.worker.watched_byte == nullptr;
+  accessor.for_each_window(bytes * accessor.data.size(),
+                           [&](unsigned chunk, const Window& window) HWY_ATTR {
+                             const uint64_t fast = simple ? window.inside : 0;
+                             if (fast != 0) store_words(frame, accessor.data, chunk, window, fast);
+                             if (fast != window.lanes)
+                               store_each(accessor, chunk, window, window.lanes & ~fast);
+                           });
+}
+
+// Most atomics count. Does nothing, and returns false, unless every lane has a good place.
+HWY_INLINE bool add_words(const Accessor& accessor, unsigned chunk, const Window& window,
+                          bool contended) {
+  U misaligned = splat(reinterpret_cast<uintptr_t>(window.base) & 3);
+  for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth)
+    misaligned = misaligned | hn::Load(kU, window.offsets + lane);
+  if (window.inside != window.lanes || bits_of((misaligned & splat(3)) != splat(0)) != 0)
+    return false;
+  const uint32_t* const addends = accessor.frame.chunk(accessor.data[kDataLow], chunk);
+  uint32_t* const old = accessor.frame.chunk(accessor.operands.dst[0], chunk);
+  const auto add_all = [&, base = window.base,
+                        lane_mask = accessor.data[kDataLow].lane_mask](const auto& add) {
+    for_each_bit(window.lanes, [&](unsigned lane) {
+      old[lane] =
+          add(*reinterpret_cast<uint32_t*>(base + window.offsets[lane]), addends[lane & lane_mask]);
+    });
+  };
+  if (contended) {
+    add_all([](uint32_t& word, uint32_t addend) {
+      return std::atomic_ref(word).fetch_add(addend, std::memory_order_relaxed);
+    });
+  } else {
+    add_all([](uint32_t& word, uint32_t addend) { return std::exchange(word, word + addend); });
+  }
+  return true;
+}
+
+HWY_FLATTEN void atomic(const Step& step, Frame& frame) {
+  Accessor accessor(step, frame);
+  const uint32_t bytes = accessor.data[kDataHigh].present() ? 8 : 4;
+  const bool contended = accessor.access.space <= Space::kBuffer && !frame.program->ordered;
+  const bool counts = accessor.entry.atomic == Atomic::kAdd && bytes == 4 &&
+                      accessor.worker.watched_byte == nullptr;
+  accessor.for_each_window(bytes, [&](unsigned chunk, const Window& window) HWY_ATTR {
+    if (counts && add_words(accessor, chunk, window, contended)) return;
+    AtomicPlaces places;
+    for_each_bit(window.inside,
+                 [&](unsigned lane) { places[lane] = window.base + window.offsets[lane]; });
+    for_each_bit(window.lanes & ~window.inside, [&](unsigned lane) {
+      places[lane] = accessor.checked(window, chunk, lane, 0, bytes);
+    });
+    run_atomics(step, frame, chunk, window.lanes, *accessor.entry.atomic, places,
+                accessor.data.data(), contended);
+  });
+}
+
+void load_formatted(const Step& step, Frame& frame) {
+  Accessor accessor(step, frame);
+  accessor.for_each_window(0, [&](unsigned chunk, const Window& window) HWY_ATTR {
+    const isa::BufferView& view = *window.view;
+    // The four channels, then zero and one, as Swizzle counts.
+    alignas(64) uint32_t channels[6][kChunkLanes] = {};
+    const uint32_t one = view.format.is_integer() ? 1 : float_bits(1);
+    std::ranges::fill(channels[5], one);
+    if (view.format.channel_count() < 4) std::ranges::fill(channels[3], one);
+    if (view.format && window.inside != 0) {
+      texture::load_texels(view.format, window.base, window.offsets, window.inside,
+                           {channels[0], channels[1], channels[2], channels[3]});
+    }
+    for (unsigned c = 0; c < 4; ++c) {
+      const uint32_t* const from = channels[static_cast<int>(view.swizzles[c])];
+      uint32_t* const dst = frame.chunk(accessor.operands.dst[c], chunk);
+      for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+        store_enabled(hn::Load(kU, from + lane), window.lanes >> lane, dst + lane);
+      }
+    }
+    for_each_bit(window.lanes & ~window.inside, [&](unsigned lane) {
+      accessor.checked(window, chunk, lane, 0, view.format.bytes);
+    });
+  });
+}
+
+void store_formatted(const Step& step, Frame& frame) {
+  Accessor accessor(step, frame);
+  accessor.for_each_window(0, [&](unsigned chunk, const Window& window) HWY_ATTR {
+    const isa::BufferView& view = *window.view;
+    alignas(64) uint32_t channels[4][kChunkLanes];
+    texture::ChannelsIn in{};
+    for (unsigned c = 0; c < 4; ++c) {
+      if (view.swizzles[c] > isa::Swizzle::kAlpha || !accessor.data[c].present()) continue;
+      const Source from(frame, accessor.data[c]);
+      for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+        hn::Store(from.load(chunk, lane), kU, channels[c] + lane);
+      }
+      in[static_cast<int>(view.swizzles[c])] = channels[c];
+    }
+    if (view.format && window.inside != 0) {
+      texture::store_texels(view.format, window.base, window.offsets, window.inside, in);
+    }
+    if (window.inside == window.lanes && accessor.worker.watched_byte == nullptr) return;
+    for_each_bit(window.lanes, [&](unsigned lane) {
+      const uint8_t* place = accessor.checked(window, chunk, lane, 0, view.format.bytes);
+      if (place != nullptr)
+        frame.group->note_write(step, chunk * kChunkLanes + lane, place, view.format.bytes);
+    });
+  });
+}
+
+}  // namespace
+
+Kernel choose_memory_kernel(Code code, bool scalar) {
+  switch (code) {
+    case Code::kLoad: return scalar ? load_scalar : load;
+    case Code::kStore: return store;
+    case Code::kLoadFormatted: return load_formatted;
+    case Code::kStoreFormatted: return store_formatted;
+    default: return atomic;
+  }
+}
+
+}  // namespace lockstep::emu::lanes::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::emu::lanes {
+
+HWY_EXPORT(choose_memory_kernel);
+HWY_EXPORT(find_word);
+
+Kernel memory_kernel(Code code, bool scalar) {
+  return HWY_DYNAMIC_DISPATCH(choose_memory_kernel)(code, scalar);
+}
+
+uint64_t lanes_holding(const Frame& frame, Operand operand, unsigned chunk, uint32_t word) {
+  return HWY_DYNAMIC_DISPATCH(find_word)(frame, operand, chunk, word);
+}
+
+}  // namespace lockstep::emu::lanes
+#endif

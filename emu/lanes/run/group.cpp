@@ -1,0 +1,235 @@
+// A group's storage and control flow. What it tells the observer is in group_events.cpp.
+#include "emu/lanes/run/group.h"
+
+#include <algorithm>
+
+#include "emu/lanes/jit/tiers.h"
+#include "emu/lanes/kernels/float_mode.h"
+#include "emu/lanes/kernels/kernels.h"
+#include "support/error.h"
+
+namespace lockstep::emu::lanes {
+namespace {
+
+// A wave that spins on memory must let the others run. A long turn seldom breaks a group up.
+constexpr uint64_t kInstructionsPerTurn = 1 << 17;
+
+}  // namespace
+
+Group::Group(Worker& worker, Identify identify)
+    : worker_(worker),
+      program_(worker.program),
+      identify_(std::move(identify)),
+      storage_(new uint32_t[program_.words + 2 * kScalarWords]),
+      masks_(program_.masks) {
+  void* words = storage_.get();
+  size_t space = (program_.words + 2 * kScalarWords) * sizeof(uint32_t);
+  frame_ = {.words = static_cast<uint32_t*>(std::align(64, program_.words * 4, words, space)),
+            .masks = masks_.data(),
+            .row_lanes = program_.shape.row_lanes,
+            .program = &program_,
+            .group = this};
+  std::fill_n(frame_.words, program_.words, 0);
+  fill_constants();
+  make_scratch();
+}
+
+void Group::fill_constants() {
+  for (const auto& [offset, bits] : program_.constants) {
+    std::fill_n(frame_.words + offset, kScalarWords, bits);
+  }
+  for (const auto& [offset, index] : program_.uniforms) {
+    const uint32_t bits = index < worker_.uniforms.size() ? worker_.uniforms[index] : 0;
+    std::fill_n(frame_.words + offset, kScalarWords, bits);
+  }
+  for (const auto& [offset, words] : program_.lane_constants) {
+    for (unsigned lane = 0; lane < kGroupLanes; lane += words.size()) {
+      std::ranges::copy(words, frame_.words + offset + lane);
+    }
+  }
+}
+
+void Group::make_scratch() {
+  const uint32_t lane_bytes = align_up(worker_.lane_scratch_bytes, 4u);
+  const uint32_t wave_bytes = align_up(worker_.wave_scratch_bytes, 4u);
+  if (lane_bytes == 0 && wave_bytes == 0) return;
+  const uint64_t for_lanes = uint64_t{lane_bytes} * kGroupLanes;
+  const uint64_t bytes = for_lanes + uint64_t{wave_bytes} * max_waves(program_.shape);
+  if (bytes >= uint64_t{1} << 30) unsupported("the launch state asks for too much scratch memory");
+  scratch_.resize(bytes / 4 + Arena::kPaddingWords);
+
+  Arena& lanes = arena(Space::kLaneScratch);
+  Arena& waves = arena(Space::kWaveScratch);
+  lanes = {reinterpret_cast<uint8_t*>(scratch_.data()), lane_bytes};
+  waves = {lanes.base + for_lanes, wave_bytes};
+  for (unsigned lane = 0; lane < kGroupLanes; ++lane) {
+    lanes.slice_of_lane[lane] = 4 * lane;
+    waves.slice_of_lane[lane] = lane / frame_.row_lanes * wave_bytes;
+  }
+}
+
+void Group::write_uniform(uint32_t index, uint32_t word) {
+  if (index >= worker_.uniforms.size())
+    invalid("writes constant {}, which is past the last", index);
+  worker_.uniforms[index] = word;
+  for (const Program::Splat& uniform : program_.uniforms) {
+    if (uniform.word == index) std::fill_n(frame_.words + uniform.offset, kScalarWords, word);
+  }
+}
+
+void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t block) {
+  fill_words(frame_.words + program_.first_poisoned_word,
+             program_.end_poisoned_word - program_.first_poisoned_word, kPoison);
+  fill_words(scratch_.data(), scratch_.size(), kPoison);
+  std::ranges::copy(program_.masks, masks_.begin());
+  std::ranges::copy(covered, &masks_[kCoverageMasks]);
+  ready_.clear();
+  held_.clear();
+  resting_.clear();
+  ready_.add(block, launched);
+  instructions_ = 0;
+  next_check_ = std::min(kInstructionsPerTurn, worker_.max_instructions);
+  failed_ = false;
+  traced_.reset();
+  frame_.recording = false;
+
+  enter(launched);
+  worker_.waves += running_waves_;
+  hazards_.clear();
+  if (worker_.hazards) hazards_.resize(max_waves(program_.shape));
+}
+
+void Group::enter(const LaneSet& lanes) {
+  std::ranges::copy(lanes, &masks_[kActiveMasks]);
+  frame_.running = spread(any_plane(lanes), frame_.row_lanes);
+  // A set byte in each chunk stands for eight lanes, and the multiply sums the bytes.
+  constexpr uint64_t kByteStarts = 0x0101010101010101;
+  uint64_t bytes = 0;
+  for (const uint64_t chunk : frame_.running) bytes += chunk & kByteStarts;
+  running_waves_ = (bytes * kByteStarts >> 56) * 8 >> std::countr_zero(frame_.row_lanes);
+}
+
+LaneSet Group::active() const {
+  LaneSet lanes;
+  std::copy_n(&masks_[kActiveMasks], kMaxPlanes, lanes.begin());
+  return lanes;
+}
+
+LaneSet Group::coverage() const {
+  LaneSet lanes;
+  std::copy_n(&masks_[kCoverageMasks], kMaxPlanes, lanes.begin());
+  return lanes;
+}
+
+inline bool Group::execute(uint32_t index) {
+  const Block& block = program_.blocks[index];
+  if (block.float_mode && *block.float_mode != frame_.float_mode) {
+    set_float_mode(frame_, *block.float_mode);
+  }
+  std::span<const Step> steps(program_.steps.data() + block.first_step,
+                              block.end_step - block.first_step);
+  if (worker_.runs_before_compiling && !steps.empty())
+    steps = program_.tiers->steps(index, *worker_.runs_before_compiling);
+  const Step* step = steps.data();
+  const Step* const end = step + steps.size();
+  try {
+    for (; step != end; ++step) step->kernel(*step, frame_);
+    return true;
+  } catch (const Fault& thrown) {
+    report_fault(*step, thrown);
+  } catch (const Error& error) {
+    const auto chunk = std::ranges::max_element(frame_.running) - frame_.running.begin();
+    report_fault(*step, {"code.fault", error.what(), first_lane(chunk, frame_.running[chunk])});
+  }
+  return false;
+}
+
+// Sends the active lanes of a branch their ways, and returns the block of those that stay active.
+inline uint32_t Group::split(uint32_t block) {
+  const Block& branch = program_.blocks[block];
+  uint64_t any_taken = 0;
+  uint64_t any_left = 0;
+  for (unsigned plane = 0; plane < program_.shape.planes; ++plane) {
+    for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
+      any_taken |= masks_[kActiveMasks + plane][chunk] & masks_[branch.taken[plane]][chunk];
+      any_left |= masks_[kActiveMasks + plane][chunk] & ~masks_[branch.taken[plane]][chunk];
+    }
+  }
+  if (any_left == 0) return branch.target;
+  if (any_taken == 0 || branch.target == block + 1) return block + 1;
+
+  const uint64_t backward = branch.target <= block ? kWholeChunk : 0;
+  LaneSet earlier{};
+  LaneSet later{};
+  for (unsigned plane = 0; plane < program_.shape.planes; ++plane) {
+    for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
+      const uint64_t goes_later = masks_[branch.taken[plane]][chunk] ^ backward;
+      later[plane][chunk] = masks_[kActiveMasks + plane][chunk] & goes_later;
+      earlier[plane][chunk] = masks_[kActiveMasks + plane][chunk] & ~goes_later;
+    }
+  }
+  ready_.add(std::max(branch.target, block + 1), later);
+  enter(earlier);
+  return std::min(branch.target, block + 1);
+}
+
+// Returns the block that the active lanes run next, unless they must queue for it.
+inline uint32_t Group::leave(uint32_t block) {
+  uint32_t next = program_.blocks[block].target;
+  switch (program_.blocks[block].exit) {
+    case Exit::kEnd: return Queue::kNoBlock;
+    case Exit::kBarrier:
+      held_.add(next, active());
+      ready_.move_waves_to(held_, frame_.running);
+      return Queue::kNoBlock;
+    case Exit::kBranch: next = split(block); break;
+    case Exit::kJump: break;
+  }
+  if (instructions_ >= next_check_) return end_turn(next);
+  if (next < ready_.earliest()) return next;
+  ready_.add(next, active());
+  return Queue::kNoBlock;
+}
+
+// Ends the turn of the running waves, or the launch if they have run too long.
+uint32_t Group::end_turn(uint32_t block) {
+  if (instructions_ >= worker_.max_instructions) {
+    report_endless(block);
+    failed_ = true;
+    return Queue::kNoBlock;
+  }
+  next_check_ = std::min(instructions_ + kInstructionsPerTurn, worker_.max_instructions);
+  resting_.add(block, active());
+  ready_.move_waves_to(resting_, frame_.running);
+  return Queue::kNoBlock;
+}
+
+Group::Status Group::run() {
+  const ScopedFloatMode host_mode;
+  frame_.float_mode = {};
+  resting_.move_to(ready_);
+  while (!ready_.empty() && !failed_) {
+    uint32_t block = ready_.front().block;
+    enter(ready_.front().lanes);
+    ready_.pop();
+    do {
+      worker_.block_runs[block] += running_waves_;
+      if (frame_.recording) record_block(program_.blocks[block]);
+      instructions_ += std::max(program_.blocks[block].instructions, 1u);
+      failed_ = !execute(block);
+    } while (!failed_ && (block = leave(block)) != Queue::kNoBlock);
+  }
+  finish_traced_instruction();
+  if (failed_) return Status::kFailed;
+  if (!resting_.empty()) return Status::kYielded;
+  return held_.empty() ? Status::kDone : Status::kAtBarrier;
+}
+
+bool Group::run_alone() {
+  for (;; release_barrier()) {
+    const Status status = run();
+    if (status == Status::kDone || status == Status::kFailed) return status == Status::kDone;
+  }
+}
+
+}  // namespace lockstep::emu::lanes

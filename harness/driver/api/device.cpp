@@ -1,0 +1,190 @@
+// Devices, their options, and where their reports go.
+#include "harness/driver/api/device.h"
+
+#include <cstdio>
+
+#include "harness/driver/commands/queue.h"
+#include "harness/driver/resources/resources.h"
+#include "harness/events/events.h"
+
+namespace lockstep::harness::driver {
+
+struct PrivateDataSlot : Object {
+  uint64_t serial = 0;
+};
+
+namespace {
+
+constexpr uint64_t kUploadBytes = 64 << 10;
+
+// The environment sets the defaults.
+VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
+  Device& device = *from(handle);
+  device.compile_options = {};
+  apply({events::environment("LOCKSTEP_ALLOCATOR"), events::environment("LOCKSTEP_DEBUG"),
+         static_cast<uint32_t>(events::environment_number("LOCKSTEP_MAX_REGISTERS"))},
+        device.compile_options);
+  apply(options->compile, device.compile_options);
+  device.run_options = events::emulator_options(options->run);
+  device.estimates = options->compile.estimates;
+  device.reports_counts = options->run.timing;
+  device.callback = options->callback;
+  device.user_data = options->user_data;
+  return VK_SUCCESS;
+}
+
+isa::GpuAddress texel_address(const Image& image, const VkOffset3D& at) {
+  const isa::ImageView view = image.view(image.first_aspect());
+  const isa::LevelLayout& level = view.layout.levels[0];
+  return view.address + level.offset + at.z * level.slice_pitch + uint64_t{level.row_pitch} * at.y +
+         uint64_t{view.samples} * view.format.bytes * at.x;
+}
+
+void set_probe(VkDevice device, const protocol::Probe* probe) {
+  emu::Options& options = from(device)->run_options;
+  options.trace.reset();
+  options.watch.reset();
+  if (probe->trace_stage != 0) {
+    options.trace = {to_stage(probe->trace_stage), std::to_array(probe->trace_invocation)};
+  }
+  if (probe->watch_buffer) options.watch = from(probe->watch_buffer)->address + probe->watch_offset;
+  if (probe->watch_image)
+    options.watch = texel_address(*from(probe->watch_image), probe->watch_texel);
+}
+
+bool enables_robust_buffers(const VkDeviceCreateInfo& info) {
+  const auto* chained = find_in_chain<VkPhysicalDeviceFeatures2>(
+      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  const VkPhysicalDeviceFeatures* features = chained ? &chained->features : info.pEnabledFeatures;
+  return features != nullptr && features->robustBufferAccess;
+}
+
+VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info, Allocator,
+                      VkDevice* handle) {
+  check_extensions(*from(physical), *info);
+  check_features(*from(physical), *info);
+  auto device = std::make_unique<Device>(*from(physical));
+  device->robust_buffers = enables_robust_buffers(*info);
+  const protocol::DeviceOptions defaults;
+  const auto* options =
+      find_in_chain<protocol::DeviceOptions>(info->pNext, protocol::kDeviceOptionsType);
+  set_options(to_handle(device.get()), options != nullptr ? options : &defaults);
+  *handle = to_handle(device.release());
+  return VK_SUCCESS;
+}
+
+void DestroyDevice(VkDevice device, Allocator) { delete from(device); }
+
+void GetDeviceQueue(VkDevice device, uint32_t, uint32_t, VkQueue* queue) {
+  *queue = to_handle(from(device)->queue.get());
+}
+
+void GetDeviceQueue2(VkDevice device, const VkDeviceQueueInfo2* info, VkQueue* queue) {
+  *queue = info->flags == 0 ? to_handle(from(device)->queue.get()) : VK_NULL_HANDLE;
+}
+
+VkResult SetDebugUtilsObjectNameEXT(VkDevice, const VkDebugUtilsObjectNameInfoEXT* info) {
+  // Only pipelines appear in messages, and some other handles are the loader's.
+  if (info->objectType != VK_OBJECT_TYPE_PIPELINE) return VK_SUCCESS;
+  reinterpret_cast<Object*>(info->objectHandle)->debug_name =
+      info->pObjectName != nullptr ? info->pObjectName : "";
+  return VK_SUCCESS;
+}
+
+VkResult CreatePrivateDataSlot(VkDevice device, const VkPrivateDataSlotCreateInfo*, Allocator,
+                               VkPrivateDataSlot* slot) {
+  return publish(PrivateDataSlot{{}, from(device)->private_data_slots++}, slot);
+}
+
+uint64_t& private_data(uint64_t object, VkPrivateDataSlot slot) {
+  auto& entries = reinterpret_cast<Object*>(object)->private_data;
+  for (auto& [serial, data] : entries) {
+    if (serial == from(slot)->serial) return data;
+  }
+  return entries.emplace_back(from(slot)->serial, 0).second;
+}
+
+VkResult SetPrivateData(VkDevice device, VkObjectType, uint64_t object, VkPrivateDataSlot slot,
+                        uint64_t data) {
+  const std::lock_guard lock(from(device)->private_data_mutex);
+  private_data(object, slot) = data;
+  return VK_SUCCESS;
+}
+
+void GetPrivateData(VkDevice device, VkObjectType, uint64_t object, VkPrivateDataSlot slot,
+                    uint64_t* data) {
+  const std::lock_guard lock(from(device)->private_data_mutex);
+  *data = private_data(object, slot);
+}
+
+std::string describe(const Device& device, const protocol::Event& event) {
+  std::string text = fmt::format("{}: {}: ", isa::name(device.physical.target),
+                                 event.is_error ? "error" : "warning");
+  const auto* pipeline = reinterpret_cast<const Object*>(event.pipeline);
+  if (pipeline != nullptr && !pipeline->debug_name.empty()) text += pipeline->debug_name + ": ";
+  if (event.stage != 0) text += fmt::format("{} shader", isa::name(to_stage(event.stage)));
+  if (event.source_line != 0) text += fmt::format(", line {}", event.source_line);
+  return text + (event.stage != 0 ? ": " : "") + event.message;
+}
+
+}  // namespace
+
+void apply(const protocol::CompileOptions& changes, compiler::Options& options) {
+  if (changes.allocator != nullptr)
+    options.allocator = compiler::parse_allocator(changes.allocator);
+  if (changes.debug != nullptr) options.debug = compiler::parse_debug(changes.debug);
+  if (changes.max_registers != 0) options.max_registers = changes.max_registers;
+  options.validate |= changes.validate;
+}
+
+Device::Device(const PhysicalDevice& physical)
+    : physical(physical),
+      chip(*physical.chip),
+      chip_heap(addresses.allocate_in_heap(kChipHeapBytes)),
+      uploads(addresses.allocate_in_heap(kUploadBytes)),
+      queue(std::make_unique<Queue>(*this)) {
+  chip.fill_heap({chip_heap->words(0), kChipHeapBytes / 4});
+}
+
+Device::~Device() = default;
+
+void Device::report(const protocol::Event& event) {
+  const std::lock_guard lock(report_mutex);
+  if (callback != nullptr) return callback(&event, user_data);
+  if (!event.is_error && event.kind != protocol::EventKind::kHazard &&
+      event.kind != protocol::EventKind::kFault)
+    return;
+  const std::string text = describe(*this, event);
+  const VkDebugUtilsMessengerCallbackDataEXT message{
+      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CALLBACK_DATA_EXT,
+      .pMessageIdName = event.rule,
+      .pMessage = text.c_str()};
+  const bool heard = physical.instance->send_message(
+      event.is_error ? VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT
+                     : VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
+      VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+      message);
+  if (!events::append_to_log(text) && !heard) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
+}
+
+EntryPoints device_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY(CreateDevice),
+      LOCKSTEP_ENTRY(DestroyDevice),
+      LOCKSTEP_ENTRY(GetDeviceQueue),
+      LOCKSTEP_ENTRY(GetDeviceQueue2),
+      LOCKSTEP_ENTRY(SetDebugUtilsObjectNameEXT),
+      LOCKSTEP_NO_EFFECT(SetDebugUtilsObjectTagEXT),
+      LOCKSTEP_ENTRY(CreatePrivateDataSlot),
+      LOCKSTEP_ENTRY_AS(DestroyPrivateDataSlot, destroy),
+      LOCKSTEP_ENTRY(SetPrivateData),
+      LOCKSTEP_ENTRY(GetPrivateData),
+      {protocol::kSetOptionsName + 2,
+       reinterpret_cast<PFN_vkVoidFunction>(&Entry<protocol::SetOptions>::guarded<set_options>)},
+      {protocol::kSetProbeName + 2,
+       reinterpret_cast<PFN_vkVoidFunction>(&Entry<protocol::SetProbe>::guarded<set_probe>)},
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

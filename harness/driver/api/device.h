@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+
+#include "harness/driver/api/instance.h"
+#include "harness/driver/resources/address_space.h"
+#include "harness/protocol/extension.h"
+
+namespace lockstep::harness::driver {
+
+struct Device : Object {
+  explicit Device(const PhysicalDevice& physical);
+  ~Device();
+
+  // Sends an event to the extension's callback. Without one, a failure or a finding goes to the
+  // debug messengers, or else to standard error, and is added to the file LOCKSTEP_LOG names.
+  void report(const protocol::Event& event);
+
+  const PhysicalDevice& physical;
+  const Chip& chip;
+  AddressSpace addresses;
+  OwnedBlock chip_heap;
+  OwnedBlock uploads;
+  std::unique_ptr<Queue> queue;
+
+  bool robust_buffers = false;
+  compiler::Options compile_options;
+  emu::Options run_options;
+  bool estimates = false;
+  bool reports_counts = false;
+  protocol::EventCallback callback = nullptr;
+  void* user_data = nullptr;
+
+  std::mutex report_mutex;
+  std::mutex private_data_mutex;
+  std::atomic<uint64_t> private_data_slots = 0;
+};
+
+// What `changes` sets replaces what is in `options`.
+void apply(const protocol::CompileOptions& changes, compiler::Options& options);
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+
+#include "harness/driver/api/api.h"
+#include "harness/driver/chips/chip.h"
+
+namespace lockstep::harness::driver {
+
+inline constexpr uint32_t kApiVersion = VK_MAKE_API_VERSION(0, 1, 3, VK_HEADER_VERSION);
+inline constexpr uint32_t kMaxImageSize = 16384;
+inline constexpr uint32_t kMaxImageLayers = 2048;  // Also the size of a 3D image.
+inline constexpr uint32_t kMaxVertexBindings = 32;
+inline constexpr uint32_t kMaxWorkgroups = 65535;  // Along each axis.
+inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
+inline constexpr uint64_t kMaxAllocationBytes = uint64_t{1} << 31;
+inline constexpr uint64_t kMemoryBytes = uint64_t{4} << 30;
+inline constexpr uint32_t kMaxSetDescriptors = 1 << 19;
+inline constexpr uint32_t kMaxBindings = 1 << 16;
+
+constexpr isa::Stage to_stage(VkShaderStageFlags stage) {
+  if (stage == VK_SHADER_STAGE_VERTEX_BIT) return isa::Stage::kVertex;
+  return stage == VK_SHADER_STAGE_FRAGMENT_BIT ? isa::Stage::kFragment : isa::Stage::kCompute;
+}
+
+constexpr VkShaderStageFlagBits to_stage_bit(isa::Stage stage) {
+  if (stage == isa::Stage::kVertex) return VK_SHADER_STAGE_VERTEX_BIT;
+  return stage == isa::Stage::kFragment ? VK_SHADER_STAGE_FRAGMENT_BIT
+                                        : VK_SHADER_STAGE_COMPUTE_BIT;
+}
+
+struct PhysicalDevice : Object {
+  Instance* instance = nullptr;
+  isa::Target target = isa::Target::kAdreno;
+  std::unique_ptr<const Chip> chip;
+  ChipTraits traits;
+
+  VkSampleCountFlags sample_counts() const { return 2 * traits.max_samples - 1; }
+};
+
+struct Instance : Object {
+  std::vector<PhysicalDevice> devices;
+  std::mutex mutex;
+  std::vector<const DebugUtilsMessengerEXT*> messengers;
+
+  // Returns whether any messenger was listening.
+  bool send_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                    VkDebugUtilsMessageTypeFlagsEXT types,
+                    const VkDebugUtilsMessengerCallbackDataEXT& message);
+};
+
+VkPhysicalDeviceProperties properties_of(const PhysicalDevice& device);
+
+// Both throw a Failure if the device lacks something that `info` enables.
+void check_extensions(const PhysicalDevice& device, const VkDeviceCreateInfo& info);
+void check_features(const PhysicalDevice& device, const VkDeviceCreateInfo& info);
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,329 @@
+// The limits, queues and memory that each device reports.
+#include <cstddef>
+#include <cstring>
+
+#include "harness/driver/api/instance.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+constexpr VkShaderStageFlags kStages =
+    VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
+constexpr uint32_t kMaxElements = 1 << 27;
+constexpr uint32_t kMaxInlineBytes = 4096;
+constexpr uint32_t kMaxInlineBlocks = 8;
+
+VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
+  const ChipTraits& chip = device.traits;
+  const VkSampleCountFlags samples = device.sample_counts();
+  return {
+      .maxImageDimension1D = kMaxImageSize,
+      .maxImageDimension2D = kMaxImageSize,
+      .maxImageDimension3D = kMaxImageLayers,
+      .maxImageDimensionCube = kMaxImageSize,
+      .maxImageArrayLayers = kMaxImageLayers,
+      .maxTexelBufferElements = kMaxElements,
+      .maxUniformBufferRange = chip.max_uniform_buffer_bytes,
+      .maxStorageBufferRange = chip.max_storage_buffer_bytes,
+      .maxPushConstantsSize = kMaxPushConstantBytes,
+      .maxMemoryAllocationCount = 1 << 14,
+      .maxSamplerAllocationCount = kMaxSetDescriptors,
+      .bufferImageGranularity = 1,
+      .maxBoundDescriptorSets = chip.max_sets,
+      .maxPerStageDescriptorSamplers = kMaxSetDescriptors,
+      .maxPerStageDescriptorUniformBuffers = kMaxSetDescriptors,
+      .maxPerStageDescriptorStorageBuffers = kMaxSetDescriptors,
+      .maxPerStageDescriptorSampledImages = kMaxSetDescriptors,
+      .maxPerStageDescriptorStorageImages = kMaxSetDescriptors,
+      .maxPerStageDescriptorInputAttachments = compiler::kMaxColorAttachments,
+      .maxPerStageResources = kMaxSetDescriptors,
+      .maxDescriptorSetSamplers = kMaxSetDescriptors,
+      .maxDescriptorSetUniformBuffers = kMaxSetDescriptors,
+      .maxDescriptorSetUniformBuffersDynamic = kMaxDynamicBuffers / 2,
+      .maxDescriptorSetStorageBuffers = kMaxSetDescriptors,
+      .maxDescriptorSetStorageBuffersDynamic = kMaxDynamicBuffers / 2,
+      .maxDescriptorSetSampledImages = kMaxSetDescriptors,
+      .maxDescriptorSetStorageImages = kMaxSetDescriptors,
+      .maxDescriptorSetInputAttachments = compiler::kMaxColorAttachments,
+      .maxVertexInputAttributes = chip.max_vertex_attributes,
+      .maxVertexInputBindings = kMaxVertexBindings,
+      .maxVertexInputAttributeOffset = 2047,
+      .maxVertexInputBindingStride = 2048,
+      .maxVertexOutputComponents = chip.max_varying_components,
+      .maxFragmentInputComponents = chip.max_varying_components,
+      .maxFragmentOutputAttachments = compiler::kMaxColorAttachments,
+      .maxFragmentDualSrcAttachments = 1,
+      .maxFragmentCombinedOutputResources = kMaxSetDescriptors,
+      .maxComputeSharedMemorySize = chip.max_shared_bytes,
+      .maxComputeWorkGroupCount = {kMaxWorkgroups, kMaxWorkgroups, kMaxWorkgroups},
+      .maxComputeWorkGroupInvocations = kMaxWorkgroupInvocations,
+      .maxComputeWorkGroupSize = {kMaxWorkgroupInvocations, kMaxWorkgroupInvocations,
+                                  kMaxWorkgroupInvocations},
+      .subPixelPrecisionBits = emu::raster::kSubpixelBits,
+      .subTexelPrecisionBits = 8,
+      .mipmapPrecisionBits = 8,
+      .maxDrawIndexedIndexValue = UINT32_MAX,
+      .maxDrawIndirectCount = UINT32_MAX,
+      .maxSamplerLodBias = 15,
+      .maxSamplerAnisotropy = 1,
+      .maxViewports = 1,
+      .maxViewportDimensions = {kMaxImageSize, kMaxImageSize},
+      .viewportBoundsRange = {-2.0f * kMaxImageSize, 2.0f * kMaxImageSize - 1},
+      .viewportSubPixelBits = emu::raster::kSubpixelBits,
+      .minMemoryMapAlignment = 4096,
+      .minTexelBufferOffsetAlignment = chip.buffer_alignment,
+      .minUniformBufferOffsetAlignment = chip.buffer_alignment,
+      .minStorageBufferOffsetAlignment = chip.buffer_alignment,
+      .minTexelOffset = -8,
+      .maxTexelOffset = 7,
+      .minTexelGatherOffset = -32,
+      .maxTexelGatherOffset = 31,
+      .minInterpolationOffset = -0.5f,
+      .maxInterpolationOffset = 0.4375f,
+      .subPixelInterpolationOffsetBits = 4,
+      .maxFramebufferWidth = emu::raster::kMaxFramebufferSize,
+      .maxFramebufferHeight = emu::raster::kMaxFramebufferSize,
+      .maxFramebufferLayers = kMaxImageLayers,
+      .framebufferColorSampleCounts = samples,
+      .framebufferDepthSampleCounts = samples,
+      .framebufferStencilSampleCounts = samples,
+      .framebufferNoAttachmentsSampleCounts = samples,
+      .maxColorAttachments = compiler::kMaxColorAttachments,
+      .sampledImageColorSampleCounts = samples,
+      .sampledImageIntegerSampleCounts = samples,
+      .sampledImageDepthSampleCounts = samples,
+      .sampledImageStencilSampleCounts = samples,
+      .storageImageSampleCounts = chip.multisampled_storage ? samples : 1,
+      .maxSampleMaskWords = 1,
+      .timestampComputeAndGraphics = true,
+      .timestampPeriod = 1,
+      .maxClipDistances = 8,
+      .maxCullDistances = 8,
+      .maxCombinedClipAndCullDistances = 8,
+      .discreteQueuePriorities = 2,
+      .pointSizeRange = {1, emu::raster::kMaxPointSize},
+      .lineWidthRange = {1, 64},
+      .pointSizeGranularity = 0.125f,
+      .lineWidthGranularity = 0.125f,
+      .strictLines = true,
+      .standardSampleLocations = true,
+      .optimalBufferCopyOffsetAlignment = 1,
+      .optimalBufferCopyRowPitchAlignment = 1,
+      .nonCoherentAtomSize = 64,
+  };
+}
+
+void GetPhysicalDeviceProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties* out) {
+  *out = properties_of(*from(device));
+}
+
+struct Properties {
+  VkPhysicalDeviceVulkan11Properties v11;
+  VkPhysicalDeviceVulkan12Properties v12;
+  VkPhysicalDeviceVulkan13Properties v13;
+};
+
+VkPhysicalDeviceVulkan11Properties vulkan11_properties(const PhysicalDevice& device) {
+  return {
+      .deviceUUID = {'L', 'o', 'c', 'k', 's', 't', 'e', 'p', static_cast<uint8_t>(device.target)},
+      .driverUUID = {'L', 'o', 'c', 'k', 's', 't', 'e', 'p'},
+      .subgroupSize = device.traits.subgroup_size,
+      .subgroupSupportedStages = kStages,
+      .subgroupSupportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1,
+      .pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES,
+      .maxMultiviewViewCount = 16,
+      .maxMultiviewInstanceIndex = INT32_MAX,
+      .maxPerSetDescriptors = kMaxSetDescriptors,
+      .maxMemoryAllocationSize = kMaxAllocationBytes,
+  };
+}
+
+VkPhysicalDeviceVulkan12Properties vulkan12_properties(const PhysicalDevice& device) {
+  const ChipTraits& chip = device.traits;
+  constexpr VkResolveModeFlags kResolves =
+      VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+  VkPhysicalDeviceVulkan12Properties properties{
+      .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
+      .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
+      .shaderSignedZeroInfNanPreserveFloat16 = true,
+      .shaderSignedZeroInfNanPreserveFloat32 = true,
+      .shaderSignedZeroInfNanPreserveFloat64 = chip.float64,
+      .shaderDenormPreserveFloat16 = chip.preserves_denormals[0],
+      .shaderDenormPreserveFloat32 = chip.preserves_denormals[1],
+      .shaderDenormPreserveFloat64 = chip.preserves_denormals[2],
+      .shaderDenormFlushToZeroFloat16 = chip.flushes_denormals[0],
+      .shaderDenormFlushToZeroFloat32 = chip.flushes_denormals[1],
+      .shaderDenormFlushToZeroFloat64 = chip.flushes_denormals[2],
+      .shaderRoundingModeRTEFloat16 = true,
+      .shaderRoundingModeRTEFloat32 = true,
+      .shaderRoundingModeRTEFloat64 = chip.float64,
+      .shaderRoundingModeRTZFloat16 = chip.rounds_toward_zero[0],
+      .shaderRoundingModeRTZFloat32 = chip.rounds_toward_zero[1],
+      .shaderRoundingModeRTZFloat64 = chip.rounds_toward_zero[2],
+      .maxUpdateAfterBindDescriptorsInAllPools = kMaxSetDescriptors,
+      .maxPerStageDescriptorUpdateAfterBindSamplers = kMaxSetDescriptors,
+      .maxPerStageDescriptorUpdateAfterBindUniformBuffers = kMaxSetDescriptors,
+      .maxPerStageDescriptorUpdateAfterBindStorageBuffers = kMaxSetDescriptors,
+      .maxPerStageDescriptorUpdateAfterBindSampledImages = kMaxSetDescriptors,
+      .maxPerStageDescriptorUpdateAfterBindStorageImages = kMaxSetDescriptors,
+      .maxPerStageDescriptorUpdateAfterBindInputAttachments = kMaxSetDescriptors,
+      .maxPerStageUpdateAfterBindResources = kMaxSetDescriptors,
+      .maxDescriptorSetUpdateAfterBindSamplers = kMaxSetDescriptors,
+      .maxDescriptorSetUpdateAfterBindUniformBuffers = kMaxSetDescriptors,
+      .maxDescriptorSetUpdateAfterBindUniformBuffersDynamic = kMaxDynamicBuffers / 2,
+      .maxDescriptorSetUpdateAfterBindStorageBuffers = kMaxSetDescriptors,
+      .maxDescriptorSetUpdateAfterBindStorageBuffersDynamic = kMaxDynamicBuffers / 2,
+      .maxDescriptorSetUpdateAfterBindSampledImages = kMaxSetDescriptors,
+      .maxDescriptorSetUpdateAfterBindStorageImages = kMaxSetDescriptors,
+      .maxDescriptorSetUpdateAfterBindInputAttachments = kMaxSetDescriptors,
+      .supportedDepthResolveModes = kResolves | VK_RESOLVE_MODE_AVERAGE_BIT,
+      .supportedStencilResolveModes = kResolves,
+      .independentResolveNone = true,
+      .independentResolve = true,
+      .maxTimelineSemaphoreValueDifference = UINT64_MAX,
+      .framebufferIntegerColorSampleCounts = device.sample_counts(),
+  };
+  copy_text("Lockstep", properties.driverName);
+  copy_text(LOCKSTEP_VERSION, properties.driverInfo);
+  return properties;
+}
+
+VkPhysicalDeviceVulkan13Properties vulkan13_properties(const ChipTraits& chip) {
+  return {
+      .minSubgroupSize = chip.min_subgroup_size,
+      .maxSubgroupSize = chip.max_subgroup_size,
+      .maxComputeWorkgroupSubgroups = chip.max_workgroup_subgroups,
+      .requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT,
+      .maxInlineUniformBlockSize = kMaxInlineBytes,
+      .maxPerStageDescriptorInlineUniformBlocks = kMaxInlineBlocks,
+      .maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks = kMaxInlineBlocks,
+      .maxDescriptorSetInlineUniformBlocks = kMaxInlineBlocks,
+      .maxDescriptorSetUpdateAfterBindInlineUniformBlocks = kMaxInlineBlocks,
+      .maxInlineUniformTotalSize = kMaxInlineBytes * kMaxInlineBlocks,
+      .storageTexelBufferOffsetAlignmentBytes = chip.buffer_alignment,
+      .uniformTexelBufferOffsetAlignmentBytes = chip.buffer_alignment,
+      .maxBufferSize = kMaxAllocationBytes,
+  };
+}
+
+// Each structure of properties is a run of the members of `Properties`.
+struct Run {
+  VkStructureType type;
+  size_t offset;
+  size_t bytes;
+};
+
+#define RUN(type, first, last)                                                         \
+  {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type##_PROPERTIES, offsetof(Properties, first), \
+   offsetof(Properties, last) + sizeof(Properties{}.last) - offsetof(Properties, first)}
+
+constexpr Run kRuns[] = {
+    RUN(VULKAN_1_1, v11.deviceUUID, v11.maxMemoryAllocationSize),
+    RUN(ID, v11.deviceUUID, v11.deviceLUIDValid),
+    RUN(SUBGROUP, v11.subgroupSize, v11.subgroupQuadOperationsInAllStages),
+    RUN(POINT_CLIPPING, v11.pointClippingBehavior, v11.pointClippingBehavior),
+    RUN(MULTIVIEW, v11.maxMultiviewViewCount, v11.maxMultiviewInstanceIndex),
+    RUN(PROTECTED_MEMORY, v11.protectedNoFault, v11.protectedNoFault),
+    RUN(MAINTENANCE_3, v11.maxPerSetDescriptors, v11.maxMemoryAllocationSize),
+    RUN(VULKAN_1_2, v12.driverID, v12.framebufferIntegerColorSampleCounts),
+    RUN(DRIVER, v12.driverID, v12.conformanceVersion),
+    RUN(FLOAT_CONTROLS, v12.denormBehaviorIndependence, v12.shaderRoundingModeRTZFloat64),
+    RUN(DESCRIPTOR_INDEXING, v12.maxUpdateAfterBindDescriptorsInAllPools,
+        v12.maxDescriptorSetUpdateAfterBindInputAttachments),
+    RUN(DEPTH_STENCIL_RESOLVE, v12.supportedDepthResolveModes, v12.independentResolve),
+    RUN(SAMPLER_FILTER_MINMAX, v12.filterMinmaxSingleComponentFormats,
+        v12.filterMinmaxImageComponentMapping),
+    RUN(TIMELINE_SEMAPHORE, v12.maxTimelineSemaphoreValueDifference,
+        v12.maxTimelineSemaphoreValueDifference),
+    RUN(VULKAN_1_3, v13.minSubgroupSize, v13.maxBufferSize),
+    RUN(SUBGROUP_SIZE_CONTROL, v13.minSubgroupSize, v13.requiredSubgroupSizeStages),
+    RUN(INLINE_UNIFORM_BLOCK, v13.maxInlineUniformBlockSize,
+        v13.maxDescriptorSetUpdateAfterBindInlineUniformBlocks),
+    RUN(SHADER_INTEGER_DOT_PRODUCT, v13.integerDotProduct8BitUnsignedAccelerated,
+        v13.integerDotProductAccumulatingSaturating64BitMixedSignednessAccelerated),
+    RUN(TEXEL_BUFFER_ALIGNMENT, v13.storageTexelBufferOffsetAlignmentBytes,
+        v13.uniformTexelBufferOffsetSingleTexelAlignment),
+    RUN(MAINTENANCE_4, v13.maxBufferSize, v13.maxBufferSize),
+};
+
+void GetPhysicalDeviceProperties2(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* out) {
+  const PhysicalDevice& device = *from(handle);
+  GetPhysicalDeviceProperties(handle, &out->properties);
+  const Properties all{vulkan11_properties(device), vulkan12_properties(device),
+                       vulkan13_properties(device.traits)};
+  for (auto* link = static_cast<VkBaseOutStructure*>(out->pNext); link; link = link->pNext) {
+    const Run* run = std::ranges::find(kRuns, link->sType, &Run::type);
+    if (run == std::end(kRuns)) continue;
+    std::memcpy(link + 1, reinterpret_cast<const char*>(&all) + run->offset, run->bytes);
+  }
+}
+
+constexpr VkQueueFamilyProperties kQueueFamily{
+    VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, 1, 64, {1, 1, 1}};
+
+void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice, uint32_t* count,
+                                            VkQueueFamilyProperties* out) {
+  enumerate(1, count, out, [](size_t, auto& item) { item = kQueueFamily; });
+}
+
+void GetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice, uint32_t* count,
+                                             VkQueueFamilyProperties2* out) {
+  enumerate(1, count, out, [](size_t, auto& item) { item.queueFamilyProperties = kQueueFamily; });
+}
+
+void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice, VkPhysicalDeviceMemoryProperties* out) {
+  constexpr VkMemoryPropertyFlags kFlags =
+      VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  *out = {1, {{kFlags, 0}}, 1, {{kMemoryBytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+}
+
+void GetPhysicalDeviceMemoryProperties2(VkPhysicalDevice device,
+                                        VkPhysicalDeviceMemoryProperties2* out) {
+  GetPhysicalDeviceMemoryProperties(device, &out->memoryProperties);
+}
+
+// No handle can be imported or exported.
+template <class Info, class Out>
+void no_external_handles(VkPhysicalDevice, const Info*, Out* out) {
+  *out = {out->sType, out->pNext};
+}
+
+VkResult GetPhysicalDeviceToolProperties(VkPhysicalDevice, uint32_t* count,
+                                         VkPhysicalDeviceToolProperties*) {
+  *count = 0;
+  return VK_SUCCESS;
+}
+
+}  // namespace
+
+// There is no vendor's id, lest programs take the device for that vendor's driver.
+VkPhysicalDeviceProperties properties_of(const PhysicalDevice& device) {
+  VkPhysicalDeviceProperties properties{.apiVersion = kApiVersion,
+                                        .driverVersion = LOCKSTEP_DRIVER_VERSION,
+                                        .deviceID = static_cast<uint32_t>(device.target),
+                                        .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
+                                        .limits = limits_of(device)};
+  copy_text(fmt::format("Lockstep {} ({})", isa::name(device.target), device.traits.model),
+            properties.deviceName);
+  std::memcpy(properties.pipelineCacheUUID, properties.deviceName, VK_UUID_SIZE);
+  return properties;
+}
+
+EntryPoints properties_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY(GetPhysicalDeviceProperties),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceProperties2),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceQueueFamilyProperties),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceQueueFamilyProperties2),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceMemoryProperties),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceMemoryProperties2),
+      LOCKSTEP_ENTRY_AS(GetPhysicalDeviceExternalBufferProperties, no_external_handles),
+      LOCKSTEP_ENTRY_AS(GetPhysicalDeviceExternalFenceProperties, no_external_handles),
+      LOCKSTEP_ENTRY_AS(GetPhysicalDeviceExternalSemaphoreProperties, no_external_handles),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceToolProperties),
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

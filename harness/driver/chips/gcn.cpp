@@ -1,0 +1,161 @@
+// gfx900: descriptors by pointer or by value in user SGPRs, and vertices fetched by the shader.
+#include <algorithm>
+
+#include "compiler/gcn/program.h"
+#include "emu/gcn/load.h"
+#include "harness/driver/chips/chip.h"
+#include "harness/driver/chips/parameters.h"
+#include "isa/gcn/descriptors.h"
+#include "support/bits.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+using compiler::DescriptorKind;
+using compiler::gcn::Program;
+using compiler::gcn::Table;
+using compiler::gcn::UserWord;
+
+static_assert(raw(kHeapAddress) >> 32 == compiler::gcn::kTableAddressHigh);
+
+// The emulator gives each wave its own scratch, so nothing is mapped here.
+constexpr isa::GpuAddress kScratchRing{uint64_t{1} << 44};
+constexpr uint32_t kImageBytes = sizeof(isa::gcn::ImageDescriptor);
+constexpr uint32_t kSamplerBytes = sizeof(isa::gcn::SamplerDescriptor);
+
+isa::gcn::BufferDescriptor vertex_descriptor(const emu::raster::VertexAttribute& attribute,
+                                             uint32_t first_instance) {
+  const uint64_t skipped = attribute.per_instance ? uint64_t{first_instance} * attribute.stride : 0;
+  const uint64_t bytes = attribute.bytes - std::min(skipped, attribute.bytes);
+  const bool has_format = isa::gcn::supports_in_buffer(attribute.format);
+  isa::gcn::BufferDescriptor words = isa::gcn::encode_buffer(
+      {.address = attribute.address + skipped,
+       .format = has_format ? attribute.format : isa::array_format(isa::Numeric::kUint, 32, 1)});
+  isa::gcn::kStride.set(words, attribute.stride);
+  if (bytes < attribute.format.bytes) return words;
+  // With no stride, the chip counts bytes.
+  isa::gcn::kNumRecords.set(words, attribute.stride == 0
+                                       ? bytes
+                                       : (bytes - attribute.format.bytes) / attribute.stride + 1);
+  return words;
+}
+
+// The tables of one launch, each made when a user word first names it.
+class Tables {
+ public:
+  Tables(const Bindings& bindings, Uploader& uploader) : bindings_(bindings), uploader_(uploader) {}
+
+  uint32_t word(const UserWord& word) {
+    if (word.kind != UserWord::Kind::kContents) {
+      return raw(address(word.table)) >> (word.kind == UserWord::Kind::kAddressHigh ? 32 : 0);
+    }
+    if (word.table == Table::kParameters) return launch_parameters(bindings_).at(word.offset / 4);
+    if (word.table == Table::kPushConstants) return bindings_.push_constants[word.offset / 4];
+    const isa::GpuAddress table = address(word.table);
+    return raw(table) == 0 ? 0 : bindings_.memory.read_word(table + word.offset);
+  }
+
+ private:
+  isa::GpuAddress address(Table table) {
+    switch (table) {
+      case Table::kDynamicBuffers: return bindings_.dynamic_table;
+      case Table::kPushConstants: return uploader_.upload(bindings_.push_constants);
+      case Table::kVertexBuffers:
+        if (!vertex_buffers_) vertex_buffers_ = upload_vertex_buffers();
+        return *vertex_buffers_;
+      case Table::kScratchRing: return kScratchRing;
+      default: return bindings_.sets.at(static_cast<size_t>(table));
+    }
+  }
+
+  isa::GpuAddress upload_vertex_buffers() {
+    std::array<uint32_t, 4 * compiler::kMaxVertexAttributes> words{};
+    for (const emu::raster::VertexAttribute& attribute : bindings_.attributes) {
+      std::ranges::copy(vertex_descriptor(attribute, bindings_.base_instance),
+                        &words[4 * attribute.location]);
+    }
+    return uploader_.upload(words);
+  }
+
+  const Bindings& bindings_;
+  Uploader& uploader_;
+  std::optional<isa::GpuAddress> vertex_buffers_;
+};
+
+class GcnChip final : public Chip {
+ public:
+  ChipTraits traits() const override {
+    return {.model = "AMD gfx900",
+            .max_shared_bytes = isa::gcn::kLdsBytes,
+            .max_samples = 8,
+            .max_uniform_buffer_bytes = 1u << 31,
+            .max_storage_buffer_bytes = 1u << 31,
+            .buffer_alignment = 4,
+            .float64 = true,
+            .int64_atomics = true,
+            .storage_8bit = true,
+            .narrow_uniforms = true,
+            .min_lod = true,
+            .multisampled_storage = true,
+            .preserves_denormals = {true, true, true},
+            .flushes_denormals = {true, true, true},
+            .rounds_toward_zero = {true, true, true}};
+  }
+
+  bool supports(const isa::Format& format, FormatUse use) const override {
+    if (use == FormatUse::kVertexBuffer && is_triple(format)) return true;
+    if (use == FormatUse::kVertexBuffer || use == FormatUse::kTexelBuffer) {
+      return isa::gcn::supports_in_buffer(format);
+    }
+    return isa::gcn::supports(format) && !is_triple(format);
+  }
+
+  isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
+    return isa::gcn::image_layout(shape);
+  }
+
+  DescriptorSize descriptor_size(DescriptorKind kind) const override {
+    switch (kind) {
+      case DescriptorKind::kSampler: return {kSamplerBytes};
+      case DescriptorKind::kCombinedImageSampler: return {kImageBytes + kSamplerBytes, kImageBytes};
+      case DescriptorKind::kSampledImage:
+      case DescriptorKind::kStorageImage:
+      case DescriptorKind::kInputAttachment: return {kImageBytes};
+      default: return {compiler::gcn::kBufferDescriptorBytes};
+    }
+  }
+
+  void write_buffer(DescriptorKind, const isa::BufferView& view, uint32_t* words) const override {
+    // Narrow values are loaded as whole words, and those at the end must not be cut off.
+    isa::BufferView whole_words = view;
+    if (!view.format) whole_words.bytes = align_up(view.bytes, 4);
+    std::ranges::copy(isa::gcn::encode_buffer(whole_words), words);
+  }
+  void write_image(DescriptorKind, const isa::ImageView& view, uint32_t* words) const override {
+    std::ranges::copy(isa::gcn::encode_image(view), words);
+  }
+  void write_sampler(const isa::Sampler& sampler, uint32_t* words) const override {
+    std::ranges::copy(isa::gcn::encode_sampler(sampler), words);
+  }
+
+  std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
+    return load_stage<Program>(stage, emu::gcn::load_compute, emu::gcn::load_vertex,
+                               emu::gcn::load_fragment);
+  }
+
+  std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
+                             Uploader& uploader) const override {
+    Tables tables(bindings, uploader);
+    std::vector<uint32_t> user_data;
+    for (const UserWord& word : std::any_cast<const Program&>(stage.compiled.program).user_words) {
+      user_data.push_back(tables.word(word));
+    }
+    return emu::gcn::launch_uniforms(user_data, stage.address);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<const Chip> make_gcn_chip() { return std::make_unique<GcnChip>(); }
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,243 @@
+// Gen9: surface and sampler states in the heap, and pushed constants.
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/gen/program.h"
+#include "emu/gen/load.h"
+#include "harness/driver/chips/chip.h"
+#include "harness/driver/chips/parameters.h"
+#include "isa/gen/descriptors.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+using compiler::DescriptorKind;
+using compiler::gen::Program;
+using compiler::gen::PushedWord;
+using compiler::gen::Resource;
+using compiler::gen::Surface;
+
+constexpr uint32_t kSurfaceBytes = sizeof(isa::gen::SurfaceState);
+constexpr uint32_t kSamplerBytes = 32;  // A message's sampler pointer has this alignment.
+
+uint32_t heap_offset(isa::GpuAddress address) {
+  return raw(address) == 0 ? 0 : raw(address) - raw(kHeapAddress);
+}
+
+bool has_integer_view(DescriptorKind kind) {
+  return kind == DescriptorKind::kStorageImage || kind == DescriptorKind::kStorageTexelBuffer;
+}
+
+// Typed reads convert neither normalized nor packed formats, so a storage descriptor is followed by
+// a view of the same texels as integers, which the shader converts.
+template <class View>
+View integer_view(View view) {
+  using enum isa::Numeric;
+  const isa::Format format = view.format;
+  if (format.bytes == 4 && compiler::gen::is_packed(format)) {
+    view.format = isa::array_format(kUint, 32, 1);
+  } else if ((format.numeric == kUnorm || format.numeric == kSnorm) && format &&
+             !compiler::gen::is_packed(format)) {
+    view.format = isa::array_format(format.numeric == kSnorm ? kSint : kUint,
+                                    format.channels[0].bits, format.channel_count());
+    if (format.channels[0].shift != 0) std::swap(view.swizzles[0], view.swizzles[2]);
+  }
+  return view;
+}
+
+// Builds the tables and constants of one launch.
+class Binder {
+ public:
+  Binder(const Bindings& bindings, Uploader& uploader) : bindings_(bindings), uploader_(uploader) {}
+
+  uint32_t binding_table(std::span<const Surface> surfaces) {
+    std::vector<uint32_t> offsets;
+    for (const Surface& surface : surfaces) offsets.push_back(heap_offset(state_of(surface)));
+    return heap_offset(uploader_.upload(offsets));
+  }
+
+  uint32_t sampler_table(std::span<const Resource> samplers) {
+    std::vector<uint32_t> table;
+    for (const Resource& resource : samplers) {
+      isa::gen::SamplerState state{};
+      bindings_.memory.read(descriptor(resource) + binding(resource).sampler_offset, state);
+      table.insert(table.end(), state.begin(), state.end());
+    }
+    return heap_offset(uploader_.upload(table));
+  }
+
+  uint32_t word(const PushedWord& word) {
+    using enum PushedWord::Kind;
+    switch (word.kind) {
+      case kLiteral: return word.value;
+      case kPushConstant: return bindings_.push_constants[word.value / 4];
+      case kUniform: return uniform(word.resource, word.value);
+      case kSetOffset: return heap_offset(bindings_.sets.at(word.value));
+      case kDynamicTableOffset: return heap_offset(bindings_.dynamic_table);
+      case kHeapAddress: return raw(driver::kHeapAddress) >> (word.value == 0 ? 0 : 32);
+      case kParameter: break;
+    }
+    return launch_parameters(bindings_).at(word.value);
+  }
+
+ private:
+  const compiler::BindingLayout& binding(const Resource& resource) const {
+    return bindings_.layout.at(resource.set, resource.binding);
+  }
+
+  isa::GpuAddress descriptor(const Resource& resource) const {
+    const compiler::BindingLayout& layout = binding(resource);
+    const uint32_t element = std::min(resource.element, layout.count - 1);
+    if (layout.is_dynamic()) {
+      return bindings_.dynamic_table + (layout.dynamic_index + element) * kSurfaceBytes;
+    }
+    if (raw(bindings_.sets[resource.set]) == 0) invalid("set {} is not bound", resource.set);
+    return bindings_.sets[resource.set] + layout.offset + element * layout.stride;
+  }
+
+  bool is_inline(const Resource& resource) const {
+    return binding(resource).kind == DescriptorKind::kInlineUniformBlock;
+  }
+
+  isa::BufferView buffer(const Resource& resource) const {
+    if (is_inline(resource)) return {descriptor(resource), binding(resource).count};
+    isa::gen::SurfaceState state{};
+    bindings_.memory.read(descriptor(resource), state);
+    const auto surface = isa::gen::decode_surface(state);
+    const auto* view = std::get_if<isa::BufferView>(&surface);
+    return view != nullptr ? *view : isa::BufferView();
+  }
+
+  uint32_t uniform(const Resource& resource, uint32_t offset) {
+    if (last_buffer_ != resource) {
+      const isa::BufferView view = buffer(resource);
+      last_buffer_ = resource;
+      last_bytes_ = bindings_.memory.find(view.address);
+      last_bytes_ = last_bytes_.first(std::min<uint64_t>(last_bytes_.size(), view.bytes));
+    }
+    uint32_t word = 0;
+    if (offset + 4 <= last_bytes_.size()) std::memcpy(&word, &last_bytes_[offset], sizeof word);
+    return word;
+  }
+
+  isa::GpuAddress state_of(const Surface& surface) {
+    if (surface.kind == Surface::Kind::kRenderTarget) return {};
+    if (surface.kind == Surface::Kind::kPushConstants) {
+      const isa::GpuAddress constants = uploader_.upload(bindings_.push_constants);
+      return uploader_.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
+    }
+    if (surface.kind == Surface::Kind::kIntegerView)
+      return descriptor(surface.resource) + kSurfaceBytes;
+    if (!is_inline(surface.resource)) return descriptor(surface.resource);
+    return uploader_.upload(isa::gen::encode_buffer(buffer(surface.resource)));
+  }
+
+  const Bindings& bindings_;
+  Uploader& uploader_;
+  std::optional<Resource> last_buffer_;
+  std::span<const uint8_t> last_bytes_;
+};
+
+// The chip has no local ids of its own: each thread's are pushed.
+void add_thread_constants(const StageCode& stage, const Program& program,
+                          std::vector<uint32_t>& words) {
+  const auto* state = std::get_if<isa::gen::ComputeState>(&program.state);
+  if (state == nullptr) return;
+  const auto [width, height, depth] = stage.compiled.info.workgroup_size;
+  for (uint32_t first = 0; first < state->threads * state->simd; first += state->simd) {
+    for (const compiler::gen::ThreadVector vector : program.per_thread) {
+      for (uint32_t index = first; index < first + state->simd; ++index) {
+        const std::array ids{index % width, index / width % height, index / width / height, index};
+        words.push_back(ids[static_cast<size_t>(vector)]);
+      }
+    }
+  }
+}
+
+class GenChip final : public Chip {
+ public:
+  ChipTraits traits() const override {
+    return {.model = "Intel Gen9",
+            .subgroup_size = 32,
+            .min_subgroup_size = 8,
+            .max_subgroup_size = 32,
+            .max_workgroup_subgroups = isa::gen::kMaxWorkgroupThreads,
+            .max_shared_bytes = isa::gen::kMaxSharedBytes,
+            .max_samples = 8,
+            .max_vertex_attributes = 28,
+            .max_uniform_buffer_bytes = 1 << 27,
+            .max_storage_buffer_bytes = 1 << 30,
+            .float64 = true,
+            .storage_8bit = true,
+            .narrow_uniforms = true,
+            .min_lod = true,
+            .storage_reads_need_format = true,
+            .preserves_denormals = {true, true, true},
+            .flushes_denormals = {false, true, false}};
+  }
+
+  bool supports(const isa::Format& format, FormatUse use) const override {
+    if (use == FormatUse::kVertexBuffer) return true;
+    return isa::gen::supports(format) && (!is_triple(format) || use != FormatUse::kStorageImage);
+  }
+
+  isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
+    return isa::gen::image_layout(shape);
+  }
+
+  void fill_heap(std::span<uint32_t> own_words) const override {
+    std::ranges::copy(isa::gen::kBorderColors, own_words.begin());
+  }
+
+  DescriptorSize descriptor_size(DescriptorKind kind) const override {
+    if (kind == DescriptorKind::kSampler) return {kSamplerBytes};
+    if (kind == DescriptorKind::kCombinedImageSampler || has_integer_view(kind))
+      return {2 * kSurfaceBytes, kSurfaceBytes};
+    return {kSurfaceBytes};
+  }
+
+  void write_buffer(DescriptorKind kind, const isa::BufferView& view,
+                    uint32_t* words) const override {
+    words = std::ranges::copy(isa::gen::encode_buffer(view), words).out;
+    if (has_integer_view(kind))
+      std::ranges::copy(isa::gen::encode_buffer(integer_view(view)), words);
+  }
+  void write_image(DescriptorKind kind, const isa::ImageView& view,
+                   uint32_t* words) const override {
+    words = std::ranges::copy(isa::gen::encode_image(view), words).out;
+    if (has_integer_view(kind))
+      std::ranges::copy(isa::gen::encode_image(integer_view(view)), words);
+  }
+  void write_sampler(const isa::Sampler& sampler, uint32_t* words) const override {
+    std::ranges::copy(isa::gen::encode_sampler(sampler), words);
+  }
+
+  std::shared_ptr<const emu::Shader> load(const StageCode& stage) const override {
+    return load_stage<Program>(stage, emu::gen::load_compute, emu::gen::load_vertex,
+                               emu::gen::load_fragment);
+  }
+
+  std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
+                             Uploader& uploader) const override {
+    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    Binder binder(bindings, uploader);
+    std::vector<uint32_t> constants;
+    for (const PushedWord& word : program.pushed) constants.push_back(binder.word(word));
+    add_thread_constants(stage, program, constants);
+    return emu::gen::launch_uniforms({.surface_state_base = kHeapAddress,
+                                      .dynamic_state_base = kHeapAddress,
+                                      .bindless_surface_state_base = kHeapAddress,
+                                      .binding_table = binder.binding_table(program.surfaces),
+                                      .sampler_table = binder.sampler_table(program.samplers),
+                                      .first_vertex = bindings.base_vertex,
+                                      .first_instance = bindings.base_instance,
+                                      .draw_index = bindings.draw_index},
+                                     constants);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<const Chip> make_gen_chip() { return std::make_unique<GenChip>(); }
+
+}  // namespace lockstep::harness::driver

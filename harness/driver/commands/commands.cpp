@@ -1,0 +1,146 @@
+// Command pools and buffers, and the commands that bind things.
+#include "harness/driver/commands/commands.h"
+
+#include <unordered_map>
+
+#include "harness/driver/pipelines/pipeline.h"
+#include "harness/driver/resources/descriptors.h"
+#include "harness/driver/resources/resources.h"
+
+namespace lockstep::harness::driver {
+
+struct CommandPool : Object {
+  std::unordered_map<VkCommandBuffer, std::unique_ptr<CommandBuffer>> buffers;
+};
+
+void record(VkCommandBuffer buffer, Command command) {
+  from(buffer)->commands.push_back(std::move(command));
+}
+
+namespace {
+
+VkResult CreateCommandPool(VkDevice, const VkCommandPoolCreateInfo*, Allocator,
+                           VkCommandPool* pool) {
+  return publish(CommandPool{}, pool);
+}
+
+template <class Unused>
+VkResult clear_commands(VkCommandBuffer buffer, Unused) {
+  from(buffer)->commands.clear();
+  return VK_SUCCESS;
+}
+
+VkResult ResetCommandPool(VkDevice, VkCommandPool pool, VkCommandPoolResetFlags) {
+  for (const auto& [handle, buffer] : from(pool)->buffers) buffer->commands.clear();
+  return VK_SUCCESS;
+}
+
+VkResult AllocateCommandBuffers(VkDevice, const VkCommandBufferAllocateInfo* info,
+                                VkCommandBuffer* handles) {
+  for (VkCommandBuffer& handle : std::span(handles, info->commandBufferCount)) {
+    auto buffer = std::make_unique<CommandBuffer>();
+    handle = to_handle(buffer.get());
+    from(info->commandPool)->buffers.emplace(handle, std::move(buffer));
+  }
+  return VK_SUCCESS;
+}
+
+void FreeCommandBuffers(VkDevice, VkCommandPool pool, uint32_t count,
+                        const VkCommandBuffer* buffers) {
+  for (VkCommandBuffer buffer : std::span(buffers, count)) from(pool)->buffers.erase(buffer);
+}
+
+void CmdExecuteCommands(VkCommandBuffer buffer, uint32_t count, const VkCommandBuffer* others) {
+  for (VkCommandBuffer other : std::span(others, count)) {
+    for (const Command& command : from(other)->commands) record(buffer, command);
+  }
+}
+
+void CmdBindPipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
+  record(buffer, [=](Execution& run) {
+    run.at(point).pipeline = from(pipeline);
+    if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) from(pipeline)->graphics.bind(run.dynamic);
+  });
+}
+
+void CmdBindDescriptorSets(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout,
+                           uint32_t first, uint32_t count, const VkDescriptorSet* sets,
+                           uint32_t offset_count, const uint32_t* offsets) {
+  const uint32_t* const offsets_end = offsets + offset_count;
+  for (uint32_t i = 0; i < count; ++i) {
+    BindPoint::Set bound{from(sets[i])};
+    if (bound.set != nullptr) bound.dynamic_offsets.resize(bound.set->dynamic_buffers.size());
+    for (uint32_t& offset : bound.dynamic_offsets) offset = offsets != offsets_end ? *offsets++ : 0;
+    record(buffer, [=](Execution& run) { run.at(point).sets.at(first + i) = bound; });
+  }
+}
+
+void CmdPushConstants(VkCommandBuffer buffer, VkPipelineLayout, VkShaderStageFlags, uint32_t offset,
+                      uint32_t size, const void* values) {
+  const auto* first = static_cast<const uint8_t*>(values);
+  record(buffer, [offset, bytes = std::vector(first, first + size)](Execution& run) {
+    if (offset + bytes.size() > kMaxPushConstantBytes) {
+      invalid("push constants end at byte {}, past {}", offset + bytes.size(),
+              kMaxPushConstantBytes);
+    }
+    std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(run.push_constants.data()) + offset);
+  });
+}
+
+void CmdBindVertexBuffers2(VkCommandBuffer buffer, uint32_t first, uint32_t count,
+                           const VkBuffer* buffers, const VkDeviceSize* offsets,
+                           const VkDeviceSize* sizes, const VkDeviceSize* strides) {
+  for (uint32_t i = 0; i < count; ++i) {
+    isa::BufferView view;
+    if (buffers[i]) view = from(buffers[i])->view(offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
+    const auto stride = strides != nullptr ? std::optional(strides[i]) : std::nullopt;
+    record(buffer, [=](Execution& run) {
+      run.vertex_buffers.at(first + i) = view;
+      if (stride) run.dynamic.strides[first + i] = *stride;
+    });
+  }
+}
+
+void CmdBindVertexBuffers(VkCommandBuffer buffer, uint32_t first, uint32_t count,
+                          const VkBuffer* buffers, const VkDeviceSize* offsets) {
+  CmdBindVertexBuffers2(buffer, first, count, buffers, offsets, nullptr, nullptr);
+}
+
+void CmdBindIndexBuffer(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset,
+                        VkIndexType type) {
+  const isa::BufferView view = from(source)->view(offset);
+  const uint8_t size = type == VK_INDEX_TYPE_UINT32 ? 4 : type == VK_INDEX_TYPE_UINT16 ? 2 : 1;
+  record(buffer, [=](Execution& run) { run.indices = {view.address, view.bytes, size}; });
+}
+
+}  // namespace
+
+EntryPoints commands_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY(CreateCommandPool),
+      LOCKSTEP_ENTRY_AS(DestroyCommandPool, destroy),
+      LOCKSTEP_ENTRY(ResetCommandPool),
+      LOCKSTEP_NO_EFFECT(TrimCommandPool),
+      LOCKSTEP_ENTRY(AllocateCommandBuffers),
+      LOCKSTEP_ENTRY(FreeCommandBuffers),
+      LOCKSTEP_ENTRY_AS(BeginCommandBuffer, clear_commands),
+      LOCKSTEP_ENTRY_AS(ResetCommandBuffer, clear_commands),
+      LOCKSTEP_NO_EFFECT(EndCommandBuffer),
+      LOCKSTEP_ENTRY(CmdExecuteCommands),
+      LOCKSTEP_ENTRY(CmdBindPipeline),
+      LOCKSTEP_ENTRY(CmdBindDescriptorSets),
+      LOCKSTEP_ENTRY(CmdPushConstants),
+      LOCKSTEP_ENTRY(CmdBindVertexBuffers),
+      LOCKSTEP_ENTRY(CmdBindVertexBuffers2),
+      LOCKSTEP_ENTRY(CmdBindIndexBuffer),
+      LOCKSTEP_NO_EFFECT(CmdPipelineBarrier),
+      LOCKSTEP_NO_EFFECT(CmdPipelineBarrier2),
+      LOCKSTEP_NO_EFFECT(CmdSetDeviceMask),
+      LOCKSTEP_NO_EFFECT(CmdBeginDebugUtilsLabelEXT),
+      LOCKSTEP_NO_EFFECT(CmdEndDebugUtilsLabelEXT),
+      LOCKSTEP_NO_EFFECT(CmdInsertDebugUtilsLabelEXT),
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,50 @@
+// A command buffer is a list of functions, which change or use the state of one `Execution`.
+#pragma once
+
+#include <functional>
+
+#include "harness/driver/commands/render_pass.h"
+
+namespace lockstep::harness::driver {
+
+struct BindPoint {
+  struct Set {
+    const DescriptorSet* set = nullptr;
+    std::vector<uint32_t> dynamic_offsets;
+  };
+
+  Pipeline* pipeline = nullptr;
+  std::array<Set, kMaxSets> sets;
+};
+
+struct Execution {
+  explicit Execution(Device& device) : device(device) {}
+
+  BindPoint& at(VkPipelineBindPoint point) {
+    return point == VK_PIPELINE_BIND_POINT_COMPUTE ? compute : graphics;
+  }
+
+  Device& device;
+  BindPoint graphics;
+  BindPoint compute;
+  std::array<uint32_t, kMaxPushConstantBytes / 4> push_constants{};
+  std::array<isa::BufferView, kMaxVertexBindings> vertex_buffers{};
+  emu::raster::Indices indices;
+  DynamicState dynamic;
+  Rendering rendering;
+  uint64_t samples_passed = 0;
+  // Set by a command that must wait for the host. It will be run again.
+  bool is_blocked = false;
+};
+
+// Throws to lose the device: an Error to be reported, or a Failure once the cause has been.
+using Command = std::function<void(Execution&)>;
+
+struct CommandBuffer : Object {
+  std::vector<Command> commands;
+  std::vector<Command> subpasses;  // These begin the rest of the render pass being recorded.
+};
+
+void record(VkCommandBuffer buffer, Command command);
+
+}  // namespace lockstep::harness::driver

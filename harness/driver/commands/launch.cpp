@@ -1,0 +1,302 @@
+// Draws and dispatches: from bound state to the emulator.
+#include <cstring>
+
+#include "emu/launch/dispatch.h"
+#include "harness/driver/api/device.h"
+#include "harness/driver/commands/commands.h"
+#include "harness/driver/commands/observer.h"
+#include "harness/driver/resources/descriptors.h"
+#include "harness/driver/resources/resources.h"
+#include "support/bits.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+namespace raster = emu::raster;
+using compiler::DescriptorKind;
+
+Pipeline& bound_pipeline(const BindPoint& point) {
+  if (point.pipeline == nullptr) invalid("a draw or dispatch has no pipeline");
+  return *point.pipeline;
+}
+
+// What the stages of one draw or dispatch share.
+class Launcher {
+ public:
+  Launcher(const Execution& run, const BindPoint& point)
+      : device_(run.device),
+        pipeline_(bound_pipeline(point)),
+        observer_(device_, pipeline_),
+        uploader_(device_.uploads->address, device_.uploads->bytes),
+        bindings_{device_.addresses.memory(), pipeline_.layout, run.push_constants} {
+    for (size_t index = 0; index < pipeline_.layout.sets.size(); ++index) {
+      if (const DescriptorSet* set = point.sets[index].set)
+        bindings_.sets[index] = set->block->address;
+    }
+    bindings_.dynamic_table = upload_dynamic_table(point);
+  }
+
+  Bindings& bindings() { return bindings_; }
+  emu::Device emulator() { return {bindings_.memory, observer_, device_.run_options}; }
+
+  emu::Launch launch(isa::Stage which) {
+    PipelineStage* stage = pipeline_.find(which);
+    if (stage == nullptr) return {};
+    if (!stage->uploaded) stage->uploaded = copy_to_heap(std::as_bytes(stage->code()));
+    const StageCode code{stage->compiled, stage->code(), stage->uploaded->address};
+    if (!stage->shader) stage->shader = device_.chip.load(code);
+    return {stage->shader, device_.chip.bind(code, bindings_, uploader_)};
+  }
+
+ private:
+  OwnedBlock copy_to_heap(std::span<const std::byte> bytes) {
+    OwnedBlock block = device_.addresses.allocate_in_heap(bytes.size());
+    std::ranges::copy(bytes, std::as_writable_bytes(block->bytes).begin());
+    return block;
+  }
+
+  // The program's dynamic buffers, and after them each stage's constant arrays.
+  isa::GpuAddress upload_dynamic_table(const BindPoint& point) {
+    const size_t words = device_.chip.descriptor_size(DescriptorKind::kStorageBuffer).stride / 4;
+    std::vector<uint32_t> table(pipeline_.layout.dynamic_buffers * words);
+    for (size_t index = 0; index < pipeline_.layout.sets.size(); ++index) {
+      const auto& [set, offsets] = point.sets[index];
+      size_t next = 0;
+      for (const compiler::BindingLayout& binding : pipeline_.layout.sets[index]) {
+        if (!binding.is_dynamic()) continue;
+        for (uint32_t i = 0; i < binding.count && next < offsets.size(); ++i, ++next) {
+          isa::BufferView view = set->dynamic_buffers[next];
+          view.address = view.address + offsets[next];
+          device_.chip.write_buffer(binding.kind, view,
+                                    &table[(binding.dynamic_index + i) * words]);
+        }
+      }
+    }
+    for (PipelineStage& stage : pipeline_.stages) {
+      const auto bytes = std::as_bytes(std::span(stage.compiled.info.constants));
+      if (bytes.empty()) continue;
+      if (!stage.constants) stage.constants = copy_to_heap(bytes);
+      table.resize((compiler::constants_index(isa::Stage::kFragment) + 1) * words);
+      device_.chip.write_buffer(DescriptorKind::kUniformBuffer,
+                                {stage.constants->address, bytes.size()},
+                                &table[compiler::constants_index(stage.stage()) * words]);
+    }
+    return uploader_.upload(table);
+  }
+
+  Device& device_;
+  Pipeline& pipeline_;
+  PipelineObserver observer_;
+  Uploader uploader_;
+  Bindings bindings_;
+};
+
+void require_done(emu::Outcome outcome) {
+  if (outcome != emu::Outcome::kDone) throw Failure{VK_ERROR_DEVICE_LOST};
+}
+
+void dispatch(const Execution& run, const emu::Grid& grid) {
+  if (std::ranges::min(grid.count) == 0) return;
+  if (std::ranges::max(grid.count) > kMaxWorkgroups) {
+    invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
+  }
+  Launcher launcher(run, run.compute);
+  launcher.bindings().group_count = grid.count;
+  require_done(emu::dispatch(launcher.emulator(), launcher.launch(isa::Stage::kCompute), grid));
+}
+
+std::vector<raster::VertexAttribute> attributes(const Execution& run, const GraphicsState& state) {
+  std::vector<raster::VertexAttribute> attributes;
+  for (auto [fetch, binding, offset] : state.attributes) {
+    const isa::BufferView& buffer = run.vertex_buffers[binding];
+    fetch.address = buffer.address + offset;
+    fetch.bytes = buffer.bytes - std::min<uint64_t>(offset, buffer.bytes);
+    fetch.stride = run.dynamic.strides[binding];
+    attributes.push_back(fetch);
+  }
+  return attributes;
+}
+
+raster::Rectangle intersect(const VkRect2D& a, const VkRect2D& b) {
+  const int32_t x = std::max(a.offset.x, b.offset.x);
+  const int32_t y = std::max(a.offset.y, b.offset.y);
+  const auto size = [](int64_t first, int64_t a_end, int64_t b_end) {
+    return static_cast<uint32_t>(std::max<int64_t>(std::min(a_end, b_end) - first, 0));
+  };
+  return {x, y, size(x, int64_t{a.offset.x} + a.extent.width, int64_t{b.offset.x} + b.extent.width),
+          size(y, int64_t{a.offset.y} + a.extent.height, int64_t{b.offset.y} + b.extent.height)};
+}
+
+raster::Rasterization rasterization(const Execution& run, const GraphicsState& state) {
+  const DynamicState& dynamic = run.dynamic;
+  raster::Rasterization result = state.rasterization;
+  result.viewport = std::bit_cast<raster::Viewport>(dynamic.viewport);
+  result.scissor = intersect(dynamic.scissor, run.rendering.area);
+  result.discard = dynamic.discard;
+  result.cull_front = dynamic.cull_mode & VK_CULL_MODE_FRONT_BIT;
+  result.cull_back = dynamic.cull_mode & VK_CULL_MODE_BACK_BIT;
+  result.front_is_clockwise = dynamic.front_face == VK_FRONT_FACE_CLOCKWISE;
+  if (dynamic.depth_bias_enabled) result.depth_bias = dynamic.depth_bias;
+  result.line_width = dynamic.line_width;
+  return result;
+}
+
+raster::StencilFace stencil_face(const DynamicState& dynamic, unsigned face) {
+  const VkStencilOpState& ops = dynamic.stencil_ops[face];
+  return {static_cast<raster::StencilOp>(ops.failOp),
+          static_cast<raster::StencilOp>(ops.passOp),
+          static_cast<raster::StencilOp>(ops.depthFailOp),
+          static_cast<isa::CompareOp>(ops.compareOp),
+          static_cast<uint8_t>(dynamic.compare_masks[face]),
+          static_cast<uint8_t>(dynamic.write_masks[face]),
+          static_cast<uint8_t>(dynamic.references[face])};
+}
+
+raster::DepthStencil depth_stencil(const Execution& run) {
+  const DynamicState& dynamic = run.dynamic;
+  const Rendering& rendering = run.rendering;
+  raster::DepthStencil result;
+  if (rendering.depth.view != nullptr && (dynamic.depth_test || dynamic.bounds_test)) {
+    result.depth = rendering.depth.view->view(VK_IMAGE_ASPECT_DEPTH_BIT);
+    if (dynamic.depth_test) result.compare = static_cast<isa::CompareOp>(dynamic.depth_compare);
+    result.write = dynamic.depth_test && dynamic.depth_write;
+    if (dynamic.bounds_test) result.bounds = dynamic.depth_bounds;
+  }
+  if (rendering.stencil.view != nullptr && dynamic.stencil_test) {
+    result.stencil = rendering.stencil.view->view(VK_IMAGE_ASPECT_STENCIL_BIT);
+    result.front = stencil_face(dynamic, 0);
+    result.back = stencil_face(dynamic, 1);
+  }
+  return result;
+}
+
+raster::BlendEquation equation(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op) {
+  return {static_cast<raster::BlendFactor>(source), static_cast<raster::BlendFactor>(destination),
+          static_cast<raster::BlendOp>(op)};
+}
+
+std::vector<raster::ColorTarget> colors(const Rendering& rendering, const GraphicsState& state) {
+  std::vector<raster::ColorTarget> targets;
+  for (unsigned i = 0; i < std::min(rendering.colors.size(), state.blends.size()); ++i) {
+    const VkPipelineColorBlendAttachmentState& blend = state.blends[i];
+    if (rendering.colors[i].view == nullptr || blend.colorWriteMask == 0) continue;
+    targets.push_back(
+        {i, rendering.colors[i].view->view(VK_IMAGE_ASPECT_COLOR_BIT),
+         static_cast<uint8_t>(blend.colorWriteMask), blend.blendEnable != VK_FALSE,
+         equation(blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp),
+         equation(blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp)});
+  }
+  return targets;
+}
+
+void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) {
+  if (geometry.count == 0 || geometry.instances == 0) return;
+  const GraphicsState& state = bound_pipeline(run.graphics).graphics;
+  geometry.topology = static_cast<raster::Topology>(run.dynamic.topology);
+  geometry.attributes = attributes(run, state);
+  raster::Draw draw{.geometry = std::move(geometry),
+                    .rasterization = rasterization(run, state),
+                    .depth_stencil = depth_stencil(run),
+                    .colors = colors(run.rendering, state),
+                    .blend_constants = run.dynamic.blend_constants,
+                    .logic_op = state.logic_op};
+  for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
+    Launcher launcher(run, run.graphics);
+    Bindings& bindings = launcher.bindings();
+    bindings.attributes = draw.geometry.attributes;
+    bindings.base_vertex =
+        draw.geometry.indices ? draw.geometry.vertex_offset : draw.geometry.first;
+    bindings.base_instance = draw.geometry.first_instance;
+    bindings.draw_index = draw_index;
+    bindings.view_index = draw.rasterization.layer = view;
+    draw.vertex = launcher.launch(isa::Stage::kVertex);
+    draw.fragment = launcher.launch(isa::Stage::kFragment);
+    const raster::DrawResult result = raster::draw(launcher.emulator(), draw);
+    require_done(result.outcome);
+    run.samples_passed += result.samples_passed;
+  });
+}
+
+void draw(Execution& run, const VkDrawIndirectCommand& command, uint32_t draw_index) {
+  draw_views(run,
+             {.first = command.firstVertex,
+              .count = command.vertexCount,
+              .first_instance = command.firstInstance,
+              .instances = command.instanceCount},
+             draw_index);
+}
+
+void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t draw_index) {
+  run.indices.restart = run.dynamic.primitive_restart;
+  draw_views(run,
+             {.first = command.firstIndex,
+              .count = command.indexCount,
+              .first_instance = command.firstInstance,
+              .instances = command.instanceCount,
+              .vertex_offset = command.vertexOffset,
+              .indices = run.indices},
+             draw_index);
+}
+
+template <class T>
+T read(VkBuffer buffer, VkDeviceSize offset) {
+  T value;
+  std::memcpy(&value, from(buffer)->bytes(offset, sizeof value).data(), sizeof value);
+  return value;
+}
+
+void CmdDispatchBase(VkCommandBuffer buffer, uint32_t base_x, uint32_t base_y, uint32_t base_z,
+                     uint32_t x, uint32_t y, uint32_t z) {
+  record(buffer, [=](Execution& run) { dispatch(run, {{x, y, z}, {base_x, base_y, base_z}}); });
+}
+
+void CmdDispatch(VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z) {
+  CmdDispatchBase(buffer, 0, 0, 0, x, y, z);
+}
+
+void CmdDispatchIndirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset) {
+  record(buffer,
+         [=](Execution& run) { dispatch(run, {read<std::array<uint32_t, 3>>(source, offset)}); });
+}
+
+// A direct draw's arguments are the members of an indirect one's command.
+template <class DrawCommand, class... Arguments>
+void draw_direct(VkCommandBuffer buffer, Arguments... arguments) {
+  record(buffer, [command = DrawCommand{arguments...}](Execution& run) { draw(run, command, 0); });
+}
+
+template <class DrawCommand>
+void draw_counted(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset, VkBuffer counter,
+                  VkDeviceSize counter_offset, uint32_t most, uint32_t stride) {
+  record(buffer, [=](Execution& run) {
+    const uint32_t count = counter ? std::min(read<uint32_t>(counter, counter_offset), most) : most;
+    for (uint32_t i = 0; i < count; ++i) {
+      draw(run, read<DrawCommand>(source, offset + uint64_t{i} * stride), i);
+    }
+  });
+}
+
+template <class DrawCommand>
+void draw_indirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset, uint32_t count,
+                   uint32_t stride) {
+  draw_counted<DrawCommand>(buffer, source, offset, VK_NULL_HANDLE, 0, count, stride);
+}
+
+}  // namespace
+
+EntryPoints launch_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY(CmdDispatch),
+      LOCKSTEP_ENTRY(CmdDispatchBase),
+      LOCKSTEP_ENTRY(CmdDispatchIndirect),
+      LOCKSTEP_ENTRY_AS(CmdDraw, draw_direct<VkDrawIndirectCommand>),
+      LOCKSTEP_ENTRY_AS(CmdDrawIndexed, draw_direct<VkDrawIndexedIndirectCommand>),
+      LOCKSTEP_ENTRY_AS(CmdDrawIndirect, draw_indirect<VkDrawIndirectCommand>),
+      LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirect, draw_indirect<VkDrawIndexedIndirectCommand>),
+      LOCKSTEP_ENTRY_AS(CmdDrawIndirectCount, draw_counted<VkDrawIndirectCommand>),
+      LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirectCount, draw_counted<VkDrawIndexedIndirectCommand>),
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,32 @@
+#include "harness/driver/commands/observer.h"
+
+#include "harness/driver/api/device.h"
+#include "harness/driver/commands/queue.h"
+#include "isa/isa.h"
+
+namespace lockstep::harness::driver {
+
+protocol::Event PipelineObserver::event_at(protocol::EventKind kind, isa::Stage stage,
+                                           uint32_t offset) const {
+  const PipelineStage* source = pipeline_.find(stage);
+  const bool has_lines = source != nullptr && !source->override && offset != protocol::kUnknown;
+  return {.kind = kind,
+          .pipeline = to_handle(&pipeline_),
+          .pipeline_tag = pipeline_.tag,
+          .stage = to_stage_bit(stage),
+          .code_offset = offset,
+          .source_line = has_lines ? source->compiled.line_at(offset) : 0};
+}
+
+Result<isa::Listing> PipelineObserver::disassemble(isa::Stage stage) const {
+  return isa::disassemble(pipeline_.target, pipeline_.find(stage)->code());
+}
+
+void PipelineObserver::report(const protocol::Event& event) { device_.report(event); }
+
+void PipelineObserver::on_counts(const emu::Counts& counts) {
+  if (counts.timing) device_.queue->nanoseconds += counts.timing->nanoseconds;
+  if (device_.reports_counts) EventObserver::on_counts(counts);
+}
+
+}  // namespace lockstep::harness::driver

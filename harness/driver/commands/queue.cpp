@@ -1,0 +1,272 @@
+// Submission, fences, semaphores and events.
+#include "harness/driver/commands/queue.h"
+
+#include "harness/driver/api/device.h"
+
+namespace lockstep::harness::driver {
+
+struct Fence : Object {
+  bool is_signalled = false;
+};
+
+// A binary semaphore counts from 0 to 1, and back when it is waited for.
+struct Semaphore : Object {
+  bool is_timeline = false;
+  uint64_t value = 0;
+};
+
+struct Flag : Object {
+  bool is_set = false;
+};
+
+VkResult Queue::submit(std::vector<Submission> submissions) {
+  return change([&] { std::ranges::move(submissions, std::back_inserter(pending_)); });
+}
+
+VkResult Queue::change(const std::function<void()>& action) {
+  const std::lock_guard lock(mutex_);
+  action();
+  try {
+    if (!is_lost_) run_ready();
+  } catch (const Failure& failure) {
+    lose(failure.result == VK_ERROR_DEVICE_LOST ? nullptr : "out of memory",
+         protocol::EventKind::kFault);
+  } catch (const Error& error) {
+    const bool lacking = error.kind() == Error::Kind::kUnsupported;
+    lose(error.what(), lacking ? protocol::EventKind::kUnsupported : protocol::EventKind::kFault);
+  } catch (const std::exception& error) {
+    lose(error.what(), protocol::EventKind::kFault);
+  }
+  changed_.notify_all();
+  return is_lost_ ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+VkResult Queue::wait(uint64_t timeout, const std::function<bool()>& is_ready) {
+  constexpr uint64_t kForEver = uint64_t{1} << 60;
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::nanoseconds(std::min(timeout, kForEver));
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait_until(lock, deadline, [&] { return is_lost_ || is_ready(); })) {
+    return VK_TIMEOUT;
+  }
+  return is_lost_ ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+VkResult Queue::wait_idle() {
+  return wait(UINT64_MAX, [this] { return pending_.empty(); });
+}
+
+void Queue::run_ready() {
+  const std::lock_guard lock(device_.addresses.map_mutex());
+  while (!pending_.empty() && run(pending_.front())) pending_.pop_front();
+}
+
+// Returns false where it has to wait, and goes on from there next time.
+bool Queue::run(Submission& submission) {
+  for (; !submission.waits.empty(); submission.waits.pop_back()) {
+    const auto [semaphore, value] = submission.waits.back();
+    if (semaphore->value < (semaphore->is_timeline ? value : 1)) return false;
+    if (!semaphore->is_timeline) semaphore->value = 0;
+  }
+  for (; !submission.buffers.empty(); submission.buffers.pop_front()) {
+    if (!execution_) {
+      execution_.emplace(device_);
+      next_command_ = 0;
+    }
+    const std::vector<Command>& commands = submission.buffers.front()->commands;
+    for (; next_command_ < commands.size(); ++next_command_) {
+      commands[next_command_](*execution_);
+      if (std::exchange(execution_->is_blocked, false)) return false;
+    }
+    execution_.reset();
+  }
+  for (const auto& [semaphore, value] : submission.signals) {
+    semaphore->value = semaphore->is_timeline ? value : 1;
+  }
+  if (submission.fence != nullptr) submission.fence->is_signalled = true;
+  return true;
+}
+
+void Queue::lose(const char* reason, protocol::EventKind kind) {
+  is_lost_ = true;
+  if (reason == nullptr) return;
+  device_.report({.kind = kind, .is_error = true, .rule = "driver.command", .message = reason});
+}
+
+namespace {
+
+Queue& queue_of(VkDevice device) { return *from(device)->queue; }
+
+VkResult poll(VkDevice device, const bool& flag, VkResult yes, VkResult no) {
+  const VkResult result = queue_of(device).wait(0, [&] { return flag; });
+  return result == VK_SUCCESS ? yes : result == VK_TIMEOUT ? no : result;
+}
+
+// `values` may be null unless there is a timeline semaphore.
+Submission::Values pair_up(std::span<const VkSemaphore> semaphores, const uint64_t* values) {
+  Submission::Values pairs;
+  for (size_t i = 0; i < semaphores.size(); ++i) {
+    Semaphore* semaphore = from(semaphores[i]);
+    pairs.emplace_back(semaphore, semaphore->is_timeline && values != nullptr ? values[i] : 0);
+  }
+  return pairs;
+}
+
+Submission to_submission(const VkSubmitInfo& info) {
+  const auto* chained = find_in_chain<VkTimelineSemaphoreSubmitInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  const VkTimelineSemaphoreSubmitInfo values = chained ? *chained : VkTimelineSemaphoreSubmitInfo{};
+  Submission submission{.waits = pair_up({info.pWaitSemaphores, info.waitSemaphoreCount},
+                                         values.pWaitSemaphoreValues),
+                        .signals = pair_up({info.pSignalSemaphores, info.signalSemaphoreCount},
+                                           values.pSignalSemaphoreValues)};
+  for (VkCommandBuffer buffer : std::span(info.pCommandBuffers, info.commandBufferCount)) {
+    submission.buffers.push_back(from(buffer));
+  }
+  return submission;
+}
+
+Submission to_submission(const VkSubmitInfo2& info) {
+  Submission submission;
+  for (const auto& wait : std::span(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount)) {
+    submission.waits.emplace_back(from(wait.semaphore), wait.value);
+  }
+  for (const auto& buffer : std::span(info.pCommandBufferInfos, info.commandBufferInfoCount)) {
+    submission.buffers.push_back(from(buffer.commandBuffer));
+  }
+  for (const auto& signal : std::span(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount)) {
+    submission.signals.emplace_back(from(signal.semaphore), signal.value);
+  }
+  return submission;
+}
+
+template <class Info>
+VkResult submit(VkQueue queue, uint32_t count, const Info* infos, VkFence fence) {
+  std::vector<Submission> submissions;
+  for (const Info& info : std::span(infos, count)) submissions.push_back(to_submission(info));
+  submissions.push_back({.fence = from(fence)});
+  return from(queue)->submit(std::move(submissions));
+}
+
+VkResult QueueBindSparse(VkQueue, uint32_t, const VkBindSparseInfo*, VkFence) {
+  return VK_ERROR_FEATURE_NOT_PRESENT;
+}
+
+VkResult QueueWaitIdle(VkQueue queue) { return from(queue)->wait_idle(); }
+VkResult DeviceWaitIdle(VkDevice device) { return queue_of(device).wait_idle(); }
+
+VkResult CreateFence(VkDevice, const VkFenceCreateInfo* info, Allocator, VkFence* fence) {
+  return publish(Fence{{}, (info->flags & VK_FENCE_CREATE_SIGNALED_BIT) != 0}, fence);
+}
+
+VkResult ResetFences(VkDevice device, uint32_t count, const VkFence* fences) {
+  queue_of(device).change([&] {
+    for (VkFence fence : std::span(fences, count)) from(fence)->is_signalled = false;
+  });
+  return VK_SUCCESS;
+}
+
+VkResult GetFenceStatus(VkDevice device, VkFence fence) {
+  return poll(device, from(fence)->is_signalled, VK_SUCCESS, VK_NOT_READY);
+}
+
+VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
+                       uint64_t timeout) {
+  return queue_of(device).wait(timeout, [&] {
+    const auto ready = std::count_if(fences, fences + count,
+                                     [](VkFence fence) { return from(fence)->is_signalled; });
+    return ready >= (all ? count : 1);
+  });
+}
+
+VkResult CreateSemaphore(VkDevice, const VkSemaphoreCreateInfo* info, Allocator,
+                         VkSemaphore* semaphore) {
+  const auto* type = find_in_chain<VkSemaphoreTypeCreateInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+  const bool is_timeline = type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
+  return publish(Semaphore{{}, is_timeline, is_timeline ? type->initialValue : 0}, semaphore);
+}
+
+VkResult GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, uint64_t* value) {
+  return queue_of(device).change([&] { *value = from(semaphore)->value; });
+}
+
+VkResult SignalSemaphore(VkDevice device, const VkSemaphoreSignalInfo* info) {
+  queue_of(device).change([&] { from(info->semaphore)->value = info->value; });
+  return VK_SUCCESS;
+}
+
+VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo* info, uint64_t timeout) {
+  return queue_of(device).wait(timeout, [&] {
+    uint32_t ready = 0;
+    for (uint32_t i = 0; i < info->semaphoreCount; ++i) {
+      ready += from(info->pSemaphores[i])->value >= info->pValues[i];
+    }
+    return ready >= (info->flags & VK_SEMAPHORE_WAIT_ANY_BIT ? 1 : info->semaphoreCount);
+  });
+}
+
+VkResult CreateEvent(VkDevice, const VkEventCreateInfo*, Allocator, VkEvent* event) {
+  return publish(Flag{}, event);
+}
+
+VkResult GetEventStatus(VkDevice device, VkEvent event) {
+  return poll(device, from(event)->is_set, VK_EVENT_SET, VK_EVENT_RESET);
+}
+
+template <bool kValue>
+VkResult set_event(VkDevice device, VkEvent event) {
+  queue_of(device).change([&] { from(event)->is_set = kValue; });
+  return VK_SUCCESS;
+}
+
+template <bool kValue, class Stages>
+void record_event(VkCommandBuffer buffer, VkEvent event, Stages) {
+  record(buffer, [event](Execution&) { from(event)->is_set = kValue; });
+}
+
+template <class... Barriers>
+void wait_events(VkCommandBuffer buffer, uint32_t count, const VkEvent* events, Barriers...) {
+  for (VkEvent event : std::span(events, count)) {
+    record(buffer, [event](Execution& run) { run.is_blocked = !from(event)->is_set; });
+  }
+}
+
+}  // namespace
+
+EntryPoints queue_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY_AS(QueueSubmit, submit),
+      LOCKSTEP_ENTRY_AS(QueueSubmit2, submit),
+      LOCKSTEP_ENTRY(QueueBindSparse),
+      LOCKSTEP_ENTRY(QueueWaitIdle),
+      LOCKSTEP_ENTRY(DeviceWaitIdle),
+      LOCKSTEP_NO_EFFECT(QueueBeginDebugUtilsLabelEXT),
+      LOCKSTEP_NO_EFFECT(QueueEndDebugUtilsLabelEXT),
+      LOCKSTEP_NO_EFFECT(QueueInsertDebugUtilsLabelEXT),
+      LOCKSTEP_ENTRY(CreateFence),
+      LOCKSTEP_ENTRY_AS(DestroyFence, destroy),
+      LOCKSTEP_ENTRY(ResetFences),
+      LOCKSTEP_ENTRY(GetFenceStatus),
+      LOCKSTEP_ENTRY(WaitForFences),
+      LOCKSTEP_ENTRY(CreateSemaphore),
+      LOCKSTEP_ENTRY_AS(DestroySemaphore, destroy),
+      LOCKSTEP_ENTRY(GetSemaphoreCounterValue),
+      LOCKSTEP_ENTRY(SignalSemaphore),
+      LOCKSTEP_ENTRY(WaitSemaphores),
+      LOCKSTEP_ENTRY(CreateEvent),
+      LOCKSTEP_ENTRY_AS(DestroyEvent, destroy),
+      LOCKSTEP_ENTRY(GetEventStatus),
+      LOCKSTEP_ENTRY_AS(SetEvent, set_event<true>),
+      LOCKSTEP_ENTRY_AS(ResetEvent, set_event<false>),
+      LOCKSTEP_ENTRY_AS(CmdSetEvent, record_event<true>),
+      LOCKSTEP_ENTRY_AS(CmdSetEvent2, record_event<true>),
+      LOCKSTEP_ENTRY_AS(CmdResetEvent, record_event<false>),
+      LOCKSTEP_ENTRY_AS(CmdResetEvent2, record_event<false>),
+      LOCKSTEP_ENTRY_AS(CmdWaitEvents, wait_events),
+      LOCKSTEP_ENTRY_AS(CmdWaitEvents2, wait_events),
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,50 @@
+// The one queue. It has no thread: work runs in whichever call makes it ready, which is nearly
+// always the one that submits it.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "harness/driver/commands/commands.h"
+#include "harness/protocol/extension.h"
+
+namespace lockstep::harness::driver {
+
+struct Submission {
+  using Values = std::vector<std::pair<Semaphore*, uint64_t>>;
+
+  Values waits;
+  std::deque<const CommandBuffer*> buffers;
+  Values signals;
+  Fence* fence = nullptr;
+};
+
+// Its lock guards fences, semaphores, events and queries too.
+struct Queue : Object {
+  explicit Queue(Device& device) : device_(device) {}
+
+  VkResult submit(std::vector<Submission> submissions);
+  // Makes a change under the lock, and then runs whatever can run.
+  VkResult change(const std::function<void()>& action);
+  VkResult wait(uint64_t timeout, const std::function<bool()>& is_ready);
+  VkResult wait_idle();
+
+  // By the timing model. Timestamps read this, so that runs repeat exactly.
+  uint64_t nanoseconds = 0;
+
+ private:
+  void run_ready();
+  bool run(Submission& submission);
+  void lose(const char* reason, protocol::EventKind kind);
+
+  Device& device_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Submission> pending_;
+  std::optional<Execution> execution_;  // Of the first pending command buffer, once it has begun.
+  size_t next_command_ = 0;
+  bool is_lost_ = false;
+};
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,198 @@
+// Shader modules and pipelines.
+#include "harness/driver/pipelines/pipeline.h"
+
+#include <chrono>
+#include <cstring>
+
+#include "harness/driver/api/device.h"
+#include "harness/driver/resources/descriptors.h"
+
+namespace lockstep::harness::driver {
+
+struct ShaderModule : Object {
+  std::vector<uint32_t> words;
+};
+
+// Compiling is cheaper than a lookup would be worth, so caches stay empty.
+struct PipelineCache : Object {};
+
+PipelineStage* Pipeline::find(isa::Stage stage) {
+  const auto found = std::ranges::find(stages, stage, &PipelineStage::stage);
+  return found != stages.end() ? &*found : nullptr;
+}
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+VkResult CreateShaderModule(VkDevice, const VkShaderModuleCreateInfo* info, Allocator,
+                            VkShaderModule* module) {
+  return publish(ShaderModule{{}, {info->pCode, info->pCode + info->codeSize / 4}}, module);
+}
+
+VkResult CreatePipelineCache(VkDevice, const VkPipelineCacheCreateInfo*, Allocator,
+                             VkPipelineCache* cache) {
+  return publish(PipelineCache{}, cache);
+}
+
+VkResult GetPipelineCacheData(VkDevice device, VkPipelineCache, size_t* size, void* data) {
+  const VkPhysicalDeviceProperties properties = properties_of(from(device)->physical);
+  VkPipelineCacheHeaderVersionOne header{sizeof header, VK_PIPELINE_CACHE_HEADER_VERSION_ONE,
+                                         properties.vendorID, properties.deviceID};
+  std::ranges::copy(properties.pipelineCacheUUID, header.pipelineCacheUUID);
+  const bool fits = data == nullptr || *size >= sizeof header;
+  *size = fits ? sizeof header : 0;
+  if (data != nullptr) std::memcpy(data, &header, *size);
+  return fits ? VK_SUCCESS : VK_INCOMPLETE;
+}
+
+compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info) {
+  if (info.stage == VK_SHADER_STAGE_GEOMETRY_BIT) unsupported("geometryShader");
+  if (info.stage != to_stage_bit(to_stage(info.stage))) unsupported("tessellationShader");
+  compiler::StageSource source{to_stage(info.stage), from(info.module)->words, info.pName};
+  const VkSpecializationInfo* constants = info.pSpecializationInfo;
+  if (constants == nullptr) return source;
+  for (const auto& entry : std::span(constants->pMapEntries, constants->mapEntryCount)) {
+    if (entry.offset > constants->dataSize || entry.size > constants->dataSize - entry.offset) {
+      invalid("specialization constant {} lies outside its data", entry.constantID);
+    }
+    // An entry for a constant that the shader lacks may have any size.
+    uint64_t value = 0;
+    std::memcpy(&value, static_cast<const uint8_t*>(constants->pData) + entry.offset,
+                std::min(entry.size, sizeof value));
+    source.specializations.push_back({entry.constantID, value});
+  }
+  return source;
+}
+
+compiler::Pipeline describe(const VkComputePipelineCreateInfo& info, Pipeline& /*pipeline*/) {
+  compiler::Pipeline source{.stages = {to_source(info.stage)}};
+  const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+      info.stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+  if (required != nullptr) source.state.required_subgroup_size = required->requiredSubgroupSize;
+  return source;
+}
+
+compiler::Pipeline describe(const VkGraphicsPipelineCreateInfo& info, Pipeline& pipeline) {
+  compiler::Pipeline source;
+  for (const auto& stage : std::span(info.pStages, info.stageCount)) {
+    source.stages.push_back(to_source(stage));
+  }
+  std::ranges::sort(source.stages, {}, &compiler::StageSource::stage);
+  if (source.stages.empty() || source.stages[0].stage != isa::Stage::kVertex) {
+    invalid("a graphics pipeline has no vertex shader");
+  }
+  pipeline.graphics = GraphicsState(info);
+  if (pipeline.graphics.always_discards()) source.stages.resize(1);
+  source.state = pipeline.graphics.for_compiler();
+  return source;
+}
+
+void report_compiled(Device& device, const Pipeline& pipeline, const PipelineStage& stage,
+                     bool with_estimates) {
+  const std::vector<protocol::Statistic> statistics =
+      statistics_of(pipeline.target, stage, with_estimates);
+  std::vector<protocol::SourceLine> lines;
+  for (const auto [offset, line] : stage.compiled.lines) {
+    if (!stage.override) lines.push_back({offset, line});
+  }
+  device.report({.kind = protocol::EventKind::kCompiled,
+                 .pipeline_tag = pipeline.tag,
+                 .stage = to_stage_bit(stage.stage()),
+                 .statistic_count = static_cast<uint32_t>(statistics.size()),
+                 .statistics = statistics.data(),
+                 .code = protocol::Array<uint8_t>::of(stage.code()),
+                 .lines = protocol::Array<protocol::SourceLine>::of(lines)});
+}
+
+void compile(Device& device, compiler::Pipeline source, const protocol::PipelineOptions& options,
+             Pipeline& pipeline) {
+  compiler::Options compile_options = device.compile_options;
+  apply(options.compile, compile_options);
+  source.state.robust_buffers = device.robust_buffers;
+  for (auto& compiled : compiler::compile(pipeline.target, source, compile_options).value()) {
+    pipeline.stages.push_back({std::move(compiled)});
+  }
+  pipeline.layout = std::move(source.layout);
+  for (const protocol::CodeOverride& change :
+       std::span(options.overrides, options.override_count)) {
+    PipelineStage* stage = pipeline.find(to_stage(change.stage));
+    if (stage != nullptr) stage->override.emplace(change.code, change.code + change.code_bytes);
+  }
+  if (device.callback == nullptr) return;
+  for (const PipelineStage& stage : pipeline.stages) {
+    report_compiled(device, pipeline, stage, device.estimates || options.compile.estimates);
+  }
+}
+
+void give_feedback(const void* chain, Clock::duration time) {
+  const auto* info = find_in_chain<VkPipelineCreationFeedbackCreateInfo>(
+      chain, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
+  if (info == nullptr) return;
+  *info->pPipelineCreationFeedback = {
+      VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT,
+      static_cast<uint64_t>(std::chrono::nanoseconds(time).count())};
+  std::fill_n(info->pPipelineStageCreationFeedbacks, info->pipelineStageCreationFeedbackCount,
+              VkPipelineCreationFeedback{});
+}
+
+template <class Info>
+VkResult create_pipeline(Device& device, const Info& info, VkPipeline* handle) {
+  if (info.flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) {
+    return VK_PIPELINE_COMPILE_REQUIRED;
+  }
+  const Clock::time_point start = Clock::now();
+  const auto* chained =
+      find_in_chain<protocol::PipelineOptions>(info.pNext, protocol::kPipelineOptionsType);
+  const protocol::PipelineOptions options =
+      chained != nullptr ? *chained : protocol::PipelineOptions();
+  Pipeline pipeline{.target = device.physical.target, .tag = options.tag};
+  try {
+    compiler::Pipeline source = describe(info, pipeline);
+    source.layout = from(info.layout)->layout;
+    compile(device, std::move(source), options, pipeline);
+  } catch (const Error& error) {
+    const bool lacking = error.kind() == Error::Kind::kUnsupported;
+    device.report(
+        {.kind = lacking ? protocol::EventKind::kUnsupported : protocol::EventKind::kCompileError,
+         .is_error = true,
+         .message = error.what(),
+         .pipeline_tag = options.tag});
+    return lacking ? VK_ERROR_FEATURE_NOT_PRESENT : VK_ERROR_UNKNOWN;
+  }
+  give_feedback(info.pNext, Clock::now() - start);
+  return publish(std::move(pipeline), handle);
+}
+
+template <class Info>
+VkResult create_pipelines(VkDevice device, VkPipelineCache, uint32_t count, const Info* infos,
+                          Allocator, VkPipeline* handles) {
+  std::fill_n(handles, count, VK_NULL_HANDLE);
+  VkResult worst = VK_SUCCESS;
+  for (uint32_t i = 0; i < count; ++i) {
+    const VkResult result = create_pipeline(*from(device), infos[i], &handles[i]);
+    if (result == VK_SUCCESS) continue;
+    if (worst >= VK_SUCCESS) worst = result;
+    if (infos[i].flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) break;
+  }
+  return worst;
+}
+
+}  // namespace
+
+EntryPoints pipeline_entry_points() {
+  static const EntryPoint table[] = {
+      LOCKSTEP_ENTRY(CreateShaderModule),
+      LOCKSTEP_ENTRY_AS(DestroyShaderModule, destroy),
+      LOCKSTEP_ENTRY(CreatePipelineCache),
+      LOCKSTEP_ENTRY_AS(DestroyPipelineCache, destroy),
+      LOCKSTEP_ENTRY(GetPipelineCacheData),
+      LOCKSTEP_NO_EFFECT(MergePipelineCaches),
+      LOCKSTEP_ENTRY_AS(CreateComputePipelines, create_pipelines),
+      LOCKSTEP_ENTRY_AS(CreateGraphicsPipelines, create_pipelines),
+      LOCKSTEP_ENTRY_AS(DestroyPipeline, destroy),
+  };
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "harness/driver/pipelines/graphics_state.h"
+#include "harness/driver/resources/address_space.h"
+#include "harness/protocol/extension.h"
+
+namespace lockstep::harness::driver {
+
+struct PipelineStage {
+  compiler::CompiledStage compiled;
+  std::optional<isa::Code> override;
+
+  // Made at the first launch.
+  OwnedBlock uploaded;
+  OwnedBlock constants;
+  std::shared_ptr<const emu::Shader> shader;
+
+  isa::Stage stage() const { return compiled.info.stage; }
+  isa::CodeView code() const { return override ? *override : compiled.code; }
+};
+
+struct Pipeline : Object {
+  isa::Target target = isa::Target::kAdreno;
+  uint64_t tag = 0;
+  compiler::PipelineLayout layout;
+  std::vector<PipelineStage> stages;
+  GraphicsState graphics;
+
+  PipelineStage* find(isa::Stage stage);
+};
+
+// Named as VK_KHR_pipeline_executable_properties shows them. Estimates cost a decode of the code.
+std::vector<protocol::Statistic> statistics_of(isa::Target target, const PipelineStage& stage,
+                                               bool with_estimates);
+
+}  // namespace lockstep::harness::driver

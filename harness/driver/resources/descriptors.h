@@ -1,0 +1,40 @@
+// Descriptor sets, which lie in GPU memory as the chip's own descriptors, and their layouts.
+#pragma once
+
+#include "harness/driver/api/api.h"
+#include "harness/driver/chips/chip.h"
+#include "harness/driver/resources/address_space.h"
+
+namespace lockstep::harness::driver {
+
+struct SetLayout {
+  // By binding number. Dynamic buffers are counted within the set.
+  std::vector<compiler::BindingLayout> bindings;
+  std::vector<std::vector<isa::Sampler>> immutable_samplers;
+  uint64_t bytes = 0;
+  uint32_t dynamic_buffers = 0;
+  bool ends_variably = false;  // Each set says how long the last binding is.
+};
+
+// Sets and pipelines outlive the handles of their layouts.
+struct DescriptorSetLayout : Object {
+  std::shared_ptr<const SetLayout> layout;
+};
+
+struct DescriptorSet : Object {
+  std::shared_ptr<const SetLayout> layout;
+  OwnedBlock block;
+  std::vector<isa::BufferView> dynamic_buffers;
+  uint32_t last_count = 0;
+
+  uint32_t count(uint32_t binding) const {
+    return binding + 1 == layout->bindings.size() ? last_count : layout->bindings[binding].count;
+  }
+  void write_immutable_samplers(const Chip& chip, uint32_t binding) const;
+};
+
+struct PipelineLayout : Object {
+  compiler::PipelineLayout layout;
+};
+
+}  // namespace lockstep::harness::driver

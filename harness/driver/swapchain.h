@@ -1,9 +1,0 @@
-#pragma once
-
-#include "harness/driver/resources.h"
-
-namespace lockstep::harness::driver {
-
-const Block& swapchain_memory(VkSwapchainKHR swapchain, uint32_t image_index);
-
-}  // namespace lockstep::harness::driver

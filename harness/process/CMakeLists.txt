@@ -1,0 +1,1 @@
+lockstep_library(lockstep_harness_process FOLDERS . USES lockstep_support)
