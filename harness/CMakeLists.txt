@@ -1,4 +1,5 @@
 add_subdirectory(process)
+add_subdirectory(registry)
 add_subdirectory(events)
 add_subdirectory(driver)
 add_subdirectory(shim)

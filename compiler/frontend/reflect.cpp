@@ -249,7 +249,9 @@ Result<Reflection> reflect(std::span<const uint32_t> words, isa::Stage stage,
     context.observer = mark_variance;
     translate_entry_point(context);
 
-    Reflection reflection{.stage = stage, .workgroup_size = shader.info.workgroup_size};
+    Reflection reflection{.stage = stage,
+                          .workgroup_size = shader.info.workgroup_size,
+                          .shared_bytes = shader.info.shared_bytes};
     describe_variables(context, reflection);
     opt::build_ssa(shader);
     const bool has_addresses =

@@ -154,6 +154,7 @@ struct Varying {
 struct Reflection {
   isa::Stage stage = isa::Stage::kCompute;
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
+  uint32_t shared_bytes = 0;
   std::vector<Binding> bindings;  // All that the module declares. Aliases share their numbers.
   BlockLayout push_constants;
   std::vector<Varying> inputs;

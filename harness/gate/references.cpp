@@ -1,9 +1,13 @@
 #include "harness/gate/references.h"
 
+#include <fmt/format.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
+#include <set>
 
 #include "harness/gate/suite.h"
 #include "harness/runner/recording.h"
@@ -29,11 +33,52 @@ std::string recording_path(const std::string& folder, const script::Test& test) 
   return folder + "/" + contained_path(test.path) + kExtension;
 }
 
+// Drivers read variables that start like this. The whole environment would not do as a key, since
+// part of it is new in every CI job.
+constexpr std::string_view kDriverPrefixes[] = {
+    "ACO_",      "AGX_", "AMD",   "ANV_",  "ASAHI_", "DRAW_",        "DRI",
+    "DZN_",      "FD_",  "GALLI", "HK_",   "INTEL_", "IR3_",         "LD_PRELOAD",
+    "LOCKSTEP_", "LP_",  "LVP_",  "MESA_", "MVK_",   "NAK_",         "NIR_",
+    "NOUVEAU_",  "NVK_", "PAN",   "PVR_",  "RADV_",  "SWIFTSHADER_", "TU_",
+    "V3D",       "VK_",  "VN_",   "__GL",  "__NV_",  "__VK_"};
+
+bool may_steer_a_driver(std::string_view name) {
+  // Each of Mesa's driconf options can be set by a variable of its own name, in lower case.
+  if (name.ends_with("_proxy")) return false;
+  return (!name.empty() && name[0] >= 'a' && name[0] <= 'z') ||
+         std::ranges::any_of(kDriverPrefixes,
+                             [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+// The variables and files by which users change what a driver does.
+std::string driver_settings() {
+  std::set<std::string_view> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (may_steer_a_driver(text.substr(0, text.find('=')))) variables.insert(text);
+  }
+  std::string settings = fmt::format("{}\n", fmt::join(variables, "\n"));
+  const char* home = std::getenv("HOME");
+  for (const std::string& path : {std::string("/etc/drirc"), std::string("SwiftShader.ini"),
+                                  fmt::format("{}/.drirc", home != nullptr ? home : "")}) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) settings += line + '\n';
+  }
+  return settings;
+}
+
+// The cache's folder may hold a user's files too.
+bool is_cache_entry(const fs::path& path) {
+  const std::string stem = path.stem();
+  return path.extension() == kExtension && stem.size() == 2 * sizeof(XXH128_hash_t) &&
+         stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 // The path is in the key because messages quote it.
 std::string cache_path(const std::string& folder, const script::Test& test,
-                       const runner::DeviceIdentity& device) {
-  std::string key = fmt::format("{} {} {} {} {} {}", runner::kRecordingVersion, test.fingerprint,
-                                test.path, device.name, device.driver, device.build);
+                       const runner::DeviceIdentity& device, const std::string& settings) {
+  std::string key = fmt::format("{} {} {} {} {} {} {}", runner::kRecordingVersion, test.fingerprint,
+                                test.path, device.name, device.driver, device.build, settings);
   for (const script::Shader& shader : test.shaders)
     key.append(reinterpret_cast<const char*>(shader.spirv.data()),
                shader.spirv.size() * sizeof(uint32_t));
@@ -59,6 +104,7 @@ Reference::Reference(const std::string& name, runner::Devices& devices, const Se
   }
   device_ = &devices.reference(name);
   identity_ = device_->identity();
+  driver_settings_ = driver_settings();
   if (settings.record.empty()) return;
   const std::string device_file = settings.record + kDeviceFile;
   if (auto old = attempt([&] { return runner::load_recording(device_file); });
@@ -72,15 +118,33 @@ Reference::Reference(const std::string& name, runner::Devices& devices, const Se
 Execution Reference::results_for(const script::Test& test, bool use_cache) {
   if (device_ == nullptr) return replay(test);
   Execution execution = run_or_recall(test, use_cache && settings_.record.empty());
-  if (!settings_.record.empty())
-    runner::save_recording(recording_path(settings_.record, test), test.fingerprint, identity_,
-                           execution);
+  if (!is_lost(execution)) record(test, execution);
   return execution;
+}
+
+Execution Reference::withhold(const script::Test& test, const std::string& danger) const {
+  Execution execution{
+      .outcome = Execution::Outcome::kUnsupported,
+      .problem = fmt::format("the test was withheld from {}, since {}", identity_.name, danger)};
+  record(test, execution);
+  return execution;
+}
+
+// A GPU that another program has just reset may fail in any call, and not only in a submission.
+bool Reference::is_lost(const Execution& execution) const {
+  return execution.outcome == Execution::Outcome::kLost ||
+         (is_gpu() && execution.outcome == Execution::Outcome::kFailed);
+}
+
+void Reference::record(const script::Test& test, const Execution& execution) const {
+  if (settings_.record.empty()) return;
+  runner::save_recording(recording_path(settings_.record, test), test.fingerprint, identity_,
+                         execution);
 }
 
 Execution Reference::run_or_recall(const script::Test& test, bool use_cache) const {
   const std::string path =
-      settings_.cache.empty() ? "" : cache_path(settings_.cache, test, identity_);
+      settings_.cache.empty() ? "" : cache_path(settings_.cache, test, identity_, driver_settings_);
   if (use_cache && !path.empty()) {
     auto cached = attempt([&] { return runner::load_recording(path); });
     if (cached && runner::fits(cached.value(), test)) {
@@ -90,6 +154,8 @@ Execution Reference::run_or_recall(const script::Test& test, bool use_cache) con
     }
   }
   Execution execution = runner::execute(test, *device_, {.capture = true});
+  // One reset loses the devices of all workers, whichever test was at fault.
+  if (is_lost(execution)) execution = runner::execute(test, *device_, {.capture = true});
   // A failure may not come again. A cache that cannot be written only costs time.
   if (!path.empty() && execution.is_sound()) {
     (void)attempt([&] {
@@ -130,7 +196,7 @@ void trim_cache(const std::string& folder) {
   std::error_code error;
   std::vector<std::tuple<fs::file_time_type, uintmax_t, fs::path>> entries;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->path().extension() != kExtension) continue;
+    if (!is_cache_entry(entry->path())) continue;
     const uintmax_t size = entry->file_size(error);
     if (!error) entries.emplace_back(entry->last_write_time(error), size, entry->path());
   }

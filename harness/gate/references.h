@@ -20,14 +20,22 @@ class Reference {
 
   // Throws if a recording is wanted, and there is none of the test as it is now.
   runner::Execution results_for(const script::Test& test, bool use_cache);
+  // What stands in for results when running the test would put the GPU in `danger`.
+  runner::Execution withhold(const script::Test& test, const std::string& danger) const;
+
+  bool is_gpu() const { return device_ != nullptr && device_->is_gpu(); }
+  // Whether the device broke down. That is tried once more, and never cached or recorded.
+  bool is_lost(const runner::Execution& execution) const;
 
  private:
+  void record(const script::Test& test, const runner::Execution& execution) const;
   runner::Execution replay(const script::Test& test);
   runner::Execution run_or_recall(const script::Test& test, bool use_cache) const;
 
   const Settings& settings_;
   runner::Device* device_ = nullptr;
   std::string folder_;
+  std::string driver_settings_;
   runner::DeviceIdentity identity_;
   std::multimap<std::string, std::string> recordings_by_file_name_;
 };

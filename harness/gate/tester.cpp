@@ -6,6 +6,7 @@
 
 #include "harness/gate/artifacts.h"
 #include "harness/gate/cause.h"
+#include "harness/gate/safety.h"
 #include "harness/process/pool.h"
 #include "harness/runner/trials/trials.h"
 #include "support/bits.h"
@@ -48,6 +49,17 @@ void add_counters(const runner::Execution& execution, TestResult& result) {
       }
     }
   }
+}
+
+// A software driver that crashes on a test costs only that comparison. A device that is lost, or a
+// GPU that gives nothing, may do so for every test.
+void require_result(const Reference& reference, Attempt& attempt) {
+  const bool died = attempt.mishap && !attempt.voids_comparison;
+  if (!reference.is_lost(attempt.execution) && !(died && reference.is_gpu())) return;
+  attempt.mishap = Status::kMissing;
+  attempt.voids_comparison = true;
+  attempt.execution.problem =
+      fmt::format("the reference {} gave no result: {}", attempt.label, attempt.execution.problem);
 }
 
 }  // namespace
@@ -118,7 +130,7 @@ runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target
   if (!settings_.overrides.empty())
     options.overrides = load_overrides(test, target, settings_.overrides);
   // Seeded indices may be ones that the shader never meets. Its results are still compared.
-  if (!script::is_script(test.path) && options.overrides.empty())
+  if (test.has_invented_inputs && options.overrides.empty())
     options.allowed_rules +=
         options.allowed_rules.empty() ? "memory.out-of-bounds" : ",memory.out-of-bounds";
   return options;
@@ -151,6 +163,39 @@ Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) 
   return result;
 }
 
+// The targets go first, since what they find decides whether a GPU may have the test.
+std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const script::Test& test,
+                                        const Job& job,
+                                        const std::function<void(uint32_t)>& announce) {
+  std::vector<Attempt> attempts(numbers.size());
+  const size_t first_target =
+      std::ranges::lower_bound(numbers, references_.size()) - numbers.begin();
+  for (size_t i = first_target; i < numbers.size(); ++i) {
+    announce(numbers[i]);
+    attempts[i] = run_on(numbers[i], test, job);
+    if (!settings_.dump.empty())
+      dump_code(test, target_of(numbers[i]), attempts[i].execution, settings_.dump);
+  }
+  const auto targets = std::span(attempts).subspan(first_target);
+  for (size_t i = 0; i < first_target; ++i) {
+    const unsigned device = numbers[i];
+    announce(device);
+    if (references_[device].is_gpu() && job.deaths[device].kind == process::Death::Kind::kNone) {
+      if (const auto danger = find_danger(test, targets, devices_, settings_)) {
+        attempts[i] = {.label = labels_[device],
+                       .is_reference = true,
+                       .execution = references_[device].withhold(test, *danger),
+                       .is_withheld = true};
+        continue;
+      }
+      announce(device);
+    }
+    attempts[i] = run_on(device, test, job);
+    require_result(references_[device], attempts[i]);
+  }
+  return attempts;
+}
+
 // Trials run on lavapipe whatever the reference is: it is no target, and it gives up on a loop that
 // would hang a GPU.
 void Tester::explain_differences(const script::Test& test, std::span<const Attempt> attempts,
@@ -181,15 +226,9 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   const bool compares = !references_.empty() && labels_.size() > 1;
   runner::ComparisonPlan plan = compares ? runner::plan_comparison(test) : runner::ComparisonPlan();
 
-  std::vector<Attempt> attempts;
   std::vector<unsigned> numbers;
-  for_each_bit(job.devices, [&](unsigned device) {
-    announce(device);
-    attempts.push_back(run_on(device, test, job));
-    numbers.push_back(device);
-    if (!settings_.dump.empty() && !attempts.back().is_reference)
-      dump_code(test, target_of(device), attempts.back().execution, settings_.dump);
-  });
+  for_each_bit(job.devices, [&](unsigned device) { numbers.push_back(device); });
+  const std::vector<Attempt> attempts = run_on_all(numbers, test, job, announce);
   if (compares && job.runs_trials) {
     announce(kTrying);
     explain_differences(test, attempts, plan);

@@ -49,6 +49,8 @@ class Tester {
   std::vector<report::TestResult> fail_to_load(const std::string& path, const Job& job,
                                                const Error& error) const;
   Attempt run_on(size_t device, const script::Test& test, const Job& job);
+  std::vector<Attempt> run_on_all(std::span<const unsigned> numbers, const script::Test& test,
+                                  const Job& job, const std::function<void(uint32_t)>& announce);
   void explain_differences(const script::Test& test, std::span<const Attempt> attempts,
                            runner::ComparisonPlan& plan);
   runner::ExecuteOptions options_for(const script::Test& test, isa::Target target,

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "harness/script/script.h"
-
 namespace lockstep::harness::gate {
 namespace {
 
@@ -58,7 +56,10 @@ class Judge {
       if (const runner::Finding* error = subject_.execution.first_error())
         result_.edit_details().rule = error->rule;
     }
-    if (!script::is_script(test_.path)) blame_seeded_inputs();
+    for (const Attempt& other : attempts_) {
+      if (other.is_withheld && &other != &subject_) note(other.execution.problem);
+    }
+    if (test_.has_invented_inputs) blame_seeded_inputs();
     return std::move(verdict_);
   }
 
@@ -108,7 +109,9 @@ class Judge {
   void judge_unsound(const Attempt& reference) {
     if (reference.voids_comparison)
       return say(reference.mishap.value_or(Status::kFail), reference.execution.problem);
-    if (!reference.mishap && reference.execution.outcome == Outcome::kUnsupported) {
+    if (reference.is_withheld) {
+      lacking_ = "withheld from the reference";
+    } else if (!reference.mishap && reference.execution.outcome == Outcome::kUnsupported) {
       lacking_ = fmt::format("needs what the reference lacks ({})", reference.execution.problem);
     } else if (!subject_.is_sound() && reference.has_results()) {
       note(

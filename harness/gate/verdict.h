@@ -17,6 +17,7 @@ struct Attempt {
   // Set if the device took its worker down, or had no recording. `execution.problem` says more.
   std::optional<report::Status> mishap;
   bool voids_comparison = false;  // The mishap is the user's to mend, so it fails the test.
+  bool is_withheld = false;       // From a GPU, for its safety.
   double seconds = 0;
 
   bool is_sound() const { return !mishap && execution.is_sound(); }

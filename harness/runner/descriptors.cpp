@@ -2,7 +2,6 @@
 #include <tuple>
 
 #include "harness/runner/pipelines.h"
-#include "support/error.h"
 
 namespace lockstep::harness::runner {
 namespace {
@@ -55,23 +54,6 @@ std::vector<VkDescriptorSet> allocate_sets(Session& session, const script::Pipel
   return sets;
 }
 
-VkDescriptorBufferInfo buffer_info(Session& session, Storage& storage,
-                                   const script::Resource& resource, const Binding& binding,
-                                   const Descriptor& descriptor) {
-  const VkPhysicalDeviceLimits& limits = session.device.properties().limits;
-  const bool is_storage = binding.is_writable();
-  const VkDeviceSize alignment =
-      is_storage ? limits.minStorageBufferOffsetAlignment : limits.minUniformBufferOffsetAlignment;
-  if (descriptor.offset % alignment != 0 || descriptor.dynamic_offset % alignment != 0) {
-    unsupported("the device needs buffer offsets that are multiples of {}", alignment);
-  }
-  const uint64_t range =
-      std::min(descriptor.range, resource.size - descriptor.offset - descriptor.dynamic_offset);
-  const uint64_t most = is_storage ? limits.maxStorageBufferRange : limits.maxUniformBufferRange;
-  if (range > most) unsupported("the device binds at most {} bytes of '{}'", most, resource.name);
-  return {storage.buffer(descriptor.resource), descriptor.offset, range};
-}
-
 void write_descriptor(Session& session, Storage& storage, const script::Test& test,
                       const Binding& binding, uint32_t element, VkDescriptorSet set) {
   const Descriptor& descriptor = binding.descriptors[element];
@@ -86,9 +68,9 @@ void write_descriptor(Session& session, Storage& storage, const script::Test& te
     image.imageView = storage.shader_view(descriptor);
   } else if (binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER ||
              binding.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER) {
-    texels = storage.texel_view(descriptor, binding.type);
+    texels = storage.texel_view(descriptor);
   } else if (descriptor.resource) {
-    buffer = buffer_info(session, storage, test[descriptor.resource], binding, descriptor);
+    buffer = {storage.buffer(descriptor.resource), descriptor.offset, test.bytes_in(descriptor)};
   }
   const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                    .dstSet = set,
@@ -112,12 +94,6 @@ Descriptors create_descriptors(Session& session, Storage& storage, const script:
     return std::tuple(binding.set, binding.binding);
   });
   const uint32_t set_count = bindings.empty() ? 0 : bindings.back().set + 1;
-  const VkPhysicalDeviceLimits& limits = session.device.properties().limits;
-  if (set_count > limits.maxBoundDescriptorSets)
-    unsupported("the device has only {} descriptor sets", limits.maxBoundDescriptorSets);
-  if (push_constant_bytes > limits.maxPushConstantsSize) {
-    unsupported("the device has only {} bytes of push constants", limits.maxPushConstantsSize);
-  }
 
   VkShaderStageFlags stages = 0;
   for (const script::ShaderStage& stage : pipeline.stages) stages |= to_vulkan(stage.stage);

@@ -26,6 +26,16 @@ bool contains_ignoring_case(std::string_view text, std::string_view part) {
   return !std::ranges::search(text, part, {}, lower, lower).empty();
 }
 
+bool speaks_protocol(VkPhysicalDevice physical) {
+  const auto offered = enumerate<VkExtensionProperties>([&](auto* count, auto* list) {
+    vkEnumerateDeviceExtensionProperties(physical, nullptr, count, list);
+  });
+  return std::ranges::any_of(offered, [](const VkExtensionProperties& extension) {
+    return std::string_view(extension.extensionName) == protocol::kExtensionName &&
+           extension.specVersion == protocol::kExtensionVersion;
+  });
+}
+
 // On a compute queue, drivers copy and clear without drawing.
 uint32_t find_queue_family(VkPhysicalDevice physical, bool compute_only) {
   constexpr VkQueueFlags kNeeded = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
@@ -63,7 +73,8 @@ Device::Device(std::shared_ptr<Instance> instance, VkPhysicalDevice physical, bo
       physical_(physical),
       properties_(properties_of(*instance_, physical)),
       features_(physical, properties_.apiVersion),
-      on_shim_(on_shim) {
+      on_shim_(on_shim),
+      is_lockstep_(speaks_protocol(physical)) {
   vkGetPhysicalDeviceMemoryProperties(physical, &memory_);
   identity_.name = properties_.deviceName;
   identity_.driver = fmt::format("driver {:#x}", properties_.driverVersion);
@@ -138,10 +149,7 @@ Context& Device::context_for(const script::Requirements& needs) {
                                      [](const std::string& name) {
                                        return name.find("robust") != std::string::npos;
                                      }),
-                 features_.usual_extensions()};
-  for (const std::string& name : needs.extensions) {
-    if (features_.has_extension(name)) key.second.insert(name);
-  }
+                 features_.extensions_for(needs)};
   std::unique_ptr<Context>& context = contexts_[key];
   if (!context) context = create_context(key);
   return *context;
@@ -151,21 +159,14 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   instance_->activate();
   std::vector<const char*> extensions;
   for (const std::string& name : key.second) extensions.push_back(name.c_str());
-  const auto offered = enumerate<VkExtensionProperties>([&](auto* count, auto* list) {
-    vkEnumerateDeviceExtensionProperties(physical_, nullptr, count, list);
-  });
-  const bool is_lockstep = std::ranges::any_of(offered, [](const VkExtensionProperties& extension) {
-    return std::string_view(extension.extensionName) == protocol::kExtensionName &&
-           extension.specVersion == protocol::kExtensionVersion;
-  });
-  if (is_lockstep) extensions.push_back(protocol::kExtensionName);
+  if (is_lockstep_) extensions.push_back(protocol::kExtensionName);
 
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = find_queue_family(physical_, on_shim_),
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
-  const std::vector<FeatureBlock> features = features_.to_enable(key.first);
+  const std::vector<FeatureBlock> features = features_.to_enable(key.second, key.first);
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = features.data(),
                                 .queueCreateInfoCount = 1,
@@ -175,7 +176,7 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   auto context = std::make_unique<Context>();
   check(vkCreateDevice(physical_, &info, nullptr, &context->device), "vkCreateDevice");
   volkLoadDeviceTable(&context->vk, context->device);
-  if (is_lockstep) {
+  if (is_lockstep_) {
     context->set_options = vkGetDeviceProcAddr(context->device, protocol::kSetOptionsName);
     context->set_probe = vkGetDeviceProcAddr(context->device, protocol::kSetProbeName);
   } else if (on_shim_) {

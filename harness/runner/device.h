@@ -44,6 +44,10 @@ class Device {
   // One of Mesa's on the shim, which runs no draws and no tiled images.
   bool on_shim() const { return on_shim_; }
 
+  bool is_lockstep() const { return is_lockstep_; }
+  // Hardware, which a shader can hang or crash, with whatever else it is running.
+  bool is_gpu() const { return properties_.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU && !on_shim_; }
+
   const DeviceIdentity& identity() const { return identity_; }
   const VkPhysicalDeviceProperties& properties() const { return properties_; }
   const Features& features() const { return features_; }
@@ -76,6 +80,7 @@ class Device {
   Features features_;
   DeviceIdentity identity_;
   bool on_shim_;
+  bool is_lockstep_;
   bool is_lavapipe_ = false;
   std::map<ContextKey, std::unique_ptr<Context>> contexts_;
 };

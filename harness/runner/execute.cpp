@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/runner/expect.h"
+#include "harness/runner/limits.h"
 #include "harness/runner/mesa.h"
 #include "harness/runner/needs.h"
 #include "harness/runner/pipelines.h"
@@ -132,11 +133,6 @@ class Executor {
   }
 
   void operator()(const script::Dispatch& dispatch) {
-    for (size_t axis = 0; axis < dispatch.groups.size(); ++axis) {
-      const uint32_t most = session_.device.properties().limits.maxComputeWorkGroupCount[axis];
-      if (dispatch.groups[axis] > most)
-        unsupported("the device runs at most {} workgroups along {}", most, "xyz"[axis]);
-    }
     VkCommandBuffer commands =
         bind(dispatch.pipeline, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.push_constants);
     vk_.vkCmdDispatch(commands, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
@@ -355,11 +351,15 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
   Execution execution;
   bool is_lost = false;
   try {
-    const script::Requirements needs = requirements_of(test);
+    script::Requirements needs = requirements_of(test);
+    // An invented index must not crash a driver. Lockstep's own devices report it instead.
+    if (test.has_invented_inputs && !device.is_lockstep() && !device.on_shim())
+      needs.features.emplace_back("robustBufferAccess");
     if (const auto missing = device.lacks(needs)) unsupported("the device lacks {}", *missing);
     if (device.on_shim() && !std::ranges::all_of(test.pipelines, &script::Pipeline::is_compute)) {
       unsupported("the script needs a draw, and Mesa's drivers run only compute work on the shim");
     }
+    check_limits(test, device);
     const Context& context = device.context_for(needs);
     Listener listener(context, options, execution);
     Session session(device, context);

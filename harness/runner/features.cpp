@@ -2,183 +2,48 @@
 
 #include <algorithm>
 
+#include "harness/registry/registry.h"
 #include "harness/runner/instance.h"
 
 namespace lockstep::harness::runner {
 namespace {
 
-constexpr uint32_t kNever = 99;
-
-struct FeatureStructure {
-  VkStructureType type;
-  std::string_view extension;
-  uint32_t core_since;     // N of Vulkan 1.N.
-  std::string_view names;  // Of its flags, in order.
-};
-
-// clang-format off
-constexpr FeatureStructure kStructures[] = {
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-     "", 0,
-     "robustBufferAccess fullDrawIndexUint32 imageCubeArray independentBlend geometryShader "
-     "tessellationShader sampleRateShading dualSrcBlend logicOp multiDrawIndirect "
-     "drawIndirectFirstInstance depthClamp depthBiasClamp fillModeNonSolid depthBounds "
-     "wideLines largePoints alphaToOne multiViewport samplerAnisotropy textureCompressionETC2 "
-     "textureCompressionASTC_LDR textureCompressionBC occlusionQueryPrecise "
-     "pipelineStatisticsQuery vertexPipelineStoresAndAtomics fragmentStoresAndAtomics "
-     "shaderTessellationAndGeometryPointSize shaderImageGatherExtended "
-     "shaderStorageImageExtendedFormats shaderStorageImageMultisample "
-     "shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat "
-     "shaderUniformBufferArrayDynamicIndexing shaderSampledImageArrayDynamicIndexing "
-     "shaderStorageBufferArrayDynamicIndexing shaderStorageImageArrayDynamicIndexing "
-     "shaderClipDistance shaderCullDistance shaderFloat64 shaderInt64 shaderInt16 "
-     "shaderResourceResidency shaderResourceMinLod sparseBinding sparseResidencyBuffer "
-     "sparseResidencyImage2D sparseResidencyImage3D sparseResidency2Samples "
-     "sparseResidency4Samples sparseResidency8Samples sparseResidency16Samples "
-     "sparseResidencyAliased variableMultisampleRate inheritedQueries"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES,
-     "VK_KHR_16bit_storage", 1,
-     "storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16 "
-     "storageInputOutput16"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VARIABLE_POINTERS_FEATURES,
-     "VK_KHR_variable_pointers", 1,
-     "variablePointersStorageBuffer variablePointers"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES,
-     "VK_KHR_multiview", 1,
-     "multiview multiviewGeometryShader multiviewTessellationShader"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_DRAW_PARAMETERS_FEATURES,
-     "VK_KHR_shader_draw_parameters", 1,
-     "shaderDrawParameters"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES,
-     "VK_KHR_8bit_storage", 2,
-     "storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess storagePushConstant8"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
-     "VK_KHR_shader_float16_int8", 2,
-     "shaderFloat16 shaderInt8"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES,
-     "VK_KHR_shader_atomic_int64", 2,
-     "shaderBufferInt64Atomics shaderSharedInt64Atomics"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES,
-     "VK_EXT_descriptor_indexing", 2,
-     "shaderInputAttachmentArrayDynamicIndexing shaderUniformTexelBufferArrayDynamicIndexing "
-     "shaderStorageTexelBufferArrayDynamicIndexing shaderUniformBufferArrayNonUniformIndexing "
-     "shaderSampledImageArrayNonUniformIndexing shaderStorageBufferArrayNonUniformIndexing "
-     "shaderStorageImageArrayNonUniformIndexing shaderInputAttachmentArrayNonUniformIndexing "
-     "shaderUniformTexelBufferArrayNonUniformIndexing "
-     "shaderStorageTexelBufferArrayNonUniformIndexing "
-     "descriptorBindingUniformBufferUpdateAfterBind "
-     "descriptorBindingSampledImageUpdateAfterBind "
-     "descriptorBindingStorageImageUpdateAfterBind "
-     "descriptorBindingStorageBufferUpdateAfterBind "
-     "descriptorBindingUniformTexelBufferUpdateAfterBind "
-     "descriptorBindingStorageTexelBufferUpdateAfterBind "
-     "descriptorBindingUpdateUnusedWhilePending descriptorBindingPartiallyBound "
-     "descriptorBindingVariableDescriptorCount runtimeDescriptorArray"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SCALAR_BLOCK_LAYOUT_FEATURES,
-     "VK_EXT_scalar_block_layout", 2,
-     "scalarBlockLayout"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_UNIFORM_BUFFER_STANDARD_LAYOUT_FEATURES,
-     "VK_KHR_uniform_buffer_standard_layout", 2,
-     "uniformBufferStandardLayout"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
-     "VK_KHR_shader_subgroup_extended_types", 2,
-     "shaderSubgroupExtendedTypes"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES,
-     "VK_KHR_vulkan_memory_model", 2,
-     "vulkanMemoryModel vulkanMemoryModelDeviceScope "
-     "vulkanMemoryModelAvailabilityVisibilityChains"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
-     "VK_KHR_buffer_device_address", 2,
-     "bufferDeviceAddress bufferDeviceAddressCaptureReplay bufferDeviceAddressMultiDevice"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES,
-     "VK_EXT_subgroup_size_control", 3,
-     "subgroupSizeControl computeFullSubgroups"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES,
-     "VK_EXT_shader_demote_to_helper_invocation", 3,
-     "shaderDemoteToHelperInvocation"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES,
-     "VK_KHR_shader_terminate_invocation", 3,
-     "shaderTerminateInvocation"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES,
-     "VK_KHR_zero_initialize_workgroup_memory", 3,
-     "shaderZeroInitializeWorkgroupMemory"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES,
-     "VK_KHR_shader_integer_dot_product", 3,
-     "shaderIntegerDotProduct"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES,
-     "VK_KHR_maintenance4", 3,
-     "maintenance4"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES,
-     "VK_EXT_image_robustness", 3,
-     "robustImageAccess"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR,
-     "VK_KHR_shader_subgroup_uniform_control_flow", kNever,
-     "shaderSubgroupUniformControlFlow"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR,
-     "VK_KHR_workgroup_memory_explicit_layout", kNever,
-     "workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout "
-     "workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
-     "VK_EXT_shader_atomic_float", kNever,
-     "shaderBufferFloat32Atomics shaderBufferFloat32AtomicAdd shaderBufferFloat64Atomics "
-     "shaderBufferFloat64AtomicAdd shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd "
-     "shaderSharedFloat64Atomics shaderSharedFloat64AtomicAdd shaderImageFloat32Atomics "
-     "shaderImageFloat32AtomicAdd sparseImageFloat32Atomics sparseImageFloat32AtomicAdd"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
-     "VK_KHR_shader_clock", kNever,
-     "shaderSubgroupClock shaderDeviceClock"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_INDEX_TYPE_UINT8_FEATURES_EXT,
-     "VK_EXT_index_type_uint8", kNever,
-     "indexTypeUint8"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT,
-     "VK_EXT_primitive_topology_list_restart", kNever,
-     "primitiveTopologyListRestart primitiveTopologyPatchListRestart"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DEPTH_CLAMP_ZERO_ONE_FEATURES_EXT,
-     "VK_EXT_depth_clamp_zero_one", kNever,
-     "depthClampZeroOne"},
-    {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
-     "VK_KHR_pipeline_executable_properties", kNever,
-     "pipelineExecutableInfo"},
-};
+using registry::FeatureStructure;
 
 constexpr std::string_view kFloatControls =
-     "shaderSignedZeroInfNanPreserveFloat16 shaderSignedZeroInfNanPreserveFloat32 "
-     "shaderSignedZeroInfNanPreserveFloat64 shaderDenormPreserveFloat16 "
-     "shaderDenormPreserveFloat32 shaderDenormPreserveFloat64 shaderDenormFlushToZeroFloat16 "
-     "shaderDenormFlushToZeroFloat32 shaderDenormFlushToZeroFloat64 "
-     "shaderRoundingModeRTEFloat16 shaderRoundingModeRTEFloat32 shaderRoundingModeRTEFloat64 "
-     "shaderRoundingModeRTZFloat16 shaderRoundingModeRTZFloat32 shaderRoundingModeRTZFloat64";
-// clang-format on
+    "shaderSignedZeroInfNanPreserveFloat16 shaderSignedZeroInfNanPreserveFloat32 "
+    "shaderSignedZeroInfNanPreserveFloat64 shaderDenormPreserveFloat16 "
+    "shaderDenormPreserveFloat32 shaderDenormPreserveFloat64 shaderDenormFlushToZeroFloat16 "
+    "shaderDenormFlushToZeroFloat32 shaderDenormFlushToZeroFloat64 "
+    "shaderRoundingModeRTEFloat16 shaderRoundingModeRTEFloat32 shaderRoundingModeRTEFloat64 "
+    "shaderRoundingModeRTZFloat16 shaderRoundingModeRTZFloat32 shaderRoundingModeRTZFloat64";
 
-struct PlainExtension {
-  std::string_view name;
-  uint32_t core_since;
-};
+constexpr std::string_view kUsualExtensions =
+    "VK_KHR_16bit_storage VK_KHR_8bit_storage VK_KHR_buffer_device_address VK_KHR_maintenance1 "
+    "VK_KHR_maintenance3 VK_KHR_maintenance4 VK_KHR_multiview "
+    "VK_KHR_pipeline_executable_properties VK_KHR_relaxed_block_layout "
+    "VK_KHR_sampler_mirror_clamp_to_edge VK_KHR_shader_atomic_int64 VK_KHR_shader_clock "
+    "VK_KHR_shader_draw_parameters VK_KHR_shader_float16_int8 VK_KHR_shader_float_controls "
+    "VK_KHR_shader_integer_dot_product VK_KHR_shader_non_semantic_info "
+    "VK_KHR_shader_subgroup_extended_types VK_KHR_shader_subgroup_uniform_control_flow "
+    "VK_KHR_shader_terminate_invocation VK_KHR_spirv_1_4 VK_KHR_storage_buffer_storage_class "
+    "VK_KHR_uniform_buffer_standard_layout VK_KHR_variable_pointers VK_KHR_vulkan_memory_model "
+    "VK_KHR_workgroup_memory_explicit_layout VK_KHR_zero_initialize_workgroup_memory "
+    "VK_EXT_depth_clamp_zero_one VK_EXT_descriptor_indexing VK_EXT_image_robustness "
+    "VK_EXT_index_type_uint8 VK_EXT_primitive_topology_list_restart VK_EXT_scalar_block_layout "
+    "VK_EXT_shader_atomic_float VK_EXT_shader_demote_to_helper_invocation "
+    "VK_EXT_shader_stencil_export VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote "
+    "VK_EXT_shader_viewport_index_layer VK_EXT_subgroup_size_control";
 
-// Those that shaders and samplers may use, and that have no feature structure.
-constexpr PlainExtension kPlainExtensions[] = {
-    {"VK_KHR_storage_buffer_storage_class", 1},
-    {"VK_KHR_relaxed_block_layout", 1},
-    {"VK_KHR_maintenance1", 1},
-    {"VK_KHR_maintenance3", 1},
-    {"VK_KHR_spirv_1_4", 2},
-    {"VK_KHR_shader_float_controls", 2},
-    {"VK_KHR_shader_non_semantic_info", 3},
-    {"VK_KHR_sampler_mirror_clamp_to_edge", kNever},
-    {"VK_EXT_shader_viewport_index_layer", kNever},
-    {"VK_EXT_shader_stencil_export", kNever},
-    {"VK_EXT_shader_subgroup_ballot", kNever},
-    {"VK_EXT_shader_subgroup_vote", kNever},
-};
-
-// Calls `visit` with each word and its index.
+// Calls `visit` with each name and its index.
 template <class Visit>
 void for_each_name(std::string_view names, Visit visit) {
-  for (size_t index = 0; !names.empty(); ++index) {
-    const std::string_view name = names.substr(0, names.find(' '));
-    visit(name, index);
-    names.remove_prefix(std::min(name.size() + 1, names.size()));
-  }
+  size_t index = 0;
+  for (const std::string_view name : registry::names_in(names)) visit(name, index++);
+}
+
+std::string_view without_structure(std::string_view name) {
+  return name.substr(name.rfind('.') + 1);
 }
 
 void chain(std::vector<FeatureBlock>& blocks) {
@@ -187,26 +52,45 @@ void chain(std::vector<FeatureBlock>& blocks) {
 }
 
 const FeatureStructure& structure_of(const FeatureBlock& block) {
-  return *std::ranges::find(kStructures, block.sType, &FeatureStructure::type);
+  return *std::ranges::find(registry::feature_structures(), block.sType, &FeatureStructure::type);
+}
+
+// From Vulkan 1.2 on, these repeat the structures that the core took in, and add flags of their
+// own. A device takes one form or the other.
+bool sums_up_a_version(VkStructureType type) {
+  return type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES ||
+         type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES ||
+         type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;
 }
 
 }  // namespace
 
-Features::Features(VkPhysicalDevice device, uint32_t api_version) : api_version_(api_version) {
+Features::Features(VkPhysicalDevice device, uint32_t api_version)
+    : minor_version_(VK_API_VERSION_MINOR(std::min(api_version, kInstanceVersion))) {
   for (const auto& extension : enumerate<VkExtensionProperties>([&](auto* count, auto* list) {
          vkEnumerateDeviceExtensionProperties(device, nullptr, count, list);
        })) {
     extensions_.insert(extension.extensionName);
   }
-  for (const FeatureStructure& structure : kStructures) {
-    if (provides(std::string(structure.extension))) blocks_.push_back({.sType = structure.type});
+  for (const FeatureStructure& structure : registry::feature_structures()) {
+    const bool is_core = structure.core_since <= minor_version_;
+    const bool is_summed_up = is_core && minor_version_ >= 2 && structure.core_since != 0 &&
+                              !sums_up_a_version(structure.type);
+    if ((is_core || has_extension(std::string(structure.extension))) && !is_summed_up &&
+        std::ranges::count(blocks_, structure.type, &FeatureBlock::sType) == 0)
+      blocks_.push_back({.sType = structure.type});
   }
   chain(blocks_);
   vkGetPhysicalDeviceFeatures2(device,
                                reinterpret_cast<VkPhysicalDeviceFeatures2*>(blocks_.data()));
+  const std::vector<std::string_view> usual = registry::names_in(kUsualExtensions);
   for (const FeatureBlock& block : blocks_) {
-    for_each_name(structure_of(block).names, [&](std::string_view name, size_t i) {
+    const std::string_view extension = structure_of(block).extension;
+    const bool is_core = structure_of(block).core_since <= minor_version_;
+    for_each_name(structure_of(block).flags, [&](std::string_view name, size_t i) {
       if (block.flags[i] != VK_FALSE) names_.emplace(name);
+      std::string_view& owner = owners_.try_emplace(name, extension).first->second;
+      if (is_core || std::ranges::count(usual, extension) != 0) owner = {};
     });
   }
   read_properties(device);
@@ -224,7 +108,7 @@ void Features::read_properties(VkPhysicalDevice device) {
                                            structure};
     vkGetPhysicalDeviceProperties2(device, &properties);
   };
-  if (api_version_ >= VK_API_VERSION_1_1) query(&subgroups);
+  if (minor_version_ >= 1) query(&subgroups);
   if (provides("VK_KHR_shader_float_controls")) query(&floats);
   if (provides("VK_EXT_subgroup_size_control")) query(&sizes);
   subgroup_size = subgroups.subgroupSize;
@@ -241,6 +125,7 @@ void Features::read_properties(VkPhysicalDevice device) {
            "basic vote arithmetic ballot shuffle shuffleRelative clustered quad");
   add_bits("SubgroupSupportedStages.", subgroups.supportedStages,
            "vertex tessellationControl tessellationEvaluation geometry fragment compute");
+  if (subgroups.quadOperationsInAllStages != VK_FALSE) names_.emplace("quadOperationsInAllStages");
   const VkBool32* flags = &floats.shaderSignedZeroInfNanPreserveFloat16;
   for_each_name(kFloatControls, [&](std::string_view name, size_t i) {
     if (flags[i] != VK_FALSE) names_.emplace(name);
@@ -248,40 +133,53 @@ void Features::read_properties(VkPhysicalDevice device) {
 }
 
 bool Features::has(std::string_view name) const {
-  return names_.contains(name) || names_.contains(name.substr(name.rfind('.') + 1));
+  return names_.contains(name) || names_.contains(without_structure(name));
 }
 
 bool Features::provides(const std::string& extension) const {
-  uint32_t core_since = kNever;
-  for (const FeatureStructure& structure : kStructures) {
-    if (structure.extension == extension) core_since = structure.core_since;
-  }
-  for (const PlainExtension& plain : kPlainExtensions) {
-    if (plain.name == extension) core_since = plain.core_since;
-  }
-  return has_extension(extension) || VK_API_VERSION_MINOR(api_version_) >= core_since;
+  const registry::Extension* known = registry::find_extension(extension);
+  return has_extension(extension) || (known != nullptr && known->core_since <= minor_version_);
 }
 
-std::vector<FeatureBlock> Features::to_enable(bool robust) const {
-  std::vector<FeatureBlock> blocks = blocks_;
-  for (FeatureBlock& block : blocks) {
-    for_each_name(structure_of(block).names, [&](std::string_view name, size_t i) {
-      const bool is_for_tools = name.ends_with("CaptureReplay") || name.ends_with("MultiDevice");
+void Features::add_extension(std::string_view name, std::set<std::string>& names) const {
+  if (!has_extension(std::string(name)) || !names.emplace(name).second) return;
+  if (const registry::Extension* known = registry::find_extension(name)) {
+    for (const std::string_view other : registry::names_in(known->dependencies))
+      add_extension(other, names);
+  }
+}
+
+std::set<std::string> Features::extensions_for(const script::Requirements& needs) const {
+  std::set<std::string> names;
+  for (const std::string_view name : registry::names_in(kUsualExtensions))
+    add_extension(name, names);
+  for (const std::string& name : needs.extensions) add_extension(name, names);
+  for (const std::string& feature : needs.features) {
+    const auto owner = owners_.find(without_structure(feature));
+    if (owner != owners_.end()) add_extension(owner->second, names);
+  }
+  return names;
+}
+
+std::vector<FeatureBlock> Features::to_enable(const std::set<std::string>& extensions,
+                                              bool robust) const {
+  std::vector<FeatureBlock> blocks;
+  for (FeatureBlock block : blocks_) {
+    const auto enables_it = [&](const FeatureStructure& structure) {
+      return structure.type == block.sType &&
+             (structure.core_since <= minor_version_ ||
+              extensions.contains(std::string(structure.extension)));
+    };
+    if (std::ranges::none_of(registry::feature_structures(), enables_it)) continue;
+    for_each_name(structure_of(block).flags, [&](std::string_view name, size_t i) {
+      const bool is_for_tools = name.ends_with("CaptureReplay") || name.ends_with("MultiDevice") ||
+                                name == "protectedMemory";
       if (is_for_tools || (name.starts_with("robust") && !robust)) block.flags[i] = VK_FALSE;
     });
+    blocks.push_back(block);
   }
   chain(blocks);
   return blocks;
-}
-
-std::set<std::string> Features::usual_extensions() const {
-  std::set<std::string> names;
-  const auto add = [&](std::string_view name) {
-    if (has_extension(std::string(name))) names.emplace(name);
-  };
-  for (const FeatureStructure& structure : kStructures) add(structure.extension);
-  for (const PlainExtension& plain : kPlainExtensions) add(plain.name);
-  return names;
 }
 
 }  // namespace lockstep::harness::runner

@@ -3,9 +3,12 @@
 
 #include <volk.h>
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
+
+#include "harness/script/test.h"
 
 namespace lockstep::harness::runner {
 
@@ -27,10 +30,13 @@ class Features {
   // Also true of an extension that the device's version of Vulkan has absorbed.
   bool provides(const std::string& extension) const;
 
-  // Scripts seldom name all that they use, so a device gets every feature that it has. Robustness
-  // changes results, and comes only on request. The blocks are chained, from the first.
-  std::vector<FeatureBlock> to_enable(bool robust) const;
-  std::set<std::string> usual_extensions() const;
+  // Scripts seldom name all that they use, so a device gets each extension that shaders commonly
+  // need. To those come the ones that are named or that have a named feature, and what they depend
+  // on.
+  std::set<std::string> extensions_for(const script::Requirements& needs) const;
+  // Every feature of the core and of these extensions. Robustness changes results, and comes only
+  // on request. The blocks are chained, from the first.
+  std::vector<FeatureBlock> to_enable(const std::set<std::string>& extensions, bool robust) const;
 
   uint32_t subgroup_size = 0;
   uint32_t min_subgroup_size = 0;
@@ -39,10 +45,13 @@ class Features {
 
  private:
   void read_properties(VkPhysicalDevice device);
+  void add_extension(std::string_view name, std::set<std::string>& names) const;
 
-  uint32_t api_version_;
+  uint32_t minor_version_;  // The newest that both the device and the instance have.
   std::set<std::string> extensions_;
   std::set<std::string, std::less<>> names_;
+  // The extension that each feature needs. Empty if every logical device gets the feature.
+  std::map<std::string_view, std::string_view> owners_;
   std::vector<FeatureBlock> blocks_;
 };
 

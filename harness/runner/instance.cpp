@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "harness/registry/registry.h"
 #include "support/error.h"
 
 namespace lockstep::harness::runner {
@@ -24,6 +25,14 @@ const char* name_of(VkResult result) {
   }
 }
 
+// With these, drivers and layers open the display. No test can reach one, so it needs only the
+// others. The registry has none that belong to a window system.
+bool opens_display(std::string_view extension) {
+  return registry::find_extension(extension) == nullptr ||
+         extension.find("display") != std::string_view::npos;
+}
+
+// One instance serves all tests, so it has every extension that a script might ask for.
 std::shared_ptr<Instance> create(PFN_vkGetInstanceProcAddr get_address) {
   volkInitializeCustom(get_address);
   std::vector<std::string> extensions;
@@ -32,11 +41,17 @@ std::shared_ptr<Instance> create(PFN_vkGetInstanceProcAddr get_address) {
        })) {
     extensions.emplace_back(extension.extensionName);
   }
+  std::vector<const char*> names;
+  for (const std::string& name : extensions) {
+    if (!opens_display(name)) names.push_back(name.c_str());
+  }
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = "lockstep",
-                                      .apiVersion = VK_API_VERSION_1_3};
+                                      .apiVersion = kInstanceVersion};
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                  .pApplicationInfo = &application};
+                                  .pApplicationInfo = &application,
+                                  .enabledExtensionCount = static_cast<uint32_t>(names.size()),
+                                  .ppEnabledExtensionNames = names.data()};
   VkInstance instance = VK_NULL_HANDLE;
   if (vkCreateInstance(&info, nullptr, &instance) != VK_SUCCESS) return nullptr;
   return std::make_shared<Instance>(get_address, instance, std::move(extensions));

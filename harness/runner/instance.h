@@ -9,6 +9,8 @@
 
 namespace lockstep::harness::runner {
 
+inline constexpr uint32_t kInstanceVersion = VK_API_VERSION_1_3;
+
 // Throws an error that names the call, unless the result is a success.
 void check(VkResult result, const char* call);
 

@@ -28,6 +28,11 @@ constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"InterpolationFunction", "sampleRateShading"},
     {"SparseResidency", "shaderResourceResidency"},
     {"StorageImageReadWithoutFormat", "shaderStorageImageReadWithoutFormat"},
+    {"ImageMSArray", "shaderStorageImageMultisample"},
+    {"Int64ImageEXT", "shaderImageInt64Atomics"},
+    {"ShaderLayer", "shaderOutputLayer"},
+    {"ShaderViewportIndex", "shaderOutputViewportIndex"},
+    {"StorageImageWriteWithoutFormat", "shaderStorageImageWriteWithoutFormat"},
     {"MinLod", "shaderResourceMinLod"},
     {"MultiViewport", "multiViewport"},
     {"MultiView", "multiview"},
@@ -65,6 +70,10 @@ constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"},
     {"SPV_KHR_shader_clock", "VK_KHR_shader_clock"},
     {"SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"},
+    {"SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2"},
+    {"SPV_EXT_fragment_shader_interlock", "VK_EXT_fragment_shader_interlock"},
+    {"SPV_KHR_fragment_shader_barycentric", "fragmentShaderBarycentric"},
+    {"SPV_KHR_post_depth_coverage", "VK_EXT_post_depth_coverage"},
     {"SPV_EXT_shader_stencil_export", "VK_EXT_shader_stencil_export"},
     {"SPV_EXT_shader_viewport_index_layer", "VK_EXT_shader_viewport_index_layer"},
 };
@@ -105,7 +114,25 @@ void add_shader(Requirements& needs, const script::Shader& shader) {
   add_float_controls(needs, shader.spirv);
 }
 
-void add_pipeline(Requirements& needs, const script::Pipeline& pipeline) {
+void add_subgroup_stage(Requirements& needs, isa::Stage stage, const std::vector<uint32_t>& words) {
+  bool uses_subgroups = false;
+  bool uses_quads = false;
+  for (const script::SpirvInstruction in : script::instructions_of(words)) {
+    const spv::Op op = in.op();
+    uses_subgroups |= op >= spv::OpGroupNonUniformElect && op <= spv::OpGroupNonUniformQuadSwap;
+    uses_quads |= op == spv::OpGroupNonUniformQuadBroadcast || op == spv::OpGroupNonUniformQuadSwap;
+  }
+  if (uses_subgroups) add(needs, fmt::format("SubgroupSupportedStages.{}", isa::name(stage)));
+  if (uses_quads && stage == isa::Stage::kVertex) add(needs, "quadOperationsInAllStages");
+}
+
+bool is_list(VkPrimitiveTopology topology) {
+  return topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
+         topology == VK_PRIMITIVE_TOPOLOGY_LINE_LIST ||
+         topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
+}
+
+void add_pipeline(Requirements& needs, const script::Test& test, const script::Pipeline& pipeline) {
   const auto add_if = [&](bool used, const char* name) {
     if (used) add(needs, name);
   };
@@ -123,7 +150,10 @@ void add_pipeline(Requirements& needs, const script::Pipeline& pipeline) {
   add_if(last_factor >= VK_BLEND_FACTOR_SRC1_COLOR, "dualSrcBlend");
   add_if(std::max(blend.colorBlendOp, blend.alphaBlendOp) > VK_BLEND_OP_MAX,
          "VK_EXT_blend_operation_advanced");
+  add_if(state.primitive_restart != VK_FALSE && is_list(state.topology),
+         "primitiveTopologyListRestart");
   for (const script::ShaderStage& stage : pipeline.stages) {
+    add_subgroup_stage(needs, stage.stage, test[stage.shader].spirv);
     add_if(stage.subgroup_size != 0 || stage.flags != 0, "subgroupSizeControl");
     add_if((stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT) != 0,
            "computeFullSubgroups");
@@ -138,7 +168,7 @@ Requirements requirements_of(const script::Test& test) {
   // fragment shader, and Lockstep's devices give those without it.
   std::erase(needs.features, "geometryShader");
   for (const script::Shader& shader : test.shaders) add_shader(needs, shader);
-  for (const script::Pipeline& pipeline : test.pipelines) add_pipeline(needs, pipeline);
+  for (const script::Pipeline& pipeline : test.pipelines) add_pipeline(needs, test, pipeline);
   for (const script::Sampler& sampler : test.samplers) {
     if (std::max({sampler.info.addressModeU, sampler.info.addressModeV,
                   sampler.info.addressModeW}) == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE) {

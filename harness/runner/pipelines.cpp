@@ -13,17 +13,6 @@ namespace {
 // Every device has this many. A shader may declare more of them than its script sets.
 constexpr size_t kUsualPushConstantBytes = 128;
 
-uint32_t push_constant_bytes_of(const script::Test& test) {
-  size_t bytes = kUsualPushConstantBytes;
-  for (const script::Command& command : test.commands) {
-    if (const auto* draw = std::get_if<script::Draw>(&command.action))
-      bytes = std::max(bytes, draw->push_constants.size());
-    if (const auto* run = std::get_if<script::Dispatch>(&command.action))
-      bytes = std::max(bytes, run->push_constants.size());
-  }
-  return align_up(bytes, sizeof(uint32_t));
-}
-
 VkPipelineRasterizationStateCreateInfo rasterization_of(const script::FixedState& state) {
   return {.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
           .depthClampEnable = state.depth_clamp,
@@ -56,7 +45,7 @@ VkPipelineDepthStencilStateCreateInfo depth_stencil_of(const script::FixedState&
 bool needs_reported_subgroup_size(const Device& device, const script::ShaderStage& stage,
                                   const std::vector<uint32_t>& spirv) {
   const Features& features = device.features();
-  return device.on_shim() && stage.flags == 0 && features.has("subgroupSizeControl") &&
+  return !device.is_lockstep() && stage.flags == 0 && features.has("subgroupSizeControl") &&
          features.min_subgroup_size != features.subgroup_size &&
          (features.sized_subgroup_stages & to_vulkan(stage.stage)) != 0 &&
          script::declares_built_in(spirv, spv::BuiltInSubgroupId);
@@ -76,6 +65,17 @@ std::optional<isa::Stage> from_vulkan(VkShaderStageFlags stages) {
     if ((stages & to_vulkan(stage)) != 0) return stage;
   }
   return std::nullopt;
+}
+
+uint32_t push_constant_bytes_of(const script::Test& test) {
+  size_t bytes = kUsualPushConstantBytes;
+  for (const script::Command& command : test.commands) {
+    if (const auto* draw = std::get_if<script::Draw>(&command.action))
+      bytes = std::max(bytes, draw->push_constants.size());
+    if (const auto* run = std::get_if<script::Dispatch>(&command.action))
+      bytes = std::max(bytes, run->push_constants.size());
+  }
+  return align_up(bytes, sizeof(uint32_t));
 }
 
 VkViewport viewport_of(const script::Pipeline& pipeline) {
@@ -157,11 +157,6 @@ VkResult Pipelines::create_graphics(const script::Pipeline& pipeline,
   std::vector<VkVertexInputBindingDescription> bindings;
   std::vector<VkVertexInputAttributeDescription> attributes;
   for (const script::VertexAttribute& attribute : pipeline.attributes) {
-    if ((session_.device.format_properties(attribute.format).bufferFeatures &
-         VK_FORMAT_FEATURE_VERTEX_BUFFER_BIT) == 0) {
-      unsupported("the device lacks {} vertex attributes",
-                  script::find_format(attribute.format)->name);
-    }
     const auto index = static_cast<uint32_t>(bindings.size());
     bindings.push_back({index, attribute.stride, attribute.rate});
     attributes.push_back({attribute.location, index, attribute.format, attribute.offset});

@@ -9,6 +9,7 @@ namespace lockstep::harness::runner {
 VkShaderStageFlagBits to_vulkan(isa::Stage stage);
 std::optional<isa::Stage> from_vulkan(VkShaderStageFlags stages);
 
+uint32_t push_constant_bytes_of(const script::Test& test);
 VkViewport viewport_of(const script::Pipeline& pipeline);
 
 struct Descriptors {

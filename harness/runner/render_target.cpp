@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "harness/runner/pipelines.h"
-#include "support/error.h"
 
 namespace lockstep::harness::runner {
 
@@ -26,9 +25,6 @@ RenderTarget create_render_target(Session& session, Storage& storage, const scri
   RenderTarget target;
   for (const script::Attachment& colour : framebuffer.colours)
     target.colour_locations = std::max(target.colour_locations, colour.location + 1);
-  const uint32_t most = session.device.properties().limits.maxColorAttachments;
-  if (target.colour_locations > most)
-    unsupported("the device has only {} colour attachments", most);
   constexpr VkAttachmentReference kUnused{VK_ATTACHMENT_UNUSED};
   std::vector colours(target.colour_locations, kUnused);
   std::vector resolves(target.colour_locations, kUnused);

@@ -195,16 +195,10 @@ VkImageView Storage::shader_view(const script::Descriptor& descriptor) {
                resource.shape.levels - descriptor.base_level, 0, resource.shape.layers});
 }
 
-VkBufferView Storage::texel_view(const script::Descriptor& descriptor, VkDescriptorType type) {
+VkBufferView Storage::texel_view(const script::Descriptor& descriptor) {
   const Resource& resource = test_[descriptor.resource];
   const script::TexelFormat& format = format_of(resource);
-  const VkFormatFeatureFlags needed = type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER
-                                          ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT
-                                          : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT;
-  if ((session_.device.format_properties(format.format).bufferFeatures & needed) == 0) {
-    unsupported("the device lacks {} texel buffers", format.name);
-  }
-  const uint64_t range = std::min(descriptor.range, resource.size - descriptor.offset);
+  const uint64_t range = test_.bytes_in(descriptor);
   const VkBufferViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
                                     .buffer = buffer(descriptor.resource),
                                     .format = format.format,

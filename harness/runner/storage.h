@@ -31,7 +31,7 @@ class Storage {
   VkImage image(script::ResourceId id);
   VkImageView attachment_view(const script::Attachment& attachment);
   VkImageView shader_view(const script::Descriptor& descriptor);
-  VkBufferView texel_view(const script::Descriptor& descriptor, VkDescriptorType type);
+  VkBufferView texel_view(const script::Descriptor& descriptor);
   VkDeviceAddress address_of(script::ResourceId id);
 
   bool is_used_as_image(script::ResourceId id) const { return entries_[id.index].image_usage != 0; }

@@ -58,6 +58,11 @@ bool Tolerance::accepts(double actual, double expected) const {
   return std::abs(actual - expected) <= (is_percent ? value / 100 * std::abs(expected) : value);
 }
 
+uint64_t Test::bytes_in(const Descriptor& descriptor) const {
+  return std::min(descriptor.range, (*this)[descriptor.resource].size - descriptor.offset -
+                                        descriptor.dynamic_offset);
+}
+
 ResourceId Test::add(Resource resource) {
   resources.push_back(std::move(resource));
   return ResourceId(resources.size() - 1);

@@ -326,6 +326,8 @@ struct Requirements {
 struct Test {
   std::string path;
   uint64_t fingerprint = 0;  // Of the script and of all that it loads.
+  // Made around a bare shader. What goes wrong may come of inputs that it was never meant to get.
+  bool has_invented_inputs = false;
   Requirements requirements;
   std::vector<Shader> shaders;
   std::vector<Resource> resources;
@@ -339,6 +341,9 @@ struct Test {
   Resource& operator[](ResourceId id) { return resources[id.index]; }
   const Sampler& operator[](SamplerId id) const { return samplers[id.index]; }
   const Pipeline& operator[](PipelineId id) const { return pipelines[id.index]; }
+
+  // How much of its buffer a descriptor covers.
+  uint64_t bytes_in(const Descriptor& descriptor) const;
 
   ResourceId add(Resource resource);
   // Gives the id of an equal pipeline, if there is one.

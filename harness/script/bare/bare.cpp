@@ -27,6 +27,7 @@ class Builder {
   Builder(std::vector<Shader> shaders, const LoadOptions& options, bool will_run)
       : draft_{will_run, Seeded(options.seed), Tokens("", shaders[0].file, 0, Dialect::kVkRunner)} {
     test_.path = shaders[0].file;
+    test_.has_invented_inputs = true;
     check_constant_ids(shaders, options, will_run);
     for (Shader& shader : shaders) add_shader(std::move(shader), options);
     mix_in_preprocessing(test_, options);
