@@ -17,6 +17,9 @@ struct Options {
   uint64_t max_wave_instructions = uint64_t{1} << 25;
   // Rules that only warn.
   std::vector<std::string> allowed_rules;
+  // The program has enabled robust access, so reaching past a buffer, or an image, is no finding.
+  bool robust_buffers = false;
+  bool robust_images = false;
   // Runs one wave at a time and tracks hazards even in code that is proved clean. Tests hold the
   // fast paths to this one.
   bool plain = false;

@@ -73,6 +73,8 @@ lanes::Worker& StageRun::add_worker() {
   if (tracks_hazards_) worker.hazards.emplace(*shader_.rules(), !device_.options.plain);
   worker.max_instructions = device_.options.max_wave_instructions;
   if (!device_.options.plain) worker.runs_before_compiling = device_.options.runs_before_compiling;
+  worker.robust_buffers = device_.options.robust_buffers;
+  worker.robust_images = device_.options.robust_images;
   worker.lane_scratch_bytes = interface().lane_scratch_bytes;
   worker.wave_scratch_bytes = interface().wave_scratch_bytes;
   if (device_.options.watch)

@@ -1,73 +1,96 @@
 // lockstep exec.
-#include <sys/mman.h>
-#include <sys/wait.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <map>
 
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
+#include "harness/events/log.h"
+#include "harness/process/program.h"
+#include "harness/report/text.h"
 #include "harness/runner/instance.h"
-#include "support/file.h"
 
 namespace lockstep::harness::cli {
 namespace {
 
-constexpr int kSignalStatus = 128;
+using Kind = events::JournalEntry::Kind;
 
-// Returns the program's exit status as a shell would. Ctrl-C stops only the program.
-int run_program(std::vector<std::string>& words) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
-  const pid_t child = fork();
-  if (child == 0) {
-    std::signal(SIGINT, on_interrupt);
-    execvp(arguments[0], arguments.data());
-    fmt::print(stderr, "lockstep: cannot run {}: {}\n", words[0], std::strerror(errno));
-    _exit(kExitBadInput);
+// The file that the driver reports to. It has a path of its own, since /proc/PID/fd means nothing
+// in another PID namespace, and a program may close the descriptors that it inherits.
+class Journal {
+ public:
+  Journal()
+      : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) /
+              "lockstep-exec-XXXXXX"),
+        file_(mkostemp(path_.data(), O_CLOEXEC)) {
+    if (file_ < 0) invalid("{}: cannot make a file for reports: {}", path_, std::strerror(errno));
   }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) {
-    invalid("cannot run {}: {}", words[0], std::strerror(errno));
+  ~Journal() {
+    unlink(path_.c_str());
+    close(file_);
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : kSignalStatus + WTERMSIG(status);
-}
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
 
-// Prints each distinct report once, and returns whether any is an error. A report starts on a line
-// that starts with the target's name.
-bool print_reports(std::string_view log, const std::string& target) {
-  std::vector<std::string_view> distinct;
-  std::map<std::string_view, size_t> counts;
-  while (!log.empty()) {
-    const size_t end = std::min(log.find("\n" + target + ": "), log.size() - 1);
-    if (counts[log.substr(0, end)]++ == 0) distinct.push_back(log.substr(0, end));
-    log.remove_prefix(end + 1);
+  const std::string& path() const { return path_; }
+
+  // Those that have arrived since the last call.
+  std::vector<events::JournalEntry> read_entries() {
+    char piece[1 << 16];
+    for (ssize_t size = 0; (size = read(file_, piece, sizeof piece)) > 0;)
+      unread_.append(piece, size);
+    std::vector<events::JournalEntry> entries;
+    std::string_view rest = unread_;
+    while (auto entry = events::take_entry(rest)) entries.push_back(std::move(*entry));
+    unread_.erase(0, unread_.size() - rest.size());
+    return entries;
   }
-  for (const std::string_view report : distinct) {
-    const size_t count = counts[report];
-    fmt::print(stderr, "lockstep: {}{}\n", report,
-               count > 1 ? fmt::format(" ({} times)", count) : "");
+
+ private:
+  std::string path_;
+  int file_;
+  std::string unread_;
+};
+
+// Prints each distinct report when it first comes, and counts the rest.
+class Reports {
+ public:
+  void add(const events::JournalEntry& entry) {
+    ++by_kind_[entry.kind];
+    if (entry.kind != Kind::kLaunch && by_text_[entry.text]++ == 0)
+      fmt::print(stderr, "lockstep: {}\n", report::printable(entry.text));
   }
-  return std::ranges::any_of(
-      distinct, [&](std::string_view report) { return report.starts_with(target + ": error"); });
-}
+
+  size_t count(Kind kind) const { return by_kind_.contains(kind) ? by_kind_.at(kind) : 0; }
+
+  void print_summary() const {
+    for (const auto& [text, times] : by_text_) {
+      if (times == 1) continue;
+      fmt::print(stderr, "lockstep: {} ({} times)\n",
+                 report::printable(text.substr(0, text.find('\n'))), times);
+    }
+  }
+
+ private:
+  std::map<Kind, size_t> by_kind_;
+  std::map<std::string, size_t> by_text_;
+};
 
 class Exec : public Command {
  public:
   Usage usage() override {
     Usage usage{"exec",
                 "Run any Vulkan program on an emulated GPU, and report its hazards and faults",
-                "lockstep exec -t gcn -- vulkaninfo --summary\n"
-                "lockstep exec -t adreno --allocator graph -- vulkaninfo",
+                "lockstep exec -t gcn --allow-no-shaders -- vulkaninfo --summary",
                 {target_option(&target_),
-                 {"program", "", &words_, "The program and its arguments, after --", kRequired}}};
+                 {"program", "", &words_, "The program and its arguments, after --", kRequired},
+                 {"--allow-no-shaders", "", &allows_no_shaders_,
+                  "Pass a program that runs no shader on the device"},
+                 fail_on_option(&fail_on_)}};
     declare_compiler_options(usage.options, options_);
     declare_emulator_options(usage.options, options_);
     return usage;
@@ -76,17 +99,27 @@ class Exec : public Command {
   int run() override {
     parse_target(target_);
     check_options(options_);
-    // A file with no name, which is gone however this process ends.
-    const int log = memfd_create("lockstep-log", MFD_CLOEXEC);
-    if (log < 0) invalid("cannot make a file for the driver's reports: {}", std::strerror(errno));
-    const std::string log_path = fmt::format("/proc/{}/fd/{}", getpid(), log);
-    set_environment(log_path);
-    const int status = run_program(words_);
-    return print_reports(read_text(log_path), target_) ? kExitFailed : status;
+    const bool warnings_fail = fails_on_warnings(fail_on_);
+    Journal journal;
+    Reports reports;
+    set_environment(journal.path());
+    const int status = process::run_program(words_, [&] {
+      for (const events::JournalEntry& entry : journal.read_entries()) reports.add(entry);
+    });
+    reports.print_summary();
+    if (reports.count(Kind::kError) != 0 || (warnings_fail && reports.count(Kind::kWarning) != 0))
+      return kExitFailed;
+    if (reports.count(Kind::kLaunch) != 0 || allows_no_shaders_) return status;
+    fmt::print(stderr,
+               "lockstep: no shader ran on the device, so nothing was checked. The program must "
+               "use Vulkan, keep its environment and see {}. If it has no shader to run, say "
+               "--allow-no-shaders\n",
+               std::filesystem::path(journal.path()).parent_path().string());
+    return status != kExitGood ? status : kExitFailed;
   }
 
  private:
-  void set_environment(const std::string& log_path) const {
+  void set_environment(const std::string& journal) const {
     const auto set = [](const char* name, const std::string& value) {
       if (!value.empty() && value != "0") setenv(name, value.c_str(), 1);
     };
@@ -97,7 +130,7 @@ class Exec : public Command {
     set("VK_DRIVER_FILES", manifest);
     set("VK_ICD_FILENAMES", manifest);
     set("LOCKSTEP_TARGET", target_);
-    set("LOCKSTEP_LOG", log_path);
+    set(events::kJournalVariable, journal);
     set("LOCKSTEP_ALLOCATOR", options_.allocator);
     set("LOCKSTEP_DEBUG", options_.debug);
     set("LOCKSTEP_MAX_REGISTERS", std::to_string(options_.max_registers));
@@ -108,6 +141,8 @@ class Exec : public Command {
   std::string target_;
   std::vector<std::string> words_;
   runner::ExecuteOptions options_;
+  std::string fail_on_;
+  bool allows_no_shaders_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "compiler/options.h"
 #include "emu/core/rule_names.h"
+#include "harness/events/events.h"
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
 #include "harness/runner/mesa.h"
@@ -56,13 +57,38 @@ void check_options(const runner::ExecuteOptions& execute) {
   if (!execute.allocator.empty()) compiler::parse_allocator(execute.allocator);
   compiler::parse_debug(execute.debug);
   emu::parse_rule_names(execute.allowed_rules);
-  if (execute.mesa.empty()) return;
-  if (!execute.allocator.empty() || !execute.debug.empty() || execute.max_registers != 0) {
-    invalid(
-        "--allocator, --debug and --max-registers steer Lockstep's compiler, which --mesa "
-        "replaces");
+  if (!execute.mesa.empty()) {
+    if (!execute.allocator.empty() || !execute.debug.empty() || execute.max_registers != 0) {
+      invalid(
+          "--allocator, --debug and --max-registers steer Lockstep's compiler, which --mesa "
+          "replaces");
+    }
+    runner::restart_with_mesa(execute.mesa);
   }
-  runner::restart_with_mesa(execute.mesa);
+  if (const std::string variables = driver_variables(); !variables.empty()) {
+    fmt::print(stderr, "lockstep: {}in the environment changes what is checked\n",
+               report::printable(variables));
+  }
+}
+
+std::string driver_variables() {
+  std::string words;
+  for (const char* name : {"LOCKSTEP_ALLOCATOR", "LOCKSTEP_ALLOW", "LOCKSTEP_DEBUG",
+                           "LOCKSTEP_INSTRUCTION_LIMIT", "LOCKSTEP_MAX_REGISTERS"}) {
+    if (const char* value = events::environment(name))
+      words += fmt::format("{}={} ", name, report::shell_word(value));
+  }
+  return words;
+}
+
+Option fail_on_option(std::string* level) {
+  return {"--fail-on", "LEVEL", level, "error (default), or warn to fail on any warning too"};
+}
+
+bool fails_on_warnings(const std::string& level) {
+  if (!level.empty() && level != "error" && level != "warn")
+    invalid("--fail-on takes error or warn, not '{}'", level);
+  return level == "warn";
 }
 
 void settle_references(std::vector<std::string>& references, std::span<const isa::Target> targets) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdio>
 #include <cstdlib>
 #include <iterator>
 
@@ -102,14 +101,6 @@ std::vector<Statistic> estimated_statistics(const emu::timing::Description& code
           {"sends", estimate.sends},
           {"loops", estimate.loops},
           {"estimated_cycles", estimate.cycles}};
-}
-
-bool append_to_log(const std::string& text) {
-  const char* path = environment("LOCKSTEP_LOG");
-  std::FILE* log = path != nullptr ? std::fopen(path, "ae") : nullptr;
-  if (log == nullptr) return false;
-  const bool written = std::fprintf(log, "%s\n", text.c_str()) > 0;
-  return std::fclose(log) == 0 && written;
 }
 
 const char* EventObserver::instruction_at(isa::Stage stage, uint32_t offset) {

@@ -24,9 +24,6 @@ emu::Options emulator_options(const protocol::RunOptions& changes);
 // What the code alone says, whichever compiler made it.
 std::vector<protocol::Statistic> estimated_statistics(const emu::timing::Description& code);
 
-// False unless LOCKSTEP_LOG names a file, and the line was added to it.
-bool append_to_log(const std::string& text);
-
 // Turns what the emulator tells into events.
 class EventObserver : public emu::Observer {
  public:

@@ -1,6 +1,8 @@
 #include "harness/shim/reporter.h"
 
-#include <cstdio>
+#include <utility>
+
+#include "harness/events/log.h"
 
 namespace lockstep::harness::shim {
 
@@ -31,10 +33,13 @@ emu::Options Reporter::emulator_options() {
 void Reporter::report(isa::Target target, const protocol::Event& event) {
   const std::lock_guard lock(mutex_);
   if (callback_ != nullptr) return callback_(&event, user_data_);
+  // The shim announces a shader's code at each launch.
+  if (event.kind == EventKind::kCompiled && !std::exchange(has_launched_, true))
+    events::log_launch();
   if (event.kind == EventKind::kExecuted || event.kind == EventKind::kCompiled) return;
   const std::string text = fmt::format("{}: {}: {}", isa::name(target),
                                        event.is_error ? "error" : "warning", event.message);
-  if (!events::append_to_log(text)) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
+  events::log_report(event.is_error, text);
 }
 
 void Reporter::report(isa::Target target, const Error& error) {

@@ -22,6 +22,7 @@ class Reporter {
   std::optional<emu::Options> options_;  // Until they are set, the environment's.
   protocol::EventCallback callback_ = nullptr;
   void* user_data_ = nullptr;
+  bool has_launched_ = false;
 };
 
 }  // namespace lockstep::harness::shim

@@ -6,8 +6,13 @@ namespace {
 
 using Exec = ProgramTest;
 
+// A Vulkan program: those of the driver's own tests that match.
+std::string program(const std::string& tests) {
+  return "$BUILD/harness_driver_tests --gtest_filter='*" + tests + "*/adreno'";
+}
+
 TEST_F(Exec, ShowsAProgramOneDevice) {
-  const std::string output = run("lockstep exec -t gen -- vulkaninfo");
+  const std::string output = run("lockstep exec -t gen --allow-no-shaders -- vulkaninfo");
   EXPECT_THAT(output, HasSubstr("Lockstep gen"));
   EXPECT_THAT(output, Not(HasSubstr("Lockstep gcn")));
   EXPECT_THAT(output, Not(HasSubstr("llvmpipe")));
@@ -27,6 +32,41 @@ TEST_F(Exec, FailsOnAFaultThatTheProgramIgnores) {
   EXPECT_THAT(output, Not(HasSubstr("FAILED")));
   EXPECT_THAT(output, HasSubstr("adreno: error: wild store: compute shader, line 5: "));
   EXPECT_THAT(output, HasSubstr(" (2 times)"));
+}
+
+TEST_F(Exec, FailsIfNoShaderRan) {
+  EXPECT_THAT(run("lockstep exec -t adreno -- true", 1), HasSubstr("no shader ran"));
+  run("lockstep exec -t adreno -- " + program("RoundingMode"));
+}
+
+TEST_F(Exec, FailsOnInvalidUseInACallThatReturnsNothing) {
+  EXPECT_THAT(run("lockstep exec -t adreno --allow-no-shaders -- sh -c \"" + program("InvalidUse") +
+                      "; true\"",
+                  1),
+              HasSubstr("lockstep: error: vkUpdateDescriptorSets: "));
+}
+
+TEST_F(Exec, PrintsAFindingAtOnceAndPassesSignalsOn) {
+  // The program ends only on the signal, which is sent only once the finding has been printed.
+  write("program.sh", "trap 'echo terminated; exit' TERM\n" + program("AFault") +
+                          "\nwhile sleep 0.05; do :; done\n");
+  run("lockstep exec -t adreno -- bash program.sh >log 2>&1 & "
+      "until grep -q 'lockstep: adreno: error' log; do sleep 0.05; done; kill $!; wait $!",
+      1);
+  EXPECT_THAT(read("log"), HasSubstr("terminated"));
+}
+
+TEST_F(Exec, HearsFromAnotherPidNamespace) {
+  const std::string unshare = "unshare --map-root-user --pid --fork --mount-proc ";
+  if (shell(unshare + "true").status != 0) GTEST_SKIP() << "this system forbids namespaces";
+  EXPECT_THAT(run("lockstep exec -t adreno -- " + unshare + program("AFault"), 1),
+              HasSubstr("lockstep: adreno: error: wild store"));
+}
+
+TEST_F(Exec, NamesAVariableThatLoosensItsChecks) {
+  const std::string allowed = "LOCKSTEP_ALLOW=memory.unmapped lockstep exec -t adreno ";
+  EXPECT_THAT(run(allowed + "--allow-no-shaders -- true"),
+              HasSubstr("LOCKSTEP_ALLOW=memory.unmapped in the environment"));
 }
 
 // Nothing of a program's own, such as its glslang or SPIRV-Tools, may bind to ours or ours to it.

@@ -109,7 +109,7 @@ class Accessor {
     const uint64_t first = uint64_t{within} / window.word_stride * 4 + within % 4 + skip;
     if (first + bytes <= window.limit)
       return window.base + slice + first / 4 * window.word_stride + first % 4;
-    if (!access.speculative) {
+    if (!access.speculative && !(worker.robust_buffers && access.space == Space::kBuffer)) {
       frame.group->report_out_of_bounds(step, chunk * kChunkLanes + lane, first, window.limit);
     }
     return nullptr;

@@ -84,6 +84,7 @@ void Group::report_out_of_bounds(const Step& step, unsigned lane, uint64_t offse
 
 void Group::report_outside_image(const Step& step, unsigned lane) {
   constexpr std::string_view kRule = "image.out-of-bounds";
+  if (worker_.robust_images) return;
   if (!has_lane(masks_[kCoverageMasks + step.origin.plane], lane)) return;
   if (!worker_.is_news(kRule, step.origin.offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,

@@ -64,6 +64,8 @@ struct Worker {
   std::optional<hazard::Tracker> hazards;  // Unless the code is proved clean.
   uint64_t max_instructions = ~uint64_t{0};
   std::optional<uint32_t> runs_before_compiling;  // Absent for never.
+  bool robust_buffers = false;
+  bool robust_images = false;
   uint32_t lane_scratch_bytes = 0;
   uint32_t wave_scratch_bytes = 0;
   const uint8_t* watched_byte = nullptr;

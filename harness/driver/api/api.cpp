@@ -1,8 +1,8 @@
 #include "harness/driver/api/api.h"
 
-#include <cstdio>
 #include <new>
 
+#include "harness/events/log.h"
 #include "support/error.h"
 
 namespace lockstep::harness::driver {
@@ -11,17 +11,22 @@ void copy_text(std::string_view text, std::span<char> out) {
   out[text.copy(out.data(), out.size() - 1)] = '\0';
 }
 
-VkResult result_of_exception() {
+VkResult result_of_exception(const char* call, bool returns_result) {
+  const auto report = [&](std::string_view cause) {
+    events::log_report(true, fmt::format("error: vk{}: {}", call, cause));
+  };
   try {
     throw;
   } catch (const Failure& failure) {
+    if (!returns_result) report(fmt::format("fails with VkResult {}", int{failure.result}));
     return failure.result;
   } catch (const std::bad_alloc&) {
+    if (!returns_result) report("out of memory");
     return VK_ERROR_OUT_OF_HOST_MEMORY;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "lockstep: %s\n", error.what());
+    report(error.what());
   } catch (...) {
-    std::fputs("lockstep: a callback threw an exception\n", stderr);
+    report("a callback threw an exception");
   }
   return VK_ERROR_UNKNOWN;
 }

@@ -113,8 +113,17 @@ struct Failure {
   VkResult result;
 };
 
-// Inside a handler: the result that stands for the exception.
-VkResult result_of_exception();
+// Inside a handler: the result that stands for the exception. Invalid use is reported too, and so
+// is any failure of a call that cannot return one.
+VkResult result_of_exception(const char* call, bool returns_result);
+
+// An entry point's name without "vk", as a template's argument.
+template <size_t kSize>
+struct CallName {
+  constexpr CallName(const char (&name)[kSize]) { std::copy_n(name, kSize, text); }
+
+  char text[kSize]{};
+};
 
 struct EntryPoint {
   std::string_view name;  // Without "vk".
@@ -128,14 +137,15 @@ struct Entry;
 template <class Result, class... Arguments>
 struct Entry<Result (*)(Arguments...)> {
   // No exception leaves the driver, and the program's rounding and denormal modes do not enter it.
-  template <Result (*kFunction)(Arguments...)>
+  template <CallName kName, Result (*kFunction)(Arguments...)>
   static Result guarded(Arguments... arguments) noexcept {
     const emu::lanes::ScopedFloatMode default_mode;
     try {
       return kFunction(arguments...);
     } catch (...) {
-      [[maybe_unused]] const VkResult result = result_of_exception();
-      if constexpr (std::is_same_v<Result, VkResult>) return result;
+      constexpr bool kReturnsResult = std::is_same_v<Result, VkResult>;
+      [[maybe_unused]] const VkResult result = result_of_exception(kName.text, kReturnsResult);
+      if constexpr (kReturnsResult) return result;
     }
     return Result();
   }
@@ -144,7 +154,7 @@ struct Entry<Result (*)(Arguments...)> {
 };
 
 #define LOCKSTEP_ENTRY_AS(name, function) \
-  {#name, reinterpret_cast<PFN_vkVoidFunction>(&Entry<PFN_vk##name>::guarded<function>)}
+  {#name, reinterpret_cast<PFN_vkVoidFunction>(&Entry<PFN_vk##name>::guarded<#name, function>)}
 #define LOCKSTEP_ENTRY(name) LOCKSTEP_ENTRY_AS(name, name)
 // For what has no effect where commands run in order on coherent memory.
 #define LOCKSTEP_NO_EFFECT(name) \

@@ -1,11 +1,10 @@
 // Devices, their options, and where their reports go.
 #include "harness/driver/api/device.h"
 
-#include <cstdio>
-
 #include "harness/driver/commands/queue.h"
 #include "harness/driver/resources/resources.h"
 #include "harness/events/events.h"
+#include "harness/events/log.h"
 
 namespace lockstep::harness::driver {
 
@@ -26,6 +25,8 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
         device.compile_options);
   apply(options->compile, device.compile_options);
   device.run_options = events::emulator_options(options->run);
+  device.run_options.robust_buffers = device.enabled.v10.robustBufferAccess;
+  device.run_options.robust_images = device.enabled.v13.robustImageAccess;
   device.estimates = options->compile.estimates;
   device.reports_counts = options->run.timing;
   device.callback = options->callback;
@@ -52,19 +53,11 @@ void set_probe(VkDevice device, const protocol::Probe* probe) {
     options.watch = texel_address(*from(probe->watch_image), probe->watch_texel);
 }
 
-bool enables_robust_buffers(const VkDeviceCreateInfo& info) {
-  const auto* chained = find_in_chain<VkPhysicalDeviceFeatures2>(
-      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
-  const VkPhysicalDeviceFeatures* features = chained ? &chained->features : info.pEnabledFeatures;
-  return features != nullptr && features->robustBufferAccess;
-}
-
 VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info, Allocator,
                       VkDevice* handle) {
   check_extensions(*from(physical), *info);
-  check_features(*from(physical), *info);
   auto device = std::make_unique<Device>(*from(physical));
-  device->robust_buffers = enables_robust_buffers(*info);
+  device->enabled = enable_features(*from(physical), *info);
   const protocol::DeviceOptions defaults;
   const auto* options =
       find_in_chain<protocol::DeviceOptions>(info->pNext, protocol::kDeviceOptionsType);
@@ -164,7 +157,7 @@ void Device::report(const protocol::Event& event) {
                      : VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
       VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
       message);
-  if (!events::append_to_log(text) && !heard) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
+  events::log_report(event.is_error, text, heard);
 }
 
 EntryPoints device_entry_points() {
@@ -180,9 +173,11 @@ EntryPoints device_entry_points() {
       LOCKSTEP_ENTRY(SetPrivateData),
       LOCKSTEP_ENTRY(GetPrivateData),
       {protocol::kSetOptionsName + 2,
-       reinterpret_cast<PFN_vkVoidFunction>(&Entry<protocol::SetOptions>::guarded<set_options>)},
+       reinterpret_cast<PFN_vkVoidFunction>(
+           &Entry<protocol::SetOptions>::guarded<"SetOptionsLOCKSTEP", set_options>)},
       {protocol::kSetProbeName + 2,
-       reinterpret_cast<PFN_vkVoidFunction>(&Entry<protocol::SetProbe>::guarded<set_probe>)},
+       reinterpret_cast<PFN_vkVoidFunction>(
+           &Entry<protocol::SetProbe>::guarded<"SetProbeLOCKSTEP", set_probe>)},
   };
   return table;
 }

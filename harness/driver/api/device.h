@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "harness/driver/api/features.h"
 #include "harness/driver/api/instance.h"
 #include "harness/driver/resources/address_space.h"
 #include "harness/protocol/extension.h"
@@ -23,7 +24,8 @@ struct Device : Object {
   OwnedBlock uploads;
   std::unique_ptr<Queue> queue;
 
-  bool robust_buffers = false;
+  Features enabled{};
+  bool has_launched = false;
   compiler::Options compile_options;
   emu::Options run_options;
   bool estimates = false;

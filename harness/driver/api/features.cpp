@@ -1,21 +1,11 @@
-// The features that each device reports.
+#include "harness/driver/api/features.h"
+
 #include <cstddef>
 
 #include "harness/driver/api/instance.h"
 
 namespace lockstep::harness::driver {
 namespace {
-
-struct Features {
-  VkPhysicalDeviceFeatures v10;
-  VkPhysicalDeviceVulkan11Features v11;
-  VkPhysicalDeviceVulkan12Features v12;
-  VkPhysicalDeviceVulkan13Features v13;
-  VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR layout;
-  // For extensions whose features are all present.
-  VkBool32 present[1] = {true};
-  VkBool32 list_restart[2] = {true, false};  // But not of patches.
-};
 
 VkPhysicalDeviceFeatures vulkan10_features(const ChipTraits& chip) {
   return {
@@ -140,11 +130,6 @@ constexpr VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR kWorkgroupLay
     .workgroupMemoryExplicitLayout16BitAccess = true,
 };
 
-Features features_of(const PhysicalDevice& device) {
-  return {vulkan10_features(device.traits), vulkan11_features(device.traits),
-          vulkan12_features(device.traits), kVulkan13Features, kWorkgroupLayoutFeatures};
-}
-
 // Each structure of features is a run of the flags in `Features`.
 struct Run {
   VkStructureType type;
@@ -208,19 +193,11 @@ constexpr Run kRuns[] = {
 };
 
 // Empty for a structure that holds no features.
-std::span<const VkBool32> flags_for(const Features& features, VkStructureType type) {
+std::span<VkBool32> flags_for(Features& features, VkStructureType type) {
   const Run* run = std::ranges::find(kRuns, type, &Run::type);
   if (run == std::end(kRuns)) return {};
-  const auto* first = reinterpret_cast<const char*>(&features) + run->offset;
-  return {reinterpret_cast<const VkBool32*>(first), run->count};
-}
-
-void require(std::span<const VkBool32> offered, const void* wanted) {
-  for (size_t i = 0; i < offered.size(); ++i) {
-    if (static_cast<const VkBool32*>(wanted)[i] && !offered[i]) {
-      throw Failure{VK_ERROR_FEATURE_NOT_PRESENT};
-    }
-  }
+  auto* first = reinterpret_cast<char*>(&features) + run->offset;
+  return {reinterpret_cast<VkBool32*>(first), run->count};
 }
 
 void GetPhysicalDeviceFeatures(VkPhysicalDevice device, VkPhysicalDeviceFeatures* out) {
@@ -228,7 +205,7 @@ void GetPhysicalDeviceFeatures(VkPhysicalDevice device, VkPhysicalDeviceFeatures
 }
 
 void GetPhysicalDeviceFeatures2(VkPhysicalDevice device, VkPhysicalDeviceFeatures2* out) {
-  const Features features = features_of(*from(device));
+  Features features = features_of(*from(device));
   out->features = features.v10;
   for (auto* link = static_cast<VkBaseOutStructure*>(out->pNext); link; link = link->pNext) {
     std::ranges::copy(flags_for(features, link->sType), reinterpret_cast<VkBool32*>(link + 1));
@@ -237,15 +214,32 @@ void GetPhysicalDeviceFeatures2(VkPhysicalDevice device, VkPhysicalDeviceFeature
 
 }  // namespace
 
-void check_features(const PhysicalDevice& device, const VkDeviceCreateInfo& info) {
-  const Features features = features_of(device);
-  if (info.pEnabledFeatures != nullptr) {
-    require(flags_for(features, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2),
-            info.pEnabledFeatures);
+Features features_of(const PhysicalDevice& device) {
+  return {vulkan10_features(device.traits), vulkan11_features(device.traits),
+          vulkan12_features(device.traits), kVulkan13Features, kWorkgroupLayoutFeatures};
+}
+
+Features enable_features(const PhysicalDevice& device, const VkDeviceCreateInfo& info) {
+  Features offered = features_of(device);
+  Features enabled{};
+  const auto enable = [&](VkStructureType type, const void* wanted) {
+    const std::span<VkBool32> flags = flags_for(enabled, type);
+    for (size_t i = 0; i < flags.size(); ++i) {
+      if (!static_cast<const VkBool32*>(wanted)[i]) continue;
+      if (!flags_for(offered, type)[i]) throw Failure{VK_ERROR_FEATURE_NOT_PRESENT};
+      flags[i] = true;
+    }
+  };
+  if (info.pEnabledFeatures != nullptr)
+    enable(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, info.pEnabledFeatures);
+  for (auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link; link = link->pNext)
+    enable(link->sType, link + 1);
+  // This extension is older than its feature, and stands for it.
+  for (const std::string_view name :
+       std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount)) {
+    enabled.v11.shaderDrawParameters |= name == VK_KHR_SHADER_DRAW_PARAMETERS_EXTENSION_NAME;
   }
-  for (auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link; link = link->pNext) {
-    require(flags_for(features, link->sType), link + 1);
-  }
+  return enabled;
 }
 
 EntryPoints features_entry_points() {

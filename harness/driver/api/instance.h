@@ -51,8 +51,7 @@ struct Instance : Object {
 
 VkPhysicalDeviceProperties properties_of(const PhysicalDevice& device);
 
-// Both throw a Failure if the device lacks something that `info` enables.
+// Throws a Failure if the device lacks an extension that `info` enables.
 void check_extensions(const PhysicalDevice& device, const VkDeviceCreateInfo& info);
-void check_features(const PhysicalDevice& device, const VkDeviceCreateInfo& info);
 
 }  // namespace lockstep::harness::driver

@@ -2,6 +2,7 @@
 
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/queue.h"
+#include "harness/events/log.h"
 #include "isa/isa.h"
 
 namespace lockstep::harness::driver {
@@ -25,6 +26,7 @@ Result<isa::Listing> PipelineObserver::disassemble(isa::Stage stage) const {
 void PipelineObserver::report(const protocol::Event& event) { device_.report(event); }
 
 void PipelineObserver::on_counts(const emu::Counts& counts) {
+  if (counts.waves != 0 && !std::exchange(device_.has_launched, true)) events::log_launch();
   if (counts.timing) device_.queue->nanoseconds += counts.timing->nanoseconds;
   if (device_.reports_counts) EventObserver::on_counts(counts);
 }

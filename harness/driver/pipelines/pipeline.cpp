@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "harness/driver/api/device.h"
+#include "harness/driver/pipelines/capabilities.h"
 #include "harness/driver/resources/descriptors.h"
 
 namespace lockstep::harness::driver {
@@ -109,8 +110,10 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
              Pipeline& pipeline) {
   compiler::Options compile_options = device.compile_options;
   apply(options.compile, compile_options);
-  source.state.robust_buffers = device.robust_buffers;
+  source.state.robust_buffers = device.enabled.v10.robustBufferAccess;
+  for (const compiler::StageSource& stage : source.stages) check_capabilities(device, stage);
   for (auto& compiled : compiler::compile(pipeline.target, source, compile_options).value()) {
+    check_float_controls(device.physical.traits, compiled.info.float_controls);
     pipeline.stages.push_back({std::move(compiled)});
   }
   pipeline.layout = std::move(source.layout);

@@ -49,7 +49,7 @@ TEST_P(DriverTest, WorkWaitsForTheHostsSemaphoreAndEvent) {
   const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
                                        VK_SEMAPHORE_TYPE_TIMELINE};
   VkSemaphore semaphore = MAKE(Semaphore, .pNext = &type);
-  VkEvent event = MAKE(protocol::Event);
+  VkEvent event = MAKE(Event);
   VkFence fence = MAKE(Fence);
   const auto words = buffer(Words(2));
   VK(CmdFillBuffer)(commands, words.handle, 0, 4, 1);

@@ -16,7 +16,7 @@ void DriverTest::SetUp() {
   uint32_t count = devices.size();
   VK(EnumeratePhysicalDevices)(instance, &count, devices.data());
   physical = devices[static_cast<int>(GetParam())];
-  const VkDeviceCreateInfo device_info{};
+  const VkDeviceCreateInfo device_info{.pEnabledFeatures = &features};
   ASSERT_EQ(VK(CreateDevice)(physical, &device_info, nullptr, &device), VK_SUCCESS);
   VK(GetDeviceQueue)(device, 0, 0, &queue);
   const VkCommandBufferAllocateInfo info{.commandPool = MAKE(CommandPool), .commandBufferCount = 1};

@@ -100,6 +100,7 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
 
   VkResult submit();
 
+  VkPhysicalDeviceFeatures features{};  // For SetUp to enable.
   VkInstance instance{};
   VkPhysicalDevice physical{};
   VkDevice device{};

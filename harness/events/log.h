@@ -1,0 +1,30 @@
+// Where reports go when a program has set no callback: to the file that LOCKSTEP_LOG names, and to
+// the journal that `lockstep exec` follows.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace lockstep::harness::events {
+
+// Names a file that `exec` has made. Any number of processes append entries to it.
+inline constexpr char kJournalVariable[] = "LOCKSTEP_EXEC_JOURNAL";
+
+struct JournalEntry {
+  enum class Kind : char { kLaunch = 'L', kWarning = 'W', kError = 'E' };
+
+  Kind kind = Kind::kLaunch;
+  std::string text;
+};
+
+// Takes the first entry off `unread`, if all of it has arrived.
+std::optional<JournalEntry> take_entry(std::string_view& unread);
+
+// Tells `exec` that a shader has run. Once for each device is enough.
+void log_launch();
+
+// A report that reaches no file goes to standard error, unless it `was_heard` elsewhere.
+void log_report(bool is_error, const std::string& text, bool was_heard = false);
+
+}  // namespace lockstep::harness::events
