@@ -11,7 +11,7 @@
 namespace lockstep::harness::protocol {
 
 inline constexpr char kExtensionName[] = "VK_LOCKSTEP_emulation";
-inline constexpr uint32_t kExtensionVersion = 2;
+inline constexpr uint32_t kExtensionVersion = 3;
 
 // Far above the values that Khronos has given out.
 inline constexpr auto kDeviceOptionsType = static_cast<VkStructureType>(0x4c530001);
@@ -26,7 +26,15 @@ enum class EventKind : uint32_t {
   kExecuted,      // A stage ran for one draw or dispatch: `statistics` and `profile`.
   kTrace,         // The traced invocation ran `instruction`: `message` has its values.
   kWatchedWrite,  // `instruction` wrote the watched byte.
+  kRemark,        // From the referee: `rule` is one that the shader breaks, or one of those below.
 };
+
+// What the referee tells the judge besides the rules that are broken.
+inline constexpr char kUsesSubgroups[] = "uses subgroups";
+inline constexpr char kDependsOnOrder[] = "depends on order";
+inline constexpr char kLoopsLong[] = "loops long";  // Past where lavapipe gives up.
+inline constexpr char kImprecise[] = "imprecise";   // Vulkan lets a value move far, from here on.
+inline constexpr char kWork[] = "work";  // A launch ended: `statistics` has its instructions.
 
 struct Statistic {
   const char* name;
@@ -115,11 +123,33 @@ struct CompileOptions {
   bool validate = false;   // Check the IR after every pass.
 };
 
+// What Vulkan leaves to each device.
+enum Freedom : uint32_t {
+  kUndefinedValues = 1 << 0,
+  kRounding = 1 << 1,       // Of the shaders' arithmetic.
+  kFixedFunction = 1 << 2,  // Snapping, lines, depth bias, filtering and blending.
+  kOrder = 1 << 3,          // Of invocations; and how often a vertex is shaded.
+};
+
+// The referee executes SPIR-V itself, in place of the compiler and the emulator.
+struct RefereeOptions {
+  bool enabled = false;
+  uint32_t freedoms = 0;        // Those that this run takes.
+  uint32_t seed = 0;            // The first four seeds take them to their extremes.
+  uint32_t subgroup_size = 0;   // Zero is the device's. A size that a pipeline requires is kept.
+  uint32_t undefined_line = 0;  // If not zero, only values from this line count as undefined.
+  // The least that Vulkan allows.
+  uint32_t subpixel_bits = 4;
+  uint32_t subtexel_bits = 4;
+};
+
 struct RunOptions {
   const char* allowed_rules = nullptr;  // A comma list of hazard rules that only warn.
   uint32_t threads = 0;                 // Zero means every core.
   uint64_t instruction_limit = 0;       // For one wave, after which it is taken not to end.
   bool timing = false;                  // Count cycles, and send kExecuted.
+  bool sanitize = false;                // Check the shaders for undefined behaviour.
+  RefereeOptions referee;
 };
 
 // Chains to VkDeviceCreateInfo.
