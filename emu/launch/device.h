@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,10 @@
 #include "emu/core/observer.h"
 
 namespace lockstep::emu {
+
+namespace lanes {
+class AccessListener;
+}
 
 struct Options {
   unsigned threads = 0;  // 0 is one for each core. Results do not depend on it.
@@ -47,6 +52,9 @@ struct Device {
   const Memory& memory;
   Observer& observer;
   const Options& options;
+  // If given, it is called once for each thread of each stage, before the threads start. The caller
+  // owns the listeners, and may merge what they heard once the dispatch or draw has returned.
+  std::function<lanes::AccessListener&(isa::Stage stage)> add_listener = {};
 };
 
 enum class Outcome : uint8_t {

@@ -78,7 +78,8 @@ lanes::Worker& StageRun::add_worker() {
   worker.lane_scratch_bytes = interface().lane_scratch_bytes;
   worker.wave_scratch_bytes = interface().wave_scratch_bytes;
   if (device_.options.watch)
-    worker.watched_byte = device_.memory.find(*device_.options.watch).data();
+    worker.listeners.push_back(&watchpoints_.emplace_back(*device_.options.watch));
+  if (device_.add_listener) worker.listeners.push_back(&device_.add_listener(interface().stage));
   if (device_.options.timing && !shader_.timing().instructions.empty())
     worker.sampler.emplace(shader_.timing());
   return worker;
@@ -149,13 +150,12 @@ void StageRun::report_trace() {
   for (const auto& [order, step] : in_order(workers_, &lanes::Worker::trace, failed_at_)) {
     device_.observer.on_trace(step);
   }
-  const lanes::Ordered<lanes::WatchedWrite>* last = nullptr;
-  for (const lanes::Worker& worker : workers_) {
-    const auto& write = worker.watched_write;
+  const Watchpoint::Write* last = nullptr;
+  for (const Watchpoint& watchpoint : watchpoints_) {
+    const auto& write = watchpoint.last();
     if (write && (last == nullptr || write->order > last->order)) last = &*write;
   }
-  if (last != nullptr)
-    device_.observer.on_watched_write(last->event.invocation, last->event.offset);
+  if (last != nullptr) device_.observer.on_watched_write(last->invocation, last->offset);
 }
 
 Outcome StageRun::finish() {

@@ -8,6 +8,7 @@
 #include "emu/lanes/run/group.h"
 #include "emu/launch/device.h"
 #include "emu/launch/shader.h"
+#include "emu/launch/watchpoint.h"
 
 namespace lockstep::emu {
 
@@ -54,6 +55,7 @@ class StageRun {
   bool tracks_hazards_ = false;
   hazard::Findings static_findings_;
   std::deque<lanes::Worker> workers_;
+  std::deque<Watchpoint> watchpoints_;
   std::atomic<uint64_t> failed_at_{kNever};
 };
 

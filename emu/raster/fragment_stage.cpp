@@ -199,11 +199,13 @@ inline Coverage FragmentStage::apply_shader_masks(const Fragment& fragment,
   return coverage & allowed;
 }
 
-void FragmentStage::watch_writes(const Target& target, unsigned start, uint64_t lanes) {
-  for_each_bit(lanes, [&](unsigned lane) {
-    group_.note_output_write(start + lane, target.surface->base + offsets_[start + lane],
-                             target.surface->format.bytes);
-  });
+void FragmentStage::tell_writes(const Target& target, unsigned start, uint64_t lanes) const {
+  group_.tell_fixed_function(start, {.kind = lanes::AccessEvent::Kind::kWrite,
+                                     .route = lanes::AccessEvent::Route::kColorTarget,
+                                     .lanes = lanes,
+                                     .address = raw(target.state->view.address),
+                                     .offsets = &offsets_[start],
+                                     .bytes = target.surface->format.bytes});
 }
 
 void FragmentStage::write_run(std::span<const Fragment> fragments) {
@@ -225,7 +227,7 @@ void FragmentStage::write_run(std::span<const Fragment> fragments) {
           if (colors.second[c] != nullptr) colors.second[c] += start;
         }
         write_colors(draw_, *target.state, surface, colors, &offsets_[start], lanes);
-        if (worker_.watched_byte != nullptr) watch_writes(target, start, lanes);
+        if (group_.listening()) tell_writes(target, start, lanes);
       }
     }
   }

@@ -47,7 +47,7 @@ class FragmentStage {
   bool shade();
   Coverage apply_shader_masks(const Fragment& fragment, const lanes::LaneSet& alive) const;
   void write_run(std::span<const Fragment> fragments);
-  void watch_writes(const Target& target, unsigned start, uint64_t lanes);
+  void tell_writes(const Target& target, unsigned start, uint64_t lanes) const;
 
   StageRun& run_;
   const Draw& draw_;

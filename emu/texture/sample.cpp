@@ -45,10 +45,36 @@ bool is_linear(const Unit& unit, isa::Filter filter) {
   return filter == isa::Filter::kLinear && !unit.surface.format.is_integer();
 }
 
+HWY_NOINLINE void tell_taps(const Unit& unit, unsigned index, const Point* points, uint64_t mask,
+                            uint64_t linear) {
+  const isa::Extent& extent = unit.surface.levels[index].extent;
+  const uint32_t sizes[] = {extent.width, extent.height, extent.depth};
+  uint32_t texels[3][2][kLanes];
+  for (unsigned v = 0; v < kVectors; ++v) {
+    const unsigned first = v * kWidth;
+    const uint64_t bits = bits_at(linear | ~mask, first);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      const Ints fixed = axis == 2 ? points[v].slice + points[v].face : ints(0);
+      Span span{{fixed, fixed}, floats(0)};
+      if (axis < unit.axes) {
+        span = find_span(unit, points[v], axis, sizes[axis], bits == low_bits(kWidth), to_mask(bits));
+        span.index[1] = hn::IfThenElse(to_mask(bits), span.index[1], span.index[0]);
+        for (Ints& texel : span.index) texel = hn::Clamp(texel, ints(0), ints(sizes[axis] - 1));
+      }
+      store_all(span.index[0], texels[axis][0], first);
+      store_all(span.index[1], texels[axis][1], first);
+    }
+  }
+  unit.request.on_taps({mask, index, (linear & mask) != 0 ? unit.axes : 0,
+                        {texels[0][0], texels[0][1]}, {texels[1][0], texels[1][1]},
+                        {texels[2][0], texels[2][1]}});
+}
+
 // `linear` has the lanes whose filter is linear.
 HWY_NOINLINE void filter_level(const Unit& unit, unsigned index, const Point* points, uint64_t mask,
                                uint64_t linear, Quad* results) {
   const Surface::Level& level = unit.surface.levels[index];
+  if (unit.request.on_taps && mask != 0) tell_taps(unit, index, points, mask, linear);
   if (unit.reads_pairs && (mask & ~linear) == 0) {
     if (unit.axes == 2) return PairFilter<2>(unit, level).run(points, mask, results);
     return PairFilter<4>(unit, level).run(points, mask, results);
@@ -153,11 +179,13 @@ void gather_vectors(const Surface& surface, const isa::Sampler& sampler,
   const Unit unit(surface, sampler, request);
   const Surface::Level& level = surface.levels[0];
   const IntMask linear = to_mask(~uint64_t{0});
+  Point points[kVectors];
+  for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
+  if (request.on_taps) tell_taps(unit, 0, points, mask, mask);
   for (unsigned first = 0; first < kLanes; first += kWidth) {
     const uint64_t bits = bits_at(mask, first);
     if (bits == 0) continue;
-    Point point;
-    load_point(unit, first, point);
+    const Point& point = points[first / kWidth];
     const Span x = find_span_or(unit, point, 0, level.extent.width, linear, ints(0));
     const Span y = find_span_or(unit, point, 1, level.extent.height, linear, ints(0));
     const Footprint footprint = read_footprint(unit, level, first, x, y, point.slice, point.face);

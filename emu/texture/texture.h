@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "emu/texture/texels.h"
@@ -47,6 +48,18 @@ enum class LodMode : uint8_t {
   kGradients,  // From `ddx` and `ddy`.
 };
 
+// The texels that some lanes reach in one level: along each axis the first, and the second that a
+// linear filter also reads. Null reads as zero. A texel off the edge counts as the one on it.
+struct Taps {
+  uint64_t lanes = 0;
+  unsigned level = 0;
+  unsigned filtered_axes = 0;  // Past these, there is no second texel.
+  std::array<const uint32_t*, 2> x{};
+  std::array<const uint32_t*, 2> y{};
+  std::array<const uint32_t*, 2> slice{};
+  const uint32_t* sample = nullptr;
+};
+
 // Operands are floats unless noted, and null reads as zero. With kImplicit, coordinates are read in
 // all four lanes of any quad that has a lane in the mask.
 struct SampleRequest {
@@ -66,6 +79,8 @@ struct SampleRequest {
   const uint32_t* reference = nullptr;  // Asks for a depth comparison, whose result is red.
 
   std::array<const uint32_t*, 3> offsets{};  // Signed integers, in texels.
+
+  std::function<void(const Taps&)> on_taps;  // If given, it is called for each level read.
 };
 
 void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,

@@ -53,13 +53,19 @@ bool commutes(const AtomicOperands& operands) {
   return !operands.returns && operands.op <= Atomic::kXor && operands.op != Atomic::kReverseSub;
 }
 
-void emit_access(Draft& draft, Code code, const MemoryEntry& entry, const Cells& results,
+uint32_t instruction_in_hand(const Draft& draft) {
+  return draft.instructions.empty() ? kNoInstruction : draft.instructions.back().index;
+}
+
+void emit_access(Draft& draft, Code code, MemoryEntry entry, const Cells& results,
                  const Cells& sources, Mask under) {
   if (leaves_workgroup(entry.access)) {
     draft.writes_memory |= has_effects(code);
     draft.ordered |= entry.access.coherent;
   }
-  draft.tables.memory.push_back(entry);
+  entry.stores = has_effects(code);
+  entry.instruction = instruction_in_hand(draft);
+  draft.tables.memory.push_back(std::move(entry));
   const uint32_t index = draft.tables.memory.size() - 1;
   draft.emit({.code = code, .detail = index, .under = under.index}, results, sources);
 }
@@ -126,7 +132,7 @@ std::array<Value, 4> Builder::image(const ImageAccess& access, Mask under) {
   LOCKSTEP_ASSERT(sources.size() <= kImageKey + kMaxKeyWords);
 
   const Cells results = add_results(*draft_, 4);
-  draft_->tables.images.push_back(access);
+  draft_->tables.images.push_back({access, instruction_in_hand(*draft_)});
   const uint32_t entry = draft_->tables.images.size() - 1;
   draft_->emit({.code = writes ? Code::kImageWrite : Code::kImageRead,
                 .detail = entry,

@@ -92,6 +92,10 @@ class Accessor {
           find_offsets<kScalar>(window, chunk, stride,
                                 bytes != 0 ? bytes : window.view->format.bytes);
         }
+        if (frame.listening) {
+          tell(chunk, window.inside, window.address, window.offsets, window.word_stride,
+               bytes != 0 ? bytes : window.view->format.bytes, bytes == 0);
+        }
         if (frame.recording) {
           frame.group->record_access(step, entry, chunk, window.inside, window.address,
                                      window.offsets, std::max(bytes, 1u));
@@ -107,12 +111,22 @@ class Accessor {
     const uint32_t slice = window.slices != nullptr ? window.slices[lane] : 0;
     const uint32_t within = window.offsets[lane] - slice;
     const uint64_t first = uint64_t{within} / window.word_stride * 4 + within % 4 + skip;
-    if (first + bytes <= window.limit)
-      return window.base + slice + first / 4 * window.word_stride + first % 4;
+    if (first + bytes <= window.limit) {
+      const uint64_t offset = slice + first / 4 * window.word_stride + first % 4;
+      if (frame.listening && (window.inside >> lane & 1) == 0)
+        tell_place(chunk, uint64_t{1} << lane, window.address + offset, bytes);
+      return window.base + offset;
+    }
     if (!access.speculative && !(worker.robust_buffers && access.space == Space::kBuffer)) {
       frame.group->report_out_of_bounds(step, chunk * kChunkLanes + lane, first, window.limit);
     }
     return nullptr;
+  }
+
+  // Tells the listeners of lanes that all reach one place.
+  void tell_place(unsigned chunk, uint64_t lanes, uint64_t address, uint32_t bytes) const {
+    static constexpr uint32_t kZeros[kChunkLanes] = {};
+    tell(chunk, lanes, address, kZeros, 4, bytes, false);
   }
 
   const Step& step;
@@ -127,6 +141,25 @@ class Accessor {
   const bool bound;
 
  private:
+  HWY_NOINLINE void tell(unsigned chunk, uint64_t lanes, uint64_t address, const uint32_t* offsets,
+                         uint32_t word_stride, uint32_t bytes, bool formatted) const {
+    using enum AccessEvent::Kind;
+    using enum AccessEvent::Route;
+    frame.group->tell({.kind = entry.atomic ? kAtomic : entry.stores ? kWrite : kRead,
+                       .route = formatted ? kTexelBuffer
+                                : access.space <= Space::kBuffer ? kBuffer
+                                : access.space == Space::kShared ? kShared : kScratch,
+                       .speculative = access.speculative,
+                       .instruction = entry.instruction,
+                       .origin = step.origin,
+                       .chunk = chunk,
+                       .lanes = lanes,
+                       .address = address,
+                       .offsets = offsets,
+                       .bytes = bytes,
+                       .word_stride = word_stride});
+  }
+
   HWY_NOINLINE BoundBuffer resolve(std::span<const uint32_t> words) const {
     const isa::BufferView view = access.buffer.resolve({words, worker.uniforms, worker.memory});
     const std::span<uint8_t> bytes = worker.memory.find(view.address);

@@ -51,7 +51,6 @@ template <class Word>
 void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic op,
          const AtomicPlaces& places, const Operand* data, bool contended) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
-  const bool watching = frame.group->worker().watched_byte != nullptr;
   for_each_bit(lanes, [&](unsigned lane) {
     const auto read = [&](unsigned low) {
       return static_cast<Word>(frame.lane(data[low], chunk, lane) |
@@ -65,7 +64,6 @@ void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic 
       }
       old =
           update(*reinterpret_cast<Word*>(place), op, read(kDataLow), read(kCompareLow), contended);
-      if (watching) frame.group->note_write(step, chunk * kChunkLanes + lane, place, sizeof(Word));
     }
     frame.chunk(operands.dst[0], chunk)[lane] = old;
     if (sizeof(Word) == 8) frame.chunk(operands.dst[1], chunk)[lane] = old >> 32;

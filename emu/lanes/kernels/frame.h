@@ -46,6 +46,7 @@ struct Frame {
   LaneBits* masks = nullptr;
   unsigned row_lanes = kChunkLanes;
   FloatMode float_mode;
+  bool listening = false;  // The worker has a listener to tell of accesses.
   bool recording = false;  // Some wave of the group is, for the timing model.
   const Program* program = nullptr;
   const Primitives* primitives = nullptr;

@@ -14,7 +14,7 @@ namespace {
       access.image.resolve({key.first(image_words), worker.uniforms, worker.memory});
   BoundImage bound;
   if (const auto* buffer = std::get_if<isa::BufferView>(&texels)) {
-    bound = {{*buffer, worker.memory.find(buffer->address)}, {}, 1, false};
+    bound = {{*buffer, worker.memory.find(buffer->address)}, {}, 1, false, true, buffer->address};
   } else {
     const auto& view = std::get<isa::ImageView>(texels);
     constexpr std::array kDimensions{1u, 2u, 3u, 2u};
@@ -22,7 +22,7 @@ namespace {
     bound = {{view, worker.memory.find(view.address)},
              {},
              kDimensions[static_cast<int>(view.dimension)],
-             view.dimension != isa::Dimension::k3D && (view.arrayed || view.layers > faces)};
+             view.dimension != isa::Dimension::k3D && (view.arrayed || view.layers > faces), false, view.address};
     if (view.format && bound.surface.empty()) {
       invalid("the image at {:#x} is not all mapped", raw(view.address));
     }
@@ -62,7 +62,7 @@ class Request {
       case ImageOp::kQuerySamples:
         return for_each_bit(
             lanes_, [&](unsigned lane) { out[0][lane] = surface.empty() ? 0 : surface.samples; });
-      case ImageOp::kFetch: return check_bounds(texture::load(surface, texels(), lanes_, out));
+      case ImageOp::kFetch: return fetch(out);
       case ImageOp::kStore: return store();
       case ImageOp::kAtomic: return atomic();
     }
@@ -93,6 +93,7 @@ class Request {
               doubles(image_.sampler.min_filter, image_.dimensions == 3));
     }
     texture::SampleRequest request;
+    if (frame_.listening) request.on_taps = [this](const texture::Taps& taps) { tell(taps); };
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
     for (unsigned i = 0; i < dimensions; ++i) {
       request.coordinates[i] = source(kCoordinates + i);
@@ -143,10 +144,56 @@ class Request {
     });
   }
 
-  AtomicPlaces locate(bool is_read) {
+  void tell(const texture::Taps& taps) const {
+    using enum AccessEvent::Kind;
+    AccessEvent event{.kind = access_.op == ImageOp::kAtomic  ? kAtomic
+                              : access_.op == ImageOp::kStore ? kWrite : kRead,
+                      .route = AccessEvent::Route::kImage,
+                      .instruction = access_.instruction,
+                      .origin = step_.origin,
+                      .chunk = chunk_,
+                      .lanes = taps.lanes,
+                      .address = raw(image_.address),
+                      .bytes = image_.surface.format.bytes};
     std::array<uint32_t, kChunkLanes> offsets;
-    const uint64_t inside = texture::locate(image_.surface, texels(), lanes_, offsets.data());
-    if (is_read) check_bounds(inside);
+    if (image_.is_buffer) {
+      offsets.fill(0);
+      texture::locate(image_.surface, {.x = taps.x[0]}, taps.lanes, offsets.data());
+      event.route = AccessEvent::Route::kTexelBuffer;
+      event.offsets = offsets.data();
+    } else {
+      event.surface = &image_.surface;
+      event.taps = &taps;
+    }
+    frame_.group->tell(event);
+  }
+
+  void tell(const texture::TexelRequest& request, uint64_t inside) const {
+    while (frame_.listening && inside != 0) {
+      texture::Taps taps{inside, 0, 0, {request.x, request.x}, {request.y, request.y},
+                         {request.slice, request.slice}, request.sample};
+      if (request.level != nullptr) {
+        taps.level = request.level[std::countr_zero(inside)];
+        taps.lanes &= lanes_holding(frame_, operands_.src[kLod], chunk_, taps.level);
+      }
+      tell(taps);
+      inside &= ~taps.lanes;
+    }
+  }
+
+  void fetch(const texture::ChannelsOut& out) {
+    const texture::TexelRequest request = texels();
+    const uint64_t inside = texture::load(image_.surface, request, lanes_, out);
+    check_bounds(inside);
+    tell(request, inside);
+  }
+
+  AtomicPlaces locate() {
+    const texture::TexelRequest request = texels();
+    std::array<uint32_t, kChunkLanes> offsets;
+    const uint64_t inside = texture::locate(image_.surface, request, lanes_, offsets.data());
+    check_bounds(inside);
+    tell(request, inside);
     AtomicPlaces places{};
     for_each_bit(inside,
                  [&](unsigned lane) { places[lane] = image_.surface.base + offsets[lane]; });
@@ -157,14 +204,8 @@ class Request {
     const texture::ChannelsIn in{source(kImageData), source(kImageData + 1), source(kImageData + 2),
                                  source(kImageData + 3)};
     // Vulkan defines a store outside the image: it has no effect.
-    texture::store(image_.surface, texels(), lanes_, in);
-    if (frame_.group->worker().watched_byte == nullptr) return;
-    const AtomicPlaces places = locate(false);
-    for_each_bit(lanes_, [&](unsigned lane) {
-      if (places[lane] == nullptr) return;
-      frame_.group->note_write(step_, chunk_ * kChunkLanes + lane, places[lane],
-                               image_.surface.format.bytes);
-    });
+    const texture::TexelRequest request = texels();
+    tell(request, texture::store(image_.surface, request, lanes_, in));
   }
 
   void atomic() {
@@ -174,14 +215,14 @@ class Request {
       throw Fault{"descriptor.invalid", "is an atomic on texels of another size",
                   first_lane(chunk_, lanes_)};
     }
-    run_atomics(step_, frame_, chunk_, lanes_, access_.atomic.op, locate(true), data,
+    run_atomics(step_, frame_, chunk_, lanes_, access_.atomic.op, locate(), data,
                 !frame_.program->ordered);
   }
 
   const Step& step_;
   Frame& frame_;
   const OperandList& operands_;
-  const ImageAccess& access_;
+  const ImageEntry& access_;
   const BoundImage& image_;
   unsigned chunk_;
   uint64_t lanes_;

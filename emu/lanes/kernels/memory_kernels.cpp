@@ -99,6 +99,11 @@ HWY_INLINE bool load_common_words(const Accessor& accessor) {
   const uint8_t* from =
       accessor.access.bytes == 4 ? accessor.common_place(enabled, 4 * dst.size()) : nullptr;
   if (from == nullptr) return false;
+  for (unsigned chunk = 0; accessor.frame.listening && chunk < kChunks; ++chunk) {
+    const BoundBuffer& buffer = *accessor.binding.resolved;
+    accessor.tell_place(chunk, kScalar && enabled[chunk] != 0 ? 1 : enabled[chunk],
+                        raw(buffer.view.address) + (from - buffer.base), 4 * dst.size());
+  }
   for (const Operand& operand : dst) {
     const U word = splat(read_word(std::exchange(from, from + 4), 4));
     produce<kScalar>(accessor.frame.chunk(operand, 0), enabled,
@@ -151,8 +156,6 @@ HWY_NOINLINE void store_each(Accessor& accessor, unsigned chunk, const Window& w
       if (place == nullptr) continue;
       const uint32_t word = accessor.frame.lane(operand, chunk, lane);
       std::memcpy(place, &word, bytes);
-      if (accessor.worker.watched_byte == nullptr) continue;
-      accessor.frame.group->note_write(accessor.step, chunk * kChunkLanes + lane, place, bytes);
     }
   });
 }
@@ -191,10 +194,9 @@ HWY_INLINE void store_words(const Frame& frame, std::span<const Operand> data, u
 HWY_FLATTEN void store(const Step& step, Frame& frame) {
   Accessor accessor(step, frame);
   const unsigned bytes = accessor.access.bytes;
-  const bool simple = bytes == 4 && accessor.worker.watched_byte == nullptr;
   accessor.for_each_window(bytes * accessor.data.size(),
                            [&](unsigned chunk, const Window& window) HWY_ATTR {
-                             const uint64_t fast = simple ? window.inside : 0;
+                             const uint64_t fast = bytes == 4 ? window.inside : 0;
                              if (fast != 0) store_words(frame, accessor.data, chunk, window, fast);
                              if (fast != window.lanes)
                                store_each(accessor, chunk, window, window.lanes & ~fast);
@@ -232,8 +234,7 @@ HWY_FLATTEN void atomic(const Step& step, Frame& frame) {
   Accessor accessor(step, frame);
   const uint32_t bytes = accessor.data[kDataHigh].present() ? 8 : 4;
   const bool contended = accessor.access.space <= Space::kBuffer && !frame.program->ordered;
-  const bool counts = accessor.entry.atomic == Atomic::kAdd && bytes == 4 &&
-                      accessor.worker.watched_byte == nullptr;
+  const bool counts = accessor.entry.atomic == Atomic::kAdd && bytes == 4;
   accessor.for_each_window(bytes, [&](unsigned chunk, const Window& window) HWY_ATTR {
     if (counts && add_words(accessor, chunk, window, contended)) return;
     AtomicPlaces places;
@@ -290,11 +291,8 @@ void store_formatted(const Step& step, Frame& frame) {
     if (view.format && window.inside != 0) {
       texture::store_texels(view.format, window.base, window.offsets, window.inside, in);
     }
-    if (window.inside == window.lanes && accessor.worker.watched_byte == nullptr) return;
-    for_each_bit(window.lanes, [&](unsigned lane) {
-      const uint8_t* place = accessor.checked(window, chunk, lane, 0, view.format.bytes);
-      if (place != nullptr)
-        frame.group->note_write(step, chunk * kChunkLanes + lane, place, view.format.bytes);
+    for_each_bit(window.lanes & ~window.inside, [&](unsigned lane) {
+      accessor.checked(window, chunk, lane, 0, view.format.bytes);
     });
   });
 }

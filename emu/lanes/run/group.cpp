@@ -27,6 +27,7 @@ Group::Group(Worker& worker, Identify identify)
   frame_ = {.words = static_cast<uint32_t*>(std::align(64, program_.words * 4, words, space)),
             .masks = masks_.data(),
             .row_lanes = program_.shape.row_lanes,
+            .listening = !worker.listeners.empty(),
             .program = &program_,
             .group = this};
   std::fill_n(frame_.words, program_.words, 0);

@@ -101,10 +101,12 @@ class Group {
   void record_access(const Step& step, const MemoryEntry& entry, unsigned chunk, uint64_t lanes,
                      uint64_t first, const uint32_t* offsets, uint32_t bytes);
   void record_filtering(const Step& step, unsigned chunk, uint64_t lanes, uint32_t passes);
-  // Call it if a byte is watched.
-  void note_write(const Step& step, unsigned lane, const uint8_t* first, size_t bytes);
-  // The same for what the fixed-function hardware writes once the shader has ended.
-  void note_output_write(unsigned position, const uint8_t* first, size_t bytes);
+  // For a frame that is listening.
+  void tell(AccessEvent event) const;
+  // The same for what the fixed-function hardware reaches, for the chunk that starts at `position`.
+  void tell_fixed_function(unsigned position, AccessEvent event) const;
+  bool listening() const { return frame_.listening; }
+  Invocation invocation_at(Origin from, unsigned lane) const;
 
  private:
   struct Traced {
@@ -126,11 +128,9 @@ class Group {
   template <class Visit>
   void for_each_recorded_wave(unsigned chunk, uint64_t lanes, const Visit& visit);
   void report_fault(const Step& step, const Fault& fault);
-  void note_write(Origin from, unsigned lane, const uint8_t* first, size_t bytes);
   void report_endless(uint32_t block);
 
   uint32_t first_offset(uint32_t block) const;
-  Invocation invocation_at(Origin from, unsigned lane) const;
   hazard::Lanes lanes_of_wave(uint32_t first_mask, unsigned planes, unsigned wave) const;
   std::vector<TraceStep::Register> read_traced(const std::vector<NamedOperand>& operands) const;
   void finish_traced_instruction();

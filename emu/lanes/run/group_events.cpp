@@ -102,21 +102,18 @@ void Group::report(const Step& step, unsigned lane, const Finding& finding) {
   worker_.report(std::move(found));
 }
 
-void Group::note_write(const Step& step, unsigned lane, const uint8_t* first, size_t bytes) {
-  note_write(step.origin, lane, first, bytes);
+void Group::tell(AccessEvent event) const {
+  if (event.lanes == 0) return;
+  event.group = this;
+  event.order = worker_.order;
+  for (AccessListener* listener : worker_.listeners) listener->on_access(event);
 }
 
-void Group::note_output_write(unsigned position, const uint8_t* first, size_t bytes) {
-  const uint32_t last_offset = first_offset(program_.blocks.size());
-  note_write({last_offset, position / kGroupLanes}, position % kGroupLanes, first, bytes);
-}
-
-void Group::note_write(Origin from, unsigned lane, const uint8_t* first, size_t bytes) {
-  const auto distance =
-      reinterpret_cast<uintptr_t>(worker_.watched_byte) - reinterpret_cast<uintptr_t>(first);
-  if (distance >= bytes) return;
-  if (worker_.watched_write && worker_.watched_write->order > worker_.order) return;
-  worker_.watched_write = {worker_.order, {invocation_at(from, lane), from.offset}};
+void Group::tell_fixed_function(unsigned position, AccessEvent event) const {
+  const bool before = event.route == AccessEvent::Route::kVertexFetch;
+  event.origin = {first_offset(before ? 0 : program_.blocks.size()), position / kGroupLanes};
+  event.chunk = position % kGroupLanes / kChunkLanes;
+  tell(event);
 }
 
 hazard::Lanes Group::lanes_of_wave(uint32_t first_mask, unsigned planes, unsigned wave) const {

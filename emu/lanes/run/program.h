@@ -119,9 +119,18 @@ enum ImageSource : unsigned {
 
 inline constexpr unsigned kMaxKeyWords = 16;
 
+// In place of an instruction's index, for what the prologue or fixed-function hardware does.
+inline constexpr uint32_t kNoInstruction = ~uint32_t{0};
+
 struct MemoryEntry {
   Access access;
   std::optional<Atomic> atomic;
+  bool stores = false;
+  uint32_t instruction = kNoInstruction;
+};
+
+struct ImageEntry : ImageAccess {
+  uint32_t instruction = kNoInstruction;
 };
 
 struct FaultEntry {
@@ -132,7 +141,7 @@ struct FaultEntry {
 struct Tables {
   std::vector<LaneFunction> functions;
   std::vector<MemoryEntry> memory;
-  std::vector<ImageAccess> images;
+  std::vector<ImageEntry> images;
   std::vector<FaultEntry> faults;
 };
 

@@ -6,8 +6,7 @@
 
 #include "emu/core/observer.h"
 #include "emu/hazard/tracker.h"
-#include "emu/lanes/run/program.h"
-#include "emu/texture/texture.h"
+#include "emu/lanes/run/listener.h"
 #include "emu/timing/sampler.h"
 
 namespace lockstep::emu::lanes {
@@ -30,6 +29,8 @@ struct BoundImage {
   isa::Sampler sampler;
   unsigned dimensions = 0;
   bool layered = false;
+  bool is_buffer = false;
+  isa::GpuAddress address{};
 };
 
 // Something for the observer. Threads take work in any order, so events wait, with the place of
@@ -38,11 +39,6 @@ template <class Event>
 struct Ordered {
   uint64_t order = 0;
   Event event;
-};
-
-struct WatchedWrite {
-  Invocation invocation;
-  uint32_t offset = 0;
 };
 
 struct Worker {
@@ -68,7 +64,7 @@ struct Worker {
   bool robust_images = false;
   uint32_t lane_scratch_bytes = 0;
   uint32_t wave_scratch_bytes = 0;
-  const uint8_t* watched_byte = nullptr;
+  std::vector<AccessListener*> listeners;
   std::optional<timing::Sampler> sampler;  // If the launch is timed.
 
   std::vector<Binding<BoundBuffer>> buffers;
@@ -80,7 +76,6 @@ struct Worker {
   std::vector<uint64_t> block_runs;
   std::vector<Ordered<Finding>> findings;
   std::vector<Ordered<TraceStep>> trace;
-  std::optional<Ordered<WatchedWrite>> watched_write;
 };
 
 }  // namespace lockstep::emu::lanes
