@@ -1,4 +1,5 @@
 // Categories 2 to 4: arithmetic. Half operations are done in 32 bits, and their results narrowed.
+#include <cfloat>
 #include <optional>
 
 #include "emu/adreno/wave.h"
@@ -236,7 +237,7 @@ class Step {
     switch (in_.opcode) {
       case kAddF: return add_floats();
       case kSignF: return sign();
-      case kAbsnegF:
+      case kAbsnegF: return half_ ? source(0) : b_.flush_below(source(0), FLT_MIN);
       case kAbsnegS: return source(0);
       case kMadF16: {
         const Value product =

@@ -141,7 +141,9 @@ Value Wave::read_wide(const Operand& operand, unsigned n, Number as) {
 }
 
 Value Wave::widen(Contents half, Number as) {
-  if (as == Number::kFloat) return b.op(Op::kHalfToF, half.bits);
+  // Turnip promises DenormFlushToZero for halves, and emits nothing to bring it about.
+  if (as == Number::kFloat)
+    return b.flush_below(b.op(Op::kHalfToF, half.bits), kSmallestNormalHalf);
   if (half.truth || as == Number::kBits) return half.bits;
   if (as == Number::kUnsigned) return b.op(Op::kAnd, half.bits, b.constant(0xffff));
   return b.op(Op::kExtractS, half.bits, b.constant(0), b.constant(16));
@@ -150,9 +152,7 @@ Value Wave::widen(Contents half, Number as) {
 // Mesa's OpQuantizeToF16 is two plain conversions, so narrowing must flush denormals.
 Value Wave::to_half(Value value, Round round) {
   if (round > Round::kNearestEven) unsupported("rounding a half toward an infinity");
-  const Value magnitude = b.op(Op::kAnd, value, b.constant(~kSignBit));
-  const Mask tiny = b.compare(Compare::kLtU, magnitude, b.constant_float(kSmallestNormalHalf));
-  const Value flushed = b.select(tiny, b.op(Op::kAnd, value, b.constant(kSignBit)), value);
+  const Value flushed = b.flush_below(value, kSmallestNormalHalf);
   return b.op(round == Round::kTowardZero ? Op::kFToHalfTowardZero : Op::kFToHalf, flushed);
 }
 

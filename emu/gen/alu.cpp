@@ -1,5 +1,7 @@
 #include "emu/gen/alu.h"
 
+#include <cfloat>
+
 #include "emu/gen/numbers.h"
 #include "emu/lanes/ir/wide.h"
 #include "support/error.h"
@@ -46,7 +48,7 @@ class Alu {
       out_.value = {all_ones, all_ones};
       return out_;
     }
-    out_.value = moves_bits() ? moved_bits() : to_destination(compute());
+    out_.value = moves_bits() ? moved_bits() : to_destination(flush_double(compute()));
     if (in_.writes_flag()) out_.flag = test_result();
     if (in_.write_accumulator && !out_.accumulator.low) {
       if (size_of(in_.dst.type) != 4) unsupported("writing this type to the accumulator");
@@ -73,7 +75,7 @@ class Alu {
     return operand.negate ? negate(b_, number) : number;
   }
 
-  Number source(unsigned index) { return read(in_.src[index]); }
+  Number source(unsigned index) { return flush_double(read(in_.src[index])); }
 
   Value word(unsigned index) {
     if (size_of(type_) == 8) unsupported("64-bit operands for this instruction");
@@ -153,7 +155,7 @@ class Alu {
 
   Number compute() {
     switch (in_.opcode) {
-      case Opcode::kMov: return source(0);
+      case Opcode::kMov: return move();
       case Opcode::kSel: return choose();
       case Opcode::kCsel:
         return select(b_, compare(b_, in_.condition, source(2), zero(b_, type_)), source(0),
@@ -186,6 +188,24 @@ class Alu {
       case Opcode::kMath: return result(math());
       default: return result(integer_function());
     }
+  }
+
+  // With a source modifier, a move of floats is arithmetic, and so obeys the denormal mode.
+  Number move() {
+    const bool flushes = type_ == Type::kF && (in_.src[0].negate || in_.src[0].abs) &&
+                         float_mode(thread_.control).flush_denormals;
+    return flushes ? result(b_.flush_below(word(0), FLT_MIN)) : source(0);
+  }
+
+  // The engine keeps the denormals of doubles, which cr0 may say to flush.
+  Number flush_double(Number number) {
+    constexpr uint32_t kKeepsDoubles = 1 << 6;
+    constexpr uint32_t kExponent = 0x7ff00000;
+    if (number.type != Type::kDF || (thread_.control & kKeepsDoubles) != 0) return number;
+    const Mask tiny =
+        b_.compare(Compare::kEq, op(Op::kAnd, number.bits.high, constant(kExponent)), constant(0));
+    const Value sign = op(Op::kAnd, number.bits.high, constant(lanes::kSignBit));
+    return select(b_, tiny, {{constant(0), sign}, Type::kDF}, number);
   }
 
   Number choose() {

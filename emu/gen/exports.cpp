@@ -45,7 +45,12 @@ class RenderTargetWrite {
     s_.descriptor(0);
     check_message();
     unsigned next = s_.send.has_header() ? 2 : 0;
-    if (s_.send.has_header() && (s_.message.header[0] & kHeaderHasAlpha) != 0) next += chunks_;
+    if (s_.send.has_header() && (s_.message.header[0] & kHeaderHasAlpha) != 0) {
+      // The alpha of target 0, from which coverage comes even if that target is not written.
+      for (unsigned chunk = 0; chunk < chunks_; ++chunk) {
+        write(output::color(0, 3), chunk, s_.payload(next++));
+      }
+    }
     if (state_.computes_sample_mask) write_packed(output::kSampleMask, next++, 16);
     const bool dual = message_.layout == ColorLayout::kDualSourceLow ||
                       message_.layout == ColorLayout::kDualSourceHigh;
@@ -91,7 +96,7 @@ class RenderTargetWrite {
   // Returns the register after it.
   unsigned write_color(unsigned target, unsigned first) {
     const bool replicated = message_.layout == ColorLayout::kSimd16Replicated;
-    for (unsigned c = 0; c < 4 && (s_.send.extended & kNullRenderTarget) == 0; ++c) {
+    for (unsigned c = 0; c < 4; ++c) {
       for (unsigned chunk = 0; chunk < chunks_; ++chunk) {
         write(output::color(target, c), chunk,
               replicated ? s_.payload_dword(first, c) : s_.payload(first + c * chunks_ + chunk));

@@ -93,6 +93,8 @@ class Builder {
   Value select(Mask condition, Value if_set, Value if_clear);
   Mask compare(Compare compare, Value a, Value b);
   Value clamp(Value a, int32_t low, int32_t high);
+  // A zero of the same sign in place of a float whose magnitude is below `least`.
+  Value flush_below(Value a, float least);
   std::vector<Value> call(LaneFunction function, std::span<const Value> in, unsigned results);
   // For operations built from here on, in the order of building.
   void set_float_mode(FloatMode mode);

@@ -106,6 +106,12 @@ Value Builder::clamp(Value a, int32_t low, int32_t high) {
   return op(Op::kMaxS, op(Op::kMinS, a, constant(high)), constant(low));
 }
 
+Value Builder::flush_below(Value a, float least) {
+  const Mask tiny =
+      compare(Compare::kLtU, op(Op::kAnd, a, constant(~kSignBit)), constant_float(least));
+  return select(tiny, op(Op::kAnd, a, constant(kSignBit)), a);
+}
+
 std::vector<Value> Builder::call(LaneFunction function, std::span<const Value> in,
                                  unsigned results) {
   LOCKSTEP_ASSERT(in.size() <= kMaxCallOperands && results <= kMaxCallOperands && results != 0);

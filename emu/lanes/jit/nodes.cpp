@@ -160,7 +160,9 @@ NodeIndex Nodes::extreme(bool least, NodeIndex a, NodeIndex b) {
   const NodeIndex better = float_compare(kLt, least ? a : b, least ? b : a);
   const NodeIndex wins = add(Kind::kMaskOr, better, float_compare(kUnordered, b, b));
   const NodeIndex tie = add(least ? Kind::kOr : Kind::kAnd, a, b);
-  return select(wins, a, select(float_compare(kEq, a, b), tie, b));
+  const NodeIndex chosen = select(wins, a, select(float_compare(kEq, a, b), tie, b));
+  // The product flushes a denormal, if the mode says so.
+  return add(Kind::kFMul, chosen, literal(float_bits(1)));
 }
 
 // The host gives the lowest integer for all that is out of range.

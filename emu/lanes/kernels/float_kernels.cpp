@@ -42,13 +42,17 @@ F fma(F a, F b, F c) {
 #endif
 }
 
+// Choosing an operand computes nothing, so the host would let a denormal through. Where the mode
+// flushes, a denormal equals zero.
+F chosen(F a) { return one_nan(hn::IfThenElse(a == splat_f(0), hn::And(a, splat_f(-0.0f)), a)); }
+
 F min(F a, F b) {
-  return one_nan(
+  return chosen(
       hn::IfThenElse(hn::Or(a < b, hn::IsNaN(b)), a, hn::IfThenElse(a == b, hn::Or(a, b), b)));
 }
 
 F max(F a, F b) {
-  return one_nan(
+  return chosen(
       hn::IfThenElse(hn::Or(b < a, hn::IsNaN(b)), a, hn::IfThenElse(a == b, hn::And(a, b), b)));
 }
 

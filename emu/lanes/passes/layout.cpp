@@ -13,6 +13,7 @@ using Role = Cell::Role;
 
 bool follows_float_mode(const Node& node) {
   if (node.code == Code::kCompare) return node.op >= static_cast<uint8_t>(Compare::kFEq);
+  if (node.code == Code::kCall) return true;  // Doubles are rounded by the mode.
   return node.code == Code::kAlu && node.op >= static_cast<uint8_t>(Op::kFAdd);
 }
 
