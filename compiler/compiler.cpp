@@ -58,12 +58,14 @@ class Stage {
     if (!options_.validate) return;
     try {
       ir::validate(shader, form);
+      if (lowered_for != nullptr) opt::validate_lowered(shader, *lowered_for);
     } catch (const Error& error) {
       internal_error("after {}: {}", pass, error.what());
     }
   }
 
   ir::Shader shader;
+  const opt::Capabilities* lowered_for = nullptr;  // Once set, no pass may make anything else.
 
  private:
   const Options& options_;
@@ -96,6 +98,7 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
   stage.run("guard_discards", guard_discards, backend.discards);
   stage.run("lower_descriptors", opt::lower_descriptors, capabilities);
   stage.run("target lowering", backend.lower, context);
+  stage.lowered_for = &capabilities;
   stage.run("lower", opt::lower, capabilities, context.state);
   stage.optimize("forward_stores", opt::forward_stores, context.state);
   stage.optimize("rotate_loops", opt::rotate_loops);
@@ -107,6 +110,7 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
     stage.run("analyze_divergence", opt::analyze_divergence);
   }
   stage.run("remove_dead_code", opt::remove_dead_code);
+  stage.lowered_for = nullptr;
   CompiledStage compiled = backend.generate(stage.shader, context);
   compiled.statistics.shared_bytes = stage.shader.info.shared_bytes;
   compiled.info = std::move(stage.shader.info);

@@ -21,7 +21,6 @@ std::optional<Simple> simple_form(Op op) {
   // clang-format off
   switch (op) {
     case Op::OpSNegate:                return {{IrOp::kINeg}};
-    case Op::OpFNegate:                return {{IrOp::kFNeg}};
     case Op::OpIAdd:                   return {{IrOp::kIAdd}};
     case Op::OpFAdd:                   return {{IrOp::kFAdd}};
     case Op::OpISub:                   return {{IrOp::kISub}};
@@ -293,6 +292,11 @@ Value multiply_add(ir::Builder& b, Value x, Value y, Value addend) {
   return b.alu(IrOp::kFAdd, b.alu(IrOp::kFMul, x, y), addend);
 }
 
+Value flush_if_asked(ir::Builder& b, Value x) {
+  if ((b.shader().info.float_controls.flush_denormals & b.bits(x)) == 0) return x;
+  return b.alu(IrOp::kFMul, x, b.real(b.bits(x), 1));
+}
+
 Value dot(ir::Builder& b, Data x, Data y) {
   uint32_t i = x.size() - 1;
   Value sum = b.alu(IrOp::kFMul, x[i], y[i]);
@@ -326,6 +330,9 @@ bool translate_arithmetic(Context& c, Instruction in) {
     return true;
   }
   switch (in.op()) {
+    case Op::OpFNegate:
+      unary(c, in, [&](Value x) { return flush_if_asked(b, b.alu(IrOp::kFNeg, x)); });
+      return true;
     case Op::OpFSub: binary(c, in, [&](Value x, Value y) { return b.fsub(x, y); }); return true;
     case Op::OpFRem:
     case Op::OpFMod: {

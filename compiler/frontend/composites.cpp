@@ -27,6 +27,17 @@ Part find_part(const Type& whole, std::span<const uint32_t> indices) {
   return part;
 }
 
+void define_undefined(Context& c, Instruction in) {
+  const Type& type = c.type(in[1]);
+  if (type.without_arrays().is_opaque()) {
+    const DescriptorRef any{.index = c.b.u32(0)};
+    return c.define(in, Handle{any, any});
+  }
+  // No instruction can take a runtime array as its operand.
+  if (type.scalars == Type::kHuge) return;
+  c.define(in, c.generate_for(type, [&](const Type& scalar) { return c.b.undef(scalar.bits); }));
+}
+
 Data construct(Context& c, Instruction in) {
   const NewData result = c.new_data(c.type(in[1]).scalars);
   uint32_t next = 0;
@@ -149,9 +160,7 @@ bool translate_matrix(Context& c, Instruction in) {
 bool translate_composite(Context& c, Instruction in) {
   ir::Builder& b = c.b;
   switch (in.op()) {
-    case Op::OpUndef:
-      c.define(in, c.generate_for(c.type(in[1]), [&](const Type& t) { return b.undef(t.bits); }));
-      return true;
+    case Op::OpUndef: define_undefined(c, in); return true;
     case Op::OpCopyObject:
     case Op::OpCopyLogical: c.define_as(in, in[3]); return true;
     case Op::OpCompositeConstruct:

@@ -57,7 +57,7 @@ Data Context::pointer_as_data(SpirvId id) {
   const Meaning& found = meaning(id);
   if (found.kind == Kind::kHandle) refuse("choosing an image or sampler by value");
   if (found.kind != Kind::kPointer) wrong_kind(id, "a value");
-  return single(address_of(*this, *static_cast<const Pointer*>(found.object)));
+  return single(pointer_as_value(*this, *static_cast<const Pointer*>(found.object)));
 }
 
 Value Context::condition(SpirvId id) {
@@ -76,7 +76,7 @@ Pointer Context::pointer(SpirvId id) {
   const Meaning& found = meaning(id);
   if (found.kind == Kind::kPointer) return *static_cast<const Pointer*>(found.object);
   if (found.kind != Kind::kData) wrong_kind(id, "a pointer");
-  return pointer_from_address(*this, *found.type, found.data[0]);
+  return pointer_from_value(*this, *found.type, found.data[0]);
 }
 
 const Handle& Context::handle(SpirvId id) {

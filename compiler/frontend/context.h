@@ -60,6 +60,15 @@ struct DescriptorRef {
   Value index;
 };
 
+// A storage buffer that a variable pointer may point into.
+struct PointerTarget {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  bool is_array = false;
+
+  bool operator==(const PointerTarget&) const = default;
+};
+
 // An image, a sampler or both.
 struct Handle {
   DescriptorRef image;
@@ -93,6 +102,11 @@ struct Pointer {
   uint32_t component_stride = 0;  // In a column of a row-major matrix; otherwise 0.
   uint32_t object = 0;            // The private array, or the OpImageTexelPointer.
   DescriptorRef descriptor;
+  // Of a variable pointer into a storage buffer, whose binding is known only at run time: its place
+  // in Context::pointer_targets, counted from 1.
+  Value target;
+  bool in_descriptor_array = false;
+  uint32_t element_stride = 0;  // Of the array that was entered last.
 
   // The place is `offset`, plus `dynamic` if there is one: a multiple of `step`, up to `reach`.
   uint64_t offset = 0;
@@ -128,6 +142,7 @@ class Context {
   std::vector<MatrixProduct> products;  // The last few that may be regrouped.
   bool non_uniform_indexing = false;
   uint32_t loop_depth = 0;
+  std::vector<PointerTarget> pointer_targets;
   std::vector<InterfaceScalar> inputs;
   std::vector<InterfaceScalar> outputs;
   std::vector<bool> written;               // By IR variable.
@@ -181,7 +196,7 @@ class Context {
   // The width of a result that must be a number or a vector of them.
   unsigned number_bits(Instruction in) const;
   const Type& type_of(SpirvId id) { return *meaning(id).type; }
-  // A pointer gives its address.
+  // A pointer gives its form as a value; see variable_pointers.cpp.
   Data data(SpirvId id) { return is_data(id) ? ids_[id].data : pointer_as_data(id); }
   Value scalar(SpirvId id) { return data(id)[0]; }
   Value condition(SpirvId id);
@@ -255,13 +270,22 @@ uint8_t decorated_access(const Module& module, SpirvId id, uint32_t member = Mod
 
 // memory.cpp
 const Type& pointee(Context& c, const Type& pointer_type);
-Pointer pointer_from_address(Context& c, const Type& pointer_type, Value address);
-Value address_of(Context& c, const Pointer& pointer);
+Value offset_of(Context& c, const Pointer& pointer);
 Data load(Context& c, const Pointer& pointer);
 void store(Context& c, const Pointer& pointer, Data data);
 Value atomic(Context& c, const Pointer& pointer, ir::AtomicOp op, ir::Values data);
 // Reads what a pointer into variables or inputs selects; `read` takes a scalar's index.
 Data select_scalars(Context& c, const Pointer& pointer, const std::function<Value(uint32_t)>& read);
+
+// variable_pointers.cpp
+Pointer pointer_from_value(Context& c, const Type& pointer_type, Value value);
+Value pointer_as_value(Context& c, const Pointer& pointer);
+// Builds `use` for the buffer that a pointer names; of a variable pointer, once for each buffer
+// that it may name. `use` takes a descriptor, and gives the first of `count` results of that many
+// `bits`.
+Data with_buffer(Context& c, const Pointer& pointer, unsigned bits, unsigned count,
+                 const std::function<Value(Value)>& use);
+bool is_block(const Context& c, const Type& type);
 
 // interface.cpp
 void append_interface_scalars(Context& c, Instruction variable, std::vector<InterfaceScalar>& out);
@@ -271,6 +295,8 @@ void store_outputs(Context& c);
 
 // arithmetic.cpp
 Value multiply_add(ir::Builder& b, Value x, Value y, Value addend);
+// Negation and abs only touch the sign, but must flush their result under DenormFlushToZero.
+Value flush_if_asked(ir::Builder& b, Value x);
 Value dot(ir::Builder& b, Data x, Data y);
 Data bitcast(Context& c, Data data, unsigned bits);
 

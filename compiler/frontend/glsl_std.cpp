@@ -16,7 +16,6 @@ std::optional<IrOp> direct_form(GLSLstd450 function) {
     case GLSLstd450Round:
     case GLSLstd450RoundEven:   return IrOp::kFRoundEven;
     case GLSLstd450Trunc:       return IrOp::kFTrunc;
-    case GLSLstd450FAbs:        return IrOp::kFAbs;
     case GLSLstd450SAbs:        return IrOp::kIAbs;
     case GLSLstd450FSign:       return IrOp::kFSign;
     case GLSLstd450Floor:       return IrOp::kFFloor;
@@ -135,6 +134,7 @@ Value GlslStd::component(uint32_t i) {
       const Real y = x.resized(32);
       return arc_tangent2(y, real(1, i).resized(32)).resized(x.bits());
     }
+    case GLSLstd450FAbs: return flush_if_asked(b, x.abs());
     case GLSLstd450Radians: return x * (std::numbers::pi / 180);
     case GLSLstd450Degrees: return x * (180 / std::numbers::pi);
     case GLSLstd450SSign:
@@ -143,8 +143,10 @@ Value GlslStd::component(uint32_t i) {
     case GLSLstd450FClamp: return clamp(IrOp::kFMax, IrOp::kFMin, i);
     case GLSLstd450UClamp: return clamp(IrOp::kUMax, IrOp::kUMin, i);
     case GLSLstd450SClamp: return clamp(IrOp::kIMax, IrOp::kIMin, i);
-    case GLSLstd450FMix:  // x - xa + ya, which is exact at both ends.
-      return real(1, i).times_plus(real(2, i), (-x).times_plus(real(2, i), x));
+    case GLSLstd450FMix: {  // Vulkan bounds its error by this very formula.
+      const Real rest = x * (-real(2, i) + 1.0);
+      return real(1, i).times_plus(real(2, i), rest);
+    }
     case GLSLstd450Step: {
       const Real zero = x.like(0.0);
       const Real one = x.like(1.0);
@@ -165,7 +167,8 @@ Value GlslStd::component(uint32_t i) {
 }
 
 Real GlslStd::length(Data vector) {
-  return vector.size() == 1 ? real(vector[0]).abs() : real(dot(b, vector, vector)).sqrt();
+  if (vector.size() == 1) return real(flush_if_asked(b, real(vector[0]).abs()));
+  return real(dot(b, vector, vector)).sqrt();
 }
 
 Data GlslStd::refract() {

@@ -91,7 +91,6 @@ Value interpolate(ir::Builder& b, ir::Slot slot, Value barycentric) {
 }
 
 Value plain_barycentric(Context& c, ir::Barycentric kind) {
-  c.info.sample_shading |= kind.at == ir::SampleAt::kSample;
   return c.b.emit(IrOp::kBarycentric, 32, ir::Values(), ir::to_immediate(kind), 2);
 }
 
@@ -147,10 +146,8 @@ Value read_built_in(Context& c, BuiltIn built_in, uint32_t index) {
     case BuiltIn::DeviceIndex: return b.u32(0);
     case BuiltIn::FragCoord: return system_component(b, System::kFragCoordX, 4, index);
     case BuiltIn::FrontFacing: return b.system(System::kFrontFacing);
-    case BuiltIn::SampleId: c.info.sample_shading = true; return b.system(System::kSampleId);
-    case BuiltIn::SamplePosition:
-      c.info.sample_shading = true;
-      return system_component(b, System::kSamplePositionX, 2, index);
+    case BuiltIn::SampleId: return b.system(System::kSampleId);
+    case BuiltIn::SamplePosition: return system_component(b, System::kSamplePositionX, 2, index);
     case BuiltIn::SampleMask: return index == 0 ? b.system(System::kSampleMaskIn) : b.u32(0);
     case BuiltIn::PointCoord: return system_component(b, System::kPointCoordX, 2, index);
     case BuiltIn::PrimitiveId: return b.system(System::kPrimitiveId);

@@ -70,7 +70,7 @@ Value index_value(Context& c, SpirvId id) {
 
 void step_to_sibling(Context& c, Pointer& p, const Type& pointer_type, Value index) {
   if (c.b.shader().constant(index) == 0) return;
-  if (p.space == Space::kBuffer && pointer_type.array_stride == 0) {
+  if (p.space == Space::kBuffer && is_block(c, *p.type)) {
     // It points to one block of an array of descriptors.
     p.descriptor.index =
         c.b.alu(IrOp::kIAdd, p.descriptor.index, c.b.convert(IrOp::kSext, 32, index));
@@ -90,22 +90,16 @@ Pointer access_chain(Context& c, Instruction in, bool has_element) {
       enter_member(p, c.constant(index));
     } else {
       const uint32_t length = p.type->length;
-      const uint32_t stride = enter_element(p);
-      advance(c, p, index_value(c, index), stride, length);
+      p.element_stride = enter_element(p);
+      advance(c, p, index_value(c, index), p.element_stride, length);
     }
   }
   return p;
 }
 
-Value offset_of(Context& c, const Pointer& p) {
-  const unsigned bits = p.space == Space::kGlobal ? 64 : 32;
-  const Value constant = c.b.constant(bits, p.offset & low_bits(bits));
-  return p.dynamic ? c.b.alu(IrOp::kIAdd, p.dynamic, constant) : constant;
-}
-
 // Emits a load, store or atomic on the scalar or contiguous vector at `p`.
-Value access(Context& c, IrOp op, const Pointer& p, ir::Values data, unsigned results,
-             ir::AtomicOp atomic = ir::AtomicOp::kAdd) {
+Data access(Context& c, IrOp op, const Pointer& p, ir::Values data, unsigned results,
+            ir::AtomicOp atomic = ir::AtomicOp::kAdd) {
   const uint32_t bytes = p.type->innermost().natural_size;
   const uint64_t alignment = uint64_t{1} << std::countr_zero(p.offset | p.step | kMaxAlignment);
   const ir::Memory memory{
@@ -114,17 +108,21 @@ Value access(Context& c, IrOp op, const Pointer& p, ir::Values data, unsigned re
       .access = (p.access & ir::kCoherent) != 0 ? uint8_t{ir::kCoherent} : p.access,
       .atomic = atomic,
   };
-  std::array<Value, 6> operands;
-  Value* end = operands.data();
-  if (ir::address_operands(op) == 2)
-    *end++ = c.descriptor(p.descriptor, ir::DescriptorUse::kBuffer);
-  *end++ = offset_of(c, p);
+  std::array<Value, 6> operands{Value(), offset_of(c, p)};
+  Value* end = operands.data() + 2;
   for (const Value value : data) {
     if (c.b.bits(value) != 8 * bytes) invalid("a stored value has the wrong type");
     *end++ = value;
   }
-  return c.b.emit(op, results == 0 ? 0 : 8 * bytes, ir::Values(operands.data(), end),
-                  ir::to_immediate(memory), results);
+  const unsigned bits = results == 0 ? 0 : 8 * bytes;
+  const auto emit = [&](Value descriptor) {
+    operands[0] = descriptor;
+    const ir::Values used(operands.data() + (descriptor ? 0 : 1), end);
+    return c.b.emit(op, bits, used, ir::to_immediate(memory), results);
+  };
+  if (ir::address_operands(op) == 2) return with_buffer(c, p, bits, results, emit);
+  const Value first = emit({});
+  return c.generate(results, [&](uint32_t i) { return ir::result(first, i); });
 }
 
 struct SpaceOps {
@@ -214,11 +212,12 @@ void copy_memory(Context& c, Instruction in) {
 
 Value array_length(Context& c, Instruction in) {
   Pointer p = c.pointer(in[3]);
-  if (p.space != Space::kBuffer) refuse("OpArrayLength through a pointer that varies");
+  if (p.space != Space::kBuffer) invalid("OpArrayLength outside a storage buffer");
   enter_member(p, in[4]);
   ir::Builder& b = c.b;
-  const Value size =
-      b.emit(IrOp::kBufferSize, 32, {c.descriptor(p.descriptor, ir::DescriptorUse::kBuffer)});
+  const Value size = with_buffer(c, p, 32, 1, [&](Value descriptor) {
+    return b.emit(IrOp::kBufferSize, 32, {descriptor});
+  })[0];
   const Value start = offset_of(c, p);
   const Value bytes = b.alu(IrOp::kISub, b.alu(IrOp::kUMax, size, start), start);
   return b.alu_imm(IrOp::kUDiv, bytes, p.type->array_stride);
@@ -227,8 +226,11 @@ Value array_length(Context& c, Instruction in) {
 Value pointer_difference(Context& c, Instruction in) {
   const Type& type = c.type_of(in[3]);
   const Pointer p = c.pointer(in[3]);
-  const Value bytes = c.b.alu(IrOp::kISub, c.scalar(in[3]), c.scalar(in[4]));
-  const uint32_t stride = p.explicit_layout ? type.array_stride : p.type->natural_size;
+  const Value end = offset_of(c, p);
+  const Value bytes = c.b.alu(IrOp::kISub, end, offset_of(c, c.pointer(in[4])));
+  // Where the pointer's type has no stride, the array that it points into has.
+  uint32_t stride = type.array_stride != 0 ? type.array_stride : p.element_stride;
+  if (!p.explicit_layout || stride == 0) stride = p.type->natural_size;
   // Both lie in one buffer or in shared memory, so 32 bits hold the distance.
   const Value count = c.b.alu_imm(IrOp::kIDiv, c.b.convert(IrOp::kSext, 32, bytes), stride);
   return c.b.convert(IrOp::kSext, c.number_bits(in), count);
@@ -240,24 +242,10 @@ const Type& pointee(Context& c, const Type& pointer_type) {
   return c.type(c.module.definition(pointer_type.id, Op::OpTypePointer)[3]);
 }
 
-Pointer pointer_from_address(Context& c, const Type& pointer_type, Value address) {
-  const Type& type = pointee(c, pointer_type);
-  const bool shared = pointer_type.bits == 32;
-  const bool explicit_shared = std::ranges::count(
-      c.module.capabilities(), spv::Capability::WorkgroupMemoryExplicitLayoutKHR);
-  return {.type = &type,
-          .space = shared ? Space::kShared : Space::kGlobal,
-          .explicit_layout = !shared || explicit_shared,
-          .dynamic = address,
-          .step = 1};
-}
-
-Value address_of(Context& c, const Pointer& p) {
-  if (p.space == Space::kShared || p.space == Space::kGlobal) return offset_of(c, p);
-  if (p.space != Space::kBuffer) refuse("a variable pointer outside buffers and shared memory");
-  const Value base =
-      c.b.emit(IrOp::kBufferAddress, 64, {c.descriptor(p.descriptor, ir::DescriptorUse::kBuffer)});
-  return c.b.alu(IrOp::kIAdd, base, c.b.convert(IrOp::kZext, 64, offset_of(c, p)));
+Value offset_of(Context& c, const Pointer& p) {
+  const unsigned bits = p.space == Space::kGlobal ? 64 : 32;
+  const Value constant = c.b.constant(bits, p.offset & low_bits(bits));
+  return p.dynamic ? c.b.alu(IrOp::kIAdd, p.dynamic, constant) : constant;
 }
 
 Data select_scalars(Context& c, const Pointer& p, const std::function<Value(uint32_t)>& read) {
@@ -285,9 +273,7 @@ Data load(Context& c, const Pointer& p) {
   const NewData result = c.new_data(p.type->scalars);
   uint32_t next = 0;
   for_each_run(c, p, [&](const Pointer& run) {
-    const Value first = access(c, op, run, {}, run.type->scalars);
-    for (uint32_t i = 0; i < run.type->scalars; ++i) {
-      const Value value = ir::result(first, i);
+    for (const Value value : access(c, op, run, {}, run.type->scalars)) {
       result[next++] = run.type->bits == 1 ? c.b.alu_imm(IrOp::kINe, value, 0) : value;
     }
   });
@@ -312,9 +298,12 @@ void store(Context& c, const Pointer& p, Data data) {
 }
 
 Value atomic(Context& c, const Pointer& p, ir::AtomicOp op, ir::Values data) {
-  if (!p.type->is_scalar() || p.type->bits != 32) refuse("atomics that are not 32 bits wide");
+  const bool may_be_wide = p.space != Space::kTexel;
+  if (!p.type->is_scalar() || (p.type->bits != 32 && (p.type->bits != 64 || !may_be_wide))) {
+    refuse("{}-bit atomics here", p.type->bits);
+  }
   if (p.space == Space::kTexel) return image_atomic(c, p, op, data);
-  return access(c, allowed(operations(p.space).atomic, "an atomic"), p, data, 1, op);
+  return access(c, allowed(operations(p.space).atomic, "an atomic"), p, data, 1, op)[0];
 }
 
 bool translate_memory(Context& c, Instruction in) {

@@ -64,6 +64,7 @@ std::optional<AtomicOp> atomic_op(Op op) {
 void atomic_access(Context& c, Instruction in, Pointer p) {
   ir::Builder& b = c.b;
   const auto apply = [&](AtomicOp op, Value data) { return atomic(c, p, op, std::array{data}); };
+  const auto number = [&](uint64_t value) { return b.constant(c.number_bits(in), value); };
   p.access = 0;
   if (const std::optional<AtomicOp> op = atomic_op(in.op())) {
     return c.define(in, apply(*op, c.scalar(in[6])));
@@ -77,8 +78,9 @@ void atomic_access(Context& c, Instruction in, Pointer p) {
       if (p.space == Space::kTexel) return void(apply(AtomicOp::kExchange, c.scalar(in[4])));
       p.access = ir::kCoherent;
       return store(c, p, c.data(in[4]));
-    case Op::OpAtomicIIncrement: return c.define(in, apply(AtomicOp::kAdd, b.u32(1)));
-    case Op::OpAtomicIDecrement: return c.define(in, apply(AtomicOp::kAdd, b.u32(~0U)));
+    case Op::OpAtomicIIncrement: return c.define(in, apply(AtomicOp::kAdd, number(1)));
+    case Op::OpAtomicIDecrement:
+      return c.define(in, apply(AtomicOp::kAdd, b.alu(IrOp::kINeg, number(1))));
     case Op::OpAtomicISub:
       return c.define(in, apply(AtomicOp::kAdd, b.alu(IrOp::kINeg, c.scalar(in[6]))));
     default:

@@ -70,9 +70,14 @@ Real arc_tangent(Real x) {
 }
 
 Real arc_tangent2(Real y, Real x) {
-  const Real width = x.abs();
+  // The reciprocal of the largest floats is a denormal, which would be flushed.
+  const Real height = y.abs();
+  const Value is_huge = x.like(0x1p64) < height.max(x.abs());
+  const Real one = x.like(1.0);
+  const Real scale = one.unless(is_huge, x.like(0.25));
+  const Real width = x.abs() * scale;
   // The origin has no angle, but 0 is kinder than NaN.
-  const Real angle = first_quadrant_angle(y.abs(), width).max(x.like(0.0));
+  const Real angle = first_quadrant_angle(height * scale, width).max(x.like(0.0));
   return with_sign_of(complement_if(x < 0.0, angle, pi), y);
 }
 

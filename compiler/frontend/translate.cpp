@@ -23,7 +23,7 @@ bool is_supported(spv::Capability capability) {
   // clang-format off
   constexpr spv::Capability kSupported[] = {
       Shader, Matrix, Geometry, Tessellation, GeometryPointSize, TessellationPointSize,
-      Float16, Float64, Int8, Int16, Int64, ClipDistance, CullDistance, SampleRateShading,
+      Float16, Float64, Int8, Int16, Int64, Int64Atomics, ClipDistance, CullDistance, SampleRateShading,
       DerivativeControl, InterpolationFunction, DrawParameters, MultiView, MultiViewport,
       DeviceGroup, ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT,
       DemoteToHelperInvocation,
@@ -68,15 +68,13 @@ void read_capabilities(Context& c) {
   }
 }
 
+// Before the constants, whose operations obey the float controls.
 void read_execution_modes(Context& c) {
   ir::FloatControls& controls = c.info.float_controls;
   for (const Instruction in : c.module.execution_modes()) {
     if (in[1] != c.entry.function) continue;
     switch (in.as<ExecutionMode>(2)) {
       case ExecutionMode::LocalSize: c.info.workgroup_size = {in[3], in[4], in[5]}; break;
-      case ExecutionMode::LocalSizeId:
-        for (uint32_t i = 0; i < 3; ++i) c.info.workgroup_size[i] = c.constant(in[3 + i]);
-        break;
       case ExecutionMode::EarlyFragmentTests: c.info.early_fragment_tests = true; break;
       case ExecutionMode::DenormPreserve: controls.preserve_denormals |= in[3]; break;
       case ExecutionMode::DenormFlushToZero: controls.flush_denormals |= in[3]; break;
@@ -159,7 +157,11 @@ void read_globals(Context& c) {
       size_constant = in[2];
     }
   }
-  read_execution_modes(c);
+  for (const Instruction in : c.module.execution_modes()) {
+    if (in[1] != c.entry.function || in.as<ExecutionMode>(2) != ExecutionMode::LocalSizeId)
+      continue;
+    for (uint32_t i = 0; i < 3; ++i) c.info.workgroup_size[i] = c.constant(in[3 + i]);
+  }
   if (size_constant != 0 && c.info.stage == isa::Stage::kCompute) {
     const Data size = c.data(size_constant);
     for (uint32_t i = 0; i < 3; ++i) {
@@ -196,6 +198,15 @@ bool has_invariant_output(Context& c) {
       if (c.module.decoration(type.id, Decoration::Invariant, i)) return true;
     }
     return false;
+  });
+}
+
+// Naming either built-in turns sample shading on, even if its value is never read.
+bool names_its_sample(const Context& c) {
+  return std::ranges::any_of(c.entry.interface, [&](SpirvId id) {
+    const std::optional<uint32_t> built_in = c.module.decoration(id, Decoration::BuiltIn);
+    return built_in == uint32_t(spv::BuiltIn::SampleId) ||
+           built_in == uint32_t(spv::BuiltIn::SamplePosition);
   });
 }
 
@@ -245,7 +256,9 @@ void check_result(const ir::Shader& shader) {
 void translate_entry_point(Context& c) {
   c.info.stage = stage_of(c.entry.model).value_or(isa::Stage::kCompute);
   read_capabilities(c);
+  read_execution_modes(c);
   read_globals(c);
+  c.info.sample_shading = c.info.stage == isa::Stage::kFragment && names_its_sample(c);
   c.all_precise = c.info.stage == isa::Stage::kVertex && has_invariant_output(c);
   initialize_variables(c);
   inline_entry_function(c);
@@ -255,12 +268,19 @@ void translate_entry_point(Context& c) {
 
 ir::Shader translate(const StageSource& source, bool regroups_products) {
   const Module module(source.spirv);
-  ir::Shader shader;
-  Context context(module, module.entry_point(source.stage, source.entry_point), shader,
-                  source.specializations);
-  context.regroups_products = regroups_products;
-  translate_entry_point(context);
-  return shader;
+  const EntryPoint& entry = module.entry_point(source.stage, source.entry_point);
+  // A loop may use a variable pointer before the code that points it at another buffer. A second
+  // translation knows every such buffer from the start.
+  std::vector<PointerTarget> targets;
+  while (true) {
+    ir::Shader shader;
+    Context context(module, entry, shader, source.specializations);
+    context.regroups_products = regroups_products;
+    context.pointer_targets = targets;
+    translate_entry_point(context);
+    if (context.pointer_targets.size() == targets.size()) return shader;
+    targets = context.pointer_targets;
+  }
 }
 
 }  // namespace lockstep::compiler::frontend

@@ -89,7 +89,7 @@ Type struct_type(Context& c, Instruction in) {
   return type;
 }
 
-// As a value, a pointer is an offset in shared memory or else an address.
+// See variable_pointers.cpp for what a pointer holds as a value.
 Type pointer_type(spv::StorageClass storage) {
   return scalar_type(Kind::kPointer, storage == spv::StorageClass::Workgroup ? 32 : 64);
 }

@@ -112,6 +112,7 @@ void place_resource(Context& c, SpirvId id, Space space, Pointer& pointer) {
   pointer.space = space;
   pointer.explicit_layout = true;
   pointer.selects_descriptor = pointer.type->kind == Type::Kind::kArray;
+  pointer.in_descriptor_array = pointer.selects_descriptor;
   pointer.access = decorated_access(c.module, id);
   pointer.descriptor = {c.module.decoration(id, Decoration::DescriptorSet).value_or(0),
                         c.module.decoration(id, Decoration::Binding).value_or(0), c.b.u32(0)};
@@ -122,6 +123,9 @@ void place_interface(Context& c, Instruction in, bool is_output, Pointer& pointe
   std::vector<InterfaceScalar>& all = is_output ? c.outputs : c.inputs;
   const size_t first = all.size();
   append_interface_scalars(c, in, all);
+  for (size_t i = first; !is_output && i < all.size(); ++i) {
+    c.info.sample_shading |= all[i].barycentric.at == ir::SampleAt::kSample;
+  }
   pointer.space = is_output ? Space::kVariables : Space::kInputs;
   pointer.offset = is_output ? c.new_variables(*pointer.type) : first;
   for (size_t i = first; is_output && i < all.size(); ++i) {

@@ -14,6 +14,7 @@ opt::Capabilities make_capabilities() {
       .native16 = {Op::kINeg, Op::kFNeg, Op::kFAbs, Op::kFSat, Op::kPack, Op::kHigh},
       .native64 = {Op::kIAdd, Op::kISub, Op::kFNeg, Op::kFAbs, Op::kFSat},
       .has_umul24 = true,
+      .has_int64_atomics = true,
       .max_uniform_bytes = 64};
   for (unsigned index = 0; index < ir::kOpCount; ++index) {
     const auto op = static_cast<Op>(index);

@@ -186,7 +186,7 @@ std::optional<uint64_t> evaluate(Op op, unsigned bits, unsigned operand_bits,
   Operands padded{};
   std::ranges::copy(operands, padded.begin());
   const bool is_float = has(op, kFloatOperands) || op == Op::kLdexp;
-  const bool rounds = is_float || op == Op::kI2F || op == Op::kU2F;
+  const bool rounds = (is_float && op != Op::kF2FTowardZero) || op == Op::kI2F || op == Op::kU2F;
   if (rounds && (controls.round_toward_zero & bits) != 0) return std::nullopt;
   const uint64_t value = is_float ? evaluate_float(op, bits, operand_bits, padded, controls)
                                   : evaluate_integer(op, bits, operand_bits, padded);

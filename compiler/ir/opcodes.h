@@ -109,7 +109,7 @@ namespace lockstep::compiler::ir {
   X(kI2F,          "i2f",          1, kNone,    kAlu | kConverts)                                  \
   X(kU2F,          "u2f",          1, kNone,    kAlu | kConverts)                                  \
   /* Resources. A descriptor's operand is the index in its binding. It is only ever used directly, \
-     never through a phi, select or variable: pointers that vary use buffer_address. */            \
+     never through a phi, select or variable. */                                                   \
   X(kDescriptor,   "descriptor",   1, kBinding, kPure)                                             \
   X(kBufferSize,   "buffer_size",  1, kNone,    kPure)     /* descriptor; in bytes */              \
   X(kBufferAddress, "buffer_address", 1, kNone, kPure)     /* descriptor; 64-bit result */         \

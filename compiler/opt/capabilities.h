@@ -47,6 +47,7 @@ struct Capabilities {
   // Otherwise a loop runs the access once for each distinct descriptor.
   bool has_divergent_descriptors = false;
   bool has_umul24 = false;
+  bool has_int64_atomics = false;
 
   // The widest merged access, in bytes. Only accesses of 32-bit components are merged; those that
   // the front end made are split to fit. 64-bit components become pairs of 32, but for atomics.

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/range.h"
 #include "compiler/opt/cost.h"
+#include "compiler/opt/lower/expander.h"
 #include "compiler/opt/passes.h"
 #include "compiler/opt/rewriter.h"
 
@@ -139,8 +140,11 @@ bool is_unchanged(const Shader& shader, const Run& run) {
 
 class Merger : public Rewriter {
  public:
-  Merger(Shader& shader, std::vector<Run> runs)
-      : Rewriter(shader), runs_(std::move(runs)), is_part_(shader.size()) {
+  Merger(Shader& shader, const Capabilities& capabilities, std::vector<Run> runs)
+      : Rewriter(shader),
+        expander_(b, capabilities),
+        runs_(std::move(runs)),
+        is_part_(shader.size()) {
     std::ranges::stable_sort(runs_, {}, &Run::place);
     for (const Run& run : runs_) {
       for (const Word& word : run.words) is_part_[word.access.index] = true;
@@ -172,6 +176,12 @@ class Merger : public Rewriter {
     return static_cast<uint16_t>(best);
   }
 
+  // The shader has been lowered, and not every target can add to a 64-bit address.
+  Value offset_from(Value base, Value constant) {
+    if (next.constant(constant) == 0) return base;
+    return expander_.emit(Op::kIAdd, b.bits(base), std::array{base, constant});
+  }
+
   void emit(const Run& run) {
     const Word& first = run.words.front();
     const Key& key = first.key;
@@ -183,7 +193,7 @@ class Merger : public Rewriter {
     if (key.descriptor) operands_.push_back(mapped(key.descriptor));
     const Value constant =
         b.constant(old.bits(old.operand(first.access, address - 1)), first.offset);
-    operands_.push_back(key.base ? b.alu(Op::kIAdd, mapped(key.base), constant) : constant);
+    operands_.push_back(key.base ? offset_from(mapped(key.base), constant) : constant);
     const auto index = [&](const Word& word) { return (word.offset - first.offset) / 4; };
     if (is_load(key.op)) {
       const Value loaded = b.emit(key.op, 32, operands_, to_immediate(memory), count);
@@ -199,6 +209,7 @@ class Merger : public Rewriter {
     b.emit(key.op, 0, operands_, to_immediate(memory));
   }
 
+  Expander expander_;
   std::vector<Run> runs_;
   std::vector<bool> is_part_;
   std::vector<Value> operands_;
@@ -215,7 +226,7 @@ bool merge_accesses(Shader& shader, const Capabilities& capabilities) {
     rest = rest.subspan(runs.back().words.size());
     changes |= !is_unchanged(shader, runs.back());
   }
-  if (changes) Merger(shader, std::move(runs)).run();
+  if (changes) Merger(shader, capabilities, std::move(runs)).run();
   return changes;
 }
 

@@ -55,6 +55,9 @@ void analyze_divergence(ir::Shader& shader);
 // Leaves only operations that the target has.
 void lower(ir::Shader& shader, const Capabilities& capabilities, const PipelineState& state);
 
+// Throws an internal error for an instruction that `lower` would have removed. It is in lower.cpp.
+void validate_lowered(const ir::Shader& shader, const Capabilities& capabilities);
+
 // Makes the index of every descriptor uniform, unless the target takes divergent ones.
 bool lower_descriptors(ir::Shader& shader, const Capabilities& capabilities);
 

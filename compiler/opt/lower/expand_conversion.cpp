@@ -22,6 +22,16 @@ Term half_toward_zero(Real a) {
   return select(overshot, nearest - 1, nearest);
 }
 
+// Rounding to odd keeps what a second rounding needs, so the two together round as one would.
+Real single_rounded_to_odd(Real a) {
+  const Int nearest = a.convert(Op::kF2F, 32);
+  const Real magnitude = Real(nearest.convert(Op::kF2F, 64)).abs();
+  const Int overshot = a.abs() < magnitude;
+  const Int fell_short = magnitude < a.abs();
+  const Int truncated = nearest - to_number(overshot);
+  return truncated | to_number(overshot | fell_short);
+}
+
 Int float_to_uint64(Real a) {
   const Real whole = a.apply(Op::kFTrunc);
   const Real high = (whole * (1 / kTwoTo32)).apply(Op::kFTrunc);
@@ -72,8 +82,10 @@ Term expand_conversion(const Operation& operation) {
   switch (op) {
     case Op::kZext:
     case Op::kSext: return extend(op, bits, a);
-    case Op::kTrunc:
-    case Op::kF2F: return a.convert(op, 32).convert(op, bits);
+    case Op::kF2F:
+      if (a.bits() == 64) return single_rounded_to_odd(operation.a).convert(op, bits);
+      [[fallthrough]];
+    case Op::kTrunc: return a.convert(op, 32).convert(op, bits);
     case Op::kHigh: return (Int(a.convert(Op::kZext, 32)) >> bits).convert(Op::kTrunc, bits);
     case Op::kPack: {
       const Int high = Int(operation.b.convert(Op::kZext, 32)) << a.bits();

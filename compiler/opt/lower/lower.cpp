@@ -6,6 +6,7 @@
 #include "compiler/opt/passes.h"
 #include "compiler/opt/rewriter.h"
 #include "support/bits.h"
+#include "support/error.h"
 
 namespace lockstep::compiler::opt {
 namespace {
@@ -29,6 +30,10 @@ class Lowering : public Rewriter {
     if (has(op, kArithmetic)) return replace(at, expander_.emit(op, instruction.bits, operands));
     if (is_load(op)) return lower_load(at, operands);
     if (is_store(op)) return lower_store(at, operands);
+    if (info(op).immediate == ImmediateKind::kMemory && instruction.bits == 64 &&
+        !target_.has_int64_atomics) {
+      unsupported("64-bit atomics");
+    }
     if (op == Op::kSystem) return replace(at, system(instruction.as<System>()).value);
     if (op == Op::kBarycentricAtSample) {
       const Real x = sample_position(term(operands[0]), 0) - 0.5;
@@ -186,6 +191,22 @@ class Lowering : public Rewriter {
 
 void lower(Shader& shader, const Capabilities& capabilities, const PipelineState& state) {
   Lowering(shader, capabilities, state).run();
+}
+
+void validate_lowered(const Shader& shader, const Capabilities& capabilities) {
+  for (const Instruction& instruction : shader.instructions) {
+    const Op op = instruction.op;
+    const Values operands = shader.operands(instruction);
+    bool is_lowered = op != Op::kBarycentricAtSample;
+    if (has(op, kArithmetic)) {
+      is_lowered = capabilities.is_native(op, instruction.bits, shader.bits(operands[0]));
+    } else if (is_load(op) || is_store(op)) {
+      is_lowered = (is_load(op) ? instruction.bits : shader.bits(operands.back())) <= 32;
+    }
+    if (is_lowered) continue;
+    internal_error("invalid IR: {}.{} (source line {}) remains, though the target lacks it",
+                   info(op).name, instruction.bits, instruction.line);
+  }
 }
 
 }  // namespace lockstep::compiler::opt
