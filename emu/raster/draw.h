@@ -152,6 +152,7 @@ struct DepthStencil {
   std::optional<isa::ImageView> stencil;
   StencilFace front;
   StencilFace back;
+  bool is_read_by_shader = false;  // Which must then see it as it was before the fragment's tests.
 };
 
 struct BlendEquation {

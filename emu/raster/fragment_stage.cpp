@@ -59,7 +59,8 @@ FragmentStage::FragmentStage(StageRun& run, const Draw& draw, const Attachments&
   const bool decides_tests = depths_ != nullptr || references_ != nullptr ||
                              sample_masks_ != nullptr || alphas_ != nullptr ||
                              run.interface().discards;
-  tests_early_ = run.interface().early_tests || !(decides_tests || run.program().writes_memory);
+  const bool shows_order = run.program().writes_memory || draw.depth_stencil.is_read_by_shader;
+  tests_early_ = run.interface().early_tests || !(decides_tests || shows_order);
   for (unsigned slot = 0; slot < slots_; ++slot) {
     positions_[slot] =
         lanes::position_of(shape_, slot / quads_per_wave_, slot % quads_per_wave_ * 4);

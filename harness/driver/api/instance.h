@@ -15,8 +15,10 @@ inline constexpr uint32_t kMaxWorkgroups = 65535;  // Along each axis.
 inline constexpr uint32_t kMaxWorkgroupInvocations = 1024;
 inline constexpr uint64_t kMaxAllocationBytes = uint64_t{1} << 31;
 inline constexpr uint64_t kMemoryBytes = uint64_t{4} << 30;
-inline constexpr uint32_t kMaxSetDescriptors = 1 << 19;
-inline constexpr uint32_t kMaxBindings = 1 << 16;
+// The least that descriptor indexing allows. So many of the largest kind still fit in the heap.
+inline constexpr uint32_t kMaxSetDescriptors = 500'000;
+inline constexpr uint32_t kMaxInlineBytes = 4096;
+inline constexpr uint32_t kMaxBindings = 1 << 20;
 
 constexpr isa::Stage to_stage(VkShaderStageFlags stage) {
   if (stage == VK_SHADER_STAGE_VERTEX_BIT) return isa::Stage::kVertex;

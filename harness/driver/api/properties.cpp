@@ -10,7 +10,6 @@ namespace {
 constexpr VkShaderStageFlags kStages =
     VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
 constexpr uint32_t kMaxElements = 1 << 27;
-constexpr uint32_t kMaxInlineBytes = 4096;
 constexpr uint32_t kMaxInlineBlocks = 8;
 
 VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
@@ -142,9 +141,12 @@ VkPhysicalDeviceVulkan12Properties vulkan12_properties(const PhysicalDevice& dev
   const ChipTraits& chip = device.traits;
   constexpr VkResolveModeFlags kResolves =
       VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+  const VkShaderFloatControlsIndependence independence =
+      chip.halves_share_mode_with_doubles ? VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY
+                                          : VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
   VkPhysicalDeviceVulkan12Properties properties{
-      .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
-      .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE,
+      .denormBehaviorIndependence = independence,
+      .roundingModeIndependence = independence,
       .shaderSignedZeroInfNanPreserveFloat16 = true,
       .shaderSignedZeroInfNanPreserveFloat32 = true,
       .shaderSignedZeroInfNanPreserveFloat64 = chip.float64,

@@ -54,6 +54,7 @@ struct ChipTraits {
   Widths preserves_denormals{};
   Widths flushes_denormals{};
   Widths rounds_toward_zero{};
+  bool halves_share_mode_with_doubles = false;
 };
 
 enum class FormatUse : uint8_t { kSampledImage, kStorageImage, kTexelBuffer, kVertexBuffer };

@@ -99,7 +99,8 @@ class GcnChip final : public Chip {
             .multisampled_storage = true,
             .preserves_denormals = {true, true, true},
             .flushes_denormals = {true, true, true},
-            .rounds_toward_zero = {true, true, true}};
+            .rounds_toward_zero = {true, true, true},
+            .halves_share_mode_with_doubles = true};
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {

@@ -155,7 +155,7 @@ raster::StencilFace stencil_face(const DynamicState& dynamic, unsigned face) {
 raster::DepthStencil depth_stencil(const Execution& run) {
   const DynamicState& dynamic = run.dynamic;
   const Rendering& rendering = run.rendering;
-  raster::DepthStencil result;
+  raster::DepthStencil result{.is_read_by_shader = rendering.reads_depth_stencil};
   if (rendering.depth.view != nullptr && (dynamic.depth_test || dynamic.bounds_test)) {
     result.depth = rendering.depth.view->view(VK_IMAGE_ASPECT_DEPTH_BIT);
     if (dynamic.depth_test) result.compare = static_cast<isa::CompareOp>(dynamic.depth_compare);

@@ -31,14 +31,12 @@ VkResult CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo* info, All
   if (info->queryType != VK_QUERY_TYPE_OCCLUSION && info->queryType != VK_QUERY_TYPE_TIMESTAMP) {
     return VK_ERROR_FEATURE_NOT_PRESENT;
   }
-  if (info->queryType == VK_QUERY_TYPE_TIMESTAMP) {
-    from(device)->queue->change([&] { from(device)->run_options.timing = true; });
-  }
+  if (info->queryType == VK_QUERY_TYPE_TIMESTAMP) from(device)->queue->has_timestamps = true;
   return publish(QueryPool{{}, std::vector<Query>(info->queryCount)}, pool);
 }
 
-void ResetQueryPool(VkDevice, VkQueryPool pool, uint32_t first, uint32_t count) {
-  std::ranges::fill(from(pool)->range(first, count), Query());
+void ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count) {
+  from(device)->queue->update([&] { std::ranges::fill(from(pool)->range(first, count), Query()); });
 }
 
 size_t word_bytes(VkQueryResultFlags flags) { return flags & VK_QUERY_RESULT_64_BIT ? 8 : 4; }
@@ -65,15 +63,18 @@ VkResult GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, 
 }
 
 void CmdResetQueryPool(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first, uint32_t count) {
-  record(buffer, [=](Execution&) { ResetQueryPool(VK_NULL_HANDLE, pool, first, count); });
+  record(buffer,
+         [=](Execution& run) { ResetQueryPool(to_handle(&run.device), pool, first, count); });
 }
 
 // Under multiview each view has a query, and the first may hold the total.
 void finish(const Execution& run, VkQueryPool pool, uint32_t index, uint64_t value) {
   const auto queries =
       from(pool)->range(index, std::max(std::popcount(run.rendering.view_mask), 1));
-  std::ranges::fill(queries, Query{true, 0});
-  queries[0].value = value;
+  run.device.queue->update([&] {
+    std::ranges::fill(queries, Query{true, 0});
+    queries[0].value = value;
+  });
 }
 
 void CmdBeginQuery(VkCommandBuffer buffer, VkQueryPool, uint32_t, VkQueryControlFlags) {
@@ -84,9 +85,11 @@ void CmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index) {
   record(buffer, [=](Execution& run) { finish(run, pool, index, run.samples_passed); });
 }
 
+// Transfers cost no time, so each timestamp takes a nanosecond lest the clock stand still.
 template <class Stage>
 void write_timestamp(VkCommandBuffer buffer, Stage, VkQueryPool pool, uint32_t index) {
-  record(buffer, [=](Execution& run) { finish(run, pool, index, run.device.queue->nanoseconds); });
+  record(buffer,
+         [=](Execution& run) { finish(run, pool, index, ++run.device.queue->nanoseconds); });
 }
 
 void CmdCopyQueryPoolResults(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first,

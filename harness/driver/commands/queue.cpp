@@ -24,21 +24,31 @@ VkResult Queue::submit(std::vector<Submission> submissions) {
 }
 
 VkResult Queue::change(const std::function<void()>& action) {
-  const std::lock_guard lock(mutex_);
+  Lock lock(mutex_);
   action();
-  try {
-    if (!is_lost_) run_ready();
-  } catch (const Failure& failure) {
-    lose(failure.result == VK_ERROR_DEVICE_LOST ? nullptr : "out of memory",
-         protocol::EventKind::kFault);
-  } catch (const Error& error) {
-    const bool lacking = error.kind() == Error::Kind::kUnsupported;
-    lose(error.what(), lacking ? protocol::EventKind::kUnsupported : protocol::EventKind::kFault);
-  } catch (const std::exception& error) {
-    lose(error.what(), protocol::EventKind::kFault);
-  }
+  ++changes_;
   changed_.notify_all();
+  // A thread that is running commands will see the change when it next takes the lock.
+  if (!std::exchange(is_running_, true)) {
+    while (!is_lost_ && !pending_.empty()) {
+      const uint64_t changes = changes_;
+      if (run(pending_.front(), lock)) {
+        pending_.pop_front();
+      } else if (changes == changes_) {
+        break;
+      }
+      changed_.notify_all();
+    }
+    is_running_ = false;
+    changed_.notify_all();
+  }
   return is_lost_ ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+void Queue::update(const std::function<void()>& action) {
+  const Lock lock(mutex_);
+  action();
+  changed_.notify_all();
 }
 
 VkResult Queue::wait(uint64_t timeout, const std::function<bool()>& is_ready) {
@@ -56,18 +66,35 @@ VkResult Queue::wait_idle() {
   return wait(UINT64_MAX, [this] { return pending_.empty(); });
 }
 
-void Queue::run_ready() {
-  const std::lock_guard lock(device_.addresses.map_mutex());
-  while (!pending_.empty() && run(pending_.front())) pending_.pop_front();
-}
-
 // Returns false where it has to wait, and goes on from there next time.
-bool Queue::run(Submission& submission) {
+bool Queue::run(Submission& submission, Lock& lock) {
   for (; !submission.waits.empty(); submission.waits.pop_back()) {
     const auto [semaphore, value] = submission.waits.back();
     if (semaphore->value < (semaphore->is_timeline ? value : 1)) return false;
     if (!semaphore->is_timeline) semaphore->value = 0;
   }
+  bool is_done = false;
+  std::exception_ptr failure;
+  lock.unlock();
+  try {
+    is_done = run_commands(submission);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (failure) report_loss(failure);
+  lock.lock();
+  is_lost_ = failure != nullptr;
+  if (!is_done) return false;
+  for (const auto& [semaphore, value] : submission.signals) {
+    semaphore->value = semaphore->is_timeline ? value : 1;
+  }
+  if (submission.fence != nullptr) submission.fence->is_signalled = true;
+  return true;
+}
+
+bool Queue::run_commands(Submission& submission) {
+  const std::lock_guard lock(device_.addresses.map_mutex());
+  device_.run_options.timing |= has_timestamps;
   for (; !submission.buffers.empty(); submission.buffers.pop_front()) {
     if (!execution_) {
       execution_.emplace(device_);
@@ -80,17 +107,27 @@ bool Queue::run(Submission& submission) {
     }
     execution_.reset();
   }
-  for (const auto& [semaphore, value] : submission.signals) {
-    semaphore->value = semaphore->is_timeline ? value : 1;
-  }
-  if (submission.fence != nullptr) submission.fence->is_signalled = true;
   return true;
 }
 
-void Queue::lose(const char* reason, protocol::EventKind kind) {
-  is_lost_ = true;
-  if (reason == nullptr) return;
-  device_.report({.kind = kind, .is_error = true, .rule = "driver.command", .message = reason});
+void Queue::report_loss(const std::exception_ptr& cause) {
+  const auto report = [&](const char* reason, bool is_lacking = false) {
+    device_.report(
+        {.kind = is_lacking ? protocol::EventKind::kUnsupported : protocol::EventKind::kFault,
+         .is_error = true,
+         .rule = "driver.command",
+         .message = reason});
+  };
+  try {
+    std::rethrow_exception(cause);
+  } catch (const Failure& failure) {
+    // A launch that lost the device has already said why.
+    if (failure.result != VK_ERROR_DEVICE_LOST) report("out of memory");
+  } catch (const Error& error) {
+    report(error.what(), error.kind() == Error::Kind::kUnsupported);
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
 }
 
 namespace {
@@ -160,7 +197,7 @@ VkResult CreateFence(VkDevice, const VkFenceCreateInfo* info, Allocator, VkFence
 }
 
 VkResult ResetFences(VkDevice device, uint32_t count, const VkFence* fences) {
-  queue_of(device).change([&] {
+  queue_of(device).update([&] {
     for (VkFence fence : std::span(fences, count)) from(fence)->is_signalled = false;
   });
   return VK_SUCCESS;
@@ -188,7 +225,10 @@ VkResult CreateSemaphore(VkDevice, const VkSemaphoreCreateInfo* info, Allocator,
 }
 
 VkResult GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, uint64_t* value) {
-  return queue_of(device).change([&] { *value = from(semaphore)->value; });
+  return queue_of(device).wait(0, [&] {
+    *value = from(semaphore)->value;
+    return true;
+  });
 }
 
 VkResult SignalSemaphore(VkDevice device, const VkSemaphoreSignalInfo* info) {
@@ -222,13 +262,17 @@ VkResult set_event(VkDevice device, VkEvent event) {
 
 template <bool kValue, class Stages>
 void record_event(VkCommandBuffer buffer, VkEvent event, Stages) {
-  record(buffer, [event](Execution&) { from(event)->is_set = kValue; });
+  record(buffer, [event](Execution& run) {
+    run.device.queue->update([&] { from(event)->is_set = kValue; });
+  });
 }
 
 template <class... Barriers>
 void wait_events(VkCommandBuffer buffer, uint32_t count, const VkEvent* events, Barriers...) {
   for (VkEvent event : std::span(events, count)) {
-    record(buffer, [event](Execution& run) { run.is_blocked = !from(event)->is_set; });
+    record(buffer, [event](Execution& run) {
+      run.device.queue->update([&] { run.is_blocked = !from(event)->is_set; });
+    });
   }
 }
 

@@ -2,6 +2,7 @@
 // always the one that submits it.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -20,23 +21,29 @@ struct Submission {
   Fence* fence = nullptr;
 };
 
-// Its lock guards fences, semaphores, events and queries too.
+// Its lock guards fences, semaphores, events and queries too. Commands run without it, so that
+// other threads can poll and wait meanwhile.
 struct Queue : Object {
   explicit Queue(Device& device) : device_(device) {}
 
   VkResult submit(std::vector<Submission> submissions);
   // Makes a change under the lock, and then runs whatever can run.
   VkResult change(const std::function<void()>& action);
+  // Makes a change under the lock, and runs nothing. Commands use it.
+  void update(const std::function<void()>& action);
   VkResult wait(uint64_t timeout, const std::function<bool()>& is_ready);
   VkResult wait_idle();
 
   // By the timing model. Timestamps read this, so that runs repeat exactly.
   uint64_t nanoseconds = 0;
+  std::atomic<bool> has_timestamps = false;  // Turns the timing model on.
 
  private:
-  void run_ready();
-  bool run(Submission& submission);
-  void lose(const char* reason, protocol::EventKind kind);
+  using Lock = std::unique_lock<std::mutex>;
+
+  bool run(Submission& submission, Lock& lock);
+  bool run_commands(Submission& submission);
+  void report_loss(const std::exception_ptr& cause);
 
   Device& device_;
   std::mutex mutex_;
@@ -44,6 +51,8 @@ struct Queue : Object {
   std::deque<Submission> pending_;
   std::optional<Execution> execution_;  // Of the first pending command buffer, once it has begun.
   size_t next_command_ = 0;
+  uint64_t changes_ = 0;
+  bool is_running_ = false;  // In some thread.
   bool is_lost_ = false;
 };
 

@@ -24,6 +24,7 @@ struct RenderPass : Object {
     VkResolveModeFlagBits depth_mode = VK_RESOLVE_MODE_NONE;
     VkResolveModeFlagBits stencil_mode = VK_RESOLVE_MODE_NONE;
     uint32_t view_mask = 0;
+    bool reads_depth_stencil = false;
   };
 
   std::vector<Description> attachments;
@@ -66,7 +67,10 @@ RenderPass::Subpass& add_subpass(const Info& info, uint32_t view_mask, RenderPas
   RenderPass::Subpass& subpass = pass.subpasses.emplace_back();
   subpass.view_mask = view_mask;
   subpass.depth_stencil = use(pass, info.pDepthStencilAttachment);
-  for (uint32_t i = 0; i < info.inputAttachmentCount; ++i) use(pass, &info.pInputAttachments[i]);
+  for (uint32_t i = 0; i < info.inputAttachmentCount; ++i) {
+    const uint32_t input = use(pass, &info.pInputAttachments[i]);
+    subpass.reads_depth_stencil |= input != VK_ATTACHMENT_UNUSED && input == subpass.depth_stencil;
+  }
   for (uint32_t i = 0; i < info.colorAttachmentCount; ++i) {
     subpass.colors.push_back(use(pass, &info.pColorAttachments[i]));
     subpass.resolves.push_back(
@@ -214,6 +218,7 @@ Rendering lower(const RenderPass::Subpass& subpass, std::span<const VkImageView>
     return Attachment{view(index, aspect), aspect, view(target, aspect), mode};
   };
   rendering.view_mask = subpass.view_mask;
+  rendering.reads_depth_stencil = subpass.reads_depth_stencil;
   for (size_t i = 0; i < subpass.colors.size(); ++i) {
     rendering.colors.push_back(
         attachment(subpass.colors[i], subpass.resolves[i], kColor, VK_RESOLVE_MODE_AVERAGE_BIT));

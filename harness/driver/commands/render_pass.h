@@ -19,6 +19,7 @@ struct Rendering {
   std::vector<Attachment> colors;
   Attachment depth;
   Attachment stencil;
+  bool reads_depth_stencil = false;  // As an input attachment too.
 };
 
 // Of a pipeline that `discards` every primitive, only the views are sure to be given.

@@ -40,17 +40,25 @@ DescriptorKind to_kind(VkDescriptorType type) {
   return kKinds[type];
 }
 
+bool is_inline(const VkDescriptorSetLayoutBinding& binding) {
+  return binding.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+}
+
+// An inline block is one descriptor, and its count is of bytes.
 uint64_t count_descriptors(const VkDescriptorSetLayoutCreateInfo& info) {
   uint64_t count = 0;
-  for (const auto& binding : std::span(info.pBindings, info.bindingCount))
-    count += binding.descriptorCount;
+  for (const auto& binding : std::span(info.pBindings, info.bindingCount)) {
+    count += is_inline(binding) ? std::min(binding.descriptorCount, 1U) : binding.descriptorCount;
+  }
   return count;
 }
 
 bool is_supported(const VkDescriptorSetLayoutCreateInfo& info) {
   return count_descriptors(info) <= kMaxSetDescriptors &&
-         std::all_of(info.pBindings, info.pBindings + info.bindingCount,
-                     [](const auto& binding) { return binding.binding < kMaxBindings; });
+         std::all_of(info.pBindings, info.pBindings + info.bindingCount, [](const auto& binding) {
+           return binding.binding < kMaxBindings &&
+                  (!is_inline(binding) || binding.descriptorCount <= kMaxInlineBytes);
+         });
 }
 
 bool ends_variably(const VkDescriptorSetLayoutCreateInfo& info) {
@@ -112,7 +120,8 @@ void GetDescriptorSetLayoutSupport(VkDevice, const VkDescriptorSetLayoutCreateIn
   const auto last = std::ranges::max(std::span(info->pBindings, info->bindingCount), {},
                                      &VkDescriptorSetLayoutBinding::binding);
   variable->maxVariableDescriptorCount =
-      kMaxSetDescriptors - count_descriptors(*info) + last.descriptorCount;
+      is_inline(last) ? kMaxInlineBytes
+                      : kMaxSetDescriptors - count_descriptors(*info) + last.descriptorCount;
 }
 
 VkResult CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo* info, Allocator,

@@ -65,7 +65,7 @@ TEST_P(DriverTest, OnlyALayoutThatEndsVariablyHasAVariableCount) {
     return variable.maxVariableDescriptorCount;
   };
   EXPECT_EQ(most(0), 0u);
-  EXPECT_EQ(most(VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT), 1u << 19);
+  EXPECT_EQ(most(VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT), 500000u);
 }
 
 TEST_P(DriverTest, ASecondaryBufferDrawsInThePrimarysRendering) {

@@ -3,6 +3,7 @@
 #include "compiler/frontend/source/source.h"
 #include "harness/driver/api/formats.h"
 #include "harness/driver/api/instance.h"
+#include "harness/protocol/extension.h"
 
 namespace lockstep::harness::driver {
 
@@ -16,7 +17,8 @@ void DriverTest::SetUp() {
   uint32_t count = devices.size();
   VK(EnumeratePhysicalDevices)(instance, &count, devices.data());
   physical = devices[static_cast<int>(GetParam())];
-  const VkDeviceCreateInfo device_info{.pEnabledFeatures = &features};
+  const protocol::DeviceOptions options{.compile = {.validate = true}};
+  const VkDeviceCreateInfo device_info{.pNext = &options, .pEnabledFeatures = &features};
   ASSERT_EQ(VK(CreateDevice)(physical, &device_info, nullptr, &device), VK_SUCCESS);
   VK(GetDeviceQueue)(device, 0, 0, &queue);
   const VkCommandBufferAllocateInfo info{.commandPool = MAKE(CommandPool), .commandBufferCount = 1};
@@ -150,16 +152,29 @@ VkPipeline DriverTest::graphics(const std::string& vertex, const std::string& fr
   info.stageCount = stages.size();
   info.pStages = stages.data();
   if (info.pVertexInputState == nullptr) info.pVertexInputState = &no_input;
-  info.pInputAssemblyState = &assembly;
-  info.pViewportState = &view;
+  if (info.pInputAssemblyState == nullptr) info.pInputAssemblyState = &assembly;
+  if (info.pViewportState == nullptr) info.pViewportState = &view;
   if (info.pRasterizationState == nullptr) info.pRasterizationState = &rasterization;
-  info.pMultisampleState = &multisample;
-  info.pColorBlendState = &blend;
+  if (info.pMultisampleState == nullptr) info.pMultisampleState = &multisample;
+  if (info.pColorBlendState == nullptr) info.pColorBlendState = &blend;
   info.layout = layout;
   VkPipeline pipeline{};
   VK(CreateGraphicsPipelines)(device, {}, 1, &info, nullptr, &pipeline);
   return bind(VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
 }
+
+Words DriverTest::run_on(const Words& words, const std::string& declarations,
+                         const std::string& body) {
+  const auto data = buffer(words);
+  describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}});
+  write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {data.handle, 0, VK_WHOLE_SIZE});
+  compute(declarations + "\n" + kOutput + "void main() {" + body + "}");
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  EXPECT_EQ(submit(), VK_SUCCESS);
+  return data.read();
+}
+
+const ChipTraits& DriverTest::traits() const { return from(physical)->traits; }
 
 VkResult DriverTest::submit() {
   const VkSubmitInfo info{.commandBufferCount = 1, .pCommandBuffers = &commands};

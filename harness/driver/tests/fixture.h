@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "harness/driver/api/api.h"
-#include "isa/common/target.h"
+#include "harness/driver/chips/chip.h"
 
 #define VK(name) reinterpret_cast<PFN_vk##name>(find_entry_point("vk" #name))
 // Calls vkCreate<Type>, and destroys the object after the test.
@@ -99,6 +99,9 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
                       VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT);
 
   VkResult submit();
+  // Runs one invocation of `body` on the buffer `words`, and gives what that then holds.
+  Words run_on(const Words& words, const std::string& declarations, const std::string& body);
+  const ChipTraits& traits() const;
 
   VkPhysicalDeviceFeatures features{};  // For SetUp to enable.
   VkInstance instance{};
