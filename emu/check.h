@@ -7,7 +7,8 @@
 
 namespace lockstep::emu {
 
-// The static hazard check of raw code, whoever made it. Rules that need launch state are left out.
+// The static hazard check of raw code, whoever made it, and of every program in it. Rules that need
+// launch state are left out. Bytes that cannot be read as a program leave it undecided.
 Result<hazard::Verdict> check(isa::Target target, isa::CodeView code);
 
 // What the timing model makes of raw code; timing/estimate.h takes it from there.

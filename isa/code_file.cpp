@@ -4,6 +4,7 @@
 
 #include "isa/adreno/codec.h"
 #include "isa/gcn/codec.h"
+#include "isa/gcn/llvm.h"
 #include "isa/gen/codec.h"
 #include "isa/isa.h"
 #include "support/file.h"
@@ -20,14 +21,20 @@ bool is_text(CodeView bytes) {
   return std::ranges::any_of(bytes, ends_line) && std::ranges::none_of(bytes, is_control);
 }
 
-void refuse_containers(const std::string& path, CodeView bytes) {
+Code unwrap(Target target, const std::string& path, Code bytes) {
   const std::string_view start(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (start.starts_with("\177ELF") && target == Target::kGcn) {
+    Result<Code> code = attempt([&] { return gcn::code_of_elf(bytes); });
+    if (!code) invalid("{}: {}", path, code.error().what());
+    return std::move(code.value());
+  }
   if (start.starts_with("\177ELF")) {
     invalid("{}: this is an ELF file; extract its .text section, as with objcopy -O binary", path);
   }
   if (start.starts_with("\x03\x02\x23\x07")) {
     invalid("{}: this is SPIR-V, not machine code; compile it first", path);
   }
+  return bytes;
 }
 
 struct Step {
@@ -42,7 +49,8 @@ Step step_at(Target target, CodeView code, uint32_t offset) {
               adreno::decode(code, offset).opcode == adreno::Opcode::kEnd};
     case Target::kGcn: {
       const gcn::Decoded decoded = gcn::decode(code, offset);
-      return {decoded.size, decoded.instruction.opcode == gcn::Opcode::s_endpgm};
+      const gcn::Opcode opcode = decoded.instruction.opcode;
+      return {decoded.size, opcode == gcn::Opcode::s_endpgm || opcode == gcn::Opcode::s_setpc_b64};
     }
     case Target::kGen: {
       const gen::Instruction instruction = gen::decode(code, offset);
@@ -68,19 +76,18 @@ Result<CodeFile> read_code(Target target, const std::string& path) {
       const std::string text(file.code.begin(), file.code.end());
       file.code = assemble(target, text, path, &file.lines).value();
     } else {
-      refuse_containers(path, file.code);
+      file.code = unwrap(target, path, std::move(file.code));
     }
     if (file.code.empty()) invalid("{}: the file holds no instruction", path);
     return file;
   });
 }
 
-Result<Code> read_raw_code(const std::string& path) {
+Result<Code> read_raw_code(Target target, const std::string& path) {
   return attempt([&] {
     Code code = read_bytes(path);
     if (is_text(code)) invalid("{}: this is text, not raw machine code", path);
-    refuse_containers(path, code);
-    return code;
+    return unwrap(target, path, std::move(code));
   });
 }
 

@@ -21,8 +21,9 @@ struct CodeFile {
 // holds no instruction is an error.
 Result<CodeFile> read_code(Target target, const std::string& path);
 
-// Refuses what is often mistaken for raw code: text, an ELF file and SPIR-V.
-Result<Code> read_raw_code(const std::string& path);
+// Takes the code out of an AMDGPU ELF file, and refuses what else is often mistaken for raw code:
+// text, another ELF file and SPIR-V.
+Result<Code> read_raw_code(Target target, const std::string& path);
 
 // Whether an instruction ends the program, before the first that does not decode. Code without one
 // is a part of a program, or was cut short.

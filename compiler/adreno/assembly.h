@@ -65,6 +65,7 @@ unsigned mark_reconvergence(Assembly& assembly);
 void release_varyings(Assembly& assembly);
 // Adds (ss), (sy) and nops, and the instructions that some others must come with.
 void resolve_hazards(Assembly& assembly, const Debug& debug);
+bool uses_helpers(const Assembly& assembly);
 // Sets (eq) after the last instruction that needs helper lanes.
 void retire_helpers(Assembly& assembly);
 // Sets (jp) and branch offsets, and fills in the code, its lines and its counts.

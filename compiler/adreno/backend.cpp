@@ -163,7 +163,10 @@ class Generator {
     control_of(program_).branch_stack = divide_up(depth, 2U);
     if (is_fragment) release_varyings(assembly_);
     resolve_hazards(assembly_, options_.debug);
-    if (is_fragment) retire_helpers(assembly_);
+    if (!is_fragment) return;
+    retire_helpers(assembly_);
+    auto& state = std::get<chip::FragmentState>(program_.state);
+    state.pix_lod_enable = state.lod_pix_mask = uses_helpers(assembly_);
   }
 
   void finish() {

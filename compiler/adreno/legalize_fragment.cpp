@@ -80,8 +80,14 @@ void release_varyings(Assembly& assembly) {
   const std::optional<Place> last = find_last(
       assembly, [](const Step& step) { return chip::format(step.opcode()) == Format::kVarying; });
   if (last) {
-    assembly.runs[last->run].steps[last->step].instruction.ei =
-        find_trunk(assembly)[last->run] != 0;
+    // The chip misbehaves if a kill comes before (ei). Without the flag, `end` releases them.
+    const auto is_kill = [](const Step& step) { return step.opcode() == Opcode::kKill; };
+    const auto has_kill = [&](const Run& run) { return std::ranges::any_of(run.steps, is_kill); };
+    std::vector<Step>& steps = assembly.runs[last->run].steps;
+    steps[last->step].instruction.ei =
+        find_trunk(assembly)[last->run] != 0 &&
+        std::none_of(assembly.runs.begin(), assembly.runs.begin() + last->run, has_kill) &&
+        std::none_of(steps.begin(), steps.begin() + last->step, is_kill);
   } else if (!assembly.prefetched.empty()) {
     // Prefetches hold on to the varyings until something releases them.
     std::vector<Step>& steps = assembly.runs[assembly.body].steps;
@@ -91,6 +97,10 @@ void release_varyings(Assembly& assembly) {
                                   .src = {chip::immediate(0), chip::reg(0)}};
     steps.insert(steps.begin(), {dummy});
   }
+}
+
+bool uses_helpers(const Assembly& assembly) {
+  return !assembly.prefetched.empty() || find_last(assembly, needs_helpers);
 }
 
 void retire_helpers(Assembly& assembly) {

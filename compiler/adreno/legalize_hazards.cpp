@@ -247,7 +247,6 @@ class RunLegalizer {
   void add_followers(Opcode opcode) {
     if (opcode == Opcode::kResinfoB) push({.ss = true});
     if (chip::category(opcode) == Category::kBarrier) pending_.owes_ss = pending_.owes_sy = true;
-    if (opcode == Opcode::kPredt) pending_.owes_ss = true;
     if (opcode == Opcode::kPredt || opcode == Opcode::kPredf) {
       if (std::exchange(predicated_, true)) push_nops(kIdleAfterSwitch);
     } else if (opcode == Opcode::kPrede) {

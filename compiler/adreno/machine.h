@@ -77,7 +77,7 @@ enum Ordering : uint8_t {
   kGlobalMemory = 1 << 0,
   kLocalMemory = 1 << 1,
   kPrivateMemory = 1 << 2,
-  kCoverage = 1 << 3,  // Kills write it; accesses and subgroup operations read it.
+  kCoverage = 1 << 3,  // Kills write it; accesses, varyings and subgroup operations read it.
   kConstantStores = 1 << 4,
 };
 

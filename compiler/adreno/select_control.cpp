@@ -49,6 +49,7 @@ void Selector::close_scope() {
 }
 
 void Selector::begin_if(const mir::Flow& flow) {
+  read_varyings_before(flow.marker);
   branch_if(flow.condition, false, shader[flow.marker].divergent());
   open_scope();
 }
@@ -61,7 +62,8 @@ void Selector::begin_else(const mir::Flow& /*flow*/) {
 
 void Selector::end_if(const mir::Flow& /*flow*/) { close_scope(); }
 
-void Selector::begin_loop(const mir::Flow& /*flow*/) {
+void Selector::begin_loop(const mir::Flow& flow) {
+  read_varyings_before(flow.marker);
   open_scope();
   loops_.push_back({current_block()});
   target_.expect_loops();

@@ -185,12 +185,16 @@ Operand Selector::parameter(uint32_t index) {
 }
 
 Operand Selector::interpolate(unsigned word, const Operand& barycentric) {
-  return emit(Opcode::kBaryF, {b.temp(kFull)}, {Operand::constant(word), barycentric}).def();
+  Instruction& read = emit(Opcode::kBaryF, {b.temp(kFull)}, {Operand::constant(word), barycentric});
+  read.reads = kCoverage;
+  return read.def();
 }
 
 Operand Selector::flat(unsigned word) {
   const Operand index = Operand::constant(word);
-  return emit(Opcode::kFlatB, {b.temp(kFull)}, {index, index}).def();
+  Instruction& read = emit(Opcode::kFlatB, {b.temp(kFull)}, {index, index});
+  read.reads = kCoverage;
+  return read.def();
 }
 
 Operand Selector::system_value(System value) {
@@ -225,7 +229,28 @@ Operand Selector::system_value(System value) {
   }
 }
 
+// Whether it reads a varying, and needs nothing but what the wave starts with.
+bool Selector::is_given_varying(Value at) const {
+  if (shader.op(at) == Op::kInterpolate) {
+    const Value i = shader.operand(at, 0);
+    return is(i, Op::kBarycentric) && shader.operand(at, 1) == ir::result(i, 1);
+  }
+  if (shader.op(at) != Op::kSystem) return shader.op(at) == Op::kLoadInput;
+  const auto value = shader[at].as<System>();
+  return value - System::kPointCoordX < 2 || value == System::kPrimitiveId ||
+         value == System::kLayer;
+}
+
+// No kill may come before (ei), so the varyings that follow the first are read ahead of it.
+void Selector::read_varyings_before(Value at) {
+  if (at != first_kill_) return;
+  for (Value later = at; later.index < shader.size(); ++later.index) {
+    if (is_given_varying(later)) select_input(later);
+  }
+}
+
 void Selector::select_input(Value at) {
+  if (bound(at).kind != Operand::kNone) return;
   const ir::Instruction& instruction = shader[at];
   const auto slot = instruction.as<ir::Slot>();
   switch (instruction.op) {
@@ -240,9 +265,8 @@ void Selector::select_input(Value at) {
     case Op::kInterpolate: {
       const Value i = shader.operand(at, 0);
       const Value j = shader.operand(at, 1);
-      const bool is_given = is(i, Op::kBarycentric) && j == ir::result(i, 1);
-      const Operand weights = is_given ? input(Port::kBarycentric, barycentric_port(i))
-                                       : collect(std::array{plain(i), plain(j)});
+      const Operand weights = is_given_varying(at) ? input(Port::kBarycentric, barycentric_port(i))
+                                                   : collect(std::array{plain(i), plain(j)});
       return bind(at, interpolate(varyings_.word(slot), weights));
     }
     default: internal_error("adreno has no {}", ir::info(instruction.op).name);

@@ -77,6 +77,7 @@ void Selector::store_output(Value at) {
 // A killed lane runs on as a helper. If it is to be terminated, it must not be seen again by the
 // subgroup, follow a pointer, or go round a loop that its own end would have ended.
 void Selector::select_kill(Value at) {
+  read_varyings_before(at);
   const Value condition = shader.operand(at, 0);
   if (is_helper_.is_value()) {
     emit(Opcode::kOrB, {is_helper_.update()}, {is_helper_, reg(condition)});

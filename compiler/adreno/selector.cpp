@@ -15,8 +15,17 @@ Selector::Selector(const ir::Shader& shader, mir::Program& program, Target& targ
       varyings_(context.stage),
       use_counts_(ir::count_uses(shader)),
       saturated_(shader.size()) {
+  Value outermost;
+  uint32_t construct_end = 0;
   for (Value at(0); at.index < shader.size(); ++at.index) {
     const Op op = shader.op(at);
+    if (!outermost || at.index > construct_end) {
+      outermost = at;
+      construct_end = at.index;
+      if (op == Op::kIf) construct_end = partner(partner(at)).index;
+      if (op == Op::kLoop) construct_end = partner(at).index;
+    }
+    if (is_discard(op) && !first_kill_) first_kill_ = outermost;
     if (op == Op::kFSat) saturated_[shader.operand(at, 0).index] = at;
     if (op == Op::kEndLoop || minds_terminated(op)) last_trap_ = at.index;
   }

@@ -160,6 +160,8 @@ class Selector final : public mir::Selector {
   Operand interpolate(unsigned word, const Operand& barycentric);
   Operand flat(unsigned word);
   void select_input(Value at);
+  bool is_given_varying(Value at) const;
+  void read_varyings_before(Value at);
 
   // select_outputs.cpp
   void end_program() override;
@@ -201,6 +203,7 @@ class Selector final : public mir::Selector {
   std::vector<Value> prefetched_;
   std::array<Operand, 3> workgroup_id_;  // In vector registers.
   Operand is_helper_;                    // Has a size once the shader is known to ask.
+  Value first_kill_;                     // Or the outermost construct around it.
   uint32_t last_trap_ = 0;               // The last instruction that terminated lanes must miss.
 };
 

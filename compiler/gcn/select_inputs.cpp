@@ -107,6 +107,7 @@ void Selector::add_vertex_inputs() {
 void Selector::add_fragment_inputs(unsigned first_sgpr) {
   auto& state = launch.state.emplace<hw::FragmentState>();
   state.per_sample = runs_per_sample(shader.info, context_.state);
+  state.bc_optimize_disable = true;
   state.depth_before_shader = shader.info.early_fragment_tests;
   state.kill_enable = ir::contains(shader, Op::kDemote) || ir::contains(shader, Op::kTerminate);
   if (state.per_sample && reads(System::kSampleMaskIn))

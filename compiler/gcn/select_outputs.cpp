@@ -95,7 +95,11 @@ std::vector<Selector::Export> Selector::fragment_exports() {
     state.col_format[count] = hw::ExportFormat::k32Abgr;
     exports.push_back({hw::kExportMrt0 + count++, color});
   }
-  if (exports.empty()) exports.push_back({hw::kExportNull});
+  if (exports.empty()) {
+    // The chip ignores a discard unless some export memory is allocated.
+    state.col_format[0] = hw::ExportFormat::k32R;
+    exports.push_back({hw::kExportNull});
+  }
   exports.back().flags = hw::kDone | hw::kValidMask;
   return exports;
 }

@@ -46,7 +46,9 @@ bool needs_guard(const StrayAccess& access) {
 
 void lower(ir::Shader& shader, const StageContext& context) {
   lower_resources(shader, context);
-  if (shader.info.stage == isa::Stage::kFragment) lower_helpers(shader);
+  if (shader.info.stage != isa::Stage::kFragment) return;
+  lower_alpha_to_coverage(shader, context.state);
+  lower_helpers(shader);
 }
 
 }  // namespace lockstep::compiler::gen

@@ -14,12 +14,14 @@ inline constexpr ir::DescriptorUse kIntegerView = ir::DescriptorUse::kSampler;
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
 bool needs_guard(const StrayAccess& access);
 
-// Runs the two passes below.
+// Runs the passes below.
 void lower(ir::Shader& shader, const StageContext& context);
 
 // Cube coordinates and gradients, the formats that typed reads lack, and positions under sample
 // shading.
 void lower_resources(ir::Shader& shader, const StageContext& context);
+
+void lower_alpha_to_coverage(ir::Shader& shader, const PipelineState& state);
 
 // Gives each loop that terminated lanes could keep going one more break, before its back edge.
 void lower_helpers(ir::Shader& shader);

@@ -25,6 +25,12 @@ bool has_operand(const ir::Instruction& instruction, ir::ImageOperand operand) {
   return (instruction.as<ir::Image>().present >> operand & 1) != 0;
 }
 
+// No message has room for these. A clamp after gradients would fit, but not beside a header.
+bool clamp_does_not_fit(const ir::Instruction& sample) {
+  return has_operand(sample, ir::kMinLod) &&
+         (has_operand(sample, ir::kCompare) || has_operand(sample, ir::kDdxX));
+}
+
 // The format of a storage image that typed reads cannot convert (Mesa: isl_format.c).
 isa::Format unreadable_format(const ir::Instruction& load) {
   using enum isa::Numeric;
@@ -58,9 +64,7 @@ class Lowering : public opt::Rewriter {
 
   static bool applies(const ir::Instruction& instruction, bool per_sample) {
     if (is_sampling(instruction)) {
-      const bool clamps_comparison =
-          has_operand(instruction, ir::kMinLod) && has_operand(instruction, ir::kCompare);
-      return instruction.as<ir::Image>().dim == ir::Dim::kCube || clamps_comparison;
+      return instruction.as<ir::Image>().dim == ir::Dim::kCube || clamp_does_not_fit(instruction);
     }
     if (instruction.op == Op::kImageSize) {
       const auto image = instruction.as<ir::Image>();
@@ -85,11 +89,10 @@ class Lowering : public opt::Rewriter {
     if (instruction.op == Op::kImageLoad) return load_as_integers(at, access);
     if (instruction.op == Op::kImageSize) return count_cubes(at, access);
     const bool is_cube = access.image.dim == ir::Dim::kCube;
-    const bool clamps_comparison = access[ir::kMinLod] && access[ir::kCompare];
-    // No message has room for these.
-    if (access[ir::kDdxX] && (is_cube || clamps_comparison)) use_lod(access, gradient_lod(access));
+    const bool clamps = clamp_does_not_fit(instruction);
+    if (access[ir::kDdxX] && (is_cube || clamps)) use_lod(access, gradient_lod(access));
     if (is_cube) normalize_cube(access);
-    if (access[ir::kBias] && clamps_comparison) use_lod(access, biased_lod(access));
+    if (access[ir::kBias] && clamps) use_lod(access, biased_lod(access));
     replace_results(at, b.image(instruction.op, access, instruction.results));
   }
 
@@ -224,7 +227,46 @@ class Lowering : public opt::Rewriter {
   const PipelineState& state_;
 };
 
+// Writing the sample mask turns the chip's alpha to coverage off, so the shader folds it in.
+class AlphaToCoverage : public opt::Rewriter {
+ public:
+  AlphaToCoverage(ir::Shader& shader, unsigned samples, Value alpha_store, Value mask_store)
+      : Rewriter(shader), samples_(samples), alpha_store_(alpha_store), mask_store_(mask_store) {}
+
+ private:
+  // The mask is stored once both are known.
+  void visit(Value at, ir::Values operands) override {
+    if (at != mask_store_) copy(at, operands);
+    if (at.index != std::max(alpha_store_.index, mask_store_.index)) return;
+    const Value alpha = b.alu(Op::kFSat, mapped(old.operand(alpha_store_, 0)));
+    const Value share = b.alu(Op::kFRoundEven, b.alu(Op::kFMul, alpha, b.real(32, samples_)));
+    const Value dropped = b.alu(Op::kShl, b.u32(~0U), b.convert(Op::kF2U, 32, share));
+    const Value mask =
+        b.alu(Op::kAnd, mapped(old.operand(mask_store_, 0)), b.alu(Op::kNot, dropped));
+    copy(mask_store_, {&mask, 1});
+  }
+
+  const unsigned samples_;
+  const Value alpha_store_;
+  const Value mask_store_;
+};
+
+Value find_store(const ir::Shader& shader, ir::Slot slot) {
+  for (Value at(0); at.index < shader.size(); ++at.index) {
+    if (shader.op(at) == Op::kStoreOutput && shader[at].as<ir::Slot>().index() == slot.index())
+      return at;
+  }
+  return {};
+}
+
 }  // namespace
+
+void lower_alpha_to_coverage(ir::Shader& shader, const PipelineState& state) {
+  if (!state.alpha_to_coverage) return;
+  const Value alpha = find_store(shader, {0, 3});
+  const Value mask = find_store(shader, {ir::kSampleMask, 0});
+  if (alpha && mask) AlphaToCoverage(shader, state.samples, alpha, mask).run();
+}
 
 void lower_resources(ir::Shader& shader, const StageContext& context) {
   const bool per_sample = runs_per_sample(shader.info, context.state);

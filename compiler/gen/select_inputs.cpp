@@ -59,7 +59,10 @@ void Selector::begin_program() {
 void Selector::begin_fragment() {
   FragmentState& state = result_.state.emplace<FragmentState>();
   state.attributes.count = varying_attributes(context_);
-  result_.surfaces.assign(render_target_count(), {Surface::Kind::kRenderTarget});
+  for (unsigned target = 0; target < render_target_count(); ++target) {
+    result_.surfaces.push_back(
+        {context_.state.colors[target] ? Surface::Kind::kRenderTarget : Surface::Kind::kNull});
+  }
   bool terminates = false;
   for (const ir::Instruction& instruction : shader.instructions) {
     const Op op = instruction.op;

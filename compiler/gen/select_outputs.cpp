@@ -163,7 +163,6 @@ void Selector::write_render_target(unsigned target, bool last, Operand& header) 
   Fields fields = all_channels().where(state.kills_pixels ? live_pixels() : std::nullopt);
   fields.sfid = Sfid::kRenderCache;
   fields.end_of_thread = last;
-  if (!context_.state.colors[target]) fields.extended = isa::gen::kNullRenderTarget;
   const ColorLayout layout = dual_source  ? ColorLayout::kDualSourceLow
                              : simd_ == 8 ? ColorLayout::kSimd8
                                           : ColorLayout::kSimd16;

@@ -105,7 +105,7 @@ double evaluate_real(Op op, double a, double b, double c) {
     case Op::kFFma: return std::fma(a, b, c);
     case Op::kFDiv: return a / b;
     case Op::kFSat: return a > 0 ? std::min(a, 1.0) : 0.0;
-    case Op::kFSign: return a > 0 ? 1 : a < 0 ? -1 : a;
+    case Op::kFSign: return a > 0 ? 1 : a < 0 ? -1 : 0;
     case Op::kFMin: return std::isnan(a) || b < a || (a == b && std::signbit(b)) ? b : a;
     case Op::kFMax: return std::isnan(a) || b > a || (a == b && std::signbit(a)) ? b : a;
     case Op::kFFloor: return std::floor(a);

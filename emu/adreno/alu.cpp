@@ -55,6 +55,23 @@ const Meaning& meaning_of(Opcode opcode) {
   return *found;
 }
 
+// The encoding has room for more modifiers than Mesa has found a meaning for (ir3_cat2_absneg and
+// ir3_cat3_absneg).
+void refuse_unknown_modifiers(const Instruction& in) {
+  const Number number = meaning_of(in.opcode).number;
+  const bool has_both = number == kFloat || in.opcode == kAbsnegS;
+  const bool inverts = number == kBits && category(in.opcode) == Category::kAlu2;
+  for (unsigned n = 0; n < in.src.size(); ++n) {
+    const bool selected = (in.opcode == kSelB16 || in.opcode == kSelB32) && n != 1;
+    const bool subtracted = (in.opcode == kSadS16 || in.opcode == kSadS32) && n == 1;
+    if (in.src[n].absolute && !has_both) unsupported("(abs) on {}", name(in.opcode));
+    if (in.src[n].negate && !has_both && !inverts && !selected && !subtracted)
+      unsupported("(neg) on source {} of {}", n + 1, name(in.opcode));
+  }
+  if (in.ei && in.opcode != kAddU && in.opcode != kAddS && format(in.opcode) != Format::kVarying)
+    unsupported("(ei) on {}", name(in.opcode));
+}
+
 // One repetition of an instruction.
 class Step {
  public:
@@ -88,7 +105,11 @@ class Step {
     }
     const bool negates = operand.negate && with_negation;
     if (family == kBits && negates) {
-      const Value inverted = b_.op(Op::kNot, raw(n).bits);
+      // What sel.b negates is a float.
+      const uint32_t sign = operand.half ? kSignBit >> 16 : kSignBit;
+      const Value inverted = category(in_.opcode) == Category::kAlu3
+                                 ? b_.op(Op::kXor, raw(n).bits, number(sign))
+                                 : b_.op(Op::kNot, raw(n).bits);
       return operand.half ? wave_.widen({inverted}, as) : inverted;
     }
     Value value = wave_.read_wide(operand, element(n), as);
@@ -118,7 +139,7 @@ class Step {
       return operand == immediate(0, operand.half);
     };
     const bool equality = in_.condition >= Condition::kEq;
-    if (equality && is_zero(in_.src[1]) && !in_.src[0].negate && meaning_.number != kFloat) {
+    if (equality && is_zero(in_.src[1]) && meaning_.number != kFloat) {
       const Mask nonzero = wave_.nonzero(raw(0), half_);
       return in_.condition == Condition::kNe ? nonzero : b_.invert(nonzero);
     }
@@ -164,7 +185,6 @@ class Step {
     const Value x = source(0);
     const Value y = source(1);
     if (in_.ei) {
-      if (subtracts) unsupported("(ei) on a subtraction");
       const Value halved =
           b_.op(is_signed ? Op::kShrS : Op::kShrU, b_.op(Op::kXor, x, y), number(1));
       return b_.op(Op::kAdd, b_.op(Op::kAnd, x, y), halved);
@@ -307,6 +327,7 @@ Value interpolate(lanes::Builder& b, unsigned word, Value i, Value j) {
 
 void translate_alu(Wave& wave, const Instruction& in) {
   if (is_dummy(in)) return;
+  refuse_unknown_modifiers(in);
   for (unsigned n = 0; n <= in.repeat; ++n) Step(wave, in, n).run();
 }
 

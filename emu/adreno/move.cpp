@@ -71,12 +71,18 @@ void parallel_move(Wave& wave, const Instruction& in) {
 
 void translate_move(Wave& wave, const Instruction& in) {
   lanes::Builder& b = wave.b;
-  if (in.opcode != Opcode::kMov && in.opcode != Opcode::kMovmsk) return parallel_move(wave, in);
+  const Format form = format(in.opcode);
+  if (form >= Format::kSwap && form <= Format::kScatter) return parallel_move(wave, in);
+  if (in.opcode == Opcode::kMovs && (!is_shared(in.dst) || in.source_type == Type::kU8))
+    unsupported("movs from a byte, or to a register that is not shared");
   const Operand& source = in.src[0];
   const bool advances = source.increment && source.kind != Operand::Kind::kImmediate;
   for (unsigned n = 0; n <= in.repeat; ++n) {
     if (in.opcode == Opcode::kMov) {
       wave.write(in.dst, n, convert(wave, in, source, advances ? n : 0));
+    } else if (in.opcode == Opcode::kMovs) {
+      const Value lane = b.read_first(wave.read(in.src[1]).bits, wave.enabled());
+      wave.write(in.dst, n, {b.shuffle(convert(wave, in, source, advances ? n : 0).bits, lane)});
     } else {
       wave.write(in.dst, n, {b.ballot(wave.enabled(), n)});
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/adreno/codec.h"
+#include "isa/common/code.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -132,12 +133,14 @@ TextureSources texture_sources(const Instruction& in) {
       sources.axes + in.shadow + in.array + in.projective + (in.opcode == Opcode::kIsamm);
   if (is_sample_with_gradients(in.opcode))
     sources.first = std::max(sources.first, 4U) + 2 * sources.axes;
-  sources.second = (in.texel_offset ? sources.axes : 0) + shape.sources - 1;
+  sources.second = (in.texel_offset ? sources.axes : 0) + shape.sources - 1 + in.clamp;
   return sources;
 }
 
 bool is_scalar_alu(const Instruction& in) {
-  if (!is_alu(in.opcode) || !is_shared(in.dst) || in.opcode == Opcode::kMovmsk) return false;
+  if (!is_alu(in.opcode) || !is_shared(in.dst) || in.opcode == Opcode::kMovmsk ||
+      in.opcode == Opcode::kMovs)
+    return false;
   const Operand& source = in.src[0];
   const bool from_vector =
       source.kind == Kind::kRelativeRegister || (is_register(source) && !is_shared(source));
@@ -172,10 +175,16 @@ bool is_sample_with_gradients(Opcode opcode) {
   return opcode == Opcode::kSamgq || (opcode >= Opcode::kSamgp0 && opcode <= Opcode::kSamgp3);
 }
 
-bool reads_constants(const Instruction& in) {
-  return std::ranges::any_of(in.src, [](const Operand& source) {
-    return source.kind == Kind::kConstant || source.kind == Kind::kRelativeConstant;
-  });
+bool takes_derivative(const Instruction& in) {
+  using enum Opcode;
+  return (in.opcode == kSam && !is_dummy(in)) || in.opcode == kSamb || in.opcode == kGetlod ||
+         in.opcode == kDsx || in.opcode == kDsy || format(in.opcode) == Format::kFineDerivative;
+}
+
+bool reads_whole_quad(Opcode opcode) {
+  const Format form = format(opcode);
+  return form == Format::kFineDerivative || form == Format::kQuadShuffle ||
+         form == Format::kQuadShuffle2;
 }
 
 bool is_dummy(const Instruction& in) {
@@ -189,6 +198,7 @@ Program::Program(isa::CodeView code) : instructions_(decode_program(code)), fact
   for (uint32_t index = 0; index < size(); ++index) {
     const Instruction& in = instructions_[index];
     Facts& facts = facts_[index];
+    facts.unknown_bits = encode(in) ^ isa::read_word<uint64_t>(code, offset_of(index));
     facts.first_read = uses_.size();
     list_reads(in, uses);
     facts.first_write = uses_.size();
@@ -216,6 +226,31 @@ std::span<const Use> Program::writes(uint32_t index) const {
   return {uses_.begin() + facts_[index].first_write, uses_.begin() + facts_[index + 1].first_read};
 }
 
+// As set by a move of an immediate earlier in the same block.
+std::optional<int32_t> Program::known_a1(uint32_t index) const {
+  while (!is_target(index) && index-- > 0) {
+    if (std::ranges::count(writes(index), kA1, &Use::number) == 0) continue;
+    const Instruction& in = instructions_[index];
+    if (in.opcode == Opcode::kMov && in.src[0].kind == Kind::kImmediate) return in.src[0].value;
+    break;
+  }
+  return std::nullopt;
+}
+
+bool Program::reads_constants_of(uint32_t reader, uint32_t writer) const {
+  const Instruction& in = instructions_[reader];
+  return std::ranges::any_of(in.src, [&](const Operand& source) {
+    if (source.kind != Kind::kConstant) return source.kind == Kind::kRelativeConstant;
+    const Instruction& store = instructions_[writer];
+    const bool loads = store.opcode == Opcode::kLdcK;
+    const std::optional<int32_t> base = loads || store.uses_a1 ? known_a1(writer) : 0;
+    if (!base) return true;
+    const int32_t first = *base + store.constant_offset;
+    return source.value < first + store.count * (loads ? 4 : 1) &&
+           source.value + (source.increment ? in.repeat : 0) >= first;
+  });
+}
+
 bool Program::falls_through(uint32_t index) const {
   const Opcode opcode = instructions_[index].opcode;
   return opcode != Opcode::kJump && opcode != Opcode::kEnd && index + 1 < size();
@@ -224,6 +259,16 @@ bool Program::falls_through(uint32_t index) const {
 void Program::successors(uint32_t index, std::vector<uint32_t>& out) const {
   if (falls_through(index)) out.push_back(index + 1);
   if (has_branch_target(instructions_[index].opcode)) out.push_back(target(index));
+}
+
+isa::CodeView cut_at_end(isa::CodeView code) {
+  int64_t furthest = 0;
+  for (uint32_t index = 0; offset_of(index) < code.size(); ++index) {
+    const Instruction in = decode(code, offset_of(index));
+    if (has_branch_target(in.opcode)) furthest = std::max(furthest, int64_t{index} + in.offset);
+    if (in.opcode == Opcode::kEnd && furthest <= index) return code.first(offset_of(index + 1));
+  }
+  return code;
 }
 
 }  // namespace lockstep::emu::adreno

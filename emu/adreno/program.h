@@ -54,7 +54,11 @@ bool has_short_latency(Opcode opcode);
 bool has_relative_register(const Instruction& instruction);
 bool is_atomic(Opcode opcode);
 bool is_sample_with_gradients(Opcode opcode);
-bool reads_constants(const Instruction& instruction);
+
+// Whether it takes a derivative, for its result or for a level of detail.
+bool takes_derivative(const Instruction& instruction);
+// Whether it reads all four pixels of a quad.
+bool reads_whole_quad(Opcode opcode);
 
 // Those with a result for r63.x only fetch a descriptor ahead of time, or carry (ei).
 bool is_dummy(const Instruction& instruction);
@@ -80,9 +84,17 @@ class Program {
   // The mode in which an instruction runs.
   Predication predication(uint32_t index) const { return facts_[index].predication; }
   bool in_preamble(uint32_t index) const { return facts_[index].in_preamble; }
+  // The bits of its word that no field accounts for, and that are not as Mesa leaves them.
+  uint64_t unknown_bits(uint32_t index) const { return facts_[index].unknown_bits; }
+
+  // Whether the instruction at `reader` may read a constant that the stc or ldc.k at `writer` sets.
+  bool reads_constants_of(uint32_t reader, uint32_t writer) const;
 
  private:
+  std::optional<int32_t> known_a1(uint32_t index) const;
+
   struct Facts {
+    uint64_t unknown_bits = 0;
     uint32_t first_read = 0;
     uint32_t first_write = 0;
     Predication predication = Predication::kNone;
@@ -94,6 +106,9 @@ class Program {
   std::vector<Facts> facts_;  // With one more, for the end.
   std::vector<Use> uses_;
 };
+
+// Up to the first `end` that no branch leads past.
+isa::CodeView cut_at_end(isa::CodeView code);
 
 constexpr uint32_t offset_of(uint32_t index) { return index * kInstructionBytes; }
 

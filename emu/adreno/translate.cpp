@@ -33,6 +33,8 @@ class Translator {
     const Instruction& in = program_[index];
     if (program_.is_target(index)) start_block(labels_[index]);
     b_.instruction(index, offset_of(index));
+    if (const uint64_t bits = program_.unknown_bits(index))
+      unsupported("the bits {:#018x} of its word have no known meaning", bits);
     const bool leaves_block = has_branch_target(in.opcode) || in.opcode == kEnd ||
                               in.opcode == kShpe || in.opcode == kBar;
     if (program_.predication(index) != Predication::kNone &&
@@ -105,6 +107,31 @@ class Translator {
     const lanes::Label entry = b_.label();
     b_.set_preamble(entry);
     start_block(entry);
+    repeat_before_preamble(index);
+  }
+
+  // On the chip the preamble's wave has also run all that comes before shps. Here it has no inputs,
+  // so it leaves out what depends on them, and what other waves could see twice.
+  void repeat_before_preamble(uint32_t shps) {
+    std::bitset<kHalves> known;
+    const auto is_known = [&](const Use& use) {
+      return known[use.first()] && known[use.end() - 1];
+    };
+    for (uint32_t index = 0; index < shps; ++index) {
+      const Instruction& in = program_[index];
+      const Category unit = category(in.opcode);
+      if (program_.is_target(index) || (unit == Category::kFlow && in.opcode != kNop))
+        unsupported("control flow before shps");
+      const bool is_seen =
+          unit == Category::kBarrier || is_atomic(in.opcode) ||
+          format(in.opcode) == Format::kVarying ||
+          (unit == Category::kMemory && program_.writes(index).empty() && in.opcode != kStp);
+      const bool repeats = !is_seen && std::ranges::all_of(program_.reads(index), is_known);
+      repeats ? instruction(index) : b_.instruction(index, offset_of(index));
+      for (const Use& use : program_.writes(index))
+        known[use.first()] = known[use.end() - 1] = repeats;
+    }
+    if (shps != 0) b_.instruction(shps, offset_of(shps));
   }
 
   void end_preamble() {

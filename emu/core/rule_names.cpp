@@ -12,8 +12,8 @@ namespace {
 constexpr std::string_view kRules[] = {
     "adreno.addr-delay", "adreno.alu-delay", "adreno.barrier-sync", "adreno.branchstack",
     "adreno.const-sync", "adreno.deriv-pair", "adreno.ei", "adreno.eq", "adreno.footprint",
-    "adreno.jp", "adreno.nonalu-delay", "adreno.operands", "adreno.pred-delay",
-    "adreno.pred-nop", "adreno.predt-ss", "adreno.resinfo-ss", "adreno.samgq", "adreno.scalar-raw",
+    "adreno.helpers", "adreno.jp", "adreno.nonalu-delay", "adreno.operands", "adreno.pred-delay",
+    "adreno.pred-nop", "adreno.resinfo-ss", "adreno.samgq", "adreno.scalar-raw",
     "adreno.scalar-war", "adreno.shpe-sync", "adreno.size-delay", "adreno.ss-encoding",
     "adreno.ss-raw", "adreno.ss-war", "adreno.sy-raw", "adreno.uniform-index",
     "adreno.workgroup-fit",
@@ -32,7 +32,8 @@ constexpr std::string_view kRules[] = {
     "gen.sends-overlap", "gen.span", "gen.three-src", "gen.vector-imm", "gen.vxh-address",
     "gen.wait",
 
-    "barrier.incomplete", "code.cannot-run", "code.fault", "code.no-end", "descriptor.invalid",
+    "barrier.incomplete", "code.cannot-run", "code.fault", "code.no-end", "code.unread",
+    "descriptor.invalid",
     "driver.command", "image.out-of-bounds", "memory.misaligned", "memory.out-of-bounds",
     "memory.unmapped", "register.unwritten", "shader.endless", "shim.command",
 };

@@ -55,7 +55,11 @@ class Export {
     if (in_.imm > kExportNull) invalid("a fragment shader exports colours and depth");
     if (in_.imm == kExportMrtZ) depth(state);
     if (in_.imm < kExportMrtZ) color(state);
-    if (in_.has(kValidMask))
+    // With no export memory the chip ignores EXEC, and every pixel survives.
+    const bool has_memory = state.col_format != decltype(state.col_format){} ||
+                            state.z_export_enable || state.stencil_export_enable ||
+                            state.mask_export_enable;
+    if (in_.has(kValidMask) && has_memory)
       w.b.write(w.b.coverage(), w.b.both(w.b.coverage(), w.exec()), w.b.all());
   }
 

@@ -20,29 +20,18 @@ bool ends_flow(Opcode opcode) {
   }
 }
 
-// A jump too far for s_branch is s_getpc_b64, an addition of a literal, and s_setpc_b64, with at
-// most a few instructions between them for the carry and for saving SCC.
-std::optional<int64_t> long_jump_target(std::span<const Node> run) {
-  constexpr size_t kLongest = 6;
-  const Operand address = run.back().instruction.src[0];
-  for (size_t index = run.size() - std::min(run.size(), kLongest); index + 2 < run.size();
-       ++index) {
-    const Instruction& get = run[index].instruction;
-    const Instruction& add = run[index + 1].instruction;
-    const bool adds = add.opcode == Opcode::s_add_u32 || add.opcode == Opcode::s_addc_u32;
-    if (get.opcode == Opcode::s_getpc_b64 && get.dst == address && adds && add.dst == address &&
-        add.src[0] == address && add.src[1] == Operand::kLiteral) {
-      return int64_t{run[index + 1].offset} + static_cast<int32_t>(add.literal);
-    }
-  }
-  return std::nullopt;
+bool writes(const Instruction& instruction, Operand reg) {
+  return (reg >= instruction.dst && reg < instruction.dst + dst_dwords(instruction)) ||
+         reg == instruction.sdst || reg == instruction.sdst + 1;
 }
 
 std::optional<int64_t> target_offset(std::span<const Node> run) {
   const Node& node = run.back();
-  if (node.instruction.opcode == Opcode::s_setpc_b64) return long_jump_target(run);
-  if (info(node.instruction).src[0] != Type::kLabel) return std::nullopt;
-  return branch_target(node.instruction, node.offset);
+  const Instruction& instruction = node.instruction;
+  if (instruction.opcode == Opcode::s_setpc_b64 || instruction.opcode == Opcode::s_swappc_b64)
+    return pc_relative_offset(run.first(run.size() - 1), instruction.src[0]);
+  if (std::ranges::count(info(instruction).src, Type::kLabel) == 0) return std::nullopt;
+  return branch_target(instruction, node.offset);
 }
 
 // Targets go from offsets to indices.
@@ -63,10 +52,39 @@ void link(Program& program, size_t code_size) {
 
 }  // namespace
 
-Program decode_reachable(isa::CodeView code) {
+// A call, or a jump too far for s_branch, adds a constant to what s_getpc_b64 gives. Code is far
+// smaller than 4 GiB, so the low half decides.
+std::optional<int64_t> pc_relative_offset(std::span<const Node> nodes, Operand pair) {
+  int64_t added = 0;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const Instruction& in = node->instruction;
+    if (!writes(in, pair)) continue;
+    if (in.dst != pair) break;
+    if (in.opcode == Opcode::s_getpc_b64) return node->offset + node->size + added;
+    const bool subtracts = in.opcode == Opcode::s_sub_u32;
+    if (subtracts || in.opcode == Opcode::s_add_u32 || in.opcode == Opcode::s_addc_u32) {
+      const unsigned constant = !subtracts && is_constant(in.src[0]) ? 0 : 1;
+      // A literal of zero waits for the linker.
+      if (!is_constant(in.src[constant]) ||
+          (in.src[constant] == Operand::kLiteral && in.literal == 0))
+        break;
+      const int64_t term =
+          static_cast<int32_t>(constant_bits(in.src[constant], Type::kB32, in.literal));
+      added += subtracts ? -term : term;
+      pair = in.src[1 - constant];
+    } else if (in.opcode == Opcode::s_mov_b64 || in.opcode == Opcode::s_mov_b32) {
+      pair = in.src[0];
+    } else {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+Program decode_reachable(isa::CodeView code, uint32_t entry) {
   Program program;
   std::vector<bool> taken;  // For each dword.
-  std::set<uint32_t> pending{0};
+  std::set<uint32_t> pending{entry};
   while (!pending.empty()) {
     uint32_t offset = pending.extract(pending.begin()).value();
     const size_t run_start = program.size();

@@ -1,8 +1,9 @@
-// The instructions that can be reached from the start of some code. Whatever else the bytes hold,
+// The instructions that can be reached from one place in some code. Whatever else the bytes hold,
 // such as constant data, is never decoded.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "isa/gcn/codec.h"
@@ -13,10 +14,10 @@ namespace lockstep::emu::gcn {
 using namespace isa::gcn;
 
 struct Node : Decoded {
-  // The index that a branch leads to. The size of the program means the end of the code.
+  // The index that a branch or a call leads to. The size of the program means the end of the code.
   std::optional<uint32_t> target;
   bool strays = false;  // A branch with no `target`: it leads to no instruction of the program.
-  bool falls_through = true;
+  bool falls_through = true;  // A call does, once it returns.
   bool is_target = false;
 };
 
@@ -24,6 +25,14 @@ struct Node : Decoded {
 using Program = std::vector<Node>;
 
 // Throws an error with an offset if something reachable is not an instruction.
-Program decode_reachable(isa::CodeView code);
+Program decode_reachable(isa::CodeView code, uint32_t entry = 0);
+
+constexpr bool is_call(Opcode opcode) {
+  return opcode == Opcode::s_swappc_b64 || opcode == Opcode::s_call_b64;
+}
+
+// The offset that an address register pair holds after `nodes`, if those end by setting it from the
+// program counter.
+std::optional<int64_t> pc_relative_offset(std::span<const Node> nodes, Operand pair);
 
 }  // namespace lockstep::emu::gcn

@@ -8,6 +8,8 @@ namespace {
 
 using lanes::Input;
 
+constexpr uint32_t kNotComputed = 0x7fc00000;  // A NaN.
+
 unsigned workgroup_size(const ComputeState& state) {
   const auto [x, y, z] = state.num_thread;
   return std::min<uint64_t>(uint64_t{x} * y * z, kMaxWorkgroupSize + 1);
@@ -43,6 +45,7 @@ void describe(const FragmentState& state, Interface& interface) {
   interface.per_sample = state.per_sample;
   interface.early_tests = state.depth_before_shader;
   interface.discards = state.kill_enable;
+  interface.gives_pixel_coverage = true;
   if (std::ranges::any_of(state.attributes, &PsAttribute::pt_sprite_tex)) {
     interface.point_coordinate_words = {kPointCoordinateWord, kPointCoordinateWord + 1};
   }
@@ -81,12 +84,33 @@ void load_inputs(Loader& load, const VertexState& state) {
   load.w.write_mask(Operand::kExec, load.w.b.active());
 }
 
+// The centroid inputs that the chip may skip, since the shader has the centre's weights too.
+uint16_t skippable_centroids(const FragmentState& state) {
+  const uint16_t with_centre = state.input_ena & state.input_ena << 1;
+  const uint16_t centroids = bit(PsInput::kPerspCentroid) | bit(PsInput::kLinearCentroid);
+  return state.bc_optimize_disable ? 0 : with_centre & centroids;
+}
+
+// The waves in which every centroid is its pixel's centre, as it is in fully covered quads.
+Mask centroids_are_centres(lanes::Builder& b) {
+  Mask moved = b.none();
+  for (unsigned n = 0; n < 2; ++n) {
+    moved = b.either(moved, b.compare(Compare::kNe, b.input(Input::kLinearI + n),
+                                      b.input(Input::kLinearCentroidI + n)));
+  }
+  return b.invert(b.any(b.both(moved, b.active())));
+}
+
 void load_fragment_input(Loader& load, const FragmentState& state, PsInput input) {
   Wave& w = load.w;
   lanes::Builder& b = w.b;
   const auto weights = [&](Input i) {
-    load.vector(i);
-    load.vector(i + 1);
+    for (const Input weight : {i, i + 1}) {
+      const Value value = b.input(weight);
+      const bool may_skip = (skippable_centroids(state) & bit(input)) != 0;
+      load.vector(may_skip ? b.select(centroids_are_centres(b), w.constant(kNotComputed), value)
+                           : value);
+    }
   };
   switch (input) {
     case PsInput::kPerspSample: return weights(Input::kPerspectiveSampleI);
@@ -120,11 +144,17 @@ void load_fragment_input(Loader& load, const FragmentState& state, PsInput input
 }
 
 void load_inputs(Loader& load, const FragmentState& state) {
-  load.scalar(load.w.constant(kPrimitiveMask));
+  Wave& w = load.w;
+  Value primitive_mask = w.constant(kPrimitiveMask);
+  if (skippable_centroids(state) != 0) {
+    primitive_mask = w.b.select(centroids_are_centres(w.b),
+                                w.constant(kPrimitiveMask | kCentroidsSkipped), primitive_mask);
+  }
+  load.scalar(primitive_mask);
   for_each_bit(state.input_ena, [&](unsigned index) {
     load_fragment_input(load, state, static_cast<PsInput>(index));
   });
-  load.w.write_mask(Operand::kExec, load.w.b.coverage());
+  w.write_mask(Operand::kExec, w.b.coverage());
 }
 
 }  // namespace

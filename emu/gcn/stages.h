@@ -24,6 +24,7 @@ void translate_export(Wave& w, const Instruction& instruction, const StageState&
 // A fragment wave's first system SGPR. The real value is an LDS address and a mask of primitives,
 // which mean nothing here; this one shows whether the shader passed it on to M0.
 inline constexpr uint32_t kPrimitiveMask = 0x00010200;
+inline constexpr uint32_t kCentroidsSkipped = 1U << 31;
 
 // The varying words of a point's coordinates lie behind those of the parameters.
 inline constexpr uint16_t kPointCoordinateWord = 4 * kMaxParams;

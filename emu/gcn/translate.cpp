@@ -128,9 +128,9 @@ class Translator {
   void interpolate(const Instruction& instruction) {
     translate_interpolation(w, instruction, state_);
     if (std::exchange(m0_checked_, true)) return;
+    const Value mask = w.op(Op::kAnd, w.read(Operand::kM0), ~kCentroidsSkipped);
     b.fault("gcn.interp-m0", "m0 does not hold the wave's primitive mask",
-            b.both(w.exec(),
-                   b.compare(Compare::kNe, w.read(Operand::kM0), w.constant(kPrimitiveMask))));
+            b.both(w.exec(), b.compare(Compare::kNe, mask, w.constant(kPrimitiveMask))));
   }
 
   lanes::Builder& b;

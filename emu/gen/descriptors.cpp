@@ -89,10 +89,11 @@ lanes::Resource<isa::Sampler> find_sampler(Sender& sender, Value descriptor, boo
                                state);
             isa::Sampler sampler = decode_sampler(state);
             sampler.compare_enabled = compares;
+            sampler.divides_cube_directions = false;
             if (std::ranges::count(sampler.address_modes, isa::AddressMode::kClampToBorder) != 0) {
               std::array<uint32_t, 4> color;
               lookup.memory.read(states + border_color_offset(state), color);
-              sampler.border = decode_border(color);
+              decode_border(color, sampler);
             }
             return sampler;
           }};

@@ -81,6 +81,8 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentSt
   interface.per_sample = state.per_sample;
   interface.early_tests = state.early_tests;
   interface.discards = state.kills_pixels;
+  interface.gives_pixel_coverage = true;
+  interface.ignores_alpha_to_coverage = state.computes_sample_mask;
   if (state.attributes.point_sprite != 0) {
     interface.point_coordinate_words = {kPointCoordinateWord, kPointCoordinateWord + 1};
   }

@@ -48,8 +48,9 @@ class Rules {
  public:
   virtual ~Rules() = default;
 
-  // The number of instructions. Execution starts at the first.
+  // The number of instructions.
   virtual uint32_t size() const = 0;
+  virtual uint32_t entry() const { return 0; }
 
   // Appends every instruction that a wave may run right after the one at `index`.
   virtual void successors(uint32_t index, Reading reading, std::vector<uint32_t>& out) const = 0;
@@ -65,6 +66,9 @@ class Rules {
 struct Verdict {
   enum class Kind : uint8_t { kClean, kUndecided, kViolation };
 
+  // Sorts the findings, drops repeats, and sets `kind` by them.
+  void conclude();
+
   Kind kind = Kind::kClean;
   Findings findings;   // Certain ones, advisories among them, in order of offset.
   Findings undecided;  // Those that only a run can settle, by tracking its lanes.
@@ -72,7 +76,15 @@ struct Verdict {
   Findings conditional;
 };
 
+enum class Reach : uint8_t {
+  kFromEntry,
+  kEverything,  // An instruction that no path is seen to reach may start one.
+};
+
 // Applies the rules on every path.
-Verdict check(const Rules& rules);
+Verdict check(const Rules& rules, Reach reach = Reach::kFromEntry);
+
+// For the reading kPossible, at a jump whose destination the rules do not know.
+Finding unfollowed_jump(uint32_t offset);
 
 }  // namespace lockstep::emu::hazard

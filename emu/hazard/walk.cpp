@@ -28,7 +28,7 @@ Flow find_runs(const Rules& rules, Reading reading) {
     rules.successors(index, reading, next);
     std::erase_if(next, [&](uint32_t to) { return to >= size; });
   };
-  starts.front() = starts.back() = true;
+  starts[rules.entry()] = starts.back() = true;
   for (uint32_t index = 0; index < size; ++index) {
     find_successors(index);
     if (next.size() == 1 && next[0] == index + 1) continue;
@@ -59,15 +59,25 @@ void sort_and_drop_repeats(Findings& findings) {
   findings.erase(std::unique(findings.begin(), findings.end(), same), findings.end());
 }
 
-Findings walk(const Rules& rules, Reading reading) {
+Findings walk(const Rules& rules, Reading reading, Reach reach) {
   std::unique_ptr<State> start = rules.start(reading);
   if (!start || rules.size() == 0) return {};
   const Flow flow = find_runs(rules, reading);
   std::vector<std::unique_ptr<State>> entries(flow.runs.size());
-  entries[0] = std::move(start);
+  std::set<uint32_t> pending;
+  const auto start_at = [&](uint32_t run) {
+    entries[run] = start->clone();
+    pending.insert(run);
+  };
+  start_at(flow.run_of[rules.entry()]);
 
   Findings findings;
-  for (std::set<uint32_t> pending{0}; !pending.empty();) {
+  for (uint32_t unreached = reach == Reach::kEverything ? 0 : entries.size();;) {
+    while (pending.empty() && unreached < entries.size()) {
+      if (!entries[unreached]) start_at(unreached);
+      ++unreached;
+    }
+    if (pending.empty()) break;
     const uint32_t number = pending.extract(pending.begin()).value();
     const Flow::Run& run = flow.runs[number];
     const std::unique_ptr<State> state = entries[number]->clone();
@@ -89,12 +99,26 @@ Findings walk(const Rules& rules, Reading reading) {
 
 }  // namespace
 
-Verdict check(const Rules& rules) {
+Finding unfollowed_jump(uint32_t offset) {
+  return {.rule = "code.unread",
+          .offset = offset,
+          .message = "where this leads is not known, so what is in flight is not followed there",
+          .remedy = "check that path by hand"};
+}
+
+void Verdict::conclude() {
+  sort_and_drop_repeats(findings);
+  sort_and_drop_repeats(undecided);
+  const bool violates = std::ranges::any_of(findings, [](const Finding& f) { return !f.advisory; });
+  kind = violates ? Kind::kViolation : undecided.empty() ? Kind::kClean : Kind::kUndecided;
+}
+
+Verdict check(const Rules& rules, Reach reach) {
   Verdict verdict;
   rules.check_form(verdict.findings);
-  const Findings possible = walk(rules, Reading::kPossible);
+  const Findings possible = walk(rules, Reading::kPossible, reach);
   if (!possible.empty()) {
-    const Findings certain = walk(rules, Reading::kCertain);
+    const Findings certain = walk(rules, Reading::kCertain, Reach::kFromEntry);
     std::ranges::set_difference(possible, certain, std::back_inserter(verdict.undecided),
                                 comes_before);
     verdict.findings.insert(verdict.findings.end(), certain.begin(), certain.end());
@@ -112,11 +136,7 @@ Verdict check(const Rules& rules) {
   verdict.conditional.assign(conditional, verdict.findings.end());
   verdict.findings.erase(conditional, verdict.findings.end());
 
-  if (std::ranges::any_of(verdict.findings, [](const Finding& f) { return !f.advisory; })) {
-    verdict.kind = Verdict::Kind::kViolation;
-  } else if (!verdict.undecided.empty()) {
-    verdict.kind = Verdict::Kind::kUndecided;
-  }
+  verdict.conclude();
   return verdict;
 }
 

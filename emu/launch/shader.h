@@ -37,6 +37,9 @@ struct Interface {
   // early where nothing could tell.
   bool early_tests = false;
   bool discards = false;
+  // At sample rate the coverage input is the whole pixel's, and not only the sample's own bit.
+  bool gives_pixel_coverage = false;
+  bool ignores_alpha_to_coverage = false;
   // Varying words that a point's coordinates replace: s, then t.
   std::optional<std::array<uint16_t, 2>> point_coordinate_words;
 };

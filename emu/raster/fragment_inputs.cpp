@@ -12,10 +12,10 @@ void put(uint32_t* rows, const Fragment& fragment, Vector words) {
   if (rows != nullptr) std::memcpy(rows + fragment.position, &words, sizeof words);
 }
 
-Int4 sample_masks(const Quad& quad, unsigned samples) {
+Int4 sample_masks(Coverage coverage, unsigned samples) {
   Int4 masks{};
   for (unsigned sample = 0; sample < samples; ++sample) {
-    const Int4 covered = static_cast<int32_t>(quad.coverage >> 4 * sample) & Int4{1, 2, 4, 8};
+    const Int4 covered = static_cast<int32_t>(coverage >> 4 * sample) & Int4{1, 2, 4, 8};
     masks |= (covered != 0) & (1 << sample);
   }
   return masks;
@@ -53,7 +53,7 @@ inline Places FragmentInputs::places(const Quad& quad, Where where) const {
   if (where != Where::kCentroid || samples_ == 1) return centres;
   // The centre of a pixel that is partly covered may be outside the primitive; a covered sample is
   // not.
-  const Int4 masks = sample_masks(quad, samples_);
+  const Int4 masks = sample_masks(quad.coverage, samples_);
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     const auto mask = static_cast<unsigned>(masks[pixel]);
     if (mask == 0 || mask == low_bits(samples_)) continue;
@@ -114,7 +114,8 @@ void FragmentInputs::fill(std::span<const Fragment> fragments) const {
   give(Input::kFrontFacing,
        [&](const Quad& quad) { return same(quad.facet->triangle->front ? 1 : 0); });
   give(Input::kSampleIndex, [&](const Quad& quad) { return same(quad.sample); });
-  give(Input::kSampleMask, [&](const Quad& quad) { return sample_masks(quad, samples_); });
+  give(Input::kSampleMask,
+       [&](const Fragment& fragment) { return sample_masks(fragment.shown_coverage, samples_); });
   give(Input::kPrimitiveIndex,
        [&](const Quad& quad) { return same(quad.facet->triangle->primitive); });
   give(Input::kLayer, [&](const Quad& quad) { return same(quad.facet->triangle->layer); });

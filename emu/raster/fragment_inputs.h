@@ -8,6 +8,7 @@ namespace lockstep::emu::raster {
 // A quad that waits to be shaded, and the position of its first lane in the group.
 struct Fragment : Quad {
   uint32_t position;
+  Coverage shown_coverage;  // What the shader is told.
 };
 
 // Fills the rows of the inputs that a fragment shader reads.

@@ -50,7 +50,9 @@ FragmentStage::FragmentStage(StageRun& run, const Draw& draw, const Attachments&
       depths_(output(lanes::output::kDepth)),
       references_(output(lanes::output::kStencil)),
       sample_masks_(output(lanes::output::kSampleMask)),
-      alphas_(draw.rasterization.alpha_to_coverage ? output(lanes::output::color(0, 3)) : nullptr),
+      alphas_(draw.rasterization.alpha_to_coverage && !run.interface().ignores_alpha_to_coverage
+                  ? output(lanes::output::color(0, 3))
+                  : nullptr),
       traced_(run.traced()),
       primitives_per_wave_(run.interface().primitives_per_wave),
       quads_per_wave_(shape_.wave_size() / 4),
@@ -125,6 +127,8 @@ inline void FragmentStage::enqueue(const Quad& quad, Coverage coverage, uint32_t
   fragment.x = quad.x;
   fragment.y = quad.y;
   fragment.coverage = coverage;
+  fragment.shown_coverage =
+      per_sample_ && run_.interface().gives_pixel_coverage ? quad.coverage : coverage;
   fragment.sample = sample;
   fragment.facet = facet_;
   fragment.position = positions_[next_slot_++];

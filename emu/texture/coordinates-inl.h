@@ -72,8 +72,8 @@ HWY_INLINE Ints given_face(Floats third) {
   return hn::Min(round_index(third, 1 << 20) & ints(7), ints(5));
 }
 
-inline HWY_NOINLINE void place_on_cube(const Surface& surface, const SampleRequest& request,
-                                       unsigned first, Point& point) {
+inline HWY_NOINLINE void place_on_cube(const Surface& surface, const isa::Sampler& sampler,
+                                       const SampleRequest& request, unsigned first, Point& point) {
   const Vector3 given = load_vector(request.coordinates, first);
   const uint32_t cubes = surface.layers / 6;
   if (request.cube_faces) {
@@ -86,8 +86,11 @@ inline HWY_NOINLINE void place_on_cube(const Surface& surface, const SampleReque
   point.face = major_face(given);
   const Vector3 on_face = FaceFrame(point.face).to_face(given);
   const Floats half = floats(0.5f);
-  point.coordinates[0] = half * (on_face.x / on_face.z) + half;
-  point.coordinates[1] = half * (on_face.y / on_face.z) + half;
+  const auto on_edge = [&](Floats along) HWY_ATTR {
+    return sampler.divides_cube_directions ? along / on_face.z : clamp(along, -1, 1);
+  };
+  point.coordinates[0] = half * on_edge(on_face.x) + half;
+  point.coordinates[1] = half * on_edge(on_face.y) + half;
   point.slice = times(round_index(load_floats(request.layer, first), cubes), 6);
 }
 

@@ -36,7 +36,8 @@ struct Unit {
     }
     has_border &= !is_cube;
     reads_pairs = surface.texel_pitch == 4 && surface.format.bytes == 4 && surface.bytes >= 8 &&
-                  axes > 1 && !is_cube && !has_border;
+                  axes > 1 && !is_cube && !has_border && sampler.linear_rounds &&
+                  !sampler.nearest_rounds;
   }
 
   const Surface& surface;
@@ -99,9 +100,19 @@ HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, i
   const AddressMode mode =
       unit.is_cube ? AddressMode::kClampToBorder : unit.sampler.address_modes[axis];
   const Floats position = unnormalize(unit, mode, point.coordinates[axis], size);
-  Ints fixed = hn::NearestInt(position * floats(kFractionScale)) - ints(kFractionScale / 2);
+  const Floats scaled = position * floats(kFractionScale);
+  Ints fixed = hn::NearestInt(unit.sampler.linear_rounds ? scaled : hn::Floor(scaled)) -
+               ints(kFractionScale / 2);
   if (!all_linear) {
     Ints nearest = truncate(hn::Floor(position));
+    if (unit.sampler.nearest_rounds) {
+      nearest = hn::ShiftRight<kFractionBits>(hn::NearestInt(scaled));
+      // Rounding up may reach the end of the period, where the next one begins.
+      if (mode <= AddressMode::kMirroredRepeat) {
+        const int period = mode == AddressMode::kRepeat ? size : 2 * size;
+        nearest = hn::IfThenZeroElse(nearest == ints(period), nearest);
+      }
+    }
     if (unit.is_cube) nearest = hn::Min(nearest, ints(size - 1));
     fixed = hn::IfThenElse(linear, fixed, shift_left(nearest, kFractionBits));
   }
@@ -148,7 +159,10 @@ HWY_INLINE IntMask cross_cube_edge(int size, Ints& x, Ints& y, Ints& face) {
 
 HWY_INLINE void replace_border(const Unit& unit, IntMask inside, Quad& texel) {
   const isa::Format& format = unit.surface.format;
-  const Ints one = unit.counts_bytes ? as_ints(floats(255)) : one_in(format);
+  Ints one = unit.counts_bytes ? as_ints(floats(255)) : one_in(format);
+  if (unit.sampler.border_type == isa::BorderType::kInteger) one = ints(1);
+  if (unit.sampler.border_type == isa::BorderType::kFloat && format.is_integer())
+    one = as_ints(floats(1));
   for (unsigned c = 0; c < unit.channels; ++c) {
     const bool is_one = unit.sampler.border == isa::Border::kOpaqueWhite ||
                         (unit.sampler.border == isa::Border::kOpaqueBlack && c == 3);

@@ -20,7 +20,7 @@ HWY_INLINE void load_point(const Unit& unit, unsigned first, Point& point) {
       point.offsets[axis] = hn::Clamp(own, ints(-kMaxOffset), ints(kMaxOffset));
     }
   }
-  if (unit.is_cube) return place_on_cube(unit.surface, request, first, point);
+  if (unit.is_cube) return place_on_cube(unit.surface, unit.sampler, request, first, point);
   point.coordinates[0] = load_floats(request.coordinates[0], first);
   point.coordinates[1] = load_floats(request.coordinates[1], first);
   point.coordinates[2] = load_floats(request.coordinates[2], first);

@@ -45,7 +45,7 @@ class Disassemble : public Command {
 
   int run() override {
     const isa::Target target = parse_target(target_);
-    auto listing = isa::disassemble(target, isa::read_raw_code(file_).value());
+    auto listing = isa::disassemble(target, isa::read_raw_code(target, file_).value());
     if (!listing) invalid("{}: {}", file_, listing.error().what());
     print_or_write(output_, isa::to_text(listing.value()));
     return kExitGood;

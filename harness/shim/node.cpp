@@ -88,7 +88,8 @@ int Node::answer_drm(unsigned number, void* argument) {
     // As on a real render node.
     case _IOC_NR(DRM_IOCTL_GET_CLIENT):
     case _IOC_NR(DRM_IOCTL_AUTH_MAGIC): return EACCES;
-    case _IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD):
+    // ANV tries an export to learn what the kernel can do, and goes without if it fails.
+    case _IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD): return EOPNOTSUPP;
     case _IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE):
       unsupported("sharing buffers by dma-buf is not emulated");
     default: unsupported("the DRM ioctl {:#x} is not emulated", number);

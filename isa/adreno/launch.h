@@ -119,6 +119,10 @@ struct FragmentState {
 
   ShaderControl control;
   std::vector<Prefetch> prefetches;  // At most 4.
+  // SP_FS_CTRL_REG0. PIXLODENABLE starts the helpers that coarse derivatives need, which leaves out
+  // one pixel of a quad. LODPIXMASK starts that one too.
+  bool pix_lod_enable = false;
+  bool lod_pix_mask = false;
 
   // HLSQ_CONTROL_2_REG to 4. Barycentrics are pairs, for bary.f.
   RegisterId face = kNoRegister;       // Half: 0 in front, -1 behind.

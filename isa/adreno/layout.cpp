@@ -88,6 +88,25 @@ void move_destination(Word& word, Instruction& in) {
   in.dst.half = is_half_in_move(in.type);
 }
 
+// The second source is the lane to read: an immediate, or a0.x.
+void move_from_lane(Word& word, Instruction& in) {
+  word.opcode(57, 2, 0);
+  word.opcode(53, 2, 0);
+  word.opcode(31, 1, 1);
+  move_destination(word, in);
+  register_source(word, in.src[0], 0);
+  word.field(in.src[0].increment, 43);
+  in.src[0].half = is_half_in_move(in.source_type);
+  word.zero(11, 12);
+  Operand& lane = in.src[1];
+  if (word.pass(is_register(lane), 30) != 0) {
+    word.zero(23, 7);
+    lane = reg(kA0, true);
+  } else {
+    lane = immediate(word.pass(lane.value, 23, 7));
+  }
+}
+
 // swz, gat and sct share three bytes between further sources and further destinations.
 void parallel_move(Word& word, Instruction& in, unsigned sources, unsigned destinations) {
   word.opcode(57, 2, 2);
@@ -115,6 +134,7 @@ void move(Word& word, Instruction& in) {
   word.field(in.source_type, 50, 3);
   word.field(in.round, 55, 2);
   switch (format(in.opcode)) {
+    case Format::kMoveFromLane: return move_from_lane(word, in);
     case Format::kSwap: return parallel_move(word, in, 2, 2);
     case Format::kGather: return parallel_move(word, in, 4, 1);
     case Format::kScatter: return parallel_move(word, in, 1, 4);

@@ -52,7 +52,7 @@ void texture_operands(Word& word, Instruction& in, TextureShape shape) {
   word.field(in.type, 44, 3);
   word.field(in.write_mask, 40, 4);
   layout_register(word, in.dst, 32, is_half(in.type));
-  const bool second = shape.sources > 1 || in.texel_offset;
+  const bool second = shape.sources > 1 || in.texel_offset || in.clamp;
   if (shape.sources == 0 && !second) return;
   const bool half = word.pass(!in.src[shape.sources == 0 ? kData : kAddress].half, 0) == 0;
   if (shape.sources > 0) layout_register(word, in.src[kAddress], 1, half);
@@ -273,7 +273,8 @@ void layout_texture(Word& word, Instruction& in) {
     word.field(in.vector, 50);
     in.has_offset = word.pass(in.has_offset || in.offset != 0, 53) != 0;
   } else {
-    word.field(in.shadow, 50);
+    word.field(in.clamp, 18);
+word.field(in.shadow, 50);
     word.field(in.projective, 53);
   }
   texture_operands(word, in, shape);

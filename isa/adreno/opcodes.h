@@ -17,7 +17,7 @@ enum class Opcode : uint8_t {
 // clang-format off
 enum class Format : uint8_t {
   kFlow, kKill, kJump, kGetLast, kBranch, kBranch2, kBranchIndexed, kBranchBare,
-  kMove, kSwap, kGather, kScatter, kMoveMask,
+  kMove, kMoveFromLane, kSwap, kGather, kScatter, kMoveMask,
   kUnary, kBinary, kCompare, kVarying,
   kTernary, kTernaryHalf, kTernaryBits, kDot, kMatrix,
   kSpecial,

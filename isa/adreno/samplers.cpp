@@ -42,7 +42,9 @@ SamplerDescriptor encode_sampler(const Sampler& sampler) {
   kMaxLod.set_lod(words, sampler.max_lod, 0, kJustBelowSixteen);
   kMinLod.set_lod(words, sampler.min_lod, 0, kJustBelowSixteen);
   kReduction.set(words, sampler.reduction);
-  kBorder.set(words, 2 * static_cast<uint32_t>(sampler.border));
+  // The table has Vulkan's colours in its order: each as floats and then as integers.
+  kBorder.set(words, 2 * static_cast<uint32_t>(sampler.border) +
+                         (sampler.border_type == BorderType::kInteger ? 1 : 0));
   return words;
 }
 
@@ -60,6 +62,7 @@ Sampler decode_sampler(const SamplerDescriptor& words) {
     unsupported("custom border colours are not emulated");
   }
   sampler.border = static_cast<Border>(kBorder.get(words) / 2);
+  sampler.border_type = kBorder.get(words) % 2 == 0 ? BorderType::kFloat : BorderType::kInteger;
   sampler.reduction = static_cast<Reduction>(kReduction.get(words));
   if (sampler.reduction > Reduction::kMax) invalid("a sampler has an unknown reduction mode");
   sampler.compare = static_cast<CompareOp>(kCompare.get(words));

@@ -132,6 +132,18 @@ void move(Spelling& text, Instruction& in) {
   move_source(text, in, style >= kMova);
 }
 
+void move_from_lane(Spelling& text, Instruction& in) {
+  text.literal(".");
+  move_types(text, in);
+  text.choice(in.round, kRounds, "a rounding mode");
+  text.operand(in.dst);
+  move_source(text, in, false);
+  text.literal(", ");
+  in.src[1] = text.option(is_register(in.src[1]), "a0.x")
+                  ? reg(kA0, true)
+                  : immediate(text.pass_number(in.src[1].value, 0, 127));
+}
+
 void parallel_move(Spelling& text, Instruction& in, int sources, int destinations) {
   text.literal(".");
   move_types(text, in);
@@ -226,6 +238,7 @@ void syntax(Spelling& text, Instruction& in) {
   switch (category(in.opcode)) {
     case Category::kFlow: return flow(text, in);
     case Category::kMove:
+      if (in.opcode == Opcode::kMovs) return move_from_lane(text, in);
       if (in.opcode == Opcode::kSwz) return parallel_move(text, in, 2, 2);
       if (in.opcode == Opcode::kGat) return parallel_move(text, in, 4, 1);
       if (in.opcode == Opcode::kSct) return parallel_move(text, in, 1, 4);

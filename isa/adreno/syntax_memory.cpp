@@ -35,6 +35,7 @@ bool texture_suffixes(Spelling& text, Instruction& in) {
   if (indirect) text.choice(in.nonuniform, kUniformity, ".uniform or .nonuniform");
   bindless_base(text, in);
   text.flag(in.one_d, ".1d");
+  text.flag(in.clamp, ".clp");
   return indirect;
 }
 
@@ -191,7 +192,7 @@ void syntax_texture(Spelling& text, Instruction& in) {
 
   const TextureShape shape = texture_shape(form);
   if (shape.sources > 0) next_operand(text, in.src[kAddress]);
-  if (shape.sources > 1 || in.texel_offset) {
+  if (shape.sources > 1 || in.texel_offset || in.clamp) {
     next_operand(text, in.src[kData]);
   } else if (form == Format::kFetch) {
     text.displacement(in.offset);

@@ -37,8 +37,13 @@ class Assembler final : private Statement {
   };
 
   std::optional<int64_t> offset_of(std::string_view label) override {
-    if (const auto found = labels_.find(label); found != labels_.end()) return found->second;
-    if (has_all_labels_) invalid("label '{}' is not defined", label);
+    const std::optional<int64_t> found = offset_of_symbol(label);
+    if (!found && has_all_labels_) invalid("label '{}' is not defined", label);
+    return found;
+  }
+
+  std::optional<int64_t> offset_of_symbol(std::string_view symbol) override {
+    if (const auto found = labels_.find(symbol); found != labels_.end()) return found->second;
     lacks_label_ = true;
     return std::nullopt;
   }

@@ -27,6 +27,8 @@ class Statement {
   // Nothing for a label that comes later. The statement is then encoded again at the end, so its
   // size must not depend on the answer.
   virtual std::optional<int64_t> offset_of(std::string_view label) = 0;
+  // The same for a symbol that may lie outside the code, and then is never known.
+  virtual std::optional<int64_t> offset_of_symbol(std::string_view symbol) = 0;
 };
 
 struct Dialect {

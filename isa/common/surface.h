@@ -117,8 +117,9 @@ enum class CompareOp : uint8_t {  // Bits 0, 1 and 2 accept less, equal and grea
 };
 enum class Reduction : uint8_t { kAverage, kMin, kMax };
 
-// "One" is 1 or 1.0, as the image's format has it.
 enum class Border : uint8_t { kTransparentBlack, kOpaqueBlack, kOpaqueWhite };
+// Whether a border's "one" is 1.0 or 1. A chip that keeps borders in a table does not convert them.
+enum class BorderType : uint8_t { kAsFormat, kFloat, kInteger };
 
 struct Sampler {
   Filter mag_filter = Filter::kNearest;
@@ -126,6 +127,7 @@ struct Sampler {
   Filter mip_filter = Filter::kNearest;
   std::array<AddressMode, 3> address_modes{};
   Border border = Border::kTransparentBlack;
+  BorderType border_type = BorderType::kAsFormat;
   Reduction reduction = Reduction::kAverage;
   CompareOp compare = CompareOp::kNever;  // Passes if `reference compare texel`.
   bool compare_enabled = false;
@@ -134,6 +136,12 @@ struct Sampler {
   float lod_bias = 0;
   float min_lod = 0;
   float max_lod = 0;
+
+  // What differs between chips, and is left out of account when a sampler is encoded.
+  // Each filter takes its position to 1/256 of a texel, by rounding or else by truncating.
+  bool nearest_rounds = false;
+  bool linear_rounds = true;
+  bool divides_cube_directions = true;  // By the major axis. Otherwise the shader must.
 
   constexpr bool operator==(const Sampler&) const = default;
 };

@@ -157,10 +157,14 @@ struct FragmentState {
   ProgramState program;
   uint16_t input_ena = bit(PsInput::kPerspCenter);  // The chip needs one barycentric pair or more.
   bool front_face_all_bits = false;
+  // SPI_PS_IN_CONTROL. Without it, a wave of fully covered quads gets no centroid weights if it
+  // gets the centre's, and bit 31 of its primitive mask says so.
+  bool bc_optimize_disable = false;
   uint8_t num_interp = 0;
   std::array<PsAttribute, kMaxParams> attributes{};
   // Colour exports are numbered without gaps, and so is `col_format`: export n goes to the nth
-  // target that has a bit in its four of CB_SHADER_MASK.
+  // target that has a bit in its four of CB_SHADER_MASK. A discard works only if some format is
+  // set, or MRTZ is exported.
   std::array<ExportFormat, 8> col_format{};
   uint32_t cb_shader_mask = 0;
   // DB_SHADER_CONTROL.

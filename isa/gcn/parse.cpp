@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "isa/gcn/codec.h"
+#include "isa/gcn/llvm.h"
 #include "isa/gcn/syntax.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -78,7 +79,7 @@ uint64_t real_bits(double value, Type type) {
 
 class Parser {
  public:
-  explicit Parser(Scanner& scanner) : scanner_(scanner) {}
+  Parser(Scanner& scanner, Statement* statement) : scanner_(scanner), statement_(statement) {}
 
   Parsed parse() {
     const bool form_given = mnemonic();
@@ -170,6 +171,12 @@ class Parser {
   }
 
   void source(unsigned slot, Type type) {
+    if (const auto literal =
+            statement_ != nullptr ? read_symbolic_literal(scanner_, *statement_) : std::nullopt) {
+      in_.src[slot] = Operand::kLiteral;
+      in_.literal = *literal;
+      return;
+    }
     const uint8_t bit = 1 << slot;
     const bool sext = scanner_.accept("sext(");
     const bool neg_call = scanner_.accept("neg(");
@@ -260,6 +267,7 @@ class Parser {
   }
 
   Scanner& scanner_;
+  Statement* statement_;
   Instruction in_;
   std::string_view label_;
   std::array<unsigned, kSdst + 1> sizes_{};  // As written, by place.
@@ -267,6 +275,8 @@ class Parser {
 
 }  // namespace
 
-Parsed parse_instruction(Scanner& scanner) { return Parser(scanner).parse(); }
+Parsed parse_instruction(Scanner& scanner, Statement* statement) {
+  return Parser(scanner, statement).parse();
+}
 
 }  // namespace lockstep::isa::gcn

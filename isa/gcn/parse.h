@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "isa/common/assembler.h"
 #include "isa/common/scanner.h"
 #include "isa/gcn/instruction.h"
 
@@ -14,7 +15,8 @@ struct Parsed {
 };
 
 // Throws unless the instruction is valid and can be encoded.
-Parsed parse_instruction(Scanner& scanner);
+// With a `statement`, a literal may name symbols.
+Parsed parse_instruction(Scanner& scanner, Statement* statement = nullptr);
 
 // The parts that are not plain operands. Each reads what `type` or its name says, or throws.
 int32_t parse_immediate(Scanner& scanner, Type type);

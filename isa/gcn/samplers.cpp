@@ -15,6 +15,7 @@ constexpr Field clamp_mode(unsigned axis) { return {0, static_cast<uint8_t>(3 * 
 constexpr Field kMaxAnisoRatio{0, 9, 3};
 constexpr Field kDepthCompareFunc{0, 12, 3};
 constexpr Field kForceUnnormalized{0, 15, 1};
+constexpr Field kTruncCoord{0, 27, 1};
 constexpr Field kFilterMode{0, 29, 2};
 constexpr Field kCompatMode{0, 31, 1};
 constexpr Field kMinLod{1, 0, 12};
@@ -43,6 +44,9 @@ SamplerDescriptor encode_sampler(const Sampler& sampler) {
   kDepthCompareFunc.set(words,
                         sampler.compare_enabled ? static_cast<unsigned>(sampler.compare) : 0);
   kForceUnnormalized.set(words, sampler.unnormalized);
+  // One bit serves both filters, and a linear one must round.
+  kTruncCoord.set(words,
+                  sampler.min_filter == Filter::kNearest && sampler.mag_filter == Filter::kNearest);
   kFilterMode.set(words, sampler.reduction);
   kCompatMode.set(words, 1);
   kMinLod.set_lod(words, sampler.min_lod, 0, 15);
@@ -69,6 +73,12 @@ Sampler decode_sampler(std::span<const uint32_t, 4> words) {
   }
   sampler.mag_filter = static_cast<Filter>(kMagFilter.get(words) & 1);
   sampler.min_filter = static_cast<Filter>(kMinFilter.get(words) & 1);
+  const auto has = [&](Filter kind) {
+    return sampler.min_filter == kind || sampler.mag_filter == kind;
+  };
+  sampler.nearest_rounds = has(Filter::kNearest) && kTruncCoord.get(words) == 0;
+  sampler.linear_rounds = !has(Filter::kLinear) || kTruncCoord.get(words) == 0;
+  if (kMipFilter.get(words) > kMipFilterLinear) invalid("a sampler's MIP_FILTER is reserved");
   sampler.mip_filter =
       kMipFilter.get(words) == kMipFilterLinear ? Filter::kLinear : Filter::kNearest;
   sampler.border = static_cast<Border>(kBorderColorType.get(words));

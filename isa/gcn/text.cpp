@@ -5,6 +5,7 @@
 #include "isa/common/code.h"
 #include "isa/common/disassembler.h"
 #include "isa/gcn/codec.h"
+#include "isa/gcn/llvm.h"
 #include "isa/gcn/parse.h"
 #include "support/error.h"
 
@@ -56,8 +57,12 @@ std::optional<Code> matching_bits(std::string_view comment, std::string_view tex
 }
 
 void encode_directive(Scanner& scanner, Code& code) {
-  if (!scanner.accept("text")) {
-    if (!scanner.accept("long")) scanner.fail("the directive .text or .long");
+  constexpr int kMaxAlignment = 16;
+  if (scanner.accept("p2align")) {
+    const size_t bytes = size_t{1} << scanner.expect_integer(0, kMaxAlignment);
+    while (code.size() % bytes != 0) encode({.opcode = Opcode::s_nop}, code);
+  } else {
+    if (!scanner.accept("long")) scanner.fail("a directive that llc writes");
     do {
       append_word<uint32_t>(code, scanner.expect_integer(INT32_MIN, UINT32_MAX));
     } while (scanner.accept(","));
@@ -81,7 +86,7 @@ void encode_statement(Statement& statement, Code& code) {
     code.insert(code.end(), bits->begin(), bits->end());
     return;
   }
-  Parsed parsed = parse_instruction(scanner);
+  Parsed parsed = parse_instruction(scanner, &statement);
   if (!parsed.label.empty()) parsed.instruction.imm = branch_distance(statement, parsed.label);
   encode(parsed.instruction, code);
 }
@@ -109,7 +114,7 @@ Listing disassemble(CodeView code) {
 }
 
 Code assemble(std::string_view text, std::string_view file, SourceLines* lines) {
-  return isa::assemble({kCommentMarks, encode_statement}, text, file, lines);
+  return isa::assemble({kCommentMarks, encode_statement}, keep_code_lines(text, file), file, lines);
 }
 
 }  // namespace lockstep::isa::gcn

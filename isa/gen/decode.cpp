@@ -31,9 +31,6 @@ void check_register(Operand& operand) {
     if ((operand.reg & 0xF) >= kind.count) reserved("architecture register", operand.reg);
     if (!kind.has_subregisters) operand.byte = 0;
   }
-  if (operand.byte % size_of(operand.type) != 0) {
-    invalid("byte {} of a register is misaligned for :{}", operand.byte, info(operand.type).name);
-  }
 }
 
 class Decoder {

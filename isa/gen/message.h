@@ -158,8 +158,6 @@ struct RenderTargetMessage {
 
   constexpr bool operator==(const RenderTargetMessage&) const = default;
 };
-// In `Send::extended`: there is no colour attachment.
-inline constexpr uint16_t kNullRenderTarget = 1 << 4;
 // In dword 0 of the header.
 inline constexpr uint32_t kHeaderHasAlpha = 1 << 11;
 

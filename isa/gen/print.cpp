@@ -188,6 +188,14 @@ class Printer {
   std::string text_;
 };
 
+// Text counts subregisters in elements, and so loses the low bits of one that is misaligned.
+Instruction aligned(Instruction instruction) {
+  const auto align = [](Operand& operand) { operand.byte -= operand.byte % size_of(operand.type); };
+  align(instruction.dst);
+  for (Operand& source : instruction.src) align(source);
+  return instruction;
+}
+
 std::string comment(const Instruction& instruction, Bits stored) {
   std::string lost;
   if (instruction.send.extended_in_a0) {
@@ -196,7 +204,7 @@ std::string comment(const Instruction& instruction, Bits stored) {
   for (unsigned i = 0; iga_drops_swizzles(instruction) && i < instruction.source_count(); ++i) {
     lost += (i == 0 ? " align16=" : ",") + swizzle_text(instruction.src[i].swizzle);
   }
-  if (const Bits difference = stored ^ encode(scalar_to_masked(instruction));
+  if (const Bits difference = stored ^ encode(scalar_to_masked(aligned(instruction)));
       difference != Bits{}) {
     lost += fmt::format(" xor={},{}", hex(difference.low), hex(difference.high));
   }

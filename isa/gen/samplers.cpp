@@ -23,18 +23,26 @@ constexpr Field kBorderColor{2, 6, 18};
 constexpr std::array kAddressModes{Field{3, 6, 3}, Field{3, 3, 3}, Field{3, 0, 3}};
 constexpr Field kReductionEnable{3, 9, 1};
 constexpr Field kUnnormalized{3, 10, 1};
+constexpr Field kRounding{3, 13, 6};  // For r, v and u: a bit for the min filter, one for the mag.
 constexpr Field kAnisotropy{3, 19, 3};
 constexpr Field kReduction{3, 22, 2};
 
 constexpr unsigned kAnisotropicFilter = 2;
 constexpr unsigned kMipFilterNone = 0, kMipFilterNearest = 1, kMipFilterLinear = 3;
 constexpr unsigned kPreClampAsOpenGl = 2;
+constexpr unsigned kRoundsMin = 0b010101, kRoundsMag = 0b101010;
 
 // By the enumerators of isa/common/surface.h.
 constexpr std::array<uint8_t, 5> kAddressModeEncodings{0, 1, 2, 4, 5};
 // The chip names the relation of texel to reference that fails.
 constexpr std::array<uint8_t, 8> kShadowEncodings{0, 4, 6, 2, 7, 3, 5, 1};
 constexpr std::array<uint8_t, 3> kReductionEncodings{0, 2, 3};
+
+// The bits of kRounding that belong to the filters of one kind.
+unsigned rounding_bits(const Sampler& sampler, Filter kind) {
+  return (sampler.min_filter == kind ? kRoundsMin : 0) |
+         (sampler.mag_filter == kind ? kRoundsMag : 0);
+}
 
 }  // namespace
 
@@ -54,7 +62,9 @@ SamplerState encode_sampler(const Sampler& sampler) {
   kShadowFunction.set_listed(state, kShadowEncodings, sampler.compare);
   kMinLod.set_lod(state, sampler.min_lod, 0, kMaxLevels - 1);
   kMaxLod.set_lod(state, sampler.max_lod, 0, kMaxLevels - 1);
-  kBorderColor.set(state, static_cast<unsigned>(sampler.border));
+  kBorderColor.set(state, 2 * static_cast<unsigned>(sampler.border) +
+                              (sampler.border_type == BorderType::kInteger ? 1 : 0));
+  kRounding.set(state, rounding_bits(sampler, Filter::kLinear));
   for (unsigned i = 0; i < 3; ++i) {
     kAddressModes[i].set_listed(state, kAddressModeEncodings, sampler.address_modes[i]);
   }
@@ -67,9 +77,13 @@ SamplerState encode_sampler(const Sampler& sampler) {
 
 Sampler decode_sampler(const SamplerState& state) {
   const auto filter = [&](Field field) {
+    if (field.get(state) > kAnisotropicFilter) unsupported("the filter {}", field.get(state));
     return field.get(state) == 0 ? Filter::kNearest : Filter::kLinear;
   };
   Sampler sampler{.mag_filter = filter(kMagFilter), .min_filter = filter(kMinFilter)};
+  sampler.nearest_rounds = (kRounding.get(state) & rounding_bits(sampler, Filter::kNearest)) != 0;
+  sampler.linear_rounds = (~kRounding.get(state) & rounding_bits(sampler, Filter::kLinear)) == 0;
+  if (kMipFilter.get(state) == kMipFilterNearest + 1) invalid("a sampler's mip filter is reserved");
   sampler.mip_filter =
       kMipFilter.get(state) == kMipFilterLinear ? Filter::kLinear : Filter::kNearest;
   for (unsigned i = 0; i < 3; ++i) {
@@ -102,13 +116,14 @@ uint32_t border_color_offset(const SamplerState& state) {
   return kBorderColor.get(state) << kBorderColor.first;
 }
 
-Border decode_border(const std::array<uint32_t, 4>& color) {
-  const uint32_t alpha = color[3];
-  const bool is_grey = color[0] == color[1] && color[0] == color[2];
-  const bool is_opaque = alpha == 1 || alpha == float_bits(1);
-  if (is_grey && color[0] == 0 && alpha == 0) return Border::kTransparentBlack;
-  if (is_grey && color[0] == 0 && is_opaque) return Border::kOpaqueBlack;
-  if (is_grey && color[0] == alpha && is_opaque) return Border::kOpaqueWhite;
+void decode_border(const std::array<uint32_t, 4>& color, Sampler& sampler) {
+  for (unsigned entry = 0; entry * kBorderColorWords < kBorderColors.size(); ++entry) {
+    if (!std::equal(color.begin(), color.end(), &kBorderColors[entry * kBorderColorWords]))
+      continue;
+    sampler.border = static_cast<Border>(entry / 2);
+    sampler.border_type = entry % 2 == 0 ? BorderType::kFloat : BorderType::kInteger;
+    return;
+  }
   unsupported("a custom border colour");
 }
 

@@ -97,7 +97,7 @@ TEST_P(Files, AreToldApartByTheirContents) {
   EXPECT_EQ(read_back(text_)->code, code_);
   EXPECT_EQ(read_back(text_)->line_at(0), 2);
   EXPECT_EQ(read_back(text_)->line_at(code_.size() - 1), 6);
-  EXPECT_THAT(read_raw_code(path_).error().what(), HasSubstr("this is text"));
+  EXPECT_THAT(read_raw_code(GetParam(), path_).error().what(), HasSubstr("this is text"));
   EXPECT_THAT(read_back("\177ELF\2\1\1").error().what(), HasSubstr("an ELF file"));
   EXPECT_THAT(read_back("\3\2\x23\7").error().what(), HasSubstr("SPIR-V"));
 }

@@ -142,7 +142,7 @@ TEST_F(Legalizer, PredicatesAShortDivergentIfAndElse) {
   branch(kJump, 3);
   add(kStl, {}, {r(2), r(3)});
   next_block();
-  EXPECT_THAT(legalized(), ElementsAre("predf", "stl", "predt", "(ss)(rpt3)nop", "stl", "prede",
+  EXPECT_THAT(legalized(), ElementsAre("predf", "stl", "predt", "(rpt3)nop", "stl", "prede",
                                        "(rpt5)nop", "end"));
 }
 
@@ -220,6 +220,21 @@ TEST(Fragment, ReleasesVaryingsOnlyWhereEveryLanePasses) {
   EXPECT_THAT(listing(fragment(
                   "color = vec4(0); if (gl_FragCoord.x > 1) data[1] = 0; else data[0] = uv.x;")),
               Not(HasSubstr("(ei)")));
+}
+
+TEST(Fragment, ReleasesVaryingsBeforeItsFirstKillOrNotAtAll) {
+  EXPECT_THAT(listing(fragment(
+                  "if (data[0] > 0) { data[1] = 0; if (uv.x > 0) discard; } color = uv.yyyy;")),
+              testing::AllOf(ContainsRegex("\\(ei\\).*kill"), Not(ContainsRegex("kill.*bary"))));
+  EXPECT_THAT(listing(fragment(
+                  "if (uv.x > 0) discard; color = interpolateAtOffset(uv, vec2(data[0])).xyxy;")),
+              Not(ContainsRegex("kill.*\\(ei\\)")));
+}
+
+TEST(Fragment, StartsHelperPixelsOnlyIfItNeedsThem) {
+  EXPECT_TRUE(
+      state_of<chip::FragmentState>(fragment("color = texture(image, uv);")).pix_lod_enable);
+  EXPECT_FALSE(state_of<chip::FragmentState>(fragment("color = uv.xyxy;")).pix_lod_enable);
 }
 
 TEST(Fragment, PairsFineDerivativesAndThenRetiresHelpers) {

@@ -162,7 +162,8 @@ Term expand_float(const Operation& operation) {
   const Real b = operation.b;
   switch (operation.op) {
     case Op::kFSign: {
-      const Real not_positive = select(a < 0.0, a.like(-1), a);
+      // A NaN gives a zero, like a zero itself.
+      const Real not_positive = select(a < 0.0, a.like(-1), a.like(0));
       return select(a.like(0) < a, a.like(1), not_positive);
     }
     case Op::kFCeil: return -Real((-a).apply(Op::kFFloor));

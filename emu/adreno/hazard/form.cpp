@@ -31,11 +31,9 @@ const char* scalar_operand_fault(const Instruction& in) {
       format(in.opcode) == Format::kDot) {
     return "the scalar ALU lacks this opcode";
   }
-  if (std::ranges::any_of(in.src, is_vector))
-    return "a shared result cannot come from a vector register";
-  const bool two_constants =
-      category(in.opcode) == Category::kAlu2 && is_constant(in.src[0]) && is_constant(in.src[1]);
-  return two_constants ? "only one source may be a constant" : nullptr;
+  return std::ranges::any_of(in.src, is_vector)
+             ? "a shared result cannot come from a vector register"
+             : nullptr;
 }
 
 // What the encoding can say and the chip cannot do, as in Mesa's ir3_valid_flags.
@@ -47,7 +45,7 @@ const char* operand_fault(const Instruction& in) {
     case Category::kMove: {
       const bool converts_float =
           in.type != in.source_type && (is_float(in.type) || is_float(in.source_type));
-      if (is_shared(in.dst) && is_vector(in.src[0]) && converts_float)
+      if (is_shared(in.dst) && is_vector(in.src[0]) && converts_float && in.opcode != kMovs)
         return "a move from a vector to a shared register cannot convert floats";
       return in.dst.kind == Kind::kRelativeRegister && in.src[0].kind >= Kind::kRelativeRegister
                  ? "only one side may be relative"
@@ -72,7 +70,7 @@ const char* operand_fault(const Instruction& in) {
     case Category::kMemory:
       if (is_shared(in.dst) != in.scalar)
         return "only ldc.u writes shared registers, and it writes no others";
-      return in.opcode != kStc && in.opcode != kShfl && std::ranges::any_of(in.src, is_shared)
+      return in.opcode != kStc && in.opcode != kShfl && !in.scalar && std::ranges::any_of(in.src, is_shared)
                  ? "its sources cannot be shared registers"
                  : nullptr;
     default: return nullptr;
@@ -105,16 +103,9 @@ class FormCheck {
   }
 
   void advice(uint32_t index) {
-    const Instruction& in = program_[index];
-    const Instruction& next = program_[index + 1];
-    if (category(in.opcode) == Category::kBarrier && !synchronizes(index + 1)) {
+    if (category(program_[index].opcode) == Category::kBarrier && !synchronizes(index + 1)) {
       report_after("adreno.barrier-sync", index, "the instruction after a barrier does not wait",
                    "put (sy)(ss) on it")
-          .advisory = true;
-    }
-    if (in.opcode == kPredt && !next.ss) {
-      report_after("adreno.predt-ss", index, "the instruction after predt does not wait",
-                   "put (ss) on it")
           .advisory = true;
     }
   }
@@ -125,6 +116,7 @@ class FormCheck {
       const Instruction& in = program_[index];
       footprint(index, launch);
       reads_varyings |= format(in.opcode) == Format::kVarying || in.opcode == kLdlv;
+      if (launch.stage == isa::Stage::kFragment) helpers(index, launch);
       if (in.opcode == kSamgq && launch.stage == isa::Stage::kVertex) {
         report("adreno.samgq", index, "samgq is used in a vertex shader", "use samgp0 to samgp3");
       }
@@ -134,6 +126,10 @@ class FormCheck {
                            occupancy(launch.control)),
                "use fewer registers or a shallower branch stack");
       }
+    }
+    if (!launch.prefetched.empty() && !launch.pix_lod_enable) {
+      report("adreno.helpers", 0, "textures are prefetched, and no helper pixel runs",
+             "set PIXLODENABLE");
     }
     if (!launch.prefetched.empty() && !reads_varyings) {
       report("adreno.ei", 0, "textures are prefetched, and nothing releases the varyings",
@@ -155,6 +151,17 @@ class FormCheck {
     return finding;
   }
 
+  void helpers(uint32_t index, const LaunchFacts& launch) {
+    const Instruction& in = program_[index];
+    if (reads_whole_quad(in.opcode) && !(launch.pix_lod_enable && launch.lod_pix_mask)) {
+      report("adreno.helpers", index, "it reads a whole quad, of which not every helper pixel runs",
+             "set PIXLODENABLE and LODPIXMASK");
+    } else if (takes_derivative(in) && !launch.pix_lod_enable && !program_.in_preamble(index)) {
+      report("adreno.helpers", index, "it takes a derivative, and no helper pixel runs",
+             "set PIXLODENABLE");
+    }
+  }
+
   void derivative_pair(uint32_t index) {
     Instruction twin = program_[index];
     const uint32_t other = twin.projective ? index - 1 : index + 1;
@@ -170,9 +177,11 @@ class FormCheck {
 
   void idle_after(uint32_t index, unsigned needed) {
     unsigned idle = 0;
-    for (uint32_t n = index + 1; n < program_.size() && program_[n].opcode == kNop && idle < needed;
-         ++n) {
-      idle += program_[n].repeat + 1;
+    for (uint32_t n = index + 1; n < program_.size() && idle < needed;) {
+      if (program_[n].opcode == kJump && program_[program_.target(n)].opcode == kNop)
+        n = program_.target(n);
+      if (program_[n].opcode != kNop) break;
+      idle += program_[n++].repeat + 1;
     }
     if (idle >= needed) return;
     report_after("adreno.pred-nop", index,

@@ -15,11 +15,8 @@ using hazard::Lanes;
 using hazard::Reading;
 
 bool needs_helpers(const Instruction& in) {
-  const Format form = format(in.opcode);
-  return (in.opcode == kSam && !is_dummy(in)) || in.opcode == kSamb || in.opcode == kGetlod ||
-         in.opcode == kDsx || in.opcode == kDsy || form == Format::kFineDerivative ||
-         (form >= Format::kBroadcast && form <= Format::kQuadShuffle2) || in.opcode == kMovmsk ||
-         in.opcode == kBany || in.opcode == kBall;
+  return takes_derivative(in) || reads_whole_quad(in.opcode) || in.opcode == kBrcstActive ||
+         in.opcode == kMovmsk || in.opcode == kBany || in.opcode == kBall;
 }
 
 Finding finding(const char* rule, uint32_t index, uint32_t cause, std::string message,
@@ -95,6 +92,8 @@ class State : public hazard::State {
       for (Finding& finding : std::span(findings).subspan(before)) finding.condition.reset();
     }
     check_releases(index, lanes, findings);
+    if (reading_ == Reading::kPossible && (in.opcode == kCall || in.opcode == kRet))
+      findings.push_back(hazard::unfollowed_jump(offset_of(index)));
     if (in.opcode == kPrede && !running) {
       scoreboard_.widen_to_every_lane();
       if (any(retired_)) retired_ = hazard::kEveryLane;
@@ -107,9 +106,11 @@ class State : public hazard::State {
 
   bool merge(const hazard::State& base) override {
     const auto& other = static_cast<const State&>(base);
-    const bool learns =
-        (!varyings_released_ && other.varyings_released_) || any(without(other.retired_, retired_));
+    const bool learns = (!kill_ && other.kill_) ||
+                        (!varyings_released_ && other.varyings_released_) ||
+                        any(without(other.retired_, retired_));
     if (!varyings_released_) varyings_released_ = other.varyings_released_;
+    if (!kill_) kill_ = other.kill_;
     if (!any(retired_)) retired_by_ = other.retired_by_;
     retired_ = either(retired_, other.retired_);
     return scoreboard_.merge(other.scoreboard_) || learns;
@@ -141,7 +142,12 @@ class State : public hazard::State {
                                  "a varying is read after they were released",
                                  "put (ei) only on the last read"));
     }
+    if (in.opcode == kKill) kill_ = index;
     if (interpolates && in.ei) {
+      if (kill_) {
+        findings.push_back(finding("adreno.ei", index, *kill_, "varyings are released after a kill",
+                                   "read every varying before the first kill, or leave (ei) out"));
+      }
       varyings_released_ = index;
       if (const std::optional<uint32_t> load = scoreboard_.varying_load()) {
         findings.push_back(finding("adreno.ei", index, *load,
@@ -213,6 +219,7 @@ class State : public hazard::State {
   Reading reading_;
   Scoreboard scoreboard_;
   std::optional<uint32_t> varyings_released_;
+  std::optional<uint32_t> kill_;
   Lanes retired_{};  // Those that have run an (eq).
   uint32_t retired_by_ = 0;
 

@@ -15,6 +15,8 @@ struct LaunchFacts {
   unsigned workgroup_waves = 0;
   std::vector<Use> outputs;
   std::vector<Use> prefetched;
+  bool pix_lod_enable = false;
+  bool lod_pix_mask = false;
 };
 
 // Without launch state, the rules that need it are left out.

@@ -79,7 +79,10 @@ bool Scoreboard::add(const Entry& entry) {
     // A condition names the instruction whose a0.x decides.
     if (old.use.relative != entry.use.relative || (old.use.relative && old.cause != entry.cause))
       continue;
-    const bool changed = any(without(entry.lanes, old.lanes));
+    if (old.kind >= Kind::kShortConstants && old.cause != entry.cause) continue;
+    const bool changed =
+        any(without(entry.lanes, old.lanes)) || (old.superseded & ~entry.superseded).any();
+    old.superseded &= entry.superseded;
     old.lanes = either(old.lanes, entry.lanes);
     return changed;
   }
@@ -160,6 +163,7 @@ void Scoreboard::judge_each_element(uint32_t index, const Entry& entry, const Us
     const std::optional<Use> earlier = resolve(entry.use, address);
     const std::optional<Use> later = resolve(use, address);
     if (!earlier || !later || !earlier->overlaps(*later)) continue;
+    if (entry.superseded[earlier->first()] && entry.superseded[earlier->end() - 1]) continue;
     const size_t before = findings.size();
     judge_overlap(index, entry, *later, is_read, findings);
     if (findings.size() != before)
@@ -182,9 +186,9 @@ void Scoreboard::judge_use(uint32_t index, const Entry& entry, const Use& use, b
 
 void Scoreboard::judge(uint32_t index, const Entry& entry, Findings& findings) const {
   if (entry.kind >= Kind::kShortConstants) {
-    if (!reads_constants((*program_)[index])) return;
+    if (!program_->reads_constants_of(index, entry.cause)) return;
     return report("adreno.const-sync", index, entry, "",
-                  "a constant is read while constants are being written",
+                  "a constant is read while it is being written",
                   entry.kind == Kind::kLongConstants ? "(sy)" : "(ss)", findings);
   }
   if (entry.kind < Kind::kShortSource) {
@@ -205,8 +209,12 @@ void Scoreboard::start(uint32_t index, const Lanes& lanes) {
     }
     // A write that needs a flag is ordered after the ALU's.
     for (Entry& entry : entries_) {
-      if (entry.kind == Kind::kAluResult && !entry.use.relative && entry.use.overlaps(use))
-        entry.lanes = without(entry.lanes, lanes);
+      if (entry.kind != Kind::kAluResult || use.relative) continue;
+      if (!entry.use.relative) {
+        if (entry.use.overlaps(use)) entry.lanes = without(entry.lanes, lanes);
+      } else if (!any(without(entry.lanes, lanes))) {
+        entry.superseded[use.first()] = entry.superseded[use.end() - 1] = true;
+      }
     }
     add({lanes, index, use, result});
     if (in.scalar) add({lanes, index, use, Kind::kShortResult});

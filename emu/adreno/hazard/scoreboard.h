@@ -1,6 +1,8 @@
 // What earlier instructions have yet to read or write, and the rules against touching it too soon.
 #pragma once
 
+#include <bitset>
+
 #include "emu/adreno/program.h"
 #include "emu/hazard/rules.h"
 
@@ -61,6 +63,8 @@ class Scoreboard {
     Use use;
     Kind kind;
     int8_t age = 0;  // kAluResult: cycles since it was written.
+    // A relative kAluResult: the halves that a slower unit has written since, on every path.
+    std::bitset<kHalves> superseded;
   };
 
   static constexpr uint32_t kPrefetch = ~0U;

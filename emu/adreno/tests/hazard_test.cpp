@@ -85,7 +85,9 @@ std::string findings_of(const std::shared_ptr<const Shader>& shader) {
 }
 
 TEST(AdrenoHazards, OutputsAndPrefetchesNeedTheirFlags) {
-  FragmentState state{.control = {.registers = 2}, .prefetches = {{.first = 4, .write_mask = 15}}};
+  FragmentState state{.control = {.registers = 2},
+                      .prefetches = {{.first = 4, .write_mask = 15}},
+                      .pix_lod_enable = true};
   state.colors[0].first = 4;
   const auto findings = [&](std::string_view text) {
     return findings_of(load_fragment(assemble(text, "a.s"), state));
@@ -93,6 +95,20 @@ TEST(AdrenoHazards, OutputsAndPrefetchesNeedTheirFlags) {
   EXPECT_THAT(findings("bary.f (ei)r63.x, 0, r0.x\n(sy)end"), IsEmpty());
   EXPECT_THAT(findings("bary.f (ei)r63.x, 0, r0.x\nend"), HasSubstr("adreno.sy-raw"));
   EXPECT_THAT(findings("(sy)end"), HasSubstr("adreno.ei"));
+}
+
+TEST(AdrenoHazards, HelperPixelsRunOnlyIfTheyAreEnabled) {
+  const auto findings = [](const std::string& text, bool coarse, bool whole) {
+    return findings_of(load_fragment(
+        assemble(text + "\n(sy)end", "a.s"),
+        {.control = {.registers = 4}, .pix_lod_enable = coarse, .lod_pix_mask = whole}));
+  };
+  const std::string sample = "sam (f32)(x)r3.x, r0.x, s#0, t#0";
+  const std::string shuffle = "quad_shuffle.diag (u32)(x)r3.x, r0.x";
+  EXPECT_THAT(findings(sample, false, false), HasSubstr("adreno.helpers"));
+  EXPECT_THAT(findings(sample, true, false), IsEmpty());
+  EXPECT_THAT(findings(shuffle, true, false), HasSubstr("adreno.helpers"));
+  EXPECT_THAT(findings(shuffle, true, true), IsEmpty());
 }
 
 TEST(AdrenoHazards, OnlyVertexShadersMustSplitSamgq) {

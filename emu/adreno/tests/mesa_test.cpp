@@ -76,6 +76,8 @@ TEST(AdrenoTurnip, InterpolatedTriangle) {
                            .position = 5};
   FragmentState fragment{
       .control = {.registers = 3, .branch_stack = 1, .wave128 = true, .constant_length = 4},
+      .pix_lod_enable = true,
+      .lod_pix_mask = true,
       .perspective_pixel = 0,
       .xy = 2,
       .zw = 4};

@@ -35,6 +35,25 @@ struct Sum {
 
 constexpr uint32_t bits(float value) { return float_bits(value); }
 
+TEST(AdrenoRun, AModifierWithNoKnownMeaningIsNamed) {
+  for (const auto& [lines, message] :
+       {std::pair("add.u r1.x, (neg)r0.x, 1", "(neg) on source 1 of add.u"),
+        {"and.b r1.x, (abs)r0.x, 1", "(abs) on and.b"},
+        {"mul.f (ei)r1.x, r0.x, r0.x", "(ei) on mul.f"}}) {
+    Rig rig;
+    run_lines(rig, lines);
+    EXPECT_THAT(describe_all(rig.findings), HasSubstr(message));
+  }
+}
+
+TEST(AdrenoRun, ThePreambleSeesWhatRanBeforeIt) {
+  Rig rig;
+  EXPECT_EQ(run_lines(rig,
+                      "mov.u32u32 r2.x, 20; add.u r2.y, r0.x, 1; shps #main\ngetone #main; "
+                      "stc.u32 c[0], r2.x, 1; (sy)(ss)shpe\nmain: (jp)add.u r1.x, r2.y, c0.x")[3],
+            24U);
+}
+
 TEST(AdrenoRun, ArithmeticHasTheChipsQuirks) {
   // Each starts with c0.x and c0.y in r2.x and r2.y.
   const Sum sums[] = {
@@ -58,6 +77,10 @@ TEST(AdrenoRun, ArithmeticHasTheChipsQuirks) {
       {"min.f r1.x, r2.x, r2.y", {0x7fc00000, bits(2)}, bits(2)},
       {"sign.f r1.x, r2.x", {bits(-7)}, bits(-1)},
       {"sel.b32 r1.x, r2.x, r2.y, c0.z", {4, 0, 6}, 6},
+      {"sel.b32 r1.x, (neg)r2.x, r2.y, r2.y", {bits(1.5F), 1}, bits(-1.5F)},
+      {"sel.b16 hr1.z, hr4.x, hr4.y, (neg)hr4.x; cov.u16u32 r1.x, hr1.z", {0x3c00}, 0xbc00},
+      {"add.u r3.x, r0.x, r2.x; movs.u32u32 r48.x, r3.x, 5; mov.u32u32 r1.x, r48.x", {100}, 105},
+      {"mova a0.x, 7; movs.u32f32 r48.x, r0.x, a0.x; mov.u32u32 r1.x, r48.x", {}, bits(7)},
       {"clz.b r1.x, r2.x", {0}, ~0U},
       {"clz.s r1.x, r2.x", {-256U}, 24},
       {"cbits.b r1.x, hr4.y", {0x70ff0001}, 11},

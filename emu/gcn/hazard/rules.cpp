@@ -1,5 +1,8 @@
 #include "emu/gcn/hazard/rules.h"
 
+#include <algorithm>
+
+#include "emu/gcn/hazard/calls.h"
 #include "emu/gcn/hazard/counters.h"
 #include "emu/gcn/hazard/form.h"
 #include "emu/gcn/hazard/wait_states.h"
@@ -72,6 +75,9 @@ class Duties {
     }
   }
 
+  // For where nothing is known of what ran before.
+  void forget() { flags_ = 0; }
+
   bool merge(const Duties& other) {
     const bool changed = (other.flags_ & ~flags_) != 0;
     flags_ |= other.flags_;
@@ -90,6 +96,8 @@ struct Subject {
   std::shared_ptr<const Program> program;
   std::vector<Footprint> footprints;
   Stage stage = Stage::kCompute;
+  Calls calls;
+  bool starts_wave = true;
   bool launched = false;  // Raw code has no descriptors, so rules that need them are left out.
 };
 
@@ -99,7 +107,9 @@ class WaveState final : public hazard::State {
       : subject_(subject),
         reading_(reading),
         counters_(*subject.program, reading),
-        wait_states_(*subject.program) {}
+        wait_states_(*subject.program) {
+    if (!subject.starts_wave) duties_.forget();
+  }
 
   void step(uint32_t index, const hazard::Lanes& enabled, Findings& findings) override {
     const Footprint& footprint = subject_.footprints[index];
@@ -118,6 +128,8 @@ class WaveState final : public hazard::State {
                        "the branch leads to no instruction, so that path is not checked",
                        "check that the code is complete"));
     }
+    if (reading_ == Reading::kPossible && subject_.calls.is_unfollowed(index))
+      findings.push_back(hazard::unfollowed_jump(node.offset));
   }
 
   bool merge(const State& other) override {
@@ -128,6 +140,13 @@ class WaveState final : public hazard::State {
   }
 
   void follow(uint32_t from, uint32_t to) override {
+    const Node& node = (*subject_.program)[from];
+    if (is_call(node.instruction.opcode) && to != node.target) {
+      // This edge passes over a function, which may have waited for anything.
+      counters_ = Counters(*subject_.program, reading_);
+      wait_states_ = WaitStates(*subject_.program);
+      duties_.forget();
+    }
     if (const auto mask = zero_mask_on_edge(*subject_.program, from, to))
       counters_.assume_zero(*mask);
   }
@@ -144,8 +163,12 @@ class WaveState final : public hazard::State {
 
 class Rules final : public hazard::Rules {
  public:
-  Rules(std::shared_ptr<const Program> program, const std::optional<LaunchFacts>& launch)
-      : launch_(launch) {
+  Rules(std::shared_ptr<const Program> program, const std::optional<LaunchFacts>& launch,
+        uint32_t entry, bool starts_wave)
+      : launch_(launch),
+        entry_(std::ranges::lower_bound(*program, entry, {}, &Node::offset) - program->begin()) {
+    subject_.calls = Calls(*program);
+    subject_.starts_wave = starts_wave;
     subject_.launched = launch.has_value();
     subject_.stage = launch ? launch->stage : guess_stage(*program);
     for (const Node& node : *program) subject_.footprints.emplace_back(node.instruction);
@@ -154,10 +177,13 @@ class Rules final : public hazard::Rules {
 
   uint32_t size() const override { return subject_.program->size(); }
 
-  void successors(uint32_t index, Reading, std::vector<uint32_t>& out) const override {
+  uint32_t entry() const override { return entry_; }
+
+  void successors(uint32_t index, Reading reading, std::vector<uint32_t>& out) const override {
     const Node& node = (*subject_.program)[index];
-    if (node.falls_through) out.push_back(index + 1);
+    if (node.falls_through && !subject_.calls.comes_back(index, reading)) out.push_back(index + 1);
     if (node.target) out.push_back(*node.target);
+    subject_.calls.add_return_places(index, reading, out);
   }
 
   std::unique_ptr<hazard::State> start(Reading reading) const override {
@@ -180,13 +206,19 @@ class Rules final : public hazard::Rules {
  private:
   Subject subject_;
   std::optional<LaunchFacts> launch_;
+  uint32_t entry_;
 };
 
 }  // namespace
 
 std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
                                                 const std::optional<LaunchFacts>& launch) {
-  return std::make_unique<Rules>(std::move(program), launch);
+  return std::make_unique<Rules>(std::move(program), launch, 0, true);
+}
+
+std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
+                                                uint32_t entry, bool starts_wave) {
+  return std::make_unique<Rules>(std::move(program), std::nullopt, entry, starts_wave);
 }
 
 }  // namespace lockstep::emu::gcn

@@ -18,4 +18,9 @@ struct LaunchFacts {
 std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
                                                 const std::optional<LaunchFacts>& launch = {});
 
+// The same for code that is entered at the offset `entry`. Unless it `starts_wave`, as a kernel
+// does and a function does not, the rules about what a wave must have done before are left out too.
+std::unique_ptr<const hazard::Rules> make_rules(std::shared_ptr<const Program> program,
+                                                uint32_t entry, bool starts_wave);
+
 }  // namespace lockstep::emu::gcn

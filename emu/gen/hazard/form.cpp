@@ -6,6 +6,8 @@
 namespace lockstep::emu::gen {
 namespace {
 
+constexpr unsigned kMaxSamplerRegisters = 11;
+
 struct Range {
   unsigned first;
   unsigned count;
@@ -33,6 +35,14 @@ void check_send(const Reporter& report, const Instruction& in, const Send& send)
       report("gen.span", in.src[i], "starts a payload that runs past r127", "move it down");
     }
   }
+  if (send.sfid == Sfid::kSampler && first.count + second.count > kMaxSamplerRegisters) {
+    report("gen.message", in.src[0], "starts a sampler message of more than 11 registers",
+           "send fewer parameters, as by turning gradients into a level, or use SIMD8");
+  }
+  if (send.sfid == Sfid::kRenderCache && send.extended != 0) {
+    report("gen.message", "", "has an extended descriptor that only later chips read",
+           "put a null surface in the binding table, and the target's index in the header");
+  }
   if (response.end() > kGrfCount) {
     report("gen.span", in.dst, "starts a response that runs past r127", "move it down");
   }
@@ -53,6 +63,8 @@ class AluRules {
       : report_(report), in_(in), dst_(in.dst), sources_(sources(in)) {}
 
   void run() {
+    check_alignment(dst_);
+    for (const Operand& source : sources_) check_alignment(source);
     check_spans();
     check_halves();
     check_modifiers();
@@ -267,6 +279,12 @@ class AluRules {
       report_("gen.mul", dst_, "takes a dword product with saturation or a condition",
               "apply them in a later instruction");
     }
+  }
+
+  void check_alignment(const Operand& operand) {
+    if (operand.byte % size_of(operand.type) == 0) return;
+    report_("gen.region", operand, "starts at a byte that is no multiple of its type's size",
+            "align the subregister");
   }
 
   void check_math() {

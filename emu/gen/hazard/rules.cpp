@@ -14,12 +14,20 @@ using hazard::Reading;
 constexpr unsigned kFlagWords = 4;
 constexpr unsigned kAddressWords = 16;
 
+// A return, or a jump or call through a register.
+bool is_unfollowed(const Instruction& in) {
+  return in.form() == Form::kReturn ||
+         ((in.form() == Form::kJump || in.form() == Form::kCall) && !in.has_jip());
+}
+
 class PathState : public hazard::State {
  public:
   PathState(const Program& program, Reading reading) : program_(program), reading_(reading) {}
 
   void step(uint32_t index, const hazard::Lanes& enabled, hazard::Findings& findings) override {
     const Reporter report{program_, index, findings};
+    if (reading_ == Reading::kPossible && is_unfollowed(program_[index]))
+      findings.push_back(hazard::unfollowed_jump(program_.offset(index)));
     step_flags(report);
     step_addresses(report, enabled[0]);
   }

@@ -21,7 +21,7 @@ VkPhysicalDeviceFeatures vulkan10_features(const ChipTraits& chip) {
       .depthClamp = true,
       .depthBiasClamp = true,
       .fillModeNonSolid = true,
-      .depthBounds = true,
+      .depthBounds = chip.depth_bounds,
       .wideLines = true,
       .largePoints = true,
       .alphaToOne = true,

@@ -41,6 +41,7 @@ struct ChipTraits {
   uint32_t max_storage_buffer_bytes = 1 << 27;
   uint32_t buffer_alignment = 64;  // Of uniform, storage and texel buffers' offsets.
 
+  bool depth_bounds = true;
   bool float64 = false;
   bool int64_atomics = false;
   bool storage_8bit = false;

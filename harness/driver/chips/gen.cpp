@@ -121,7 +121,9 @@ class Binder {
   }
 
   isa::GpuAddress state_of(const Surface& surface) {
+    // The rasterizer takes attachments from the draw, so only their absence has a state.
     if (surface.kind == Surface::Kind::kRenderTarget) return {};
+    if (surface.kind == Surface::Kind::kNull) return uploader_.upload(isa::gen::encode_image({}));
     if (surface.kind == Surface::Kind::kPushConstants) {
       const isa::GpuAddress constants = uploader_.upload(bindings_.push_constants);
       return uploader_.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
@@ -167,6 +169,7 @@ class GenChip final : public Chip {
             .max_vertex_attributes = 28,
             .max_uniform_buffer_bytes = 1 << 27,
             .max_storage_buffer_bytes = 1 << 30,
+            .depth_bounds = false,
             .float64 = true,
             .storage_8bit = true,
             .narrow_uniforms = true,

@@ -230,6 +230,8 @@ VkResult CreateSampler(VkDevice, const VkSamplerCreateInfo* info, Allocator, VkS
                         static_cast<isa::AddressMode>(info->addressModeW)},
       // Vulkan has each colour twice: as floats, then as integers.
       .border = static_cast<isa::Border>(info->borderColor / 2 % 3),
+      .border_type =
+          info->borderColor % 2 == 0 ? isa::BorderType::kFloat : isa::BorderType::kInteger,
       .compare = static_cast<isa::CompareOp>(info->compareEnable ? info->compareOp : 0),
       .compare_enabled = info->compareEnable != VK_FALSE,
       .unnormalized = info->unnormalizedCoordinates != VK_FALSE,

@@ -11,8 +11,9 @@ namespace {
 
 constexpr uint32_t kPitchUnit = 64;
 
-// How RB_2D_SRC_SOLID_C0 to C3 hold a colour. The rest are 32-bit floats and integers.
-enum SolidFormat : uint8_t { kSrgb8 = 0x1, kFloat16 = 0x3, kNormalized8 = 0x10 };
+// How RB_2D_SRC_SOLID_C0 to C3 hold a colour. Mesa up to 25.0 adds an unused bit to kUnorm8.
+enum SolidFormat : uint8_t { kUnorm8, kSrgb8, kSnorm8, kFloat16, kFloat32, kInt8, kInt16, kInt32 };
+constexpr uint32_t kOldUnorm8 = 0x10;
 
 struct Surface {
   isa::Format format;
@@ -34,12 +35,14 @@ Surface surface(uint32_t info, isa::GpuAddress base, uint32_t pitch, uint32_t x,
 }
 
 std::array<uint8_t, 16> solid_texel(const Registers& registers, isa::Format format) {
-  const uint32_t held_as = registers.field(kRb2dBlitControl, 24, 5);
+  uint32_t held_as = registers.field(kRb2dBlitControl, 24, 5);
+  if (held_as == kOldUnorm8) held_as = kUnorm8;
+  if (held_as > kInt32) unsupported("the 2D engine's format {:#x} is not emulated", held_as);
   emu::texture::Texel color;
   for (unsigned c = 0; c < color.size(); ++c) {
     color[c] = registers[kRb2dSolidColor + c];
     if (held_as == kFloat16) color[c] = float_bits(half_to_float(color[c]));
-    if (held_as != kSrgb8 && held_as != kNormalized8) continue;
+    if (held_as > kSnorm8) continue;
     const bool is_signed = format.numeric == isa::Numeric::kSnorm;
     color[c] =
         float_bits(is_signed ? static_cast<int8_t>(color[c]) / 127.0F : (color[c] & 0xff) / 255.0F);

@@ -10,6 +10,7 @@ namespace {
 // The kernel's interface. The copy of msm_drm.h in Debian's libdrm is too old to have it.
 enum Request : uint8_t {
   kGetParameter = 0,
+  kSetParameter = 1,
   kCreateBuffer = 2,
   kBufferInfo = 3,
   kSubmit = 6,
@@ -116,6 +117,8 @@ class Msm final : public Kernel {
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
       case kGetParameter: return answer(as<Parameter>(argument));
+      // As from an older kernel. What Turnip sets only tunes or labels the process.
+      case kSetParameter: return EINVAL;
       case kCreateBuffer: return create(as<CreateBuffer>(argument));
       case kBufferInfo: return describe(as<BufferInfo>(argument));
       case kSubmit: return submit(as<Submit>(argument));

@@ -10,7 +10,7 @@ std::unique_ptr<Kernel> create_amdgpu(Gpu& gpu);
 inline constexpr KernelDriver kAmdgpu{.target = isa::Target::kGcn,
                                       .name = "amdgpu",
                                       .major = 3,
-                                      .minor = 49,
+                                      .minor = 54,
                                       .pci = PciId{0x1002, 0x687f, 0xc1},
                                       .create = create_amdgpu};
 

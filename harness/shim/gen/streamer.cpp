@@ -40,15 +40,16 @@ enum Command : uint32_t {
 
 // What ANV sets up for draws even on a compute queue, by bits 31:16. A walker reads none of it.
 constexpr uint16_t kDrawState[] = {
-    0x680B,  // 3DSTATE_VF_STATISTICS
-    0x780D,  // 3DSTATE_MULTISAMPLE
-    0x780E,  // 3DSTATE_CC_STATE_POINTERS
-    0x784C,  // 3DSTATE_WM_CHROMAKEY
-    0x7850,  // 3DSTATE_RASTER
-    0x7852,  // 3DSTATE_WM_HZ_OP
-    0x7900,  // 3DSTATE_DRAWING_RECTANGLE
-    0x790A,  // 3DSTATE_AA_LINE_PARAMETERS
-    0x791C,  // 3DSTATE_SAMPLE_PATTERN
+    0x680B,                                  // 3DSTATE_VF_STATISTICS
+    0x780D,                                  // 3DSTATE_MULTISAMPLE
+    0x780E,                                  // 3DSTATE_CC_STATE_POINTERS
+    0x7826, 0x7827, 0x7828, 0x7829, 0x782A,  // 3DSTATE_BINDING_TABLE_POINTERS_VS to _PS
+    0x784C,                                  // 3DSTATE_WM_CHROMAKEY
+    0x7850,                                  // 3DSTATE_RASTER
+    0x7852,                                  // 3DSTATE_WM_HZ_OP
+    0x7900,                                  // 3DSTATE_DRAWING_RECTANGLE
+    0x790A,                                  // 3DSTATE_AA_LINE_PARAMETERS
+    0x791C,                                  // 3DSTATE_SAMPLE_PATTERN
 };
 
 constexpr uint32_t kPredicateSource0 = 0x2400;
@@ -67,7 +68,8 @@ constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
     {0x20D8, 1},  // CS_DEBUG_MODE2
     {0x2580, 1},  // CS_CHICKEN1
     {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
-    {0x7034, 1},  // L3CNTLREG
+    {0x7014, 1},  // COMMON_SLICE_CHICKEN2
+{0x7034, 1},  // L3CNTLREG
 };
 
 bool bit(uint32_t word, unsigned position) { return extract_bits(word, position, 1) != 0; }

@@ -71,6 +71,7 @@ TEST(AdrenoDescriptors, SamplersComeBack) {
                         .address_modes = {AddressMode::kMirroredRepeat, AddressMode::kClampToEdge,
                                           AddressMode::kClampToBorder},
                         .border = Border::kOpaqueWhite,
+                        .border_type = BorderType::kInteger,
                         .reduction = Reduction::kMax,
                         .compare = CompareOp::kLess,
                         .compare_enabled = true,

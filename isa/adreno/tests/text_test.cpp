@@ -47,7 +47,7 @@ std::string assembler_error(std::string_view text) {
 }
 
 TEST(AdrenoText, AgreesWithTheTextThatMesaGave) {
-  std::set<Opcode> seen{Opcode::kBrax};
+  std::set<Opcode> seen{Opcode::kBrax, Opcode::kMovs};
   for (const auto& [word, text] : samples()) {
     EXPECT_EQ(without_spaces(to_text(decode(word))), without_spaces(text));
     EXPECT_EQ(assemble(text, "words.txt"), bytes_of(word)) << text;
@@ -72,6 +72,15 @@ TEST(AdrenoText, AgreesWithIr3Disasm) {
   EXPECT_EQ(without_spaces(read_text(path + ".txt")), without_spaces(ours));
   std::remove((path + ".bin").c_str());
   std::remove((path + ".txt").c_str());
+}
+
+// Mesa 25.0 lacks the instruction.
+TEST(AdrenoText, MovsReadsALaneByNumberOrByAddressRegister) {
+  for (const auto& [word, text] : {Sample{0x200cc0c1'82800009, "movs.u32u32 r48.y, r2.y, 5"},
+                                   Sample{0x200cc0c1'c0000009, "movs.u32u32 r48.y, r2.y, a0.x"}}) {
+    EXPECT_EQ(to_text(decode(word)), text);
+    EXPECT_EQ(assemble(text, "a.s"), bytes_of(word));
+  }
 }
 
 TEST(AdrenoText, BranchTargetsAreLabels) {

@@ -60,7 +60,9 @@ TEST(GcnDescriptors, ASamplerRoundTrips) {
       .max_anisotropy = 4,
       .lod_bias = -1.5,
       .min_lod = 0.25,
-      .max_lod = 7};
+      .max_lod = 7,
+      .nearest_rounds = true};  // TRUNC_COORD cannot be set beside a linear filter.
+  EXPECT_EQ(decode_sampler(encode_sampler({})), Sampler());
   EXPECT_EQ(decode_sampler(encode_sampler(sampler)), sampler);
 }
 

@@ -110,7 +110,16 @@ TEST(GenDescriptors, SamplersSurviveEncoding) {
       .max_lod = 3.25};
   const SamplerState state = encode_sampler(sampler);
   EXPECT_EQ(decode_sampler(state), sampler);
-  EXPECT_EQ(extract_bits(state[1], 1, 3), 4);  // Fails if texel <= reference.
+  EXPECT_EQ(extract_bits(state[3], 13, 6), 0b101010);  // Only the linear filter rounds.
+  EXPECT_EQ(extract_bits(state[1], 1, 3), 4);          // Fails if texel <= reference.
+}
+
+TEST(GenDescriptors, IntegerBordersHaveEntriesOfTheirOwn) {
+  const SamplerState state =
+      encode_sampler({.border = Border::kOpaqueBlack, .border_type = BorderType::kInteger});
+  std::array<uint32_t, 4> color;
+  std::copy_n(&kBorderColors[border_color_offset(state) / 4], 4, color.begin());
+  EXPECT_EQ(color, (std::array<uint32_t, 4>{0, 0, 0, 1}));
 }
 
 TEST(GenLaunch, PayloadAndOccupancy) {
