@@ -138,6 +138,7 @@ std::string shader_name(const script::Test& test, script::PipelineId pipeline, i
 
 void dump_spirv(const script::Test& test, const std::string& folder) {
   for (script::PipelineId id(0); id.index < test.pipelines.size(); ++id.index) {
+    if (test[id].variant_of) continue;
     for (const script::ShaderStage& stage : test[id].stages) {
       const std::vector<uint32_t>& words = test[stage.shader].spirv;
       write_file(shader_path(folder, test, id, stage.stage) + ".spv",

@@ -6,6 +6,7 @@
 
 #include "harness/gate/artifacts.h"
 #include "harness/gate/cause.h"
+#include "harness/gate/inputs.h"
 #include "harness/gate/safety.h"
 #include "harness/process/pool.h"
 #include "harness/runner/trials/trials.h"
@@ -126,6 +127,7 @@ runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target
   runner::ExecuteOptions options = settings_.execute;
   options.capture =
       !references_.empty() || (!settings_.output.empty() && (settings_.all_images || job.is_rerun));
+  options.coverage = test.has_invented_inputs;
   options.keep_code = !settings_.dump.empty() || (job.is_rerun && !settings_.output.empty());
   if (!settings_.overrides.empty())
     options.overrides = load_overrides(test, target, settings_.overrides);
@@ -241,6 +243,7 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
     const Attempt& subject = attempts[i];
     Verdict verdict = judge(test, plan, subject, attempts);
     report_resources(test, subject, settings_.output, settings_.all_images, verdict);
+    weigh_inputs(test, subject.execution, verdict.result);
     add_counters(subject.execution, verdict.result);
     if (verdict.result.status == Status::kFail && !subject.is_reference && !subject.mishap) {
       add_assembly(test, subject.execution, verdict.result);

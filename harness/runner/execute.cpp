@@ -40,7 +40,7 @@ class Listener {
         .run = {.allowed_rules = or_null(options.allowed_rules),
                 .threads = options.threads,
                 .instruction_limit = options.instruction_limit,
-                .timing = options.timing},
+                .timing = options.timing || options.coverage},
         .callback = [](const protocol::Event* event,
                        void* self) { static_cast<Listener*>(self)->hear(*event); },
         .user_data = this};
@@ -84,6 +84,12 @@ class Listener {
     const bool measures = event.kind == EventKind::kTrace || event.kind == EventKind::kExecuted ||
                           event.kind == EventKind::kCompiled;
     if (measures && !finding.pipeline) return;
+    if (event.kind == EventKind::kExecuted && options_.coverage) {
+      for (const protocol::Profile::Instruction& each : event.profile.instructions)
+        execution_.coverage[static_cast<size_t>(*finding.stage)][each.offset] |=
+            each.executions != 0;
+      if (!options_.timing) return;
+    }
     // The shim announces a shader at each launch.
     if (submitted && event.kind == EventKind::kCompiled && !announced_.insert(submitted).second)
       return;

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -84,6 +85,7 @@ struct ExecuteOptions {
   uint32_t threads = 0;
   uint64_t instruction_limit = 0;
   bool timing = false;
+  bool coverage = false;   // Fill in Execution::coverage.
   bool estimates = false;  // Add the timing model's static figures to what kCompiled says.
   std::vector<CodeOverride> overrides;
 
@@ -117,6 +119,8 @@ struct Execution {
   std::vector<script::Bytes> contents;  // By resource. Empty where nothing was captured.
   std::vector<Finding> findings;        // Errors, warnings and statistics.
   std::vector<Executable> executables;
+  // By stage, then by code offset: whether the instruction ran. For a test of one pipeline.
+  std::array<std::map<uint32_t, bool>, 3> coverage;
   double busy_seconds = 0;  // From submit to idle.
 
   bool is_sound() const { return outcome == Outcome::kRan && failed_expectations == 0; }

@@ -65,7 +65,7 @@ class Checker {
         check_framebuffer(pipeline);
       }
       // Lockstep's compilers refuse what their chips cannot run, which saves reading each shader.
-      if (device_.is_lockstep()) continue;
+      if (device_.is_lockstep() || pipeline.variant_of) continue;
       for (const script::ShaderStage& stage : pipeline.stages) check_shader(pipeline, stage);
     }
     for (const script::Command& command : test_.commands) {

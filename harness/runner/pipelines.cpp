@@ -216,6 +216,12 @@ const BuiltPipeline& Pipelines::get(script::PipelineId id) {
   if (built.pipeline != VK_NULL_HANDLE) return built;
   const script::Pipeline& pipeline = test_[id];
   built.descriptors = create_descriptors(session_, storage_, test_, pipeline, push_constant_bytes_);
+  if (pipeline.variant_of) {
+    const BuiltPipeline& original = get(pipeline.variant_of);
+    built.pipeline = original.pipeline;
+    built.target = original.target;
+    return built;
+  }
 
   std::vector<StageInfo> stage_infos(pipeline.stages.size());
   std::vector<VkPipelineShaderStageCreateInfo> stages;

@@ -274,7 +274,7 @@ class Planner {
       plan.exemption = "is drawn to by a shader that gives it no value";
     bool is_ignored = false;
     for (const script::ComparisonRule& rule : test_.rules) {
-      if (rule.resource != "*" && rule.resource != resource.name) continue;
+      if (!rule.covers(resource)) continue;
       plan.tolerance = rule.tolerance;
       is_ignored = !rule.tolerance;
     }

@@ -58,6 +58,14 @@ bool Tolerance::accepts(double actual, double expected) const {
   return std::abs(actual - expected) <= (is_percent ? value / 100 * std::abs(expected) : value);
 }
 
+bool ComparisonRule::covers(const Resource& other) const {
+  return resource == "*" || resource == other.name || other.name.starts_with(resource + "@");
+}
+
+std::string name_in_set(const std::string& name, uint32_t set) {
+  return set == 0 ? name : name + "@" + std::to_string(set + 1);
+}
+
 uint64_t Test::bytes_in(const Descriptor& descriptor) const {
   return std::min(descriptor.range, (*this)[descriptor.resource].size - descriptor.offset -
                                         descriptor.dynamic_offset);

@@ -200,6 +200,9 @@ struct Pipeline {
   Framebuffer framebuffer;
   std::vector<VertexAttribute> attributes;
   FixedState state;
+  // Set if it differs from that pipeline only in its descriptors. The two then share their code,
+  // and findings and overrides name the other.
+  PipelineId variant_of;
 
   bool operator==(const Pipeline&) const = default;
   bool is_compute() const { return stages.front().stage == isa::Stage::kCompute; }
@@ -314,7 +317,13 @@ struct Command {
 struct ComparisonRule {
   std::string resource;                // "*" stands for all.
   std::optional<Tolerance> tolerance;  // None: do not compare.
+
+  // A rule holds for a resource in all input sets.
+  bool covers(const Resource& other) const;
 };
+
+// A bare shader's resource has "@2" after its name in the second input set, and so on.
+std::string name_in_set(const std::string& name, uint32_t set);
 
 struct Requirements {
   std::vector<std::string> features;  // Or properties. As Vulkan spells the member.

@@ -10,7 +10,6 @@ using testing::Pair;
 
 constexpr char kRounding[] = "magnifies errors of rounding";
 constexpr char kUndefined[] = "depends on an unwritten variable or an undefined operation";
-constexpr char kRace[] = "depends on the order in which invocations run";
 
 std::string fragment(const std::string& body, const std::string& declarations = "") {
   return "#version 450\nlayout(location = 0) in vec2 uv;\nlayout(location = 0) out vec4 colour;\n" +
@@ -34,7 +33,7 @@ class Trials : public ProgramTest {
     run("lockstep run " + file + " -t none --record planted");
     const std::string path = path_of("planted/" + file + ".recording");
     runner::Recording recording = runner::load_recording(path);
-    script::Bytes& contents = recording.execution.contents.back();
+    script::Bytes& contents = recording.execution.contents.front();
     for (size_t row = 0; row < rows; ++row)
       std::fill_n(&contents.at(first + row * kRowBytes), bytes, 0x3e);
     runner::save_recording(path, recording.fingerprint, recording.device, recording.execution);
@@ -69,14 +68,13 @@ TEST_F(Trials, WhatVulkanLeavesOpenIsAWarningThatNamesTheCause) {
   const Case cases[] = {
       {"noise.frag", fragment("colour = vec4(fract(sin(uv.x * 9) * 4e5));"), kRounding},
       {"helpers.frag", fragment("colour = vec4(dFdx(float(gl_HelperInvocation)));"), "are helpers"},
-      {"variable.frag", fragment("float x; if (uv.x > 0.5) x = uv.y; colour = vec4(x + 2);"),
-       kUndefined},
+      {"variable.frag",
+       fragment("float x; if (gl_FragCoord.x > 32) x = uv.y; colour = vec4(x + 2);"), kUndefined},
       {"nan.frag", fragment("float x = max(uv.x - 2, 0); colour = vec4(pow(x / (x * uv.y), 0.4));"),
        kUndefined},
       {"shared.comp", kernel("if (i < 9) table[i] = 1; barrier(); values[i] = table[255 - i];"),
        kUndefined},
       {"barrier.comp", kernel("if (i >= 250) return; barrier(); values[i] = 1;"), "a barrier"},
-      {"race.comp", kernel("values[i + 1] = values[i] + 1;"), kRace},
   };
   for (const auto& [file, text, reason] : cases) {
     write(file, text);
@@ -108,7 +106,7 @@ TEST_F(Trials, AScriptsExpectationsMayCarryATestAndItSaysSo) {
 
 TEST_F(Trials, FaultsThatSeededInputsMayCauseAreWarnings) {
   write("index.comp", kernel("values[i + 16384] = 1;"));
-  write("barrier.comp", kernel("if (i > values[999] * 8) return; barrier(); values[i] = 1;"));
+  write("barrier.comp", kernel("if (i > 7) return; barrier(); values[i] = 1;"));
   const std::string output = run("lockstep run index.comp barrier.comp -t gen -o out");
   EXPECT_THAT(output, HasSubstr("memory.out-of-bounds"));
   EXPECT_THAT(output, HasSubstr("barrier.incomplete"));

@@ -1,10 +1,11 @@
 #include "harness/script/bare/bare.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "compiler/frontend/reflect.h"
 #include "harness/script/bare/constants.h"
 #include "harness/script/bare/draft.h"
+#include "harness/script/interface.h"
 #include "harness/script/shaders.h"
 #include "support/bits.h"
 
@@ -12,14 +13,64 @@ namespace lockstep::harness::script {
 namespace {
 
 namespace frontend = compiler::frontend;
+using spv::BuiltIn;
 
-constexpr uint32_t kInvocations = 256;
+constexpr uint32_t kInvocationsInARow = 128;
+constexpr uint32_t kInvocationsInASide = 16;
+// With more, making each set's resources would take too long.
+constexpr uint64_t kMostDescriptorsVaried = 128;
 
-// A square of invocations for a workgroup of two dimensions, and otherwise a row.
-std::array<uint32_t, 3> workgroups(const frontend::Reflection& shader) {
-  const auto [x, y, z] = shader.workgroup_size;
-  if (y == 1) return {divide_up(kInvocations, x * z), 1, 1};
-  return {divide_up(kImageExtent / 2, x), divide_up(kImageExtent / 2, y), 1};
+spv::ExecutionModel model_of(isa::Stage stage) {
+  return stage == isa::Stage::kVertex     ? spv::ExecutionModel::Vertex
+         : stage == isa::Stage::kFragment ? spv::ExecutionModel::Fragment
+                                          : spv::ExecutionModel::GLCompute;
+}
+
+spirv::Specializations constants_of(const ShaderStage& stage) {
+  spirv::Specializations constants;
+  for (const Specialization& constant : stage.specializations) constants[constant.id] = constant.bits;
+  return constants;
+}
+
+uint32_t count_sets(const Subject& subject) {
+  uint64_t descriptors = 0;
+  for (const frontend::Binding& binding : subject.reflection.bindings) descriptors += binding.count;
+  if (descriptors > kMostDescriptorsVaried) return 1;
+  const Demands& demands = subject.demands;
+  const isa::Stage stage = subject.reflection.stage;
+  if (!demands.decides()) return stage == isa::Stage::kCompute ? 2 : Seeded::kKindsOfSet;
+  const uint32_t sets = stage == isa::Stage::kCompute ? kUsualSets / 2 : kUsualSets;
+  return demands.has_cases() ? 2 * sets : sets;
+}
+
+// A square of invocations for a kernel that has two dimensions, and otherwise a row. There are two
+// workgroups at least, unless they are large or an array is too short for them.
+Grid grid_of(Subject& kernel) {
+  const auto [x, y, z] = kernel.reflection.workgroup_size;
+  Demands& demands = kernel.demands;
+  Grid grid{.workgroup = x, .has_barrier = demands.uses(spv::Op::OpControlBarrier)};
+  grid.is_square = (demands.of_built_in(BuiltIn::GlobalInvocationId, 1).has(Demand::kUsed) ||
+                    demands.of_built_in(BuiltIn::WorkgroupId, 1).has(Demand::kUsed)) &&
+                   std::lcm(x, y) <= kInvocationsInARow * 2;
+  const uint32_t step = grid.is_square ? std::lcm(x, y) : x;
+  const uint32_t wanted = grid.is_square ? kInvocationsInASide : kInvocationsInARow;
+  uint64_t steps = std::max(divide_up(wanted, step), step <= wanted ? 2U : 1U);
+  steps = std::min({steps, (uint64_t{demands.of_built_in(BuiltIn::GlobalInvocationId).largest} + 1) / step,
+                    uint64_t{demands.of_built_in(BuiltIn::WorkgroupId).largest} + 1});
+  grid.extent = std::max<uint64_t>(steps, 1) * step;
+  return grid;
+}
+
+// One that reads no number of its workgroup would do the same in each, and race with itself.
+std::array<uint32_t, 3> workgroups(Subject& kernel, const Grid& grid) {
+  const auto [x, y, z] = kernel.reflection.workgroup_size;
+  const auto count = [&](uint32_t axis, uint32_t size) {
+    const bool is_read =
+        kernel.demands.of_built_in(BuiltIn::GlobalInvocationId, axis).has(Demand::kUsed) ||
+        kernel.demands.of_built_in(BuiltIn::WorkgroupId, axis).has(Demand::kUsed);
+    return is_read ? grid.extent / size : 1;
+  };
+  return {count(0, x), grid.is_square ? count(1, y) : 1, 1};
 }
 
 class Builder {
@@ -31,73 +82,92 @@ class Builder {
     check_constant_ids(shaders, options, will_run);
     for (Shader& shader : shaders) add_shader(std::move(shader), options);
     mix_in_preprocessing(test_, options);
+    std::ranges::sort(pipeline_.stages, {}, &ShaderStage::stage);
   }
 
   Test build() {
-    const auto& [vertex, fragment, compute] = stages_;
-    Bytes push_constants;
-    std::ranges::sort(pipeline_.stages, {}, &ShaderStage::stage);
-    for (const ShaderStage& stage : pipeline_.stages) {
-      const frontend::Reflection& shader = *stages_[static_cast<size_t>(stage.stage)];
-      if (draft_.will_run && (shader.device_address.read || shader.device_address.written))
-        draft_.tokens.refuse("a shader with device addresses without a script");
-      bind_resources(draft_, test_[stage.shader], shader);
-      Bytes own = draft_.seeded.fill_block(shader.push_constants, draft_.largest_uniform);
-      if (own.size() > push_constants.size()) push_constants = std::move(own);
+    auto& [vertex, fragment, compute] = subjects_;
+    Subject& subject = compute ? *compute : fragment ? *fragment : *vertex;
+    if (draft_.will_run) draft_.sets = count_sets(subject);
+    draft_.seeded.grid = compute ? grid_of(subject) : Grid{kImageExtent, 1, fragment.has_value()};
+    if (vertex) declare_attributes(draft_, vertex->reflection);
+    if (fragment) attach_outputs(draft_, *fragment);
+    if (fragment && !vertex) prepare_fragments(draft_, *fragment);
+    std::vector<Binding> outputs;
+    if (vertex && !fragment) outputs.push_back(prepare_vertices(draft_, *vertex));
+
+    for (uint32_t& set = draft_.seeded.set; set < draft_.sets; ++set) {
+      pipeline_.bindings = outputs;
+      for (std::optional<Subject>& each : subjects_) {
+        if (each) bind_resources(draft_, *each);
+      }
+      if (compute) {
+        add_command(Dispatch{.groups = workgroups(subject, draft_.seeded.grid)});
+      } else {
+        add_command(vertex ? draw_vertices(draft_, *vertex) : draw_fragments(draft_, *fragment));
+      }
     }
     // A recording is of no use once the same seed gives other inputs.
-    for (const Resource& resource : test_.resources) {
-      test_.mix_into_fingerprint(
-          {reinterpret_cast<const char*>(resource.contents.data()), resource.contents.size()});
-    }
-    if (compute) {
-      test_.commands.push_back(
-          {1, Dispatch{test_.add(pipeline_), push_constants, workgroups(*compute)}});
-      return std::move(test_);
-    }
-    Draw draw = vertex ? feed_vertices(draft_, *vertex) : feed_fragments(draft_, *fragment);
-    fragment ? attach_outputs(draft_, *fragment) : show_outputs(draft_, *vertex);
-    std::ranges::sort(pipeline_.stages, {}, &ShaderStage::stage);
-    draw.pipeline = test_.add(pipeline_);
-    draw.push_constants = push_constants;
-    test_.commands.push_back({1, Clear{pipeline_.framebuffer}});
-    test_.commands.push_back({1, draw});
+    for (const Resource& resource : test_.resources) mix_in(resource.contents);
     return std::move(test_);
   }
 
  private:
+  void mix_in(const Bytes& bytes) {
+    test_.mix_into_fingerprint({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+
+  void add_command(auto command) {
+    for (std::optional<Subject>& subject : subjects_) {
+      if (!subject) continue;
+      for (const spirv::Variable& variable : subject->module.used_variables()) {
+        if (variable.storage != spv::StorageClass::PushConstant) continue;
+        Bytes own = fill_block(draft_.seeded, subject->demands, variable.pointee);
+        if (own.size() > command.push_constants.size()) command.push_constants = std::move(own);
+      }
+    }
+    mix_in(command.push_constants);
+    if (draft_.seeded.set != 0) pipeline_.variant_of = PipelineId(0);
+    command.pipeline = test_.add(pipeline_);
+    test_.commands.push_back({1, std::move(command)});
+  }
+
   void add_shader(Shader shader, const LoadOptions& options) {
     ShaderStage stage{ShaderId(test_.shaders.size()), shader.stage.value_or(isa::Stage::kCompute),
-                      shader.name};
-    stage.specializations = specialize(shader, options);
-    std::vector<compiler::Specialization> constants;
-    for (const Specialization& constant : stage.specializations) {
-      constants.push_back({constant.id, constant.bits});
+                      shader.name, specialize(shader, options)};
+    for (const Specialization& constant : stage.specializations)
       test_.mix_into_fingerprint(fmt::format("{}={}", constant.id, constant.bits));
-    }
-    auto reflection = frontend::reflect(shader.spirv, stage.stage, stage.entry_point, constants);
-    if (!reflection)
-      throw Error(reflection.error().kind(),
-                  fmt::format("{}: {}", shader.file, reflection.error().what()));
-    // Any integer may pick a descriptor, and one past the end of an array means nothing.
-    for (const frontend::Binding& binding : reflection->bindings) {
-      if (binding.count > 1)
-        draft_.largest_uniform = std::min<uint64_t>(draft_.largest_uniform, binding.count - 1);
-    }
-    stages_[static_cast<size_t>(stage.stage)] = std::move(reflection).value();
     test_.mix_into_fingerprint(
         fmt::format("{} {} {}", options.seed, stage.entry_point, shader.source));
-    test_.shaders.push_back(std::move(shader));
+    const Shader& added = test_.shaders.emplace_back(std::move(shader));
+    auto reflection = reflect(test_, stage);
+    if (!reflection)
+      throw Error(reflection.error().kind(),
+                  fmt::format("{}: {}", added.file, reflection.error().what()));
+    if (draft_.will_run && (reflection->device_address.read || reflection->device_address.written))
+      draft_.tokens.refuse("a shader with device addresses without a script");
+    subjects_[static_cast<size_t>(stage.stage)].emplace(added, stage, std::move(reflection).value());
     pipeline_.stages.push_back(stage);
   }
 
   Draft draft_;
   Test& test_ = draft_.test;
   Pipeline& pipeline_ = draft_.pipeline;
-  std::array<std::optional<frontend::Reflection>, 3> stages_;  // By isa::Stage.
+  std::array<std::optional<Subject>, 3> subjects_;  // By isa::Stage.
 };
 
 }  // namespace
+
+Subject::Subject(const Shader& shader, const ShaderStage& stage, frontend::Reflection reflection)
+    : reflection(std::move(reflection)),
+      module(shader.spirv, model_of(stage.stage), stage.entry_point, constants_of(stage)) {}
+
+bool shows_nothing(const Test& test, std::span<const Bytes> contents) {
+  for (size_t i = 0; i < contents.size(); ++i) {
+    if (!contents[i].empty() && contents[i] != test.resources[i].contents) return false;
+  }
+  return true;
+}
 
 Test test_around(Shader shader, const LoadOptions& options) {
   return Builder({std::move(shader)}, options, true).build();

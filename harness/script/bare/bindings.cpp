@@ -1,206 +1,152 @@
 // Buffers, images and samplers for what a bare shader declares.
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "harness/script/bare/draft.h"
 #include "harness/script/common.h"
 #include "harness/script/interface.h"
-#include "harness/script/spirv.h"
 
 namespace lockstep::harness::script {
 namespace {
 
 namespace frontend = compiler::frontend;
 using frontend::DescriptorKind;
-using frontend::ScalarType;
-
-// By SPIR-V's ImageFormat, after Unknown.
-// clang-format off
-constexpr std::string_view kImageFormats[] = {
-    "R32G32B32A32_SFLOAT", "R16G16B16A16_SFLOAT", "R32_SFLOAT", "R8G8B8A8_UNORM", "R8G8B8A8_SNORM",
-    "R32G32_SFLOAT", "R16G16_SFLOAT", "B10G11R11_UFLOAT_PACK32", "R16_SFLOAT", "R16G16B16A16_UNORM",
-    "A2B10G10R10_UNORM_PACK32", "R16G16_UNORM", "R8G8_UNORM", "R16_UNORM", "R8_UNORM",
-    "R16G16B16A16_SNORM", "R16G16_SNORM", "R8G8_SNORM", "R16_SNORM", "R8_SNORM",
-    "R32G32B32A32_SINT", "R16G16B16A16_SINT", "R8G8B8A8_SINT", "R32_SINT", "R32G32_SINT",
-    "R16G16_SINT", "R8G8_SINT", "R16_SINT", "R8_SINT", "R32G32B32A32_UINT", "R16G16B16A16_UINT",
-    "R8G8B8A8_UINT", "R32_UINT", "A2B10G10R10_UINT_PACK32", "R32G32_UINT", "R16G16_UINT",
-    "R8G8_UINT", "R16_UINT", "R8_UINT", "R64_UINT", "R64_SINT"};
-// clang-format on
 
 constexpr uint32_t kMostDescriptorsRun = 4096;
 constexpr uint32_t kMostDescriptorsCompiled = 1 << 20;
+constexpr uint64_t kUnusedBlockBytes = 16;
 
-using Slot = std::pair<uint32_t, uint32_t>;  // Set and binding.
+class Binder {
+ public:
+  Binder(Draft& draft, Subject& subject, frontend::Binding declared)
+      : draft_(draft), demands_(subject.demands), declared_(std::move(declared)) {
+    const spirv::Module& module = subject.module;
+    for (const spirv::Variable& variable : module.used_variables()) {
+      const bool is_sampler = module.scalar_type(variable.pointee).op == spv::Op::OpTypeSampler;
+      if (module.decoration(variable.id, spv::Decoration::Binding) == declared_.binding &&
+          module.decoration(variable.id, spv::Decoration::DescriptorSet) == declared_.set &&
+          is_sampler == (declared_.kind == DescriptorKind::kSampler) && variable_.id == 0)
+        variable_ = variable;
+    }
+    // A sampler by itself may serve any of them.
+    textures_are_filtered_ = std::ranges::all_of(subject.reflection.bindings, [](const auto& each) {
+      return each.kind != DescriptorKind::kSampledImage || is_filtered(each) || each.compares;
+    });
+    // The types of an image and its sampler need not say that they compare.
+    declared_.compares |= demands_.of_all_lanes(variable_.id).has(Demand::kCompares);
+  }
 
-// The images and samplers that reach a depth comparison. Their types need not say so.
-std::set<Slot> slots_that_compare(const Shader& shader) {
-  std::map<uint32_t, Slot> slots;                     // By variable.
-  std::map<uint32_t, std::vector<uint32_t>> made_of;  // The variables behind each id.
-  std::set<Slot> found;
-  for (const SpirvInstruction in : instructions_of(shader.spirv)) {
-    switch (in.op()) {
-      case spv::OpDecorate:
-        if (in[2] == spv::DecorationDescriptorSet) slots[in[1]].first = in[3];
-        if (in[2] != spv::DecorationBinding) break;
-        slots[in[1]].second = in[3];
-        made_of[in[1]] = {in[1]};
-        break;
-      case spv::OpLoad:
-      case spv::OpAccessChain:
-      case spv::OpCopyObject: made_of[in[2]] = made_of[in[3]]; break;
-      case spv::OpSampledImage:
-        made_of[in[2]] = made_of[in[3]];
-        std::ranges::copy(made_of[in[4]], std::back_inserter(made_of[in[2]]));
-        break;
-      case spv::OpImageSampleDrefImplicitLod:
-      case spv::OpImageSampleDrefExplicitLod:
-      case spv::OpImageSampleProjDrefImplicitLod:
-      case spv::OpImageSampleProjDrefExplicitLod:
-      case spv::OpImageDrefGather:
-        for (const uint32_t variable : made_of[in[3]]) found.insert(slots[variable]);
-        break;
-      default: break;
+  void run() {
+    if (draft_.will_run && declared_.kind == DescriptorKind::kInputAttachment)
+      draft_.tokens.refuse("a shader with input attachments without a script");
+    if (declared_.set >= kMaxDescriptorSets)
+      draft_.tokens.fail("set {} is past the limit of {}", declared_.set, kMaxDescriptorSets - 1);
+    const uint32_t most = draft_.will_run ? kMostDescriptorsRun : kMostDescriptorsCompiled;
+    if (declared_.count > most)
+      draft_.tokens.refuse(fmt::format("a bare shader with an array of over {} descriptors", most));
+    const VkDescriptorType type = descriptor_type(declared_.kind);
+    if (const std::optional<size_t> index = find_binding(draft_.pipeline, declared_)) {
+      Binding& alias = draft_.pipeline.bindings[*index];
+      if (alias.type != type) combine(alias);
+      return;
+    }
+    Binding binding{declared_.set, declared_.binding, type};
+    for (uint32_t i = 0; i < (declared_.count != 0 ? declared_.count : kShortArray); ++i)
+      binding.descriptors.push_back(make_descriptor(i));
+    draft_.pipeline.bindings.push_back(std::move(binding));
+  }
+
+ private:
+  std::string name_of(uint32_t element, uint32_t set) const {
+    std::string name = declared_.name.empty()
+                           ? fmt::format("binding{}:{}", declared_.set, declared_.binding)
+                           : declared_.name;
+    if (declared_.count != 1) name += fmt::format("[{}]", element);
+    return name_in_set(name, set);
+  }
+
+  SamplerId make_sampler(uint32_t element) {
+    VkSamplerCreateInfo& info = draft_.test.samplers.emplace_back(Sampler{name_of(element, 0)}).info;
+    const bool serves_floats = declared_.kind == DescriptorKind::kSampler && !declared_.compares &&
+                               textures_are_filtered_;
+    if (is_filtered(declared_) || serves_floats) {
+      info.magFilter = info.minFilter = VK_FILTER_LINEAR;
+      info.mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR;
+      info.maxLod = VK_LOD_CLAMP_NONE;
+    }
+    info.compareEnable = declared_.compares;
+    info.compareOp = VK_COMPARE_OP_LESS;
+    return SamplerId(draft_.test.samplers.size() - 1);
+  }
+
+  ResourceId make_buffer(uint32_t element) {
+    uint32_t type = variable_.pointee;
+    while (type != 0 && demands_.module().type(type).is_array())
+      type = demands_.module().type(type).element;
+    Bytes contents =
+        type != 0 ? fill_block(draft_.seeded, demands_, type) : Bytes(kUnusedBlockBytes);
+    const ResourceId id = draft_.test.add(Resource{.name = name_of(element, draft_.seeded.set)});
+    reserve_bytes(draft_.test, draft_.test[id], contents.size(), draft_.tokens);
+    draft_.test[id].contents = std::move(contents);
+    return id;
+  }
+
+  ResourceId make_image(uint32_t element) {
+    const uint32_t set = draft_.seeded.set;
+    const uint32_t kinds = variable_.id != 0 && declared_.count == 1 ? Seeded::kKindsOfSet : 1;
+    const uint32_t owner = declared_.usage.written ? set : set % kinds;
+    ResourceId& id = draft_.images[{declared_.set, declared_.binding, element, owner}];
+    if (!id)
+      id = add_bound_image(draft_, demands_, variable_.id, declared_, name_of(element, owner));
+    return id;
+  }
+
+  Descriptor make_descriptor(uint32_t element) {
+    Descriptor descriptor;
+    if (!draft_.will_run) return descriptor;
+    const DescriptorKind kind = declared_.kind;
+    if (kind == DescriptorKind::kSampler || kind == DescriptorKind::kCombinedImageSampler)
+      descriptor.sampler = make_sampler(element);
+    if (kind == DescriptorKind::kUniformBuffer || kind == DescriptorKind::kStorageBuffer) {
+      descriptor.resource = make_buffer(element);
+    } else if (kind != DescriptorKind::kSampler) {
+      descriptor.resource = make_image(element);
+    }
+    return descriptor;
+  }
+
+  // HLSL declares a texture and its sampler apart, at one binding.
+  void combine(Binding& binding) {
+    if (!binding.is_image() && binding.type != VK_DESCRIPTOR_TYPE_SAMPLER)
+      draft_.tokens.refuse("shaders with two kinds of descriptor at one binding");
+    binding.type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    for (uint32_t i = 0; i < binding.descriptors.size(); ++i) {
+      Descriptor& descriptor = binding.descriptors[i];
+      const Descriptor half = make_descriptor(i);
+      if (!descriptor.resource) descriptor.resource = half.resource;
+      if (!descriptor.sampler) descriptor.sampler = half.sampler;
     }
   }
-  return found;
-}
 
-bool is_filtered(const frontend::Binding& binding) {
-  return (binding.kind == DescriptorKind::kSampledImage ||
-          binding.kind == DescriptorKind::kCombinedImageSampler) &&
-         binding.texel.kind == ScalarType::Kind::kFloat && binding.format == 0 && !binding.compares;
-}
-
-DataType texel_type_of(const frontend::Binding& binding) {
-  if (binding.compares) return find_format(VK_FORMAT_D32_SFLOAT)->data_type();
-  if (binding.format - 1 < std::size(kImageFormats))
-    return find_format(kImageFormats[binding.format - 1])->data_type();
-  // Every device can filter halves.
-  return vector_of(binding.texel, is_filtered(binding) ? 16 : 32);
-}
-
-ImageShape shape_of(const frontend::Binding& binding) {
-  constexpr uint32_t kLayers = 4;
-  ImageShape shape{
-      .width = kImageExtent, .height = kImageExtent, .layers = binding.arrayed ? kLayers : 1};
-  switch (binding.dim) {
-    case spv::Dim1D:
-    case spv::DimBuffer:
-      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
-      shape.width = kImageExtent * kImageExtent;
-      shape.height = 1;
-      break;
-    case spv::Dim3D:
-      shape.view_type = VK_IMAGE_VIEW_TYPE_3D;
-      shape.depth = kLayers;
-      break;
-    case spv::DimCube:
-      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
-      shape.layers *= kCubeFaces;
-      break;
-    default:
-      shape.view_type = binding.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
-  }
-  return shape;
-}
-
-ResourceId add_bound_image(Draft& draft, const frontend::Binding& binding,
-                           const std::string& name) {
-  if (binding.multisampled)
-    draft.tokens.refuse("a shader with multisampled images without a script");
-  const ResourceId id = add_image(draft, name, texel_type_of(binding), shape_of(binding));
-  draft.seeded.fill_texels(draft.test[id]);
-  if (is_filtered(binding) || binding.compares) draft.seeded.fill_with_waves(draft.test[id]);
-  if (binding.kind == DescriptorKind::kUniformTexelBuffer ||
-      binding.kind == DescriptorKind::kStorageTexelBuffer)
-    draft.test[id].shape = {};
-  return id;
-}
-
-Descriptor make_descriptor(Draft& draft, const frontend::Binding& binding,
-                           const std::string& name) {
-  Descriptor descriptor;
-  if (!draft.will_run) return descriptor;
-  if (binding.kind == DescriptorKind::kSampler ||
-      binding.kind == DescriptorKind::kCombinedImageSampler) {
-    descriptor.sampler = SamplerId(draft.test.samplers.size());
-    VkSamplerCreateInfo& info = draft.test.samplers.emplace_back(Sampler{name}).info;
-    if (is_filtered(binding)) info.magFilter = info.minFilter = VK_FILTER_LINEAR;
-    info.compareEnable = binding.compares;
-    info.compareOp = VK_COMPARE_OP_LESS;
-  }
-  if (binding.kind == DescriptorKind::kUniformBuffer ||
-      binding.kind == DescriptorKind::kStorageBuffer) {
-    Bytes contents = draft.seeded.fill_block(
-        binding.layout, binding.kind == DescriptorKind::kUniformBuffer ? draft.largest_uniform
-                                                                       : kLargestStoredInteger);
-    descriptor.resource = draft.test.add(Resource{.name = name});
-    reserve_bytes(draft.test, draft.test[descriptor.resource], contents.size(), draft.tokens);
-    draft.test[descriptor.resource].contents = std::move(contents);
-  } else if (binding.kind != DescriptorKind::kSampler) {
-    descriptor.resource = add_bound_image(draft, binding, name);
-  }
-  return descriptor;
-}
-
-// HLSL declares a texture and its sampler apart, at one binding.
-void combine(Draft& draft, Binding& binding, const frontend::Binding& other) {
-  if (!binding.is_image() && binding.type != VK_DESCRIPTOR_TYPE_SAMPLER) {
-    draft.tokens.refuse("shaders with two kinds of descriptor at one binding");
-  }
-  binding.type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-  for (Descriptor& descriptor : binding.descriptors) {
-    const Descriptor half = make_descriptor(draft, other, other.name);
-    if (!descriptor.resource) descriptor.resource = half.resource;
-    if (!descriptor.sampler) descriptor.sampler = half.sampler;
-  }
-}
-
-void bind(Draft& draft, const frontend::Binding& declared) {
-  if (draft.will_run && declared.kind == DescriptorKind::kInputAttachment)
-    draft.tokens.refuse("a shader with input attachments without a script");
-  if (declared.set >= kMaxDescriptorSets)
-    draft.tokens.fail("set {} is past the limit of {}", declared.set, kMaxDescriptorSets - 1);
-  const uint32_t most = draft.will_run ? kMostDescriptorsRun : kMostDescriptorsCompiled;
-  if (declared.count > most)
-    draft.tokens.refuse(fmt::format("a bare shader with an array of over {} descriptors", most));
-  const VkDescriptorType type = descriptor_type(declared.kind);
-  if (const std::optional<size_t> index = find_binding(draft.pipeline, declared)) {
-    Binding& alias = draft.pipeline.bindings[*index];
-    if (alias.type != type) combine(draft, alias, declared);
-    return;
-  }
-  Binding binding{declared.set, declared.binding, type};
-  const std::string name = declared.name.empty()
-                               ? fmt::format("binding{}:{}", declared.set, declared.binding)
-                               : declared.name;
-  const uint64_t count = declared.count != 0 ? declared.count : kLargestStoredInteger + 1;
-  for (uint64_t i = 0; i < count; ++i)
-    binding.descriptors.push_back(
-        make_descriptor(draft, declared, count == 1 ? name : fmt::format("{}[{}]", name, i)));
-  draft.pipeline.bindings.push_back(std::move(binding));
-}
+  Draft& draft_;
+  Demands& demands_;
+  frontend::Binding declared_;
+  spirv::Variable variable_;  // With no id if the shader never uses it.
+  bool textures_are_filtered_;
+};
 
 }  // namespace
 
-DataType vector_of(ScalarType type, uint8_t bits) {
-  return lay_out({field_of(type).numeric, bits, 4}, {});
+void bind_resources(Draft& draft, Subject& subject) {
+  const std::vector<frontend::Binding>& bindings = subject.reflection.bindings;
+  for (const frontend::Binding& binding : bindings) Binder(draft, subject, binding).run();
 }
 
-ResourceId add_image(Draft& draft, std::string name, const DataType& type, ImageShape shape) {
-  const ResourceId id =
-      draft.test.add(Resource{.name = std::move(name), .type = type, .shape = shape});
-  reserve_image(draft.test, draft.test[id], draft.tokens);
-  return id;
-}
-
-void bind_resources(Draft& draft, const Shader& shader, const frontend::Reflection& reflection) {
-  const std::set<Slot> comparing = slots_that_compare(shader);
-  for (frontend::Binding binding : reflection.bindings) {
-    binding.compares |= comparing.contains({binding.set, binding.binding});
-    bind(draft, binding);
+Binding spare_binding(const Subject& subject, VkDescriptorType type) {
+  Binding spare{.type = type};
+  for (const frontend::Binding& binding : subject.reflection.bindings) {
+    if (binding.set == spare.set) spare.binding = std::max(spare.binding, binding.binding + 1);
   }
+  return spare;
 }
 
 }  // namespace lockstep::harness::script
