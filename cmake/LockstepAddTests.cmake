@@ -12,6 +12,6 @@ function(lockstep_add_tests folder)
     add_test(NAME "${script}" COMMAND Lockstep::lockstep run "${script}" --jobs 1 ${ARGN}
              WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     # The summary of a script that every target skips.
-    set_tests_properties("${script}" PROPERTIES SKIP_REGULAR_EXPRESSION "(^|\n)Skip: [0-9]+, Duration")
+    set_tests_properties("${script}" PROPERTIES SKIP_REGULAR_EXPRESSION "(^|\n)Pass: 0, Skip: [0-9]+, Duration")
   endforeach()
 endfunction()

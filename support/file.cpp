@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "support/error.h"
+#include "support/input_guard.h"
 
 namespace lockstep {
 namespace {
@@ -21,9 +22,7 @@ bool write_in_place(const std::string& path, std::string_view contents) {
   return file.good();
 }
 
-}  // namespace
-
-std::vector<uint8_t> read_bytes(const std::string& path) {
+std::vector<uint8_t> read_once(const std::string& path) {
   const auto check_size = [&](uint64_t size) {
     if (size > kMaxFileBytes)
       invalid("{}: larger than the limit of {} MiB", path, kMaxFileBytes >> 20);
@@ -40,6 +39,17 @@ std::vector<uint8_t> read_bytes(const std::string& path) {
   }
   if (file.bad() || !file.eof()) invalid("{}: cannot read: {}", path, std::strerror(errno));
   return bytes;
+}
+
+}  // namespace
+
+std::vector<uint8_t> read_bytes(const std::string& path) {
+  InputGuard::add(path);
+  std::error_code ignored;  // The read reports whatever went wrong here.
+  auto* const pipes = InputGuard::pipes();
+  if (pipes == nullptr || !fs::is_other(path, ignored)) return read_once(path);
+  if (!pipes->contains(path)) pipes->emplace(path, read_once(path));
+  return pipes->at(path);
 }
 
 std::string read_text(const std::string& path) {
@@ -59,6 +69,11 @@ std::string read_text(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view contents) {
+  InputGuard::check_output(path);
+  rewrite_file(path, contents);
+}
+
+void rewrite_file(const std::string& path, std::string_view contents) {
   std::error_code ignored;  // The write reports whatever went wrong here.
   fs::create_directories(fs::path(path).parent_path(), ignored);
   // Renaming would replace a device, a pipe or a link such as /dev/stdout.

@@ -19,5 +19,7 @@ std::string read_text(const std::string& path);
 // Creates missing folders. The file appears whole or not at all.
 void write_file(const std::string& path, std::string_view contents);
 void write_file(const std::string& path, std::span<const uint8_t> contents);
+// For a file of Lockstep's own, such as a recording, which an InputGuard must not protect.
+void rewrite_file(const std::string& path, std::string_view contents);
 
 }  // namespace lockstep

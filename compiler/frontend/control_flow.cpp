@@ -252,7 +252,8 @@ Flow Inliner::loop(SpirvId header, Instruction merge, const Scope& outer) {
   const auto hinted = [&](spv::LoopControlMask hint) { return (merge[3] & uint32_t(hint)) != 0; };
   b.begin_loop((hinted(spv::LoopControlMask::Unroll) ? ir::kUnroll : 0) |
                (hinted(spv::LoopControlMask::DontUnroll) ? ir::kDontUnroll : 0));
-  ++c.loop_depth;
+  if (++c.loop_depth > kMaxLoopNesting)
+    refuse("loops nested past the limit of {}, with those of callers", kMaxLoopNesting);
   Loop construct{.merge = merge[1], .continue_target = merge[2], .continued = new_flag()};
   const Scope scope{outer.call, &construct};
   const Flow body = sequence(header, merge[2], scope, Start::kLoopHeader);

@@ -8,6 +8,8 @@ namespace lockstep::compiler::frontend {
 
 // Of control flow and calls together. SPIR-V's own limit on control flow is the same.
 inline constexpr uint32_t kMaxNesting = 1023;
+// Several passes take time that grows with a power of this.
+inline constexpr uint32_t kMaxLoopNesting = 128;
 inline constexpr uint32_t kMaxTypeNesting = 255;
 // Instructions and scalars, after inlining.
 inline constexpr uint32_t kMaxInlinedSize = 1U << 22;

@@ -6,6 +6,8 @@
 
 #include "emu/core/rule_names.h"
 #include "harness/cli/commands.h"
+#include "harness/script/file_kind.h"
+#include "harness/script/find_inputs.h"
 #include "isa/code_file.h"
 
 namespace lockstep::harness::cli {
@@ -18,7 +20,8 @@ class Check : public Command {
             "Check machine code for hazards, on every path",
             "lockstep compile examples/blur.comp -t adreno >blur.s\n"
             "lockstep check blur.s -t adreno",
-            {{"files", "", &files_, "Raw code, or assembly (.s, .asm)", kRequired},
+            {{"files", "", &files_, "Raw code, assembly, or folders of them (.bin, .s, .asm)",
+              kRequired},
              target_option(&target_),
              {"--allow", "RULE", &allowed_lists_, "Hazard rules that only warn, as a comma list"},
              {"-v,--verbose", "", &verbose_, "Also print what only a run can decide"}}};
@@ -28,6 +31,11 @@ class Check : public Command {
     const isa::Target target = parse_target(target_);
     for (const std::string& list : allowed_lists_)
       std::ranges::move(emu::parse_rule_names(list), std::back_inserter(allowed_));
+    files_ = script::find_inputs(files_, [&](const std::string& path) {
+      return script::kind_of(path) == script::FileKind::kMachineCode &&
+             !script::is_for_another_target(path, target_);
+    });
+    if (files_.empty()) invalid("there is no code for {} to check", target_);
     size_t unreadable = 0;
     for (const std::string& file : files_) {
       try {

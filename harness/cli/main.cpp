@@ -4,6 +4,7 @@
 
 #include "harness/cli/command.h"
 #include "support/error.h"
+#include "support/input_guard.h"
 
 namespace lockstep::harness::cli {
 namespace {
@@ -64,6 +65,7 @@ int run_program(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace lockstep::harness::cli;
   try {
+    const lockstep::InputGuard guard;
     const int status = run_program(argc, argv);
     if (std::fflush(stdout) != 0) lockstep::invalid("cannot write to standard output");
     return status;

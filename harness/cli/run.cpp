@@ -1,12 +1,14 @@
 // lockstep run and lockstep merge.
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/gate/gate.h"
 #include "harness/report/console.h"
 #include "harness/report/outputs.h"
+#include "support/input_guard.h"
 
 namespace lockstep::harness::cli {
 namespace {
@@ -23,7 +25,7 @@ class Run : public Command {
   Usage usage() override {
     gate::Settings& s = settings_;
     std::vector<Option> options{
-        {"paths", "", &s.paths, "Scripts, folders of scripts, or bare shaders", kRequired},
+        {"paths", "", &s.paths, "Scripts, bare shaders, or folders of them", kRequired},
         {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"}};
     std::ranges::copy(options_that_decide_results(), std::back_inserter(options));
     options.insert(
@@ -52,6 +54,9 @@ class Run : public Command {
   }
 
   int run() override {
+    start_outputs();
+    settings_.warnings_fail = fails_on_warnings(fail_on_);
+    settings_.reproduction_variables = driver_variables();
     settings_.reproduction_options =
         changed_options(options_that_decide_results(), Run().options_that_decide_results());
     settings_.trace_options =
@@ -67,7 +72,8 @@ class Run : public Command {
     if (settings_.fraction_start < 1 || settings_.fraction_start > settings_.fraction)
       invalid("--fraction-start must lie between 1 and --fraction");
     if (!(settings_.timeout_seconds > 0)) invalid("--timeout must be above zero");
-    if (!settings_.dump.empty() && settings_.dump == settings_.overrides)
+    std::error_code absent;
+    if (std::filesystem::equivalent(settings_.dump, settings_.overrides, absent))
       invalid("--dump would overwrite the edits in --override: use another folder");
     if (!settings_.overrides.empty() && !settings_.execute.mesa.empty())
       invalid("--override replaces code from Lockstep's compiler, so it cannot go with --mesa");
@@ -75,6 +81,15 @@ class Run : public Command {
   }
 
  private:
+  // Before anything can fail.
+  void start_outputs() const {
+    const gate::Settings& s = settings_;
+    for (const auto* files :
+         {&s.paths, &s.baseline_files, &s.skip_files, &s.flake_files, &s.suite_files})
+      std::ranges::for_each(*files, InputGuard::add);
+    if (!s.output.empty()) report::start_outputs(s.output);
+  }
+
   // A failure's command to reproduce it repeats these.
   std::vector<Option> options_that_decide_results() {
     std::vector<Option> options{
@@ -82,7 +97,8 @@ class Run : public Command {
          "Part of a Vulkan device's name (default lavapipe), a folder of recordings, or none"},
         {"--suite", "FILE", &settings_.suite_files, "Tolerances, and resources not to compare"},
         {"--timeout", "SECONDS", &settings_.timeout_seconds,
-         "For one test on one device (default 60)"}};
+         "For one test on one device (default 60)"},
+        fail_on_option(&fail_on_)};
     std::ranges::copy(options_that_decide_code(), std::back_inserter(options));
     return options;
   }
@@ -100,6 +116,7 @@ class Run : public Command {
   SourceOptions source_;
   std::string targets_ = "all";
   std::string cache_ = default_cache();
+  std::string fail_on_;
   bool no_rerun_ = false;
 };
 

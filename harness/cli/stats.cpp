@@ -1,5 +1,5 @@
 // lockstep stats, lockstep report and lockstep profile.
-#include <filesystem>
+#include <algorithm>
 
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
@@ -98,6 +98,13 @@ class Report : public Command {
 
     const stats::NamedTable& before = tables[tables.size() - 2];
     const stats::Changes changes = stats::compare(before.table, tables.back().table, thresholds);
+    const auto is_gated = [&](const stats::Summary& summary) {
+      return thresholds.gates(summary.total.figure);
+    };
+    if (changes.passes() && std::ranges::none_of(changes.summaries, is_gated)) {
+      invalid("nothing was compared: no shader has a gated figure in both {} and {}", before.name,
+              files_.back());
+    }
     const std::string accept = fmt::format("cp -- {} {}", report::shell_word(files_.back()),
                                            report::shell_word(before.name));
     print_or_write(output_, html_       ? stats::to_html(changes, tables)
@@ -120,10 +127,10 @@ class Report : public Command {
 class Profile : public Command {
  public:
   Usage usage() override {
-    std::vector<Option> options{{"script", "", &file_, "A script, or a bare shader", kRequired},
-                                target_option(&target_),
-                                {"-o,--output", "FILE", &output_,
-                                 "Where the timeline goes (default NAME.TARGET.trace.json)"}};
+    std::vector<Option> options{
+        {"script", "", &file_, "A script, or a bare shader", kRequired},
+        target_option(&target_),
+        {"-o,--output", "FILE", &output_, "Also write the wave timeline, for Perfetto"}};
     declare_compiler_options(options, execute_);
     declare_emulator_options(options, execute_);
     source_.declare(options);
@@ -140,11 +147,11 @@ class Profile : public Command {
         stats::profile(test, target, devices.target(target), execute_);
     if (execution.outcome == runner::Execution::Outcome::kUnsupported)
       invalid("{}: {}", file_, execution.problem);
-    if (output_.empty())
-      output_ =
-          fmt::format("{}.{}.trace.json", std::filesystem::path(file_).stem().string(), target_);
-    write_file(output_, timeline);
-    fmt::print("{}The wave timeline, for Perfetto, is in {}\n", text, output_);
+    fmt::print("{}", text);
+    if (!output_.empty()) {
+      write_file(output_, timeline);
+      fmt::print("The wave timeline, for Perfetto, is in {}\n", output_);
+    }
     if (!execution.problem.empty()) fmt::print("{}\n", execution.problem);
     for (const std::string& message : execution.expectation_messages) fmt::print("{}\n", message);
     return execution.is_sound() ? kExitGood : kExitFailed;

@@ -48,7 +48,7 @@ class Printer {
   std::string source_text(const runner::Finding& step) {
     for (const script::ShaderStage& stage : test_[step.pipeline].stages) {
       const script::Shader& shader = test_[stage.shader];
-      if (stage.stage != step.stage || shader.language != script::Language::kGlsl) continue;
+      if (stage.stage != step.stage || !shader.has_source_lines()) continue;
       std::vector<std::string>& lines = lines_[stage.shader];
       if (lines.empty()) {
         std::istringstream source(shader.source);
@@ -92,7 +92,11 @@ class Trace : public Command {
     check_options(execute_);
     choose_invocation();
     const script::Test test = script::load_test(file_, source_.checked()).value();
-    if (!overrides_.empty()) execute_.overrides = gate::load_overrides(test, target, overrides_);
+    if (!overrides_.empty()) {
+      execute_.overrides = gate::load_overrides(test, target, overrides_);
+      if (execute_.overrides.empty())
+        invalid("{} has no assembly for this test and target: fill it with --dump", overrides_);
+    }
     Printer printer(test);
     execute_.observer = [&](const runner::Finding& finding) {
       if (finding.kind == protocol::EventKind::kTrace) printer.print(finding);

@@ -4,8 +4,10 @@
 #include <cctype>
 #include <cmath>
 #include <filesystem>
+#include <set>
 
 #include "harness/gate/suite.h"
+#include "harness/script/file_kind.h"
 #include "harness/script/png.h"
 #include "isa/isa.h"
 #include "support/file.h"
@@ -27,6 +29,20 @@ std::string shader_path(const std::string& folder, const script::Test& test,
                         script::PipelineId pipeline, isa::Stage stage) {
   return fmt::format("{}/{}/{}", folder, contained_path(test.path),
                      shader_name(test, pipeline, stage));
+}
+
+// All the assembly in a test's folder, but for what is named for another target.
+std::set<std::string> override_files(const std::string& test_path, std::string_view target,
+                                     const std::string& folder) {
+  std::set<std::string> paths;
+  std::error_code absent;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(folder + "/" + contained_path(test_path), absent)) {
+    if (script::extension_of(entry.path().native()) == ".s" &&
+        !script::is_for_another_target(entry.path(), target))
+      paths.insert(entry.path());
+  }
+  return paths;
 }
 
 // Integers and floats beyond 1 are shown against the largest of them.
@@ -162,20 +178,24 @@ void dump_code(const script::Test& test, isa::Target target, const runner::Execu
 std::vector<runner::CodeOverride> load_overrides(const script::Test& test, isa::Target target,
                                                  const std::string& folder) {
   std::vector<runner::CodeOverride> overrides;
+  std::set<std::string> unused = override_files(test.path, isa::name(target), folder);
   for (script::PipelineId id(0); id.index < test.pipelines.size(); ++id.index) {
     for (const script::ShaderStage& stage : test[id].stages) {
       const std::string path =
           fmt::format("{}.{}.s", shader_path(folder, test, id, stage.stage), isa::name(target));
-      if (std::filesystem::exists(path))
+      if (unused.erase(path) != 0)
         overrides.push_back(
             {id, stage.stage, isa::assemble(target, read_text(path), path).value()});
     }
   }
+  if (!unused.empty())
+    invalid("{} replaces no shader: keep the names that --dump gives", *unused.begin());
   return overrides;
 }
 
-bool has_overrides(const std::string& test_path, const std::string& folder) {
-  return std::filesystem::is_directory(folder + "/" + contained_path(test_path));
+bool has_overrides(const std::string& test_path, std::string_view target,
+                   const std::string& folder) {
+  return !override_files(test_path, target, folder).empty();
 }
 
 }  // namespace lockstep::harness::gate

@@ -18,9 +18,11 @@ void dump_spirv(const script::Test& test, const std::string& folder);
 // FOLDER/<test>/<shader>.<target>.s and .bin
 void dump_code(const script::Test& test, isa::Target target, const runner::Execution& execution,
                const std::string& folder);
-// Assembles each FOLDER/<test>/<shader>.<target>.s that there is.
+// Assembles each FOLDER/<test>/<shader>.<target>.s that there is. Throws if one is for no
+// shader of the test.
 std::vector<runner::CodeOverride> load_overrides(const script::Test& test, isa::Target target,
                                                  const std::string& folder);
-bool has_overrides(const std::string& test_path, const std::string& folder);
+bool has_overrides(const std::string& test_path, std::string_view target,
+                   const std::string& folder);
 
 }  // namespace lockstep::harness::gate

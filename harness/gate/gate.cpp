@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <deque>
-#include <filesystem>
 #include <map>
 
 #include "compiler/frontend/source/source.h"
-#include "harness/gate/artifacts.h"
+#include "harness/gate/selection.h"
 #include "harness/gate/worker.h"
 #include "harness/process/pool.h"
 #include "harness/report/console.h"
@@ -42,27 +41,15 @@ class Gate {
       : settings_(std::move(settings)),
         suite_(settings_),
         labels_(device_labels(settings_)),
-        tests_(select_tests()),
-        console_(count_results(), settings_.verbose || count_results() <= kFewResults) {
+        selection_(select_tests(settings_, suite_, labels_)),
+        console_(selection_.result_count(),
+                 settings_.verbose || selection_.result_count() <= kFewResults) {
     const uint32_t cores = process::core_count();
     settings_.jobs =
         std::clamp<size_t>(tests_.size(), 1, settings_.jobs != 0 ? settings_.jobs : cores);
     if (settings_.execute.threads == 0)
       settings_.execute.threads = divide_up(cores, settings_.jobs);
     settings_.all_images |= tests_.size() <= kFewTests;
-    std::error_code error;
-    if (!settings_.output.empty()) std::filesystem::create_directories(settings_.output, error);
-    if (error) invalid("{}: cannot make the output folder: {}", settings_.output, error.message());
-    const auto has_edits = [&](const std::string& path) {
-      return has_overrides(path, settings_.overrides);
-    };
-    if (!settings_.overrides.empty() && std::ranges::none_of(tests_, has_edits) &&
-        settings_.fraction == 1) {
-      invalid(
-          "{} has no assembly for these tests: fill it with --dump, and name the tests in the same "
-          "way",
-          settings_.overrides);
-    }
   }
 
   report::Run run() {
@@ -70,7 +57,9 @@ class Gate {
     process::Interruptions interruptions;
     run_.fraction = settings_.fraction;
     run_.fraction_start = settings_.fraction_start;
-    run_.results.reserve(count_results());
+    run_.test_list = selection_.list_hash;
+    run_.options = describe_options(settings_);
+    run_.results.reserve(selection_.result_count());
     // Workers inherit glslang's tables, which take longer to build than most tests to run.
     if (tests_.size() > 1) compiler::frontend::warm_up_glsl();
     std::optional<Error> fatal;
@@ -93,33 +82,6 @@ class Gate {
   }
 
  private:
-  // The targets are under test; or, if there are none, the references.
-  uint32_t selected_subjects(const std::string& path) const {
-    uint32_t subjects = 0;
-    for (size_t i = settings_.targets.empty() ? 0 : settings_.references.size(); i < labels_.size();
-         ++i) {
-      if (suite_.is_selected(labels_[i] + "/" + path)) subjects |= 1U << i;
-    }
-    return subjects;
-  }
-
-  std::vector<std::string> select_tests() const {
-    std::vector<std::string> tests;
-    size_t index = 0;
-    for (std::string& path : find_tests(settings_.paths)) {
-      if (selected_subjects(path) != 0 &&
-          index++ % settings_.fraction + 1 == settings_.fraction_start)
-        tests.push_back(std::move(path));
-    }
-    return tests;
-  }
-
-  size_t count_results() const {
-    size_t count = 0;
-    for (const std::string& path : tests_) count += std::popcount(selected_subjects(path));
-    return count;
-  }
-
   std::optional<Job> next_job() {
     if (!again_.empty()) {
       const Job job = again_.front();
@@ -129,12 +91,12 @@ class Gate {
     while (next_test_ < tests_.size()) {
       Job job{.test = next_test_++,
               .devices = static_cast<uint32_t>(low_bits(settings_.references.size()))};
-      job.subjects = selected_subjects(tests_[job.test]);
+      job.subjects = selection_.subjects[job.test];
       for_each_bit(job.subjects, [&](unsigned device) {
         TestResult result{labels_[device], tests_[job.test], Status::kSkip};
         if (!suite_.is_skipped(result.full_name())) return;
         result.edit_details().messages.emplace_back("listed in --skips");
-        record(std::move(result));
+        keep(std::move(result));
         job.subjects &= ~(1U << device);
         job.devices &= ~(1U << device);
       });
@@ -231,7 +193,7 @@ class Gate {
     job.subjects = 0;
     for (TestResult& result : results) {
       const Status meaning = suite_.interpret(result.full_name(), result.status);
-      if (!settings_.rerun || report::is_success(meaning) || ran_to_a_limit(result)) {
+      if (!settings_.rerun || !suite_.fails(meaning) || ran_to_a_limit(result)) {
         record(std::move(result));
         continue;
       }
@@ -257,7 +219,7 @@ class Gate {
       first[i].edit_details().messages.push_back(
           fmt::format("the first run gave {}, and the second {}", name(first[i].status),
                       name(second[i].status)));
-      if (report::is_success(suite_.interpret(second[i].full_name(), second[i].status)))
+      if (!suite_.fails(suite_.interpret(second[i].full_name(), second[i].status)))
         first[i].status = Status::kFlake;
       record(std::move(first[i]));
     }
@@ -265,8 +227,8 @@ class Gate {
 
   std::string reproduction(const TestResult& result) const {
     const std::string path = result.path.starts_with('-') ? "./" + result.path : result.path;
-    return fmt::format("lockstep run {} -t {}{}", report::shell_word(path),
-                       settings_.targets.empty() ? "none" : result.target,
+    return fmt::format("{}lockstep run {} -t {}{}", settings_.reproduction_variables,
+                       report::shell_word(path), settings_.targets.empty() ? "none" : result.target,
                        settings_.reproduction_options);
   }
 
@@ -275,8 +237,16 @@ class Gate {
     if (result.status == Status::kUnexpectedPass)
       result.edit_details().messages.emplace_back(
           "the baseline expects a failure: remove its line");
-    if (!report::is_success(result.status) || result.status == Status::kFlake)
+    if (result.status == Status::kUnexpectedSkip)
+      result.edit_details().messages.emplace_back(
+          "the baseline expects a failure, and the test no longer runs");
+    result.is_fatal_warning = result.status == Status::kWarn && settings_.warnings_fail;
+    if (result.fails() || result.status == Status::kFlake)
       result.edit_details().reproduce = reproduction(result);
+    keep(std::move(result));
+  }
+
+  void keep(TestResult result) {
     console_.show(result);
     run_.results.push_back(std::move(result));
   }
@@ -284,7 +254,8 @@ class Gate {
   Settings settings_;
   const Suite suite_;
   const std::vector<std::string> labels_;
-  const std::vector<std::string> tests_;
+  const Selection selection_;
+  const std::vector<std::string>& tests_ = selection_.tests;
   report::Console console_;
   report::Run run_;
 

@@ -27,6 +27,7 @@ struct Settings {
   uint32_t jobs = 0;  // Zero means one for each core.
   double timeout_seconds = 60;
   bool rerun = true;
+  bool warnings_fail = false;
   bool verbose = false;
 
   // Folders. Each is empty if it is not wanted.
@@ -38,6 +39,7 @@ struct Settings {
   bool all_images = false;  // Not only those of failures.
 
   // The words of a command line that repeats this run, but for its paths and targets.
+  std::string reproduction_variables;
   std::string reproduction_options;
   std::string trace_options;  // Those among them that `lockstep trace` takes.
 };

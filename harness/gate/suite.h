@@ -1,11 +1,11 @@
-// Which tests there are, and what a project says about them: baselines, skips, flakes and rules.
+// What a project says about its tests: baselines, skips, flakes and rules.
 #pragma once
 
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "harness/gate/baseline.h"
 #include "harness/gate/settings.h"
 #include "harness/report/results.h"
 
@@ -14,10 +14,6 @@ class RE2;
 }
 
 namespace lockstep::harness::gate {
-
-// Files as they are, and every script below each folder. Sorted, with none twice.
-std::vector<std::string> find_tests(const std::vector<std::string>& paths,
-                                    bool (*is_wanted)(std::string_view) = script::is_script);
 
 // A test's path as a place below another folder: without a leading "/" or "..".
 std::string contained_path(const std::string& path);
@@ -46,7 +42,10 @@ class Suite {
     return filters_.empty() || filters_.match(name);
   }
   bool is_skipped(const std::string& name) const { return skips_.match(name); }
-  bool is_known_flake(const std::string& name) const { return flakes_.match(name); }
+
+  bool fails(report::Status status) const {
+    return !report::is_success(status) || (warnings_fail_ && status == report::Status::kWarn);
+  }
 
   // Turns what a test did into what that means, given the baseline and the known flakes.
   report::Status interpret(const std::string& name, report::Status status) const;
@@ -60,13 +59,13 @@ class Suite {
     script::ComparisonRule rule;
   };
 
-  void read_baseline(const std::string& path);
   void read_rules(const std::string& path);
 
+  bool warnings_fail_;
   Patterns filters_;
   Patterns skips_;
   Patterns flakes_;
-  std::unordered_map<std::string, report::Status> baseline_;
+  Baseline baseline_;
   std::vector<Rule> rules_;
 };
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "harness/report/cause.h"
 #include "harness/report/text.h"
 
 namespace lockstep::harness::report {
@@ -17,6 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t kBarWidth = 30;
 constexpr size_t kReasonsShown = 8;
+constexpr size_t kNamesShown = 5;
 
 // A line for each reason, the commonest first.
 std::string tally(const std::map<std::string, size_t>& counts) {
@@ -30,12 +32,18 @@ std::string tally(const std::map<std::string, size_t>& counts) {
   return text;
 }
 
-// Without the file and line before it.
-std::string reason_for_skip(const TestResult& result) {
-  const std::string& message = result.details().messages.front();
-  return message.starts_with(result.path)
-             ? message.substr(message.find(' ', result.path.size()) + 1)
-             : message;
+// An entry for each cause that several failures share.
+std::string shared_causes(const Run& run) {
+  std::string text;
+  for (const auto& [cause, results] : group_failures(run)) {
+    if (results.size() == 1) break;
+    text += fmt::format("{:7} {}\n", results.size(), printable(cause));
+    for (size_t i = 0; i < std::min(results.size(), kNamesShown); ++i)
+      text += fmt::format("          {}\n", printable(results[i]->full_name()));
+    if (results.size() > kNamesShown)
+      text += fmt::format("          and {} more\n", results.size() - kNamesShown);
+  }
+  return text;
 }
 
 }  // namespace
@@ -71,11 +79,13 @@ void Console::show_devices(const std::vector<DeviceInfo>& devices) {
 
 void Console::show(const TestResult& result) {
   ++done_;
-  failed_ += !is_success(result.status);
+  failed_ += result.fails();
+  const bool is_repeat = result.fails() && !causes_shown_.insert(cause_of(result)).second;
   const bool is_routine = result.status == Status::kPass || result.status == Status::kSkip ||
                           result.status == Status::kExpectedFail;
   const Details& details = result.details();
-  if (verbose_ || !is_routine || (result.status == Status::kPass && !details.messages.empty())) {
+  if (verbose_ || !(is_routine || is_repeat) ||
+      (result.status == Status::kPass && !details.messages.empty())) {
     std::string text = printable(result.full_name()) + "\n";
     const auto add = [&](const std::string& line) {
       text += indented(printable(line), "    ") + "\n";
@@ -111,17 +121,15 @@ void Console::show_summary(const Run& run) {
   std::map<std::string, size_t> not_compared;
   for (const TestResult& result : run.results) {
     if (result.status == Status::kSkip && !result.details().messages.empty())
-      ++skips[reason_for_skip(result)];
+      ++skips[without_place(result)];
     for (const NotCompared& each : result.details().not_compared) ++not_compared[each.reason];
   }
   if (!skips.empty()) print("Skipped:\n" + tally(skips));
   if (!not_compared.empty()) print("Resources that are not comparable:\n" + tally(not_compared));
+  if (const std::string causes = shared_causes(run); !causes.empty())
+    print("Failures that share a cause (-v shows each):\n" + causes);
   print(fmt::format("{}, Duration: {:.1f} s\n", run.counts(), run.seconds));
-  if (run.interrupted) {
-    print("The run was interrupted: these are the results so far.\n");
-  } else if (run.count(Status::kSkip) == run.results.size()) {
-    print("No test ran, which counts as a failure.\n");
-  }
+  if (!run.shortfall().empty()) print(fmt::format("{}\n", run.shortfall()));
 }
 
 }  // namespace lockstep::harness::report

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <set>
 
 #include "harness/report/results.h"
 
@@ -10,7 +11,8 @@ namespace lockstep::harness::report {
 
 class Console {
  public:
-  // Unless it is verbose, it leaves out passes, skips and expected failures.
+  // Unless it is verbose, it leaves out passes, skips and expected failures, and shows only the
+  // first failure of each cause. The summary names the others.
   Console(size_t total, bool verbose);
 
   void show_devices(const std::vector<DeviceInfo>& devices);
@@ -29,6 +31,7 @@ class Console {
   bool is_terminal_;
   bool has_colour_;
   bool bar_is_shown_ = false;
+  std::set<std::string> causes_shown_;
   size_t done_ = 0;
   size_t failed_ = 0;
   Clock::time_point last_progress_ = Clock::now();

@@ -1,6 +1,7 @@
 // report.html: one file with no script, and with its images inside it.
 #include <algorithm>
 
+#include "harness/report/cause.h"
 #include "harness/report/outputs.h"
 #include "harness/report/text.h"
 #include "support/error.h"
@@ -39,10 +40,9 @@ class Page {
 
   std::string write() {
     write_summary();
-    write_section("Failures", [](const TestResult& result) { return !is_success(result.status); });
+    write_failures();
     write_section("Warnings, flakes and expected failures", [](const TestResult& result) {
-      return is_success(result.status) && result.status != Status::kPass &&
-             result.status != Status::kSkip;
+      return !result.fails() && result.status != Status::kPass && result.status != Status::kSkip;
     });
     write_section("Passes with pictures or notes", [](const TestResult& result) {
       return result.status == Status::kPass && !result.details().empty();
@@ -60,8 +60,10 @@ class Page {
       const size_t count = run_.count(static_cast<Status>(i));
       if (count != 0) html_ += badge(static_cast<Status>(i), fmt::format(": {}", count)) + " ";
     }
-    html_ += fmt::format("in {:.1f} s</p>\n<table><tr><th>Device<th>Role<th>Name<th>Driver",
-                         run_.seconds);
+    html_ += fmt::format("in {:.1f} s. {}</p>\n", run_.seconds, run_.shortfall());
+    if (!run_.options.empty())
+      html_ += fmt::format("<p>Options: <code>{}</code></p>\n", html_text(run_.options));
+    html_ += "<table><tr><th>Device<th>Role<th>Name<th>Driver";
     for (const DeviceInfo& device : run_.devices) {
       html_ += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}\n", html_text(device.label),
                            device.is_reference ? "reference" : "target", html_text(device.name),
@@ -70,13 +72,31 @@ class Page {
     html_ += "</table>\n";
   }
 
+  void write_failures() {
+    size_t count = 0;
+    for (const auto& [cause, results] : group_failures(run_)) {
+      if (count++ == 0) html_ += "<h2>Failures</h2>\n";
+      const bool open = count <= kMaxOpenFailures;
+      if (results.size() == 1) {
+        write_test(*results[0], open);
+        continue;
+      }
+      html_ += fmt::format("<details class=\"test\"{}><summary><b>{} failures:</b> {}</summary>\n",
+                           open ? " open" : "", results.size(), html_text(cause));
+      write_test(*results[0], true);
+      html_ += fmt::format("<details><summary>{} more</summary>\n", results.size() - 1);
+      for (const TestResult* result : std::span(results).subspan(1)) write_test(*result, false);
+      html_ += "</details></details>\n";
+    }
+  }
+
   template <class Belongs>
   void write_section(const char* title, Belongs belongs) {
     size_t count = 0;
     for (const TestResult& result : run_.results) {
       if (!belongs(result)) continue;
       if (count++ == 0) html_ += fmt::format("<h2>{}</h2>\n", title);
-      write_test(result, !is_success(result.status) && count <= kMaxOpenFailures);
+      write_test(result, false);
     }
   }
 

@@ -39,6 +39,7 @@ std::string dump(const TestResult& result) {
               {"seconds", to_microsecond(result.seconds)},
               {"busy_seconds", to_microsecond(result.busy_seconds)}};
   if (!result.details().empty()) object["details"] = result.details();
+  if (result.is_fatal_warning) object["is_fatal_warning"] = true;
   return dump(object);
 }
 
@@ -56,6 +57,7 @@ std::vector<TestResult> read_results(const json& list) {
     if (!known) invalid("there is no status '{}'", status);
     results.push_back({object.at("target"), object.at("path"), *known, object.at("expectations"),
                        object.at("compared"), object.at("seconds"), object.at("busy_seconds")});
+    results.back().is_fatal_warning = object.value("is_fatal_warning", false);
     if (object.contains("details")) object.at("details").get_to(results.back().edit_details());
   }
   return results;
@@ -75,10 +77,11 @@ std::vector<DeviceInfo> devices_from_json(std::string_view text) { return json::
 std::string to_json(const Run& run) {
   return fmt::format(
       "{{\"version\":{},\"fraction\":{},\"fraction_start\":{},\"interrupted\":{},\"seconds\":{:.3f}"
-      ",\n"
+      ",\n\"test_list\":{},\"options\":{},\n"
       "\"devices\":{},\n\"results\":[\n{}\n]}}\n",
       kResultsVersion, run.fraction, run.fraction_start, run.interrupted, run.seconds,
-      to_json(run.devices), dump(run.results, ",\n"));
+      dump(json(run.test_list)), dump(json(run.options)), to_json(run.devices),
+      dump(run.results, ",\n"));
 }
 
 Run read_run(const std::string& path) {
@@ -86,8 +89,10 @@ Run read_run(const std::string& path) {
   try {
     const json object = json::parse(text);
     if (object.at("version") != kResultsVersion) invalid("another version of Lockstep wrote it");
-    return {object.at("devices"),        read_results(object.at("results")), object.at("fraction"),
-            object.at("fraction_start"), object.at("interrupted"),           object.at("seconds")};
+    return {object.at("devices"),          read_results(object.at("results")),
+            object.at("fraction"),         object.at("fraction_start"),
+            object.at("interrupted"),      object.at("seconds"),
+            object.value("test_list", ""), object.value("options", "")};
   } catch (const std::exception& error) {
     invalid("{}: these are not the results of `lockstep run`: {}", path, error.what());
   }

@@ -8,9 +8,15 @@
 #include "harness/report/text.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/input_guard.h"
 
 namespace lockstep::harness::report {
 namespace {
+
+constexpr char kResultsCsv[] = "results.csv";
+constexpr char kFailuresCsv[] = "failures.csv";
+constexpr char kJunitFile[] = "junit.xml";
+constexpr char kPageFile[] = "report.html";
 
 std::string results_csv(const Run& run) {
   std::string text;
@@ -21,19 +27,22 @@ std::string results_csv(const Run& run) {
 }
 
 std::string failures_csv(const Run& run) {
-  std::string text;
+  // Scripts take an empty file for a pass.
+  std::string text = run.shortfall().empty() ? "" : fmt::format("# {}\n", run.shortfall());
   for (const TestResult& result : run.results) {
-    if (!is_success(result.status))
+    if (result.fails())
       text += fmt::format("{},{}\n", csv_field(result.full_name()), name(result.status));
   }
   return text;
 }
 
 // The element that a test case gets, if any.
-const char* junit_element(Status status) {
-  if (status == Status::kSkip) return "skipped";
-  if (status == Status::kFail || status == Status::kUnexpectedPass) return "failure";
-  return is_success(status) ? nullptr : "error";
+const char* junit_element(const TestResult& result) {
+  using enum Status;
+  if (!result.fails()) return result.status == kSkip ? "skipped" : nullptr;
+  const bool is_error =
+      result.status == kCrash || result.status == kTimeout || result.status == kMissing;
+  return is_error ? "error" : "failure";
 }
 
 std::string junit_case(const TestResult& result) {
@@ -46,7 +55,7 @@ std::string junit_case(const TestResult& result) {
   for (const std::string& message : result.details().messages) text += message + "\n";
   if (!result.details().reproduce.empty())
     text += "To reproduce: " + result.details().reproduce + "\n";
-  if (const char* element = junit_element(result.status)) {
+  if (const char* element = junit_element(result)) {
     pugi::xml_node outcome = test.append_child(element);
     outcome.append_attribute("type") = std::string(name(result.status)).c_str();
     outcome.append_attribute("message") = printable(text.substr(0, text.find('\n'))).c_str();
@@ -62,16 +71,22 @@ std::string junit_case(const TestResult& result) {
 
 // Written a case at a time, so that no tree of the whole run is ever in memory.
 std::string junit_xml(const Run& run) {
+  // CI systems look only at cases, so what fails the run as a whole needs one.
+  std::vector<TestResult> cases = run.results;
+  if (!run.shortfall().empty()) {
+    cases.push_back({"lockstep", "the whole run", Status::kMissing});
+    cases.back().edit_details().messages.emplace_back(run.shortfall());
+  }
   const auto count = [&](std::string_view element) {
-    return std::ranges::count_if(run.results, [&](const TestResult& result) {
-      return junit_element(result.status) != nullptr && junit_element(result.status) == element;
+    return std::ranges::count_if(cases, [&](const TestResult& result) {
+      return junit_element(result) != nullptr && junit_element(result) == element;
     });
   };
   std::string text = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"lockstep\" "
       "tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n",
-      run.results.size(), count("failure"), count("error"), count("skipped"), run.seconds);
-  for (const TestResult& result : run.results) text += junit_case(result);
+      cases.size(), count("failure"), count("error"), count("skipped"), run.seconds);
+  for (const TestResult& result : cases) text += junit_case(result);
   return text += "</testsuite>\n</testsuites>\n";
 }
 
@@ -91,33 +106,61 @@ void copy_images(const Run& shard, const std::string& from, const std::string& t
   }
 }
 
-void check_split(const std::vector<Run>& shards, const std::vector<std::string>& folders) {
-  const uint32_t fraction = shards[0].fraction;
+// Whole runs may be joined, such as one for each target. So may several splits, if each is
+// complete.
+void check_splits(const std::vector<Run>& shards, const std::vector<std::string>& folders) {
+  const auto difference = [](const Run& one, const Run& other) -> std::string {
+    if (one.fraction != other.fraction) return "values of --fraction";
+    if (one.test_list != other.test_list) return "lists of tests and targets";
+    if (one.options == other.options) return "";
+    return fmt::format("options: `{}` and `{}`", one.options, other.options);
+  };
   for (size_t i = 0; i < shards.size(); ++i) {
-    if (shards[i].fraction != fraction)
-      invalid("{} and {} come from different values of --fraction", folders[0], folders[i]);
-  }
-  for (uint32_t start = 1; start <= fraction; ++start) {
-    if (std::ranges::count(shards, start, &Run::fraction_start) == 0)
-      invalid("the output of shard {} of {} is missing", start, fraction);
+    for (uint32_t start = 1; start <= shards[i].fraction; ++start) {
+      const auto is_that_shard = [&](const Run& other) {
+        return other.fraction_start == start && difference(shards[i], other).empty();
+      };
+      if (std::ranges::any_of(shards, is_that_shard)) continue;
+      const auto other = std::ranges::find(shards, start, &Run::fraction_start);
+      if (other == shards.end())
+        invalid("the output of shard {} of {} is missing", start, shards[i].fraction);
+      invalid("{} and {} come from different {}", folders[i], folders[other - shards.begin()],
+              difference(shards[i], *other));
+    }
   }
 }
 
 }  // namespace
 
+void start_outputs(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) invalid("{}: cannot make the output folder: {}", folder, error.message());
+  const auto path_of = [&](const char* name) { return folder + "/" + name; };
+  for (const char* name : {kResultsCsv, kFailuresCsv, kResultsFile, kJunitFile, kPageFile})
+    InputGuard::check_output(path_of(name));
+  for (const char* name : {kResultsCsv, kPageFile}) std::filesystem::remove(path_of(name), error);
+  const Run unfinished{.interrupted = true};
+  write_file(path_of(kFailuresCsv), failures_csv(unfinished));
+  write_file(path_of(kResultsFile), to_json(unfinished));
+  write_file(path_of(kJunitFile), junit_xml(unfinished));
+}
+
 void write_outputs(const Run& run, const std::string& folder) {
-  write_file(folder + "/results.csv", results_csv(run));
-  write_file(folder + "/failures.csv", failures_csv(run));
+  write_file(folder + "/" + kResultsCsv, results_csv(run));
+  write_file(folder + "/" + kFailuresCsv, failures_csv(run));
   write_file(folder + "/" + kResultsFile, to_json(run));
-  write_file(folder + "/junit.xml", junit_xml(run));
-  write_file(folder + "/report.html", to_html(run, folder));
+  write_file(folder + "/" + kJunitFile, junit_xml(run));
+  write_file(folder + "/" + kPageFile, to_html(run, folder));
 }
 
 Run merge(const std::vector<std::string>& folders, const std::string& folder) {
+  for (const std::string& each : folders) InputGuard::add(each + "/" + kResultsFile);
+  start_outputs(folder);
   std::vector<Run> shards;
   for (const std::string& each : folders) shards.push_back(read_run(each + "/" + kResultsFile));
-  check_split(shards, folders);
-  Run whole;
+  check_splits(shards, folders);
+  Run whole{.options = shards[0].options};
   for (const Run& shard : shards) {
     for (const DeviceInfo& device : shard.devices) {
       if (std::ranges::count(whole.devices, device) == 0) whole.devices.push_back(device);

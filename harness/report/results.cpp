@@ -18,7 +18,8 @@ constexpr std::string_view kStatusNames[kStatusCount] = {"Pass",
                                                          "Flake",
                                                          "KnownFlake",
                                                          "ExpectedFail",
-                                                         "UnexpectedImprovement(Pass)"};
+                                                         "UnexpectedImprovement(Pass)",
+                                                         "UnexpectedImprovement(Skip)"};
 
 }  // namespace
 
@@ -33,7 +34,7 @@ std::optional<Status> find_status(std::string_view name) {
 bool is_success(Status status) {
   using enum Status;
   return status != kFail && status != kCrash && status != kTimeout && status != kMissing &&
-         status != kUnexpectedPass;
+         status != kUnexpectedPass && status != kUnexpectedSkip;
 }
 
 bool Details::empty() const {
@@ -55,9 +56,18 @@ size_t Run::count(Status status) const {
   return std::ranges::count(results, status, &TestResult::status);
 }
 
+std::string_view Run::shortfall() const {
+  using enum Status;
+  if (interrupted) return "The run was interrupted: these are the results so far.";
+  if (count(kSkip) == results.size()) return "No test ran, which counts as a failure.";
+  // A flake passed the second time.
+  const bool has_verdict = count(kPass) + count(kExpectedFail) + count(kFlake) != 0 ||
+                           std::ranges::any_of(results, &TestResult::fails);
+  return has_verdict ? "" : "No test passed, or failed as expected, which counts as a failure.";
+}
+
 bool Run::passes() const {
-  return !interrupted && count(Status::kSkip) < results.size() &&
-         std::ranges::all_of(results, is_success, &TestResult::status);
+  return shortfall().empty() && std::ranges::none_of(results, &TestResult::fails);
 }
 
 std::string Run::counts() const {

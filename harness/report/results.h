@@ -23,8 +23,9 @@ enum class Status : uint8_t {
   kKnownFlake,
   kExpectedFail,
   kUnexpectedPass,
+  kUnexpectedSkip,
 };
-inline constexpr size_t kStatusCount = 11;
+inline constexpr size_t kStatusCount = 12;
 
 std::string_view name(Status status);
 std::optional<Status> find_status(std::string_view name);
@@ -86,7 +87,9 @@ struct TestResult {
   double busy_seconds = 0;  // From submit to idle.
   // Most results have none, and a run keeps all its results.
   std::shared_ptr<Details> extra;
+  bool is_fatal_warning = false;  // A Warn under --fail-on warn.
 
+  bool fails() const { return is_fatal_warning || !is_success(status); }
   std::string full_name() const { return target + "/" + path; }
   const Details& details() const;
   Details& edit_details();
@@ -108,9 +111,14 @@ struct Run {
   uint32_t fraction_start = 1;
   bool interrupted = false;
   double seconds = 0;
+  // Shards of one run agree in these: a hash of the names of all its results, and the options that
+  // decide them.
+  std::string test_list;
+  std::string options;
 
   size_t count(Status status) const;
-  // No failure, no interruption, and something ran.
+  // Why the run fails whatever its tests did: it was interrupted, or checked nothing. Or empty.
+  std::string_view shortfall() const;
   bool passes() const;
   // "Pass: 10, Fail: 1".
   std::string counts() const;

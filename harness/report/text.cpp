@@ -33,6 +33,13 @@ std::string replaced(std::string_view text, char from, std::string_view to) {
   return result;
 }
 
+std::string_view trimmed(std::string_view text) {
+  const size_t first = text.find_first_not_of(" \t\r");
+  return first == std::string::npos
+             ? ""
+             : text.substr(first, text.find_last_not_of(" \t\r") - first + 1);
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

@@ -8,6 +8,9 @@ namespace lockstep::harness::report {
 
 std::string replaced(std::string_view text, char from, std::string_view to);
 
+// Without the blanks at either end.
+std::string_view trimmed(std::string_view text);
+
 // Replaces control characters but newline and tab, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 

@@ -40,9 +40,10 @@ bool satisfies(std::partial_ordering order, Comparator comparator) {
   return false;
 }
 
-double linear_value(const Field& channel, const uint8_t* texel) {
+double probed_value(const script::ExpectColour& expect, const Field& channel,
+                    const uint8_t* texel) {
   const double value = channel.scaled(channel.load(texel));
-  if (channel.numeric != isa::Numeric::kSrgb) return value;
+  if (channel.numeric != isa::Numeric::kSrgb || !expect.decodes_srgb) return value;
   return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
 }
 
@@ -134,7 +135,7 @@ std::optional<Unmet> check_expectation(const script::Test& test, const script::E
     return std::ranges::all_of(plane.channels, [&](const Field& channel) {
       const unsigned c = channel.component;
       return c >= expect.channels ||
-             expect.tolerances[c].accepts(linear_value(channel, texel), expect.colour[c]);
+             expect.tolerances[c].accepts(probed_value(expect, channel, texel), expect.colour[c]);
     });
   };
   const VkRect2D& area = expect.area;
@@ -153,7 +154,7 @@ std::optional<Unmet> check_expectation(const script::Test& test, const script::E
   if (!first_wrong) return std::nullopt;
   std::array<double, 4> actual{0, 0, 0, 1};
   for (const Field& channel : plane.channels)
-    actual[channel.component] = linear_value(channel, &bytes[*first_wrong]);
+    actual[channel.component] = probed_value(expect, channel, &bytes[*first_wrong]);
   const uint64_t index = *first_wrong / step;
   return Unmet{
       fmt::format("{} of {} pixels in '{}' are not as expected\n  pixel {},{}: expected {}, got {}",

@@ -9,9 +9,7 @@ std::string source_of(const Finding& finding, const script::Test& test) {
   if (finding.source_line == 0 || !finding.pipeline || !finding.stage) return test.path;
   const auto& stages = test[finding.pipeline].stages;
   const auto stage = std::ranges::find(stages, *finding.stage, &script::ShaderStage::stage);
-  return stage == stages.end()
-             ? test.path
-             : fmt::format("{}:{}", test[stage->shader].file, finding.source_line);
+  return stage == stages.end() ? test.path : test[stage->shader].name_line(finding.source_line);
 }
 
 std::string place_of(const Finding& finding) {

@@ -108,7 +108,7 @@ void save_recording(const std::string& path, uint64_t fingerprint, const DeviceI
   for (const std::string& message : execution.expectation_messages) out.bytes(message);
   out.number(execution.contents.size());
   for (const script::Bytes& contents : execution.contents) out.bytes(contents);
-  write_file(path, out.finish());
+  rewrite_file(path, out.finish());
 }
 
 Recording load_recording(const std::string& path) {

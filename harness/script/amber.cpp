@@ -4,6 +4,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "harness/script/requirements.h"
 #include "harness/script/vulkan_names.h"
 #include "support/file.h"
 
@@ -79,11 +80,11 @@ void AmberReader::read_statement() {
   } else if (tokens_.accept("REPEAT")) {
     read_repeat();
   } else if (tokens_.accept("DEVICE_FEATURE") || tokens_.accept("DEVICE_PROPERTY")) {
-    requirements.features.emplace_back(tokens_.word("a feature"));
+    requirements.features.push_back(read_feature(tokens_));
   } else if (tokens_.accept("DEVICE_EXTENSION")) {
-    requirements.extensions.emplace_back(tokens_.word("an extension"));
+    requirements.extensions.push_back(read_extension(tokens_));
   } else if (tokens_.accept("INSTANCE_EXTENSION")) {
-    requirements.instance_extensions.emplace_back(tokens_.word("an extension"));
+    requirements.instance_extensions.push_back(read_extension(tokens_));
   } else if (tokens_.accept("VIRTUAL_FILE")) {
     VirtualFile& file = declare(virtual_files_, tokens_.word("a path"));
     file.first_line = tokens_.line() + 1;
@@ -110,14 +111,12 @@ void AmberReader::read_shader() {
     test_.shaders.push_back(passthrough_shader(shader.name));
     return;
   }
-  if (tokens_.accept("HLSL")) tokens_.refuse("HLSL: compile it to SPIR-V first");
   if (tokens_.accept("OPENCL-C")) tokens_.refuse("OpenCL C");
   const bool is_hex = tokens_.accept("SPIRV-HEX");
-  shader.language = is_hex
-                        ? Language::kSpirvBinary
-                        : static_cast<Language>(tokens_.choice({"GLSL", "SPIRV-ASM", "SPIRV-BIN"}));
-  if (!shader.stage && shader.language == Language::kGlsl)
-    tokens_.fail("a multi shader must be SPIR-V");
+  shader.language =
+      is_hex ? Language::kSpirvBinary
+             : static_cast<Language>(tokens_.choice({"GLSL", "SPIRV-ASM", "SPIRV-BIN", "HLSL"}));
+  if (!shader.stage && shader.has_source_lines()) tokens_.fail("a multi shader must be SPIR-V");
   if (tokens_.accept("TARGET_ENV")) shader.spirv_minor = read_target_environment(tokens_);
   read_shader_source(shader, is_hex);
   test_.shaders.push_back(std::move(shader));

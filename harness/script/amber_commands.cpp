@@ -70,17 +70,27 @@ bool AmberReader::read_command() {
 }
 
 void AmberReader::read_repeat() {
-  const size_t index = test_.commands.size();
-  test_.commands.push_back({tokens_.line()});
-  Repeat repeat{.count =
-                    static_cast<uint32_t>(tokens_.integer("the number of repeats", kMaxRepeats))};
-  if (repeat.count == 0) tokens_.fail("REPEAT needs a count above zero");
-  while (tokens_.next_in_block("REPEAT")) {
-    if (!read_command()) tokens_.unexpected("RUN, CLEAR, COPY, EXPECT or END");
-    tokens_.end_statement();
-  }
-  repeat.length = test_.commands.size() - index - 1;
-  test_.commands[index].action = repeat;
+  const uint32_t line = tokens_.line();
+  const uint32_t count = tokens_.integer("the number of repeats", kMaxRepeats);
+  if (count == 0) tokens_.fail("REPEAT needs a count above zero");
+  const Tokens body = tokens_;
+  bool sets_clear_values = false;
+  const auto read_rounds = [&](uint32_t rounds) {
+    const size_t index = test_.commands.size();
+    test_.commands.push_back({line});
+    for (tokens_ = body; tokens_.next_in_block("REPEAT"); tokens_.end_statement()) {
+      sets_clear_values |= tokens_.peek().starts_with("CLEAR_");
+      if (!read_command()) tokens_.unexpected("RUN, CLEAR, COPY, EXPECT or END");
+    }
+    test_.commands[index].action =
+        Repeat{rounds, static_cast<uint32_t>(test_.commands.size() - index - 1)};
+    return index;
+  };
+  const size_t first = read_rounds(count);
+  if (!sets_clear_values || count == 1) return;
+  // The later rounds start with the values that the first one left.
+  std::get<Repeat>(test_.commands[first].action).count = 1;
+  read_rounds(count - 1);
 }
 
 AmberReader::DeclaredPipeline& AmberReader::graphics_pipeline() {

@@ -1,12 +1,11 @@
 #include "harness/script/script.h"
 
-#include <strings.h>
-
 #include <algorithm>
 
 #include "harness/script/bare/bare.h"
 #include "harness/script/check.h"
 #include "harness/script/common.h"
+#include "harness/script/file_kind.h"
 #include "harness/script/shaders.h"
 #include "support/file.h"
 
@@ -14,16 +13,6 @@ namespace lockstep::harness::script {
 namespace {
 
 constexpr std::string_view kRuleMarker = "lockstep:";
-
-bool has_extension(std::string_view path, std::string_view extension) {
-  return path.size() >= extension.size() &&
-         strncasecmp(path.data() + path.size() - extension.size(), extension.data(),
-                     extension.size()) == 0;
-}
-
-bool is_vkrunner(std::string_view path) {
-  return has_extension(path, ".shader_test") || has_extension(path, ".vk_shader_test");
-}
 
 // Rules stand in comments, so that the upstream runners still take the script.
 void read_rules(std::string_view text, Test& test) {
@@ -49,12 +38,12 @@ void read_rules(std::string_view text, Test& test) {
 Test read_script(std::string_view text, const std::string& path, const LoadOptions& options) {
   Test test{.path = path};
   test.mix_into_fingerprint(text);
-  if (is_vkrunner(path)) {
-    read_vkrunner(text, Dialect::kVkRunner, test);
-  } else if (text.starts_with("#!amber")) {
+  const std::string extension = extension_of(path);
+  if (text.starts_with("#!amber") && !extension.ends_with("shader_test")) {
     read_amber(text, test);
   } else {
-    read_vkrunner(text, Dialect::kAmber, test);
+    const bool is_ambers = extension == ".amber" || extension == ".vkscript";
+    read_vkrunner(text, is_ambers ? Dialect::kAmber : Dialect::kVkRunner, test);
   }
   if (test.shaders.empty() && test.resources.empty() && test.samplers.empty()) {
     invalid("{}:1: the script declares nothing. Its lines must end in LF or CRLF", path);
@@ -67,9 +56,7 @@ Test read_script(std::string_view text, const std::string& path, const LoadOptio
 
 }  // namespace
 
-bool is_script(std::string_view path) {
-  return has_extension(path, ".amber") || has_extension(path, ".vkscript") || is_vkrunner(path);
-}
+bool is_script(std::string_view path) { return kind_of(std::string(path)) == FileKind::kScript; }
 
 Result<Test> load_test(const std::string& path, const LoadOptions& options) {
   return attempt([&] {

@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/reflect.h"
 #include "compiler/frontend/source/source.h"
+#include "harness/script/file_kind.h"
 #include "support/bits.h"
 #include "support/file.h"
 
@@ -17,11 +18,15 @@ constexpr uint32_t kSpirvMagic = 0x07230203;
 constexpr uint32_t kSwappedSpirvMagic = 0x03022307;
 
 frontend::SpirvWords translate(const Shader& shader, const LoadOptions& options) {
-  const frontend::SourceOptions source_options{.file = shader.file,
-                                               .first_line = shader.first_line,
-                                               .spirv_minor = shader.spirv_minor,
-                                               .include_folders = options.include_folders,
-                                               .defines = options.defines};
+  const frontend::SourceOptions source_options{
+      .file = shader.file,
+      .first_line = shader.first_line,
+      .spirv_minor = shader.spirv_minor,
+      .include_folders = options.include_folders,
+      .defines = options.defines,
+      .assigns_bindings = shader.is_bare,
+      .hlsl_entry_point =
+          shader.is_bare && !options.entry_point.empty() ? options.entry_point : "main"};
   if (shader.language == Language::kSpirvAssembly)
     return frontend::assemble_spirv(shader.source, source_options).value();
   if (shader.language == Language::kSpirvBinary) {
@@ -30,7 +35,9 @@ frontend::SpirvWords translate(const Shader& shader, const LoadOptions& options)
   }
   if (!shader.stage)
     invalid("{}: the name does not tell the shader's stage: give --stage", shader.file);
-  return frontend::compile_glsl(shader.source, *shader.stage, source_options).value();
+  const auto compile =
+      shader.language == Language::kHlsl ? frontend::compile_hlsl : frontend::compile_glsl;
+  return compile(shader.source, *shader.stage, source_options).value();
 }
 
 void optimize(Shader& shader) {
@@ -45,20 +52,6 @@ void optimize(Shader& shader) {
             shader.name, messages);
   }
   shader.spirv = std::move(optimized);
-}
-
-// "x.frag", "x.frag.glsl" and "x.frag.spv" are all fragment shaders.
-std::optional<isa::Stage> stage_in_name(std::string_view path) {
-  for (const std::string_view wrapper : {".glsl", ".spv", ".spvasm"}) {
-    if (path.ends_with(wrapper)) path.remove_suffix(wrapper.size());
-  }
-  if (path.ends_with(".vert") || path.ends_with(".vs")) return isa::Stage::kVertex;
-  if (path.ends_with(".frag") || path.ends_with(".fs")) return isa::Stage::kFragment;
-  if (path.ends_with(".comp") || path.ends_with(".cs")) return isa::Stage::kCompute;
-  if (path.ends_with(".geom")) unsupported("{}: Lockstep does not run geometry shaders", path);
-  if (path.ends_with(".tesc") || path.ends_with(".tese"))
-    unsupported("{}: Lockstep does not run tessellation shaders", path);
-  return std::nullopt;
 }
 
 bool is_spirv_binary(const Bytes& bytes) {
@@ -84,6 +77,11 @@ void choose_entry_point(Shader& shader, const LoadOptions& options) {
 
 }  // namespace
 
+std::string Shader::name_line(uint32_t line) const {
+  return frontend::name_line(has_source_lines() ? std::string_view(source) : "", {file, first_line},
+                             line);
+}
+
 void compile_shader(Shader& shader, const LoadOptions& options) {
   shader.spirv = translate(shader, options);
   if (!shader.optimizations.empty()) optimize(shader);
@@ -97,8 +95,7 @@ void compile_shaders(Test& test, const LoadOptions& options) {
 void mix_in_preprocessing(Test& test, const LoadOptions& options) {
   for (const std::string& define : options.defines) test.mix_into_fingerprint(define);
   for (const Shader& shader : test.shaders) {
-    if (shader.language != Language::kGlsl || shader.source.find("include") == std::string::npos)
-      continue;
+    if (!shader.has_source_lines() || shader.source.find("include") == std::string::npos) continue;
     test.mix_into_fingerprint({reinterpret_cast<const char*>(shader.spirv.data()),
                                shader.spirv.size() * sizeof(uint32_t)});
   }
@@ -106,13 +103,17 @@ void mix_in_preprocessing(Test& test, const LoadOptions& options) {
 
 Shader load_shader(const std::string& path, const LoadOptions& options) {
   const Bytes bytes = read_bytes(path);
-  Shader shader{.stage = options.stage ? options.stage : stage_in_name(path), .file = path};
-  if (is_spirv_binary(bytes) || path.ends_with(".spv")) {
+  Shader shader{
+      .stage = options.stage ? options.stage : stage_in_name(path), .file = path, .is_bare = true};
+  if (is_spirv_binary(bytes) || extension_of(path) == ".spv") {
     shader.language = Language::kSpirvBinary;
     shader.source.assign(bytes.begin(), bytes.end());
   } else {
-    shader.language = path.ends_with(".spvasm") ? Language::kSpirvAssembly : Language::kGlsl;
     shader.source = read_text(path);
+    shader.language = language_of(path, shader.source);
+    // A file with several entry points may have those of several stages.
+    if (!shader.stage && (options.entry_point.empty() || options.entry_point == "main"))
+      shader.stage = stage_in_text(shader.source, shader.language);
   }
   compile_shader(shader, options);
   choose_entry_point(shader, options);

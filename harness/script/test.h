@@ -30,7 +30,7 @@ inline constexpr uint32_t kMaxPushConstantBytes = 4096;
 inline constexpr uint32_t kMaxDescriptorSets = 32;
 inline constexpr uint32_t kCubeFaces = 6;
 
-enum class Language : uint8_t { kGlsl, kSpirvAssembly, kSpirvBinary };
+enum class Language : uint8_t { kGlsl, kSpirvAssembly, kSpirvBinary, kHlsl };
 
 struct Shader {
   std::string name;
@@ -42,7 +42,16 @@ struct Shader {
   std::optional<unsigned> spirv_minor;
   std::vector<std::string> optimizations;  // Flags of spirv-opt.
 
+  bool is_bare = false;  // No script binds its resources.
+
   std::vector<uint32_t> spirv;  // From compile_shaders.
+
+  // The module's lines are lines of `source`.
+  bool has_source_lines() const {
+    return language == Language::kGlsl || language == Language::kHlsl;
+  }
+  // "file:line", which a #line directive may make those of another file.
+  std::string name_line(uint32_t line) const;
 };
 
 struct ImageShape {
@@ -289,6 +298,7 @@ struct ExpectColour {
   std::array<double, 4> colour{};
   unsigned channels = 4;
   Tolerances tolerances{};
+  bool decodes_srgb = true;
 };
 
 struct ExpectAlike {

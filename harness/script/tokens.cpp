@@ -20,11 +20,13 @@ bool is_hexadecimal(std::string_view word) {
   return word.starts_with("0x") || word.starts_with("0X");
 }
 
-std::optional<uint64_t> parse_unsigned(std::string_view word) {
-  const bool hexadecimal = is_hexadecimal(word);
-  if (hexadecimal) word.remove_prefix(2);
+// Only VkRunner takes a leading zero for octal.
+std::optional<uint64_t> parse_unsigned(std::string_view word, Dialect dialect = Dialect::kAmber) {
+  const bool is_octal = dialect == Dialect::kVkRunner && word.starts_with('0');
+  const int base = is_hexadecimal(word) ? 16 : is_octal ? 8 : 10;
+  if (base == 16) word.remove_prefix(2);
   uint64_t value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, hexadecimal ? 16 : 10);
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value, base);
   if (error != std::errc{} || end != word.end()) return std::nullopt;
   return value;
 }
@@ -155,7 +157,7 @@ uint32_t Tokens::enumerator(const EnumNames& names) {
 }
 
 uint64_t Tokens::to_integer(std::string_view word, std::string_view what, uint64_t most) const {
-  const auto value = parse_unsigned(word);
+  const auto value = parse_unsigned(word, dialect_);
   if (!value) fail("expected {}, a whole number, but found {}", what, quoted(word));
   if (*value > most) fail("{} is {}, past the limit of {}", what, *value, most);
   return *value;
@@ -191,7 +193,7 @@ uint64_t Tokens::value(const Field& field) {
   }
   const bool negative = digits.starts_with('-');
   if (negative || digits.starts_with('+')) digits.remove_prefix(1);
-  const auto magnitude = parse_unsigned(digits);
+  const auto magnitude = parse_unsigned(digits, dialect_);
   if (!magnitude) unexpected("an integer");
   // Amber keeps the low bits, and published tests count on it.
   if (dialect_ != Dialect::kAmber && *magnitude > low_bits(field.bits))

@@ -2,18 +2,19 @@
 #include "harness/script/vkrunner.h"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
+
+#include "harness/report/text.h"
+#include "harness/script/requirements.h"
 
 namespace lockstep::harness::script {
 namespace {
 
 using isa::Numeric;
+using report::trimmed;
 
-std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t\r");
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r") - first + 1);
-}
+constexpr uint32_t kMaxSubgroupSize = 128;
 
 // What stands between the brackets, if the line is a section's header. GLSL's attributes have two.
 std::optional<std::string> header_of(std::string_view line) {
@@ -143,6 +144,12 @@ void VkRunnerReader::read_requirement() {
       tokens_.fail("the framebuffer is empty");
   } else if (tokens_.accept("fence_timeout")) {
     tokens_.integer("the timeout");
+  } else if (tokens_.accept("subgroup_size")) {
+    const uint32_t size = tokens_.integer("the subgroup size", kMaxSubgroupSize);
+    if (!std::has_single_bit(size)) tokens_.fail("a subgroup's size is a power of two");
+    stages_[static_cast<size_t>(isa::Stage::kCompute)].subgroup_size = size;
+  } else if (tokens_.accept("cooperative_matrix")) {
+    tokens_.refuse("cooperative matrices");
   } else if (tokens_.accept("vulkan")) {
     std::vector<std::string_view> parts = split_at(tokens_.word("a version"), '.');
     parts.resize(3, "0");
@@ -150,9 +157,10 @@ void VkRunnerReader::read_requirement() {
       return tokens_.to_integer(parts[i], "a part of the version", 1023);
     };
     requirements.api_version = VK_MAKE_API_VERSION(0, part(0), part(1), part(2));
+  } else if (tokens_.peek().starts_with("VK_")) {
+    requirements.extensions.push_back(read_extension(tokens_));
   } else {
-    const std::string_view name = tokens_.word("a feature or an extension");
-    (name.starts_with("VK_") ? requirements.extensions : requirements.features).emplace_back(name);
+    requirements.features.push_back(read_feature(tokens_));
   }
 }
 

@@ -172,7 +172,8 @@ void VkRunnerReader::read_probe(bool relative) {
   const uint32_t line = tokens_.line();
   const Framebuffer& target = framebuffer();
   ExpectColour expect{.resource = target.colours[0].resource,
-                      .area = {{}, {target.width, target.height}}};
+                      .area = {{}, {target.width, target.height}},
+                      .decodes_srgb = is_amber()};
   expect.tolerances = tolerances_.value_or(
       for_all_components(is_amber() ? kAmberColourTolerance : kVkRunnerTolerance));
   const bool whole = tokens_.accept("all");

@@ -1,17 +1,21 @@
 #include "harness/stats/collect.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <sstream>
 
 #include "emu/check.h"
 #include "harness/events/events.h"
 #include "harness/gate/artifacts.h"
-#include "harness/gate/suite.h"
 #include "harness/process/pool.h"
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
 #include "harness/script/bare/bare.h"
+#include "harness/script/file_kind.h"
+#include "harness/script/find_inputs.h"
 #include "isa/code_file.h"
 
 namespace lockstep::harness::stats {
@@ -23,32 +27,31 @@ namespace fs = std::filesystem;
 constexpr char kFailure = 'F';
 constexpr char kSkip = 'S';
 
-bool is_raw(std::string_view path) {
-  return path.ends_with(".bin") || path.ends_with(".s") || path.ends_with(".asm");
-}
-
-bool is_wanted(std::string_view path) {
-  if (script::is_script(path) || path.ends_with(".spv")) return true;
-  constexpr std::string_view kWrapper = ".glsl";
-  if (path.ends_with(kWrapper)) path.remove_suffix(kWrapper.size());
-  return path.ends_with(".comp") || path.ends_with(".vert") || path.ends_with(".frag");
+bool is_raw(const std::string& path) {
+  return script::kind_of(path) == script::FileKind::kMachineCode;
 }
 
 // One file, or a vertex shader and its fragment shader.
 using Job = std::vector<std::string>;
 
 std::vector<Job> pair_up(const std::vector<std::string>& files) {
-  const auto partner = [&](std::string path, std::string_view from, std::string_view to) {
-    const size_t at = path.rfind(from);
-    const bool is_in_name = at != path.npos && path.find('/', at) == path.npos;
-    if (!is_in_name || script::is_script(path) || is_raw(path)) return std::string();
-    return std::ranges::binary_search(files, path.replace(at, from.size(), to)) ? path : "";
-  };
+  // Partners have names that differ only in ".vert" and ".frag", in any letter case.
+  std::map<std::string, size_t> unpaired;
   std::vector<Job> jobs;
   for (const std::string& file : files) {
-    if (!partner(file, ".frag", ".vert").empty()) continue;
-    const std::string fragment = partner(file, ".vert", ".frag");
-    jobs.push_back(fragment.empty() ? Job{file} : Job{file, fragment});
+    std::string stem = file;
+    const bool is_paired_stage = script::kind_of(file) == script::FileKind::kShader &&
+                                 RE2::Replace(&stem, R"((?i)\.(?:vert|frag)([^/]*)$)", "/\\1");
+    const auto partner = is_paired_stage ? unpaired.find(stem) : unpaired.end();
+    if (partner != unpaired.end() &&
+        script::stage_in_name(file) != script::stage_in_name(jobs[partner->second][0])) {
+      Job& job = jobs[unpaired.extract(partner).mapped()];
+      job.insert(script::stage_in_name(file) == isa::Stage::kVertex ? job.begin() : job.end(),
+                 file);
+      continue;
+    }
+    if (is_paired_stage) unpaired[stem] = jobs.size();
+    jobs.push_back({file});
   }
   return jobs;
 }
@@ -64,10 +67,14 @@ std::string as_unicode(const std::string& name) {
 }
 
 // Names do not depend on where the files are: they start from the working folder or, for what is
-// outside it, from the folder that holds all the paths given.
+// outside it, from the folder that holds all the paths given. Where that gives a name which is
+// taken, it starts from the working folder too.
 class Namer {
  public:
-  explicit Namer(const std::vector<std::string>& paths) {
+  Namer(const std::vector<std::string>& paths, const std::vector<std::string>& files) {
+    for (const std::string& file : files) {
+      if (is_within(whole(file), here_)) inside_.insert(whole(file).lexically_relative(here_));
+    }
     for (const std::string& path : paths) {
       if (is_within(whole(path), here_)) continue;
       if (outside_.empty()) outside_ = (whole(path) / "").parent_path().parent_path();
@@ -76,18 +83,26 @@ class Namer {
   }
 
   std::string name(const std::string& path) const {
-    return as_unicode(
-        whole(path).lexically_relative(is_within(whole(path), here_) ? here_ : outside_));
+    const fs::path from_outside = whole(path).lexically_relative(outside_);
+    const bool starts_here = is_within(whole(path), here_) || inside_.contains(from_outside);
+    return as_unicode(starts_here ? whole(path).lexically_relative(here_) : from_outside);
   }
 
  private:
-  static fs::path whole(const std::string& path) { return fs::absolute(path).lexically_normal(); }
+  // ".." after a link leads up from where the link points.
+  static fs::path whole(const std::string& path) {
+    fs::path result;
+    for (const fs::path& part : fs::absolute(path))
+      result = part == ".." ? fs::weakly_canonical(result / part) : result / part;
+    return result.lexically_normal();
+  }
   static bool is_within(const fs::path& path, const fs::path& folder) {
     return *path.lexically_relative(folder).begin() != "..";
   }
 
   fs::path here_ = fs::current_path();
   fs::path outside_;
+  std::set<fs::path> inside_;
 };
 
 Entry measure_raw(const std::string& path, isa::Target target) {
@@ -124,8 +139,8 @@ void add_executed(Entry& entry, const runner::Finding& finding) {
 
 class Measurer {
  public:
-  explicit Measurer(const CollectSettings& settings)
-      : settings_(settings), namer_(settings.paths) {}
+  Measurer(const CollectSettings& settings, const Namer& namer)
+      : settings_(settings), namer_(namer) {}
 
   std::string answer(const Job& job) {
     notes_.clear();
@@ -197,7 +212,7 @@ class Measurer {
   }
 
   const CollectSettings& settings_;
-  const Namer namer_;
+  const Namer& namer_;
   runner::Devices devices_;
   std::string notes_;
   Table table_;
@@ -206,7 +221,9 @@ class Measurer {
 }  // namespace
 
 Collection collect(const CollectSettings& settings) {
-  const std::vector<Job> jobs = pair_up(gate::find_tests(settings.paths, is_wanted));
+  const std::vector<std::string> files = script::find_inputs(settings.paths);
+  const Namer namer(settings.paths, files);
+  const std::vector<Job> jobs = pair_up(files);
   if (jobs.empty()) invalid("there is no script or shader in {}", settings.paths[0]);
   for (const Job& job : jobs) {
     if (is_raw(job[0]) && settings.targets.size() != 1)
@@ -214,7 +231,7 @@ Collection collect(const CollectSettings& settings) {
   }
   const auto answers = process::map_in_children(
       jobs.size(), settings.jobs, settings.timeout_seconds, [&]() -> process::Work {
-        return [&, measurer = std::make_shared<Measurer>(settings)](size_t index) {
+        return [&, measurer = std::make_shared<Measurer>(settings, namer)](size_t index) {
           return measurer->answer(jobs[index]);
         };
       });

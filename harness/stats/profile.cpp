@@ -169,7 +169,7 @@ class Profiler {
   }
 
   std::string source_listing(const script::Shader& source, const Shader& shader) const {
-    if (source.language != script::Language::kGlsl || shader.lines.empty()) return "";
+    if (!source.has_source_lines() || shader.lines.empty()) return "";
     std::map<uint32_t, Cost> costs;
     for (const auto& [offset, cost] : shader.costs) costs[shader.line_at(offset)].add(cost);
     std::string text = heading(report::printable(source.file));

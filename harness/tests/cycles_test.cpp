@@ -79,7 +79,7 @@ TEST_F(Cycles, AScriptThatBreaksIsLost) {
 
 TEST_F(Cycles, AProfileChargesLinesAndWritesATimeline) {
   write("a.amber", kPassing);
-  EXPECT_THAT(run("lockstep profile a.amber -t gcn"),
+  EXPECT_THAT(run("lockstep profile a.amber -t gcn -o a.gcn.trace.json"),
               testing::ContainsRegex("[0-9]+ wait +[0-9]+ +10 +results\\[i\\]"));
   EXPECT_THAT(read("a.gcn.trace.json"), AllOf(HasSubstr("traceEvents"), HasSubstr("s_waitcnt")));
 }

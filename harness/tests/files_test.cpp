@@ -171,7 +171,8 @@ TEST_F(Files, BareShadersRunOnSeededInputs) {
       "-o out");
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
   EXPECT_TRUE(exists("out/images/f.frag/colour.gcn.difference.png"));
-  EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none"), HasSubstr("nothing was checked"));
+  EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none", 1),
+              HasSubstr("nothing was checked"));
   const std::string trace = "lockstep trace k.comp -t gcn --invocation 1 --seed ";
   EXPECT_EQ(run(trace + "1"), run(trace + "1"));
   EXPECT_NE(run(trace + "1"), run(trace + "2"));

@@ -1,15 +1,19 @@
+#include <glslang/MachineIndependent/localintermediate.h>
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cstring>
 #include <deque>
+#include <map>
 #include <utility>
 
+#include "compiler/frontend/source/copy_limits.h"
 #include "compiler/frontend/source/glsl_limits.h"
+#include "compiler/frontend/source/glslang_log.h"
 #include "compiler/frontend/source/includes.h"
+#include "compiler/frontend/source/line_directives.h"
+#include "compiler/frontend/source/opengl.h"
 #include "compiler/frontend/source/source.h"
 #include "compiler/frontend/source/words.h"
 #include "support/file.h"
@@ -17,18 +21,27 @@
 namespace lockstep::compiler::frontend {
 namespace {
 
-constexpr size_t kMaxErrors = 8;
 constexpr int kVulkanDialect = 100;
 constexpr int kDefaultGlslVersion = 450;
 constexpr unsigned kSubgroupSpirvMinor = 3;
+constexpr unsigned kBindingsOfAKind = 128;
+
+struct Source {
+  std::string_view text;
+  isa::Stage stage;
+  const SourceOptions& options;
+  bool is_hlsl = false;
+  std::optional<OpenGlDialect> opengl;
+};
 
 class Includer : public glslang::TShader::Includer {
  public:
-  explicit Includer(const SourceOptions& options) : options_(options) {}
+  explicit Includer(const Source& source) : source_(source) {}
 
   // glslang goes on to includeSystem if this fails, and reports only what that says.
   IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override {
-    IncludeResult* result = open(name, includer, depth);
+    IncludeResult* result =
+        open(name, line_shift(includer, source_.options) ? source_.options.file : includer, depth);
     if (result->headerName.empty()) failure_ = result;
     return result;
   }
@@ -48,10 +61,11 @@ class Includer : public glslang::TShader::Includer {
           fmt::format("includes are nested over {} deep, or number over {}: guard {} with #ifndef",
                       kMaxIncludeDepth, kMaxIncludes, name));
     }
-    const std::optional<std::string> path = find_include(name, includer, options_);
+    const std::optional<std::string> path = find_include(name, includer, source_.options);
     if (!path) return keep("", fmt::format("cannot find {}: give its folder with -I", name));
     Result<std::string> text = attempt([&] { return read_text(*path); });
-    return text ? keep(*path, std::move(text).value()) : keep("", text.error().what());
+    if (!text) return keep("", text.error().what());
+    return keep(*path, source_.opengl ? source_.opengl->translate(text.value()) : text.value());
   }
 
   IncludeResult* keep(const std::string& name, std::string text) {
@@ -59,7 +73,7 @@ class Includer : public glslang::TShader::Includer {
     return &results_.emplace_back(name, kept.data(), kept.size(), nullptr);
   }
 
-  const SourceOptions& options_;
+  const Source& source_;
   std::deque<std::string> texts_;
   std::deque<IncludeResult> results_;
   IncludeResult* failure_ = nullptr;
@@ -75,12 +89,14 @@ glslang::EShTargetClientVersion oldest_vulkan(unsigned spirv_minor) {
   return spirv_minor == 5 ? glslang::EShTargetVulkan_1_2 : glslang::EShTargetVulkan_1_3;
 }
 
-std::string preamble(std::string_view text, const SourceOptions& options) {
+bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+std::string preamble(std::string_view text, const Source& source) {
+  const SourceOptions& options = source.options;
   std::string lines;
   // The extension leaves a mark in the module, so shaders that do not need it go without.
-  if (text.find("include") != std::string_view::npos) {
+  if (!source.is_hlsl && (has(text, "include") || has(text, "#line")))
     lines = "#extension GL_GOOGLE_include_directive : enable\n";
-  }
   for (std::string define : options.defines) {
     const size_t equals = define.find('=');
     if (equals == std::string::npos) {
@@ -90,131 +106,147 @@ std::string preamble(std::string_view text, const SourceOptions& options) {
     }
     lines += "#define " + define + "\n";
   }
-  return lines;
-}
-
-// Turns "ERROR: file:3: text" into "file:LINE: text", counting lines from the top of the file.
-std::string place_error(std::string_view error, const SourceOptions& options) {
-  const std::string prefix = options.file + ":";
-  if (error.starts_with("-1:")) {
-    return fmt::format("{}{}: in a -D option:{}", prefix, options.first_line,
-                       error.substr(error.find(' ')));
-  }
-  if (!error.starts_with(prefix)) {
-    const size_t colon = error.find(':');
-    const bool in_included_file = colon != std::string_view::npos && colon + 1 < error.size() &&
-                                  error[colon + 1] >= '0' && error[colon + 1] <= '9';
-    if (in_included_file) return std::string(error);
-    return fmt::format("{}:{}: {}", options.file, options.first_line, error);
-  }
-  uint32_t line = 1;
-  const char* end = error.data() + error.size();
-  const char* rest = std::from_chars(error.data() + prefix.size(), end, line).ptr;
-  return fmt::format("{}{}{}", prefix, std::max(line, 1U) + options.first_line - 1,
-                     std::string_view(rest, end));
-}
-
-// Mends the messages of glslang's that do not say what is wrong.
-std::string reword(std::string error) {
-  const auto replace = [&](std::string_view old_text, std::string_view new_text) {
-    const size_t at = error.find(old_text);
-    if (at != std::string::npos) error.replace(at, old_text.size(), new_text);
-  };
-  replace("'' :  ", "");
-  replace("memory exhausted", "statements or brackets are nested too deeply: flatten them");
-  error.erase(std::min(error.find(" for header name: "), error.size()));
-  // It quotes one byte of a character, which is not UTF-8.
-  const size_t quote_end = error.find("' : unexpected token");
-  if (quote_end != std::string::npos && static_cast<uint8_t>(error[quote_end - 1]) > 0x7f) {
-    error.replace(error.rfind('\'', quote_end - 1), std::string::npos,
-                  "only a comment may hold a character that is not ASCII");
-  }
-  return error;
-}
-
-[[noreturn]] void report(std::string_view log, const SourceOptions& options) {
-  constexpr std::string_view kMark = "ERROR: ";
-  std::vector<std::string> errors;
-  while (!log.empty() && errors.size() < kMaxErrors) {
-    std::string_view line = log.substr(0, log.find('\n'));
-    log.remove_prefix(std::min(line.size() + 1, log.size()));
-    line = line.substr(0, line.find_last_not_of(' ') + 1);
-    const bool is_summary = line.find("compilation errors.") != std::string_view::npos ||
-                            line.find("compilation terminated") != std::string_view::npos;
-    if (line.starts_with(' ') && !errors.empty()) {
-      errors.back() += line.substr(line.find_first_not_of(' ') - 1);  // The linker's details.
-    } else if (line.starts_with(kMark) && !is_summary) {
-      const std::string error = reword(place_error(line.substr(kMark.size()), options));
-      if (std::ranges::count(errors, error) == 0) errors.push_back(error);
-    }
-  }
-  if (errors.empty()) errors.push_back(place_error("the shader does not compile", options));
-  std::string message;
-  for (const std::string& error : errors) message += (message.empty() ? "" : "\n") + error;
-  invalid("{}", message);
+  return source.opengl ? lines + source.opengl->prologue() : lines;
 }
 
 // Padding the text with blank lines would be simpler, but GLSL ES wants #version on line 1.
 void shift_lines(SpirvWords& words, const SourceOptions& options) {
-  uint32_t file_id = 0;
+  std::map<uint32_t, int64_t> shifts;  // By the id of a file's name.
+  uint32_t main_file = 0;
   for_each_instruction(words, [&](spv::Op op, std::span<uint32_t> in) {
-    if (op == spv::Op::OpString && string_in(in, 2) == options.file) file_id = in[1];
-    if (op == spv::Op::OpLine && in[1] == file_id) in[2] += options.first_line - 1;
+    if (op == spv::Op::OpString) {
+      if (string_in(in, 2) == options.file) main_file = in[1];
+      if (const auto shift = line_shift(string_in(in, 2), options)) shifts[in[1]] = *shift;
+    } else if (op == spv::Op::OpLine && shifts.contains(in[1])) {
+      in[2] += shifts[in[1]];
+      in[1] = main_file;
+    }
   });
 }
 
-SpirvWords compile(std::string_view text, isa::Stage stage, const SourceOptions& options,
-                   unsigned spirv_minor) {
-  static const bool initialized = glslang::InitializeProcess();
-  LOCKSTEP_ASSERT(initialized);
+// OpenGL and HLSL number each kind of resource from zero. Stages are kept apart too, since each is
+// compiled by itself and has its own block of loose uniforms.
+void assign_bindings(glslang::TShader& shader, isa::Stage stage) {
+  for (unsigned kind = 0; kind < glslang::EResCount; ++kind) {
+    const unsigned range = (stage == isa::Stage::kVertex ? glslang::EResCount : 0) + kind;
+    shader.setShiftBinding(static_cast<glslang::TResourceType>(kind), range * kBindingsOfAKind);
+  }
+}
 
-  const char* const data = text.data();
-  const char* const name = options.file.c_str();
-  const int length = static_cast<int>(text.size());
-  const std::string preamble_text = preamble(text, options);
-  check_glsl_limits(preamble_text, text, options);
-  glslang::TShader shader(language(stage));
-  shader.setStringsWithLengthsAndNames(&data, &length, &name, 1);
-  shader.setPreamble(preamble_text.c_str());
-  shader.setEnvInput(glslang::EShSourceGlsl, language(stage), glslang::EShClientVulkan,
-                     kVulkanDialect);
+void configure(glslang::TShader& shader, const Source& source, unsigned spirv_minor) {
+  shader.setEnvInput(source.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl,
+                     language(source.stage), glslang::EShClientVulkan, kVulkanDialect);
   shader.setEnvClient(glslang::EShClientVulkan, oldest_vulkan(spirv_minor));
   shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(
                                                  glslang::EShTargetSpv_1_0 | spirv_minor << 8));
-
-  const auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules |
-                                                 EShMsgDebugInfo | EShMsgSuppressWarnings);
-  Includer includer(options);
-  if (!shader.parse(GetDefaultResources(), kDefaultGlslVersion, false, messages, includer)) {
-    report(shader.getInfoLog(), options);
+  if (!source.is_hlsl && !source.opengl) return;
+  shader.setAutoMapBindings(true);
+  shader.setAutoMapLocations(true);
+  if (source.options.assigns_bindings) assign_bindings(shader, source.stage);
+  if (source.is_hlsl) {
+    shader.setEntryPoint(source.options.hlsl_entry_point.c_str());
+    shader.setHlslIoMapping(true);
+  } else {
+    shader.setEnvInputVulkanRulesRelaxed();
+    shader.setGlobalUniformBlockName("uniforms");
   }
+}
+
+void check_tree(const glslang::TIntermediate& tree, const Source& source) {
+  const SourceOptions& options = source.options;
+  // For HLSL, glslang would make an empty shader.
+  if (tree.getNumEntryPoints() == 0) {
+    invalid("{}:{}: there is no function '{}': name the entry point with --entry", options.file,
+            options.first_line, options.hlsl_entry_point);
+  }
+  if (const TIntermNode* copy = find_excessive_copy(*tree.getTreeRoot())) {
+    throw_errors(
+        fmt::format(
+            "ERROR: {}:{}: whole arrays are compared, or copied to or from blocks, past the "
+            "limit of {} elements: use a loop",
+            copy->getLoc().getStringNameOrNum(false), copy->getLoc().line, kMaxCopiedElements),
+        source.text, options);
+  }
+}
+
+SpirvWords compile(const Source& source, unsigned spirv_minor) {
+  static const bool initialized = glslang::InitializeProcess();
+  LOCKSTEP_ASSERT(initialized);
+
+  const SourceOptions& options = source.options;
+  const std::string text = mark_line_directives(
+      source.opengl ? source.opengl->translate(source.text) + source.opengl->epilogue()
+                    : std::string(source.text));
+  const std::string preamble_text = preamble(text, source);
+  const char* const data = text.data();
+  const char* const name = options.file.c_str();
+  const int length = static_cast<int>(text.size());
+  glslang::TShader shader(language(source.stage));
+  shader.setStringsWithLengthsAndNames(&data, &length, &name, 1);
+  shader.setPreamble(preamble_text.c_str());
+  configure(shader, source, spirv_minor);
+
+  const auto messages = static_cast<EShMessages>(
+      EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo | EShMsgSuppressWarnings |
+      (source.is_hlsl ? EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization : 0));
+  Includer includer(source);
+  if (!shader.parse(GetDefaultResources(), kDefaultGlslVersion, false, messages, includer))
+    throw_errors(shader.getInfoLog(), source.text, options);
   glslang::TProgram program;
   program.addShader(&shader);
-  if (!program.link(messages)) report(program.getInfoLog(), options);
+  const bool is_vulkan_glsl = !source.is_hlsl && !source.opengl;
+  if (!program.link(messages) || (!is_vulkan_glsl && !program.mapIO()))
+    throw_errors(program.getInfoLog(), source.text, options);
+  const glslang::TIntermediate& tree = *program.getIntermediate(language(source.stage));
+  check_tree(tree, source);
 
   glslang::SpvOptions spirv_options;
   spirv_options.generateDebugInfo = true;
+  // What glslang makes of HLSL is legal only after its optimizer has run.
+  spirv_options.disableOptimizer = !source.is_hlsl;
   SpirvWords words;
-  glslang::GlslangToSpv(*program.getIntermediate(language(stage)), words, &spirv_options);
+  glslang::GlslangToSpv(tree, words, &spirv_options);
   shift_lines(words, options);
-  return words;
+  if (is_vulkan_glsl) return words;
+  // glslang checks the other dialects less well.
+  const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
+  return load_spirv({bytes, words.size() * sizeof(uint32_t)}, options.file).value();
+}
+
+Result<SpirvWords> compile_in_oldest_version(const Source& source) {
+  const std::optional<unsigned> stated = source.options.spirv_minor;
+  const bool uses_subgroups = source.is_hlsl ? has(source.text, "Wave") || has(source.text, "Quad")
+                                             : has(source.text, "GL_KHR_shader_subgroup");
+  for (unsigned minor = stated.value_or(uses_subgroups ? kSubgroupSpirvMinor : 0);; ++minor) {
+    Result<SpirvWords> result = attempt([&] { return compile(source, minor); });
+    const bool needs_newer = !result && (has(result.error().what(), "SPIR-V 1.") ||
+                                         has(result.error().what(), "SPIR-V version"));
+    if (!needs_newer || stated || minor == kNewestSpirvMinor) return result;
+  }
 }
 
 }  // namespace
 
 Result<SpirvWords> compile_glsl(std::string_view text, isa::Stage stage,
                                 const SourceOptions& options) {
-  const auto compile_for = [&](unsigned minor) {
-    return attempt([&] { return compile(text, stage, options, minor); });
-  };
-  if (options.spirv_minor) return compile_for(*options.spirv_minor);
+  return attempt([&] {
+    Source source{text, stage, options};
+    check_glsl_limits(preamble(text, source), text, options);
+    Result<SpirvWords> for_vulkan = compile_in_oldest_version(source);
+    if (for_vulkan || !options.assigns_bindings || is_for_vulkan(text))
+      return std::move(for_vulkan).value();
+    source.opengl.emplace(text, stage);
+    return compile_in_oldest_version(source).value();
+  });
+}
 
-  const bool uses_subgroups = text.find("GL_KHR_shader_subgroup") != std::string_view::npos;
-  for (unsigned minor = uses_subgroups ? kSubgroupSpirvMinor : 0;; ++minor) {
-    Result<SpirvWords> result = compile_for(minor);
-    const bool needs_newer = !result && std::strstr(result.error().what(), "SPIR-V") != nullptr;
-    if (!needs_newer || minor == kNewestSpirvMinor) return result;
-  }
+Result<SpirvWords> compile_hlsl(std::string_view text, isa::Stage stage,
+                                const SourceOptions& options) {
+  return attempt([&] {
+    const Source source{text, stage, options, true};
+    check_glsl_limits(preamble(text, source), text, options);
+    return compile_in_oldest_version(source).value();
+  });
 }
 
 void warm_up_glsl() {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "compiler/frontend/source/includes.h"
+#include "compiler/frontend/source/tokens.h"
 #include "support/file.h"
 
 namespace lockstep::compiler::frontend {
@@ -18,36 +19,8 @@ constexpr unsigned kMaxMacroDepth = 1023;
 constexpr uint32_t kMaxOperators = 8192;
 constexpr uint64_t kMaxMembers = 1U << 20;
 
-using Token = std::string_view;
 using TokenList = std::vector<Token>;
 using Tokens = std::span<const Token>;
-
-bool in_word(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-// Takes the next word, string or other character off `text`. Gives nothing at the end of a line.
-Token take_token(std::string_view& text) {
-  while (!text.empty() && text[0] != '\n') {
-    size_t end = 1;
-    bool is_token = false;
-    if (text.starts_with("//")) {
-      end = text.find('\n');
-    } else if (text.starts_with("/*")) {
-      end = std::min(text.find("*/", 2), text.size()) + 2;
-    } else if (text.starts_with("\\\n")) {
-      end = 2;
-    } else {
-      is_token = text[0] > ' ';
-      if (text[0] == '"') end = std::min(text.find_first_of("\"\n", 1), text.size()) + 1;
-      while (in_word(text[0]) && end < text.size() && in_word(text[end])) ++end;
-    }
-    const Token token = text.substr(0, end);
-    text.remove_prefix(token.size());
-    if (is_token) return token;
-  }
-  return {};
-}
 
 // glslang walks an expression by recursion, as deep as the operators that are still open.
 class ExpressionDepth {

@@ -1,0 +1,204 @@
+#include "compiler/frontend/source/opengl.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+#include "compiler/frontend/source/tokens.h"
+
+namespace lockstep::compiler::frontend {
+namespace {
+
+using Pair = std::pair<std::string_view, std::string_view>;
+
+// Versions from these on are compiled as they are, and older ones as the first.
+constexpr unsigned kDesktopVersion = 450;
+constexpr unsigned kEsVersion = 310;
+constexpr unsigned kWebGl1Version = 100;
+
+// A shader may not declare or define a name that starts with "gl_" or "GL_".
+constexpr std::string_view kStandInPrefix = "open";
+
+constexpr Pair kOldFunctions[] = {
+    {"texture1D", "texture"},
+    {"texture2D", "texture"},
+    {"texture3D", "texture"},
+    {"textureCube", "texture"},
+    {"texture2DProj", "textureProj"},
+    {"texture2DLod", "textureLod"},
+    {"texture3DLod", "textureLod"},
+    {"textureCubeLod", "textureLod"},
+    {"texture2DProjLod", "textureProjLod"},
+    {"texture2DLodEXT", "textureLod"},
+    {"textureCubeLodEXT", "textureLod"},
+    {"texture2DProjLodEXT", "textureProjLod"},
+    {"texture2DGradEXT", "textureGrad"},
+    {"textureCubeGradEXT", "textureGrad"},
+};
+
+// Ordinary names in older GLSL, with the version of desktop GLSL that took them.
+constexpr std::pair<std::string_view, unsigned> kLaterKeywords[] = {
+    {"flat", 130},    {"smooth", 130}, {"layout", 140}, {"sample", 400},  {"patch", 400},
+    {"precise", 400}, {"buffer", 430}, {"shared", 430}, {"sampler", ~0U}, {"texture", ~0U},
+};
+
+// What WebGL needs an extension for, and later versions simply have.
+constexpr std::string_view kAbsorbedExtensions[] = {"GL_OES_standard_derivatives",
+                                                    "GL_EXT_shader_texture_lod",
+                                                    "GL_EXT_frag_depth", "GL_EXT_draw_buffers"};
+
+// The built-in variables that Vulkan lacks, and how to declare what stands in for each.
+constexpr Pair kOldVariables[] = {
+    {"gl_FragColor", "out vec4 {}"},
+    {"gl_FragData", "out vec4 {}[4]"},
+    {"gl_Vertex", "in vec4 {}"},
+    {"gl_Normal", "in vec3 {}"},
+    {"gl_Color", "in vec4 {}"},
+    {"gl_MultiTexCoord0", "in vec4 {}"},
+    {"gl_FrontColor", "out vec4 {}"},
+    {"gl_ModelViewMatrix", "uniform mat4 {}"},
+    {"gl_ProjectionMatrix", "uniform mat4 {}"},
+    {"gl_ModelViewProjectionMatrix", "uniform mat4 {}"},
+    {"gl_NormalMatrix", "uniform mat3 {}"},
+};
+
+// The sizes are those of the images that a shader without a script gets.
+constexpr Pair kShadertoyInputs[] = {
+    {"iResolution", "const vec3 {} = vec3(64, 64, 1)"},
+    {"iChannelResolution",
+     "const vec3 {}[4] = vec3[](vec3(64, 64, 1), vec3(64, 64, 1), vec3(64, 64, 1), vec3(64, 64, "
+     "1))"},
+    {"iTime", "uniform float {}"},
+    {"iGlobalTime", "uniform float {}"},
+    {"iTimeDelta", "uniform float {}"},
+    {"iFrame", "uniform int {}"},
+    {"iFrameRate", "uniform float {}"},
+    {"iChannelTime", "uniform float {}[4]"},
+    {"iMouse", "uniform vec4 {}"},
+    {"iDate", "uniform vec4 {}"},
+    {"iSampleRate", "uniform float {}"},
+    {"iChannel0", "uniform sampler2D {}"},
+    {"iChannel1", "uniform sampler2D {}"},
+    {"iChannel2", "uniform sampler2D {}"},
+    {"iChannel3", "uniform sampler2D {}"},
+};
+
+const Pair* find(std::span<const Pair> table, std::string_view name) {
+  const auto found = std::ranges::find(table, name, &Pair::first);
+  return found != table.end() ? &*found : nullptr;
+}
+
+bool is_directive(std::span<const Token> line, std::string_view name) {
+  return line.size() > 2 && line[0] == "#" && line[1] == name;
+}
+
+bool has_pair(std::string_view text, bool (*matches)(Token first, Token second)) {
+  return std::ranges::any_of(tokens_by_line(text), [&](const std::vector<Token>& line) {
+    return std::ranges::adjacent_find(line, matches) != line.end();
+  });
+}
+
+}  // namespace
+
+bool is_shadertoy(std::string_view text) {
+  return text.find("mainImage") != text.npos &&
+         has_pair(text,
+                  [](Token name, Token next) { return name == "mainImage" && next == "("; }) &&
+         !has_pair(text, [](Token name, Token next) { return name == "main" && next == "("; });
+}
+
+bool is_for_vulkan(std::string_view text) {
+  return has_pair(text, [](Token first, Token second) {
+    return (first == "set" && second == "=") || second == "push_constant" ||
+           second == "constant_id" || second == "gl_VertexIndex" || second == "gl_InstanceIndex" ||
+           (first == "uniform" && (second == "sampler" || second.starts_with("texture") ||
+                                   second.starts_with("subpassInput")));
+  });
+}
+
+OpenGlDialect::OpenGlDialect(std::string_view main_text, isa::Stage stage)
+    : stage_(stage), is_shadertoy_(is_shadertoy(main_text)) {
+  for (const std::vector<Token>& line : tokens_by_line(main_text)) {
+    if (is_directive(line, "version")) {
+      std::from_chars(line[2].begin(), line[2].end(), version_);
+      is_es_ = version_ == kWebGl1Version || line.back() == "es";
+    }
+    for (const Token token : line) {
+      words_.emplace(token);
+      if (line[0] == "uniform") uniform_words_.emplace(token);
+    }
+  }
+  // Without a #version, these tell WebGL from the oldest OpenGL.
+  is_es_ |= version_ == 0 && (is_shadertoy_ || words_.contains("precision"));
+}
+
+std::string OpenGlDialect::translate_word(std::string_view word, bool is_called) const {
+  if (word == "attribute") return "in";
+  if (word == "varying") return stage_ == isa::Stage::kVertex ? "out" : "in";
+  if (word == "gl_FragDepthEXT") return "gl_FragDepth";
+  if (word == "__VERSION__" && version_ != 0) return std::to_string(version_);
+  if (const Pair* function = find(kOldFunctions, word)) return std::string(function->second);
+  if (word == "GL_ES" || find(kOldVariables, word) != nullptr ||
+      std::ranges::count(kAbsorbedExtensions, word) != 0)
+    return fmt::format("{}{}", kStandInPrefix, word);
+  // GLSL ES 3.0 has the words of desktop GLSL 3.3, and later versions all of them.
+  const unsigned like_desktop = !is_es_ || version_ < 300 ? version_
+                                : version_ < kEsVersion   ? 330
+                                                          : kDesktopVersion;
+  for (const auto& [keyword, since] : kLaterKeywords) {
+    // A text with no #version may be of any age, if it has the words of a newer one.
+    const bool is_name =
+        like_desktop < since && (version_ != 0 || since == ~0U || !words_.contains("layout"));
+    if (word == keyword && is_name && !is_called) return fmt::format("{}_", word);
+  }
+  return std::string(word);
+}
+
+std::string OpenGlDialect::translate(std::string_view text) const {
+  std::string result;
+  const char* copied = text.data();
+  const auto replace = [&](Token first, Token last, std::string_view by) {
+    result.append(copied, first.begin()).append(by);
+    copied = last.end();
+  };
+  for (const std::vector<Token>& line : tokens_by_line(text)) {
+    if (is_directive(line, "version")) {
+      if (version_ < (is_es_ ? kEsVersion : kDesktopVersion) || line.back() == "compatibility")
+        replace(line.front(), line.back(), "");
+    } else if (is_directive(line, "extension")) {
+      if (std::ranges::count(kAbsorbedExtensions, line[2]) != 0)
+        replace(line.front(), line.back(), "");
+    } else {
+      for (size_t i = 0; i < line.size(); ++i) {
+        const bool is_called = i + 1 < line.size() && line[i + 1] == "(";
+        replace(line[i], line[i], translate_word(line[i], is_called));
+      }
+    }
+  }
+  return result.append(copied, text.end());
+}
+
+std::string OpenGlDialect::prologue() const {
+  std::string text = is_es_ ? fmt::format("#define {}GL_ES 1\n", kStandInPrefix) : "";
+  for (const std::string_view extension : kAbsorbedExtensions)
+    text += fmt::format("#define {}{} 1\n", kStandInPrefix, extension);
+  for (const auto& [name, declaration] : kOldVariables) {
+    if (words_.contains(name))
+      text += fmt::format(fmt::runtime(declaration), translate_word(name, false)) + ";\n";
+  }
+  for (const auto& [name, declaration] : kShadertoyInputs) {
+    if (is_shadertoy_ && words_.contains(name) && !uniform_words_.contains(name))
+      text += fmt::format(fmt::runtime(declaration), name) + ";\n";
+  }
+  return text;
+}
+
+std::string OpenGlDialect::epilogue() const {
+  return is_shadertoy_
+             ? "\nout highp vec4 image_; void main() { mainImage(image_, gl_FragCoord.xy); }\n"
+             : "";
+}
+
+}  // namespace lockstep::compiler::frontend

@@ -1,0 +1,23 @@
+// The failures that a project expects, as `name,Status` records with deqp-runner's meanings.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "harness/report/results.h"
+
+namespace lockstep::harness::gate {
+
+class Baseline {
+ public:
+  void add_file(const std::string& path);
+
+  // Turns what a test did into what that means. Unless `warnings_fail`, a Warn is a pass.
+  report::Status interpret(const std::string& name, report::Status status,
+                           bool warnings_fail = false) const;
+
+ private:
+  std::unordered_map<std::string, report::Status> expected_;
+};
+
+}  // namespace lockstep::harness::gate
