@@ -46,6 +46,8 @@ class Fuzz : public Command {
           "Also run on this device (default lavapipe), or none"},
          {"-j,--jobs", "N", &c.jobs, "Worker processes (default: one for each core)"},
          {"--timeout", "SECONDS", &c.timeout_seconds, "For one program on one device (default 30)"},
+         {"--baseline", "FILE", &c.baseline_files,
+          "Expected failures, as in an earlier failures.csv"},
          {"--first", "", &c.stops_at_first, "Stop at the first failure"},
          {"--print", "", &prints_, "Print the seed's script, and run nothing"},
          {"-o,--output", "DIR", &c.output, "Where findings go (default fuzz-findings)"}}};
@@ -72,7 +74,10 @@ class Fuzz : public Command {
         "of {} runs unsupported\n",
         tally.programs, campaign_.first_seed, tally.seconds, tally.programs / tally.seconds,
         tally.failing, tally.findings, tally.unsupported, tally.runs);
-    return tally.failing == 0 && tally.unsupported < tally.runs ? kExitGood : kExitFailed;
+    if (tally.expected != 0) fmt::print("{} runs failed as the baseline expects\n", tally.expected);
+    if (tally.interrupted) fmt::print("The run was interrupted: these are the results so far.\n");
+    const bool passes = tally.failing == 0 && tally.unsupported < tally.runs && !tally.interrupted;
+    return passes ? kExitGood : kExitFailed;
   }
 
  private:

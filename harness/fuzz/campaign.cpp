@@ -1,21 +1,44 @@
 #include "harness/fuzz/campaign.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
+#include <map>
 #include <set>
 
 #include "harness/fuzz/generate.h"
 #include "harness/fuzz/subject.h"
 #include "harness/fuzz/values.h"
 #include "harness/process/pool.h"
+#include "harness/report/baseline.h"
 #include "harness/report/text.h"
 #include "harness/script/script.h"
 #include "support/file.h"
+#include "support/input_guard.h"
 
 namespace lockstep::harness::fuzz {
 namespace {
 
-// A worker answers a seed with one message for each subject: one of these, and then any symptom.
-enum Answer : char { kAgreed = 'A', kUnsupported = 'U', kFailed = 'F', kFatal = 'X' };
+using report::Status;
+
+// One rule or message is one fault, most often. Wrong results all look alike, so many are saved.
+constexpr size_t kWrongResultsSaved = 100;
+
+// A worker answers with an outcome for each of the seed's subjects, from this one on.
+struct Request {
+  uint64_t seed = 0;
+  size_t first_subject = 0;
+};
+
+struct Outcome {
+  Status status = Status::kPass;
+  std::string symptom;
+
+  auto fields() { return std::tie(status, symptom); }
+};
+
+using ProgramPool = process::Pool<Request, Outcome>;
 
 // Budgets, in each target's own registers, that are tight for small programs.
 constexpr std::array<std::pair<unsigned, unsigned>, 3> kRegisterLimits{
@@ -45,57 +68,150 @@ std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
   return subjects;
 }
 
-void serve(const Campaign& campaign, const process::Channel& channel) {
+void serve(const Campaign& campaign, const ProgramPool::Connection& connection) {
   silence_driver();
   runner::Devices devices;
-  while (const std::optional<std::string> request = channel.receive()) {
-    try {
-      const uint64_t seed = std::stoull(*request);
-      const script::Test test =
-          script::parse_test(generate_script(seed), *request + ".amber").value();
-      for (const Subject& subject : subjects_for(campaign, seed)) {
-        const runner::Execution execution =
-            runner::execute(test, subject.device(devices), subject.execute_options());
-        const std::string symptom = symptom_of(execution);
-        const char answer = execution.is_sound() ? kAgreed
-                            : symptom.empty()    ? kUnsupported
-                                                 : kFailed;
-        channel.send(answer + symptom);
-      }
-    } catch (const Error& error) {
-      channel.send(static_cast<char>(kFatal) + std::string(error.what()));
+  while (const std::optional<Request> request = connection.receive()) {
+    const auto [seed, first] = *request;
+    const script::Test test =
+        script::parse_test(generate_script(seed), fmt::format("{}.amber", seed)).value();
+    const std::vector<Subject> subjects = subjects_for(campaign, seed);
+    for (const Subject& subject : std::span(subjects).subspan(first)) {
+      const runner::Execution execution =
+          runner::execute(test, subject.device(devices), subject.execute_options());
+      const std::string symptom = symptom_of(execution);
+      const Status status = execution.is_sound() ? Status::kPass
+                            : symptom.empty()    ? Status::kSkip
+                                                 : Status::kFail;
+      connection.send({status, symptom});
     }
   }
 }
+
+// As in a baseline: "gcn/ssa/seed-12", or without the allocator for another's compiler.
+std::string name_of(const Subject& subject, uint64_t seed) {
+  return fmt::format("{}/{}seed-{}", subject.target ? name(*subject.target) : subject.reference,
+                     subject.allocator.empty() ? "" : subject.allocator + "/", seed);
+}
+
+// Judges each program's outcomes, and prints and saves what is wrong.
+class Findings {
+ public:
+  Findings(const Campaign& campaign, Tally& tally)
+      : campaign_(campaign), tally_(tally), list_path_(campaign.output + "/failures.csv") {
+    for (const std::string& path : campaign.baseline_files) baseline_.add_file(path);
+    InputGuard::check_output(list_path_);
+    if (std::filesystem::exists(list_path_)) write_file(list_path_, kUnfinished);
+  }
+
+  void add(uint64_t seed, std::span<const Subject> subjects, std::span<const Outcome> outcomes) {
+    ++tally_.programs;
+    bool fails = false;
+    std::map<std::string, std::vector<const Subject*>> by_symptom;
+    for (size_t i = 0; i < subjects.size(); ++i) {
+      const std::string name = name_of(subjects[i], seed);
+      const Status status = baseline_.interpret(name, outcomes[i].status);
+      ++tally_.runs;
+      tally_.unsupported += status == Status::kSkip;
+      tally_.expected += status == Status::kExpectedFail;
+      if (report::is_success(status)) continue;
+      if (is_under_test(subjects[i])) {
+        fails = true;
+        list_[seed] += fmt::format("{},{}\n", report::csv_field(name), report::name(status));
+      }
+      if (outcomes[i].symptom.empty()) {
+        fmt::print("seed {}: {} no longer fails: remove it from the baseline\n", seed, name);
+      } else {
+        by_symptom[outcomes[i].symptom].push_back(&subjects[i]);
+      }
+    }
+    tally_.failing += fails;
+    size_t number = 0;
+    for (const auto& [symptom, failing] : by_symptom) show(seed, symptom, failing, ++number);
+    std::fflush(stdout);
+  }
+
+  // A clean run makes no folder.
+  void write_list() const {
+    std::string text = tally_.interrupted ? kUnfinished : "";
+    for (const auto& [seed, lines] : list_) text += lines;
+    if (!list_.empty() || std::filesystem::exists(campaign_.output)) write_file(list_path_, text);
+  }
+
+ private:
+  static constexpr char kUnfinished[] = "# The run was interrupted.\n";
+
+  bool is_under_test(const Subject& subject) const {
+    return subject.target || campaign_.targets.empty();
+  }
+
+  void show(uint64_t seed, const std::string& symptom, const std::vector<const Subject*>& failing,
+            size_t number) {
+    bool saves = false;
+    std::vector<std::string> devices;
+    for (const Subject* subject : failing) {
+      const std::string device(subject->target ? name(*subject->target) : subject->reference);
+      if (std::ranges::count(devices, device) != 0) continue;
+      devices.push_back(device);
+      const size_t most =
+          symptom == kWrongResult && is_under_test(*subject) ? kWrongResultsSaved : 1;
+      saves |= times_seen_[{device, symptom}]++ < most;
+    }
+    const Subject& first = *failing[0];
+    if (!saves && !is_under_test(first)) return;
+    fmt::print("seed {}: {}, {} {}\n", seed, report::printable(symptom),
+               first.target ? "on" : "from the reference", fmt::join(devices, ", "));
+    if (!saves) return;
+    ++tally_.findings;
+    const std::string path = fmt::format("{}/seed-{}{}.amber", campaign_.output, seed,
+                                         number > 1 ? fmt::format("-{}", number) : "");
+    std::string text = generate_script(seed);
+    text.insert(text.find("SHADER"), fmt::format("{}{}\n", kFailsWith, first.to_options()));
+    write_file(path, text);
+    fmt::print("  lockstep run {} {}\n", report::shell_word(path), first.to_options());
+  }
+
+  const Campaign& campaign_;
+  Tally& tally_;
+  const std::string list_path_;
+  report::Baseline baseline_;
+  std::map<uint64_t, std::string> list_;  // The lines of failures.csv, by seed.
+  std::map<std::pair<std::string, std::string>, size_t> times_seen_;  // By device and symptom.
+};
 
 class Coordinator {
  public:
   explicit Coordinator(const Campaign& campaign)
       : campaign_(campaign),
         pool_(campaign.jobs,
-              [&campaign](const process::Channel& channel) { serve(campaign, channel); }),
-        trials_(pool_.size()) {}
+              [&campaign](const ProgramPool::Connection& connection) {
+                serve(campaign, connection);
+              }),
+        programs_(pool_.size()) {}
 
   Tally run() {
     for (;;) {
-      if (const std::optional<size_t> place = pool_.free_place(); place && wants_more()) {
-        start(*place);
+      if (const std::optional<size_t> worker = pool_.idle_worker(); worker && wants_more()) {
+        const uint64_t seed = campaign_.first_seed + started_programs_++;
+        programs_[*worker] = {seed, subjects_for(campaign_, seed)};
+        pool_.send(*worker, {seed}, campaign_.timeout_seconds);
       } else if (pool_.is_busy()) {
-        hear(pool_.wait().value());
+        handle(pool_.wait().value());
       } else {
         break;
       }
     }
     tally_.seconds = process::seconds_since(started_);
+    tally_.interrupted = interruptions_.happened();
+    findings_.write_list();
     return tally_;
   }
 
  private:
-  // One program, with a symptom for each subject that has run it so far.
-  struct Trial {
+  struct Program {
     uint64_t seed = 0;
     std::vector<Subject> subjects;
-    std::vector<std::string> symptoms;
+    std::vector<Outcome> outcomes;  // Of the subjects that have run it so far.
   };
 
   bool wants_more() {
@@ -105,70 +221,31 @@ class Coordinator {
            !(campaign_.stops_at_first && tally_.failing != 0);
   }
 
-  void start(size_t place) {
-    const uint64_t seed = campaign_.first_seed + started_programs_++;
-    trials_[place] = {seed, subjects_for(campaign_, seed)};
-    pool_.send(place, std::to_string(seed), campaign_.timeout_seconds);
-  }
-
-  void hear(const process::Pool::News& news) {
-    Trial& trial = trials_[news.place];
-    const std::optional<std::string>& answer = news.message;
-    if (answer && answer->front() == kFatal) invalid("{}", answer->substr(1));
-    ++tally_.runs;
-    if (answer && answer->front() == kUnsupported) ++tally_.unsupported;
-    trial.symptoms.push_back(answer ? answer->substr(1) : symptom_of(news.death));
-    if (answer && trial.symptoms.size() < trial.subjects.size())
-      return pool_.restart_clock(news.place, campaign_.timeout_seconds);
-    pool_.free(news.place);
-    finish(trial);
-  }
-
-  // Wrong results all look alike, so they are told apart by who gave them.
-  void finish(const Trial& trial) {
-    ++tally_.programs;
-    std::string wrong;
-    bool fails = false;
-    for (size_t i = 0; i < trial.symptoms.size(); ++i) {
-      const Subject& subject = trial.subjects[i];
-      if (trial.symptoms[i] == kWrongResult && subject.target) wrong += std::to_string(i) + " ";
-      fails |= !trial.symptoms[i].empty() && (subject.target || campaign_.targets.empty());
+  void handle(const process::Response<Outcome>& response) {
+    const auto& [worker, reply, death] = response;
+    auto& [seed, subjects, outcomes] = programs_[worker];
+    const bool is_late = death.kind == process::Death::Kind::kTimeout;
+    outcomes.push_back(
+        reply ? *reply : Outcome{is_late ? Status::kTimeout : Status::kCrash, symptom_of(death)});
+    if (outcomes.size() == subjects.size()) {
+      pool_.set_idle(worker);
+      findings_.add(seed, subjects, outcomes);
+    } else if (reply) {
+      pool_.restart_clock(worker, campaign_.timeout_seconds);
+    } else {
+      // One subject's crash must not hide what the others do.
+      pool_.send(worker, {seed, outcomes.size()}, campaign_.timeout_seconds);
     }
-    tally_.failing += fails ? 1 : 0;
-    std::set<std::string> saved;
-    for (size_t i = 0; i < trial.symptoms.size(); ++i) {
-      const Subject& subject = trial.subjects[i];
-      const std::string& symptom = trial.symptoms[i];
-      if (symptom.empty()) continue;
-      const std::string who = !subject.target           ? subject.reference
-                              : symptom == kWrongResult ? wrong
-                                                        : std::string(name(*subject.target));
-      if (seen_.emplace(who, symptom).second && saved.insert(symptom).second)
-        save(trial.seed, subject, symptom, saved.size());
-    }
-  }
-
-  void save(uint64_t seed, const Subject& subject, const std::string& symptom, size_t number) {
-    ++tally_.findings;
-    const std::string path = fmt::format("{}/seed-{}{}.amber", campaign_.output, seed,
-                                         number > 1 ? fmt::format("-{}", number) : "");
-    std::string text = generate_script(seed);
-    text.insert(text.find("SHADER"), fmt::format("{}{}\n", kFailsWith, subject.to_options()));
-    write_file(path, text);
-    fmt::print("seed {}: {}{}\n  lockstep run {} {}\n", seed, report::printable(symptom),
-               subject.target ? "" : ", from the reference", report::shell_word(path),
-               subject.to_options());
-    std::fflush(stdout);
   }
 
   const Campaign& campaign_;
+  Tally tally_;
+  Findings findings_{campaign_, tally_};
   process::Interruptions interruptions_;
-  process::Pool pool_;
-  std::vector<Trial> trials_;  // By place in the pool.
+  ProgramPool pool_;
+  std::vector<Program> programs_;  // By worker.
   const process::Clock::time_point started_ = process::Clock::now();
   uint64_t started_programs_ = 0;
-  std::set<std::pair<std::string, std::string>> seen_;
-  Tally tally_;
 };
 
 }  // namespace

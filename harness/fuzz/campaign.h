@@ -19,20 +19,23 @@ struct Campaign {
   uint32_t jobs = 0;  // Zero means one for each core.
   double timeout_seconds = 30;
   bool stops_at_first = false;
+  std::vector<std::string> baseline_files;
   std::string output;
 };
 
 struct Tally {
   uint64_t programs = 0;
-  uint64_t failing = 0;      // Programs that some target got wrong.
+  uint64_t failing = 0;      // Programs on which some target did not do as the baseline says.
+  uint64_t expected = 0;     // Runs that failed as the baseline says.
   uint64_t unsupported = 0;  // Runs that a device refused by name.
   uint64_t runs = 0;
   uint64_t findings = 0;
   double seconds = 0;
+  bool interrupted = false;
 };
 
-// Runs generated programs in worker processes until a limit or Ctrl-C. Prints and saves the first
-// program of each distinct failure.
+// Runs generated programs in worker processes until a limit or Ctrl-C. Prints every failing
+// seed, saves programs that show the failures, and lists them in failures.csv.
 Tally run_campaign(const Campaign& campaign);
 
 }  // namespace lockstep::harness::fuzz

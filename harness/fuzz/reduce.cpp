@@ -13,10 +13,18 @@
 namespace lockstep::harness::fuzz {
 namespace {
 
-// The first byte of a request; the script follows.
-enum Question : char { kSymptom = 'S', kIsDefined = 'D', kExpectations = 'E' };
-// The first byte of an answer that is an error, such as a device that cannot be opened.
-constexpr char kFatal = '\0';
+enum Question : uint8_t { kSymptom, kIsDefined, kExpectations };
+
+struct Request {
+  Question question = kSymptom;
+  std::string script;
+
+  auto fields() { return std::tie(question, script); }
+};
+
+// A yes or a no to kIsDefined, and text to the others.
+using Answer = std::variant<std::string, bool>;
+using ExaminerPool = process::Pool<Request, Answer>;
 
 // An Examiner in a child process, which is started again whenever it dies.
 class RemoteExaminer {
@@ -30,44 +38,41 @@ class RemoteExaminer {
 
   // The answer, or else how the child died.
   std::string ask(Question question, const std::string& script) {
-    pool_.send(0, static_cast<char>(question) + script, settings_.timeout_seconds);
-    const process::Pool::News news = pool_.wait().value();
-    pool_.free(0);
-    if (!news.message) return symptom_of(news.death);
-    if (news.message->starts_with(kFatal)) invalid("{}", news.message->substr(1));
-    return *news.message;
+    return std::get<std::string>(answer_to({question, script}));
   }
 
-  bool says_yes(Question question, const std::string& script) {
-    return ask(question, script) == "yes";
+  bool is_defined(const std::string& script) {
+    return answer_to({kIsDefined, script}) == Answer(true);
   }
 
  private:
-  void serve(const process::Channel& channel) {
+  Answer answer_to(Request request) {
+    pool_.send(0, std::move(request), settings_.timeout_seconds);
+    const process::Response<Answer> response = pool_.wait().value();
+    pool_.set_idle(0);
+    return response.reply ? *response.reply : symptom_of(response.death);
+  }
+
+  void serve(const ExaminerPool::Connection& connection) {
     silence_driver();
     Examiner examiner(settings_.path, original_.find(kMadeByFuzz) != std::string::npos, subject_,
                       witnesses_);
     std::optional<size_t> allowed;
-    const auto answer = [&](char question, const std::string& script) -> std::string {
+    const auto answer = [&](Question question, const std::string& script) -> Answer {
       if (question == kSymptom) return examiner.symptom(script);
       if (question == kExpectations) return examiner.expectations(script);
       if (!allowed) allowed = examiner.undefined_reads(original_);
-      return examiner.is_defined(script, *allowed) ? "yes" : "no";
+      return examiner.is_defined(script, *allowed);
     };
-    while (const std::optional<std::string> request = channel.receive()) {
-      try {
-        channel.send(answer(request->front(), request->substr(1)));
-      } catch (const Error& error) {
-        channel.send(kFatal + std::string(error.what()));
-      }
-    }
+    while (const std::optional<Request> request = connection.receive())
+      connection.send(answer(request->question, request->script));
   }
 
   const ReduceSettings& settings_;
   const std::string& original_;
   Subject subject_;
   std::vector<Subject> witnesses_;
-  process::Pool pool_{1, [this](const process::Channel& channel) { serve(channel); }};
+  ExaminerPool pool_{1, [this](const ExaminerPool::Connection& connection) { serve(connection); }};
 };
 
 std::string without_lines(std::string_view text, std::initializer_list<std::string_view> starts) {
@@ -108,7 +113,7 @@ std::vector<Subject> find_witnesses(const ReduceSettings& settings, const std::s
     if (witnesses.size() == 2) break;
     RemoteExaminer alone(settings, script, subject, {candidate});
     const bool differs = !alone.ask(kSymptom, script).empty();
-    if (differs && alone.says_yes(kIsDefined, script)) witnesses.push_back(candidate);
+    if (differs && alone.is_defined(script)) witnesses.push_back(candidate);
   }
   return witnesses;
 }
@@ -148,8 +153,8 @@ Reduction reduce(const ReduceSettings& settings) {
     const auto [entry, is_new] = known.emplace(std::hash<std::string>()(script), false);
     if (!is_new) return entry->second;
     ++reduction.attempts;
-    return entry->second = examiner.ask(kSymptom, script) == reduction.symptom &&
-                           examiner.says_yes(kIsDefined, script);
+    return entry->second =
+               examiner.ask(kSymptom, script) == reduction.symptom && examiner.is_defined(script);
   });
 
   if (reduction.script.starts_with("#!amber\n")) {

@@ -7,7 +7,6 @@
 #include "compiler/frontend/source/source.h"
 #include "harness/gate/selection.h"
 #include "harness/gate/worker.h"
-#include "harness/process/pool.h"
 #include "harness/report/console.h"
 #include "harness/report/outputs.h"
 #include "harness/report/text.h"
@@ -19,7 +18,7 @@ namespace {
 using report::Status;
 using report::TestResult;
 
-constexpr size_t kMaxCausesSought = 20;
+constexpr size_t kMaxCauseSearches = 20;
 constexpr size_t kFewResults = 12;  // So few are all printed.
 constexpr size_t kFewTests = 100;   // So few have all their images saved.
 constexpr double kLeastStartSeconds = 60;
@@ -83,9 +82,9 @@ class Gate {
 
  private:
   std::optional<Job> next_job() {
-    if (!again_.empty()) {
-      const Job job = again_.front();
-      again_.pop_front();
+    if (!retries_.empty()) {
+      const Job job = retries_.front();
+      retries_.pop_front();
       return job;
     }
     while (next_test_ < tests_.size()) {
@@ -108,27 +107,27 @@ class Gate {
 
   // False if it was interrupted.
   bool run_jobs(process::Interruptions& interruptions) {
-    process::Pool pool(settings_.jobs, [&](const process::Channel& channel) {
-      work(channel, settings_, suite_, tests_);
+    WorkerPool pool(settings_.jobs, [&](const WorkerPool::Connection& connection) {
+      work(connection, settings_, suite_, tests_);
     });
     std::vector<Assignment> assignments(pool.size());
     for (;;) {
-      const std::optional<size_t> place = pool.free_place();
-      if (const std::optional<Job> job = place ? next_job() : std::nullopt) {
-        assignments[*place] = {*job};
-        pool.send(*place, as_request(*job), time_limit(kReadingScript));
+      const std::optional<size_t> worker = pool.idle_worker();
+      if (const std::optional<Job> job = worker ? next_job() : std::nullopt) {
+        assignments[*worker] = {*job};
+        pool.send(*worker, *job, time_limit(kReadingScript));
         continue;
       }
       if (!pool.is_busy()) return true;
-      const std::optional<process::Pool::News> news = pool.wait(&interruptions);
-      if (!news) return false;
-      Assignment& assignment = assignments[news->place];
-      if (!news->message) {
-        bury(assignment, news->death);
-      } else if (hear(assignment, *news->message)) {
-        pool.free(news->place);
+      const auto response = pool.wait(&interruptions);
+      if (!response) return false;
+      Assignment& assignment = assignments[response->worker];
+      if (!response->reply) {
+        handle_death(assignment, response->death);
+      } else if (handle_progress(assignment, *response->reply)) {
+        pool.set_idle(response->worker);
       } else {
-        pool.restart_clock(news->place, time_limit(assignment.phase));
+        pool.restart_clock(response->worker, time_limit(assignment.phase));
       }
     }
   }
@@ -140,24 +139,20 @@ class Gate {
   }
 
   // True if the message ends the job.
-  bool hear(Assignment& assignment, const std::string& message) {
-    const auto kind = static_cast<Told>(message.front());
-    const std::string text = message.substr(1);
-    switch (kind) {
-      case Told::kFatal: invalid("{}", text);
-      case Told::kPhase: assignment.phase = std::stoul(text); break;
-      case Told::kResults: finish(assignment.job, report::results_from_json(text)); break;
-      case Told::kDevices:
-        if (!run_.devices.empty()) break;
-        run_.devices = report::devices_from_json(text);
-        console_.show_devices(run_.devices);
-        break;
+  bool handle_progress(Assignment& assignment, const Progress& progress) {
+    if (const auto* started = std::get_if<PhaseStarted>(&progress)) {
+      assignment.phase = started->phase;
+    } else if (const auto* done = std::get_if<JobDone>(&progress)) {
+      finish(assignment.job, report::results_from_json(done->results_json));
+    } else if (run_.devices.empty()) {
+      run_.devices = report::devices_from_json(std::get<Ready>(progress).devices_json);
+      console_.show_devices(run_.devices);
     }
-    return kind == Told::kResults;
+    return std::holds_alternative<JobDone>(progress);
   }
 
   // The job goes to another worker, without the device that ended this one.
-  void bury(const Assignment& assignment, process::Death death) {
+  void handle_death(const Assignment& assignment, process::Death death) {
     if (run_.devices.empty())
       invalid("the Vulkan devices do not open: {}", describe(death, settings_));
     Job job = assignment.job;
@@ -178,7 +173,7 @@ class Gate {
       });
       return finish(job, std::move(results));
     }
-    again_.push_back(job);
+    retries_.push_back(job);
   }
 
   uint32_t bit_of(const TestResult& result) const {
@@ -202,11 +197,11 @@ class Gate {
     }
     if (job.subjects == 0) return;
     job.is_rerun = true;
-    job.finds_cause = causes_sought_++ < kMaxCausesSought;
+    job.finds_cause = cause_searches_++ < kMaxCauseSearches;
     for (process::Death& death : job.deaths) {
       if (death.kind != process::Death::Kind::kTimeout) death = {};
     }
-    again_.push_back(job);
+    retries_.push_back(job);
   }
 
   void finish_rerun(const Job& job, std::vector<TestResult>& second) {
@@ -260,9 +255,9 @@ class Gate {
   report::Run run_;
 
   uint32_t next_test_ = 0;
-  std::deque<Job> again_;
+  std::deque<Job> retries_;
   std::map<uint32_t, std::vector<TestResult>> awaiting_rerun_;  // By test.
-  size_t causes_sought_ = 0;
+  size_t cause_searches_ = 0;
 };
 
 }  // namespace

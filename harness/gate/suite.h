@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/gate/baseline.h"
 #include "harness/gate/settings.h"
+#include "harness/report/baseline.h"
 #include "harness/report/results.h"
 
 namespace re2 {
@@ -65,7 +65,7 @@ class Suite {
   Patterns filters_;
   Patterns skips_;
   Patterns flakes_;
-  Baseline baseline_;
+  report::Baseline baseline_;
   std::vector<Rule> rules_;
 };
 

@@ -2,21 +2,32 @@
 #pragma once
 
 #include "harness/gate/tester.h"
+#include "harness/process/pool.h"
 
 namespace lockstep::harness::gate {
 
-// The first byte of what a worker tells its parent.
-enum class Told : char {
-  kDevices,  // JSON, once, when it is ready.
-  kPhase,    // A number.
-  kResults,  // JSON, which ends the job.
-  kFatal,    // The run cannot go on, for the reason given.
+// Sent once, when the worker has opened its devices.
+struct Ready {
+  std::string devices_json;
+
+  auto fields() { return std::tie(devices_json); }
 };
 
-std::string_view as_request(const Job& job);
+struct PhaseStarted {
+  uint32_t phase = 0;
+};
+
+struct JobDone {
+  std::string results_json;
+
+  auto fields() { return std::tie(results_json); }
+};
+
+using Progress = std::variant<Ready, PhaseStarted, JobDone>;
+using WorkerPool = process::Pool<Job, Progress>;
 
 // Runs each job that it is sent.
-void work(const process::Channel& channel, const Settings& settings, const Suite& suite,
+void work(const WorkerPool::Connection& connection, const Settings& settings, const Suite& suite,
           const std::vector<std::string>& tests);
 
 }  // namespace lockstep::harness::gate

@@ -46,90 +46,68 @@ bool Interruptions::happened() {
   return happened_;
 }
 
-Pool::Pool(size_t size, Serve serve)
-    : serve_(std::move(serve)), places_(size != 0 ? size : core_count()) {}
+Workers::Workers(size_t size, Serve serve)
+    : serve_(std::move(serve)), workers_(size != 0 ? size : core_count()) {}
 
-std::optional<size_t> Pool::free_place() const {
-  for (size_t place = 0; place < size(); ++place) {
-    if (!places_[place].deadline) return place;
+std::optional<size_t> Workers::idle_worker() const {
+  for (size_t worker = 0; worker < size(); ++worker) {
+    if (!workers_[worker].deadline) return worker;
   }
   return std::nullopt;
 }
 
-bool Pool::is_busy() const {
-  return std::ranges::any_of(places_,
-                             [](const Place& place) { return place.deadline.has_value(); });
+bool Workers::is_busy() const {
+  return std::ranges::any_of(workers_,
+                             [](const Worker& worker) { return worker.deadline.has_value(); });
 }
 
-void Pool::send(size_t place, std::string_view request, double timeout_seconds) {
-  std::unique_ptr<Process>& child = places_[place].child;
-  if (!child) child = std::make_unique<Process>(serve_);
-  restart_clock(place, timeout_seconds);
-  child->channel().send(request);
+void Workers::send_bytes(size_t worker, std::string_view request, double timeout_seconds) {
+  std::unique_ptr<Process>& process = workers_[worker].process;
+  if (!process) process = std::make_unique<Process>(serve_);
+  restart_clock(worker, timeout_seconds);
+  process->channel().send(request);
 }
 
-void Pool::restart_clock(size_t place, double timeout_seconds) {
+void Workers::restart_clock(size_t worker, double timeout_seconds) {
   const std::chrono::duration<double> allowed(std::min(timeout_seconds, kLongestTimeoutSeconds));
-  places_[place].deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(allowed);
+  workers_[worker].deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(allowed);
 }
 
-int Pool::milliseconds_to_deadline() const {
+int Workers::milliseconds_to_deadline() const {
   Clock::duration left = kLongestPoll;
-  for (const Place& place : places_) {
-    if (place.deadline) left = std::min(left, *place.deadline - Clock::now());
+  for (const Worker& worker : workers_) {
+    if (worker.deadline) left = std::min(left, *worker.deadline - Clock::now());
   }
   return std::chrono::ceil<std::chrono::milliseconds>(std::max(left, {})).count();
 }
 
-std::optional<Pool::News> Pool::news_of(size_t index, bool is_readable) {
-  Place& place = places_[index];
-  const bool is_busy = place.deadline.has_value();
-  if (!is_readable && !(is_busy && Clock::now() >= *place.deadline)) return std::nullopt;
-  News news{.place = index};
-  if (is_readable) news.message = place.child->channel().receive();
-  if (!news.message) {
-    news.death = is_readable ? place.child->reap() : Death{Death::Kind::kTimeout};
-    place = {};
+std::optional<Response<std::string>> Workers::response_of(size_t index, bool is_readable) {
+  Worker& worker = workers_[index];
+  const bool is_busy = worker.deadline.has_value();
+  if (!is_readable && !(is_busy && Clock::now() >= *worker.deadline)) return std::nullopt;
+  Response<std::string> response{.worker = index};
+  if (is_readable) response.reply = worker.process->channel().receive();
+  if (!response.reply) {
+    response.death = is_readable ? worker.process->reap() : Death{Death::Kind::kTimeout};
+    worker = {};
   }
-  return is_busy ? std::optional(std::move(news)) : std::nullopt;
+  return is_busy ? std::optional(std::move(response)) : std::nullopt;
 }
 
-std::optional<Pool::News> Pool::wait(Interruptions* interruptions) {
+std::optional<Response<std::string>> Workers::wait_for_bytes(Interruptions* interruptions) {
   for (;;) {
     std::vector<pollfd> entries;
-    for (const Place& place : places_)
-      entries.push_back({place.child ? place.child->channel().descriptor() : -1, POLLIN});
+    for (const Worker& worker : workers_)
+      entries.push_back({worker.process ? worker.process->channel().descriptor() : -1, POLLIN});
     entries.push_back({interruptions != nullptr ? interruptions->descriptor() : -1, POLLIN});
     poll(entries.data(), entries.size(), milliseconds_to_deadline());
     if (entries.back().revents != 0 && interruptions->happened()) return std::nullopt;
-    // In turn, so that a quick child does not keep the others waiting.
+    // In turn, so that a quick worker does not keep the others waiting.
     for (size_t tried = 0; tried < size(); ++tried) {
-      const size_t place = next_heard_++ % size();
-      if (auto news = news_of(place, entries[place].revents != 0)) return news;
+      const size_t worker = next_polled_++ % size();
+      if (auto response = response_of(worker, entries[worker].revents != 0)) return response;
     }
   }
-}
-
-std::vector<std::optional<std::string>> map_in_children(size_t count, unsigned jobs,
-                                                        double timeout_seconds,
-                                                        const std::function<Work()>& make_work) {
-  Pool pool(jobs, [&](const Channel& channel) {
-    const Work work = make_work();
-    while (const auto request = channel.receive()) channel.send(work(std::stoull(*request)));
-  });
-  std::vector<std::optional<std::string>> results(count);
-  std::vector<size_t> index_at(pool.size());
-  for (size_t next = 0; next < count || pool.is_busy();) {
-    if (const auto place = pool.free_place(); place && next < count) {
-      index_at[*place] = next;
-      pool.send(*place, std::to_string(next++), timeout_seconds);
-      continue;
-    }
-    Pool::News news = pool.wait().value();
-    results[index_at[news.place]] = std::move(news.message);
-    pool.free(news.place);
-  }
-  return results;
 }
 
 }  // namespace lockstep::harness::process

@@ -130,7 +130,8 @@ Language language_of(const std::string& path, std::string_view text) {
     invalid("{}: Lockstep does not read WGSL. Make SPIR-V of it: naga {} a.spv", path, word);
   if (has(R"((?m)^\s*OpCapability\s)")) return Language::kSpirvAssembly;
   // Projects that have both languages give HLSL files the same extensions as GLSL's.
-  return has(R"((?i):\s*SV_\w|\[\s*numthreads)") ? Language::kHlsl : Language::kGlsl;
+  return has(R"((?i):\s*(SV_\w|register\s*\()|\[\s*numthreads|\[\[vk::)") ? Language::kHlsl
+                                                                          : Language::kGlsl;
 }
 
 }  // namespace lockstep::harness::script

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
-#include <sstream>
 
 #include "emu/check.h"
 #include "harness/events/events.h"
@@ -23,9 +22,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A child's answer is lines that start with one of these, and then its table.
-constexpr char kFailure = 'F';
-constexpr char kSkip = 'S';
+// What a worker makes of one job.
+struct Measured {
+  std::vector<std::string> failures;
+  std::vector<std::string> skips;
+  std::string table_json;
+
+  auto fields() { return std::tie(failures, skips, table_json); }
+};
 
 bool is_raw(const std::string& path) {
   return script::kind_of(path) == script::FileKind::kMachineCode;
@@ -142,22 +146,25 @@ class Measurer {
   Measurer(const CollectSettings& settings, const Namer& namer)
       : settings_(settings), namer_(namer) {}
 
-  std::string answer(const Job& job) {
-    notes_.clear();
+  Measured operator()(const Job& job) {
+    measured_ = {};
     table_.clear();
     try {
       measure(job);
     } catch (const Error& error) {
-      note(error.kind() == Error::Kind::kUnsupported ? kSkip : kFailure, job[0], error.what());
+      note(error.kind() == Error::Kind::kUnsupported ? measured_.skips : measured_.failures, job[0],
+           error.what());
     }
-    return notes_ + '\0' + to_json(table_);
+    measured_.table_json = to_json(table_);
+    return measured_;
   }
 
  private:
-  void note(char kind, const std::string& subject, std::string_view message) {
+  static void note(std::vector<std::string>& notes, const std::string& subject,
+                   std::string_view message) {
     message = message.substr(0, message.find('\n'));
-    notes_ += message.starts_with(subject) ? fmt::format("{}{}\n", kind, message)
-                                           : fmt::format("{}{}: {}\n", kind, subject, message);
+    notes.push_back(message.starts_with(subject) ? std::string(message)
+                                                 : fmt::format("{}: {}", subject, message));
   }
 
   void measure(const Job& job) {
@@ -201,12 +208,12 @@ class Measurer {
     const runner::Execution execution = runner::execute(test, devices_.target(target), options);
     const std::string subject = Key{path, target}.text();
     if (execution.is_sound() && found.empty() && !options.mesa.empty()) {
-      return note(kSkip, subject, "Mesa's code is seen only when a script launches it");
+      return note(measured_.skips, subject, "Mesa's code is seen only when a script launches it");
     }
     // The cost of a wrong result means nothing, and leaving it out makes the report call it lost.
     if (execution.is_sound()) return table_.merge(found);
     const bool unsupported = execution.outcome == runner::Execution::Outcome::kUnsupported;
-    note(unsupported ? kSkip : kFailure, subject,
+    note(unsupported ? measured_.skips : measured_.failures, subject,
          execution.expectation_messages.empty() ? execution.problem
                                                 : execution.expectation_messages[0]);
   }
@@ -214,7 +221,7 @@ class Measurer {
   const CollectSettings& settings_;
   const Namer& namer_;
   runner::Devices devices_;
-  std::string notes_;
+  Measured measured_;
   Table table_;
 };
 
@@ -229,10 +236,10 @@ Collection collect(const CollectSettings& settings) {
     if (is_raw(job[0]) && settings.targets.size() != 1)
       invalid("{}: raw code does not say its target: give one with -t", job[0]);
   }
-  const auto answers = process::map_in_children(
-      jobs.size(), settings.jobs, settings.timeout_seconds, [&]() -> process::Work {
+  const auto answers =
+      process::map_in_workers<Measured>(jobs.size(), settings.jobs, settings.timeout_seconds, [&] {
         return [&, measurer = std::make_shared<Measurer>(settings, namer)](size_t index) {
-          return measurer->answer(jobs[index]);
+          return (*measurer)(jobs[index]);
         };
       });
 
@@ -243,11 +250,9 @@ Collection collect(const CollectSettings& settings) {
                                     ": it crashed or timed out; `lockstep run` says more");
       continue;
     }
-    const size_t end = answers[index]->find('\0');
-    std::istringstream notes(answers[index]->substr(0, end));
-    for (std::string line; std::getline(notes, line);)
-      (line[0] == kSkip ? collection.skips : collection.failures).push_back(line.substr(1));
-    collection.table.merge(from_json(answers[index]->substr(end + 1), jobs[index][0]));
+    std::ranges::copy(answers[index]->failures, std::back_inserter(collection.failures));
+    std::ranges::copy(answers[index]->skips, std::back_inserter(collection.skips));
+    collection.table.merge(from_json(answers[index]->table_json, jobs[index][0]));
   }
   return collection;
 }

@@ -12,7 +12,8 @@ using Inputs = ProgramTest;
 
 const std::string kRun = "lockstep run -t gcn -o out ";
 constexpr char kKernel[] =
-    "#version 450\nlayout(binding = 0) buffer B { uint x; };\nvoid main() { x *= 3; }\n";
+    "#version 450\nlayout(binding = 0) buffer B { uint x[]; };\n"
+    "void main() { x[gl_GlobalInvocationID.x] *= 3; }\n";
 
 TEST_F(Inputs, RunAndStatsFindTheSameFilesAndCountTheRest) {
   write("tests/A.AMBER", kPassing);

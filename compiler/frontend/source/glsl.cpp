@@ -194,11 +194,11 @@ SpirvWords compile(const Source& source, unsigned spirv_minor) {
     throw_errors(shader.getInfoLog(), source.text, options);
   glslang::TProgram program;
   program.addShader(&shader);
-  const bool is_vulkan_glsl = !source.is_hlsl && !source.opengl;
-  if (!program.link(messages) || (!is_vulkan_glsl && !program.mapIO()))
-    throw_errors(program.getInfoLog(), source.text, options);
+  if (!program.link(messages)) throw_errors(program.getInfoLog(), source.text, options);
   const glslang::TIntermediate& tree = *program.getIntermediate(language(source.stage));
   check_tree(tree, source);
+  const bool is_vulkan_glsl = !source.is_hlsl && !source.opengl;
+  if (!is_vulkan_glsl && !program.mapIO()) throw_errors(program.getInfoLog(), source.text, options);
 
   glslang::SpvOptions spirv_options;
   spirv_options.generateDebugInfo = true;
@@ -245,7 +245,12 @@ Result<SpirvWords> compile_hlsl(std::string_view text, isa::Stage stage,
   return attempt([&] {
     const Source source{text, stage, options, true};
     check_glsl_limits(preamble(text, source), text, options);
-    return compile_in_oldest_version(source).value();
+    Result<SpirvWords> words = compile_in_oldest_version(source);
+    if (words) return std::move(words).value();
+    throw Error(words.error().kind(),
+                fmt::format("{}\nglslang reads only part of HLSL. If DXC takes this shader, make "
+                            "SPIR-V of it with dxc -spirv",
+                            words.error().what()));
   });
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <span>
+#include <utility>
 
 #include "compiler/frontend/source/tokens.h"
 
@@ -43,6 +45,12 @@ constexpr std::pair<std::string_view, unsigned> kLaterKeywords[] = {
     {"flat", 130},    {"smooth", 130}, {"layout", 140}, {"sample", 400},  {"patch", 400},
     {"precise", 400}, {"buffer", 430}, {"shared", 430}, {"sampler", ~0U}, {"texture", ~0U},
 };
+
+// Older shaders define these for themselves, which clashes with the built-in ones.
+constexpr std::string_view kLaterFunctions[] = {
+    "acosh",     "asinh", "atanh", "cosh",      "determinant", "fma",          "frexp",
+    "inverse",   "isinf", "isnan", "ldexp",     "modf",        "outerProduct", "round",
+    "roundEven", "sinh",  "tanh",  "transpose", "trunc"};
 
 // What WebGL needs an extension for, and later versions simply have.
 constexpr std::string_view kAbsorbedExtensions[] = {"GL_OES_standard_derivatives",
@@ -94,6 +102,12 @@ bool is_directive(std::span<const Token> line, std::string_view name) {
   return line.size() > 2 && line[0] == "#" && line[1] == name;
 }
 
+bool is_type(Token word) {
+  const Token stem = word.substr(0, word.find_first_of("234"));
+  return std::ranges::count(std::array{"float", "int", "bool", "vec", "ivec", "bvec", "mat"},
+                            stem) != 0;
+}
+
 bool has_pair(std::string_view text, bool (*matches)(Token first, Token second)) {
   return std::ranges::any_of(tokens_by_line(text), [&](const std::vector<Token>& line) {
     return std::ranges::adjacent_find(line, matches) != line.end();
@@ -125,7 +139,11 @@ OpenGlDialect::OpenGlDialect(std::string_view main_text, isa::Stage stage)
       std::from_chars(line[2].begin(), line[2].end(), version_);
       is_es_ = version_ == kWebGl1Version || line.back() == "es";
     }
+    Token previous;
     for (const Token token : line) {
+      if (is_type(std::exchange(previous, token)) &&
+          std::ranges::count(kLaterFunctions, token) != 0)
+        own_functions_.emplace(token);
       words_.emplace(token);
       if (line[0] == "uniform") uniform_words_.emplace(token);
     }
@@ -137,6 +155,7 @@ OpenGlDialect::OpenGlDialect(std::string_view main_text, isa::Stage stage)
 std::string OpenGlDialect::translate_word(std::string_view word, bool is_called) const {
   if (word == "attribute") return "in";
   if (word == "varying") return stage_ == isa::Stage::kVertex ? "out" : "in";
+  if (own_functions_.contains(word)) return fmt::format("{}_", word);
   if (word == "gl_FragDepthEXT") return "gl_FragDepth";
   if (word == "__VERSION__" && version_ != 0) return std::to_string(version_);
   if (const Pair* function = find(kOldFunctions, word)) return std::string(function->second);

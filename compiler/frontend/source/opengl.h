@@ -35,6 +35,7 @@ class OpenGlDialect {
   bool is_es_ = false;
   bool is_shadertoy_;
   std::set<std::string, std::less<>> words_;
+  std::set<std::string, std::less<>> own_functions_;  // Named like newer built-in ones.
   std::set<std::string, std::less<>> uniform_words_;  // Those on lines that declare a uniform.
 };
 

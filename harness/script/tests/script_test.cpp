@@ -268,7 +268,7 @@ TEST(Errors, NameWhatLockstepDoesNotRun) {
       {"SHADER geometry s GLSL", "geometry shaders"},
       {"SHADER tessellation_control s GLSL", "tessellation"},
       {"SHADER miss s GLSL", "ray tracing"},
-      {"SHADER compute s HLSL", "HLSL"},
+      {"SHADER compute s OPENCL-C", "OpenCL C"},
       {"SHADER compute s OPENCL-C", "OpenCL C"},
       {"BUFFER b FORMAT BC1_RGB_UNORM_BLOCK", "compressed format"},
   };

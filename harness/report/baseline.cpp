@@ -1,4 +1,4 @@
-#include "harness/gate/baseline.h"
+#include "harness/report/baseline.h"
 
 #include <algorithm>
 
@@ -6,11 +6,8 @@
 #include "support/error.h"
 #include "support/file.h"
 
-namespace lockstep::harness::gate {
+namespace lockstep::harness::report {
 namespace {
-
-using report::Status;
-using report::trimmed;
 
 // Takes one record off `text`. A quoted field may hold line breaks. A comment has no field.
 std::vector<std::string> take_record(std::string_view& text) {
@@ -45,7 +42,7 @@ std::optional<Status> find_expected(std::string_view word) {
   // deqp-runner also writes "UnexpectedImprovement(Fail)" and the like.
   if (word.starts_with("UnexpectedImprovement(") || word == "UnexpectedPass")
     return Status::kUnexpectedPass;
-  return report::find_status(word);
+  return find_status(word);
 }
 
 }  // namespace
@@ -67,7 +64,7 @@ void Baseline::add_file(const std::string& path) {
     const auto [entry, is_new] =
         expected_.emplace(key_of(fields[0].substr(fields[0].starts_with('\''))), *status);
     if (entry->second != *status) {
-      invalid("{}: {} is listed twice, as {} and as {}", place(), report::printable(entry->first),
+      invalid("{}: {} is listed twice, as {} and as {}", place(), printable(entry->first),
               name(entry->second), name(*status));
     }
   }
@@ -78,7 +75,7 @@ Status Baseline::interpret(const std::string& name, Status status, bool warnings
   const auto found = expected_.find(key_of(name));
   const Status expected = found == expected_.end() ? kPass : found->second;
   const bool expects_failure = expected == kExpectedFail || (warnings_fail && expected == kWarn) ||
-                               (!report::is_success(expected) && expected != kUnexpectedPass);
+                               (!is_success(expected) && expected != kUnexpectedPass);
   if (!expects_failure) return status;
   if (status == expected || (expected == kExpectedFail && (status == kFail || status == kCrash)))
     return kExpectedFail;
@@ -86,4 +83,4 @@ Status Baseline::interpret(const std::string& name, Status status, bool warnings
   return status == kPass || (status == kWarn && !warnings_fail) ? kUnexpectedPass : status;
 }
 
-}  // namespace lockstep::harness::gate
+}  // namespace lockstep::harness::report

@@ -6,18 +6,17 @@
 
 #include "harness/report/results.h"
 
-namespace lockstep::harness::gate {
+namespace lockstep::harness::report {
 
 class Baseline {
  public:
   void add_file(const std::string& path);
 
   // Turns what a test did into what that means. Unless `warnings_fail`, a Warn is a pass.
-  report::Status interpret(const std::string& name, report::Status status,
-                           bool warnings_fail = false) const;
+  Status interpret(const std::string& name, Status status, bool warnings_fail = false) const;
 
  private:
-  std::unordered_map<std::string, report::Status> expected_;
+  std::unordered_map<std::string, Status> expected_;
 };
 
-}  // namespace lockstep::harness::gate
+}  // namespace lockstep::harness::report
