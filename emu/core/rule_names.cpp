@@ -36,6 +36,9 @@ constexpr std::string_view kRules[] = {
     "descriptor.invalid",
     "driver.command", "image.out-of-bounds", "memory.misaligned", "memory.out-of-bounds",
     "memory.unmapped", "register.unwritten", "shader.endless", "shim.command",
+
+    "descriptor.non-uniform", "memory.race", "shader.unchecked", "value.relaxed-range",
+    "value.subgroup-size", "value.undefined",
 };
 // clang-format on
 

@@ -148,13 +148,33 @@ struct Channels {
   alignas(64) uint32_t words[4][kLanes];
 };
 
+// What a blend leaves as it was has no error.
+void add_error(float steps, const isa::Format& format, const Channels& before, Channels& texels) {
+  for (unsigned c = 0; c < format.channel_count(); ++c) {
+    const int bits = format.channels[c].bits;
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      const float value = bits_float(texels.words[c][lane]);
+      float step = std::ldexp(1.f, -bits);
+      if (format.numeric == isa::Numeric::kSrgb && c < 3)
+        step *= 0.08f + 2.3f * std::sqrt(std::abs(value));
+      if (format.numeric == isa::Numeric::kFloat)
+        step = std::abs(value) * (bits == 32 ? 0x1p-22f : bits == 16 ? 0x1p-10f : 0x1p-5f);
+      if (texels.words[c][lane] != before.words[c][lane] && std::isfinite(value))
+        texels.words[c][lane] = float_bits(value + steps * step);
+    }
+  }
+}
+
 void write_blended(const Draw& draw, const ColorTarget& target, const texture::Surface& surface,
                    const Colors& colors, const uint32_t* offsets, uint64_t mask) {
   using namespace lanes;
   Channels texels;
   if (mask != kWholeChunk) texels = {};
   texture::load_texels(surface.format, surface.base, offsets, mask, texels.out());
+  const std::optional<Channels> before =
+      draw.blend_error != 0 ? std::optional(texels) : std::nullopt;
   HWY_DYNAMIC_DISPATCH(blend_texels)(draw, target, surface.format.numeric, colors, texels.out());
+  if (before) add_error(draw.blend_error, surface.format, *before, texels);
   texture::store_texels(surface.format, surface.base, offsets, mask, texels.in(),
                         target.write_mask);
 }

@@ -178,6 +178,8 @@ struct Draw {
   DepthStencil depth_stencil;
   std::vector<ColorTarget> colors;
   std::array<float, 4> blend_constants{};
+  // For the referee: an error added to each blend, in steps of the attachment's format.
+  float blend_error = 0;
   std::optional<uint8_t> logic_op;  // A VkLogicOp.
 };
 

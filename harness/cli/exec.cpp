@@ -90,6 +90,7 @@ class Exec : public Command {
                  {"program", "", &words_, "The program and its arguments, after --", kRequired},
                  {"--allow-no-shaders", "", &allows_no_shaders_,
                   "Pass a program that runs no shader on the device"},
+                 no_sanitize_option(&no_sanitize_),
                  fail_on_option(&fail_on_)}};
     declare_compiler_options(usage.options, options_);
     declare_emulator_options(usage.options, options_);
@@ -134,6 +135,7 @@ class Exec : public Command {
     set("LOCKSTEP_ALLOCATOR", options_.allocator);
     set("LOCKSTEP_DEBUG", options_.debug);
     set("LOCKSTEP_MAX_REGISTERS", std::to_string(options_.max_registers));
+    setenv("LOCKSTEP_SANITIZE", no_sanitize_ ? "0" : "1", 1);
     set("LOCKSTEP_ALLOW", options_.allowed_rules);
     set("LOCKSTEP_INSTRUCTION_LIMIT", std::to_string(options_.instruction_limit));
   }
@@ -143,6 +145,7 @@ class Exec : public Command {
   runner::ExecuteOptions options_;
   std::string fail_on_;
   bool allows_no_shaders_ = false;
+  bool no_sanitize_ = false;
 };
 
 }  // namespace

@@ -63,6 +63,7 @@ class Run : public Command {
         changed_options(options_that_decide_code(), Run().options_that_decide_code());
     settings_.targets = parse_targets(targets_);
     settings_.load = source_.checked();
+    settings_.sanitize = !no_sanitize_;
     settings_.rerun = !no_rerun_;
     settings_.cache = cache_ == "none" ? "" : cache_;
     check_options(settings_.execute);
@@ -95,6 +96,7 @@ class Run : public Command {
     std::vector<Option> options{
         {"--reference", "NAME", &settings_.references,
          "Part of a Vulkan device's name (default lavapipe), a folder of recordings, or none"},
+        no_sanitize_option(&no_sanitize_),
         {"--suite", "FILE", &settings_.suite_files, "Tolerances, and resources not to compare"},
         {"--timeout", "SECONDS", &settings_.timeout_seconds,
          "For one test on one device (default 60)"},
@@ -118,6 +120,7 @@ class Run : public Command {
   std::string cache_ = default_cache();
   std::string fail_on_;
   bool no_rerun_ = false;
+  bool no_sanitize_ = false;
 };
 
 class Merge : public Command {

@@ -48,7 +48,7 @@ void declare_emulator_options(std::vector<Option>& options, runner::ExecuteOptio
   options.insert(options.end(), {{"--mesa", "DRIVER.json", &execute.mesa,
                                   "Test this driver of Mesa's in place of Lockstep's compiler"},
                                  {"--allow", "RULE", &execute.allowed_rules,
-                                  "Hazard rules that only warn, as a comma list"},
+                                  "Rules that do not fail a test, as a comma list"},
                                  {"--instruction-limit", "N", &execute.instruction_limit,
                                   "After so many, a wave is taken not to end"}});
 }
@@ -79,6 +79,10 @@ std::string driver_variables() {
       words += fmt::format("{}={} ", name, report::shell_word(value));
   }
   return words;
+}
+
+Option no_sanitize_option(bool* is_given) {
+  return {"--no-sanitize", "", is_given, "Do not check the shaders for undefined behaviour"};
 }
 
 Option fail_on_option(std::string* level) {

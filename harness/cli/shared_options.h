@@ -41,4 +41,6 @@ void settle_references(std::vector<std::string>& references, std::span<const isa
 std::string changed_options(const std::vector<Option>& options,
                             const std::vector<Option>& defaults);
 
+Option no_sanitize_option(bool* is_given);
+
 }  // namespace lockstep::harness::cli

@@ -1,5 +1,5 @@
 lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources
-                 USES lockstep_compiler lockstep_emu lockstep_harness_events)
+                 USES lockstep_compiler lockstep_emu lockstep_harness_events lockstep_harness_referee)
 target_compile_definitions(lockstep_harness_driver PUBLIC VK_NO_PROTOTYPES)
 math(EXPR driver_version
      "${PROJECT_VERSION_MAJOR} << 22 | ${PROJECT_VERSION_MINOR} << 12 | ${PROJECT_VERSION_PATCH}")

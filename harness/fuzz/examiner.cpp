@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 
-#include "harness/runner/compare.h"
+#include "harness/judge/judge.h"
 #include "harness/script/script.h"
 
 namespace lockstep::harness::fuzz {
@@ -35,18 +35,6 @@ bool stayed_in_bounds(const runner::Execution& execution) {
                             &runner::Finding::kind) == 0;
 }
 
-// Reflection cannot see that a generated shader's atomics and subgroup operations give the same
-// results everywhere.
-runner::ComparisonPlan plan_for(const script::Test& test, bool is_generated) {
-  runner::ComparisonPlan plan = runner::plan_comparison(test);
-  if (!is_generated) return plan;
-  for (runner::ResourcePlan& resource : plan) {
-    resource.variance = 0;
-    resource.exemption.clear();
-  }
-  return plan;
-}
-
 }  // namespace
 
 runner::Execution Examiner::run(const script::Test& test, const Subject& subject) {
@@ -72,7 +60,7 @@ std::string Examiner::symptom(const std::string& script) {
   const runner::Execution theirs = run(test, witnesses_[0]);
   if (!theirs.is_sound()) return "";
   const bool differs =
-      !found.empty() || any_differs(compare(test, plan_for(test, is_generated_), ours, theirs));
+      !found.empty() || any_differs(judge::Judge(test, devices_).compare({ours}, {theirs}));
   return differs ? std::string(kWrongResult) : "";
 }
 
@@ -86,12 +74,12 @@ size_t Examiner::undefined_reads(const std::string& script) {
 bool Examiner::is_defined(const std::string& script, size_t allowed) {
   if (undefined_reads(script) > allowed) return false;
   const script::Test test = script::parse_test(script, path_).value();
-  const runner::ComparisonPlan plan = plan_for(test, is_generated_);
+  judge::Judge judge(test, devices_);
   std::optional<runner::Execution> first;
   for (const Subject& witness : witnesses_) {
     runner::Execution execution = run(test, witness);
     if (!execution.is_sound() || !stayed_in_bounds(execution)) return false;
-    if (first && any_differs(compare(test, plan, execution, *first))) return false;
+    if (first && any_differs(judge.compare({execution}, {*first}))) return false;
     if (!first) first = std::move(execution);
   }
   return true;
@@ -101,12 +89,12 @@ std::string Examiner::expectations(const std::string& script) {
   const script::Test test = script::parse_test(script, path_).value();
   const runner::Execution right = run(test, witnesses_.at(0));
   std::string text;
-  for (const runner::ResourceComparison& comparison :
-       compare(test, plan_for(test, is_generated_), run(test, subject_), right)) {
+  const runner::Execution wrong = run(test, subject_);
+  for (const judge::ResourceComparison& comparison :
+       judge::Judge(test, devices_).compare({wrong}, {right})) {
     const script::Resource& resource = test[comparison.resource];
     const script::DataType& type = resource.type;
-    if (comparison.kind != runner::ResourceComparison::Kind::kDiffers || type.fields.empty())
-      continue;
+    if (comparison.differing == 0 || type.fields.empty()) continue;
     const script::Bytes& bytes = right.contents[comparison.resource.index];
     // Floats may rightly differ a little between devices, so only the wrong one is expected.
     const bool exact = std::ranges::none_of(type.fields, [](const script::Field& field) {

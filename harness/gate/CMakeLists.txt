@@ -1,3 +1,3 @@
 lockstep_library(lockstep_harness_gate FOLDERS .
-  USES lockstep_harness_process lockstep_harness_runner lockstep_harness_report lockstep_isa PkgConfig::re2)
+  USES lockstep_harness_process lockstep_harness_judge lockstep_harness_report lockstep_harness_events lockstep_isa PkgConfig::re2)
 target_compile_options(lockstep_harness_gate PRIVATE -O1)

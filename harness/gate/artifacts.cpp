@@ -15,7 +15,7 @@
 namespace lockstep::harness::gate {
 namespace {
 
-using runner::ResourceComparison;
+using judge::ResourceComparison;
 using script::Field;
 using script::Picture;
 
@@ -76,7 +76,7 @@ Picture picture_of(const script::Resource& resource, const script::Bytes& bytes,
   return picture;
 }
 
-// The reference in dim grey, red beyond the tolerance, and blue where they differ within it.
+// The reference in dim grey, red where they differ by more than is allowed, and blue where by less.
 Picture difference_of(const Picture& ours, Picture theirs, const std::vector<bool>& differing) {
   constexpr std::array<uint8_t, 4> kRed{255, 32, 32, 255};
   constexpr std::array<uint8_t, 4> kBlue{48, 80, 160, 255};
@@ -127,7 +127,7 @@ void report_resources(const script::Test& test, const Attempt& subject, const st
     report::ResourceReport report{test[id].name};
     if (comparison.differing != 0)
       report.summary = fmt::format("{} of {} differ", comparison.differing, comparison.total);
-    for (const runner::Difference& each : comparison.differences)
+    for (const judge::Difference& each : comparison.differences)
       report.values.push_back({each.place, each.ours, each.theirs});
     if (wants_pictures && !subject.execution.contents[id.index].empty() &&
         !test[id].regions().empty()) {

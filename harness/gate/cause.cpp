@@ -8,7 +8,6 @@ namespace lockstep::harness::gate {
 namespace {
 
 using runner::ExecuteOptions;
-using runner::ResourceComparison;
 
 constexpr const char* kDebugSwitches[] = {"no-opt", "no-sched", "full-sync", "full-nop",
                                           "spill-all"};
@@ -21,8 +20,8 @@ void watch_first_wrong_value(const Attempt& subject, const Verdict& verdict,
     options.command_limit = subject.execution.first_wrong_command;
     return;
   }
-  const auto differing = std::ranges::find(verdict.comparisons, ResourceComparison::Kind::kDiffers,
-                                           &ResourceComparison::kind);
+  const auto differing = std::ranges::find_if(verdict.comparisons,
+                                              [](const auto& each) { return each.differing != 0; });
   if (differing != verdict.comparisons.end())
     options.watch = {differing->resource, differing->first_offset};
 }
@@ -55,14 +54,14 @@ std::string last_writer(const script::Test& test, runner::Device& device, Execut
                      trace_command(test, subject.label + trace_options, *last));
 }
 
-std::string cures(const script::Test& test, const runner::ComparisonPlan& plan,
-                  runner::Device& device, const ExecuteOptions& failing, const Verdict& verdict) {
+std::string cures(const script::Test& test, judge::Judge& judge, runner::Device& device,
+                  const ExecuteOptions& failing, const Verdict& verdict) {
   std::string found;
   const auto try_with = [&](const ExecuteOptions& options, const std::string& words) {
     const runner::Execution execution = runner::execute(test, device, options);
     if (!execution.is_sound()) return;
     if (verdict.reference != nullptr &&
-        runner::any_differs(runner::compare(test, plan, execution, verdict.reference->execution)))
+        any_differs(judge.compare({execution, true}, verdict.reference->results())))
       return;
     found += (found.empty() ? "" : ", or with ") + words;
   };
@@ -87,16 +86,16 @@ std::string cures(const script::Test& test, const runner::ComparisonPlan& plan,
 
 }  // namespace
 
-void find_cause(const script::Test& test, const runner::ComparisonPlan& plan,
-                runner::Device& device, const ExecuteOptions& options,
-                const std::string& trace_options, const Attempt& subject, Verdict& verdict) {
+void find_cause(const script::Test& test, judge::Judge& judge, runner::Device& device,
+                const ExecuteOptions& options, const std::string& trace_options,
+                const Attempt& subject, Verdict& verdict) {
   std::vector<std::string>& messages = verdict.result.edit_details().messages;
   if (subject.has_results()) {
     std::string writer = last_writer(test, device, options, trace_options, subject, verdict);
     if (writer.empty()) return;
     messages.push_back(std::move(writer));
   }
-  messages.push_back(cures(test, plan, device, options, verdict));
+  messages.push_back(cures(test, judge, device, options, verdict));
 }
 
 }  // namespace lockstep::harness::gate

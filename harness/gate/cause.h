@@ -7,8 +7,8 @@ namespace lockstep::harness::gate {
 
 // Adds to the verdict's messages the instruction and invocation that last wrote the first wrong
 // value, and the switches with which the test passes. `options` are those of the failing run.
-void find_cause(const script::Test& test, const runner::ComparisonPlan& plan,
-                runner::Device& device, const runner::ExecuteOptions& options,
-                const std::string& trace_options, const Attempt& subject, Verdict& verdict);
+void find_cause(const script::Test& test, judge::Judge& judge, runner::Device& device,
+                const runner::ExecuteOptions& options, const std::string& trace_options,
+                const Attempt& subject, Verdict& verdict);
 
 }  // namespace lockstep::harness::gate

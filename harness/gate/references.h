@@ -23,6 +23,8 @@ class Reference {
   // What stands in for results when running the test would put the GPU in `danger`.
   runner::Execution withhold(const script::Test& test, const std::string& danger) const;
 
+  // Null for recordings.
+  const runner::Device* device() const { return device_; }
   bool is_gpu() const { return device_ != nullptr && device_->is_gpu(); }
   // Whether the device broke down. That is tried once more, and never cached or recorded.
   bool is_lost(const runner::Execution& execution) const;

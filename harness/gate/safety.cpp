@@ -23,10 +23,14 @@ std::optional<std::string> danger_in(const Attempt& attempt) {
 }  // namespace
 
 std::optional<std::string> find_danger(const script::Test& test, std::span<const Attempt> targets,
+                                       std::span<const runner::Finding> undefined,
                                        runner::Devices& devices, const Settings& settings) {
   for (const Attempt& target : targets) {
     if (auto danger = danger_in(target)) return danger;
   }
+  if (auto danger = danger_in({.label = "the referee",
+                               .execution = {.findings = {undefined.begin(), undefined.end()}}}))
+    return danger;
   // Code that stands in for the shader's own cannot vouch for it.
   if (settings.overrides.empty() && std::ranges::any_of(targets, &Attempt::has_results))
     return std::nullopt;

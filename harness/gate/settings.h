@@ -26,6 +26,7 @@ struct Settings {
 
   uint32_t jobs = 0;  // Zero means one for each core.
   double timeout_seconds = 60;
+  bool sanitize = true;
   bool rerun = true;
   bool warnings_fail = false;
   bool verbose = false;

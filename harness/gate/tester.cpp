@@ -4,12 +4,13 @@
 #include <cstring>
 #include <filesystem>
 
+#include "emu/core/rule_names.h"
+#include "harness/events/events.h"
 #include "harness/gate/artifacts.h"
 #include "harness/gate/cause.h"
 #include "harness/gate/inputs.h"
 #include "harness/gate/safety.h"
 #include "harness/process/pool.h"
-#include "harness/runner/trials/trials.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::gate {
@@ -22,8 +23,8 @@ constexpr size_t kMaxListingBytes = 128 << 10;
 
 // Finding the cause runs the test seven more times.
 constexpr double kCauseShareOfTimeout = 1.0 / 20;
-// No trial starts after this.
-constexpr double kTrialsShareOfTimeout = 1.0 / 2;
+// The referee starts no further run after this.
+constexpr double kRefereeShareOfTimeout = 1.0 / 2;
 
 void add_assembly(const script::Test& test, const runner::Execution& execution,
                   TestResult& result) {
@@ -165,10 +166,12 @@ Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) 
   return result;
 }
 
-// The targets go first, since what they find decides whether a GPU may have the test.
-std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const script::Test& test,
-                                        const Job& job,
+// The targets and the referee go first, since what they find decides whether a GPU may have the
+// test.
+std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const Job& job,
+                                        Evidence& evidence,
                                         const std::function<void(uint32_t)>& announce) {
+  const script::Test& test = evidence.test;
   std::vector<Attempt> attempts(numbers.size());
   const size_t first_target =
       std::ranges::lower_bound(numbers, references_.size()) - numbers.begin();
@@ -179,11 +182,13 @@ std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const
       dump_code(test, target_of(numbers[i]), attempts[i].execution, settings_.dump);
   }
   const auto targets = std::span(attempts).subspan(first_target);
+  announce(job.runs_trials ? kTrying : kJudging);
+  evidence.undefined = find_undefined(evidence.judge, targets);
   for (size_t i = 0; i < first_target; ++i) {
     const unsigned device = numbers[i];
     announce(device);
     if (references_[device].is_gpu() && job.deaths[device].kind == process::Death::Kind::kNone) {
-      if (const auto danger = find_danger(test, targets, devices_, settings_)) {
+      if (const auto danger = find_danger(test, targets, evidence.undefined, devices_, settings_)) {
         attempts[i] = {.label = labels_[device],
                        .is_reference = true,
                        .execution = references_[device].withhold(test, *danger),
@@ -198,23 +203,40 @@ std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const
   return attempts;
 }
 
-// Trials run on lavapipe whatever the reference is: it is no target, and it gives up on a loop that
-// would hang a GPU.
-void Tester::explain_differences(const script::Test& test, std::span<const Attempt> attempts,
-                                 runner::ComparisonPlan& plan) {
-  std::vector<runner::ExecutionPair> pairs;
-  for (const Attempt& ours : attempts) {
-    for (const Attempt& theirs : attempts.first(&ours - attempts.data())) {
-      if (theirs.is_reference && theirs.is_sound() && ours.is_sound())
-        pairs.push_back({ours.execution, theirs.execution});
-    }
+judge::Options Tester::judge_options(const Job& job) const {
+  judge::Options options{.threads = settings_.execute.threads,
+                         .instruction_limit = settings_.execute.instruction_limit,
+                         .is_disabled = !job.runs_trials,
+                         .seconds = settings_.timeout_seconds * kRefereeShareOfTimeout};
+  // A recording does not say how precise its device was.
+  if (std::ranges::count(references_, nullptr, &Reference::device) != 0) return options;
+  options.subpixel_bits = options.subtexel_bits = UINT8_MAX;
+  for (const Reference& reference : references_) {
+    const VkPhysicalDeviceLimits& limits = reference.device()->properties().limits;
+    options.subpixel_bits = std::min(options.subpixel_bits, limits.subPixelPrecisionBits);
+    options.subtexel_bits = std::min(options.subtexel_bits, limits.subTexelPrecisionBits);
   }
-  const auto start = process::Clock::now();
-  runner::run_trials(test, pairs, plan, [&] {
-    const bool has_time =
-        process::seconds_since(start) < settings_.timeout_seconds * kTrialsShareOfTimeout;
-    return has_time ? devices_.find(runner::kDefaultReference) : nullptr;
+  return options;
+}
+
+// A shader that no target could run, or that does not end, is not checked further.
+std::vector<runner::Finding> Tester::find_undefined(judge::Judge& judge,
+                                                    std::span<const Attempt> targets) const {
+  const auto has_run = [](const Attempt& attempt) {
+    const runner::Finding* error = attempt.execution.first_error();
+    return attempt.has_results() ||
+           (error != nullptr && error->kind == protocol::EventKind::kFault &&
+            error->rule != "shader.endless");
+  };
+  if (!settings_.sanitize || std::ranges::none_of(targets, has_run)) return {};
+  std::vector<std::string> allowed = emu::parse_rule_names(settings_.execute.allowed_rules);
+  if (const char* more = events::environment("LOCKSTEP_ALLOW"))
+    std::ranges::move(emu::parse_rule_names(more), std::back_inserter(allowed));
+  std::vector<runner::Finding> findings = judge.findings();
+  std::erase_if(findings, [&](const auto& finding) {
+    return std::ranges::count(allowed, finding.rule) != 0;
   });
+  return findings;
 }
 
 std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
@@ -225,32 +247,40 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   script::Test& test = loaded.value();
   suite_.add_rules(test);
   if (!settings_.dump.empty()) dump_spirv(test, settings_.dump);
-  const bool compares = !references_.empty() && labels_.size() > 1;
-  runner::ComparisonPlan plan = compares ? runner::plan_comparison(test) : runner::ComparisonPlan();
-
+  judge::Judge judge(test, devices_, judge_options(job));
   std::vector<unsigned> numbers;
   for_each_bit(job.devices, [&](unsigned device) { numbers.push_back(device); });
-  const std::vector<Attempt> attempts = run_on_all(numbers, test, job, announce);
-  if (compares && job.runs_trials) {
-    announce(kTrying);
-    explain_differences(test, attempts, plan);
-  }
+  Evidence evidence{test, judge};
+  const std::vector<Attempt> attempts = run_on_all(numbers, job, evidence, announce);
+  evidence.attempts = attempts;
+  std::optional<Attempt> referee;
+  announce(job.runs_trials ? kTrying : kJudging);
+  const auto is_sound_reference = [](const Attempt& each) {
+    return each.is_reference && each.is_sound();
+  };
+  if (!references_.empty() && std::ranges::none_of(attempts, is_sound_reference) &&
+      std::ranges::any_of(attempts, &Attempt::has_results) && judge.own_results() != nullptr)
+    evidence.referee =
+        &referee.emplace(Attempt{.label = "the referee", .execution = *judge.own_results()});
 
   std::vector<TestResult> results;
   for (size_t i = 0; i < attempts.size(); ++i) {
     if ((job.subjects >> numbers[i] & 1) == 0) continue;
-    announce(kJudging);
+    announce(job.runs_trials ? kTrying : kJudging);
     const Attempt& subject = attempts[i];
-    Verdict verdict = judge(test, plan, subject, attempts);
+    Verdict verdict = reach_verdict(evidence, subject);
+    announce(kJudging);
     report_resources(test, subject, settings_.output, settings_.all_images, verdict);
     weigh_inputs(test, subject.execution, verdict.result);
     add_counters(subject.execution, verdict.result);
     if (verdict.result.status == Status::kFail && !subject.is_reference && !subject.mishap) {
       add_assembly(test, subject.execution, verdict.result);
       const isa::Target target = target_of(numbers[i]);
-      if (job.finds_cause && settings_.execute.mesa.empty() &&
+      const bool is_shaders_fault =
+          std::ranges::any_of(evidence.undefined, &runner::Finding::is_error);
+      if (job.finds_cause && !is_shaders_fault && settings_.execute.mesa.empty() &&
           subject.seconds < settings_.timeout_seconds * kCauseShareOfTimeout) {
-        find_cause(test, plan, devices_.target(target), options_for(test, target, job),
+        find_cause(test, judge, devices_.target(target), options_for(test, target, job),
                    settings_.trace_options, subject, verdict);
       }
     }

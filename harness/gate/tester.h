@@ -49,10 +49,12 @@ class Tester {
   std::vector<report::TestResult> fail_to_load(const std::string& path, const Job& job,
                                                const Error& error) const;
   Attempt run_on(size_t device, const script::Test& test, const Job& job);
-  std::vector<Attempt> run_on_all(std::span<const unsigned> numbers, const script::Test& test,
-                                  const Job& job, const std::function<void(uint32_t)>& announce);
-  void explain_differences(const script::Test& test, std::span<const Attempt> attempts,
-                           runner::ComparisonPlan& plan);
+  std::vector<Attempt> run_on_all(std::span<const unsigned> numbers, const Job& job,
+                                  Evidence& evidence,
+                                  const std::function<void(uint32_t)>& announce);
+  judge::Options judge_options(const Job& job) const;
+  std::vector<runner::Finding> find_undefined(judge::Judge& judge,
+                                              std::span<const Attempt> targets) const;
   runner::ExecuteOptions options_for(const script::Test& test, isa::Target target,
                                      const Job& job) const;
   isa::Target target_of(size_t device) const {

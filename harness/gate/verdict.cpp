@@ -5,8 +5,8 @@
 namespace lockstep::harness::gate {
 namespace {
 
+using judge::ResourceComparison;
 using report::Status;
-using runner::ResourceComparison;
 using Outcome = runner::Execution::Outcome;
 
 constexpr size_t kWarningsShown = 5;
@@ -25,22 +25,30 @@ std::string first_problem(const Attempt& attempt) {
              : execution.expectation_messages[0];
 }
 
-class Judge {
+class VerdictMaker {
  public:
-  Judge(const script::Test& test, const runner::ComparisonPlan& plan, const Attempt& subject,
-        std::span<const Attempt> attempts)
-      : test_(test), plan_(plan), subject_(subject), attempts_(attempts), result_(verdict_.result) {
+  VerdictMaker(const Evidence& evidence, const Attempt& subject)
+      : evidence_(evidence),
+        test_(evidence.test),
+        subject_(subject),
+        attempts_(evidence.attempts),
+        result_(verdict_.result) {
     result_ = {.target = subject.label,
-               .path = test.path,
+               .path = test_.path,
                .expectations = subject.execution.expectations,
                .seconds = subject.seconds,
                .busy_seconds = subject.execution.busy_seconds};
   }
 
   Verdict run() {
+    const Outcome outcome = subject_.execution.outcome;
+    const bool is_checked =
+        !subject_.is_reference && !subject_.mishap && outcome != Outcome::kUnsupported;
+    if (is_checked) report_undefined(true);
     if (subject_.has_results()) {
       judge_expectations();
       judge_against_references();
+      if (is_checked) report_undefined(false);
       note_allowed_hazards();
       if (result_.status == Status::kPass && result_.expectations == 0 && result_.compared == 0) {
         say(Status::kWarn,
@@ -48,12 +56,12 @@ class Judge {
             "a reference");
       }
     } else {
-      const Outcome outcome = subject_.execution.outcome;
       result_.status = subject_.mishap.value_or(outcome == Outcome::kUnsupported ? Status::kSkip
                                                 : outcome == Outcome::kLost      ? Status::kCrash
                                                                                  : Status::kFail);
       note(subject_.execution.problem);
-      if (const runner::Finding* error = subject_.execution.first_error())
+      const runner::Finding* error = subject_.execution.first_error();
+      if (error != nullptr && result_.details().rule.empty())
         result_.edit_details().rule = error->rule;
     }
     for (const Attempt& other : attempts_) {
@@ -91,19 +99,33 @@ class Judge {
     }
   }
 
+  void report_undefined(bool errors) {
+    size_t shown = 0;
+    for (const runner::Finding& finding : evidence_.undefined) {
+      if (finding.is_error != errors || ++shown > kWarningsShown) continue;
+      if (errors && result_.details().rule.empty()) result_.edit_details().rule = finding.rule;
+      say(errors ? Status::kFail : Status::kWarn, runner::describe(finding, test_));
+    }
+  }
+
   // A bare shader's faults may come from inputs that it was never meant to get.
   void blame_seeded_inputs() {
+    if (std::ranges::any_of(evidence_.undefined, &runner::Finding::is_error)) return;
     const auto has = [&](std::string_view rule) {
       return std::ranges::count(subject_.execution.findings, rule, &runner::Finding::rule) != 0;
     };
     const bool is_stuck = has("barrier.incomplete");
-    if (!is_stuck && !has("memory.out-of-bounds")) return;
+    if (!is_stuck && !has("memory.out-of-bounds") && evidence_.undefined.empty()) return;
     if (is_stuck) result_.status = Status::kWarn;
     note("the inputs come from --seed: if the shader needs others, write a script for it");
   }
 
+  judge::Comparisons compare(const Attempt& one, const Attempt& other) const {
+    return evidence_.judge.compare(one.results(), other.results());
+  }
+
   bool agree(const Attempt& one, const Attempt& other) const {
-    return !runner::any_differs(runner::compare(test_, plan_, one.execution, other.execution));
+    return !any_differs(compare(one, other));
   }
 
   void judge_unsound(const Attempt& reference) {
@@ -135,16 +157,20 @@ class Judge {
         judge_unsound(reference);
         continue;
       }
-      auto comparisons = runner::compare(test_, plan_, subject_.execution, reference.execution);
-      const bool differs = runner::any_differs(comparisons);
+      auto comparisons = compare(subject_, reference);
+      const bool differs = any_differs(comparisons);
       if (verdict_.reference == nullptr || (!differs && agreeing.empty())) {
         verdict_.reference = &reference;
         verdict_.comparisons = std::move(comparisons);
       }
       (differs ? differing : agreeing).push_back(reference.label);
     }
-    count_comparisons();
-    if (differing.empty()) return;
+    if (verdict_.reference == nullptr && !lacking_.empty()) return judge_against_referee();
+    const std::optional<std::string> fault =
+        agreeing.empty() && !differing.empty() ? fault_of_reference() : std::nullopt;
+    if (fault) say(Status::kWarn, *fault);
+    count_comparisons(fault ? Status::kWarn : Status::kFail);
+    if (differing.empty() || fault) return;
     if (agreeing.empty()) return name_the_odd_one_out(differing);
     if (!subject_.is_reference) {
       say(Status::kWarn,
@@ -154,36 +180,58 @@ class Judge {
     }
   }
 
-  // Values that differ never pass in silence.
-  void judge_differences(const ResourceComparison& comparison) {
-    if (comparison.differing == 0 && comparison.excused == 0) return;
-    const std::string text =
-        runner::describe(comparison, test_, plan_, subject_.label, verdict_.reference->label);
-    if (comparison.kind == ResourceComparison::Kind::kDiffers) {
-      say(Status::kFail, text);
-    } else if (comparison.kind == ResourceComparison::Kind::kAgrees) {
-      note(text + ". The rest agree");
-    } else if (result_.expectations != 0) {
-      note(text + ". It is held only to the script's expectations");
-    } else {
-      say(Status::kWarn, text);
+  void judge_against_referee() {
+    if (evidence_.referee == nullptr || subject_.is_reference) {
+      result_.edit_details().not_compared.push_back({"*", lacking_});
+      return;
     }
+    note(fmt::format("compared with the referee alone: {}", lacking_));
+    verdict_.reference = evidence_.referee;
+    verdict_.comparisons = compare(subject_, *evidence_.referee);
+    count_comparisons(Status::kFail);
   }
 
-  void count_comparisons() {
+  bool is_confirmed(uint64_t ResourceComparison::* count) const {
+    return std::ranges::all_of(verdict_.comparisons,
+                               [&](const auto& each) { return each.*count == each.differing; });
+  }
+
+  // The referee's word settles it only where it shares nothing with the subject, or the cause is
+  // known.
+  std::optional<std::string> fault_of_reference() const {
+    if (subject_.is_reference || !is_confirmed(&ResourceComparison::ours_confirmed))
+      return std::nullopt;
+    const std::string text = fmt::format(
+        "the reference {} is the odd one out: the referee, which does not use the compiler, agrees "
+        "with {}",
+        verdict_.reference->label, subject_.label);
+    if (const std::optional<std::string> loop = evidence_.judge.long_loop())
+      return fmt::format(
+          "{}. The loop at {} is long, and lavapipe cuts loops short after 65,535 rounds", text,
+          *loop);
+    return evidence_.judge.shares_fixed_function() ? std::nullopt : std::optional(text);
+  }
+
+  // Values that differ never pass in silence.
+  void count_comparisons(Status if_unexplained) {
     for (const ResourceComparison& comparison : verdict_.comparisons) {
-      judge_differences(comparison);
-      if (comparison.kind == ResourceComparison::Kind::kNotComparable) {
-        result_.edit_details().not_compared.push_back(
-            {test_[comparison.resource].name, comparison.reason});
-        continue;
+      const bool is_unchecked = comparison.differing == 0 && comparison.is_mostly_unchecked();
+      const std::string text =
+          describe(comparison, test_, subject_.label, verdict_.reference->label);
+      if (comparison.differing != 0) {
+        say(if_unexplained, text);
+      } else if (is_unchecked && result_.expectations == 0) {
+        say(Status::kWarn, text);
+      } else if (comparison.allowed + comparison.unchecked != 0) {
+        note(text);
       }
-      ++result_.compared;
-    }
-    if (verdict_.reference != nullptr || lacking_.empty()) return;
-    for (size_t i = 0; i < plan_.size(); ++i) {
-      if (plan_[i].is_written)
-        result_.edit_details().not_compared.push_back({test_.resources[i].name, lacking_});
+      if (comparison.exemption.empty() && !is_unchecked) {
+        ++result_.compared;
+      } else {
+        result_.edit_details().not_compared.push_back(
+            {test_[comparison.resource].name,
+             is_unchecked ? "has mostly values that Vulkan leaves open" : comparison.exemption});
+      }
     }
   }
 
@@ -201,7 +249,15 @@ class Judge {
         with_subject.push_back(other.label);
       }
     }
-    if (with_subject.size() == 1 && with_reference.size() > 1) {
+    if (is_confirmed(&ResourceComparison::theirs_confirmed))
+      with_reference.emplace_back("the referee");
+    if (is_confirmed(&ResourceComparison::ours_confirmed) && !subject_.is_reference) {
+      note(
+          fmt::format("the referee agrees with {}, so the fault is not the compiler's. It is {}'s, "
+                      "or lies in the "
+                      "rasterizer or the sampler that the referee shares with the emulators",
+                      subject_.label, joined(references)));
+    } else if (with_subject.size() == 1 && with_reference.size() > 1) {
       note(fmt::format("{} is the odd one out: {} agree", subject_.label, joined(with_reference)));
     } else if (with_reference.size() > 1) {
       note(fmt::format("{} agree against {}", joined(with_subject), joined(with_reference)));
@@ -215,8 +271,8 @@ class Judge {
     }
   }
 
+  const Evidence& evidence_;
   const script::Test& test_;
-  const runner::ComparisonPlan& plan_;
   const Attempt& subject_;
   std::span<const Attempt> attempts_;
   Verdict verdict_;
@@ -226,9 +282,8 @@ class Judge {
 
 }  // namespace
 
-Verdict judge(const script::Test& test, const runner::ComparisonPlan& plan, const Attempt& subject,
-              std::span<const Attempt> attempts) {
-  return Judge(test, plan, subject, attempts).run();
+Verdict reach_verdict(const Evidence& evidence, const Attempt& subject) {
+  return VerdictMaker(evidence, subject).run();
 }
 
 }  // namespace lockstep::harness::gate

@@ -4,8 +4,8 @@
 
 #include <span>
 
+#include "harness/judge/judge.h"
 #include "harness/report/results.h"
-#include "harness/runner/compare.h"
 
 namespace lockstep::harness::gate {
 
@@ -21,6 +21,7 @@ struct Attempt {
   double seconds = 0;
 
   bool is_sound() const { return !mishap && execution.is_sound(); }
+  judge::Results results() const { return {execution, !is_reference}; }
   bool has_results() const {
     return !mishap && execution.outcome == runner::Execution::Outcome::kRan;
   }
@@ -30,11 +31,20 @@ struct Verdict {
   report::TestResult result;
   // The reference that the test was held to, and how each resource fared. Null if there was none.
   const Attempt* reference = nullptr;
-  std::vector<runner::ResourceComparison> comparisons;
+  judge::Comparisons comparisons;
 };
 
-// `subject` is one of `attempts`. The plan may be empty if there is no other reference among them.
-Verdict judge(const script::Test& test, const runner::ComparisonPlan& plan, const Attempt& subject,
-              std::span<const Attempt> attempts);
+// All that is known of one test.
+struct Evidence {
+  const script::Test& test;
+  judge::Judge& judge;
+  std::span<const Attempt> attempts;
+  std::vector<runner::Finding> undefined;  // What the referee found.
+  // The referee's own results, which stand in for a reference that cannot run the test.
+  const Attempt* referee = nullptr;
+};
+
+// `subject` is one of the attempts.
+Verdict reach_verdict(const Evidence& evidence, const Attempt& subject);
 
 }  // namespace lockstep::harness::gate

@@ -30,6 +30,8 @@ enum class EventKind : uint32_t {
 };
 
 // What the referee tells the judge besides the rules that are broken.
+// The `statistics` of every remark are "instructions", and "certain", which is 1 for a rule that
+// is broken whatever the inputs are.
 inline constexpr char kUsesSubgroups[] = "uses subgroups";
 inline constexpr char kDependsOnOrder[] = "depends on order";
 inline constexpr char kLoopsLong[] = "loops long";  // Past where lavapipe gives up.

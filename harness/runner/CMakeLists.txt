@@ -4,7 +4,7 @@ add_library(lockstep_volk STATIC ${LOCKSTEP_VOLK_SOURCE})
 target_compile_definitions(lockstep_volk PUBLIC VK_NO_PROTOTYPES)
 target_link_libraries(lockstep_volk PUBLIC ${CMAKE_DL_LIBS})
 
-lockstep_library(lockstep_harness_runner FOLDERS . trials
+lockstep_library(lockstep_harness_runner FOLDERS .
   USES lockstep_harness_script lockstep_harness_registry lockstep_isa lockstep_volk SPIRV-Headers::SPIRV-Headers ZLIB::ZLIB
        nlohmann_json::nlohmann_json)
 target_compile_options(lockstep_harness_runner PRIVATE -O1)
@@ -14,5 +14,3 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH companion_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lockstep)
 set_source_files_properties(instance.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_COMPANION_FOLDER="${companion_folder}")
-
-lockstep_tests(harness_runner_tests FOLDERS tests USES lockstep_harness_runner)

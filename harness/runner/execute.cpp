@@ -40,7 +40,9 @@ class Listener {
         .run = {.allowed_rules = or_null(options.allowed_rules),
                 .threads = options.threads,
                 .instruction_limit = options.instruction_limit,
-                .timing = options.timing || options.coverage},
+                .timing = options.timing || options.coverage,
+                .sanitize = options.sanitize,
+                .referee = options.referee},
         .callback = [](const protocol::Event* event,
                        void* self) { static_cast<Listener*>(self)->hear(*event); },
         .user_data = this};
@@ -102,7 +104,9 @@ class Listener {
     }
     if (options_.observer) options_.observer(finding);
     if (options_.detail_observer) options_.detail_observer(finding, event);
-    if (event.kind == EventKind::kTrace || event.kind == EventKind::kWatchedWrite) return;
+    if (event.kind == EventKind::kTrace || event.kind == EventKind::kWatchedWrite ||
+        event.kind == EventKind::kRemark)
+      return;
     const bool is_problem = event.kind == EventKind::kHazard || event.kind == EventKind::kFault;
     if (is_problem && !event.is_error && ++warnings_ > kMaxProblems) return;
     execution_.findings.push_back(std::move(finding));

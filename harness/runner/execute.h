@@ -85,6 +85,8 @@ struct ExecuteOptions {
   uint32_t threads = 0;
   uint64_t instruction_limit = 0;
   bool timing = false;
+  bool sanitize = false;
+  protocol::RefereeOptions referee;
   bool coverage = false;   // Fill in Execution::coverage.
   bool estimates = false;  // Add the timing model's static figures to what kCompiled says.
   std::vector<CodeOverride> overrides;
@@ -93,7 +95,7 @@ struct ExecuteOptions {
   std::array<uint32_t, 3> trace_invocation{};
   std::optional<Place> watch;
 
-  // Hears every event. Traces and watched writes go only here.
+  // Hears every event. Traces, watched writes and the referee's remarks go only here.
   std::function<void(const Finding&)> observer;
   // The same, with the code, lines and profiles, which last only as long as the call.
   std::function<void(const Finding&, const protocol::Event&)> detail_observer;

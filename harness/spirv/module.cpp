@@ -36,6 +36,11 @@ std::span<const uint32_t> Instruction::ids() const {
   }
 }
 
+spv::ExecutionModel model_of(isa::Stage stage) {
+  if (stage == isa::Stage::kCompute) return spv::ExecutionModel::GLCompute;
+  return stage == isa::Stage::kVertex ? spv::ExecutionModel::Vertex : spv::ExecutionModel::Fragment;
+}
+
 Module::Module(std::vector<uint32_t> words, spv::ExecutionModel model,
                const std::string& entry_point, const Specializations& specializations)
     : words_(std::move(words)) {

@@ -11,6 +11,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "isa/common/target.h"
+
 namespace lockstep::harness::spirv {
 
 struct Instruction {
@@ -74,6 +76,8 @@ struct Variable {
 };
 
 using Specializations = std::map<uint32_t, uint64_t>;  // Bits by constant id.
+
+spv::ExecutionModel model_of(isa::Stage stage);
 
 class Module {
  public:

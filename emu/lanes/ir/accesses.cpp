@@ -3,6 +3,7 @@
 
 #include "emu/lanes/ir/builder.h"
 #include "emu/lanes/ir/draft.h"
+#include "emu/lanes/kernels/kernels.h"
 #include "support/error.h"
 
 namespace lockstep::emu::lanes {
@@ -98,6 +99,18 @@ Pair Builder::atomic(const Access& access, const AtomicOperands& operands, Mask 
   emit_access(*draft_, Code::kAtomic, {access, operands.op}, results,
               sources_of(access, data_of(operands)), under);
   return {Value(results[0]), Value(results[1])};
+}
+
+std::vector<Value> Builder::call_host(HostFunction function, std::span<const Value> in,
+                                      unsigned results, Mask under) {
+  LOCKSTEP_ASSERT(in.size() <= kMaxCallOperands && results <= kMaxCallOperands);
+  Cells sources;
+  append(sources, in);
+  const Cells cells = add_results(*draft_, results);
+  draft_->tables.host_functions.push_back(std::move(function));
+  const uint32_t entry = draft_->tables.host_functions.size() - 1;
+  draft_->emit({.code = Code::kCallHost, .detail = entry, .under = under.index}, cells, sources);
+  return {cells.begin(), cells.end()};
 }
 
 std::array<Value, 4> Builder::load_formatted(const Access& access, Mask under) {

@@ -100,6 +100,12 @@ Mask Builder::mask_register(std::string name) {
 Value Builder::constant(uint32_t bits) { return splat(*draft_, Role::kLiteral, bits); }
 Value Builder::uniform(unsigned index) { return splat(*draft_, Role::kUniform, index); }
 
+std::optional<uint32_t> Builder::literal(Value value) const {
+  if (!value) return std::nullopt;
+  const Cell& cell = draft_->cells.at(value.index);
+  return cell.role == Role::kLiteral ? std::optional(cell.word) : std::nullopt;
+}
+
 Value Builder::lane_constant(const std::function<uint32_t(unsigned lane)>& word) {
   std::array<uint32_t, kMaxRowLanes> storage;
   const std::span<uint32_t> words(storage.data(), shape().row_lanes);

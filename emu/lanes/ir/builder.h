@@ -27,6 +27,8 @@
 namespace lockstep::emu::lanes {
 
 struct Program;
+struct Step;
+class Group;
 struct Draft;
 
 struct Shape {
@@ -51,6 +53,23 @@ struct Registers {
 };
 
 using Namer = std::function<std::string(unsigned index)>;
+
+// 64 lanes of a call to the host. An absent operand reads as zeros.
+struct HostLanes {
+  // Whether a finding would be the first of its rule at its offset.
+  bool is_news(std::string_view rule, uint32_t offset) const;
+  void report(unsigned lane, const Finding& finding) const;
+
+  const uint32_t* const* in;
+  uint32_t* const* out;
+  uint64_t enabled;
+  Group& group;
+  const Step& step;
+  unsigned chunk;
+};
+
+// It is called in the order of the program, and only if a lane is enabled.
+using HostFunction = std::function<void(const HostLanes&)>;
 
 // How closely the program is watched. The more closely, the slower.
 enum class Watch : uint8_t {
@@ -78,6 +97,7 @@ class Builder {
   // Constants, and the launch's uniform words; past their end those read 0.
   Value constant(uint32_t bits);
   Value constant_float(float value) { return constant(float_bits(value)); }
+  std::optional<uint32_t> literal(Value value) const;  // Its bits, if it is a constant.
   Value lane_constant(const std::function<uint32_t(unsigned lane)>& word);
   Value lane_index();  // Within the row.
   Value uniform(unsigned index);
@@ -142,6 +162,10 @@ class Builder {
   std::array<Value, 4> load_formatted(const Access& access, Mask under);
   void store_formatted(const Access& access, const std::array<Value, 4>& channels, Mask under);
   std::array<Value, 4> image(const ImageAccess& access, Mask under);
+
+  // Results are unspecified outside the mask.
+  std::vector<Value> call_host(HostFunction function, std::span<const Value> in, unsigned results,
+                               Mask under);
 
   // To and from the fixed-function hardware. Plane p holds invocations from p * row_lanes.
   Value input(Input input, unsigned plane = 0);

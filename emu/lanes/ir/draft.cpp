@@ -96,6 +96,7 @@ CellIndex Draft::lanes_read(const Node& node, size_t source) {
     case Code::kSelect:
     case Code::kCompare:
     case Code::kCall:
+    case Code::kCallHost:
     case Code::kUniformAt:
     case Code::kLoad:
     case Code::kLoadFormatted:

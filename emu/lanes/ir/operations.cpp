@@ -18,12 +18,6 @@ bool is_vector(const Draft& draft, Value value) {
   return value && draft.cells.at(value.index).width == Width::kVector;
 }
 
-std::optional<uint32_t> literal(const Draft& draft, Value value) {
-  if (!value) return std::nullopt;
-  const Cell& cell = draft.cells.at(value.index);
-  return cell.role == Role::kLiteral ? std::optional(cell.word) : std::nullopt;
-}
-
 Cell result_of(const Draft& draft, std::initializer_list<Value> sources) {
   const auto vector = [&](Value source) { return is_vector(draft, source); };
   return {std::ranges::any_of(sources, vector) ? Width::kVector : Width::kScalar};
@@ -69,12 +63,12 @@ uint32_t mark_indexed(Draft& draft, Registers file) {
 Value Builder::op(Op op, Value a, Value b, Value c) {
   Draft& draft = *draft_;
   LOCKSTEP_ASSERT(a);
-  if (literal(draft, a) && (!b || literal(draft, b)) && (!c || literal(draft, c))) {
-    return constant(evaluate(op, draft.float_mode, *literal(draft, a),
-                             literal(draft, b).value_or(0), literal(draft, c).value_or(0)));
+  if (literal(a) && (!b || literal(b)) && (!c || literal(c))) {
+    return constant(evaluate(op, draft.float_mode, *literal(a), literal(b).value_or(0),
+                             literal(c).value_or(0)));
   }
-  if (commutes(op) && literal(draft, a)) std::swap(a, b);
-  if (const std::optional<uint32_t> right = literal(draft, b)) {
+  if (commutes(op) && literal(a)) std::swap(a, b);
+  if (const std::optional<uint32_t> right = literal(b)) {
     if (right == right_identity(op)) return snapshot(a);
     if (*right == 0 && (op == Op::kAnd || op == Op::kMul)) return b;
   }
@@ -93,7 +87,7 @@ Value Builder::select(Mask condition, Value if_set, Value if_clear) {
 }
 
 Mask Builder::compare(Compare compare, Value a, Value b) {
-  if (compare <= Compare::kNe && literal(*draft_, a) && literal(*draft_, b)) {
+  if (compare <= Compare::kNe && literal(a) && literal(b)) {
     return (a == b) == (compare == Compare::kEq) ? all() : none();
   }
   const bool scalar = !is_vector(*draft_, a) && !is_vector(*draft_, b);
@@ -223,7 +217,7 @@ Value Builder::read_first(Value a, Mask among) {
 }
 
 Value Builder::uniform_at(Value index) {
-  if (const std::optional<uint32_t> known = literal(*draft_, index)) return uniform(*known);
+  if (const std::optional<uint32_t> known = literal(index)) return uniform(*known);
   const CellIndex result = draft_->add_cell(result_of(*draft_, {index}));
   draft_->emit({.code = Code::kUniformAt}, {&result, 1}, {&index.index, 1});
   return Value(result);

@@ -17,28 +17,55 @@ void change_mode(const Step& step, Frame& frame) {
   set_float_mode(frame, {(step.detail & 1) != 0, static_cast<Rounding>(step.detail >> 1)});
 }
 
+using Chunk = std::array<uint32_t, kChunkLanes>;
+
+// The sources of a call, each with a word for every lane.
+class CallSources {
+ public:
+  const uint32_t* const* of(const OperandList& operands, const Frame& frame, unsigned chunk) {
+    static constexpr Chunk kZeros{};
+    for (size_t i = 0; i < operands.src.size(); ++i) {
+      const Operand source = operands.src[i];
+      rows_[i] = source.present() ? frame.chunk(source, chunk) : kZeros.data();
+      if (source.is_vector() || !source.present()) continue;
+      widened_[i].fill(*rows_[i]);
+      rows_[i] = widened_[i].data();
+    }
+    return rows_.data();
+  }
+
+ private:
+  std::array<Chunk, kMaxCallOperands> widened_;
+  std::array<const uint32_t*, kMaxCallOperands> rows_;
+};
+
+void call_host(const Step& step, Frame& frame) {
+  for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
+    const uint64_t enabled = frame.enabled(step, chunk);
+    if (enabled == 0) continue;
+    const OperandList& operands = frame.program->operand_lists[step.detail];
+    CallSources sources;
+    std::array<uint32_t*, kMaxCallOperands> out;
+    for (size_t i = 0; i < operands.dst.size(); ++i) out[i] = frame.chunk(operands.dst[i], chunk);
+    frame.program->tables.host_functions[operands.entry](
+        {sources.of(operands, frame, chunk), out.data(), enabled, *frame.group, step, chunk});
+  }
+}
+
 void call(const Step& step, Frame& frame) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
   const LaneFunction function = frame.program->tables.functions[operands.entry];
   const bool scalar = !step.dst.is_vector();
   const ScopedFloatMode keep_denormals({false, frame.float_mode.rounding});
-  using Chunk = std::array<uint32_t, kChunkLanes>;
-  std::array<Chunk, kMaxCallOperands> widened;
+  CallSources sources;
   std::array<Chunk, kMaxCallOperands> results{};
-  std::array<const uint32_t*, kMaxCallOperands> in{};
   std::array<uint32_t*, kMaxCallOperands> out{};
   for (size_t i = 0; i < operands.dst.size(); ++i) out[i] = results[i].data();
 
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
     if (enabled == 0) continue;
-    for (size_t i = 0; i < operands.src.size(); ++i) {
-      in[i] = frame.chunk(operands.src[i], chunk);
-      if (operands.src[i].is_vector()) continue;
-      widened[i].fill(*in[i]);
-      in[i] = widened[i].data();
-    }
-    function(in.data(), out.data(), scalar ? 1 : enabled);
+    function(sources.of(operands, frame, chunk), out.data(), scalar ? 1 : enabled);
     for (size_t i = 0; i < operands.dst.size(); ++i) {
       uint32_t* dst = frame.chunk(operands.dst[i], chunk);
       if (scalar) {
@@ -80,6 +107,14 @@ void start_instruction(const Step& step, Frame& frame) {
 
 }  // namespace
 
+bool HostLanes::is_news(std::string_view rule, uint32_t offset) const {
+  return group.worker().is_news(rule, offset);
+}
+
+void HostLanes::report(unsigned lane, const Finding& finding) const {
+  group.report(step, chunk * kChunkLanes + lane, finding);
+}
+
 Kernel kernel_for(const Node& node, const Step& step) {
   switch (node.code) {
     case Code::kAlu: return alu_kernel(static_cast<Op>(node.op), !step.dst.is_vector());
@@ -107,6 +142,7 @@ Kernel kernel_for(const Node& node, const Step& step) {
     case Code::kImageRead:
     case Code::kImageWrite: return image_kernel();
     case Code::kCall: return call;
+    case Code::kCallHost: return call_host;
     case Code::kWriteUniform: return write_uniform;
     case Code::kFault: return fault;
     case Code::kInstruction: break;

@@ -59,6 +59,7 @@ enum class Code : uint8_t {
   kStoreFormatted,
   kAtomic,
   kImageWrite,
+  kCallHost,
   kFault,
   kInstruction,
 };
@@ -140,6 +141,7 @@ struct FaultEntry {
 
 struct Tables {
   std::vector<LaneFunction> functions;
+  std::vector<HostFunction> host_functions;
   std::vector<MemoryEntry> memory;
   std::vector<ImageEntry> images;
   std::vector<FaultEntry> faults;

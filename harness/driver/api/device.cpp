@@ -27,6 +27,11 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
   device.run_options = events::emulator_options(options->run);
   device.run_options.robust_buffers = device.enabled.v10.robustBufferAccess;
   device.run_options.robust_images = device.enabled.v13.robustImageAccess;
+  // A program that takes the events chooses for itself.
+  device.sanitizes =
+      options->run.sanitize ||
+      (options->callback == nullptr && events::environment_number("LOCKSTEP_SANITIZE") != 0);
+  device.referee = options->run.referee;
   device.estimates = options->compile.estimates;
   device.reports_counts = options->run.timing;
   device.callback = options->callback;

@@ -5,6 +5,7 @@
 #include "harness/driver/api/features.h"
 #include "harness/driver/api/instance.h"
 #include "harness/driver/resources/address_space.h"
+#include "harness/driver/resources/addressed_buffers.h"
 #include "harness/protocol/extension.h"
 
 namespace lockstep::harness::driver {
@@ -16,10 +17,12 @@ struct Device : Object {
   // Sends an event to the extension's callback. Without one, a failure or a finding goes to the
   // debug messengers, or else to standard error, and is added to the file LOCKSTEP_LOG names.
   void report(const protocol::Event& event);
+  bool uses_referee() const { return sanitizes || referee.enabled; }
 
   const PhysicalDevice& physical;
   const Chip& chip;
   AddressSpace addresses;
+  AddressedBuffers addressed_buffers;
   OwnedBlock chip_heap;
   OwnedBlock uploads;
   std::unique_ptr<Queue> queue;
@@ -28,6 +31,8 @@ struct Device : Object {
   bool has_launched = false;
   compiler::Options compile_options;
   emu::Options run_options;
+  bool sanitizes = false;
+  protocol::RefereeOptions referee;
   bool estimates = false;
   bool reports_counts = false;
   protocol::EventCallback callback = nullptr;

@@ -5,6 +5,7 @@
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/commands.h"
 #include "harness/driver/commands/observer.h"
+#include "harness/driver/commands/referee.h"
 #include "harness/driver/resources/descriptors.h"
 #include "harness/driver/resources/resources.h"
 #include "support/bits.h"
@@ -100,6 +101,7 @@ void dispatch(const Execution& run, const emu::Grid& grid) {
   if (std::ranges::max(grid.count) > kMaxWorkgroups) {
     invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
   }
+  if (referee_dispatch(run, grid)) return;
   Launcher launcher(run, run.compute);
   launcher.bindings().group_count = grid.count;
   require_done(emu::dispatch(launcher.emulator(), launcher.launch(isa::Stage::kCompute), grid));
@@ -201,6 +203,8 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) 
                     .blend_constants = run.dynamic.blend_constants,
                     .logic_op = state.logic_op};
   for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
+    draw.rasterization.layer = view;
+    if (referee_draw(run, draw, draw_index)) return;
     Launcher launcher(run, run.graphics);
     Bindings& bindings = launcher.bindings();
     bindings.attributes = draw.geometry.attributes;
@@ -208,7 +212,7 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) 
         draw.geometry.indices ? draw.geometry.vertex_offset : draw.geometry.first;
     bindings.base_instance = draw.geometry.first_instance;
     bindings.draw_index = draw_index;
-    bindings.view_index = draw.rasterization.layer = view;
+    bindings.view_index = view;
     draw.vertex = launcher.launch(isa::Stage::kVertex);
     draw.fragment = launcher.launch(isa::Stage::kFragment);
     const raster::DrawResult result = raster::draw(launcher.emulator(), draw);

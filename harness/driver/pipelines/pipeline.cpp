@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "harness/driver/api/device.h"
+#include "harness/driver/commands/referee.h"
 #include "harness/driver/pipelines/capabilities.h"
 #include "harness/driver/resources/descriptors.h"
 
@@ -111,11 +112,16 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
   compiler::Options compile_options = device.compile_options;
   apply(options.compile, compile_options);
   source.state.robust_buffers = device.enabled.v10.robustBufferAccess;
+  if (device.referee.enabled) {
+    pipeline.referee = make_referee(device, source);
+    return;
+  }
   for (const compiler::StageSource& stage : source.stages) check_capabilities(device, stage);
   for (auto& compiled : compiler::compile(pipeline.target, source, compile_options).value()) {
     check_float_controls(device.physical.traits, compiled.info.float_controls);
     pipeline.stages.push_back({std::move(compiled)});
   }
+  pipeline.referee = make_referee(device, source);
   pipeline.layout = std::move(source.layout);
   for (const protocol::CodeOverride& change :
        std::span(options.overrides, options.override_count)) {

@@ -3,6 +3,7 @@
 #include "harness/driver/pipelines/graphics_state.h"
 #include "harness/driver/resources/address_space.h"
 #include "harness/protocol/extension.h"
+#include "harness/referee/referee.h"
 
 namespace lockstep::harness::driver {
 
@@ -25,6 +26,7 @@ struct Pipeline : Object {
   compiler::PipelineLayout layout;
   std::vector<PipelineStage> stages;
   GraphicsState graphics;
+  std::shared_ptr<referee::Pipeline> referee;
 
   PipelineStage* find(isa::Stage stage);
 };

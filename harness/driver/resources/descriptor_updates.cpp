@@ -38,6 +38,10 @@ class Cursor {
     const uint32_t first = settle().dynamic_index;
     return set_.dynamic_buffers[first + element_];
   }
+  referee::Descriptor& plain() {
+    settle();
+    return set_.plain[{binding_, element_}];
+  }
   const isa::Sampler* immutable_sampler() const {
     const auto& samplers = set_.layout->immutable_samplers[binding_];
     return samplers.empty() ? nullptr : &samplers[element_];
@@ -61,17 +65,25 @@ Info read(const uint8_t* data) {
   return info;
 }
 
-void write_image(const Chip& chip, Cursor& cursor, const VkDescriptorImageInfo& info) {
+void write_buffer(const Device& device, Cursor& cursor, const isa::BufferView& view) {
+  device.chip.write_buffer(cursor.settle().kind, view, cursor.words());
+  if (device.uses_referee()) cursor.plain().buffer = view;
+}
+
+void write_image(const Device& device, Cursor& cursor, const VkDescriptorImageInfo& info) {
+  const Chip& chip = device.chip;
   const compiler::BindingLayout& binding = cursor.settle();
   const bool has_sampler = binding.kind == DescriptorKind::kSampler ||
                            binding.kind == DescriptorKind::kCombinedImageSampler;
   if (has_sampler && cursor.immutable_sampler() == nullptr) {
     chip.write_sampler(from(info.sampler)->sampler, cursor.words(binding.sampler_offset));
+    if (device.uses_referee()) cursor.plain().sampler = from(info.sampler)->sampler;
   }
   if (binding.kind == DescriptorKind::kSampler) return;
   const ImageView& source = *from(info.imageView);
   const VkImageAspectFlags aspects = source.range.aspectMask;
   isa::ImageView view = source.view(aspects & ~(aspects - 1));
+  if (device.uses_referee()) cursor.plain().image = std::make_shared<isa::ImageView>(view);
   if (binding.kind == DescriptorKind::kStorageImage && view.dimension == isa::Dimension::kCube) {
     view.dimension = isa::Dimension::k2D;
     view.arrayed = true;
@@ -79,28 +91,28 @@ void write_image(const Chip& chip, Cursor& cursor, const VkDescriptorImageInfo& 
   chip.write_image(binding.kind, view, cursor.words());
 }
 
-void write_element(const Chip& chip, Cursor& cursor, const uint8_t* data) {
+void write_element(const Device& device, Cursor& cursor, const uint8_t* data) {
   const compiler::BindingLayout& binding = cursor.settle();
   switch (binding.kind) {
     case DescriptorKind::kInlineUniformBlock: *cursor.bytes() = *data; return;
     case DescriptorKind::kUniformTexelBuffer:
     case DescriptorKind::kStorageTexelBuffer:
-      return chip.write_buffer(binding.kind, from(read<VkBufferView>(data))->view, cursor.words());
+      return write_buffer(device, cursor, from(read<VkBufferView>(data))->view);
     case DescriptorKind::kUniformBuffer:
     case DescriptorKind::kStorageBuffer: {
       const auto info = read<VkDescriptorBufferInfo>(data);
       const isa::BufferView view = from(info.buffer)->view(info.offset, info.range);
-      if (!binding.is_dynamic()) return chip.write_buffer(binding.kind, view, cursor.words());
+      if (!binding.is_dynamic()) return write_buffer(device, cursor, view);
       cursor.dynamic_buffer() = view;
       return;
     }
-    default: return write_image(chip, cursor, read<VkDescriptorImageInfo>(data));
+    default: return write_image(device, cursor, read<VkDescriptorImageInfo>(data));
   }
 }
 
-void write(const Chip& chip, Cursor cursor, uint32_t count, const void* data, size_t stride) {
+void write(const Device& device, Cursor cursor, uint32_t count, const void* data, size_t stride) {
   for (uint32_t i = 0; i < count; ++i, cursor.advance()) {
-    write_element(chip, cursor, static_cast<const uint8_t*>(data) + i * stride);
+    write_element(device, cursor, static_cast<const uint8_t*>(data) + i * stride);
   }
 }
 
@@ -124,7 +136,7 @@ std::pair<const void*, size_t> elements_of(const VkWriteDescriptorSet& info) {
   }
 }
 
-void copy(const Chip& chip, const VkCopyDescriptorSet& info) {
+void copy(const Device& device, const VkCopyDescriptorSet& info) {
   Cursor source(info.srcSet, info.srcBinding, info.srcArrayElement);
   Cursor target(info.dstSet, info.dstBinding, info.dstArrayElement);
   for (uint32_t i = 0; i < info.descriptorCount; ++i, source.advance(), target.advance()) {
@@ -134,21 +146,21 @@ void copy(const Chip& chip, const VkCopyDescriptorSet& info) {
       continue;
     }
     std::memmove(target.bytes(), source.bytes(), binding.stride);
+    if (device.uses_referee()) target.plain() = source.plain();
     if (const isa::Sampler* sampler = target.immutable_sampler()) {
-      chip.write_sampler(*sampler, target.words(binding.sampler_offset));
+      device.chip.write_sampler(*sampler, target.words(binding.sampler_offset));
     }
   }
 }
 
 void UpdateDescriptorSets(VkDevice device, uint32_t write_count, const VkWriteDescriptorSet* writes,
                           uint32_t copy_count, const VkCopyDescriptorSet* copies) {
-  const Chip& chip = from(device)->chip;
   for (const VkWriteDescriptorSet& info : std::span(writes, write_count)) {
     const auto [data, stride] = elements_of(info);
-    write(chip, {info.dstSet, info.dstBinding, info.dstArrayElement}, info.descriptorCount, data,
-          stride);
+    write(*from(device), {info.dstSet, info.dstBinding, info.dstArrayElement}, info.descriptorCount,
+          data, stride);
   }
-  for (const VkCopyDescriptorSet& info : std::span(copies, copy_count)) copy(chip, info);
+  for (const VkCopyDescriptorSet& info : std::span(copies, copy_count)) copy(*from(device), info);
 }
 
 VkResult CreateDescriptorUpdateTemplate(VkDevice, const VkDescriptorUpdateTemplateCreateInfo* info,
@@ -162,7 +174,7 @@ void UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet set,
                                      VkDescriptorUpdateTemplate handle, const void* data) {
   for (const VkDescriptorUpdateTemplateEntry& entry : from(handle)->entries) {
     const bool is_bytes = entry.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
-    write(from(device)->chip, {set, entry.dstBinding, entry.dstArrayElement}, entry.descriptorCount,
+    write(*from(device), {set, entry.dstBinding, entry.dstArrayElement}, entry.descriptorCount,
           static_cast<const uint8_t*>(data) + entry.offset, is_bytes ? 1 : entry.stride);
   }
 }

@@ -4,6 +4,7 @@
 #include "harness/driver/api/api.h"
 #include "harness/driver/chips/chip.h"
 #include "harness/driver/resources/address_space.h"
+#include "harness/referee/referee.h"
 
 namespace lockstep::harness::driver {
 
@@ -26,6 +27,8 @@ struct DescriptorSet : Object {
   OwnedBlock block;
   std::vector<isa::BufferView> dynamic_buffers;
   uint32_t last_count = 0;
+  // By binding and element, what the chip's descriptors mean. Only the referee needs it.
+  std::map<std::pair<uint32_t, uint32_t>, referee::Descriptor> plain;
 
   uint32_t count(uint32_t binding) const {
     return binding + 1 == layout->bindings.size() ? last_count : layout->bindings[binding].count;

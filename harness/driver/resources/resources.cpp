@@ -122,8 +122,10 @@ VkResult CreateBuffer(VkDevice, const VkBufferCreateInfo* info, Allocator, VkBuf
   return publish(Buffer{{}, info->size}, buffer);
 }
 
-VkDeviceAddress GetBufferDeviceAddress(VkDevice, const VkBufferDeviceAddressInfo* info) {
-  return raw(from(info->buffer)->address);
+VkDeviceAddress GetBufferDeviceAddress(VkDevice device, const VkBufferDeviceAddressInfo* info) {
+  Buffer& buffer = *from(info->buffer);
+  from(device)->addressed_buffers.add(buffer.view(0), buffer.addressed);
+  return raw(buffer.address);
 }
 
 VkResult CreateBufferView(VkDevice, const VkBufferViewCreateInfo* info, Allocator,

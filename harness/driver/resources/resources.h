@@ -15,6 +15,7 @@ struct Buffer : Object {
   uint64_t size = 0;
   isa::GpuAddress address{};
   uint8_t* data = nullptr;
+  std::shared_ptr<const void> addressed;  // From the device's AddressedBuffers.
 
   // Both take VK_WHOLE_SIZE. A view is cut to the buffer; `bytes` throws if it does not fit.
   isa::BufferView view(uint64_t offset, uint64_t range = VK_WHOLE_SIZE) const;

@@ -1,0 +1,1 @@
+lockstep_library(lockstep_harness_judge FOLDERS . USES lockstep_harness_runner lockstep_harness_spirv)

@@ -1,0 +1,121 @@
+#include "harness/referee/translate/outputs.h"
+
+#include "harness/referee/arithmetic/floats.h"
+#include "harness/referee/arithmetic/integers.h"
+#include "harness/referee/resources.h"
+
+namespace lockstep::harness::referee {
+
+namespace output = emu::lanes::output;
+using spv::BuiltIn;
+
+void Outputs::give(unsigned word, const Scalar& value, bool is_signed) {
+  Scalar given =
+      publish(e_, value.is_float && value.bits == 16 ? to_scalar(to_float(e_, value), 32) : value,
+              e_.b.all());
+  if (given.bits < 32) given = resize(e_, given, 32, is_signed);
+  e_.b.write(e_.b.output(word), given.word.low, e_.b.active());
+  if (given.bits == 64) e_.b.write(e_.b.output(word + 1), given.word.high, e_.b.active());
+}
+
+void Outputs::write_built_in(const Port& port, const Scalar& value) {
+  switch (*port.built_in) {
+    case BuiltIn::Position: return position_.push_back(value);
+    case BuiltIn::PointSize:
+      if (!e_.setting.may_draw_points) return;
+      // Sizes come in steps, which may be as coarse as an eighth of a pixel.
+      return give(
+          output::kPointSize,
+          to_scalar(widen(to_float(e_, value),
+                          [&] {
+                            return Real{
+                                &e_,
+                                {e_.b.constant_float(
+                                    e_.setting.takes(protocol::kFixedFunction) ? 0.125f : 0)}};
+                          }),
+                    32));
+    case BuiltIn::Layer: return give(output::kLayer, value);
+    case BuiltIn::ClipDistance: return give(output::distance(port.word), value);
+    case BuiltIn::CullDistance:
+      return give(output::distance(interface_.clip_distances + port.word), value);
+    case BuiltIn::FragDepth:
+      return give(output::kDepth, to_scalar(widen_to_format(to_float(e_, value),
+                                                            e_.b.uniform(kDepthStep), e_.word(0)),
+                                            32));
+    case BuiltIn::FragStencilRefEXT: return give(output::kStencil, value);
+    case BuiltIn::SampleMask: return port.word == 0 ? give(output::kSampleMask, value) : void();
+    default: return;
+  }
+}
+
+void Outputs::write_color(const Port& port, Scalar value, bool is_signed) {
+  const unsigned target = port.word / 4;
+  const unsigned channel = port.word % 4;
+  const isa::Format& format = e_.setting.colors.at(target);
+  if (!format) return;
+  colors_.set(port.word);
+  // An alpha that the attachment lacks may still be blended with.
+  if (channel >= format.channel_count()) value.mark = {};
+  if (value.is_float) {
+    const auto [step, share] = resolution_of(format);
+    Float x =
+        widen_to_format(to_float(e_, value), e_.b.constant_float(step), e_.b.constant_float(share));
+    // A chip may hand halves to an attachment that holds no more.
+    if (port.is_relaxed || step > 0x1p-11f || share >= 0x1p-10f) x = widen_to_half(x);
+    value = to_scalar(x, 32);
+  }
+  give(output::color(port.is_second_source ? 1 : target, channel), value, is_signed);
+}
+
+void Outputs::write(const spirv::Variable& declared, const Variable& variable,
+                    const Scalars& values) {
+  for (size_t i = 0; const Port& port : ports_of(module_, declared)) {
+    const bool is_written = variable.slots[i].is_ever_written;
+    Scalar value = values.at(i++);
+    const std::optional<uint32_t> word = varying_of(port);
+    if (port.built_in && is_written) write_built_in(port, value);
+    if (interface_.stage == isa::Stage::kFragment) {
+      if (word) write_color(port, value, module_.scalar_type(declared.pointee).is_signed);
+    } else if (word && read_.test(*word)) {
+      if (port.is_relaxed && value.is_float)
+        value = to_scalar(widen_to_half(to_float(e_, value)), 32);
+      give(output::varying(*word), value);
+    }
+  }
+}
+
+// Equal positions move alike, so that meshes stay closed and a second pass meets the first's
+// depths.
+void Outputs::write_position() {
+  position_.resize(4, e_.constant(0, 32, true));
+  Value key = e_.word(0);
+  for (const Scalar& part : position_) key = e_.op(Op::kMulAdd, key, 31, part.word.low);
+  const Real w = abs(to_float(e_, position_[3]).value);
+  for (unsigned axis = 0; axis < 4; ++axis) {
+    Float x = to_float(e_, position_[axis]);
+    if (e_.setting.takes(protocol::kFixedFunction) && axis < 3) {
+      const Real step{&e_, {e_.b.uniform(axis < 2 ? kSnap + axis : kDepthStep)}};
+      Real moved =
+          x.value + w * (axis < 2 ? step : step + 0x1p-21) * Real{&e_, {e_.sway(key, axis)}};
+      // What lies on a clip plane stays inside it.
+      if (axis == 2) moved = min(max(moved, min(x.value, w.like(0))), max(x.value, w));
+      x.value = moved;
+    }
+    give(output::position(axis), to_scalar(x, 32));
+  }
+}
+
+void Outputs::finish() {
+  if (interface_.stage == isa::Stage::kVertex) return write_position();
+  if (!e_.bounds_errors()) return;
+  for (unsigned word = 0; word < colors_.size(); ++word) {
+    const isa::Format& format = e_.setting.colors[word / 4];
+    if (colors_.test(word) || word % 4 >= format.channel_count()) continue;
+    Scalar missing = e_.constant(0, 32, !format.is_integer());
+    missing.mark = e_.unspecified(
+        e_.b.all(), "the fragment shader has no output for a channel of an attachment");
+    give(word, missing);
+  }
+}
+
+}  // namespace lockstep::harness::referee

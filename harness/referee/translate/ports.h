@@ -1,0 +1,37 @@
+// The places of a stage's inputs and outputs, a scalar at a time.
+#pragma once
+
+#include <bitset>
+
+#include "emu/lanes/ir/vocabulary.h"
+#include "harness/spirv/module.h"
+
+namespace lockstep::harness::referee {
+
+struct Port {
+  std::optional<spv::BuiltIn> built_in;
+  // Four for each location. For a built-in, the index of the scalar within it.
+  uint32_t word = 0;
+  bool is_flat = false;
+  bool is_linear = false;
+  bool is_centroid = false;
+  bool is_per_sample = false;
+  bool is_relaxed = false;
+  bool is_second_source = false;
+};
+
+std::vector<Port> ports_of(const spirv::Module& module, const spirv::Variable& variable);
+
+// The distances reach the fragment shader as varyings, after those that have locations.
+inline constexpr uint32_t kLocatedWords = 128;
+inline constexpr uint32_t kMaxDistances = 8;
+using Varyings = std::bitset<emu::lanes::output::kMaxVaryings>;
+
+// Absent for a built-in that is no varying.
+std::optional<uint32_t> varying_of(const Port& port);
+// The words of the variables of this class that the entry point uses.
+Varyings varyings_of(const spirv::Module& module, spv::StorageClass storage);
+// How many scalars a built-in has that the entry point writes.
+uint32_t count_written(const spirv::Module& module, spv::BuiltIn built_in);
+
+}  // namespace lockstep::harness::referee
