@@ -6,7 +6,9 @@
 #include <cstring>
 #include <filesystem>
 #include <map>
+#include <set>
 
+#include "compiler/frontend/source/source.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/events/log.h"
@@ -60,6 +62,7 @@ class Journal {
 class Reports {
  public:
   void add(const events::JournalEntry& entry) {
+    if (entry.kind == Kind::kModule) return validate(entry.text);
     ++by_kind_[entry.kind];
     if (entry.kind != Kind::kLaunch && by_text_[entry.text]++ == 0)
       fmt::print(stderr, "lockstep: {}\n", report::printable(entry.text));
@@ -76,6 +79,18 @@ class Reports {
   }
 
  private:
+  // The compiler may make wrong code of an invalid module. What is merely too new, it refuses
+  // itself.
+  void validate(const std::string& module) {
+    if (!modules_seen_.insert(std::hash<std::string>()(module)).second) return;
+    const auto words = compiler::frontend::load_spirv(
+        {reinterpret_cast<const uint8_t*>(module.data()), module.size()},
+        fmt::format("the program's shader number {}", modules_seen_.size()));
+    if (!words && words.error().kind() == Error::Kind::kInvalid)
+      add({Kind::kError, fmt::format("error: {}", words.error().what())});
+  }
+
+  std::set<size_t> modules_seen_;  // As hashes.
   std::map<Kind, size_t> by_kind_;
   std::map<std::string, size_t> by_text_;
 };

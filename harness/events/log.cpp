@@ -4,11 +4,17 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstring>
 
 #include "harness/events/events.h"
 
 namespace lockstep::harness::events {
 namespace {
+
+struct Header {
+  uint64_t kind;
+  uint64_t size;
+};
 
 // In one write, so that the entries of several processes do not mix.
 bool append(const char* variable, int flags, std::string_view bytes) {
@@ -20,19 +26,29 @@ bool append(const char* variable, int flags, std::string_view bytes) {
 }
 
 // The journal is never created here: once `exec` has removed it, nobody would read it.
-bool append_to_journal(JournalEntry::Kind kind, const std::string& text) {
-  return append(kJournalVariable, 0, static_cast<char>(kind) + text + '\0');
+bool append_to_journal(JournalEntry::Kind kind, std::string_view text) {
+  if (environment(kJournalVariable) == nullptr) return false;
+  const Header header{static_cast<uint64_t>(kind), text.size()};
+  return append(kJournalVariable, 0,
+                std::string(reinterpret_cast<const char*>(&header), sizeof header).append(text));
 }
 
 }  // namespace
 
 std::optional<JournalEntry> take_entry(std::string_view& unread) {
-  const size_t end = unread.find('\0', 1);
-  if (end == std::string_view::npos) return std::nullopt;
-  JournalEntry entry{static_cast<JournalEntry::Kind>(unread[0]),
-                     std::string(unread.substr(1, end - 1))};
-  unread.remove_prefix(end + 1);
+  Header header{};
+  if (unread.size() < sizeof header) return std::nullopt;
+  std::memcpy(&header, unread.data(), sizeof header);
+  if (unread.size() - sizeof header < header.size) return std::nullopt;
+  JournalEntry entry{static_cast<JournalEntry::Kind>(header.kind),
+                     std::string(unread.substr(sizeof header, header.size))};
+  unread.remove_prefix(sizeof header + header.size);
   return entry;
+}
+
+void log_module(std::span<const uint32_t> spirv) {
+  append_to_journal(JournalEntry::Kind::kModule,
+                    {reinterpret_cast<const char*>(spirv.data()), spirv.size_bytes()});
 }
 
 void log_launch() { append_to_journal(JournalEntry::Kind::kLaunch, ""); }

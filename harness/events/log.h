@@ -2,7 +2,9 @@
 // the journal that `lockstep exec` follows.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,10 +14,10 @@ namespace lockstep::harness::events {
 inline constexpr char kJournalVariable[] = "LOCKSTEP_EXEC_JOURNAL";
 
 struct JournalEntry {
-  enum class Kind : char { kLaunch = 'L', kWarning = 'W', kError = 'E' };
+  enum class Kind : uint8_t { kLaunch, kWarning, kError, kModule };
 
   Kind kind = Kind::kLaunch;
-  std::string text;
+  std::string text;  // Or a module's bytes.
 };
 
 // Takes the first entry off `unread`, if all of it has arrived.
@@ -23,6 +25,9 @@ std::optional<JournalEntry> take_entry(std::string_view& unread);
 
 // Tells `exec` that a shader has run. Once for each device is enough.
 void log_launch();
+
+// Hands `exec` a module to validate, which the driver itself cannot.
+void log_module(std::span<const uint32_t> spirv);
 
 // A report that reaches no file goes to standard error, unless it `was_heard` elsewhere.
 void log_report(bool is_error, const std::string& text, bool was_heard = false);

@@ -46,6 +46,12 @@ TEST_F(Exec, FailsOnInvalidUseInACallThatReturnsNothing) {
               HasSubstr("lockstep: error: vkUpdateDescriptorSets: "));
 }
 
+TEST_F(Exec, ValidatesTheProgramsModules) {
+  // That test's module has no memory model.
+  EXPECT_THAT(run("lockstep exec -t adreno -- " + program("RefusedByName"), 1),
+              HasSubstr("shader number 1: invalid SPIR-V: "));
+}
+
 TEST_F(Exec, PrintsAFindingAtOnceAndPassesSignalsOn) {
   // The program ends only on the signal, which is sent only once the finding has been printed.
   write("program.sh", "trap 'echo terminated; exit' TERM\n" + program("AFault") +

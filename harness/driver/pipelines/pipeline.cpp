@@ -8,6 +8,7 @@
 #include "harness/driver/commands/referee.h"
 #include "harness/driver/pipelines/capabilities.h"
 #include "harness/driver/resources/descriptors.h"
+#include "harness/events/log.h"
 
 namespace lockstep::harness::driver {
 
@@ -116,7 +117,10 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
     pipeline.referee = make_referee(device, source);
     return;
   }
-  for (const compiler::StageSource& stage : source.stages) check_capabilities(device, stage);
+  for (const compiler::StageSource& stage : source.stages) {
+    events::log_module(stage.spirv);
+    check_capabilities(device, stage);
+  }
   for (auto& compiled : compiler::compile(pipeline.target, source, compile_options).value()) {
     check_float_controls(device.physical.traits, compiled.info.float_controls);
     pipeline.stages.push_back({std::move(compiled)});
