@@ -124,6 +124,17 @@ EXPECT values IDX 0 EQ 3 6
   run("lockstep run a.amber --reference none");
 }
 
+TEST_F(Sources, OpenGlLinksStagesByName) {
+  write("a.vert",
+        "#version 330\nin vec4 p; out vec3 first; out float second;\n"
+        "void main() { gl_Position = p; first = p.xyz * 5; second = p.w * 7; }");
+  const auto code_with = [&](const std::string& inputs) {
+    write("a.frag", "#version 330\n" + inputs + "out vec4 c; void main() { c = vec4(second); }");
+    return run("lockstep compile a.vert --link a.frag -t gcn");
+  };
+  EXPECT_EQ(code_with("in float second;"), code_with("in vec3 first; in float second;"));
+}
+
 TEST_F(Sources, AnEntryPointOfHlslMustExist) {
   write("a.hlsl", "float4 PS() : SV_Target { return 1; }\n");
   EXPECT_THAT(run("lockstep compile a.hlsl -t gcn --stage fragment", 2), HasSubstr("--entry"));
@@ -139,6 +150,20 @@ TEST_F(Sources, ALineDirectiveNamesThePlaceOfFaultsAndErrors) {
               HasSubstr("material.glsl:500: results[i] = "));
   write("b.comp", "#version 450\n#line 70 \"a.glsl\"\n\n#line 7\nvoid main() { x = 1; }\n");
   EXPECT_THAT(run("lockstep compile b.comp -t gcn", 2), HasSubstr("a.glsl:7: 'x'"));
+}
+
+TEST_F(Sources, NamesAndCommentsNeedNotBeAscii) {
+  for (const std::string padding : {"", "a", "ab", "abc"}) {
+    const std::string folder = padding + "試験/";
+    write(folder + "ü.h", "#include \"ä.h\"\n// " + padding + "ß");
+    write(folder + "ä.h", "uniform float gain;\n");
+    write(folder + "é.frag",
+          "#include \"ü.h\"\nvoid main() { gl_FragColor = vec4(gain); } // " + padding + "é");
+    write(folder + "ö.amber", kernel_script("inputs[i + 100]", ""));
+    run("lockstep compile -t gcn " + folder + "é.frag");
+    EXPECT_THAT(run("lockstep run -t gcn --reference none " + folder + "ö.amber", 1),
+                HasSubstr("ö.amber:10: "));
+  }
 }
 
 TEST_F(Sources, OtherLanguagesGetTheCommandThatMakesSpirv) {

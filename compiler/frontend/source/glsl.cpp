@@ -34,6 +34,14 @@ struct Source {
   std::optional<OpenGlDialect> opengl;
 };
 
+// The module quotes its source, and a garbled last word would lose the string's terminator.
+std::string with_ascii_end(std::string text) {
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  const size_t tail = std::min(text.size(), sizeof(uint32_t));
+  if (!std::all_of(text.end() - tail, text.end(), is_ascii)) text.append(sizeof(uint32_t), '\n');
+  return text;
+}
+
 class Includer : public glslang::TShader::Includer {
  public:
   explicit Includer(const Source& source) : source_(source) {}
@@ -41,7 +49,7 @@ class Includer : public glslang::TShader::Includer {
   // glslang goes on to includeSystem if this fails, and reports only what that says.
   IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override {
     IncludeResult* result =
-        open(name, line_shift(includer, source_.options) ? source_.options.file : includer, depth);
+        open(name, !paths_.contains(includer) ? source_.options.file : paths_[includer], depth);
     if (result->headerName.empty()) failure_ = result;
     return result;
   }
@@ -65,7 +73,10 @@ class Includer : public glslang::TShader::Includer {
     if (!path) return keep("", fmt::format("cannot find {}: give its folder with -I", name));
     Result<std::string> text = attempt([&] { return read_text(*path); });
     if (!text) return keep("", text.error().what());
-    return keep(*path, source_.opengl ? source_.opengl->translate(text.value()) : text.value());
+    paths_[ascii_name(*path)] = *path;
+    return keep(
+        ascii_name(*path),
+        with_ascii_end(source_.opengl ? source_.opengl->translate(text.value()) : text.value()));
   }
 
   IncludeResult* keep(const std::string& name, std::string text) {
@@ -74,6 +85,7 @@ class Includer : public glslang::TShader::Includer {
   }
 
   const Source& source_;
+  std::map<std::string, std::string> paths_;  // By the names that glslang has.
   std::deque<std::string> texts_;
   std::deque<IncludeResult> results_;
   IncludeResult* failure_ = nullptr;
@@ -115,7 +127,7 @@ void shift_lines(SpirvWords& words, const SourceOptions& options) {
   uint32_t main_file = 0;
   for_each_instruction(words, [&](spv::Op op, std::span<uint32_t> in) {
     if (op == spv::Op::OpString) {
-      if (string_in(in, 2) == options.file) main_file = in[1];
+      if (string_in(in, 2) == ascii_name(options.file)) main_file = in[1];
       if (const auto shift = line_shift(string_in(in, 2), options)) shifts[in[1]] = *shift;
     } else if (op == spv::Op::OpLine && shifts.contains(in[1])) {
       in[2] += shifts[in[1]];
@@ -174,12 +186,13 @@ SpirvWords compile(const Source& source, unsigned spirv_minor) {
   LOCKSTEP_ASSERT(initialized);
 
   const SourceOptions& options = source.options;
-  const std::string text = mark_line_directives(
+  const std::string text = with_ascii_end(mark_line_directives(
       source.opengl ? source.opengl->translate(source.text) + source.opengl->epilogue()
-                    : std::string(source.text));
+                    : std::string(source.text)));
   const std::string preamble_text = preamble(text, source);
   const char* const data = text.data();
-  const char* const name = options.file.c_str();
+  const std::string file = ascii_name(options.file);
+  const char* const name = file.c_str();
   const int length = static_cast<int>(text.size());
   glslang::TShader shader(language(source.stage));
   shader.setStringsWithLengthsAndNames(&data, &length, &name, 1);

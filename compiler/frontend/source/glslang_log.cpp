@@ -16,7 +16,8 @@ std::string place_error(std::string_view error, std::string_view text,
   const std::string top = fmt::format("{}:{}:", options.file, options.first_line);
   if (error.starts_with("-1:"))
     return top + " in a -D option:" + std::string(error.substr(error.find(' ')));
-  const size_t colon = error.find(':', error.starts_with(options.file) ? options.file.size() : 0);
+  const std::string name = ascii_name(options.file);
+  const size_t colon = error.find(':', error.starts_with(name) ? name.size() : 0);
   int64_t line = 0;
   const char* digits = colon != error.npos ? &error[colon] + 1 : error.end();
   const char* rest = std::from_chars(digits, error.end(), line).ptr;

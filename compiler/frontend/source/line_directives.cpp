@@ -38,6 +38,13 @@ std::vector<Directive> directives_in(std::string_view text) {
 
 }  // namespace
 
+std::string ascii_name(std::string_view path) {
+  std::string name;
+  for (const unsigned char c : path)
+    name += c < 0x80 ? std::string(1, c) : fmt::format("%{:02X}", c);
+  return name;
+}
+
 std::string mark_line_directives(std::string_view text) {
   std::string marked;
   const char* copied = text.begin();
@@ -54,7 +61,7 @@ std::optional<int64_t> line_shift(std::string_view name, const SourceOptions& op
   int64_t shift = 0;
   if (name.starts_with(kMark)) {
     std::from_chars(name.begin() + kMark.size(), name.end(), shift);
-  } else if (name != options.file) {
+  } else if (name != ascii_name(options.file)) {
     return std::nullopt;
   }
   return shift + options.first_line - 1;

@@ -8,6 +8,10 @@
 
 namespace lockstep::compiler::frontend {
 
+// glslang garbles each word of a module's strings that has a byte past ASCII, so it is given file
+// names with such bytes spelt out.
+std::string ascii_name(std::string_view path);
+
 // Gives each #line a made-up file name, from which `line_shift` recovers the true lines. glslang
 // still obeys the directive, so __LINE__ keeps its meaning.
 std::string mark_line_directives(std::string_view text);

@@ -7,6 +7,7 @@
 #include "harness/script/bare/draft.h"
 #include "harness/script/interface.h"
 #include "harness/script/shaders.h"
+#include "harness/script/varyings.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::script {
@@ -28,7 +29,8 @@ spv::ExecutionModel model_of(isa::Stage stage) {
 
 spirv::Specializations constants_of(const ShaderStage& stage) {
   spirv::Specializations constants;
-  for (const Specialization& constant : stage.specializations) constants[constant.id] = constant.bits;
+  for (const Specialization& constant : stage.specializations)
+    constants[constant.id] = constant.bits;
   return constants;
 }
 
@@ -55,7 +57,8 @@ Grid grid_of(Subject& kernel) {
   const uint32_t step = grid.is_square ? std::lcm(x, y) : x;
   const uint32_t wanted = grid.is_square ? kInvocationsInASide : kInvocationsInARow;
   uint64_t steps = std::max(divide_up(wanted, step), step <= wanted ? 2U : 1U);
-  steps = std::min({steps, (uint64_t{demands.of_built_in(BuiltIn::GlobalInvocationId).largest} + 1) / step,
+  steps = std::min({steps,
+                    (uint64_t{demands.of_built_in(BuiltIn::GlobalInvocationId).largest} + 1) / step,
                     uint64_t{demands.of_built_in(BuiltIn::WorkgroupId).largest} + 1});
   grid.extent = std::max<uint64_t>(steps, 1) * step;
   return grid;
@@ -146,7 +149,8 @@ class Builder {
                   fmt::format("{}: {}", added.file, reflection.error().what()));
     if (draft_.will_run && (reflection->device_address.read || reflection->device_address.written))
       draft_.tokens.refuse("a shader with device addresses without a script");
-    subjects_[static_cast<size_t>(stage.stage)].emplace(added, stage, std::move(reflection).value());
+    subjects_[static_cast<size_t>(stage.stage)].emplace(added, stage,
+                                                        std::move(reflection).value());
     pipeline_.stages.push_back(stage);
   }
 
@@ -179,6 +183,10 @@ Test pipeline_around(std::vector<Shader> shaders, const LoadOptions& options) {
                        shaders[1].stage != isa::Stage::kCompute;
   if (shaders.size() != 1 && !is_pair)
     invalid("a pipeline is one shader, or a vertex and a fragment shader");
+  if (is_pair) {
+    const size_t vertex = shaders[0].stage == isa::Stage::kVertex ? 0 : 1;
+    match_varyings(shaders[vertex], shaders[1 - vertex]);
+  }
   return Builder(std::move(shaders), options, false).build();
 }
 
