@@ -6,6 +6,7 @@
 
 #include "emu/core/rule_names.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/shared_options.h"
 #include "harness/script/file_kind.h"
 #include "harness/script/find_inputs.h"
 #include "isa/code_file.h"
@@ -24,11 +25,13 @@ class Check : public Command {
               kRequired},
              target_option(&target_),
              {"--allow", "RULE", &allowed_lists_, "Hazard rules that only warn, as a comma list"},
+             fail_on_option(&fail_on_),
              {"-v,--verbose", "", &verbose_, "Also print what only a run can decide"}}};
   }
 
   int run() override {
     const isa::Target target = parse_target(target_);
+    const bool warnings_fail = fails_on_warnings(fail_on_);
     for (const std::string& list : allowed_lists_)
       std::ranges::move(emu::parse_rule_names(list), std::back_inserter(allowed_));
     files_ = script::find_inputs(files_, [&](const std::string& path) {
@@ -47,7 +50,9 @@ class Check : public Command {
     }
     fmt::print("{} clean, {} undecided, {} in violation{}\n", clean_, undecided_, violating_,
                unreadable == 0 ? "" : fmt::format(", {} unreadable", unreadable));
-    return unreadable != 0 ? kExitBadInput : violating_ != 0 ? kExitFailed : kExitGood;
+    if (unreadable != 0) return kExitBadInput;
+    return violating_ != 0 || (warnings_fail && warnings_ + undecided_ != 0) ? kExitFailed
+                                                                             : kExitGood;
   }
 
  private:
@@ -57,6 +62,7 @@ class Check : public Command {
     if (!verdict) invalid("{}: {}", path, verdict.error().what());
     if (file.lines.empty() && !isa::has_end(target, file.code)) {
       fmt::print("{}: warning: no instruction ends the program; the file may be cut short\n", path);
+      ++warnings_;
     }
     report(path, file, verdict.value());
   }
@@ -73,6 +79,7 @@ class Check : public Command {
     bool violates = false;
     for (const emu::Finding& finding : verdict.findings) {
       violates |= !only_warns(finding);
+      warnings_ += only_warns(finding);
       fmt::print("{}: {}: {}\n", place(finding), only_warns(finding) ? "warning" : "error",
                  emu::describe(finding));
     }
@@ -91,6 +98,8 @@ class Check : public Command {
   std::vector<std::string> allowed_lists_;
   std::vector<std::string> allowed_;
   bool verbose_ = false;
+  std::string fail_on_;
+  size_t warnings_ = 0;
   size_t clean_ = 0;
   size_t undecided_ = 0;
   size_t violating_ = 0;

@@ -57,6 +57,7 @@ class Gate {
     run_.fraction = settings_.fraction;
     run_.fraction_start = settings_.fraction_start;
     run_.test_list = selection_.list_hash;
+    run_.only_records = !settings_.record.empty() && settings_.targets.empty();
     run_.options = describe_options(settings_);
     run_.results.reserve(selection_.result_count());
     // Workers inherit glslang's tables, which take longer to build than most tests to run.

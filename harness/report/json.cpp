@@ -77,10 +77,10 @@ std::vector<DeviceInfo> devices_from_json(std::string_view text) { return json::
 std::string to_json(const Run& run) {
   return fmt::format(
       "{{\"version\":{},\"fraction\":{},\"fraction_start\":{},\"interrupted\":{},\"seconds\":{:.3f}"
-      ",\n\"test_list\":{},\"options\":{},\n"
+      ",\n\"test_list\":{},\"options\":{},\"only_records\":{},\n"
       "\"devices\":{},\n\"results\":[\n{}\n]}}\n",
       kResultsVersion, run.fraction, run.fraction_start, run.interrupted, run.seconds,
-      dump(json(run.test_list)), dump(json(run.options)), to_json(run.devices),
+      dump(json(run.test_list)), dump(json(run.options)), run.only_records, to_json(run.devices),
       dump(run.results, ",\n"));
 }
 
@@ -89,10 +89,15 @@ Run read_run(const std::string& path) {
   try {
     const json object = json::parse(text);
     if (object.at("version") != kResultsVersion) invalid("another version of Lockstep wrote it");
-    return {object.at("devices"),          read_results(object.at("results")),
-            object.at("fraction"),         object.at("fraction_start"),
-            object.at("interrupted"),      object.at("seconds"),
-            object.value("test_list", ""), object.value("options", "")};
+    return {object.at("devices"),
+            read_results(object.at("results")),
+            object.at("fraction"),
+            object.at("fraction_start"),
+            object.at("interrupted"),
+            object.at("seconds"),
+            object.value("test_list", ""),
+            object.value("options", ""),
+            object.value("only_records", false)};
   } catch (const std::exception& error) {
     invalid("{}: these are not the results of `lockstep run`: {}", path, error.what());
   }

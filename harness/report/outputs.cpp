@@ -160,7 +160,8 @@ Run merge(const std::vector<std::string>& folders, const std::string& folder) {
   std::vector<Run> shards;
   for (const std::string& each : folders) shards.push_back(read_run(each + "/" + kResultsFile));
   check_splits(shards, folders);
-  Run whole{.options = shards[0].options};
+  Run whole{.options = shards[0].options,
+            .only_records = std::ranges::all_of(shards, &Run::only_records)};
   for (const Run& shard : shards) {
     for (const DeviceInfo& device : shard.devices) {
       if (std::ranges::count(whole.devices, device) == 0) whole.devices.push_back(device);

@@ -61,7 +61,8 @@ std::string_view Run::shortfall() const {
   if (interrupted) return "The run was interrupted: these are the results so far.";
   if (count(kSkip) == results.size()) return "No test ran, which counts as a failure.";
   // A flake passed the second time.
-  const bool has_verdict = count(kPass) + count(kExpectedFail) + count(kFlake) != 0 ||
+  const bool has_verdict = only_records ||
+                           count(kPass) + count(kExpectedFail) + count(kFlake) != 0 ||
                            std::ranges::any_of(results, &TestResult::fails);
   return has_verdict ? "" : "No test passed, or failed as expected, which counts as a failure.";
 }

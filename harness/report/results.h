@@ -115,6 +115,7 @@ struct Run {
   // decide them.
   std::string test_list;
   std::string options;
+  bool only_records = false;  // It was asked for recordings, and has no target to check.
 
   size_t count(Status status) const;
   // Why the run fails whatever its tests did: it was interrupted, or checked nothing. Or empty.

@@ -13,7 +13,7 @@ class Bare : public ProgramTest {
     const std::string command = "lockstep run -t gcn --no-rerun -o out " + name;
     EXPECT_THAT(run(command), HasSubstr("100% of the instructions ran"));
     EXPECT_EQ(statuses()["gcn/" + name], "Pass");
-    run(command + " -D BUG=1 --dump bug --reference none");
+    run(command + " -D BUG=1 --dump bug --reference none", 1);
     EXPECT_THAT(run(command + " --override bug", 1), HasSubstr("differs from"));
   }
 };
@@ -85,15 +85,15 @@ void main() {
   if (sin(x) < 2) discard;
   colour = vec4(x);
 })");
-  EXPECT_THAT(run("lockstep run a.frag -t gcn -o out"), HasSubstr("do not depend on it"));
+  EXPECT_THAT(run("lockstep run a.frag -t gcn -o out", 1), HasSubstr("do not depend on it"));
   EXPECT_EQ(statuses()["gcn/a.frag"], "Warn");
 }
 
 TEST_F(Bare, TheValidationLayerAcceptsTheRewrittenShaders) {
-  EXPECT_THAT(
-      run("VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation lockstep run -t none --cache none "
-          "$SOURCE/examples/*.vert $SOURCE/examples/*.frag $SOURCE/examples/*.comp"),
-      Not(HasSubstr("Validation Error")));
+  EXPECT_THAT(run("VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation lockstep run -t none --cache "
+                  "none --record kept "
+                  "$SOURCE/examples/*.vert $SOURCE/examples/*.frag $SOURCE/examples/*.comp"),
+              Not(HasSubstr("Validation Error")));
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ TEST_F(Faults, ABrokenHazardRuleFailsAtRunTimeAndInTheStaticCheck) {
 
 TEST_F(Faults, AnAllowedRuleOnlyWarns) {
   write("a.amber", kPassing);
-  EXPECT_THAT(run_edited("gcn", "s_waitcnt vmcnt.*", "", 0, "--allow gcn.vmcnt -o out"),
+  EXPECT_THAT(run_edited("gcn", "s_waitcnt vmcnt.*", "", 1, "--allow gcn.vmcnt -o out"),
               HasSubstr("gcn.vmcnt"));
   EXPECT_EQ(statuses()["gcn/a.amber"], "Warn");
 }

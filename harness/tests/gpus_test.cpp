@@ -32,7 +32,7 @@ TEST_F(Gpus, ADangerousTestIsWithheldEvenWithNoTargetOrAnAllowedRule) {
   const std::string limit = "--instruction-limit 100000 ";
   EXPECT_THAT(on_gpu(limit + "endless.amber -t gen", 1),
               testing::ContainsRegex("withheld from .*RADV.*, since gen finds shader.endless"));
-  EXPECT_THAT(on_gpu("wild.amber -t gen --allow memory.out-of-bounds", 0), HasSubstr("withheld"));
+  EXPECT_THAT(on_gpu("wild.amber -t gen --allow memory.out-of-bounds", 1), HasSubstr("withheld"));
   write("safe.amber", kPassing);
   on_gpu(limit + ". -t none", 0);
   EXPECT_THAT(statuses(),

@@ -36,6 +36,9 @@ TEST_F(Inputs, CheckTakesAFolderOfCode) {
   write("a.amber", kPassing);
   run("lockstep run a.amber --reference none --dump code");
   EXPECT_THAT(run("lockstep check code -t gcn"), HasSubstr("2 clean"));
+  run("head -c -4 code/a.amber/main.comp.gcn.bin >cut.bin; lockstep check cut.bin -t gcn --fail-on "
+      "warn",
+      1);
   run("mkdir empty; lockstep check empty -t gcn", 2);
 }
 

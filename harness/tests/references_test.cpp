@@ -77,7 +77,7 @@ TEST_F(References, TargetsThatAgreeAgainstTheReferenceStillFail) {
 
 TEST_F(References, OfTwoReferencesTheOddOneOutIsOnlyAWarning) {
   record(kUnchecked);
-  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad --reference lavapipe -o out"),
+  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad --reference lavapipe -o out", 1),
               HasSubstr("the reference bad is the odd one out"));
   EXPECT_THAT(statuses(), ElementsAre(Pair("gcn/a.amber", "Warn")));
   run("lockstep run a.amber -t none --reference bad --reference good --reference lavapipe -o out",
@@ -88,7 +88,7 @@ TEST_F(References, OfTwoReferencesTheOddOneOutIsOnlyAWarning) {
 
 TEST_F(References, OneThatBreaksTheScriptsExpectationsIsAWarning) {
   record(kPassing, true);
-  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad -o out"),
+  EXPECT_THAT(run("lockstep run a.amber -t gcn --reference bad -o out", 1),
               HasSubstr("breaks the script's own expectations"));
   EXPECT_THAT(statuses(), ElementsAre(Pair("gcn/a.amber", "Warn")));
 }
@@ -114,7 +114,7 @@ TEST_F(References, ASuiteFileSetsTolerancesAndExemptions) {
   run(command);
   EXPECT_EQ(statuses()["gcn/a.amber"], "Pass");
   write("suite.txt", "\"a\\.amber|with space\" ignore results\n");
-  EXPECT_THAT(run(command), HasSubstr("'results' is ignored by a rule"));
+  EXPECT_THAT(run(command, 1), HasSubstr("'results' is ignored by a rule"));
   EXPECT_EQ(statuses()["gcn/a.amber"], "Warn");
 }
 

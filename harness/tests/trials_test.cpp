@@ -80,14 +80,14 @@ TEST_F(Trials, WhatVulkanLeavesOpenIsAWarningThatNamesTheCause) {
     write(file, text);
     // The planted values make sure of a difference, whatever this lavapipe does.
     const bool is_kernel = std::string_view(file).ends_with(".comp");
-    EXPECT_THAT(run_against_planted(file, 16, 16 * 16, is_kernel ? 1 : 64, 0), HasSubstr(reason));
+    EXPECT_THAT(run_against_planted(file, 16, 16 * 16, is_kernel ? 1 : 64, 1), HasSubstr(reason));
     EXPECT_THAT(statuses(), Each(Pair(testing::_, "Warn"))) << file;
   }
 }
 
 TEST_F(Trials, AHashThatPicksAFewPixelsIsNotComparable) {
   write("stars.frag", fragment("colour = vec4(fract(sin(dot(uv, vec2(12, 78))) * 4e5) < 0.01);"));
-  EXPECT_THAT(run("lockstep run stars.frag -t gcn -o out"), HasSubstr("changes at random"));
+  EXPECT_THAT(run("lockstep run stars.frag -t gcn -o out", 1), HasSubstr("changes at random"));
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Warn")));
 }
 
@@ -107,7 +107,7 @@ TEST_F(Trials, AScriptsExpectationsMayCarryATestAndItSaysSo) {
 TEST_F(Trials, FaultsThatSeededInputsMayCauseAreWarnings) {
   write("index.comp", kernel("values[i + 16384] = 1;"));
   write("barrier.comp", kernel("if (i > 7) return; barrier(); values[i] = 1;"));
-  const std::string output = run("lockstep run index.comp barrier.comp -t gen -o out");
+  const std::string output = run("lockstep run index.comp barrier.comp -t gen -o out", 1);
   EXPECT_THAT(output, HasSubstr("memory.out-of-bounds"));
   EXPECT_THAT(output, HasSubstr("barrier.incomplete"));
   EXPECT_THAT(output, HasSubstr("the inputs come from --seed"));
