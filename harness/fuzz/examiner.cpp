@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 
+#include "emu/core/rule_names.h"
 #include "harness/judge/judge.h"
 #include "harness/script/script.h"
 
@@ -83,6 +84,31 @@ bool Examiner::is_defined(const std::string& script, size_t allowed) {
     if (!first) first = std::move(execution);
   }
   return true;
+}
+
+std::vector<runner::Finding> Examiner::run_referee(const std::string& script) {
+  Result<script::Test> test = script::parse_test(script, path_);
+  if (!test) return {};
+  judge::Judge judge(test.value(), devices_,
+                     {.instruction_limit = is_generated_ ? kGeneratedInstructionLimit : 0});
+  std::vector<runner::Finding> found = judge.findings();
+  const std::vector<std::string> allowed = emu::parse_rule_names(subject_.allowed_rules);
+  std::erase_if(found,
+                [&](const auto& each) { return std::ranges::count(allowed, each.rule) != 0; });
+  return found;
+}
+
+std::vector<std::string> Examiner::findings(const std::string& script) {
+  std::vector<std::string> rules;
+  for (const runner::Finding& finding : run_referee(script)) rules.push_back(finding.rule);
+  std::ranges::sort(rules);
+  return rules;
+}
+
+std::string Examiner::undefined_behaviour(const std::string& script) {
+  const std::vector<runner::Finding> found = run_referee(script);
+  const auto error = std::ranges::find(found, true, &runner::Finding::is_error);
+  return error != found.end() ? error->rule : "";
 }
 
 std::string Examiner::expectations(const std::string& script) {

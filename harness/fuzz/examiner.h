@@ -24,11 +24,17 @@ class Examiner {
   bool is_defined(const std::string& script, size_t allowed);
   size_t undefined_reads(const std::string& script);
 
+  // The rule of each of the referee's findings, sorted.
+  std::vector<std::string> findings(const std::string& script);
+  // That of its first error, which fails a script whatever the devices do. Or empty.
+  std::string undefined_behaviour(const std::string& script);
+
   // Amber commands that expect the first witness's values where the subject's differ.
   std::string expectations(const std::string& script);
 
  private:
   runner::Execution run(const script::Test& test, const Subject& subject);
+  std::vector<runner::Finding> run_referee(const std::string& script);
 
   std::string path_;
   bool is_generated_;

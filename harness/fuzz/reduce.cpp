@@ -13,7 +13,7 @@
 namespace lockstep::harness::fuzz {
 namespace {
 
-enum Question : uint8_t { kSymptom, kIsDefined, kExpectations };
+enum Question : uint8_t { kSymptom, kUndefinedBehaviour, kIsDefined, kFindings, kExpectations };
 
 struct Request {
   Question question = kSymptom;
@@ -22,8 +22,9 @@ struct Request {
   auto fields() { return std::tie(question, script); }
 };
 
-// A yes or a no to kIsDefined, and text to the others.
-using Answer = std::variant<std::string, bool>;
+using Rules = std::vector<std::string>;
+// A yes or a no to kIsDefined, rules to kFindings, and text to the others.
+using Answer = std::variant<std::string, bool, Rules>;
 using ExaminerPool = process::Pool<Request, Answer>;
 
 // An Examiner in a child process, which is started again whenever it dies.
@@ -45,6 +46,15 @@ class RemoteExaminer {
     return answer_to({kIsDefined, script}) == Answer(true);
   }
 
+  // None if the referee cannot run the script to its end.
+  std::optional<Rules> findings(const std::string& script) {
+    const Answer answer = answer_to({kFindings, script});
+    const Rules* rules = std::get_if<Rules>(&answer);
+    if (rules == nullptr || std::ranges::count(*rules, "shader.unchecked") != 0)
+      return std::nullopt;
+    return *rules;
+  }
+
  private:
   Answer answer_to(Request request) {
     pool_.send(0, std::move(request), settings_.timeout_seconds);
@@ -60,6 +70,8 @@ class RemoteExaminer {
     std::optional<size_t> allowed;
     const auto answer = [&](Question question, const std::string& script) -> Answer {
       if (question == kSymptom) return examiner.symptom(script);
+      if (question == kUndefinedBehaviour) return examiner.undefined_behaviour(script);
+      if (question == kFindings) return examiner.findings(script);
       if (question == kExpectations) return examiner.expectations(script);
       if (!allowed) allowed = examiner.undefined_reads(original_);
       return examiner.is_defined(script, *allowed);
@@ -118,15 +130,20 @@ std::vector<Subject> find_witnesses(const ReduceSettings& settings, const std::s
   return witnesses;
 }
 
-Subject find_failing(const ReduceSettings& settings, const std::string& script) {
+// Who fails, and which question shows it.
+std::pair<Subject, Question> find_failing(const ReduceSettings& settings,
+                                          const std::string& script) {
   for (const bool compares : {false, true}) {
     if (compares && settings.reference.empty()) break;
     for (const Subject& suspect : settings.suspects) {
       const std::vector<Subject> references(compares ? 1 : 0, {.reference = settings.reference});
       if (!RemoteExaminer(settings, script, suspect, references).ask(kSymptom, script).empty())
-        return suspect;
+        return {suspect, kSymptom};
     }
   }
+  const Subject& first = settings.suspects.front();
+  if (!RemoteExaminer(settings, script, first, {}).ask(kUndefinedBehaviour, script).empty())
+    return {first, kUndefinedBehaviour};
   invalid("{}: the script does not fail, so there is nothing to reduce", settings.path);
 }
 
@@ -136,25 +153,34 @@ Reduction reduce(const ReduceSettings& settings) {
   const auto started = process::Clock::now();
   const std::string original = without_lines(read_text(settings.path), {kFailsWith});
   Reduction reduction{.shader_lines_before = shader_lines(original, settings.path)};
-  reduction.subject = find_failing(settings, original);
-  const std::vector<Subject> witnesses = find_witnesses(settings, original, reduction.subject);
+  Question failure = kSymptom;
+  std::tie(reduction.subject, failure) = find_failing(settings, original);
+  const std::vector<Subject> witnesses = failure == kSymptom
+                                             ? find_witnesses(settings, original, reduction.subject)
+                                             : std::vector<Subject>();
   RemoteExaminer examiner(settings, original, reduction.subject, witnesses);
-  reduction.symptom = examiner.ask(kSymptom, original);
+  reduction.symptom = examiner.ask(failure, original);
   reduction.keeps_wrong_value = witnesses.empty() && reduction.symptom.starts_with(kWrongResult);
 
   // Expectations hold only for the program as it is. Witnesses can judge a smaller one.
   std::string start = without_lines(original, {"EXPECT ", "probe ", "relative probe "});
-  const bool expectations_dropped = examiner.ask(kSymptom, start) == reduction.symptom;
+  const bool expectations_dropped = examiner.ask(failure, start) == reduction.symptom;
   if (!expectations_dropped) start = original;
 
+  const std::optional<Rules> findings_before = examiner.findings(start);
+  const auto adds_no_finding = [&](const std::string& script) {
+    if (!findings_before) return true;
+    const std::optional<Rules> findings = examiner.findings(script);
+    return findings && std::ranges::includes(*findings_before, *findings);
+  };
   std::unordered_map<size_t, bool> known;
   reduction.script = shrink(start, [&](const std::string& script) {
     if (settings.seconds != 0 && process::seconds_since(started) > settings.seconds) return false;
     const auto [entry, is_new] = known.emplace(std::hash<std::string>()(script), false);
     if (!is_new) return entry->second;
     ++reduction.attempts;
-    return entry->second =
-               examiner.ask(kSymptom, script) == reduction.symptom && examiner.is_defined(script);
+    return entry->second = examiner.ask(failure, script) == reduction.symptom &&
+                           adds_no_finding(script) && examiner.is_defined(script);
   });
 
   if (reduction.script.starts_with("#!amber\n")) {

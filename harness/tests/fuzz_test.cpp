@@ -76,6 +76,30 @@ TEST_F(Reduce, AFaultKeepsItsRule) {
               HasSubstr("memory.out-of-bounds"));
 }
 
+// A script whose invocations pass values through shared memory.
+std::string sharing(const std::string& statements, const std::string& expression,
+                    const std::string& expected) {
+  std::string script = kernel_script(expression, expected, kClutter + "\n  " + statements);
+  return script.insert(script.find("void main"), "shared uint row[4];\n");
+}
+
+TEST_F(Reduce, BringsInNothingUndefined) {
+  // Without the store, the shader would still get 0 from each emulator's shared memory.
+  write("a.amber", sharing("row[i] = inputs[i] - 1;\n  barrier();", "row[0]", "1"));
+  run("lockstep reduce a.amber -t gcn --reference none -o small.amber");
+  EXPECT_THAT(run("lockstep run small.amber -t gcn --reference none", 1),
+              AllOf(HasSubstr("expected 1, got 0"), Not(HasSubstr("value.undefined")),
+                    Not(HasSubstr("memory.race"))));
+}
+
+TEST_F(Reduce, ARaceKeepsItsRule) {
+  write("a.amber", sharing("row[i] = inputs[i];", "row[3 - i]", ""));
+  EXPECT_THAT(run("lockstep reduce a.amber -t gcn --reference none -o small.amber"),
+              HasSubstr("memory.race"));
+  EXPECT_THAT(read("small.amber"), Not(HasSubstr("spare")));
+  EXPECT_THAT(run("lockstep run small.amber -t gcn --reference none", 1), HasSubstr("memory.race"));
+}
+
 TEST_F(Reduce, TakesVkRunnerScripts) {
   write("a.shader_test", R"([compute shader]
 #version 450
