@@ -82,7 +82,7 @@ struct Part {
       std::vector<mir::Instruction>& first = code.blocks[0].instructions;
       first.insert(first.begin() + (first[0].opcode == kArrive ? 1 : 0), set_up[0]);
     }
-    if (!options.debug.no_sched) schedule::after_allocation(code, target);
+    schedule::after_allocation(code, target, options);
   }
 
   bool spills() const { return code.usage[kScratch] != 0; }

@@ -49,6 +49,44 @@ ir::Value other_operand(const ir::Shader& shader, ir::Value at, Op op, ir::Value
   return operands[0] == known ? operands[1] : operands[1] == known ? operands[0] : ir::Value();
 }
 
+// A tree of and, or, xor and not over three values, as the truth table of its result.
+class BooleanFunction {
+ public:
+  // By leaf: the rows of the table in which it is set.
+  static constexpr std::array<uint8_t, 3> kColumns{0xaa, 0xcc, 0xf0};
+
+  BooleanFunction(const ir::Shader& shader, std::span<const uint32_t> uses, ir::Value root)
+      : shader_(shader), uses_(uses) { table = evaluate(root, 0); }
+
+  bool has_three_leaves() const { return leaves.size() == kColumns.size(); }
+
+  uint8_t table = 0;
+std::vector<ir::Value> leaves;
+
+ private:
+  static constexpr unsigned kMaxDepth = 3;
+
+  uint8_t evaluate(ir::Value at, unsigned depth) {
+    const auto operand = [&](unsigned n) { return evaluate(shader_.operand(at, n), depth + 1); };
+    const Op op = shader_.op(at);
+    if (depth < kMaxDepth && (depth == 0 || uses_[at.index] == 1)) {
+      if (op == Op::kNot) return ~operand(0);
+      if (op == Op::kAnd || op == Op::kOr || op == Op::kXor) {
+        const uint8_t first = operand(0);
+        const uint8_t second = operand(1);
+        return op == Op::kAnd ? first & second : op == Op::kOr ? first | second : first ^ second;
+      }
+    }
+    const size_t leaf = std::ranges::find(leaves, at) - leaves.begin();
+    if (leaf == leaves.size()) leaves.push_back(at);
+    return leaf < kColumns.size() ? kColumns[leaf] : 0;
+  }
+
+  const ir::Shader& shader_;
+  std::span<const uint32_t> uses_;
+
+};
+
 }  // namespace
 
 bool factors_fit_24_bits(const ir::Shader& shader, ir::Value product) {
@@ -66,8 +104,9 @@ Operand Selector::select_fused(Value at, Fields fields) {
     const Value x = shader.operand(at, side);
     const Value y = shader.operand(at, 1 - side);
     if (const Operand joined = select_disjoint_bits(x, y); is_present(joined)) return joined;
-    const Operand majority = op == Op::kOr ? select_majority(x, y) : Operand();
-    if (is_present(majority)) return majority;
+    }
+  if (op == Op::kAnd || op == Op::kOr || op == Op::kXor) {
+    if (const Operand result = select_boolean_function(at); is_present(result)) return result;
   }
   return select_three_source(at, fields);
 }
@@ -96,17 +135,23 @@ Operand Selector::select_disjoint_bits(Value x, Value y) {
   return {};
 }
 
-// (a & b) | (c & (a | b)) is c where a and b differ, and elsewhere either of them.
-Operand Selector::select_majority(Value x, Value y) {
-  if (!can_absorb(x, Op::kAnd) || !can_absorb(y, Op::kAnd) || is_scalar(x)) return {};
-  for (unsigned side = 0; side < 2; ++side) {
-    if (other_operand(shader, shader.operand(y, side), Op::kOr, shader.operand(x, 0)) !=
-        shader.operand(x, 1)) {
-      continue;
-    }
-    const Operand differs = e_.vector(v_xor_b32, 4, {get(x, 0), get(x, 1)});
-    return e_.vector(v_bfi_b32, 4, {differs, get(y, 1 - side), get(x, 0)});
+// However it is spelt, a choice of bits is one v_bfi_b32, and a majority is one with an xor.
+Operand Selector::select_boolean_function(Value at) {
+  constexpr uint8_t kMajority = 0xe8;
+  const BooleanFunction function(shader, uses_, at);
+  const std::vector<Value>& leaves = function.leaves;
+  if (!function.has_three_leaves() || std::ranges::count_if(leaves, [&](Value leaf) { return is_scalar(leaf); }) > 1)
+    return {};
+  if (function.table == kMajority) {
+    const Operand differs = e_.vector(v_xor_b32, 4, {get(leaves[0]), get(leaves[1])});
+    return e_.vector(v_bfi_b32, 4, {differs, get(leaves[2]), get(leaves[0])});
   }
+  std::array order{0, 1, 2};
+  do {
+    const auto column = [&](unsigned n) { return BooleanFunction::kColumns[order[n]]; };
+    if (function.table == ((column(0) & column(1)) | (~column(0) & column(2))))
+      return e_.vector(v_bfi_b32, 4, {get(leaves[order[0]]), get(leaves[order[1]]), get(leaves[order[2]])});
+  } while (std::ranges::next_permutation(order).found);
   return {};
 }
 

@@ -64,7 +64,7 @@ class Selector final : public mir::Selector {
   // select_fused.cpp; these give nothing if their pattern is not there.
   Operand select_fused(Value at, Fields fields);
   Operand select_disjoint_bits(Value x, Value y);
-  Operand select_majority(Value x, Value y);
+  Operand select_boolean_function(Value at);
   Operand select_wide_multiply(Value at);
   Operand select_three_source(Value at, Fields fields);
 

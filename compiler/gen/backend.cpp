@@ -98,11 +98,13 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
       [&](auto& state) { state.scratch_bytes = isa::gen::scratch_allocation(scratch_bytes); },
       program.state);
 
-  if (!context.options.debug.no_sched) schedule::after_allocation(code, target);
+  schedule::after_allocation(code, target, context.options);
   CompiledStage stage;
   legalize_and_encode(code, context.options, stage);
   Statistics& statistics = stage.statistics;
-  statistics.registers = kFirstAllocatedGrf + divide_up(code.usage[kGrf], kGrfBytes);
+  // A thread has every register whatever it uses, and its last message comes from the top ones.
+  const uint32_t live_bytes = std::min(code.demand[kGrf], code.usage[kGrf]);
+  statistics.registers = kFirstAllocatedGrf + divide_up(live_bytes, kGrfBytes);
   statistics.spills = code.spills;
   statistics.reloads = code.reloads;
   statistics.scratch_bytes = divide_up(scratch_bytes, simd);

@@ -62,6 +62,7 @@ Program Program::clone() const {
   result.blocks = blocks;
   result.values = values;
   result.usage = usage;
+  result.demand = demand;
   result.spills = spills;
   result.reloads = reloads;
   for (Block& block : result.blocks) {

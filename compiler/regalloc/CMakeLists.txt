@@ -1,3 +1,3 @@
-lockstep_library(lockstep_compiler_regalloc FOLDERS . graph ssa
+lockstep_library(lockstep_compiler_regalloc FOLDERS . validate graph ssa
   USES lockstep_compiler_schedule lockstep_compiler_base)
 lockstep_tests(compiler_regalloc_tests FOLDERS tests USES lockstep_compiler_regalloc)

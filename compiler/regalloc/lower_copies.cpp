@@ -3,8 +3,10 @@
 // two pieces are equal or disjoint, and undone by swaps, which need no free register.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "compiler/regalloc/passes.h"
+#include "compiler/regalloc/validate/validate.h"
 
 namespace lockstep::compiler::regalloc {
 namespace {
@@ -30,8 +32,8 @@ struct Move {
 
 class CopyLowering {
  public:
-  CopyLowering(Program& program, Target& target)
-      : program_(program), target_(target), b_(program, &out_) {}
+  CopyLowering(Program& program, Target& target, bool validate)
+      : program_(program), target_(target), validate_(validate), b_(program, &out_) {}
 
   void run() {
     for (Block& block : program_.blocks) {
@@ -52,6 +54,7 @@ class CopyLowering {
  private:
   void lower(const Instruction& instruction) {
     b_.line = instruction.line;
+    if (instruction.opcode == kInput || instruction.opcode == kUndef) return;
     unsigned offset = 0;
     if (instruction.opcode == kCopy) {
       for (unsigned n = 0; n < instruction.def_count; ++n) {
@@ -62,15 +65,21 @@ class CopyLowering {
         add(instruction.def().slice(offset, use.bytes), use);
         offset += use.bytes;
       }
-    } else if (instruction.opcode == kSplit) {
+    } else {
       for (const Operand& def : instruction.defs()) {
         add(def, instruction.use(0).slice(offset, def.bytes));
         offset += def.bytes;
       }
     }
     while (!moves_.empty()) resolve_file(moves_.front().to.file);
-    for (const Move& move : incoming_) target_.emit_move(b_, move.to, move.from);
+    for (const Move& move : incoming_) emit(move);
     incoming_.clear();
+    if (validate_) validate_transfers(instruction, std::exchange(emitted_, {}), target_);
+  }
+
+  void emit(const Move& move, bool swaps = false) {
+    swaps ? target_.emit_swap(b_, move.to, move.from) : target_.emit_move(b_, move.to, move.from);
+    if (validate_) emitted_.push_back({move.to, move.from, swaps});
   }
 
   void add(const Operand& to, const Operand& from) {
@@ -99,10 +108,7 @@ class CopyLowering {
       if (move.to.file == file) pending_.push_back(move);
       return move.to.file == file;
     });
-    if (pending_.size() == 1) {
-      target_.emit_move(b_, pending_[0].to, pending_[0].from);
-      return;
-    }
+    if (pending_.size() == 1) return emit(pending_[0]);
     readers_.resize(std::max<size_t>(readers_.size(), target_.files[file].bytes));
     for (const Move& move : pending_) count_readers(move, 1);
     emit_unblocked();
@@ -124,7 +130,7 @@ class CopyLowering {
       if (std::any_of(first, first + move.to.bytes, [](int count) { return count != 0; })) {
         return false;
       }
-      target_.emit_move(b_, move.to, move.from);
+      emit(move);
       count_readers(move, -1);
       return true;
     };
@@ -146,7 +152,7 @@ class CopyLowering {
     for (const Move& move : pending_) count_readers(move, -1);
     for (auto move = pending_.begin(); move != pending_.end(); ++move) {
       if (move->to.reg == move->from.reg) continue;
-      target_.emit_swap(b_, move->to, move->from);
+      emit(*move, true);
       std::find_if(move + 1, pending_.end(), [&](const Move& later) {
         return later.from.reg == move->to.reg;
       })->from.reg = move->from.reg;
@@ -155,6 +161,8 @@ class CopyLowering {
 
   Program& program_;
   Target& target_;
+  const bool validate_;
+  std::vector<Transfer> emitted_;  // For the instruction in hand.
   std::vector<Instruction> out_;
   Builder b_;
   std::vector<Move> moves_;     // Within one file each.
@@ -165,6 +173,8 @@ class CopyLowering {
 
 }  // namespace
 
-void lower_copies(Program& program, Target& target) { CopyLowering(program, target).run(); }
+void lower_copies(Program& program, Target& target, bool validate) {
+  CopyLowering(program, target, validate).run();
+}
 
 }  // namespace lockstep::compiler::regalloc

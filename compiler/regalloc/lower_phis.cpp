@@ -5,6 +5,7 @@
 // In a file that is not divided by lane, a write would overwrite the lanes that came by another
 // way. There the value begins at the fork, and each predecessor merges its own lanes into it.
 #include <algorithm>
+#include <utility>
 
 #include "compiler/regalloc/passes.h"
 
@@ -23,7 +24,7 @@ struct EdgeWrite {
 
 class PhiLowering {
  public:
-  PhiLowering(Program& program, Target& target)
+  PhiLowering(Program& program, const Target& target)
       : program_(program),
         target_(target),
         facts_(program.values.size()),
@@ -253,12 +254,11 @@ class PhiLowering {
     Builder b(program_, &tail);
     for (const EdgeWrite& write : writes) {
       b.line = write.line;
-      if (is_update(write.to)) {
-        target_.merge_lanes(b, write.to, write.from);
-      } else if (write.from.kind == Operand::kNone) {
+      if (write.from.kind == Operand::kNone) {
         b.emit(kUndef, {write.to}, {});
       } else {
-        b.emit(kCopy, {write.to}, {write.from});
+        b.emit(kCopy, {write.to}, {write.from}).flags =
+            is_update(write.to) ? Instruction::kMerge : 0;
       }
     }
     for (const Operand& value : births_[id.index]) b.emit(kUndef, {value}, {});
@@ -267,7 +267,7 @@ class PhiLowering {
   }
 
   Program& program_;
-  Target& target_;
+  const Target& target_;
   std::vector<Facts> facts_;
   std::vector<std::vector<EdgeWrite>> writes_;  // By block.
   std::vector<std::vector<Operand>> births_;    // By block.
@@ -275,7 +275,22 @@ class PhiLowering {
 
 }  // namespace
 
-void lower_phis(Program& program, Target& target) {
+void lower_merges(Program& program, Target& target) {
+  const auto merges = [](const Instruction& instruction) {
+    return instruction.opcode == kCopy && instruction.has(Instruction::kMerge);
+  };
+  for (Block& block : program.blocks) {
+    if (std::ranges::none_of(block.instructions, merges)) continue;
+    Builder b(program, &block.instructions);
+    for (const Instruction& instruction : std::exchange(block.instructions, {})) {
+      b.line = instruction.line;
+      merges(instruction) ? target.merge_lanes(b, instruction.def(), instruction.use(0))
+                          : b.out->push_back(instruction);
+    }
+  }
+}
+
+void lower_phis(Program& program, const Target& target) {
   const auto has_phis = [](const Block& block) {
     return !block.instructions.empty() && block.instructions.front().opcode == kPhi;
   };

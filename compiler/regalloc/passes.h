@@ -9,8 +9,11 @@ namespace lockstep::compiler::regalloc {
 // vector that is put together again from its own parts be the original.
 void nest_vectors(mir::Program& program, const mir::Target& target);
 
-// Replaces each phi by writes to one value at the ends of its predecessors.
-void lower_phis(mir::Program& program, mir::Target& target);
+// Replaces each phi by copies to one value at the ends of its predecessors.
+void lower_phis(mir::Program& program, const mir::Target& target);
+
+// Turns the copies marked Instruction::kMerge into the target's instructions.
+void lower_merges(mir::Program& program, mir::Target& target);
 
 // Copies each tied or fixed use that its instruction could not have to itself, so that pressure
 // counts all that allocation needs. It needs Operand::kLast, and says whether it changed anything.
@@ -25,10 +28,7 @@ mir::Value add_spill_slot(mir::Program& program, const mir::Target& target, mir:
 // Places the values of a memory file, reusing slots, and sets its usage.
 void assign_slots(mir::Program& program, const mir::Liveness& liveness, mir::File file);
 
-// Throws an internal error unless the allocation is right; see validate.cpp.
-void validate_allocation(const mir::Program& program, const mir::Target& target);
-
 // Turns the pseudo instructions into the target's moves and swaps.
-void lower_copies(mir::Program& program, mir::Target& target);
+void lower_copies(mir::Program& program, mir::Target& target, bool validate = false);
 
 }  // namespace lockstep::compiler::regalloc

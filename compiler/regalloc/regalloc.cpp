@@ -3,6 +3,7 @@
 #include "compiler/mir/print.h"
 #include "compiler/regalloc/allocate.h"
 #include "compiler/regalloc/passes.h"
+#include "compiler/regalloc/validate/validate.h"
 #include "compiler/schedule/schedule.h"
 
 namespace lockstep::compiler::regalloc {
@@ -11,6 +12,7 @@ using namespace mir;
 
 FileBytes estimate_demand(Program& program, Target& target) {
   lower_phis(program, target);
+  lower_merges(program, target);
   Liveness liveness(program, target);
   liveness.measure(program);
   return liveness.peak.all;
@@ -21,9 +23,14 @@ void assign_registers(Program& program, Target& target, const Options& options) 
     if (options.debug.print) print_pass(options, pass, to_text(program, target));
   };
   print("select");
+  Program before;
+  if (options.validate) before = snapshot(program);
   nest_vectors(program, target);
   lower_phis(program, target);
   print("lower_phis");
+  if (options.validate) validate_values(before, program, target);
+  lower_merges(program, target);
+  if (options.validate) before = snapshot(program);
 
   Liveness liveness(program, target);
   liveness.measure(program);
@@ -33,10 +40,14 @@ void assign_registers(Program& program, Target& target, const Options& options) 
   if (isolate_constraints(program)) liveness.measure(program);
   print("schedule");
 
+  program.demand = liveness.peak.all;
   allocate(program, target, liveness, options);
   print("allocate");
-  if (options.validate) validate_allocation(program, target);
-  lower_copies(program, target);
+  if (options.validate) {
+    validate_values(before, program, target);
+    validate_registers(program, target);
+  }
+  lower_copies(program, target, options.validate);
   print("lower_copies");
 }
 

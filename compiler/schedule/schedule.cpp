@@ -4,6 +4,7 @@
 // early choice can force a spill.
 #include "compiler/schedule/schedule.h"
 
+#include "compiler/mir/print.h"
 #include "compiler/schedule/dependencies.h"
 #include "compiler/schedule/pressure.h"
 
@@ -168,8 +169,10 @@ bool before_allocation(Program& program, const Target& target, const Liveness& l
   return Scheduler(program, target, &pressure).run();
 }
 
-void after_allocation(Program& program, const Target& target) {
+void after_allocation(Program& program, const Target& target, const Options& options) {
+  if (options.debug.no_sched) return;
   Scheduler(program, target, nullptr).run();
+  if (options.debug.print) print_pass(options, "reschedule", to_text(program, target));
 }
 
 }  // namespace lockstep::compiler::schedule

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/mir/liveness.h"
+#include "compiler/options.h"
 
 namespace lockstep::compiler::schedule {
 
@@ -11,6 +12,6 @@ bool before_allocation(mir::Program& program, const mir::Target& target,
                        const mir::Liveness& liveness);
 
 // Works on registers, once copies are lowered.
-void after_allocation(mir::Program& program, const mir::Target& target);
+void after_allocation(mir::Program& program, const mir::Target& target, const Options& options);
 
 }  // namespace lockstep::compiler::schedule

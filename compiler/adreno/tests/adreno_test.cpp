@@ -8,6 +8,7 @@
 #include "compiler/adreno/program.h"
 #include "compiler/adreno/target.h"
 #include "compiler/frontend/source/source.h"
+#include "compiler/regalloc/regalloc.h"
 #include "isa/adreno/text.h"
 
 namespace lockstep::compiler::adreno {
@@ -278,6 +279,19 @@ TEST(Compute, SpillsSoThatABarrierHasItsWholeWorkgroup) {
   EXPECT_EQ(alone.statistics.scratch_bytes, 0U);
   EXPECT_GT(together.statistics.scratch_bytes, 0U);
   EXPECT_GE(chip::occupancy(state), chip::waves_per_workgroup(state));
+}
+
+TEST(Compute, SpillsSharedRegistersToOrdinaryOnes) {
+  mir::Program program;
+  Target target(program, {48, 48});
+  mir::Builder b(program, &program[program.add_block()].instructions);
+  std::vector<Operand> values;
+  for (int n = 0; n < chip::kSharedRegisters + 4; ++n)
+    values.push_back(b.emit(code(kMovmsk), {b.temp(words(1, kShared))}, {}).set_fields(Fields()).def());
+  for (const Operand& value : values) b.emit(code(kStc), {}, {Operand(), value}).set_fields(Fields());
+  regalloc::assign_registers(program, target, {.debug = {.no_sched = true}, .validate = true});
+  EXPECT_GE(program.usage[kVector], 4U * 4);
+  EXPECT_EQ(program.usage[kScratch], 0U);
 }
 
 TEST(Compute, WorksAheadWhileABranchWaitsForItsPredicate) {

@@ -230,6 +230,24 @@ TEST(GcnSelect, ChoosesShortEncodingsAfterAllocation) {
   }
 }
 
+TEST(GcnSelect, FindsAMajorityOrAChoiceHoweverItIsSpelt) {
+  const std::pair<const char*, int> spellings[] = {
+      {"%p = and.32 %a, %b\n%q = and.32 %a, %c\n%s = and.32 %b, %c\n%t = xor.32 %p, %q\n%r = xor.32 %t, %s", 2},
+      {"%p = and.32 %a, %b\n%q = or.32 %a, %b\n%s = and.32 %c, %q\n%r = or.32 %p, %s", 2},
+      {"%p = xor.32 %a, %b\n%q = xor.32 %b, %c\n%s = and.32 %p, %q\n%r = xor.32 %s, %b", 2},
+      {"%p = xor.32 %b, %c\n%q = and.32 %a, %p\n%r = xor.32 %c, %q", 1}};
+  for (const auto& [body, instructions] : spellings) {
+    const std::string text = compile_ir(fmt::format(R"(stage compute 4 4 4
+      %a = system.32 {{value=local_id_x}}
+      %b = system.32 {{value=local_id_y}}
+      %c = system.32 {{value=local_id_z}}
+      {}
+      store_shared %a, %r)", body).c_str());
+    EXPECT_THAT(text, HasSubstr("v_bfi_b32"));
+    EXPECT_EQ(std::ranges::count(text, '\n'), instructions + 2) << text;
+  }
+}
+
 TEST(GcnSelect, PlacesHalvesBySdwaOpSelAndD16) {
   const std::string text = compile_ir(R"(stage compute 64 1 1
     %x = system.32 {value=local_id_x}

@@ -83,6 +83,11 @@ TEST(Width, NarrowsBeforeSpilling) {
   }
 }
 
+TEST(Statistics, RegistersGrowWithWhatIsLive) {
+  const auto registers = [](unsigned values) { return compile_ir(kernel(8, live_values(values))).statistics.registers; };
+  EXPECT_EQ(registers(60) - registers(20), 40);
+}
+
 TEST(Splitting, KeepsOperandsWithinTwoRegisters) {
   const std::string text = listing(compile_ir(kernel(1024, R"(
     %w = u2f.64 %x

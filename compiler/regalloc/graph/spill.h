@@ -1,8 +1,9 @@
 // Spilling, with no second colouring.
 //
-// A value without a place lives in its slot, and borrows registers for each instruction that names
-// it. Where none are free, the cheapest neighbours lose their places too. That disturbs nothing
-// already decided: at their earlier instructions they simply borrow the registers that they had.
+// A value without a place lives in its slot, and gets temporary registers for each instruction that
+// names it. Where none are free, the cheapest neighbours lose their places too. That disturbs
+// nothing already decided: at their earlier instructions they simply take the registers that they
+// had.
 #pragma once
 
 #include "compiler/regalloc/graph/color.h"

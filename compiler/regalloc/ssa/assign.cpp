@@ -7,8 +7,8 @@
 
 #include <utility>
 
+#include "compiler/regalloc/ssa/evictor.h"
 #include "compiler/regalloc/ssa/register_state.h"
-#include "compiler/regalloc/ssa/room_maker.h"
 
 namespace lockstep::compiler::regalloc::ssa {
 namespace {
@@ -29,7 +29,7 @@ class Assigner {
         target_(target),
         liveness_(liveness),
         state_(program, target),
-        room_maker_(program, target, liveness.peak.all, limits, state_),
+        evictor_(program, target, liveness.peak.all, limits, state_),
         entries_(liveness.entry_count(), kNowhere),
         has_inherited_(program.blocks.size()),
         inherited_(program.values.size(), kNowhere) {
@@ -246,11 +246,11 @@ class Assigner {
 
   // Rearranges the files, and records the parallel copy that does so.
   bool make_room(const Instruction& instruction, unsigned files) {
-    RoomMaker::Moves moves;
+    Evictor::Moves moves;
     for (unsigned file = 0; file < target_.files.size(); ++file) {
       if ((files >> file & 1) == 0) continue;
       full_file_ = file;
-      if (!room_maker_.make_room(file, instruction, requirements_, moves)) return false;
+      if (!evictor_.make_room(file, instruction, requirements_, moves)) return false;
     }
     if (moves.to.empty()) return true;
     Instruction copy = program_.make(kCopy, moves.to, moves.from);
@@ -280,7 +280,7 @@ class Assigner {
   const Target& target_;
   const Liveness& liveness_;
   RegisterState state_;
-  RoomMaker room_maker_;
+  Evictor evictor_;
   std::vector<uint32_t> entries_;       // Where each block's live-in values lie.
   std::vector<uint8_t> has_inherited_;  // By block.
   std::vector<uint32_t> inherited_;     // By value, while one block inherits.
@@ -291,7 +291,7 @@ class Assigner {
 
   // For the instruction at hand.
   std::vector<const Operand*> taken_;
-  std::vector<RoomMaker::Requirement> requirements_;
+  std::vector<Evictor::Requirement> requirements_;
 };
 
 }  // namespace

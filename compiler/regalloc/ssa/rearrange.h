@@ -9,7 +9,7 @@ namespace lockstep::compiler::regalloc::ssa {
 
 // Something that needs registers while the instruction reads, while it writes, or both.
 // Everything is in the file's units.
-struct Tenant {
+struct Interval {
   enum Phase : uint8_t { kReading = 1, kWriting = 2, kThroughout = 3 };
 
   uint32_t size = 1;
@@ -21,9 +21,9 @@ struct Tenant {
   uint8_t phases = kThroughout;
 };
 
-// Each places every tenant, below `limit` unless it is required or already lies beyond, and returns
-// false if it cannot. The first moves as few as it can. The second packs the file.
-bool evict(std::span<Tenant> tenants, uint32_t limit);
-bool compact(std::span<Tenant> tenants, uint32_t limit);
+// Each places every interval, below `limit` unless it is required or already lies beyond, and
+// returns false if it cannot. The first moves as few as it can. The second packs the file.
+bool evict(std::span<Interval> intervals, uint32_t limit);
+bool compact(std::span<Interval> intervals, uint32_t limit);
 
 }  // namespace lockstep::compiler::regalloc::ssa

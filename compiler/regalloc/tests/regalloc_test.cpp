@@ -5,10 +5,12 @@
 
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "compiler/regalloc/allocate.h"
 #include "compiler/regalloc/passes.h"
 #include "compiler/regalloc/tests/toy_machine.h"
+#include "compiler/regalloc/validate/validate.h"
 #include "support/error.h"
 
 namespace lockstep::compiler::regalloc {
@@ -36,6 +38,7 @@ class AllocatorTest : public testing::TestWithParam<Allocator> {
   Program allocate_only(const toy::Source& source, toy::Target& target) const {
     Program program = toy::select(source, target);
     lower_phis(program, target);
+    lower_merges(program, target);
     Liveness liveness(program, target);
     liveness.measure(program);
     isolate_constraints(program);
@@ -116,7 +119,7 @@ TEST_P(AllocatorTest, ValidatorCatchesFaultsInEveryKindOfOperand) {
       if (operands.empty()) continue;
       Operand& victim = *operands[random() % operands.size()];
       victim.reg ^= program[victim.value()].type.align << (random() % 2);
-      const bool accepted = bool(attempt([&] { return validate_allocation(program, target), 0; }));
+      const bool accepted = bool(attempt([&] { return validate_registers(program, target), 0; }));
       if (!accepted) {
         ++caught[kind];
         continue;
@@ -129,6 +132,132 @@ TEST_P(AllocatorTest, ValidatorCatchesFaultsInEveryKindOfOperand) {
   for (size_t kind = 0; kind < caught.size(); ++kind) {
     EXPECT_GT(caught[kind], 0U) << kOperandKinds[kind].name;
   }
+}
+
+// A fault in what nest_vectors and lower_phis made, which no check of registers could see. Each
+// returns false if it does not apply to the instruction.
+struct Rewrite {
+  const char* name;
+  bool (*plant)(const Program& program, std::vector<Instruction>& block, size_t at);
+};
+
+constexpr Rewrite kWrongRewrites[] = {
+    {"a lost copy",
+     [](auto&, auto& block, size_t at) {
+       if (block[at].opcode != kCopy || block[at].id != 0 || block[at].has(Instruction::kMerge))
+         return false;
+       block[at].opcode = kUndef;
+       block[at].use_count = 0;
+       return true;
+     }},
+    {"a merge of every lane",
+     [](auto&, auto& block, size_t at) {
+       if (!block[at].has(Instruction::kMerge)) return false;
+       block[at].flags = block[at].def().flags = 0;
+       return true;
+     }},
+    {"another value",
+     [](auto& program, auto& block, size_t at) {
+       if (at == 0 || block[at].use_count == 0 || block[at - 1].def_count == 0) return false;
+       Operand& use = block[at].use(0);
+       const Operand& other = block[at - 1].def();
+       if (!use.is_value() || !other.is_value() || use.bits == other.bits ||
+           program[use.value()].type != program[other.value()].type)
+         return false;
+       use.bits = other.bits;
+       return true;
+     }},
+    {"another part of a vector",
+     [](auto&, auto& block, size_t at) {
+       if (block[at].use_count == 0 || block[at].use(0).offset == 0) return false;
+       block[at].use(0).offset = 0;
+       return true;
+     }},
+};
+
+TEST(Validator, CatchesWrongRewritesOfPhisAndVectors) {
+  for (const Rewrite& rewrite : kWrongRewrites) {
+    unsigned caught = 0;
+    for (uint32_t seed = 0; seed < 6; ++seed) {
+      const toy::Source source = toy::generate(seed, 10, 12);
+      toy::Target target(2);
+      Program sound = toy::select(source, target);
+      const Program before = snapshot(sound);
+      nest_vectors(sound, target);
+      lower_phis(sound, target);
+      for (size_t block = 0; block < sound.blocks.size(); ++block) {
+        for (size_t at = seed % 3; at < sound.blocks[block].instructions.size(); at += 3) {
+          Program program = sound.clone();
+          if (!rewrite.plant(program, program.blocks[block].instructions, at)) continue;
+          if (!attempt([&] { return validate_values(before, program, target), 0; })) {
+            ++caught;
+            continue;
+          }
+          // What it lets through must do no harm.
+          assign_registers(program, target, {});
+          EXPECT_EQ(toy::execute(source, program, target), toy::evaluate(source))
+              << rewrite.name << ", seed " << seed;
+        }
+      }
+    }
+    EXPECT_GT(caught, 0U) << rewrite.name;
+  }
+}
+
+TEST(Validator, CatchesMovesThatDoNotMakeTheirCopy) {
+  toy::Target target(1);
+  Program program;
+  std::array<Operand, 3> at;
+  for (unsigned n = 0; n < at.size(); ++n) (at[n] = program.add_value(kWord)).reg = 4 * n;
+  const Instruction exchange =
+      program.make(kCopy, std::array{at[0], at[1]}, std::array{at[1], at[0]});
+  const auto accepts = [&](std::vector<Transfer> transfers) {
+    return bool(attempt([&] { return validate_transfers(exchange, transfers, target), 0; }));
+  };
+  EXPECT_TRUE(accepts({{at[0], at[1], true}}));
+  EXPECT_FALSE(accepts({{at[0], at[1]}, {at[1], at[0]}}));
+  EXPECT_FALSE(accepts({{at[2], at[0]}, {at[0], at[1]}, {at[1], at[2]}}));
+}
+
+TEST_P(AllocatorTest, HandsOutRegistersInRotation) {
+  toy::Target target(4);
+  Program program;
+  Builder b(program, &program[program.add_block()].instructions);
+  b.emit(toy::kOutput, {}, {b.emit(toy::kHash, {b.temp(kVec4)}, {}).def()});
+  for (int n = 0; n < 4; ++n)
+    b.emit(toy::kOutput, {}, {b.emit(toy::kHash, {b.temp(kWord)}, {}).def()});
+  assign_registers(program, target, {.allocator = GetParam(), .debug = {.no_sched = true}});
+  std::set<uint32_t> registers;
+  for (const Instruction& instruction : program.blocks[0].instructions) {
+    if (instruction.def_count != 0 && instruction.def().bytes == 4)
+      registers.insert(instruction.def().reg);
+  }
+  EXPECT_EQ(registers.size(), 4U);  // One would do.
+}
+
+// One value too many is live through a loop. The one that the loop reads is read least often, in
+// the text.
+TEST(GraphAllocator, SpillsWhatALoopDoesNotRead) {
+  toy::Target target(1);
+  Program program;
+  for (int n = 0; n < 3; ++n) program.add_block();
+  for (const Graph graph : {kLogical, kPhysical}) {
+    for (const auto& [from, to] : {std::pair(0, 1), {1, 1}, {1, 2}})
+      program.add_edge(graph, BlockId(from), BlockId(to));
+  }
+  program.blocks[1].loop = program.blocks[1].latch = BlockId(1);
+  Builder b(program, &program.blocks[0].instructions);
+  std::array<Operand, 5> values;
+  for (Operand& value : values) value = b.emit(toy::kHash, {b.temp(kVec4)}, {}).def();
+  b.out = &program.blocks[1].instructions;
+  b.emit(toy::kOutput, {}, {values[0]});
+  b.out = &program.blocks[2].instructions;
+  for (int n = 0; n < 12; ++n) b.emit(toy::kOutput, {}, {values[1 + n % 4]});
+  b.emit(toy::kOutput, {}, {values[0]});
+  assign_registers(program, target,
+                   {.allocator = Allocator::kGraph, .debug = {.no_sched = true}, .validate = true});
+  EXPECT_GT(program.reloads, 0U);
+  EXPECT_EQ(program.blocks[1].instructions.size(), 1U);
 }
 
 TEST_P(AllocatorTest, VectorsAndTheirPartsCostNoCopy) {
@@ -202,7 +331,7 @@ TEST(LowerCopies, PermutesOverlappingValuesOfMixedSizes) {
     }
     Builder(program, &program[program.add_block()].instructions).emit(kCopy, to, from);
     toy::Target target(1);
-    lower_copies(program, target);
+    lower_copies(program, target, true);
 
     std::vector<uint32_t> file(end);
     std::iota(file.begin(), file.end(), 0);

@@ -11,7 +11,7 @@
 #include <algorithm>
 
 #include "compiler/mir/print.h"
-#include "compiler/regalloc/passes.h"
+#include "compiler/regalloc/validate/validate.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -232,7 +232,7 @@ class Validator {
 
 }  // namespace
 
-void validate_allocation(const Program& program, const Target& target) {
+void validate_registers(const Program& program, const Target& target) {
   Validator(program, target).run();
 }
 

@@ -7,7 +7,7 @@
 
 namespace lockstep::compiler::regalloc::ssa {
 
-class RoomMaker {
+class Evictor {
  public:
   // Where a successor wants a value.
   struct Requirement {
@@ -21,8 +21,8 @@ class RoomMaker {
   };
 
   // Each file starts with what its demand comfortably allows, and may grow to its limit.
-  RoomMaker(const mir::Program& program, const mir::Target& target, const mir::FileBytes& demands,
-            const mir::FileBytes& limits, RegisterState& state);
+  Evictor(const mir::Program& program, const mir::Target& target, const mir::FileBytes& demands,
+          const mir::FileBytes& limits, RegisterState& state);
 
   // Updates the state, sets the `reg` of the instruction's new definitions in the file, and adds to
   // `moves`. Returns false if the file has no room.
@@ -31,12 +31,12 @@ class RoomMaker {
 
  private:
   void set_limit(mir::File file, uint32_t demand);
-  Tenant& add_tenant(mir::Value value);
-  Tenant& tenant_of(mir::Value value) { return tenants_[tenant_numbers_[value.index]]; }
-  void list_residents(mir::File file);
+  Interval& add_interval(mir::Value value);
+  Interval& interval_of(mir::Value value) { return intervals_[interval_numbers_[value.index]]; }
+  void list_live_values(mir::File file);
   void list_operands(mir::File file, const mir::Instruction& instruction);
   bool rearrange(mir::File file);
-  void move_residents(mir::File file, Moves& moves);
+  void move_live_values(mir::File file, Moves& moves);
 
   const mir::Program& program_;
   const mir::Target& target_;
@@ -44,9 +44,9 @@ class RoomMaker {
   const mir::FileBytes& limits_;
   RegisterState& state_;
   // First the values now in the file, then the instruction's untied definitions.
-  std::vector<Tenant> tenants_;
-  std::vector<mir::Value> residents_;
-  std::vector<uint32_t> tenant_numbers_;  // By value.
+  std::vector<Interval> intervals_;
+  std::vector<mir::Value> live_values_;
+  std::vector<uint32_t> interval_numbers_;  // By value.
 };
 
 }  // namespace lockstep::compiler::regalloc::ssa
