@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/adreno/machine.h"
+#include "compiler/cfg/graph.h"
 #include "compiler/compiler.h"
 
 namespace lockstep::compiler::adreno {
@@ -23,32 +24,38 @@ struct Span {
   }
 };
 
-struct Step {
+struct Emitted {
   chip::Instruction instruction;
   std::array<Span, 4> reads;  // By source. A relative one reads its whole array.
   std::array<Span, 2> writes;
   uint32_t line = 0;
 
   Opcode opcode() const { return instruction.opcode; }
+  bool branches() const { return chip::has_branch_target(opcode()); }
+  bool falls_through() const { return opcode() != Opcode::kJump; }
+  bool is_conditional() const {
+    return opcode() == Opcode::kBr || opcode() == Opcode::kBraa || opcode() == Opcode::kBrao;
+  }
+  bool only_branches() const { return opcode() == Opcode::kJump || is_conditional(); }
+  static bool implies(const Emitted& /*next*/) { return false; }
+  bool invert();
 };
 
-// Only its last step may branch. Otherwise, or if the branch is not taken, the next run follows.
-struct Run {
-  std::vector<Step> steps;
-  uint32_t target = 0;
-  bool divergent = false;    // Some lanes may take its branch and others not.
-  bool reconverges = false;  // Lanes may wait at its start.
+using Block = cfg::Block<Emitted>;
 
-  bool branches() const { return !steps.empty() && chip::has_branch_target(steps.back().opcode()); }
-  bool falls_through() const { return steps.empty() || steps.back().opcode() != Opcode::kJump; }
-};
+// The last block is `end` alone.
+struct Assembly : cfg::Graph<Emitted> {
+  static constexpr isa::Target kTarget = isa::Target::kAdreno;
 
-struct Assembly {
   isa::Stage stage = isa::Stage::kCompute;
-  std::vector<Run> runs;         // The last is `end` alone.
   std::vector<Span> prefetched;  // Pending when the wave starts.
   std::vector<Span> outputs;     // What `end` reads.
-  uint32_t body = 0;             // The first run after the preamble.
+  // The first block after the preamble.
+  uint32_t body() const {
+    const bool has_preamble =
+        blocks[0].branches() && blocks[0].instructions.back().opcode() == Opcode::kShps;
+    return has_preamble ? blocks[0].target : 0;
+  }
 };
 
 // Adds a preamble, with its vector registers moved up by `base` bytes, clear of the wave's inputs.
@@ -59,8 +66,8 @@ Span span_of(const mir::Operand& operand);
 
 // Threads jumps, inverts branches over jumps, and predicates short divergent ifs.
 void simplify_flow(Assembly& assembly);
-// Sets Run::reconverges, and returns how many such places may be outstanding at once.
-unsigned mark_reconvergence(Assembly& assembly);
+// Sets Block::reconverges, and `depth` to how many such places may be outstanding at once.
+void mark_reconvergence(Assembly& assembly, unsigned& depth);
 // Sets (ei) on the last read of a varying.
 void release_varyings(Assembly& assembly);
 // Adds (ss), (sy) and nops, and the instructions that some others must come with.

@@ -7,6 +7,7 @@
 #include "compiler/adreno/fill_branch_delays.h"
 #include "compiler/adreno/lower.h"
 #include "compiler/adreno/selector.h"
+#include "compiler/cfg/text.h"
 #include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"
 #include "compiler/schedule/schedule.h"
@@ -102,8 +103,9 @@ class Generator {
         program_(start_program(shader.info, context)),
         constants_(program_),
         selection_{context, plan_, constants_, program_},
-        limits_(register_limits(shader, program_, options_)),
-        assembly_{.stage = shader.info.stage} {}
+        limits_(register_limits(shader, program_, options_)) {
+    assembly_.stage = shader.info.stage;
+  }
 
   CompiledStage run() {
     constants_.reserve_for_preamble(plan_.results.size());
@@ -158,13 +160,15 @@ class Generator {
 
   void legalize() {
     const bool is_fragment = assembly_.stage == isa::Stage::kFragment;
-    simplify_flow(assembly_);
-    const unsigned depth = std::min(mark_reconvergence(assembly_), chip::kMaxBranchDepth);
-    control_of(program_).branch_stack = divide_up(depth, 2U);
-    if (is_fragment) release_varyings(assembly_);
-    resolve_hazards(assembly_, options_.debug);
+    unsigned depth = 0;
+    cfg::Passes passes(assembly_, options_);
+    passes.run("simplify_flow", simplify_flow);
+    passes.run("mark_reconvergence", mark_reconvergence, depth);
+    control_of(program_).branch_stack = divide_up(std::min(depth, chip::kMaxBranchDepth), 2U);
+    if (is_fragment) passes.run("release_varyings", release_varyings);
+    passes.run("resolve_hazards", resolve_hazards, options_.debug);
     if (!is_fragment) return;
-    retire_helpers(assembly_);
+    passes.run("retire_helpers", retire_helpers);
     auto& state = std::get<chip::FragmentState>(program_.state);
     state.pix_lod_enable = state.lod_pix_mask = uses_helpers(assembly_);
   }

@@ -5,21 +5,20 @@
 namespace lockstep::compiler::adreno {
 
 void encode(Assembly& assembly, CompiledStage& compiled) {
-  std::vector<int32_t> starts{0};
-  for (const Run& run : assembly.runs) starts.push_back(starts.back() + run.steps.size());
+  const std::vector<uint32_t> starts = assembly.starts();
   compiled.code.reserve(starts.back() * chip::kInstructionBytes);
 
   Statistics& statistics = compiled.statistics;
   bool wakes_lanes = false;
-  for (Run& run : assembly.runs) {
-    wakes_lanes |= run.reconverges;
-    for (Step& step : run.steps) {
-      chip::Instruction& instruction = step.instruction;
-      instruction.jp = std::exchange(wakes_lanes, false);
+  for (Block& block : assembly.blocks) {
+    wakes_lanes |= block.reconverges;
+    for (Emitted& emitted : block.instructions) {
+      chip::Instruction& instruction = emitted.instruction;
+      instruction.jp |= std::exchange(wakes_lanes, false);
       if (chip::has_branch_target(instruction.opcode)) {
-        instruction.offset = starts[run.target] - static_cast<int32_t>(statistics.instructions);
+        instruction.offset = static_cast<int32_t>(starts[block.target] - statistics.instructions);
       }
-      note_line(compiled, compiled.code.size(), step.line);
+      note_line(compiled, compiled.code.size(), emitted.line);
       chip::append(compiled.code, instruction);
       ++statistics.instructions;
       statistics.nops +=

@@ -79,24 +79,22 @@ chip::Instruction with_fields(Opcode opcode, const Fields& fields) {
 class Expander {
  public:
   Expander(Assembly& assembly, uint32_t base)
-      : assembly_(assembly), runs_(assembly.runs), base_(base) {}
+      : assembly_(assembly), blocks_(assembly.blocks), base_(base) {}
 
-  uint32_t start_run() {
-    runs_.emplace_back();
-    return runs_.size() - 1;
-  }
+  uint32_t start_block() { return assembly_.start_block(); }
 
   void add(Opcode opcode, mir::Operands defs = {}, mir::Operands uses = {},
            const Fields& fields = {}) {
-    Step& step = runs_.back().steps.emplace_back(Step{with_fields(opcode, fields), {}, {}, line_});
-    chip::Instruction& out = step.instruction;
-    for (size_t n = 0; n < defs.size(); ++n) step.writes[n] = span_of(moved(defs[n]));
+    Emitted& emitted = blocks_.back().instructions.emplace_back(
+        Emitted{with_fields(opcode, fields), {}, {}, line_});
+    chip::Instruction& out = emitted.instruction;
+    for (size_t n = 0; n < defs.size(); ++n) emitted.writes[n] = span_of(moved(defs[n]));
     if (!defs.empty()) out.dst = translate(moved(defs[0]), fields.offset);
     if (opcode == Opcode::kSwz) out.further_dst[0] = register_number(moved(defs[1]));
     if (opcode == Opcode::kMovmsk) out.repeat = defs[0].bytes / 4 - 1;
     for (size_t n = 0; n < uses.size(); ++n) {
       const Operand use = moved(uses[n]);
-      step.reads[n] = span_of(use);
+      emitted.reads[n] = span_of(use);
       out.uses_a1 |= use.in_registers() && use.file == kA1;
       const bool is_source = !is_address_register(use) && n <= chip::kDescriptor;
       if (is_source) out.src[n] = translate(use, fields.offset);
@@ -107,22 +105,22 @@ class Expander {
     std::vector<uint32_t> starts;
     std::vector<std::pair<uint32_t, mir::BlockId>> branches;
     for (const mir::Block& block : program.blocks) {
-      starts.push_back(start_run());
-      runs_.back().steps.reserve(block.instructions.size());
+      starts.push_back(start_block());
+      blocks_.back().instructions.reserve(block.instructions.size());
       for (const mir::Instruction& instruction : block.instructions) expand(instruction);
       if (!block.has_terminator()) continue;
-      runs_.back().divergent = block.instructions.back().fields<Fields>().divergent;
-      branches.emplace_back(runs_.size() - 1, block.target);
+      blocks_.back().divergent = block.instructions.back().fields<Fields>().divergent;
+      branches.emplace_back(blocks_.size() - 1, block.target);
     }
-    for (const auto& [run, block] : branches) runs_[run].target = starts[block.index];
-    for (const uint32_t run : leaving_) runs_[run].target = runs_.size() - 1;
+    for (const auto& [from, to] : branches) blocks_[from].target = starts[to.index];
+    for (const uint32_t block : leaving_) blocks_[block].target = blocks_.size() - 1;
   }
 
-  // Returns the run that it ends.
+  // Returns the block that it ends.
   uint32_t branch(Opcode opcode, const Operand& predicate, bool divergent) {
     add(opcode, {}, {&predicate, 1});
-    runs_.back().divergent = divergent;
-    return start_run() - 1;
+    blocks_.back().divergent = divergent;
+    return start_block() - 1;
   }
 
  private:
@@ -141,8 +139,8 @@ class Expander {
     const uint32_t skip =
         branch(opcode, predicate, opcode == Opcode::kBr || opcode == Opcode::kGetone);
     add(inner, to, sources);
-    const uint32_t after = start_run();
-    runs_[skip].target = after;
+    const uint32_t after = start_block();
+    blocks_[skip].target = after;
   }
 
   // Each time round, the first cluster that is left has its answer. Its last lane hands on the
@@ -151,14 +149,14 @@ class Expander {
     const Opcode combine = scan.fields<Fields>().combine;
     const Operand& total = scan.def(0);
     add(Opcode::kMov, total, {scan.use(2)});
-    const uint32_t head = start_run();
+    const uint32_t head = start_block();
     add(combine, scan.def(1), {scan.use(0), total});
     if (scan.def(2).is_value()) add(combine, scan.def(2), {scan.use(1), total});
     const uint32_t leave = branch(Opcode::kGetlast, {}, true);
     add(Opcode::kMov, total, {scan.def(1)});
     const uint32_t again = branch(Opcode::kGetone, {}, true);
-    runs_[again].target = head;
-    runs_[leave].target = again + 1;
+    blocks_[again].target = head;
+    blocks_[leave].target = again + 1;
   }
 
   void expand_macro(const mir::Instruction& macro) {
@@ -196,12 +194,12 @@ class Expander {
       return add(opcode, instruction.defs(), instruction.uses(), instruction.fields<Fields>());
     }
     for (const Operand& output : instruction.uses()) assembly_.outputs.push_back(span_of(output));
-    start_run();
+    start_block();
     add(opcode);
   }
 
   Assembly& assembly_;
-  std::vector<Run>& runs_;
+  std::vector<Block>& blocks_;
   const uint32_t base_;
   uint32_t line_ = 0;
   std::vector<uint32_t> leaving_;  // Runs that branch to the end.
@@ -220,13 +218,12 @@ Span span_of(const Operand& operand) {
 // One wave is let in, and one lane of it does the work.
 void append_preamble(Assembly& assembly, const mir::Program& preamble, uint32_t base) {
   Expander expander(assembly, base);
-  expander.start_run();
+  expander.start_block();
   const uint32_t other_waves = expander.branch(Opcode::kShps, {}, false);
   const uint32_t other_lanes = expander.branch(Opcode::kGetone, {}, true);
   expander.expand(preamble);
   expander.add(Opcode::kShpe);
-  assembly.body = assembly.runs.size();
-  assembly.runs[other_waves].target = assembly.runs[other_lanes].target = assembly.body;
+  assembly.blocks[other_waves].target = assembly.blocks[other_lanes].target = assembly.size();
 }
 
 void append_body(Assembly& assembly, const mir::Program& body) {

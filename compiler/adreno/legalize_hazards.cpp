@@ -2,8 +2,8 @@
 // before it is read; a slower unit's result needs (ss) or (sy) before it is read or overwritten;
 // and those units read their sources late, so overwriting one needs a wait too.
 //
-// What is pending at the start of each run is found by a fixed point. Vector registers follow the
-// lanes' own edges. Shared ones also pass to the next run in memory, where the wave goes on when it
+// What is pending at the start of each block is found by a fixed point. Vector registers follow the
+// lanes' own edges. Shared ones also pass to the next block in memory, where the wave goes on when it
 // parks its lanes.
 #include <algorithm>
 
@@ -67,6 +67,7 @@ struct Pending {
   std::vector<AluWrite> alu_writes;
   bool owes_ss = false;  // The next instruction must carry the flag.
   bool owes_sy = false;
+  bool predicated = false;  // After predt or predf, until prede. No branch comes between.
 
   bool absorb(const Pending& other, bool shared_only) {
     bool grew = ss_results.absorb(other.ss_results, shared_only);
@@ -75,7 +76,8 @@ struct Pending {
     grew |= any_sources.absorb(other.any_sources, shared_only);
     if (shared_only) return grew;
     grew |= (other.owes_ss && !owes_ss) || (other.owes_sy && !owes_sy);
-    owes_ss |= other.owes_ss;
+    predicated |= other.predicated;
+owes_ss |= other.owes_ss;
     owes_sy |= other.owes_sy;
     for (const AluWrite& write : other.alu_writes) {
       if (std::ranges::find(alu_writes, write) != alu_writes.end()) continue;
@@ -111,20 +113,20 @@ bool can_hold_nops(const chip::Instruction& instruction) {
   return (category == Category::kAlu2 || category == Category::kAlu3) && takes_a_cycle(instruction);
 }
 
-// Rewrites one run, given what is pending at its start, and leaves what is pending at its end.
-class RunLegalizer {
+// Rewrites one block, given what is pending at its start, and leaves what is pending at its end.
+class BlockLegalizer {
  public:
-  RunLegalizer(const Assembly& assembly, const Debug& debug, Pending& pending,
-               std::vector<Step>& out, bool& predicated)
-      : assembly_(assembly), debug_(debug), pending_(pending), out_(out), predicated_(predicated) {}
+  BlockLegalizer(const Assembly& assembly, const Debug& debug, Pending& pending,
+               std::vector<Emitted>& out)
+      : assembly_(assembly), debug_(debug), pending_(pending), out_(out){}
 
-  void run(const std::vector<Step>& steps) {
+  void run(const std::vector<Emitted>& instructions) {
     out_.clear();
-    out_.reserve(steps.size() + steps.size() / 2);
-    for (const Step& step : steps) {
-      line_ = step.line;
-      wait_and_issue(step, wait_for(step));
-      note_effects(step);
+    out_.reserve(instructions.size() + instructions.size() / 2);
+    for (const Emitted& emitted : instructions) {
+      line_ = emitted.line;
+      wait_and_issue(emitted, wait_for(emitted));
+      note_effects(emitted);
     }
     std::erase_if(pending_.alu_writes, [&](AluWrite& write) { return is_done(write); });
     for (AluWrite& write : pending_.alu_writes) write.cycle -= cycle_;
@@ -133,35 +135,35 @@ class RunLegalizer {
  private:
   bool is_done(const AluWrite& write) const { return write.cycle + int{kMaxDelay} <= cycle_; }
 
-  void wait_to_read(const Step& step, unsigned source, Span span, Wait& wait) const {
+  void wait_to_read(const Emitted& emitted, unsigned source, Span span, Wait& wait) const {
     if (span.count == 0) return;
     wait.ss |= pending_.ss_results.meets(span);
     wait.sy |= pending_.sy_results.meets(span);
     for (const AluWrite& write : pending_.alu_writes) {
       if (!write.span.overlaps(span)) continue;
-      const int delay = alu_delay(step.opcode(), source, span.is_control(),
+      const int delay = alu_delay(emitted.opcode(), source, span.is_control(),
                                   write.span.is_half() != span.is_half());
       wait.cycles = std::max(wait.cycles, write.cycle + delay - cycle_);
     }
   }
 
-  Wait wait_for(const Step& step) const {
-    const bool drains = step.opcode() == Opcode::kShpe || step.opcode() == Opcode::kBar;
+  Wait wait_for(const Emitted& emitted) const {
+    const bool drains = emitted.opcode() == Opcode::kShpe || emitted.opcode() == Opcode::kBar;
     Wait wait{.ss = drains, .sy = drains, .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
-    for (unsigned n = 0; n < step.reads.size(); ++n) wait_to_read(step, n, step.reads[n], wait);
-    wait.ss |= stores_constants_ && std::ranges::any_of(step.instruction.src, is_constant);
-    if (step.opcode() == Opcode::kEnd) {
-      for (const Span output : assembly_.outputs) wait_to_read(step, 0, output, wait);
+    for (unsigned n = 0; n < emitted.reads.size(); ++n) wait_to_read(emitted, n, emitted.reads[n], wait);
+    wait.ss |= stores_constants_ && std::ranges::any_of(emitted.instruction.src, is_constant);
+    if (emitted.opcode() == Opcode::kEnd) {
+      for (const Span output : assembly_.outputs) wait_to_read(emitted, 0, output, wait);
     }
-    for (const Span span : step.writes) wait.sy |= pending_.sy_results.meets(span);
-    for (const Span span : step.writes) {
+    for (const Span span : emitted.writes) wait.sy |= pending_.sy_results.meets(span);
+    for (const Span span : emitted.writes) {
       wait.ss |= pending_.ss_results.meets(span) || pending_.ss_sources.meets(span) ||
                  (!wait.sy && pending_.any_sources.meets(span));
     }
     return wait;
   }
 
-  void push(chip::Instruction instruction, const Step* step = nullptr) {
+  void push(chip::Instruction instruction, const Emitted* emitted = nullptr) {
     instruction.ss |= std::exchange(pending_.owes_ss, false);
     instruction.sy |= std::exchange(pending_.owes_sy, false);
     if (instruction.ss) pending_.ss_results = pending_.ss_sources = {};
@@ -170,7 +172,7 @@ class RunLegalizer {
         instruction.opcode == Opcode::kStc || (stores_constants_ && !instruction.ss);
     if (instruction.ss || instruction.sy) pending_.any_sources = {};
     if (takes_a_cycle(instruction)) cycle_ += 1 + instruction.repeat;
-    out_.push_back(step != nullptr ? *step : Step{.line = line_});
+    out_.push_back(emitted != nullptr ? *emitted : Emitted{.line = line_});
     out_.back().instruction = instruction;
   }
 
@@ -180,10 +182,10 @@ class RunLegalizer {
     }
   }
 
-  void wait_and_issue(const Step& step, Wait wait) {
-    chip::Instruction instruction = step.instruction;
+  void wait_and_issue(const Emitted& emitted, Wait wait) {
+    chip::Instruction instruction = emitted.instruction;
     const bool needs_carrier =
-        (wait.ss || pending_.owes_ss) && chip::category(step.opcode()) >= Category::kTexture;
+        (wait.ss || pending_.owes_ss) && chip::category(emitted.opcode()) >= Category::kTexture;
     if (!out_.empty() && can_hold_nops(out_.back().instruction)) {
       const int folded = std::clamp<int>(wait.cycles - (needs_carrier ? 1 : 0), 0, kMaxFoldedNops);
       out_.back().instruction.nops = folded;
@@ -198,46 +200,46 @@ class RunLegalizer {
     push_nops(wait.cycles);
     instruction.ss = wait.ss && !needs_carrier;
     instruction.sy = wait.sy;
-    issue(step, instruction);
+    issue(emitted, instruction);
   }
 
-  void issue(const Step& step, chip::Instruction instruction) {
-    if (step.opcode() == Opcode::kSamgq && assembly_.stage == isa::Stage::kVertex) {
+  void issue(const Emitted& emitted, chip::Instruction instruction) {
+    if (emitted.opcode() == Opcode::kSamgq && assembly_.stage == isa::Stage::kVertex) {
       // One part for each lane of a quad.
       for (unsigned part = 0; part < 4; ++part) {
         instruction.opcode = static_cast<Opcode>(code(Opcode::kSamgp0) + part);
-        push(instruction, &step);
+        push(instruction, &emitted);
         instruction.sy = part >= 1;
       }
       return;
     }
-    push(instruction, &step);
-    if (chip::format(step.opcode()) == Format::kFineDerivative) {
+    push(instruction, &emitted);
+    if (chip::format(emitted.opcode()) == Format::kFineDerivative) {
       instruction.projective = true;
       instruction.sy = false;
-      push(instruction, &step);
+      push(instruction, &emitted);
     }
   }
 
-  void note_effects(const Step& step) {
-    const Opcode opcode = step.opcode();
-    const Sync sync = step.writes[0].is_shared() ? Sync::kSs : result_sync(opcode);
+  void note_effects(const Emitted& emitted) {
+    const Opcode opcode = emitted.opcode();
+    const Sync sync = emitted.writes[0].is_shared() ? Sync::kSs : result_sync(opcode);
     std::erase_if(pending_.alu_writes, [&](const AluWrite& write) { return is_done(write); });
-    for (unsigned n = 0; n < step.writes.size() && step.writes[n].count != 0; ++n) {
+    for (unsigned n = 0; n < emitted.writes.size() && emitted.writes[n].count != 0; ++n) {
       if (sync == Sync::kNone) {
         // swz writes a register each cycle.
-        pending_.alu_writes.push_back({step.writes[n], cycle_ + static_cast<int>(n)});
+        pending_.alu_writes.push_back({emitted.writes[n], cycle_ + static_cast<int>(n)});
       } else {
-        (sync == Sync::kSs ? pending_.ss_results : pending_.sy_results).insert(step.writes[n]);
+        (sync == Sync::kSs ? pending_.ss_results : pending_.sy_results).insert(emitted.writes[n]);
       }
     }
     if (sync != Sync::kNone) {
-      const bool sy_proves_read = sync == Sync::kSy && step.writes[0].count != 0;
-      for (const Span span : step.reads) {
+      const bool sy_proves_read = sync == Sync::kSy && emitted.writes[0].count != 0;
+      for (const Span span : emitted.reads) {
         (sy_proves_read ? pending_.any_sources : pending_.ss_sources).insert(span);
       }
     }
-    if (debug_.full_sync && step.writes[0].count != 0) {
+    if (debug_.full_sync && emitted.writes[0].count != 0) {
       pending_.owes_ss |= sync == Sync::kSs;
       pending_.owes_sy |= sync == Sync::kSy;
     }
@@ -248,9 +250,9 @@ class RunLegalizer {
     if (opcode == Opcode::kResinfoB) push({.ss = true});
     if (chip::category(opcode) == Category::kBarrier) pending_.owes_ss = pending_.owes_sy = true;
     if (opcode == Opcode::kPredt || opcode == Opcode::kPredf) {
-      if (std::exchange(predicated_, true)) push_nops(kIdleAfterSwitch);
+      if (std::exchange(pending_.predicated, true)) push_nops(kIdleAfterSwitch);
     } else if (opcode == Opcode::kPrede) {
-      predicated_ = false;
+      pending_.predicated = false;
       push_nops(kIdleAfterPrede);
     }
   }
@@ -258,45 +260,30 @@ class RunLegalizer {
   const Assembly& assembly_;
   const Debug& debug_;
   Pending& pending_;
-  std::vector<Step>& out_;
-  bool& predicated_;
-  bool stores_constants_ = false;  // Only in the preamble, which is one run.
+  std::vector<Emitted>& out_;
+  bool stores_constants_ = false;  // Only in the preamble, which is one block.
   int cycle_ = 0;
   uint32_t line_ = 0;
 };
 
 }  // namespace
 
-// More pending at a run's start can mean less at its end, since a wait clears everything. Entries
+// More pending at a block's start can mean less at its end, since a wait clears everything. Entries
 // therefore only ever grow, which ends the search and errs on the side of waiting.
 void resolve_hazards(Assembly& assembly, const Debug& debug) {
-  std::vector<Run>& runs = assembly.runs;
-  std::vector<Pending> entries(runs.size());
-  std::vector<std::vector<Step>> legal(runs.size());
-  std::vector<uint8_t> stale(runs.size(), 1);
-  std::vector<uint8_t> predicated_at(runs.size() + 1);
-  for (const Span span : assembly.prefetched) entries[0].sy_results.insert(span);
-
-  Pending pending;
-  for (uint32_t index = 0; index < runs.size();) {
-    const Run& run = runs[index];
-    uint32_t next = index + 1;
-    if (std::exchange(stale[index], 0) != 0) {
-      pending = entries[index];
-      bool predicated = predicated_at[index] != 0;
-      RunLegalizer(assembly, debug, pending, legal[index], predicated).run(run.steps);
-      predicated_at[next] = predicated ? 1 : 0;
-      if (next < runs.size() && entries[next].absorb(pending, !run.falls_through()))
-        stale[next] = 1;
-      if (run.branches() && entries[run.target].absorb(pending, false)) {
-        stale[run.target] = 1;
-        next = std::min(next, run.target);
-      }
-    }
-    index = next;
-  }
-  for (uint32_t index = 0; index < runs.size(); ++index)
-    runs[index].steps = std::move(legal[index]);
+  std::vector<std::vector<Emitted>> legal(assembly.size());
+  Pending start;
+  for (const Span span : assembly.prefetched) start.sy_results.insert(span);
+  cfg::solve_forward(
+      assembly, start,
+      [&](uint32_t index, Pending& pending) {
+        BlockLegalizer(assembly, debug, pending, legal[index]).run(assembly.blocks[index].instructions);
+      },
+      [](Pending& entry, const Pending& arriving, cfg::Edge edge) {
+        return entry.absorb(arriving, edge == cfg::Edge::kNextInMemory);
+      });
+  for (uint32_t index = 0; index < assembly.size(); ++index)
+    assembly.blocks[index].instructions = std::move(legal[index]);
 }
 
 }  // namespace lockstep::compiler::adreno

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/cfg/text.h"
 #include "compiler/gcn/lower.h"
 #include "compiler/gcn/selector.h"
-#include "compiler/gcn/stream.h"
+#include "compiler/gcn/assembly.h"
 #include "compiler/gcn/target.h"
 #include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"
@@ -23,41 +24,42 @@ hw::FloatMode float_mode(const ir::FloatControls& controls) {
   return mode;
 }
 
-void add(Stream& stream, Opcode opcode, hw::Operand to, hw::Operand a,
+void add(Assembly& assembly, Opcode opcode, hw::Operand to, hw::Operand a,
          hw::Operand b = hw::Operand::kOff) {
   hw::Instruction instruction{.opcode = opcode, .dst = to};
   instruction.src[0] = a;
   instruction.src[1] = b;
-  stream.items.push_back({instruction});
+  assembly.blocks.back().instructions.push_back({instruction});
 }
 
 // Whether scratch is needed is known only after allocation. The ring's address then follows the
 // other user SGPRs, so the system SGPRs arrive two further on, and are moved back.
-void set_up_scratch(Program& launch, unsigned system_sgprs, Stream& stream) {
+void set_up_scratch(Program& launch, unsigned system_sgprs, Assembly& assembly) {
   const auto ring = static_cast<unsigned>(launch.user_words.size());
   launch.user_words.push_back({UserWord::Kind::kAddressLow, Table::kScratchRing});
   launch.user_words.push_back({UserWord::Kind::kAddressHigh, Table::kScratchRing});
   const unsigned first_system = ring + kScratchUserSgprs;
-  add(stream, Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
+  add(assembly, Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
       hw::sgpr(first_system + system_sgprs));
-  add(stream, Opcode::s_addc_u32, hw::Operand::kFlatScratch + 1, hw::sgpr(ring + 1),
+  add(assembly, Opcode::s_addc_u32, hw::Operand::kFlatScratch + 1, hw::sgpr(ring + 1),
       hw::Operand::kZero);
   for (unsigned n = 0; n < system_sgprs; ++n) {
-    add(stream, Opcode::s_mov_b32, hw::sgpr(ring + n), hw::sgpr(first_system + n));
+    add(assembly, Opcode::s_mov_b32, hw::sgpr(ring + n), hw::sgpr(first_system + n));
   }
 }
 
-void add_prologue(Selector& selector, bool has_scratch, Stream& stream) {
-  const hw::Operand primitive_mask = hw::sgpr(selector.launch.user_words.size());
-  if (has_scratch) set_up_scratch(selector.launch, selector.system_sgprs, stream);
+void add_prologue(Selector& selector, bool has_scratch, Assembly& assembly) {
+  assembly.start_block();
+const hw::Operand primitive_mask = hw::sgpr(selector.launch.user_words.size());
+  if (has_scratch) set_up_scratch(selector.launch, selector.system_sgprs, assembly);
   const auto* fragment = std::get_if<hw::FragmentState>(&selector.launch.state);
   if (fragment != nullptr && fragment->num_interp != 0) {
-    add(stream, Opcode::s_mov_b32, hw::Operand::kM0, primitive_mask);
+    add(assembly, Opcode::s_mov_b32, hw::Operand::kM0, primitive_mask);
   }
   if (const auto live = selector.live_mask_sgpr) {
-    add(stream, Opcode::s_mov_b64, hw::sgpr(*live), hw::Operand::kExec);
+    add(assembly, Opcode::s_mov_b64, hw::sgpr(*live), hw::Operand::kExec);
   }
-  if (selector.has_helpers) add(stream, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
+  if (selector.has_helpers) add(assembly, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
 }
 
 // The registers that the chip fills at launch count too, read or not.
@@ -118,13 +120,14 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   }
 
   Program& launch = selector.launch;
-  Stream stream;
-  add_prologue(selector, statistics.scratch_bytes != 0, stream);
-  expand(program, frame, stream);
-  tidy(stream);
-  insert_waits(stream, options.debug.full_sync);
-  insert_nops(stream, options.debug.full_nop);
-  encode(stream, compiled);
+  Assembly assembly;
+  add_prologue(selector, statistics.scratch_bytes != 0, assembly);
+  expand(program, frame, assembly);
+  cfg::Passes passes(assembly, options);
+  passes.run("tidy", tidy);
+  passes.run("insert_waits", insert_waits, options.debug.full_sync);
+  passes.run("insert_nops", insert_nops, options.debug.full_nop);
+  encode(assembly, compiled);
 
   const unsigned lane_vgprs = divide_up(program.usage[kLaneSlots], hw::kWaveSize * 4);
   statistics.registers = std::max(frame.first_lane_vgpr + lane_vgprs, loaded_vgprs(launch));

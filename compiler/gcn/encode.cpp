@@ -1,8 +1,8 @@
-// From the final stream to bytes, with relays for branches that cannot reach.
+// From the final assembly to bytes, with relays for branches that cannot reach.
 #include <algorithm>
 
 #include "compiler/common/line_table.h"
-#include "compiler/gcn/stream.h"
+#include "compiler/gcn/assembly.h"
 #include "isa/gcn/codec.h"
 
 namespace lockstep::compiler::gcn {
@@ -11,70 +11,62 @@ namespace {
 // In dwords, with a margin for the relays that are added.
 constexpr uint32_t kBranchReach = 30000;
 
-std::vector<uint32_t> offsets_of(const Stream& stream) {
+uint32_t dwords_of(const Emitted& emitted) { return hw::encoded_size(emitted.instruction) / 4; }
+
+// By block, and then for the end.
+std::vector<uint32_t> offsets_of(const Assembly& assembly) {
   std::vector<uint32_t> offsets{0};
-  offsets.reserve(stream.items.size() + 1);
-  for (const Item& item : stream.items) {
-    offsets.push_back(offsets.back() + (item.label ? 0 : hw::encoded_size(item.instruction) / 4));
+  for (const Block& block : assembly.blocks) {
+    offsets.push_back(offsets.back());
+    for (const Emitted& emitted : block.instructions) offsets.back() += dwords_of(emitted);
   }
   return offsets;
 }
 
-// Sends each branch that cannot reach its target to a relay as far as it can reach, which
-// branches on. Returns whether there were any.
-bool add_relays(Stream& stream, const std::vector<uint32_t>& offsets) {
-  if (offsets.back() <= kBranchReach) return false;
-  const std::vector<uint32_t> places = stream.label_places();
-  std::vector<std::pair<size_t, std::array<Label, 2>>> relays;  // Where; its label and its target.
-  for (size_t at = 0; at < stream.items.size(); ++at) {
-    Label& target = stream.items[at].target;
-    if (!target) continue;
-    const int64_t distance = int64_t{offsets[places[target.index]]} - offsets[at];
-    if (std::abs(distance) < INT16_MAX) continue;
-    const uint32_t stop = distance > 0 ? offsets[at] + kBranchReach : offsets[at] - kBranchReach;
-    const Label relay = stream.new_label();
-    relays.emplace_back(std::ranges::lower_bound(offsets, stop) - offsets.begin(),
-                        std::array{relay, target});
-    target = relay;
-  }
-  if (relays.empty()) return false;
-  std::ranges::sort(relays);
-  std::vector<Item> items;
-  auto next = relays.begin();
-  for (size_t at = 0; at < stream.items.size(); ++at) {
-    for (; next != relays.end() && next->first == at; ++next) {
-      const Label past = stream.new_label();
-      items.push_back({.instruction = {Opcode::s_branch}, .target = past});
-      items.push_back({.label = next->second[0]});
-      items.push_back({.instruction = {Opcode::s_branch}, .target = next->second[1]});
-      items.push_back({.label = past});
-    }
-    items.push_back(stream.items[at]);
-  }
-  stream.items = std::move(items);
-  return true;
+// Sends the branch of block `from` to a relay as far as it can reach, which branches on.
+void add_relay(Assembly& assembly, const std::vector<uint32_t>& offsets, uint32_t from) {
+  std::vector<Block>& blocks = assembly.blocks;
+  const uint32_t stop = offsets[from + 1] + (blocks[from].target > from ? kBranchReach : -kBranchReach);
+  const uint32_t cut = std::ranges::upper_bound(offsets, stop) - offsets.begin() - 1;
+  for (Block& block : blocks) block.target += block.target > cut ? 2 : 0;
+  std::vector<Emitted>& before = blocks[cut].instructions;
+  auto middle = before.begin();
+  for (uint32_t offset = offsets[cut]; offset + 2 <= stop; ++middle) offset += dwords_of(*middle);
+
+  const Emitted jump{.instruction = {Opcode::s_branch}};
+  const Block relay{{jump}, std::exchange(blocks[from].target, cut + 1)};
+  const Block rest{{middle, before.end()}, std::exchange(blocks[cut].target, cut + 2)};
+  before.erase(middle, before.end());
+  before.push_back(jump);
+  blocks.insert(blocks.begin() + cut + 1, {relay, rest});
 }
 
 }  // namespace
 
-void encode(Stream& stream, CompiledStage& compiled) {
-  std::vector<uint32_t> offsets = offsets_of(stream);
-  while (add_relays(stream, offsets)) offsets = offsets_of(stream);
-  const std::vector<uint32_t> places = stream.label_places();
+void encode(Assembly& assembly, CompiledStage& compiled) {
+  std::vector<uint32_t> offsets = offsets_of(assembly);
+  const auto distance = [&](uint32_t index) {
+    return static_cast<int32_t>(offsets[assembly.blocks[index].target] - offsets[index + 1]);
+  };
+  for (uint32_t index = 0; index < assembly.size();) {
+    if (!assembly.blocks[index].branches() || std::abs(distance(index)) < INT16_MAX) {
+      ++index;
+      continue;
+    }
+    add_relay(assembly, offsets, std::exchange(index, 0));
+    offsets = offsets_of(assembly);
+  }
   compiled.code.reserve(offsets.back() * 4);
   Statistics& statistics = compiled.statistics;
-  for (size_t at = 0; at < stream.items.size(); ++at) {
-    Item& item = stream.items[at];
-    if (item.label) continue;
-    if (item.target) {
-      item.instruction.imm =
-          static_cast<int32_t>(offsets[places[item.target.index]] - offsets[at + 1]);
+  for (uint32_t index = 0; index < assembly.size(); ++index) {
+    for (Emitted& emitted : assembly.blocks[index].instructions) {
+      if (emitted.branches()) emitted.instruction.imm = distance(index);
+      note_line(compiled, compiled.code.size(), emitted.line);
+      hw::encode(emitted.instruction, compiled.code);
+      ++statistics.instructions;
+      if (emitted.is(Opcode::s_nop)) statistics.nops += emitted.instruction.imm + 1;
+      if (emitted.is(Opcode::s_waitcnt)) ++statistics.syncs;
     }
-    note_line(compiled, offsets[at] * 4, item.line);
-    hw::encode(item.instruction, compiled.code);
-    ++statistics.instructions;
-    if (item.is(Opcode::s_nop)) statistics.nops += item.instruction.imm + 1;
-    if (item.is(Opcode::s_waitcnt)) ++statistics.syncs;
   }
 }
 

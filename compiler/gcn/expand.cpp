@@ -1,6 +1,6 @@
 // From the allocated machine IR to real instructions: copies, spills and reductions.
 #include "compiler/gcn/encodings.h"
-#include "compiler/gcn/stream.h"
+#include "compiler/gcn/assembly.h"
 #include "support/error.h"
 
 namespace lockstep::compiler::gcn {
@@ -13,40 +13,42 @@ constexpr uint32_t kScratchWindow = 4096;  // What an instruction's own offset r
 
 class Expansion {
  public:
-  Expansion(const mir::Program& program, const Frame& frame, Stream& stream)
-      : program_(program), frame_(frame), stream_(stream) {
-    stream.label_count = static_cast<uint32_t>(program.blocks.size());
-  }
+  Expansion(const mir::Program& program, const Frame& frame, Assembly& assembly)
+      : program_(program), frame_(frame), assembly_(assembly) {}
 
   void run() {
-    size_t size = 0;
-    for (const mir::Block& block : program_.blocks) size += block.instructions.size() + 2;
-    stream_.items.reserve(size + size / 4);
-    for (uint32_t index = 0; index < program_.blocks.size(); ++index) {
-      stream_.items.push_back({.label = Label(index)});
+    std::vector<uint32_t> starts;
+    std::vector<std::pair<uint32_t, mir::BlockId>> branches;
+    for (const mir::Block& block : program_.blocks) {
+      starts.push_back(assembly_.start_block());
+      assembly_.blocks.back().instructions.reserve(block.instructions.size());
       spare_holds_.reset();
-      for (const mir::Instruction& instruction : program_.blocks[index].instructions) {
+      for (const mir::Instruction& instruction : block.instructions) {
         line_ = instruction.line;
         expand(instruction);
-        if (instruction.has(mir::Instruction::kTerminator)) {
-          stream_.items.back().target = Label(program_.blocks[index].target.index);
-        }
       }
+      if (block.has_terminator()) branches.emplace_back(assembly_.size() - 1, block.target);
     }
-    if (!exit_) return;
-    stream_.items.push_back({.label = exit_});
+    for (const auto& [from, to] : branches) assembly_.blocks[from].target = starts[to.index];
+    if (!exits_.empty()) add_exit();
+  }
+
+ private:
+  // Where a wave goes that has discarded every pixel.
+  void add_exit() {
+    for (const uint32_t from : exits_) assembly_.blocks[from].target = assembly_.size();
+    assembly_.start_block();
     add(s_mov_b64, {}, {kNoLanes}, {.writes_exec = true});
     add(exp, {}, {}, {.imm = hw::kExportNull, .flags = hw::kDone | hw::kValidMask});
     add(s_endpgm, {}, {});
   }
 
- private:
-  Item& append(Opcode opcode, mir::Operands defs, mir::Operands uses, const Fields& fields) {
-    return stream_.items.emplace_back(
-        Item{.instruction = make_instruction(opcode, defs, uses, fields, frame_), .line = line_});
+ Emitted& append(Opcode opcode, mir::Operands defs, mir::Operands uses, const Fields& fields) {
+    return assembly_.blocks.back().instructions.emplace_back(
+        Emitted{.instruction = make_instruction(opcode, defs, uses, fields, frame_), .line = line_});
   }
 
-  Item& add(Opcode opcode, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses,
+  Emitted& add(Opcode opcode, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses,
             const Fields& fields = {}) {
     return append(opcode, {defs.begin(), defs.size()}, {uses.begin(), uses.size()}, fields);
   }
@@ -69,11 +71,11 @@ class Expansion {
       append(fields.inner, {}, uses.last(2), {});
       uses = uses.first(uses.size() - 2);
     }
-    Item& item = append(opcode, instruction.defs(), uses, fields);
-    if (hw::info(opcode).encoding == hw::Encoding::kMimg) item.address_dwords = uses[0].bytes / 4;
+    Emitted& emitted = append(opcode, instruction.defs(), uses, fields);
+    if (hw::info(opcode).encoding == hw::Encoding::kMimg) emitted.address_dwords = uses[0].bytes / 4;
     if (!fields.exits_if_zero) return;
-    if (!exit_) exit_ = stream_.new_label();
-    add(s_cbranch_scc0, {}, {}).target = exit_;
+    add(s_cbranch_scc0, {}, {});
+    exits_.push_back(assembly_.start_block() - 1);
   }
 
   void carry_through(Opcode low, Opcode high, const mir::Instruction& instruction) {
@@ -221,16 +223,16 @@ class Expansion {
 
   const mir::Program& program_;
   const Frame& frame_;
-  Stream& stream_;
+  Assembly& assembly_;
   uint32_t line_ = 0;
   std::optional<uint32_t> spare_holds_;
-  Label exit_;  // Where a wave goes that has discarded every pixel.
+  std::vector<uint32_t> exits_;  // The blocks that branch to the exit.
 };
 
 }  // namespace
 
-void expand(const mir::Program& program, const Frame& frame, Stream& stream) {
-  Expansion(program, frame, stream).run();
+void expand(const mir::Program& program, const Frame& frame, Assembly& assembly) {
+  Expansion(program, frame, assembly).run();
 }
 
 }  // namespace lockstep::compiler::gcn

@@ -2,18 +2,18 @@
 // itself. Only the pairs that this back end can make are here.
 #include <algorithm>
 
-#include "compiler/gcn/stream.h"
+#include "compiler/gcn/assembly.h"
 
 namespace lockstep::compiler::gcn {
 namespace {
 
 using hw::Encoding;
 
-constexpr unsigned kLongestDelay = 5;
+constexpr int kLongestDelay = 5;
 
-bool is_valu(const Item& item) { return hw::is_valu(hw::info(item.instruction).encoding); }
+bool is_valu(const Emitted& emitted) { return hw::is_valu(hw::info(emitted.instruction).encoding); }
 
-bool valu_writes_any(const Item& earlier, std::span<const Registers> sources, bool scalar) {
+bool valu_writes_any(const Emitted& earlier, std::span<const Registers> sources, bool scalar) {
   if (!is_valu(earlier)) return false;
   const Footprint footprint(earlier);
   return std::ranges::any_of(sources, [&](const Registers& source) {
@@ -21,106 +21,96 @@ bool valu_writes_any(const Item& earlier, std::span<const Registers> sources, bo
   });
 }
 
-bool is_wide_store(const Item& item) {
-  const hw::OpcodeInfo& row = hw::info(item.instruction);
+bool is_wide_store(const Emitted& emitted) {
+  const hw::OpcodeInfo& row = hw::info(emitted.instruction);
   return hw::is_vmem(row.encoding) && row.encoding != Encoding::kMimg &&
          row.has(hw::kStore | hw::kAtomic) && hw::dwords(row.src[hw::kData]) > 2;
 }
 
 struct Rule {
-  unsigned states;
-  bool (*applies)(const Item& later);
-  bool (*triggers)(const Item& earlier, const Item& later);
+  int states;
+  bool (*applies)(const Emitted& later);
+  bool (*triggers)(const Emitted& earlier, const Emitted& later);
 };
 
 constexpr Rule kRules[] = {
     // The vector unit writes an SGPR, and vector memory reads it.
-    {5, [](const Item& later) { return hw::is_vmem(hw::info(later.instruction).encoding); },
-     [](const Item& earlier, const Item& later) {
+    {5, [](const Emitted& later) { return hw::is_vmem(hw::info(later.instruction).encoding); },
+     [](const Emitted& earlier, const Emitted& later) {
        return valu_writes_any(earlier, Footprint(later).read, true);
      }},
     // The vector unit writes an SGPR, which then chooses a lane.
     {4,
-     [](const Item& later) {
+     [](const Emitted& later) {
        return later.is(Opcode::v_readlane_b32) || later.is(Opcode::v_writelane_b32);
      },
-     [](const Item& earlier, const Item& later) {
+     [](const Emitted& earlier, const Emitted& later) {
        return valu_writes_any(earlier, std::array{Footprint(later).read[1]}, true);
      }},
     // The vector unit writes a VGPR, and DPP reads it.
-    {2, [](const Item& later) { return later.instruction.form == hw::Form::kDpp; },
-     [](const Item& earlier, const Item& later) {
+    {2, [](const Emitted& later) { return later.instruction.form == hw::Form::kDpp; },
+     [](const Emitted& earlier, const Emitted& later) {
        return valu_writes_any(earlier, Footprint(later).read, false);
      }},
     // The scalar unit writes M0, and interpolation reads it.
-    {1, [](const Item& later) { return hw::info(later.instruction).encoding == Encoding::kVintrp; },
-     [](const Item& earlier, const Item&) { return earlier.instruction.dst == hw::Operand::kM0; }},
+    {1, [](const Emitted& later) { return hw::info(later.instruction).encoding == Encoding::kVintrp; },
+     [](const Emitted& earlier, const Emitted&) { return earlier.instruction.dst == hw::Operand::kM0; }},
     // A store of more than 64 bits, and the vector unit overwrites its data.
     {1, is_valu,
-     [](const Item& earlier, const Item& later) {
+     [](const Emitted& earlier, const Emitted& later) {
        return is_wide_store(earlier) && Footprint(later).writes(Footprint(earlier).read[hw::kData]);
      }},
 };
 
 class NopInsertion {
  public:
-  explicit NopInsertion(Stream& stream)
-      : items_(stream.items), branches_(stream.label_count), nops_(stream.items.size()) {
-    for (size_t at = 0; at < items_.size(); ++at) {
-      if (items_[at].target) branches_[items_[at].target.index].push_back(at);
+  explicit NopInsertion(Assembly& assembly)
+      : blocks_(assembly.blocks), predecessors_(assembly.size()) {
+    for (uint32_t index = 0; index < assembly.size(); ++index) {
+      const Block& block = blocks_[index];
+      if (block.branches()) predecessors_[block.target].push_back(index);
+      if (block.falls_through() && index + 1 < assembly.size()) predecessors_[index + 1].push_back(index);
     }
   }
 
   void run(bool always) {
-    bool any = false;
-    for (size_t at = 0; at < items_.size(); ++at) {
-      if (items_[at].label) continue;
-      unsigned nops = always ? kLongestDelay : 0;
-      for (const Rule& rule : kRules) {
-        if (rule.applies(items_[at]))
-          nops = std::max(nops, missing(rule, items_[at], at, rule.states));
+    for (uint32_t index = 0; index < blocks_.size(); ++index) {
+      std::vector<Emitted>& instructions = blocks_[index].instructions;
+      std::vector<Emitted> out;
+      out.reserve(instructions.size());
+      for (const Emitted& next : instructions) {
+        int nops = always ? kLongestDelay : 0;
+        for (const Rule& rule : kRules) {
+          if (rule.applies(next)) nops = std::max(nops, missing(rule, next, index, out, rule.states));
+        }
+        if (nops != 0) out.push_back({.instruction = {.imm = nops - 1}, .line = next.line});
+        out.push_back(next);
       }
-      nops_[at] = nops;
-      any |= nops != 0;
+      instructions = std::move(out);
     }
-    if (!any) return;
-    std::vector<Item> items;
-    for (size_t at = 0; at < items_.size(); ++at) {
-      if (nops_[at] != 0) {
-        items.push_back({.instruction = {.imm = nops_[at] - 1}, .line = items_[at].line});
-      }
-      items.push_back(items_[at]);
-    }
-    items_ = std::move(items);
   }
 
  private:
-  // Of `states` that must pass before `end`, how many are lacking on the worst path to it.
-  unsigned missing(const Rule& rule, const Item& later, size_t end, unsigned states) const {
-    unsigned worst = 0;
-    for (size_t at = end; at-- > 0 && states > worst;) {
-      const Item& earlier = items_[at];
-      if (earlier.label) {
-        for (const size_t branch : branches_[earlier.label.index]) {
-          worst = std::max(worst, missing(rule, later, branch, states - 1));
-        }
-        if (at > 0 && !items_[at - 1].falls_through()) break;
-      } else if (rule.triggers(earlier, later)) {
-        return states;
-      } else {
-        states -= std::min<unsigned>(states, 1 + nops_[at]);
-      }
+  // Of the `states` that must pass before `later`, how many are lacking on the worst path that ends
+  // with `before`, the start of block `index`.
+  int missing(const Rule& rule, const Emitted& later, uint32_t index, std::span<const Emitted> before, int states) const {
+    for (auto earlier = before.rbegin(); earlier != before.rend() && states > 0; ++earlier) {
+      if (rule.triggers(*earlier, later)) return states;
+      states -= earlier->is(Opcode::s_nop) ? earlier->instruction.imm + 1 : 1;
+    }
+    int worst = 0;
+    for (const uint32_t from : predecessors_[index]) {
+      if (states > worst) worst = std::max(worst, missing(rule, later, from, blocks_[from].instructions, states));
     }
     return worst;
   }
 
-  std::vector<Item>& items_;
-  std::vector<std::vector<size_t>> branches_;  // To each label.
-  std::vector<uint8_t> nops_;                  // Wait states before each item.
+  std::vector<Block>& blocks_;
+  std::vector<std::vector<uint32_t>> predecessors_;
 };
 
 }  // namespace
 
-void insert_nops(Stream& stream, bool always) { NopInsertion(stream).run(always); }
+void insert_nops(Assembly& assembly, bool always) { NopInsertion(assembly).run(always); }
 
 }  // namespace lockstep::compiler::gcn

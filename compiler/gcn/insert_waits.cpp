@@ -3,7 +3,7 @@
 // that were issued after it on the same in-order queue: that number is the wait which retires it.
 #include <algorithm>
 
-#include "compiler/gcn/stream.h"
+#include "compiler/gcn/assembly.h"
 
 namespace lockstep::compiler::gcn {
 namespace {
@@ -74,86 +74,95 @@ bool must_wait(const Pending& pending, const hw::OpcodeInfo& row, const Footprin
   return !stays_behind;
 }
 
+// The blocks that come just before a loop's first. One is added where a branch ends that block,
+// so that there is room for a wait outside the loop.
+std::vector<bool> find_preheaders(Assembly& assembly) {
+  std::vector<bool> heads_loop(assembly.size());
+  for (uint32_t index = 0; index < assembly.size(); ++index) {
+    const Block& block = assembly.blocks[index];
+    if (block.branches() && block.target <= index) heads_loop[block.target] = true;
+  }
+  std::vector<bool> preheaders;
+  assembly.rebuild([&](uint32_t index, Block&& block) {
+    if (heads_loop[index] && index != 0) {
+      if (assembly.blocks.back().branches()) assembly.start_block();
+      preheaders.resize(assembly.size());
+      preheaders.back() = true;
+    }
+    assembly.blocks.push_back(std::move(block));
+    return assembly.size() - 1;
+  });
+  preheaders.resize(assembly.size());
+  return preheaders;
+}
+
 class WaitInsertion {
  public:
-  WaitInsertion(Stream& stream, bool always)
-      : items_(stream.items),
-        always_(always),
-        places_(stream.label_places()),
-        entries_(stream.label_count),
-        needed_(stream.items.size()),
-        heads_loop_(stream.label_count) {
-    for (size_t at = 0; at < items_.size(); ++at) {
-      const Label target = items_[at].target;
-      if (target && places_[target.index] < at) heads_loop_[target.index] = true;
-    }
+  WaitInsertion(Assembly& assembly, bool always)
+      : assembly_(assembly), always_(always), preheaders_(find_preheaders(assembly)) {
+    for (const Block& block : assembly.blocks) needed_.emplace_back(block.instructions.size() + 1);
   }
 
+  // A back edge that brings something new sends the walk round again. The waits only tighten.
   void run() {
-    // A back edge that brings something new sends the walk round again. The waits only tighten.
-    for (size_t at = 0; at < items_.size();) at = step(at);
-    std::vector<Item> items;
-    items.reserve(items_.size() + items_.size() / 4);
-    for (size_t at = 0; at < items_.size(); ++at) {
-      if (waits(needed_[at])) add_wait(items, needed_[at], items_[at].line);
-      if (!items_[at].is(Opcode::s_waitcnt)) items.push_back(items_[at]);
+    cfg::solve_forward(
+        assembly_, State(), [&](uint32_t index, State& state) { walk(index, state); },
+        [](State& entry, const State& arriving, cfg::Edge edge) {
+          bool grew = false;
+          for (const Pending& pending : arriving) grew |= edge == cfg::Edge::kFollowed && include(entry, pending);
+          return grew;
+        });
+    for (uint32_t index = 0; index < assembly_.size(); ++index) {
+      std::vector<Emitted>& out = assembly_.blocks[index].instructions;
+      const std::vector<Emitted> old = std::exchange(out, {});
+      out.reserve(old.size() + old.size() / 4);
+      for (size_t at = 0; at < old.size(); ++at) {
+        add_wait(out, needed_[index][at], old[at].line);
+        if (!old[at].is(Opcode::s_waitcnt)) out.push_back(old[at]);
+      }
+      add_wait(out, needed_[index].back(), 0);
     }
-    items_ = std::move(items);
   }
 
  private:
-  static void add_wait(std::vector<Item>& items, Wait wait, uint32_t line) {
-    if (!items.empty() && items.back().is(Opcode::s_waitcnt)) {
-      const Wait before = Wait::unpack(items.back().instruction.imm);
+  static void add_wait(std::vector<Emitted>& out, Wait wait, uint32_t line) {
+    if (!waits(wait)) return;
+    if (!out.empty() && out.back().is(Opcode::s_waitcnt)) {
+      const Wait before = Wait::unpack(out.back().instruction.imm);
       wait = {std::min(wait.vm, before.vm), std::min(wait.exp, before.exp),
               std::min(wait.lgkm, before.lgkm)};
-      items.pop_back();
+      out.pop_back();
     }
-    items.push_back(
-        {.instruction = {.opcode = Opcode::s_waitcnt, .imm = wait.pack()}, .line = line});
+    out.push_back({.instruction = {.opcode = Opcode::s_waitcnt, .imm = wait.pack()}, .line = line});
   }
 
-  size_t step(size_t at) {
-    const Item& item = items_[at];
-    if (item.label) {
-      if (heads_loop_[item.label.index]) wait_before_loop(at);
-      flow_into(item.label);
-      state_ = entries_[item.label.index];
-      return at + 1;
+  void walk(uint32_t index, State& state) {
+    state_.swap(state);
+    const std::vector<Emitted>& instructions = assembly_.blocks[index].instructions;
+    for (size_t at = 0; at < instructions.size(); ++at) {
+      const auto queue = queue_of(hw::info(instructions[at].instruction));
+      if (state_.empty() && !queue) continue;
+      const Footprint footprint(instructions[at]);
+      wait_before(instructions[at], footprint, needed_[index][at]);
+      if (queue) issue(*queue, instructions[at], footprint);
     }
-    const auto queue = queue_of(hw::info(item.instruction));
-    if (!state_.empty() || queue) {
-      const Footprint footprint(item);
-      wait_before(item, footprint, needed_[at]);
-      if (queue) issue(*queue, item, footprint);
-    }
-    if (item.target && flow_into(item.target) && places_[item.target.index] < at) {
-      state_.clear();
-      return places_[item.target.index];
-    }
-    if (!item.falls_through()) state_.clear();
-    return at + 1;
+    if (preheaders_[index]) wait_before_loop(assembly_.blocks[index + 1], needed_[index].back());
+    state_.swap(state);
   }
 
   // What the loop would wait for at once is waited for outside it, and so only once.
-  void wait_before_loop(size_t head) {
-    for (size_t at = head + 1; at < items_.size() && !items_[at].label && !state_.empty(); ++at) {
-      wait_before(items_[at], Footprint(items_[at]), needed_[head]);
-      if (items_[at].target || queue_of(hw::info(items_[at].instruction))) return;
+  void wait_before_loop(const Block& head, Wait& wait) {
+    for (const Emitted& emitted : head.instructions) {
+      wait_before(emitted, Footprint(emitted), wait);
+      if (state_.empty() || queue_of(hw::info(emitted.instruction))) return;
     }
   }
 
-  bool flow_into(Label label) {
-    bool grew = false;
-    for (const Pending& pending : state_) grew |= include(entries_[label.index], pending);
-    return grew;
-  }
-
-  void wait_before(const Item& item, const Footprint& footprint, Wait& wait) {
-    Wait fence = item.is(Opcode::s_waitcnt) ? Wait::unpack(item.instruction.imm) : Wait();
+  void wait_before(const Emitted& emitted, const Footprint& footprint, Wait& wait) {
+    Wait fence = emitted.is(Opcode::s_waitcnt) ? Wait::unpack(emitted.instruction.imm) : Wait();
     for (const Pending& pending : state_) {
       const bool is_fenced = counter(fence, pending.queue) == 0 && pending.queue != Queue::kScalar;
-      if (always_ || is_fenced || must_wait(pending, hw::info(item.instruction), footprint)) {
+      if (always_ || is_fenced || must_wait(pending, hw::info(emitted.instruction), footprint)) {
         require(wait, pending);
       }
     }
@@ -162,7 +171,7 @@ class WaitInsertion {
                   [&](const Pending& each) { return counter(wait, each.queue) <= each.later; });
   }
 
-  void issue(Queue queue, const Item& item, const Footprint& footprint) {
+  void issue(Queue queue, const Emitted& emitted, const Footprint& footprint) {
     if (queue == Queue::kExport) {
       for (const Registers& source : footprint.read) include(state_, {source, queue});
       include(state_, {{code(hw::Operand::kExec), 2}, queue});
@@ -174,20 +183,18 @@ class WaitInsertion {
       if (pending.queue == queue && queue != Queue::kScalar && pending.later < limit)
         ++pending.later;
     }
-    include(state_, {footprint.written[0], queue, hw::info(item.instruction).has(hw::kSampler)});
+    include(state_, {footprint.written[0], queue, hw::info(emitted.instruction).has(hw::kSampler)});
   }
 
-  std::vector<Item>& items_;
+  Assembly& assembly_;
   const bool always_;
-  const std::vector<uint32_t> places_;
-  std::vector<State> entries_;    // By label.
-  std::vector<Wait> needed_;      // Before each item.
-  std::vector<bool> heads_loop_;  // By label.
+  const std::vector<bool> preheaders_;
+  std::vector<std::vector<Wait>> needed_;  // By block: before each instruction, and at its end.
   State state_;
 };
 
 }  // namespace
 
-void insert_waits(Stream& stream, bool always) { WaitInsertion(stream, always).run(); }
+void insert_waits(Assembly& assembly, bool always) { WaitInsertion(assembly, always).run(); }
 
 }  // namespace lockstep::compiler::gcn

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "compiler/gen/legalize.h"
+#include "compiler/cfg/text.h"
+#include "compiler/gen/assembly.h"
 #include "compiler/gen/lower.h"
 #include "compiler/gen/selector.h"
 #include "compiler/regalloc/regalloc.h"
@@ -99,8 +100,12 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
       program.state);
 
   schedule::after_allocation(code, target, context.options);
+  Assembly assembly = lay_out(code, context.options.debug.full_nop);
+  cfg::Passes passes(assembly, context.options);
+  passes.run("insert_nops", insert_nops);
+  passes.run("rotate_loops", rotate_loops);
   CompiledStage stage;
-  legalize_and_encode(code, context.options, stage);
+  encode(assembly, stage);
   Statistics& statistics = stage.statistics;
   // A thread has every register whatever it uses, and its last message comes from the top ones.
   const uint32_t live_bytes = std::min(code.demand[kGrf], code.usage[kGrf]);

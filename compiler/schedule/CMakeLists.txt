@@ -1,1 +1,1 @@
-lockstep_library(lockstep_compiler_schedule FOLDERS . USES lockstep_compiler_mir)
+lockstep_library(lockstep_compiler_schedule FOLDERS . USES lockstep_compiler_mir lockstep_compiler_base)

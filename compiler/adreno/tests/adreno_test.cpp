@@ -7,8 +7,10 @@
 #include "compiler/adreno/assembly.h"
 #include "compiler/adreno/program.h"
 #include "compiler/adreno/target.h"
+#include "compiler/cfg/tests/cases.h"
 #include "compiler/frontend/source/source.h"
 #include "compiler/regalloc/regalloc.h"
+#include "isa/adreno/codec.h"
 #include "isa/adreno/text.h"
 
 namespace lockstep::compiler::adreno {
@@ -17,134 +19,45 @@ namespace {
 using enum Opcode;
 using mir::Operand;
 using testing::ContainsRegex;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-Operand r(unsigned component, unsigned count = 1) {
-  return Operand::physical(kVector, 4 * component, 4 * count);
-}
 Operand hr(unsigned component) { return Operand::physical(kVector, 2 * component, 2); }
-constexpr Operand kP0 = Operand::physical(kPredicate, 0, 4);
-constexpr Operand kSharedX = Operand::physical(kShared, 0, 4);
 
-// Code whose registers are given, block by block.
-class Legalizer : public testing::Test {
- protected:
-  Legalizer() { next_block(); }
-
-  void next_block() { b_.out = &program_[program_.add_block()].instructions; }
-  void add(Opcode opcode, std::initializer_list<Operand> defs,
-           std::initializer_list<Operand> uses) {
-    b_.emit(code(opcode), defs, uses).set_fields(Fields());
-  }
-  void branch(Opcode opcode, uint32_t target, bool divergent = false) {
-    b_.emit(code(opcode), {}, {opcode == kBr ? kP0 : Operand()})
-        .set_fields(Fields{.divergent = divergent})
-        .flags = mir::Instruction::kTerminator;
-    program_.blocks.back().target = mir::BlockId(target);
-    next_block();
-  }
-
-  // Each instruction's text up to its operands.
-  std::vector<std::string> legalized() {
-    add(kEnd, {}, {});
-    Assembly assembly;
-    append_body(assembly, program_);
-    simplify_flow(assembly);
-    depth_ = mark_reconvergence(assembly);
-    resolve_hazards(assembly, {});
-    CompiledStage compiled;
-    encode(assembly, compiled);
-    std::vector<std::string> heads;
-    for (isa::ListingLine& line : chip::disassemble(compiled.code)) {
-      if (const size_t gap = line.text.find(") "); gap != std::string::npos)
-        line.text.erase(gap + 1, 1);
-      heads.push_back(line.text.substr(0, line.text.find_first_of(". ")));
-    }
-    return heads;
-  }
-
-  mir::Program program_;
-  mir::Builder b_{program_, nullptr};
-  unsigned depth_ = 0;
-};
-
-TEST_F(Legalizer, FoldsDelaysIntoTheInstructionBefore) {
-  add(kAddF, {r(0)}, {r(1), r(1)});
-  add(kMadF32, {r(2)}, {r(1), r(1), r(0)});
-  add(kMulF, {r(3)}, {r(2), r(2)});
-  add(kRcp, {r(4)}, {r(3)});
-  EXPECT_THAT(legalized(),
-              ElementsAre("(nop1)add", "(nop3)mad", "(nop3)mul", "(rpt2)nop", "rcp", "end"));
+// The cases use single registers, but for ldg's address.
+Span span_in_text(const chip::Operand& operand, unsigned count = 1) {
+  if (!chip::is_register(operand)) return {};
+  const unsigned bytes = operand.half ? 2 : 4;
+  if (operand.value >= chip::kP0) return span_of(Operand::physical(kPredicate, 4 * (operand.value - chip::kP0), 4));
+  return {static_cast<uint16_t>(operand.value * bytes / 2), static_cast<uint16_t>(count * bytes / 2)};
 }
 
-TEST_F(Legalizer, WaitsLongerForHalfOfAFullRegister) {
-  add(kAddU, {r(0)}, {r(1), r(1)});
-  add(kAddU, {hr(8)}, {hr(1), hr(1)});
-  EXPECT_THAT(legalized(), ElementsAre("(nop3)add", "(rpt2)nop", "add", "end"));
+Assembly parse(std::string_view text) {
+  return cfg::parse<Assembly>(text, [](isa::CodeView code, uint32_t offset) {
+    const chip::Instruction in = chip::decode(code, offset);
+    const Emitted emitted{in,
+        {span_in_text(in.src[0], in.opcode == kLdg ? 2 : 1), span_in_text(in.src[1]), span_in_text(in.src[2])},
+        {span_in_text(in.dst)}};
+    return std::pair(emitted, offset + in.offset * chip::kInstructionBytes);
+  });
 }
 
-TEST_F(Legalizer, CarriesSyncsAndDelaysOverABackEdge) {
-  next_block();
-  add(kAddF, {r(2)}, {r(0), r(1)});
-  add(kLdg, {r(0)}, {r(4, 2)});
-  add(kMov, {r(1)}, {r(6)});
-  branch(kBr, 1);
-  EXPECT_THAT(legalized(), ElementsAre("(rpt2)nop", "(sy)add", "ldg", "mov", "br", "end"));
+TEST(AdrenoLegalizer, TextCases) {
+  unsigned depth = 0;
+  cfg::run_cases<Assembly>(
+      "compiler/adreno/tests/legalize.txt", parse,
+      {{"simplify_flow", simplify_flow},
+       {"mark_reconvergence", [&](Assembly& code) { mark_reconvergence(code, depth); }},
+       {"release_varyings", release_varyings},
+       {"resolve_hazards", [](Assembly& code) { resolve_hazards(code, {}); }},
+       {"retire_helpers", retire_helpers}});
 }
 
-TEST_F(Legalizer, WaitsBeforeOverwritingWhatASlowUnitStillReads) {
-  add(kStl, {}, {r(0), r(1)});
-  add(kLdg, {r(1)}, {r(4, 2)});
-  add(kMov, {r(4)}, {r(1)});
-  EXPECT_THAT(legalized(), ElementsAre("stl", "(ss)nop", "ldg", "(sy)mov", "end"));
-}
-
-TEST_F(Legalizer, SynchronizesAfterABarrierThatEndsItsBlock) {
-  add(kFence, {}, {});
-  next_block();
-  add(kMov, {r(0)}, {r(1)});
-  EXPECT_THAT(legalized(), ElementsAre("fence", "(sy)(ss)mov", "end"));
-}
-
-TEST_F(Legalizer, OnlySharedRegistersArePendingInTheOtherSideOfABranch) {
-  branch(kBr, 2, true);
-  add(kLdg, {r(0)}, {r(4, 2)});
-  add(kMov, {kSharedX}, {r(6)});
-  branch(kJump, 3);
-  add(kMov, {r(0)}, {r(7)});
-  add(kMov, {kSharedX}, {r(7)});
-  next_block();
-  EXPECT_THAT(legalized(),
-              ElementsAre("br", "ldg", "mov", "jump", "(jp)mov", "(ss)mov", "(jp)end"));
-  EXPECT_EQ(depth_, 2U);
-}
-
-TEST_F(Legalizer, EndsALoopWithOneBackwardBranch) {
-  next_block();
-  add(kMov, {r(0)}, {r(1)});
-  branch(kBr, 3, true);
-  branch(kJump, 1);
-  EXPECT_THAT(legalized(), ElementsAre("mov", "br", "(jp)end"));
-}
-
-TEST_F(Legalizer, ThreadsJumpsAndMarksNoUniformTarget) {
-  branch(kBr, 2);
-  add(kMov, {r(0)}, {r(1)});
-  next_block();
-  branch(kJump, 3);
-  EXPECT_THAT(legalized(), ElementsAre("br", "mov", "end"));
-}
-
-TEST_F(Legalizer, PredicatesAShortDivergentIfAndElse) {
-  branch(kBr, 2, true);
-  add(kStl, {}, {r(0), r(1)});
-  branch(kJump, 3);
-  add(kStl, {}, {r(2), r(3)});
-  next_block();
-  EXPECT_THAT(legalized(), ElementsAre("predf", "stl", "predt", "(rpt3)nop", "stl", "prede",
-                                       "(rpt5)nop", "end"));
+TEST(AdrenoLegalizer, CountsThePlacesWhereLanesWaitAtOnce) {
+  Assembly assembly = parse("br p0.x, #else // divergent\njump #end\nelse:\nnop\nend:\nend");
+  unsigned depth = 0;
+  mark_reconvergence(assembly, depth);
+  EXPECT_EQ(depth, 2U);
 }
 
 TEST(Moves, ReachHalvesThatHaveNoName) {
@@ -253,6 +166,17 @@ TEST(Vertex, SamplesWithGradientsInFourParts) {
   const CompiledStage stage = compile_glsl(isa::Stage::kVertex, R"(
     void main() { gl_Position = textureGrad(image, u[0].xy, u[1].xy, u[2].xy); })");
   EXPECT_THAT(listing(stage), ContainsRegex("samgp0.*\tsamgp1.*\\(sy\\)samgp2.*\\(sy\\)samgp3"));
+}
+
+TEST(Debug, PrintReachesTheEncoderOnEveryTarget) {
+  const auto spirv = frontend::compile_glsl("#version 450\nshared uint n; void main() { atomicAdd(n, 1); }",
+                                            isa::Stage::kCompute, {}).value();
+  for (const isa::Target target : isa::kTargets) {
+    std::string last;
+    const Options options{.debug = {.print = true}, .print = [&](std::string_view text) { last = text; }};
+    const CompiledStage stage = compile(target, {{{.spirv = spirv}}}, options).value()[0];
+    EXPECT_EQ(isa::assemble(target, last.substr(last.find('\n')), "printed").value(), stage.code) << last;
+  }
 }
 
 TEST(Compute, WaitsAfterResinfo) {

@@ -1,10 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <map>
-
 #include "compiler/backend.h"
-#include "compiler/gcn/stream.h"
+#include "compiler/cfg/tests/cases.h"
+#include "compiler/gcn/assembly.h"
 #include "compiler/ir/text.h"
 #include "compiler/opt/passes.h"
 #include "isa/gcn/codec.h"
@@ -15,185 +14,28 @@ namespace {
 
 using testing::HasSubstr;
 
-Stream read_stream(const std::string& text) {
-  const std::vector<hw::Decoded> decoded = hw::decode_program(hw::assemble(text, "case.s"));
-  Stream stream;
-  std::map<int64_t, Label> labels;
-  const auto is_branch = [](const hw::Decoded& each) {
-    return hw::info(each.instruction).src[0] == hw::Type::kLabel;
-  };
-  for (const hw::Decoded& each : decoded) {
-    if (is_branch(each))
-      labels[hw::branch_target(each.instruction, each.offset)] = stream.new_label();
-  }
-  for (const hw::Decoded& each : decoded) {
-    if (labels.contains(each.offset)) stream.items.push_back({.label = labels[each.offset]});
-    Item& item = stream.items.emplace_back(Item{each.instruction});
-    if (is_branch(each)) item.target = labels[hw::branch_target(each.instruction, each.offset)];
-  }
-  return stream;
+Assembly parse(std::string_view text) {
+  return cfg::parse<Assembly>(text, [](isa::CodeView code, uint32_t offset) {
+    const hw::Instruction instruction = hw::decode(code, offset).instruction;
+    return std::pair(Emitted{instruction}, hw::branch_target(instruction, offset));
+  });
 }
 
 std::string text_of(const isa::Code& code) { return isa::to_text(hw::disassemble(code)); }
 
-// In `marked`, a line that starts with + is one that the pass must add, and with - one to remove.
-void expect_edits(void (*pass)(Stream&), std::string_view marked) {
-  std::string before;
-  std::string after;
-  for (size_t end = 0; !marked.empty(); marked.remove_prefix(end)) {
-    end = std::min(marked.find('\n'), marked.size() - 1) + 1;
-    std::string line(marked.substr(0, end));
-    const size_t first = line.find_first_not_of(' ');
-    const char mark = first < line.size() ? line[first] : ' ';
-    if (mark == '+' || mark == '-') line[first] = ' ';
-    if (mark != '+') before += line;
-    if (mark != '-') after += line;
-  }
-  Stream stream = read_stream(before);
-  pass(stream);
-  CompiledStage compiled;
-  encode(stream, compiled);
-  EXPECT_EQ(text_of(compiled.code), text_of(hw::assemble(after, "expected.s")));
-}
-
-void waits(Stream& stream) { insert_waits(stream, false); }
-void nops(Stream& stream) { insert_nops(stream, false); }
-
-TEST(GcnWaits, CountStoresAmongTheLaterOperations) {
-  expect_edits(waits, R"(
-     buffer_load_dword v1, off, s[0:3], 0
-     buffer_store_dword v0, off, s[0:3], 0
-     buffer_load_dword v2, off, s[0:3], 0
-    +s_waitcnt vmcnt(2)
-     v_mov_b32 v3, v1
-     v_mov_b32 v4, v1
-     s_endpgm)");
-}
-
-TEST(GcnWaits, DoNotAssumeThatTwoQueuesFinishInOrder) {
-  expect_edits(waits, R"(
-     ds_read_b32 v1, v0
-     s_load_dword s4, s[0:1], 0
-    +s_waitcnt lgkmcnt(0)
-     v_mov_b32 v2, v1
-     s_load_dword s5, s[0:1], 0
-     ds_read_b32 v1, v0
-    +s_waitcnt lgkmcnt(0)
-     s_mov_b32 s6, s5
-     image_sample v4, v0, s[8:15], s[16:19] dmask:0x1
-    +s_waitcnt vmcnt(0)
-     buffer_load_dword v4, off, s[0:3], 0
-     buffer_load_dword v4, off, s[0:3], 0
-     s_endpgm)");
-}
-
-TEST(GcnWaits, CrossBackEdgesAndJoins) {
-  expect_edits(waits, R"(
-    head:
-    +s_waitcnt vmcnt(0)
-     v_mov_b32 v2, v1
-     buffer_load_dword v1, off, s[0:3], 0
-     s_cbranch_scc0 skip
-     buffer_load_dword v3, off, s[0:3], 0
-    skip:
-     s_cbranch_scc1 head
-     s_endpgm)");
-}
-
-TEST(GcnWaits, KeepWhatAnExportHasYetToRead) {
-  expect_edits(waits, R"(
-     exp param0 v0, v1, off, off
-     v_mov_b32 v2, v0
-    +s_waitcnt expcnt(0)
-     v_mov_b32 v1, 0
-     s_endpgm)");
-}
-
-TEST(GcnWaits, KeepAFenceOnlyWhileSomethingIsOutstanding) {
-  expect_edits(waits, R"(
-     ds_write_b32 v0, v1
-     s_waitcnt lgkmcnt(0)
-     s_barrier
-    -s_waitcnt lgkmcnt(0)
-     s_barrier
-     s_endpgm)");
-}
-
-TEST(GcnNops, SeparateEachPairThatNeedsIt) {
-  expect_edits(nops, R"(
-     s_mov_b32 m0, s0
-    +s_nop 0
-     v_interp_p1_f32 v2, v0, attr0.x
-    +s_nop 1
-     v_mov_b32_dpp v3, v2 quad_perm:[0,0,0,0] row_mask:0xf bank_mask:0xf
-     v_readfirstlane_b32 s4, v0
-     s_mov_b32 s5, 0
-    +s_nop 2
-     v_readlane_b32 s6, v1, s4
-    +s_nop 4
-     buffer_store_dwordx4 v[4:7], off, s[0:3], s6
-    +s_nop 0
-     v_mov_b32 v7, 0
-     s_endpgm)");
-}
-
-TEST(GcnNops, FollowBranches) {
-  expect_edits(nops, R"(
-    head:
-    +s_nop 3
-     buffer_load_dword v1, off, s[0:3], s4
-     v_readfirstlane_b32 s4, v0
-     s_cbranch_scc1 head
-     s_endpgm)");
-}
-
-TEST(GcnTidy, RemovesAnEmptyElseAndAShortSkip) {
-  expect_edits(tidy, R"(
-     s_and_saveexec_b64 s[0:1], vcc
-    -s_cbranch_execz flip
-     v_mov_b32 v0, 1
-    -flip:
-    -s_andn2_b64 exec, s[0:1], exec
-    -s_cbranch_execz join
-    -join:
-     s_mov_b64 exec, s[0:1]
-     s_and_saveexec_b64 s[0:1], vcc
-     s_cbranch_execz end
-     s_load_dword s4, s[2:3], 0
-    end:
-     s_endpgm)");
-}
-
-TEST(GcnTidy, InvertsABranchOverTheBackEdge) {
-  expect_edits(tidy, R"(
-    head:
-     s_andn2_b64 exec, exec, vcc
-    -s_cbranch_execz done
-    -s_branch head
-    +s_cbranch_execnz head
-    done:
-     s_endpgm)");
-}
-
-TEST(GcnTidy, RepeatsACompareOnlyIfSccOrItsSourcesChanged) {
-  expect_edits(tidy, R"(
-     s_cmp_eq_u32 s0, 1
-     s_cselect_b32 s1, 2, 3
-    -s_cmp_eq_u32 s0, 1
-     s_cselect_b32 s0, 4, 5
-     s_cmp_eq_u32 s0, 1
-     s_cselect_b32 s2, 6, 7
-     s_xor_b32 s3, s3, s4
-     s_cmp_eq_u32 s0, 1
-     s_endpgm)");
+TEST(GcnLegalizer, TextCases) {
+  cfg::run_cases<Assembly>("compiler/gcn/tests/legalize.txt", parse,
+                           {{"tidy", tidy},
+                            {"insert_waits", [](Assembly& code) { insert_waits(code, false); }},
+                            {"insert_nops", [](Assembly& code) { insert_nops(code, false); }}});
 }
 
 TEST(GcnEncode, RelaysABranchThatCannotReach) {
   constexpr uint32_t kFillers = 100'000;
-  Stream stream = read_stream("s_cbranch_scc1 end\nv_nop\nend: s_endpgm");
-  stream.items.insert(stream.items.begin() + 1, kFillers, stream.items[1]);
+  Assembly assembly = parse("s_cbranch_scc1 end\nv_nop\nend:\ns_endpgm");
+  assembly.blocks[1].instructions.resize(kFillers, Emitted{{Opcode::v_nop}});
   CompiledStage compiled;
-  encode(stream, compiled);
+  encode(assembly, compiled);
   hw::Decoded at = hw::decode(compiled.code, 0);
   unsigned hops = 0;
   for (; at.instruction.opcode != Opcode::s_endpgm; ++hops) {

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "compiler/backend.h"
+#include "compiler/cfg/tests/cases.h"
+#include "compiler/gen/assembly.h"
 #include "compiler/gen/program.h"
 #include "compiler/ir/text.h"
 #include "compiler/opt/passes.h"
@@ -61,6 +63,40 @@ std::vector<Located> find(const CompiledStage& stage, Opcode opcode) {
   std::vector<Located> all = isa::gen::decode_program(stage.code);
   std::erase_if(all, [&](const Located& each) { return each.instruction.opcode != opcode; });
   return all;
+}
+
+// Gives the text the shape that lay_out leaves: an endif or a back edge stands alone, after a
+// block that does not branch.
+Assembly parse(std::string_view text) {
+  constexpr uint32_t kBytes = sizeof(isa::gen::Bits);
+  Assembly assembly = cfg::parse<Assembly>(text, [](isa::CodeView code, uint32_t offset) {
+    isa::gen::Instruction instruction = isa::gen::decode(code, offset);
+    instruction.uip = (offset + instruction.uip) / kBytes;
+    return std::pair(Emitted{instruction}, instruction.jump_origin(offset) + instruction.jip);
+  });
+  assembly.rebuild([&](uint32_t index, Block&& block) {
+    const uint32_t first = assembly.size();
+    const bool is_back_edge = block.branches() && block.target <= index;
+    if (!is_back_edge && !block.instructions.back().is(Opcode::kEndif)) {
+      assembly.blocks.push_back(block);
+      return first;
+    }
+    assembly.blocks.push_back({{block.instructions.begin(), block.instructions.end() - 1}});
+    assembly.blocks.push_back({{block.instructions.back()}, block.target});
+    return is_back_edge && block.instructions.size() == 1 ? first + 1 : first;
+  });
+  const std::vector<uint32_t> starts = assembly.starts();
+  for (Block& block : assembly.blocks) {
+    if (!block.branches()) continue;
+    int32_t& uip = block.instructions.back().instruction.uip;
+    uip = std::ranges::upper_bound(starts, uip, std::less<int64_t>()) - starts.begin() - 1;
+  }
+  return assembly;
+}
+
+TEST(GenLegalizer, TextCases) {
+  cfg::run_cases<Assembly>("compiler/gen/tests/legalize.txt", parse,
+                           {{"insert_nops", insert_nops}, {"rotate_loops", rotate_loops}});
 }
 
 TEST(Width, FollowsTheWorkgroup) {

@@ -1,4 +1,4 @@
-#include "compiler/gcn/stream.h"
+#include "compiler/gcn/assembly.h"
 
 #include <algorithm>
 
@@ -12,16 +12,18 @@ Registers registers_of(hw::Operand operand, unsigned dwords) {
 
 }  // namespace
 
-std::vector<uint32_t> Stream::label_places() const {
-  std::vector<uint32_t> places(label_count);
-  for (uint32_t at = 0; at < items.size(); ++at) {
-    if (items[at].label) places[items[at].label.index] = at;
+bool Emitted::invert() {
+  using enum Opcode;
+  for (const auto& [one, other] : {std::pair(s_cbranch_scc0, s_cbranch_scc1), {s_cbranch_vccz, s_cbranch_vccnz}, {s_cbranch_execz, s_cbranch_execnz}}) {
+    if (!is(one) && !is(other)) continue;
+    instruction.opcode = is(one) ? other : one;
+    return true;
   }
-  return places;
+  return false;
 }
 
-Footprint::Footprint(const Item& item) {
-  const hw::Instruction& instruction = item.instruction;
+Footprint::Footprint(const Emitted& emitted) {
+  const hw::Instruction& instruction = emitted.instruction;
   written[0] = registers_of(instruction.dst, hw::dst_dwords(instruction));
   written[1] = registers_of(
       hw::info(instruction).has(hw::kWritesExec) ? hw::Operand::kExec : instruction.sdst, 2);
@@ -31,7 +33,7 @@ Footprint::Footprint(const Item& item) {
     read[slot] = registers_of(instruction.src[slot], hw::src_dwords(instruction, slot));
   }
   if (hw::info(instruction).has(hw::kReadsVcc)) read[3] = registers_of(hw::Operand::kVcc, 2);
-  if (item.address_dwords != 0) read[hw::kAddress].count = item.address_dwords;
+  if (emitted.address_dwords != 0) read[hw::kAddress].count = emitted.address_dwords;
 }
 
 bool Footprint::reads(const Registers& registers) const {

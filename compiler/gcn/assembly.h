@@ -1,31 +1,30 @@
 // Real instructions in their final order, and the passes that make them legal.
 #pragma once
 
+#include "compiler/cfg/graph.h"
 #include "compiler/compiler.h"
 #include "compiler/gcn/machine.h"
 
 namespace lockstep::compiler::gcn {
 
-using Label = Id<struct LabelTag>;
 
-struct Item {
+struct Emitted {
   hw::Instruction instruction;
-  Label label;   // If set, the item only marks a place.
-  Label target;  // Of a branch.
   uint32_t line = 0;
   uint8_t address_dwords = 0;  // Of an image instruction, whose encoding does not say.
 
-  bool is(Opcode opcode) const { return !label && instruction.opcode == opcode; }
+  bool is(Opcode opcode) const { return instruction.opcode == opcode; }
+  bool branches() const { return hw::info(instruction).src[0] == hw::Type::kLabel; }
   bool falls_through() const { return !is(Opcode::s_branch) && !is(Opcode::s_endpgm); }
+  static bool only_branches() { return true; }
+  bool implies(const Emitted& next) const { return is(Opcode::s_cbranch_execz) && next.is(Opcode::s_cbranch_execz); }
+  bool invert();
 };
 
-struct Stream {
-  std::vector<Item> items;
-  uint32_t label_count = 0;
+using Block = cfg::Block<Emitted>;
 
-  Label new_label() { return Label(label_count++); }
-  // By label, the index of its item.
-  std::vector<uint32_t> label_places() const;
+struct Assembly : cfg::Graph<Emitted> {
+  static constexpr isa::Target kTarget = isa::Target::kGcn;
 };
 
 // Consecutive registers, numbered as operands.
@@ -42,7 +41,7 @@ struct Registers {
 
 // The registers that an instruction names, by operand; and EXEC if it writes that.
 struct Footprint {
-  explicit Footprint(const Item& item);
+  explicit Footprint(const Emitted& emitted);
 
   bool reads(const Registers& registers) const;
   bool writes(const Registers& registers) const;
@@ -52,18 +51,18 @@ struct Footprint {
 };
 
 // Appends the allocated program, with its macros expanded and the shortest encodings chosen.
-void expand(const mir::Program& program, const Frame& frame, Stream& stream);
+void expand(const mir::Program& program, const Frame& frame, Assembly& assembly);
 
 // Removes needless branches, masks and compares.
-void tidy(Stream& stream);
+void tidy(Assembly& assembly);
 
 // `always` waits for everything after each memory instruction or export.
-void insert_waits(Stream& stream, bool always);
+void insert_waits(Assembly& assembly, bool always);
 
 // `always` puts the longest delay that any rule asks for before each instruction.
-void insert_nops(Stream& stream, bool always);
+void insert_nops(Assembly& assembly, bool always);
 
 // Gives the code, the line table and the counts of instructions.
-void encode(Stream& stream, CompiledStage& compiled);
+void encode(Assembly& assembly, CompiledStage& compiled);
 
 }  // namespace lockstep::compiler::gcn
