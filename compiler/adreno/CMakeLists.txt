@@ -1,3 +1,3 @@
-lockstep_library(lockstep_compiler_adreno FOLDERS .
+lockstep_library(lockstep_compiler_adreno FOLDERS . select
   USES lockstep_compiler_common lockstep_compiler_regalloc lockstep_isa)
 lockstep_tests(compiler_adreno_tests FOLDERS tests USES lockstep_compiler lockstep_compiler_source)

@@ -6,7 +6,7 @@
 #include "compiler/adreno/assembly.h"
 #include "compiler/adreno/fill_branch_delays.h"
 #include "compiler/adreno/lower.h"
-#include "compiler/adreno/selector.h"
+#include "compiler/adreno/select/selector.h"
 #include "compiler/cfg/text.h"
 #include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"

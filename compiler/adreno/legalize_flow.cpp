@@ -14,7 +14,8 @@ namespace {
 constexpr size_t kMaxPredicated = 6;
 
 bool can_predicate(std::span<const Emitted> instructions) {
-  return instructions.size() <= kMaxPredicated && std::ranges::none_of(instructions, [](const Emitted& each) {
+  return instructions.size() <= kMaxPredicated &&
+         std::ranges::none_of(instructions, [](const Emitted& each) {
            const chip::Category category = chip::category(each.opcode());
            return category == chip::Category::kFlow || category == chip::Category::kBarrier ||
                   each.writes[0].is_control() || each.writes[0].is_shared();
@@ -34,14 +35,17 @@ void predicate_ifs(Assembly& assembly) {
                             entries[index + 1] == 0 && entries[index + 2] == 1;
     if (!is_diamond || !block.divergent || branch.instruction.src[0].value != chip::kP0 ||
         !can_predicate(else_side.instructions) ||
-        !can_predicate(std::span(then_side.instructions).first(then_side.instructions.size() - 1))) {
+        !can_predicate(
+            std::span(then_side.instructions).first(then_side.instructions.size() - 1))) {
       continue;
     }
     const bool then_is_true = branch.instruction.src[0].negate;
     branch.instruction = {.opcode = then_is_true ? Opcode::kPredt : Opcode::kPredf};
     then_side.instructions.back() = branch;
-    then_side.instructions.back().instruction.opcode = then_is_true ? Opcode::kPredf : Opcode::kPredt;
-    else_side.instructions.push_back({.instruction = {.opcode = Opcode::kPrede}, .line = branch.line});
+    then_side.instructions.back().instruction.opcode =
+        then_is_true ? Opcode::kPredf : Opcode::kPredt;
+    else_side.instructions.push_back(
+        {.instruction = {.opcode = Opcode::kPrede}, .line = branch.line});
     --entries[then_side.target];
   }
 }
@@ -53,7 +57,8 @@ bool Emitted::invert() {
   for (chip::Operand& predicate : instruction.src) {
     if (chip::is_register(predicate)) predicate.negate = !predicate.negate;
   }
-  if (opcode() != Opcode::kBr) instruction.opcode = opcode() == Opcode::kBraa ? Opcode::kBrao : Opcode::kBraa;
+  if (opcode() != Opcode::kBr)
+    instruction.opcode = opcode() == Opcode::kBraa ? Opcode::kBrao : Opcode::kBraa;
   return true;
 }
 

@@ -3,8 +3,8 @@
 // and those units read their sources late, so overwriting one needs a wait too.
 //
 // What is pending at the start of each block is found by a fixed point. Vector registers follow the
-// lanes' own edges. Shared ones also pass to the next block in memory, where the wave goes on when it
-// parks its lanes.
+// lanes' own edges. Shared ones also pass to the next block in memory, where the wave goes on when
+// it parks its lanes.
 #include <algorithm>
 
 #include "compiler/adreno/assembly.h"
@@ -77,7 +77,7 @@ struct Pending {
     if (shared_only) return grew;
     grew |= (other.owes_ss && !owes_ss) || (other.owes_sy && !owes_sy);
     predicated |= other.predicated;
-owes_ss |= other.owes_ss;
+    owes_ss |= other.owes_ss;
     owes_sy |= other.owes_sy;
     for (const AluWrite& write : other.alu_writes) {
       if (std::ranges::find(alu_writes, write) != alu_writes.end()) continue;
@@ -117,8 +117,8 @@ bool can_hold_nops(const chip::Instruction& instruction) {
 class BlockLegalizer {
  public:
   BlockLegalizer(const Assembly& assembly, const Debug& debug, Pending& pending,
-               std::vector<Emitted>& out)
-      : assembly_(assembly), debug_(debug), pending_(pending), out_(out){}
+                 std::vector<Emitted>& out)
+      : assembly_(assembly), debug_(debug), pending_(pending), out_(out) {}
 
   void run(const std::vector<Emitted>& instructions) {
     out_.clear();
@@ -150,7 +150,8 @@ class BlockLegalizer {
   Wait wait_for(const Emitted& emitted) const {
     const bool drains = emitted.opcode() == Opcode::kShpe || emitted.opcode() == Opcode::kBar;
     Wait wait{.ss = drains, .sy = drains, .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
-    for (unsigned n = 0; n < emitted.reads.size(); ++n) wait_to_read(emitted, n, emitted.reads[n], wait);
+    for (unsigned n = 0; n < emitted.reads.size(); ++n)
+      wait_to_read(emitted, n, emitted.reads[n], wait);
     wait.ss |= stores_constants_ && std::ranges::any_of(emitted.instruction.src, is_constant);
     if (emitted.opcode() == Opcode::kEnd) {
       for (const Span output : assembly_.outputs) wait_to_read(emitted, 0, output, wait);
@@ -277,7 +278,8 @@ void resolve_hazards(Assembly& assembly, const Debug& debug) {
   cfg::solve_forward(
       assembly, start,
       [&](uint32_t index, Pending& pending) {
-        BlockLegalizer(assembly, debug, pending, legal[index]).run(assembly.blocks[index].instructions);
+        BlockLegalizer(assembly, debug, pending, legal[index])
+            .run(assembly.blocks[index].instructions);
       },
       [](Pending& entry, const Pending& arriving, cfg::Edge edge) {
         return entry.absorb(arriving, edge == cfg::Edge::kNextInMemory);

@@ -14,7 +14,9 @@ Registers registers_of(hw::Operand operand, unsigned dwords) {
 
 bool Emitted::invert() {
   using enum Opcode;
-  for (const auto& [one, other] : {std::pair(s_cbranch_scc0, s_cbranch_scc1), {s_cbranch_vccz, s_cbranch_vccnz}, {s_cbranch_execz, s_cbranch_execnz}}) {
+  for (const auto& [one, other] : {std::pair(s_cbranch_scc0, s_cbranch_scc1),
+                                   {s_cbranch_vccz, s_cbranch_vccnz},
+                                   {s_cbranch_execz, s_cbranch_execnz}}) {
     if (!is(one) && !is(other)) continue;
     instruction.opcode = is(one) ? other : one;
     return true;

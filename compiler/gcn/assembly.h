@@ -7,7 +7,6 @@
 
 namespace lockstep::compiler::gcn {
 
-
 struct Emitted {
   hw::Instruction instruction;
   uint32_t line = 0;
@@ -17,7 +16,9 @@ struct Emitted {
   bool branches() const { return hw::info(instruction).src[0] == hw::Type::kLabel; }
   bool falls_through() const { return !is(Opcode::s_branch) && !is(Opcode::s_endpgm); }
   static bool only_branches() { return true; }
-  bool implies(const Emitted& next) const { return is(Opcode::s_cbranch_execz) && next.is(Opcode::s_cbranch_execz); }
+  bool implies(const Emitted& next) const {
+    return is(Opcode::s_cbranch_execz) && next.is(Opcode::s_cbranch_execz);
+  }
   bool invert();
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "compiler/cfg/text.h"
-#include "compiler/gcn/lower.h"
-#include "compiler/gcn/selector.h"
 #include "compiler/gcn/assembly.h"
+#include "compiler/gcn/lower.h"
+#include "compiler/gcn/select/selector.h"
 #include "compiler/gcn/target.h"
 #include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"
@@ -48,18 +48,19 @@ void set_up_scratch(Program& launch, unsigned system_sgprs, Assembly& assembly) 
   }
 }
 
-void add_prologue(Selector& selector, bool has_scratch, Assembly& assembly) {
+void add_prologue(Interface& interface, bool has_scratch, Assembly& assembly) {
   assembly.start_block();
-const hw::Operand primitive_mask = hw::sgpr(selector.launch.user_words.size());
-  if (has_scratch) set_up_scratch(selector.launch, selector.system_sgprs, assembly);
-  const auto* fragment = std::get_if<hw::FragmentState>(&selector.launch.state);
+  const hw::Operand primitive_mask = hw::sgpr(interface.launch.user_words.size());
+  if (has_scratch) set_up_scratch(interface.launch, interface.system_sgprs, assembly);
+  const auto* fragment = std::get_if<hw::FragmentState>(&interface.launch.state);
   if (fragment != nullptr && fragment->num_interp != 0) {
     add(assembly, Opcode::s_mov_b32, hw::Operand::kM0, primitive_mask);
   }
-  if (const auto live = selector.live_mask_sgpr) {
+  if (const auto live = interface.live_mask_sgpr) {
     add(assembly, Opcode::s_mov_b64, hw::sgpr(*live), hw::Operand::kExec);
   }
-  if (selector.has_helpers) add(assembly, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
+  if (interface.has_helpers)
+    add(assembly, Opcode::s_wqm_b64, hw::Operand::kExec, hw::Operand::kExec);
 }
 
 // The registers that the chip fills at launch count too, read or not.
@@ -102,26 +103,27 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   mir::Program program;
   Selector selector(shader, context, program, target);
   selector.run();
+  Interface& interface = selector.interface;
   mir::remove_dead_code(program);
   regalloc::assign_registers(program, target, options);
 
   Frame frame{.spare_sgpr = program.usage[kSgprs] / 4,
               .first_linear_vgpr = divide_up(program.usage[kVgprs], 4U),
-              .first_spill_byte = selector.private_bytes};
+              .first_spill_byte = interface.private_bytes};
   frame.first_lane_vgpr = frame.first_linear_vgpr + program.usage[kLinearVgprs] / 4;
   CompiledStage compiled;
   Statistics& statistics = compiled.statistics;
   statistics.spills = program.spills;
   statistics.reloads = program.reloads;
-  statistics.scratch_bytes = selector.private_bytes + align_up(program.usage[kScratchSlots], 4U);
+  statistics.scratch_bytes = interface.private_bytes + align_up(program.usage[kScratchSlots], 4U);
 
   if (statistics.scratch_bytes > kMaxScratchBytes) {
     unsupported("more than {} bytes of private memory", kMaxScratchBytes);
   }
 
-  Program& launch = selector.launch;
+  Program& launch = interface.launch;
   Assembly assembly;
-  add_prologue(selector, statistics.scratch_bytes != 0, assembly);
+  add_prologue(interface, statistics.scratch_bytes != 0, assembly);
   expand(program, frame, assembly);
   cfg::Passes passes(assembly, options);
   passes.run("tidy", tidy);
@@ -132,7 +134,7 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   const unsigned lane_vgprs = divide_up(program.usage[kLaneSlots], hw::kWaveSize * 4);
   statistics.registers = std::max(frame.first_lane_vgpr + lane_vgprs, loaded_vgprs(launch));
   statistics.scalar_registers =
-      std::max<unsigned>(frame.spare_sgpr, launch.user_words.size() + selector.system_sgprs) + 1;
+      std::max<unsigned>(frame.spare_sgpr, launch.user_words.size() + interface.system_sgprs) + 1;
   describe(shader.info, launch, statistics);
   compiled.program = std::move(launch);
   return compiled;

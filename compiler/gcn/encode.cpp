@@ -26,7 +26,8 @@ std::vector<uint32_t> offsets_of(const Assembly& assembly) {
 // Sends the branch of block `from` to a relay as far as it can reach, which branches on.
 void add_relay(Assembly& assembly, const std::vector<uint32_t>& offsets, uint32_t from) {
   std::vector<Block>& blocks = assembly.blocks;
-  const uint32_t stop = offsets[from + 1] + (blocks[from].target > from ? kBranchReach : -kBranchReach);
+  const uint32_t stop =
+      offsets[from + 1] + (blocks[from].target > from ? kBranchReach : -kBranchReach);
   const uint32_t cut = std::ranges::upper_bound(offsets, stop) - offsets.begin() - 1;
   for (Block& block : blocks) block.target += block.target > cut ? 2 : 0;
   std::vector<Emitted>& before = blocks[cut].instructions;

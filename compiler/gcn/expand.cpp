@@ -1,6 +1,6 @@
 // From the allocated machine IR to real instructions: copies, spills and reductions.
-#include "compiler/gcn/encodings.h"
 #include "compiler/gcn/assembly.h"
+#include "compiler/gcn/encodings.h"
 #include "support/error.h"
 
 namespace lockstep::compiler::gcn {
@@ -43,13 +43,13 @@ class Expansion {
     add(s_endpgm, {}, {});
   }
 
- Emitted& append(Opcode opcode, mir::Operands defs, mir::Operands uses, const Fields& fields) {
-    return assembly_.blocks.back().instructions.emplace_back(
-        Emitted{.instruction = make_instruction(opcode, defs, uses, fields, frame_), .line = line_});
+  Emitted& append(Opcode opcode, mir::Operands defs, mir::Operands uses, const Fields& fields) {
+    return assembly_.blocks.back().instructions.emplace_back(Emitted{
+        .instruction = make_instruction(opcode, defs, uses, fields, frame_), .line = line_});
   }
 
-  Emitted& add(Opcode opcode, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses,
-            const Fields& fields = {}) {
+  Emitted& add(Opcode opcode, std::initializer_list<Operand> defs,
+               std::initializer_list<Operand> uses, const Fields& fields = {}) {
     return append(opcode, {defs.begin(), defs.size()}, {uses.begin(), uses.size()}, fields);
   }
 
@@ -72,7 +72,8 @@ class Expansion {
       uses = uses.first(uses.size() - 2);
     }
     Emitted& emitted = append(opcode, instruction.defs(), uses, fields);
-    if (hw::info(opcode).encoding == hw::Encoding::kMimg) emitted.address_dwords = uses[0].bytes / 4;
+    if (hw::info(opcode).encoding == hw::Encoding::kMimg)
+      emitted.address_dwords = uses[0].bytes / 4;
     if (!fields.exits_if_zero) return;
     add(s_cbranch_scc0, {}, {});
     exits_.push_back(assembly_.start_block() - 1);

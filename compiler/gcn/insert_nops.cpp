@@ -53,8 +53,11 @@ constexpr Rule kRules[] = {
        return valu_writes_any(earlier, Footprint(later).read, false);
      }},
     // The scalar unit writes M0, and interpolation reads it.
-    {1, [](const Emitted& later) { return hw::info(later.instruction).encoding == Encoding::kVintrp; },
-     [](const Emitted& earlier, const Emitted&) { return earlier.instruction.dst == hw::Operand::kM0; }},
+    {1,
+     [](const Emitted& later) { return hw::info(later.instruction).encoding == Encoding::kVintrp; },
+     [](const Emitted& earlier, const Emitted&) {
+       return earlier.instruction.dst == hw::Operand::kM0;
+     }},
     // A store of more than 64 bits, and the vector unit overwrites its data.
     {1, is_valu,
      [](const Emitted& earlier, const Emitted& later) {
@@ -69,7 +72,8 @@ class NopInsertion {
     for (uint32_t index = 0; index < assembly.size(); ++index) {
       const Block& block = blocks_[index];
       if (block.branches()) predecessors_[block.target].push_back(index);
-      if (block.falls_through() && index + 1 < assembly.size()) predecessors_[index + 1].push_back(index);
+      if (block.falls_through() && index + 1 < assembly.size())
+        predecessors_[index + 1].push_back(index);
     }
   }
 
@@ -81,7 +85,8 @@ class NopInsertion {
       for (const Emitted& next : instructions) {
         int nops = always ? kLongestDelay : 0;
         for (const Rule& rule : kRules) {
-          if (rule.applies(next)) nops = std::max(nops, missing(rule, next, index, out, rule.states));
+          if (rule.applies(next))
+            nops = std::max(nops, missing(rule, next, index, out, rule.states));
         }
         if (nops != 0) out.push_back({.instruction = {.imm = nops - 1}, .line = next.line});
         out.push_back(next);
@@ -93,14 +98,16 @@ class NopInsertion {
  private:
   // Of the `states` that must pass before `later`, how many are lacking on the worst path that ends
   // with `before`, the start of block `index`.
-  int missing(const Rule& rule, const Emitted& later, uint32_t index, std::span<const Emitted> before, int states) const {
+  int missing(const Rule& rule, const Emitted& later, uint32_t index,
+              std::span<const Emitted> before, int states) const {
     for (auto earlier = before.rbegin(); earlier != before.rend() && states > 0; ++earlier) {
       if (rule.triggers(*earlier, later)) return states;
       states -= earlier->is(Opcode::s_nop) ? earlier->instruction.imm + 1 : 1;
     }
     int worst = 0;
     for (const uint32_t from : predecessors_[index]) {
-      if (states > worst) worst = std::max(worst, missing(rule, later, from, blocks_[from].instructions, states));
+      if (states > worst)
+        worst = std::max(worst, missing(rule, later, from, blocks_[from].instructions, states));
     }
     return worst;
   }

@@ -109,7 +109,8 @@ class WaitInsertion {
         assembly_, State(), [&](uint32_t index, State& state) { walk(index, state); },
         [](State& entry, const State& arriving, cfg::Edge edge) {
           bool grew = false;
-          for (const Pending& pending : arriving) grew |= edge == cfg::Edge::kFollowed && include(entry, pending);
+          for (const Pending& pending : arriving)
+            grew |= edge == cfg::Edge::kFollowed && include(entry, pending);
           return grew;
         });
     for (uint32_t index = 0; index < assembly_.size(); ++index) {

@@ -50,7 +50,8 @@ bool merge(Emitted& last, const Emitted& next) {
     last = next;
     return true;
   }
-  if (sets_exec && next.is(s_or_b64) && last.is(s_andn2_saveexec_b64) && first.dst == second.src[1]) {
+  if (sets_exec && next.is(s_or_b64) && last.is(s_andn2_saveexec_b64) &&
+      first.dst == second.src[1]) {
     last = next;
     last.instruction.src[1] = first.src[0];
     return true;
@@ -66,7 +67,8 @@ bool repeats_compare(std::span<const Block> blocks, const Emitted& emitted) {
   const Footprint compare(emitted);
   size_t seen = 0;
   for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
-    for (auto earlier = block->instructions.rbegin(); earlier != block->instructions.rend(); ++earlier) {
+    for (auto earlier = block->instructions.rbegin(); earlier != block->instructions.rend();
+         ++earlier) {
       if (++seen > kMaxLookBack) return false;
       if (earlier->instruction == emitted.instruction) return true;
       const Footprint between(*earlier);
@@ -115,7 +117,7 @@ void tidy(Assembly& assembly) {
     cfg::invert_over_jumps(assembly);
     remove_short_skips(assembly);
     merge_neighbours(assembly);
-    if (assembly.starts().back() == before ) break;
+    if (assembly.starts().back() == before) break;
   }
 }
 

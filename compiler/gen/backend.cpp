@@ -6,7 +6,7 @@
 #include "compiler/cfg/text.h"
 #include "compiler/gen/assembly.h"
 #include "compiler/gen/lower.h"
-#include "compiler/gen/selector.h"
+#include "compiler/gen/select/selector.h"
 #include "compiler/regalloc/regalloc.h"
 #include "compiler/schedule/schedule.h"
 #include "support/bits.h"

@@ -28,7 +28,8 @@ class Expander {
       starts_.push_back(follows_while ? first - 1 : first);
       header_staged_ = false;
       maybe_unread_flags_ |= std::exchange(unread_flags_, 0);
-      for (const mir::Instruction& instruction : program_.blocks[block].instructions) expand(instruction, block);
+      for (const mir::Instruction& instruction : program_.blocks[block].instructions)
+        expand(instruction, block);
     }
     if (!early_exits_.empty()) finish_early_exits();
     for (const uint32_t from : early_exits_) out_.blocks[from].target = ending_;
@@ -61,7 +62,8 @@ class Expander {
     if (instruction.line != 0) line_ = instruction.line;
     unread_flags_ = ((unread_flags_ & ~instruction.reads) | instruction.writes) & kFlagOrder;
     if (is_branch(instruction)) return append_branch(instruction, block);
-    if (opcode_of(instruction) == kLeaveIfDead) return append_early_exit(instruction.fields<Fields>());
+    if (opcode_of(instruction) == kLeaveIfDead)
+      return append_early_exit(instruction.fields<Fields>());
     if (instruction.fields<Fields>().end_of_thread) start_ending();
     expanded_.clear();
     if (opcode_of(instruction) == Opcode::kSend && instruction.use_count > 2) {
@@ -70,7 +72,8 @@ class Expander {
       header_staged_ = false;
     }
     append_expanded(instruction, expanded_);
-    if (pad_ && !expanded_.empty() && !expanded_.back().send.end_of_thread) expanded_.emplace_back();
+    if (pad_ && !expanded_.empty() && !expanded_.back().send.end_of_thread)
+      expanded_.emplace_back();
     for (const Hardware& each : expanded_) append(each);
   }
 
@@ -92,7 +95,7 @@ class Expander {
       breaks_.emplace_back(append(branch), here.loop);
     } else if (here.target.index <= block) {
       if (out_.blocks.back().branches()) out_.start_block();
-out_.start_block();
+      out_.start_block();
       const uint32_t back_edge = append(branch);
       for (; !breaks_.empty() && breaks_.back().second == here.target; breaks_.pop_back())
         branch_of(breaks_.back().first).uip = back_edge;

@@ -18,8 +18,8 @@ bool writes_two_registers(const isa::gen::Instruction& instruction) {
          instruction.exec_size * dst.region.horizontal * size_of(dst.type) > kGrfBytes;
 }
 
-// The conditional back edge takes the place of an exit that comes last, or follows a copy of a short
-// test that comes first.
+// The conditional back edge takes the place of an exit that comes last, or follows a copy of a
+// short test that comes first.
 void rotate_loop(std::vector<Block>& blocks, uint32_t back) {
   Emitted& back_edge = blocks[back].instructions.back();
   const uint32_t head = blocks[back].target;
@@ -49,7 +49,8 @@ void rotate_loop(std::vector<Block>& blocks, uint32_t back) {
   uint32_t last = back - 1;
   while (blocks[last].instructions.empty()) --last;
   const auto is_alu = [](const Emitted& each) { return each.instruction.is_alu(); };
-  if (!std::ranges::all_of(test, is_alu) || is_pow(blocks[last].instructions.back()) || !leaves(blocks[first]))
+  if (!std::ranges::all_of(test, is_alu) || is_pow(blocks[last].instructions.back()) ||
+      !leaves(blocks[first]))
     return;
   for (const Emitted& each : test) latch.push_back({each.instruction, back_edge.line});
   blocks[back].target = first + 1;
@@ -63,7 +64,8 @@ void insert_nops(Assembly& assembly) {
     std::vector<Emitted>& instructions = block.instructions;
     for (auto at = instructions.begin(); at != instructions.end(); ++at) {
       // The instruction after a pow must not write two registers.
-      if (follows_pow && writes_two_registers(at->instruction)) at = instructions.insert(at, {.line = at->line});
+      if (follows_pow && writes_two_registers(at->instruction))
+        at = instructions.insert(at, {.line = at->line});
       follows_pow = is_pow(*at);
     }
     if (!block.branches() || !instructions.back().is(Opcode::kElse)) continue;
@@ -75,7 +77,8 @@ void insert_nops(Assembly& assembly) {
 
 void rotate_loops(Assembly& assembly) {
   for (uint32_t index = 0; index < assembly.size(); ++index) {
-    if (assembly.blocks[index].branches() && assembly.blocks[index].target < index) rotate_loop(assembly.blocks, index);
+    if (assembly.blocks[index].branches() && assembly.blocks[index].target < index)
+      rotate_loop(assembly.blocks, index);
   }
 }
 

@@ -149,7 +149,7 @@ struct Instruction {
     kTerminator = 1 << 0,  // Ends its block and defines nothing. Fix-ups go before it.
     kBarrier = 1 << 1,     // The scheduler moves nothing across it.
     kRemat = 1 << 2,       // Has one definition, reads no value, and may be repeated anywhere.
-    kMerge = 1 << 3,  // A copy for a phi that writes only the active lanes; see lower_merges.
+    kMerge = 1 << 3,       // A copy for a phi that writes only the active lanes; see lower_merges.
   };
 
   uint16_t opcode = 0;
@@ -161,7 +161,7 @@ struct Instruction {
   uint8_t reads = 0;
   uint8_t writes = 0;
   uint32_t id : 24 = 0;  // The validator's, to find it again after a pass. A duplicate keeps it.
-uint32_t line = 0;
+  uint32_t line = 0;
   Operand* operands = nullptr;  // Definitions, then uses. They never move.
   std::array<uint32_t, 4> field_words{};
 
@@ -222,7 +222,7 @@ class Program {
   // beyond the ceiling do not count.
   std::array<uint32_t, kMaxFiles> usage{};
   std::array<uint32_t, kMaxFiles> demand{};  // The most bytes live at once, before spilling.
-uint32_t spills = 0;
+  uint32_t spills = 0;
   uint32_t reloads = 0;
 
   Block& operator[](BlockId id) { return blocks[id.index]; }

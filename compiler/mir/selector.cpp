@@ -19,6 +19,7 @@ Selector::Selector(const ir::Shader& shader, Program& program, const Target& tar
     : shader(shader),
       program(program),
       b(program, nullptr),
+      use_counts(ir::count_uses(shader)),
       target_(target),
       bindings_(shader.size()),
       partners_(ir::match_markers(shader)) {

@@ -75,8 +75,10 @@ class Selector {
   const ir::Shader& shader;
   Program& program;
   Builder b;
+  const std::vector<uint32_t> use_counts;  // By value.
 
  private:
+  friend class SelectorPart;
   struct Construct {
     Flow flow;
     BlockId opener;               // The block before it.
@@ -105,6 +107,31 @@ class Selector {
   std::vector<ir::Value> partners_;
   std::vector<Construct> open_;
   BlockId loop_;
+};
+
+// The base of the classes that a target's selector is made of, one for each subject. They share the
+// builder and the bindings, and reach each other only through what their constructors are given.
+class SelectorPart {
+ protected:
+  explicit SelectorPart(Selector& selector)
+      : shader(selector.shader),
+        program(selector.program),
+        b(selector.b),
+        use_counts(selector.use_counts),
+        selector_(selector) {}
+
+  const Operand& bound(ir::Value value) const { return selector_.bound(value); }
+  void bind(ir::Value value, const Operand& operand) { selector_.bind(value, operand); }
+  BlockId current_block() const { return selector_.current_block(); }
+  ir::Value partner(ir::Value marker) const { return selector_.partner(marker); }
+
+  const ir::Shader& shader;
+  Program& program;
+  Builder& b;
+  const std::vector<uint32_t>& use_counts;
+
+ private:
+  Selector& selector_;
 };
 
 }  // namespace lockstep::compiler::mir

@@ -28,16 +28,19 @@ Operand hr(unsigned component) { return Operand::physical(kVector, 2 * component
 Span span_in_text(const chip::Operand& operand, unsigned count = 1) {
   if (!chip::is_register(operand)) return {};
   const unsigned bytes = operand.half ? 2 : 4;
-  if (operand.value >= chip::kP0) return span_of(Operand::physical(kPredicate, 4 * (operand.value - chip::kP0), 4));
-  return {static_cast<uint16_t>(operand.value * bytes / 2), static_cast<uint16_t>(count * bytes / 2)};
+  if (operand.value >= chip::kP0)
+    return span_of(Operand::physical(kPredicate, 4 * (operand.value - chip::kP0), 4));
+  return {static_cast<uint16_t>(operand.value * bytes / 2),
+          static_cast<uint16_t>(count * bytes / 2)};
 }
 
 Assembly parse(std::string_view text) {
   return cfg::parse<Assembly>(text, [](isa::CodeView code, uint32_t offset) {
     const chip::Instruction in = chip::decode(code, offset);
     const Emitted emitted{in,
-        {span_in_text(in.src[0], in.opcode == kLdg ? 2 : 1), span_in_text(in.src[1]), span_in_text(in.src[2])},
-        {span_in_text(in.dst)}};
+                          {span_in_text(in.src[0], in.opcode == kLdg ? 2 : 1),
+                           span_in_text(in.src[1]), span_in_text(in.src[2])},
+                          {span_in_text(in.dst)}};
     return std::pair(emitted, offset + in.offset * chip::kInstructionBytes);
   });
 }
@@ -169,13 +172,17 @@ TEST(Vertex, SamplesWithGradientsInFourParts) {
 }
 
 TEST(Debug, PrintReachesTheEncoderOnEveryTarget) {
-  const auto spirv = frontend::compile_glsl("#version 450\nshared uint n; void main() { atomicAdd(n, 1); }",
-                                            isa::Stage::kCompute, {}).value();
+  const auto spirv =
+      frontend::compile_glsl("#version 450\nshared uint n; void main() { atomicAdd(n, 1); }",
+                             isa::Stage::kCompute, {})
+          .value();
   for (const isa::Target target : isa::kTargets) {
     std::string last;
-    const Options options{.debug = {.print = true}, .print = [&](std::string_view text) { last = text; }};
+    const Options options{.debug = {.print = true},
+                          .print = [&](std::string_view text) { last = text; }};
     const CompiledStage stage = compile(target, {{{.spirv = spirv}}}, options).value()[0];
-    EXPECT_EQ(isa::assemble(target, last.substr(last.find('\n')), "printed").value(), stage.code) << last;
+    EXPECT_EQ(isa::assemble(target, last.substr(last.find('\n')), "printed").value(), stage.code)
+        << last;
   }
 }
 
@@ -211,8 +218,10 @@ TEST(Compute, SpillsSharedRegistersToOrdinaryOnes) {
   mir::Builder b(program, &program[program.add_block()].instructions);
   std::vector<Operand> values;
   for (int n = 0; n < chip::kSharedRegisters + 4; ++n)
-    values.push_back(b.emit(code(kMovmsk), {b.temp(words(1, kShared))}, {}).set_fields(Fields()).def());
-  for (const Operand& value : values) b.emit(code(kStc), {}, {Operand(), value}).set_fields(Fields());
+    values.push_back(
+        b.emit(code(kMovmsk), {b.temp(words(1, kShared))}, {}).set_fields(Fields()).def());
+  for (const Operand& value : values)
+    b.emit(code(kStc), {}, {Operand(), value}).set_fields(Fields());
   regalloc::assign_registers(program, target, {.debug = {.no_sched = true}, .validate = true});
   EXPECT_GE(program.usage[kVector], 4U * 4);
   EXPECT_EQ(program.usage[kScratch], 0U);

@@ -1,8 +1,8 @@
 // Runs a text file of tests of the passes after allocation.
 //
 // A case starts with "== ", the passes to run with commas between them, a colon and what it shows.
-// Its lines are assembly, with each label on a line of its own. A line that starts with + is one that
-// the passes must add, and with - one that they must remove.
+// Its lines are assembly, with each label on a line of its own. A line that starts with + is one
+// that the passes must add, and with - one that they must remove.
 #pragma once
 
 #include <gtest/gtest.h>

@@ -74,7 +74,9 @@ TEST(GcnSelect, ChoosesShortEncodingsAfterAllocation) {
 
 TEST(GcnSelect, FindsAMajorityOrAChoiceHoweverItIsSpelt) {
   const std::pair<const char*, int> spellings[] = {
-      {"%p = and.32 %a, %b\n%q = and.32 %a, %c\n%s = and.32 %b, %c\n%t = xor.32 %p, %q\n%r = xor.32 %t, %s", 2},
+      {"%p = and.32 %a, %b\n%q = and.32 %a, %c\n%s = and.32 %b, %c\n%t = xor.32 %p, %q\n%r = "
+       "xor.32 %t, %s",
+       2},
       {"%p = and.32 %a, %b\n%q = or.32 %a, %b\n%s = and.32 %c, %q\n%r = or.32 %p, %s", 2},
       {"%p = xor.32 %a, %b\n%q = xor.32 %b, %c\n%s = and.32 %p, %q\n%r = xor.32 %s, %b", 2},
       {"%p = xor.32 %b, %c\n%q = and.32 %a, %p\n%r = xor.32 %c, %q", 1}};
@@ -84,7 +86,9 @@ TEST(GcnSelect, FindsAMajorityOrAChoiceHoweverItIsSpelt) {
       %b = system.32 {{value=local_id_y}}
       %c = system.32 {{value=local_id_z}}
       {}
-      store_shared %a, %r)", body).c_str());
+      store_shared %a, %r)",
+                                                    body)
+                                            .c_str());
     EXPECT_THAT(text, HasSubstr("v_bfi_b32"));
     EXPECT_EQ(std::ranges::count(text, '\n'), instructions + 2) << text;
   }

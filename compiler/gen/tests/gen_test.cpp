@@ -120,7 +120,9 @@ TEST(Width, NarrowsBeforeSpilling) {
 }
 
 TEST(Statistics, RegistersGrowWithWhatIsLive) {
-  const auto registers = [](unsigned values) { return compile_ir(kernel(8, live_values(values))).statistics.registers; };
+  const auto registers = [](unsigned values) {
+    return compile_ir(kernel(8, live_values(values))).statistics.registers;
+  };
   EXPECT_EQ(registers(60) - registers(20), 40);
 }
 

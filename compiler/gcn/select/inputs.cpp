@@ -1,0 +1,276 @@
+#include "compiler/gcn/select/inputs.h"
+
+#include <algorithm>
+
+#include "compiler/common/system_values.h"
+#include "compiler/gcn/lower.h"
+#include "isa/gcn/descriptors.h"
+#include "support/bits.h"
+
+namespace lockstep::compiler::gcn {
+namespace {
+
+using enum Opcode;
+using hw::PsInput;
+using ir::Op;
+using ir::System;
+
+constexpr unsigned kSizeWord = 3;  // In system_sgprs_.
+constexpr unsigned kVertexVgpr = 0;
+constexpr unsigned kInstanceVgpr = 1;
+
+// The input that a fragment shader's system value is made from.
+std::optional<PsInput> input_for(System value) {
+  switch (value) {
+    case System::kFragCoordX: return PsInput::kPosX;
+    case System::kFragCoordY: return PsInput::kPosY;
+    case System::kFragCoordZ: return PsInput::kPosZ;
+    case System::kFragCoordW: return PsInput::kPosW;
+    case System::kFrontFacing: return PsInput::kFrontFace;
+    case System::kSampleId:
+    case System::kLayer: return PsInput::kAncillary;
+    case System::kSampleMaskIn: return PsInput::kSampleCoverage;
+    case System::kPointCoordX:
+    case System::kPointCoordY: return PsInput::kPerspCenter;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Inputs::begin_program() {
+  survey_interface();
+  unsigned next_sgpr = 0;
+  for (const UserItem& item : memory_.user_items) {
+    memory_.user_operands.push_back(add_input(sgprs(item.bytes), next_sgpr));
+    next_sgpr += item.bytes / 4;
+  }
+  switch (shader.info.stage) {
+    case isa::Stage::kCompute: add_compute_inputs(next_sgpr); break;
+    case isa::Stage::kVertex: add_vertex_inputs(); break;
+    case isa::Stage::kFragment: add_fragment_inputs(next_sgpr); break;
+  }
+  b.emit(mir::kInput, arrivals_, {});
+  for (unsigned location = 0; location < kMaxVertexAttributes; ++location) {
+    if (attribute_masks_[location] != 0) fetch_attribute(location);
+  }
+}
+
+void Inputs::survey_interface() {
+  for (const ir::Instruction& instruction : shader.instructions) {
+    if (instruction.op == Op::kSystem) {
+      systems_ |= uint64_t{1} << instruction.immediate;
+      if (const auto input = input_for(instruction.as<System>())) fragment_inputs_ |= bit(*input);
+    } else if (instruction.op == Op::kBarycentric) {
+      fragment_inputs_ |= bit(barycentric_input(instruction.as<ir::Barycentric>()));
+    } else if (instruction.op == Op::kLoadInput && shader.info.stage == isa::Stage::kVertex) {
+      const auto slot = instruction.as<ir::Slot>();
+      attribute_masks_[slot.location] |= 1U << slot.component;
+    }
+  }
+}
+
+Operand Inputs::add_input(mir::ValueClass type, unsigned first_register) {
+  const Operand input = b.temp(type);
+  arrivals_.push_back(input.fixed(first_register * 4));
+  return input;
+}
+
+void Inputs::add_compute_inputs(unsigned first_sgpr) {
+  auto& state = interface_.launch.state.emplace<hw::ComputeState>();
+  state.lds_bytes = align_up(shader.info.shared_bytes, hw::kLdsGranule);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    state.num_thread[axis] = shader.info.workgroup_size[axis];
+    state.tgid_en[axis] = reads(System::kWorkgroupIdX + axis);
+    if (state.tgid_en[axis])
+      system_sgprs_[axis] = add_input(sgprs(4), first_sgpr + interface_.system_sgprs++);
+    if (!reads(System::kLocalIdX + axis)) continue;
+    state.tidig_comp_cnt = axis;
+    system_vgprs_[axis] = add_input(vgprs(4), axis);
+  }
+  state.tg_size_en = reads(System::kSubgroupId);
+  if (state.tg_size_en)
+    system_sgprs_[kSizeWord] = add_input(sgprs(4), first_sgpr + interface_.system_sgprs++);
+}
+
+void Inputs::add_vertex_inputs() {
+  bool needs_instance = reads(System::kInstanceIndex);
+  for (unsigned location = 0; location < kMaxVertexAttributes; ++location) {
+    needs_instance |=
+        attribute_masks_[location] != 0 && v_.context.state.attributes[location].per_instance;
+  }
+  interface_.launch.state.emplace<hw::VertexState>().vgpr_comp_cnt =
+      needs_instance ? kInstanceVgpr : 0;
+  system_vgprs_[kVertexVgpr] = add_input(vgprs(4), kVertexVgpr);
+  if (needs_instance) system_vgprs_[kInstanceVgpr] = add_input(vgprs(4), kInstanceVgpr);
+}
+
+void Inputs::add_fragment_inputs(unsigned first_sgpr) {
+  auto& state = interface_.launch.state.emplace<hw::FragmentState>();
+  state.per_sample = runs_per_sample(shader.info, v_.context.state);
+  state.bc_optimize_disable = true;
+  state.depth_before_shader = shader.info.early_fragment_tests;
+  state.kill_enable = ir::contains(shader, Op::kDemote) || ir::contains(shader, Op::kTerminate);
+  if (state.per_sample && reads(System::kSampleMaskIn))
+    fragment_inputs_ |= bit(PsInput::kAncillary);
+  // The chip hangs without a barycentric, and needs a perspective one to give w.
+  const bool needs_perspective = (fragment_inputs_ & bit(PsInput::kPosW)) != 0;
+  const PsInput end = needs_perspective ? PsInput::kLinearSample : PsInput::kLineStipple;
+  if ((fragment_inputs_ & (bit(end) - 1)) == 0) fragment_inputs_ |= bit(PsInput::kPerspCenter);
+  state.input_ena = fragment_inputs_;
+  for_each_bit(state.input_ena, [&](unsigned input) {
+    const unsigned first = hw::first_vgpr(static_cast<PsInput>(input), state.input_ena);
+    const unsigned count = static_cast<PsInput>(input) < PsInput::kLineStipple ? 2 : 1;
+    for (unsigned n = 0; n < count; ++n)
+      system_vgprs_[2 * input + n] = add_input(vgprs(4), first + n);
+  });
+
+  const unsigned count = attribute_of(ir::kLocationCount);
+  const bool has_point_coord = reads(System::kPointCoordX) || reads(System::kPointCoordY);
+  if (count + has_point_coord > hw::kMaxParams)
+    unsupported("more than {} varyings", hw::kMaxParams);
+  for (unsigned location = 0; location < ir::kLocationCount; ++location) {
+    if (v_.context.varyings[location] == 0) continue;
+    const auto n = static_cast<uint8_t>(state.num_interp++);
+    state.attributes[n] = {.offset = n,
+                           .flat_shade = (v_.context.flat_locations >> location & 1) != 0};
+  }
+  if (has_point_coord) state.attributes[state.num_interp++].pt_sprite_tex = true;
+  interface_.system_sgprs = 1;
+  const auto marker =
+      std::ranges::find(shader.instructions, Op::kTargetEffect, &ir::Instruction::op);
+  interface_.has_helpers = marker != shader.instructions.end();
+  if (!interface_.has_helpers || marker->as<TargetOp>() == TargetOp::kKeepHelpers) return;
+  const unsigned free_pair = align_up(first_sgpr + interface_.system_sgprs, 2U);
+  interface_.live_mask_sgpr = free_pair;
+  live = add_input(sgprs(8), free_pair);
+}
+
+PsInput Inputs::barycentric_input(ir::Barycentric barycentric) const {
+  const ir::SampleAt at = effective_site(barycentric.at, shader.info, v_.context.state);
+  constexpr PsInput kInputs[2][3] = {
+      {PsInput::kLinearCenter, PsInput::kLinearCentroid, PsInput::kLinearSample},
+      {PsInput::kPerspCenter, PsInput::kPerspCentroid, PsInput::kPerspSample}};
+  return kInputs[barycentric.perspective][static_cast<int>(at)];
+}
+
+// Varyings are numbered without gaps. The point's coordinates follow them.
+unsigned Inputs::attribute_of(unsigned location) const {
+  return location -
+         std::count(v_.context.varyings.begin(), v_.context.varyings.begin() + location, 0);
+}
+
+void Inputs::fetch_attribute(unsigned location) {
+  const VertexAttribute& attribute = v_.context.state.attributes[location];
+  const std::array uses{
+      system_vgprs_[attribute.per_instance ? kInstanceVgpr : kVertexVgpr], Operand(),
+      memory_.load_descriptor(Table::kVertexBuffers, location * kBufferDescriptorBytes,
+                              kBufferDescriptorBytes),
+      Operand::constant(0)};
+  std::array<Operand, 4>& components = attributes_[location];
+  const auto fetch = [&](Opcode opcode, unsigned count, Fields fields) {
+    const Operand loaded = b.temp(vgprs(count * 4));
+    fields.flags = hw::kIdxen;
+    b.emit(static_cast<uint16_t>(opcode), {&loaded, 1}, uses).set_fields(fields);
+    return loaded;
+  };
+  if (hw::supports_in_buffer(attribute.format)) {
+    const int count = std::bit_width(attribute_masks_[location]);
+    components[0] = fetch(buffer_load_format_x + (count - 1), count, {});
+    if (count > 1) b.split(Operand(components[0]), vgprs(4), std::span(components).first(count));
+    return;
+  }
+  // Three bytes, or three halves, have no format and are fetched one by one.
+  for_each_bit(attribute_masks_[location], [&](unsigned n) {
+    const isa::Channel channel = attribute.format.channels[n];
+    const isa::Format single = isa::array_format(attribute.format.numeric, channel.bits, 1);
+    components[n] = fetch(tbuffer_load_format_x, 1,
+                          {.imm = channel.shift / 8, .select = hw::encode_typed_format(single)});
+  });
+}
+
+Operand Inputs::interpolate(unsigned channel, const Operand& i, const Operand& j) {
+  const Fields fields{.imm = static_cast<int32_t>(channel)};
+  const Operand partial = b.temp(vgprs(4));
+  const Operand value = b.temp(vgprs(4));
+  emit(b, v_interp_p1_f32, {partial}, {i}).set_fields(fields);
+  emit(b, v_interp_p2_f32, {value.tied(1)}, {j, partial}).set_fields(fields);
+  return value;
+}
+
+Operand Inputs::select_input(Value at) {
+  const auto slot = shader[at].as<ir::Slot>();
+  if (shader.info.stage == isa::Stage::kVertex) return attributes_[slot.location][slot.component];
+  const unsigned channel = attribute_of(slot.location) * 4 + slot.component;
+  if (shader.op(at) == Op::kInterpolate) {
+    const Operand i = v_.in_vgpr(shader.operand(at, 0));
+    return interpolate(channel, i, v_.in_vgpr(shader.operand(at, 1)));
+  }
+  const Operand value = b.temp(vgprs(4));
+  emit(b, v_interp_mov_f32, {value}, {})
+      .set_fields(Fields{.imm = static_cast<int32_t>(channel), .select = hw::kParamP0});
+  return value;
+}
+
+Operand Inputs::select_system(System value) {
+  if (const auto offset = parameter_offset(value)) {
+    const Operand word = memory_.user_item(UserWord::Kind::kContents, Table::kParameters, *offset);
+    if (value != System::kInstanceIndex) return word;
+    return e_.vector(v_add_u32, 4, {word, system_vgprs_[kInstanceVgpr]});
+  }
+  switch (value) {
+    case System::kLocalIdX:
+    case System::kLocalIdY:
+    case System::kLocalIdZ: return system_vgprs_[value - System::kLocalIdX];
+    case System::kWorkgroupIdX:
+    case System::kWorkgroupIdY:
+    case System::kWorkgroupIdZ: return system_sgprs_[value - System::kWorkgroupIdX];
+    case System::kSubgroupId:
+      return e_.scalar(s_bfe_u32, system_sgprs_[kSizeWord],
+                       Operand::constant(6 << 16 | hw::ComputeState::kWaveIdShift));
+    case System::kLane: {
+      const Operand all = Operand::constant(~0U);
+      const Operand low = e_.vector(v_mbcnt_lo_u32_b32, 4, {all, Operand::constant(0)});
+      return e_.vector(v_mbcnt_hi_u32_b32, 4, {all, low});
+    }
+    case System::kVertexIndex: return system_vgprs_[kVertexVgpr];
+    default: return select_fragment_system(value);
+  }
+}
+
+Operand Inputs::select_fragment_system(System value) {
+  const auto from = input_for(value);
+  if (!from) unsupported("gl_PrimitiveID in a fragment shader");
+  const auto input = [&](PsInput which, unsigned n = 0) {
+    return system_vgprs_[2 * static_cast<unsigned>(which) + n];
+  };
+  const auto ancillary = [&](unsigned first, unsigned count) {
+    return e_.vector(
+        v_bfe_u32, 4,
+        {input(PsInput::kAncillary), Operand::constant(first), Operand::constant(count)});
+  };
+  switch (value) {
+    case System::kFrontFacing:
+      return e_.vector(v_cmp_lt_f32, 0, {Operand::constant(0), input(*from)});
+    case System::kSampleId: return ancillary(8, 4);
+    case System::kLayer: return ancillary(16, 11);
+    case System::kSampleMaskIn: {
+      if (!runs_per_sample(shader.info, v_.context.state)) return input(*from);
+      const Operand own = e_.vector(v_lshlrev_b32, 4, {ancillary(8, 4), Operand::constant(1)});
+      return e_.vector(v_and_b32, 4, {own, input(*from)});
+    }
+    case System::kPointCoordX:
+    case System::kPointCoordY:
+      return interpolate(attribute_of(ir::kLocationCount) * 4 + (value - System::kPointCoordX),
+                         input(*from), input(*from, 1));
+    default: return input(*from);
+  }
+}
+
+void Inputs::select_barycentric(Value at) {
+  const auto input = static_cast<unsigned>(barycentric_input(shader[at].as<ir::Barycentric>()));
+  bind(at, system_vgprs_[2 * input]);
+  bind(ir::result(at, 1), system_vgprs_[2 * input + 1]);
+}
+
+}  // namespace lockstep::compiler::gcn
