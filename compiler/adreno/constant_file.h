@@ -1,12 +1,16 @@
 // Lays out the constant file as selection asks for words of it.
 #pragma once
 
+#include <map>
 #include <optional>
-#include <unordered_map>
 
 #include "compiler/adreno/program.h"
 
 namespace lockstep::compiler::adreno {
+
+// What ConstantFile::parameter counts: each Parameter, then two words for each bindless base.
+inline constexpr uint32_t kBaseAddresses = kParameterCount;
+inline constexpr uint32_t kParameterWords = kBaseAddresses + 2 * isa::adreno::kBindlessBases;
 
 class ConstantFile {
  public:
@@ -29,11 +33,13 @@ class ConstantFile {
  private:
   bool has_spare_room(size_t words = 4) const;
   uint32_t add_vec4s(unsigned count);
-  std::optional<uint32_t> loaded_word(ConstantLoad load, uint32_t word);
+  // `source` gives the supplied word for an index.
+  template <class Source>
+  std::optional<uint32_t> loaded_word(uint32_t index, Source source);
 
   Program& program_;
-  std::unordered_map<uint64_t, uint32_t> vec4s_;  // By source.
-  std::vector<uint32_t> immediates_;              // Their places.
+  std::map<SuppliedWord, uint32_t> vec4s_;  // By their first word.
+  std::vector<uint32_t> immediates_;        // Their places.
   std::optional<uint32_t> all_push_constants_;
   std::optional<uint32_t> tables_;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/adreno/program.h"
+#include "compiler/adreno/constant_file.h"
 #include "compiler/opt/lower/expander.h"
 #include "compiler/opt/lower/lower_subgroup.h"
 #include "compiler/opt/rewriter.h"

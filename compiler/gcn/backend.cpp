@@ -36,8 +36,8 @@ void add(Assembly& assembly, Opcode opcode, hw::Operand to, hw::Operand a,
 // other user SGPRs, so the system SGPRs arrive two further on, and are moved back.
 void set_up_scratch(Program& launch, unsigned system_sgprs, Assembly& assembly) {
   const auto ring = static_cast<unsigned>(launch.user_words.size());
-  launch.user_words.push_back({UserWord::Kind::kAddressLow, Table::kScratchRing});
-  launch.user_words.push_back({UserWord::Kind::kAddressHigh, Table::kScratchRing});
+  launch.user_words.push_back({SuppliedWord::Kind::kAddressLow, Table::kScratchRing});
+  launch.user_words.push_back({SuppliedWord::Kind::kAddressHigh, Table::kScratchRing});
   const unsigned first_system = ring + kScratchUserSgprs;
   add(assembly, Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
       hw::sgpr(first_system + system_sgprs));

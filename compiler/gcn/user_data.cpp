@@ -10,7 +10,7 @@ namespace lockstep::compiler::gcn {
 namespace {
 
 using ir::Op;
-using Kind = UserWord::Kind;
+using Kind = SuppliedWord::Kind;
 namespace hw = isa::gcn;
 
 bool serves(DescriptorKind kind, ir::DescriptorUse use) {
@@ -84,7 +84,7 @@ class Planner {
 
   void want(Table table, uint32_t offset, uint32_t bytes) {
     std::vector<UserItem>& items = need(table).items;
-    const auto is_same = [&](const UserItem& item) { return item.first.offset == offset; };
+    const auto is_same = [&](const UserItem& item) { return item.first.value == offset; };
     if (std::ranges::any_of(items, is_same)) return;
     if (items.size() < hw::kMaxGraphicsUserSgprs) {
       items.push_back({{Kind::kContents, table, offset}, bytes});
@@ -163,13 +163,13 @@ std::vector<UserItem> plan_user_data(const ir::Shader& shader, const StageContex
   return Planner(shader, context.layout).plan(sgprs - kScratchUserSgprs);
 }
 
-std::vector<UserWord> to_words(std::span<const UserItem> items) {
-  std::vector<UserWord> words;
+std::vector<SuppliedWord> to_words(std::span<const UserItem> items) {
+  std::vector<SuppliedWord> words;
   for (const UserItem& item : items) {
     for (uint32_t byte = 0; byte < item.bytes; byte += 4) {
-      UserWord& word = words.emplace_back(item.first);
+      SuppliedWord& word = words.emplace_back(item.first);
       if (word.kind == Kind::kContents) {
-        word.offset += byte;
+        word.value += byte;
       } else if (byte != 0) {
         word.kind = Kind::kAddressHigh;
       }

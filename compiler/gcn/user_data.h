@@ -28,13 +28,13 @@ std::optional<uint32_t> parameter_offset(ir::System value);
 
 // Consecutive user SGPRs that hold one thing.
 struct UserItem {
-  UserWord first;
+  SuppliedWord first;
   uint32_t bytes = 0;
 };
 
 // In the order of their registers, each aligned as it needs.
 std::vector<UserItem> plan_user_data(const ir::Shader& shader, const StageContext& context);
 
-std::vector<UserWord> to_words(std::span<const UserItem> items);
+std::vector<SuppliedWord> to_words(std::span<const UserItem> items);
 
 }  // namespace lockstep::compiler::gcn

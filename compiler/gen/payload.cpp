@@ -12,7 +12,7 @@ constexpr size_t kMaxSamplers = 16;
 // Kept from uniforms, since a literal that is not pushed costs an instruction at each use.
 constexpr size_t kWordsForLiterals = 8;
 // Padding, which is equal to no word that is asked for.
-constexpr PushedWord kGap{.resource = {.binding = 1}};
+constexpr SuppliedWord kGap{.descriptor = 1};
 
 template <class T>
 std::optional<uint8_t> find_or_add(std::vector<T>& table, const T& entry, size_t limit) {
@@ -28,8 +28,8 @@ Operand Payload::words_at(size_t index, size_t count) {
   return constant_registers_[index / kWordsPerGrf].slice(index % kWordsPerGrf * 4, count * 4);
 }
 
-std::optional<Operand> Payload::find(std::span<const PushedWord> words) {
-  const std::vector<PushedWord>& pushed = program_.pushed;
+std::optional<Operand> Payload::find(std::span<const SuppliedWord> words) {
+  const std::vector<SuppliedWord>& pushed = program_.pushed;
   for (size_t index = 0; index + words.size() <= pushed.size(); index += words.size()) {
     if (pushed[index].value == words[0].value &&
         std::equal(words.begin(), words.end(), &pushed[index])) {
@@ -39,8 +39,8 @@ std::optional<Operand> Payload::find(std::span<const PushedWord> words) {
   return std::nullopt;
 }
 
-Operand Payload::append(std::span<const PushedWord> words) {
-  std::vector<PushedWord>& pushed = program_.pushed;
+Operand Payload::append(std::span<const SuppliedWord> words) {
+  std::vector<SuppliedWord>& pushed = program_.pushed;
   if (words.size() == 1 && !gaps_.empty()) {
     const size_t gap = gaps_.back();
     gaps_.pop_back();
@@ -59,22 +59,22 @@ Operand Payload::append(std::span<const PushedWord> words) {
   return words_at(index, words.size());
 }
 
-std::optional<Operand> Payload::try_push(std::initializer_list<PushedWord> words) {
+std::optional<Operand> Payload::try_push(std::initializer_list<SuppliedWord> words) {
   if (const std::optional<Operand> found = find(words)) return found;
   if (program_.pushed.size() + words.size() + kWordsForLiterals > limit_) return std::nullopt;
   return append(words);
 }
 
 std::optional<Operand> Payload::try_literal(uint64_t bits, unsigned bytes) {
-  const std::array<PushedWord, 2> halves{
+  const std::array<SuppliedWord, 2> halves{
       {{.value = static_cast<uint32_t>(bits)}, {.value = static_cast<uint32_t>(bits >> 32)}}};
-  const std::span<const PushedWord> words(halves.data(), bytes / 4);
+  const std::span<const SuppliedWord> words(halves.data(), bytes / 4);
   if (const std::optional<Operand> found = find(words)) return found;
   if (program_.pushed.size() + words.size() > limit_) return std::nullopt;
   return append(words);
 }
 
-Operand Payload::push(std::initializer_list<PushedWord> words) {
+Operand Payload::push(std::initializer_list<SuppliedWord> words) {
   const std::optional<Operand> found = find(words);
   return found ? *found : append(words);
 }

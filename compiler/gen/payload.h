@@ -14,10 +14,10 @@ class Payload {
       : code_(code), program_(program), limit_(constant_registers * kWordsPerGrf) {}
 
   // Consecutive words of the pushed constants, aligned to their size, if there is room.
-  std::optional<Operand> try_push(std::initializer_list<PushedWord> words);
+  std::optional<Operand> try_push(std::initializer_list<SuppliedWord> words);
   std::optional<Operand> try_literal(uint64_t bits, unsigned bytes);
   // The same, whether or not there is room.
-  Operand push(std::initializer_list<PushedWord> words);
+  Operand push(std::initializer_list<SuppliedWord> words);
 
   // Where a stage's own inputs go: before the constants, by register, or after them, counted from
   // their end.
@@ -47,8 +47,8 @@ class Payload {
     unsigned grf;
   };
 
-  std::optional<Operand> find(std::span<const PushedWord> words);
-  Operand append(std::span<const PushedWord> words);
+  std::optional<Operand> find(std::span<const SuppliedWord> words);
+  Operand append(std::span<const SuppliedWord> words);
   Operand words_at(size_t index, size_t count);
 
   mir::Program& code_;

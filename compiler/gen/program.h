@@ -12,7 +12,7 @@
 #include <variant>
 #include <vector>
 
-#include "compiler/common/parameters.h"
+#include "compiler/common/supplied.h"
 #include "isa/common/format.h"
 #include "isa/gen/launch.h"
 
@@ -30,25 +30,6 @@ struct Resource {
   uint32_t element = 0;
 
   bool operator==(const Resource&) const = default;
-};
-
-// One dword of the constants that arrive in registers.
-struct PushedWord {
-  enum class Kind : uint8_t {
-    kLiteral,       // `value` itself.
-    kPushConstant,  // At byte `value`.
-    kUniform,    // At byte `value` of `resource`, a uniform buffer or inline block; 0 past its end.
-    kSetOffset,  // Of set `value`, from the heap.
-    kDynamicTableOffset,  // Likewise, of the table of dynamic buffers' surface states.
-    kHeapAddress,         // The low half if `value` is 0, otherwise the high.
-    kParameter,           // The Parameter with index `value`.
-  };
-
-  Kind kind = Kind::kLiteral;
-  uint32_t value = 0;
-  Resource resource;
-
-  bool operator==(const PushedWord&) const = default;
 };
 
 // An entry of the binding table.
@@ -72,7 +53,7 @@ enum class ThreadVector : uint8_t { kLocalIdX, kLocalIdY, kLocalIdZ, kLocalIndex
 
 struct Program {
   std::variant<isa::gen::ComputeState, isa::gen::VertexState, isa::gen::FragmentState> state;
-  std::vector<PushedWord> pushed;        // Whole registers. In compute, the cross-thread ones.
+  std::vector<SuppliedWord> pushed;      // Whole registers. In compute, the cross-thread ones.
   std::vector<ThreadVector> per_thread;  // Each fills simd / 8 of a thread's own registers.
   std::vector<Surface> surfaces;
   std::vector<Resource> samplers;  // The sampler table, of at most 16.

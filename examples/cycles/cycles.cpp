@@ -41,7 +41,7 @@ int main() {
   // The compiler says what goes in each user SGPR. Here that is only the push constants.
   std::vector<uint32_t> user_data;
   for (const auto& word : program.user_words)
-    user_data.push_back(push_constants.at(word.offset / 4));
+    user_data.push_back(push_constants.at(word.value / 4));
   const emu::Launch launch{
       emu::gcn::load_compute(stage.code, std::get<isa::gcn::ComputeState>(program.state)),
       emu::gcn::launch_uniforms(user_data, {})};

@@ -214,7 +214,8 @@ Operand Inputs::select_input(Value at) {
 
 Operand Inputs::select_system(System value) {
   if (const auto offset = parameter_offset(value)) {
-    const Operand word = memory_.user_item(UserWord::Kind::kContents, Table::kParameters, *offset);
+    const Operand word =
+        memory_.user_item(SuppliedWord::Kind::kContents, Table::kParameters, *offset);
     if (value != System::kInstanceIndex) return word;
     return e_.vector(v_add_u32, 4, {word, system_vgprs_[kInstanceVgpr]});
   }

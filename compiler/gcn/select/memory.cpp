@@ -12,7 +12,7 @@ namespace {
 
 using enum Opcode;
 using ir::Op;
-using Kind = UserWord::Kind;
+using Kind = SuppliedWord::Kind;
 
 constexpr int64_t kMaxVectorOffset = 4095;
 constexpr int64_t kMaxSharedOffset = 65535;
@@ -70,8 +70,8 @@ ir::SplitOffset split_within(const ir::Shader& shader, ir::Value offset, int64_t
 
 Operand Memory::user_item(Kind kind, Table table, uint32_t offset) const {
   for (size_t n = 0; n < user_items.size(); ++n) {
-    const UserWord& first = user_items[n].first;
-    if (first.kind == kind && first.table == table && first.offset == offset)
+    const SuppliedWord& first = user_items[n].first;
+    if (first.kind == kind && first.table == table && first.value == offset)
       return user_operands[n];
   }
   return {};

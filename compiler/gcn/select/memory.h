@@ -22,7 +22,7 @@ class Memory : public mir::SelectorPart {
     user_items = plan_user_data(shader, v.context);
   }
 
-  Operand user_item(UserWord::Kind kind, Table table, uint32_t offset) const;
+  Operand user_item(SuppliedWord::Kind kind, Table table, uint32_t offset) const;
   Operand load_descriptor(Table table, uint32_t offset, uint32_t bytes, const Operand& index = {});
   void select_descriptor(Value at);
   void select_memory(Value at);

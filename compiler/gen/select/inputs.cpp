@@ -13,7 +13,6 @@ using isa::gen::ComputeState;
 using isa::gen::FragmentState;
 using isa::gen::VertexComponent;
 using isa::gen::VertexState;
-using Kind = PushedWord::Kind;
 using Part = Payload::Part;
 
 constexpr unsigned kPlaneBytes = 16;
@@ -71,7 +70,7 @@ Operand Inputs::vertex_input(ir::Slot slot) {
 Operand Inputs::system_value(System value) {
   constexpr std::array<unsigned, 3> kWorkgroupIdWords{1, 6, 7};
   const auto pushed = [&](Parameter parameter) {
-    return v_.payload.push({{Kind::kParameter, index_of(parameter)}});
+    return v_.payload.push({SuppliedWord::parameter(index_of(parameter))});
   };
   if (const auto parameter = parameter_for(value)) return pushed(*parameter);
   const auto counted_from = [&](Parameter first, unsigned component) {
@@ -114,8 +113,8 @@ Operand Inputs::fragment_input(Operand& input, unsigned bytes) {
 // Each quad has the x and y of its first pixel, as words.
 Operand Inputs::pixel_center(unsigned axis) {
   constexpr unsigned kFirstQuadByte = 8;
-  const PushedWord near{.value = float_bits(0.5F)};
-  const PushedWord far{.value = float_bits(1.5F)};
+  const SuppliedWord near{.value = float_bits(0.5F)};
+  const SuppliedWord far{.value = float_bits(1.5F)};
   const Operand within_quad =
       v_.payload.push({near, axis == 0 ? far : near, axis == 0 ? near : far, far});
   const Operand corner =

@@ -9,13 +9,13 @@ namespace {
 
 using isa::gen::DataMessage;
 using isa::gen::DataOp;
-using Kind = PushedWord::Kind;
+using Kind = SuppliedWord::Kind;
 
 constexpr uint32_t kSurfaceAddressByte = 32;
 constexpr uint32_t kBarrierIdMask = 0x8f000000;
 
 // Stands for the first dword of private memory, until that is known.
-constexpr PushedWord kPrivateBasePlaceholder{.resource = {.set = 1}};
+constexpr SuppliedWord kPrivateBasePlaceholder{.descriptor = 2};
 
 bool is_any(Op op, Op a, Op b, Op c) { return op == a || op == b || op == c; }
 bool is_atomic(Op op) {
@@ -60,9 +60,9 @@ isa::gen::AtomicOp atomic_operation(ir::AtomicOp op) {
 bool Memory::push_load(Value at, uint32_t offset) {
   const ir::Instruction& load = shader[at];
   const bool is_push = load.op == Op::kLoadPush;
-  const Resource resource = is_push ? Resource() : messages_.resource_of(shader.operand(at, 0));
   const auto word_at = [&](uint32_t byte) {
-    return PushedWord{is_push ? Kind::kPushConstant : Kind::kUniform, byte & ~3U, resource};
+    return is_push ? SuppliedWord{Kind::kContents, Table::kPushConstants, byte & ~3U}
+                   : messages_.uniform_word(shader.operand(at, 0), byte & ~3U);
   };
   const auto is_used = [&](unsigned n) {
     return n < load.results && use_counts[at.index + n] != 0;
@@ -188,7 +188,7 @@ void Memory::begin_private_memory() {
 uint32_t Memory::place_private_arrays(uint32_t spill_bytes) {
   const uint32_t start = align_up(spill_bytes, kGrfBytes);
   if (array_offsets_.empty()) return start;
-  std::ranges::replace(v_.result.pushed, kPrivateBasePlaceholder, PushedWord{.value = start / 4});
+  std::ranges::replace(v_.result.pushed, kPrivateBasePlaceholder, SuppliedWord{.value = start / 4});
   return start + array_offsets_.back() * v_.simd;
 }
 
@@ -237,7 +237,8 @@ void Memory::access_memory(Value at) {
 
 // Read from the surface state.
 Operand Memory::buffer_address(Value at) {
-  const Operand heap = v_.payload.push({{Kind::kHeapAddress, 0}, {Kind::kHeapAddress, 1}});
+  const Operand heap =
+      v_.payload.push({{Kind::kAddressLow, Table::kHeap}, {Kind::kAddressHigh, Table::kHeap}});
   const Operand offset = messages_.descriptor_offset(shader.operand(at, 0), kSurfaceAddressByte);
   const Operand address =
       v_.compute(Opcode::kAdd, kOneChannel, Type::kUQ, {typed(heap, Type::kUQ), ud(offset)});

@@ -6,13 +6,25 @@ namespace lockstep::compiler::gen {
 namespace {
 
 using isa::gen::DataMessage;
-using Kind = PushedWord::Kind;
+using Kind = SuppliedWord::Kind;
 
 constexpr uint32_t kSurfaceStateBytes = 64;
 // An extended descriptor has the surface state's offset, in its own units, from bit 12.
 constexpr uint32_t kBindlessShift = 6;
 constexpr uint32_t kSecondLengthShift = 6;
 constexpr unsigned kExtendedDescriptorByte = 4;  // In a0.
+
+// Where a binding's descriptors lie.
+struct Place {
+  Table table;
+  uint32_t offset;
+  uint32_t stride;
+};
+
+Place place_of(const BindingLayout& layout, uint32_t set) {
+  if (!layout.is_dynamic()) return {static_cast<Table>(set), layout.offset, layout.stride};
+  return {Table::kDynamicBuffers, layout.dynamic_index * kSurfaceStateBytes, kSurfaceStateBytes};
+}
 
 }  // namespace
 
@@ -26,15 +38,22 @@ Resource Messages::resource_of(Value descriptor) const {
   return {binding.set, binding.binding, static_cast<uint32_t>(std::min<uint64_t>(element, last))};
 }
 
+SuppliedWord Messages::uniform_word(Value descriptor, uint32_t byte) const {
+  const Resource resource = resource_of(descriptor);
+  const BindingLayout& layout = v_.context.layout.at(resource.set, resource.binding);
+  const auto [table, offset, stride] = place_of(layout, resource.set);
+  if (layout.kind != DescriptorKind::kInlineUniformBlock)
+    return {Kind::kUniform, table, byte, offset + resource.element * stride};
+  return byte < layout.count ? SuppliedWord{Kind::kContents, table, offset + byte} : SuppliedWord();
+}
+
 // Where a descriptor lies, from the start of the heap.
 Operand Messages::descriptor_offset(Value descriptor, uint32_t within) {
   const auto binding = shader[descriptor].as<ir::Binding>();
   const BindingLayout& layout = v_.context.layout.at(binding.set, binding.binding);
-  const bool dynamic = layout.is_dynamic();
-  Operand base = v_.payload.push({dynamic ? PushedWord{Kind::kDynamicTableOffset}
-                                          : PushedWord{Kind::kSetOffset, binding.set}});
-  const uint32_t stride = dynamic ? kSurfaceStateBytes : layout.stride;
-  uint32_t offset = (dynamic ? layout.dynamic_index * stride : layout.offset) + within;
+  auto [table, offset, stride] = place_of(layout, binding.set);
+  Operand base = v_.payload.push({{Kind::kAddressLow, table}});
+  offset += within;
   if (binding.use == ir::DescriptorUse::kSampler) offset += layout.sampler_offset;
 
   const Value index = shader.operand(descriptor, 0);

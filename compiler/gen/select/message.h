@@ -36,6 +36,7 @@ class Messages : public mir::SelectorPart {
   explicit Messages(Values& v) : SelectorPart(v), v_(v) {}
 
   Resource resource_of(Value descriptor) const;
+  SuppliedWord uniform_word(Value descriptor, uint32_t byte) const;
   Operand descriptor_offset(Value descriptor, uint32_t within = 0);
   SurfaceRef surface_of(Value descriptor);
   Results send(const Message& message);

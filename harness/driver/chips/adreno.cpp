@@ -1,49 +1,32 @@
 // Adreno 660: bindless descriptor sets, and everything else in the constant file.
 #include <algorithm>
-#include <cstring>
 
 #include "compiler/adreno/program.h"
 #include "emu/adreno/load.h"
 #include "harness/driver/chips/chip.h"
-#include "harness/driver/chips/parameters.h"
+#include "harness/driver/chips/supplier.h"
 #include "isa/adreno/descriptors.h"
 #include "isa/adreno/launch.h"
-#include "support/bits.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
 using compiler::DescriptorKind;
-using compiler::adreno::ConstantLoad;
 using compiler::adreno::kDynamicBase;
 using compiler::adreno::Program;
 using isa::adreno::kDescriptorSlotBytes;
-using Bases = std::array<isa::GpuAddress, isa::adreno::kBindlessBases>;
+class AdrenoSupplier final : public Supplier {
+ public:
+  using Supplier::Supplier;
 
-auto parameters_of(const Bindings& bindings, const Bases& bases) {
-  using namespace compiler::adreno;
-  std::array<uint32_t, align_up(kParameterWords, 4U)> words{};
-  std::ranges::copy(launch_parameters(bindings), words.begin());
-  for (unsigned base = 0; base < bases.size(); ++base) {
-    words[kBaseAddresses + 2 * base] = static_cast<uint32_t>(raw(bases[base]));
-    words[kBaseAddresses + 2 * base + 1] = raw(bases[base]) >> 32;
+ private:
+  isa::BufferView uniform_buffer(compiler::Table table, uint32_t descriptor) override {
+    if (raw(address(table)) == 0) return {};
+    isa::adreno::UniformDescriptor words;
+    bindings.memory.read(address(table) + descriptor, words);
+    return isa::adreno::decode_uniform_buffer(words);
   }
-  return words;
-}
-
-// What CP_LOAD_STATE6 does with an address. A buffer that the shader never gets to read need not be
-// bound at all, so what is missing is left as zeros.
-void load_uniforms(const emu::Memory& memory, isa::GpuAddress base, const ConstantLoad& load,
-                   std::span<uint32_t> to) {
-  if (base == isa::GpuAddress{}) return;
-  isa::adreno::UniformDescriptor descriptor;
-  memory.read(base + uint64_t{load.slot} * kDescriptorSlotBytes, descriptor);
-  const isa::BufferView buffer = isa::adreno::decode_uniform_buffer(descriptor);
-  const std::span<const uint8_t> mapped = memory.find(buffer.address);
-  const uint64_t end = std::min<uint64_t>(buffer.bytes, mapped.size());
-  const uint64_t first = 4 * uint64_t{load.first};
-  if (first < end) std::memcpy(to.data(), &mapped[first], std::min(to.size_bytes(), end - first));
-}
+};
 
 class AdrenoChip final : public Chip {
  public:
@@ -96,24 +79,13 @@ class AdrenoChip final : public Chip {
   }
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
-                             Uploader& /*uploader*/) const override {
+                             Uploader& uploader) const override {
     const auto& program = std::any_cast<const Program&>(stage.compiled.program);
-    Bases bases{};
+    std::array<isa::GpuAddress, isa::adreno::kBindlessBases> bases{};
     std::copy_n(bindings.sets.begin(), kDynamicBase, bases.begin());
     bases[kDynamicBase] = bindings.dynamic_table;
-    const auto parameters = parameters_of(bindings, bases);
-
-    std::vector<uint32_t> constants = program.constants;
-    for (const ConstantLoad& load : program.loads) {
-      const std::span<uint32_t> to = std::span(constants).subspan(load.destination, load.count);
-      if (load.source == ConstantLoad::Source::kUniformBuffer) {
-        load_uniforms(bindings.memory, bases[load.base], load, to);
-      } else {
-        const bool pushed = load.source == ConstantLoad::Source::kPushConstants;
-        std::copy_n((pushed ? bindings.push_constants.data() : parameters.data()) + load.first,
-                    load.count, to.begin());
-      }
-    }
+    const std::vector<uint32_t> constants =
+        AdrenoSupplier(bindings, uploader).supply(program.constants);
     return emu::adreno::launch_uniforms({.constants = constants, .bindless = bases});
   }
 };

@@ -4,7 +4,7 @@
 #include "compiler/gcn/program.h"
 #include "emu/gcn/load.h"
 #include "harness/driver/chips/chip.h"
-#include "harness/driver/chips/parameters.h"
+#include "harness/driver/chips/supplier.h"
 #include "isa/gcn/descriptors.h"
 #include "support/bits.h"
 
@@ -12,9 +12,8 @@ namespace lockstep::harness::driver {
 namespace {
 
 using compiler::DescriptorKind;
+using compiler::Table;
 using compiler::gcn::Program;
-using compiler::gcn::Table;
-using compiler::gcn::UserWord;
 
 static_assert(raw(kHeapAddress) >> 32 == compiler::gcn::kTableAddressHigh);
 
@@ -40,45 +39,27 @@ isa::gcn::BufferDescriptor vertex_descriptor(const emu::raster::VertexAttribute&
   return words;
 }
 
-// The tables of one launch, each made when a user word first names it.
-class Tables {
+class GcnSupplier final : public Supplier {
  public:
-  Tables(const Bindings& bindings, Uploader& uploader) : bindings_(bindings), uploader_(uploader) {}
-
-  uint32_t word(const UserWord& word) {
-    if (word.kind != UserWord::Kind::kContents) {
-      return raw(address(word.table)) >> (word.kind == UserWord::Kind::kAddressHigh ? 32 : 0);
-    }
-    if (word.table == Table::kParameters) return launch_parameters(bindings_).at(word.offset / 4);
-    if (word.table == Table::kPushConstants) return bindings_.push_constants[word.offset / 4];
-    const isa::GpuAddress table = address(word.table);
-    return raw(table) == 0 ? 0 : bindings_.memory.read_word(table + word.offset);
-  }
+  using Supplier::Supplier;
 
  private:
-  isa::GpuAddress address(Table table) {
-    switch (table) {
-      case Table::kDynamicBuffers: return bindings_.dynamic_table;
-      case Table::kPushConstants: return uploader_.upload(bindings_.push_constants);
-      case Table::kVertexBuffers:
-        if (!vertex_buffers_) vertex_buffers_ = upload_vertex_buffers();
-        return *vertex_buffers_;
-      case Table::kScratchRing: return kScratchRing;
-      default: return bindings_.sets.at(static_cast<size_t>(table));
-    }
+  isa::GpuAddress address(Table table) override {
+    if (table == Table::kScratchRing) return kScratchRing;
+    if (table != Table::kVertexBuffers) return Supplier::address(table);
+    if (!vertex_buffers_) vertex_buffers_ = upload_vertex_buffers();
+    return *vertex_buffers_;
   }
 
   isa::GpuAddress upload_vertex_buffers() {
     std::array<uint32_t, 4 * compiler::kMaxVertexAttributes> words{};
-    for (const emu::raster::VertexAttribute& attribute : bindings_.attributes) {
-      std::ranges::copy(vertex_descriptor(attribute, bindings_.base_instance),
+    for (const emu::raster::VertexAttribute& attribute : bindings.attributes) {
+      std::ranges::copy(vertex_descriptor(attribute, bindings.base_instance),
                         &words[4 * attribute.location]);
     }
-    return uploader_.upload(words);
+    return uploader.upload(words);
   }
 
-  const Bindings& bindings_;
-  Uploader& uploader_;
   std::optional<isa::GpuAddress> vertex_buffers_;
 };
 
@@ -146,12 +127,9 @@ class GcnChip final : public Chip {
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
                              Uploader& uploader) const override {
-    Tables tables(bindings, uploader);
-    std::vector<uint32_t> user_data;
-    for (const UserWord& word : std::any_cast<const Program&>(stage.compiled.program).user_words) {
-      user_data.push_back(tables.word(word));
-    }
-    return emu::gcn::launch_uniforms(user_data, stage.address);
+    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    return emu::gcn::launch_uniforms(GcnSupplier(bindings, uploader).supply(program.user_words),
+                                     stage.address);
   }
 };
 

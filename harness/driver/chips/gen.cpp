@@ -1,11 +1,10 @@
 // Gen9: surface and sampler states in the heap, and pushed constants.
 #include <algorithm>
-#include <cstring>
 
 #include "compiler/gen/program.h"
 #include "emu/gen/load.h"
 #include "harness/driver/chips/chip.h"
-#include "harness/driver/chips/parameters.h"
+#include "harness/driver/chips/supplier.h"
 #include "isa/gen/descriptors.h"
 
 namespace lockstep::harness::driver {
@@ -13,7 +12,6 @@ namespace {
 
 using compiler::DescriptorKind;
 using compiler::gen::Program;
-using compiler::gen::PushedWord;
 using compiler::gen::Resource;
 using compiler::gen::Surface;
 
@@ -46,98 +44,69 @@ View integer_view(View view) {
 }
 
 // Builds the tables and constants of one launch.
-class Binder {
+class Binder final : public Supplier {
  public:
-  Binder(const Bindings& bindings, Uploader& uploader) : bindings_(bindings), uploader_(uploader) {}
+  using Supplier::Supplier;
 
   uint32_t binding_table(std::span<const Surface> surfaces) {
     std::vector<uint32_t> offsets;
     for (const Surface& surface : surfaces) offsets.push_back(heap_offset(state_of(surface)));
-    return heap_offset(uploader_.upload(offsets));
+    return heap_offset(uploader.upload(offsets));
   }
 
   uint32_t sampler_table(std::span<const Resource> samplers) {
     std::vector<uint32_t> table;
     for (const Resource& resource : samplers) {
       isa::gen::SamplerState state{};
-      bindings_.memory.read(descriptor(resource) + binding(resource).sampler_offset, state);
+      bindings.memory.read(descriptor(resource) + binding(resource).sampler_offset, state);
       table.insert(table.end(), state.begin(), state.end());
     }
-    return heap_offset(uploader_.upload(table));
-  }
-
-  uint32_t word(const PushedWord& word) {
-    using enum PushedWord::Kind;
-    switch (word.kind) {
-      case kLiteral: return word.value;
-      case kPushConstant: return bindings_.push_constants[word.value / 4];
-      case kUniform: return uniform(word.resource, word.value);
-      case kSetOffset: return heap_offset(bindings_.sets.at(word.value));
-      case kDynamicTableOffset: return heap_offset(bindings_.dynamic_table);
-      case kHeapAddress: return raw(driver::kHeapAddress) >> (word.value == 0 ? 0 : 32);
-      case kParameter: break;
-    }
-    return launch_parameters(bindings_).at(word.value);
+    return heap_offset(uploader.upload(table));
   }
 
  private:
+  isa::GpuAddress bound_set(uint32_t set) const {
+    if (raw(bindings.sets.at(set)) == 0) invalid("set {} is not bound", set);
+    return bindings.sets[set];
+  }
   const compiler::BindingLayout& binding(const Resource& resource) const {
-    return bindings_.layout.at(resource.set, resource.binding);
+    return bindings.layout.at(resource.set, resource.binding);
   }
 
   isa::GpuAddress descriptor(const Resource& resource) const {
     const compiler::BindingLayout& layout = binding(resource);
     const uint32_t element = std::min(resource.element, layout.count - 1);
     if (layout.is_dynamic()) {
-      return bindings_.dynamic_table + (layout.dynamic_index + element) * kSurfaceBytes;
+      return bindings.dynamic_table + (layout.dynamic_index + element) * kSurfaceBytes;
     }
-    if (raw(bindings_.sets[resource.set]) == 0) invalid("set {} is not bound", resource.set);
-    return bindings_.sets[resource.set] + layout.offset + element * layout.stride;
+    return bound_set(resource.set) + layout.offset + element * layout.stride;
   }
 
-  bool is_inline(const Resource& resource) const {
-    return binding(resource).kind == DescriptorKind::kInlineUniformBlock;
-  }
-
-  isa::BufferView buffer(const Resource& resource) const {
-    if (is_inline(resource)) return {descriptor(resource), binding(resource).count};
+  isa::BufferView uniform_buffer(compiler::Table table, uint32_t descriptor) override {
+    const isa::GpuAddress start = table == compiler::Table::kDynamicBuffers
+                                      ? bindings.dynamic_table
+                                      : bound_set(static_cast<uint32_t>(table));
     isa::gen::SurfaceState state{};
-    bindings_.memory.read(descriptor(resource), state);
+    bindings.memory.read(start + descriptor, state);
     const auto surface = isa::gen::decode_surface(state);
     const auto* view = std::get_if<isa::BufferView>(&surface);
     return view != nullptr ? *view : isa::BufferView();
   }
 
-  uint32_t uniform(const Resource& resource, uint32_t offset) {
-    if (last_buffer_ != resource) {
-      const isa::BufferView view = buffer(resource);
-      last_buffer_ = resource;
-      last_bytes_ = bindings_.memory.find(view.address);
-      last_bytes_ = last_bytes_.first(std::min<uint64_t>(last_bytes_.size(), view.bytes));
-    }
-    uint32_t word = 0;
-    if (offset + 4 <= last_bytes_.size()) std::memcpy(&word, &last_bytes_[offset], sizeof word);
-    return word;
-  }
-
   isa::GpuAddress state_of(const Surface& surface) {
     // The rasterizer takes attachments from the draw, so only their absence has a state.
     if (surface.kind == Surface::Kind::kRenderTarget) return {};
-    if (surface.kind == Surface::Kind::kNull) return uploader_.upload(isa::gen::encode_image({}));
+    if (surface.kind == Surface::Kind::kNull) return uploader.upload(isa::gen::encode_image({}));
     if (surface.kind == Surface::Kind::kPushConstants) {
-      const isa::GpuAddress constants = uploader_.upload(bindings_.push_constants);
-      return uploader_.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
+      const isa::GpuAddress constants = uploader.upload(bindings.push_constants);
+      return uploader.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
     }
     if (surface.kind == Surface::Kind::kIntegerView)
       return descriptor(surface.resource) + kSurfaceBytes;
-    if (!is_inline(surface.resource)) return descriptor(surface.resource);
-    return uploader_.upload(isa::gen::encode_buffer(buffer(surface.resource)));
+    const compiler::BindingLayout& layout = binding(surface.resource);
+    if (layout.kind != DescriptorKind::kInlineUniformBlock) return descriptor(surface.resource);
+    return uploader.upload(isa::gen::encode_buffer({descriptor(surface.resource), layout.count}));
   }
-
-  const Bindings& bindings_;
-  Uploader& uploader_;
-  std::optional<Resource> last_buffer_;
-  std::span<const uint8_t> last_bytes_;
 };
 
 // The chip has no local ids of its own: each thread's are pushed.
@@ -224,8 +193,7 @@ class GenChip final : public Chip {
                              Uploader& uploader) const override {
     const auto& program = std::any_cast<const Program&>(stage.compiled.program);
     Binder binder(bindings, uploader);
-    std::vector<uint32_t> constants;
-    for (const PushedWord& word : program.pushed) constants.push_back(binder.word(word));
+    std::vector<uint32_t> constants = binder.supply(program.pushed);
     add_thread_constants(stage, program, constants);
     return emu::gen::launch_uniforms({.surface_state_base = kHeapAddress,
                                       .dynamic_state_base = kHeapAddress,
