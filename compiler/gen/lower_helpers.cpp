@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <utility>
 
 #include "compiler/gen/lower.h"
 #include "compiler/opt/passes.h"
+#include "compiler/opt/rewriter.h"
 
 namespace lockstep::compiler::gen {
 namespace {
@@ -29,49 +31,29 @@ std::vector<bool> find_loops_to_leave(const ir::Shader& shader) {
   return leave;
 }
 
+class LoopLeaving : public opt::Rewriter {
+ public:
+  LoopLeaving(ir::Shader& shader, std::vector<bool> leave)
+      : Rewriter(shader), leave_(std::move(leave)) {}
+
+ private:
+  std::vector<Value> visit_body(Value loop) override {
+    std::vector<Value> back = Rewriter::visit_body(loop);
+    if (leave_[loop.index] && reachable)
+      emit_undefined_break(loop, b.emit(Op::kTargetEffect, 1, {}, kIsTerminated));
+    return back;
+  }
+
+  const std::vector<bool> leave_;
+};
+
 }  // namespace
 
 void lower_helpers(ir::Shader& shader) {
   if (!ir::contains(shader, Op::kTerminate)) return;
   opt::analyze_divergence(shader);
-  const std::vector<bool> leave = find_loops_to_leave(shader);
-  if (std::ranges::count(leave, true) == 0) return;
-  const std::vector<Value> partners = ir::match_markers(shader);
-
-  ir::Shader next{shader.info};
-  std::vector<Value> moved(shader.size());
-  const auto append = [&](ir::Instruction instruction, ir::Values operands) {
-    instruction.first_operand = next.operand_pool.size();
-    instruction.operand_count = operands.size();
-    next.operand_pool.insert(next.operand_pool.end(), operands.begin(), operands.end());
-    next.instructions.push_back(instruction);
-    return Value(next.size() - 1);
-  };
-  // Until the last step, operands are old values, and new values get old numbers past the end.
-  const auto add = [&](const ir::Instruction& instruction, ir::Values operands) {
-    moved.push_back(append(instruction, operands));
-    return Value(moved.size() - 1);
-  };
-  std::array<Value, 65> undefined;  // By width.
-  for (const uint8_t bits : {1, 8, 16, 32, 64}) undefined[bits] = add({Op::kUndef, bits, 1}, {});
-
-  bool extends_phis = false;
-  for (Value at(0); at.index < shader.size(); ++at.index) {
-    const Op op = shader.op(at);
-    if (op != Op::kPhi) extends_phis = op == Op::kEndLoop && leave[partners[at.index].index];
-    if (extends_phis && op == Op::kEndLoop) {
-      const Value terminated =
-          add({.op = Op::kTargetEffect, .bits = 1, .results = 1, .immediate = kIsTerminated}, {});
-      add({Op::kBreak}, {&terminated, 1});
-    }
-    moved[at.index] = append(shader[at], shader.operands(at));
-    if (extends_phis && op == Op::kPhi) {
-      next.operand_pool.push_back(undefined[shader.bits(at)]);
-      ++next.instructions.back().operand_count;
-    }
-  }
-  for (Value& operand : next.operand_pool) operand = moved[operand.index];
-  shader = std::move(next);
+  std::vector<bool> leave = find_loops_to_leave(shader);
+  if (std::ranges::count(leave, true) != 0) LoopLeaving(shader, std::move(leave)).run();
 }
 
 }  // namespace lockstep::compiler::gen
