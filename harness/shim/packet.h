@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "isa/common/field.h"
 #include "isa/common/target.h"
-#include "support/bits.h"
 #include "support/error.h"
 
 namespace lockstep::harness::shim {
@@ -16,9 +16,7 @@ struct Packet {
     return body.subspan(index);
   }
   uint32_t operator[](size_t index) const { return from(index, 1).front(); }
-  uint32_t field(size_t index, unsigned first, unsigned count = 1) const {
-    return extract_bits((*this)[index], first, count);
-  }
+  uint32_t operator[](isa::Field field) const { return field.of((*this)[field.word]); }
   isa::GpuAddress address(size_t index) const {
     return isa::GpuAddress{(*this)[index] | uint64_t{(*this)[index + 1]} << 32};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/gcn/operand.h"
+#include "isa/gcn/registers.h"
 #include "support/bits.h"
 
 namespace lockstep::isa::gcn {
@@ -20,22 +21,20 @@ ComputeState ComputeState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32
                                           std::array<uint16_t, 3> num_thread) {
   ComputeState state{.num_thread = num_thread};
   ProgramState& program = state.program;
-  program.vgprs = (extract_bits(rsrc1, 0, 6) + 1) * kVgprGranule;
-  program.sgprs = align_up((extract_bits(rsrc1, 6, 4) + 1) * kSgprFieldGranule, kSgprGranule);
-  program.float_mode = FloatMode::unpack(extract_bits(rsrc1, 12, 8));
-  program.dx10_clamp = extract_bits(rsrc1, 21, 1) != 0;
-  program.ieee_mode = extract_bits(rsrc1, 23, 1) != 0;
-  program.scratch_en = extract_bits(rsrc2, 0, 1) != 0;
-  program.user_sgprs = extract_bits(rsrc2, 1, 5);
-  if (program.scratch_en) {
-    program.scratch_wave_bytes = extract_bits(tmpring_size, 12, 13) * kScratchGranule;
-  }
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    state.tgid_en[axis] = extract_bits(rsrc2, 7 + axis, 1) != 0;
-  }
-  state.tg_size_en = extract_bits(rsrc2, 10, 1) != 0;
-  state.tidig_comp_cnt = extract_bits(rsrc2, 11, 2);
-  state.lds_bytes = extract_bits(rsrc2, 15, 9) * kLdsGranule;
+  program.vgprs = (regs::kVgprs.of(rsrc1) + 1) * kVgprGranule;
+  program.sgprs = align_up((regs::kSgprs.of(rsrc1) + 1) * kSgprFieldGranule, kSgprGranule);
+  program.float_mode = FloatMode::unpack(regs::kFloatMode.of(rsrc1));
+  program.dx10_clamp = regs::kDx10Clamp.of(rsrc1) != 0;
+  program.ieee_mode = regs::kIeeeMode.of(rsrc1) != 0;
+  program.scratch_en = regs::kScratchEn.of(rsrc2) != 0;
+  program.user_sgprs = regs::kUserSgpr.of(rsrc2);
+  if (program.scratch_en)
+    program.scratch_wave_bytes = regs::kScratchWaveSize.of(tmpring_size) * kScratchGranule;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    state.tgid_en[axis] = regs::kTgidEn[axis].of(rsrc2) != 0;
+  state.tg_size_en = regs::kTgSizeEn.of(rsrc2) != 0;
+  state.tidig_comp_cnt = regs::kTidigCompCnt.of(rsrc2);
+  state.lds_bytes = regs::kLdsSize.of(rsrc2) * kLdsGranule;
   return state;
 }
 

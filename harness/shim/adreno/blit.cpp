@@ -9,6 +9,9 @@
 namespace lockstep::harness::shim::adreno {
 namespace {
 
+using namespace isa::adreno::regs;
+using isa::adreno::Registers;
+
 constexpr uint32_t kPitchUnit = 64;
 
 // How RB_2D_SRC_SOLID_C0 to C3 hold a colour. Mesa up to 25.0 adds an unused bit to kUnorm8.
@@ -26,16 +29,16 @@ struct Surface {
 };
 
 Surface surface(uint32_t info, isa::GpuAddress base, uint32_t pitch, uint32_t x, uint32_t y) {
-  if (extract_bits(info, 8, 2) != 0 || extract_bits(info, 12, 1) != 0)
+  if (kTileMode.of(info) != 0 || kIsCompressed.of(info) != 0)
     unsupported("a blit of a tiled image is not emulated");
-  if (extract_bits(info, 14, 2) != 0) unsupported("a blit of a multisampled image is not emulated");
-  const isa::Format format =
-      isa::adreno::decode_format({info & 0xff, info >> 10 & 3, (info >> 13 & 1) != 0});
+  if (kSamples.of(info) != 0) unsupported("a blit of a multisampled image is not emulated");
+  const isa::Format format = isa::adreno::decode_format(
+      {kColorFormat.of(info), kColorSwap.of(info), kIsSrgb.of(info) != 0});
   return {format, base + (uint64_t{y} * pitch + x * format.bytes), pitch};
 }
 
 std::array<uint8_t, 16> solid_texel(const Registers& registers, isa::Format format) {
-  uint32_t held_as = registers.field(kRb2dBlitControl, 24, 5);
+  uint32_t held_as = registers[kInternalFormat];
   if (held_as == kOldUnorm8) held_as = kUnorm8;
   if (held_as > kInt32) unsupported("the 2D engine's format {:#x} is not emulated", held_as);
   emu::texture::Texel color;
@@ -66,12 +69,11 @@ void fill(const Registers& registers, const emu::Memory& memory, const Surface& 
 
 void copy(const Registers& registers, const emu::Memory& memory, const Surface& target,
           uint32_t width, uint32_t height) {
-  const auto edge = [&](unsigned n) { return registers.field(kGras2dSourceLeft + n, 8, 17); };
+  const auto edge = [&](unsigned n) { return registers[kSourceEdge + n]; };
   if (edge(1) + 1 - edge(0) != width || edge(3) + 1 - edge(2) != height)
     unsupported("a blit that scales is not emulated");
-  const Surface source =
-      surface(registers[kSp2dSourceInfo], registers.address(kSp2dSource),
-              registers.field(kSp2dSourcePitch, 9, 15) * kPitchUnit, edge(0), edge(2));
+  const Surface source = surface(registers[kSp2dSourceInfo], registers.address(kSp2dSource),
+                                 registers[kSourcePitch] * kPitchUnit, edge(0), edge(2));
   for (uint32_t y = 0; y < height; ++y) {
     const uint8_t* from = source.row(memory, y, width);
     uint8_t* to = target.row(memory, y, width);
@@ -88,21 +90,19 @@ void copy(const Registers& registers, const emu::Memory& memory, const Surface& 
 }  // namespace
 
 void blit(const Registers& registers, const emu::Memory& memory) {
-  if (registers.field(kRb2dBlitControl, 0, 3) != 0)
-    unsupported("a blit that rotates or flips is not emulated");
-  if (registers.field(kRb2dBlitControl, 16) != 0)
-    unsupported("a blit with a scissor is not emulated");
-  if (registers.field(kRb2dBlitControl, 20, 4) != 15 || registers[kRb2dAspects] != 0) {
+  if (registers[kRotation] != 0) unsupported("a blit that rotates or flips is not emulated");
+  if (registers[kHasScissor] != 0) unsupported("a blit with a scissor is not emulated");
+  if (registers[kChannelMask] != 15 || registers[kRb2dAspects] != 0) {
     unsupported("a blit of only some channels is not emulated");
   }
-  const uint32_t left = registers.field(kGras2dTopLeft, 0, 14);
-  const uint32_t top = registers.field(kGras2dTopLeft, 16, 14);
-  const uint32_t right = registers.field(kGras2dBottomRight, 0, 14);
-  const uint32_t bottom = registers.field(kGras2dBottomRight, 16, 14);
+  const uint32_t left = registers[kLeft];
+  const uint32_t top = registers[kTop];
+  const uint32_t right = registers[kRight];
+  const uint32_t bottom = registers[kBottom];
   if (right < left || bottom < top) return;
   const Surface target = surface(registers[kRb2dTargetInfo], registers.address(kRb2dTarget),
-                                 registers.field(kRb2dTargetPitch, 0, 16) * kPitchUnit, left, top);
-  const bool solid = registers.field(kRb2dBlitControl, 7) != 0;
+                                 registers[kTargetPitch] * kPitchUnit, left, top);
+  const bool solid = registers[kIsSolid] != 0;
   (solid ? fill : copy)(registers, memory, target, right + 1 - left, bottom + 1 - top);
 }
 

@@ -8,7 +8,9 @@
 namespace lockstep::harness::shim::adreno {
 namespace {
 
-using isa::adreno::kNoRegister;
+using namespace isa::adreno::regs;
+using isa::adreno::Registers;
+namespace pm4 = isa::adreno::pm4;
 
 // From Mesa's src/freedreno/registers/adreno/adreno_pm4.xml.
 enum PacketOpcode : uint8_t {
@@ -63,15 +65,16 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
   if (dwords == 0) return;
   for (std::span<const uint32_t> rest = gpu_.words(address, dwords); !rest.empty();) {
     const uint32_t header = rest.front();
-    const unsigned type = header >> 28;
+    const unsigned type = pm4::header::kType.of(header);
     if (type != kRegisterPacket && type != kOpcodePacket)
       unsupported("the PM4 packet {:#010x} is not of type 4 or 7", header);
-    const size_t size = extract_bits(header, 0, type == kRegisterPacket ? 7 : 14);
+    const size_t size =
+        (type == kRegisterPacket ? pm4::header::kRegisterCount : pm4::header::kSize).of(header);
     const std::span<const uint32_t> body = take_body(rest, size);
     if (type == kRegisterPacket) {
-      set_registers(extract_bits(header, 8, 18), body);
+      set_registers(pm4::header::kFirstRegister.of(header), body);
     } else {
-      execute({header >> 16 & 0x7f, body}, depth);
+      execute({pm4::header::kOpcode.of(header), body}, depth);
     }
   }
 }
@@ -85,7 +88,8 @@ void CommandProcessor::set_registers(uint32_t first, std::span<const uint32_t> v
 
 void CommandProcessor::execute(const Packet& packet, unsigned depth) {
   switch (packet.opcode) {
-    case kIndirectBuffer: return run(packet.address(0), packet.field(2, 0, 20), depth + 1);
+    case kIndirectBuffer:
+      return run(packet.address(0), packet[pm4::kIndirectBufferSize], depth + 1);
     case kContextRegBunch:
       for (size_t n = 0; n < packet.body.size(); n += 2)
         set_registers(packet[n], std::array{packet[n + 1]});
@@ -100,7 +104,7 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
     case kMemToMem: return add_memory(packet);
     case kWaitRegMem: return check_memory(packet);
     case kEventWrite:
-      if (packet.field(0, 0, 8) == kBlitEvent) unsupported("tile memory is not emulated");
+      if (packet[pm4::kEvent] == kBlitEvent) unsupported("tile memory is not emulated");
       if (packet.body.size() > 1) gpu_.words(packet.address(1), 1)[0] = packet[3];
       return;
     // Padding, waits for idle, and state for draws and for preemption.
@@ -119,9 +123,9 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
 }
 
 void CommandProcessor::load_state(const Packet& packet) {
-  const uint32_t type = packet.field(0, 14, 2);
-  const uint32_t source = packet.field(0, 16, 2);
-  const uint32_t block = packet.field(0, 18, 4);
+  const uint32_t type = packet[pm4::load_state::kType];
+  const uint32_t source = packet[pm4::load_state::kSource];
+  const uint32_t block = packet[pm4::load_state::kBlock];
   // These only warm caches, or belong to the graphics stages.
   if (source == kBindless || type == kShaderState ||
       (block != kComputeBlock && block != kSharedBlock))
@@ -135,8 +139,8 @@ void CommandProcessor::load_state(const Packet& packet) {
     file = type == kConstantState ? std::span<uint32_t>(constants_) : uniform_buffers_;
     unit = type == kConstantState ? 4 : 2;
   }
-  const uint32_t first = packet.field(0, 0, 14) * unit;
-  const uint32_t count = packet.field(0, 22, 10) * unit;
+  const uint32_t first = packet[pm4::load_state::kOffset] * unit;
+  const uint32_t count = packet[pm4::load_state::kUnits] * unit;
   const isa::GpuAddress address = packet.address(1);
   const std::span<const uint32_t> words =
       source == kInPacket ? packet.from(3) : gpu_.words(address, count);
@@ -147,12 +151,12 @@ void CommandProcessor::load_state(const Packet& packet) {
 
 // Writes the sum of up to three values, each of which may be negated.
 void CommandProcessor::add_memory(const Packet& packet) {
-  const unsigned words = packet.field(0, 29, 1) + 1;
+  const unsigned words = packet[pm4::mem_to_mem::kIs64Bit] + 1;
   uint64_t sum = 0;
   for (unsigned n = 0; n < 3 && 3 + 2 * n < packet.body.size(); ++n) {
     const std::span<const uint32_t> term = gpu_.words(packet.address(3 + 2 * n), words);
     const uint64_t value = term.front() | uint64_t{term.back()} << 32;
-    sum += packet.field(0, n, 1) != 0 ? 0 - value : value;
+    sum += (packet[pm4::mem_to_mem::kNegated] >> n & 1) != 0 ? 0 - value : value;
   }
   const std::span<uint32_t> result = gpu_.words(packet.address(1), words);
   result.back() = sum >> 32;
@@ -161,42 +165,13 @@ void CommandProcessor::add_memory(const Packet& packet) {
 
 void CommandProcessor::check_memory(const Packet& packet) {
   constexpr uint32_t kMemoryEquals = 0x13;
-  if (packet.field(0, 0, 6) != kMemoryEquals)
+  if (packet[pm4::kWaitCondition] != kMemoryEquals)
     unsupported("CP_WAIT_REG_MEM {:#x} is not emulated", packet[0]);
   require_no_wait((gpu_.memory().read_word(packet.address(1)) & packet[4]) == packet[3]);
 }
 
-isa::adreno::ComputeState CommandProcessor::compute_state() const {
-  const Registers& r = registers_;
-  if (r.field(kSpCsControl0, 31) == 0 || r.field(kSpModeControl, 0) == 0) {
-    unsupported("only merged registers and constant demotion are emulated");
-  }
-  if (r.field(kSpCsControl0, 23) != 0) unsupported("an early preamble is not emulated");
-  if (r.field(kHlsqCsControl0, 8, 8) != kNoRegister ||
-      r.field(kHlsqCsControl0, 16, 8) != kNoRegister ||
-      (r[kHlsqCsRange + 2] | r[kHlsqCsRange + 4] | r[kHlsqCsRange + 6] | r[kSpCsFirstOffset]) !=
-          0) {
-    unsupported("OpenCL's launch state is not emulated");
-  }
-  const auto byte = [&](Register offset, unsigned first, unsigned count) {
-    return static_cast<uint8_t>(r.field(offset, first, count));
-  };
-  return {.control = {.registers = byte(kSpCsControl0, 7, 6),
-                      .branch_stack = byte(kSpCsControl0, 14, 6),
-                      .wave128 = r.field(kSpCsControl0, 20) != 0,
-                      .constant_length = static_cast<uint16_t>(4 * r.field(kHlsqCsControl, 0, 8)),
-                      .private_bytes =
-                          r.field(kSpCsPrivateMemory, 0, 8) * isa::adreno::kPrivateGranule},
-          .local_size = {r.field(kHlsqCsRange, 2, 10) + 1, r.field(kHlsqCsRange, 12, 10) + 1,
-                         r.field(kHlsqCsRange, 22, 10) + 1},
-          .shared_size = byte(kSpCsControl1, 0, 5),
-          .workgroup_id = byte(kHlsqCsControl0, 0, 8),
-          .local_id = byte(kHlsqCsControl0, 24, 8),
-          .local_index = byte(kHlsqCsControl1, 0, 8)};
-}
-
 void CommandProcessor::dispatch(std::array<uint32_t, 3> workgroups) {
-  const isa::adreno::ComputeState state = compute_state();
+  const isa::adreno::ComputeState state = registers_.compute_state();
   std::vector<uint32_t> key;
   for (const Register offset : {kSpCsControl0, kSpCsControl1, kSpCsPrivateMemory, kSpCsCodeLength,
                                 kHlsqCsControl, kHlsqCsRange, kHlsqCsControl0, kHlsqCsControl1}) {
@@ -214,7 +189,7 @@ void CommandProcessor::dispatch(std::array<uint32_t, 3> workgroups) {
                                  .textures = registers_.address(kSpCsTextures),
                                  .samplers = registers_.address(kSpCsSamplers),
                                  .images = registers_.address(kSpCsImages)};
-  if (registers_.field(kSpModeControl, 3) != 0) bindings.shared_constants = shared_constants_;
+  if (registers_[kHasSharedConstants] != 0) bindings.shared_constants = shared_constants_;
   for (unsigned n = 0; n < bindings.bindless.size(); ++n) {
     const uint64_t base = raw(registers_.address(kSpCsBindlessBase + 2 * n));
     if (base > kBindless64Bytes && base % 4 != kBindless64Bytes)

@@ -1,10 +1,9 @@
 // Reads the packets of one submission, and does what they say.
 #pragma once
 
-#include "harness/shim/adreno/registers.h"
 #include "harness/shim/gpu.h"
 #include "harness/shim/packet.h"
-#include "isa/adreno/launch.h"
+#include "isa/adreno/registers.h"
 
 namespace lockstep::harness::shim::adreno {
 
@@ -20,11 +19,10 @@ class CommandProcessor {
   void load_state(const Packet& packet);
   void add_memory(const Packet& packet);
   void check_memory(const Packet& packet);
-  isa::adreno::ComputeState compute_state() const;
   void dispatch(std::array<uint32_t, 3> workgroups);
 
   Gpu& gpu_;
-  Registers registers_;
+  isa::adreno::Registers registers_;
   std::array<uint32_t, isa::adreno::kConstants> constants_{};
   std::array<uint32_t, isa::adreno::kSharedConstants> shared_constants_{};
   std::array<uint32_t, 2 * isa::adreno::kMaxUniformBuffers> uniform_buffers_{};

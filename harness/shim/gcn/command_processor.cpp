@@ -4,9 +4,13 @@
 #include <cstring>
 
 #include "emu/gcn/load.h"
+#include "isa/gcn/registers.h"
 
 namespace lockstep::harness::shim::gcn {
 namespace {
+
+using namespace isa::gcn::regs;
+namespace pm4 = isa::gcn::pm4;
 
 enum PacketOpcode : uint8_t {
   kNop = 0x10,
@@ -38,27 +42,6 @@ enum PacketOpcode : uint8_t {
   kSetShRegIndex = 0x9b,
 };
 
-// Byte addresses, from Mesa's src/amd/registers/gfx9.json.
-enum Register : uint32_t {
-  kFirstShaderRegister = 0xb000,
-  kFirstComputeRegister = 0xb800,
-  kStartX = 0xb810,
-  kNumThreadX = 0xb81c,
-  kPgmLo = 0xb830,
-  kPgmHi = 0xb834,
-  kPgmRsrc1 = 0xb848,
-  kPgmRsrc2 = 0xb84c,
-  kResourceLimits = 0xb854,
-  kTmpringSize = 0xb860,
-  kStaticThreadMgmtSe3 = 0xb868,
-  kThreadTraceEnable = 0xb878,
-  kUserData0 = 0xb900,
-  kUserData15 = 0xb93c,
-};
-
-// Of COMPUTE_DISPATCH_INITIATOR.
-constexpr uint32_t kPartialGroups = 1 << 1, kForceStartAtZero = 1 << 2, kThreadDimensions = 1 << 5;
-
 constexpr uint32_t kOneDwordNop = 0xffff1000;
 constexpr unsigned kMaxNesting = 2;
 constexpr unsigned kMaxChainedBuffers = 1 << 20;
@@ -80,16 +63,17 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
   unsigned chained = 0;
   for (std::span<const uint32_t> rest = gpu_.words(address, dwords); !rest.empty();) {
     const uint32_t header = rest.front();
-    if (header >> 30 != 3) unsupported("the PM4 packet {:#010x} is not of type 3", header);
-    const size_t size = header == kOneDwordNop ? 0 : extract_bits(header, 16, 14) + 1;
-    const Packet packet{header >> 8 & 0xff, take_body(rest, size)};
+    if (pm4::header::kType.of(header) != 3)
+      unsupported("the PM4 packet {:#010x} is not of type 3", header);
+    const size_t size = header == kOneDwordNop ? 0 : pm4::header::kCount.of(header) + 1;
+    const Packet packet{pm4::header::kOpcode.of(header), take_body(rest, size)};
     if (packet.opcode != kIndirectBuffer) {
       execute(packet);
-    } else if (packet.field(2, 20, 1) == 0) {
-      run(packet.address(0), packet.field(2, 0, 20), depth + 1);
+    } else if (packet[pm4::indirect_buffer::kChain] == 0) {
+      run(packet.address(0), packet[pm4::indirect_buffer::kSize], depth + 1);
     } else {
       if (++chained > kMaxChainedBuffers) invalid("a chain of command buffers does not end");
-      rest = gpu_.words(packet.address(0), packet.field(2, 0, 20));
+      rest = gpu_.words(packet.address(0), packet[pm4::indirect_buffer::kSize]);
     }
   }
 }
@@ -133,7 +117,7 @@ uint32_t& CommandProcessor::reg(uint32_t address) {
 }
 
 void CommandProcessor::set_shader_registers(const Packet& packet) {
-  uint32_t address = kFirstShaderRegister + 4 * packet.field(0, 0, 16);
+  uint32_t address = kFirstShaderRegister + 4 * packet[pm4::kRegisterOffset];
   for (const uint32_t value : packet.from(1)) {
     // Those below belong to the graphics stages.
     if (address >= kFirstComputeRegister) {
@@ -150,13 +134,13 @@ void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator)
   std::array<uint16_t, 3> size{};
   for (unsigned axis = 0; axis < 3; ++axis) {
     const uint32_t threads = reg(kNumThreadX + 4 * axis);
-    size[axis] = extract_bits(threads, 0, 16);
-    if ((initiator & kPartialGroups) != 0) grid.last_size[axis] = threads >> 16;
-    if ((initiator & kThreadDimensions) != 0 && size[axis] != 0) {
+    size[axis] = kNumThreadFull.of(threads);
+    if (kPartialTgEn.of(initiator) != 0) grid.last_size[axis] = kNumThreadPartial.of(threads);
+    if (kUseThreadDimensions.of(initiator) != 0 && size[axis] != 0) {
       grid.last_size[axis] = end[axis] % size[axis];
       end[axis] = divide_up(uint64_t{end[axis]}, size[axis]);
     }
-    if ((initiator & kForceStartAtZero) == 0) grid.base[axis] = reg(kStartX + 4 * axis);
+    if (kForceStartAt000.of(initiator) == 0) grid.base[axis] = reg(kStartX + 4 * axis);
     if (end[axis] <= grid.base[axis]) return;
     grid.count[axis] = end[axis] - grid.base[axis];
   }
@@ -179,11 +163,11 @@ void CommandProcessor::dispatch_indirect(const Packet& packet) {
 
 void CommandProcessor::dma_data(const Packet& packet) {
   constexpr unsigned kGds = 1, kImmediate = 2, kNowhere = 2;
-  const unsigned source = packet.field(0, 29, 2);
-  const unsigned destination = packet.field(0, 20, 2);
-  const uint32_t bytes = packet.field(5, 0, 26);
+  const unsigned source = packet[pm4::dma_data::kSrcSel];
+  const unsigned destination = packet[pm4::dma_data::kDstSel];
+  const uint32_t bytes = packet[pm4::dma_data::kByteCount];
   if (destination == kNowhere || bytes == 0) return;
-  if (source == kGds || destination == kGds || packet.field(5, 26, 4) != 0) {
+  if (source == kGds || destination == kGds || packet[pm4::dma_data::kAddressModes] != 0) {
     unsupported("DMA_DATA to or from GDS or registers is not emulated");
   }
   if (source == kImmediate) {
@@ -195,7 +179,7 @@ void CommandProcessor::dma_data(const Packet& packet) {
 }
 
 void CommandProcessor::write_data(const Packet& packet) {
-  if (!is_memory(packet.field(0, 8, 4)) || packet.field(0, 16, 1) != 0) {
+  if (!is_memory(packet[pm4::write_data::kDstSel]) || packet[pm4::write_data::kOneAddress] != 0) {
     unsupported("WRITE_DATA to registers or to one address is not emulated");
   }
   gpu_.write(packet.address(1), packet.from(3));
@@ -203,24 +187,25 @@ void CommandProcessor::write_data(const Packet& packet) {
 
 void CommandProcessor::copy_data(const Packet& packet) {
   constexpr unsigned kImmediate = 5;
-  const unsigned source = packet.field(0, 0, 4);
-  if (!is_memory(source) || !is_memory(packet.field(0, 8, 4))) {
+  const unsigned source = packet[pm4::copy_data::kSrcSel];
+  if (!is_memory(source) || !is_memory(packet[pm4::copy_data::kDstSel])) {
     unsupported("COPY_DATA of registers, counters or timestamps is not emulated");
   }
-  const unsigned count = 1 + packet.field(0, 16, 1);
+  const unsigned count = 1 + packet[pm4::copy_data::kIs64Bit];
   gpu_.write(packet.address(3), source == kImmediate ? packet.from(1, count).first(count)
                                                      : gpu_.words(packet.address(1), count));
 }
 
 void CommandProcessor::release_mem(const Packet& packet) {
   // No data, 32 bits or 64; what follows is timestamps and GDS.
-  const unsigned count = packet.field(1, 29, 3);
+  const unsigned count = packet[pm4::kReleaseDataSel];
   if (count > 2) unsupported("RELEASE_MEM of a timestamp or of GDS is not emulated");
   gpu_.write(packet.address(2), packet.from(4, count).first(count));
 }
 
 void CommandProcessor::wait_reg_mem(const Packet& packet) {
-  if (packet.field(0, 4, 2) != 1) unsupported("WAIT_REG_MEM on a register is not emulated");
+  if (packet[pm4::wait_reg_mem::kMemSpace] != 1)
+    unsupported("WAIT_REG_MEM on a register is not emulated");
   const uint32_t value = gpu_.memory().read_word(packet.address(1)) & packet[4];
   const uint32_t wanted = packet[3];
   const std::array holds{true,
@@ -231,7 +216,7 @@ void CommandProcessor::wait_reg_mem(const Packet& packet) {
                          value >= wanted,
                          value > wanted,
                          false};
-  require_no_wait(holds[packet.field(0, 0, 3)]);
+  require_no_wait(holds[packet[pm4::wait_reg_mem::kFunction]]);
 }
 
 }  // namespace lockstep::harness::shim::gcn

@@ -1,13 +1,16 @@
-// Commands, registers and field positions are from Mesa's gen90.xml.
+// Commands and registers are from Mesa's gen90.xml.
 #include "harness/shim/gen/streamer.h"
 
 #include <algorithm>
 
+#include "isa/gen/commands.h"
 #include "support/bits.h"
 #include "support/error.h"
 
 namespace lockstep::harness::shim::gen {
 namespace {
+
+namespace fields = isa::gen::command;
 
 // Past this a batch is taken to loop for ever.
 constexpr uint64_t kMaxPackets = 1 << 26;
@@ -69,17 +72,15 @@ constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
     {0x2580, 1},  // CS_CHICKEN1
     {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
     {0x7014, 1},  // COMMON_SLICE_CHICKEN2
-{0x7034, 1},  // L3CNTLREG
+    {0x7034, 1},  // L3CNTLREG
 };
-
-bool bit(uint32_t word, unsigned position) { return extract_bits(word, position, 1) != 0; }
 
 uint32_t command_of(uint32_t header) { return header & ~low_bits(header >> 29 == 0 ? 23 : 16); }
 
 // The streamer's first sixteen commands, and the pipeline's of subtype 1, have no length field.
 unsigned length_of(uint32_t header) {
   const bool single = command_of(header) < 0x10 << 23 || header >> 27 == 0b01101;
-  return single ? 1 : extract_bits(header, 0, 8) + 2;
+  return single ? 1 : fields::kLength.of(header) + 2;
 }
 
 }  // namespace
@@ -98,8 +99,8 @@ void Streamer::run(isa::GpuAddress batch) {
       caller.reset();
     } else if (command != kBatchStart) {
       execute(packet);
-    } else if (!bit(header, 15) || predicate()) {
-      if (bit(header, 22) && !caller) caller = next;
+    } else if (packet[fields::batch_start::kPredicated] == 0 || predicate()) {
+      if (packet[fields::batch_start::kSecondLevel] != 0 && !caller) caller = next;
       next = address_in(packet, 1);
     }
   }
@@ -121,11 +122,12 @@ void Streamer::execute(Packet packet) {
     case kLoadRegisterMemory: reg(packet[1]) = gpu_.words(address_in(packet, 2), 1)[0]; return;
     case kLoadRegisterRegister: reg(packet[2]) = reg(packet[1]); return;
     case kStoreRegister:
-      if (!bit(packet[0], 21) || predicate())
+      if (packet[fields::store_register::kPredicated] == 0 || predicate())
         gpu_.write(address_in(packet, 2), {&reg(packet[1]), 1});
       return;
     case kPipelineSelect:
-      if (bit(packet[0], 9)) gpgpu_selected_ = extract_bits(packet[0], 0, 2) == 2;
+      if (packet[fields::pipeline_select::kWritesPipeline] != 0)
+        gpgpu_selected_ = packet[fields::pipeline_select::kPipeline] == 2;
       return;
     case kStateBaseAddress: return media_.set_bases(packet);
     case kMediaFrontEnd: return media_.set_front_end(packet);
@@ -155,7 +157,7 @@ uint64_t Streamer::read_pair(uint32_t offset) {
   return reg(offset) | uint64_t{reg(offset + 4)} << 32;
 }
 
-bool Streamer::predicate() { return bit(reg(kPredicateResult), 0); }
+bool Streamer::predicate() { return (reg(kPredicateResult) & 1) != 0; }
 
 void Streamer::load_registers(Packet packet) {
   for (size_t i = 1; i + 1 < packet.body.size(); i += 2) reg(packet[i]) = packet[i + 1];
@@ -187,10 +189,10 @@ void Streamer::calculate(Packet packet) {
     return read_pair(kGeneralPurpose + 8 * operand);
   };
   for (const uint32_t word : packet.from(1)) {
-    const uint32_t to = extract_bits(word, 10, 10);
-    const uint32_t from = extract_bits(word, 0, 10);
-    const uint64_t flip = (word >> 20 & kInvert) != 0 ? ~uint64_t{0} : 0;
-    switch (word >> 20 & ~kInvert) {
+    const uint32_t to = fields::alu::kOperand1.of(word);
+    const uint32_t from = fields::alu::kOperand2.of(word);
+    const uint64_t flip = (fields::alu::kOpcode.of(word) & kInvert) != 0 ? ~uint64_t{0} : 0;
+    switch (fields::alu::kOpcode.of(word) & ~kInvert) {
       case kAluNoop: break;
       case kLoad: (to == kSourceA ? a : b) = read(from) ^ flip; break;
       case kLoadZero: (to == kSourceA ? a : b) = flip; break;
@@ -213,20 +215,20 @@ void Streamer::calculate(Packet packet) {
 void Streamer::set_predicate(uint32_t header) {
   enum Test : uint8_t { kTrue, kFalse, kSourcesEqual, kDeltasEqual };
   enum Load : uint8_t { kPlain = 2, kInverted };
-  const unsigned test = extract_bits(header, 0, 2);
-  const unsigned load = extract_bits(header, 6, 2);
+  const unsigned test = fields::set_predicate::kCompare.of(header);
+  const unsigned load = fields::set_predicate::kLoad.of(header);
   if (test == kDeltasEqual || load < kPlain)
     unsupported("the MI_PREDICATE {:#010x} is not emulated", header);
   const bool equal = read_pair(kPredicateSource0) == read_pair(kPredicateSource1);
   const bool value = (test == kSourcesEqual ? equal : test == kTrue) != (load == kInverted);
   const bool old = predicate();
-  reg(kPredicateResult) =
-      std::array{value, old && value, old || value, old != value}[extract_bits(header, 3, 2)];
+  reg(kPredicateResult) = std::array{value, old && value, old || value,
+                                     old != value}[fields::set_predicate::kCombine.of(header)];
 }
 
 void Streamer::check_semaphore(Packet packet) {
-  const unsigned test = extract_bits(packet[0], 12, 3);
-  if (bit(packet[0], 16) || test > 5)
+  const unsigned test = packet[fields::semaphore_wait::kCompare];
+  if (packet[fields::semaphore_wait::kPollsRegister] != 0 || test > 5)
     unsupported("the MI_SEMAPHORE_WAIT {:#010x} is not emulated", packet[0]);
   const uint32_t found = gpu_.words(address_in(packet, 2), 1)[0];
   const uint32_t data = packet[1];
@@ -237,16 +239,17 @@ void Streamer::check_semaphore(Packet packet) {
 
 // Its flushes and stalls have nothing to wait for.
 void Streamer::finish_pipe_control(Packet packet) {
-  const unsigned afterwards = extract_bits(packet[1], 14, 2);
-  if (afterwards > 1 || bit(packet[1], 23)) unsupported("queries are not emulated");
+  const unsigned afterwards = packet[fields::pipe_control::kPostSync];
+  if (afterwards > 1 || packet[fields::pipe_control::kWritesRegister] != 0)
+    unsupported("queries are not emulated");
   if (afterwards == 1) gpu_.write(address_in(packet, 2), packet.from(4, 2).first(2));
 }
 
 void Streamer::walk(Packet packet) {
   if (!gpgpu_selected_) invalid("a walker runs while the GPGPU pipeline is not selected");
-  if (bit(packet[0], 8) && !predicate()) return;
+  if (packet[fields::walker::kPredicated] != 0 && !predicate()) return;
   std::optional<std::array<uint32_t, 3>> size;
-  if (bit(packet[0], 10))
+  if (packet[fields::walker::kIndirect] != 0)
     size = {reg(kDispatchSize), reg(kDispatchSize + 4), reg(kDispatchSize + 8)};
   media_.walk(packet, size);
 }

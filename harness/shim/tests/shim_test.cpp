@@ -144,7 +144,7 @@ class AdrenoPackets : public testing::Test {
   static Words command(uint32_t opcode, Words body) {
     return with_header(7u << 28 | opcode << 16, std::move(body));
   }
-  static Words set(adreno::Register first, Words values) {
+  static Words set(isa::adreno::regs::Register first, Words values) {
     return with_header(4u << 28 | first << 8, std::move(values));
   }
 
@@ -169,9 +169,9 @@ TEST_F(AdrenoPackets, WriteSubtractAndFill) {
   EXPECT_EQ(
       run({command(0x3d, {kData, 0, 50, 8}),
            command(0x73, {1 << 1, kData + 8, 0, kData, 0, kData + 4, 0}),
-           set(adreno::kRb2dBlitControl, {kSolidWords}),
-           set(adreno::kRb2dTargetInfo, {kR32Uint, kData, 0, 1}), set(adreno::kRb2dSolidColor, {7}),
-           set(adreno::kGras2dTopLeft, {4, 5}), command(0x2c, {3})}),
+           set(isa::adreno::regs::kRb2dBlitControl, {kSolidWords}),
+           set(isa::adreno::regs::kRb2dTargetInfo, {kR32Uint, kData, 0, 1}), set(isa::adreno::regs::kRb2dSolidColor, {7}),
+           set(isa::adreno::regs::kGras2dTopLeft, {4, 5}), command(0x2c, {3})}),
       "");
   EXPECT_THAT(gpu.words(isa::GpuAddress{kData}, 7), testing::ElementsAre(50, 8, 42, 0, 7, 7, 0));
 }
