@@ -35,7 +35,7 @@ constexpr std::string_view kRules[] = {
     "barrier.incomplete", "code.cannot-run", "code.fault", "code.no-end", "code.unread",
     "descriptor.invalid",
     "driver.command", "image.out-of-bounds", "memory.misaligned", "memory.out-of-bounds",
-    "memory.unmapped", "register.unwritten", "shader.endless", "shim.command",
+    "memory.unmapped", "register.unwritten", "shader.endless", "shim.command", "sync.missing-barrier",
 
     "descriptor.non-uniform", "memory.race", "shader.unchecked", "value.relaxed-range",
     "value.subgroup-size", "value.undefined",

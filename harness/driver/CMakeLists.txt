@@ -1,4 +1,4 @@
-lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources
+lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources sync
                  USES lockstep_compiler lockstep_emu lockstep_harness_events lockstep_harness_referee)
 target_compile_definitions(lockstep_harness_driver PUBLIC VK_NO_PROTOTYPES)
 math(EXPR driver_version

@@ -33,6 +33,8 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
       (options->callback == nullptr && events::environment_number("LOCKSTEP_SANITIZE") != 0);
   device.referee = options->run.referee;
   device.estimates = options->compile.estimates;
+  // The runner, which takes the events, puts a full barrier between any two commands.
+  device.checks_barriers = device.sanitizes && options->callback == nullptr;
   device.reports_counts = options->run.timing;
   device.callback = options->callback;
   device.user_data = options->user_data;

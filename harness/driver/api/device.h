@@ -34,6 +34,7 @@ struct Device : Object {
   bool sanitizes = false;
   protocol::RefereeOptions referee;
   bool estimates = false;
+  bool checks_barriers = false;
   bool reports_counts = false;
   protocol::EventCallback callback = nullptr;
   void* user_data = nullptr;

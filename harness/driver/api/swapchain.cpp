@@ -129,7 +129,7 @@ VkResult AcquireNextImage2KHR(VkDevice device, const VkAcquireNextImageInfoKHR* 
 VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
   Submission waits;
   for (VkSemaphore semaphore : std::span(info->pWaitSemaphores, info->waitSemaphoreCount)) {
-    waits.waits.emplace_back(from(semaphore), 1);
+    waits.waits.emplace_back(from(semaphore), 1, VK_PIPELINE_STAGE_2_NONE);
   }
   const VkResult result = from(queue)->submit({waits});
   from(queue)->change([&] {

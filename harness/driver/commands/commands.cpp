@@ -133,8 +133,6 @@ EntryPoints commands_entry_points() {
       LOCKSTEP_ENTRY(CmdBindVertexBuffers),
       LOCKSTEP_ENTRY(CmdBindVertexBuffers2),
       LOCKSTEP_ENTRY(CmdBindIndexBuffer),
-      LOCKSTEP_NO_EFFECT(CmdPipelineBarrier),
-      LOCKSTEP_NO_EFFECT(CmdPipelineBarrier2),
       LOCKSTEP_NO_EFFECT(CmdSetDeviceMask),
       LOCKSTEP_NO_EFFECT(CmdBeginDebugUtilsLabelEXT),
       LOCKSTEP_NO_EFFECT(CmdEndDebugUtilsLabelEXT),

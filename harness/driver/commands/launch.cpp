@@ -8,6 +8,7 @@
 #include "harness/driver/commands/referee.h"
 #include "harness/driver/resources/descriptors.h"
 #include "harness/driver/resources/resources.h"
+#include "harness/driver/sync/work.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
@@ -96,7 +97,7 @@ void require_done(emu::Outcome outcome) {
   if (outcome != emu::Outcome::kDone) throw Failure{VK_ERROR_DEVICE_LOST};
 }
 
-void dispatch(const Execution& run, const emu::Grid& grid) {
+void dispatch(const Execution& run, const emu::Grid& grid, sync::Work& work) {
   if (std::ranges::min(grid.count) == 0) return;
   if (std::ranges::max(grid.count) > kMaxWorkgroups) {
     invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
@@ -104,7 +105,8 @@ void dispatch(const Execution& run, const emu::Grid& grid) {
   if (referee_dispatch(run, grid)) return;
   Launcher launcher(run, run.compute);
   launcher.bindings().group_count = grid.count;
-  require_done(emu::dispatch(launcher.emulator(), launcher.launch(isa::Stage::kCompute), grid));
+  require_done(emu::dispatch(work.listening(launcher.emulator()),
+                             launcher.launch(isa::Stage::kCompute), grid));
 }
 
 std::vector<raster::VertexAttribute> attributes(const Execution& run, const GraphicsState& state) {
@@ -191,7 +193,33 @@ std::vector<raster::ColorTarget> colors(const Rendering& rendering, const Graphi
   return targets;
 }
 
-void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) {
+// What the fixed-function stages touch that no listener hears of.
+void touch_fixed_function(const Execution& run, const raster::Draw& draw, sync::Work& work) {
+  if (const auto& indices = draw.geometry.indices) {
+    const uint64_t first =
+        std::min(uint64_t{draw.geometry.first} * indices->index_bytes, indices->bytes);
+    work.touch(
+        sync::kIndexRead, indices->address + first,
+        std::min(uint64_t{draw.geometry.count} * indices->index_bytes, indices->bytes - first));
+  }
+  if (!run.device.checks_barriers || draw.rasterization.discard) return;
+  const Rendering& rendering = run.rendering;
+  const raster::DepthStencil& tests = draw.depth_stencil;
+  const auto writes = [](const raster::StencilFace& face) {
+    return face.write_mask != 0 &&
+           std::max({face.fail, face.pass, face.depth_fail}) != raster::StencilOp::kKeep;
+  };
+  if (tests.depth) touch(work, rendering, rendering.depth, false);
+  if (tests.depth && tests.write) touch(work, rendering, rendering.depth, true);
+  if (tests.stencil) touch(work, rendering, rendering.stencil, false);
+  if (tests.stencil && (writes(tests.front) || writes(tests.back)))
+    touch(work, rendering, rendering.stencil, true);
+  for (const raster::ColorTarget& target : draw.colors) {
+    if (target.blend) touch(work, rendering, rendering.colors[target.index], false);
+  }
+}
+
+void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, sync::Work& work) {
   if (geometry.count == 0 || geometry.instances == 0) return;
   const GraphicsState& state = bound_pipeline(run.graphics).graphics;
   geometry.topology = static_cast<raster::Topology>(run.dynamic.topology);
@@ -202,6 +230,7 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) 
                     .colors = colors(run.rendering, state),
                     .blend_constants = run.dynamic.blend_constants,
                     .logic_op = state.logic_op};
+  touch_fixed_function(run, draw, work);
   for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
     draw.rasterization.layer = view;
     if (referee_draw(run, draw, draw_index)) return;
@@ -215,22 +244,25 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index) 
     bindings.view_index = view;
     draw.vertex = launcher.launch(isa::Stage::kVertex);
     draw.fragment = launcher.launch(isa::Stage::kFragment);
-    const raster::DrawResult result = raster::draw(launcher.emulator(), draw);
+    const raster::DrawResult result =
+        raster::draw(work.listening(launcher.emulator(), run.vertex_buffers), draw);
     require_done(result.outcome);
     run.samples_passed += result.samples_passed;
   });
 }
 
-void draw(Execution& run, const VkDrawIndirectCommand& command, uint32_t draw_index) {
+void draw(Execution& run, const VkDrawIndirectCommand& command, uint32_t draw_index,
+          sync::Work& work) {
   draw_views(run,
              {.first = command.firstVertex,
               .count = command.vertexCount,
               .first_instance = command.firstInstance,
               .instances = command.instanceCount},
-             draw_index);
+             draw_index, work);
 }
 
-void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t draw_index) {
+void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t draw_index,
+          sync::Work& work) {
   run.indices.restart = run.dynamic.primitive_restart;
   draw_views(run,
              {.first = command.firstIndex,
@@ -239,19 +271,32 @@ void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t 
               .instances = command.instanceCount,
               .vertex_offset = command.vertexOffset,
               .indices = run.indices},
-             draw_index);
+             draw_index, work);
 }
 
 template <class T>
-T read(VkBuffer buffer, VkDeviceSize offset) {
+T read(VkBuffer buffer, VkDeviceSize offset, sync::Work& work) {
+  work.touch(sync::kIndirectRead, from(buffer)->address + offset, sizeof(T));
   T value;
   std::memcpy(&value, from(buffer)->bytes(offset, sizeof value).data(), sizeof value);
   return value;
 }
 
+template <class Launch>
+void record_launch(VkCommandBuffer buffer, VkPipelineBindPoint point, Launch launch) {
+  record(buffer, [=](Execution& run) {
+    sync::Work work(run.device, point == VK_PIPELINE_BIND_POINT_COMPUTE ? "dispatch" : "draw",
+                    run.at(point).pipeline);
+    launch(run, work);
+    work.finish();
+  });
+}
+
 void CmdDispatchBase(VkCommandBuffer buffer, uint32_t base_x, uint32_t base_y, uint32_t base_z,
                      uint32_t x, uint32_t y, uint32_t z) {
-  record(buffer, [=](Execution& run) { dispatch(run, {{x, y, z}, {base_x, base_y, base_z}}); });
+  record_launch(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, [=](Execution& run, sync::Work& work) {
+    dispatch(run, {{x, y, z}, {base_x, base_y, base_z}}, work);
+  });
 }
 
 void CmdDispatch(VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z) {
@@ -259,23 +304,28 @@ void CmdDispatch(VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z) {
 }
 
 void CmdDispatchIndirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset) {
-  record(buffer,
-         [=](Execution& run) { dispatch(run, {read<std::array<uint32_t, 3>>(source, offset)}); });
+  record_launch(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, [=](Execution& run, sync::Work& work) {
+    dispatch(run, {read<std::array<uint32_t, 3>>(source, offset, work)}, work);
+  });
 }
 
 // A direct draw's arguments are the members of an indirect one's command.
 template <class DrawCommand, class... Arguments>
 void draw_direct(VkCommandBuffer buffer, Arguments... arguments) {
-  record(buffer, [command = DrawCommand{arguments...}](Execution& run) { draw(run, command, 0); });
+  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                [command = DrawCommand{arguments...}](Execution& run, sync::Work& work) {
+                  draw(run, command, 0, work);
+                });
 }
 
 template <class DrawCommand>
 void draw_counted(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset, VkBuffer counter,
                   VkDeviceSize counter_offset, uint32_t most, uint32_t stride) {
-  record(buffer, [=](Execution& run) {
-    const uint32_t count = counter ? std::min(read<uint32_t>(counter, counter_offset), most) : most;
+  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS, [=](Execution& run, sync::Work& work) {
+    const uint32_t count =
+        counter ? std::min(read<uint32_t>(counter, counter_offset, work), most) : most;
     for (uint32_t i = 0; i < count; ++i) {
-      draw(run, read<DrawCommand>(source, offset + uint64_t{i} * stride), i);
+      draw(run, read<DrawCommand>(source, offset + uint64_t{i} * stride, work), i, work);
     }
   });
 }

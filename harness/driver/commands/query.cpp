@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "harness/driver/api/device.h"
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/traffic.h"
 #include "harness/driver/resources/resources.h"
 
 namespace lockstep::harness::driver {
@@ -96,11 +96,13 @@ void CmdCopyQueryPoolResults(VkCommandBuffer buffer, VkQueryPool pool, uint32_t 
                              uint32_t count, VkBuffer target, VkDeviceSize offset,
                              VkDeviceSize stride, VkQueryResultFlags flags) {
   const size_t size = word_bytes(flags) * (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT ? 2 : 1);
-  record(buffer, [=](Execution&) {
+  record(buffer, [=](Execution& run) {
+    Traffic traffic(run, Traffic::transfer("query copy", VK_PIPELINE_STAGE_2_COPY_BIT));
     const std::span<const Query> queries = from(pool)->range(first, count);
     for (uint32_t i = 0; i < count; ++i) {
-      write_result(queries[i], flags, from(target)->bytes(offset + i * stride, size).data());
+      write_result(queries[i], flags, traffic.write(target, offset + i * stride, size).data());
     }
+    traffic.finish();
   });
 }
 

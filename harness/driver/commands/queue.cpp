@@ -2,21 +2,44 @@
 #include "harness/driver/commands/queue.h"
 
 #include "harness/driver/api/device.h"
+#include "harness/driver/sync/barriers.h"
 
 namespace lockstep::harness::driver {
 
 struct Fence : Object {
   bool is_signalled = false;
+  sync::Position position = 0;
 };
 
 // A binary semaphore counts from 0 to 1, and back when it is waited for.
 struct Semaphore : Object {
+  // When the queue signalled it, and after which stages.
+  struct Signal {
+    sync::Position position = 0;
+    sync::Stages stages = 0;
+  };
+
+  void signal(uint64_t next, Signal signal) {
+    constexpr size_t kSignalsKept = 256;
+    value = is_timeline ? next : 1;
+    signals[value] = signal;
+    if (signals.size() > kSignalsKept) signals.erase(signals.begin());
+  }
+
+  // The one that a wait for `wanted` depends on.
+  Signal signal_of(uint64_t wanted) const {
+    const auto found = signals.lower_bound(is_timeline ? wanted : 1);
+    return found != signals.end() ? found->second : Signal();
+  }
+
   bool is_timeline = false;
   uint64_t value = 0;
+  std::map<uint64_t, Signal> signals;  // By value.
 };
 
 struct Flag : Object {
   bool is_set = false;
+  sync::Position position = 0;  // Zero if the host set it.
 };
 
 VkResult Queue::submit(std::vector<Submission> submissions) {
@@ -63,15 +86,23 @@ VkResult Queue::wait(uint64_t timeout, const std::function<bool()>& is_ready) {
 }
 
 VkResult Queue::wait_idle() {
-  return wait(UINT64_MAX, [this] { return pending_.empty(); });
+  return wait(UINT64_MAX, [this] {
+    if (pending_.empty()) checker.note_completed(checker.now());
+    return pending_.empty();
+  });
 }
 
 // Returns false where it has to wait, and goes on from there next time.
 bool Queue::run(Submission& submission, Lock& lock) {
   for (; !submission.waits.empty(); submission.waits.pop_back()) {
-    const auto [semaphore, value] = submission.waits.back();
+    const auto [semaphore, value, stages] = submission.waits.back();
     if (semaphore->value < (semaphore->is_timeline ? value : 1)) return false;
     if (!semaphore->is_timeline) semaphore->value = 0;
+    const Semaphore::Signal signal = semaphore->signal_of(value);
+    checker.add({{.source = {signal.stages},
+                  .target = {stages, sync::kEverything.accesses},
+                  .is_semaphore = true,
+                  .signalled = signal.position}});
   }
   bool is_done = false;
   std::exception_ptr failure;
@@ -85,10 +116,12 @@ bool Queue::run(Submission& submission, Lock& lock) {
   lock.lock();
   is_lost_ = failure != nullptr;
   if (!is_done) return false;
-  for (const auto& [semaphore, value] : submission.signals) {
-    semaphore->value = semaphore->is_timeline ? value : 1;
+  for (const auto& [semaphore, value, stages] : submission.signals)
+    semaphore->signal(value, {checker.now(), stages});
+  if (submission.fence != nullptr) {
+    submission.fence->is_signalled = true;
+    submission.fence->position = checker.now();
   }
-  if (submission.fence != nullptr) submission.fence->is_signalled = true;
   return true;
 }
 
@@ -134,8 +167,15 @@ namespace {
 
 Queue& queue_of(VkDevice device) { return *from(device)->queue; }
 
-VkResult poll(VkDevice device, const bool& flag, VkResult yes, VkResult no) {
-  const VkResult result = queue_of(device).wait(0, [&] { return flag; });
+// What the host sees signalled is over before anything that it submits afterwards.
+bool observe(VkDevice device, bool is_signalled, sync::Position position) {
+  if (is_signalled) queue_of(device).checker.note_completed(position);
+  return is_signalled;
+}
+
+VkResult poll(VkDevice device, const bool& flag, const sync::Position& position, VkResult yes,
+              VkResult no) {
+  const VkResult result = queue_of(device).wait(0, [&] { return observe(device, flag, position); });
   return result == VK_SUCCESS ? yes : result == VK_TIMEOUT ? no : result;
 }
 
@@ -157,6 +197,8 @@ Submission to_submission(const VkSubmitInfo& info) {
                                          values.pWaitSemaphoreValues),
                         .signals = pair_up({info.pSignalSemaphores, info.signalSemaphoreCount},
                                            values.pSignalSemaphoreValues)};
+  for (size_t i = 0; info.pWaitDstStageMask != nullptr && i < submission.waits.size(); ++i)
+    submission.waits[i].stages = info.pWaitDstStageMask[i];
   for (VkCommandBuffer buffer : std::span(info.pCommandBuffers, info.commandBufferCount)) {
     submission.buffers.push_back(from(buffer));
   }
@@ -166,13 +208,13 @@ Submission to_submission(const VkSubmitInfo& info) {
 Submission to_submission(const VkSubmitInfo2& info) {
   Submission submission;
   for (const auto& wait : std::span(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount)) {
-    submission.waits.emplace_back(from(wait.semaphore), wait.value);
+    submission.waits.emplace_back(from(wait.semaphore), wait.value, wait.stageMask);
   }
   for (const auto& buffer : std::span(info.pCommandBufferInfos, info.commandBufferInfoCount)) {
     submission.buffers.push_back(from(buffer.commandBuffer));
   }
   for (const auto& signal : std::span(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount)) {
-    submission.signals.emplace_back(from(signal.semaphore), signal.value);
+    submission.signals.emplace_back(from(signal.semaphore), signal.value, signal.stageMask);
   }
   return submission;
 }
@@ -204,14 +246,14 @@ VkResult ResetFences(VkDevice device, uint32_t count, const VkFence* fences) {
 }
 
 VkResult GetFenceStatus(VkDevice device, VkFence fence) {
-  return poll(device, from(fence)->is_signalled, VK_SUCCESS, VK_NOT_READY);
+  return poll(device, from(fence)->is_signalled, from(fence)->position, VK_SUCCESS, VK_NOT_READY);
 }
 
 VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
                        uint64_t timeout) {
   return queue_of(device).wait(timeout, [&] {
     const auto ready = std::count_if(fences, fences + count,
-                                     [](VkFence fence) { return from(fence)->is_signalled; });
+                                     [&](VkFence fence) { return observe(device, from(fence)->is_signalled, from(fence)->position); });
     return ready >= (all ? count : 1);
   });
 }
@@ -227,7 +269,7 @@ VkResult CreateSemaphore(VkDevice, const VkSemaphoreCreateInfo* info, Allocator,
 VkResult GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, uint64_t* value) {
   return queue_of(device).wait(0, [&] {
     *value = from(semaphore)->value;
-    return true;
+    return observe(device, true, from(semaphore)->signal_of(*value).position);
   });
 }
 
@@ -240,7 +282,9 @@ VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo* info, uint64
   return queue_of(device).wait(timeout, [&] {
     uint32_t ready = 0;
     for (uint32_t i = 0; i < info->semaphoreCount; ++i) {
-      ready += from(info->pSemaphores[i])->value >= info->pValues[i];
+      const Semaphore& semaphore = *from(info->pSemaphores[i]);
+      ready += observe(device, semaphore.value >= info->pValues[i],
+                       semaphore.signal_of(info->pValues[i]).position);
     }
     return ready >= (info->flags & VK_SEMAPHORE_WAIT_ANY_BIT ? 1 : info->semaphoreCount);
   });
@@ -251,29 +295,52 @@ VkResult CreateEvent(VkDevice, const VkEventCreateInfo*, Allocator, VkEvent* eve
 }
 
 VkResult GetEventStatus(VkDevice device, VkEvent event) {
-  return poll(device, from(event)->is_set, VK_EVENT_SET, VK_EVENT_RESET);
+  return poll(device, from(event)->is_set, from(event)->position, VK_EVENT_SET, VK_EVENT_RESET);
 }
 
 template <bool kValue>
 VkResult set_event(VkDevice device, VkEvent event) {
-  queue_of(device).change([&] { from(event)->is_set = kValue; });
+  queue_of(device).change([&] {
+from(event)->is_set = kValue;
+from(event)->position = 0;
+});
   return VK_SUCCESS;
 }
 
 template <bool kValue, class Stages>
 void record_event(VkCommandBuffer buffer, VkEvent event, Stages) {
   record(buffer, [event](Execution& run) {
-    run.device.queue->update([&] { from(event)->is_set = kValue; });
+    run.device.queue->update([&] {
+from(event)->is_set = kValue;
+from(event)->position = run.device.queue->checker.now();
+});
   });
 }
 
-template <class... Barriers>
-void wait_events(VkCommandBuffer buffer, uint32_t count, const VkEvent* events, Barriers...) {
-  for (VkEvent event : std::span(events, count)) {
-    record(buffer, [event](Execution& run) {
-      run.device.queue->update([&] { run.is_blocked = !from(event)->is_set; });
+void wait_event(VkCommandBuffer buffer, VkEvent event, sync::Dependencies dependencies) {
+  record(buffer, [=](Execution& run) {
+    sync::Dependencies met = dependencies;
+    run.device.queue->update([&] {
+      run.is_blocked = !from(event)->is_set;
+      for (sync::Dependency& dependency : met) dependency.signalled = from(event)->position;
     });
-  }
+    if (!run.is_blocked) run.device.queue->checker.add(met);
+  });
+}
+
+void CmdWaitEvents(VkCommandBuffer buffer, uint32_t count, const VkEvent* events,
+                   VkPipelineStageFlags source, VkPipelineStageFlags target, uint32_t memory_count,
+                   const VkMemoryBarrier* memory, uint32_t buffer_count,
+                   const VkBufferMemoryBarrier* buffers, uint32_t image_count,
+                   const VkImageMemoryBarrier* images) {
+  const sync::Dependencies dependencies = sync::dependencies_of(
+      source, target, {memory, memory_count}, {buffers, buffer_count}, {images, image_count});
+  for (VkEvent event : std::span(events, count)) wait_event(buffer, event, dependencies);
+}
+
+void CmdWaitEvents2(VkCommandBuffer buffer, uint32_t count, const VkEvent* events,
+                    const VkDependencyInfo* infos) {
+  for (uint32_t i = 0; i < count; ++i) wait_event(buffer, events[i], sync::dependencies_of(infos[i]));
 }
 
 }  // namespace
@@ -307,8 +374,8 @@ EntryPoints queue_entry_points() {
       LOCKSTEP_ENTRY_AS(CmdSetEvent2, record_event<true>),
       LOCKSTEP_ENTRY_AS(CmdResetEvent, record_event<false>),
       LOCKSTEP_ENTRY_AS(CmdResetEvent2, record_event<false>),
-      LOCKSTEP_ENTRY_AS(CmdWaitEvents, wait_events),
-      LOCKSTEP_ENTRY_AS(CmdWaitEvents2, wait_events),
+      LOCKSTEP_ENTRY(CmdWaitEvents),
+      LOCKSTEP_ENTRY(CmdWaitEvents2),
   };
   return table;
 }

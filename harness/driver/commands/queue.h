@@ -8,12 +8,18 @@
 #include <mutex>
 
 #include "harness/driver/commands/commands.h"
+#include "harness/driver/sync/checker.h"
 #include "harness/protocol/extension.h"
 
 namespace lockstep::harness::driver {
 
 struct Submission {
-  using Values = std::vector<std::pair<Semaphore*, uint64_t>>;
+  struct Value {
+    Semaphore* semaphore = nullptr;
+    uint64_t value = 0;
+    sync::Stages stages = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+  };
+  using Values = std::vector<Value>;
 
   Values waits;
   std::deque<const CommandBuffer*> buffers;
@@ -24,7 +30,7 @@ struct Submission {
 // Its lock guards fences, semaphores, events and queries too. Commands run without it, so that
 // other threads can poll and wait meanwhile.
 struct Queue : Object {
-  explicit Queue(Device& device) : device_(device) {}
+  explicit Queue(Device& device) : checker(device), device_(device) {}
 
   VkResult submit(std::vector<Submission> submissions);
   // Makes a change under the lock, and then runs whatever can run.
@@ -37,6 +43,7 @@ struct Queue : Object {
   // By the timing model. Timestamps read this, so that runs repeat exactly.
   uint64_t nanoseconds = 0;
   std::atomic<bool> has_timestamps = false;  // Turns the timing model on.
+  sync::Checker checker;
 
  private:
   using Lock = std::unique_lock<std::mutex>;

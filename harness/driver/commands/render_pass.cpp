@@ -1,8 +1,8 @@
 #include "harness/driver/commands/render_pass.h"
 
 #include "harness/driver/api/formats.h"
-#include "harness/driver/commands/commands.h"
-#include "harness/driver/resources/pixels.h"
+#include "harness/driver/commands/traffic.h"
+#include "harness/driver/sync/barriers.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
@@ -25,10 +25,12 @@ struct RenderPass : Object {
     VkResolveModeFlagBits stencil_mode = VK_RESOLVE_MODE_NONE;
     uint32_t view_mask = 0;
     bool reads_depth_stencil = false;
+    sync::Dependencies waits;
   };
 
   std::vector<Description> attachments;
   std::vector<Subpass> subpasses;
+  sync::Dependencies afterwards;
 };
 
 struct Framebuffer : Object {
@@ -37,6 +39,8 @@ struct Framebuffer : Object {
 };
 
 namespace {
+
+using enum sync::Use::Kind;
 
 constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 constexpr VkImageAspectFlags kDepth = VK_IMAGE_ASPECT_DEPTH_BIT;
@@ -79,6 +83,22 @@ RenderPass::Subpass& add_subpass(const Info& info, uint32_t view_mask, RenderPas
   return subpass;
 }
 
+// Each is taken as a barrier before the subpass that waits. One within a subpass only permits
+// barriers. Where none leads out of the pass, Vulkan adds one that makes attachments available.
+template <class Info>
+void add_dependencies(const Info& info, RenderPass& pass) {
+  for (const auto& each : std::span(info.pDependencies, info.dependencyCount)) {
+    if (each.srcSubpass == each.dstSubpass) continue;
+    (each.dstSubpass == VK_SUBPASS_EXTERNAL ? pass.afterwards
+                                            : pass.subpasses.at(each.dstSubpass).waits)
+        .push_back(sync::dependency_of(each));
+  }
+  if (!pass.afterwards.empty()) return;
+  pass.afterwards.push_back(
+      {{VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
+        VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT | VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT}});
+}
+
 VkResult CreateRenderPass(VkDevice, const VkRenderPassCreateInfo* info, Allocator,
                           VkRenderPass* handle) {
   const auto* multiview = find_in_chain<VkRenderPassMultiviewCreateInfo>(
@@ -89,6 +109,7 @@ VkResult CreateRenderPass(VkDevice, const VkRenderPassCreateInfo* info, Allocato
     const bool has_views = multiview != nullptr && multiview->subpassCount != 0;
     add_subpass(info->pSubpasses[i], has_views ? multiview->pViewMasks[i] : 0, pass);
   }
+  add_dependencies(*info, pass);
   return publish(std::move(pass), handle);
 }
 
@@ -105,6 +126,7 @@ VkResult CreateRenderPass2(VkDevice, const VkRenderPassCreateInfo2* info, Alloca
     subpass.depth_mode = resolve->depthResolveMode;
     subpass.stencil_mode = resolve->stencilResolveMode;
   }
+  add_dependencies(*info, pass);
   return publish(std::move(pass), handle);
 }
 
@@ -142,11 +164,16 @@ struct Region {
   }
 };
 
-void clear(const Attachment& attachment, const Region& region, const VkClearValue& value) {
+void clear(const Execution& run, const Attachment& attachment, const Region& region,
+           const VkClearValue& value) {
   if (attachment.view == nullptr) return;
+  Traffic traffic(run, {.name = "attachment clear",
+                        .writing = sync::attachment_use(attachment.aspect, kWrite)});
   region.for_each_layer([&](uint32_t layer) {
-    fill(region.box(*attachment.view, attachment.aspect, layer), attachment.aspect, value);
+    fill(traffic.write(region.box(*attachment.view, attachment.aspect, layer)), attachment.aspect,
+         value);
   });
+  traffic.finish();
 }
 
 // What a load operation clears.
@@ -156,29 +183,37 @@ struct Clear {
   VkClearValue value;
 };
 
-Command begin(Rendering rendering, std::vector<Clear> clears) {
-  return [rendering = std::move(rendering), clears = std::move(clears)](Execution& run) {
-    for (const auto& [attachment, region, value] : clears) clear(attachment, region, value);
+// `waits` is none if it goes on with a suspended instance.
+Command begin(Rendering rendering, std::vector<Clear> clears,
+              std::optional<sync::Dependencies> waits) {
+  return [rendering = std::move(rendering), clears = std::move(clears),
+          waits = std::move(waits)](Execution& run) {
+    if (waits) run.device.queue->checker.begin_subpass(*waits);
+    for (const auto& [attachment, region, value] : clears) clear(run, attachment, region, value);
     run.rendering = rendering;
   };
 }
 
-void resolve(const Attachment& attachment, const Region& region) {
+void resolve(const Execution& run, const Attachment& attachment, const Region& region) {
   if (!attachment.view || !attachment.resolve_view || !attachment.resolve_mode) return;
+  // Depth and stencil are resolved in the stage of colours too.
+  Traffic traffic(run, {"attachment resolve", sync::attachment_use(kColor, kRead),
+                        sync::attachment_use(kColor, kWrite)});
   region.for_each_layer([&](uint32_t layer) {
-    resolve(region.box(*attachment.view, attachment.aspect, layer),
-            region.box(*attachment.resolve_view, attachment.aspect, layer),
+    resolve(traffic.read(region.box(*attachment.view, attachment.aspect, layer)),
+            traffic.write(region.box(*attachment.resolve_view, attachment.aspect, layer)),
             attachment.resolve_mode);
   });
+  traffic.finish();
 }
 
 void CmdEndRendering(VkCommandBuffer buffer) {
   record(buffer, [](Execution& run) {
     const Rendering rendering = std::exchange(run.rendering, {});
     const Region region{{rendering.area, 0, rendering.layers}, rendering.view_mask};
-    for (const Attachment& color : rendering.colors) resolve(color, region);
-    resolve(rendering.depth, region);
-    resolve(rendering.stencil, region);
+    for (const Attachment& color : rendering.colors) resolve(run, color, region);
+    resolve(run, rendering.depth, region);
+    resolve(run, rendering.stencil, region);
   });
 }
 
@@ -204,7 +239,9 @@ void CmdBeginRendering(VkCommandBuffer buffer, const VkRenderingInfo* info) {
   for (const auto& color : std::span(info->pColorAttachments, info->colorAttachmentCount)) {
     rendering.colors.push_back(load(&color, kColor));
   }
-  record(buffer, begin(std::move(rendering), std::move(clears)));
+  const bool resumes = (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
+  record(buffer, begin(std::move(rendering), std::move(clears),
+                       resumes ? std::nullopt : std::optional(sync::Dependencies())));
 }
 
 Rendering lower(const RenderPass::Subpass& subpass, std::span<const VkImageView> views,
@@ -265,8 +302,11 @@ void CmdBeginRenderPass(VkCommandBuffer buffer, const VkRenderPassBeginInfo* inf
   for (size_t i = 0; i < pass.subpasses.size(); ++i) {
     from(buffer)->subpasses.push_back(
         begin(lower(pass.subpasses[i], views, {info->renderArea, framebuffer.layers}),
-              clears_of(i, *info, views)));
+              clears_of(i, *info, views), pass.subpasses[i].waits));
   }
+  from(buffer)->subpasses.emplace_back([afterwards = pass.afterwards](Execution& run) {
+    run.device.queue->checker.add(afterwards);
+  });
   begin_next_subpass(buffer);
 }
 
@@ -285,27 +325,44 @@ void CmdNextSubpass2(VkCommandBuffer buffer, const VkSubpassBeginInfo* subpass,
   CmdNextSubpass(buffer, subpass->contents);
 }
 
-void CmdEndRenderPass2(VkCommandBuffer buffer, const VkSubpassEndInfo*) { CmdEndRendering(buffer); }
+// What follows the last subpass is recorded like one more.
+void CmdEndRenderPass(VkCommandBuffer buffer) {
+  CmdNextSubpass(buffer, VK_SUBPASS_CONTENTS_INLINE);
+}
 
-void clear(const Rendering& rendering, const VkClearAttachment& which, const VkClearRect& rect) {
+void CmdEndRenderPass2(VkCommandBuffer buffer, const VkSubpassEndInfo*) {
+  CmdEndRenderPass(buffer);
+}
+
+void clear(const Execution& run, const VkClearAttachment& which, const VkClearRect& rect) {
+  const Rendering& rendering = run.rendering;
   const Region region{rect, rendering.view_mask};
   if ((which.aspectMask & kColor) && which.colorAttachment < rendering.colors.size()) {
-    clear(rendering.colors[which.colorAttachment], region, which.clearValue);
+    clear(run, rendering.colors[which.colorAttachment], region, which.clearValue);
   }
-  if (which.aspectMask & kDepth) clear(rendering.depth, region, which.clearValue);
-  if (which.aspectMask & kStencil) clear(rendering.stencil, region, which.clearValue);
+  if (which.aspectMask & kDepth) clear(run, rendering.depth, region, which.clearValue);
+  if (which.aspectMask & kStencil) clear(run, rendering.stencil, region, which.clearValue);
 }
 
 void CmdClearAttachments(VkCommandBuffer buffer, uint32_t count, const VkClearAttachment* clears,
                          uint32_t rect_count, const VkClearRect* rects) {
   for (const VkClearAttachment& which : std::span(clears, count)) {
     for (const VkClearRect& rect : std::span(rects, rect_count)) {
-      record(buffer, [which, rect](Execution& run) { clear(run.rendering, which, rect); });
+      record(buffer, [which, rect](Execution& run) { clear(run, which, rect); });
     }
   }
 }
 
 }  // namespace
+
+void touch(sync::Work& work, const Rendering& rendering, const Attachment& attachment,
+           bool writes) {
+  const Region region{{rendering.area, 0, rendering.layers}, rendering.view_mask};
+  region.for_each_layer([&](uint32_t layer) {
+    work.touch(sync::attachment_use(attachment.aspect, writes ? kWrite : kRead),
+               region.box(*attachment.view, attachment.aspect, layer));
+  });
+}
 
 AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info, bool discards) {
   if (const RenderPass* pass = from(info.renderPass)) {
@@ -341,7 +398,7 @@ EntryPoints render_pass_entry_points() {
       LOCKSTEP_ENTRY(CmdBeginRenderPass2),
       LOCKSTEP_ENTRY(CmdNextSubpass),
       LOCKSTEP_ENTRY(CmdNextSubpass2),
-      LOCKSTEP_ENTRY_AS(CmdEndRenderPass, CmdEndRendering),
+      LOCKSTEP_ENTRY(CmdEndRenderPass),
       LOCKSTEP_ENTRY(CmdEndRenderPass2),
       LOCKSTEP_ENTRY(CmdClearAttachments),
   };

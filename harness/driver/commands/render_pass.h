@@ -22,6 +22,13 @@ struct Rendering {
   bool reads_depth_stencil = false;  // As an input attachment too.
 };
 
+namespace sync {
+class Work;
+}
+
+// Counts the whole render area as touched, as the attachment's load and store may do.
+void touch(sync::Work& work, const Rendering& rendering, const Attachment& attachment, bool writes);
+
 // Of a pipeline that `discards` every primitive, only the views are sure to be given.
 AttachmentFormats attachment_formats(const VkGraphicsPipelineCreateInfo& info, bool discards);
 

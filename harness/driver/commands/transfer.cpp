@@ -1,18 +1,35 @@
 // The commands that copy, fill, clear, blit and resolve. Each takes regions of either version.
 #include <cstring>
 
-#include "harness/driver/commands/commands.h"
-#include "harness/driver/resources/pixels.h"
+#include "harness/driver/commands/traffic.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
+constexpr Traffic::Kind kCopy = Traffic::transfer("copy", VK_PIPELINE_STAGE_2_COPY_BIT);
+constexpr Traffic::Kind kBlit = Traffic::transfer("blit", VK_PIPELINE_STAGE_2_BLIT_BIT);
+constexpr Traffic::Kind kResolve = Traffic::transfer("resolve", VK_PIPELINE_STAGE_2_RESOLVE_BIT);
+constexpr Traffic::Kind kClear = Traffic::transfer("image clear", VK_PIPELINE_STAGE_2_CLEAR_BIT);
+constexpr Traffic::Kind kFill = Traffic::transfer("buffer fill", VK_PIPELINE_STAGE_2_CLEAR_BIT);
+constexpr Traffic::Kind kUpdate = Traffic::transfer("buffer update", VK_PIPELINE_STAGE_2_CLEAR_BIT);
+
+template <class Run>
+void record_transfer(VkCommandBuffer buffer, const Traffic::Kind& kind, Run run) {
+  record(buffer, [&kind, run = std::move(run)](Execution& execution) {
+    Traffic traffic(execution, kind);
+    run(traffic);
+    traffic.finish();
+  });
+}
+
 template <class Region, class Run>
-void record_each(VkCommandBuffer buffer, uint32_t count, const Region* regions, Run run) {
-  for (const Region& region : std::span(regions, count)) {
-    record(buffer, [region, run](Execution&) { run(region); });
-  }
+void record_each(VkCommandBuffer buffer, const Traffic::Kind& kind, uint32_t count,
+                 const Region* regions, Run run) {
+  record_transfer(buffer, kind,
+                  [run, all = std::vector(regions, regions + count)](Traffic& traffic) {
+                    for (const Region& region : all) run(traffic, region);
+                  });
 }
 
 // Calls `visit` with both parts cut down to each aspect in turn.
@@ -35,15 +52,16 @@ std::pair<Box, Box> buffer_and_image_boxes(VkBuffer buffer, VkImage image, const
       uint64_t{std::max(region.bufferRowLength, texels.extent.width)} * texels.format.bytes;
   bytes.slice_pitch = std::max(region.bufferImageHeight, texels.extent.height) * bytes.row_pitch;
   bytes.first = from(buffer)->bytes(region.bufferOffset, bytes.bytes()).data();
+  bytes.address = from(buffer)->address + region.bufferOffset;
   return {bytes, texels};
 }
 
 template <class Region>
 void copy_buffer(VkCommandBuffer buffer, VkBuffer source, VkBuffer target, uint32_t count,
                  const Region* regions) {
-  record_each(buffer, count, regions, [=](const Region& region) {
-    const std::span<const uint8_t> bytes = from(source)->bytes(region.srcOffset, region.size);
-    std::memmove(from(target)->bytes(region.dstOffset, bytes.size()).data(), bytes.data(),
+  record_each(buffer, kCopy, count, regions, [=](Traffic& traffic, const Region& region) {
+    const std::span<const uint8_t> bytes = traffic.read(source, region.srcOffset, region.size);
+    std::memmove(traffic.write(target, region.dstOffset, bytes.size()).data(), bytes.data(),
                  bytes.size());
   });
 }
@@ -51,18 +69,18 @@ void copy_buffer(VkCommandBuffer buffer, VkBuffer source, VkBuffer target, uint3
 template <class Region>
 void copy_to_image(VkCommandBuffer buffer, VkBuffer source, VkImage target, VkImageLayout,
                    uint32_t count, const Region* regions) {
-  record_each(buffer, count, regions, [=](const Region& region) {
+  record_each(buffer, kCopy, count, regions, [=](Traffic& traffic, const Region& region) {
     const auto [bytes, texels] = buffer_and_image_boxes(source, target, region);
-    copy(bytes, texels);
+    copy(traffic.read(bytes), traffic.write(texels));
   });
 }
 
 template <class Region>
 void copy_to_buffer(VkCommandBuffer buffer, VkImage source, VkImageLayout, VkBuffer target,
                     uint32_t count, const Region* regions) {
-  record_each(buffer, count, regions, [=](const Region& region) {
+  record_each(buffer, kCopy, count, regions, [=](Traffic& traffic, const Region& region) {
     const auto [bytes, texels] = buffer_and_image_boxes(target, source, region);
-    copy(texels, bytes);
+    copy(traffic.read(texels), traffic.write(bytes));
   });
 }
 
@@ -73,23 +91,36 @@ void average(const Box& source, const Box& target) {
 template <auto kTransfer, class Region>
 void transfer_image(VkCommandBuffer buffer, VkImage source, VkImageLayout, VkImage target,
                     VkImageLayout, uint32_t count, const Region* regions) {
-  record_each(buffer, count, regions, [=](const Region& region) {
+  const Traffic::Kind& kind = kTransfer == average ? kResolve : kCopy;
+  record_each(buffer, kind, count, regions, [=](Traffic& traffic, const Region& region) {
     for_each_aspect(region, [&](const auto& source_part, const auto& target_part) {
-      kTransfer(image_box(*from(source), source_part, region.srcOffset, region.extent),
-                image_box(*from(target), target_part, region.dstOffset, region.extent));
+      kTransfer(
+          traffic.read(image_box(*from(source), source_part, region.srcOffset, region.extent)),
+          traffic.write(image_box(*from(target), target_part, region.dstOffset, region.extent)));
     });
   });
+}
+
+Box box_between(VkImage image, const VkImageSubresourceLayers& part, const Corners& corners) {
+  const auto size = [](int64_t a, int64_t b) { return static_cast<uint32_t>(std::abs(a - b)); };
+  const auto [a, b] = corners;
+  return image_box(*from(image), part, {std::min(a.x, b.x), std::min(a.y, b.y), std::min(a.z, b.z)},
+                   {size(a.x, b.x), size(a.y, b.y), size(a.z, b.z)});
 }
 
 template <class Region>
 void blit_image(VkCommandBuffer buffer, VkImage source, VkImageLayout, VkImage target,
                 VkImageLayout, uint32_t count, const Region* regions, VkFilter filter) {
-  record_each(buffer, count, regions, [=](const Region& region) {
+  record_each(buffer, kBlit, count, regions, [=](Traffic& traffic, const Region& region) {
+    const Corners read = std::to_array(region.srcOffsets);
+    const Corners written = std::to_array(region.dstOffsets);
     for_each_aspect(region, [&](auto source_part, auto target_part) {
       source_part.layerCount = target_part.layerCount = 1;
       for (uint32_t layer = 0; layer < region.srcSubresource.layerCount; ++layer) {
-        blit(level_box(*from(source), source_part), std::to_array(region.srcOffsets),
-             level_box(*from(target), target_part), std::to_array(region.dstOffsets), filter);
+        traffic.read(box_between(source, source_part, read));
+        traffic.write(box_between(target, target_part, written));
+        blit(level_box(*from(source), source_part), read, level_box(*from(target), target_part),
+             written, filter);
         ++source_part.baseArrayLayer;
         ++target_part.baseArrayLayer;
       }
@@ -123,16 +154,17 @@ void CmdBlitImage2(VkCommandBuffer buffer, const VkBlitImageInfo2* info) {
 void CmdUpdateBuffer(VkCommandBuffer buffer, VkBuffer target, VkDeviceSize offset,
                      VkDeviceSize size, const void* data) {
   const auto* first = static_cast<const uint8_t*>(data);
-  record(buffer, [=, bytes = std::vector(first, first + size)](Execution&) {
-    std::ranges::copy(bytes, from(target)->bytes(offset, size).begin());
+  record_transfer(buffer, kUpdate, [=, bytes = std::vector(first, first + size)](Traffic& traffic) {
+    std::ranges::copy(bytes, traffic.write(target, offset, size).begin());
   });
 }
 
 void CmdFillBuffer(VkCommandBuffer buffer, VkBuffer target, VkDeviceSize offset, VkDeviceSize size,
                    uint32_t word) {
-  record(buffer, [=](Execution&) {
-    const std::span<uint8_t> bytes = from(target)->bytes(offset, size);
-    fill_pattern(bytes.first(bytes.size() / 4 * 4), std::bit_cast<std::array<uint8_t, 4>>(word));
+  record_transfer(buffer, kFill, [=](Traffic& traffic) {
+    const uint64_t whole_words = from(target)->bytes(offset, size).size() / 4 * 4;
+    fill_pattern(traffic.write(target, offset, whole_words),
+                 std::bit_cast<std::array<uint8_t, 4>>(word));
   });
 }
 
@@ -141,17 +173,19 @@ void clear_image(VkCommandBuffer buffer, VkImage target, VkImageLayout, const Va
                  uint32_t count, const VkImageSubresourceRange* ranges) {
   VkClearValue value{};
   std::memcpy(&value, given, sizeof *given);
-  record_each(buffer, count, ranges, [=](const VkImageSubresourceRange& given_range) {
-    const Image& image = *from(target);
-    const VkImageSubresourceRange range = image.resolve(given_range);
-    for_each_bit(range.aspectMask & image.aspects, [&](unsigned bit) {
-      const uint32_t layers = std::min(range.layerCount, image.shape.layers);
-      for (uint32_t i = 0; i < range.levelCount; ++i) {
-        fill(level_box(image, {1u << bit, range.baseMipLevel + i, range.baseArrayLayer, layers}),
-             1 << bit, value);
-      }
-    });
-  });
+  record_each(buffer, kClear, count, ranges,
+              [=](Traffic& traffic, const VkImageSubresourceRange& given_range) {
+                const Image& image = *from(target);
+                const VkImageSubresourceRange range = image.resolve(given_range);
+                for_each_bit(range.aspectMask & image.aspects, [&](unsigned bit) {
+                  const uint32_t layers = std::min(range.layerCount, image.shape.layers);
+                  for (uint32_t i = 0; i < range.levelCount; ++i) {
+                    const Box box = level_box(
+                        image, {1u << bit, range.baseMipLevel + i, range.baseArrayLayer, layers});
+                    fill(traffic.write(box), 1 << bit, value);
+                  }
+                });
+              });
 }
 
 }  // namespace

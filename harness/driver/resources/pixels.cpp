@@ -128,6 +128,7 @@ Box image_box(const Image& image, const VkImageSubresourceLayers& part, VkOffset
           level.row_pitch,
           level.slice_pitch};
   box.first = box.row(offset.y, slice) + uint64_t{box.samples} * box.format.bytes * offset.x;
+  box.address = image.address + (box.first - image.data);
   return box;
 }
 

@@ -13,6 +13,7 @@ struct Box {
   isa::Extent extent;
   uint64_t row_pitch = 0;
   uint64_t slice_pitch = 0;
+  isa::GpuAddress address{};  // Of `first`.
 
   uint64_t row_bytes() const { return uint64_t{extent.width} * samples * format.bytes; }
   uint64_t bytes() const {

@@ -53,7 +53,8 @@ TEST_P(DriverTest, WorkWaitsForTheHostsSemaphoreAndEvent) {
   VkFence fence = MAKE(Fence);
   const auto words = buffer(Words(2));
   VK(CmdFillBuffer)(commands, words.handle, 0, 4, 1);
-  VK(CmdWaitEvents2)(commands, 1, &event, nullptr);
+  const VkDependencyInfo nothing{};
+  VK(CmdWaitEvents2)(commands, 1, &event, &nothing);
   VK(CmdFillBuffer)(commands, words.handle, 4, VK_WHOLE_SIZE, 2);
   const VkSemaphoreSubmitInfo wait{.semaphore = semaphore, .value = 5};
   const VkCommandBufferSubmitInfo work{.commandBuffer = commands};

@@ -22,7 +22,8 @@ TEST_P(DriverTest, WaitsDoNotQueueBehindAnotherThreadsWork) {
       EXPECT_EQ(VK(SetEvent)(device, event), VK_SUCCESS);
     }).join();
   });
-  VK(CmdWaitEvents2)(commands, 1, &event, nullptr);
+  const VkDependencyInfo nothing{};
+  VK(CmdWaitEvents2)(commands, 1, &event, &nothing);
   VK(CmdFillBuffer)(commands, words.handle, 0, 4, 1);
   ASSERT_EQ(submit(), VK_SUCCESS);
   EXPECT_EQ(words.items[0], 1U);

@@ -1,0 +1,68 @@
+// The dependencies that a queue has met, and whether they order two accesses.
+//
+// Nothing is done when a barrier runs but to note it. When two commands turn out to touch the same
+// bytes, the barriers between them are replayed, by the specification's rules for chains of
+// execution dependencies, availability and visibility.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "harness/driver/sync/ranges.h"
+#include "harness/driver/sync/scopes.h"
+
+namespace lockstep::harness::driver::sync {
+
+// Counts commands and barriers, in the order in which the queue runs them.
+using Position = uint64_t;
+inline constexpr Position kNow = ~Position{0};
+
+struct Dependency {
+  Scope source;
+  Scope target;
+  std::shared_ptr<const Ranges> ranges;  // Normalized. Null stands for all memory.
+  // A semaphore makes every write available that it is ordered after, whatever its stage.
+  bool is_semaphore = false;
+  // For an event or a semaphore, where it was signalled. The first scope ends there.
+  Position signalled = kNow;
+};
+
+// What two accesses of the same bytes need between them.
+enum class Need : uint8_t {
+  kNothing,
+  kExecution,     // A write after a read.
+  kAvailability,  // A write after a write.
+  kVisibility,    // A read after a write.
+};
+
+class History {
+ public:
+  Position now() const { return now_; }
+  Position advance() { return ++now_; }
+
+  // They take effect together, so none of them chains with another.
+  void add(const std::vector<Dependency>& dependencies);
+  void forget_until(Position position);
+  // Where the older half of the barriers ends, once there are too many to keep. Otherwise zero.
+  Position overflow() const;
+
+  // The first thing that is lacking between an access at `position` and one that comes now. Each
+  // scope lists what its access may be, and a dependency has to name one of those.
+  Need lacking(Need need, Position position, Scope earlier, Scope later, Range range) const;
+
+ private:
+  struct Step {
+    Dependency dependency;  // With expanded scopes.
+    Stages waits_for = 0;
+    Stages holds_back = 0;
+  };
+  struct Entry {
+    Position position = 0;
+    std::vector<Step> steps;
+  };
+
+  std::deque<Entry> entries_;
+  Position now_ = 0;
+};
+
+}  // namespace lockstep::harness::driver::sync
