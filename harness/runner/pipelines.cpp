@@ -192,7 +192,9 @@ VkResult Pipelines::create_graphics(const script::Pipeline& pipeline,
   const VkPipelineDepthStencilStateCreateInfo depth_stencil = depth_stencil_of(state);
 
   built.target = create_render_target(session_, storage_, test_, framebuffer);
-  const std::vector blends(built.target.colour_locations, state.blend);
+  std::vector blends(built.target.colour_locations, state.blend);
+  for (const script::Attachment& colour : framebuffer.colours)
+    blends[colour.location].colorWriteMask &= colour.write_mask;
   const VkPipelineColorBlendStateCreateInfo blend{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
       .logicOpEnable = state.logic_op_enable,

@@ -142,6 +142,7 @@ struct Attachment {
   ResourceId resource;
   uint32_t location = 0;
   uint32_t level = 0;
+  VkColorComponentFlags write_mask = 0xf;  // It narrows the pipeline's.
 
   bool operator==(const Attachment&) const = default;
 };

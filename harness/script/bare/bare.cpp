@@ -56,7 +56,7 @@ Grid grid_of(Subject& kernel) {
                    std::lcm(x, y) <= kInvocationsInARow * 2;
   const uint32_t step = grid.is_square ? std::lcm(x, y) : x;
   const uint32_t wanted = grid.is_square ? kInvocationsInASide : kInvocationsInARow;
-  uint64_t steps = std::max(divide_up(wanted, step), step <= wanted ? 2U : 1U);
+  uint64_t steps = std::max(divide_up(wanted, step), step <= 2 * wanted ? 2U : 1U);
   steps = std::min({steps,
                     (uint64_t{demands.of_built_in(BuiltIn::GlobalInvocationId).largest} + 1) / step,
                     uint64_t{demands.of_built_in(BuiltIn::WorkgroupId).largest} + 1});

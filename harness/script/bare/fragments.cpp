@@ -79,6 +79,12 @@ void attach_outputs(Draft& draft, Subject& fragment) {
   for (const frontend::Varying& output : fragment.reflection.outputs)
     attach(output.name.empty() ? fmt::format("location{}", output.location) : output.name,
            output.type, output.location);
+  // A channel to which the shader never gives a value would hold anything.
+  for (const frontend::Varying& output : fragment.reflection.outputs) {
+    if (!draft.will_run) break;
+    std::ranges::find(framebuffer.colours, output.location, &Attachment::location)->write_mask =
+        output.components_written;
+  }
   FixedState& state = draft.pipeline.state;
   if (framebuffer.colours.empty()) {
     attach("framebuffer", {ScalarType::Kind::kFloat}, 0);
