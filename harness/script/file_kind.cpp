@@ -105,11 +105,15 @@ std::optional<Stage> stage_in_text(std::string_view text, Language language) {
   const std::string code = compiler::frontend::without_comments(text);
   if (language == Language::kGlsl)
     return compiler::frontend::is_shadertoy(code) ? std::optional(Stage::kFragment) : std::nullopt;
-  if (language != Language::kHlsl || !has_entry_point(code)) return std::nullopt;
-  if (RE2::PartialMatch(code, R"((?i)\[\s*numthreads)")) return Stage::kCompute;
-  if (RE2::PartialMatch(code, R"((?i):\s*SV_(Target|Depth))")) return Stage::kFragment;
-  if (RE2::PartialMatch(code, R"((?i):\s*SV_Position)")) return Stage::kVertex;
-  return std::nullopt;
+  if (language != Language::kHlsl) return std::nullopt;
+  const auto has = [&](const char* pattern) { return RE2::PartialMatch(code, pattern); };
+  const bool computes = has(R"((?i)\[\s*numthreads)");
+  const bool shades_pixels = has(R"((?i):\s*SV_(Target|Depth))");
+  if (!shades_pixels && !has(R"((?i):\s*SV_Position)"))
+    return computes ? std::optional(Stage::kCompute) : std::nullopt;
+  // Without a `main`, the file may have entry points of several stages.
+  if (computes || !has_entry_point(code)) return std::nullopt;
+  return shades_pixels ? Stage::kFragment : Stage::kVertex;
 }
 
 Language language_of(const std::string& path, std::string_view text) {

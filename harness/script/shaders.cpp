@@ -111,9 +111,7 @@ Shader load_shader(const std::string& path, const LoadOptions& options) {
   } else {
     shader.source = read_text(path);
     shader.language = language_of(path, shader.source);
-    // A file with several entry points may have those of several stages.
-    if (!shader.stage && (options.entry_point.empty() || options.entry_point == "main"))
-      shader.stage = stage_in_text(shader.source, shader.language);
+    if (!shader.stage) shader.stage = stage_in_text(shader.source, shader.language);
   }
   compile_shader(shader, options);
   choose_entry_point(shader, options);

@@ -44,8 +44,10 @@ in vec2 uv;
 out vec4 colour;
 uniform vec3 direction;
 uniform sampler2D sampler;
+struct Material { sampler2D diffuse; float shininess; };
+uniform Material material;
 void main() {
-  vec4 sample = texture(sampler, uv);
+  vec4 sample = texture(sampler, uv) + texture(material.diffuse, uv) * material.shininess;
   colour = sample * dot(normal, direction) * GAIN;
 })"},
     {"OpenGl430Compute", "scale.comp", R"(#version 430
@@ -56,11 +58,19 @@ uniform uint step;
 void main() {
   data[gl_GlobalInvocationID.x] += step * GAIN + texelFetch(table, ivec2(1), 0).x;
 })"},
+    {"OpenGlBindings", "copy.comp", R"(#version 430
+layout(local_size_x = 8) in;
+layout(r32ui, binding = 0) uniform uimage2D picture;
+layout(std430, binding = 0) buffer Data { uint data[]; };
+void main() {
+  data[gl_GlobalInvocationID.x] = imageLoad(picture, ivec2(gl_LocalInvocationID.xy)).x * GAIN;
+})"},
     {"OpenGl110", "fixed.vert", R"(
 varying vec3 shade;
 void main() {
   shade = gl_NormalMatrix * gl_Normal * float(GAIN);
-  gl_Position = vec4(gl_Vertex.xyz * vec3(2, 2, 1) - vec3(1, 1, 0), 1);
+  gl_TexCoord[1] = gl_TexCoord[0] = gl_MultiTexCoord0;
+  gl_Position = ftransform();
 })"},
     {"WebGl1", "old.frag", R"(#extension GL_OES_standard_derivatives : require
 #ifdef GL_ES
@@ -72,7 +82,7 @@ uniform sampler2D texture;
 varying vec2 uv;
 mat2 transpose(mat2 m) { return mat2(m[0][0], m[1][0], m[0][1], m[1][1]); }
 void main() {
-  gl_FragColor = texture2D(texture, transpose(mat2(0, 1, 1, 0)) * uv) * float(GAIN);
+  gl_FragData[0] = texture2D(texture, transpose(mat2(0, 1, 1, 0)) * uv) * float(GAIN);
 })"},
     {"WebGl2", "new.vert", R"(#version 300 es
 in vec2 position;
@@ -186,6 +196,10 @@ TEST_F(Sources, WhatWouldTakeMinutesIsRefusedByName) {
   for (const auto& [code, limit] : cases) {
     write("a.comp", block + code);
     EXPECT_THAT(run("lockstep compile a.comp -t gcn", 2), HasSubstr(limit));
+  }
+  for (const std::string& body : {std::string(9000, '{'), loops}) {
+    write("a.hlsl", "[numthreads(1, 1, 1)] void main() {" + body);
+    EXPECT_THAT(run("lockstep compile a.hlsl -t gcn", 2), HasSubstr("limit of 255"));
   }
 }
 

@@ -244,9 +244,11 @@ Result<SpirvWords> compile_glsl(std::string_view text, isa::Stage stage,
                                 const SourceOptions& options) {
   return attempt([&] {
     Source source{text, stage, options};
-    check_glsl_limits(preamble(text, source), text, options);
+    check_glsl_limits(preamble(text, source), text, options, source.is_hlsl);
     Result<SpirvWords> for_vulkan = compile_in_oldest_version(source);
-    if (for_vulkan || !options.assigns_bindings || is_for_vulkan(text))
+    const bool fits_vulkan =
+        for_vulkan && !(options.assigns_bindings && mixes_kinds_in_a_binding(for_vulkan.value()));
+    if (fits_vulkan || !options.assigns_bindings || is_for_vulkan(text))
       return std::move(for_vulkan).value();
     source.opengl.emplace(text, stage);
     return compile_in_oldest_version(source).value();
@@ -257,7 +259,7 @@ Result<SpirvWords> compile_hlsl(std::string_view text, isa::Stage stage,
                                 const SourceOptions& options) {
   return attempt([&] {
     const Source source{text, stage, options, true};
-    check_glsl_limits(preamble(text, source), text, options);
+    check_glsl_limits(preamble(text, source), text, options, source.is_hlsl);
     Result<SpirvWords> words = compile_in_oldest_version(source);
     if (words) return std::move(words).value();
     throw Error(words.error().kind(),

@@ -17,6 +17,8 @@ namespace {
 constexpr uint64_t kMaxTokens = 1U << 22;
 constexpr unsigned kMaxMacroDepth = 1023;
 constexpr uint32_t kMaxOperators = 8192;
+constexpr uint32_t kMaxHlslNesting = 255;
+constexpr uint32_t kMaxHlslElses = 1023;
 constexpr uint64_t kMaxMembers = 1U << 20;
 
 using TokenList = std::vector<Token>;
@@ -49,6 +51,31 @@ class ExpressionDepth {
  private:
   uint32_t depth_ = 0;
   std::vector<uint32_t> starts_;  // The depth inside each open bracket.
+};
+
+// glslang's parser for HLSL calls itself for each bracket, nested statement and `else if`.
+class HlslNesting {
+ public:
+  void see(Token token) {
+    if (token == "(" || token == "[" || token == "{") ++brackets_;
+    if ((token == ")" || token == "]" || token == "}") && brackets_ != 0) --brackets_;
+    if (token == "if" || token == "for" || token == "while" || token == "do") ++statements_;
+    if (brackets_ == 0 || token == "{" || token == "else" || (token == ";" && !in_header_))
+      statements_ = 0;
+    if (token == "for" && !in_header_) in_header_ = brackets_;
+    if (token == ")" && in_header_ == brackets_) in_header_.reset();
+    elses_ = brackets_ == 0 ? 0 : elses_ + (token == "else");
+    if (std::max(brackets_, statements_) > kMaxHlslNesting)
+      invalid("brackets or statements are nested past the limit of {}", kMaxHlslNesting);
+    if (elses_ > kMaxHlslElses)
+      invalid("a function passes the limit of {} `else`s: use a switch", kMaxHlslElses);
+  }
+
+ private:
+  uint32_t brackets_ = 0;
+  uint32_t statements_ = 0;            // Each is the body of the one before, with no braces.
+  std::optional<uint32_t> in_header_;  // The depth of a `for` whose semicolons end nothing.
+  uint32_t elses_ = 0;
 };
 
 // glslang visits a structure's members once for each way to reach them.
@@ -92,7 +119,9 @@ struct Source {
 
 class Preprocessor {
  public:
-  explicit Preprocessor(const SourceOptions& options) : options_(options) {}
+  Preprocessor(const SourceOptions& options, bool is_hlsl) : options_(options) {
+    if (is_hlsl) hlsl_nesting_.emplace();
+  }
 
   void read(const Source& source, unsigned depth) {
     for (std::string_view rest = source.text; !rest.empty();) {
@@ -173,6 +202,7 @@ class Preprocessor {
         for (const Token token : expanded) {
           depth_.see(token);
           structures_.see(token);
+          if (hlsl_nesting_) hlsl_nesting_->see(token);
         }
         tokens = rest;
       }
@@ -244,14 +274,15 @@ class Preprocessor {
   std::unordered_map<Token, Macro> macros_;
   ExpressionDepth depth_;
   StructureSizes structures_;
+  std::optional<HlslNesting> hlsl_nesting_;
   uint64_t work_ = 0;
 };
 
 }  // namespace
 
 void check_glsl_limits(std::string_view preamble, std::string_view text,
-                       const SourceOptions& options) {
-  Preprocessor preprocessor(options);
+                       const SourceOptions& options, bool is_hlsl) {
+  Preprocessor preprocessor(options, is_hlsl);
   preprocessor.read({preamble, options.file, options.first_line}, 0);
   preprocessor.read({text, options.file, options.first_line}, 0);
 }

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 #include <span>
 #include <utility>
 
+#include "compiler/frontend/source/sampler_members.h"
 #include "compiler/frontend/source/tokens.h"
+#include "compiler/frontend/source/words.h"
 
 namespace lockstep::compiler::frontend {
 namespace {
@@ -19,6 +22,8 @@ using Pair = std::pair<std::string_view, std::string_view>;
 constexpr unsigned kDesktopVersion = 450;
 constexpr unsigned kEsVersion = 310;
 constexpr unsigned kWebGl1Version = 100;
+// Of a built-in array whose index is not a number.
+constexpr unsigned kOldArraySize = 4;
 
 // A shader may not declare or define a name that starts with "gl_" or "GL_".
 constexpr std::string_view kStandInPrefix = "open";
@@ -60,7 +65,8 @@ constexpr std::string_view kAbsorbedExtensions[] = {"GL_OES_standard_derivatives
 // The built-in variables that Vulkan lacks, and how to declare what stands in for each.
 constexpr Pair kOldVariables[] = {
     {"gl_FragColor", "out vec4 {}"},
-    {"gl_FragData", "out vec4 {}[4]"},
+    {"gl_FragData", "out vec4 {}[{}]"},
+    {"gl_TexCoord", "varying vec4 {}[{}]"},
     {"gl_Vertex", "in vec4 {}"},
     {"gl_Normal", "in vec3 {}"},
     {"gl_Color", "in vec4 {}"},
@@ -132,12 +138,44 @@ bool is_for_vulkan(std::string_view text) {
   });
 }
 
+bool mixes_kinds_in_a_binding(const SpirvWords& module) {
+  using spv::Op;
+  std::map<uint32_t, uint32_t> bindings;  // By variable.
+  // A type's opcode or a block's decoration, and then the storage class. By type, and by binding.
+  using Kind = std::pair<uint32_t, uint32_t>;
+  std::map<uint32_t, Kind> of_type;
+  std::map<uint32_t, Kind> of_binding;
+  bool mixes = false;
+  for_each_instruction(module, [&](Op op, std::span<const uint32_t> in) {
+    if (op == Op::OpDecorate) {
+      if (in[2] == uint32_t(spv::Decoration::Binding)) bindings[in[1]] = in[3];
+      if (in[2] == uint32_t(spv::Decoration::BufferBlock)) of_type[in[1]].first = in[2];
+    } else if (op == Op::OpTypeImage || op == Op::OpTypeSampledImage) {
+      of_type[in[1]].first = uint32_t(op);
+    } else if (op == Op::OpTypeArray || op == Op::OpTypeRuntimeArray) {
+      of_type[in[1]] = of_type[in[2]];
+    } else if (op == Op::OpTypePointer) {
+      of_type[in[1]] = {of_type[in[3]].first, in[2]};
+    } else if (op == Op::OpVariable && bindings.contains(in[2])) {
+      mixes |= of_binding.emplace(bindings[in[2]], of_type[in[1]]).first->second != of_type[in[1]];
+    }
+  });
+  return mixes;
+}
+
 OpenGlDialect::OpenGlDialect(std::string_view main_text, isa::Stage stage)
     : stage_(stage), is_shadertoy_(is_shadertoy(main_text)) {
   for (const std::vector<Token>& line : tokens_by_line(main_text)) {
     if (is_directive(line, "version")) {
       std::from_chars(line[2].begin(), line[2].end(), version_);
       is_es_ = version_ == kWebGl1Version || line.back() == "es";
+    }
+    for (size_t i = 0; i + 3 < line.size(); ++i) {
+      if (!line[i].starts_with("gl_") || line[i + 1] != "[") continue;
+      unsigned index = kOldArraySize - 1;
+      if (line[i + 3] == "]") std::from_chars(line[i + 2].begin(), line[i + 2].end(), index);
+      unsigned& size = array_sizes_[std::string(line[i])];
+      size = std::max(size, index + 1);
     }
     Token previous;
     for (const Token token : line) {
@@ -148,6 +186,7 @@ OpenGlDialect::OpenGlDialect(std::string_view main_text, isa::Stage stage)
       if (line[0] == "uniform") uniform_words_.emplace(token);
     }
   }
+  if (words_.contains("ftransform")) words_.insert({"gl_ModelViewProjectionMatrix", "gl_Vertex"});
   // Without a #version, these tell WebGL from the oldest OpenGL.
   is_es_ |= version_ == 0 && (is_shadertoy_ || words_.contains("precision"));
 }
@@ -196,7 +235,7 @@ std::string OpenGlDialect::translate(std::string_view text) const {
       }
     }
   }
-  return result.append(copied, text.end());
+  return hoist_sampler_members(result.append(copied, text.end()));
 }
 
 std::string OpenGlDialect::prologue() const {
@@ -204,9 +243,13 @@ std::string OpenGlDialect::prologue() const {
   for (const std::string_view extension : kAbsorbedExtensions)
     text += fmt::format("#define {}{} 1\n", kStandInPrefix, extension);
   for (const auto& [name, declaration] : kOldVariables) {
+    const auto indexed = array_sizes_.find(name);
+    const unsigned size = indexed != array_sizes_.end() ? indexed->second : 1;
     if (words_.contains(name))
-      text += fmt::format(fmt::runtime(declaration), translate_word(name, false)) + ";\n";
+      text += translate(fmt::format(fmt::runtime(declaration), name, size)) + ";\n";
   }
+  if (words_.contains("ftransform"))
+    text += translate("#define ftransform() (gl_ModelViewProjectionMatrix * gl_Vertex)\n");
   for (const auto& [name, declaration] : kShadertoyInputs) {
     if (is_shadertoy_ && words_.contains(name) && !uniform_words_.contains(name))
       text += fmt::format(fmt::runtime(declaration), name) + ";\n";

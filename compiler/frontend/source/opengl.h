@@ -2,11 +2,12 @@
 // uniforms, bindings and locations are left to glslang's relaxed rules.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
 
-#include "isa/common/target.h"
+#include "compiler/frontend/source/source.h"
 
 namespace lockstep::compiler::frontend {
 
@@ -15,6 +16,10 @@ bool is_shadertoy(std::string_view text);
 
 // It has something that only Vulkan's GLSL has, so its errors are no matter of dialect.
 bool is_for_vulkan(std::string_view text);
+
+// OpenGL numbers images, textures, uniform blocks and storage blocks apart. Such a shader may
+// compile for Vulkan, with two of them in one binding.
+bool mixes_kinds_in_a_binding(const SpirvWords& module);
 
 class OpenGlDialect {
  public:
@@ -35,7 +40,8 @@ class OpenGlDialect {
   bool is_es_ = false;
   bool is_shadertoy_;
   std::set<std::string, std::less<>> words_;
-  std::set<std::string, std::less<>> own_functions_;  // Named like newer built-in ones.
+  std::map<std::string, unsigned, std::less<>> array_sizes_;  // That the built-in arrays need.
+  std::set<std::string, std::less<>> own_functions_;          // Named like newer built-in ones.
   std::set<std::string, std::less<>> uniform_words_;  // Those on lines that declare a uniform.
 };
 
