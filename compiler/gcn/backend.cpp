@@ -5,6 +5,7 @@
 #include "compiler/cfg/text.h"
 #include "compiler/gcn/assembly.h"
 #include "compiler/gcn/lower.h"
+#include "compiler/gcn/pack_halves.h"
 #include "compiler/gcn/select/selector.h"
 #include "compiler/gcn/target.h"
 #include "compiler/mir/dead_code.h"
@@ -92,7 +93,9 @@ void describe(const ir::ShaderInfo& info, Program& launch, Statistics& statistic
                           fragment != nullptr ? fragment->num_interp : 0U});
 }
 
-CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
+CompiledStage generate(const ir::Shader& lowered, const StageContext& context) {
+  const std::optional<ir::Shader> packed = pack_halves(lowered);
+  const ir::Shader& shader = packed ? *packed : lowered;
   const Options& options = context.options;
   if (shader.info.invocations() > hw::kMaxWorkgroupSize ||
       shader.info.shared_bytes > hw::kLdsBytes) {

@@ -47,6 +47,15 @@ void select_halves(hw::Instruction& instruction, mir::Operands defs, mir::Operan
   instruction.form = hw::Form::kSdwa;
 }
 
+// `select` has op_sel and then op_sel_hi, as if every 16-bit source were in a low half.
+void select_packed_halves(hw::Instruction& instruction, mir::Operands uses) {
+  unsigned high = 0;
+  for (unsigned n = 0; n < uses.size(); ++n) high |= is_high_half(uses[n]) << n;
+  instruction.op_sel = (instruction.select & 7) | high;
+  instruction.op_sel_hi = instruction.select >> 4 | high;
+  instruction.select = 0;
+}
+
 void use_accumulating_form(hw::Instruction& instruction) {
   auto& src = instruction.src;
   if (instruction.opcode != v_mad_f32 || instruction.dst != src[2] || instruction.neg != 0 ||
@@ -131,6 +140,8 @@ hw::Instruction make_instruction(Opcode opcode, mir::Operands defs, mir::Operand
     if (has_halves && is_high_half(defs.empty() ? uses[hw::kData] : defs[0])) {
       instruction.opcode = for_high_half(opcode);
     }
+  } else if (row.encoding == Encoding::kVop3p) {
+    select_packed_halves(instruction, uses);
   } else if (fields.dpp) {
     instruction.form = hw::Form::kDpp;
     instruction.dpp = {.control = static_cast<uint16_t>(fields.imm), .bound_ctrl = true};

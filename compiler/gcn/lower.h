@@ -14,6 +14,7 @@ enum class TargetOp : uint8_t {
   kCubeT,
   kCubeMajor,       // Twice the major axis.
   kDescriptorWord,  // descriptor, constant word
+  kPacked,          // See pack_halves.h.
 };
 
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);

@@ -1,5 +1,6 @@
 #include "compiler/gcn/alu_table.h"
 #include "compiler/gcn/lower.h"
+#include "compiler/gcn/pack_halves.h"
 #include "compiler/gcn/select/subjects.h"
 #include "compiler/ir/evaluate.h"
 
@@ -77,6 +78,11 @@ class Alu : mir::SelectorPart {
 
   Operand select_target_op(Value at) {
     const auto op = shader[at].as<TargetOp>();
+    if (op == TargetOp::kPacked) {
+      std::vector<Operand> operands;
+      for (const Value operand : shader.operands(at)) operands.push_back(v_.get(operand));
+      return select_packed(e_, shader, at, operands);
+    }
     if (op == TargetOp::kDescriptorWord) {
       const Operand descriptor = v_.get(at, 0);
       const uint64_t byte = shader[shader.operand(at, 1)].immediate * 4;
