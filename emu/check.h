@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emu/hazard/rules.h"
+#include "emu/timing/model.h"
 #include "isa/common/listing.h"
 #include "isa/common/target.h"
 #include "support/error.h"

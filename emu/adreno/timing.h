@@ -5,6 +5,8 @@
 
 namespace lockstep::emu::adreno {
 
+const timing::Chip& timing_chip();
+
 // The defaults are for raw code, which says neither.
 timing::Description describe_timing(const Program& program, bool wave128 = false,
                                     unsigned occupancy = 1);

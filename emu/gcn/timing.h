@@ -7,6 +7,8 @@
 
 namespace lockstep::emu::gcn {
 
+const timing::Chip& timing_chip();
+
 // Without a demand, as for raw code, a wave is alone on its compute unit.
 timing::Description describe_timing(const Program& program,
                                     const std::optional<Demand>& demand = {});

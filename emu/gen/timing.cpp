@@ -1,7 +1,10 @@
 // Skylake GT2's timing. "Mesa" marks a figure from brw_ir_performance.cpp, which calls most of its
-// message figures guesses. "Intel" marks a published throughput. Nothing is measured on silicon.
+// message figures guesses. Others measured the rest: docs/timing-gen.md names the sources.
 #include "emu/gen/timing.h"
 
+#include <algorithm>
+
+#include "emu/timing/chip.h"
 #include "isa/gen/message.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -17,23 +20,33 @@ constexpr timing::Chip kChip{
     .cores = kSubslices,
     .simds_per_core = kEusPerSubslice,
     .scoreboard = true,
-    .barrier_cycles = 90,      // Mesa
-    .cache_bytes = 128 << 10,  // Assumed: a subslice's share of the part of L3 that holds data.
-    .line_bytes = 64,          // Intel
-    .cycles_per_line = 1,      // Intel: a data port moves 64 bytes a cycle.
-    .miss_latency = 200,       // Assumed.
-    .cycles_per_miss = 6,      // Intel: 34 GB/s of DDR4-2133, shared by three.
-    .shared_banks = 16,        // Intel
-    .lanes_per_shared_pass = 16,
-    .cycles_per_bank_conflict = 1,
+    .barrier_cycles = 90,                           // Mesa
+    .instruction_cache_bytes = 32 << 10,            // Assumed.
+    .shared = {.banks = 16, .lanes_per_pass = 16},  // Intel
+    // as-en has the sampler's cache. perftest's loads of every width fit the data port's rule.
+    .near = {.texture_bytes = 16 << 10, .memory_takes_lines = true},
+    // Intel: the part of L3 that holds data gives each subslice a line in a cycle, and the
+    // processor's last cache gives 32 bytes. The latencies are assumed.
+    .cache = {512 << 10, 64 * kSubslices, 80},
+    .system_cache = {8 << 20, 32, 100},
+    .memory = {0, 21.5, 100},  // The median of clpeak's, as-en's and OpenCL-Benchmark's.
+    .atomic_cycles = 4,        // Assumed.
+    // perftest: 16-byte texels, buffers and scattered quads take longer.
+    .texture = {.fetch = {1, 1, 1, 1, 2.5}, .buffer = 2.5, .scatter = {0.75, 0.75, 0.75, 1, 0.5}},
+    .raster = {.draws_in_flight = 4,  // Assumed, as are all but the rate of pixels.
+               .attributes_per_cycle = 2,
+               .primitives_per_cycle = 1,
+               .pixels_per_cycle = 8,  // Intel
+               .rejected_pixels_per_cycle = 64},
 };
 
 // `issue` and `busy` are for each GRF of data, or each eight channels of a message.
 struct Rate {
   Unit unit;
   uint16_t issue;
-  uint16_t busy;
+  float busy;
   uint16_t latency;
+  uint16_t guessed_latency = 0;  // Mesa's, where it is another.
 };
 
 // Issue and latency: Mesa. An EU has two FPUs (Intel), so it is busy for half of a thread's issue.
@@ -47,18 +60,19 @@ constexpr uint16_t kFlagExtraLatency = 4;
 constexpr uint16_t kAccumulatorLatency = 4;
 constexpr uint16_t kIndirectExtraIssue = 14;
 
-// Latency: Mesa. Busy: Intel's 4 texels, 64 bytes and, for three subslices, 8 pixels a cycle;
-// Mesa's for atomics, the URB and the interpolator.
-constexpr Rate kSampler{Unit::kTexture, 2, 2, 750};
-constexpr Rate kDataCache{Unit::kMemory, 2, 1, 100};
-constexpr Rate kSharedMemory{Unit::kShared, 2, 1, 100};
-constexpr Rate kConstantCache{Unit::kConstant, 2, 1, 100};
+// Latency: Mesa, but a sampler's hit and a render target write are assumed to take as long as a
+// load. Busy: Intel's 4 texels and 64 bytes a cycle, and Mesa's for atomics, the URB and the
+// interpolator.
+constexpr Rate kSampler{Unit::kTexture, 2, 2, 100, 750};
+constexpr Rate kDataCache{Unit::kMemory, 2, 0.5, 100};
+constexpr Rate kSharedMemory{Unit::kShared, 2, 0.5, 100};
+constexpr Rate kConstantCache{Unit::kConstant, 2, 0.5, 100};
 constexpr Rate kUrb{Unit::kExport, 2, 6, 200};
-constexpr Rate kRenderTarget{Unit::kExport, 2, 3, 450};
+constexpr Rate kRenderTarget{Unit::kExport, 2, 2, 100, 450};
 constexpr Rate kInterpolator{Unit::kExport, 2, 14, 90};
 constexpr Rate kOtherMessage{Unit::kExport, 2, 0, 0};
 constexpr uint16_t kSamplerLatencyPerPayloadGrf = 2;
-constexpr uint16_t kAtomicBusy = 30;
+constexpr float kAtomicBusy = 30;
 constexpr uint16_t kAtomicLatencyPerResultGrf = 400;
 
 constexpr uint16_t kFirstFlag = timing::kFirstSpecialRegister + (kRowCount - kGrfCount);
@@ -82,8 +96,9 @@ Registers flags(unsigned words) {
 void apply(timing::Instruction& out, Rate rate, unsigned units) {
   out.unit = rate.unit;
   out.issue = rate.issue * (out.is_send() || rate.unit == Unit::kMath ? 1 : units);
-  out.busy = rate.busy * units;
+  out.busy = rate.busy * static_cast<float>(units);
   out.latency = rate.latency;
+  out.guessed_latency = rate.guessed_latency;
 }
 
 // Register bits 0 and 6 pick the bank. A register named twice is read once
@@ -112,12 +127,16 @@ void describe_alu(const Instruction& in, timing::Instruction& out) {
     indirect |= in.src[i].indirect;
   }
   const unsigned registers = divide_up(in.exec_size * widest, kGrfBytes);
-  apply(out, alu_rate(in, widest), registers);
+  const Rate rate = alu_rate(in, widest);
+  apply(out, rate, registers);
   out.bank_conflict = has_bank_conflict(in) ? registers : 0;
   out.issue += out.bank_conflict + (indirect ? kIndirectExtraIssue : 0);
   // Mesa counts latency from the end of issue.
   if (in.dst.is(Arf::kAccumulator)) out.latency = kAccumulatorLatency;
   out.latency += out.issue + (flags_written(in) != 0 ? kFlagExtraLatency : 0);
+  // The next instruction needs only the first register to start with.
+  out.guessed_latency = out.latency;
+  if (out.unit == Unit::kAlu) out.latency -= rate.issue * (registers - 1);
   out.is_move = in.opcode == Opcode::kMov;
 
   const Registers accumulator = rows({kAccumulatorRow, 1});
@@ -133,9 +152,14 @@ void describe_data_port(const Send& send, unsigned units, timing::Instruction& o
         : is_shared                       ? kSharedMemory
                                           : kDataCache,
         units);
+  // A message is as long as the words that it returns or, after its addresses, carries.
+  const unsigned payload = send.first_length() + send.second_length;
+  const unsigned words =
+      std::max({send.response_length(), payload - std::min(payload, units), units});
+  out.busy *= static_cast<float>(std::bit_ceil(divide_up(words, units)));
   if (!message || message->op < DataOp::kUntypedAtomic || message->op > DataOp::kTypedAtomic)
     return;
-  out.busy = kAtomicBusy * units;
+  out.busy = kAtomicBusy * static_cast<float>(units);
   out.latency += kAtomicLatencyPerResultGrf * send.response_length();
 }
 
@@ -144,7 +168,8 @@ void describe_send(const Instruction& in, const Send& send, timing::Instruction&
   switch (send.sfid) {
     case Sfid::kSampler:
       apply(out, kSampler, units);
-      out.latency += kSamplerLatencyPerPayloadGrf * (send.first_length() + send.second_length);
+      out.guessed_latency +=
+          kSamplerLatencyPerPayloadGrf * (send.first_length() + send.second_length);
       break;
     case Sfid::kConstantCache:
     case Sfid::kDataCache0:
@@ -152,12 +177,13 @@ void describe_send(const Instruction& in, const Send& send, timing::Instruction&
     case Sfid::kUrb: apply(out, kUrb, units); break;
     case Sfid::kRenderCache:
       apply(out, kRenderTarget, units);
-      out.latency *= units;
+      out.guessed_latency *= units;
       out.writes[2] = kRenderTargetOrder;
       break;
     case Sfid::kPixelInterpolator: apply(out, kInterpolator, units); break;
     default: apply(out, kOtherMessage, units);
   }
+  out.lanes = in.exec_size;
   if (send.descriptor_in_a0 || send.extended_in_a0) out.reads[2] = rows({kAddressRow, 1});
   out.falls_through = !send.end_of_thread;
 }
@@ -189,9 +215,11 @@ timing::Instruction describe(const Program& program, uint32_t index) {
 
 }  // namespace
 
+const timing::Chip& timing_chip() { return kChip; }
+
 timing::Description describe_timing(const Program& program,
                                     const std::optional<StageState>& launch) {
-  timing::Description description{.chip = kChip};
+  timing::Description description{.chip = &kChip};
   for (uint32_t index = 0; index < program.size(); ++index) {
     description.instructions.push_back(describe(program, index));
   }

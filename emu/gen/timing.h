@@ -5,6 +5,8 @@
 
 namespace lockstep::emu::gen {
 
+const timing::Chip& timing_chip();
+
 timing::Description describe_timing(const Program& program,
                                     const std::optional<StageState>& launch = {});
 

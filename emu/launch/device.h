@@ -31,7 +31,7 @@ struct Options {
   // After so many runs, a block's arithmetic is compiled to host code. Results do not depend on it.
   uint32_t runs_before_compiling = 200;
 
-  // Replays a sample of the waves on the timing model.
+  // Counts cycles.
   bool timing = false;
 
   struct Traced {

@@ -65,7 +65,6 @@ class BatchRunner {
       fill_workgroup_ids(g, count);
       groups_[g].start(launched, launched);
       if (run_.traced() != nullptr) find_traced(g, launched);
-      if (worker_.sampler) record(g, count);
     }
     if (!run_groups(count)) run_.fail(batch);
   }
@@ -199,14 +198,6 @@ class BatchRunner {
         });
   }
 
-  void record(unsigned g, uint32_t count) {
-    for (unsigned wave = 0; wave < waves_in(g, count); ++wave) {
-      groups_[g].record(wave,
-                        worker_.sampler->compute_wave(first_workgroup_ + workgroup_of(g, wave),
-                                                      plan_.workgroups, plan_.waves_per_workgroup));
-    }
-  }
-
   // Whether a workgroup has some waves at the barrier, and others that never will be.
   bool find_stuck_barrier(uint32_t count) {
     std::pair<unsigned, unsigned> waiter;
@@ -262,7 +253,7 @@ void run_batches(const Device& device, StageRun& run, const Grid& grid) {
   // Neighbouring batches tend to share cache lines, so a thread takes several at once.
   const uint64_t per_task =
       std::clamp<uint64_t>(plan.batches / (64 * std::max(threads, 1u)), 1, 64);
-  run_tasks(threads, divide_up(plan.batches, per_task), [&](unsigned thread, uint64_t task) {
+  run.run_tasks(threads, divide_up(plan.batches, per_task), [&](unsigned thread, uint64_t task) {
     const uint64_t end = std::min((task + 1) * per_task, plan.batches);
     for (uint64_t batch = task * per_task; batch < end && !run.failed_before(batch); ++batch) {
       runners[thread].run(batch);

@@ -11,6 +11,7 @@
 #include "emu/core/observer.h"
 #include "emu/hazard/rules.h"
 #include "emu/lanes/ir/builder.h"
+#include "emu/timing/model.h"
 #include "isa/common/listing.h"
 
 namespace lockstep::emu {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "emu/timing/replay.h"
+#include "emu/timing/cycles.h"
+#include "emu/timing/meter.h"
 #include "support/error.h"
 
 namespace lockstep::emu {
@@ -22,6 +23,17 @@ std::vector<lanes::Ordered<Event>> in_order(
 
 }  // namespace
 
+struct StageRun::Meters {
+  explicit Meters(const timing::Description& code) : memory(code) {}
+
+  timing::MemorySystem memory;
+  std::deque<timing::Meter> all;
+  size_t first_thread = 0;  // The preamble's comes before.
+  uint64_t tasks = 0;       // So far.
+};
+
+StageRun::~StageRun() = default;
+
 StageRun::StageRun(const Device& device, const Launch& launch)
     : device_(device), shader_(*launch.shader), uniforms_(launch.uniforms) {
   guard([&] {
@@ -32,6 +44,8 @@ StageRun::StageRun(const Device& device, const Launch& launch)
     program_ = &shader_.program(traced() != nullptr ? lanes::Watch::kRegisters
                                 : tracks_hazards_   ? lanes::Watch::kInstructions
                                                     : lanes::Watch::kNone);
+    if (device.options.timing && !shader_.timing().instructions.empty())
+      meters_ = std::make_unique<Meters>(shader_.timing());
     if (program_->preamble) run_preamble();
   });
 }
@@ -54,7 +68,10 @@ void StageRun::run_preamble() {
     lanes::add_position(lanes, lanes::position_of(interface().shape, 0, index));
   }
   group.start(lanes, lanes, *program_->preamble);
-  if (!group.run_alone()) fail(0);
+  run_tasks(1, 1, [&](unsigned, uint64_t) {
+    if (!group.run_alone()) fail(0);
+  });
+  if (meters_) meters_->first_thread = 1;
   uniforms_ = worker.uniforms;
   worker.waves = 0;
 }
@@ -80,9 +97,31 @@ lanes::Worker& StageRun::add_worker() {
   if (device_.options.watch)
     worker.listeners.push_back(&watchpoints_.emplace_back(*device_.options.watch));
   if (device_.add_listener) worker.listeners.push_back(&device_.add_listener(interface().stage));
-  if (device_.options.timing && !shader_.timing().instructions.empty())
-    worker.sampler.emplace(shader_.timing());
+  if (meters_) {
+    const auto [x, y, z] = interface().workgroup_size;
+    const uint32_t waves = interface().stage == isa::Stage::kCompute
+                               ? divide_up(x * y * z, interface().shape.wave_size())
+                               : 0;
+    worker.listeners.push_back(
+        &meters_->all.emplace_back(shader_.timing(), *program_, waves, meters_->memory));
+  }
   return worker;
+}
+
+void StageRun::run_tasks(unsigned threads, uint64_t tasks, const Task& run) {
+  if (!meters_) return emu::run_tasks(threads, tasks, run);
+  const uint64_t first = std::exchange(meters_->tasks, meters_->tasks + tasks);
+  emu::run_tasks(threads, tasks, [&](unsigned thread, uint64_t task) {
+    timing::Meter& meter = meters_->all[meters_->first_thread + thread];
+    meter.start_task(first + task);
+    try {
+      run(thread, task);
+    } catch (...) {
+      meter.end_task();  // Later tasks may be waiting for this one.
+      throw;
+    }
+    meter.end_task();
+  });
 }
 
 void StageRun::fail(uint64_t order) {
@@ -129,21 +168,15 @@ void StageRun::report_counts() {
     counts.issue_cycles += executions[i] * described[i].issue;
     counts.by_instruction.push_back({described[i].offset, executions[i]});
   }
-  if (device_.options.timing && !described.empty()) counts.timing = time(executions, counts.waves);
+  if (meters_) {
+    timing::Work work = meters_->all.empty() ? timing::Work{} : timing::Meter::sum(meters_->all);
+    for (auto* loads : {&work.total, &work.heaviest_workgroup, &work.longest_wave})
+      loads->resize(timing::site_count(shader_.timing()));
+    work.waves = counts.waves;
+    work.raster = raster_work_;
+    counts.timing = timing::time_launch(shader_.timing(), work);
+  }
   device_.observer.on_counts(counts);
-}
-
-timing::Timing StageRun::time(std::span<const uint64_t> executions, uint64_t waves) {
-  std::vector<timing::Sampler*> samplers;
-  for (lanes::Worker& worker : workers_) samplers.push_back(&*worker.sampler);
-  const bool compute = interface().stage == isa::Stage::kCompute;
-  const auto [x, y, z] = interface().workgroup_size;
-  const uint64_t workgroups =
-      waves / (compute ? divide_up(x * y * z, interface().shape.wave_size()) : 1);
-  const std::vector<timing::WaveRecord> sample =
-      timing::Sampler::merge(samplers, compute ? std::nullopt : std::optional(waves));
-  return timing::time_launch(shader_.timing(), sample,
-                             {executions, std::max<uint64_t>(workgroups, 1)});
 }
 
 void StageRun::report_trace() {

@@ -9,14 +9,18 @@
 #include "emu/launch/device.h"
 #include "emu/launch/shader.h"
 #include "emu/launch/watchpoint.h"
+#include "emu/timing/work.h"
 
 namespace lockstep::emu {
+
+using Task = std::function<void(unsigned thread, uint64_t task)>;
 
 // One shader, for the length of one dispatch or draw.
 class StageRun {
  public:
   // Checks and translates the shader, and runs its preamble.
   StageRun(const Device& device, const Launch& launch);
+  ~StageRun();
 
   // Does some work, unless the run has failed. An Error from it becomes a fault.
   void guard(const std::function<void()>& work);
@@ -27,8 +31,12 @@ class StageRun {
   // The invocation to trace, if it is of this stage.
   const std::array<uint32_t, 3>* traced() const;
 
-  // Call it before the threads start.
+  // Call it before the threads start. Workers are for threads 0, 1 and so on.
   lanes::Worker& add_worker();
+  // As the function below, and it keeps the tasks' accesses in order for the timing model.
+  void run_tasks(unsigned threads, uint64_t tasks, const Task& run);
+  // What a draw's fixed-function hardware did that counts with this stage.
+  timing::RasterWork& raster_work() { return raster_work_; }
 
   // Work later than a failure is skipped, and what it found is dropped.
   void fail(uint64_t order);
@@ -42,10 +50,11 @@ class StageRun {
  private:
   static constexpr uint64_t kNever = ~uint64_t{0};
 
+  struct Meters;
+
   void run_preamble();
   Outcome report_findings();
   void report_counts();
-  timing::Timing time(std::span<const uint64_t> executions, uint64_t waves);
   void report_trace();
 
   const Device& device_;
@@ -56,13 +65,14 @@ class StageRun {
   hazard::Findings static_findings_;
   std::deque<lanes::Worker> workers_;
   std::deque<Watchpoint> watchpoints_;
+  std::unique_ptr<Meters> meters_;  // If the launch is timed.
+  timing::RasterWork raster_work_;
   std::atomic<uint64_t> failed_at_{kNever};
 };
 
 unsigned thread_count(const Options& options);
 
 // Calls `run(thread, task)` for each task. A thread takes its tasks in rising order.
-void run_tasks(unsigned threads, uint64_t tasks,
-               const std::function<void(unsigned thread, uint64_t task)>& run);
+void run_tasks(unsigned threads, uint64_t tasks, const Task& run);
 
 }  // namespace lockstep::emu

@@ -9,8 +9,7 @@ unsigned thread_count(const Options& options) {
   return options.threads != 0 ? options.threads : tbb::info::default_concurrency();
 }
 
-void run_tasks(unsigned threads, uint64_t tasks,
-               const std::function<void(unsigned thread, uint64_t task)>& run) {
+void run_tasks(unsigned threads, uint64_t tasks, const Task& run) {
   std::atomic<uint64_t> next = 0;
   const auto work = [&](unsigned thread) {
     for (uint64_t task = 0; (task = next.fetch_add(1, std::memory_order_relaxed)) < tasks;) {

@@ -35,12 +35,31 @@ class Pipeline {
       scan_tiles(first / kPassSegments);
       if (fragment_ != nullptr && fragment_->failed()) break;
     }
+    describe_work(primitives);
     uint64_t samples = 0;
     for (const TileScanner& scanner : scanners_) samples += scanner.samples_passed();
     return samples;
   }
 
  private:
+  void describe_work(uint64_t primitives) const {
+    vertex_.raster_work().primitives = primitives;
+    timing::RasterWork& work = (fragment_ != nullptr ? *fragment_ : vertex_).raster_work();
+    for (const TileScanner& scanner : scanners_) scanner.add_quads_to(work);
+    work.samples = draw_.rasterization.samples;
+    for (const ColorTarget& target : draw_.colors) {
+      const isa::Format format = target.view.format;
+      const bool keeps_channels = (~target.write_mask & low_bits(format.channel_count())) != 0;
+      if (fragment_ != nullptr)
+        work.attachments.push_back(
+            {format.bytes, true, target.blend || draw_.logic_op || keeps_channels});
+    }
+    // A plane's worth of depth is compressed, so a read and a write together count as one trip.
+    for (const auto* view : {&draw_.depth_stencil.depth, &draw_.depth_stencil.stencil}) {
+      if (*view) work.attachments.push_back({(*view)->format.bytes, false});
+    }
+  }
+
   unsigned threads_for(const StageRun* run, uint64_t tasks) const {
     if (run != nullptr && run->program().ordered) return 1;
     return std::min<uint64_t>(thread_count(device_.options), tasks);
@@ -52,7 +71,7 @@ class Pipeline {
       vertex_stages_.emplace_back(vertex_, device_.memory, draw_.geometry, assembly_, layout_);
       setups_.emplace_back(draw_, assembly_, layout_, tiling_);
     }
-    run_tasks(threads, segments_.size(), [&](unsigned thread, uint64_t task) {
+    vertex_.run_tasks(threads, segments_.size(), [&](unsigned thread, uint64_t task) {
       const lanes::ScopedFloatMode mode;
       Segment& segment = segments_[task];
       segment.first_primitive = (first + task) * kSegmentPrimitives;
@@ -75,11 +94,13 @@ class Pipeline {
     const unsigned threads = threads_for(fragment_, tiles.size());
     while (scanners_.size() < threads)
       scanners_.emplace_back(fragment_, draw_, attachments_, layout_);
-    run_tasks(threads, tiles.size(), [&](unsigned thread, uint64_t task) {
+    const Task scan = [&](unsigned thread, uint64_t task) {
       const lanes::ScopedFloatMode mode;
       const uint32_t tile = tiles[task];
       scanners_[thread].scan(segments_, tile, tiling_.box(tile), pass * tiling_.count() + tile);
-    });
+    };
+    if (fragment_ == nullptr) return run_tasks(threads, tiles.size(), scan);
+    fragment_->run_tasks(threads, tiles.size(), scan);
   }
 
   const Device& device_;

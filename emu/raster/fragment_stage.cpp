@@ -172,7 +172,6 @@ bool FragmentStage::shade() {
   describe_primitives();
   inputs_.fill(fragments_);
   group_.start(launched, covered);
-  group_.record_graphics_waves();
   if (const auto* pixel = traced_) {
     for (unsigned index = 4 * next_slot_ - 4; index < 4 * next_slot_; ++index) {
       const unsigned wave = index / shape_.wave_size();

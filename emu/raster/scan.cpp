@@ -79,6 +79,12 @@ uint64_t TileScanner::samples_passed() const {
   return stage_ ? stage_->samples_passed() : samples_passed_;
 }
 
+void TileScanner::add_quads_to(timing::RasterWork& work) const {
+  work.covered_quads += covered_quads_;
+  work.passed_quads += passed_quads_;
+  work.distinct_quads += distinct_quads_;
+}
+
 inline Facet TileScanner::make_facet(const Segment& segment, const Triangle& triangle, int32_t x,
                                      int32_t y) const {
   const ScreenPoint& a = triangle.points[0];
@@ -138,9 +144,12 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
     uint64_t touched = 0;
     for (size_t i = 0; i < row.size(); ++i)
       touched |= static_cast<uint64_t>((row[i] & allowed) != 0) << i;
+    covered_in_tile_[y % kTileSize / 2] |= touched << left % kTileSize / 2;
     for_each_bit(touched, [&](unsigned i) {
       Quad quad{left + 2 * static_cast<int32_t>(i), y, row[i] & allowed, 0, &facet};
       if (tests_early_) quad.coverage = depth_stencil_.run(quad);
+      ++covered_quads_;
+      passed_quads_ += quad.coverage != 0 ? 1 : 0;
       if (!stage_) samples_passed_ += count_samples(quad.coverage);
       if (stage_ && quad.coverage != 0) stage_->add(quad);
     });
@@ -171,6 +180,9 @@ void TileScanner::scan(std::span<const Segment> segments, unsigned tile, const B
     }
   }
   if (stage_) stage_->flush();
+  for (uint64_t& row : covered_in_tile_) {
+    if (row != 0) distinct_quads_ += std::popcount(std::exchange(row, 0));
+  }
 }
 
 }  // namespace lockstep::emu::raster

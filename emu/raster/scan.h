@@ -13,6 +13,7 @@ class TileScanner {
 
   void scan(std::span<const Segment> segments, unsigned tile, const Box& box, uint64_t order);
   uint64_t samples_passed() const;
+  void add_quads_to(timing::RasterWork& work) const;
 
  private:
   void prefetch(const Triangle& triangle) const;
@@ -28,6 +29,11 @@ class TileScanner {
   bool needs_linear_ = false;
   Coverage sample_mask_ = 0;
   uint64_t samples_passed_ = 0;
+
+  uint64_t covered_quads_ = 0;
+  uint64_t passed_quads_ = 0;
+  uint64_t distinct_quads_ = 0;
+  std::array<uint64_t, kTileSize / 2> covered_in_tile_{};  // A bit for each quad.
 };
 
 }  // namespace lockstep::emu::raster

@@ -148,7 +148,6 @@ bool VertexStage::shade(Segment& segment, uint32_t primitives, uint64_t order) {
     const uint32_t count = std::min(positions_.size(), indices_.size() - first_);
     const lanes::LaneSet launched = load_inputs(count);
     group_.start(launched, launched);
-    group_.record_graphics_waves();
     for (uint32_t i = 0; run_.traced() != nullptr && i < count; ++i) {
       const std::array id{indices_[first_ + i], geometry_.first_instance + instances_[first_ + i],
                           0u};

@@ -27,9 +27,7 @@ std::pair<Addresses, Addresses> heard(Bench& bench, Shape shape, const Translate
   } listener;
   Device device = bench.device();
   device.add_listener = [&](isa::Stage) -> AccessListener& { return listener; };
-  const Interface interface {
-    .shape = shape, .workgroup_size = { 4, 1, 1 }
-  };
+  const Interface interface{.shape = shape, .workgroup_size = {4, 1, 1}};
   EXPECT_EQ(dispatch(device, make_launch(interface, translate), {}), Outcome::kDone);
   return {listener.read, listener.written};
 }

@@ -57,7 +57,8 @@ HWY_NOINLINE void tell_taps(const Unit& unit, unsigned index, const Point* point
       const Ints fixed = axis == 2 ? points[v].slice + points[v].face : ints(0);
       Span span{{fixed, fixed}, floats(0)};
       if (axis < unit.axes) {
-        span = find_span(unit, points[v], axis, sizes[axis], bits == low_bits(kWidth), to_mask(bits));
+        span =
+            find_span(unit, points[v], axis, sizes[axis], bits == low_bits(kWidth), to_mask(bits));
         span.index[1] = hn::IfThenElse(to_mask(bits), span.index[1], span.index[0]);
         for (Ints& texel : span.index) texel = hn::Clamp(texel, ints(0), ints(sizes[axis] - 1));
       }
@@ -65,8 +66,11 @@ HWY_NOINLINE void tell_taps(const Unit& unit, unsigned index, const Point* point
       store_all(span.index[1], texels[axis][1], first);
     }
   }
-  unit.request.on_taps({mask, index, (linear & mask) != 0 ? unit.axes : 0,
-                        {texels[0][0], texels[0][1]}, {texels[1][0], texels[1][1]},
+  unit.request.on_taps({mask,
+                        index,
+                        (linear & mask) != 0 ? unit.axes : 0,
+                        {texels[0][0], texels[0][1]},
+                        {texels[1][0], texels[1][1]},
                         {texels[2][0], texels[2][1]}});
 }
 

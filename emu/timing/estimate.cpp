@@ -2,49 +2,43 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cmath>
 
-#include "emu/timing/replay.h"
+#include "emu/timing/walk.h"
 
 namespace lockstep::emu::timing {
 namespace {
 
-constexpr std::array<uint64_t, 5> kLoopWeights{1, 10, 100, 1000, 10000};
-
-// For each instruction that heads a loop, one past the loop's last; otherwise 0.
-std::vector<uint32_t> loop_ends(const std::vector<Instruction>& instructions) {
-  std::vector<uint32_t> ends(instructions.size());
-  for (uint32_t index = 0; index < instructions.size(); ++index) {
-    const std::optional<uint32_t> target = instructions[index].target;
-    if (target && *target <= index) ends[*target] = index + 1;
-  }
-  return ends;
-}
+constexpr std::array<double, 5> kLoopWeights{1, 10, 100, 1000, 10000};
 
 }  // namespace
 
 Estimate estimate(const Description& description) {
   const std::vector<Instruction>& instructions = description.instructions;
   Estimate figures{.instructions = static_cast<uint32_t>(instructions.size())};
-  WaveRecord wave;
+  const std::vector<uint32_t> ends = loop_ends(instructions);
+  std::vector<uint32_t> open;
+  std::vector<Load> loads(instructions.size());
   for (uint32_t index = 0; index < instructions.size(); ++index) {
     const Instruction& instruction = instructions[index];
     figures.nops += instruction.nops;
     figures.moves += instruction.is_move ? 1 : 0;
     figures.syncs += instruction.waits_for_anything() ? 1 : 0;
     figures.sends += instruction.is_send() ? 1 : 0;
-    if (!instruction.in_preamble) wave.runs.push_back({index, 1});
-  }
-
-  const std::vector<uint64_t> cycles = replay(description, {&wave, 1}).cycles;
-  const std::vector<uint32_t> ends = loop_ends(instructions);
-  std::vector<uint32_t> open;
-  for (uint32_t index = 0; index < instructions.size(); ++index) {
     while (!open.empty() && open.back() <= index) open.pop_back();
     if (ends[index] != 0) {
       open.push_back(ends[index]);
       ++figures.loops;
     }
-    figures.cycles += cycles[index] * kLoopWeights[std::min(open.size(), kLoopWeights.size() - 1)];
+    if (!instruction.in_preamble)
+      loads[index].runs = kLoopWeights[std::min(open.size(), kLoopWeights.size() - 1)];
+  }
+  std::vector<double> stalls(instructions.size());
+  const auto add_stall = [&](uint32_t index, Stall, double cycles) { stalls[index] += cycles; };
+  figures.cycles = std::llround(serial_cycles(description, {loads, {}, true, add_stall}));
+  for (size_t index = 0; index < stalls.size(); ++index) {
+    if (stalls[index] != 0)
+      figures.stalls[instructions[index].offset] = std::llround(stalls[index]);
   }
   return figures;
 }

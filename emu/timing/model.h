@@ -1,54 +1,16 @@
-// What the timing model knows of a chip and of a program. Each target fills these in from its
-// decoded code; the replay and the static estimate are shared. All times are in the chip's cycles.
+// What the timing model knows of a program. Each target fills this in from its decoded code. All
+// times are in the chip's cycles.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
+#include "emu/timing/timing.h"
 
 namespace lockstep::emu::timing {
 
-enum class Unit : uint8_t {
-  kAlu,
-  kScalar,
-  kMath,  // Transcendentals, where they have a unit of their own.
-  kBranch,
-  kShared,
-  kMemory,
-  kConstant,
-  kTexture,
-  kExport,
-};
-inline constexpr std::array<std::string_view, 9> kUnitNames{
-    "alu", "scalar", "math", "branch", "shared", "memory", "constant", "texture", "export"};
-inline constexpr size_t kUnits = kUnitNames.size();
+struct Chip;
 
 // Results are awaited by counter: (ss) and (sy), or vmcnt, lgkmcnt and expcnt.
 inline constexpr unsigned kCounters = 3;
 inline constexpr uint8_t kNoWait = 0xff;
-
-struct Chip {
-  uint32_t megahertz = 1000;
-  uint32_t cores = 1;  // SPs, CUs or subslices. A workgroup runs on one, and each has a cache.
-  // A wave stays on one SIMD (or EU). Units from kShared on are the core's; each SIMD has the
-  // others.
-  uint32_t simds_per_core = 1;
-  // Whether an instruction waits by itself for the registers that it names.
-  bool scoreboard = false;
-  uint32_t barrier_cycles = 0;
-
-  uint32_t cache_bytes = 16384;
-  uint32_t line_bytes = 64;
-  uint32_t cycles_per_line = 1;  // The unit's time for each line that an access touches.
-  uint32_t miss_latency = 0;     // On top of the instruction's own.
-  uint32_t cycles_per_miss = 1;  // The core's share of the memory bus.
-
-  uint32_t shared_banks = 32;  // Each is a word wide.
-  uint32_t lanes_per_shared_pass = 32;
-  uint32_t cycles_per_bank_conflict = 1;
-};
 
 // Vector registers of 32 bits a lane or, on Gen, GRFs. A target may number its flags and
 // accumulators from `kFirstSpecialRegister`.
@@ -62,11 +24,14 @@ inline constexpr unsigned kRegisters = 288;
 struct Instruction {
   uint32_t offset = 0;
   Unit unit = Unit::kAlu;
-  uint16_t issue = 1;    // Until the wave may issue its next, with `idle` and `bank_conflict`.
-  uint16_t busy = 1;     // For which the unit takes no other instruction. A filter may multiply it.
-  uint16_t latency = 0;  // From the start until the result, if every line is in the cache.
-  uint16_t idle = 0;     // Cycles spent on nops.
+  uint16_t issue = 1;  // Until the wave may issue its next, with `idle` and `bank_conflict`.
+  float busy = 1;      // For which the unit takes no other instruction, with the best of addresses.
+  uint16_t latency = 0;  // From the start until the result, if the nearest cache has every line.
+  // Mesa's latency, if it has another: the static estimate takes that, since it allows for misses.
+  uint16_t guessed_latency = 0;
+  uint16_t idle = 0;  // Cycles spent on nops.
   uint16_t bank_conflict = 0;
+  uint8_t lanes = 0;  // That it works on, if not the whole wave.
 
   // The counters that it adds to until its result is there, as bits. They are counted off in order.
   uint8_t counters = 0;
@@ -88,7 +53,7 @@ struct Instruction {
 };
 
 struct Description {
-  Chip chip;
+  const Chip* chip = nullptr;
   // Indexed as for the hazard rules. Padding after the program's end is left out.
   std::vector<Instruction> instructions;
   // Occupancy, from registers and shared memory. It is 1 for raw code, which has no launch state.

@@ -99,8 +99,8 @@ class Timeline {
                 json details) {
     if (events_.size() >= kMostTimelineEvents) return;
     for (; tracks_ <= track; ++tracks_) {
-      const std::string title =
-          tracks_ == 0 ? "launches" : fmt::format("wave slot {}", tracks_ - 1);
+      const char* const title =
+          std::array{"launches", "the mean wave", "the longest wave"}.at(tracks_);
       events_.push_back({{"ph", "M"},
                          {"name", "thread_name"},
                          {"pid", 1},
@@ -194,10 +194,10 @@ class Profiler {
         gate::shader_name(test_, pipeline, stage), name(target_), shader.counts["cycles"],
         shader.launches, shader.launches == 1 ? "launch" : "launches", shader.counts["waves"],
         shader.counts["instructions"], shader.counts["nops"]);
-    text += fmt::format(
-        "cycles by limit: {}\nbusy cycles of one core: {}\nstall cycles of all waves: {}\n",
-        largest_first(shader.cycles_by_limit), largest_first(shader.busy),
-        largest_first(shader.stalls));
+    text +=
+        fmt::format("cycles by limit: {}\nbusy cycles by unit: {}\nstall cycles of all waves: {}\n",
+                    largest_first(shader.cycles_by_limit), largest_first(shader.busy),
+                    largest_first(shader.stalls));
     const auto own = std::ranges::find(test_[pipeline].stages, stage, &script::ShaderStage::stage);
     text += source_listing(test_[own->shader], shader) + heading(" line  assembly");
     for (const isa::ListingLine& line : shader.listing) {

@@ -37,6 +37,60 @@ TEST_F(Cycles, TheDebugSwitchesRegressWhereverTheyChangeTheCode) {
   }
 }
 
+// A square of 96 pixels at `place`, which samples a large texture at `where`.
+std::string textured_square(std::string_view place, std::string_view where, unsigned levels = 1) {
+  return fmt::format(R"(#!amber
+IMAGE image FORMAT R8G8B8A8_UNORM DIM_2D WIDTH 1024 HEIGHT 1024 MIP_LEVELS {2} FILL 0
+SAMPLER filter MAG_FILTER linear MIN_FILTER linear MAX_LOD 10.0
+BUFFER target FORMAT R8G8B8A8_UNORM
+SHADER vertex vs GLSL
+#version 450
+layout(location = 0) out vec2 uv;
+void main() {{
+  uv = vec2(0x32 >> gl_VertexIndex & 1, 0x2c >> gl_VertexIndex & 1);
+  gl_Position = vec4(uv * 0.75 + {0}, 0, 1);
+}}
+END
+SHADER fragment fs GLSL
+#version 450
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 color;
+layout(binding = 0) uniform sampler2D image;
+void main() {{ color = texture(image, {1}); }}
+END
+PIPELINE graphics main
+  ATTACH vs
+  ATTACH fs
+  FRAMEBUFFER_SIZE 256 256
+  BIND BUFFER image AS combined_image_sampler SAMPLER filter DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER target AS color LOCATION 0
+END
+RUN main DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT 6
+)",
+                     place, where, levels);
+}
+
+TEST_F(Cycles, ADrawPaysForItsTexelsWhereverTheyAre) {
+  write("plain.amber", textured_square("-0.5", "uv"));
+  write("moved.amber", textured_square("-0.375", "uv"));
+  write("mipmaps.amber", textured_square("-0.5", "uv", 11));
+  write("near.amber", textured_square("-0.5", "uv * (uv.y > 2 ? 1 : 0.1)"));
+  write("top.amber", textured_square("-0.5", "uv * (uv.y < 0.25 ? 1 : 0.1)"));
+  write("bottom.amber", textured_square("-0.5", "uv * (uv.y > 0.75 ? 1 : 0.1)"));
+  run("lockstep stats . -o a.json");
+  const stats::Table figures = table("a.json");
+  for (const isa::Target target : isa::kTargets) {
+    const auto cycles = [&](const std::string& script) {
+      return static_cast<double>(
+          figures.at({script + ".amber:main.frag", target}).figures.at("cycles"));
+    };
+    EXPECT_NEAR(cycles("moved") / cycles("plain"), 1, 0.05) << name(target);
+    EXPECT_LT(cycles("mipmaps"), cycles("plain") / 2) << name(target);
+    EXPECT_GT(cycles("top"), 2 * cycles("near")) << name(target);
+    EXPECT_GT(cycles("bottom"), 2 * cycles("near")) << name(target);
+  }
+}
+
 TEST_F(Cycles, ShadersWithoutScriptsArePairedAndRawCodeIsEstimated) {
   write("x.vert",
         "#version 450\nlayout(location = 0) out float v;\nvoid main() { v = gl_VertexIndex; "

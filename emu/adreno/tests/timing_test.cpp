@@ -53,17 +53,17 @@ void expect_figures(std::span<const Figure> figures, const std::string& suffix, 
 
 TEST(AdrenoTiming, Latencies) {
   const Figure figures[] = {
-      {"rcp r2.x, r1.x", 10, 10},
+      {"rcp r2.x, r1.x", 10, 14},  // A wave of 128 holds the unit for longer than that.
       {"add.u r49.x, c0.x, 1", 6, 6},
-      {"ldl.u32 r2.x, l[r1.x], 1", 10, 10},
+      {"ldl.u32 r2.x, l[r1.x], 1", 14, 14},
       {"ldc.offset0.1.imm.base0 r2.x, r1.x, 1", 22, 29},
       {"ldc.offset0.4.imm.base0 r2.x, r1.x, 1", 34, 53},
-      {"isam.v.base0 (u32)(x)r2.x, r1.x, s#0, t#0", 51, 58},
-      {"isam.v.base0 (u32)(xy)r2.x, r1.x, s#0, t#0", 53, 60},
-      {"isam.v.base0 (u32)(xyz)r2.x, r1.x, s#0, t#0", 62, 77},
-      {"isam.v.base0 (u32)(xyzw)r2.x, r1.x, s#0, t#0", 64, 79},
-      {"ldib.b.untyped.1d.u32.1.imm.base0 r2.x, r1.x, 0", 110, 173},
-      {"ldib.b.untyped.1d.u32.4.imm.base0 r2.x, r1.x, 0", 113, 176},
+      {"isam.v.base0 (u32)(x)r2.x, r1.x, s#0, t#0", 75, 82},
+      {"isam.v.base0 (u32)(xy)r2.x, r1.x, s#0, t#0", 77, 84},
+      {"isam.v.base0 (u32)(xyz)r2.x, r1.x, s#0, t#0", 86, 101},
+      {"isam.v.base0 (u32)(xyzw)r2.x, r1.x, s#0, t#0", 88, 103},
+      {"ldib.b.untyped.1d.u32.1.imm.base0 r2.x, r1.x, 0", 65, 128},
+      {"ldib.b.untyped.1d.u32.4.imm.base0 r2.x, r1.x, 0", 68, 131},
   };
   // The instruction and the nop each take a slot besides.
   expect_figures(figures, "\n(sy)(ss)nop", 2);
@@ -77,8 +77,8 @@ TEST(AdrenoTiming, IssueRates) {
       {"(nop3) add.f r2.x, r1.x, r1.x", 4, 5},
       {"(rpt5)nop", 6, 6},
       {"add.u r49.x, c0.x, 1", 1, 1},
-      {"rcp r2.x, r1.x", 4, 8},
-      {"stl.u32 l[r1.x], r1.x, 1", 2, 4},
+      {"rcp r2.x, r1.x", 8, 16},
+      {"stl.u32 l[r1.x], r1.x, 1", 4, 8},
       {"ldc.offset0.1.imm.base0 r2.x, r1.x, 1", 2, 4},
       {"dsx (f32)(x)r2.x, r1.x", 8, 16},
       {"stib.b.untyped.1d.u32.1.imm.base0 r1.x, r1.x, 0", 4, 8},
@@ -91,23 +91,24 @@ TEST(AdrenoTiming, ABarrierAndAMissCostWhatTheDataSays) {
   const std::string load =
       "ldib.b.untyped.1d.u32.1.imm.base0 r2.x, r1.x, 0\n(sy)(nop3) add.u r1.x, r1.x, r2.x\nadd.u "
       "r1.x, r1.x, ";
-  EXPECT_EQ(each(load + "16\n(rpt5)nop") - each(load + "0\n(rpt5)nop"), 200);
+  EXPECT_NEAR(each(load + "16\n(rpt5)nop") - each(load + "0\n(rpt5)nop"), 110 + 60, 1);
 }
 
 TEST(AdrenoTiming, ResidentWavesHideLatency) {
   const std::string load = "ldib.b.untyped.1d.u32.1.imm.base0 r2.x, r1.x, 0\n(sy)nop";
-  EXPECT_NEAR(each(load, {.registers = 32, .workgroups = 12}) * 2,
-              each(load, {.registers = 48, .workgroups = 12}), 10);
+  EXPECT_NEAR(each(load, {.registers = 32, .workgroups = 24}) * 2,
+              each(load, {.registers = 48, .workgroups = 24}), 10);
 }
 
 TEST(AdrenoTiming, BankConflictsAndScatteredAccessesCost) {
   const auto strided = [](const char* body, unsigned shift) {
     return each(body, {.prologue = fmt::format("shl.b r1.x, r0.x, {}", shift)});
   };
-  EXPECT_EQ(strided("stl.u32 l[r1.x], r0.x, 1", 2), 2);
+  EXPECT_EQ(strided("stl.u32 l[r1.x], r0.x, 1", 2), 4);
   EXPECT_EQ(strided("stl.u32 l[r1.x], r0.x, 1", 7), 64);
-  EXPECT_EQ(strided("stib.b.untyped.1d.u32.1.imm.base0 r0.x, r1.x, 0", 0), 4);
-  EXPECT_EQ(strided("stib.b.untyped.1d.u32.1.imm.base0 r0.x, r1.x, 0", 4), 64);
+  // The shared cache takes 164 bytes in a cycle.
+  EXPECT_NEAR(strided("stib.b.untyped.1d.u32.1.imm.base0 r0.x, r1.x, 0", 0), 4, 0.2);
+  EXPECT_NEAR(strided("stib.b.untyped.1d.u32.1.imm.base0 r0.x, r1.x, 0", 4), 64 * 64 / 164., 2);
 }
 
 TEST(AdrenoTiming, ADivergentBranchPaysForBothSides) {

@@ -67,11 +67,11 @@ TEST(GcnTiming, IssueRates) {
 TEST(GcnTiming, Latencies) {
   // The instruction and the wait each take four cycles besides.
   for (const auto& [body, expected] :
-       Figures{{"buffer_load_dword v4, off, s[0:3], 0", 320},
-               {"image_sample_lz v4, v[1:2], s[4:11], s[12:15] dmask:1", 320},
+       Figures{{"buffer_load_dword v4, off, s[0:3], 0", 118},
+               {"image_sample_lz v4, v[1:2], s[4:11], s[12:15] dmask:1", 118},
                {"ds_read_b32 v4, v1", 20},
                {"s_buffer_load_dword s17, s[0:3], 0", 30},
-               {"s_buffer_load_dword s17, s[0:3], s16", 200}}) {
+               {"s_buffer_load_dword s17, s[0:3], s16", 30}}) {
     EXPECT_NEAR(each(std::string(body) + "\ns_waitcnt 0") - 8, expected, 0.05 * expected) << body;
   }
 }
@@ -102,12 +102,13 @@ TEST(GcnTiming, BankConflictsSerializeLds) {
   EXPECT_NEAR(with_stride("7") - with_stride("2"), 62, 3);
 }
 
-TEST(GcnTiming, ScatteredAccessTakesACycleForEachLine) {
+TEST(GcnTiming, AScatteredStoreWaitsForBanksAndLines) {
   const auto with_stride = [](const char* shift) {
     return each("buffer_store_dword v1, v2, s[0:3], 0 offen\ns_waitcnt 0",
                 {.prologue = std::string("v_lshlrev_b32 v2, ") + shift + ", v0"});
   };
-  EXPECT_NEAR(with_stride("6") - with_stride("2"), 60, 3);
+  // Each quad takes four passes, and the shared cache has 64 lines to take in place of 4.
+  EXPECT_NEAR(with_stride("6") - with_stride("2"), 60 + 60, 3);
 }
 
 TEST(GcnTiming, DivergenceRunsBothSides) {

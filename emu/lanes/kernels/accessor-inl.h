@@ -55,7 +55,7 @@ class Accessor {
   // The place that every enabled lane of the group reads, if there is one and it is in a buffer.
   HWY_INLINE const uint8_t* common_place(const LaneBits& enabled, uint32_t bytes) const {
     const auto first = std::ranges::find_if(enabled, [](uint64_t lanes) { return lanes != 0; });
-    if (!bound || frame.recording || first == enabled.end()) return nullptr;
+    if (!bound || first == enabled.end()) return nullptr;
     const unsigned lane = first_lane(first - enabled.begin(), *first);
     uint32_t offset = access.immediate;
     for (const unsigned source : {kIndex, kOffset}) {
@@ -95,10 +95,6 @@ class Accessor {
         if (frame.listening) {
           tell(chunk, window.inside, window.address, window.offsets, window.word_stride,
                bytes != 0 ? bytes : window.view->format.bytes, bytes == 0);
-        }
-        if (frame.recording) {
-          frame.group->record_access(step, entry, chunk, window.inside, window.address,
-                                     window.offsets, std::max(bytes, 1u));
         }
         visit(chunk, window);
       }
@@ -145,10 +141,13 @@ class Accessor {
                          uint32_t word_stride, uint32_t bytes, bool formatted) const {
     using enum AccessEvent::Kind;
     using enum AccessEvent::Route;
-    frame.group->tell({.kind = entry.atomic ? kAtomic : entry.stores ? kWrite : kRead,
-                       .route = formatted ? kTexelBuffer
+    frame.group->tell({.kind = entry.atomic   ? kAtomic
+                               : entry.stores ? kWrite
+                                              : kRead,
+                       .route = formatted                        ? kTexelBuffer
                                 : access.space <= Space::kBuffer ? kBuffer
-                                : access.space == Space::kShared ? kShared : kScratch,
+                                : access.space == Space::kShared ? kShared
+                                                                 : kScratch,
                        .speculative = access.speculative,
                        .instruction = entry.instruction,
                        .origin = step.origin,

@@ -47,7 +47,6 @@ struct Frame {
   unsigned row_lanes = kChunkLanes;
   FloatMode float_mode;
   bool listening = false;  // The worker has a listener to tell of accesses.
-  bool recording = false;  // Some wave of the group is, for the timing model.
   const Program* program = nullptr;
   const Primitives* primitives = nullptr;
   Group* group = nullptr;

@@ -22,7 +22,9 @@ namespace {
     bound = {{view, worker.memory.find(view.address)},
              {},
              kDimensions[static_cast<int>(view.dimension)],
-             view.dimension != isa::Dimension::k3D && (view.arrayed || view.layers > faces), false, view.address};
+             view.dimension != isa::Dimension::k3D && (view.arrayed || view.layers > faces),
+             false,
+             view.address};
     if (view.format && bound.surface.empty()) {
       invalid("the image at {:#x} is not all mapped", raw(view.address));
     }
@@ -82,16 +84,6 @@ class Request {
   bool is_cube() const { return image_.surface.dimension == isa::Dimension::kCube; }
 
   texture::SampleRequest sampling() {
-    if (frame_.recording) {
-      // The unit filters four texels at a time.
-      const auto doubles = [](isa::Filter filter, bool applies) {
-        return applies && filter == isa::Filter::kLinear ? 2 : 1;
-      };
-      frame_.group->record_filtering(
-          step_, chunk_, lanes_,
-          doubles(image_.sampler.mip_filter, image_.surface.level_count > 1) *
-              doubles(image_.sampler.min_filter, image_.dimensions == 3));
-    }
     texture::SampleRequest request;
     if (frame_.listening) request.on_taps = [this](const texture::Taps& taps) { tell(taps); };
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
@@ -144,15 +136,17 @@ class Request {
     });
   }
 
-  void tell(const texture::Taps& taps) const {
+  void tell(const texture::Taps& taps) {
     using enum AccessEvent::Kind;
     AccessEvent event{.kind = access_.op == ImageOp::kAtomic  ? kAtomic
-                              : access_.op == ImageOp::kStore ? kWrite : kRead,
+                              : access_.op == ImageOp::kStore ? kWrite
+                                                              : kRead,
                       .route = AccessEvent::Route::kImage,
                       .instruction = access_.instruction,
                       .origin = step_.origin,
                       .chunk = chunk_,
                       .lanes = taps.lanes,
+                      .repeated = taps.lanes & told_,
                       .address = raw(image_.address),
                       .bytes = image_.surface.format.bytes};
     std::array<uint32_t, kChunkLanes> offsets;
@@ -165,13 +159,19 @@ class Request {
       event.surface = &image_.surface;
       event.taps = &taps;
     }
+    told_ |= taps.lanes;
     frame_.group->tell(event);
   }
 
-  void tell(const texture::TexelRequest& request, uint64_t inside) const {
+  void tell(const texture::TexelRequest& request, uint64_t inside) {
     while (frame_.listening && inside != 0) {
-      texture::Taps taps{inside, 0, 0, {request.x, request.x}, {request.y, request.y},
-                         {request.slice, request.slice}, request.sample};
+      texture::Taps taps{inside,
+                         0,
+                         0,
+                         {request.x, request.x},
+                         {request.y, request.y},
+                         {request.slice, request.slice},
+                         request.sample};
       if (request.level != nullptr) {
         taps.level = request.level[std::countr_zero(inside)];
         taps.lanes &= lanes_holding(frame_, operands_.src[kLod], chunk_, taps.level);
@@ -226,6 +226,7 @@ class Request {
   const BoundImage& image_;
   unsigned chunk_;
   uint64_t lanes_;
+  uint64_t told_ = 0;
   std::array<std::array<uint32_t, kChunkLanes>, kImageKey> widened_;
 };
 

@@ -92,10 +92,14 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
   next_check_ = std::min(kInstructionsPerTurn, worker_.max_instructions);
   failed_ = false;
   traced_.reset();
-  frame_.recording = false;
 
   enter(launched);
   worker_.waves += running_waves_;
+  if (frame_.listening) {
+    counts_.order = worker_.order;
+    counts_.waves = running_waves_;
+    counts_.blocks.assign(program_.blocks.size(), {});
+  }
   hazards_.clear();
   if (worker_.hazards) hazards_.resize(max_waves(program_.shape));
 }
@@ -215,7 +219,10 @@ Group::Status Group::run() {
     ready_.pop();
     do {
       worker_.block_runs[block] += running_waves_;
-      if (frame_.recording) record_block(program_.blocks[block]);
+      if (frame_.listening) {
+        ++counts_.blocks[block].visits;
+        counts_.blocks[block].waves += running_waves_;
+      }
       instructions_ += std::max(program_.blocks[block].instructions, 1u);
       failed_ = !execute(block);
     } while (!failed_ && (block = leave(block)) != Queue::kNoBlock);
@@ -223,7 +230,12 @@ Group::Status Group::run() {
   finish_traced_instruction();
   if (failed_) return Status::kFailed;
   if (!resting_.empty()) return Status::kYielded;
-  return held_.empty() ? Status::kDone : Status::kAtBarrier;
+  if (!held_.empty()) return Status::kAtBarrier;
+  if (counts_.waves != 0) {
+    for (AccessListener* listener : worker_.listeners) listener->on_group_end(counts_);
+    counts_.waves = 0;
+  }
+  return Status::kDone;
 }
 
 bool Group::run_alone() {

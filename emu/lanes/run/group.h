@@ -78,9 +78,6 @@ class Group {
   void start(const LaneSet& launched, const LaneSet& covered, uint32_t block = 0);
   // After `start`.
   void trace(unsigned wave, unsigned index);
-  void record(unsigned wave, timing::WaveRecord* record);
-  // Offers a draw's waves to the worker's sampler.
-  void record_graphics_waves();
   Status run();
   // To the end, for waves that wait for no others. False if they failed.
   bool run_alone();
@@ -97,10 +94,6 @@ class Group {
   void report_out_of_bounds(const Step& step, unsigned lane, uint64_t offset, uint64_t size);
   void report_outside_image(const Step& step, unsigned lane);
   void report(const Step& step, unsigned lane, const Finding& finding);
-  // These two are for a frame that is recording. Each lane reached `first + offsets[lane]`.
-  void record_access(const Step& step, const MemoryEntry& entry, unsigned chunk, uint64_t lanes,
-                     uint64_t first, const uint32_t* offsets, uint32_t bytes);
-  void record_filtering(const Step& step, unsigned chunk, uint64_t lanes, uint32_t passes);
   // For a frame that is listening.
   void tell(AccessEvent event) const;
   // The same for what the fixed-function hardware reaches, for the chunk that starts at `position`.
@@ -124,9 +117,6 @@ class Group {
   uint32_t split(uint32_t block);
   uint32_t end_turn(uint32_t block);
 
-  void record_block(const Block& block);
-  template <class Visit>
-  void for_each_recorded_wave(unsigned chunk, uint64_t lanes, const Visit& visit);
   void report_fault(const Step& step, const Fault& fault);
   void report_endless(uint32_t block);
 
@@ -154,7 +144,7 @@ class Group {
 
   std::vector<hazard::Tracker::Wave> hazards_;  // By wave.
   std::optional<Traced> traced_;
-  std::vector<timing::WaveRecord*> records_;  // By wave.
+  GroupCounts counts_;  // For the listeners. It has no waves once they have been told.
 };
 
 }  // namespace lockstep::emu::lanes

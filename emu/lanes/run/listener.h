@@ -8,8 +8,8 @@ namespace lockstep::emu::lanes {
 
 class Group;
 
-// What some lanes of one chunk reached with one step. Bytes out of bounds are left out. The pointers
-// last only as long as the call.
+// What some lanes of one chunk reached with one step. Bytes out of bounds are left out. The
+// pointers last only as long as the call.
 struct AccessEvent {
   enum class Kind : uint8_t { kRead, kWrite, kAtomic };
   enum class Route : uint8_t {
@@ -36,6 +36,7 @@ struct AccessEvent {
   Origin origin;
   unsigned chunk = 0;
   uint64_t lanes = 0;
+  uint64_t repeated = 0;  // Those that have already read another level, for a filter between two.
 
   // Each lane reaches `bytes` from `address + offsets[lane]`. In scratch memory they need not be
   // together: its words are `word_stride` apart.
@@ -52,13 +53,26 @@ struct AccessEvent {
   uint64_t order = 0;  // The place in the launch of the work in hand: a batch, segment or tile.
 };
 
-// A listener hears one thread's accesses for one stage, so it needs no lock. The engine drops a load
-// whose result nothing uses, and no listener hears of that.
+// What a group of waves ran from its start to its end.
+struct GroupCounts {
+  struct Block {
+    uint64_t visits = 0;
+    uint64_t waves = 0;  // Summed over the visits.
+  };
+
+  uint64_t order = 0;
+  unsigned waves = 0;
+  std::vector<Block> blocks;
+};
+
+// A listener hears one thread's accesses for one stage, so it needs no lock. The engine drops a
+// load whose result nothing uses, and no listener hears of that.
 class AccessListener {
  public:
   virtual ~AccessListener() = default;
 
   virtual void on_access(const AccessEvent& event) = 0;
+  virtual void on_group_end(const GroupCounts& /*counts*/) {}
 };
 
 }  // namespace lockstep::emu::lanes

@@ -7,7 +7,6 @@
 #include "emu/core/observer.h"
 #include "emu/hazard/tracker.h"
 #include "emu/lanes/run/listener.h"
-#include "emu/timing/sampler.h"
 
 namespace lockstep::emu::lanes {
 
@@ -65,7 +64,6 @@ struct Worker {
   uint32_t lane_scratch_bytes = 0;
   uint32_t wave_scratch_bytes = 0;
   std::vector<AccessListener*> listeners;
-  std::optional<timing::Sampler> sampler;  // If the launch is timed.
 
   std::vector<Binding<BoundBuffer>> buffers;
   std::vector<Binding<BoundImage>> images;

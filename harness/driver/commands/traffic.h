@@ -2,6 +2,7 @@
 // the checker holds it against earlier commands.
 #pragma once
 
+#include "emu/transfer.h"
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/queue.h"
 #include "harness/driver/sync/work.h"
@@ -33,7 +34,10 @@ class Traffic {
     return touch(kind_.writing, *from(buffer), offset, size);
   }
 
-  void finish() { work_.finish(); }
+  void finish() {
+    device_.queue->nanoseconds += emu::transfer_nanoseconds(device_.physical.target, bytes_);
+    work_.finish();
+  }
 
  private:
   Box touch(const sync::Use& use, const Box& box) {

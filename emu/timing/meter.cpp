@@ -1,0 +1,227 @@
+#include "emu/timing/meter.h"
+
+#include <numeric>
+
+namespace lockstep::emu::timing {
+namespace {
+
+using lanes::AccessEvent;
+
+constexpr size_t kMostHeldRequests = 1 << 18;
+constexpr uint32_t kRecentLines = 256;
+constexpr unsigned kUpdateHashBits = 12;
+// The scratch memory of each group that can be on the chip at once has addresses of its own.
+constexpr uint64_t kScratchAddress = uint64_t{1} << 46;
+constexpr uint64_t kScratchPitch = uint64_t{1} << 22;
+
+}  // namespace
+
+void Meter::Count::end_piece(float workgroups, float waves_per_chunk) {
+  const uint64_t sum = std::accumulate(piece.begin(), piece.end(), uint64_t{0});
+  total += sum;
+  workgroup = std::max(workgroup, static_cast<float>(sum) / workgroups);
+  wave = std::max(wave, static_cast<float>(std::ranges::max(piece)) / waves_per_chunk);
+  piece = {};
+}
+
+void Meter::Count::merge(const Count& other) {
+  total += other.total;
+  workgroup = std::max(workgroup, other.workgroup);
+  wave = std::max(wave, other.wave);
+}
+
+Meter::Meter(const Description& code, const lanes::Program& program, uint32_t waves_per_workgroup,
+             MemorySystem& memory)
+    : code_(code),
+      program_(program),
+      waves_per_workgroup_(waves_per_workgroup),
+      memory_(memory),
+      coalescer_(code, program.shape),
+      recent_(kRecentLines),
+      piece_runs_(program.blocks.size()),
+      sites_(site_count(code)),
+      blocks_(program.blocks.size()) {
+  for (const uint32_t bytes : near_cache_bytes(*code.chip)) near_.emplace_back(bytes / kLineBytes);
+}
+
+void Meter::enter_piece(uint64_t order) {
+  if (order_ == order) return;
+  end_piece();
+  order_ = order;
+  requests_.push_back({static_cast<uint32_t>(order % code_.chip->cores), 0, Request::kStartPiece});
+}
+
+void Meter::end_piece() {
+  if (!std::exchange(order_, std::nullopt)) return;
+  const uint32_t groups = std::max(std::exchange(piece_groups_, 0), 1u);
+  const auto waves = static_cast<float>(std::max<uint64_t>(std::exchange(piece_waves_, 0), 1));
+  const float workgroups =
+      std::max(waves / static_cast<float>(std::max(waves_per_workgroup_, 1u)), 1.f);
+  const float waves_per_chunk = std::min(static_cast<float>(groups * lanes::kChunkLanes) /
+                                             static_cast<float>(program_.shape.row_lanes),
+                                         waves);
+  for (const uint32_t index : piece_sites_) {
+    Site& site = sites_[index];
+    site.ticks.end_piece(workgroups, waves_per_chunk);
+    site.lines.end_piece(workgroups, waves_per_chunk);
+    site.is_in_piece = false;
+    requests_.push_back({groups, index, Request::kEndSite});
+  }
+  for (uint32_t block = 0; block < blocks_.size(); ++block) {
+    const uint64_t runs = std::exchange(piece_runs_[block], 0);
+    blocks_[block].merge({.total = runs, .workgroup = static_cast<float>(runs) / workgroups});
+  }
+  if (piece_sites_.empty()) return;
+  piece_sites_.clear();
+  for (Cache& cache : near_) cache.clear();
+  recent_.clear();
+  planes_.fill({});
+}
+
+void Meter::end_task() {
+  end_piece();
+  memory_.submit(task_, requests_, true);
+}
+
+void Meter::on_group_end(const lanes::GroupCounts& counts) {
+  enter_piece(counts.order);
+  piece_waves_ += counts.waves;
+  ++piece_groups_;
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    piece_runs_[block] += counts.blocks[block].waves;
+    blocks_[block].merge({.wave = static_cast<float>(counts.blocks[block].visits)});
+  }
+  if (requests_.size() >= kMostHeldRequests) memory_.submit(task_, requests_, false);
+}
+
+void Meter::count_updates(const AccessEvent& event) {
+  updates_.resize(1 << kUpdateHashBits);
+  const auto count = [&](unsigned /*lane*/, uint64_t address, uint32_t /*bytes*/) {
+    ++updates_[address * 0x9e37'79b9'7f4a'7c15 >> (64 - kUpdateHashBits)];
+  };
+  if (event.taps != nullptr) return event.for_each_range(count);
+  for_each_bit(event.lanes,
+               [&](unsigned lane) { count(lane, event.address + event.offsets[lane], 0); });
+}
+
+void Meter::request_lines(const AccessEvent& event, uint32_t site, const Footprint& footprint) {
+  const bool reads = event.kind != AccessEvent::Kind::kWrite;
+  const bool writes = event.kind != AccessEvent::Kind::kRead;
+  const std::optional<unsigned> near =
+      writes ? std::nullopt : near_cache_of(*code_.chip, unit_of(code_, site));
+  Cache& own = near ? near_[*near] : recent_;
+  const bool has_planes = !near && program_.shape.planes > 1;
+  const uint32_t first_row = event.chunk * lanes::kChunkLanes / program_.shape.row_lanes;
+  uint32_t row = ~uint32_t{0};
+  bool starts_access = false;
+  uint64_t lines = 0;
+  uint64_t rows = 0;
+  Plane before;
+  for (const Footprint::Need& need : footprint.needs) {
+    const Line line = footprint.first_line + need.line;
+    if (std::exchange(row, need.row) != need.row) {
+      starts_access = true;
+      ++rows;
+      if (has_planes) before = planes_[first_row + row];
+    }
+    if (has_planes) {
+      planes_[first_row + row] = {site, event.origin.plane, line};
+      if (before.site == site && before.plane + 1 == event.origin.plane && before.last_line == line)
+        continue;
+    }
+    ++lines;
+    const Cache::Found found = own.touch(line, writes);
+    if (reads && misses(found)) {
+      const Request::Kind kind = !near                            ? Request::kRead
+                                 : found == Cache::Found::kAbsent ? Request::kNearRead
+                                                                  : Request::kNearMiss;
+      requests_.push_back({line, site, kind, first_row + row, std::exchange(starts_access, false)});
+    }
+    if (writes && goes_on(found, true)) requests_.push_back({line, site, Request::kWrite});
+  }
+  if (near) return;
+  cache_lines_ += lines;
+  sites_[site].lines.piece[event.chunk] += lines - std::min(rows, lines);
+}
+
+void Meter::on_access(const AccessEvent& event) {
+  if (event.route == AccessEvent::Route::kColorTarget) return;  // RasterWork has those.
+  enter_piece(event.order);
+  const uint32_t index = event.instruction < code_.instructions.size() ? event.instruction
+                         : event.route == AccessEvent::Route::kImage   ? prefetch_site(code_)
+                                                                       : fetch_site(code_);
+  Site& site = sites_[index];
+  if (!std::exchange(site.is_in_piece, true)) piece_sites_.push_back(index);
+  const auto charge = [&](const AccessEvent& access) {
+    const Footprint& footprint = coalescer_.of(access, index);
+    site.ticks.piece[event.chunk] += footprint.extra_ticks;
+    if (!footprint.needs.empty()) request_lines(access, index, footprint);
+  };
+  if (event.route == AccessEvent::Route::kScratch) {
+    const uint64_t groups = divide_up(
+        code_.chip->cores * code_.waves_per_core * program_.shape.row_lanes, lanes::kGroupLanes);
+    AccessEvent part = event;
+    part.address += kScratchAddress + event.order % groups * kScratchPitch;
+    if (event.word_stride != 4) part.bytes = std::min(event.bytes, 4u);
+    for (uint32_t done = 0; done < event.bytes; done += part.bytes) {
+      charge(part);
+      part.address += event.word_stride;
+    }
+  } else {
+    charge(event);
+  }
+  if (event.kind == AccessEvent::Kind::kAtomic && event.is_device_memory()) count_updates(event);
+  if (requests_.size() >= kMostHeldRequests) memory_.submit(task_, requests_, false);
+}
+
+Work Meter::sum(const std::deque<Meter>& meters) {
+  const Meter& first = meters.front();
+  const Description& code = first.code_;
+  const lanes::Shape shape = first.program_.shape;
+  Work work{.waves_per_workgroup = first.waves_per_workgroup_,
+            .cache_lines = first.memory_.near_misses(),
+            .bus_cycles = first.memory_.bus_cycles()};
+  std::vector<uint64_t> updates;
+  std::vector<Count> blocks(first.blocks_.size());
+  for (const Meter& meter : meters) {
+    work.cache_lines += meter.cache_lines_;
+    updates.resize(std::max(updates.size(), meter.updates_.size()));
+    for (size_t i = 0; i < meter.updates_.size(); ++i) updates[i] += meter.updates_[i];
+    for (size_t i = 0; i < blocks.size(); ++i) blocks[i].merge(meter.blocks_[i]);
+  }
+  if (!updates.empty()) work.most_updates_of_a_word = std::ranges::max(updates);
+
+  std::vector<Count> runs(site_count(code));
+  for (const lanes::Instruction& instruction : first.program_.instructions) {
+    if (instruction.index < code.instructions.size())
+      runs[instruction.index].merge(blocks[instruction.block]);
+  }
+  const auto slowest = static_cast<double>(
+      code.chip->cache.latency + code.chip->system_cache.latency + code.chip->memory.latency);
+  for (uint32_t index = 0; index < site_count(code); ++index) {
+    Count ticks;
+    Count lines;
+    for (const Meter& meter : meters) {
+      ticks.merge(meter.sites_[index].ticks);
+      lines.merge(meter.sites_[index].lines);
+    }
+    // Each row of a wide instruction was timed by itself, but they wait side by side.
+    const unsigned own = index < code.instructions.size() ? code.instructions[index].lanes : 0;
+    const double rows = divide_up(own != 0 ? own : shape.wave_size(),
+                                  std::min(shape.row_lanes, lanes::kChunkLanes));
+    const MemorySystem::Site& missed = first.memory_.sites()[index];
+    const auto load = [&](double times, double extra_ticks, double more_lines, double delay) {
+      return Load{times, extra_ticks / kTicksPerCycle,
+                  more_lines + std::min(delay / rows, times * slowest)};
+    };
+    const auto real = [](uint64_t count) { return static_cast<double>(count); };
+    work.total.push_back(
+        load(real(runs[index].total), real(ticks.total), real(lines.total), real(missed.delay)));
+    work.heaviest_workgroup.push_back(load(runs[index].workgroup, ticks.workgroup, 0, 0));
+    work.longest_wave.push_back(
+        load(runs[index].wave, ticks.wave, lines.wave, missed.longest_wave_delay));
+  }
+  return work;
+}
+
+}  // namespace lockstep::emu::timing
