@@ -22,7 +22,7 @@ class Stats : public Command {
         {"-o,--output", "FILE", &output_, "Write the figures here, not to standard output"},
         {"--format", "NAME", &format_, "json (default), csv or shader-db"},
         {"--no-code", "", &no_code_,
-         "Leave out the machine code, which only `report --html` shows"},
+         "Leave out the code and its stalls, which only `report --html` shows"},
         {"-j,--jobs", "N", &settings_.jobs, "Worker processes (default: one for each core)"},
         {"--timeout", "SECONDS", &settings_.timeout_seconds, "For one file (default 300)"}};
     declare_compiler_options(options, settings_.execute);
@@ -45,7 +45,9 @@ class Stats : public Command {
     check_options(settings_.execute);
     stats::Collection collection = stats::collect(settings_);
     for (auto& [key, entry] : collection.table) {
-      if (no_code_) entry.code.clear();
+      if (!no_code_) continue;
+      entry.code.clear();
+      entry.stalls.clear();
     }
     for (const std::string& skip : collection.skips)
       fmt::print(stderr, "skipped {}\n", report::printable(skip));
@@ -80,7 +82,9 @@ class Report : public Command {
             {{"files", "", &files_, "OLD and NEW; with --html, earlier ones first for a trend",
               kRequired},
              {"--max-regression", "FIGURE=N[%]", &limits_,
-              "For each shader (default cycles=0, nops=0)"},
+              "For each shader (default cycles=0, nops=0; inf for none)"},
+             {"--max-total-regression", "FIGURE=N[%]", &total_limits_,
+              "For the sum over a target's shaders"},
              {"--markdown", "", &markdown_, "Write Markdown, for a pull request"},
              {"--html", "", &html_, "Write a page with charts and assembly"},
              {"-o,--output", "FILE", &output_, "Write it here, not to standard output"}}};
@@ -92,6 +96,7 @@ class Report : public Command {
     if (html_ && markdown_) invalid("choose one of --html and --markdown");
     stats::Thresholds thresholds;
     for (const std::string& limit : limits_) thresholds.set(limit);
+    for (const std::string& limit : total_limits_) thresholds.set_total(limit);
     std::vector<stats::NamedTable> tables;
     for (const std::string& file : files_)
       tables.push_back({file, stats::from_json(read_text(file), file)});
@@ -111,7 +116,7 @@ class Report : public Command {
                             : markdown_ ? stats::to_markdown(changes, accept)
                                         : stats::to_text(changes, accept));
     if (!output_.empty())
-      fmt::print("{}\n{}", changes.verdict(),
+      fmt::print("{}{}\n{}", changes.models ? changes.caveat() + "\n" : "", changes.verdict(),
                  changes.passes() ? "" : "To accept the change: " + accept + "\n");
     return changes.passes() ? kExitGood : kExitFailed;
   }
@@ -119,6 +124,7 @@ class Report : public Command {
  private:
   std::vector<std::string> files_;
   std::vector<std::string> limits_;
+  std::vector<std::string> total_limits_;
   bool markdown_ = false;
   bool html_ = false;
   std::string output_;

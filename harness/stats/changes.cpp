@@ -18,6 +18,9 @@ constexpr std::pair<std::string_view, const char*> kTwins[] = {
     {"nops", "executed_nops"},
     {"instructions", "executed_instructions"}};
 
+constexpr std::pair<const char*, const char*> kStandIns[] = {{"cycles", "executed_instructions"},
+                                                             {"estimated_cycles", "instructions"}};
+
 using Summaries = std::map<std::pair<isa::Target, std::string>, Summary>;
 
 // Growth from zero ranks above the same growth from one.
@@ -28,7 +31,7 @@ void sort_by_share(std::vector<Change>& changes) {
 }
 
 void add_to(Change& sum, const Change& change) {
-  sum.key.target = change.key.target;
+  sum.key = {"(all shaders)", change.key.target};
   sum.figure = change.figure;
   sum.before += change.before;
   sum.after += change.after;
@@ -66,7 +69,9 @@ double Change::size() const {
 std::string Change::percent() const {
   if (before == 0) return after == 0 ? "0.00%" : "from 0";
   const double share = 100 * size() / static_cast<double>(before);
-  return fmt::format("{}{:.2f}%", after > before ? "+" : after < before ? "-" : "", share);
+  int digits = 2;
+  for (double shown = 100 * share; shown != 0 && shown < 1; shown *= 10) ++digits;
+  return fmt::format("{}{:.{}f}%", after > before ? "+" : after < before ? "-" : "", share, digits);
 }
 
 Thresholds::Thresholds() {
@@ -74,27 +79,43 @@ Thresholds::Thresholds() {
   set("nops=0");
 }
 
-void Thresholds::set(const std::string& text) {
+void Thresholds::set(const std::string& text) { parse("--max-regression", text, limits_); }
+
+void Thresholds::set_total(const std::string& text) {
+  parse("--max-total-regression", text, total_limits_);
+}
+
+Thresholds Thresholds::without_cycles() const {
+  Thresholds others = *this;
+  for (Limits* limits : {&others.limits_, &others.total_limits_}) {
+    for (const auto& [cycles, instructions] : kStandIns) {
+      if (auto limit = limits->extract(cycles)) limits->try_emplace(instructions, limit.mapped());
+    }
+  }
+  return others;
+}
+
+void Thresholds::parse(std::string_view option, const std::string& text, Limits& limits) {
   const size_t equals = std::min(text.find('='), text.size());
   const std::string figure = text.substr(0, equals);
   Limit limit{-1, text.ends_with('%')};
   const char* const end = text.data() + text.size() - (limit.is_percent ? 1 : 0);
   if (equals == text.size() || std::from_chars(&text[equals + 1], end, limit.amount).ptr != end ||
       !(limit.amount >= 0)) {
-    invalid("--max-regression {}: expected FIGURE=N or FIGURE=N%, such as cycles=1%", text);
+    invalid("{} {}: expected FIGURE=N or FIGURE=N%, such as cycles=1%", option, text);
   }
   if (std::ranges::count(kUsualFigures, figure) == 0) {
-    invalid("--max-regression {}: the figures are {}", text, fmt::join(kUsualFigures, ", "));
+    invalid("{} {}: the figures are {}", option, text, fmt::join(kUsualFigures, ", "));
   }
-  limits_[figure] = limit;
+  limits[figure] = limit;
   for (const auto& [name, twin] : kTwins) {
-    if (name == figure) limits_[twin] = limit;
+    if (name == figure) limits[twin] = limit;
   }
 }
 
-bool Thresholds::refuses(const Change& change) const {
-  const auto found = limits_.find(change.figure);
-  if (found == limits_.end() || !change.hurts()) return false;
+bool Thresholds::exceeds(const Change& change, const Limits& limits) {
+  const auto found = limits.find(change.figure);
+  if (found == limits.end() || !change.hurts()) return false;
   const auto [amount, is_percent] = found->second;
   return is_percent ? 100 * change.size() > amount * static_cast<double>(change.before)
                     : change.size() > amount;
@@ -103,11 +124,29 @@ bool Thresholds::refuses(const Change& change) const {
 std::string Changes::verdict() const {
   if (passes()) return fmt::format("No regression in {} shaders.", shared);
   return fmt::format("{} regressions past their thresholds, and {} shaders lost.",
-                     regressions.size(), lost.size());
+                     regressions.size() + total_regressions.size(), lost.size());
 }
 
-Changes compare(const Table& before, const Table& after, const Thresholds& thresholds) {
+std::string Changes::caveat() const {
+  if (!models) return "";
+  return fmt::format(
+      "Cycles were not compared, since timing model {} made the older file and model {} the newer. "
+      "Instructions were gated in their place. Record the older file again to gate cycles.",
+      models->first, models->second);
+}
+
+std::vector<Change> Changes::all_regressions() const {
+  std::vector<Change> all = total_regressions;
+  all.insert(all.end(), regressions.begin(), regressions.end());
+  return all;
+}
+
+Changes compare(const Table& before, const Table& after, const Thresholds& given) {
   Changes changes;
+  if (!before.empty() && !after.empty() &&
+      before.begin()->second.model != after.begin()->second.model)
+    changes.models = {before.begin()->second.model, after.begin()->second.model};
+  const Thresholds thresholds = changes.models ? given.without_cycles() : given;
   for (const auto& [key, entry] : after) {
     if (!before.contains(key)) changes.gained.push_back(key);
   }
@@ -120,6 +159,7 @@ Changes compare(const Table& before, const Table& after, const Thresholds& thres
     ++changes.shared;
     const std::map<std::string, uint64_t>& now = after.at(key).figures;
     for (const auto& [figure, value] : old.figures) {
+      if (changes.models && is_modelled(figure)) continue;
       if (now.contains(figure)) {
         const Change change{key, figure, value, now.at(figure)};
         add_to(summaries[{key.target, figure}], change);
@@ -131,6 +171,9 @@ Changes compare(const Table& before, const Table& after, const Thresholds& thres
     }
   }
   changes.summaries = in_order(std::move(summaries), figure_names(before));
+  for (const Summary& summary : changes.summaries) {
+    if (thresholds.refuses_total(summary.total)) changes.total_regressions.push_back(summary.total);
+  }
   sort_by_share(changes.regressions);
   return changes;
 }

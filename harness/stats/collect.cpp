@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 #include <set>
 
 #include "emu/check.h"
@@ -134,7 +135,12 @@ void add_compiled(Entry& entry, const runner::Finding& finding, const protocol::
   for (const auto& [statistic, figure] : kExecutedFigures) entry.figures.try_emplace(figure, 0);
 }
 
-void add_executed(Entry& entry, const runner::Finding& finding) {
+void add_executed(Entry& entry, const runner::Finding& finding, const protocol::Event& event) {
+  for (const protocol::Profile::Instruction& instruction : event.profile.instructions) {
+    const uint64_t cycles =
+        std::accumulate(std::begin(instruction.stalls), std::end(instruction.stalls), uint64_t{0});
+    if (cycles != 0) entry.stalls[instruction.offset] += cycles;
+  }
   for (const auto& [statistic, figure] : kExecutedFigures) {
     entry.figures[figure] +=
         std::ranges::find(finding.statistics, statistic, &runner::Statistic::name)->value;
@@ -203,7 +209,7 @@ class Measurer {
       const Key key{name_of(finding), target};
       if (key.shader.empty()) return;
       if (is_compiled) return add_compiled(found[key], finding, event, runs);
-      add_executed(found[key], finding);
+      add_executed(found[key], finding, event);
     };
     const runner::Execution execution = runner::execute(test, devices_.target(target), options);
     const std::string subject = Key{path, target}.text();

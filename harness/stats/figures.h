@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "emu/timing/timing.h"
 #include "isa/common/listing.h"
 #include "isa/common/target.h"
 
 namespace lockstep::harness::stats {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 inline constexpr std::array kUsualFigures{"instructions",
                                           "nops",
@@ -42,10 +43,16 @@ struct Key {
 struct Entry {
   std::string stage;  // Empty for raw code.
   std::map<std::string, uint64_t> figures;
-  isa::Code code;  // May be left out.
+  // These two may be left out. Stall cycles are by offset, and of a script's launches.
+  isa::Code code;
+  std::map<uint32_t, uint64_t> stalls;
+  uint64_t model = emu::timing::kModelVersion;  // The same for all the entries of a file.
 
   bool operator==(const Entry&) const = default;
 };
+
+// Whether a figure depends on the timing model, and not only on the code and what it ran.
+inline bool is_modelled(std::string_view figure) { return figure.ends_with("cycles"); }
 
 using Table = std::map<Key, Entry>;
 

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include "emu/check.h"
+#include "emu/timing/estimate.h"
 #include "harness/report/text.h"
 #include "harness/stats/render.h"
 #include "isa/isa.h"
@@ -19,6 +21,7 @@ constexpr std::array kColours{"#0969da", "#cf222e", "#1a7f37"};
 constexpr std::string_view kStyle = R"(<style>
 td.value,th.value{text-align:right}svg{overflow:visible}svg text{font:12px system-ui,sans-serif;fill:currentColor}
 .diff{width:100%;table-layout:fixed}.diff td{font:12px/1.35 ui-monospace,monospace;white-space:pre-wrap;border:0;padding:0 .5em}
+.diff td.stall{width:7em;text-align:right;color:var(--note)}summary .change{margin-left:1em;white-space:nowrap}
 .old{background:#cf222e22}.new{background:#1a7f3722}figure{margin:1em 4em 1em 0}
 </style>
 )";
@@ -26,6 +29,11 @@ td.value,th.value{text-align:right}svg{overflow:visible}svg text{font:12px syste
 // Of what it was before, or all of it if that was nothing.
 double share_of(const Change& change) {
   return change.before == 0 ? 1 : change.size() / static_cast<double>(change.before);
+}
+
+std::string brief(const Change& change) {
+  return fmt::format(R"x(<span class=change style="color:var(--{})">{} {}</span>)x",
+                     change.hurts() ? "bad" : "good", html_text(change.figure), change.percent());
 }
 
 std::string bar(const Change& total, double widest_share) {
@@ -61,8 +69,10 @@ std::vector<double> trend_of(const std::vector<NamedTable>& tables, isa::Target 
                              const std::string& figure) {
   std::vector<double> sums(tables.size());
   for (const auto& [key, first] : tables[0].table) {
-    const auto has = [&, &key = key](const NamedTable& other) {
-      return other.table.contains(key) && other.table.at(key).figures.contains(figure);
+    const auto has = [&, &key = key, model = first.model](const NamedTable& other) {
+      const auto entry = other.table.find(key);
+      return entry != other.table.end() && entry->second.figures.contains(figure) &&
+             (!is_modelled(figure) || entry->second.model == model);
     };
     if (key.target != target || !std::ranges::all_of(tables, has)) continue;
     for (size_t i = 0; i < tables.size(); ++i)
@@ -113,22 +123,42 @@ std::string trend_chart(const std::vector<NamedTable>& tables, const std::string
       kMargin + kWidth, kHeight, high, low, shapes, figure, legend, kMargin);
 }
 
-std::vector<std::string> lines_of(isa::Target target, const isa::Code& code) {
-  std::vector<std::string> lines;
-  Result<isa::Listing> listing = isa::disassemble(target, code);
+struct Line {
+  std::string text;
+  uint64_t stall_cycles = 0;
+};
+
+// Those of the launches or, for a shader that was only compiled, of the estimate.
+std::map<uint32_t, uint64_t> stalls_of(isa::Target target, const Entry& entry) {
+  if (entry.figures.contains("cycles")) return entry.stalls;
+  Result<emu::timing::Description> code = emu::describe_timing(target, entry.code);
+  return code ? emu::timing::estimate(code.value()).stalls : entry.stalls;
+}
+
+std::vector<Line> lines_of(isa::Target target, const Entry& entry) {
+  std::vector<Line> lines;
+  std::map<uint32_t, uint64_t> stalls = stalls_of(target, entry);
+  Result<isa::Listing> listing = isa::disassemble(target, entry.code);
   for (const isa::ListingLine& line : listing ? listing.value() : isa::Listing()) {
-    if (!line.label.empty()) lines.push_back(line.label + ":");
+    if (!line.label.empty()) lines.push_back({line.label + ":"});
     std::string text = "  " + line.text;
     text.erase(std::unique(text.begin() + 2, text.end(),
                            [](char a, char b) { return a == ' ' && b == ' '; }),
                text.end());
-    lines.push_back(text);
+    lines.push_back({text, stalls[line.offset]});
   }
   return lines;
 }
 
+std::string cells(const Line* line, std::string_view mark) {
+  if (line == nullptr) return "<td class=stall><td>";
+  return fmt::format("<td class=stall>{}<td{}>{}",
+                     line->stall_cycles != 0 ? std::to_string(line->stall_cycles) : "", mark,
+                     html_text(line->text));
+}
+
 // Lines are matched up by their longest common subsequence.
-std::string side_by_side(const std::vector<std::string>& old, const std::vector<std::string>& now) {
+std::string side_by_side(const std::vector<Line>& old, const std::vector<Line>& now) {
   const bool matches = old.size() * now.size() <= kMostPairsOfLines;
   const size_t pitch = now.size() + 1;
   std::vector<uint16_t> common(matches ? (old.size() + 1) * pitch : 0);
@@ -136,41 +166,47 @@ std::string side_by_side(const std::vector<std::string>& old, const std::vector<
   for (size_t i = matches ? old.size() : 0; i-- != 0;) {
     for (size_t j = now.size(); j-- != 0;)
       common[i * pitch + j] =
-          old[i] == now[j] ? at(i + 1, j + 1) + 1 : std::max(at(i + 1, j), at(i, j + 1));
+          old[i].text == now[j].text ? at(i + 1, j + 1) + 1 : std::max(at(i + 1, j), at(i, j + 1));
   }
-  std::string text = "<table class=diff>\n";
+  std::string text =
+      "<table class=diff><tr><td class=stall>stall cycles<td>before<td class=stall>stall "
+      "cycles<td>after\n";
   for (size_t i = 0, j = 0; i < old.size() || j < now.size();) {
     const bool both = i < old.size() && j < now.size();
-    const bool same = both && old[i] == now[j];
+    const bool same = both && old[i].text == now[j].text;
     const bool paired = same || (both && at(i + 1, j + 1) == at(i, j));
     const bool left = paired || j == now.size() || (both && at(i + 1, j) == at(i, j));
     const bool right = paired || !left;
-    text += fmt::format("<tr><td{}>{}<td{}>{}\n", left && !same ? " class=old" : "",
-                        left ? html_text(old[i]) : "", right && !same ? " class=new" : "",
-                        right ? html_text(now[j]) : "");
+    text += "<tr>" + cells(left ? &old[i] : nullptr, same ? "" : " class=old") +
+            cells(right ? &now[j] : nullptr, same ? "" : " class=new") + "\n";
     i += left ? 1 : 0;
     j += right ? 1 : 0;
   }
   return text + "</table>";
 }
 
-std::string shader_section(const Key& key, const Entry& old, const Entry& now, bool open) {
-  std::string text = fmt::format("<details class=test{}><summary>{}</summary><table>",
-                                 open ? " open" : "", html_text(key.text()));
+// `worst` is the change that gave the shader its rank.
+std::string shader_section(const Change& worst, const Entry& old, const Entry& now, bool open) {
+  const Key& key = worst.key;
+  std::string summary = html_text(key.text()) + " " + brief(worst);
+  std::string rows;
   for (const auto& [figure, value] : old.figures) {
     if (!now.figures.contains(figure) || now.figures.at(figure) == value) continue;
+    if (is_modelled(figure) && old.model != now.model) continue;
     const Change change{key, figure, value, now.figures.at(figure)};
-    text += fmt::format(
+    if (figure == "cycles" && worst.figure != figure) summary += " " + brief(change);
+    rows += fmt::format(
         "<tr><td>{}<td class=value>{}<td class=value>{}<td class=value "
         "style=\"color:var(--{})\">{}\n",
         html_text(figure), value, change.after, change.hurts() ? "bad" : "good", change.percent());
   }
-  text += "</table>";
+  const std::string text =
+      fmt::format("<details class=test{}><summary>{}</summary><table>{}</table>",
+                  open ? " open" : "", summary, rows);
   if (old.code.empty() || now.code.empty())
     return text + "<p>The code was not recorded.</details>\n";
-  return text + "<h3>Before, and after</h3>" +
-         side_by_side(lines_of(key.target, old.code), lines_of(key.target, now.code)) +
-         "</details>\n";
+  return text + "<h3>Assembly</h3>" +
+         side_by_side(lines_of(key.target, old), lines_of(key.target, now)) + "</details>\n";
 }
 
 std::string changed_shaders(const Changes& changes, const Table& before, const Table& after) {
@@ -183,8 +219,7 @@ std::string changed_shaders(const Changes& changes, const Table& before, const T
   std::string text;
   for (const Change& change : ranked) {
     if (!seen.insert(change.key).second || seen.size() > kMostShaders) continue;
-    text +=
-        shader_section(change.key, before.at(change.key), after.at(change.key), seen.size() == 1);
+    text += shader_section(change, before.at(change.key), after.at(change.key), seen.size() == 1);
   }
   return seen.empty() ? ""
                       : fmt::format("<h2>Changed shaders, worst first ({} of {})</h2>\n{}",
@@ -207,6 +242,10 @@ std::string to_html(const Changes& changes, const std::vector<NamedTable>& table
     for (const char* figure : {"cycles", "estimated_cycles", "instructions", "nops"})
       text += trend_chart(tables, figure);
   }
+  if (changes.models) text += fmt::format("<p>{}\n", changes.caveat());
+  for (const Change& total : changes.total_regressions)
+    text += fmt::format("<p>Past its threshold on {}: total {}\n", name(total.key.target),
+                        brief(total));
   text += totals(changes);
   for (const auto& [title, keys] :
        {std::pair{"Lost", &changes.lost}, {"Gained", &changes.gained}}) {

@@ -51,7 +51,21 @@ isa::Code from_hex(const std::string& text) {
   return code;
 }
 
-void check_header(const Json& file) {
+std::map<uint32_t, uint64_t> stalls_of(const Json& list) {
+  std::map<uint32_t, uint64_t> stalls;
+  for (const Json& pair : list) {
+    const bool is_pair = list.is_array() && pair.is_array() && pair.size() == 2;
+    const std::optional<uint64_t> offset = is_pair ? count_of(pair[0]) : std::nullopt;
+    const std::optional<uint64_t> cycles = is_pair ? count_of(pair[1]) : std::nullopt;
+    if (!offset || !cycles || *offset > UINT32_MAX)
+      invalid("this entry's \"stalls\" is not a list of offsets with their cycles");
+    stalls[*offset] = *cycles;
+  }
+  return stalls;
+}
+
+// Returns the timing model. Files of version 1 do not name it, and all have the first.
+uint64_t read_header(const Json& file) {
   if (member(file, "format") != kFormat) invalid("this was not written by `lockstep stats`");
   const uint64_t version = count_of(member(file, "version")).value_or(0);
   if (version == 0) invalid("its \"version\" is missing or is not a version number");
@@ -60,14 +74,22 @@ void check_header(const Json& file) {
   // The entries have been taken out.
   if (member(file, "shaders") != Json::array())
     invalid("its \"shaders\" is missing or is not a list of entries");
+  if (version == 1) return 1;
+  const std::optional<uint64_t> model = count_of(member(file, "model"));
+  if (!model) invalid("its \"model\" is missing or is not a version number");
+  return *model;
 }
 
-void add_row(const Json& row, Table& table) {
+void add_row(const Json& row, uint64_t model, Table& table) {
   const std::string target_name = text_of(row, "target", true);
   const std::optional<isa::Target> target = isa::find_target(target_name);
   if (!target) invalid("the target is '{}', not adreno, gcn or gen", target_name);
   const Key key{text_of(row, "shader", true), *target};
-  Entry entry{text_of(row, "stage", false), {}, from_hex(text_of(row, "code", false))};
+  Entry entry{text_of(row, "stage", false),
+              {},
+              from_hex(text_of(row, "code", false)),
+              stalls_of(member(row, "stalls")),
+              model};
   const Json& figures = member(row, "figures");
   if (!figures.is_object()) invalid("{} has no \"figures\"", key.text());
   for (const auto& [figure, value] : figures.items()) {
@@ -110,14 +132,16 @@ std::string cause_of(const Json::parse_error& error, std::string_view text) {
 }  // namespace
 
 std::string to_json(const Table& table) {
-  std::string text =
-      fmt::format("{{\"format\":\"{}\",\"version\":{},\"shaders\":[", kFormat, kFormatVersion);
+  const uint64_t model = table.empty() ? emu::timing::kModelVersion : table.begin()->second.model;
+  std::string text = fmt::format(R"({{"format":"{}","version":{},"model":{},"shaders":[)", kFormat,
+                                 kFormatVersion, model);
   for (const char* separator = "\n"; const auto& [key, entry] : table) {
     Json row{{"shader", key.shader},
              {"target", name(key.target)},
              {"stage", entry.stage},
              {"figures", entry.figures}};
     if (!entry.code.empty()) row["code"] = fmt::format("{:02x}", fmt::join(entry.code, ""));
+    if (!entry.stalls.empty()) row["stalls"] = entry.stalls;
     text +=
         std::exchange(separator, ",\n") + row.dump(-1, ' ', false, Json::error_handler_t::replace);
   }
@@ -129,11 +153,11 @@ Table from_json(std::string_view text, const std::string& origin) {
   std::string cause;
   try {
     std::vector<Row> rows;
-    check_header(parse(text, rows));
+    const uint64_t model = read_header(parse(text, rows));
     Table table;
     for (const Row& row : rows) {
       offset = row.offset;
-      add_row(row.entry, table);
+      add_row(row.entry, model, table);
     }
     return table;
   } catch (const Json::parse_error& error) {

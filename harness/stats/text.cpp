@@ -108,7 +108,8 @@ std::string to_text(const Changes& changes, const std::string& accept) {
   text += fmt::format("LOST:   {}\n{}", changes.lost.size(), key_lines("lost", changes.lost));
   text +=
       fmt::format("GAINED: {}\n{}\n", changes.gained.size(), key_lines("gained", changes.gained));
-  text += change_lines("regression in", at_most(kMostListed, changes.regressions));
+  text += change_lines("regression in", at_most(kMostListed, changes.all_regressions()));
+  if (changes.models) text += changes.caveat() + "\n";
   text += changes.verdict() + "\n";
   if (!changes.passes()) text += fmt::format("To accept the change: {}\n", accept);
   return report::printable(text);
@@ -116,7 +117,8 @@ std::string to_text(const Changes& changes, const std::string& accept) {
 
 std::string to_markdown(const Changes& changes, const std::string& accept) {
   std::string text = fmt::format("### Lockstep: {}\n", changes.verdict());
-  text += totals_table(changes.summaries) + regressions_table(changes.regressions);
+  if (changes.models) text += "\n" + changes.caveat() + "\n";
+  text += totals_table(changes.summaries) + regressions_table(changes.all_regressions());
   text += key_list("Lost", changes.lost) + key_list("Gained", changes.gained);
   if (!changes.passes()) text += fmt::format("\nTo accept the change: {}\n", code_span(accept));
   return text;

@@ -20,9 +20,26 @@ constexpr std::string_view kVersion1 = R"({"format":"lockstep-stats","version":1
 ]}
 )";
 
-TEST(StatsFile, ReadsAndWritesVersion1) {
-  EXPECT_TRUE(from_json(kVersion1, "x") == table_with(100));
-  EXPECT_EQ(to_json(table_with(100)), kVersion1);
+constexpr std::string_view kVersion2 =
+    R"({"format":"lockstep-stats","version":2,"model":7,"shaders":[
+{"shader":"a.comp","target":"gcn","stage":"compute","figures":{"cycles":100,"nops":0,"waves":8},"code":"000081bf","stalls":[[0,31]]}
+]}
+)";
+
+Table of_model(uint64_t model, Table table) {
+  for (auto& [key, entry] : table) entry.model = model;
+  return table;
+}
+
+TEST(StatsFile, ReadsVersion1) {
+  EXPECT_TRUE(from_json(kVersion1, "x") == of_model(1, table_with(100)));
+}
+
+TEST(StatsFile, ReadsAndWritesVersion2) {
+  Table table = of_model(7, table_with(100));
+  table.begin()->second.stalls[0] = 31;
+  EXPECT_TRUE(from_json(kVersion2, "x") == table);
+  EXPECT_EQ(to_json(table), kVersion2);
 }
 
 TEST(StatsFile, ReadsWhatOtherToolsWriteBack) {
@@ -31,7 +48,7 @@ TEST(StatsFile, ReadsWhatOtherToolsWriteBack) {
       R"( "shaders": [ { "code": "000081BF", "figures": { "waves": 8.0, "cycles": 1e2, "nops": 0 },
                          "shader": "\u00e9 b.comp", "stage": "compute", "target": "gcn" } ],
           "version": 1, "format": "lockstep-stats" })";
-  EXPECT_TRUE(from_json(reordered, "x") == table_with(100, 0, "é b.comp"));
+  EXPECT_TRUE(from_json(reordered, "x") == of_model(1, table_with(100, 0, "é b.comp")));
 }
 
 std::string edited(std::string_view from, std::string_view to) {
@@ -45,8 +62,10 @@ TEST(StatsFile, NamesTheLineAndCauseOfWhatItCannotRead) {
       {edited("]}", "=======\n]}"), 3, "this is not JSON: syntax error"},
       {std::string(100'000, '['), 1, "it is nested more than 32 deep"},
       {"[]", 1, "this was not written by `lockstep stats`"},
-      {R"({"shaders":[{"new":1}],"format":"lockstep-stats","version":2})", 1,
-       "its format is version 2"},
+      {R"({"shaders":[{"new":1}],"format":"lockstep-stats","version":3})", 1,
+       "its format is version 3"},
+      {edited("1", "2"), 1, "its \"model\""},
+      {edited("\"code\"", "\"stalls\":[3],\"code\""), 2, "this entry's \"stalls\""},
       {edited("1", "\"1\""), 1, "its \"version\""},
       {edited("]}", ",7]}"), 1, "its \"shaders\""},
       {edited("gcn", "GCN"), 2, "the target is 'GCN'"},
@@ -85,6 +104,47 @@ TEST(Gate, AThresholdIsForEachShader) {
   EXPECT_FALSE(compare(table_with(100), table_with(102), thresholds).passes());
   for (const char* bad : {"cycles", "cycles=", "cycles=-1", "cycles=1,5%", "cylces=1"})
     EXPECT_THROW(thresholds.set(bad), Error) << bad;
+}
+
+TEST(Gate, ATotalHasAThresholdOfItsOwn) {
+  const auto two = [](uint64_t a, uint64_t b) {
+    Table table = table_with(a);
+    table.merge(table_with(b, 0, "b.comp"));
+    return table;
+  };
+  Thresholds thresholds;
+  thresholds.set("cycles=inf");
+  thresholds.set_total("cycles=1%");
+  EXPECT_TRUE(compare(two(100, 100), two(150, 52), thresholds).passes());
+  const Changes changes = compare(two(100, 100), two(150, 53), thresholds);
+  EXPECT_FALSE(changes.passes());
+  EXPECT_THAT(to_text(changes, ""), HasSubstr("in cycles: gcn/(all shaders): 200 -> 203"));
+}
+
+TEST(Gate, ASmallChangeKeepsADigit) {
+  EXPECT_EQ((Change{{}, "cycles", 1'000'000, 1'000'003}).percent(), "+0.0003%");
+  EXPECT_EQ((Change{{}, "cycles", 1'000'000, 1'000'000}).percent(), "0.00%");
+}
+
+TEST(Gate, AcrossModelsInstructionsStandInForCycles) {
+  Table before = of_model(1, table_with(100));
+  Table after = table_with(500);
+  before.begin()->second.figures["executed_instructions"] = 10;
+  after.begin()->second.figures["executed_instructions"] = 10;
+  const Changes changes = compare(before, after, {});
+  EXPECT_TRUE(changes.passes());
+  for (const std::string& text : {to_text(changes, ""), to_markdown(changes, ""),
+                                  to_html(changes, {{"a", before}, {"b", after}})})
+    EXPECT_THAT(text, AllOf(HasSubstr("timing model 1 made the older"), Not(HasSubstr("+400"))));
+  after.begin()->second.figures["executed_instructions"] = 11;
+  EXPECT_FALSE(compare(before, after, {}).passes());
+}
+
+TEST(Report, AClosedRowShowsItsChangeAndTheAssemblyItsStalls) {
+  Table after = table_with(150);
+  after.begin()->second.stalls[0] = 4321;
+  EXPECT_THAT(to_html(compare(table_with(100), after, {}), {{"a", table_with(100)}, {"b", after}}),
+              AllOf(HasSubstr("cycles +50.00%</span></summary>"), HasSubstr("4321<td>  s_endpgm")));
 }
 
 TEST(Gate, ALostShaderFailsAndAGainedOneDoesNot) {
