@@ -6,7 +6,9 @@
 #include "harness/fuzz/campaign.h"
 #include "harness/fuzz/generate.h"
 #include "harness/fuzz/reduce.h"
+#include "harness/script/file_kind.h"
 #include "support/file.h"
+#include "support/input_guard.h"
 
 namespace lockstep::harness::cli {
 namespace {
@@ -108,14 +110,18 @@ class Reduce : public Command {
   int run() override {
     if (!script::is_script(settings_.path))
       invalid("{}: only scripts can be reduced", settings_.path);
+    if (output_.empty()) {
+      if (script::extension_of(settings_.path).empty()) invalid("a script from a pipe needs -o");
+      output_ = std::string(settings_.path).insert(settings_.path.rfind('.'), ".reduced");
+    }
+    InputGuard::add(settings_.path);
+    InputGuard::check_output(output_);
     if (settings_.reference == "none") settings_.reference.clear();
     choose_suspects();
     for (fuzz::Subject& suspect : settings_.suspects) {
       if (!execute_.allowed_rules.empty()) suspect.allowed_rules = execute_.allowed_rules;
     }
     const fuzz::Reduction reduction = fuzz::reduce(settings_);
-    if (output_.empty())
-      output_ = std::string(settings_.path).insert(settings_.path.rfind('.'), ".reduced");
     write_file(output_, reduction.script);
     fmt::print("{}: {} lines of shader, from {}, in {} attempts\n  {}, with {}\n", output_,
                reduction.shader_lines_after, reduction.shader_lines_before, reduction.attempts,

@@ -145,6 +145,14 @@ TEST_F(Sources, OpenGlLinksStagesByName) {
   EXPECT_EQ(code_with("in float second;"), code_with("in vec3 first; in float second;"));
 }
 
+TEST_F(Sources, AShaderForVulkanMayNotMixKindsInABinding) {
+  write("a.comp",
+        "#version 450\nlayout(set = 0, binding = 0, r32ui) uniform uimage2D picture;\n"
+        "layout(set = 0, binding = 0) buffer B { uint x; };\n"
+        "void main() { x = imageLoad(picture, ivec2(0)).x; }");
+  EXPECT_THAT(run("lockstep run a.comp -t gcn", 1), HasSubstr("resources of two kinds"));
+}
+
 TEST_F(Sources, AnEntryPointOfHlslMustExist) {
   write("a.hlsl", "float4 PS() : SV_Target { return 1; }\n");
   EXPECT_THAT(run("lockstep compile a.hlsl -t gcn --stage fragment", 2), HasSubstr("--entry"));

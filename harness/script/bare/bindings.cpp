@@ -46,7 +46,13 @@ class Binder {
     const VkDescriptorType type = descriptor_type(declared_.kind);
     if (const std::optional<size_t> index = find_binding(draft_.pipeline, declared_)) {
       Binding& alias = draft_.pipeline.bindings[*index];
-      if (alias.type != type) combine(alias);
+      if (alias.type == type) return;
+      // Only a sampler and a texture may share one.
+      if (std::max(alias.type, type) > VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE) {
+        draft_.tokens.fail("binding {} of set {} holds resources of two kinds", declared_.binding,
+                           declared_.set);
+      }
+      combine(alias);
       return;
     }
     Binding binding{declared_.set, declared_.binding, type};
@@ -65,9 +71,10 @@ class Binder {
   }
 
   SamplerId make_sampler(uint32_t element) {
-    VkSamplerCreateInfo& info = draft_.test.samplers.emplace_back(Sampler{name_of(element, 0)}).info;
-    const bool serves_floats = declared_.kind == DescriptorKind::kSampler && !declared_.compares &&
-                               textures_are_filtered_;
+    VkSamplerCreateInfo& info =
+        draft_.test.samplers.emplace_back(Sampler{name_of(element, 0)}).info;
+    const bool serves_floats =
+        declared_.kind == DescriptorKind::kSampler && !declared_.compares && textures_are_filtered_;
     if (is_filtered(declared_) || serves_floats) {
       info.magFilter = info.minFilter = VK_FILTER_LINEAR;
       info.mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR;
