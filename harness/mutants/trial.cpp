@@ -82,6 +82,7 @@ Outcome Trial::weigh_moves(const gate::Verdict& verdict) {
   for (script::ResourceId id(0); id.index < right_.size(); ++id.index) {
     const script::Bytes& right = right_[id.index];
     const script::Bytes& wrong = attempts_[1].execution.contents[id.index];
+    const script::Bytes& expected = attempts_[0].execution.contents[id.index];
     if (right == wrong) continue;
     const auto comparison =
         std::ranges::find(verdict.comparisons, id, &judge::ResourceComparison::resource);
@@ -100,6 +101,10 @@ Outcome Trial::weigh_moves(const gate::Verdict& verdict) {
         if (*bits) continue;
         std::fill_n(bits, field.bits, true);
         if (!has_moved_far(field, field.load(&right[offset]), field.load(&wrong[offset]))) continue;
+        if (!has_moved_far(field, field.load(&expected[offset]), field.load(&wrong[offset]))) {
+          outcome.fate = std::max(outcome.fate, Fate::kAgrees);
+          continue;
+        }
         if (outcome.fate == Fate::kNamed && is_named(offset)) continue;
         outcome = {is_named(offset) ? Fate::kNamed : Fate::kEscaped,
                    fmt::format("'{}', {}: {} became {}", test_[id].name,

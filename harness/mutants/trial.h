@@ -11,10 +11,11 @@ enum class Fate : uint8_t {
   kFault,       // A Fail, from a hazard or a fault.
   kNoEffect,    // Every result has the bits that it had.
   kSmall,       // No value moved by over 1%, or by over two steps of a normalized channel.
+  kAgrees,      // One did, but only to within that of the reference's.
   kNamed,       // One did, but the report names it as open, or is a Warn.
   kEscaped,     // One did, and it is a Pass that says nothing of it.
 };
-inline constexpr size_t kFates = 6;
+inline constexpr size_t kFates = 7;
 
 struct Outcome {
   Fate fate = Fate::kNoEffect;

@@ -108,14 +108,18 @@ class Listener {
         event.kind == EventKind::kRemark)
       return;
     const bool is_problem = event.kind == EventKind::kHazard || event.kind == EventKind::kFault;
-    if (is_problem && !event.is_error && ++warnings_ > kMaxProblems) return;
+    // Each launch repeats its warnings.
+    if (is_problem && !event.is_error &&
+        (warnings_.size() == kMaxProblems ||
+         !warnings_.emplace(event.pipeline_tag, event.stage, event.code_offset, event.rule).second))
+      return;
     execution_.findings.push_back(std::move(finding));
   }
 
   const Context& context_;
   const ExecuteOptions& options_;
   Execution& execution_;
-  size_t warnings_ = 0;
+  std::set<std::tuple<uint64_t, VkShaderStageFlags, uint32_t, std::string>> warnings_;
   std::set<script::PipelineId> announced_;
 };
 

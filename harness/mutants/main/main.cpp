@@ -21,8 +21,8 @@ struct Options {
   gate::Settings settings;
 };
 
-constexpr const char* kFateNames[kFates] = {"wrong value", "fault", "no effect",
-                                            "small",       "named", "escaped"};
+constexpr const char* kFateNames[kFates] = {"wrong value", "fault", "no effect", "small",
+                                            "agrees",      "named", "escaped"};
 
 class Campaign {
  public:

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "support/bits.h"
-
 namespace lockstep::harness::script {
 namespace {
 
@@ -61,11 +59,13 @@ class Rewriter {
   Words run(uint32_t attribute) {
     const uint32_t real = type(Op::OpTypeFloat, 32U);
     const uint32_t vector = type(Op::OpTypeVector, real, 4U);
-    const uint32_t input = add_variable(vector, StorageClass::Input, Decoration::Location, attribute);
+    const uint32_t input =
+        add_variable(vector, StorageClass::Input, Decoration::Location, attribute);
     const uint32_t place = bound_++;
     emit(epilogue_, Op::OpLoad, vector, place, input);
+    // Its w serves as the point's size, which saves an instruction that no result would check.
     const uint32_t one = bound_++;
-    emit(globals_, Op::OpConstant, real, one, float_bits(1));
+    emit(epilogue_, Op::OpCompositeExtract, real, one, place, 3);
     replacements_ = {{BuiltIn::Position, {vector, place}}, {BuiltIn::PointSize, {real, one}}};
 
     for (const spirv::Variable& variable : module_.used_variables()) {
@@ -90,7 +90,8 @@ class Rewriter {
   template <class... Operands>
   uint32_t type(Op op, Operands... operands) {
     for (const auto instruction : instructions_) {
-      if (op_of(instruction) == op && std::ranges::equal(instruction.subspan(2), Words{operands...}))
+      if (op_of(instruction) == op &&
+          std::ranges::equal(instruction.subspan(2), Words{operands...}))
         return instruction[1];
     }
     emit(globals_, op, bound_, operands...);
@@ -205,7 +206,7 @@ class Rewriter {
   std::vector<std::span<const uint32_t>> instructions_;
   uint32_t bound_;
   uint32_t integer_ = 0;
-  std::set<uint32_t> taken_;                // Locations of outputs.
+  std::set<uint32_t> taken_;               // Locations of outputs.
   std::map<BuiltIn, Value> replacements_;  // Not yet stored.
   Words interface_;
   Words names_;

@@ -124,6 +124,8 @@ void Demands::trace_origins() {
   for (const Flow::Node counter : flow_.counters()) origins_[counter].counter = counter;
   std::set<Flow::Node> floats;
   for (const Instruction* in : module_.reachable()) {
+    if (in->op == Op::OpAtomicIAdd || in->op == Op::OpAtomicIIncrement)
+      origins_[flow_.node(in->id)].ticket = true;
     if (in->type == 0 || !flow_.is_float(in->id)) continue;
     for (const Flow::Node node : flow_.nodes(in->id)) floats.insert(node);
   }
@@ -135,6 +137,7 @@ void Demands::trace_origins() {
     Origin& to = origins_[edge.to];
     const Origin before = to;
     to.invocation |= from->second.invocation;
+    to.ticket |= from->second.ticket;
     to.workgroup |= from->second.workgroup;
     if (edge.link == Link::kSame && !to.counter) to.counter = from->second.counter;
     return to != before;
@@ -173,7 +176,9 @@ void Demands::compare(uint32_t value, uint32_t other, bool for_equality) {
   }
   const Origin theirs = origin_of(other);
   const Origin ours = origin_of(value);
-  if (theirs.is_numbered() && !ours.is_numbered() && !ours.counter && !for_equality) {
+  if (theirs.ticket && !ours.ticket && !for_equality) {
+    ask(value, kCapacity);
+  } else if (theirs.is_numbered() && !ours.is_numbered() && !ours.counter && !for_equality) {
     ask(value, kSize);
   } else if (theirs.counter && !ours.counter) {
     ask(value, kCount | kModerate);

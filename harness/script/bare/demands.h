@@ -32,6 +32,7 @@ struct Demand {
     kMeasured = 1U << 15,    // An image whose size the shader asks for.
     kEnumerated = 1U << 16,  // A switch has a case for it, and nothing to do by default.
     kUsed = 1U << 17,        // Some instruction reads this very value.
+    kCapacity = 1U << 18,    // What an atomic counter hands out is held against it.
   };
 
   uint32_t flags = 0;
@@ -79,6 +80,7 @@ class Demands {
   struct Origin {
     bool invocation = false;
     bool workgroup = false;
+    bool ticket = false;  // From an atomic addition.
     std::optional<Flow::Node> counter;
 
     bool operator==(const Origin&) const = default;

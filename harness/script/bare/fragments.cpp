@@ -12,6 +12,8 @@ namespace frontend = compiler::frontend;
 using frontend::ScalarType;
 
 constexpr uint32_t kCorners = 4;
+constexpr uint32_t kTinyEvery = 8;  // Sets.
+constexpr double kTiny = 1.0 / 128;
 // What attachments start with. A shader is unlikely to write it.
 constexpr float kUntouched = 0.3125;
 
@@ -40,7 +42,10 @@ std::array<uint32_t, kCorners> corner_values(Seeded& seeded, const frontend::Var
     corners.fill(seeded.value_for(field_of({input.type.kind}), demand, is_in_vector));
     return corners;
   }
-  const Range range = seeded.range_for(demand, is_in_vector);
+  Range range = seeded.range_for(demand, is_in_vector);
+  // A hash of a coordinate magnifies rounding errors past all use, unless the coordinate is tiny.
+  if (seeded.set % kTinyEvery == kTinyEvery - 2 && is_in_vector && !demand.has(Demand::kContested))
+    range = {range.low * kTiny, range.high * kTiny};
   const double along = Range{0.35, 0.65}.at(seeded.fraction());
   const double across = Range{0.1, 0.3}.at(seeded.fraction());
   const double base = (1 - along - across) * seeded.fraction();
@@ -74,7 +79,8 @@ void attach_outputs(Draft& draft, Subject& fragment) {
   Framebuffer& framebuffer = draft.pipeline.framebuffer;
   const auto attach = [&](std::string name, ScalarType type, uint32_t location) {
     if (std::ranges::count(framebuffer.colours, location, &Attachment::location) == 0)
-      framebuffer.colours.push_back({add_attachment(draft, std::move(name), vector_of(type)), location});
+      framebuffer.colours.push_back(
+          {add_attachment(draft, std::move(name), vector_of(type)), location});
   };
   for (const frontend::Varying& output : fragment.reflection.outputs)
     attach(output.name.empty() ? fmt::format("location{}", output.location) : output.name,
@@ -108,9 +114,9 @@ void attach_outputs(Draft& draft, Subject& fragment) {
 void prepare_fragments(Draft& draft, Subject& fragment) {
   const std::vector<frontend::Varying>& inputs = fragment.reflection.inputs;
   const Binding block = spare_binding(fragment, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER);
-  std::string declarations = fmt::format(
-      "layout(set = {}, binding = {}) uniform Corners {{ uvec4 corners[{}][{}]; }};\n", block.set,
-      block.binding, kCorners, inputs.size() + 1);
+  std::string declarations =
+      fmt::format("layout(set = {}, binding = {}) uniform Corners {{ uvec4 corners[{}][{}]; }};\n",
+                  block.set, block.binding, kCorners, inputs.size() + 1);
   std::string body = "gl_Position = uintBitsToFloat(corners[gl_VertexIndex][0]);\n";
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ScalarType::Kind kind = inputs[i].type.kind;

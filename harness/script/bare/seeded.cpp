@@ -69,6 +69,8 @@ std::optional<double> Seeded::deal(const Demand& demand, bool is_float) {
 }
 
 std::optional<uint32_t> Seeded::size_for(const Demand& demand) {
+  // If a list overflowed, which entries it kept would be open.
+  if (demand.has(kCapacity)) return 2 * grid.invocations() + kLargestPlainInteger;
   if (demand.has(kSize)) {
     // Some invocations then leave early, unless others would wait for them.
     const bool is_short = set % kKindsOfSet == 2 && !grid.has_barrier && grid.extent > kRowPitch &&

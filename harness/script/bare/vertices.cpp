@@ -14,7 +14,8 @@ namespace frontend = compiler::frontend;
 using frontend::ScalarType;
 
 constexpr uint32_t kVertices = kImageExtent;  // Of one set, which has one row of pixels.
-constexpr uint8_t kUntouched = 0x3e;          // In each byte. As a float it is 0.186.
+constexpr uint32_t kInstances = 8;
+constexpr uint8_t kUntouched = 0x3e;  // In each byte. As a float it is 0.186.
 
 uint32_t free_location(const std::vector<frontend::Varying>& inputs) {
   uint32_t location = 0;
@@ -30,7 +31,8 @@ std::string member_name(const frontend::Varying& output, std::set<std::string>& 
       name += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
   }
   if (output.name.empty() || taken.contains(name))
-    name += fmt::format("{}at{}c{}", name.back() == '_' ? "" : "_", output.location, output.component);
+    name +=
+        fmt::format("{}at{}c{}", name.back() == '_' ? "" : "_", output.location, output.component);
   taken.insert(name);
   return name;
 }
@@ -103,7 +105,8 @@ void add_attribute_at(Draft& draft, uint32_t location, ResourceId values) {
 
 void declare_attributes(Draft& draft, const frontend::Reflection& vertex) {
   for (const frontend::Varying& input : vertex.inputs) {
-    if (std::ranges::count(draft.pipeline.attributes, input.location, &VertexAttribute::location) == 0)
+    if (std::ranges::count(draft.pipeline.attributes, input.location, &VertexAttribute::location) ==
+        0)
       add_attribute_at(draft, input.location, add_attribute(draft, input));
   }
   draft.pipeline.state.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
@@ -120,9 +123,10 @@ Binding prepare_vertices(Draft& draft, Subject& vertex) {
     draft.pipeline.state.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
   }
   Binding buffer = spare_binding(vertex, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
-  const uint64_t size = uint64_t{add_storing_stage(draft, outputs, buffer)} * kVertices * draft.sets;
-  buffer.descriptors.push_back(
-      {draft.test.add(Resource{.name = "outputs", .size = size, .contents = Bytes(size, kUntouched)})});
+  const uint64_t size =
+      uint64_t{add_storing_stage(draft, outputs, buffer)} * kVertices * draft.sets;
+  buffer.descriptors.push_back({draft.test.add(
+      Resource{.name = "outputs", .size = size, .contents = Bytes(size, kUntouched)})});
   // A framebuffer needs an attachment, though nothing is written to it.
   draft.pipeline.framebuffer.colours.push_back(
       {add_image(draft, "framebuffer", find_format(VK_FORMAT_R8_UNORM)->data_type(),
@@ -137,11 +141,13 @@ Draw draw_vertices(Draft& draft, Subject& vertex) {
   const uint32_t first = seeded.set * kVertices;
   const Demand& index = vertex.demands.of_built_in(spv::BuiltIn::VertexIndex);
   const bool starts_again = index.has(Demand::kModerate);
+  Demand instance = vertex.demands.of_built_in(spv::BuiltIn::InstanceIndex);
+  instance.merge(vertex.demands.of_built_in(spv::BuiltIn::BaseInstance));
   Draw draw{.vertex_buffers = draft.vertex_buffers,
             .first_vertex = starts_again ? 0 : first,
             .count = std::min(index.limit(), kVertices - 1) + 1,
-            .first_instance = static_cast<uint32_t>(seeded.value_for(
-                {.bits = 3}, vertex.demands.of_built_in(spv::BuiltIn::InstanceIndex), false))};
+            .first_instance = 1 + seeded.set % kInstances};
+  draw.first_instance %= std::min(instance.limit(), kInstances) + 1;
   for (size_t i = 0; i < draw.vertex_buffers.size(); ++i) {
     Resource& values = draft.test[draw.vertex_buffers[i].resource];
     const uint32_t location = draft.pipeline.attributes[i].location;
