@@ -169,8 +169,8 @@ Requirements requirements_of(const script::Test& test) {
   std::erase(needs.features, "geometryShader");
   for (const script::Shader& shader : test.shaders) add_shader(needs, shader);
   for (const script::Pipeline& pipeline : test.pipelines) {
-if (!pipeline.variant_of) add_pipeline(needs, test, pipeline);
-}
+    if (!pipeline.variant_of) add_pipeline(needs, test, pipeline);
+  }
   for (const script::Sampler& sampler : test.samplers) {
     if (std::max({sampler.info.addressModeU, sampler.info.addressModeV,
                   sampler.info.addressModeW}) == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE) {

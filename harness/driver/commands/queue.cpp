@@ -252,8 +252,9 @@ VkResult GetFenceStatus(VkDevice device, VkFence fence) {
 VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 all,
                        uint64_t timeout) {
   return queue_of(device).wait(timeout, [&] {
-    const auto ready = std::count_if(fences, fences + count,
-                                     [&](VkFence fence) { return observe(device, from(fence)->is_signalled, from(fence)->position); });
+    const auto ready = std::count_if(fences, fences + count, [&](VkFence fence) {
+      return observe(device, from(fence)->is_signalled, from(fence)->position);
+    });
     return ready >= (all ? count : 1);
   });
 }
@@ -301,9 +302,9 @@ VkResult GetEventStatus(VkDevice device, VkEvent event) {
 template <bool kValue>
 VkResult set_event(VkDevice device, VkEvent event) {
   queue_of(device).change([&] {
-from(event)->is_set = kValue;
-from(event)->position = 0;
-});
+    from(event)->is_set = kValue;
+    from(event)->position = 0;
+  });
   return VK_SUCCESS;
 }
 
@@ -311,9 +312,9 @@ template <bool kValue, class Stages>
 void record_event(VkCommandBuffer buffer, VkEvent event, Stages) {
   record(buffer, [event](Execution& run) {
     run.device.queue->update([&] {
-from(event)->is_set = kValue;
-from(event)->position = run.device.queue->checker.now();
-});
+      from(event)->is_set = kValue;
+      from(event)->position = run.device.queue->checker.now();
+    });
   });
 }
 
@@ -340,7 +341,8 @@ void CmdWaitEvents(VkCommandBuffer buffer, uint32_t count, const VkEvent* events
 
 void CmdWaitEvents2(VkCommandBuffer buffer, uint32_t count, const VkEvent* events,
                     const VkDependencyInfo* infos) {
-  for (uint32_t i = 0; i < count; ++i) wait_event(buffer, events[i], sync::dependencies_of(infos[i]));
+  for (uint32_t i = 0; i < count; ++i)
+    wait_event(buffer, events[i], sync::dependencies_of(infos[i]));
 }
 
 }  // namespace

@@ -42,7 +42,9 @@ void Checker::retire() {
   retired_ = std::max({retired_, completed_.load(), history_.overflow()});
   history_.forget_until(retired_);
   if (last_command_ > retired_ && segments_.size() <= 2 * swept_size_) return;
-  const auto is_retired = [&](const SharedAccess& each) { return !each || each->position <= retired_; };
+  const auto is_retired = [&](const SharedAccess& each) {
+    return !each || each->position <= retired_;
+  };
   std::erase_if(segments_, [&](const auto& each) {
     return is_retired(each.second.write) && std::ranges::all_of(each.second.reads, is_retired);
   });

@@ -41,8 +41,8 @@ void History::add(const std::vector<Dependency>& dependencies) {
   for (Dependency dependency : dependencies) {
     dependency.source = expanded(dependency.source);
     dependency.target = expanded(dependency.target);
-    entry.steps.push_back({dependency, with_earlier(dependency.source.stages),
-                           with_later(dependency.target.stages)});
+    entry.steps.push_back(
+        {dependency, with_earlier(dependency.source.stages), with_later(dependency.target.stages)});
   }
 }
 
@@ -80,7 +80,8 @@ Need History::lacking(Need need, Position position, Scope earlier, Scope later, 
       chains.after_available |= holds_back;
       if (cover.is_whole && names(dependency.target, later)) return Need::kNothing;
     }
-    if (need == Need::kExecution && (chains.after_access & later.stages) != 0) return Need::kNothing;
+    if (need == Need::kExecution && (chains.after_access & later.stages) != 0)
+      return Need::kNothing;
     if (need == Need::kAvailability && (chains.after_available & later.stages) != 0)
       return Need::kNothing;
     if (chains != growth.back().second) growth.emplace_back(entry->position, chains);

@@ -37,12 +37,12 @@ constexpr Stages all_of(std::span<const Stages> order) {
   return all;
 }
 
-constexpr Stages kAll = kTop | kBottom | all_of(kGraphicsOrder) | all_of(kComputeOrder) | kTransfers;
+constexpr Stages kAll =
+    kTop | kBottom | all_of(kGraphicsOrder) | all_of(kComputeOrder) | kTransfers;
 
-constexpr Accesses kWrites = VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT |
-                             VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT |
-                             VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT |
-                             VK_ACCESS_2_TRANSFER_WRITE_BIT;
+constexpr Accesses kWrites =
+    VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT | VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT |
+    VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT | VK_ACCESS_2_TRANSFER_WRITE_BIT;
 constexpr Accesses kShaderReads =
     VK_ACCESS_2_SHADER_SAMPLED_READ_BIT | VK_ACCESS_2_SHADER_STORAGE_READ_BIT;
 
@@ -106,7 +106,8 @@ Scope expanded(Scope scope) {
 Stages with_earlier(Stages stages) {
   if ((stages & kBottom) != 0) return kAll;
   Stages all = stages;
-  for (const std::span<const Stages> order : {std::span<const Stages>(kGraphicsOrder), {kComputeOrder}}) {
+  for (const std::span<const Stages> order :
+       {std::span<const Stages>(kGraphicsOrder), {kComputeOrder}}) {
     for (size_t i = 0; i < order.size(); ++i) {
       if ((stages & order[i]) != 0) all |= all_of(order.first(i));
     }
@@ -117,7 +118,8 @@ Stages with_earlier(Stages stages) {
 Stages with_later(Stages stages) {
   if ((stages & kTop) != 0) return kAll;
   Stages all = stages;
-  for (const std::span<const Stages> order : {std::span<const Stages>(kGraphicsOrder), {kComputeOrder}}) {
+  for (const std::span<const Stages> order :
+       {std::span<const Stages>(kGraphicsOrder), {kComputeOrder}}) {
     for (size_t i = 0; i < order.size(); ++i) {
       if ((stages & order[i]) != 0) all |= all_of(order.subspan(i));
     }

@@ -36,16 +36,18 @@ Use use_of(isa::Stage stage, Route route, AccessEvent::Kind kind) {
 Use attachment_use(VkImageAspectFlags aspect, Use::Kind kind) {
   const bool reads = kind == Use::Kind::kRead;
   if (aspect == VK_IMAGE_ASPECT_COLOR_BIT) {
-    return {kind,
-            {VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT,
-             reads ? VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT : VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT},
-            true};
+    return {
+        kind,
+        {VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT,
+         reads ? VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT : VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT},
+        true};
   }
-  return {kind,
-          {VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT | VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT,
-           reads ? VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT
-                 : VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT},
-          true};
+  return {
+      kind,
+      {VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT | VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT,
+       reads ? VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT
+             : VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT},
+      true};
 }
 
 Range range_of(isa::GpuAddress address, uint64_t bytes) {
@@ -76,8 +78,9 @@ void Work::Listener::on_access(const AccessEvent& event) {
   if (event.taps != nullptr) {
     event.for_each_range(add);
   } else {
-    for_each_bit(event.lanes,
-                 [&](unsigned lane) { add(lane, event.address + event.offsets[lane], event.bytes); });
+    for_each_bit(event.lanes, [&](unsigned lane) {
+      add(lane, event.address + event.offsets[lane], event.bytes);
+    });
   }
   footprint.add(run);
 }
@@ -119,15 +122,17 @@ void Work::collect(const Listener& listener) {
       footprint.append_to(ranges_for(use));
       continue;
     }
-    const Use either{use.kind, {use.scope.stages | kVertexFetch.stages,
-                                use.scope.accesses | kVertexFetch.accesses}};
+    const Use either{
+        use.kind,
+        {use.scope.stages | kVertexFetch.stages, use.scope.accesses | kVertexFetch.accesses}};
     Ranges ranges;
     footprint.append_to(ranges);
     for (const Range range : ranges) {
-      const bool may_be_fetch = std::ranges::any_of(vertex_buffers_, [&](const isa::BufferView& view) {
-        const Range bound = range_of(view.address, view.bytes);
-        return range.first < bound.end && bound.first < range.end;
-      });
+      const bool may_be_fetch =
+          std::ranges::any_of(vertex_buffers_, [&](const isa::BufferView& view) {
+            const Range bound = range_of(view.address, view.bytes);
+            return range.first < bound.end && bound.first < range.end;
+          });
       append(ranges_for(may_be_fetch ? either : use), range);
     }
   }

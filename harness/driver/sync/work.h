@@ -22,7 +22,8 @@ Use attachment_use(VkImageAspectFlags aspect, Use::Kind kind);
 inline constexpr Use kIndexRead{Use::Kind::kRead,
                                 {VK_PIPELINE_STAGE_2_INDEX_INPUT_BIT, VK_ACCESS_2_INDEX_READ_BIT}};
 inline constexpr Use kIndirectRead{
-    Use::Kind::kRead, {VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT}};
+    Use::Kind::kRead,
+    {VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT}};
 
 Range range_of(isa::GpuAddress address, uint64_t bytes);
 void append(Ranges& ranges, const Box& box);
@@ -49,7 +50,8 @@ class Work {
     void on_access(const emu::lanes::AccessEvent& event) override;
 
     const isa::Stage stage;
-    std::map<std::pair<emu::lanes::AccessEvent::Route, emu::lanes::AccessEvent::Kind>, Footprint> heard;
+    std::map<std::pair<emu::lanes::AccessEvent::Route, emu::lanes::AccessEvent::Kind>, Footprint>
+        heard;
   };
 
   Ranges& ranges_for(const Use& use);

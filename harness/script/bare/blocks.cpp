@@ -50,7 +50,8 @@ class Filler {
 
   uint64_t length_of(uint32_t cell) const {
     const Demand length = demands_.of_length(cell);
-    if (length.has(Demand::kCount) && !length.has(Demand::kSize | Demand::kPitch)) return kShortArray;
+    if (length.has(Demand::kCount) && !length.has(Demand::kSize | Demand::kPitch))
+      return kShortArray;
     const uint64_t invocations = seeded_.grid.invocations();
     // Room for a row to each invocation or workgroup, and for neighbours past the last.
     const uint64_t rows = demands_.has_pitch() && !seeded_.grid.is_square
@@ -97,7 +98,8 @@ class Filler {
       return;
     }
     const spirv::Layout element = spirv::element_of(module_, layout).layout;
-    for (uint64_t i = 0; stride != 0 && offset < bytes_.size() && (type.count == 0 || i < type.count);
+    for (uint64_t i = 0;
+         stride != 0 && offset < bytes_.size() && (type.count == 0 || i < type.count);
          ++i, offset += stride)
       fill(element, offset, {place.cell, place.is_in_array ? place.element : i, true});
   }

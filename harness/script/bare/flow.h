@@ -1,8 +1,8 @@
 // Which values of a shader are computed from which, component by component.
 //
 // The graph ignores the order of instructions. Memory is made of cells: one for each variable, and
-// one for each member of a structure type, whatever the variable. Arrays share their elements' cell.
-// That is coarse, but it only guides the choice of inputs.
+// one for each member of a structure type, whatever the variable. Arrays share their elements'
+// cell. That is coarse, but it only guides the choice of inputs.
 #pragma once
 
 #include "harness/spirv/module.h"
@@ -13,12 +13,12 @@ inline constexpr uint32_t kLanes = 4;
 
 // How a result follows from one of its operands.
 enum class Link : uint8_t {
-  kSame,       // A copy, or a conversion.
-  kStep,       // A loop's counter, from its last value.
-  kBound,      // A loop's counter, from what it is compared with.
-  kTerm,       // It rises with the operand.
-  kFactor,     // Likewise, but in proportion.
-  kMinuend,    // It rises with the operand, and another operand pulls it down.
+  kSame,     // A copy, or a conversion.
+  kStep,     // A loop's counter, from its last value.
+  kBound,    // A loop's counter, from what it is compared with.
+  kTerm,     // It rises with the operand.
+  kFactor,   // Likewise, but in proportion.
+  kMinuend,  // It rises with the operand, and another operand pulls it down.
   kSubtrahend,
   kDivisor,
   kMagnitude,  // The operand's sign is lost.

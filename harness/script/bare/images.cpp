@@ -47,7 +47,7 @@ DataType texel_type_of(const frontend::Binding& binding) {
 
 ImageShape shape_of(const frontend::Binding& binding, const Demand& demand, const Grid& grid) {
   // A kernel that asks for an image's size means to cover all of it.
-  const uint32_t extent = !grid.is_square                ? kImageExtent
+  const uint32_t extent = !grid.is_square                 ? kImageExtent
                           : demand.has(Demand::kMeasured) ? grid.extent
                                                           : std::max(kImageExtent, grid.extent);
   ImageShape shape{.width = extent, .height = extent, .layers = binding.arrayed ? kLayers : 1};
@@ -80,7 +80,8 @@ ImageShape shape_of(const frontend::Binding& binding, const Demand& demand, cons
 Point cube_direction(uint32_t face, double u, double v) {
   const double s = 2 * u - 1;
   const double t = 2 * v - 1;
-  const Point faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
+  const Point faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t},
+                         {s, -1, -t}, {s, -t, 1},  {-s, -t, -1}};
   Point direction = faces[face];
   for (double& axis : direction) axis /= std::sqrt(1 + s * s + t * t);
   return direction;
@@ -169,8 +170,9 @@ ResourceId add_bound_image(Draft& draft, Demands& demands, uint32_t variable,
   static const Demand kDepth{Demand::kPositive | Demand::kModerate};
   if (binding.multisampled)
     draft.tokens.refuse("a shader with multisampled images without a script");
-  const ResourceId id = add_image(draft, name, texel_type_of(binding),
-                                  shape_of(binding, demands.of_all_lanes(variable), draft.seeded.grid));
+  const ResourceId id =
+      add_image(draft, name, texel_type_of(binding),
+                shape_of(binding, demands.of_all_lanes(variable), draft.seeded.grid));
   Resource& image = draft.test[id];
   // Where nothing is filtered, every other set has noise.
   const bool is_smooth = is_filtered(binding) || binding.compares || draft.seeded.set % 2 == 0;
