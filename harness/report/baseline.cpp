@@ -50,7 +50,7 @@ std::optional<Status> find_expected(std::string_view word) {
 void Baseline::add_file(const std::string& path) {
   const std::string text = read_text(path);
   for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view before(text.data(), rest.data());
+    const std::string_view before = std::string_view(text).substr(0, text.size() - rest.size());
     const auto place = [&] {
       return fmt::format("{}:{}", path, 1 + std::ranges::count(before, '\n'));
     };

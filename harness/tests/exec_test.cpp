@@ -36,7 +36,7 @@ TEST_F(Exec, FailsOnAFaultThatTheProgramIgnores) {
 
 TEST_F(Exec, FailsIfNoShaderRan) {
   EXPECT_THAT(run("lockstep exec -t adreno -- true", 1), HasSubstr("no shader ran"));
-  run("lockstep exec -t adreno -- " + program("RoundingMode"));
+  run("lockstep exec -t adreno -- " + program("AConstantThat"));
 }
 
 TEST_F(Exec, FailsOnInvalidUseInACallThatReturnsNothing) {
