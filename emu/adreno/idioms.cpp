@@ -33,6 +33,7 @@ Value Idioms::rotation(Value value, Value left_count, Value shifted_right) {
 }
 
 Value Idioms::op(Op op, Value a, Value b, Value c) {
+  if (b_.watch() == lanes::Watch::kRegisters) return b_.op(op, a, b, c);
   Value result;
   if (op == Op::kMadHigh16) result = product(a, b, c);
   if (op == Op::kShlOr) result = rotation(a, b, c);

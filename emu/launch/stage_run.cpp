@@ -41,9 +41,10 @@ StageRun::StageRun(const Device& device, const Launch& launch)
     static_findings_ = verdict.findings;
     tracks_hazards_ =
         shader_.rules() != nullptr && (device.options.plain || !verdict.undecided.empty());
-    program_ = &shader_.program(traced() != nullptr ? lanes::Watch::kRegisters
-                                : tracks_hazards_   ? lanes::Watch::kInstructions
-                                                    : lanes::Watch::kNone);
+    const bool is_plain = device.options.plain || traced() != nullptr;
+    program_ = &shader_.program(is_plain          ? lanes::Watch::kRegisters
+                                : tracks_hazards_ ? lanes::Watch::kInstructions
+                                                  : lanes::Watch::kNone);
     if (device.options.timing && !shader_.timing().instructions.empty())
       meters_ = std::make_unique<Meters>(shader_.timing());
     if (program_->preamble) run_preamble();

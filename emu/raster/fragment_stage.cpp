@@ -204,12 +204,12 @@ inline Coverage FragmentStage::apply_shader_masks(const Fragment& fragment,
 }
 
 void FragmentStage::tell_writes(const Target& target, unsigned start, uint64_t lanes) const {
-  group_.tell_fixed_function(start, {.kind = lanes::AccessEvent::Kind::kWrite,
-                                     .route = lanes::AccessEvent::Route::kColorTarget,
-                                     .lanes = lanes,
-                                     .address = raw(target.state->view.address),
-                                     .offsets = &offsets_[start],
-                                     .bytes = target.surface->format.bytes});
+  group_.reporter().tell_fixed_function(start, {.kind = lanes::AccessEvent::Kind::kWrite,
+                                                .route = lanes::AccessEvent::Route::kColorTarget,
+                                                .lanes = lanes,
+                                                .address = raw(target.state->view.address),
+                                                .offsets = &offsets_[start],
+                                                .bytes = target.surface->format.bytes});
 }
 
 void FragmentStage::write_run(std::span<const Fragment> fragments) {

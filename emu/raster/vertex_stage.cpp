@@ -104,11 +104,12 @@ void VertexStage::fetch(const Fetch& fetch, const lanes::LaneSet& launched) cons
     texture::load_texels(attribute.format, fetch.bytes.data(), offsets.data(), lanes & ~outside,
                          out);
     if (group_.listening()) {
-      group_.tell_fixed_function(start, {.route = lanes::AccessEvent::Route::kVertexFetch,
-                                         .lanes = lanes & ~outside,
-                                         .address = raw(attribute.address),
-                                         .offsets = offsets.data(),
-                                         .bytes = attribute.format.bytes});
+      group_.reporter().tell_fixed_function(start,
+                                            {.route = lanes::AccessEvent::Route::kVertexFetch,
+                                             .lanes = lanes & ~outside,
+                                             .address = raw(attribute.address),
+                                             .offsets = offsets.data(),
+                                             .bytes = attribute.format.bytes});
     }
     if ((lanes & outside) == 0) continue;
     offsets.fill(0);

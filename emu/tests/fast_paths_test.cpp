@@ -158,8 +158,7 @@ TEST(FastPaths, AgreeWithThePlainOneOnEveryHost) {
   const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
   for (uint32_t seed = 0; seed < 400; ++seed) {
     hwy::SetSupportedTargetsForTest(targets[seed / 4 % targets.size()]);
-    const Words plain =
-        run(seed, {.threads = 1, .plain = true, .trace = Options::Traced{.id = {9999}}});
+    const Words plain = run(seed, {.threads = 1, .plain = true});
     ASSERT_TRUE(run(seed, {.threads = 1}) == plain) << "seed " << seed;
     ASSERT_TRUE(run(seed, {.threads = 2, .runs_before_compiling = 0}) == plain)
         << "compiled, seed " << seed;

@@ -1,5 +1,9 @@
 #include "emu/timing/coalescer.h"
 
+#include <xmmintrin.h>
+
+#include <cstring>
+
 namespace lockstep::emu::timing {
 namespace {
 
@@ -39,6 +43,18 @@ uint32_t spread(const uint32_t* words, uint64_t lanes, unsigned quad) {
   return high - low;
 }
 
+bool are_neighbours(const uint32_t* texels, uint64_t lanes, unsigned quad) {
+  if ((lanes >> quad & 15) != 15) return spread(texels, lanes, quad) <= kNeighbourTexels;
+  using Quad = int32_t __attribute__((vector_size(16)));
+  constexpr int32_t kFar = kNeighbourTexels;
+  Quad own;
+  std::memcpy(&own, texels + quad, sizeof own);
+  const Quad beside = own - __builtin_shufflevector(own, own, 1, 2, 3, 0);
+  const Quad across = own - __builtin_shufflevector(own, own, 2, 3, 0, 1);
+  const Quad far = (beside > kFar) | (beside < -kFar) | (across > kFar);
+  return _mm_movemask_ps(std::bit_cast<__m128>(far)) == 0;
+}
+
 // A bank gives one word in a pass. Lanes that read the same word share it; atomics take turns.
 unsigned bank_passes(const uint32_t* offsets, uint64_t lanes, uint32_t bytes, uint32_t banks,
                      bool atomic) {
@@ -67,13 +83,14 @@ unsigned bank_passes(const uint32_t* offsets, uint64_t lanes, uint32_t bytes, ui
 // near to square as can be, and a page holds eight by eight lines.
 class Tiling {
  public:
-  Tiling(const AccessEvent& event) {
+  explicit Tiling(const AccessEvent& event) {
     const texture::Surface& surface = *event.surface;
     const texture::Surface::Level& level = surface.levels[event.taps->level];
     const unsigned pixel_bits = std::bit_width(event.bytes * surface.samples - 1);
     const unsigned texel_bits = 6 - std::min(pixel_bits, 6u);
-    is_flat_ = level.extent.height == 1;
-    y_bits_ = is_flat_ ? 0 : texel_bits / 2;
+    const bool is_flat = level.extent.height == 1;
+    page_bits_ = is_flat ? 3 : 6;
+    y_bits_ = is_flat ? 0 : texel_bits / 2;
     x_bits_ = texel_bits - y_bits_;
     row_bits_ = 6 + std::bit_width((level.extent.width - 1) >> x_bits_ >> 3);
     slice_bits_ = row_bits_ + std::bit_width((level.extent.height - 1) >> y_bits_ >> 3);
@@ -81,17 +98,14 @@ class Tiling {
     first_line = line_at(event.address + level.offset) * 0x9e37'79b1 / kPageLines * kPageLines;
   }
 
-  Line column(uint32_t x) const {
-    const uint32_t block = x >> x_bits_;
-    return is_flat_ ? block : block >> 3 << 6 | (block & 7);
-  }
+  Line column(uint32_t x) const { return x >> x_bits_ >> 3 << page_bits_ | (x >> x_bits_ & 7); }
   Line row(uint32_t y) const { return y >> y_bits_ >> 3 << row_bits_ | (y >> y_bits_ & 7) << 3; }
   Line slice(uint32_t index) const { return index << slice_bits_; }
 
   Line first_line;
 
  private:
-  bool is_flat_;
+  unsigned page_bits_;  // From one run of eight lines along x to the next.
   unsigned x_bits_;
   unsigned y_bits_;
   unsigned row_bits_;
@@ -230,8 +244,9 @@ uint32_t Coalescer::image_ticks(const AccessEvent& event, uint32_t site) const {
   unsigned scattered = 0;
   if (texture.scatter[size] != 0) {
     for_each_bit(quads, [&](unsigned quad) {
-      scattered += std::max(spread(or_zeros(taps.x[0]), event.lanes, quad),
-                            spread(or_zeros(taps.y[0]), event.lanes, quad)) > kNeighbourTexels;
+      const bool near = are_neighbours(or_zeros(taps.x[0]), event.lanes, quad) &&
+                        are_neighbours(or_zeros(taps.y[0]), event.lanes, quad);
+      scattered += near ? 0 : 1;
     });
   }
   const float cycles = texture.quad_cycles * rate;

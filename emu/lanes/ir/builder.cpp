@@ -2,8 +2,10 @@
 #include "emu/lanes/ir/builder.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
+#include "emu/lanes/ir/inspect.h"
 #include "emu/lanes/jit/tiers.h"
 #include "emu/lanes/passes/passes.h"
 #include "support/error.h"
@@ -236,14 +238,22 @@ std::shared_ptr<const Program> Builder::finish() {
   for (const DraftBlock& block : draft_->blocks) {
     LOCKSTEP_ASSERT(!block.target || draft_->label_blocks.at(block.target.index) != kUnbound);
   }
-  warn_of_unwritten_stores(*draft_);
+  const bool debugs = std::getenv("LOCKSTEP_DEBUG_LANES") != nullptr;
+  const auto run = [&](std::string_view name, const auto& pass) {
+    pass(*draft_);
+    if (!debugs) return;
+    fmt::print(stderr, "; after {}\n{}", name, to_text(*draft_));
+    validate(*draft_, name);
+  };
+  run("warn_of_unwritten_stores", warn_of_unwritten_stores);
   std::vector<bool> read_first(draft_->cells.size(), true);
   if (draft_->watch != Watch::kRegisters) {
-    narrow_results(*draft_);
-    forward_writes(*draft_);
-    read_first = drop_dead_nodes(*draft_);
-    remove_copies(*draft_);
+    run("narrow_results", narrow_results);
+    run("forward_writes", forward_writes);
+    run("drop_dead_nodes", [&](Draft& draft) { read_first = drop_dead_nodes(draft); });
+    run("remove_copies", remove_copies);
   }
+  validate(*draft_, "the lane engine's passes");
   const auto program = std::make_shared<Program>(lay_out(*draft_, read_first));
   program->tiers = std::make_shared<jit::Tiers>(*program);
   return program;

@@ -114,7 +114,8 @@ class Accessor {
       return window.base + offset;
     }
     if (!access.speculative && !(worker.robust_buffers && access.space == Space::kBuffer)) {
-      frame.group->report_out_of_bounds(step, chunk * kChunkLanes + lane, first, window.limit);
+      frame.group->reporter().report_out_of_bounds(step, chunk * kChunkLanes + lane, first,
+                                                   window.limit);
     }
     return nullptr;
   }
@@ -141,22 +142,22 @@ class Accessor {
                          uint32_t word_stride, uint32_t bytes, bool formatted) const {
     using enum AccessEvent::Kind;
     using enum AccessEvent::Route;
-    frame.group->tell({.kind = entry.atomic   ? kAtomic
-                               : entry.stores ? kWrite
-                                              : kRead,
-                       .route = formatted                        ? kTexelBuffer
-                                : access.space <= Space::kBuffer ? kBuffer
-                                : access.space == Space::kShared ? kShared
-                                                                 : kScratch,
-                       .speculative = access.speculative,
-                       .instruction = entry.instruction,
-                       .origin = step.origin,
-                       .chunk = chunk,
-                       .lanes = lanes,
-                       .address = address,
-                       .offsets = offsets,
-                       .bytes = bytes,
-                       .word_stride = word_stride});
+    frame.group->reporter().tell({.kind = entry.atomic   ? kAtomic
+                                          : entry.stores ? kWrite
+                                                         : kRead,
+                                  .route = formatted                        ? kTexelBuffer
+                                           : access.space <= Space::kBuffer ? kBuffer
+                                           : access.space == Space::kShared ? kShared
+                                                                            : kScratch,
+                                  .speculative = access.speculative,
+                                  .instruction = entry.instruction,
+                                  .origin = step.origin,
+                                  .chunk = chunk,
+                                  .lanes = lanes,
+                                  .address = address,
+                                  .offsets = offsets,
+                                  .bytes = bytes,
+                                  .word_stride = word_stride});
   }
 
   HWY_NOINLINE BoundBuffer resolve(std::span<const uint32_t> words) const {

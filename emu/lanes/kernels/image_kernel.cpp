@@ -132,7 +132,7 @@ class Request {
   void check_bounds(uint64_t inside) {
     // The first may be a helper, which does not count.
     for_each_bit(lanes_ & ~inside, [&](unsigned lane) {
-      frame_.group->report_outside_image(step_, chunk_ * kChunkLanes + lane);
+      frame_.group->reporter().report_outside_image(step_, chunk_ * kChunkLanes + lane);
     });
   }
 
@@ -160,7 +160,7 @@ class Request {
       event.taps = &taps;
     }
     told_ |= taps.lanes;
-    frame_.group->tell(event);
+    frame_.group->reporter().tell(event);
   }
 
   void tell(const texture::TexelRequest& request, uint64_t inside) {

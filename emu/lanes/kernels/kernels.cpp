@@ -97,12 +97,13 @@ void fault(const Step& step, Frame& frame) {
     if (enabled == 0) continue;
     const unsigned lane = first_lane(chunk, enabled);
     if (entry.stops) throw Fault{entry.finding.rule, entry.finding.message, lane};
-    return frame.group->report(step, lane, entry.finding);
+    return frame.group->reporter().report(step, lane, entry.finding);
   }
 }
 
 void start_instruction(const Step& step, Frame& frame) {
-  frame.group->start_instruction(frame.program->instructions[step.detail], step.src[0].offset);
+  frame.group->tracer().start_instruction(frame.program->instructions[step.detail],
+                                          step.src[0].offset);
 }
 
 }  // namespace
@@ -112,7 +113,7 @@ bool HostLanes::is_news(std::string_view rule, uint32_t offset) const {
 }
 
 void HostLanes::report(unsigned lane, const Finding& finding) const {
-  group.report(step, chunk * kChunkLanes + lane, finding);
+  group.reporter().report(step, chunk * kChunkLanes + lane, finding);
 }
 
 Kernel kernel_for(const Node& node, const Step& step) {

@@ -1,4 +1,3 @@
-// A group's storage and control flow. What it tells the observer is in group_events.cpp.
 #include "emu/lanes/run/group.h"
 
 #include <algorithm>
@@ -16,10 +15,11 @@ constexpr uint64_t kInstructionsPerTurn = 1 << 17;
 
 }  // namespace
 
-Group::Group(Worker& worker, Identify identify)
+Group::Group(Worker& worker, Reporter::Identify identify)
     : worker_(worker),
       program_(worker.program),
-      identify_(std::move(identify)),
+      reporter_(worker, frame_, std::move(identify)),
+      tracer_(worker, frame_, reporter_),
       storage_(new uint32_t[program_.words + 2 * kScalarWords]),
       masks_(program_.masks) {
   void* words = storage_.get();
@@ -91,7 +91,6 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
   instructions_ = 0;
   next_check_ = std::min(kInstructionsPerTurn, worker_.max_instructions);
   failed_ = false;
-  traced_.reset();
 
   enter(launched);
   worker_.waves += running_waves_;
@@ -100,8 +99,7 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
     counts_.waves = running_waves_;
     counts_.blocks.assign(program_.blocks.size(), {});
   }
-  hazards_.clear();
-  if (worker_.hazards) hazards_.resize(max_waves(program_.shape));
+  tracer_.start();
 }
 
 void Group::enter(const LaneSet& lanes) {
@@ -141,10 +139,11 @@ inline bool Group::execute(uint32_t index) {
     for (; step != end; ++step) step->kernel(*step, frame_);
     return true;
   } catch (const Fault& thrown) {
-    report_fault(*step, thrown);
+    reporter_.report_fault(*step, thrown);
   } catch (const Error& error) {
     const auto chunk = std::ranges::max_element(frame_.running) - frame_.running.begin();
-    report_fault(*step, {"code.fault", error.what(), first_lane(chunk, frame_.running[chunk])});
+    reporter_.report_fault(*step,
+                           {"code.fault", error.what(), first_lane(chunk, frame_.running[chunk])});
   }
   return false;
 }
@@ -199,7 +198,7 @@ inline uint32_t Group::leave(uint32_t block) {
 // Ends the turn of the running waves, or the launch if they have run too long.
 uint32_t Group::end_turn(uint32_t block) {
   if (instructions_ >= worker_.max_instructions) {
-    report_endless(block);
+    reporter_.report_endless(block);
     failed_ = true;
     return Queue::kNoBlock;
   }
@@ -227,7 +226,7 @@ Group::Status Group::run() {
       failed_ = !execute(block);
     } while (!failed_ && (block = leave(block)) != Queue::kNoBlock);
   }
-  finish_traced_instruction();
+  tracer_.finish_traced_instruction();
   if (failed_) return Status::kFailed;
   if (!resting_.empty()) return Status::kYielded;
   if (!held_.empty()) return Status::kAtBarrier;

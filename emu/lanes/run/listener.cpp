@@ -1,11 +1,11 @@
 #include "emu/lanes/run/listener.h"
 
-#include "emu/lanes/run/group.h"
+#include "emu/lanes/run/reporter.h"
 
 namespace lockstep::emu::lanes {
 
 Invocation AccessEvent::invocation(unsigned lane) const {
-  return group->invocation_at(origin, chunk * kChunkLanes + lane);
+  return reporter->invocation_at(origin, chunk * kChunkLanes + lane);
 }
 
 void AccessEvent::for_each_range(

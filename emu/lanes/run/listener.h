@@ -6,7 +6,7 @@
 
 namespace lockstep::emu::lanes {
 
-class Group;
+class Reporter;
 
 // What some lanes of one chunk reached with one step. Bytes out of bounds are left out. The
 // pointers last only as long as the call.
@@ -48,8 +48,8 @@ struct AccessEvent {
   const texture::Surface* surface = nullptr;
   const texture::Taps* taps = nullptr;
 
-  // The group fills these in.
-  const Group* group = nullptr;
+  // The reporter fills these in.
+  const Reporter* reporter = nullptr;
   uint64_t order = 0;  // The place in the launch of the work in hand: a batch, segment or tile.
 };
 

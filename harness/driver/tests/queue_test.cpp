@@ -29,6 +29,20 @@ TEST_P(DriverTest, WaitsDoNotQueueBehindAnotherThreadsWork) {
   EXPECT_EQ(words.items[0], 1U);
 }
 
+TEST_P(DriverTest, AFillTakesTimeByItsSize) {
+  VkQueryPool pool = MAKE(QueryPool, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 3);
+  for (uint32_t index = 0; index < 3; ++index) {
+    VK(CmdFillBuffer)(commands, buffer(Words(1 << 16 << index)).handle, 0, VK_WHOLE_SIZE, 7);
+    VK(CmdWriteTimestamp2)(commands, 0, pool, index);
+  }
+  const auto times = buffer(Words(3));
+  VK(CmdCopyQueryPoolResults)(commands, pool, 0, 3, times.handle, 0, 4, 0);
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  const uint32_t first = times.items[1] - times.items[0];
+  EXPECT_GT(first, 1000);
+  EXPECT_NEAR(times.items[2] - times.items[1], 2 * first, 4);
+}
+
 TEST_P(DriverTest, TimestampsAdvanceWithoutShaders) {
   VkQueryPool pool = MAKE(QueryPool, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2);
   for (uint32_t index = 0; index < 2; ++index) VK(CmdWriteTimestamp2)(commands, 0, pool, index);
