@@ -1,4 +1,6 @@
 // lockstep stats, report and profile.
+#include <fmt/format.h>
+
 #include "harness/stats/figures.h"
 #include "harness/tests/program.h"
 
