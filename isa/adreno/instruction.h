@@ -135,7 +135,7 @@ struct Instruction {
   bool shadow = false;        // .s
   bool vector = false;        // isam.v: consecutive texels, not channels.
   bool clamp = false;  // .clp: the second source ends with the lowest level. Known to Mesa 26.
-bool one_d = false;         // isam.1d
+  bool one_d = false;  // isam.1d
 
   // Category 6, and isam
   bool has_offset = false;  // ldib, stib, isam. Implied by an offset other than 0.

@@ -274,7 +274,7 @@ void layout_texture(Word& word, Instruction& in) {
     in.has_offset = word.pass(in.has_offset || in.offset != 0, 53) != 0;
   } else {
     word.field(in.clamp, 18);
-word.field(in.shadow, 50);
+    word.field(in.shadow, 50);
     word.field(in.projective, 53);
   }
   texture_operands(word, in, shape);

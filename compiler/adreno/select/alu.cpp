@@ -12,7 +12,6 @@ namespace {
 
 using chip::Condition;
 using ir::Op;
-using mir::Operand;
 
 struct Mapping {
   Op op;
@@ -53,6 +52,7 @@ constexpr Fusion kFusions[] = {{Op::kUShr, Op::kAnd, Opcode::kShrm},
                                {Op::kUShr, Op::kOr, Opcode::kShrg},
                                {Op::kShl, Op::kOr, Opcode::kShlg},
                                {Op::kAnd, Op::kOr, Opcode::kAndg}};
+constexpr mir::ValueClass kPredicateClass = words(1, kPredicate);
 constexpr uint32_t kMaxFusedImmediate = 4095;
 constexpr size_t kFoldReach = 16;
 
@@ -67,8 +67,6 @@ Type type_of(unsigned bits, Type full) {
 }
 
 }  // namespace
-
-constexpr mir::ValueClass kPredicateClass = words(1, kPredicate);
 
 Alu::Alu(Emitter& e) : SelectorPart(e), e_(e), saturated_(shader.size()) {
   for (Value at(0); at.index < shader.size(); ++at.index) {

@@ -9,7 +9,6 @@ namespace lockstep::compiler::adreno {
 namespace {
 
 using ir::Op;
-using mir::Operand;
 
 constexpr int32_t kMaxImmediate = 511;
 constexpr uint32_t kMaxSmallSource = 255;

@@ -1,3 +1,4 @@
+// Samples, fetches, queries and storage images.
 #include <algorithm>
 #include <cmath>
 
@@ -10,7 +11,6 @@ namespace {
 
 using ir::Dim;
 using ir::Op;
-using mir::Operand;
 
 constexpr float kLodUnit = 1.0F / 256;
 

@@ -12,7 +12,6 @@ namespace {
 using ir::Op;
 using ir::System;
 using mir::Instruction;
-using mir::Operand;
 
 constexpr size_t kMaxPrefetches = 4;
 constexpr float kSubpixel = 1.0F / 16;

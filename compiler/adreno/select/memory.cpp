@@ -11,7 +11,6 @@ namespace {
 
 using ir::AtomicOp;
 using ir::Op;
-using mir::Operand;
 
 constexpr uint32_t kMaxInlineSlot = 15;
 constexpr uint32_t kMaxSlotWithA1 = 255;

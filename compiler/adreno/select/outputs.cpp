@@ -9,7 +9,6 @@ namespace lockstep::compiler::adreno {
 
 using ir::Op;
 using mir::Instruction;
-using mir::Operand;
 
 constexpr size_t kMaxVertexOutputs = 32;
 

@@ -1,3 +1,4 @@
+// Operations across lanes: votes, shuffles, scans and derivatives.
 #include "compiler/adreno/select/subjects.h"
 #include "compiler/ir/evaluate.h"
 #include "support/error.h"
@@ -6,7 +7,6 @@ namespace lockstep::compiler::adreno {
 namespace {
 
 using ir::Op;
-using mir::Operand;
 
 constexpr unsigned kScanCluster = 8;
 

@@ -8,8 +8,6 @@
 namespace lockstep::compiler::adreno {
 namespace {
 
-using mir::Operand;
-
 constexpr uint32_t kMaxRelativeBase = 511;
 
 class Uniforms : mir::SelectorPart {

@@ -1,3 +1,4 @@
+// Arithmetic and conversions, on the scalar or the vector unit.
 #include "compiler/gcn/alu_table.h"
 #include "compiler/gcn/lower.h"
 #include "compiler/gcn/pack_halves.h"

@@ -88,15 +88,6 @@ class BooleanFunction {
   std::span<const uint32_t> use_counts;
 };
 
-}  // namespace
-
-bool factors_fit_24_bits(const ir::Shader& shader, ir::Value product) {
-  return ir::upper_bound(shader, shader.operand(product, 0)) <= low_bits(24) &&
-         ir::upper_bound(shader, shader.operand(product, 1)) <= low_bits(24);
-}
-
-namespace {
-
 class Fusions : mir::SelectorPart {
  public:
   Fusions(Values& v, Emitter& e) : SelectorPart(v), v_(v), e_(e) {}
@@ -223,6 +214,11 @@ class Fusions : mir::SelectorPart {
 };
 
 }  // namespace
+
+bool factors_fit_24_bits(const ir::Shader& shader, ir::Value product) {
+  return ir::upper_bound(shader, shader.operand(product, 0)) <= low_bits(24) &&
+         ir::upper_bound(shader, shader.operand(product, 1)) <= low_bits(24);
+}
 
 Operand select_fused(Values& v, Emitter& e, Value at, Fields fields) {
   return Fusions(v, e).select_fused(at, fields);

@@ -1,3 +1,4 @@
+// Samples, fetches, queries and storage images.
 #include "compiler/gcn/select/subjects.h"
 #include "support/bits.h"
 

@@ -1,4 +1,5 @@
 #include "compiler/gcn/select/selector.h"
+
 #include <utility>
 
 #include "compiler/gcn/lower.h"

@@ -1,3 +1,4 @@
+// Operations across lanes: votes, shuffles, scans and derivatives.
 #include "compiler/gcn/alu_table.h"
 #include "compiler/gcn/select/subjects.h"
 #include "compiler/ir/evaluate.h"

@@ -1,4 +1,5 @@
 #include "compiler/gen/select/flags.h"
+
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {

@@ -1,4 +1,5 @@
 #include "compiler/gen/select/selector.h"
+
 #include "compiler/gen/select/subjects.h"
 #include "support/bits.h"
 

@@ -70,7 +70,8 @@ const char* operand_fault(const Instruction& in) {
     case Category::kMemory:
       if (is_shared(in.dst) != in.scalar)
         return "only ldc.u writes shared registers, and it writes no others";
-      return in.opcode != kStc && in.opcode != kShfl && !in.scalar && std::ranges::any_of(in.src, is_shared)
+      return in.opcode != kStc && in.opcode != kShfl && !in.scalar &&
+                     std::ranges::any_of(in.src, is_shared)
                  ? "its sources cannot be shared registers"
                  : nullptr;
     default: return nullptr;

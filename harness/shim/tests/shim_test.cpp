@@ -166,13 +166,13 @@ class AdrenoPackets : public testing::Test {
 
 TEST_F(AdrenoPackets, WriteSubtractAndFill) {
   constexpr uint32_t kR32Uint = 0x4b, kSolidWords = 7 << 24 | 15 << 20 | 1 << 7;
-  EXPECT_EQ(
-      run({command(0x3d, {kData, 0, 50, 8}),
-           command(0x73, {1 << 1, kData + 8, 0, kData, 0, kData + 4, 0}),
-           set(isa::adreno::regs::kRb2dBlitControl, {kSolidWords}),
-           set(isa::adreno::regs::kRb2dTargetInfo, {kR32Uint, kData, 0, 1}), set(isa::adreno::regs::kRb2dSolidColor, {7}),
-           set(isa::adreno::regs::kGras2dTopLeft, {4, 5}), command(0x2c, {3})}),
-      "");
+  EXPECT_EQ(run({command(0x3d, {kData, 0, 50, 8}),
+                 command(0x73, {1 << 1, kData + 8, 0, kData, 0, kData + 4, 0}),
+                 set(isa::adreno::regs::kRb2dBlitControl, {kSolidWords}),
+                 set(isa::adreno::regs::kRb2dTargetInfo, {kR32Uint, kData, 0, 1}),
+                 set(isa::adreno::regs::kRb2dSolidColor, {7}),
+                 set(isa::adreno::regs::kGras2dTopLeft, {4, 5}), command(0x2c, {3})}),
+            "");
   EXPECT_THAT(gpu.words(isa::GpuAddress{kData}, 7), testing::ElementsAre(50, 8, 42, 0, 7, 7, 0));
 }
 
