@@ -1,9 +1,5 @@
 #include "emu/timing/coalescer.h"
 
-#include <xmmintrin.h>
-
-#include <cstring>
-
 namespace lockstep::emu::timing {
 namespace {
 
@@ -43,21 +39,38 @@ uint32_t spread(const uint32_t* words, uint64_t lanes, unsigned quad) {
   return high - low;
 }
 
-bool are_neighbours(const uint32_t* texels, uint64_t lanes, unsigned quad) {
-  if ((lanes >> quad & 15) != 15) return spread(texels, lanes, quad) <= kNeighbourTexels;
-  using Quad = int32_t __attribute__((vector_size(16)));
-  constexpr int32_t kFar = kNeighbourTexels;
-  Quad own;
-  std::memcpy(&own, texels + quad, sizeof own);
-  const Quad beside = own - __builtin_shufflevector(own, own, 1, 2, 3, 0);
-  const Quad across = own - __builtin_shufflevector(own, own, 2, 3, 0, 1);
-  const Quad far = (beside > kFar) | (beside < -kFar) | (across > kFar);
-  return _mm_movemask_ps(std::bit_cast<__m128>(far)) == 0;
+// Whether no two enabled lanes of a quad are more than `distance` apart.
+inline bool are_within(uint32_t distance, const uint32_t* words, uint64_t lanes, unsigned quad) {
+  if ((lanes >> quad & 15) != 15) return spread(words, lanes, quad) <= distance;
+  const Quad own = load_quad(words + quad);
+  const auto is_far = [&](Quad other) { return own - other + distance > 2 * distance; };
+  return bits_of(is_far(rotated<1>(own)) | is_far(rotated<2>(own))) == 0;
+}
+
+// `bank_passes` for a whole quad of single words.
+unsigned quad_passes(const uint32_t* offsets, uint32_t banks) {
+  const Quad words = load_quad(offsets) >> 2;
+  const Quad one = rotated<1>(words);
+  const Quad two = rotated<2>(words);
+  const Quad three = rotated<3>(words);
+  const auto meets = [&](Quad other) {
+    return (((words ^ other) & (banks - 1)) == 0) & (words != other);
+  };
+  const SignedQuad others =
+      meets(one) + (meets(two) & (two != one)) + (meets(three) & (three != one) & (three != two));
+  return 1 - std::min({others[0], others[1], others[2], others[3]});
 }
 
 // A bank gives one word in a pass. Lanes that read the same word share it; atomics take turns.
 unsigned bank_passes(const uint32_t* offsets, uint64_t lanes, uint32_t bytes, uint32_t banks,
                      bool atomic) {
+  if (atomic && bytes == 4) {
+    std::array<uint8_t, kChunkLanes> updates{};
+    for_each_bit(lanes, [&](unsigned lane) { ++updates[offsets[lane] / 4 & (banks - 1)]; });
+    uint8_t most = 0;
+    for (const uint8_t count : updates) most = std::max(most, count);
+    return most;
+  }
   std::array<uint32_t, kChunkLanes> starts;
   std::array<uint8_t, kChunkLanes> previous;  // The last start before it in the same bank, plus 1.
   std::array<uint8_t, kChunkLanes> latest{};
@@ -98,9 +111,9 @@ class Tiling {
     first_line = line_at(event.address + level.offset) * 0x9e37'79b1 / kPageLines * kPageLines;
   }
 
-  Line column(uint32_t x) const { return x >> x_bits_ >> 3 << page_bits_ | (x >> x_bits_ & 7); }
-  Line row(uint32_t y) const { return y >> y_bits_ >> 3 << row_bits_ | (y >> y_bits_ & 7) << 3; }
-  Line slice(uint32_t index) const { return index << slice_bits_; }
+  Quad column(Quad x) const { return x >> x_bits_ >> 3 << page_bits_ | (x >> x_bits_ & 7); }
+  Quad row(Quad y) const { return y >> y_bits_ >> 3 << row_bits_ | (y >> y_bits_ & 7) << 3; }
+  Quad slice(Quad index) const { return index << slice_bits_; }
 
   Line first_line;
 
@@ -126,12 +139,33 @@ Coalescer::Coalescer(const Description& code, lanes::Shape shape)
       row_lanes_(std::min(shape.row_lanes, kChunkLanes)),
       row_shift_(std::countr_zero(row_lanes_)) {}
 
-inline void Coalescer::need(Footprint& footprint, Line line, unsigned lane) {
-  const uint32_t row = lane >> row_shift_;
-  const uint64_t mark = (rows_ + row) << 32 | line;
-  if (std::exchange(seen_[line * 0x9e37'79b1 >> 24], mark) != mark)
-    footprint.needs.push_back({line, row});
-}
+// Fills a footprint, leaving out the lines that their row has already.
+class Coalescer::Needs {
+ public:
+  Needs(Coalescer& owner, Footprint& footprint, size_t most)
+      : seen_(owner.seen_.data()),
+        rows_(owner.rows_),
+        row_shift_(owner.row_shift_),
+        footprint_(footprint) {
+    if (footprint.needs.size() < most) footprint.needs.resize(most);
+    next_ = footprint.needs.data();
+  }
+  ~Needs() { footprint_.count = next_ - footprint_.needs.data(); }
+
+  void add(Line line, unsigned lane) {
+    const uint32_t row = lane >> row_shift_;
+    const uint64_t mark = (rows_ + row) << 32 | line;
+    *next_ = {line, row};
+    next_ += std::exchange(seen_[line * 0x9e37'79b1 >> 24], mark) != mark ? 1 : 0;
+  }
+
+ private:
+  uint64_t* const seen_;
+  const uint64_t rows_;
+  const unsigned row_shift_;
+  Footprint& footprint_;
+  Footprint::Need* next_;
+};
 
 // What the instruction's own `busy` allows for each quad.
 float Coalescer::own_quad_cycles(uint32_t site) const {
@@ -178,18 +212,21 @@ uint32_t Coalescer::buffer_ticks(const Pattern& pattern) const {
   if (unit == Unit::kMemory && chip_.near.memory_takes_lines) return line_ticks(pattern);
   if (unit != Unit::kTexture && (unit != Unit::kMemory || chip_.near.memory_banks == 0)) return 0;
   const Chip::Texture& texture = chip_.texture;
+  constexpr uint64_t kWhole = lanes::kWholeChunk;
   const float own = own_quad_cycles(pattern.site);
   uint32_t extra = 0;
   for_each_bit(quads_of(pattern.lanes), [&](unsigned quad) {
     const bool neighbours =
-        spread(pattern.offsets.data(), pattern.lanes, quad) <= kNeighbourTexels * pattern.bytes;
+        are_within(kNeighbourTexels * pattern.bytes, pattern.offsets.data(), kWhole, quad);
     if (unit == Unit::kTexture) {
       const float scatter = neighbours ? 0 : texture.scatter[size_class(pattern.bytes)];
       extra += ticks(texture.quad_cycles * (texture.buffer + scatter) - own);
     } else if (!neighbours || pattern.bytes > 4) {
       const unsigned passes =
-          bank_passes(pattern.offsets.data(), pattern.lanes & uint64_t{15} << quad, pattern.bytes,
-                      chip_.near.memory_banks, false);
+          pattern.bytes <= 4
+              ? quad_passes(&pattern.offsets[quad], chip_.near.memory_banks)
+              : bank_passes(pattern.offsets.data(), pattern.lanes & uint64_t{15} << quad,
+                            pattern.bytes, chip_.near.memory_banks, false);
       extra += ticks(static_cast<float>(passes) - own);
     }
   });
@@ -202,7 +239,12 @@ const Footprint& Coalescer::of_buffer(const AccessEvent& event, uint32_t site) {
   const uint32_t shift = kPatternBias + first % kLineBytes - first_offset;
   Words offsets;
   for (unsigned lane = 0; lane < kChunkLanes; ++lane) offsets[lane] = event.offsets[lane] + shift;
-  for_each_bit(~event.lanes, [&](unsigned lane) { offsets[lane] = 0; });
+  // A lane that is off takes the offset of one that is on, so that every quad can be taken as
+  // whole.
+  for_each_bit(~event.lanes, [&](unsigned lane) {
+    const uint64_t later = event.lanes >> (lane & ~3u);
+    offsets[lane] = later != 0 ? offsets[(lane & ~3u) + std::countr_zero(later)] : 0;
+  });
 
   const uint32_t hash =
       (site * 61 + offsets[0] + offsets[5] * 3 + offsets[38] * 7 + offsets[63] * 11) * 0x9e37'79b1;
@@ -219,15 +261,16 @@ const Footprint& Coalescer::of_buffer(const AccessEvent& event, uint32_t site) {
   pattern.bytes = event.bytes;
   pattern.lanes = event.lanes;
   pattern.offsets = offsets;
-  footprint.needs.clear();
+  footprint.count = 0;
   if (event.route == AccessEvent::Route::kShared) {
     footprint.extra_ticks = shared_ticks(pattern, event.kind == AccessEvent::Kind::kAtomic);
     return footprint;
   }
   footprint.extra_ticks = buffer_ticks(pattern);
+  Needs needs(*this, footprint, size_t{event.bytes / kLineBytes + 2} * std::popcount(event.lanes));
   for_each_bit(event.lanes, [&](unsigned lane) {
     const Line last = (offsets[lane] + event.bytes - 1) / kLineBytes;
-    for (Line line = offsets[lane] / kLineBytes; line <= last; ++line) need(footprint, line, lane);
+    for (Line line = offsets[lane] / kLineBytes; line <= last; ++line) needs.add(line, lane);
   });
   return footprint;
 }
@@ -244,8 +287,8 @@ uint32_t Coalescer::image_ticks(const AccessEvent& event, uint32_t site) const {
   unsigned scattered = 0;
   if (texture.scatter[size] != 0) {
     for_each_bit(quads, [&](unsigned quad) {
-      const bool near = are_neighbours(or_zeros(taps.x[0]), event.lanes, quad) &&
-                        are_neighbours(or_zeros(taps.y[0]), event.lanes, quad);
+      const bool near = are_within(kNeighbourTexels, or_zeros(taps.x[0]), event.lanes, quad) &&
+                        are_within(kNeighbourTexels, or_zeros(taps.y[0]), event.lanes, quad);
       scattered += near ? 0 : 1;
     });
   }
@@ -260,34 +303,58 @@ const Footprint& Coalescer::of_image(const AccessEvent& event, uint32_t site) {
   const Tiling tiling(event);
   image_.first_line = tiling.first_line;
   image_.extra_ticks = image_ticks(event, site);
-  image_.needs.clear();
 
-  std::array<Words, 2> columns;
-  std::array<Words, 2> rows;
-  const unsigned sides = taps.filtered_axes == 0 ? 1 : 2;
-  for (unsigned z = 0; z < (taps.filtered_axes == 3 ? 2 : 1); ++z) {
-    for (unsigned side = 0; side < sides; ++side) {
-      const uint32_t* const x = or_zeros(taps.x[side]);
-      const uint32_t* const y = or_zeros(taps.y[side]);
-      const uint32_t* const slice = or_zeros(taps.slice[z]);
-      for (unsigned lane = 0; lane < kChunkLanes; ++lane) {
-        columns[side][lane] = tiling.column(x[lane]);
-        rows[side][lane] = tiling.row(y[lane]) + tiling.slice(slice[lane]);
-      }
+  using Parts = std::array<Quad, kChunkLanes / 4>;
+  std::array<std::array<Parts, 2>, 3> parts;  // Of each lane's line, by axis and side.
+  const auto find_parts = [&](unsigned axis, const auto& sides, const auto& part_of) {
+    for (unsigned side = 0; side < (axis < taps.filtered_axes ? 2 : 1); ++side) {
+      const uint32_t* const texels = or_zeros(sides[side]);
+#pragma GCC unroll 16
+      for (unsigned lane = 0; lane < kChunkLanes; lane += 4)
+        parts[axis][side][lane / 4] = part_of(load_quad(texels + lane));
     }
-    uint64_t previous = ~uint64_t{0};
-    for_each_bit(event.lanes, [&](unsigned lane) {
-      const Line first = rows[0][lane] + columns[0][lane];
-      const Line last = rows[sides - 1][lane] + columns[sides - 1][lane];
-      const uint64_t corners = uint64_t{last + (lane >> row_shift_ << 28)} << 32 | first;
-      if (std::exchange(previous, corners) == corners) return;
-      need(image_, first, lane);
-      if (last == first) return;
-      need(image_, last, lane);
-      if (rows[0][lane] == rows[1][lane] || columns[0][lane] == columns[1][lane]) return;
-      need(image_, rows[0][lane] + columns[1][lane], lane);
-      need(image_, rows[1][lane] + columns[0][lane], lane);
-    });
+  };
+  find_parts(0, taps.x, [&](Quad x) { return tiling.column(x); });
+  find_parts(1, taps.y, [&](Quad y) { return tiling.row(y); });
+  find_parts(2, taps.slice, [&](Quad slice) { return tiling.slice(slice); });
+
+  // A lane adds a corner's line only if that differs from its earlier corners' and, where the lane
+  // before it has the same corner, from that one's.
+  const unsigned corners = 1u << taps.filtered_axes;
+  const uint64_t row_starts = ~uint64_t{0} / low_bits(row_lanes_);
+  const uint64_t follows = event.lanes << 1 & ~row_starts;
+  std::array<std::array<Line, kChunkLanes>, 8> lines;
+  std::array<uint64_t, 8> fresh;
+  for (unsigned corner = 0; corner < corners; ++corner) {
+    const Parts& x = parts[0][corner & 1];
+    const Parts& y = parts[1][corner >> 1 & 1];
+    const Parts& slice = parts[2][corner >> 2];
+    // The corners that have one of this one's axes at the first texel.
+    const Line* const earlier = lines[corner & (corner - 1)].data();
+    const Line* const other = lines[corner - std::bit_floor(corner)].data();
+    uint64_t as_earlier = 0;
+    uint64_t as_before = 0;
+    Quad previous{};
+#pragma GCC unroll 16
+    for (unsigned lane = 0; lane < kChunkLanes; lane += 4) {
+      const Quad own = x[lane / 4] + y[lane / 4] + slice[lane / 4];
+      store_quad(own, &lines[corner][lane]);
+      const Quad before = __builtin_shufflevector(previous, Quad{}, 3, 4, 5, 6) |
+                          __builtin_shufflevector(Quad{}, own, 3, 4, 5, 6);
+      as_before |= uint64_t{bits_of(own == before)} << lane;
+      previous = own;
+      if (corner == 0) continue;
+      const SignedQuad same = (own == load_quad(earlier + lane)) | (own == load_quad(other + lane));
+      as_earlier |= uint64_t{bits_of(same)} << lane;
+    }
+    fresh[corner] = event.lanes & ~as_earlier & ~(as_before & follows);
+  }
+  Needs needs(*this, image_, size_t{corners} * kChunkLanes);
+  for (unsigned first = 0; first < kChunkLanes; first += row_lanes_) {
+    for (unsigned corner = 0; corner < corners; ++corner) {
+      for_each_bit(fresh[corner] & low_bits(row_lanes_) << first,
+                   [&](unsigned lane) { needs.add(lines[corner][lane], lane); });
+    }
   }
   return image_;
 }

@@ -16,9 +16,12 @@ struct Footprint {
     uint32_t row = 0;  // Of the chunk: each is another wave's.
   };
 
+  std::span<const Need> all() const { return {needs.data(), count}; }
+
   uint32_t extra_ticks = 0;  // Beyond the instruction's own `busy`.
   Line first_line = 0;
-  std::vector<Need> needs;  // Each line once for each row, in the order of the rows.
+  std::vector<Need> needs;  // Each line once for each row, in the order of the rows,
+  size_t count = 0;         // and then room for more.
 };
 
 class Coalescer {
@@ -47,7 +50,7 @@ class Coalescer {
   uint32_t buffer_ticks(const Pattern& pattern) const;
   uint32_t image_ticks(const lanes::AccessEvent& event, uint32_t site) const;
   float own_quad_cycles(uint32_t site) const;
-  void need(Footprint& footprint, Line line, unsigned lane);
+  class Needs;
 
   const Description& code_;
   const Chip& chip_;

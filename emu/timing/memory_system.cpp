@@ -41,7 +41,7 @@ void MemorySystem::submit(uint64_t task, std::vector<Request>& requests, bool is
 }
 
 // Returns the latency beyond that of the first shared cache.
-inline uint32_t MemorySystem::reach_shared_levels(const Request& request) {
+[[gnu::always_inline]] inline uint32_t MemorySystem::reach_shared_levels(const Request& request) {
   const Line line = request.word;
   const bool writes = request.kind == Request::kWrite;
   if (!goes_on(cache_.touch(line, writes), writes)) return 0;
@@ -55,25 +55,30 @@ inline uint32_t MemorySystem::reach_shared_levels(const Request& request) {
   return chip_.system_cache.latency + chip_.memory.latency;
 }
 
-inline uint32_t MemorySystem::read(const Request& request) {
-  if (request.kind == Request::kRead) return reach_shared_levels(request);
+[[gnu::always_inline]] inline uint32_t MemorySystem::read(const Request& request) {
+  if (request.kind == Request::kNearRead && core_has(request)) return 0;
+  const uint32_t passed_near = request.kind != Request::kRead ? 1 : 0;
+  near_misses_ += passed_near;
+  return passed_near * chip_.cache.latency + reach_shared_levels(request);
+}
+
+bool MemorySystem::core_has(const Request& request) {
   const unsigned which = *near_cache_of(chip_, unit_of(code_, request.site));
   std::optional<Cache>& near = near_[core_ * kNearCaches + which];
   if (!near) near.emplace(near_cache_bytes(chip_)[which] / kLineBytes);
-  if (!misses(near->touch(request.word, false)) && request.kind == Request::kNearRead) return 0;
-  ++near_misses_;
-  return chip_.cache.latency + reach_shared_levels(request);
+  return !misses(near->touch(request.word, false));
 }
 
 void MemorySystem::serve(const std::vector<Request>& requests) {
   for (const Request& request : requests) {
     Site& site = sites_[request.site];
-    if (request.starts_access) slowest_ = 0;
+    slowest_ = request.starts_access ? 0 : slowest_;
     switch (request.kind) {
       case Request::kNearRead:
       case Request::kNearMiss:
       case Request::kRead: {
         const uint32_t latency = std::max(read(request), slowest_);
+        if (latency == slowest_) break;
         if (site.piece_delays.size() <= request.row) site.piece_delays.resize(request.row + 1);
         site.piece_delays[request.row] += latency - std::exchange(slowest_, latency);
         break;

@@ -20,11 +20,11 @@ struct Request {
     kEndSite,     // The piece is done with `site`. `word` is how many groups of waves it had.
   };
 
-  uint32_t word = 0;  // Otherwise the line.
-  uint32_t site : 23 = 0;
-  Kind kind : 3 = kRead;
-  uint32_t row : 5 = 0;            // Of its group.
-  bool starts_access : 1 = false;  // An access takes as long as the slowest of its lines.
+  uint32_t word;  // Otherwise the line.
+  uint32_t site : 23;
+  Kind kind : 3;
+  uint32_t row : 5;        // Of its group.
+  bool starts_access : 1;  // An access takes as long as the slowest of its lines.
 };
 
 // Threads finish their tasks in any order, but the requests are served in the order of the tasks,
@@ -49,6 +49,7 @@ class MemorySystem {
 
  private:
   void serve(const std::vector<Request>& requests);
+  bool core_has(const Request& request);
   uint32_t read(const Request& request);
   uint32_t reach_shared_levels(const Request& request);
 

@@ -104,20 +104,40 @@ void Meter::count_updates(const AccessEvent& event) {
                [&](unsigned lane) { count(lane, event.address + event.offsets[lane], 0); });
 }
 
+// Most lines come this way, and which of them miss is hard to predict, so the loop has no branch.
+void Meter::read_through(Cache& near, uint32_t site, uint32_t first_row,
+                         const Footprint& footprint) {
+  if (misses_.size() < footprint.count) misses_.resize(footprint.count);
+  Request* const requests = misses_.data();
+  const Line first_line = footprint.first_line;
+  size_t count = 0;
+  uint32_t requested_row = ~uint32_t{0};
+  for (const Footprint::Need need : footprint.all()) {
+    const Line line = first_line + need.line;
+    const Cache::Found found = near.touch(line, false);
+    const Request::Kind kind =
+        found == Cache::Found::kAbsent ? Request::kNearRead : Request::kNearMiss;
+    requests[count] = {line, site, kind, first_row + need.row, need.row != requested_row};
+    count += misses(found) ? 1 : 0;
+    requested_row = misses(found) ? need.row : requested_row;
+  }
+  requests_.insert(requests_.end(), requests, requests + count);
+}
+
 void Meter::request_lines(const AccessEvent& event, uint32_t site, const Footprint& footprint) {
   const bool reads = event.kind != AccessEvent::Kind::kWrite;
   const bool writes = event.kind != AccessEvent::Kind::kRead;
   const std::optional<unsigned> near =
       writes ? std::nullopt : near_cache_of(*code_.chip, unit_of(code_, site));
-  Cache& own = near ? near_[*near] : recent_;
-  const bool has_planes = !near && program_.shape.planes > 1;
   const uint32_t first_row = event.chunk * lanes::kChunkLanes / program_.shape.row_lanes;
+  if (near) return read_through(near_[*near], site, first_row, footprint);
+  const bool has_planes = program_.shape.planes > 1;
   uint32_t row = ~uint32_t{0};
   bool starts_access = false;
   uint64_t lines = 0;
   uint64_t rows = 0;
   Plane before;
-  for (const Footprint::Need& need : footprint.needs) {
+  for (const Footprint::Need& need : footprint.all()) {
     const Line line = footprint.first_line + need.line;
     if (std::exchange(row, need.row) != need.row) {
       starts_access = true;
@@ -130,16 +150,12 @@ void Meter::request_lines(const AccessEvent& event, uint32_t site, const Footpri
         continue;
     }
     ++lines;
-    const Cache::Found found = own.touch(line, writes);
-    if (reads && misses(found)) {
-      const Request::Kind kind = !near                            ? Request::kRead
-                                 : found == Cache::Found::kAbsent ? Request::kNearRead
-                                                                  : Request::kNearMiss;
-      requests_.push_back({line, site, kind, first_row + row, std::exchange(starts_access, false)});
-    }
+    const Cache::Found found = recent_.touch(line, writes);
+    if (reads && misses(found))
+      requests_.push_back(
+          {line, site, Request::kRead, first_row + row, std::exchange(starts_access, false)});
     if (writes && goes_on(found, true)) requests_.push_back({line, site, Request::kWrite});
   }
-  if (near) return;
   cache_lines_ += lines;
   sites_[site].lines.piece[event.chunk] += lines - std::min(rows, lines);
 }
@@ -155,7 +171,7 @@ void Meter::on_access(const AccessEvent& event) {
   const auto charge = [&](const AccessEvent& access) {
     const Footprint& footprint = coalescer_.of(access, index);
     site.ticks.piece[event.chunk] += footprint.extra_ticks;
-    if (!footprint.needs.empty()) request_lines(access, index, footprint);
+    if (footprint.count != 0) request_lines(access, index, footprint);
   };
   if (event.route == AccessEvent::Route::kScratch) {
     const uint64_t groups = divide_up(

@@ -44,6 +44,7 @@ class Meter final : public lanes::AccessListener {
 
   void enter_piece(uint64_t order);
   void end_piece();
+  void read_through(Cache& near, uint32_t site, uint32_t first_row, const Footprint& footprint);
   void request_lines(const lanes::AccessEvent& event, uint32_t site, const Footprint& footprint);
   void count_updates(const lanes::AccessEvent& event);
 
@@ -62,6 +63,7 @@ class Meter final : public lanes::AccessListener {
   std::vector<uint32_t> piece_sites_;
   std::vector<uint64_t> piece_runs_;  // By block.
   std::vector<Request> requests_;
+  std::vector<Request> misses_;  // Room for those of one access.
   // A wide instruction comes as an event for each plane, and asks once for a line that they share.
   struct Plane {
     uint32_t site = 0;
