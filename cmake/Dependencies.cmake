@@ -15,6 +15,7 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(spng REQUIRED IMPORTED_TARGET spng)
+pkg_check_modules(x11 REQUIRED IMPORTED_TARGET xcb x11-xcb)
 pkg_check_modules(drm REQUIRED libdrm)
 
 if(LOCKSTEP_TESTS)

@@ -77,6 +77,9 @@ inline constexpr unsigned kMaxColorAttachments = 8;
 struct VertexAttribute {
   isa::Format format;  // None if the location has no attribute.
   bool per_instance = false;
+  uint32_t divisor = 1;  // So many instances share an element. With 0, all do.
+
+  bool operator==(const VertexAttribute&) const = default;
 };
 
 struct PipelineState {
@@ -89,7 +92,10 @@ struct PipelineState {
   bool may_draw_points = true;  // Otherwise the point size is dropped.
   bool multiview = false;       // Otherwise the view index is 0.
   bool robust_buffers = false;
+  bool null_descriptors = false;        // The size of such an image must read as zero.
   uint32_t required_subgroup_size = 0;  // For compute; 0 is the size that the device reports.
+
+  bool operator==(const PipelineState&) const = default;
 };
 
 // One compute stage; or a vertex stage, a fragment stage, or both in that order.

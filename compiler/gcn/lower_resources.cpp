@@ -84,6 +84,12 @@ class ResourceLowering : public opt::Rewriter {
     return b.alu_imm(Op::kIAdd, b.alu(Op::kISub, field(image, last), begin), 1);
   }
 
+  // A null descriptor is all zeros, and any other has a format in its second word.
+  Value zero_if_null(Value image, Value size) {
+    if (!state_.null_descriptors) return size;
+    return b.select(b.alu_imm(Op::kIEq, word(image, 1), 0), b.u32(0), size);
+  }
+
   void query_size(Value at, const ImageAccess& access) {
     const Value image = access[kImage];
     if (access.image.dim == Dim::kBuffer) return replace(at, field(image, hw::kNumRecords));
@@ -94,10 +100,11 @@ class ResourceLowering : public opt::Rewriter {
     const unsigned extents = old[at].results - access.image.arrayed;
     for (unsigned n = 0; n < extents; ++n) {
       const Value full = b.alu_imm(Op::kIAdd, field(image, kExtents[n]), 1);
-      replace(result(at, n), b.alu_imm(Op::kUMax, b.alu(Op::kUShr, full, level), 1));
+      replace(result(at, n),
+              zero_if_null(image, b.alu_imm(Op::kUMax, b.alu(Op::kUShr, full, level), 1)));
     }
     if (!access.image.arrayed) return;
-    const Value layers = span(image, hw::kBaseArray, hw::kLastSlice);
+    const Value layers = zero_if_null(image, span(image, hw::kBaseArray, hw::kLastSlice));
     replace(result(at, extents),
             b.alu_imm(Op::kUDiv, layers, access.image.dim == Dim::kCube ? kCubeFaces : 1));
   }
@@ -106,10 +113,11 @@ class ResourceLowering : public opt::Rewriter {
     const Op op = old[at].op;
     const Value image = access[kImage];
     if (op == Op::kImageSize) return query_size(at, access);
-    if (op == Op::kImageLevels) return replace(at, span(image, hw::kBaseLevel, hw::kLastLevel));
+    if (op == Op::kImageLevels)
+      return replace(at, zero_if_null(image, span(image, hw::kBaseLevel, hw::kLastLevel)));
     if (op == Op::kImageSamples) {
       const Value log = field(image, hw::kLastLevel);
-      return replace(at, b.alu(Op::kShl, b.u32(1), log));
+      return replace(at, zero_if_null(image, b.alu(Op::kShl, b.u32(1), log)));
     }
     if (op == Op::kSample || op == Op::kGather || op == Op::kQueryLod) {
       prepare_sampling(access);

@@ -1,5 +1,6 @@
 #include "emu/raster/assembly.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/error.h"
@@ -30,6 +31,15 @@ void add_primitive(Topology topology, const std::vector<uint32_t>& run,
     case Topology::kTriangleStripWithAdjacency:
       return add_if(size >= 6 && size % 2 == 0, {6, 2 + size % 4, 4 - size % 4});
   }
+}
+
+// Where `add_primitive` puts the latest of a primitive's vertices. A fan has its centre after that
+// one, and every other triangle of a strip is turned.
+unsigned last_corner(Topology topology, size_t run_size, unsigned corners) {
+  const bool is_second = topology == Topology::kTriangleFan ||
+                         (topology == Topology::kTriangleStrip && run_size % 2 == 0) ||
+                         (topology == Topology::kTriangleStripWithAdjacency && run_size % 4 == 0);
+  return is_second ? 1 : corners - 1;
 }
 
 unsigned corners_of(Topology topology) {
@@ -68,7 +78,14 @@ Assembly assemble(const Geometry& geometry, const Memory& memory) {
       index += geometry.vertex_offset;
     }
     run.push_back(index);
+    ++assembly.vertices;
+    const size_t first = assembly.indices.size();
     add_primitive(geometry.topology, run, assembly.indices);
+    if (geometry.last_vertex_provokes && assembly.indices.size() != first) {
+      const auto primitive = std::span(assembly.indices).subspan(first);
+      const size_t provoking = last_corner(geometry.topology, run.size(), assembly.corners);
+      std::ranges::rotate(primitive, primitive.begin() + static_cast<ptrdiff_t>(provoking));
+    }
   }
   return assembly;
 }

@@ -22,7 +22,8 @@ ClipPoint cut(const ClipPoint& inner, double inside, const ClipPoint& outer, dou
 Clipper::Clipper(const Rasterization& state, const Interface& vertex_shader,
                  const VertexLayout& layout, std::array<float, 2> guard)
     : guard_(guard),
-      clips_depth_(!state.depth_clamp),
+      clips_depth_(state.depth_clip),
+      near_(state.depth_from_minus_one ? -1 : 0),
       clip_distances_(vertex_shader.clip_distances) {
   const unsigned distances =
       std::min(vertex_shader.clip_distances + vertex_shader.cull_distances, 8);
@@ -41,7 +42,7 @@ Clipper::Outcode Clipper::classify(const uint32_t* record) const {
   };
   Outcode code = bit(x < -guard_[0] * w, kLeft) | bit(x > guard_[0] * w, kRight) |
                  bit(y < -guard_[1] * w, kTop) | bit(y > guard_[1] * w, kBottom);
-  if (clips_depth_) code |= bit(z < 0, kNear) | bit(z > w, kFar);
+  if (clips_depth_) code |= bit(z < near_ * w, kNear) | bit(z > w, kFar);
   if (!std::isfinite((x - x) + (y - y) + (z - z) + (w - w))) code |= kNotFinite;
   for (unsigned i = 0; i < distance_slots_.size(); ++i) {
     if (distance_slots_[i] == lanes::kNoSlot) continue;
@@ -59,7 +60,7 @@ double Clipper::distance(unsigned plane, const lanes::Corners& records,
     case kRight: return guard_[0] * w - x;
     case kTop: return guard_[1] * w + y;
     case kBottom: return guard_[1] * w - y;
-    case kNear: return z;
+    case kNear: return z - near_ * w;
     case kFar: return w - z;
     default: break;
   }

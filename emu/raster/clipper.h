@@ -33,6 +33,7 @@ class Clipper {
 
   std::array<float, 2> guard_;
   bool clips_depth_;
+  float near_;  // As a multiple of w.
   unsigned clip_distances_;
   std::vector<uint16_t> distance_slots_;
 };

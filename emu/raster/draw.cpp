@@ -25,7 +25,7 @@ class Pipeline {
         assembly_(assemble(draw.geometry, device.memory)),
         layout_(vertex.program(), fragment != nullptr ? &fragment->interface() : nullptr) {}
 
-  uint64_t run() {
+  DrawResult run() {
     const uint64_t primitives = assembly_.primitives() * draw_.geometry.instances;
     const uint64_t segments = divide_up(primitives, kSegmentPrimitives);
     for (uint64_t first = 0; first < segments; first += kPassSegments) {
@@ -36,9 +36,11 @@ class Pipeline {
       if (fragment_ != nullptr && fragment_->failed()) break;
     }
     describe_work(primitives);
-    uint64_t samples = 0;
-    for (const TileScanner& scanner : scanners_) samples += scanner.samples_passed();
-    return samples;
+    DrawResult result{.vertices = assembly_.vertices * draw_.geometry.instances,
+                      .primitives = primitives};
+    for (const PrimitiveSetup& setup : setups_) setup.add_counts_to(result);
+    for (const TileScanner& scanner : scanners_) scanner.add_counts_to(result);
+    return result;
   }
 
  private:
@@ -128,7 +130,7 @@ DrawResult draw(const Device& device, const Draw& draw) {
   DrawResult result;
   vertex.guard([&] {
     if (fragment && fragment->failed()) return;
-    result.samples_passed = Pipeline(device, draw, vertex, fragment ? &*fragment : nullptr).run();
+    result = Pipeline(device, draw, vertex, fragment ? &*fragment : nullptr).run();
   });
   result.outcome = vertex.finish();
   if (fragment) result.outcome = std::max(result.outcome, fragment->finish());

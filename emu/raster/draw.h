@@ -67,6 +67,7 @@ struct VertexAttribute {
   uint32_t stride = 0;
   isa::Format format;
   bool per_instance = false;
+  uint32_t divisor = 1;  // So many instances share an element. With 0, all do.
 };
 
 struct Indices {
@@ -84,6 +85,7 @@ struct Geometry {
   uint32_t instances = 1;
   int32_t vertex_offset = 0;
   std::optional<Indices> indices;
+  bool last_vertex_provokes = false;
   std::vector<VertexAttribute> attributes;
 };
 
@@ -113,18 +115,21 @@ inline constexpr unsigned kSubpixelBits = 8;
 inline constexpr unsigned kMaxFramebufferSize = 16384;
 inline constexpr float kMaxPointSize = 256;
 
-// Lines are strict: they are rectangles.
+// Lines are strict, and so rectangles, unless they are Bresenham's.
 struct Rasterization {
   Viewport viewport;
   Rectangle scissor;  // Already cut to the render area.
   bool discard = false;
   bool depth_clamp = false;
+  bool depth_clip = true;
+  bool depth_from_minus_one = false;  // The near plane is at z = -w, as in OpenGL.
   PolygonMode polygon_mode = PolygonMode::kFill;
   bool cull_front = false;
   bool cull_back = false;
   bool front_is_clockwise = false;
   std::optional<DepthBias> depth_bias;
   float line_width = 1;
+  bool bresenham_lines = false;
   uint8_t samples = 1;  // 1, 2, 4 or 8, at the standard locations.
   uint32_t sample_mask = ~0u;
   bool per_sample = false;  // Or if the shader's launch state says so.
@@ -186,6 +191,12 @@ struct Draw {
 struct DrawResult {
   Outcome outcome = Outcome::kDone;
   uint64_t samples_passed = 0;
+  // Vulkan's pipeline statistics.
+  uint64_t vertices = 0;
+  uint64_t primitives = 0;
+  uint64_t vertex_invocations = 0;
+  uint64_t primitives_after_clipping = 0;
+  uint64_t fragment_invocations = 0;
 };
 
 // Whatever goes wrong is told to the observer.

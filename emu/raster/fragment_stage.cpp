@@ -169,6 +169,9 @@ bool FragmentStage::shade() {
   const lanes::LaneSet launched = lanes_of(fragments_, [](Coverage) { return 15; });
   const lanes::LaneSet covered =
       lanes_of(fragments_, [](Coverage coverage) { return covered_pixels(coverage); });
+  for (const auto& wave : covered) {
+    for (const uint64_t lanes : wave) invocations_ += std::popcount(lanes);
+  }
   describe_primitives();
   inputs_.fill(fragments_);
   group_.start(launched, covered);

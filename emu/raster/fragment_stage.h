@@ -18,6 +18,7 @@ class FragmentStage {
   // Whether depth and stencil are the caller's to test, before it adds a quad.
   bool tests_early() const { return tests_early_; }
   uint64_t samples_passed() const { return samples_passed_; }
+  uint64_t invocations() const { return invocations_; }  // Without helpers.
 
   void start_tile(uint64_t order) { worker_.order = order; }
   // Quads from here on are of another facet. `add` copies it when it must.
@@ -66,6 +67,7 @@ class FragmentStage {
   const uint32_t* alphas_;
   bool tests_early_;
   uint64_t samples_passed_ = 0;
+  uint64_t invocations_ = 0;
 
   const std::array<uint32_t, 3>* traced_;
   const unsigned primitives_per_wave_;

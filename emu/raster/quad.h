@@ -83,9 +83,8 @@ struct Quad {
   // Of one sample of each pixel. They may be outside the surface where a pixel is not covered.
   Int4 offsets(const texture::Surface& surface, unsigned which) const {
     const texture::Surface::Level& level = surface.levels[0];
-    const uint32_t pixel_bytes = surface.samples * surface.format.bytes;
-    const uint32_t first = level.offset + facet->triangle->layer * level.slice_pitch +
-                           y * level.row_pitch + x * pixel_bytes + which * surface.format.bytes;
+    const uint32_t pixel_bytes = surface.texel_pitch;
+    const uint32_t first = surface.offset_of(level, x, y, facet->triangle->layer, which);
     return std::bit_cast<Int4>(std::array{first, first + pixel_bytes, first + level.row_pitch,
                                           first + level.row_pitch + pixel_bytes});
   }

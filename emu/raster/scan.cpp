@@ -75,8 +75,9 @@ TileScanner::TileScanner(StageRun* run, const Draw& draw, const Attachments& att
   needs_linear_ = stage_->inputs().needs_linear();
 }
 
-uint64_t TileScanner::samples_passed() const {
-  return stage_ ? stage_->samples_passed() : samples_passed_;
+void TileScanner::add_counts_to(DrawResult& result) const {
+  result.samples_passed += stage_ ? stage_->samples_passed() : samples_passed_;
+  if (stage_) result.fragment_invocations += stage_->invocations();
 }
 
 void TileScanner::add_quads_to(timing::RasterWork& work) const {

@@ -12,7 +12,7 @@ class TileScanner {
               const VertexLayout& layout);
 
   void scan(std::span<const Segment> segments, unsigned tile, const Box& box, uint64_t order);
-  uint64_t samples_passed() const;
+  void add_counts_to(DrawResult& result) const;
   void add_quads_to(timing::RasterWork& work) const;
 
  private:

@@ -63,9 +63,10 @@ inline ScreenPoint PrimitiveSetup::project(float x, float y, float z, float w) c
   const float rcp_w = 1 / w;
   const float half_width = viewport.width / 2;
   const float half_height = viewport.height / 2;
+  const float depth = state_.depth_from_minus_one ? (z * rcp_w + 1) / 2 : z * rcp_w;
   return {snap(x * rcp_w * half_width + (viewport.x + half_width)),
           snap(y * rcp_w * half_height + (viewport.y + half_height)),
-          z * rcp_w * (viewport.max_depth - viewport.min_depth) + viewport.min_depth, rcp_w};
+          depth * (viewport.max_depth - viewport.min_depth) + viewport.min_depth, rcp_w};
 }
 
 inline float PrimitiveSetup::output(unsigned corner, unsigned word, float otherwise) const {
@@ -106,10 +107,52 @@ void PrimitiveSetup::add_fan(std::span<const Corner> corners) {
   }
 }
 
+// A parallelogram that is whole pixels long on the major axis. By the diamond exit rule, it starts
+// with the first pixel whose diamond the line has not yet left, and stops before the same at its
+// end.
+void PrimitiveSetup::add_bresenham_line(const Corner& from, const Corner& to) {
+  const bool is_wide = std::abs(to.point.x - from.point.x) >= std::abs(to.point.y - from.point.y);
+  const auto major = is_wide ? &ScreenPoint::x : &ScreenPoint::y;
+  const auto minor = is_wide ? &ScreenPoint::y : &ScreenPoint::x;
+  const int32_t length = to.point.*major - from.point.*major;
+  const int32_t forward = length > 0 ? 1 : -1;
+  const int32_t half_width =
+      snap(std::round(std::clamp(state_.line_width, 1.f, kMaxPointSize)) / 2);
+  const auto edge_near = [&](const ScreenPoint& end) {
+    const int32_t along = (end.*major & (kSubpixels - 1)) - kSubpixels / 2;
+    const int32_t across = ((end.*minor - half_width) & (kSubpixels - 1));
+    const int32_t off_centre = std::min(across, kSubpixels - across);
+    const bool has_left = along * forward > 0 && std::abs(along) + off_centre >= kSubpixels / 2;
+    return end.*major - along + (has_left ? forward : -forward) * kSubpixels / 2;
+  };
+  // The ends move along the line, so what they carry is extrapolated.
+  const auto corner = [&](const Corner& end, int32_t side) {
+    const int32_t edge = edge_near(end.point);
+    const double t = static_cast<double>(edge - from.point.*major) / length;
+    const auto between = [t](double a, double b) { return static_cast<float>(a + t * (b - a)); };
+    Corner moved{
+        {0, 0, between(from.point.z, to.point.z), between(from.point.rcp_w, to.point.rcp_w)}};
+    moved.point.*major = edge;
+    moved.point.*minor =
+        static_cast<int32_t>(std::lround(between(from.point.*minor, to.point.*minor))) +
+        side * half_width;
+    const auto in_perspective = [&](float a, float b) {
+      return between(a * from.point.rcp_w, b * to.point.rcp_w) / moved.point.rcp_w;
+    };
+    const auto& [a, b] = std::tie(from.weights, to.weights);
+    moved.weights = {in_perspective(a.i, b.i), in_perspective(a.j, b.j),
+                     between(a.linear_i, b.linear_i), between(a.linear_j, b.linear_j)};
+    return moved;
+  };
+  if ((edge_near(to.point) - edge_near(from.point)) * forward <= 0) return;
+  add_fan(std::array{corner(from, 1), corner(to, 1), corner(to, -1), corner(from, -1)});
+}
+
 void PrimitiveSetup::add_line(const Corner& from, const Corner& to) {
   const double dx = to.point.x - from.point.x;
   const double dy = to.point.y - from.point.y;
   if (dx == 0 && dy == 0) return;
+  if (state_.bresenham_lines) return add_bresenham_line(from, to);
   const double scale = std::min(state_.line_width, kMaxPointSize) / 2 / std::hypot(dx, dy);
   const auto beside = [&](Corner corner, double side) {
     corner.point.x += snap(static_cast<float>(-dy * scale * side));
@@ -235,6 +278,7 @@ inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
   const Clipper::Outcode some = outcodes_[vertex[0]] | outcodes_[vertex[1]] | outcodes_[vertex[2]];
   const Clipper::Outcode every = outcodes_[vertex[0]] & outcodes_[vertex[1]] & outcodes_[vertex[2]];
   if (every != 0 || (some & Clipper::kNotFinite) != 0) return;
+  ++kept_primitives_;
   for (unsigned k = 0; k < 3; ++k) triangle_.vertices[k] = vertex[k] * layout_.words;
   const uint64_t layer = uint64_t{state_.layer} + float_bits(output(0, lanes::output::kLayer, 0));
   triangle_.layer = std::min<uint64_t>(layer, UINT16_MAX);
@@ -250,7 +294,9 @@ inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
   clip_and_project(some);
   if (polygon_.size() < corners) return;
   if (corners == 1) add_point(polygon_[0], output(0, lanes::output::kPointSize, 1), true);
-  if (corners == 2) add_line(polygon_[0], polygon_[1]);
+  // Assembly puts the provoking vertex first, even if the line ends there.
+  const bool is_reversed = draw_.geometry.last_vertex_provokes;
+  if (corners == 2) add_line(polygon_[is_reversed ? 1 : 0], polygon_[is_reversed ? 0 : 1]);
   if (corners == 3) add_polygon();
 }
 
@@ -283,6 +329,7 @@ void PrimitiveSetup::run(Segment& segment) {
   segment.triangles.clear();
   segment.weights = {{kFirst, kSecond, kThird}, {kFirst, kThird, kSecond}};
   const size_t vertices = segment.records.size() / layout_.words;
+  shaded_vertices_ += vertices;
   outcodes_.resize(vertices);
   points_.resize(vertices);
   for (size_t v = 0; v < vertices; ++v) {
@@ -298,6 +345,11 @@ void PrimitiveSetup::run(Segment& segment) {
     if (++triangle_.primitive == per_instance) triangle_.primitive = 0;
   }
   bin();
+}
+
+void PrimitiveSetup::add_counts_to(DrawResult& result) const {
+  result.vertex_invocations += shaded_vertices_;
+  result.primitives_after_clipping += kept_primitives_;
 }
 
 }  // namespace lockstep::emu::raster

@@ -12,6 +12,7 @@ class PrimitiveSetup {
                  const Tiling& tiling);
 
   void run(Segment& segment);
+  void add_counts_to(DrawResult& result) const;
 
  private:
   struct Corner {
@@ -27,6 +28,7 @@ class PrimitiveSetup {
   float depth_bias(const ScreenPoint& a, const ScreenPoint& b, const ScreenPoint& c) const;
   void add_polygon();
   void add_line(const Corner& from, const Corner& to);
+  void add_bresenham_line(const Corner& from, const Corner& to);
   void add_point(Corner centre, float size, bool with_coordinates);
   void give_point_coordinates();
   void add_fan(std::span<const Corner> corners);
@@ -41,6 +43,9 @@ class PrimitiveSetup {
   const bool fills_;
   const Clipper clipper_;
   Box bounds_;
+
+  uint64_t shaded_vertices_ = 0;
+  uint64_t kept_primitives_ = 0;
 
   Segment* segment_ = nullptr;
   std::vector<Clipper::Outcode> outcodes_;

@@ -91,10 +91,17 @@ void VertexStage::fetch(const Fetch& fetch, const lanes::LaneSet& launched) cons
        start += kChunkLanes) {
     const uint64_t lanes = lanes::chunk_of(launched, start);
     if (lanes == 0) continue;
+    const uint32_t* own = &elements[start];
+    std::array<uint32_t, kChunkLanes> divided;
+    if (attribute.divisor != 1) {
+      for (unsigned lane = 0; lane < kChunkLanes; ++lane)
+        divided[lane] = attribute.divisor != 0 ? own[lane] / attribute.divisor : 0;
+      own = divided.data();
+    }
     std::array<uint32_t, kChunkLanes> offsets;
     uint64_t outside = 0;
     for (unsigned lane = 0; lane < kChunkLanes; ++lane) {
-      const uint64_t offset = uint64_t{first + elements[start + lane]} * attribute.stride;
+      const uint64_t offset = uint64_t{first + own[lane]} * attribute.stride;
       offsets[lane] = offset;
       if (offset + attribute.format.bytes > fetch.bytes.size()) outside |= uint64_t{1} << lane;
     }

@@ -5,33 +5,23 @@
 #define HWY_TARGET_INCLUDE "emu/texture/access.cpp"
 #include <hwy/foreach_target.h>
 
+#include "emu/texture/address-inl.h"
 #include "emu/texture/convert-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
 namespace {
 
-struct Located {
-  Ints offsets;  // Zero where out of bounds.
-  IntMask inside;
-};
-
 HWY_INLINE Located locate_in_level(const Surface& surface, const Surface::Level& level,
-                                   const TexelRequest& request, unsigned first, IntMask inside) {
-  auto offsets = as_words(ints(level.offset));
-  const auto add = [&](Ints index, uint32_t count, uint32_t pitch) HWY_ATTR {
-    inside = hn::And(inside, below(index, count));
-    offsets = offsets + as_words(times(index, pitch));
-  };
-  add(load_ints(request.x, first), level.extent.width, surface.texel_pitch);
-  add(load_ints(request.y, first), level.extent.height, level.row_pitch);
-  if (request.slice != nullptr) {
-    add(load_ints(request.slice, first), level.extent.depth * surface.layers, level.slice_pitch);
-  }
+                                   const TexelRequest& request, unsigned first, IntMask active) {
+  Located at = locate_texels(surface, level, load_ints(request.x, first),
+                             load_ints(request.y, first), load_ints(request.slice, first));
   if (request.sample != nullptr) {
-    add(load_ints(request.sample, first), surface.samples, surface.format.bytes);
+    const Ints sample = load_ints(request.sample, first);
+    active = hn::And(active, below(sample, surface.samples));
+    at.offsets = at.offsets + times(hn::IfThenElseZero(active, sample), surface.format.bytes);
   }
-  return {hn::IfThenElseZero(inside, hn::BitCast(IntTag(), offsets)), inside};
+  return {hn::IfThenElseZero(hn::And(at.inside, active), at.offsets), hn::And(at.inside, active)};
 }
 
 HWY_NOINLINE Located locate_in_levels(const Surface& surface, const TexelRequest& request,
@@ -68,7 +58,8 @@ HWY_INLINE uint64_t load_as(const Surface& surface, const TexelRequest& request,
       channels = decode_rgba8(hn::IfThenElseZero(at.inside, read_words(surface.base, at.offsets)));
       channels = order_bytes(surface.format, channels);
     } else {
-      Quad words = read_texels(surface.base, surface.bytes, at.offsets, surface.format.bytes);
+      Quad words =
+          read_located(surface, at, load_ints(request.x, first), load_ints(request.y, first));
       for (Ints& word : words.values) word = hn::IfThenElseZero(at.inside, word);
       channels = decode(surface.format, words);
     }
@@ -86,13 +77,14 @@ uint64_t load_vectors(const Surface& surface, const TexelRequest& request, uint6
     }
     return 0;
   }
-  return is_unorm8x4(surface.format) ? load_as<true>(surface, request, mask, out)
-                                     : load_as<false>(surface, request, mask, out);
+  return is_unorm8x4(surface.format) && surface.blocks == nullptr
+             ? load_as<true>(surface, request, mask, out)
+             : load_as<false>(surface, request, mask, out);
 }
 
 uint64_t locate_vectors(const Surface& surface, const TexelRequest& request, uint64_t mask,
                         uint32_t* offsets) {
-  if (surface.empty()) return 0;
+  if (surface.empty() || surface.blocks != nullptr) return 0;  // Nothing writes a compressed texel.
   uint64_t inside = 0;
   for (unsigned first = 0; first < kLanes; first += kWidth) {
     const uint64_t bits = bits_at(mask, first);

@@ -9,6 +9,7 @@
 #define LOCKSTEP_TEXTURE_FILTER
 #endif
 
+#include "emu/texture/address-inl.h"
 #include "emu/texture/convert-inl.h"
 #include "emu/texture/coordinates-inl.h"
 
@@ -194,16 +195,8 @@ HWY_INLINE void convert_tap(const Unit& unit, unsigned first, const Quad& words,
 
 inline HWY_NOINLINE void read_tap(const Unit& unit, const Surface::Level& level, unsigned first,
                                   Ints x, Ints y, Ints slice, Quad& texel) {
-  const Surface& surface = unit.surface;
-  const IntMask inside =
-      hn::And(hn::And(below(x, level.extent.width), below(y, level.extent.height)),
-              below(slice, level.extent.depth * surface.layers));
-  const Ints offsets = ints(level.offset) +
-                       times(hn::IfThenElseZero(inside, x), surface.texel_pitch) +
-                       times(hn::IfThenElseZero(inside, y), level.row_pitch) +
-                       times(hn::IfThenElseZero(inside, slice), level.slice_pitch);
-  const Quad words = read_texels(surface.base, surface.bytes, offsets, surface.format.bytes);
-  convert_tap(unit, first, words, inside, texel);
+  const Located at = locate_texels(unit.surface, level, x, y, slice);
+  convert_tap(unit, first, read_located(unit.surface, at, x, y), at.inside, texel);
 }
 
 // In the order i0 j0, i1 j0, i0 j1, i1 j1.

@@ -1,4 +1,5 @@
 // Sampling: the choice of levels and filters, and the blend between levels.
+#include "emu/texture/anisotropic.h"
 #include "emu/texture/texture.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -233,6 +234,9 @@ void write_zeros(uint64_t mask, const ChannelsOut& out) { load(Surface(), {}, ma
 void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
             uint64_t mask, const ChannelsOut& out) {
   if (surface.empty() || mask == 0) return write_zeros(mask, out);
+  if (is_anisotropic(surface, sampler, request)) {
+    return sample_anisotropically(surface, sampler, request, mask, out);
+  }
   HWY_DYNAMIC_DISPATCH(sample_vectors)(surface, sampler, request, mask, out);
 }
 

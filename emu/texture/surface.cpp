@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "emu/texture/blocks/block_cache.h"
 #include "emu/texture/texture.h"
 #include "support/bits.h"
 
@@ -28,7 +29,10 @@ Surface::Surface(const isa::ImageView& view, std::span<uint8_t> memory) {
   if (!is_plausible(view)) return;
   const bool is_3d = view.dimension == isa::Dimension::k3D;
   base = memory.data();
-  format = view.format;
+  format = isa::decoded_format(view.format);
+  block_width = view.format.block_width;
+  block_height = view.format.block_height;
+  if (view.format.is_compressed()) blocks = std::make_shared<BlockCache>(view.format);
   swizzles = view.swizzles;
   dimension = view.dimension;
   texel_pitch = view.format.bytes * view.samples;
@@ -40,9 +44,9 @@ Surface::Surface(const isa::ImageView& view, std::span<uint8_t> memory) {
     isa::Extent extent = view.extent.at_level(view.base_level + index);
     if (!is_3d) extent.depth = 1;
     const uint64_t offset = layout.offset + (is_3d ? 0 : view.base_layer * layout.slice_pitch);
-    const uint64_t end = offset + (extent.depth * layers - 1) * layout.slice_pitch +
-                         uint64_t{extent.height - 1} * layout.row_pitch +
-                         uint64_t{extent.width} * texel_pitch;
+    const isa::LevelLayout visible{offset, layout.slice_pitch, layout.row_pitch};
+    const uint64_t end =
+        visible.end_of(view.format, samples, {extent.width, extent.height, extent.depth * layers});
     if (end > std::min<uint64_t>(memory.size(), kMaxBytes)) return;
     bytes = std::max(bytes, static_cast<uint32_t>(end));
     levels[index] = {extent, static_cast<uint32_t>(offset), layout.row_pitch,
@@ -59,7 +63,7 @@ Surface::Surface(const isa::BufferView& view, std::span<uint8_t> memory)
       dimension(isa::Dimension::k1D),
       texel_pitch(view.stride != 0 ? view.stride : view.format.bytes),
       layers(1) {
-  if (!format || bytes < format.bytes) return;
+  if (!format || format.is_compressed() || bytes < format.bytes) return;
   levels[0].extent.width = (bytes - format.bytes) / texel_pitch + 1;
   level_count = 1;
 }

@@ -5,12 +5,15 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "emu/texture/texels.h"
 #include "isa/common/surface.h"
 
 namespace lockstep::emu::texture {
+
+class BlockCache;
 
 // A view joined to its memory. Making one costs about as much as a call, so keep it.
 struct Surface {
@@ -30,12 +33,23 @@ struct Surface {
 
   bool empty() const { return level_count == 0; }
 
+  // Of one sample of a texel that is not compressed. address-inl.h has the same for lanes.
+  uint32_t offset_of(const Level& level, uint32_t x, uint32_t y, uint32_t slice,
+                     uint32_t sample = 0) const {
+    return level.offset + slice * level.slice_pitch + y * level.row_pitch + x * texel_pitch +
+           sample * format.bytes;
+  }
+
   uint8_t* base = nullptr;
   uint32_t bytes = 0;
-  isa::Format format;
+  isa::Format format;  // Once decoded, if the image is compressed.
   isa::Swizzles swizzles = isa::kIdentitySwizzles;
   isa::Dimension dimension = isa::Dimension::k2D;
-  uint32_t texel_pitch = 0;
+  uint32_t texel_pitch = 0;  // From block to block, if the image is compressed.
+  uint8_t block_width = 1;
+  uint8_t block_height = 1;
+  std::shared_ptr<BlockCache>
+      blocks;  // Only if it is compressed. One thread at a time may read it.
   uint32_t samples = 1;
   uint32_t layers = 0;
   uint32_t level_count = 0;

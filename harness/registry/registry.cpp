@@ -9,6 +9,11 @@ const Extension* find_extension(std::string_view name) {
   return found == extensions().end() ? nullptr : &*found;
 }
 
+const Command* find_command(std::string_view name) {
+  const auto found = std::ranges::lower_bound(commands(), name, {}, &Command::name);
+  return found != commands().end() && found->name == name ? &*found : nullptr;
+}
+
 bool is_feature(std::string_view name) {
   const auto lists_it = [&](std::string_view list) {
     return std::ranges::count(names_in(list), name) != 0;

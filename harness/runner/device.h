@@ -46,7 +46,10 @@ class Device {
 
   bool is_lockstep() const { return is_lockstep_; }
   // Hardware, which a shader can hang or crash, with whatever else it is running.
-  bool is_gpu() const { return properties_.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU && !on_shim_; }
+  bool is_gpu() const {
+    return properties_.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU && !on_shim_ &&
+           !std::string_view(properties_.deviceName).starts_with("Lockstep ");
+  }
 
   const DeviceIdentity& identity() const { return identity_; }
   const VkPhysicalDeviceProperties& properties() const { return properties_; }

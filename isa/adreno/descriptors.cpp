@@ -73,6 +73,7 @@ struct Pitches {
   unsigned log2_alignment = 0;
   uint64_t slice = 0;
   uint64_t min_slice = 0;  // 3D slices shrink by four from level to level, down to this.
+  isa::Format format;
 
   uint32_t row_at(unsigned level) const {
     return level == 0 ? row : align_up(std::max(row >> level, 1U), 1U << log2_alignment);
@@ -86,7 +87,7 @@ ImageLayout place_levels(const Pitches& pitches, Extent extent, unsigned levels,
     LevelLayout& level = layout.levels[n];
     level = {layout.bytes, pitches.slice, pitches.row_at(n)};
     if (three_d && n > 0) level.slice_pitch = std::max(pitches.slice >> 2 * n, pitches.min_slice);
-    const Extent size = extent.at_level(n);
+    const Extent size = extent.at_level(n).in_blocks(pitches.format);
     layout.bytes +=
         three_d ? level.slice_pitch * size.depth : uint64_t{level.row_pitch} * size.height;
   }
@@ -97,7 +98,8 @@ ImageLayout place_levels(const Pitches& pitches, Extent extent, unsigned levels,
 uint64_t smallest_slice(const Pitches& pitches, const ImageShape& shape) {
   for (unsigned n = 1; n < shape.levels; ++n) {
     const uint64_t slice = pitches.slice >> 2 * n;
-    const uint64_t needed = uint64_t{pitches.row_at(n)} * shape.extent.at_level(n).height;
+    const uint64_t needed =
+        uint64_t{pitches.row_at(n)} * shape.extent.at_level(n).in_blocks(shape.format).height;
     if (slice < needed || slice % kPage != 0) return align_up(std::max(slice, needed), kPage);
   }
   return kPage;
@@ -109,8 +111,9 @@ bool supports(const isa::Format& format) { return encode_format(format).has_valu
 
 ImageLayout image_layout(const ImageShape& shape) {
   const uint32_t texel_bytes = shape.format.bytes * shape.samples;
-  Pitches pitches{.log2_alignment = log2_pitch_alignment(texel_bytes)};
-  pitches.row = align_up(shape.extent.width * texel_bytes, 1U << pitches.log2_alignment);
+  Pitches pitches{.log2_alignment = log2_pitch_alignment(texel_bytes), .format = shape.format};
+  const Extent blocks = shape.extent.in_blocks(shape.format);
+  pitches.row = align_up(blocks.width * texel_bytes, 1U << pitches.log2_alignment);
   if (shape.dimension != Dimension::k3D) {
     pitches.slice = align_up(place_levels(pitches, shape.extent, shape.levels, false).bytes, kPage);
     ImageLayout layout = place_levels(pitches, shape.extent, shape.levels, false);
@@ -118,7 +121,7 @@ ImageLayout image_layout(const ImageShape& shape) {
     return layout;
   }
   // The smallest slice has only four bits, and a larger first slice makes it smaller.
-  pitches.slice = align_up(uint64_t{pitches.row} * shape.extent.height, kPage);
+  pitches.slice = align_up(uint64_t{pitches.row} * blocks.height, kPage);
   while ((pitches.min_slice = smallest_slice(pitches, shape)) > low_bits(kMinSlice.count) * kPage) {
     pitches.slice = std::bit_ceil(pitches.slice + 1);
   }
@@ -162,6 +165,7 @@ BufferView decode_buffer(const TextureDescriptor& words) {
   if (words == TextureDescriptor{}) return {};
   if (!is_buffer(words)) invalid("the descriptor is of an image, not a buffer");
   const isa::Format format = get_format(words);
+  if (format.is_compressed()) invalid("a buffer has a compressed format");
   return {get_address(std::span(words).subspan(kBaseWord)) + kStartTexel.get(words) * format.bytes,
           uint64_t{kElements.get(words)} * format.bytes, format.bytes, format, get_swizzles(words)};
 }
@@ -220,7 +224,8 @@ ImageView decode_image(const TextureDescriptor& words) {
       three_d ? 1 : depth * (view.dimension == Dimension::kCube ? 6 : 1);
   view.arrayed = !three_d && depth > 1;
   const Pitches pitches{kPitch.get(words), kPitchAlign.get(words) + kLog2MinPitch,
-                        uint64_t{kArrayPitch.get(words)} * kPage, kMinSlice.get(words) * kPage};
+                        uint64_t{kArrayPitch.get(words)} * kPage, kMinSlice.get(words) * kPage,
+                        view.format};
   view.layout = place_levels(pitches, view.extent, view.levels, three_d);
   if (view.layers > 1) view.layout.bytes += pitches.slice * (view.layers - 1);
   return view;

@@ -1,5 +1,7 @@
 #include "isa/adreno/formats.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 
 namespace lockstep::isa::adreno {
@@ -39,6 +41,31 @@ constexpr uint32_t kSharedExponentCode = 0x35;
 constexpr uint32_t kUnorm1010102AsTarget = 0x37;
 constexpr uint32_t kDepth24Code = 0xa0;
 
+struct CompressedCode {
+  uint32_t code;
+  Compression compression;
+  Numeric numeric = kUnorm;
+};
+
+constexpr CompressedCode kCompressedCodes[] = {{0xab, Compression::kEacRg},
+                                               {0xac, Compression::kEacRg, kSnorm},
+                                               {0xad, Compression::kEacR},
+                                               {0xae, Compression::kEacR, kSnorm},
+                                               {0xb0, Compression::kEtc2Rgb},
+                                               {0xb1, Compression::kEtc2Rgba},
+                                               {0xb2, Compression::kEtc2PunchThrough},
+                                               {0xb3, Compression::kBc1},
+                                               {0xb4, Compression::kBc2},
+                                               {0xb5, Compression::kBc3},
+                                               {0xb7, Compression::kBc4},
+                                               {0xb8, Compression::kBc4, kSnorm},
+                                               {0xbb, Compression::kBc5},
+                                               {0xbc, Compression::kBc5, kSnorm},
+                                               {0xbe, Compression::kBc6h},
+                                               {0xbf, Compression::kBc6h, kSnorm},
+                                               {0xc0, Compression::kBc7}};
+constexpr uint32_t kFirstAstcCode = 0xc1;
+
 // For each swap, the channels from the lowest bits up.
 constexpr std::array<std::array<uint8_t, 4>, 4> kOrders{
     {{0, 1, 2, 3}, {2, 1, 0, 3}, {3, 0, 1, 2}, {3, 2, 1, 0}}};
@@ -61,6 +88,15 @@ std::optional<FormatCode> encode_format(const isa::Format& format) {
   if (format == kRgb9E5) return FormatCode{kSharedExponentCode};
   if (format == kDepth24) return FormatCode{kDepth24Code};
   const bool srgb = format.numeric == kSrgb;
+  if (format.compression == Compression::kAstc) {
+    const auto* block =
+        std::ranges::find(kAstcBlocks, std::array{format.block_width, format.block_height});
+    return FormatCode{kFirstAstcCode + static_cast<uint32_t>(block - kAstcBlocks.begin()), 0, srgb};
+  }
+  for (const auto [code, compression, numeric] : kCompressedCodes) {
+    if (compression == format.compression && numeric == (srgb ? kUnorm : format.numeric))
+      return FormatCode{code, 0, srgb};
+  }
   const auto& [red, green, blue, alpha] = format.channels;
   for (const Family& family : kFamilies) {
     if (family.widths != std::array{red.bits, green.bits, blue.bits, alpha.bits}) continue;
@@ -77,6 +113,14 @@ std::optional<FormatCode> encode_format(const isa::Format& format) {
 isa::Format decode_format(FormatCode code) {
   if (code.code == kSharedExponentCode) return kRgb9E5;
   if (code.code == kDepth24Code) return kDepth24;
+  if (const uint32_t block = code.code - kFirstAstcCode; block < kAstcBlocks.size()) {
+    return compressed_format(Compression::kAstc, code.srgb ? kSrgb : kUnorm, kAstcBlocks[block]);
+  }
+  for (const auto [number, compression, numeric] : kCompressedCodes) {
+    const Numeric wanted = code.srgb ? kSrgb : numeric;
+    if (number == code.code && can_decode_to(compression, wanted))
+      return compressed_format(compression, wanted);
+  }
   if (code.code == kUnorm1010102AsTarget) --code.code;
   for (const Family& family : kFamilies) {
     for (unsigned n = 0; n < kNumerics.size(); ++n) {

@@ -40,6 +40,10 @@ struct Extent {
     return {std::max(width >> level, 1u), std::max(height >> level, 1u),
             std::max(depth >> level, 1u)};
   }
+  constexpr Extent in_blocks(const Format& format) const {
+    return {(width + format.block_width - 1) / format.block_width,
+            (height + format.block_height - 1) / format.block_height, depth};
+  }
 };
 
 inline constexpr unsigned kMaxLevels = 15;
@@ -55,13 +59,23 @@ struct ImageShape {
   uint32_t samples = 1;
 };
 
-// Images are linear, and a texel's samples lie side by side. A sample is at
-//   offset + slice * slice_pitch + y * row_pitch + (x * samples + sample) * format.bytes
-// where `slice` is the array layer or, in a 3D image, z.
+// Images are linear: rows of blocks, in which a texel's samples lie side by side.
 struct LevelLayout {
   uint64_t offset = 0;
   uint64_t slice_pitch = 0;
   uint32_t row_pitch = 0;
+
+  // Of the block that holds a texel. `slice` is the array layer or, in a 3D image, z.
+  constexpr uint64_t offset_of(const Format& format, uint32_t samples, uint32_t x, uint32_t y,
+                               uint32_t slice) const {
+    return offset + slice * slice_pitch + uint64_t{y / format.block_height} * row_pitch +
+           uint64_t{x / format.block_width} * samples * format.bytes;
+  }
+  // Just past the last block of so many texels and slices.
+  constexpr uint64_t end_of(const Format& format, uint32_t samples, const Extent& extent) const {
+    return offset_of(format, samples, extent.width - 1, extent.height - 1, extent.depth - 1) +
+           samples * format.bytes;
+  }
 
   constexpr bool operator==(const LevelLayout&) const = default;
 };

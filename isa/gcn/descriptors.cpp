@@ -59,7 +59,8 @@ Swizzles get_swizzles(std::span<const uint32_t> words) {
 
 uint32_t padded_width(const ImageShape& shape) {
   const unsigned bytes = std::max<unsigned>(shape.format.bytes, 1);
-  return align_up(shape.extent.width, kImageAlignment >> std::countr_zero(bytes));
+  return align_up(shape.extent.in_blocks(shape.format).width,
+                  kImageAlignment >> std::countr_zero(bytes));
 }
 
 ImageLayout layout_with_pitch(const ImageShape& shape, uint32_t pitch) {
@@ -67,7 +68,7 @@ ImageLayout layout_with_pitch(const ImageShape& shape, uint32_t pitch) {
   const uint32_t row_pitch = pitch * shape.samples * shape.format.bytes;
   uint64_t slice_pitch = 0;
   // Padding rounds heights up, though the levels' own heights round down.
-  uint32_t height = shape.extent.height;
+  uint32_t height = shape.extent.in_blocks(shape.format).height;
   for (unsigned level = 0; level < shape.levels; ++level, height = divide_up(height, 2u)) {
     layout.levels.at(level) = {.offset = slice_pitch, .row_pitch = row_pitch};
     slice_pitch += uint64_t{row_pitch} * height;
@@ -220,7 +221,8 @@ ImageView decode_image(std::span<const uint32_t, 8> words) {
                          view.image_levels, view.image_layers, view.samples};
   const uint32_t pitch =
       view.image_levels > 1 ? padded_width(shape) : kPitchMinusOne.get(words) + 1;
-  if (pitch < view.extent.width) invalid("an image descriptor's pitch is less than its width");
+  if (pitch < view.extent.in_blocks(view.format).width)
+    invalid("an image descriptor's pitch is less than its width");
   view.layout = layout_with_pitch(shape, pitch);
   return view;
 }

@@ -36,6 +36,9 @@ constexpr std::array<DataFormat, 20> kDataFormats{{
     {20, {24}, 4},
     {kDataFormat5999, {9, 9, 9}, 4},
 }};
+// By Compression, from kBc1. The chip has no ASTC.
+constexpr std::array<uint8_t, 12> kCompressedFormats{35, 36, 37, 38, 39, 40,
+                                                     41, 24, 28, 25, 26, 27};
 // By Numeric.
 constexpr std::array<uint8_t, 9> kNumFormats{0, 1, 2, 3, 4, 5, kNumFormatFloat, 9, kNumFormatFloat};
 
@@ -51,6 +54,11 @@ std::optional<FormatCode> encode_format(const Format& format) {
     }
     widths[chip.place[c]] = format.channels[c].bits;
   }
+  if (format.compression == Compression::kAstc) return std::nullopt;
+  if (format.is_compressed()) {
+    chip.data = kCompressedFormats[static_cast<unsigned>(format.compression) - 1];
+    return chip;
+  }
   for (const DataFormat& row : kDataFormats) {
     if (row.widths != widths || row.bytes != format.bytes) continue;
     chip.data = row.code;
@@ -63,6 +71,12 @@ Format decode_format(unsigned data, unsigned number) {
   if (data == 0) return {};
   const auto* row = std::ranges::find(kDataFormats, data, &DataFormat::code);
   const auto* numeric = std::ranges::find(kNumFormats, number);
+  if (const auto* found = std::ranges::find(kCompressedFormats, data);
+      found != kCompressedFormats.end()) {
+    const auto compression = static_cast<Compression>(found - kCompressedFormats.begin() + 1);
+    const auto kind = static_cast<Numeric>(numeric - kNumFormats.begin());
+    if (can_decode_to(compression, kind)) return compressed_format(compression, kind);
+  }
   if (row == kDataFormats.end() || numeric == kNumFormats.end()) {
     unsupported("data format {} with number format {} is not emulated", data, number);
   }

@@ -104,7 +104,7 @@ struct Point {
   uint32_t y = 0;
 };
 
-// Where each level lies in a slice, in texels.
+// Where each level lies in a slice, in blocks.
 struct Arrangement {
   std::array<Point, kMaxLevels> levels{};
   Point size;
@@ -112,13 +112,15 @@ struct Arrangement {
 
 constexpr uint32_t k1DAlignment = 64;
 
-Arrangement arrange(bool is_1d, Extent extent, unsigned levels, Point alignment) {
+Arrangement arrange(bool is_1d, const Format& format, Extent extent, unsigned levels,
+                    Point alignment) {
   if (is_1d) alignment = {k1DAlignment, 1};
   Arrangement out;
   Point at;
   for (unsigned level = 0; level < levels; ++level) {
-    const uint32_t width = align_up(extent.at_level(level).width, alignment.x);
-    const uint32_t height = align_up(extent.at_level(level).height, alignment.y);
+    const Extent blocks = extent.at_level(level).in_blocks(format);
+    const uint32_t width = align_up(blocks.width, alignment.x);
+    const uint32_t height = align_up(blocks.height, alignment.y);
     out.levels[level] = at;
     out.size = {std::max(out.size.x, at.x + width), std::max(out.size.y, at.y + height)};
     if (is_1d || level == 1) {
@@ -145,11 +147,9 @@ ImageLayout place(const Arrangement& arrangement, unsigned levels, uint32_t texe
 uint64_t bytes_in_use(const ImageView& view) {
   uint64_t bytes = 0;
   for (unsigned level = 0; level < view.image_levels; ++level) {
-    const Extent extent = view.extent.at_level(level);
-    const LevelLayout& at = view.layout.levels[level];
-    bytes = std::max(bytes, at.offset + (extent.depth * view.image_layers - 1) * at.slice_pitch +
-                                uint64_t{extent.height - 1} * at.row_pitch +
-                                extent.width * view.samples * view.format.bytes);
+    Extent extent = view.extent.at_level(level);
+    extent.depth *= view.image_layers;
+    bytes = std::max(bytes, view.layout.levels[level].end_of(view.format, view.samples, extent));
   }
   return bytes;
 }
@@ -181,8 +181,8 @@ ImageView decode_image(const SurfaceState& state) {
   const uint64_t slice_pitch =
       uint64_t{kSlicePitch.get(state)} * 4 * (is_1d ? texel_bytes : row_pitch);
   const Point alignment{2u << kHorizontalAlignment.get(state), 2u << kVerticalAlignment.get(state)};
-  view.layout = place(arrange(is_1d, view.extent, view.image_levels, alignment), view.image_levels,
-                      texel_bytes, is_1d ? slice_pitch : row_pitch, slice_pitch);
+  view.layout = place(arrange(is_1d, view.format, view.extent, view.image_levels, alignment),
+                      view.image_levels, texel_bytes, is_1d ? slice_pitch : row_pitch, slice_pitch);
   // A 3D view for storage may start at any slice of its one level.
   if (const uint32_t first = kFirstLayer.get(state);
       first != 0 && view.dimension == Dimension::k3D) {
@@ -211,7 +211,7 @@ Format typed_read_format(const Format& format) {
 
 ImageLayout image_layout(const ImageShape& shape) {
   const Arrangement arrangement =
-      arrange(shape.dimension == Dimension::k1D, shape.extent, shape.levels, {4, 4});
+      arrange(shape.dimension == Dimension::k1D, shape.format, shape.extent, shape.levels, {4, 4});
   const uint32_t texel_bytes = shape.format.bytes * shape.samples;
   const uint32_t row_pitch = arrangement.size.x * texel_bytes;
   const uint64_t slice_pitch = uint64_t{row_pitch} * arrangement.size.y;

@@ -53,9 +53,41 @@ constexpr Family kFamilies[] = {
 
 constexpr uint32_t kSharedExponentFormat = 237;
 
+// By Compression, from kBc1: the number as unorm, and as sRGB or snorm, whichever it can be.
+constexpr uint32_t kCompressedNumbers[][2] = {{390, 395}, {391, 396}, {392, 397}, {393, 409},
+                                              {394, 410}, {420, 417}, {418, 419}, {426, 431},
+                                              {448, 449}, {450, 451}, {427, 429}, {428, 430}};
+
+uint32_t compressed_number(const Format& format) {
+  const bool is_unorm = format.numeric == Numeric::kUnorm;
+  if (format.compression != Compression::kAstc) {
+    return kCompressedNumbers[static_cast<unsigned>(format.compression) - 1][is_unorm ? 0 : 1];
+  }
+  // By a block's side, from 4.
+  constexpr std::array<uint32_t, 9> kSides{0, 1, 2, 0, 4, 0, 6, 0, 7};
+  return (is_unorm ? 576 : 512) + 8 * kSides[format.block_width - 4] +
+         kSides[format.block_height - 4];
+}
+
+std::optional<Format> find_compressed(uint32_t number) {
+  for (unsigned kind = 1; kind <= static_cast<unsigned>(Compression::kAstc); ++kind) {
+    const auto compression = static_cast<Compression>(kind);
+    for (const Numeric numeric : {Numeric::kUnorm, Numeric::kSnorm, Numeric::kSrgb}) {
+      if (!can_decode_to(compression, numeric)) continue;
+      for (size_t block = 0; block < (compression == Compression::kAstc ? kAstcBlocks.size() : 1);
+           ++block) {
+        const Format format = compressed_format(compression, numeric, kAstcBlocks[block]);
+        if (compressed_number(format) == number) return format;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<uint32_t> encode_format(const Format& format) {
+  if (format.is_compressed()) return compressed_number(format);
   if (format.numeric == Numeric::kSharedExponent) return kSharedExponentFormat;
   for (const Family& family : kFamilies) {
     if (family.layout.channels != format.channels || family.layout.bytes != format.bytes) continue;
@@ -75,7 +107,7 @@ std::optional<Format> decode_format(uint32_t number) {
       return format;
     }
   }
-  return std::nullopt;
+  return find_compressed(number);
 }
 
 }  // namespace lockstep::isa::gen

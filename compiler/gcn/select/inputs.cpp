@@ -19,6 +19,18 @@ constexpr unsigned kSizeWord = 3;  // In system_sgprs_.
 constexpr unsigned kVertexVgpr = 0;
 constexpr unsigned kInstanceVgpr = 1;
 
+// Division by a constant, as in figure 4.1 of Granlund and Montgomery's paper on it.
+Operand divide(Emitter& e, const Operand& x, uint32_t divisor) {
+  if (divisor <= 1) return divisor == 1 ? x : e.to_vgpr(Operand::constant(0));
+  const uint32_t log = std::bit_width(divisor - 1);
+  const auto factor = static_cast<uint32_t>((((uint64_t{1} << log) - divisor) << 32) / divisor + 1);
+  const Operand high = e.vector(v_mul_hi_u32, 4, {x, Operand::constant(factor)});
+  const Operand rest = e.vector(v_sub_u32, 4, {x, high});
+  const Operand half = e.vector(v_lshrrev_b32, 4, {Operand::constant(1), rest});
+  const Operand sum = e.vector(v_add_u32, 4, {high, half});
+  return e.vector(v_lshrrev_b32, 4, {Operand::constant(log - 1), sum});
+}
+
 // The input that a fragment shader's system value is made from.
 std::optional<PsInput> input_for(System value) {
   switch (value) {
@@ -162,8 +174,11 @@ unsigned Inputs::attribute_of(unsigned location) const {
 
 void Inputs::fetch_attribute(unsigned location) {
   const VertexAttribute& attribute = v_.context.state.attributes[location];
+  const Operand index = attribute.per_instance
+                            ? divide(e_, system_vgprs_[kInstanceVgpr], attribute.divisor)
+                            : system_vgprs_[kVertexVgpr];
   const std::array uses{
-      system_vgprs_[attribute.per_instance ? kInstanceVgpr : kVertexVgpr], Operand(),
+      index, Operand(),
       memory_.load_descriptor(Table::kVertexBuffers, location * kBufferDescriptorBytes,
                               kBufferDescriptorBytes),
       Operand::constant(0)};

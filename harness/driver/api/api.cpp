@@ -1,8 +1,10 @@
 #include "harness/driver/api/api.h"
 
+#include <map>
 #include <new>
 
 #include "harness/events/log.h"
+#include "harness/registry/registry.h"
 #include "support/error.h"
 
 namespace lockstep::harness::driver {
@@ -33,22 +35,29 @@ VkResult result_of_exception(const char* call, bool returns_result) {
 
 PFN_vkVoidFunction find_entry_point(std::string_view name) {
   if (!name.starts_with("vk")) return nullptr;
-  name.remove_prefix(2);
-  const bool has_suffix = name.ends_with("KHR") || name.ends_with("EXT");
-  const std::string_view core_name = name.substr(0, name.size() - (has_suffix ? 3 : 0));
-  for (const EntryPoints table :
-       {instance_entry_points(), features_entry_points(), properties_entry_points(),
-        formats_entry_points(), device_entry_points(), queue_entry_points(),
-        resources_entry_points(), descriptors_entry_points(), descriptor_updates_entry_points(),
-        pipeline_entry_points(), executables_entry_points(), graphics_state_entry_points(),
-        render_pass_entry_points(), commands_entry_points(), launch_entry_points(),
-        transfer_entry_points(), query_entry_points(), barriers_entry_points(),
-        swapchain_entry_points()}) {
-    for (const EntryPoint& entry : table) {
-      if (entry.name == name || entry.name == core_name) return entry.function;
+  // The headers may be newer than the tables, and then know a command by a newer name.
+  const auto canonical = [](const std::string& spelling) {
+    const registry::Command* command = registry::find_command(spelling);
+    return command != nullptr ? std::string(command->canonical_name) : spelling;
+  };
+  static const auto kFunctions = [&] {
+    std::map<std::string, PFN_vkVoidFunction> functions;
+    for (const EntryPoints table :
+         {instance_entry_points(),    features_entry_points(),    properties_entry_points(),
+          formats_entry_points(),     device_entry_points(),      queue_entry_points(),
+          resources_entry_points(),   descriptors_entry_points(), descriptor_updates_entry_points(),
+          pipeline_entry_points(),    executables_entry_points(), dynamic_state_entry_points(),
+          render_pass_entry_points(), commands_entry_points(),    launch_entry_points(),
+          transfer_entry_points(),    query_entry_points(),       barriers_entry_points(),
+          swapchain_entry_points(),   window_entry_points()}) {
+      for (const auto& [short_name, function] : table) {
+        functions[canonical("vk" + std::string(short_name))] = function;
+      }
     }
-  }
-  return nullptr;
+    return functions;
+  }();
+  const auto found = kFunctions.find(canonical(std::string(name)));
+  return found != kFunctions.end() ? found->second : nullptr;
 }
 
 }  // namespace lockstep::harness::driver

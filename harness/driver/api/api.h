@@ -57,7 +57,6 @@ LOCKSTEP_HANDLE(RenderPass)
 LOCKSTEP_HANDLE(Framebuffer)
 LOCKSTEP_HANDLE(CommandPool)
 LOCKSTEP_HANDLE(CommandBuffer)
-LOCKSTEP_HANDLE(SurfaceKHR)
 LOCKSTEP_HANDLE(SwapchainKHR)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -172,7 +171,7 @@ EntryPoints descriptors_entry_points();
 EntryPoints descriptor_updates_entry_points();
 EntryPoints pipeline_entry_points();
 EntryPoints executables_entry_points();
-EntryPoints graphics_state_entry_points();
+EntryPoints dynamic_state_entry_points();
 EntryPoints render_pass_entry_points();
 EntryPoints commands_entry_points();
 EntryPoints launch_entry_points();
@@ -180,8 +179,9 @@ EntryPoints transfer_entry_points();
 EntryPoints query_entry_points();
 EntryPoints barriers_entry_points();
 EntryPoints swapchain_entry_points();
+EntryPoints window_entry_points();
 
-// Also finds a core function by the name that it had in its extension.
+// Finds a function by any of its aliases.
 PFN_vkVoidFunction find_entry_point(std::string_view name);
 
 }  // namespace lockstep::harness::driver

@@ -25,8 +25,9 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
         device.compile_options);
   apply(options->compile, device.compile_options);
   device.run_options = events::emulator_options(options->run);
-  device.run_options.robust_buffers = device.enabled.v10.robustBufferAccess;
-  device.run_options.robust_images = device.enabled.v13.robustImageAccess;
+  device.run_options.robust_buffers = device.enabled.contains("robustBufferAccess");
+  device.run_options.robust_images =
+      device.enabled.contains("robustImageAccess") || device.enabled.contains("robustImageAccess2");
   // A program that takes the events chooses for itself.
   device.sanitizes =
       options->run.sanitize ||
@@ -43,9 +44,8 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
 
 isa::GpuAddress texel_address(const Image& image, const VkOffset3D& at) {
   const isa::ImageView view = image.view(image.first_aspect());
-  const isa::LevelLayout& level = view.layout.levels[0];
-  return view.address + level.offset + at.z * level.slice_pitch + uint64_t{level.row_pitch} * at.y +
-         uint64_t{view.samples} * view.format.bytes * at.x;
+  return view.address +
+         view.layout.levels[0].offset_of(view.format, view.samples, at.x, at.y, at.z);
 }
 
 void set_probe(VkDevice device, const protocol::Probe* probe) {
@@ -62,9 +62,8 @@ void set_probe(VkDevice device, const protocol::Probe* probe) {
 
 VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info, Allocator,
                       VkDevice* handle) {
-  check_extensions(*from(physical), *info);
   auto device = std::make_unique<Device>(*from(physical));
-  device->enabled = enable_features(*from(physical), *info);
+  device->enabled = enable(*from(physical), *info);
   const protocol::DeviceOptions defaults;
   const auto* options =
       find_in_chain<protocol::DeviceOptions>(info->pNext, protocol::kDeviceOptionsType);

@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "harness/driver/api/features.h"
 #include "harness/driver/api/instance.h"
 #include "harness/driver/resources/address_space.h"
 #include "harness/driver/resources/addressed_buffers.h"
@@ -27,7 +26,7 @@ struct Device : Object {
   OwnedBlock uploads;
   std::unique_ptr<Queue> queue;
 
-  Features enabled{};
+  Names enabled;  // Features and extensions.
   bool has_launched = false;
   compiler::Options compile_options;
   emu::Options run_options;

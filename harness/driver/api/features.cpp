@@ -1,244 +1,201 @@
-#include "harness/driver/api/features.h"
-
-#include <cstddef>
-
+// The extensions and features that each device offers, and those that a program enables. What
+// structures and commands belong to them comes from Vulkan's registry.
 #include "harness/driver/api/instance.h"
+#include "harness/protocol/extension.h"
+#include "harness/registry/registry.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
-VkPhysicalDeviceFeatures vulkan10_features(const ChipTraits& chip) {
-  return {
-      .robustBufferAccess = true,
-      .fullDrawIndexUint32 = true,
-      .imageCubeArray = true,
-      .independentBlend = true,
-      .sampleRateShading = true,
-      .dualSrcBlend = true,
-      .logicOp = true,
-      .multiDrawIndirect = true,
-      .drawIndirectFirstInstance = true,
-      .depthClamp = true,
-      .depthBiasClamp = true,
-      .fillModeNonSolid = true,
-      .depthBounds = chip.depth_bounds,
-      .wideLines = true,
-      .largePoints = true,
-      .alphaToOne = true,
-      .occlusionQueryPrecise = true,
-      .vertexPipelineStoresAndAtomics = true,
-      .fragmentStoresAndAtomics = true,
-      .shaderImageGatherExtended = true,
-      .shaderStorageImageExtendedFormats = true,
-      .shaderStorageImageMultisample = chip.multisampled_storage,
-      .shaderStorageImageReadWithoutFormat = !chip.storage_reads_need_format,
-      .shaderStorageImageWriteWithoutFormat = true,
-      .shaderUniformBufferArrayDynamicIndexing = true,
-      .shaderSampledImageArrayDynamicIndexing = true,
-      .shaderStorageBufferArrayDynamicIndexing = true,
-      .shaderStorageImageArrayDynamicIndexing = true,
-      .shaderClipDistance = true,
-      .shaderCullDistance = true,
-      .shaderFloat64 = chip.float64,
-      .shaderInt64 = true,
-      .shaderInt16 = true,
-      .shaderResourceMinLod = chip.min_lod,
-      .variableMultisampleRate = true,
-      .inheritedQueries = true,
-  };
+// Extensions and features, parted by spaces, for the chips that have a trait.
+struct Offer {
+  std::string_view names;
+  bool ChipTraits::* trait = nullptr;
+};
+
+// clang-format off
+constexpr Offer kOffers[] = {
+    // Vulkan 1.0.
+    {"robustBufferAccess fullDrawIndexUint32 imageCubeArray independentBlend sampleRateShading "
+     "dualSrcBlend logicOp multiDrawIndirect drawIndirectFirstInstance depthClamp depthBiasClamp "
+     "fillModeNonSolid wideLines largePoints alphaToOne samplerAnisotropy textureCompressionBC "
+     "textureCompressionETC2 occlusionQueryPrecise pipelineStatisticsQuery "
+     "vertexPipelineStoresAndAtomics "
+     "fragmentStoresAndAtomics shaderImageGatherExtended shaderStorageImageExtendedFormats "
+     "shaderStorageImageWriteWithoutFormat shaderUniformBufferArrayDynamicIndexing "
+     "shaderSampledImageArrayDynamicIndexing shaderStorageBufferArrayDynamicIndexing "
+     "shaderStorageImageArrayDynamicIndexing shaderClipDistance shaderCullDistance shaderInt64 "
+     "shaderInt16 variableMultisampleRate inheritedQueries"},
+    {"depthBounds", &ChipTraits::depth_bounds},
+    {"shaderFloat64", &ChipTraits::float64},
+    {"shaderResourceMinLod", &ChipTraits::min_lod},
+    {"shaderStorageImageMultisample", &ChipTraits::multisampled_storage},
+    {"shaderStorageImageReadWithoutFormat", &ChipTraits::reads_without_format},
+    {"textureCompressionASTC_LDR", &ChipTraits::astc},
+
+    // Vulkan 1.1.
+    {"VK_KHR_16bit_storage storageBuffer16BitAccess"},
+    {"uniformAndStorageBuffer16BitAccess storagePushConstant16", &ChipTraits::narrow_uniforms},
+    {"VK_KHR_multiview multiview"},
+    {"VK_KHR_shader_draw_parameters shaderDrawParameters"},
+    {"VK_KHR_variable_pointers variablePointersStorageBuffer variablePointers"},
+    {"VK_KHR_bind_memory2 VK_KHR_dedicated_allocation VK_KHR_descriptor_update_template "
+     "VK_KHR_device_group VK_KHR_external_fence VK_KHR_external_memory VK_KHR_external_semaphore "
+     "VK_KHR_get_memory_requirements2 VK_KHR_maintenance1 VK_KHR_maintenance2 VK_KHR_maintenance3 "
+     "VK_KHR_relaxed_block_layout VK_KHR_storage_buffer_storage_class"},
+
+    // Vulkan 1.2.
+    {"VK_EXT_descriptor_indexing descriptorIndexing runtimeDescriptorArray "
+     "shaderInputAttachmentArrayDynamicIndexing shaderUniformTexelBufferArrayDynamicIndexing "
+     "shaderStorageTexelBufferArrayDynamicIndexing shaderUniformBufferArrayNonUniformIndexing "
+     "shaderSampledImageArrayNonUniformIndexing shaderStorageBufferArrayNonUniformIndexing "
+     "shaderStorageImageArrayNonUniformIndexing shaderInputAttachmentArrayNonUniformIndexing "
+     "shaderUniformTexelBufferArrayNonUniformIndexing "
+     "shaderStorageTexelBufferArrayNonUniformIndexing "
+     "descriptorBindingUniformBufferUpdateAfterBind descriptorBindingSampledImageUpdateAfterBind "
+     "descriptorBindingStorageImageUpdateAfterBind descriptorBindingStorageBufferUpdateAfterBind "
+     "descriptorBindingUniformTexelBufferUpdateAfterBind "
+     "descriptorBindingStorageTexelBufferUpdateAfterBind descriptorBindingPartiallyBound "
+     "descriptorBindingUpdateUnusedWhilePending descriptorBindingVariableDescriptorCount"},
+    {"VK_EXT_host_query_reset hostQueryReset"},
+    {"VK_EXT_sampler_filter_minmax samplerFilterMinmax"},
+    {"VK_EXT_scalar_block_layout scalarBlockLayout"},
+    {"VK_KHR_8bit_storage storageBuffer8BitAccess", &ChipTraits::storage_8bit},
+    {"uniformAndStorageBuffer8BitAccess storagePushConstant8", &ChipTraits::narrow_uniforms},
+    {"VK_KHR_buffer_device_address bufferDeviceAddress"},
+    {"VK_KHR_draw_indirect_count drawIndirectCount"},
+    {"VK_KHR_imageless_framebuffer imagelessFramebuffer"},
+    {"VK_KHR_sampler_mirror_clamp_to_edge samplerMirrorClampToEdge"},
+    {"VK_KHR_separate_depth_stencil_layouts separateDepthStencilLayouts"},
+    {"VK_KHR_shader_atomic_int64 shaderBufferInt64Atomics shaderSharedInt64Atomics",
+     &ChipTraits::int64_atomics},
+    {"VK_KHR_shader_float16_int8 shaderFloat16 shaderInt8"},
+    {"VK_KHR_shader_subgroup_extended_types shaderSubgroupExtendedTypes"},
+    {"VK_KHR_timeline_semaphore timelineSemaphore"},
+    {"VK_KHR_uniform_buffer_standard_layout uniformBufferStandardLayout"},
+    {"VK_KHR_vulkan_memory_model vulkanMemoryModel vulkanMemoryModelDeviceScope "
+     "vulkanMemoryModelAvailabilityVisibilityChains"},
+    {"subgroupBroadcastDynamicId VK_EXT_separate_stencil_usage VK_KHR_create_renderpass2 "
+     "VK_KHR_depth_stencil_resolve VK_KHR_driver_properties VK_KHR_image_format_list "
+     "VK_KHR_shader_float_controls VK_KHR_spirv_1_4"},
+
+    // Vulkan 1.3.
+    {"VK_EXT_4444_formats formatA4R4G4B4 formatA4B4G4R4"},
+    {"VK_EXT_extended_dynamic_state extendedDynamicState"},
+    {"VK_EXT_extended_dynamic_state2 extendedDynamicState2 extendedDynamicState2LogicOp"},
+    {"VK_EXT_image_robustness robustImageAccess"},
+    {"VK_EXT_inline_uniform_block inlineUniformBlock "
+     "descriptorBindingInlineUniformBlockUpdateAfterBind"},
+    {"VK_EXT_pipeline_creation_cache_control pipelineCreationCacheControl"},
+    {"VK_EXT_private_data privateData"},
+    {"VK_EXT_shader_demote_to_helper_invocation shaderDemoteToHelperInvocation"},
+    {"VK_EXT_subgroup_size_control subgroupSizeControl computeFullSubgroups"},
+    {"VK_EXT_texel_buffer_alignment texelBufferAlignment"},
+    {"VK_KHR_dynamic_rendering dynamicRendering"},
+    {"VK_KHR_maintenance4 maintenance4"},
+    {"VK_KHR_shader_integer_dot_product shaderIntegerDotProduct"},
+    {"VK_KHR_shader_terminate_invocation shaderTerminateInvocation"},
+    {"VK_KHR_synchronization2 synchronization2"},
+    {"VK_KHR_zero_initialize_workgroup_memory shaderZeroInitializeWorkgroupMemory"},
+    {"VK_EXT_pipeline_creation_feedback VK_EXT_tooling_info VK_KHR_copy_commands2 "
+     "VK_KHR_format_feature_flags2 VK_KHR_shader_non_semantic_info"},
+
+    // The rest.
+    {"VK_AMD_shader_core_properties", &ChipTraits::has_amd_core},
+    {"VK_EXT_color_write_enable colorWriteEnable"},
+    {"VK_EXT_conditional_rendering conditionalRendering inheritedConditionalRendering"},
+    {"VK_EXT_depth_clip_control depthClipControl"},
+    {"VK_EXT_depth_clip_enable depthClipEnable"},
+    {"VK_EXT_extended_dynamic_state3 extendedDynamicState3AlphaToOneEnable "
+     "extendedDynamicState3ColorBlendEnable extendedDynamicState3ColorWriteMask "
+     "extendedDynamicState3DepthClampEnable extendedDynamicState3DepthClipEnable "
+     "extendedDynamicState3DepthClipNegativeOneToOne extendedDynamicState3LineRasterizationMode "
+     "extendedDynamicState3LogicOpEnable extendedDynamicState3PolygonMode "
+     "extendedDynamicState3ProvokingVertexMode extendedDynamicState3SampleMask"},
+    {"VK_EXT_index_type_uint8 indexTypeUint8"},
+    {"VK_EXT_line_rasterization rectangularLines bresenhamLines"},
+    {"VK_EXT_load_store_op_none"},
+    {"VK_EXT_multi_draw multiDraw"},
+    {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart"},
+    {"VK_EXT_provoking_vertex provokingVertexLast"},
+    {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},
+    {"VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote"},
+    {"VK_EXT_vertex_attribute_divisor vertexAttributeInstanceRateDivisor "
+     "vertexAttributeInstanceRateZeroDivisor"},
+    {"VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type"},
+    {"VK_KHR_pipeline_executable_properties pipelineExecutableInfo"},
+    {"VK_KHR_push_descriptor"},
+    {"VK_KHR_shader_subgroup_uniform_control_flow shaderSubgroupUniformControlFlow"},
+    {"VK_KHR_swapchain VK_KHR_swapchain_mutable_format VK_KHR_incremental_present"},
+    {"VK_KHR_workgroup_memory_explicit_layout workgroupMemoryExplicitLayout "
+     "workgroupMemoryExplicitLayoutScalarBlockLayout workgroupMemoryExplicitLayout8BitAccess "
+     "workgroupMemoryExplicitLayout16BitAccess"},
+    {protocol::kExtensionName},
+};
+// clang-format on
+
+// The flags that follow sType and pNext. None for a structure that holds no features.
+std::vector<std::string_view> flags_of(VkStructureType type) {
+  const auto structures = registry::feature_structures();
+  const auto found = std::ranges::find(structures, type, &registry::FeatureStructure::type);
+  return registry::names_in(found != structures.end() ? found->flags : "");
 }
 
-VkPhysicalDeviceVulkan11Features vulkan11_features(const ChipTraits& chip) {
-  return {
-      .storageBuffer16BitAccess = true,
-      .uniformAndStorageBuffer16BitAccess = chip.narrow_uniforms,
-      .storagePushConstant16 = chip.narrow_uniforms,
-      .multiview = true,
-      .variablePointersStorageBuffer = true,
-      .variablePointers = true,
-      .shaderDrawParameters = true,
-  };
-}
-
-VkPhysicalDeviceVulkan12Features vulkan12_features(const ChipTraits& chip) {
-  return {
-      .samplerMirrorClampToEdge = true,
-      .drawIndirectCount = true,
-      .storageBuffer8BitAccess = chip.storage_8bit,
-      .uniformAndStorageBuffer8BitAccess = chip.storage_8bit && chip.narrow_uniforms,
-      .storagePushConstant8 = chip.storage_8bit && chip.narrow_uniforms,
-      .shaderBufferInt64Atomics = chip.int64_atomics,
-      .shaderFloat16 = true,
-      .shaderInt8 = true,
-      .descriptorIndexing = true,
-      .shaderInputAttachmentArrayDynamicIndexing = true,
-      .shaderUniformTexelBufferArrayDynamicIndexing = true,
-      .shaderStorageTexelBufferArrayDynamicIndexing = true,
-      .shaderUniformBufferArrayNonUniformIndexing = true,
-      .shaderSampledImageArrayNonUniformIndexing = true,
-      .shaderStorageBufferArrayNonUniformIndexing = true,
-      .shaderStorageImageArrayNonUniformIndexing = true,
-      .shaderInputAttachmentArrayNonUniformIndexing = true,
-      .shaderUniformTexelBufferArrayNonUniformIndexing = true,
-      .shaderStorageTexelBufferArrayNonUniformIndexing = true,
-      .descriptorBindingUniformBufferUpdateAfterBind = true,
-      .descriptorBindingSampledImageUpdateAfterBind = true,
-      .descriptorBindingStorageImageUpdateAfterBind = true,
-      .descriptorBindingStorageBufferUpdateAfterBind = true,
-      .descriptorBindingUniformTexelBufferUpdateAfterBind = true,
-      .descriptorBindingStorageTexelBufferUpdateAfterBind = true,
-      .descriptorBindingUpdateUnusedWhilePending = true,
-      .descriptorBindingPartiallyBound = true,
-      .descriptorBindingVariableDescriptorCount = true,
-      .runtimeDescriptorArray = true,
-      .scalarBlockLayout = true,
-      .imagelessFramebuffer = true,
-      .uniformBufferStandardLayout = true,
-      .shaderSubgroupExtendedTypes = true,
-      .separateDepthStencilLayouts = true,
-      .hostQueryReset = true,
-      .timelineSemaphore = true,
-      .bufferDeviceAddress = true,
-      .vulkanMemoryModel = true,
-      .vulkanMemoryModelDeviceScope = true,
-      .vulkanMemoryModelAvailabilityVisibilityChains = true,
-      .subgroupBroadcastDynamicId = true,
-  };
-}
-
-constexpr VkPhysicalDeviceVulkan13Features kVulkan13Features{
-    .robustImageAccess = true,
-    .inlineUniformBlock = true,
-    .descriptorBindingInlineUniformBlockUpdateAfterBind = true,
-    .pipelineCreationCacheControl = true,
-    .privateData = true,
-    .shaderDemoteToHelperInvocation = true,
-    .shaderTerminateInvocation = true,
-    .subgroupSizeControl = true,
-    .computeFullSubgroups = true,
-    .synchronization2 = true,
-    .shaderZeroInitializeWorkgroupMemory = true,
-    .dynamicRendering = true,
-    .shaderIntegerDotProduct = true,
-    .maintenance4 = true,
-};
-
-constexpr VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR kWorkgroupLayoutFeatures{
-    .workgroupMemoryExplicitLayout = true,
-    .workgroupMemoryExplicitLayoutScalarBlockLayout = true,
-    .workgroupMemoryExplicitLayout8BitAccess = true,
-    .workgroupMemoryExplicitLayout16BitAccess = true,
-};
-
-// Each structure of features is a run of the flags in `Features`.
-struct Run {
-  VkStructureType type;
-  size_t offset;
-  size_t count;
-};
-
-#define RUN(type, first, last)                                          \
-  {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, offsetof(Features, first), \
-   (offsetof(Features, last) - offsetof(Features, first)) / sizeof(VkBool32) + 1}
-#define ONE(type, flag) RUN(type, flag, flag)
-
-constexpr Run kRuns[] = {
-    RUN(FEATURES_2, v10.robustBufferAccess, v10.inheritedQueries),
-    RUN(VULKAN_1_1_FEATURES, v11.storageBuffer16BitAccess, v11.shaderDrawParameters),
-    RUN(16BIT_STORAGE_FEATURES, v11.storageBuffer16BitAccess, v11.storageInputOutput16),
-    RUN(MULTIVIEW_FEATURES, v11.multiview, v11.multiviewTessellationShader),
-    RUN(VARIABLE_POINTERS_FEATURES, v11.variablePointersStorageBuffer, v11.variablePointers),
-    ONE(PROTECTED_MEMORY_FEATURES, v11.protectedMemory),
-    ONE(SAMPLER_YCBCR_CONVERSION_FEATURES, v11.samplerYcbcrConversion),
-    ONE(SHADER_DRAW_PARAMETERS_FEATURES, v11.shaderDrawParameters),
-    RUN(VULKAN_1_2_FEATURES, v12.samplerMirrorClampToEdge, v12.subgroupBroadcastDynamicId),
-    RUN(8BIT_STORAGE_FEATURES, v12.storageBuffer8BitAccess, v12.storagePushConstant8),
-    RUN(SHADER_ATOMIC_INT64_FEATURES, v12.shaderBufferInt64Atomics, v12.shaderSharedInt64Atomics),
-    RUN(SHADER_FLOAT16_INT8_FEATURES, v12.shaderFloat16, v12.shaderInt8),
-    RUN(DESCRIPTOR_INDEXING_FEATURES, v12.shaderInputAttachmentArrayDynamicIndexing,
-        v12.runtimeDescriptorArray),
-    ONE(SCALAR_BLOCK_LAYOUT_FEATURES, v12.scalarBlockLayout),
-    ONE(IMAGELESS_FRAMEBUFFER_FEATURES, v12.imagelessFramebuffer),
-    ONE(UNIFORM_BUFFER_STANDARD_LAYOUT_FEATURES, v12.uniformBufferStandardLayout),
-    ONE(SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES, v12.shaderSubgroupExtendedTypes),
-    ONE(SEPARATE_DEPTH_STENCIL_LAYOUTS_FEATURES, v12.separateDepthStencilLayouts),
-    ONE(HOST_QUERY_RESET_FEATURES, v12.hostQueryReset),
-    ONE(TIMELINE_SEMAPHORE_FEATURES, v12.timelineSemaphore),
-    RUN(BUFFER_DEVICE_ADDRESS_FEATURES, v12.bufferDeviceAddress,
-        v12.bufferDeviceAddressMultiDevice),
-    RUN(VULKAN_MEMORY_MODEL_FEATURES, v12.vulkanMemoryModel,
-        v12.vulkanMemoryModelAvailabilityVisibilityChains),
-    RUN(VULKAN_1_3_FEATURES, v13.robustImageAccess, v13.maintenance4),
-    ONE(IMAGE_ROBUSTNESS_FEATURES, v13.robustImageAccess),
-    RUN(INLINE_UNIFORM_BLOCK_FEATURES, v13.inlineUniformBlock,
-        v13.descriptorBindingInlineUniformBlockUpdateAfterBind),
-    ONE(PIPELINE_CREATION_CACHE_CONTROL_FEATURES, v13.pipelineCreationCacheControl),
-    ONE(PRIVATE_DATA_FEATURES, v13.privateData),
-    ONE(SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES, v13.shaderDemoteToHelperInvocation),
-    ONE(SHADER_TERMINATE_INVOCATION_FEATURES, v13.shaderTerminateInvocation),
-    RUN(SUBGROUP_SIZE_CONTROL_FEATURES, v13.subgroupSizeControl, v13.computeFullSubgroups),
-    ONE(SYNCHRONIZATION_2_FEATURES, v13.synchronization2),
-    ONE(TEXTURE_COMPRESSION_ASTC_HDR_FEATURES, v13.textureCompressionASTC_HDR),
-    ONE(ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES, v13.shaderZeroInitializeWorkgroupMemory),
-    ONE(DYNAMIC_RENDERING_FEATURES, v13.dynamicRendering),
-    ONE(SHADER_INTEGER_DOT_PRODUCT_FEATURES, v13.shaderIntegerDotProduct),
-    ONE(MAINTENANCE_4_FEATURES, v13.maintenance4),
-    RUN(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, layout.workgroupMemoryExplicitLayout,
-        layout.workgroupMemoryExplicitLayout16BitAccess),
-    ONE(EXTENDED_DYNAMIC_STATE_FEATURES_EXT, present),
-    ONE(INDEX_TYPE_UINT8_FEATURES_EXT, present),
-    ONE(PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR, present),
-    ONE(SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, present),
-    RUN(PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT, list_restart[0], list_restart[1]),
-};
-
-// Empty for a structure that holds no features.
-std::span<VkBool32> flags_for(Features& features, VkStructureType type) {
-  const Run* run = std::ranges::find(kRuns, type, &Run::type);
-  if (run == std::end(kRuns)) return {};
-  auto* first = reinterpret_cast<char*>(&features) + run->offset;
-  return {reinterpret_cast<VkBool32*>(first), run->count};
+void fill(const PhysicalDevice& device, VkStructureType type, void* flags) {
+  std::ranges::transform(flags_of(type), static_cast<VkBool32*>(flags),
+                         [&](std::string_view name) { return device.offered.contains(name); });
 }
 
 void GetPhysicalDeviceFeatures(VkPhysicalDevice device, VkPhysicalDeviceFeatures* out) {
-  *out = vulkan10_features(from(device)->traits);
+  fill(*from(device), VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, out);
 }
 
 void GetPhysicalDeviceFeatures2(VkPhysicalDevice device, VkPhysicalDeviceFeatures2* out) {
-  Features features = features_of(*from(device));
-  out->features = features.v10;
+  GetPhysicalDeviceFeatures(device, &out->features);
   for (auto* link = static_cast<VkBaseOutStructure*>(out->pNext); link; link = link->pNext) {
-    std::ranges::copy(flags_for(features, link->sType), reinterpret_cast<VkBool32*>(link + 1));
+    fill(*from(device), link->sType, link + 1);
   }
 }
 
 }  // namespace
 
-Features features_of(const PhysicalDevice& device) {
-  return {vulkan10_features(device.traits), vulkan11_features(device.traits),
-          vulkan12_features(device.traits), kVulkan13Features, kWorkgroupLayoutFeatures};
+Names offered_by(const ChipTraits& chip) {
+  Names offered;
+  for (const auto& [names, trait] : kOffers) {
+    if (trait != nullptr && !(chip.*trait)) continue;
+    for (const std::string_view name : registry::names_in(names)) offered.insert(name);
+  }
+  return offered;
 }
 
-Features enable_features(const PhysicalDevice& device, const VkDeviceCreateInfo& info) {
-  Features offered = features_of(device);
-  Features enabled{};
-  const auto enable = [&](VkStructureType type, const void* wanted) {
-    const std::span<VkBool32> flags = flags_for(enabled, type);
-    for (size_t i = 0; i < flags.size(); ++i) {
-      if (!static_cast<const VkBool32*>(wanted)[i]) continue;
-      if (!flags_for(offered, type)[i]) throw Failure{VK_ERROR_FEATURE_NOT_PRESENT};
-      flags[i] = true;
+Names enable_extensions(const Names& offered, std::span<const char* const> wanted) {
+  Names enabled;
+  for (const std::string_view name : wanted) {
+    const auto found = offered.find(name);
+    if (found == offered.end() || !is_extension(name))
+      throw Failure{VK_ERROR_EXTENSION_NOT_PRESENT};
+    enabled.insert(*found);
+  }
+  return enabled;
+}
+
+Names enable(const PhysicalDevice& device, const VkDeviceCreateInfo& info) {
+  Names enabled =
+      enable_extensions(device.offered, {info.ppEnabledExtensionNames, info.enabledExtensionCount});
+  const auto enable_flags = [&](VkStructureType type, const void* flags) {
+    const auto* wanted = static_cast<const VkBool32*>(flags);
+    for (const std::string_view name : flags_of(type)) {
+      if (*wanted++ == VK_FALSE) continue;
+      if (!device.offered.contains(name)) throw Failure{VK_ERROR_FEATURE_NOT_PRESENT};
+      enabled.insert(name);
     }
   };
   if (info.pEnabledFeatures != nullptr)
-    enable(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, info.pEnabledFeatures);
+    enable_flags(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, info.pEnabledFeatures);
   for (auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link; link = link->pNext)
-    enable(link->sType, link + 1);
+    enable_flags(link->sType, link + 1);
   // This extension is older than its feature, and stands for it.
-  for (const std::string_view name :
-       std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount)) {
-    enabled.v11.shaderDrawParameters |= name == VK_KHR_SHADER_DRAW_PARAMETERS_EXTENSION_NAME;
-  }
+  if (enabled.contains("VK_KHR_shader_draw_parameters")) enabled.insert("shaderDrawParameters");
   return enabled;
 }
 

@@ -38,6 +38,8 @@ constexpr Format kRgb5A1{kUnorm, 2, {{{11, 5}, {6, 5}, {1, 5}, {0, 1}}}};
 constexpr Family kFamilies[] = {
     {VK_FORMAT_R4G4B4A4_UNORM_PACK16, kRgba4, kOnlyUnorm},
     {VK_FORMAT_B4G4R4A4_UNORM_PACK16, swap_red_blue(kRgba4), kOnlyUnorm},
+    {VK_FORMAT_A4R4G4B4_UNORM_PACK16, swap_red_blue(packed({4, 4, 4, 4})), kOnlyUnorm},
+    {VK_FORMAT_A4B4G4R4_UNORM_PACK16, packed({4, 4, 4, 4}), kOnlyUnorm},
     {VK_FORMAT_R5G6B5_UNORM_PACK16, swap_red_blue(packed({5, 6, 5})), kOnlyUnorm},
     {VK_FORMAT_B5G6R5_UNORM_PACK16, packed({5, 6, 5}), kOnlyUnorm},
     {VK_FORMAT_R5G5B5A1_UNORM_PACK16, kRgb5A1, kOnlyUnorm},
@@ -64,7 +66,27 @@ constexpr Family kFamilies[] = {
     {VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, isa::kRgb9E5, kShared},
 };
 
+// Each of these comes as unorm, and then as sRGB or snorm.
+Format compressed_format(VkFormat format) {
+  using enum isa::Compression;
+  constexpr std::array kKinds{kBc1,      kBc1,  kBc2,  kBc3,     kBc4,
+                              kBc5,      kBc6h, kBc7,  kEtc2Rgb, kEtc2PunchThrough,
+                              kEtc2Rgba, kEacR, kEacRg};
+  const size_t pair = (format - VK_FORMAT_BC1_RGB_UNORM_BLOCK) / 2;
+  const isa::Compression kind = pair < kKinds.size() ? kKinds[pair] : kAstc;
+  const isa::Numeric second = isa::can_decode_to(kind, kSrgb) ? kSrgb : kSnorm;
+  const isa::Numeric numeric = (format - VK_FORMAT_BC1_RGB_UNORM_BLOCK) % 2 == 0 ? kUnorm : second;
+  if (kind == kAstc)
+    return isa::compressed_format(kind, numeric, isa::kAstcBlocks[pair - kKinds.size()]);
+  Format result = isa::compressed_format(kind, numeric);
+  if (pair == 0) result.channels[3] = {};  // BC1 without its alpha.
+  return result;
+}
+
 Format color_format(VkFormat format) {
+  if (format >= VK_FORMAT_BC1_RGB_UNORM_BLOCK && format <= VK_FORMAT_ASTC_12x12_SRGB_BLOCK) {
+    return compressed_format(format);
+  }
   for (const Family& family : kFamilies) {
     const size_t index = format - family.first;
     if (index >= family.numerics.size()) continue;
@@ -89,8 +111,10 @@ constexpr VkFormatFeatureFlags2 kReadable =
     VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT |
     VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT;
 
+constexpr VkFormatFeatureFlags2 kMinMax = VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
+
 VkFormatFeatureFlags2 without_format(const Chip& chip) {
-  if (chip.traits().storage_reads_need_format)
+  if (!chip.traits().reads_without_format)
     return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
   return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT |
          VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT;
@@ -111,6 +135,8 @@ VkFormatFeatureFlags2 color_features(const Chip& chip, const Format& format) {
   if (is_scaled(format) || !chip.supports(format, FormatUse::kSampledImage)) return 0;
   VkFormatFeatureFlags2 features = kReadable;
   if (!format.is_integer()) features |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
+  if (format.is_compressed()) return features;
+  if (!format.is_integer() && format.channel_count() == 1) features |= kMinMax;
   if (format.numeric != kSharedExponent) {
     features |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
     if (!format.is_integer()) features |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
@@ -128,12 +154,12 @@ VkFormatFeatureFlags2 image_features(const Chip& chip, VkFormat format) {
   if (format == VK_FORMAT_S8_UINT) return kAttachable;
   const Format depth = depth_format(format);
   if (!depth || !chip.supports(depth, FormatUse::kSampledImage)) return 0;
-  return kAttachable | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT |
+  return kAttachable | kMinMax | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT |
          VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
 }
 
 VkFormatFeatureFlags2 buffer_features(const Chip& chip, const Format& format) {
-  if (!format) return 0;
+  if (!format || format.is_compressed()) return 0;
   VkFormatFeatureFlags2 features = 0;
   if (format.numeric != kSrgb && format.numeric != kSharedExponent &&
       chip.supports(format, FormatUse::kVertexBuffer)) {
@@ -186,7 +212,11 @@ VkResult GetPhysicalDeviceImageFormatProperties(VkPhysicalDevice handle, VkForma
   const VkFormatFeatureFlags2 features = image_features(*device.chip, format);
   const bool views_decide = (flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) != 0;
   *out = {};
-  if (features == 0 || (flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) != 0 ||
+  // A view of a compressed level's blocks would need pitches that not every descriptor can hold.
+  constexpr VkImageCreateFlags kLacking =
+      VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT;
+  if (features == 0 || (flags & kLacking) != 0 ||
+      (type == VK_IMAGE_TYPE_1D && color_format(format).is_compressed()) ||
       (!views_decide && !allows_usage(features, usage))) {
     return VK_ERROR_FORMAT_NOT_SUPPORTED;
   }

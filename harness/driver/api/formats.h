@@ -6,7 +6,7 @@
 
 namespace lockstep::harness::driver {
 
-// How one aspect of `format` is stored. None if it has no such aspect, or is compressed.
+// How one aspect of `format` is stored. None if it has no such aspect.
 isa::Format aspect_format(VkFormat format, VkImageAspectFlags aspect = VK_IMAGE_ASPECT_COLOR_BIT);
 
 VkImageAspectFlags format_aspects(VkFormat format);

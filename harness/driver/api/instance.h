@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "harness/driver/api/api.h"
 #include "harness/driver/chips/chip.h"
@@ -18,6 +19,7 @@ inline constexpr uint64_t kMemoryBytes = uint64_t{4} << 30;
 // The least that descriptor indexing allows. So many of the largest kind still fit in the heap.
 inline constexpr uint32_t kMaxSetDescriptors = 500'000;
 inline constexpr uint32_t kMaxInlineBytes = 4096;
+inline constexpr float kMaxAnisotropy = 16;
 inline constexpr uint32_t kMaxBindings = 1 << 20;
 
 constexpr isa::Stage to_stage(VkShaderStageFlags stage) {
@@ -31,17 +33,23 @@ constexpr VkShaderStageFlagBits to_stage_bit(isa::Stage stage) {
                                         : VK_SHADER_STAGE_COMPUTE_BIT;
 }
 
+// Extensions and features, as Vulkan spells them. The text is static.
+using Names = std::set<std::string_view>;
+inline bool is_extension(std::string_view name) { return name.starts_with("VK_"); }
+
 struct PhysicalDevice : Object {
   Instance* instance = nullptr;
   isa::Target target = isa::Target::kAdreno;
   std::unique_ptr<const Chip> chip;
   ChipTraits traits;
+  Names offered;
 
   VkSampleCountFlags sample_counts() const { return 2 * traits.max_samples - 1; }
 };
 
 struct Instance : Object {
   std::vector<PhysicalDevice> devices;
+  Names enabled;
   std::mutex mutex;
   std::vector<const DebugUtilsMessengerEXT*> messengers;
 
@@ -53,7 +61,10 @@ struct Instance : Object {
 
 VkPhysicalDeviceProperties properties_of(const PhysicalDevice& device);
 
-// Throws a Failure if the device lacks an extension that `info` enables.
-void check_extensions(const PhysicalDevice& device, const VkDeviceCreateInfo& info);
+Names offered_by(const ChipTraits& chip);
+
+// Both throw a Failure if something that is wanted is not offered.
+Names enable_extensions(const Names& offered, std::span<const char* const> wanted);
+Names enable(const PhysicalDevice& device, const VkDeviceCreateInfo& info);
 
 }  // namespace lockstep::harness::driver

@@ -64,7 +64,7 @@ VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
       .maxDrawIndexedIndexValue = UINT32_MAX,
       .maxDrawIndirectCount = UINT32_MAX,
       .maxSamplerLodBias = 15,
-      .maxSamplerAnisotropy = 1,
+      .maxSamplerAnisotropy = kMaxAnisotropy,
       .maxViewports = 1,
       .maxViewportDimensions = {kMaxImageSize, kMaxImageSize},
       .viewportBoundsRange = {-2.0f * kMaxImageSize, 2.0f * kMaxImageSize - 1},
@@ -120,6 +120,30 @@ struct Properties {
   VkPhysicalDeviceVulkan11Properties v11;
   VkPhysicalDeviceVulkan12Properties v12;
   VkPhysicalDeviceVulkan13Properties v13;
+  VkPhysicalDeviceShaderCorePropertiesAMD core{
+      .shaderEngineCount = 4,
+      .shaderArraysPerEngineCount = 1,
+      .computeUnitsPerShaderArray = 16,
+      .simdPerComputeUnit = 4,
+      .wavefrontsPerSimd = 10,
+      .wavefrontSize = 64,
+      .sgprsPerSimd = 800,
+      .minSgprAllocation = 16,
+      .maxSgprAllocation = 102,
+      .sgprAllocationGranularity = 16,
+      .vgprsPerSimd = 256,
+      .minVgprAllocation = 4,
+      .maxVgprAllocation = 256,
+      .vgprAllocationGranularity = 4,
+  };
+  uint32_t max_push_descriptors = 32;
+  uint32_t max_divisor = UINT32_MAX;
+  uint32_t max_multi_draws = 2048;
+  uint32_t line_subpixel_bits = emu::raster::kSubpixelBits;
+  VkPhysicalDeviceRobustness2PropertiesEXT robustness{.robustStorageBufferAccessSizeAlignment = 4,
+                                                      .robustUniformBufferAccessSizeAlignment = 16};
+  VkPhysicalDeviceProvokingVertexPropertiesEXT provoking{.provokingVertexModePerPipeline = true};
+  VkBool32 any_dynamic_topology = false;
 };
 
 VkPhysicalDeviceVulkan11Properties vulkan11_properties(const PhysicalDevice& device) {
@@ -145,6 +169,7 @@ VkPhysicalDeviceVulkan12Properties vulkan12_properties(const PhysicalDevice& dev
       chip.halves_share_mode_with_doubles ? VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY
                                           : VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
   VkPhysicalDeviceVulkan12Properties properties{
+      .driverID = chip.driver_id,
       .denormBehaviorIndependence = independence,
       .roundingModeIndependence = independence,
       .shaderSignedZeroInfNanPreserveFloat16 = true,
@@ -182,6 +207,8 @@ VkPhysicalDeviceVulkan12Properties vulkan12_properties(const PhysicalDevice& dev
       .supportedStencilResolveModes = kResolves,
       .independentResolveNone = true,
       .independentResolve = true,
+      .filterMinmaxSingleComponentFormats = true,
+      .filterMinmaxImageComponentMapping = true,
       .maxTimelineSemaphoreValueDifference = UINT64_MAX,
       .framebufferIntegerColorSampleCounts = device.sample_counts(),
   };
@@ -215,9 +242,10 @@ struct Run {
   size_t bytes;
 };
 
-#define RUN(type, first, last)                                                         \
-  {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type##_PROPERTIES, offsetof(Properties, first), \
+#define EXTENSION_RUN(type, suffix, first, last)                                               \
+  {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type##_PROPERTIES##suffix, offsetof(Properties, first), \
    offsetof(Properties, last) + sizeof(Properties{}.last) - offsetof(Properties, first)}
+#define RUN(type, first, last) EXTENSION_RUN(type, , first, last)
 
 constexpr Run kRuns[] = {
     RUN(VULKAN_1_1, v11.deviceUUID, v11.maxMemoryAllocationSize),
@@ -246,6 +274,16 @@ constexpr Run kRuns[] = {
     RUN(TEXEL_BUFFER_ALIGNMENT, v13.storageTexelBufferOffsetAlignmentBytes,
         v13.uniformTexelBufferOffsetSingleTexelAlignment),
     RUN(MAINTENANCE_4, v13.maxBufferSize, v13.maxBufferSize),
+    EXTENSION_RUN(SHADER_CORE, _AMD, core.shaderEngineCount, core.vgprAllocationGranularity),
+    EXTENSION_RUN(PUSH_DESCRIPTOR, _KHR, max_push_descriptors, max_push_descriptors),
+    EXTENSION_RUN(VERTEX_ATTRIBUTE_DIVISOR, _EXT, max_divisor, max_divisor),
+    EXTENSION_RUN(MULTI_DRAW, _EXT, max_multi_draws, max_multi_draws),
+    EXTENSION_RUN(LINE_RASTERIZATION, _EXT, line_subpixel_bits, line_subpixel_bits),
+    EXTENSION_RUN(ROBUSTNESS_2, _EXT, robustness.robustStorageBufferAccessSizeAlignment,
+                  robustness.robustUniformBufferAccessSizeAlignment),
+    EXTENSION_RUN(PROVOKING_VERTEX, _EXT, provoking.provokingVertexModePerPipeline,
+                  provoking.transformFeedbackPreservesTriangleFanProvokingVertex),
+    EXTENSION_RUN(EXTENDED_DYNAMIC_STATE_3, _EXT, any_dynamic_topology, any_dynamic_topology),
 };
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* out) {
@@ -299,12 +337,14 @@ VkResult GetPhysicalDeviceToolProperties(VkPhysicalDevice, uint32_t* count,
 
 }  // namespace
 
-// There is no vendor's id, lest programs take the device for that vendor's driver.
 VkPhysicalDeviceProperties properties_of(const PhysicalDevice& device) {
   VkPhysicalDeviceProperties properties{.apiVersion = kApiVersion,
                                         .driverVersion = LOCKSTEP_DRIVER_VERSION,
-                                        .deviceID = static_cast<uint32_t>(device.target),
-                                        .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU,
+                                        .vendorID = device.traits.vendor_id,
+                                        .deviceID = device.traits.device_id,
+                                        .deviceType = device.traits.is_discrete
+                                                          ? VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
+                                                          : VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
                                         .limits = limits_of(device)};
   copy_text(fmt::format("Lockstep {} ({})", isa::name(device.target), device.traits.model),
             properties.deviceName);

@@ -1,19 +1,21 @@
-// Headless surfaces and their swapchains, for programs that must have somewhere to present.
+// Surfaces, headless or of an X11 window, and their swapchains.
 #include "harness/driver/api/swapchain.h"
 
 #include <deque>
 
 #include "harness/driver/api/device.h"
+#include "harness/driver/api/window.h"
 #include "harness/driver/commands/queue.h"
 
 namespace lockstep::harness::driver {
 
-struct SurfaceKHR : Object {};
-
 struct SwapchainKHR : Object {
   std::vector<std::unique_ptr<Image>> images;
   std::vector<OwnedBlock> memory;
-  std::deque<uint32_t> free;  // Guarded by the queue's lock.
+  std::vector<CommandBuffer> presentations;  // One for each image.
+  // Guarded by the queue's lock.
+  std::deque<uint32_t> free;
+  VkResult status = VK_SUCCESS;  // Of the last presentation.
 };
 
 namespace {
@@ -25,23 +27,19 @@ constexpr VkSurfaceFormatKHR kSurfaceFormats[] = {{VK_FORMAT_B8G8R8A8_SRGB},
 constexpr VkPresentModeKHR kPresentModes[] = {VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_MAILBOX_KHR,
                                               VK_PRESENT_MODE_IMMEDIATE_KHR};
 
-VkResult CreateHeadlessSurfaceEXT(VkInstance, const VkHeadlessSurfaceCreateInfoEXT*, Allocator,
-                                  VkSurfaceKHR* surface) {
-  return publish(SurfaceKHR{}, surface);
-}
-
-void DestroySurfaceKHR(VkInstance, VkSurfaceKHR surface, Allocator) { delete from(surface); }
-
-VkResult GetPhysicalDeviceSurfaceSupportKHR(VkPhysicalDevice, uint32_t, VkSurfaceKHR,
+VkResult GetPhysicalDeviceSurfaceSupportKHR(VkPhysicalDevice, uint32_t, VkSurfaceKHR surface,
                                             VkBool32* supported) {
-  *supported = VK_TRUE;
+  const std::optional<Window> window = Window::of(surface);
+  const uint8_t depth = window ? window->geometry().depth : 0;
+  *supported = is_headless(surface) || depth == 24 || depth == 32;
   return VK_SUCCESS;
 }
 
-VkResult GetPhysicalDeviceSurfaceCapabilitiesKHR(VkPhysicalDevice, VkSurfaceKHR,
+VkResult GetPhysicalDeviceSurfaceCapabilitiesKHR(VkPhysicalDevice, VkSurfaceKHR surface,
                                                  VkSurfaceCapabilitiesKHR* out) {
+  const std::optional<Window> window = Window::of(surface);
   *out = {.minImageCount = 2,
-          .currentExtent = {UINT32_MAX, UINT32_MAX},
+          .currentExtent = window ? window->geometry().extent : VkExtent2D{UINT32_MAX, UINT32_MAX},
           .minImageExtent = {1, 1},
           .maxImageExtent = {kMaxImageSize, kMaxImageSize},
           .maxImageArrayLayers = 1,
@@ -55,9 +53,17 @@ VkResult GetPhysicalDeviceSurfaceCapabilitiesKHR(VkPhysicalDevice, VkSurfaceKHR,
   return VK_SUCCESS;
 }
 
-template <const auto& kItems, class Item>
-VkResult list(VkPhysicalDevice, VkSurfaceKHR, uint32_t* count, Item* out) {
-  return enumerate(std::size(kItems), count, out, [](size_t i, Item& item) { item = kItems[i]; });
+// An X server takes only BGRA.
+VkResult GetPhysicalDeviceSurfaceFormatsKHR(VkPhysicalDevice, VkSurfaceKHR surface, uint32_t* count,
+                                            VkSurfaceFormatKHR* out) {
+  return enumerate(Window::of(surface) ? 2 : std::size(kSurfaceFormats), count, out,
+                   [](size_t i, VkSurfaceFormatKHR& item) { item = kSurfaceFormats[i]; });
+}
+
+VkResult GetPhysicalDeviceSurfacePresentModesKHR(VkPhysicalDevice, VkSurfaceKHR, uint32_t* count,
+                                                 VkPresentModeKHR* out) {
+  return enumerate(std::size(kPresentModes), count, out,
+                   [](size_t i, VkPresentModeKHR& item) { item = kPresentModes[i]; });
 }
 
 VkResult GetPhysicalDevicePresentRectanglesKHR(VkPhysicalDevice, VkSurfaceKHR, uint32_t* count,
@@ -77,6 +83,21 @@ VkResult GetDeviceGroupSurfacePresentModesKHR(VkDevice, VkSurfaceKHR,
   return VK_SUCCESS;
 }
 
+void present(Queue& queue, SwapchainKHR& swapchain, uint32_t index,
+             const std::optional<Window>& window) {
+  const Box image = level_box(*swapchain.images[index], {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1});
+  VkResult status = VK_SUCCESS;
+  try {
+    if (window) status = window->show(image);
+  } catch (const Failure& failure) {
+    status = failure.result;  // The surface is lost, not the device.
+  }
+  queue.update([&] {
+    swapchain.status = status;
+    swapchain.free.push_back(index);
+  });
+}
+
 VkResult CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR* info, Allocator,
                             VkSwapchainKHR* out) {
   Device& device = *from(handle);
@@ -87,15 +108,21 @@ VkResult CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR* inf
                             .mipLevels = 1,
                             .arrayLayers = 1,
                             .samples = VK_SAMPLE_COUNT_1_BIT});
-  SwapchainKHR swapchain;
+  auto owner = std::make_unique<SwapchainKHR>();
+  SwapchainKHR& swapchain = *owner;
   for (uint32_t index = 0; index < info->minImageCount; ++index) {
     const Block& block = *swapchain.memory.emplace_back(device.addresses.allocate(image.size));
     image.address = block.address;
     image.data = block.bytes.data();
     swapchain.images.push_back(std::make_unique<Image>(image));
     swapchain.free.push_back(index);
+    swapchain.presentations.emplace_back().commands = {
+        [&swapchain, index, window = Window::of(info->surface)](Execution& run) {
+          present(*run.device.queue, swapchain, index, window);
+        }};
   }
-  return publish(std::move(swapchain), out);
+  *out = to_handle(owner.release());
+  return VK_SUCCESS;
 }
 
 VkResult GetSwapchainImagesKHR(VkDevice, VkSwapchainKHR swapchain, uint32_t* count, VkImage* out) {
@@ -111,7 +138,7 @@ VkResult AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t
   Queue& queue = *from(device)->queue;
   const VkResult result = queue.wait(timeout, [&] { return !free.empty(); });
   if (result != VK_SUCCESS) return result == VK_TIMEOUT && timeout == 0 ? VK_NOT_READY : result;
-  queue.change([&] {
+  queue.update([&] {
     *index = free.front();
     free.pop_front();
   });
@@ -126,19 +153,26 @@ VkResult AcquireNextImage2KHR(VkDevice device, const VkAcquireNextImageInfoKHR* 
                              index);
 }
 
+// Showing an image is a command, since the work that draws it may still be waiting.
 VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
-  Submission waits;
+  Submission presentation;
   for (VkSemaphore semaphore : std::span(info->pWaitSemaphores, info->waitSemaphoreCount)) {
-    waits.waits.emplace_back(from(semaphore), 1, VK_PIPELINE_STAGE_2_NONE);
+    presentation.waits.emplace_back(from(semaphore), 1, VK_PIPELINE_STAGE_2_NONE);
   }
-  const VkResult result = from(queue)->submit({waits});
-  from(queue)->change([&] {
-    for (uint32_t i = 0; i < info->swapchainCount; ++i) {
-      from(info->pSwapchains[i])->free.push_back(info->pImageIndices[i]);
+  const std::span swapchains(info->pSwapchains, info->swapchainCount);
+  for (size_t i = 0; i < swapchains.size(); ++i) {
+    presentation.buffers.push_back(&from(swapchains[i])->presentations.at(info->pImageIndices[i]));
+  }
+  const VkResult submitted = from(queue)->submit({presentation});
+  VkResult worst = submitted;
+  from(queue)->update([&] {
+    for (size_t i = 0; i < swapchains.size(); ++i) {
+      const VkResult result = submitted != VK_SUCCESS ? submitted : from(swapchains[i])->status;
       if (info->pResults != nullptr) info->pResults[i] = result;
+      if (worst == VK_SUCCESS || (worst > 0 && result < 0)) worst = result;
     }
   });
-  return result;
+  return worst;
 }
 
 }  // namespace
@@ -149,12 +183,10 @@ const Block& swapchain_memory(VkSwapchainKHR swapchain, uint32_t image_index) {
 
 EntryPoints swapchain_entry_points() {
   static const EntryPoint table[] = {
-      LOCKSTEP_ENTRY(CreateHeadlessSurfaceEXT),
-      LOCKSTEP_ENTRY(DestroySurfaceKHR),
       LOCKSTEP_ENTRY(GetPhysicalDeviceSurfaceSupportKHR),
       LOCKSTEP_ENTRY(GetPhysicalDeviceSurfaceCapabilitiesKHR),
-      LOCKSTEP_ENTRY_AS(GetPhysicalDeviceSurfaceFormatsKHR, list<kSurfaceFormats>),
-      LOCKSTEP_ENTRY_AS(GetPhysicalDeviceSurfacePresentModesKHR, list<kPresentModes>),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceSurfaceFormatsKHR),
+      LOCKSTEP_ENTRY(GetPhysicalDeviceSurfacePresentModesKHR),
       LOCKSTEP_ENTRY(GetPhysicalDevicePresentRectanglesKHR),
       LOCKSTEP_ENTRY(GetDeviceGroupPresentCapabilitiesKHR),
       LOCKSTEP_ENTRY(GetDeviceGroupSurfacePresentModesKHR),

@@ -32,6 +32,9 @@ class AdrenoChip final : public Chip {
  public:
   ChipTraits traits() const override {
     return {.model = "Adreno 660",
+            .vendor_id = 0x5143,
+            .device_id = 0x060600ff,
+            .driver_id = VK_DRIVER_ID_MESA_TURNIP,
             .max_shared_bytes = isa::adreno::kLocalMemoryBytes,
             .max_sets = isa::adreno::kBindlessBases - 1,  // The last is for dynamic buffers.
             .max_varying_components = 112,
@@ -57,7 +60,9 @@ class AdrenoChip final : public Chip {
     if (kind == DescriptorKind::kUniformBuffer) {
       std::ranges::copy(isa::adreno::encode_uniform_buffer(view), words);
     } else if (kind == DescriptorKind::kStorageBuffer) {
-      std::ranges::copy(isa::adreno::encode_storage_buffer(view), words);
+      // A word at the end is in bounds or out as a whole, as robust access requires.
+      std::ranges::copy(isa::adreno::encode_storage_buffer({view.address, align_up(view.bytes, 4)}),
+                        words);
     } else {
       std::ranges::copy(isa::adreno::encode_texel_buffer(view), words);
     }

@@ -1,6 +1,8 @@
 // All that the driver does differently for each target.
 #pragma once
 
+#include <vulkan/vulkan_core.h>
+
 #include <array>
 #include <memory>
 #include <span>
@@ -28,6 +30,13 @@ inline constexpr unsigned kMaxPushConstantBytes = 256;
 
 struct ChipTraits {
   const char* model = "";  // Follows "Lockstep <target>" in the device's name.
+  // What the chip reports under Mesa, so that programs take the paths that they would on it.
+  uint32_t vendor_id = 0;
+  uint32_t device_id = 0;
+  VkDriverId driver_id{};
+  bool is_discrete = false;
+  bool has_amd_core = false;  // It is described by VK_AMD_shader_core_properties.
+
   uint32_t subgroup_size = 64;
   uint32_t min_subgroup_size = 64;
   uint32_t max_subgroup_size = 64;
@@ -48,7 +57,8 @@ struct ChipTraits {
   bool narrow_uniforms = false;  // 8- and 16-bit values in uniform buffers and push constants.
   bool min_lod = false;          // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
-  bool storage_reads_need_format = false;  // The shader must name it, to convert the texel itself.
+  bool reads_without_format = true;  // Otherwise the shader converts a storage texel itself.
+  bool astc = true;
 
   // Float controls, by width: 16, 32 and 64 bits.
   using Widths = std::array<bool, 3>;
@@ -127,7 +137,7 @@ class Chip {
   virtual ~Chip() = default;
 
   virtual ChipTraits traits() const = 0;
-  // An image that can be sampled can also be drawn to.
+  // An image that can be sampled can also be drawn to, unless it is compressed.
   virtual bool supports(const isa::Format& format, FormatUse use) const = 0;
   virtual isa::ImageLayout image_layout(const isa::ImageShape& shape) const = 0;
   virtual void fill_heap(std::span<uint32_t> /*own_words*/) const {}

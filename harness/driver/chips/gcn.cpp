@@ -67,6 +67,11 @@ class GcnChip final : public Chip {
  public:
   ChipTraits traits() const override {
     return {.model = "AMD gfx900",
+            .vendor_id = 0x1002,
+            .device_id = 0x687f,
+            .driver_id = VK_DRIVER_ID_MESA_RADV,
+            .is_discrete = true,
+            .has_amd_core = true,
             .max_shared_bytes = isa::gcn::kLdsBytes,
             .max_samples = 8,
             .max_uniform_buffer_bytes = 1u << 31,
@@ -78,6 +83,7 @@ class GcnChip final : public Chip {
             .narrow_uniforms = true,
             .min_lod = true,
             .multisampled_storage = true,
+            .astc = false,
             .preserves_denormals = {true, true, true},
             .flushes_denormals = {true, true, true},
             .rounds_toward_zero = {true, true, true},

@@ -129,6 +129,9 @@ class GenChip final : public Chip {
  public:
   ChipTraits traits() const override {
     return {.model = "Intel Gen9",
+            .vendor_id = 0x8086,
+            .device_id = 0x1912,
+            .driver_id = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA,
             .subgroup_size = 32,
             .min_subgroup_size = 8,
             .max_subgroup_size = 32,
@@ -143,7 +146,7 @@ class GenChip final : public Chip {
             .storage_8bit = true,
             .narrow_uniforms = true,
             .min_lod = true,
-            .storage_reads_need_format = true,
+            .reads_without_format = false,
             .preserves_denormals = {true, true, true},
             .flushes_denormals = {false, true, false}};
   }

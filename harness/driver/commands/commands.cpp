@@ -59,7 +59,7 @@ void CmdExecuteCommands(VkCommandBuffer buffer, uint32_t count, const VkCommandB
 void CmdBindPipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
   record(buffer, [=](Execution& run) {
     run.at(point).pipeline = from(pipeline);
-    if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) from(pipeline)->graphics.bind(run.dynamic);
+    if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) from(pipeline)->graphics.bind(run.state);
   });
 }
 
@@ -96,7 +96,7 @@ void CmdBindVertexBuffers2(VkCommandBuffer buffer, uint32_t first, uint32_t coun
     const auto stride = strides != nullptr ? std::optional(strides[i]) : std::nullopt;
     record(buffer, [=](Execution& run) {
       run.vertex_buffers.at(first + i) = view;
-      if (stride) run.dynamic.strides[first + i] = *stride;
+      if (stride) run.state.strides[first + i] = *stride;
     });
   }
 }
@@ -111,6 +111,19 @@ void CmdBindIndexBuffer(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize of
   const isa::BufferView view = from(source)->view(offset);
   const uint8_t size = type == VK_INDEX_TYPE_UINT32 ? 4 : type == VK_INDEX_TYPE_UINT16 ? 2 : 1;
   record(buffer, [=](Execution& run) { run.indices = {view.address, view.bytes, size}; });
+}
+
+void CmdBeginConditionalRenderingEXT(VkCommandBuffer buffer,
+                                     const VkConditionalRenderingBeginInfoEXT* info) {
+  record(buffer, [condition = *info](Execution& run) {
+    const bool is_inverted = (condition.flags & VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT) != 0;
+    const bool is_zero = std::ranges::max(from(condition.buffer)->bytes(condition.offset, 4)) == 0;
+    run.skips_work = is_zero != is_inverted;
+  });
+}
+
+void CmdEndConditionalRenderingEXT(VkCommandBuffer buffer) {
+  record(buffer, [](Execution& run) { run.skips_work = false; });
 }
 
 }  // namespace
@@ -133,6 +146,8 @@ EntryPoints commands_entry_points() {
       LOCKSTEP_ENTRY(CmdBindVertexBuffers),
       LOCKSTEP_ENTRY(CmdBindVertexBuffers2),
       LOCKSTEP_ENTRY(CmdBindIndexBuffer),
+      LOCKSTEP_ENTRY(CmdBeginConditionalRenderingEXT),
+      LOCKSTEP_ENTRY(CmdEndConditionalRenderingEXT),
       LOCKSTEP_NO_EFFECT(CmdSetDeviceMask),
       LOCKSTEP_NO_EFFECT(CmdBeginDebugUtilsLabelEXT),
       LOCKSTEP_NO_EFFECT(CmdEndDebugUtilsLabelEXT),

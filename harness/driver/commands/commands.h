@@ -15,6 +15,21 @@ struct BindPoint {
 
   Pipeline* pipeline = nullptr;
   std::array<Set, kMaxSets> sets;
+  // Commands run one by one, so pushing descriptors can change these in place.
+  std::array<std::shared_ptr<DescriptorSet>, kMaxSets> pushed;
+};
+
+// What queries count. The pipeline statistics have the numbers of their bits.
+enum Counter : uint8_t {
+  kInputVertices,
+  kInputPrimitives,
+  kVertexInvocations,
+  kPrimitivesBeforeClipping = 5,
+  kPrimitivesAfterClipping,
+  kFragmentInvocations,
+  kComputeInvocations = 10,
+  kSamplesPassed,
+  kCounters,
 };
 
 struct Execution {
@@ -30,9 +45,11 @@ struct Execution {
   std::array<uint32_t, kMaxPushConstantBytes / 4> push_constants{};
   std::array<isa::BufferView, kMaxVertexBindings> vertex_buffers{};
   emu::raster::Indices indices;
-  DynamicState dynamic;
+  GraphicsState state;
   Rendering rendering;
-  uint64_t samples_passed = 0;
+  std::array<uint64_t, kCounters> counts{};
+  // Set while a condition that does not hold stops draws, dispatches and clears of attachments.
+  bool skips_work = false;
   // Set by a command that must wait for the host. It will be run again.
   bool is_blocked = false;
 };

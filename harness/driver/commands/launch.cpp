@@ -97,8 +97,8 @@ void require_done(emu::Outcome outcome) {
   if (outcome != emu::Outcome::kDone) throw Failure{VK_ERROR_DEVICE_LOST};
 }
 
-void dispatch(const Execution& run, const emu::Grid& grid, sync::Work& work) {
-  if (std::ranges::min(grid.count) == 0) return;
+void dispatch(Execution& run, const emu::Grid& grid, sync::Work& work) {
+  if (run.skips_work || std::ranges::min(grid.count) == 0) return;
   if (std::ranges::max(grid.count) > kMaxWorkgroups) {
     invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
   }
@@ -107,15 +107,17 @@ void dispatch(const Execution& run, const emu::Grid& grid, sync::Work& work) {
   launcher.bindings().group_count = grid.count;
   require_done(emu::dispatch(work.listening(launcher.emulator()),
                              launcher.launch(isa::Stage::kCompute), grid));
+  run.counts[kComputeInvocations] += uint64_t{grid.count[0]} * grid.count[1] * grid.count[2] *
+                                     run.compute.pipeline->stages[0].compiled.info.invocations();
 }
 
-std::vector<raster::VertexAttribute> attributes(const Execution& run, const GraphicsState& state) {
+std::vector<raster::VertexAttribute> attributes(const Execution& run) {
   std::vector<raster::VertexAttribute> attributes;
-  for (auto [fetch, binding, offset] : state.attributes) {
+  for (auto [fetch, binding, offset] : run.state.attributes) {
     const isa::BufferView& buffer = run.vertex_buffers[binding];
     fetch.address = buffer.address + offset;
     fetch.bytes = buffer.bytes - std::min<uint64_t>(offset, buffer.bytes);
-    fetch.stride = run.dynamic.strides[binding];
+    fetch.stride = run.state.strides[binding];
     attributes.push_back(fetch);
   }
   return attributes;
@@ -131,45 +133,53 @@ raster::Rectangle intersect(const VkRect2D& a, const VkRect2D& b) {
           size(y, int64_t{a.offset.y} + a.extent.height, int64_t{b.offset.y} + b.extent.height)};
 }
 
-raster::Rasterization rasterization(const Execution& run, const GraphicsState& state) {
-  const DynamicState& dynamic = run.dynamic;
-  raster::Rasterization result = state.rasterization;
-  result.viewport = std::bit_cast<raster::Viewport>(dynamic.viewport);
-  result.scissor = intersect(dynamic.scissor, run.rendering.area);
-  result.discard = dynamic.discard;
-  result.cull_front = dynamic.cull_mode & VK_CULL_MODE_FRONT_BIT;
-  result.cull_back = dynamic.cull_mode & VK_CULL_MODE_BACK_BIT;
-  result.front_is_clockwise = dynamic.front_face == VK_FRONT_FACE_CLOCKWISE;
-  if (dynamic.depth_bias_enabled) result.depth_bias = dynamic.depth_bias;
-  result.line_width = dynamic.line_width;
-  return result;
+raster::Rasterization rasterization(const Execution& run) {
+  const GraphicsState& state = run.state;
+  return {.viewport = std::bit_cast<raster::Viewport>(state.viewport),
+          .scissor = intersect(state.scissor, run.rendering.area),
+          .discard = state.discard != VK_FALSE,
+          .depth_clamp = state.depth_clamp != VK_FALSE,
+          .depth_clip = state.depth_clip.value_or(!state.depth_clamp) != VK_FALSE,
+          .depth_from_minus_one = state.depth_from_minus_one != VK_FALSE,
+          .polygon_mode = static_cast<raster::PolygonMode>(state.polygon_mode),
+          .cull_front = (state.cull_mode & VK_CULL_MODE_FRONT_BIT) != 0,
+          .cull_back = (state.cull_mode & VK_CULL_MODE_BACK_BIT) != 0,
+          .front_is_clockwise = state.front_face == VK_FRONT_FACE_CLOCKWISE,
+          .depth_bias = state.depth_bias_enabled ? std::optional(state.depth_bias) : std::nullopt,
+          .line_width = state.line_width,
+          .bresenham_lines = state.line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT,
+          .samples = state.samples,
+          .sample_mask = state.sample_mask,
+          .per_sample = state.per_sample,
+          .alpha_to_coverage = state.alpha_to_coverage,
+          .alpha_to_one = state.alpha_to_one != VK_FALSE};
 }
 
-raster::StencilFace stencil_face(const DynamicState& dynamic, unsigned face) {
-  const VkStencilOpState& ops = dynamic.stencil_ops[face];
+raster::StencilFace stencil_face(const GraphicsState& state, unsigned face) {
+  const VkStencilOpState& ops = state.stencil_ops[face];
   return {static_cast<raster::StencilOp>(ops.failOp),
           static_cast<raster::StencilOp>(ops.passOp),
           static_cast<raster::StencilOp>(ops.depthFailOp),
           static_cast<isa::CompareOp>(ops.compareOp),
-          static_cast<uint8_t>(dynamic.compare_masks[face]),
-          static_cast<uint8_t>(dynamic.write_masks[face]),
-          static_cast<uint8_t>(dynamic.references[face])};
+          static_cast<uint8_t>(state.compare_masks[face]),
+          static_cast<uint8_t>(state.write_masks[face]),
+          static_cast<uint8_t>(state.references[face])};
 }
 
 raster::DepthStencil depth_stencil(const Execution& run) {
-  const DynamicState& dynamic = run.dynamic;
+  const GraphicsState& state = run.state;
   const Rendering& rendering = run.rendering;
   raster::DepthStencil result{.is_read_by_shader = rendering.reads_depth_stencil};
-  if (rendering.depth.view != nullptr && (dynamic.depth_test || dynamic.bounds_test)) {
+  if (rendering.depth.view != nullptr && (state.depth_test || state.bounds_test)) {
     result.depth = rendering.depth.view->view(VK_IMAGE_ASPECT_DEPTH_BIT);
-    if (dynamic.depth_test) result.compare = static_cast<isa::CompareOp>(dynamic.depth_compare);
-    result.write = dynamic.depth_test && dynamic.depth_write;
-    if (dynamic.bounds_test) result.bounds = dynamic.depth_bounds;
+    if (state.depth_test) result.compare = static_cast<isa::CompareOp>(state.depth_compare);
+    result.write = state.depth_test && state.depth_write;
+    if (state.bounds_test) result.bounds = state.depth_bounds;
   }
-  if (rendering.stencil.view != nullptr && dynamic.stencil_test) {
+  if (rendering.stencil.view != nullptr && state.stencil_test) {
     result.stencil = rendering.stencil.view->view(VK_IMAGE_ASPECT_STENCIL_BIT);
-    result.front = stencil_face(dynamic, 0);
-    result.back = stencil_face(dynamic, 1);
+    result.front = stencil_face(state, 0);
+    result.back = stencil_face(state, 1);
   }
   return result;
 }
@@ -182,11 +192,12 @@ raster::BlendEquation equation(VkBlendFactor source, VkBlendFactor destination, 
 std::vector<raster::ColorTarget> colors(const Rendering& rendering, const GraphicsState& state) {
   std::vector<raster::ColorTarget> targets;
   for (unsigned i = 0; i < std::min(rendering.colors.size(), state.blends.size()); ++i) {
-    const VkPipelineColorBlendAttachmentState& blend = state.blends[i];
-    if (rendering.colors[i].view == nullptr || blend.colorWriteMask == 0) continue;
+    const VkColorBlendEquationEXT& blend = state.equations[i];
+    const auto mask = static_cast<uint8_t>(state.color_writes[i] ? state.color_masks[i] : 0);
+    if (rendering.colors[i].view == nullptr || mask == 0) continue;
     targets.push_back(
-        {i, rendering.colors[i].view->view(VK_IMAGE_ASPECT_COLOR_BIT),
-         static_cast<uint8_t>(blend.colorWriteMask), blend.blendEnable != VK_FALSE,
+        {i, rendering.colors[i].view->view(VK_IMAGE_ASPECT_COLOR_BIT), mask,
+         state.blends[i] != VK_FALSE,
          equation(blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp),
          equation(blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp)});
   }
@@ -219,17 +230,29 @@ void touch_fixed_function(const Execution& run, const raster::Draw& draw, sync::
   }
 }
 
+void count(Execution& run, const raster::DrawResult& result) {
+  run.counts[kInputVertices] += result.vertices;
+  run.counts[kInputPrimitives] += result.primitives;
+  run.counts[kVertexInvocations] += result.vertex_invocations;
+  run.counts[kPrimitivesBeforeClipping] += result.primitives;
+  run.counts[kPrimitivesAfterClipping] += result.primitives_after_clipping;
+  run.counts[kFragmentInvocations] += result.fragment_invocations;
+  run.counts[kSamplesPassed] += result.samples_passed;
+}
+
 void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, sync::Work& work) {
-  if (geometry.count == 0 || geometry.instances == 0) return;
-  const GraphicsState& state = bound_pipeline(run.graphics).graphics;
-  geometry.topology = static_cast<raster::Topology>(run.dynamic.topology);
-  geometry.attributes = attributes(run, state);
+  if (run.skips_work || geometry.count == 0 || geometry.instances == 0) return;
+  const GraphicsState& state = run.state;
+  geometry.topology = static_cast<raster::Topology>(state.topology);
+  geometry.last_vertex_provokes =
+      state.provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
+  geometry.attributes = attributes(run);
   raster::Draw draw{.geometry = std::move(geometry),
-                    .rasterization = rasterization(run, state),
+                    .rasterization = rasterization(run),
                     .depth_stencil = depth_stencil(run),
                     .colors = colors(run.rendering, state),
-                    .blend_constants = run.dynamic.blend_constants,
-                    .logic_op = state.logic_op};
+                    .blend_constants = state.blend_constants};
+  if (state.logic_op_enabled) draw.logic_op = state.logic_op;
   touch_fixed_function(run, draw, work);
   for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
     draw.rasterization.layer = view;
@@ -247,7 +270,7 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
     const raster::DrawResult result =
         raster::draw(work.listening(launcher.emulator(), run.vertex_buffers), draw);
     require_done(result.outcome);
-    run.samples_passed += result.samples_passed;
+    count(run, result);
   });
 }
 
@@ -263,7 +286,7 @@ void draw(Execution& run, const VkDrawIndirectCommand& command, uint32_t draw_in
 
 void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t draw_index,
           sync::Work& work) {
-  run.indices.restart = run.dynamic.primitive_restart;
+  run.indices.restart = run.state.primitive_restart;
   draw_views(run,
              {.first = command.firstIndex,
               .count = command.indexCount,
@@ -309,13 +332,16 @@ void CmdDispatchIndirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize o
   });
 }
 
+template <class DrawCommand>
+void record_draw(VkCommandBuffer buffer, const DrawCommand& command, uint32_t draw_index) {
+  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                [=](Execution& run, sync::Work& work) { draw(run, command, draw_index, work); });
+}
+
 // A direct draw's arguments are the members of an indirect one's command.
 template <class DrawCommand, class... Arguments>
 void draw_direct(VkCommandBuffer buffer, Arguments... arguments) {
-  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS,
-                [command = DrawCommand{arguments...}](Execution& run, sync::Work& work) {
-                  draw(run, command, 0, work);
-                });
+  record_draw(buffer, DrawCommand{arguments...}, 0);
 }
 
 template <class DrawCommand>
@@ -336,6 +362,35 @@ void draw_indirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset,
   draw_counted<DrawCommand>(buffer, source, offset, VK_NULL_HANDLE, 0, count, stride);
 }
 
+template <class Info>
+const Info& element(const Info* first, uint32_t index, uint32_t stride) {
+  return *reinterpret_cast<const Info*>(reinterpret_cast<const char*>(first) +
+                                        size_t{index} * stride);
+}
+
+void CmdDrawMultiEXT(VkCommandBuffer buffer, uint32_t count, const VkMultiDrawInfoEXT* draws,
+                     uint32_t instances, uint32_t first_instance, uint32_t stride) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const VkMultiDrawInfoEXT& info = element(draws, i, stride);
+    const VkDrawIndirectCommand command{info.vertexCount, instances, info.firstVertex,
+                                        first_instance};
+    record_draw(buffer, command, i);
+  }
+}
+
+void CmdDrawMultiIndexedEXT(VkCommandBuffer buffer, uint32_t count,
+                            const VkMultiDrawIndexedInfoEXT* draws, uint32_t instances,
+                            uint32_t first_instance, uint32_t stride,
+                            const int32_t* vertex_offset) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const VkMultiDrawIndexedInfoEXT& info = element(draws, i, stride);
+    const VkDrawIndexedIndirectCommand command{
+        info.indexCount, instances, info.firstIndex,
+        vertex_offset != nullptr ? *vertex_offset : info.vertexOffset, first_instance};
+    record_draw(buffer, command, i);
+  }
+}
+
 }  // namespace
 
 EntryPoints launch_entry_points() {
@@ -349,6 +404,8 @@ EntryPoints launch_entry_points() {
       LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirect, draw_indirect<VkDrawIndexedIndirectCommand>),
       LOCKSTEP_ENTRY_AS(CmdDrawIndirectCount, draw_counted<VkDrawIndirectCommand>),
       LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirectCount, draw_counted<VkDrawIndexedIndirectCommand>),
+      LOCKSTEP_ENTRY(CmdDrawMultiEXT),
+      LOCKSTEP_ENTRY(CmdDrawMultiIndexedEXT),
   };
   return table;
 }

@@ -1,17 +1,18 @@
-// Occlusion queries and timestamps.
+// Occlusion queries, pipeline statistics and timestamps.
 #include <bit>
 #include <cstring>
 
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/traffic.h"
 #include "harness/driver/resources/resources.h"
+#include "support/bits.h"
 
 namespace lockstep::harness::driver {
 
 struct QueryPool : Object {
   struct Query {
     bool is_available = false;
-    uint64_t value = 0;
+    std::array<uint64_t, kCounters> values{};
   };
 
   std::span<Query> range(uint32_t first, uint32_t count) {
@@ -19,7 +20,10 @@ struct QueryPool : Object {
     return {queries.data() + first, count};
   }
 
+  uint32_t values_per_query() const { return std::max(std::popcount(counters), 1); }
+
   std::vector<Query> queries;
+  uint32_t counters = 0;  // A bit for each. A timestamp has none.
 };
 
 namespace {
@@ -28,11 +32,16 @@ using Query = QueryPool::Query;
 
 VkResult CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo* info, Allocator,
                          VkQueryPool* pool) {
-  if (info->queryType != VK_QUERY_TYPE_OCCLUSION && info->queryType != VK_QUERY_TYPE_TIMESTAMP) {
-    return VK_ERROR_FEATURE_NOT_PRESENT;
+  uint32_t counters = 0;
+  switch (info->queryType) {
+    case VK_QUERY_TYPE_OCCLUSION: counters = 1U << kSamplesPassed; break;
+    case VK_QUERY_TYPE_PIPELINE_STATISTICS:
+      counters = info->pipelineStatistics & low_bits(kSamplesPassed);
+      break;
+    case VK_QUERY_TYPE_TIMESTAMP: from(device)->queue->has_timestamps = true; break;
+    default: return VK_ERROR_FEATURE_NOT_PRESENT;
   }
-  if (info->queryType == VK_QUERY_TYPE_TIMESTAMP) from(device)->queue->has_timestamps = true;
-  return publish(QueryPool{{}, std::vector<Query>(info->queryCount)}, pool);
+  return publish(QueryPool{{}, std::vector<Query>(info->queryCount), counters}, pool);
 }
 
 void ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count) {
@@ -41,12 +50,15 @@ void ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t 
 
 size_t word_bytes(VkQueryResultFlags flags) { return flags & VK_QUERY_RESULT_64_BIT ? 8 : 4; }
 
-void write_result(const Query& query, VkQueryResultFlags flags, uint8_t* out) {
+void write_result(const QueryPool& pool, const Query& query, VkQueryResultFlags flags,
+                  uint8_t* out) {
   const size_t size = word_bytes(flags);
-  const uint64_t value = query.is_available ? query.value : 0;
   const uint64_t available = query.is_available;
-  if (available || (flags & VK_QUERY_RESULT_PARTIAL_BIT)) std::memcpy(out, &value, size);
-  if (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) std::memcpy(out + size, &available, size);
+  for (uint32_t i = 0; i < pool.values_per_query(); ++i, out += size) {
+    if (available || (flags & VK_QUERY_RESULT_PARTIAL_BIT))
+      std::memcpy(out, &query.values[i], size);
+  }
+  if (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) std::memcpy(out, &available, size);
 }
 
 VkResult GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count,
@@ -55,7 +67,7 @@ VkResult GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, 
   const uint64_t timeout = flags & VK_QUERY_RESULT_WAIT_BIT ? UINT64_MAX : 0;
   const VkResult result = from(device)->queue->wait(timeout, [&] {
     for (uint32_t i = 0; i < count; ++i) {
-      write_result(queries[i], flags, static_cast<uint8_t*>(data) + i * stride);
+      write_result(*from(pool), queries[i], flags, static_cast<uint8_t*>(data) + i * stride);
     }
     return std::ranges::all_of(queries, &Query::is_available);
   });
@@ -68,39 +80,51 @@ void CmdResetQueryPool(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first,
 }
 
 // Under multiview each view has a query, and the first may hold the total.
-void finish(const Execution& run, VkQueryPool pool, uint32_t index, uint64_t value) {
+void finish(const Execution& run, VkQueryPool pool, uint32_t index, const Query& result) {
   const auto queries =
       from(pool)->range(index, std::max(std::popcount(run.rendering.view_mask), 1));
   run.device.queue->update([&] {
-    std::ranges::fill(queries, Query{true, 0});
-    queries[0].value = value;
+    std::ranges::fill(queries, Query{true});
+    queries[0] = result;
   });
 }
 
-void CmdBeginQuery(VkCommandBuffer buffer, VkQueryPool, uint32_t, VkQueryControlFlags) {
-  record(buffer, [](Execution& run) { run.samples_passed = 0; });
+// Only one query of each type is active at a time.
+void CmdBeginQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t, VkQueryControlFlags) {
+  record(buffer, [=](Execution& run) {
+    for_each_bit(from(pool)->counters, [&](unsigned counter) { run.counts[counter] = 0; });
+  });
 }
 
 void CmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index) {
-  record(buffer, [=](Execution& run) { finish(run, pool, index, run.samples_passed); });
+  record(buffer, [=](Execution& run) {
+    Query result{true};
+    size_t next = 0;
+    for_each_bit(from(pool)->counters,
+                 [&](unsigned counter) { result.values[next++] = run.counts[counter]; });
+    finish(run, pool, index, result);
+  });
 }
 
 // Transfers cost no time, so each timestamp takes a nanosecond lest the clock stand still.
 template <class Stage>
 void write_timestamp(VkCommandBuffer buffer, Stage, VkQueryPool pool, uint32_t index) {
-  record(buffer,
-         [=](Execution& run) { finish(run, pool, index, ++run.device.queue->nanoseconds); });
+  record(buffer, [=](Execution& run) {
+    finish(run, pool, index, {true, {++run.device.queue->nanoseconds}});
+  });
 }
 
 void CmdCopyQueryPoolResults(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first,
                              uint32_t count, VkBuffer target, VkDeviceSize offset,
                              VkDeviceSize stride, VkQueryResultFlags flags) {
-  const size_t size = word_bytes(flags) * (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT ? 2 : 1);
+  const size_t size = word_bytes(flags) * (from(pool)->values_per_query() +
+                                           (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT ? 1 : 0));
   record(buffer, [=](Execution& run) {
     Traffic traffic(run, Traffic::transfer("query copy", VK_PIPELINE_STAGE_2_COPY_BIT));
     const std::span<const Query> queries = from(pool)->range(first, count);
     for (uint32_t i = 0; i < count; ++i) {
-      write_result(queries[i], flags, traffic.write(target, offset + i * stride, size).data());
+      write_result(*from(pool), queries[i], flags,
+                   traffic.write(target, offset + i * stride, size).data());
     }
     traffic.finish();
   });

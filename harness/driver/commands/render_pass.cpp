@@ -348,7 +348,9 @@ void CmdClearAttachments(VkCommandBuffer buffer, uint32_t count, const VkClearAt
                          uint32_t rect_count, const VkClearRect* rects) {
   for (const VkClearAttachment& which : std::span(clears, count)) {
     for (const VkClearRect& rect : std::span(rects, rect_count)) {
-      record(buffer, [which, rect](Execution& run) { clear(run, which, rect); });
+      record(buffer, [which, rect](Execution& run) {
+        if (!run.skips_work) clear(run, which, rect);
+      });
     }
   }
 }

@@ -41,7 +41,7 @@ class Traffic {
 
  private:
   Box touch(const sync::Use& use, const Box& box) {
-    bytes_ += box.row_bytes() * box.extent.height * box.extent.depth;
+    bytes_ += box.row_bytes() * box.blocks().height * box.extent.depth;
     work_.touch(use, box);
     return box;
   }

@@ -1,6 +1,7 @@
 // The commands that copy, fill, clear, blit and resolve. Each takes regions of either version.
 #include <cstring>
 
+#include "harness/driver/api/formats.h"
 #include "harness/driver/commands/traffic.h"
 #include "support/bits.h"
 
@@ -48,9 +49,11 @@ std::pair<Box, Box> buffer_and_image_boxes(VkBuffer buffer, VkImage image, const
   const Box texels =
       image_box(*from(image), region.imageSubresource, region.imageOffset, region.imageExtent);
   Box bytes = texels;
-  bytes.row_pitch =
-      uint64_t{std::max(region.bufferRowLength, texels.extent.width)} * texels.format.bytes;
-  bytes.slice_pitch = std::max(region.bufferImageHeight, texels.extent.height) * bytes.row_pitch;
+  const isa::Extent pitches = isa::Extent{std::max(region.bufferRowLength, texels.extent.width),
+                                          std::max(region.bufferImageHeight, texels.extent.height)}
+                                  .in_blocks(texels.format);
+  bytes.row_pitch = uint64_t{pitches.width} * texels.format.bytes;
+  bytes.slice_pitch = pitches.height * bytes.row_pitch;
   bytes.first = from(buffer)->bytes(region.bufferOffset, bytes.bytes()).data();
   bytes.address = from(buffer)->address + region.bufferOffset;
   return {bytes, texels};
@@ -94,9 +97,13 @@ void transfer_image(VkCommandBuffer buffer, VkImage source, VkImageLayout, VkIma
   const Traffic::Kind& kind = kTransfer == average ? kResolve : kCopy;
   record_each(buffer, kind, count, regions, [=](Traffic& traffic, const Region& region) {
     for_each_aspect(region, [&](const auto& source_part, const auto& target_part) {
-      kTransfer(
-          traffic.read(image_box(*from(source), source_part, region.srcOffset, region.extent)),
-          traffic.write(image_box(*from(target), target_part, region.dstOffset, region.extent)));
+      // The extent counts the source's texels, and the two images may differ in their blocks.
+      const Box texels = image_box(*from(source), source_part, region.srcOffset, region.extent);
+      const isa::Format format = aspect_format(from(target)->format, target_part.aspectMask);
+      const VkExtent3D extent{texels.blocks().width * format.block_width,
+                              texels.blocks().height * format.block_height, region.extent.depth};
+      kTransfer(traffic.read(texels),
+                traffic.write(image_box(*from(target), target_part, region.dstOffset, extent)));
     });
   });
 }

@@ -1,36 +1,66 @@
-// Fixed-function state: what only a pipeline sets, and what commands may set as well.
+// Fixed-function state, which a pipeline sets unless it leaves a part to commands.
 #pragma once
 
 #include "harness/driver/api/instance.h"
 
 namespace lockstep::harness::driver {
 
-struct DynamicState {
+struct GraphicsState {
   template <class T>
   using Faces = std::array<T, 2>;  // Front, then back.
+  template <class T>
+  using Colors = std::array<T, compiler::kMaxColorAttachments>;
+
+  struct Attribute {
+    emu::raster::VertexAttribute fetch;  // Without its memory.
+    uint32_t binding = 0;
+    uint32_t offset = 0;
+  };
+
+  std::vector<Attribute> attributes;
+  std::array<uint32_t, kMaxVertexBindings> strides{};
+  VkPrimitiveTopology topology{};
+  VkBool32 primitive_restart = false;
 
   VkViewport viewport{};
   VkRect2D scissor{};
-  float line_width = 1;
-  emu::raster::DepthBias depth_bias;
-  std::array<float, 4> blend_constants{};
-  std::array<float, 2> depth_bounds{};
-  Faces<uint32_t> compare_masks{};
-  Faces<uint32_t> write_masks{};
-  Faces<uint32_t> references{};
+  VkBool32 depth_from_minus_one = false;
+  VkBool32 depth_clamp = false;
+  std::optional<VkBool32> depth_clip;  // Unless stated, depth is clipped if it is not clamped.
+  VkBool32 discard = false;
+  VkPolygonMode polygon_mode{};
   VkCullModeFlags cull_mode = 0;
   VkFrontFace front_face{};
-  VkPrimitiveTopology topology{};
-  std::array<uint32_t, kMaxVertexBindings> strides{};
+  VkProvokingVertexModeEXT provoking_vertex{};
+  VkBool32 depth_bias_enabled = false;
+  emu::raster::DepthBias depth_bias;
+  float line_width = 1;
+  VkLineRasterizationModeEXT line_mode{};
+
+  uint8_t samples = 1;
+  bool per_sample = false;
+  bool alpha_to_coverage = false;
+  VkBool32 alpha_to_one = false;
+  VkSampleMask sample_mask = ~0U;
+
   VkBool32 depth_test = false;
   VkBool32 depth_write = false;
   VkCompareOp depth_compare{};
   VkBool32 bounds_test = false;
+  std::array<float, 2> depth_bounds{};
   VkBool32 stencil_test = false;
   Faces<VkStencilOpState> stencil_ops{};  // Without their masks and reference.
-  VkBool32 discard = false;
-  VkBool32 depth_bias_enabled = false;
-  VkBool32 primitive_restart = false;
+  Faces<uint32_t> compare_masks{};
+  Faces<uint32_t> write_masks{};
+  Faces<uint32_t> references{};
+
+  VkBool32 logic_op_enabled = false;
+  VkLogicOp logic_op{};
+  Colors<VkBool32> blends{};
+  Colors<VkColorBlendEquationEXT> equations{};
+  std::array<float, 4> blend_constants{};
+  Colors<VkBool32> color_writes{};
+  Colors<VkColorComponentFlags> color_masks{};
 };
 
 // What a pipeline draws to.
@@ -40,31 +70,22 @@ struct AttachmentFormats {
   uint32_t view_mask = 0;
 };
 
-struct GraphicsState {
-  struct Attribute {
-    emu::raster::VertexAttribute fetch;  // Without its memory.
-    uint32_t binding = 0;
-    uint32_t offset = 0;
-  };
+// The part of a graphics pipeline that is no shader.
+struct FixedFunctions {
+  FixedFunctions() = default;
+  explicit FixedFunctions(const VkGraphicsPipelineCreateInfo& info);
 
-  GraphicsState() = default;
-  explicit GraphicsState(const VkGraphicsPipelineCreateInfo& info);
-
-  bool is_dynamic(VkDynamicState state) const;
+  bool is_dynamic(VkDynamicState name) const;
   bool always_discards() const {
-    return values.discard && !is_dynamic(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE);
+    return state.discard && !is_dynamic(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE);
   }
-  // Sets all of `state` that is not dynamic.
-  void bind(DynamicState& state) const;
+  // Sets all of `current` that is not dynamic.
+  void bind(GraphicsState& current) const;
   compiler::PipelineState for_compiler() const;
 
   AttachmentFormats formats;
   std::vector<VkDynamicState> dynamic;
-  DynamicState values;
-  std::vector<Attribute> attributes;
-  emu::raster::Rasterization rasterization;  // Only what cannot be dynamic.
-  std::vector<VkPipelineColorBlendAttachmentState> blends;
-  std::optional<uint8_t> logic_op;
+  GraphicsState state;
 };
 
 }  // namespace lockstep::harness::driver

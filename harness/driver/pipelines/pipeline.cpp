@@ -85,7 +85,7 @@ compiler::Pipeline describe(const VkGraphicsPipelineCreateInfo& info, Pipeline& 
   if (source.stages.empty() || source.stages[0].stage != isa::Stage::kVertex) {
     invalid("a graphics pipeline has no vertex shader");
   }
-  pipeline.graphics = GraphicsState(info);
+  pipeline.graphics = FixedFunctions(info);
   if (pipeline.graphics.always_discards()) source.stages.resize(1);
   source.state = pipeline.graphics.for_compiler();
   return source;
@@ -112,7 +112,8 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
              Pipeline& pipeline) {
   compiler::Options compile_options = device.compile_options;
   apply(options.compile, compile_options);
-  source.state.robust_buffers = device.enabled.v10.robustBufferAccess;
+  source.state.robust_buffers = device.enabled.contains("robustBufferAccess");
+  source.state.null_descriptors = device.enabled.contains("nullDescriptor");
   if (device.referee.enabled) {
     pipeline.referee = make_referee(device, source);
     return;

@@ -25,7 +25,7 @@ struct Pipeline : Object {
   uint64_t tag = 0;
   compiler::PipelineLayout layout;
   std::vector<PipelineStage> stages;
-  GraphicsState graphics;
+  FixedFunctions graphics;
   std::shared_ptr<referee::Pipeline> referee;
 
   PipelineStage* find(isa::Stage stage);

@@ -1,7 +1,8 @@
-// Writes and copies of descriptors, directly and through templates.
+// Writes and copies of descriptors, directly, through templates and pushed by commands.
 #include <cstring>
 
 #include "harness/driver/api/device.h"
+#include "harness/driver/commands/commands.h"
 #include "harness/driver/resources/descriptors.h"
 #include "harness/driver/resources/resources.h"
 
@@ -9,6 +10,7 @@ namespace lockstep::harness::driver {
 
 struct DescriptorUpdateTemplate : Object {
   std::vector<VkDescriptorUpdateTemplateEntry> entries;
+  VkPipelineBindPoint point;  // Of a template for pushing.
 };
 
 namespace {
@@ -80,9 +82,11 @@ void write_image(const Device& device, Cursor& cursor, const VkDescriptorImageIn
     if (device.uses_referee()) cursor.plain().sampler = from(info.sampler)->sampler;
   }
   if (binding.kind == DescriptorKind::kSampler) return;
-  const ImageView& source = *from(info.imageView);
-  const VkImageAspectFlags aspects = source.range.aspectMask;
-  isa::ImageView view = source.view(aspects & ~(aspects - 1));
+  isa::ImageView view;
+  if (const ImageView* source = from(info.imageView)) {
+    const VkImageAspectFlags aspects = source->range.aspectMask;
+    view = source->view(aspects & ~(aspects - 1));
+  }
   if (device.uses_referee()) cursor.plain().image = std::make_shared<isa::ImageView>(view);
   if (binding.kind == DescriptorKind::kStorageImage && view.dimension == isa::Dimension::kCube) {
     view.dimension = isa::Dimension::k2D;
@@ -91,17 +95,24 @@ void write_image(const Device& device, Cursor& cursor, const VkDescriptorImageIn
   chip.write_image(binding.kind, view, cursor.words());
 }
 
+isa::BufferView view_of(VkBufferView handle) {
+  if (handle != VK_NULL_HANDLE) return from(handle)->view;
+  return {.format = isa::array_format(isa::Numeric::kUint, 32, 4)};
+}
+
 void write_element(const Device& device, Cursor& cursor, const uint8_t* data) {
   const compiler::BindingLayout& binding = cursor.settle();
   switch (binding.kind) {
     case DescriptorKind::kInlineUniformBlock: *cursor.bytes() = *data; return;
     case DescriptorKind::kUniformTexelBuffer:
     case DescriptorKind::kStorageTexelBuffer:
-      return write_buffer(device, cursor, from(read<VkBufferView>(data))->view);
+      return write_buffer(device, cursor, view_of(read<VkBufferView>(data)));
     case DescriptorKind::kUniformBuffer:
     case DescriptorKind::kStorageBuffer: {
       const auto info = read<VkDescriptorBufferInfo>(data);
-      const isa::BufferView view = from(info.buffer)->view(info.offset, info.range);
+      const isa::BufferView view = info.buffer != VK_NULL_HANDLE
+                                       ? from(info.buffer)->view(info.offset, info.range)
+                                       : isa::BufferView();
       if (!binding.is_dynamic()) return write_buffer(device, cursor, view);
       cursor.dynamic_buffer() = view;
       return;
@@ -116,23 +127,30 @@ void write(const Device& device, Cursor cursor, uint32_t count, const void* data
   }
 }
 
-// Where a write's elements are, and their stride.
-std::pair<const void*, size_t> elements_of(const VkWriteDescriptorSet& info) {
+size_t element_bytes(VkDescriptorType type) {
+  static_assert(sizeof(VkDescriptorBufferInfo) == sizeof(VkDescriptorImageInfo));
+  switch (type) {
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return 1;
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return sizeof(VkBufferView);
+    default: return sizeof(VkDescriptorImageInfo);
+  }
+}
+
+const void* elements_of(const VkWriteDescriptorSet& info) {
   switch (info.descriptorType) {
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
-      return {find_in_chain<VkWriteDescriptorSetInlineUniformBlock>(
-                  info.pNext, VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK)
-                  ->pData,
-              1};
+      return find_in_chain<VkWriteDescriptorSetInlineUniformBlock>(
+                 info.pNext, VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK)
+          ->pData;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-      return {static_cast<const void*>(info.pTexelBufferView), sizeof(VkBufferView)};
+      return static_cast<const void*>(info.pTexelBufferView);
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
-    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC:
-      return {info.pBufferInfo, sizeof(VkDescriptorBufferInfo)};
-    default: return {info.pImageInfo, sizeof(VkDescriptorImageInfo)};
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return info.pBufferInfo;
+    default: return info.pImageInfo;
   }
 }
 
@@ -156,7 +174,8 @@ void copy(const Device& device, const VkCopyDescriptorSet& info) {
 void UpdateDescriptorSets(VkDevice device, uint32_t write_count, const VkWriteDescriptorSet* writes,
                           uint32_t copy_count, const VkCopyDescriptorSet* copies) {
   for (const VkWriteDescriptorSet& info : std::span(writes, write_count)) {
-    const auto [data, stride] = elements_of(info);
+    const void* data = elements_of(info);
+    const size_t stride = element_bytes(info.descriptorType);
     write(*from(device), {info.dstSet, info.dstBinding, info.dstArrayElement}, info.descriptorCount,
           data, stride);
   }
@@ -166,8 +185,10 @@ void UpdateDescriptorSets(VkDevice device, uint32_t write_count, const VkWriteDe
 VkResult CreateDescriptorUpdateTemplate(VkDevice, const VkDescriptorUpdateTemplateCreateInfo* info,
                                         Allocator, VkDescriptorUpdateTemplate* handle) {
   const VkDescriptorUpdateTemplateEntry* first = info->pDescriptorUpdateEntries;
-  return publish(DescriptorUpdateTemplate{{}, {first, first + info->descriptorUpdateEntryCount}},
-                 handle);
+  return publish(
+      DescriptorUpdateTemplate{
+          {}, {first, first + info->descriptorUpdateEntryCount}, info->pipelineBindPoint},
+      handle);
 }
 
 void UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet set,
@@ -179,6 +200,58 @@ void UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet set,
   }
 }
 
+// What was pushed earlier stays as long as the layouts are alike.
+const DescriptorSet& bind_pushed_set(Execution& run, VkPipelineBindPoint point, uint32_t index,
+                                     const std::shared_ptr<const SetLayout>& layout) {
+  std::shared_ptr<DescriptorSet>& set = run.at(point).pushed.at(index);
+  const auto is_alike = [](const auto& a, const auto& b) {
+    return a.kind == b.kind && a.count == b.count;
+  };
+  if (!set || !std::ranges::equal(set->layout->bindings, layout->bindings, is_alike)) {
+    set = make_set(run.device, layout);
+  } else if (set->layout != layout) {
+    set->layout = layout;
+    for (uint32_t i = 0; i < layout->bindings.size(); ++i)
+      set->write_immutable_samplers(run.device.chip, i);
+  }
+  run.at(point).sets[index] = {set.get()};
+  return *set;
+}
+
+void push(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout layout,
+          uint32_t index, const VkDescriptorUpdateTemplateEntry& entry, const void* data) {
+  const size_t size = element_bytes(entry.descriptorType);
+  std::vector<uint8_t> elements(entry.descriptorCount * size);
+  for (size_t i = 0; i < entry.descriptorCount; ++i) {
+    std::memcpy(&elements[i * size],
+                static_cast<const uint8_t*>(data) + entry.offset + i * entry.stride, size);
+  }
+  record(buffer, [=, set_layout = from(layout)->sets.at(index)](Execution& run) {
+    const DescriptorSet& set = bind_pushed_set(run, point, index, set_layout);
+    write(run.device, {to_handle(&set), entry.dstBinding, entry.dstArrayElement},
+          entry.descriptorCount, elements.data(), size);
+  });
+}
+
+void CmdPushDescriptorSetKHR(VkCommandBuffer buffer, VkPipelineBindPoint point,
+                             VkPipelineLayout layout, uint32_t index, uint32_t count,
+                             const VkWriteDescriptorSet* writes) {
+  for (const VkWriteDescriptorSet& info : std::span(writes, count)) {
+    push(buffer, point, layout, index,
+         {info.dstBinding, info.dstArrayElement, info.descriptorCount, info.descriptorType, 0,
+          element_bytes(info.descriptorType)},
+         elements_of(info));
+  }
+}
+
+void CmdPushDescriptorSetWithTemplateKHR(VkCommandBuffer buffer, VkDescriptorUpdateTemplate handle,
+                                         VkPipelineLayout layout, uint32_t index,
+                                         const void* data) {
+  for (const VkDescriptorUpdateTemplateEntry& entry : from(handle)->entries) {
+    push(buffer, from(handle)->point, layout, index, entry, data);
+  }
+}
+
 }  // namespace
 
 EntryPoints descriptor_updates_entry_points() {
@@ -187,6 +260,8 @@ EntryPoints descriptor_updates_entry_points() {
       LOCKSTEP_ENTRY(CreateDescriptorUpdateTemplate),
       LOCKSTEP_ENTRY_AS(DestroyDescriptorUpdateTemplate, destroy),
       LOCKSTEP_ENTRY(UpdateDescriptorSetWithTemplate),
+      LOCKSTEP_ENTRY(CmdPushDescriptorSetKHR),
+      LOCKSTEP_ENTRY(CmdPushDescriptorSetWithTemplateKHR),
   };
   return table;
 }

@@ -23,6 +23,25 @@ void DescriptorSet::write_immutable_samplers(const Chip& chip, uint32_t binding)
   }
 }
 
+std::unique_ptr<DescriptorSet> make_set(Device& device, std::shared_ptr<const SetLayout> layout,
+                                        uint32_t variable_count) {
+  auto set = std::make_unique<DescriptorSet>();
+  set->layout = std::move(layout);
+  uint64_t bytes = set->layout->bytes;
+  if (!set->layout->bindings.empty()) {
+    const compiler::BindingLayout& last = set->layout->bindings.back();
+    set->last_count =
+        set->layout->ends_variably ? std::min(variable_count, last.count) : last.count;
+    if (set->layout->ends_variably) bytes = last.offset + uint64_t{set->last_count} * last.stride;
+  }
+  set->block = device.addresses.allocate_in_heap(bytes);
+  set->dynamic_buffers.resize(set->layout->dynamic_buffers);
+  for (uint32_t binding = 0; binding < set->layout->bindings.size(); ++binding) {
+    set->write_immutable_samplers(device.chip, binding);
+  }
+  return set;
+}
+
 namespace {
 
 using compiler::DescriptorKind;
@@ -129,8 +148,9 @@ VkResult CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo*
   const uint32_t max_sets = from(device)->physical.traits.max_sets;
   if (info->setLayoutCount > max_sets) unsupported("more than {} descriptor sets", max_sets);
   compiler::PipelineLayout layout;
+  std::vector<std::shared_ptr<const SetLayout>> sets;
   for (VkDescriptorSetLayout set_handle : std::span(info->pSetLayouts, info->setLayoutCount)) {
-    const SetLayout& set = *from(set_handle)->layout;
+    const SetLayout& set = *sets.emplace_back(from(set_handle)->layout);
     for (compiler::BindingLayout& binding : layout.sets.emplace_back(set.bindings)) {
       if (binding.is_dynamic()) binding.dynamic_index += layout.dynamic_buffers;
     }
@@ -145,7 +165,7 @@ VkResult CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo*
   if (layout.push_constant_bytes > kMaxPushConstantBytes) {
     unsupported("more than {} bytes of push constants", kMaxPushConstantBytes);
   }
-  return publish(PipelineLayout{{}, std::move(layout)}, handle);
+  return publish(PipelineLayout{{}, std::move(layout), std::move(sets)}, handle);
 }
 
 VkResult CreateDescriptorPool(VkDevice, const VkDescriptorPoolCreateInfo*, Allocator,
@@ -158,25 +178,6 @@ VkResult ResetDescriptorPool(VkDevice, VkDescriptorPool pool, VkDescriptorPoolRe
   return VK_SUCCESS;
 }
 
-std::unique_ptr<DescriptorSet> make_set(Device& device, const DescriptorSetLayout& layout,
-                                        uint32_t variable_count) {
-  auto set = std::make_unique<DescriptorSet>();
-  set->layout = layout.layout;
-  uint64_t bytes = set->layout->bytes;
-  if (!set->layout->bindings.empty()) {
-    const compiler::BindingLayout& last = set->layout->bindings.back();
-    set->last_count =
-        set->layout->ends_variably ? std::min(variable_count, last.count) : last.count;
-    if (set->layout->ends_variably) bytes = last.offset + uint64_t{set->last_count} * last.stride;
-  }
-  set->block = device.addresses.allocate_in_heap(bytes);
-  set->dynamic_buffers.resize(set->layout->dynamic_buffers);
-  for (uint32_t binding = 0; binding < set->layout->bindings.size(); ++binding) {
-    set->write_immutable_samplers(device.chip, binding);
-  }
-  return set;
-}
-
 VkResult AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocateInfo* info,
                                 VkDescriptorSet* handles) {
   std::fill_n(handles, info->descriptorSetCount, VK_NULL_HANDLE);
@@ -185,7 +186,7 @@ VkResult AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocateIn
       info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
   for (uint32_t i = 0; i < info->descriptorSetCount; ++i) {
     const bool is_counted = counts != nullptr && i < counts->descriptorSetCount;
-    sets.push_back(make_set(*from(device), *from(info->pSetLayouts[i]),
+    sets.push_back(make_set(*from(device), from(info->pSetLayouts[i])->layout,
                             is_counted ? counts->pDescriptorCounts[i] : 0));
   }
   for (auto& set : sets) {

@@ -38,6 +38,10 @@ struct DescriptorSet : Object {
 
 struct PipelineLayout : Object {
   compiler::PipelineLayout layout;
+  std::vector<std::shared_ptr<const SetLayout>> sets;
 };
+
+std::unique_ptr<DescriptorSet> make_set(Device& device, std::shared_ptr<const SetLayout> layout,
+                                        uint32_t variable_count = 0);
 
 }  // namespace lockstep::harness::driver

@@ -39,7 +39,7 @@ void for_each_row(const isa::Extent& extent, Visit visit) {
 }
 
 void require_alike(const Box& source, const Box& target) {
-  if (source.extent != target.extent || source.format.bytes != target.format.bytes) {
+  if (source.blocks() != target.blocks() || source.format.bytes != target.format.bytes) {
     invalid("a copy's source and destination differ in size or in bytes per texel");
   }
 }
@@ -77,7 +77,7 @@ texture::Surface to_surface(const Box& box) {
   isa::ImageView view{.extent = box.extent,
                       .dimension = box.extent.depth > 1 ? isa::Dimension::k3D : isa::Dimension::k2D,
                       .format = box.format};
-  view.layout.levels[0] = {0, box.slice_pitch, static_cast<uint32_t>(box.row_pitch)};
+  view.layout.levels[0] = box.layout();
   return {view, {box.first, box.bytes()}};
 }
 
@@ -107,7 +107,11 @@ struct Stretch {
 
 Box image_box(const Image& image, const VkImageSubresourceLayers& part, VkOffset3D offset,
               VkExtent3D extent) {
-  const isa::Extent size = image.shape.extent.at_level(part.mipLevel % isa::kMaxLevels);
+  const isa::Format format = aspect_format(image.format, part.aspectMask);
+  // A region may cover all of the blocks on the level's edge.
+  isa::Extent size = image.shape.extent.at_level(part.mipLevel % isa::kMaxLevels).in_blocks(format);
+  size.width *= format.block_width;
+  size.height *= format.block_height;
   const int64_t slice = int64_t{offset.z} + part.baseArrayLayer;
   const uint32_t slices = std::max(extent.depth, part.layerCount);
   const auto fits = [](int64_t start, uint32_t count, uint32_t limit) {
@@ -121,15 +125,15 @@ Box image_box(const Image& image, const VkImageSubresourceLayers& part, VkOffset
   }
   const Image::Plane& plane = image.plane(part.aspectMask);
   const isa::LevelLayout& level = plane.layout.levels[part.mipLevel];
-  Box box{image.data + plane.offset + level.offset,
-          aspect_format(image.format, part.aspectMask),
-          image.shape.samples,
+  const uint32_t samples = image.shape.samples;
+  const uint64_t start = plane.offset + level.offset_of(format, samples, offset.x, offset.y, slice);
+  return {image.data + start,
+          format,
+          samples,
           {extent.width, extent.height, slices},
           level.row_pitch,
-          level.slice_pitch};
-  box.first = box.row(offset.y, slice) + uint64_t{box.samples} * box.format.bytes * offset.x;
-  box.address = image.address + (box.first - image.data);
-  return box;
+          level.slice_pitch,
+          image.address + start};
 }
 
 Box level_box(const Image& image, const VkImageSubresourceLayers& part) {
@@ -146,6 +150,7 @@ void fill_pattern(std::span<uint8_t> bytes, std::span<const uint8_t> pattern) {
 }
 
 void fill(const Box& box, VkImageAspectFlags aspect, const VkClearValue& value) {
+  if (box.format.is_compressed()) invalid("a command clears a compressed image");
   texture::Texel channels;
   std::memcpy(channels.data(), &value, sizeof channels);
   if (aspect == VK_IMAGE_ASPECT_STENCIL_BIT) channels[0] = value.depthStencil.stencil & 0xff;
@@ -163,13 +168,15 @@ void fill(const Box& box, VkImageAspectFlags aspect, const VkClearValue& value) 
 void copy(const Box& source, const Box& target) {
   require_alike(source, target);
   if (source.samples != target.samples) invalid("a copy's images differ in their samples");
-  for_each_row(source.extent, [&](uint32_t y, uint32_t z) {
+  for_each_row(source.blocks(), [&](uint32_t y, uint32_t z) {
     std::memmove(target.row(y, z), source.row(y, z), source.row_bytes());
   });
 }
 
 void resolve(const Box& source, const Box& target, VkResolveModeFlagBits mode) {
   require_alike(source, target);
+  if (source.format.is_compressed() || target.format.is_compressed())
+    invalid("a resolve has a compressed image");
   if (source.format.is_integer() && mode == VK_RESOLVE_MODE_AVERAGE_BIT) {
     mode = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
   }
@@ -188,6 +195,7 @@ void resolve(const Box& source, const Box& target, VkResolveModeFlagBits mode) {
 
 void blit(const Box& source, const Corners& from, const Box& target, const Corners& to,
           VkFilter filter) {
+  if (target.format.is_compressed()) invalid("a blit's destination is compressed");
   constexpr auto kClamp = isa::AddressMode::kClampToEdge;
   const isa::Sampler sampler{.mag_filter = static_cast<isa::Filter>(filter),
                              .address_modes = {kClamp, kClamp, kClamp},

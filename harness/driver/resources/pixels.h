@@ -5,7 +5,7 @@
 
 namespace lockstep::harness::driver {
 
-// Texels in host memory. Its depth counts slices or layers.
+// Texels in host memory, from the corner of a block. Its depth counts slices or layers.
 struct Box {
   uint8_t* first = nullptr;
   isa::Format format;
@@ -15,10 +15,13 @@ struct Box {
   uint64_t slice_pitch = 0;
   isa::GpuAddress address{};  // Of `first`.
 
-  uint64_t row_bytes() const { return uint64_t{extent.width} * samples * format.bytes; }
+  isa::Extent blocks() const { return extent.in_blocks(format); }
+  uint64_t row_bytes() const { return uint64_t{blocks().width} * samples * format.bytes; }
+  isa::LevelLayout layout() const { return {0, slice_pitch, static_cast<uint32_t>(row_pitch)}; }
   uint64_t bytes() const {
-    return (extent.depth - 1) * slice_pitch + (extent.height - 1) * row_pitch + row_bytes();
+    return (extent.depth - 1) * slice_pitch + (blocks().height - 1) * row_pitch + row_bytes();
   }
+  // `y` counts blocks.
   uint8_t* row(uint32_t y, uint32_t z) const { return first + z * slice_pitch + y * row_pitch; }
 };
 

@@ -56,6 +56,10 @@ isa::ImageView ImageView::view(VkImageAspectFlags aspect) const {
   view.layers = type == VK_IMAGE_VIEW_TYPE_3D ? 1 : range.layerCount;
   view.format = aspect_format(format, aspect);
   view.swizzles = swizzles;
+  // Chips have one BC1, with alpha.
+  if (view.format.is_compressed() && view.format.channels[3].bits == 0) {
+    std::ranges::replace(view.swizzles, isa::Swizzle::kAlpha, isa::Swizzle::kOne);
+  }
   return view;
 }
 
@@ -132,7 +136,7 @@ VkResult CreateBufferView(VkDevice, const VkBufferViewCreateInfo* info, Allocato
                           VkBufferView* handle) {
   isa::BufferView view = from(info->buffer)->view(info->offset, info->range);
   view.format = aspect_format(info->format);
-  if (!view.format) return VK_ERROR_FORMAT_NOT_SUPPORTED;
+  if (!view.format || view.format.is_compressed()) return VK_ERROR_FORMAT_NOT_SUPPORTED;
   view.stride = view.format.bytes;
   view.bytes -= view.bytes % view.stride;
   return publish(BufferView{{}, view}, handle);
@@ -193,10 +197,9 @@ void GetImageSubresourceLayout(VkDevice, VkImage handle, const VkImageSubresourc
   const Image::Plane& plane = image.plane(part->aspectMask);
   const isa::LevelLayout& level = plane.layout.levels.at(part->mipLevel);
   const isa::Extent extent = image.shape.extent.at_level(part->mipLevel);
-  const uint64_t row_bytes = extent.width * aspect_format(image.format, part->aspectMask).bytes;
-  *out = {.offset = plane.offset + level.offset + part->arrayLayer * level.slice_pitch,
-          .size = (extent.depth - 1) * level.slice_pitch +
-                  uint64_t{extent.height - 1} * level.row_pitch + row_bytes,
+  const isa::Format format = aspect_format(image.format, part->aspectMask);
+  *out = {.offset = plane.offset + level.offset_of(format, 1, 0, 0, part->arrayLayer),
+          .size = level.end_of(format, 1, extent) - level.offset,
           .rowPitch = level.row_pitch,
           .arrayPitch = level.slice_pitch,
           .depthPitch = level.slice_pitch};
@@ -223,6 +226,9 @@ VkResult CreateImageView(VkDevice, const VkImageViewCreateInfo* info, Allocator,
 }
 
 VkResult CreateSampler(VkDevice, const VkSamplerCreateInfo* info, Allocator, VkSampler* handle) {
+  const auto* reduction = find_in_chain<VkSamplerReductionModeCreateInfo>(
+      info->pNext, VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO);
+  const float anisotropy = info->anisotropyEnable ? info->maxAnisotropy : 1;
   const isa::Sampler sampler{
       .mag_filter = static_cast<isa::Filter>(info->magFilter),
       .min_filter = static_cast<isa::Filter>(info->minFilter),
@@ -234,9 +240,11 @@ VkResult CreateSampler(VkDevice, const VkSamplerCreateInfo* info, Allocator, VkS
       .border = static_cast<isa::Border>(info->borderColor / 2 % 3),
       .border_type =
           info->borderColor % 2 == 0 ? isa::BorderType::kFloat : isa::BorderType::kInteger,
+      .reduction = static_cast<isa::Reduction>(reduction != nullptr ? reduction->reductionMode : 0),
       .compare = static_cast<isa::CompareOp>(info->compareEnable ? info->compareOp : 0),
       .compare_enabled = info->compareEnable != VK_FALSE,
       .unnormalized = info->unnormalizedCoordinates != VK_FALSE,
+      .max_anisotropy = static_cast<uint8_t>(std::min(std::max(1.F, anisotropy), kMaxAnisotropy)),
       .lod_bias = info->mipLodBias,
       .min_lod = info->minLod,
       .max_lod = info->maxLod};

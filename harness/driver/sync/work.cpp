@@ -57,7 +57,7 @@ Range range_of(isa::GpuAddress address, uint64_t bytes) {
 
 void append(Ranges& ranges, const Box& box) {
   for (uint32_t z = 0; z < box.extent.depth; ++z) {
-    for (uint32_t y = 0; y < box.extent.height; ++y)
+    for (uint32_t y = 0; y < box.blocks().height; ++y)
       append(ranges, range_of(box.address + (box.row(y, z) - box.first), box.row_bytes()));
   }
 }

@@ -35,7 +35,7 @@ TEST_P(DriverTest, HasTheFormatsThatVulkanRequires) {
   for (const auto& [feature, formats] : required) {
     for (const VkFormat format : formats) EXPECT_NE(features(format) & feature, 0u) << format;
   }
-  EXPECT_EQ(features(VK_FORMAT_BC1_RGB_UNORM_BLOCK), 0u);
+  EXPECT_EQ(features(VK_FORMAT_ASTC_4x4_UNORM_BLOCK) != 0, traits().astc);
 }
 
 TEST_P(DriverTest, RefusesAFeatureThatItLacks) {

@@ -17,7 +17,7 @@ void DriverTest::SetUp() {
   uint32_t count = devices.size();
   VK(EnumeratePhysicalDevices)(instance, &count, devices.data());
   physical = devices[static_cast<int>(GetParam())];
-  const protocol::DeviceOptions options{.compile = {.validate = true}};
+  const protocol::DeviceOptions options{.pNext = more_features, .compile = {.validate = true}};
   const VkDeviceCreateInfo device_info{.pNext = &options, .pEnabledFeatures = &features};
   ASSERT_EQ(VK(CreateDevice)(physical, &device_info, nullptr, &device), VK_SUCCESS);
   VK(GetDeviceQueue)(device, 0, 0, &queue);

@@ -104,6 +104,7 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
   const ChipTraits& traits() const;
 
   VkPhysicalDeviceFeatures features{};  // For SetUp to enable.
+  const void* more_features = nullptr;
   VkInstance instance{};
   VkPhysicalDevice physical{};
   VkDevice device{};

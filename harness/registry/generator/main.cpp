@@ -1,4 +1,4 @@
-// Writes the tables of registry.h. Usage: generator vk.xml tables.cpp
+// Writes the tables of registry.h. Usage: generator vk.xml spirv.h tables.cpp
 #include <fmt/format.h>
 
 #include <fstream>
@@ -47,6 +47,68 @@ std::string flags_of(xml_node structure) {
   return fmt::format("{}", fmt::join(names, " "));
 }
 
+std::string version_of(xml_node extension) {
+  return attribute(
+      extension.select_node("require/enum[contains(@name, '_SPEC_VERSION') and @value]").node(),
+      "value");
+}
+
+std::string command_rows(xml_node registry) {
+  struct Command {
+    std::string canonical_name;
+    std::string first_parameter;
+    std::string core_since = "kNotCore";
+    std::vector<std::string> extensions;
+  };
+  std::map<std::string, Command> commands;
+  for (const xml_node node : registry.child("commands").children("command")) {
+    const std::string alias = attribute(node, "alias");
+    const std::string name =
+        alias.empty() ? node.child("proto").child_value("name") : attribute(node, "name");
+    commands[name] = {alias.empty() ? name : alias, node.child("param").child_value("type")};
+  }
+  for (const xml_node version : registry.children("feature")) {
+    if (!lists(version, "api", "vulkan")) continue;
+    for (const pugi::xpath_node& used : version.select_nodes("require/command"))
+      commands[attribute(used.node(), "name")].core_since = attribute(version, "number").substr(2);
+  }
+  // A command that takes two extensions is listed under both. It counts for the one that needs only
+  // a version of Vulkan besides.
+  const pugi::xpath_query unconditional(
+      "require[not(@extension) and (not(@depends) or contains(@depends, 'VK_VERSION'))]/command");
+  for (const xml_node extension : registry.child("extensions").children("extension")) {
+    for (const pugi::xpath_node& used : extension.select_nodes(unconditional))
+      commands[attribute(used.node(), "name")].extensions.push_back(attribute(extension, "name"));
+  }
+  std::string rows;
+  for (const auto& [name, command] : commands) {
+    if (command.canonical_name.empty()) continue;
+    const std::string& first = commands.at(command.canonical_name).first_parameter;
+    rows += fmt::format("{{\"{}\", \"{}\", {}, {}, \"{}\"}},\n", name, command.canonical_name,
+                        first == "VkDevice" || first == "VkQueue" || first == "VkCommandBuffer",
+                        command.core_since, fmt::join(command.extensions, " "));
+  }
+  return rows;
+}
+
+// The registry has the capabilities' names, and SPIR-V's header their numbers.
+std::string capability_rows(xml_node registry, const std::string& spirv_header) {
+  std::string rows;
+  for (const xml_node capability : registry.child("spirvcapabilities").children()) {
+    const std::string definition = " SpvCapability" + attribute(capability, "name") + " = ";
+    const size_t at = spirv_header.find(definition);
+    if (at == std::string::npos) continue;
+    std::set<std::string> features;
+    for (const xml_node enable : capability.children("enable"))
+      features.insert(attribute(enable, "feature"));
+    const bool has_others = features.erase("") != 0;
+    rows += fmt::format("{{{}, \"{}\", {}}},\n",
+                        std::stoul(spirv_header.substr(at + definition.size(), 10)),
+                        fmt::join(features, " "), has_others);
+  }
+  return rows;
+}
+
 class Generator {
  public:
   explicit Generator(xml_node registry) : registry_(registry) {
@@ -59,19 +121,19 @@ class Generator {
     }
   }
 
-  std::string tables() {
+  std::string tables(const std::string& spirv_header) {
     std::string extensions;
     std::string structures =
         fmt::format("{{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, \"\", 0, \"{}\"}},\n",
                     flags_of(types_["VkPhysicalDeviceFeatures"]));
     for (const xml_node extension : registry_.child("extensions").children("extension")) {
-      // The core header lacks what belongs to a platform.
-      if (!lists(extension, "supported", "vulkan") || !attribute(extension, "platform").empty())
-        continue;
+      if (!lists(extension, "supported", "vulkan")) continue;
       const std::string name = attribute(extension, "name");
-      extensions += fmt::format("{{\"{}\", {}, \"{}\"}},\n", name,
+      extensions += fmt::format("{{\"{}\", {}, \"{}\", {}}},\n", name,
                                 minor_version(attribute(extension, "promotedto")),
-                                dependencies_of(extension));
+                                dependencies_of(extension), version_of(extension));
+      // The core header lacks the structures that belong to a platform.
+      if (!attribute(extension, "platform").empty()) continue;
       for (const std::string& structure : feature_structures_of(extension))
         structures += structure_row(structure, name);
     }
@@ -86,8 +148,13 @@ class Generator {
         "std::span<const Extension> extensions() {{ return kExtensions; }}\n"
         "std::span<const FeatureStructure> feature_structures() {{ return kStructures; }}\n"
         "std::string_view boolean_properties() {{ return \"{}\"; }}\n"
+        "constexpr Command kCommands[] = {{\n{}}};\n"
+        "std::span<const Command> commands() {{ return kCommands; }}\n"
+        "constexpr Capability kCapabilities[] = {{\n{}}};\n"
+        "std::span<const Capability> capabilities() {{ return kCapabilities; }}\n"
         "}}\n",
-        extensions, structures, boolean_properties());
+        extensions, structures, boolean_properties(), command_rows(registry_),
+        capability_rows(registry_, spirv_header));
   }
 
  private:
@@ -128,8 +195,10 @@ class Generator {
 
 int main(int argc, char** argv) {
   pugi::xml_document document;
-  if (argc != 3 || !document.load_file(argv[1])) return 1;
-  std::ofstream out(argv[2]);
-  out << Generator(document.child("registry")).tables() << std::flush;
+  if (argc != 4 || !document.load_file(argv[1])) return 1;
+  std::ostringstream spirv_header;
+  spirv_header << std::ifstream(argv[2]).rdbuf();
+  std::ofstream out(argv[3]);
+  out << Generator(document.child("registry")).tables(spirv_header.str()) << std::flush;
   return out ? 0 : 1;
 }

@@ -1,0 +1,152 @@
+// The parts of the graphics state that commands may set. None of them changes a shader's code.
+#include "harness/driver/commands/commands.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+template <auto kMember>
+using TypeOf = std::remove_reference_t<decltype(GraphicsState().*kMember)>;
+
+template <auto kMember, class Value>
+void set(VkCommandBuffer buffer, Value value) {
+  record(buffer, [value](Execution& run) { run.state.*kMember = value; });
+}
+
+template <auto kMember, class... Fields>
+void set_fields(VkCommandBuffer buffer, Fields... fields) {
+  set<kMember>(buffer, TypeOf<kMember>{fields...});
+}
+
+template <auto kMember>
+void set_four(VkCommandBuffer buffer, const float* values) {
+  set_fields<kMember>(buffer, values[0], values[1], values[2], values[3]);
+}
+
+// There is only one viewport, and one word of sample mask.
+template <auto kMember, class Count, class Value>
+void set_first(VkCommandBuffer buffer, Count /*count*/, const Value* values) {
+  set<kMember>(buffer, *values);
+}
+
+template <auto kMember, class Value>
+void set_first_of(VkCommandBuffer buffer, uint32_t /*first*/, uint32_t /*count*/,
+                  const Value* values) {
+  set<kMember>(buffer, *values);
+}
+
+template <auto kMember, class... Fields>
+void set_faces(VkCommandBuffer buffer, VkStencilFaceFlags faces, Fields... fields) {
+  record(buffer, [faces, value = typename TypeOf<kMember>::value_type{fields...}](Execution& run) {
+    if (faces & VK_STENCIL_FACE_FRONT_BIT) (run.state.*kMember)[0] = value;
+    if (faces & VK_STENCIL_FACE_BACK_BIT) (run.state.*kMember)[1] = value;
+  });
+}
+
+template <auto kMember>
+void set_colors_from(VkCommandBuffer buffer, uint32_t first, uint32_t count,
+                     const uint32_t* values) {
+  if (uint64_t{first} + count > compiler::kMaxColorAttachments)
+    invalid("there are at most {} colour attachments", compiler::kMaxColorAttachments);
+  record(buffer, [first, given = std::vector(values, values + count)](Execution& run) {
+    std::ranges::copy(given, (run.state.*kMember).begin() + first);
+  });
+}
+
+template <auto kMember>
+void set_colors(VkCommandBuffer buffer, uint32_t count, const uint32_t* values) {
+  set_colors_from<kMember>(buffer, 0, count, values);
+}
+
+template <auto kMember>
+void copy(const GraphicsState& source, GraphicsState& target) {
+  target.*kMember = source.*kMember;
+}
+
+struct Row {
+  VkDynamicState name;
+  void (*copy)(const GraphicsState&, GraphicsState&);
+  EntryPoint command;
+};
+
+#define ROW(name, member, command, setter)                \
+  {VK_DYNAMIC_STATE_##name, copy<&GraphicsState::member>, \
+   LOCKSTEP_ENTRY_AS(command, setter<&GraphicsState::member>)}
+
+const Row kRows[] = {
+    ROW(VIEWPORT, viewport, CmdSetViewport, set_first_of),
+    ROW(VIEWPORT_WITH_COUNT, viewport, CmdSetViewportWithCount, set_first),
+    ROW(SCISSOR, scissor, CmdSetScissor, set_first_of),
+    ROW(SCISSOR_WITH_COUNT, scissor, CmdSetScissorWithCount, set_first),
+    ROW(LINE_WIDTH, line_width, CmdSetLineWidth, set),
+    ROW(DEPTH_BIAS, depth_bias, CmdSetDepthBias, set_fields),
+    ROW(BLEND_CONSTANTS, blend_constants, CmdSetBlendConstants, set_four),
+    ROW(DEPTH_BOUNDS, depth_bounds, CmdSetDepthBounds, set_fields),
+    ROW(STENCIL_COMPARE_MASK, compare_masks, CmdSetStencilCompareMask, set_faces),
+    ROW(STENCIL_WRITE_MASK, write_masks, CmdSetStencilWriteMask, set_faces),
+    ROW(STENCIL_REFERENCE, references, CmdSetStencilReference, set_faces),
+    ROW(CULL_MODE, cull_mode, CmdSetCullMode, set),
+    ROW(FRONT_FACE, front_face, CmdSetFrontFace, set),
+    ROW(PRIMITIVE_TOPOLOGY, topology, CmdSetPrimitiveTopology, set),
+    ROW(DEPTH_TEST_ENABLE, depth_test, CmdSetDepthTestEnable, set),
+    ROW(DEPTH_WRITE_ENABLE, depth_write, CmdSetDepthWriteEnable, set),
+    ROW(DEPTH_COMPARE_OP, depth_compare, CmdSetDepthCompareOp, set),
+    ROW(DEPTH_BOUNDS_TEST_ENABLE, bounds_test, CmdSetDepthBoundsTestEnable, set),
+    ROW(STENCIL_TEST_ENABLE, stencil_test, CmdSetStencilTestEnable, set),
+    ROW(STENCIL_OP, stencil_ops, CmdSetStencilOp, set_faces),
+    ROW(RASTERIZER_DISCARD_ENABLE, discard, CmdSetRasterizerDiscardEnable, set),
+    ROW(DEPTH_BIAS_ENABLE, depth_bias_enabled, CmdSetDepthBiasEnable, set),
+    ROW(PRIMITIVE_RESTART_ENABLE, primitive_restart, CmdSetPrimitiveRestartEnable, set),
+    ROW(LOGIC_OP_EXT, logic_op, CmdSetLogicOpEXT, set),
+    ROW(LOGIC_OP_ENABLE_EXT, logic_op_enabled, CmdSetLogicOpEnableEXT, set),
+    ROW(COLOR_WRITE_ENABLE_EXT, color_writes, CmdSetColorWriteEnableEXT, set_colors),
+    ROW(COLOR_BLEND_ENABLE_EXT, blends, CmdSetColorBlendEnableEXT, set_colors_from),
+    ROW(COLOR_WRITE_MASK_EXT, color_masks, CmdSetColorWriteMaskEXT, set_colors_from),
+    ROW(DEPTH_CLAMP_ENABLE_EXT, depth_clamp, CmdSetDepthClampEnableEXT, set),
+    ROW(DEPTH_CLIP_ENABLE_EXT, depth_clip, CmdSetDepthClipEnableEXT, set),
+    ROW(DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT, depth_from_minus_one,
+        CmdSetDepthClipNegativeOneToOneEXT, set),
+    ROW(POLYGON_MODE_EXT, polygon_mode, CmdSetPolygonModeEXT, set),
+    ROW(SAMPLE_MASK_EXT, sample_mask, CmdSetSampleMaskEXT, set_first),
+    ROW(ALPHA_TO_ONE_ENABLE_EXT, alpha_to_one, CmdSetAlphaToOneEnableEXT, set),
+    ROW(PROVOKING_VERTEX_MODE_EXT, provoking_vertex, CmdSetProvokingVertexModeEXT, set),
+    ROW(LINE_RASTERIZATION_MODE_EXT, line_mode, CmdSetLineRasterizationModeEXT, set),
+    // The command that binds vertex buffers sets these.
+    {VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE, copy<&GraphicsState::strides>},
+};
+
+}  // namespace
+
+void FixedFunctions::bind(GraphicsState& current) const {
+  GraphicsState next = state;
+  for (const Row& row : kRows) {
+    if (is_dynamic(row.name)) row.copy(current, next);
+  }
+  current = std::move(next);
+}
+
+EntryPoints dynamic_state_entry_points() {
+  static const auto table = [] {
+    // These come with extensions that are offered, but belong to features that are not.
+    std::vector<EntryPoint> commands{
+        LOCKSTEP_NO_EFFECT(CmdSetPatchControlPointsEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetLineStippleEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetTessellationDomainOriginEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetRasterizationSamplesEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetAlphaToCoverageEnableEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetColorBlendEquationEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetRasterizationStreamEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetConservativeRasterizationModeEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetExtraPrimitiveOverestimationSizeEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetSampleLocationsEnableEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetColorBlendAdvancedEXT),
+        LOCKSTEP_NO_EFFECT(CmdSetLineStippleEnableEXT),
+    };
+    for (const Row& row : kRows) {
+      if (row.command.function != nullptr) commands.push_back(row.command);
+    }
+    return commands;
+  }();
+  return table;
+}
+
+}  // namespace lockstep::harness::driver

@@ -1,0 +1,179 @@
+// What the devices offer beyond core Vulkan.
+#include <gmock/gmock.h>
+
+#include "harness/driver/api/instance.h"
+#include "harness/driver/tests/fixture.h"
+#include "harness/protocol/extension.h"
+#include "harness/registry/registry.h"
+
+namespace lockstep::harness::driver {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+class ExtensionTest : public DriverTest {
+ protected:
+  void SetUp() override {
+    features.robustBufferAccess = VK_TRUE;
+    more_features = &robustness_;
+    DriverTest::SetUp();
+  }
+
+  // Begins to draw to a new image of integers. Its vertex shader gives the fragment shader `value`.
+  TestImage begin_drawing(const std::string& vertex, VkGraphicsPipelineCreateInfo info = {}) {
+    const TestImage target = image(kUint, 4);
+    const VkPipelineRenderingCreateInfo rendering = drawing_to(kUint);
+    info.pNext = &rendering;
+    begin_rendering(commands, {.imageView = target.view});
+    graphics(R"(layout(location = 0) flat out uint value;
+                void cover() { gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex & 2) * 2 - 1, 0.5, 1); })" +
+                 vertex,
+             R"(layout(location = 0) flat in uint value; layout(location = 0) out uint color;
+                void main() { color = value; })",
+             info);
+    return target;
+  }
+
+ private:
+  VkPhysicalDeviceRobustness2FeaturesEXT robustness_{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, nullptr, VK_TRUE, VK_TRUE,
+      VK_TRUE};
+};
+
+INSTANTIATE_TEST_SUITE_P(, ExtensionTest, testing::ValuesIn(isa::kTargets),
+                         [](const auto& test) { return std::string(isa::name(test.param)); });
+
+TEST_P(ExtensionTest, AllThatIsOfferedIsInTheRegistry) {
+  for (const std::string_view name : from(physical)->offered) {
+    if (name == protocol::kExtensionName) continue;
+    EXPECT_TRUE(registry::find_extension(name) != nullptr || registry::is_feature(name)) << name;
+  }
+}
+
+TEST_P(ExtensionTest, ADeviceHasNoCommandOfAnExtensionThatItDidNotEnable) {
+  EXPECT_NE(VK(GetDeviceProcAddr)(device, "vkCmdDraw"), nullptr);
+  EXPECT_EQ(VK(GetDeviceProcAddr)(device, "vkCmdPushDescriptorSetKHR"), nullptr);
+  EXPECT_EQ(VK(GetDeviceProcAddr)(device, "vkEnumeratePhysicalDevices"), nullptr);
+}
+
+TEST_P(ExtensionTest, PushedDescriptorsStayUntilTheyAreReplaced) {
+  const auto total = buffer(Words{0});
+  const std::array terms{buffer(Words{3}), buffer(Words{40})};
+  describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}, {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}});
+  compute(kOutput +
+          std::string(
+              "layout(binding = 1) buffer In { uint term; }; void main() { words[0] += term; }"));
+  const auto push = [&](uint32_t binding, VkBuffer source) {
+    const VkDescriptorBufferInfo info{source, 0, VK_WHOLE_SIZE};
+    const VkWriteDescriptorSet update{
+        {}, nullptr, {}, binding, 0, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, nullptr, &info};
+    VK(CmdPushDescriptorSetKHR)(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &update);
+  };
+  push(0, total.handle);
+  for (const auto& term : terms) {
+    push(1, term.handle);
+    VK(CmdDispatch)(commands, 1, 1, 1);
+  }
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  EXPECT_THAT(total.read(), ElementsAre(43));
+}
+
+TEST_P(ExtensionTest, NullDescriptorsHoldNothing) {
+  const auto seen = buffer(Words(5, 9));
+  describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1},
+            {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1},
+            {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1}});
+  write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {seen.handle, 0, VK_WHOLE_SIZE});
+  write(1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VkDescriptorBufferInfo{{}, 0, VK_WHOLE_SIZE});
+  write(2, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VkImageView{}, MAKE(Sampler));
+  compute(kOutput + std::string(R"(layout(binding = 1) buffer In { uint none[]; };
+    layout(binding = 2) uniform usampler2D t;
+    void main() { words[0] = none[0]; words[1] = none.length(); words[2] = textureLod(t, vec2(0), 0).x;
+                  words[3] = textureSize(t, 0).x; words[4] = textureQueryLevels(t); })"));
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  EXPECT_THAT(seen.read(), Each(0));
+}
+
+TEST_P(ExtensionTest, InstancesShareAnElementByTheDivisor) {
+  const auto elements = buffer(Words{10, 11, 12, 13, 14, 15, 16, 17, 18});
+  for (const uint32_t divisor : {0, 1, 2, 3, 7}) {
+    const VkVertexInputBindingDivisorDescriptionEXT share{0, divisor};
+    const VkPipelineVertexInputDivisorStateCreateInfoEXT shares{
+        VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT, nullptr, 1, &share};
+    const VkVertexInputBindingDescription binding{0, 4, VK_VERTEX_INPUT_RATE_INSTANCE};
+    const VkVertexInputAttributeDescription attribute{0, 0, kUint};
+    const VkPipelineVertexInputStateCreateInfo input{{}, &shares, 0, 1, &binding, 1, &attribute};
+    const TestImage target = begin_drawing(
+        "layout(location = 0) in uint element; void main() { cover(); value = element; }",
+        {.pVertexInputState = &input});
+    const VkDeviceSize offset = 0;
+    VK(CmdBindVertexBuffers)(commands, 0, 1, &elements.handle, &offset);
+    VK(CmdDraw)(commands, 3, 8, 0, 1);
+    EXPECT_THAT(read(target), Each(divisor == 0 ? 11 : 11 + 7 / divisor)) << divisor;
+  }
+}
+
+TEST_P(ExtensionTest, ACommandCanMakeTheLastVertexProvoke) {
+  const VkDynamicState name = VK_DYNAMIC_STATE_PROVOKING_VERTEX_MODE_EXT;
+  const VkPipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = 1, .pDynamicStates = &name};
+  VK(CmdSetProvokingVertexModeEXT)(commands, VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT);
+  const TestImage target = begin_drawing("void main() { cover(); value = gl_VertexIndex; }",
+                                         {.pDynamicState = &dynamic});
+  VK(CmdDraw)(commands, 3, 1, 0, 0);
+  EXPECT_THAT(read(target), Each(2));
+}
+
+TEST_P(ExtensionTest, DepthNeedNotBeClipped) {
+  for (const VkBool32 clips : {VK_FALSE, VK_TRUE}) {
+    const VkPipelineRasterizationDepthClipStateCreateInfoEXT clip{
+        VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_DEPTH_CLIP_STATE_CREATE_INFO_EXT, nullptr, 0,
+        clips};
+    const VkPipelineRasterizationStateCreateInfo rasterization{.pNext = &clip};
+    const TestImage target = begin_drawing("void main() { cover(); gl_Position.z = 2; value = 1; }",
+                                           {.pRasterizationState = &rasterization});
+    VK(CmdDraw)(commands, 3, 1, 0, 0);
+    EXPECT_THAT(read(target), Each(clips ? 0 : 1));
+  }
+}
+
+TEST_P(ExtensionTest, ABresenhamLineHasOnePixelInEachColumnButItsLast) {
+  const VkPipelineRasterizationLineStateCreateInfoEXT lines{
+      VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT, nullptr,
+      VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT};
+  const VkPipelineRasterizationStateCreateInfo rasterization{.pNext = &lines, .lineWidth = 1};
+  const VkPipelineInputAssemblyStateCreateInfo assembly{.topology =
+                                                            VK_PRIMITIVE_TOPOLOGY_LINE_LIST};
+  const TestImage target = begin_drawing(
+      "void main() { gl_Position = vec4(vec2(1.5, 1) * gl_VertexIndex - 0.75, 0, 1); value = 1; }",
+      {.pInputAssemblyState = &assembly, .pRasterizationState = &rasterization});
+  VK(CmdDraw)(commands, 2, 1, 0, 0);
+  EXPECT_THAT(read(target), ElementsAre(1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0));
+}
+
+TEST_P(ExtensionTest, StatisticsCountOnlyTheDrawsWhoseConditionHolds) {
+  const auto conditions = buffer(Words{0, 5});
+  VkQueryPool pool =
+      MAKE(QueryPool, .queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS, .queryCount = 1,
+           .pipelineStatistics = VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT |
+                                 VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT);
+  const TestImage target = begin_drawing("void main() { cover(); value = gl_DrawID; }");
+  VK(CmdBeginQuery)(commands, pool, 0, 0);
+  for (const VkDeviceSize offset : {0, 4}) {
+    const VkConditionalRenderingBeginInfoEXT condition{.buffer = conditions.handle,
+                                                       .offset = offset};
+    const std::array<VkMultiDrawInfoEXT, 2> draws{{{0, 3}, {0, 3}}};
+    VK(CmdBeginConditionalRenderingEXT)(commands, &condition);
+    VK(CmdDrawMultiEXT)(commands, draws.size(), draws.data(), 1, 0, sizeof draws[0]);
+    VK(CmdEndConditionalRenderingEXT)(commands);
+  }
+  VK(CmdEndQuery)(commands, pool, 0);
+  EXPECT_THAT(read(target), Each(1));
+  std::array<uint32_t, 2> counts{};
+  VK(GetQueryPoolResults)(device, pool, 0, 1, sizeof counts, counts.data(), sizeof counts, 0);
+  EXPECT_THAT(counts, ElementsAre(6, 32));
+}
+
+}  // namespace
+}  // namespace lockstep::harness::driver
