@@ -30,6 +30,8 @@ struct Backend {
   DiscardPolicy discards;
   // Whether (A * B) * v is better done as A * (B * v). Not if uniform work is done once a draw.
   bool regroups_products = true;
+  // Whether the chip's driver in Mesa computes RelaxedPrecision in 16 bits.
+  bool narrows_relaxed = false;
 };
 
 // Each is defined in its target's folder.

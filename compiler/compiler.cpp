@@ -128,9 +128,10 @@ std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline
                                           const Options& options) {
   std::vector<Stage> stages;
   stages.reserve(pipeline.stages.size());
+  const frontend::TranslateOptions wishes{backend.regroups_products && !options.debug.no_opt,
+                                          backend.narrows_relaxed};
   for (const StageSource& source : pipeline.stages) {
-    const bool regroups = backend.regroups_products && !options.debug.no_opt;
-    prepare(stages.emplace_back(frontend::translate(source, regroups), options), pipeline.state);
+    prepare(stages.emplace_back(frontend::translate(source, wishes), options), pipeline.state);
   }
   const opt::Varyings varyings =
       opt::link_varyings(find_shader(stages, isa::Stage::kVertex),

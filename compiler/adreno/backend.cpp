@@ -215,7 +215,8 @@ Backend adreno_backend() {
           .lower = adreno::lower,
           .generate = adreno::generate,
           .discards = {adreno::needs_guard, /*postpones_terminates=*/true},
-          .regroups_products = false};
+          .regroups_products = false,
+          .narrows_relaxed = true};
 }
 
 }  // namespace lockstep::compiler

@@ -72,7 +72,10 @@ void Blocks::set_line(SpirvId file, uint32_t line) {
 
 void Blocks::extended_instruction(Instruction in) {
   const std::string_view set = set_of(c.module, in);
-  if (set == "GLSL.std.450") return translate_glsl_std(c, in);
+  if (set == "GLSL.std.450") {
+    c.is_narrow = computes_narrowly(c, in);
+    return translate_glsl_std(c, in);
+  }
   if (is_debug_line(c.module, in)) return set_line(in[5], c.constant(in[6]));
   if (!set.starts_with("NonSemantic.") && !set.ends_with("DebugInfo.100")) {
     refuse("the extended instruction set {}", set);
@@ -92,6 +95,7 @@ void Blocks::translate(Instruction in) {
       return c.define(in, c.load_variables(phi(in).variables.value_or(0), c.type(in[1])));
     case Op::OpExtInst: extended_instruction(in); break;
     default:
+      c.is_narrow = computes_narrowly(c, in);
       if (!translate_memory(c, in) && !translate_arithmetic(c, in) && !translate_composite(c, in) &&
           !translate_image(c, in) && !translate_synchronization(c, in) &&
           !translate_subgroup(c, in)) {

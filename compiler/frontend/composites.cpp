@@ -126,7 +126,7 @@ Matrix transform(Context& c, const Matrix& m, const Matrix& vector, bool from_le
 Matrix multiply_matrices(Context& c, const Matrix& left, const Matrix& right) {
   constexpr size_t kMaxRemembered = 4;
   const Matrix result = product(c, left, right);
-  if (c.regroups_products && !c.b.precise) {
+  if (c.options.regroups_products && !c.b.precise) {
     if (c.products.size() == kMaxRemembered) c.products.erase(c.products.begin());
     c.products.push_back({result.values.begin(), left, right});
   }

@@ -1,6 +1,7 @@
 #include "compiler/frontend/context.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep::compiler::frontend {
 namespace {
@@ -53,8 +54,9 @@ const Context::Meaning& Context::meaning(SpirvId id) {
   return ids_[id];
 }
 
-Data Context::pointer_as_data(SpirvId id) {
+Data Context::converted_data(SpirvId id) {
   const Meaning& found = meaning(id);
+  if (found.kind == Kind::kData) return narrow(*this, *found.type, found.data);
   if (found.kind == Kind::kHandle) refuse("choosing an image or sampler by value");
   if (found.kind != Kind::kPointer) wrong_kind(id, "a value");
   return single(pointer_as_value(*this, *static_cast<const Pointer*>(found.object)));
@@ -91,6 +93,7 @@ Context::Meaning& Context::result_of(Instruction in) {
 
 void Context::define(Instruction in, Data data) {
   const Type& result = type(in[1]);
+  if (std::exchange(is_narrow, false)) data = widen(*this, result, data);
   const auto has_width = [&](Value value) { return b.bits(value) == result.bits; };
   if (data.size() != result.scalars ||
       (result.bits != 0 && !std::ranges::all_of(data, has_width))) {

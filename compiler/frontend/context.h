@@ -137,8 +137,9 @@ class Context {
   ir::ShaderInfo& info;
   ir::Builder b;
 
+  TranslateOptions options;
   bool all_precise = false;
-  bool regroups_products = false;
+  bool is_narrow = false;               // The instruction being translated computes in 16 bits.
   std::vector<MatrixProduct> products;  // The last few that may be regrouped.
   bool non_uniform_indexing = false;
   uint32_t loop_depth = 0;
@@ -197,7 +198,7 @@ class Context {
   unsigned number_bits(Instruction in) const;
   const Type& type_of(SpirvId id) { return *meaning(id).type; }
   // A pointer gives its form as a value; see variable_pointers.cpp.
-  Data data(SpirvId id) { return is_data(id) ? ids_[id].data : pointer_as_data(id); }
+  Data data(SpirvId id) { return is_data(id) && !is_narrow ? ids_[id].data : converted_data(id); }
   Value scalar(SpirvId id) { return data(id)[0]; }
   Value condition(SpirvId id);
   uint64_t constant(SpirvId id);
@@ -238,7 +239,7 @@ class Context {
 
   const Meaning& meaning(SpirvId id);
   Meaning& result_of(Instruction in);
-  Data pointer_as_data(SpirvId id);
+  Data converted_data(SpirvId id);
   [[noreturn]] static void wrong_kind(SpirvId id, const char* expected);
   [[noreturn]] static void too_large();
 
@@ -299,6 +300,11 @@ Value multiply_add(ir::Builder& b, Value x, Value y, Value addend);
 Value flush_if_asked(ir::Builder& b, Value x);
 Value dot(ir::Builder& b, Data x, Data y);
 Data bitcast(Context& c, Data data, unsigned bits);
+
+// relaxed.cpp
+bool computes_narrowly(const Context& c, Instruction in);
+Data narrow(Context& c, const Type& type, Data data);
+Data widen(Context& c, const Type& type, Data data);
 
 // images.cpp
 Value image_atomic(Context& c, const Pointer& texel, ir::AtomicOp op, ir::Values data);

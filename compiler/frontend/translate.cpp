@@ -266,7 +266,7 @@ void translate_entry_point(Context& c) {
   check_result(c.b.shader());
 }
 
-ir::Shader translate(const StageSource& source, bool regroups_products) {
+ir::Shader translate(const StageSource& source, TranslateOptions options) {
   const Module module(source.spirv);
   const EntryPoint& entry = module.entry_point(source.stage, source.entry_point);
   // A loop may use a variable pointer before the code that points it at another buffer. A second
@@ -275,7 +275,7 @@ ir::Shader translate(const StageSource& source, bool regroups_products) {
   while (true) {
     ir::Shader shader;
     Context context(module, entry, shader, source.specializations);
-    context.regroups_products = regroups_products;
+    context.options = options;
     context.pointer_targets = targets;
     translate_entry_point(context);
     if (context.pointer_targets.size() == targets.size()) return shader;

@@ -14,9 +14,16 @@ inline constexpr uint32_t kMaxTypeNesting = 255;
 // Instructions and scalars, after inlining.
 inline constexpr uint32_t kMaxInlinedSize = 1U << 22;
 
+struct TranslateOptions {
+  // (A * B) * v becomes A * (B * v), unless either product is precise. This is no pass over the IR,
+  // where nothing but a hundred scalar multiplications is left of the matrices.
+  bool regroups_products = false;
+  // Arithmetic that is decorated RelaxedPrecision is done in 16 bits.
+  bool narrows_relaxed = false;
+};
+
 // An empty name stands for the stage's first entry point. The result still needs opt::build_ssa.
 // Throws an error that names what is malformed or unsupported.
-// With `regroups_products`, (A * B) * v becomes A * (B * v) unless either product is precise.
-ir::Shader translate(const StageSource& source, bool regroups_products = false);
+ir::Shader translate(const StageSource& source, TranslateOptions options = {});
 
 }  // namespace lockstep::compiler::frontend

@@ -105,6 +105,12 @@ Value fold_unary(Builder& b, Op op, unsigned bits, Value a) {
       const bool widened = inner == Op::kPack || inner == Op::kZext || inner == Op::kSext;
       return widened && shader.bits(shader.operand(a, 0)) == bits ? shader.operand(a, 0) : Value();
     }
+    case Op::kF2F: {
+      const bool widened =
+          inner == op && shader.bits(a) > bits && shader.bits(shader.operand(a, 0)) == bits;
+      return widened && shader.info.float_controls.flush_denormals == 0 ? shader.operand(a, 0)
+                                                                        : Value();
+    }
     default: return {};
   }
 }

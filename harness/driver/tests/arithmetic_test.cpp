@@ -116,5 +116,20 @@ TEST_P(DriverTest, SixtyFourBitAtomicsCarryOrAreRefused) {
   }
 }
 
+TEST_P(DriverTest, RelaxedPrecisionIsAsNarrowAsInTheChipsOwnDriver) {
+  const Words results = run_on({2048, 1, 30000}, "", R"(
+    mediump float x = float(words[0]), y = float(words[1]);
+    mediump float sum = x + y, larger = max(x, x * y + 3);
+    mediump int n = int(words[2]);
+    mediump int negated = -n;
+    words[0] = uint(sum);
+    words[1] = uint(larger);
+    words[2] = negated;)");
+  const bool is_narrow = GetParam() == isa::Target::kAdreno;
+  EXPECT_EQ(results[0], is_narrow ? 2048U : 2049U);
+  EXPECT_EQ(results[1] % 2, is_narrow ? 0U : 1U);
+  EXPECT_EQ(results[2], -30000U);
+}
+
 }  // namespace
 }  // namespace lockstep::harness::driver
