@@ -89,8 +89,8 @@ std::array<uint32_t, 4> size_from(uint32_t word0, uint32_t word2, uint32_t word3
   return surface_size({word0, 0, word2, word3, 0, word5}, level);
 }
 
-std::array<uint32_t, 4> samples_from(uint32_t word4) {
-  return {surface_samples({0, 0, 0, 0, word4})};
+std::array<uint32_t, 4> samples_from(uint32_t word0, uint32_t word4) {
+  return {surface_samples({word0, 0, 0, 0, word4})};
 }
 
 std::array<uint32_t, 1> holds_integers(uint32_t word0) {
@@ -205,7 +205,7 @@ class SamplerUnit {
     }
     const std::vector<Value> state = load_surface_state(s_, descriptor_, kSizeStateWords);
     if (message_.op == SamplerOp::kSampleInfo) {
-      return b_.call(lanes::each_lane<samples_from>, std::array{state[4]}, 4);
+      return b_.call(lanes::each_lane<samples_from>, std::array{state[0], state[4]}, 4);
     }
     return b_.call(lanes::each_lane<size_from>,
                    std::array{state[0], state[2], state[3], state[5], parameter(0, chunk)}, 4);

@@ -290,6 +290,8 @@ std::array<uint32_t, 4> surface_size(const SurfaceState& state, uint32_t level) 
   }
 }
 
-uint32_t surface_samples(const SurfaceState& state) { return 1 << kSamples.get(state); }
+uint32_t surface_samples(const SurfaceState& state) {
+  return kSurfaceType.get(state) == kNullType ? 0 : 1 << kSamples.get(state);
+}
 
 }  // namespace lockstep::isa::gen

@@ -118,7 +118,8 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_multi_draw multiDraw"},
     {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart"},
     {"VK_EXT_provoking_vertex provokingVertexLast"},
-    {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},
+    // Not robustBufferAccess2: an access that is merged with one below offset 0 is lost with it.
+    {"VK_EXT_robustness2 robustImageAccess2 nullDescriptor"},
     {"VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote"},
     {"VK_EXT_vertex_attribute_divisor vertexAttributeInstanceRateDivisor "
      "vertexAttributeInstanceRateZeroDivisor"},

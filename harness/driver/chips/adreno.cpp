@@ -60,9 +60,7 @@ class AdrenoChip final : public Chip {
     if (kind == DescriptorKind::kUniformBuffer) {
       std::ranges::copy(isa::adreno::encode_uniform_buffer(view), words);
     } else if (kind == DescriptorKind::kStorageBuffer) {
-      // A word at the end is in bounds or out as a whole, as robust access requires.
-      std::ranges::copy(isa::adreno::encode_storage_buffer({view.address, align_up(view.bytes, 4)}),
-                        words);
+      std::ranges::copy(isa::adreno::encode_storage_buffer(view), words);
     } else {
       std::ranges::copy(isa::adreno::encode_texel_buffer(view), words);
     }

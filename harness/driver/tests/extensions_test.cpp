@@ -37,7 +37,7 @@ class ExtensionTest : public DriverTest {
 
  private:
   VkPhysicalDeviceRobustness2FeaturesEXT robustness_{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, nullptr, VK_TRUE, VK_TRUE,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, nullptr, VK_FALSE, VK_TRUE,
       VK_TRUE};
 };
 
