@@ -73,6 +73,7 @@ constexpr Rate kInterpolator{Unit::kExport, 2, 14, 90};
 constexpr Rate kOtherMessage{Unit::kExport, 2, 0, 0};
 constexpr uint16_t kSamplerLatencyPerPayloadGrf = 2;
 constexpr float kAtomicBusy = 30;
+constexpr float kSharedAtomicBusy = 1;  // Assumed: a read and a write.
 constexpr uint16_t kAtomicLatencyPerResultGrf = 400;
 
 constexpr uint16_t kFirstFlag = timing::kFirstSpecialRegister + (kRowCount - kGrfCount);
@@ -159,6 +160,10 @@ void describe_data_port(const Send& send, unsigned units, timing::Instruction& o
   out.busy *= static_cast<float>(std::bit_ceil(divide_up(words, units)));
   if (!message || message->op < DataOp::kUntypedAtomic || message->op > DataOp::kTypedAtomic)
     return;
+  if (is_shared) {
+    out.busy = kSharedAtomicBusy * static_cast<float>(units);
+    return;
+  }
   out.busy = kAtomicBusy * static_cast<float>(units);
   out.latency += kAtomicLatencyPerResultGrf * send.response_length();
 }

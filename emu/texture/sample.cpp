@@ -54,6 +54,7 @@ HWY_NOINLINE void tell_taps(const Unit& unit, unsigned index, const Point* point
   for (unsigned v = 0; v < kVectors; ++v) {
     const unsigned first = v * kWidth;
     const uint64_t bits = bits_at(linear | ~mask, first);
+    HWY_UNROLL(3)
     for (unsigned axis = 0; axis < 3; ++axis) {
       const Ints fixed = axis == 2 ? points[v].slice + points[v].face : ints(0);
       Span span{{fixed, fixed}, floats(0)};

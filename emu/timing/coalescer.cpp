@@ -1,5 +1,7 @@
 #include "emu/timing/coalescer.h"
 
+#include "emu/timing/tiling.h"
+
 namespace lockstep::emu::timing {
 namespace {
 
@@ -27,24 +29,15 @@ Line line_at(uint64_t address) {
   return static_cast<Line>(address / kLineBytes + (address >> 36) * 0x9e37'7000);
 }
 
-// How far apart the words of the enabled lanes of a quad are.
-uint32_t spread(const uint32_t* words, uint64_t lanes, unsigned quad) {
-  uint32_t low = ~uint32_t{0};
-  uint32_t high = 0;
-  for (unsigned lane = quad; lane < quad + 4; ++lane) {
-    const bool enabled = (lanes >> lane & 1) != 0;
-    low = std::min(low, enabled ? words[lane] : low);
-    high = std::max(high, enabled ? words[lane] : high);
-  }
-  return high - low;
-}
-
-// Whether no two enabled lanes of a quad are more than `distance` apart.
-inline bool are_within(uint32_t distance, const uint32_t* words, uint64_t lanes, unsigned quad) {
-  if ((lanes >> quad & 15) != 15) return spread(words, lanes, quad) <= distance;
-  const Quad own = load_quad(words + quad);
-  const auto is_far = [&](Quad other) { return own - other + distance > 2 * distance; };
-  return bits_of(is_far(rotated<1>(own)) | is_far(rotated<2>(own))) == 0;
+// The first lanes of the quads in which two enabled lanes are more than `distance` apart.
+uint64_t far_quads(const uint32_t* words, uint64_t lanes, uint32_t distance) {
+  if (words == nullptr) return 0;
+  const auto [beside, across] = find_far_lanes(words, distance);
+  constexpr uint64_t kLasts = kQuadStarts << 3;
+  constexpr uint64_t kLowPairs = kQuadStarts * 3;
+  const uint64_t next = (lanes >> 1 & ~kLasts) | (lanes << 3 & kLasts);
+  const uint64_t opposite = (lanes >> 2 & kLowPairs) | (lanes << 2 & ~kLowPairs);
+  return quads_of(lanes & ((beside & next) | (across & opposite)));
 }
 
 // `bank_passes` for a whole quad of single words.
@@ -92,44 +85,6 @@ unsigned bank_passes(const uint32_t* offsets, uint64_t lanes, uint32_t bytes, ui
   return passes;
 }
 
-// Chips tile their images, whatever the emulator does: a line holds a block of texels that is as
-// near to square as can be, and a page holds eight by eight lines.
-class Tiling {
- public:
-  explicit Tiling(const AccessEvent& event) {
-    const texture::Surface& surface = *event.surface;
-    const texture::Surface::Level& level = surface.levels[event.taps->level];
-    const unsigned pixel_bits = std::bit_width(event.bytes * surface.samples - 1);
-    const unsigned texel_bits = 6 - std::min(pixel_bits, 6u);
-    const bool is_flat = level.extent.height == 1;
-    page_bits_ = is_flat ? 3 : 6;
-    y_bits_ = is_flat ? 0 : texel_bits / 2;
-    x_bits_ = texel_bits - y_bits_;
-    row_bits_ = 6 + std::bit_width((level.extent.width - 1) >> x_bits_ >> 3);
-    slice_bits_ = row_bits_ + std::bit_width((level.extent.height - 1) >> y_bits_ >> 3);
-    // Padding makes a tiled level larger than its memory, so each gets a place of its own.
-    first_line = line_at(event.address + level.offset) * 0x9e37'79b1 / kPageLines * kPageLines;
-  }
-
-  Quad column(Quad x) const { return x >> x_bits_ >> 3 << page_bits_ | (x >> x_bits_ & 7); }
-  Quad row(Quad y) const { return y >> y_bits_ >> 3 << row_bits_ | (y >> y_bits_ & 7) << 3; }
-  Quad slice(Quad index) const { return index << slice_bits_; }
-
-  Line first_line;
-
- private:
-  unsigned page_bits_;  // From one run of eight lines along x to the next.
-  unsigned x_bits_;
-  unsigned y_bits_;
-  unsigned row_bits_;
-  unsigned slice_bits_;
-};
-
-const uint32_t* or_zeros(const uint32_t* words) {
-  static constexpr std::array<uint32_t, kChunkLanes> kZeros{};
-  return words != nullptr ? words : kZeros.data();
-}
-
 }  // namespace
 
 Coalescer::Coalescer(const Description& code, lanes::Shape shape)
@@ -142,10 +97,11 @@ Coalescer::Coalescer(const Description& code, lanes::Shape shape)
 // Fills a footprint, leaving out the lines that their row has already.
 class Coalescer::Needs {
  public:
-  Needs(Coalescer& owner, Footprint& footprint, size_t most)
+  Needs(Coalescer& owner, Footprint& footprint, size_t most, bool by_row = true)
       : seen_(owner.seen_.data()),
         rows_(owner.rows_),
         row_shift_(owner.row_shift_),
+        row_mask_(by_row ? ~0u : 0),
         footprint_(footprint) {
     if (footprint.needs.size() < most) footprint.needs.resize(most);
     next_ = footprint.needs.data();
@@ -154,7 +110,7 @@ class Coalescer::Needs {
 
   void add(Line line, unsigned lane) {
     const uint32_t row = lane >> row_shift_;
-    const uint64_t mark = (rows_ + row) << 32 | line;
+    const uint64_t mark = (rows_ + (row & row_mask_)) << 32 | line;
     *next_ = {line, row};
     next_ += std::exchange(seen_[line * 0x9e37'79b1 >> 24], mark) != mark ? 1 : 0;
   }
@@ -163,6 +119,7 @@ class Coalescer::Needs {
   uint64_t* const seen_;
   const uint64_t rows_;
   const unsigned row_shift_;
+  const uint32_t row_mask_;
   Footprint& footprint_;
   Footprint::Need* next_;
 };
@@ -212,12 +169,12 @@ uint32_t Coalescer::buffer_ticks(const Pattern& pattern) const {
   if (unit == Unit::kMemory && chip_.near.memory_takes_lines) return line_ticks(pattern);
   if (unit != Unit::kTexture && (unit != Unit::kMemory || chip_.near.memory_banks == 0)) return 0;
   const Chip::Texture& texture = chip_.texture;
-  constexpr uint64_t kWhole = lanes::kWholeChunk;
+  const uint64_t scattered =
+      far_quads(pattern.offsets.data(), pattern.lanes, kNeighbourTexels * pattern.bytes);
   const float own = own_quad_cycles(pattern.site);
   uint32_t extra = 0;
   for_each_bit(quads_of(pattern.lanes), [&](unsigned quad) {
-    const bool neighbours =
-        are_within(kNeighbourTexels * pattern.bytes, pattern.offsets.data(), kWhole, quad);
+    const bool neighbours = (scattered >> quad & 1) == 0;
     if (unit == Unit::kTexture) {
       const float scatter = neighbours ? 0 : texture.scatter[size_class(pattern.bytes)];
       extra += ticks(texture.quad_cycles * (texture.buffer + scatter) - own);
@@ -284,14 +241,11 @@ uint32_t Coalescer::image_ticks(const AccessEvent& event, uint32_t site) const {
                          : texture.filter[size] * (taps.filtered_axes == 3 ? 2.f : 1.f);
   const uint64_t quads = quads_of(event.lanes);
   const uint64_t repeated = quads_of(event.repeated);
-  unsigned scattered = 0;
-  if (texture.scatter[size] != 0) {
-    for_each_bit(quads, [&](unsigned quad) {
-      const bool near = are_within(kNeighbourTexels, or_zeros(taps.x[0]), event.lanes, quad) &&
-                        are_within(kNeighbourTexels, or_zeros(taps.y[0]), event.lanes, quad);
-      scattered += near ? 0 : 1;
-    });
-  }
+  const unsigned scattered =
+      texture.scatter[size] != 0
+          ? std::popcount(far_quads(taps.x[0], event.lanes, kNeighbourTexels) |
+                          far_quads(taps.y[0], event.lanes, kNeighbourTexels))
+          : 0;
   const float cycles = texture.quad_cycles * rate;
   return std::popcount(quads & ~repeated) * ticks(cycles - own_quad_cycles(site)) +
          std::popcount(repeated) * ticks(cycles) +
@@ -300,62 +254,29 @@ uint32_t Coalescer::image_ticks(const AccessEvent& event, uint32_t site) const {
 
 const Footprint& Coalescer::of_image(const AccessEvent& event, uint32_t site) {
   const texture::Taps& taps = *event.taps;
-  const Tiling tiling(event);
-  image_.first_line = tiling.first_line;
+  // Padding makes a tiled level larger than its memory, so each gets a place of its own.
+  const uint64_t level = event.address + event.surface->levels[taps.level].offset;
+  image_.first_line = line_at(level) * 0x9e37'79b1 / kPageLines * kPageLines;
   image_.extra_ticks = image_ticks(event, site);
 
-  using Parts = std::array<Quad, kChunkLanes / 4>;
-  std::array<std::array<Parts, 2>, 3> parts;  // Of each lane's line, by axis and side.
-  const auto find_parts = [&](unsigned axis, const auto& sides, const auto& part_of) {
-    for (unsigned side = 0; side < (axis < taps.filtered_axes ? 2 : 1); ++side) {
-      const uint32_t* const texels = or_zeros(sides[side]);
-#pragma GCC unroll 16
-      for (unsigned lane = 0; lane < kChunkLanes; lane += 4)
-        parts[axis][side][lane / 4] = part_of(load_quad(texels + lane));
-    }
-  };
-  find_parts(0, taps.x, [&](Quad x) { return tiling.column(x); });
-  find_parts(1, taps.y, [&](Quad y) { return tiling.row(y); });
-  find_parts(2, taps.slice, [&](Quad slice) { return tiling.slice(slice); });
-
-  // A lane adds a corner's line only if that differs from its earlier corners' and, where the lane
-  // before it has the same corner, from that one's.
-  const unsigned corners = 1u << taps.filtered_axes;
-  const uint64_t row_starts = ~uint64_t{0} / low_bits(row_lanes_);
-  const uint64_t follows = event.lanes << 1 & ~row_starts;
-  std::array<std::array<Line, kChunkLanes>, 8> lines;
-  std::array<uint64_t, 8> fresh;
-  for (unsigned corner = 0; corner < corners; ++corner) {
-    const Parts& x = parts[0][corner & 1];
-    const Parts& y = parts[1][corner >> 1 & 1];
-    const Parts& slice = parts[2][corner >> 2];
-    // The corners that have one of this one's axes at the first texel.
-    const Line* const earlier = lines[corner & (corner - 1)].data();
-    const Line* const other = lines[corner - std::bit_floor(corner)].data();
-    uint64_t as_earlier = 0;
-    uint64_t as_before = 0;
-    Quad previous{};
-#pragma GCC unroll 16
-    for (unsigned lane = 0; lane < kChunkLanes; lane += 4) {
-      const Quad own = x[lane / 4] + y[lane / 4] + slice[lane / 4];
-      store_quad(own, &lines[corner][lane]);
-      const Quad before = __builtin_shufflevector(previous, Quad{}, 3, 4, 5, 6) |
-                          __builtin_shufflevector(Quad{}, own, 3, 4, 5, 6);
-      as_before |= uint64_t{bits_of(own == before)} << lane;
-      previous = own;
-      if (corner == 0) continue;
-      const SignedQuad same = (own == load_quad(earlier + lane)) | (own == load_quad(other + lane));
-      as_earlier |= uint64_t{bits_of(same)} << lane;
-    }
-    fresh[corner] = event.lanes & ~as_earlier & ~(as_before & follows);
+  // Behind a cache, only the first wave to need a line waits for it.
+  const bool by_row =
+      event.kind != AccessEvent::Kind::kRead || !near_cache_of(chip_, unit_of(code_, site));
+  TexelLines found;
+  find_texel_lines(event, by_row ? row_lanes_ : kChunkLanes, found);
+  const auto corners = std::span(found.corners).first(1u << taps.filtered_axes);
+  Needs needs(*this, image_, corners.size() * kChunkLanes, by_row);
+  if (row_lanes_ == kChunkLanes) {
+    for (const TexelLines::Corner& corner : corners)
+      for_each_bit(corner.fresh, [&](unsigned lane) { needs.add(corner.of(lane), lane); });
+    return image_;
   }
-  Needs needs(*this, image_, size_t{corners} * kChunkLanes);
-  for (unsigned first = 0; first < kChunkLanes; first += row_lanes_) {
-    for (unsigned corner = 0; corner < corners; ++corner) {
-      for_each_bit(fresh[corner] & low_bits(row_lanes_) << first,
-                   [&](unsigned lane) { needs.add(lines[corner][lane], lane); });
-    }
-  }
+  // Rows must come in order, so each lane gives all its corners.
+  uint64_t any = 0;
+  for (const TexelLines::Corner& corner : corners) any |= corner.fresh;
+  for_each_bit(any, [&](unsigned lane) {
+    for (const TexelLines::Corner& corner : corners) needs.add(corner.of(lane), lane);
+  });
   return image_;
 }
 

@@ -20,7 +20,7 @@ struct Footprint {
 
   uint32_t extra_ticks = 0;  // Beyond the instruction's own `busy`.
   Line first_line = 0;
-  std::vector<Need> needs;  // Each line once for each row, in the order of the rows,
+  std::vector<Need> needs;  // Each line at most once for each row, in the order of the rows,
   size_t count = 0;         // and then room for more.
 };
 
