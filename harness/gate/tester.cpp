@@ -261,7 +261,7 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   if (!references_.empty() && std::ranges::none_of(attempts, is_sound_reference) &&
       std::ranges::any_of(attempts, &Attempt::has_results) && judge.own_results() != nullptr)
     evidence.referee =
-        &referee.emplace(Attempt{.label = "the referee", .execution = *judge.own_results()});
+        &referee.emplace(Attempt{.label = judge::kRefereeName, .execution = *judge.own_results()});
 
   std::vector<TestResult> results;
   for (size_t i = 0; i < attempts.size(); ++i) {

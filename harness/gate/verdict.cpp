@@ -64,6 +64,7 @@ class VerdictMaker {
       if (error != nullptr && result_.details().rule.empty())
         result_.edit_details().rule = error->rule;
     }
+    for (std::string& remark : remarks_) note(std::move(remark));
     for (const Attempt& other : attempts_) {
       if (other.is_withheld && &other != &subject_) note(other.execution.problem);
     }
@@ -185,7 +186,7 @@ class VerdictMaker {
       result_.edit_details().not_compared.push_back({"*", lacking_});
       return;
     }
-    note(fmt::format("compared with the referee alone: {}", lacking_));
+    remarks_.push_back(fmt::format("compared with the referee alone: {}", lacking_));
     verdict_.reference = evidence_.referee;
     verdict_.comparisons = compare(subject_, *evidence_.referee);
     count_comparisons(Status::kFail);
@@ -214,16 +215,21 @@ class VerdictMaker {
 
   // Values that differ never pass in silence.
   void count_comparisons(Status if_unexplained) {
+    uint64_t allowed = 0;
+    size_t resources_with_allowed = 0;
     for (const ResourceComparison& comparison : verdict_.comparisons) {
-      const bool is_unchecked = comparison.differing == 0 && comparison.is_mostly_unchecked();
+      const bool is_unchecked = comparison.differing == 0 && comparison.is_mostly_unchecked;
       const std::string text =
           describe(comparison, test_, subject_.label, verdict_.reference->label);
       if (comparison.differing != 0) {
         say(if_unexplained, text);
       } else if (is_unchecked && result_.expectations == 0) {
         say(Status::kWarn, text);
-      } else if (comparison.allowed + comparison.unchecked != 0) {
-        note(text);
+      } else if (comparison.unchecked != 0) {
+        remarks_.push_back(text);
+      } else if (comparison.allowed != 0) {
+        allowed += comparison.allowed;
+        if (++resources_with_allowed == 1) remarks_.push_back(text);
       }
       if (comparison.exemption.empty() && !is_unchecked) {
         ++result_.compared;
@@ -233,6 +239,9 @@ class VerdictMaker {
              is_unchecked ? "has mostly values that Vulkan leaves open" : comparison.exemption});
       }
     }
+    if (resources_with_allowed > 1)
+      remarks_.push_back(fmt::format("{} differ within their allowance in all, in {} resources",
+                                     allowed, resources_with_allowed));
   }
 
   // The subject differs from every sound reference.
@@ -278,6 +287,7 @@ class VerdictMaker {
   Verdict verdict_;
   report::TestResult& result_;
   std::string lacking_;
+  std::vector<std::string> remarks_;  // These decide nothing, so they come last.
 };
 
 }  // namespace

@@ -1,1 +1,5 @@
 lockstep_library(lockstep_harness_judge FOLDERS . USES lockstep_harness_runner lockstep_harness_spirv)
+lockstep_tests(harness_judge_tests FOLDERS tests USES lockstep_harness_judge lockstep_harness_fuzz)
+if(LOCKSTEP_TESTS)
+  add_dependencies(harness_judge_tests lockstep_icd)
+endif()

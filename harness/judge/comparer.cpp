@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -19,6 +18,7 @@ constexpr size_t kCausesKept = 3;
 constexpr size_t kOrderRuns = 16;
 // Values that only these last runs move suggest that there are more which none did.
 constexpr size_t kLateOrderRuns = 6;
+constexpr size_t kSkewedRuns = 2;
 constexpr size_t kMostRuns = 64;
 
 bool is_within(const script::Tolerance& tolerance, const Field& field, uint64_t ours,
@@ -76,6 +76,7 @@ const Bytes* Comparer::contents(const Run* run) const {
 }
 
 void Comparer::record(const Series& series, uint64_t index, Outcome outcome) {
+  counts_[&series - series_.data()].unchecked += outcome == Outcome::kUnchecked;
   verdicts_.push_back({series.offset_of(index), outcome, &series, index});
 }
 
@@ -88,20 +89,21 @@ void Comparer::find_differences() {
     // Padding is compared, and counts only where it differs. An image counts each texel once.
     const bool is_counted = series.region ? field == series.region->plane->channels[0]
                                           : series_.size() == 2 || &series < &series_.end()[-2];
-    const size_t bytes = series.region ? series.stride : divide_up(field.bits, 8);
+    Counts& counts = counts_.emplace_back();
+    uint64_t last = 0;
     Group group{&series};
     for (uint64_t index = 0; index < series.count; ++index) {
       const uint64_t offset = series.offset_of(index);
       if (!series.region && !claim(claimed, offset, field)) continue;
-      const auto is_changed = [&](const Bytes& now) {
-        return std::memcmp(&now[offset], &initial[offset], bytes) != 0;
-      };
+      const uint64_t ours = field.load(&our_bytes_[offset]);
+      const uint64_t theirs = field.load(&their_bytes_[offset]);
       result_.total += is_counted;
-      result_.written += is_counted && (is_changed(our_bytes_) || is_changed(their_bytes_));
+      if (ours != theirs || ours != field.load(&initial[offset])) {
+        counts.varies |= counts.written++ != 0 && ours != last;
+        last = ours;
+      }
       // Each device has addresses of its own.
-      if (!series.is_address &&
-          field.load(&our_bytes_[offset]) != field.load(&their_bytes_[offset]))
-        group.indices.push_back(index);
+      if (!series.is_address && ours != theirs) group.indices.push_back(index);
     }
     find_cases(group);
     if (!group.cases.empty()) groups_.push_back(std::move(group));
@@ -146,6 +148,19 @@ void Comparer::split_off_sets() {
       is_growing |= first != orders.end() &&
                     first - orders.begin() >= std::ptrdiff_t{kOrderRuns - kLateOrderRuns};
     }
+    // The referee cannot try every order of a draw's fragments, so it also asks what depends on
+    // one.
+    for (size_t i = 0; i < kSkewedRuns && (!set.indices.empty() || runs_.uses_fixed_function());
+         ++i) {
+      const Bytes* skewed = contents(runs_.get(Family::kSkewedCounters, i));
+      for (uint64_t index = 0; skewed != nullptr && index < series.count; ++index) {
+        const uint64_t offset = series.offset_of(index);
+        if (series.field.load(&(*skewed)[offset]) != series.field.load(&exact[offset]))
+          set.indices.push_back(index);
+      }
+    }
+    std::ranges::sort(set.indices);
+    set.indices.erase(std::ranges::unique(set.indices).begin(), set.indices.end());
     if (is_growing) {
       set.indices.resize(series.count);
       std::iota(set.indices.begin(), set.indices.end(), 0);
@@ -155,7 +170,8 @@ void Comparer::split_off_sets() {
       return std::ranges::binary_search(set.indices, groups_[g].indices[each.rank]);
     };
     if (!std::ranges::all_of(orders, [&](auto* bytes) { return set.read(*bytes) == values; })) {
-      for (Case& each : groups_[g].cases) each.is_open = is_growing && !series.field.is_float();
+      for (Case& each : groups_[g].cases)
+        each.is_open = is_in_set(each) && !series.field.is_float();
       continue;
     }
     for (const Case& each : groups_[g].cases) {
@@ -273,7 +289,19 @@ Comparer::Outcome Comparer::outcome_of(const Group& group, const Case& each) {
                            : Outcome::kUnexplained;
 }
 
+// A channel with no value does not make the others unchecked, and a constant one proves little.
+bool Comparer::is_mostly_unchecked() const {
+  Counts all;
+  for (const Counts& counts : counts_) {
+    if (counts.varies && 2 * counts.unchecked <= counts.written) return false;
+    all.written += counts.written;
+    all.unchecked += counts.unchecked;
+  }
+  return 2 * all.unchecked > all.written;
+}
+
 void Comparer::tally() {
+  result_.is_mostly_unchecked = is_mostly_unchecked();
   std::ranges::sort(verdicts_, [](const Verdict& one, const Verdict& other) {
     return std::tie(one.offset, other.outcome) < std::tie(other.offset, one.outcome);
   });
@@ -340,6 +368,7 @@ ResourceComparison Comparer::run() {
       : has_referee
           ? fmt::format("what Vulkan allows{}", is_set ? ", in whatever order they are taken" : "")
           : "equality, since the referee cannot run the test: " + runs_.exact().execution.problem;
+  if (runs_.is_cut_short()) result_.basis += ", as far as the referee could tell within --timeout";
   return std::move(result_);
 }
 

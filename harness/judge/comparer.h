@@ -45,6 +45,13 @@ class Comparer {
     std::vector<Case> cases;
   };
 
+  // Of the values of one series.
+  struct Counts {
+    uint64_t written = 0;
+    uint64_t unchecked = 0;
+    bool varies = false;  // Those that were written are not all the same.
+  };
+
   struct Verdict {
     uint64_t offset = 0;
     Outcome outcome = Outcome::kAllowed;
@@ -64,6 +71,7 @@ class Comparer {
   Outcome outcome_of(const Group& group, const Case& each);
   void note_causes(const Run& run, std::string_view rule);
   void record(const Series& series, uint64_t index, Outcome outcome);
+  bool is_mostly_unchecked() const;
   void tally();
 
   const script::Test& test_;
@@ -75,6 +83,7 @@ class Comparer {
   const script::Bytes& their_bytes_;
   std::optional<script::Tolerance> tolerance_;
   std::vector<Series> series_;
+  std::vector<Counts> counts_;
   std::vector<Group> groups_;
   std::vector<Verdict> verdicts_;
   ResourceComparison result_;

@@ -77,7 +77,7 @@ std::string describe(const ResourceComparison& c, const script::Test& test,
        std::span(c.differences).first(std::min(kDifferencesPrinted, c.differences.size()))) {
     text += fmt::format("\n  {}: {} {}, {} {}", each.place, our_name, each.ours, their_name,
                         each.theirs);
-    if (!each.referees.empty()) text += ", referee " + each.referees;
+    if (!each.referees.empty() && their_name != kRefereeName) text += ", referee " + each.referees;
   }
   if (c.allowed != 0)
     text += fmt::format("\n  {}{} within their allowance", c.allowed,

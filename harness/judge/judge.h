@@ -5,6 +5,8 @@
 
 namespace lockstep::harness::judge {
 
+inline constexpr char kRefereeName[] = "the referee";
+
 struct Results {
   const runner::Execution& execution;  // With its contents captured.
   // An emulator has the referee's own fixed-function hardware, so only its shaders have freedoms.
@@ -20,16 +22,13 @@ struct Difference {
 
 // Counts are of a buffer's values, or of an image's texels.
 struct ResourceComparison {
-  // Whether wrong code could have passed for most of what was written.
-  bool is_mostly_unchecked() const { return unchecked != 0 && 2 * unchecked > written; }
-
   script::ResourceId resource;
   std::string exemption;  // If not empty, why nothing was compared.
   bool is_image = false;
+  bool is_mostly_unchecked = false;  // Wrong code could have passed for most of what was written.
 
   // These are zero if the two are the same bit for bit.
   uint64_t total = 0;
-  uint64_t written = 0;    // That either device changed.
   uint64_t allowed = 0;    // They differ, within what Vulkan allows them.
   uint64_t unchecked = 0;  // They differ by much, and Vulkan allows even that.
   uint64_t differing = 0;  // Nothing accounts for them.

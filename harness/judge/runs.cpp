@@ -16,8 +16,11 @@ constexpr std::array kHosts{isa::Target::kGcn, isa::Target::kGen, isa::Target::k
 
 uint32_t freedoms_of(Family family) {
   using enum protocol::Freedom;
-  constexpr std::array<uint32_t, 5> kFreedoms{kUndefinedValues, kUndefinedValues | kRounding,
-                                              kUndefinedValues | kRounding | kFixedFunction, kOrder,
+  constexpr std::array<uint32_t, 6> kFreedoms{kUndefinedValues,
+                                              kUndefinedValues | kRounding,
+                                              kUndefinedValues | kRounding | kFixedFunction,
+                                              kOrder,
+                                              kSkewedCounters,
                                               0};
   return kFreedoms[static_cast<size_t>(family)];
 }
@@ -28,7 +31,7 @@ bool Run::has(std::string_view rule) const {
   return std::ranges::count(remarks, rule, &runner::Finding::rule) != 0;
 }
 
-Run Runs::execute(protocol::RefereeOptions referee, runner::Device& device) const {
+Run Runs::execute(protocol::RefereeOptions referee, runner::Device& device) {
   referee.enabled = true;
   referee.subpixel_bits = options_.subpixel_bits;
   referee.subtexel_bits = options_.subtexel_bits;
@@ -52,13 +55,14 @@ Run Runs::execute(protocol::RefereeOptions referee, runner::Device& device) cons
       run.remarks.push_back(finding);
     }
   };
+  const Clock::time_point start = Clock::now();
   run.execution = runner::execute(test_, device, options);
+  spent_ += Clock::now() - start;
   return run;
 }
 
 const Run& Runs::exact() {
   if (exact_) return *exact_;
-  start_ = Clock::now();
   Run run{{.outcome = runner::Execution::Outcome::kFailed,
            .problem = "it crashed, or ran out of time"}};
   if (options_.is_disabled) return exact_.emplace(std::move(run));
@@ -75,9 +79,8 @@ const Run* Runs::get(Family family, size_t index) {
   if (!is_possible() || (family == Family::kSubgroupSize && index >= kSizes.size())) return nullptr;
   std::deque<Run>& runs = runs_[family];
   while (runs.size() <= index) {
-    if (bytes_ > kMaxKeptBytes ||
-        Clock::now() - start_ > std::chrono::duration<double>(options_.seconds))
-      return nullptr;
+    is_cut_short_ = bytes_ > kMaxKeptBytes || spent_.count() > options_.seconds;
+    if (is_cut_short_) return nullptr;
     const auto seed = static_cast<uint32_t>(runs.size());
     runs.push_back(execute({.freedoms = freedoms_of(family),
                             .seed = seed,

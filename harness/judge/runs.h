@@ -17,7 +17,7 @@ struct Options {
   uint32_t threads = 0;
   uint64_t instruction_limit = 0;
   bool is_disabled = false;  // The referee has crashed or hung on this test.
-  double seconds = 30;       // No run but the first starts after this.
+  double seconds = 30;       // No further run starts once they have taken so long.
 };
 
 // Which of Vulkan's freedoms a run takes.
@@ -26,6 +26,7 @@ enum class Family : uint8_t {
   kRounding,   // Those, and other errors in the shaders' arithmetic.
   kAll,        // Those, and the freedoms of the fixed-function hardware.
   kOrder,
+  kSkewedCounters,
   kSubgroupSize,  // Five sizes, of which the last is smaller than any that Lockstep has.
 };
 
@@ -50,6 +51,7 @@ class Runs {
   bool is_possible() { return exact().execution.outcome == runner::Execution::Outcome::kRan; }
   // Null once time or memory has run out. A run that did not end has no contents.
   const Run* get(Family family, size_t index);
+  bool is_cut_short() const { return is_cut_short_; }
   // One that only counts the values from one line as undefined.
   Run undefined_from(uint32_t line, uint32_t seed);
 
@@ -57,13 +59,14 @@ class Runs {
   bool uses_fixed_function() const;
 
  private:
-  Run execute(protocol::RefereeOptions referee, runner::Device& device) const;
+  Run execute(protocol::RefereeOptions referee, runner::Device& device);
 
   const script::Test& test_;
   runner::Devices& devices_;
   Options options_;
   runner::Device* device_ = nullptr;
-  std::chrono::steady_clock::time_point start_;
+  std::chrono::duration<double> spent_{};
+  bool is_cut_short_ = false;
   std::optional<Run> exact_;
   std::map<Family, std::deque<Run>> runs_;
   uint64_t bytes_ = 0;

@@ -131,6 +131,9 @@ enum Freedom : uint32_t {
   kRounding = 1 << 1,       // Of the shaders' arithmetic.
   kFixedFunction = 1 << 2,  // Snapping, lines, depth bias, filtering and blending.
   kOrder = 1 << 3,          // Of invocations; and how often a vertex is shaded.
+  // No freedom of Vulkan's: counters return one too many, or zero, which shows what depends on
+  // them.
+  kSkewedCounters = 1 << 4,
 };
 
 // The referee executes SPIR-V itself, in place of the compiler and the emulator.

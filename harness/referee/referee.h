@@ -30,7 +30,8 @@ struct Setting {
   uint32_t subgroup_size = 64;
   bool subgroup_size_is_required = false;
   bool robust_buffers = false;
-  std::array<isa::Format, 8> colors{};       // None where nothing is attached.
+  std::array<isa::Format, 8> colors{};  // None where nothing is attached.
+  std::array<uint8_t, 8> write_masks{};
   std::array<isa::Format, 32> attributes{};  // By location.
   uint32_t samples = 1;
   bool sample_shading = false;

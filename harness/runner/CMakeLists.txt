@@ -14,3 +14,5 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH companion_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lockstep)
 set_source_files_properties(instance.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_COMPANION_FOLDER="${companion_folder}")
+
+lockstep_tests(harness_runner_tests FOLDERS tests USES lockstep_harness_runner)

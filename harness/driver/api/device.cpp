@@ -25,13 +25,9 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
         device.compile_options);
   apply(options->compile, device.compile_options);
   device.run_options = events::emulator_options(options->run);
-  device.run_options.robust_buffers = device.enabled.contains("robustBufferAccess");
-  device.run_options.robust_images =
-      device.enabled.contains("robustImageAccess") || device.enabled.contains("robustImageAccess2");
-  // A program that takes the events chooses for itself.
-  device.sanitizes =
+\1  device.sanitizes =
       options->run.sanitize ||
-      (options->callback == nullptr && events::environment_number("LOCKSTEP_SANITIZE") != 0);
+      (!options->run.referee.enabled && events::environment_number("LOCKSTEP_SANITIZE") != 0);
   device.referee = options->run.referee;
   device.estimates = options->compile.estimates;
   // The runner, which takes the events, puts a full barrier between any two commands.

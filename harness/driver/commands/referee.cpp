@@ -96,7 +96,8 @@ bool has_replaced_chip(const Device& device, emu::Outcome outcome) {
 
 }  // namespace
 
-std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::Pipeline& source) {
+std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::Pipeline& source,
+                                                const GraphicsState& graphics) {
   if (!device.uses_referee()) return nullptr;
   const compiler::PipelineState& state = source.state;
   const bool is_required = state.required_subgroup_size != 0;
@@ -113,6 +114,8 @@ std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::
                            .may_draw_points = state.may_draw_points};
   std::ranges::transform(state.attributes, setting.attributes.begin(),
                          &compiler::VertexAttribute::format);
+  for (size_t i = 0; i < std::min(graphics.blends.size(), setting.write_masks.size()); ++i)
+    setting.write_masks[i] = graphics.blends[i].colorWriteMask;
   std::vector<referee::Source> sources;
   for (const compiler::StageSource& stage : source.stages) {
     sources.push_back({stage.stage, {stage.spirv.begin(), stage.spirv.end()}, stage.entry_point});

@@ -8,7 +8,8 @@
 namespace lockstep::harness::driver {
 
 // Null if the device has no use for one.
-std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::Pipeline& source);
+std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::Pipeline& source,
+                                                const GraphicsState& graphics);
 
 // Each returns whether the referee has run the launch in the chip's place.
 bool referee_dispatch(const Execution& run, const emu::Grid& grid);

@@ -115,7 +115,7 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
   source.state.robust_buffers = device.enabled.contains("robustBufferAccess");
   source.state.null_descriptors = device.enabled.contains("nullDescriptor");
   if (device.referee.enabled) {
-    pipeline.referee = make_referee(device, source);
+    pipeline.referee = make_referee(device, source, pipeline.graphics);
     return;
   }
   for (const compiler::StageSource& stage : source.stages) {
@@ -126,7 +126,7 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
     check_float_controls(device.physical.traits, compiled.info.float_controls);
     pipeline.stages.push_back({std::move(compiled)});
   }
-  pipeline.referee = make_referee(device, source);
+  pipeline.referee = make_referee(device, source, pipeline.graphics);
   pipeline.layout = std::move(source.layout);
   for (const protocol::CodeOverride& change :
        std::span(options.overrides, options.override_count)) {

@@ -26,7 +26,8 @@ Value key_of(Real x) {
 // Whether a value has so few digits that sums of such are exact in any order.
 Mask is_short(Real x) {
   const uint32_t last_digits = x.is_double() ? ~0u : low_bits(is_coarse(x) ? 19 : 8);
-  return x.e->compare(Compare::kEq, x.e->op(Op::kAnd, x.word.low, last_digits), 0);
+  return x.e->b.either(x.e->compare(Compare::kEq, x.e->op(Op::kAnd, x.word.low, last_digits), 0),
+                       x.e->b.both(equal(x, x.apply(Op::kFFloor)), abs(x) < 0.5 / ulp_of(x)));
 }
 
 Value mark_overflow(Real x) {
@@ -182,10 +183,10 @@ Float operator+(Float x, Float y) {
   return result(sum, x.e().merge(x.mark, y.mark), [&] {
     const Real terms = abs(x.value) + abs(y.value);
     const Mask is_exact = b.both(equal(sum - x.value, y.value), equal(sum - y.value, x.value));
-    const Mask cancels =
-        b.without(abs(sum) * 8 < terms, b.both(is_short(x.value), is_short(y.value)));
+    const Mask is_so_in_any_order = b.either(b.both(is_short(x.value), is_short(y.value)),
+                                             b.either(is_zero(x.value), is_zero(y.value)));
     return x.bound() + y.bound() +
-           select(b.without(is_exact, cancels), sum.like(0), terms * ulp_of(sum));
+           select(b.both(is_exact, is_so_in_any_order), sum.like(0), terms * ulp_of(sum));
   });
 }
 
@@ -241,7 +242,7 @@ Float round(Op how, Float x) {
     note_loose(x.e(), (x.value - x.radius).apply(how) < (x.value + x.radius).apply(how),
                "a value may round to either whole number");
   }
-  return {whole, {}, x.mark};
+  return with_mark({whole, {}, x.mark}, x.e().unspecified(is_nan(whole), "a NaN is rounded"));
 }
 
 Float fract(Float x) {

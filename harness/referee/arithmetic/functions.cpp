@@ -172,7 +172,7 @@ Scalars modf(const Operation& o) {
     const Float x = o.real(0, i);
     const Float whole = round(Op::kFTrunc, x);
     const Real rest = select(equal(x.value, whole.value), x.value.like(0), x.value - whole.value);
-    parts[i] = to_scalar({copy_sign(rest, x.value), x.radius, x.mark}, o.bits);
+    parts[i] = to_scalar({copy_sign(rest, x.value), x.radius, whole.mark}, o.bits);
     parts[o.count + i] = to_scalar(whole, o.bits);
   }
   return parts;

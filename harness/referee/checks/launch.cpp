@@ -80,10 +80,10 @@ Monitor::Launch::Workgroup& Monitor::Launch::workgroup_of(uint32_t invocation) {
   if (workgroup.number == number) return workgroup;
   workgroup.number = number;
   workgroup.meeting = {};
-  workgroup.has_writes = false;
+  workgroup.since = ++time_;
+  workgroup.only_use.reset();
   workgroup.deferred.clear();
   workgroup.cells.resize((monitor_.shape_.shared_bytes >> monitor_.shared_shift_) + 1);
-  for (RaceFinder::Cell& cell : workgroup.cells) finder_.clear(cell);
   return workgroup;
 }
 
@@ -172,14 +172,15 @@ inline void Monitor::Launch::note_shared(Workgroup& workgroup, Use use, Access a
                                          uint32_t offset, uint32_t bytes) {
   const uint64_t end = std::min<uint64_t>(uint64_t{offset} + bytes, monitor_.shape_.shared_bytes);
   for (uint64_t at = offset; at < end; at += 1 << monitor_.shared_shift_)
-    finder_.note(workgroup.cells[at >> monitor_.shared_shift_], use, access);
+    finder_.note(workgroup.cells[at >> monitor_.shared_shift_], use, access, workgroup.since);
 }
 
 void Monitor::Launch::note_deferred(Workgroup& workgroup) {
-  for (const DeferredReads& reads : workgroup.deferred) {
-    for_each_bit(reads.lanes, [&](unsigned lane) {
-      note_shared(workgroup, Use::kRead, {reads.first_invocation + lane, reads.time, reads.site},
-                  reads.offsets[lane], reads.bytes);
+  for (const Deferred& each : workgroup.deferred) {
+    for_each_bit(each.lanes, [&](unsigned lane) {
+      note_shared(workgroup, monitor_.sites_[each.site].use,
+                  {each.first_invocation + lane, each.time, each.site}, each.offsets[lane],
+                  each.bytes);
     });
   }
   workgroup.deferred.clear();
@@ -190,13 +191,13 @@ void Monitor::Launch::access_shared(const HostLanes& host, uint16_t site, uint32
   const uint32_t first = first_invocation(host);
   Workgroup& workgroup = workgroup_of(first);
   workgroup.last_access = time_;
-  if (use == Use::kRead && !workgroup.has_writes && workgroup.deferred.size() < kMostDeferred) {
+  workgroup.only_use = workgroup.only_use.value_or(use) == use ? use : Use::kWrite;
+  if (workgroup.only_use != Use::kWrite && workgroup.deferred.size() < kMostDeferred) {
     workgroup.deferred.push_back({first, time_, site, bytes, host.enabled});
     std::copy_n(host.in[kOffset], kLanes, workgroup.deferred.back().offsets.begin());
     return;
   }
   note_deferred(workgroup);
-  workgroup.has_writes |= use == Use::kWrite || use == Use::kAtomicWrite;
   for_each_bit(host.enabled, [&](unsigned lane) {
     note_shared(workgroup, use, {first + lane, time_, site, hash_of(host.in[kValue][lane])},
                 host.in[kOffset][lane], bytes);
@@ -255,7 +256,10 @@ void Monitor::Launch::report_races(const HostLanes& host, unsigned lane) {
 }
 
 void Monitor::Launch::synchronize(const HostLanes& host, Location::Kind kind, bool reads) {
-  if (std::ranges::count(monitor_.has_releases_, true) == 0) return;
+  std::array<bool, kStorageCount> matters{};
+  for (size_t i = 0; i < kStorageCount; ++i)
+    matters[i] = !finder_.ordering(Storage(i)).is_quiet(first_invocation(host));
+  if (matters == decltype(matters){}) return;
   Places places;
   uint32_t bytes = 0;
   const bool is_shared = kind == Location::Kind::kShared;
@@ -266,7 +270,7 @@ void Monitor::Launch::synchronize(const HostLanes& host, Location::Kind kind, bo
             ? ~(uint64_t{monitor_.numbering_.workgroup(invocation)} << 24 | host.in[kOffset][lane])
             : reinterpret_cast<uintptr_t>(places[lane]);
     for (size_t i = 0; i < kStorageCount; ++i) {
-      if (monitor_.has_releases_[i])
+      if (matters[i])
         finder_.ordering(Storage(i))
             .atomic(invocation, location, reads, host.in[kValue][lane] != 0);
     }
@@ -285,9 +289,13 @@ void Monitor::Launch::fence(const HostLanes& host, const Semantics& semantics) {
         ordering.fence(first + lane, time_, semantics.scope);
     }
     if (!monitor_.has_atomics_ || !monitor_.has_releases_[i]) continue;
+    // Shared memory is seen by no other workgroup.
+    const Scope scope = Storage(i) == Storage::kShared
+                            ? std::min(semantics.scope, Scope::kWorkgroup)
+                            : semantics.scope;
     for_each_bit(host.enabled, [&](unsigned lane) {
       if (semantics.acquires) ordering.acquire(first + lane);
-      if (semantics.releases) ordering.release(first + lane, time_, semantics.scope);
+      if (semantics.releases) ordering.release(first + lane, time_, scope);
     });
   }
 }
@@ -333,8 +341,9 @@ void Monitor::Launch::depart(const HostLanes& host) {
     meeting = {.leaving = meeting.arrived, .last_time = ++time_};
     for (size_t i = 0; i < kStorageCount; ++i)
       finder_.ordering(Storage(i)).pass_barrier(first, Scope::kWorkgroup);
-    if (finder_.ordering(Storage::kShared).is_behind_barrier(first, workgroup.last_access, first)) {
-      workgroup.has_writes = false;
+    if (workgroup.last_access < finder_.ordering(Storage::kShared).last_barrier(first)) {
+      workgroup.since = time_;
+      workgroup.only_use.reset();
       workgroup.deferred.clear();
     }
   }

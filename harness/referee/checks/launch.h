@@ -42,8 +42,9 @@ class Monitor::Launch {
     uint32_t last_time = 0;
   };
 
-  // Reads of shared memory that need no look unless a write follows before the next barrier.
-  struct DeferredReads {
+  // Reads of shared memory, or atomics on it, need no look unless another kind of access follows
+  // before the next barrier.
+  struct Deferred {
     uint32_t first_invocation = 0;
     uint32_t time = 0;
     uint16_t site = 0;
@@ -57,8 +58,9 @@ class Monitor::Launch {
     Meeting meeting;
     std::vector<RaceFinder::Cell> cells;
     uint32_t last_access = 0;
-    bool has_writes = false;  // Since the last barrier that ordered shared memory.
-    std::vector<DeferredReads> deferred;
+    uint32_t since = 0;           // Its start, or its last barrier that ordered shared memory.
+    std::optional<Use> only_use;  // Since then. A plain write also stands for a mixture.
+    std::vector<Deferred> deferred;
   };
 
   using Places = std::array<const uint8_t*, 64>;

@@ -8,6 +8,8 @@ namespace lockstep::harness::referee {
 namespace {
 
 constexpr size_t kSearchesKept = 256;
+// Past this, whatever an atomic may have ordered counts as ordered.
+constexpr size_t kMaxReleases = 1 << 22;
 
 }  // namespace
 
@@ -39,29 +41,41 @@ Ordering::Agent& Ordering::agent(Scope scope, uint32_t invocation) {
 
 Ordering::Agent& Ordering::own(uint32_t invocation) { return agent(Scope::kDevice, invocation); }
 
+Ordering::Knowledge Ordering::add(const Release& release) {
+  if (releases_.size() < kMaxReleases) releases_.push_back(release);
+  return releases_.size() - 1;
+}
+
 Ordering::Knowledge Ordering::join(Knowledge one, Knowledge other) {
   const auto includes = [&](Knowledge whole, Knowledge part) {
     return part == 0 || whole == part || std::ranges::count(releases_[whole].parents, part) != 0;
   };
   if (includes(one, other)) return one;
   if (includes(other, one)) return other;
-  releases_.push_back({{one, other}});
-  return releases_.size() - 1;
+  return add({{one, other}});
 }
 
 void Ordering::release(uint32_t invocation, uint32_t time, Scope scope) {
   const Knowledge shared = join(agent(Scope::kSubgroup, invocation).acquired,
                                 agent(Scope::kWorkgroup, invocation).acquired);
-  releases_.push_back({{own(invocation).acquired, shared},
-                       invocation,
-                       time,
-                       subgroups_[numbering_.subgroup(invocation) % kTeams].synchronized,
-                       workgroups_[numbering_.workgroup(invocation) % kTeams].synchronized,
-                       scope});
-  // A narrow fence does not undo a wide one before it.
-  const Knowledge fresh = releases_.size() - 1;
+  Team& workgroup = workgroups_[numbering_.workgroup(invocation) % kTeams];
+  workgroup.released = scope == Scope::kDevice ? ~uint32_t{0} : std::max(workgroup.released, time);
   Agent& self = own(invocation);
-  self.released = scope == Scope::kDevice ? fresh : join(fresh, self.released);
+  // A narrow fence does not undo a wide one before it.
+  if (self.last_fence.time != 0 && self.last_fence.scope > scope)
+    self.released = add(self.last_fence);
+  self.last_fence = {{self.acquired, shared},
+                     invocation,
+                     time,
+                     subgroups_[numbering_.subgroup(invocation) % kTeams].synchronized,
+                     workgroup.synchronized,
+                     scope};
+}
+
+// What a workgroup has released only to itself is old news after its next barrier.
+bool Ordering::is_quiet(uint32_t invocation) const {
+  const Team& workgroup = workgroups_[numbering_.workgroup(invocation) % kTeams];
+  return locations_.empty() && workgroup.released <= workgroup.synchronized;
 }
 
 void Ordering::acquire(uint32_t invocation) {
@@ -77,6 +91,12 @@ void Ordering::share(uint32_t invocation, Scope scope) {
 // A read-modify-write carries on the releases before it, and a store starts afresh.
 void Ordering::atomic(uint32_t invocation, uint64_t location, bool reads, bool writes) {
   Agent& self = own(invocation);
+  if (const Release fence = self.last_fence; writes && fence.time != 0) {
+    self.last_fence = {};
+    if (fence.scope == Scope::kDevice) self.released = add(fence);
+    if (fence.scope != Scope::kDevice && fence.time > last_barrier(invocation))
+      self.released = join(add(fence), self.released);
+  }
   const auto found = locations_.find(location);
   const Knowledge before = found == locations_.end() ? 0 : found->second;
   if (reads) self.pending = join(before, self.pending);
@@ -114,7 +134,7 @@ bool Ordering::knows(Knowledge root, uint32_t other, uint32_t time, uint32_t wor
 }
 
 bool Ordering::is_acquired(uint32_t other, uint32_t time, uint32_t invocation) {
-  if (releases_.size() == 1) return false;
+  if (releases_.size() == 1 || releases_.size() == kMaxReleases) return releases_.size() != 1;
   return std::ranges::any_of(std::array{Scope::kDevice, Scope::kSubgroup, Scope::kWorkgroup},
                              [&](Scope scope) {
                                return knows(agent(scope, invocation).acquired, other, time,

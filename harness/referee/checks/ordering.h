@@ -34,7 +34,11 @@ class Ordering {
            (numbering_.subgroup(other) == numbering_.subgroup(invocation) &&
             time < subgroups_[numbering_.subgroup(other) % kTeams].synchronized);
   }
-  // The same, by releases and acquires.
+  // All that the workgroup did before this time is behind a barrier.
+  uint32_t last_barrier(uint32_t invocation) const {
+    return workgroups_[numbering_.workgroup(invocation) % kTeams].synchronized;
+  }
+  // The same as the first, by releases and acquires.
   bool is_acquired(uint32_t other, uint32_t time, uint32_t invocation);
 
   // What a fence means for the next barrier of the invocation's subgroup and workgroup.
@@ -46,6 +50,8 @@ class Ordering {
   void acquire(uint32_t invocation);
   // At a barrier, what one invocation has acquired becomes known to the rest.
   void share(uint32_t invocation, Scope scope);
+  // Whether the atomics of the invocation's workgroup can neither release nor acquire anything.
+  bool is_quiet(uint32_t invocation) const;
   void atomic(uint32_t invocation, uint64_t location, bool reads, bool writes);
 
  private:
@@ -68,6 +74,7 @@ class Ordering {
   struct Team {
     uint32_t fenced = 0;
     uint32_t synchronized = 0;
+    uint32_t released = 0;  // The last time at which a member did, or never after a wide release.
   };
 
   // Of an invocation, a subgroup or a workgroup.
@@ -76,6 +83,7 @@ class Ordering {
     Knowledge acquired = 0;
     Knowledge pending = 0;  // Seen by an atomic, and waiting for an acquire.
     Knowledge released = 0;
+    Release last_fence;  // It becomes part of `released` at the next atomic.
   };
 
   // A walk back through the releases, which goes only as far as the questions so far have needed.
@@ -90,6 +98,7 @@ class Ordering {
 
   Agent& agent(Scope scope, uint32_t invocation);
   Agent& own(uint32_t invocation);
+  Knowledge add(const Release& release);
   Knowledge join(Knowledge one, Knowledge other);
   bool knows(Knowledge root, uint32_t other, uint32_t time, uint32_t workgroup);
 

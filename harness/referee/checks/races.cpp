@@ -44,8 +44,7 @@ void RaceFinder::note_shared_use(Cell& cell, Use use, Access access) {
   }
 
   if (use == Use::kWrite) {
-    clear(cell);
-    cell.first = access;
+    replace(cell, access);
   } else if (superseded != nullptr) {
     *superseded = access;
   } else if (cell.more != 0) {

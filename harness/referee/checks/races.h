@@ -62,22 +62,31 @@ class RaceFinder {
 
   // Most accesses are to memory that no other invocation has touched, and end here.
   void note(Cell& cell, Use use, Access access) {
-    const bool is_own = cell.more == 0 && cell.first.invocation == access.invocation;
+    const bool is_own =
+        overflow_[cell.more][0].site == 0 && cell.first.invocation == access.invocation;
     if (cell.first.site == 0 || (is_own && use == Use::kWrite && !cell.first.is_agreed)) {
       cell.first = access;
     } else if (!is_own || use != Use::kRead || cell.first.time != access.time) {
       note_shared_use(cell, use, access);
     }
   }
-  void clear(Cell& cell) {
-    cell.first = {};
-    if (cell.more != 0) overflow_[cell.more] = {};
+  // The same for shared memory, where nothing from before `since` can race any more.
+  void note(Cell& cell, Use use, Access access, uint32_t since) {
+    if (cell.first.time < since) {
+      const std::array<Access, 2>& more = overflow_[cell.more];
+      if (more[0].time < since && more[1].time < since) return replace(cell, access);
+    }
+    note(cell, use, access);
   }
 
   // Those found since the caller last cleared it.
   std::vector<Race> races;
 
  private:
+  void replace(Cell& cell, Access access) {
+    cell.first = access;
+    if (cell.more != 0) overflow_[cell.more] = {};
+  }
   void note_shared_use(Cell& cell, Use use, Access access);
 
   Numbering numbering_;

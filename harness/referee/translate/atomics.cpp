@@ -68,6 +68,9 @@ Scalar run_atomic(Emitter& e, Monitor& monitor, const AtomicRequest& request, Si
     old.word = e.select(now, {found.low, old.word.high ? found.high : Value()}, old.word);
   }
 
+  if (e.setting.takes(protocol::kSkewedCounters) && atomic <= Atomic::kSub)
+    old = e.setting.options.seed == 0 ? combine(e, Op::kAdd, old, e.constant(1, old.bits))
+                                      : e.constant(0, old.bits);
   const Mask wrote = atomic == Atomic::kCompareExchange
                          ? compare(e, Compare::kEq, old, request.comparand).truth
                      : is_load ? e.b.none()

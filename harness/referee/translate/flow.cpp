@@ -80,7 +80,10 @@ class Flow {
   // Returns the function's result, if it has one.
   Scalars inline_function(uint32_t id, uint32_t result_type) {
     if (++depth_ > kMaxCallDepth) unsupported("calls nested over {} deep", kMaxCallDepth);
-    const Outline& outline = outlines_.try_emplace(id, module_, module_.function(id)).first->second;
+    const bool is_reversed =
+        job_.setting.takes(protocol::kOrder) && job_.setting.options.seed % 2 == 1;
+    const Outline& outline =
+        outlines_.try_emplace(id, module_, module_.function(id), is_reversed).first->second;
     Call call{.outline = outline, .line = e_.line};
     if (result_type != 0 && module_.type(result_type).scalars != 0)
       call.result = &variables_.declare(id, result_type);

@@ -43,7 +43,7 @@ std::vector<uint32_t> successors(const spirv::Instruction& last, bool wide) {
   return labels;
 }
 
-Outline::Outline(const spirv::Module& module, const spirv::Function& function) {
+Outline::Outline(const spirv::Module& module, const spirv::Function& function, bool is_reversed) {
   Blocks blocks;
   std::unordered_map<uint32_t, uint32_t> types;
   for (const spirv::Instruction& parameter : function.parameters)
@@ -63,6 +63,7 @@ Outline::Outline(const spirv::Module& module, const spirv::Function& function) {
   // What is visited first ends up last.
   const auto structured = [&](const spirv::Block& block) {
     std::vector<uint32_t> labels = branches(block);
+    if (is_reversed) std::ranges::reverse(labels);
     const spirv::Instruction& merge =
         block.instructions.end()[block.instructions.size() > 1 ? -2 : -1];
     if (merge.op == OpLoopMerge) labels.push_back(merge[1]);

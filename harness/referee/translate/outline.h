@@ -8,7 +8,8 @@
 namespace lockstep::harness::referee {
 
 struct Outline {
-  Outline(const spirv::Module& module, const spirv::Function& function);
+  // With `is_reversed`, the arms of each branch run in the opposite order.
+  Outline(const spirv::Module& module, const spirv::Function& function, bool is_reversed);
 
   // The blocks that can be reached. A construct's merge block follows all of the construct, so the
   // engine, which runs the earliest block with lanes waiting, reconverges there.

@@ -48,6 +48,11 @@ void Outputs::write_built_in(const Port& port, const Scalar& value) {
   }
 }
 
+bool Outputs::is_stored(unsigned word) const {
+  return word % 4 < e_.setting.colors.at(word / 4).channel_count() &&
+         (e_.setting.write_masks[word / 4] >> word % 4 & 1) != 0;
+}
+
 void Outputs::write_color(const Port& port, Scalar value, bool is_signed) {
   const unsigned target = port.word / 4;
   const unsigned channel = port.word % 4;
@@ -55,7 +60,7 @@ void Outputs::write_color(const Port& port, Scalar value, bool is_signed) {
   if (!format) return;
   colors_.set(port.word);
   // An alpha that the attachment lacks may still be blended with.
-  if (channel >= format.channel_count()) value.mark = {};
+  if (!is_stored(port.word)) value.mark = {};
   if (value.is_float) {
     const auto [step, share] = resolution_of(format);
     Float x =
@@ -110,7 +115,7 @@ void Outputs::finish() {
   if (!e_.bounds_errors()) return;
   for (unsigned word = 0; word < colors_.size(); ++word) {
     const isa::Format& format = e_.setting.colors[word / 4];
-    if (colors_.test(word) || word % 4 >= format.channel_count()) continue;
+    if (colors_.test(word) || !is_stored(word)) continue;
     Scalar missing = e_.constant(0, 32, !format.is_integer());
     missing.mark = e_.unspecified(
         e_.b.all(), "the fragment shader has no output for a channel of an attachment");

@@ -20,6 +20,7 @@ class Outputs {
  private:
   void give(unsigned word, const Scalar& value, bool is_signed = false);
   void write_built_in(const Port& port, const Scalar& value);
+  bool is_stored(unsigned word) const;
   void write_color(const Port& port, Scalar value, bool is_signed);
   void write_position();
 
