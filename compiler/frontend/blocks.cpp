@@ -102,7 +102,6 @@ void Blocks::translate(Instruction in) {
         refuse("the SPIR-V instruction {}", name(in.op()));
       }
   }
-  if (c.observer) c.observer(c, in);
 }
 
 }  // namespace lockstep::compiler::frontend

@@ -148,8 +148,6 @@ class Context {
   std::vector<InterfaceScalar> outputs;
   std::vector<bool> written;               // By IR variable.
   std::vector<uint32_t> private_array_of;  // By id; see variables.cpp.
-  // Sees each instruction of a function once it is translated.
-  std::function<void(Context&, Instruction)> observer;
 
   // Counts work towards kMaxInlinedSize.
   void charge(uint64_t amount) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/variance.h"
+#include "compiler/frontend/usage.h"
 #include "compiler/opt/passes.h"
 
 namespace lockstep::compiler::frontend {
@@ -117,16 +117,12 @@ Binding describe_binding(Context& c, Instruction variable) {
 void describe_varyings(Context& c, Instruction variable, std::vector<Varying>& out) {
   std::vector<InterfaceScalar> scalars;
   append_interface_scalars(c, variable, scalars);
-  const bool relaxed = c.module.decoration(variable[2], Decoration::RelaxedPrecision).has_value();
   const size_t first = out.size();
   for (const InterfaceScalar& scalar : scalars) {
     if (scalar.built_in || scalar.slot.location >= ir::kUserLocations) continue;
     if (out.size() == first || out.back().location != scalar.slot.location) {
       out.push_back({std::string(c.module.debug_name(variable[2])), scalar.slot.location,
                      scalar.slot.component, 0, scalar_type(*scalar.type)});
-      if (relaxed && scalar.type->kind == Type::Kind::kFloat) {
-        out.back().usage.variance = kRelaxedPrecision;
-      }
     }
     ++out.back().component_count;
   }
@@ -196,32 +192,6 @@ void BlockLayout::for_each_scalar(uint64_t size,
   if (!nodes_.empty()) visit_scalars(nodes_, nodes_.size() - 1, 0, size, visit);
 }
 
-std::optional<BlockLayout::Scalar> BlockLayout::scalar_at(uint64_t offset) const {
-  if (nodes_.empty()) return std::nullopt;
-  Scalar found;
-  for (const Node* node = &nodes_.back();;) {
-    const uint64_t within = offset - found.offset;
-    if (node->scalar) {
-      found.type = *node->scalar;
-      return within < found.type.bits / 8U ? std::optional(found) : std::nullopt;
-    }
-    if (node->stride != 0) {
-      const uint64_t index = within / node->stride;
-      if (node->count != 0 && index >= node->count) return std::nullopt;
-      found.offset += index * node->stride;
-      found.path += fmt::format("[{}]", index);
-      node = &nodes_[node->element];
-      continue;
-    }
-    const auto after = std::ranges::upper_bound(node->members, within, {}, &Member::offset);
-    if (after == node->members.begin()) return std::nullopt;
-    const Member& member = *std::prev(after);
-    found.offset += member.offset;
-    found.path += (found.path.empty() ? "" : ".") + member.name;
-    node = &nodes_[member.node];
-  }
-}
-
 Result<ModuleInfo> describe_module(std::span<const uint32_t> words) {
   return attempt([&] {
     const Module module(words);
@@ -246,7 +216,6 @@ Result<Reflection> reflect(std::span<const uint32_t> words, isa::Stage stage,
     const Module module(words);
     ir::Shader shader;
     Context context(module, module.entry_point(stage, entry_point), shader, specialization);
-    context.observer = mark_variance;
     translate_entry_point(context);
 
     Reflection reflection{.stage = stage,

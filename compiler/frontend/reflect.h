@@ -1,4 +1,4 @@
-// What a SPIR-V module reads and writes, and how far those results are the same on every device.
+// What a SPIR-V module reads and writes.
 #pragma once
 
 #include <array>
@@ -49,12 +49,6 @@ Result<ModuleInfo> describe_module(std::span<const uint32_t> words);
 // The scalars of a buffer block. A runtime array goes on without end.
 class BlockLayout {
  public:
-  struct Scalar {
-    uint64_t offset = 0;
-    ScalarType type;
-    std::string path;  // Such as "lights[3].colour[1]".
-  };
-
   // A scalar, an array of node `element`, or a structure.
   struct Member {
     uint32_t offset = 0;
@@ -77,37 +71,14 @@ class BlockLayout {
   void for_each_scalar(uint64_t size,
                        const std::function<void(uint64_t offset, ScalarType)>& visit) const;
 
-  // The scalar that covers a byte; none in padding.
-  std::optional<Scalar> scalar_at(uint64_t offset) const;
-
  private:
   std::vector<Node> nodes_;
-};
-
-// Why a result may rightly differ between devices. A cause counts if it reaches the value written,
-// its address, or the branches that lead to the write, directly or through memory.
-enum Variance : uint32_t {
-  kSubgroupLayout = 1U << 0,  // The size of subgroups, or which invocations share one.
-  kAtomicOrder = 1U << 1,     // An atomic's result; an exchange or float addition in memory.
-  kRounding = 1U << 2,       // Float arithmetic that may be fused, reordered or rounded either way.
-  kApproximation = 1U << 3,  // Division, roots, exponentials, logarithms: errors of a few ULP.
-  kTrigonometry = 1U << 4,   // Absolute errors up to 2^-11; 4096 ULP for the inverses.
-  kRelaxedPrecision = 1U << 5,  // RelaxedPrecision or 16-bit float arithmetic.
-  kFiltering = 1U << 6,         // Sampled through a sampler.
-  kDerivatives = 1U << 7,       // Coarse or fine, as the device likes.
-  kInterpolation = 1U << 8,     // An interpolated input or gl_FragCoord's depth.
-  kInexactDecision = 1U << 9,   // An inexact float was compared, or rounded to an integer.
 };
 
 // How one entry point uses a resource or an output.
 struct Usage {
   bool read = false;
   bool written = false;
-  uint32_t variance = 0;  // Variance bits of what is written.
-
-  // What it is written from, so that a caller can follow variance from one shader to the next.
-  std::vector<uint32_t> source_bindings;  // Indices into Reflection::bindings.
-  bool from_inputs = false;
 };
 
 enum class DescriptorKind : uint8_t {
@@ -159,7 +130,6 @@ struct Reflection {
   BlockLayout push_constants;
   std::vector<Varying> inputs;
   std::vector<Varying> outputs;
-  Usage coverage;        // Position and the like; discard, depth and sample mask.
   Usage device_address;  // Whatever is reached through buffer device addresses.
 };
 

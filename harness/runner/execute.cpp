@@ -322,7 +322,7 @@ class Executor {
   void capture() {
     execution_.contents.resize(test_.resources.size());
     for (ResourceId id(0); id.index < test_.resources.size(); ++id.index) {
-      if (!storage_.may_be_written(id) || test_[id].shape.samples > 1) continue;
+      if (!storage_.may_be_written(id) || !storage_.is_readable(id)) continue;
       const ByteView bytes = read(id);
       execution_.contents[id.index].assign(bytes.begin(), bytes.end());
     }

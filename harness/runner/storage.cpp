@@ -141,7 +141,12 @@ VkBuffer Storage::buffer(ResourceId id) {
 
 VkImage Storage::image(ResourceId id) {
   Entry& entry = entries_[id.index];
-  if (entry.image != VK_NULL_HANDLE) return entry.image;
+  if (entry.image == VK_NULL_HANDLE) entry.image = create_image(id, test_[id].shape.samples);
+  return entry.image;
+}
+
+VkImage Storage::create_image(ResourceId id, uint32_t samples) {
+  const Entry& entry = entries_[id.index];
   const VolkDeviceTable& vk = session_.vk;
   const script::ImageShape& shape = test_[id].shape;
   const bool is_cube = shape.view_type == VK_IMAGE_VIEW_TYPE_CUBE ||
@@ -154,7 +159,7 @@ VkImage Storage::image(ResourceId id) {
       .extent = shape.extent(0),
       .mipLevels = shape.levels,
       .arrayLayers = shape.layers,
-      .samples = static_cast<VkSampleCountFlagBits>(shape.samples),
+      .samples = static_cast<VkSampleCountFlagBits>(samples),
       .tiling = session_.device.on_shim() ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
       .usage =
           entry.image_usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
@@ -163,13 +168,13 @@ VkImage Storage::image(ResourceId id) {
                 info.tiling == VK_IMAGE_TILING_LINEAR ? "linear " : "", format_of(test_[id]).name);
   }
   if (session_.device.on_shim()) hold_halves_as_integers(info);
-  entry.image = session_.create(vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
+  VkImage image = session_.create(vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
   VkMemoryRequirements needs;
-  vk.vkGetImageMemoryRequirements(session_.context.device, entry.image, &needs);
-  check(vk.vkBindImageMemory(session_.context.device, entry.image,
+  vk.vkGetImageMemoryRequirements(session_.context.device, image, &needs);
+  check(vk.vkBindImageMemory(session_.context.device, image,
                              allocate(needs, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, false), 0),
         "vkBindImageMemory");
-  return entry.image;
+  return image;
 }
 
 VkImageView Storage::view(ResourceId id, VkImageSubresourceRange range) {
@@ -217,13 +222,46 @@ VkDeviceAddress Storage::address_of(ResourceId id) {
               : vk.vkGetBufferDeviceAddressKHR)(session_.context.device, &info);
 }
 
+void Storage::make_general(ResourceId id, VkImage image) {
+    const VkImageMemoryBarrier barrier{
+        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .image = image,
+        .subresourceRange = whole_range(test_[id])};
+    session_.vk.vkCmdPipelineBarrier(session_.next_step(), VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr,
+                                     1, &barrier);
+}
+
+// Vulkan leaves open which sample a resolve takes of integers, and has none for depth.
+bool Storage::is_readable(ResourceId id) const {
+  if (test_[id].shape.samples == 1) return true;
+  const script::Plane& plane = format_of(test_[id]).planes[0];
+  return plane.aspect == VK_IMAGE_ASPECT_COLOR_BIT && !session_.device.on_shim() &&
+         (plane.channels[0].is_float() || plane.channels[0].is_normalized());
+}
+
+VkImage Storage::resolve(ResourceId id) {
+  const script::ImageShape& shape = test_[id].shape;
+  VkImage resolved = create_image(id, 1);
+  make_general(id, resolved);
+  const VkImageSubresourceLayers layers{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, shape.layers};
+  const VkImageResolve region{.srcSubresource = layers, .dstSubresource = layers, .extent = shape.extent(0)};
+  session_.vk.vkCmdResolveImage(session_.next_step(), image(id), VK_IMAGE_LAYOUT_GENERAL, resolved,
+                                VK_IMAGE_LAYOUT_GENERAL, 1, &region);
+  return resolved;
+}
+
 VkBuffer Storage::use_buffer(ResourceId id, Access access) {
   Entry& entry = entries_[id.index];
   buffer(id);
-  if (!entry.buffer_is_current && entry.image_is_current && test_[id].shape.samples == 1) {
+  if (!entry.buffer_is_current && entry.image_is_current && is_readable(id)) {
+    VkImage source = test_[id].shape.samples == 1 ? entry.image : resolve(id);
     const auto regions = copy_regions(test_[id]);
-    session_.vk.vkCmdCopyImageToBuffer(session_.next_step(), entry.image, VK_IMAGE_LAYOUT_GENERAL,
-                                       entry.buffer, regions.size(), regions.data());
+    session_.vk.vkCmdCopyImageToBuffer(session_.next_step(), source, VK_IMAGE_LAYOUT_GENERAL, entry.buffer, regions.size(), regions.data());
   }
   entry.buffer_is_current = true;
   if (access != Access::kRead) entry.image_is_current = false;
@@ -247,17 +285,7 @@ VkImage Storage::use_image(ResourceId id, Access access) {
   Entry& entry = entries_[id.index];
   const Resource& resource = test_[id];
   if (!entry.image_has_layout) {
-    const VkImageMemoryBarrier barrier{
-        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .image = image(id),
-        .subresourceRange = whole_range(resource)};
-    session_.vk.vkCmdPipelineBarrier(session_.next_step(), VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                                     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr,
-                                     1, &barrier);
+    make_general(id, image(id));
     entry.image_has_layout = true;
   }
   if (!entry.image_is_current && access != Access::kReplace) {

@@ -26,6 +26,9 @@ class Storage {
   VkImage use_image(script::ResourceId id, Access access);
   std::span<uint8_t> use_on_host(script::ResourceId id, Access access);
 
+  // Whether the host can see it. Of a multisampled colour image, it sees the mean of the samples.
+  bool is_readable(script::ResourceId id) const;
+
   // These only create.
   VkBuffer buffer(script::ResourceId id);
   VkImage image(script::ResourceId id);
@@ -54,6 +57,9 @@ class Storage {
   void note_uses(const script::Binding& binding);
   VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags needed,
                           VkMemoryPropertyFlags liked, bool has_address);
+  VkImage create_image(script::ResourceId id, uint32_t samples);
+  void make_general(script::ResourceId id, VkImage image);
+  VkImage resolve(script::ResourceId id);
   VkImageView view(script::ResourceId id, VkImageSubresourceRange range);
   void clear_to_zero(script::ResourceId id);
 

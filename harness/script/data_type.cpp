@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/frontend/reflect.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::script {

@@ -9,9 +9,12 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/frontend/reflect.h"
 #include "isa/common/format.h"
 #include "support/bits.h"
+
+namespace lockstep::compiler::frontend {
+struct ScalarType;
+}
 
 namespace lockstep::harness::script {
 

@@ -265,9 +265,6 @@ TEST(Reflect, FindsTheScalarAtEachOffset) {
   ASSERT_EQ(binding.binding, 2);
   EXPECT_TRUE(binding.usage.written);
   EXPECT_FALSE(reflection.bindings[1].usage.written);
-  EXPECT_EQ(binding.layout.scalar_at(53)->path, "lights[1].colour[1]");
-  EXPECT_EQ(binding.layout.scalar_at(36)->type, (ScalarType{ScalarType::Kind::kFloat, 64}));
-  EXPECT_FALSE(binding.layout.scalar_at(28));
   std::vector<uint64_t> offsets;
   binding.layout.for_each_scalar(54,
                                  [&](uint64_t offset, ScalarType) { offsets.push_back(offset); });
@@ -283,30 +280,6 @@ TEST(Reflect, ListsTheConstantsWithTheirTypes) {
                                 .value();
   EXPECT_THAT(module.constants, ElementsAre(testing::FieldsAre(9, ScalarType{kFloat, 64}),
                                             testing::FieldsAre(2, ScalarType{kUnsigned, 32})));
-}
-
-TEST(Reflect, FollowsVarianceToWhatIsWritten) {
-  const std::pair<const char*, uint32_t> cases[] = {
-      {"m = n[0] * 3; g = abs(f[0]);", 0},
-      {"atomicAdd(m, n[0]);", 0},
-      {"uint x = gl_SubgroupSize; x = 1; m = int(x);", 0},
-      {"atomicExchange(m, n[0]);", kAtomicOrder},
-      {"m = atomicAdd(n[0], 1);", kAtomicOrder},
-      {"if (subgroupElect()) m = 1;", kSubgroupLayout},
-      {"int i = 0; while (i < gl_SubgroupSize) ++i; m = i;", kSubgroupLayout},
-      {"s = int(gl_SubgroupID); barrier(); m = s;", kSubgroupLayout},
-      {"g = f[0] * f[1];", kRounding},
-      {"float x = 1.0; g = sin(x);", kTrigonometry},
-      {"m = int(sqrt(f[0]));", kApproximation | kInexactDecision},
-  };
-  for (const auto& [body, variance] : cases) {
-    const SpirvWords words = compute(fmt::format("shared int s; void main() {{ {} }}", body));
-    const Reflection reflection = reflect(words, Stage::kCompute).value();
-    for (const Binding& binding : reflection.bindings) {
-      if (binding.binding != 1) continue;
-      EXPECT_EQ(binding.usage.variance, variance) << body;
-    }
-  }
 }
 
 }  // namespace
