@@ -20,8 +20,10 @@ void note_slot(const ir::Shader& shader, Value at, Reflection& reflection) {
   }
   const bool has_value = shader.op(shader.operand(at, 0)) != IrOp::kUndef;
   for (Varying& output : reflection.outputs) {
-    output.usage.written |= output.location == (slot.location == ir::kSecondColor ? 0 : slot.location);
-    if (has_value && output.location == slot.location) output.components_written |= 1U << slot.component;
+    output.usage.written |=
+        output.location == (slot.location == ir::kSecondColor ? 0 : slot.location);
+    if (has_value && output.location == slot.location)
+      output.components_written |= 1U << slot.component;
   }
 }
 
@@ -58,7 +60,8 @@ void trace_usage(const ir::Shader& shader, bool has_device_addresses, Reflection
     }
   }
   // A variable pointer may lead to any buffer whose address was taken.
-  for (Usage* usage : addressed) *usage = {usage->read || by_address.read, usage->written || by_address.written};
+  for (Usage* usage : addressed)
+    *usage = {usage->read || by_address.read, usage->written || by_address.written};
   if (has_device_addresses) reflection.device_address = by_address;
 }
 

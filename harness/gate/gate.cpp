@@ -160,8 +160,8 @@ class Gate {
     const uint32_t phase = assignment.phase;
     if (phase < kMaxDevices && job.deaths[phase].kind == process::Death::Kind::kNone) {
       job.deaths[phase] = death;
-    } else if (phase == kTrying) {
-      job.runs_trials = false;
+    } else if (phase == kRefereeing) {
+      job.has_referee = false;
     } else if (job.finds_cause) {
       job.finds_cause = false;
     } else {

@@ -182,7 +182,7 @@ std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const
       dump_code(test, target_of(numbers[i]), attempts[i].execution, settings_.dump);
   }
   const auto targets = std::span(attempts).subspan(first_target);
-  announce(job.runs_trials ? kTrying : kJudging);
+  announce(job.has_referee ? kRefereeing : kJudging);
   evidence.undefined = find_undefined(evidence.judge, targets);
   for (size_t i = 0; i < first_target; ++i) {
     const unsigned device = numbers[i];
@@ -206,7 +206,7 @@ std::vector<Attempt> Tester::run_on_all(std::span<const unsigned> numbers, const
 judge::Options Tester::judge_options(const Job& job) const {
   judge::Options options{.threads = settings_.execute.threads,
                          .instruction_limit = settings_.execute.instruction_limit,
-                         .is_disabled = !job.runs_trials,
+                         .is_disabled = !job.has_referee,
                          .seconds = settings_.timeout_seconds * kRefereeShareOfTimeout};
   // A recording does not say how precise its device was.
   if (std::ranges::count(references_, nullptr, &Reference::device) != 0) return options;
@@ -254,7 +254,7 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   const std::vector<Attempt> attempts = run_on_all(numbers, job, evidence, announce);
   evidence.attempts = attempts;
   std::optional<Attempt> referee;
-  announce(job.runs_trials ? kTrying : kJudging);
+  announce(job.has_referee ? kRefereeing : kJudging);
   const auto is_sound_reference = [](const Attempt& each) {
     return each.is_reference && each.is_sound();
   };
@@ -266,7 +266,7 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   std::vector<TestResult> results;
   for (size_t i = 0; i < attempts.size(); ++i) {
     if ((job.subjects >> numbers[i] & 1) == 0) continue;
-    announce(job.runs_trials ? kTrying : kJudging);
+    announce(job.has_referee ? kRefereeing : kJudging);
     const Attempt& subject = attempts[i];
     Verdict verdict = reach_verdict(evidence, subject);
     announce(kJudging);

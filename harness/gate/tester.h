@@ -25,14 +25,14 @@ struct Job {
   uint32_t devices = 0;   // A bit for each device that is to run.
   bool is_rerun = false;
   bool finds_cause = false;
-  bool runs_trials = true;
+  bool has_referee = true;
   std::array<process::Death, kMaxDevices> deaths{};  // These devices are not tried again.
 };
 
 // What a worker is busy with: a device's number, or one of these.
 inline constexpr uint32_t kReadingScript = kMaxDevices;
 inline constexpr uint32_t kJudging = kMaxDevices + 1;
-inline constexpr uint32_t kTrying = kMaxDevices + 2;
+inline constexpr uint32_t kRefereeing = kMaxDevices + 2;
 
 class Tester {
  public:

@@ -223,17 +223,17 @@ VkDeviceAddress Storage::address_of(ResourceId id) {
 }
 
 void Storage::make_general(ResourceId id, VkImage image) {
-    const VkImageMemoryBarrier barrier{
-        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .image = image,
-        .subresourceRange = whole_range(test_[id])};
-    session_.vk.vkCmdPipelineBarrier(session_.next_step(), VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                                     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr,
-                                     1, &barrier);
+  const VkImageMemoryBarrier barrier{
+      .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+      .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+      .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+      .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+      .image = image,
+      .subresourceRange = whole_range(test_[id])};
+  session_.vk.vkCmdPipelineBarrier(session_.next_step(), VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                   VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
+                                   &barrier);
 }
 
 // Vulkan leaves open which sample a resolve takes of integers, and has none for depth.
@@ -249,7 +249,8 @@ VkImage Storage::resolve(ResourceId id) {
   VkImage resolved = create_image(id, 1);
   make_general(id, resolved);
   const VkImageSubresourceLayers layers{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, shape.layers};
-  const VkImageResolve region{.srcSubresource = layers, .dstSubresource = layers, .extent = shape.extent(0)};
+  const VkImageResolve region{
+      .srcSubresource = layers, .dstSubresource = layers, .extent = shape.extent(0)};
   session_.vk.vkCmdResolveImage(session_.next_step(), image(id), VK_IMAGE_LAYOUT_GENERAL, resolved,
                                 VK_IMAGE_LAYOUT_GENERAL, 1, &region);
   return resolved;
@@ -261,7 +262,8 @@ VkBuffer Storage::use_buffer(ResourceId id, Access access) {
   if (!entry.buffer_is_current && entry.image_is_current && is_readable(id)) {
     VkImage source = test_[id].shape.samples == 1 ? entry.image : resolve(id);
     const auto regions = copy_regions(test_[id]);
-    session_.vk.vkCmdCopyImageToBuffer(session_.next_step(), source, VK_IMAGE_LAYOUT_GENERAL, entry.buffer, regions.size(), regions.data());
+    session_.vk.vkCmdCopyImageToBuffer(session_.next_step(), source, VK_IMAGE_LAYOUT_GENERAL,
+                                       entry.buffer, regions.size(), regions.data());
   }
   entry.buffer_is_current = true;
   if (access != Access::kRead) entry.image_is_current = false;

@@ -5,12 +5,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "isa/common/format.h"
 #include "support/bits.h"
+#include "support/error.h"
 
 namespace lockstep::compiler::frontend {
 struct ScalarType;

@@ -33,7 +33,8 @@ class Planted {
     change({reinterpret_cast<Value*>(bytes.data()), bytes.size() / sizeof(Value)});
     const Comparisons all = Judge(test_, devices(), {.subpixel_bits = 8, .subtexel_bits = 8})
                                 .compare({changed, is_emulated}, {right, true});
-    comparison = *std::ranges::find(all, id, &ResourceComparison::resource);
+    const auto found = std::ranges::find(all, id, &ResourceComparison::resource);
+    if (found != all.end()) comparison = *found;
   }
 
   std::string text() const { return describe(comparison, test_, "ours", "theirs"); }
@@ -107,7 +108,9 @@ TEST(Floats, AnOpenValueExcusesNoOther) {
 }
 
 TEST(Floats, ADenormalMayBeFlushed) {
-  EXPECT_EQ(with_scaled("f[i] = uintBitsToFloat(i + 9000) * 1e38;", 9, 0), kUnchecked);
+  const auto kept = [](std::span<float> f) { f[9] = bits_float(9009) * 1e38f; };
+  EXPECT_EQ(Planted<float>(kernel("f[i] = uintBitsToFloat(i + 9000) * 1e38;"), "f", kept).counts(),
+            kUnchecked);
   EXPECT_EQ(with_scaled("f[i] = uintBitsToFloat(i + 0x900000) * 1e38;", 9, 0), kWrong);
 }
 

@@ -1,6 +1,7 @@
 // The test that is being made around a bare shader.
 #pragma once
 
+#include "compiler/frontend/reflect.h"
 #include "harness/script/bare/seeded.h"
 #include "harness/script/test.h"
 #include "harness/script/tokens.h"
