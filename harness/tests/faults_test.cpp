@@ -54,7 +54,7 @@ TEST_F(Faults, ACorruptedInstructionIsCaughtByComparisonAlone) {
     EXPECT_THAT(output, HasSubstr("goes away with the compiler's own code"));
   }
   EXPECT_THAT(run("rm code/*/*.{adreno,gen}.s; lockstep run a.amber --override code", 1),
-              HasSubstr("gcn is the odd one out: lavapipe, adreno and gen agree"));
+              HasSubstr("gcn is the odd one out: lavapipe, adreno, gen and the referee agree"));
 }
 
 TEST_F(Faults, ABrokenHazardRuleFailsAtRunTimeAndInTheStaticCheck) {

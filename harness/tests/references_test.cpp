@@ -66,13 +66,13 @@ TEST_F(References, RecordingsReplayWithoutADeviceUntilTheScriptChanges) {
               HasSubstr("damaged"));
 }
 
-TEST_F(References, TargetsThatAgreeAgainstTheReferenceStillFail) {
+TEST_F(References, AReferenceThatTheRefereeContradictsIsOnlyAWarning) {
   record(kUnchecked);
   const std::string output = run("lockstep run a.amber --reference bad -o out", 1);
-  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Fail")));
+  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Warn")));
   EXPECT_THAT(output, HasSubstr("'results' differs from bad in 1 of 4 values"));
   EXPECT_THAT(output, HasSubstr("byte 8, results[2]: gcn 9, bad 10"));
-  EXPECT_THAT(output, HasSubstr("makes bad the odd one out"));
+  EXPECT_THAT(output, HasSubstr("bad is the odd one out: the referee"));
 }
 
 TEST_F(References, OfTwoReferencesTheOddOneOutIsOnlyAWarning) {
