@@ -126,8 +126,7 @@ void PrimitiveSetup::add_bresenham_line(const Corner& from, const Corner& to) {
     return end.*major - along + (has_left ? forward : -forward) * kSubpixels / 2;
   };
   // The ends move along the line, so what they carry is extrapolated.
-  const auto corner = [&](const Corner& end, int32_t side) {
-    const int32_t edge = edge_near(end.point);
+  const auto corner = [&](int32_t edge, int32_t side) {
     const double t = static_cast<double>(edge - from.point.*major) / length;
     const auto between = [t](double a, double b) { return static_cast<float>(a + t * (b - a)); };
     Corner moved{
@@ -144,8 +143,22 @@ void PrimitiveSetup::add_bresenham_line(const Corner& from, const Corner& to) {
                      between(a.linear_i, b.linear_i), between(a.linear_j, b.linear_j)};
     return moved;
   };
-  if ((edge_near(to.point) - edge_near(from.point)) * forward <= 0) return;
-  add_fan(std::array{corner(from, 1), corner(to, 1), corner(to, -1), corner(from, -1)});
+  const int32_t first = edge_near(from.point);
+  const int32_t last = edge_near(to.point);
+  if ((last - first) * forward <= 0) return;
+  if (state_.samples == 1)
+    return add_fan(
+        std::array{corner(first, 1), corner(last, 1), corner(last, -1), corner(first, -1)});
+  // A pixel's centre decides for all its samples, so each column is a rectangle of whole pixels.
+  for (int32_t edge = first; edge != last; edge += forward * kSubpixels) {
+    const int32_t next = edge + forward * kSubpixels;
+    const int32_t low =
+        (corner((edge + next) / 2, -1).point.*minor + kSubpixels / 2 - 1) & -kSubpixels;
+    std::array column{corner(edge, 1), corner(next, 1), corner(next, -1), corner(edge, -1)};
+    for (unsigned k = 0; k < column.size(); ++k)
+      column[k].point.*minor = low + (k < 2 ? 2 * half_width : 0);
+    add_fan(column);
+  }
 }
 
 void PrimitiveSetup::add_line(const Corner& from, const Corner& to) {

@@ -152,6 +152,28 @@ TEST_P(ExtensionTest, ABresenhamLineHasOnePixelInEachColumnButItsLast) {
   EXPECT_THAT(read(target), ElementsAre(1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0));
 }
 
+TEST_P(ExtensionTest, ABresenhamLineCoversAllSamplesOfAPixel) {
+  const VkPipelineRasterizationLineStateCreateInfoEXT lines{
+      VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT, nullptr,
+      VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT};
+  const VkPipelineRasterizationStateCreateInfo rasterization{.pNext = &lines, .lineWidth = 1};
+  const VkPipelineInputAssemblyStateCreateInfo assembly{.topology =
+                                                            VK_PRIMITIVE_TOPOLOGY_LINE_LIST};
+  const auto pixels = buffer(Words(16));
+  describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}});
+  write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {pixels.handle, 0, VK_WHOLE_SIZE});
+  begin_rendering(commands, {});
+  graphics("void main() { gl_Position = vec4(vec2(1.5, 1) * gl_VertexIndex - 0.75, 0, 1); }",
+           kOutput + std::string("void main() { "
+                                 "atomicOr(words[int(gl_FragCoord.y) * 4 + int(gl_FragCoord.x)], "
+                                 "gl_SampleMaskIn[0]); }"),
+           {.pInputAssemblyState = &assembly, .pRasterizationState = &rasterization},
+           VK_SAMPLE_COUNT_4_BIT);
+  VK(CmdDraw)(commands, 2, 1, 0, 0);
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  EXPECT_THAT(pixels.read(), ElementsAre(15, 0, 0, 0, 0, 15, 15, 0, 0, 0, 0, 0, 0, 0, 0, 0));
+}
+
 TEST_P(ExtensionTest, StatisticsCountOnlyTheDrawsWhoseConditionHolds) {
   const auto conditions = buffer(Words{0, 5});
   VkQueryPool pool =
