@@ -25,7 +25,10 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
         device.compile_options);
   apply(options->compile, device.compile_options);
   device.run_options = events::emulator_options(options->run);
-\1  device.sanitizes =
+  device.run_options.robust_buffers = device.enabled.contains("robustBufferAccess");
+  device.run_options.robust_images =
+      device.enabled.contains("robustImageAccess") || device.enabled.contains("robustImageAccess2");
+  device.sanitizes =
       options->run.sanitize ||
       (!options->run.referee.enabled && events::environment_number("LOCKSTEP_SANITIZE") != 0);
   device.referee = options->run.referee;

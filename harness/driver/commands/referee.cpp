@@ -97,7 +97,7 @@ bool has_replaced_chip(const Device& device, emu::Outcome outcome) {
 }  // namespace
 
 std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::Pipeline& source,
-                                                const GraphicsState& graphics) {
+                                                const FixedFunctions& graphics) {
   if (!device.uses_referee()) return nullptr;
   const compiler::PipelineState& state = source.state;
   const bool is_required = state.required_subgroup_size != 0;
@@ -114,8 +114,9 @@ std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::
                            .may_draw_points = state.may_draw_points};
   std::ranges::transform(state.attributes, setting.attributes.begin(),
                          &compiler::VertexAttribute::format);
-  for (size_t i = 0; i < std::min(graphics.blends.size(), setting.write_masks.size()); ++i)
-    setting.write_masks[i] = graphics.blends[i].colorWriteMask;
+  const bool has_dynamic_masks = graphics.is_dynamic(VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT);
+  for (size_t i = 0; i < setting.write_masks.size(); ++i)
+    setting.write_masks[i] = has_dynamic_masks ? 0xf : graphics.state.color_masks.at(i);
   std::vector<referee::Source> sources;
   for (const compiler::StageSource& stage : source.stages) {
     sources.push_back({stage.stage, {stage.spirv.begin(), stage.spirv.end()}, stage.entry_point});

@@ -9,7 +9,7 @@ namespace lockstep::harness::driver {
 
 // Null if the device has no use for one.
 std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::Pipeline& source,
-                                                const GraphicsState& graphics);
+                                                const FixedFunctions& graphics);
 
 // Each returns whether the referee has run the launch in the chip's place.
 bool referee_dispatch(const Execution& run, const emu::Grid& grid);
