@@ -318,7 +318,7 @@ void record_event(VkCommandBuffer buffer, VkEvent event, Stages) {
   });
 }
 
-void wait_event(VkCommandBuffer buffer, VkEvent event, sync::Dependencies dependencies) {
+void wait_event(VkCommandBuffer buffer, VkEvent event, const sync::Dependencies& dependencies) {
   record(buffer, [=](Execution& run) {
     sync::Dependencies met = dependencies;
     run.device.queue->update([&] {
