@@ -272,10 +272,11 @@ Comparer::Outcome Comparer::outcome_of(const Group& group, const Case& each) {
         (ours_.is_emulated ? are_far_apart(field, each.ours, each.exact) : each.all.is_wide(field));
     // A tolerance is all that rounding is allowed.
     if (tolerance_ && !is_loose) return Outcome::kUnexplained;
-    return is_loose && (each.is_open || are_far_apart(field, each.ours, each.theirs) ||
-                        are_far_apart(field, each.ours, each.exact))
-               ? Outcome::kUnchecked
-               : Outcome::kAllowed;
+    // Blending alone may move a normalized channel by a few steps.
+    const bool is_unchecked =
+        each.is_open || (is_loose && are_far_apart(field, each.ours, each.exact)) ||
+        ((is_loose || !field.is_normalized()) && are_far_apart(field, each.ours, each.theirs));
+    return is_unchecked ? Outcome::kUnchecked : Outcome::kAllowed;
   }
   // After a race anything may be wrong. After a bad index, a device that is not like the referee
   // may be.

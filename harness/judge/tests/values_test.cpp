@@ -114,6 +114,25 @@ TEST(Floats, ADenormalMayBeFlushed) {
   EXPECT_EQ(with_scaled("f[i] = uintBitsToFloat(i + 0x900000) * 1e38;", 9, 0), kWrong);
 }
 
+TEST(Floats, TheFractionOfAnInfinityIsOpen) {
+  constexpr char kBody[] = "float whole; f[i] = modf(uintBitsToFloat(0x7f800000 - i), whole);";
+  const auto set = [&](size_t index) {
+    return Planted<float>(kernel(kBody), "f", [&](auto f) { f[index] = 0.5; }).counts();
+  };
+  EXPECT_EQ(set(0), kUnchecked);
+  EXPECT_EQ(set(1), kWrong);
+}
+
+TEST(Floats, AnExponentOfSixtyFourBitsSaturates) {
+  const script::Test test =
+      kernel("f[i] = scale(x[i], -int64_t(i) * 0xfffffffel);",
+             "\n#extension GL_EXT_shader_explicit_arithmetic_types : enable\n"
+             "#extension GL_EXT_spirv_intrinsics : enable\n"
+             "spirv_instruction(set = \"GLSL.std.450\", id = 53) float scale(float x, int64_t n);",
+             "DEVICE_FEATURE shaderInt64");
+  EXPECT_EQ(Judge(test, devices()).own_results()->contents, run(test).contents);
+}
+
 TEST(Rules, AToleranceIsAllThatRoundingIsAllowed) {
   constexpr char kBody[] = "f[i] = sin(x[i]);";
   EXPECT_EQ(with_scaled(kBody, 0, 1 + 0x1p-23, "# lockstep: tolerance f 0"), kWrong);

@@ -115,8 +115,8 @@ double to_double(uint32_t low, uint32_t high) {
 }
 
 std::array<uint32_t, 2> lane_ldexp(uint32_t low, uint32_t high, uint32_t exponent) {
-  const int bounded = std::clamp(static_cast<int32_t>(exponent), -4096, 4096);
-  return std::bit_cast<std::array<uint32_t, 2>>(std::ldexp(to_double(low, high), bounded));
+  const auto power = static_cast<int32_t>(exponent);
+  return std::bit_cast<std::array<uint32_t, 2>>(std::ldexp(to_double(low, high), power));
 }
 
 std::array<uint32_t, 1> lane_exponent(uint32_t low, uint32_t high) {
@@ -135,7 +135,11 @@ Real scale(Real x, Value exponent) {
 
 Float ldexp(Float x, const Scalar& exponent, unsigned bits) {
   Emitter& e = x.e();
-  const Value power = resize(e, exponent, 32, true).word.low;
+  // A 64-bit exponent saturates, since its low word alone may have the other sign.
+  const Scalar wide = resize(e, exponent, 64, true);
+  const Value power = extreme(e, Op::kMinS, extreme(e, Op::kMaxS, wide, e.constant(-4096, 64)),
+                              e.constant(4096, 64))
+                          .word.low;
   const uint32_t largest = bits == 16 ? 16 : bits == 32 ? 128 : 1024;
   Float scaled{scale(x.value, power), x.radius ? scale(x.radius, power) : Real(),
                e.merge(x.mark, exponent.mark)};
@@ -172,7 +176,9 @@ Scalars modf(const Operation& o) {
     const Float x = o.real(0, i);
     const Float whole = round(Op::kFTrunc, x);
     const Real rest = select(equal(x.value, whole.value), x.value.like(0), x.value - whole.value);
-    parts[i] = to_scalar({copy_sign(rest, x.value), x.radius, whole.mark}, o.bits);
+    const Value open =
+        o.e.unspecified(o.e.b.invert(is_finite(x.value)), "modf is given an infinity or a NaN");
+    parts[i] = to_scalar(with_mark({copy_sign(rest, x.value), x.radius, whole.mark}, open), o.bits);
     parts[o.count + i] = to_scalar(whole, o.bits);
   }
   return parts;
