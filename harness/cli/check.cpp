@@ -51,6 +51,10 @@ class Check : public Command {
     fmt::print("{} clean, {} undecided, {} in violation{}\n", clean_, undecided_, violating_,
                unreadable == 0 ? "" : fmt::format(", {} unreadable", unreadable));
     if (unreadable != 0) return kExitBadInput;
+    if (unread_ != 0) {
+      fmt::print("{} could not be read in full; --allow code.unread accepts that\n", unread_);
+      return kExitFailed;
+    }
     return violating_ != 0 || (warnings_fail && warnings_ + undecided_ != 0) ? kExitFailed
                                                                              : kExitGood;
   }
@@ -90,6 +94,9 @@ class Check : public Command {
     } else if (is_undecided) {
       fmt::print("{}: undecided: only a run can settle {}\n", path, verdict.undecided[0].rule);
     }
+    unread_ += std::ranges::any_of(verdict.undecided, [&](const emu::Finding& finding) {
+      return finding.rule == "code.unread" && !only_warns(finding);
+    });
     ++(violates ? violating_ : is_undecided ? undecided_ : clean_);
   }
 
@@ -102,6 +109,7 @@ class Check : public Command {
   size_t warnings_ = 0;
   size_t clean_ = 0;
   size_t undecided_ = 0;
+  size_t unread_ = 0;
   size_t violating_ = 0;
 };
 

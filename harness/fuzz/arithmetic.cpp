@@ -75,11 +75,11 @@ Expression Expressions::repacked(Type type, unsigned depth, bool uniform) {
 // Each form gives its operand back, whatever the subgroup's size and whichever lanes are active.
 Expression Expressions::through_subgroup(Type type) {
   Expression result = leaf(type, false);
-  const char* const form = random_.pick(
-      std::array{"(subgroupInclusiveAdd({0}) - subgroupExclusiveAdd({0}))",
-                 "(subgroupInclusiveXor({0}) ^ subgroupExclusiveXor({0}))",
-                 "min(subgroupMax({0}), {0})", "max(subgroupInclusiveMin({0}), {0})",
-                 "(subgroupOr({0}) & {0})", "subgroupShuffle({0}, gl_SubgroupInvocationID)"});
+  const char* const form =
+      random_.pick(std::array{"(subgroupInclusiveAdd({0}) - subgroupExclusiveAdd({0}))",
+                              "(subgroupInclusiveXor({0}) ^ subgroupExclusiveXor({0}))",
+                              "min(subgroupMax({0}), {0})", "max(subgroupInclusiveMin({0}), {0})",
+                              "(subgroupOr({0}) & {0})", "subgroupShuffle({0}, lane)"});
   result.text = fmt::format(fmt::runtime(form), result.text);
   return result;
 }

@@ -68,6 +68,8 @@ std::string shader_text(const Setting& setting, const std::string& body) {
   if (setting.uses_subgroups) {
     text += R"(#extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
+// The built-in is mediump, and glslang would pass that on to the arithmetic around it.
+highp uint lane = gl_SubgroupInvocationID;
 )";
   }
   text += R"(layout(binding = 0) readonly buffer Data { uvec4 data[]; };

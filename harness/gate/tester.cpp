@@ -123,11 +123,23 @@ std::vector<TestResult> Tester::fail_to_load(const std::string& path, const Job&
   return results;
 }
 
+// With no reference and no expectation, the run that looks for undefined behaviour is all that
+// there is to compare with.
+bool Tester::leans_on_referee(const script::Test& test) const {
+  const auto is_expectation = [](const script::Command& command) {
+    return std::holds_alternative<script::ExpectValues>(command.action) ||
+           std::holds_alternative<script::ExpectColour>(command.action) ||
+           std::holds_alternative<script::ExpectAlike>(command.action);
+  };
+  return references_.empty() && settings_.sanitize &&
+         std::ranges::none_of(test.commands, is_expectation);
+}
+
 runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target target,
                                            const Job& job) const {
   runner::ExecuteOptions options = settings_.execute;
-  options.capture =
-      !references_.empty() || (!settings_.output.empty() && (settings_.all_images || job.is_rerun));
+  options.capture = !references_.empty() || leans_on_referee(test) ||
+                    (!settings_.output.empty() && (settings_.all_images || job.is_rerun));
   options.coverage = test.has_invented_inputs;
   options.keep_code = !settings_.dump.empty() || (job.is_rerun && !settings_.output.empty());
   if (!settings_.overrides.empty())
@@ -258,7 +270,8 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
   const auto is_sound_reference = [](const Attempt& each) {
     return each.is_reference && each.is_sound();
   };
-  if (!references_.empty() && std::ranges::none_of(attempts, is_sound_reference) &&
+  if ((!references_.empty() || leans_on_referee(test)) &&
+      std::ranges::none_of(attempts, is_sound_reference) &&
       std::ranges::any_of(attempts, &Attempt::has_results) && judge.own_results() != nullptr)
     evidence.referee =
         &referee.emplace(Attempt{.label = judge::kRefereeName, .execution = *judge.own_results()});

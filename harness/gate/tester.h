@@ -55,6 +55,7 @@ class Tester {
   judge::Options judge_options(const Job& job) const;
   std::vector<runner::Finding> find_undefined(judge::Judge& judge,
                                               std::span<const Attempt> targets) const;
+  bool leans_on_referee(const script::Test& test) const;
   runner::ExecuteOptions options_for(const script::Test& test, isa::Target target,
                                      const Job& job) const;
   isa::Target target_of(size_t device) const {

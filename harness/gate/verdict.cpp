@@ -166,6 +166,8 @@ class VerdictMaker {
       }
       (differs ? differing : agreeing).push_back(reference.label);
     }
+    if (evidence_.referee != nullptr && std::ranges::none_of(attempts_, &Attempt::is_reference))
+      lacking_ = "there is no reference, and no expectation";
     if (verdict_.reference == nullptr && !lacking_.empty()) return judge_against_referee();
     const std::optional<std::string> fault =
         agreeing.empty() && !differing.empty() ? fault_of_reference() : std::nullopt;

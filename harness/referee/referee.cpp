@@ -106,6 +106,11 @@ Pipeline::Pipeline(const std::vector<Source>& sources, const Setting& setting) :
   }
   stages_[0]->translate(varyings_of(stages_[1]->module(), spv::StorageClass::Input));
   stages_[1]->translate(varyings_of(stages_[0]->module(), spv::StorageClass::Output));
+  for (const std::unique_ptr<Stage>& stage : stages_) {
+    for (const std::unique_ptr<Stage>& other : stages_) {
+      if (other != stage) stage->meet(*other);
+    }
+  }
 }
 
 Pipeline::~Pipeline() = default;

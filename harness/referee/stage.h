@@ -14,6 +14,7 @@ class Stage final : public emu::Observer {
   const spirv::Module& module() const { return module_; }
   isa::Stage kind() const { return interface_.stage; }
   void translate(const Varyings& linked);
+  void meet(const Stage& other) { monitor_.meet(other.monitor_); }
   bool needs_one_thread() const { return monitor_.has_state(); }
 
   // The caller fills in the parameters of the launch that it gets.

@@ -13,7 +13,7 @@ class Bare : public ProgramTest {
     const std::string command = "lockstep run -t gcn --no-rerun -o out " + name;
     EXPECT_THAT(run(command), HasSubstr("100% of the instructions ran"));
     EXPECT_EQ(statuses()["gcn/" + name], "Pass");
-    run(command + " -D BUG=1 --dump bug --reference none", 1);
+    run(command + " -D BUG=1 --dump bug --reference none");
     EXPECT_THAT(run(command + " --override bug", 1), HasSubstr("differs from"));
   }
 };

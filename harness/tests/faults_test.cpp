@@ -84,6 +84,9 @@ TEST_F(Faults, EveryRuleMayBeAllowedAndNothingElse) {
   write("a.amber", kPassing);
   const std::string command = "lockstep run a.amber -t gcn --reference none --allow ";
   EXPECT_THAT(run(command + "gcn.vmcnt,gcn.vmcount", 2), HasSubstr("no rule 'gcn.vmcount'"));
+  write("jump.s", "s_setpc_b64 s[0:1]\ns_endpgm\n");
+  EXPECT_THAT(run("lockstep check jump.s -t gcn", 1), HasSubstr("could not be read in full"));
+  run("lockstep check jump.s -t gcn --allow code.unread");
   EXPECT_THAT(run("lockstep check a.s -t gcn --allow vmcnt", 2), HasSubstr("no rule 'vmcnt'"));
   const std::string names = run(
       R"(cd $SOURCE; grep -rohE --exclude-dir=tests '["`](adreno|gcn|gen|memory|image|code|descriptor|)"

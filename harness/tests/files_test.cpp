@@ -171,7 +171,9 @@ TEST_F(Files, BareShadersRunOnSeededInputs) {
       "-o out");
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
   EXPECT_TRUE(exists("out/images/f.frag/colour.gcn.difference.png"));
-  EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none", 1),
+  EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none -v"),
+              HasSubstr("compared with the referee alone"));
+  EXPECT_THAT(run("lockstep run k.comp -t gcn --reference none --no-sanitize", 1),
               HasSubstr("nothing was checked"));
   const std::string trace = "lockstep trace k.comp -t gcn --invocation 1 --seed ";
   EXPECT_EQ(run(trace + "1"), run(trace + "1"));

@@ -39,6 +39,17 @@ void expect_twins(std::span<const Twins> cases, const std::string& start,
 script::Test in_kernel(const std::string& body) { return kernel(body); }
 script::Test in_triangle(const std::string& body) { return triangle(body); }
 
+TEST(Races, AreFoundBetweenTheStagesOfADraw) {
+  const auto findings = [](const char* vertex, const char* fragment) {
+    return findings_of(triangle(fragment, "", "TRIANGLE_LIST", vertex));
+  };
+  EXPECT_THAT(findings("u[gl_VertexIndex] = 1;", "colour.r = u[2];"),
+              AllOf(StartsWith("error"), HasSubstr("races with the write at line 5 by vertex 2")));
+  EXPECT_THAT(findings("gl_PointSize = u[7];", "atomicAdd(u[7], 1);"), StartsWith("error"));
+  EXPECT_EQ(findings("u[gl_VertexIndex] = 1;", "colour.r = u[3];"), "");
+  EXPECT_EQ(findings("atomicAdd(u[7], 1);", "atomicAdd(u[7], 1);"), "");
+}
+
 TEST(Races, AreFoundInWhicheverOrderTheSidesRan) {
   const Twins cases[] = {
       {"s[l] = l; u[i] = s[l / 2];", "s[l] = l; barrier(); u[i] = s[l / 2];",

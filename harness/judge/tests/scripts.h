@@ -55,12 +55,13 @@ RUN p 2 1 1
 
 // A slanted triangle in 32 by 32 pixels. The body stands from line 12.
 inline script::Test triangle(const std::string& body, const std::string& state = "",
-                             const std::string& topology = "TRIANGLE_LIST") {
+                             const std::string& topology = "TRIANGLE_LIST",
+                             const std::string& vertex_body = "") {
   const std::string text = fmt::format(R"(#!amber
 SHADER vertex v GLSL
 #version 450
-layout(location = 0) out vec2 uv;
-void main() {{ uv = vec2[](vec2(0.02, 0.11), vec2(0.97, 0.31), vec2(0.27, 0.93))[gl_VertexIndex % 3]; gl_Position = vec4(uv * 2 - 1, 0.5, 1); }}
+layout(location = 0) out vec2 uv; layout(binding = 0) buffer U {{ uint u[]; }};
+void main() {{ {} uv = vec2[](vec2(0.02, 0.11), vec2(0.97, 0.31), vec2(0.27, 0.93))[gl_VertexIndex % 3]; gl_Position = vec4(uv * 2 - 1, 0.5, 1); }}
 END
 SHADER fragment f GLSL
 #version 450
@@ -85,7 +86,7 @@ END
 CLEAR p
 RUN p DRAW_ARRAY AS {} START_IDX 0 COUNT 3
 )",
-                                       body, state, topology);
+                                       vertex_body, body, state, topology);
   return script::parse_test(text, "t.amber").value();
 }
 

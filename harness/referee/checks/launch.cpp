@@ -39,14 +39,21 @@ Monitor::Launch::Launch(const Monitor& monitor, const emu::Memory& memory, const
     : monitor_(monitor),
       memory_(memory),
       grid_(grid),
-      finder_(monitor.numbering_, monitor.sites_, monitor.device_shift_) {
-  const Resources& resources = monitor.resources_;
-  if (resources.writes_anywhere) return;
+      finder_(monitor.numbering_, monitor.sites_, monitor.device_shift_) {}
+
+// It waits for the first access, since every stage's descriptors are bound by then.
+void Monitor::Launch::find_written() {
+  std::vector<const Monitor*> stages = monitor_.other_stages_;
+  stages.push_back(&monitor_);
   std::vector<std::span<uint8_t>> written;
-  for (uint32_t i = 0; i < resources.entries.size(); ++i) {
-    if (!resources.entries[i].is_written) continue;
-    if (resources.entries[i].is_array) return;
-    written.push_back(bytes_of(resources.find(i, 0), memory));
+  for (const Monitor* stage : stages) {
+    const Resources& resources = stage->resources_;
+    if (resources.writes_anywhere) return;
+    for (uint32_t i = 0; i < resources.entries.size(); ++i) {
+      if (!resources.entries[i].is_written) continue;
+      if (resources.entries[i].is_array) return;
+      written.push_back(bytes_of(resources.find(i, 0), memory_));
+    }
   }
   written_ = std::move(written);
 }
@@ -88,6 +95,7 @@ Monitor::Launch::Workgroup& Monitor::Launch::workgroup_of(uint32_t invocation) {
 }
 
 const Monitor::Launch::Watched& Monitor::Launch::watched(uint32_t entry, uint32_t element) {
+  if (watched_.empty()) find_written();
   const auto [known, is_new] = watched_.try_emplace(uint64_t{entry} << 32 | element);
   if (!is_new) return known->second;
   const Descriptor descriptor = monitor_.resources_.find(entry, element);
@@ -162,8 +170,11 @@ void Monitor::Launch::access(const HostLanes& host, uint16_t site, Location::Kin
   for_each_bit(lanes, [&](unsigned lane) {
     if (saves) journal.save(places[lane], bytes);
     const Access access{host.in[kInvocation][lane], time_, site, hash_of(host.in[kValue][lane])};
-    for (uint32_t at = 0; at < tracked; at += 1 << monitor_.device_shift_)
+    for (uint32_t at = 0; at < tracked; at += 1 << monitor_.device_shift_) {
       finder_.note(finder_.cell_at(places[lane] + at), use, access);
+      for (const Monitor* other : monitor_.other_stages_)
+        check_stage(*other, host, lane, places[lane] + at, access);
+    }
     if (!finder_.races.empty()) report_races(host, lane);
   });
 }
@@ -229,30 +240,47 @@ std::string Monitor::Launch::remedy_for(const Race& race) {
                                           : "put memoryBarrier() and barrier() between them";
 }
 
-void Monitor::Launch::report_races(const HostLanes& host, unsigned lane) {
+void Monitor::Launch::report(const HostLanes& host, unsigned lane, const Race& race,
+                             const Launch& earlier) {
   constexpr char kRule[] = "memory.race";
-  const isa::Stage stage = monitor_.shape_.stage;
-  for (const Race& race : finder_.races) {
-    const Site& site = monitor_.sites_[race.later.site];
-    const Site& other = monitor_.sites_[race.earlier.site];
-    const bool is_certain = stage == isa::Stage::kCompute && site.is_certain && other.is_certain &&
-                            monitor_.numbering_.workgroup(race.earlier.invocation) ==
-                                monitor_.numbering_.workgroup(race.later.invocation);
-    const uint32_t place = site.place + (race.is_benign ? 1 : is_certain ? 2 : 0);
-    if (!host.is_news(kRule, place)) continue;
-    const std::array other_id = id_of(race.earlier.invocation);
-    // A device may shade a vertex more than once, and the shader cannot help that.
-    if (stage == isa::Stage::kVertex && other_id == id_of(race.later.invocation)) continue;
-    host.report(lane, {.advisory = race.is_benign,
-                       .rule = kRule,
-                       .offset = place,
-                       .message = fmt::format(
-                           "this {} of {} races with the {}{} by {}{}", noun(site.use), site.name,
-                           noun(other.use), at_line(other.line), name_of(stage, other_id),
-                           race.is_benign ? ", though all store the same value" : ""),
-                       .remedy = remedy_for(race)});
-  }
+  const isa::Stage stage = earlier.monitor_.shape_.stage;
+  const Site& site = monitor_.sites_[race.later.site];
+  const Site& other = earlier.monitor_.sites_[race.earlier.site];
+  const bool is_certain = stage == isa::Stage::kCompute && site.is_certain && other.is_certain &&
+                          monitor_.numbering_.workgroup(race.earlier.invocation) ==
+                              monitor_.numbering_.workgroup(race.later.invocation);
+  const uint32_t place = site.place + (race.is_benign ? 1 : is_certain ? 2 : 0);
+  if (!host.is_news(kRule, place)) return;
+  const std::array other_id = earlier.id_of(race.earlier.invocation);
+  // A device may shade a vertex more than once, and the shader cannot help that.
+  if (&earlier == this && stage == isa::Stage::kVertex && other_id == id_of(race.later.invocation))
+    return;
+  host.report(lane, {.advisory = race.is_benign,
+                     .rule = kRule,
+                     .offset = place,
+                     .message = fmt::format(
+                         "this {} of {} races with the {}{} by {}{}", noun(site.use), site.name,
+                         noun(other.use), at_line(other.line), name_of(stage, other_id),
+                         race.is_benign ? ", though all store the same value" : ""),
+                     .remedy = &earlier == this
+                                   ? remedy_for(race)
+                                   : "nothing orders the memory accesses of a draw's stages: pass "
+                                     "the value as an output, or use two draws"});
+}
+
+void Monitor::Launch::report_races(const HostLanes& host, unsigned lane) {
+  for (const Race& race : finder_.races) report(host, lane, race, *this);
   finder_.races.clear();
+}
+
+void Monitor::Launch::check_stage(const Monitor& other, const HostLanes& host, unsigned lane,
+                                  const uint8_t* byte, Access access) {
+  const Use use = monitor_.sites_[access.site].use;
+  const Access* earlier = other.launch_ ? other.launch_->finder_.find_conflict(byte, use) : nullptr;
+  if (earlier == nullptr) return;
+  const bool is_benign = use == Use::kWrite && other.sites_[earlier->site].use == Use::kWrite &&
+                         earlier->value == access.value;
+  report(host, lane, {*earlier, access, is_benign}, *other.launch_);
 }
 
 void Monitor::Launch::synchronize(const HostLanes& host, Location::Kind kind, bool reads) {

@@ -66,6 +66,7 @@ class Monitor::Launch {
   using Places = std::array<const uint8_t*, 64>;
 
   Workgroup& workgroup_of(uint32_t invocation);
+  void find_written();
   const Watched& watched(uint32_t entry, uint32_t element);
   // Returns the lanes that have a place, and changes `bytes` to a texel's.
   uint64_t locate(const HostLanes& host, Location::Kind kind, Places& places, uint32_t& bytes);
@@ -73,7 +74,11 @@ class Monitor::Launch {
   void note_shared(Workgroup& workgroup, Use use, Access access, uint32_t offset, uint32_t bytes);
   void note_deferred(Workgroup& workgroup);
   std::array<uint32_t, 3> id_of(uint32_t invocation) const;
+  // `earlier` is the launch of the stage that made the race's earlier access.
+  void report(const HostLanes& host, unsigned lane, const Race& race, const Launch& earlier);
   void report_races(const HostLanes& host, unsigned lane);
+  void check_stage(const Monitor& other, const HostLanes& host, unsigned lane, const uint8_t* byte,
+                   Access access);
   std::string remedy_for(const Race& race);
 
   const Monitor& monitor_;

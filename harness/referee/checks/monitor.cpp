@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "harness/referee/checks/launch.h"
 #include "support/error.h"
 
@@ -54,6 +56,7 @@ void Monitor::access(Emitter& e, Site site, const Location& location, Value valu
   if (sites_.size() > UINT16_MAX) unsupported("over {} instructions that reach memory", UINT16_MAX);
   if (site.use == Use::kWrite || site.use == Use::kAtomicWrite) {
     has_state_ = true;
+    writes_device_ |= site.storage != Storage::kShared;
     // A texel may be as small as a byte.
     const unsigned shift =
         location.kind == Location::Kind::kTexel ? 0 : std::countr_zero(location.bytes);
@@ -104,6 +107,16 @@ void Monitor::barrier(Emitter& e, Scope scope) {
   e.barrier();
   e.b.call_host([this](const HostLanes& host) { launch_->depart(host); }, {&invocation_, 1}, 0,
                 e.b.active());
+}
+
+void Monitor::meet(const Monitor& other) {
+  const auto releases = [](const Monitor& each) {
+    return each.has_atomics_ && std::ranges::count(each.has_releases_, true) != 0;
+  };
+  if (!(writes_device_ || other.writes_device_) || releases(*this) || releases(other)) return;
+  other_stages_.push_back(&other);
+  has_state_ |= sites_.size() > 1;
+  device_shift_ = std::min(device_shift_, other.device_shift_);
 }
 
 void Monitor::start(const emu::Memory& memory, const emu::Grid& grid) {

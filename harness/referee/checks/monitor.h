@@ -49,6 +49,10 @@ class Monitor {
   // A workgroup's barrier is built either way.
   void barrier(Emitter& e, Scope scope);
 
+  // Introduces another stage of the same draw, once both are translated. Only a release orders
+  // their accesses.
+  void meet(const Monitor& other);
+
   isa::Stage stage() const { return shape_.stage; }
   // If so, the launch must run on one thread.
   bool has_state() const { return has_state_; }
@@ -67,6 +71,8 @@ class Monitor {
   unsigned device_shift_ = 2;  // Of the narrowest store.
   unsigned shared_shift_ = 2;
   bool has_state_ = false;
+  bool writes_device_ = false;
+  std::vector<const Monitor*> other_stages_;
   bool has_atomics_ = false;
   std::array<bool, kStorageCount> has_releases_{};
   bool rehearses_ = false;

@@ -24,6 +24,12 @@ class Pages {
     return recent.notes[piece % kPieces];
   }
 
+  // Null if nothing near it has been touched.
+  const Note* find(uintptr_t address) const {
+    const auto page = pages_.find((address >> shift_) / kPieces);
+    return page == pages_.end() ? nullptr : &page->second[(address >> shift_) % kPieces];
+  }
+
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (const auto& [page, notes] : pages_) {

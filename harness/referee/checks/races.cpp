@@ -12,6 +12,15 @@ bool conflict(Use one, Use other) {
 
 }  // namespace
 
+const Access* RaceFinder::find_conflict(const uint8_t* byte, Use use) const {
+  const Cell* cell = cells_.find(reinterpret_cast<uintptr_t>(byte));
+  if (cell == nullptr) return nullptr;
+  for (const Access* each : {&cell->first, &overflow_[cell->more][0], &overflow_[cell->more][1]}) {
+    if (each->site != 0 && conflict(sites_[each->site].use, use)) return each;
+  }
+  return nullptr;
+}
+
 void RaceFinder::note_shared_use(Cell& cell, Use use, Access access) {
   const Site& site = sites_[access.site];
   Ordering& order = ordering(site.storage);

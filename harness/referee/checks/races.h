@@ -79,6 +79,9 @@ class RaceFinder {
     note(cell, use, access);
   }
 
+  // An access to this byte that conflicts with `use`, whoever made it. Null if there is none.
+  const Access* find_conflict(const uint8_t* byte, Use use) const;
+
   // Those found since the caller last cleared it.
   std::vector<Race> races;
 
