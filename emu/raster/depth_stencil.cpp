@@ -103,9 +103,8 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
 
 // The usual case, for a quad that is wholly on the surface: two loads and two stores.
 inline Coverage DepthStencilTest::test_float_pairs(const Quad& quad) const {
-  const texture::Surface::Level& level = depth_.levels[0];
   uint8_t* const upper = depth_.base + quad.offsets(depth_, 0)[0];
-  uint8_t* const lower = upper + level.row_pitch;
+  uint8_t* const lower = upper + depth_.step_down;
   const auto pair = [](const uint8_t* place) { return _mm_loadu_si64(place); };
   const auto stored = std::bit_cast<Float4>(_mm_unpacklo_epi64(pair(upper), pair(lower)));
   const Float4 z = clamp(quad.facet->z.at(quad.places(kPixelCentre)));

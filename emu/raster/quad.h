@@ -82,11 +82,11 @@ struct Quad {
 
   // Of one sample of each pixel. They may be outside the surface where a pixel is not covered.
   Int4 offsets(const texture::Surface& surface, unsigned which) const {
-    const texture::Surface::Level& level = surface.levels[0];
-    const uint32_t pixel_bytes = surface.texel_pitch;
-    const uint32_t first = surface.offset_of(level, x, y, facet->triangle->layer, which);
-    return std::bit_cast<Int4>(std::array{first, first + pixel_bytes, first + level.row_pitch,
-                                          first + level.row_pitch + pixel_bytes});
+    const uint32_t upper =
+        surface.offset_of(surface.levels[0], x, y, facet->triangle->layer, which);
+    const uint32_t lower = upper + surface.step_down;
+    return std::bit_cast<Int4>(
+        std::array{upper, upper + surface.step_right, lower, lower + surface.step_right});
   }
 };
 

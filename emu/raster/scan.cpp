@@ -162,10 +162,8 @@ inline void TileScanner::prefetch(const Triangle& triangle) const {
   const Box& box = triangle.box;
   const texture::Surface& depth = attachments_.depth;
   if (depth.empty() || box.bottom - box.top > 8 || triangle.layer != 0) return;
-  const texture::Surface::Level& level = depth.levels[0];
-  const uint8_t* const column = depth.base + level.offset + box.left * depth.texel_pitch;
   for (int32_t y = box.top; y < std::min(box.top + 4, box.bottom); ++y)
-    __builtin_prefetch(column + y * level.row_pitch, 1, 2);
+    __builtin_prefetch(depth.base + depth.offset_of(depth.levels[0], box.left, y, 0), 1, 2);
 }
 
 void TileScanner::scan(std::span<const Segment> segments, unsigned tile, const Box& box,

@@ -14,13 +14,12 @@ namespace {
 
 HWY_INLINE Located locate_in_level(const Surface& surface, const Surface::Level& level,
                                    const TexelRequest& request, unsigned first, IntMask active) {
-  Located at = locate_texels(surface, level, load_ints(request.x, first),
-                             load_ints(request.y, first), load_ints(request.slice, first));
-  if (request.sample != nullptr) {
-    const Ints sample = load_ints(request.sample, first);
-    active = hn::And(active, below(sample, surface.samples));
-    at.offsets = at.offsets + times(hn::IfThenElseZero(active, sample), surface.format.bytes);
-  }
+  const Ints x = load_ints(request.x, first);
+  const Ints y = load_ints(request.y, first);
+  const Ints slice = load_ints(request.slice, first);
+  const Located at = request.sample != nullptr ? locate_samples(surface, level, x, y, slice,
+                                                                load_ints(request.sample, first))
+                                               : locate_texels(surface, level, x, y, slice);
   return {hn::IfThenElseZero(hn::And(at.inside, active), at.offsets), hn::And(at.inside, active)};
 }
 

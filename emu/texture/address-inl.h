@@ -18,9 +18,24 @@ struct Located {
   IntMask inside;
 };
 
+inline HWY_NOINLINE Ints tiled_offsets(const Surface::Level& level, Ints column, Ints row,
+                                       Ints slice, Ints sample) {
+  uint32_t places[4][kWidth];
+  store_all(column, places[0], 0);
+  store_all(row, places[1], 0);
+  store_all(slice, places[2], 0);
+  store_all(sample, places[3], 0);
+  for (unsigned lane = 0; lane < kWidth; ++lane) {
+    places[0][lane] =
+        level.tiles.offset_of(places[0][lane], places[1][lane], places[2][lane], places[3][lane]);
+  }
+  return load_ints(places[0], 0);
+}
+
 // The row and the column count blocks.
 HWY_INLINE Ints offsets_of(const Surface& surface, const Surface::Level& level, Ints column,
                            Ints row, Ints slice) {
+  if (HWY_UNLIKELY(surface.tiled)) return tiled_offsets(level, column, row, slice, ints(0));
   const auto offsets = as_words(ints(level.offset)) + as_words(times(column, surface.texel_pitch)) +
                        as_words(times(row, level.row_pitch)) +
                        as_words(times(slice, level.slice_pitch));
@@ -38,6 +53,18 @@ HWY_INLINE Located locate_texels(const Surface& surface, const Surface::Level& l
     y = truncate(to_floats(y) / floats(surface.block_height));
   }
   return {hn::IfThenElseZero(inside, offsets_of(surface, level, x, y, slice)), inside};
+}
+
+HWY_INLINE Located locate_samples(const Surface& surface, const Surface::Level& level, Ints x,
+                                  Ints y, Ints slice, Ints sample) {
+  Located at = locate_texels(surface, level, x, y, slice);
+  at.inside = hn::And(at.inside, below(sample, surface.samples));
+  if (surface.samples > 1) {
+    at.offsets = surface.tiled ? tiled_offsets(level, x, y, slice, sample)
+                               : at.offsets + times(hn::IfThenElseZero(at.inside, sample),
+                                                    surface.format.bytes);
+  }
+  return {hn::IfThenElseZero(at.inside, at.offsets), at.inside};
 }
 
 inline HWY_NOINLINE Quad read_compressed(const Surface& surface, Ints offsets, Ints x, Ints y) {

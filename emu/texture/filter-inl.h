@@ -36,9 +36,9 @@ struct Unit {
       has_offsets |= request.offsets[axis] != nullptr;
     }
     has_border &= !is_cube;
-    reads_pairs = surface.texel_pitch == 4 && surface.format.bytes == 4 && surface.bytes >= 8 &&
-                  axes > 1 && !is_cube && !has_border && sampler.linear_rounds &&
-                  !sampler.nearest_rounds;
+    reads_pairs = !surface.tiled && surface.texel_pitch == 4 && surface.format.bytes == 4 &&
+                  surface.bytes >= 8 && axes > 1 && !is_cube && !has_border &&
+                  sampler.linear_rounds && !sampler.nearest_rounds;
   }
 
   const Surface& surface;

@@ -23,6 +23,13 @@ bool is_plausible(const isa::ImageView& view) {
          (view.dimension != isa::Dimension::kCube || whole_cubes);
 }
 
+// A texel never straddles two columns of a tile, and no row of tiles is cut short.
+bool fits_tiles(const isa::ImageView& view, const isa::LevelLayout& level) {
+  return std::has_single_bit(view.format.bytes) && std::has_single_bit(view.samples) &&
+         level.row_pitch != 0 && level.offset % view.format.bytes == 0 &&
+         level.row_pitch % isa::tile_size(view.layout.tiling).row_bytes == 0;
+}
+
 }  // namespace
 
 Surface::Surface(const isa::ImageView& view, std::span<uint8_t> memory) {
@@ -38,20 +45,26 @@ Surface::Surface(const isa::ImageView& view, std::span<uint8_t> memory) {
   texel_pitch = view.format.bytes * view.samples;
   samples = view.samples;
   layers = is_3d ? 1 : view.layers;
+  tiled = view.layout.tiling != isa::Tiling::kLinear;
   for (unsigned index = 0; index < view.levels; ++index) {
     const isa::LevelLayout& layout = view.layout.levels[view.base_level + index];
     if (layout.offset > kMaxBytes || layout.slice_pitch > kMaxBytes) return;
     isa::Extent extent = view.extent.at_level(view.base_level + index);
     if (!is_3d) extent.depth = 1;
     const uint64_t offset = layout.offset + (is_3d ? 0 : view.base_layer * layout.slice_pitch);
-    const isa::LevelLayout visible{offset, layout.slice_pitch, layout.row_pitch};
+    if (tiled && !fits_tiles(view, layout)) return;
+    const isa::LevelLayout rows{offset, layout.slice_pitch, layout.row_pitch};
+    const auto tiles = tiled ? isa::TiledLevel(view, view.base_level + index) : isa::TiledLevel();
+    const isa::Extent all{extent.width, extent.height, extent.depth * layers};
     const uint64_t end =
-        visible.end_of(view.format, samples, {extent.width, extent.height, extent.depth * layers});
+        tiled ? tiles.end_of(all.in_blocks(view.format)) : rows.end_of(view.format, samples, all);
     if (end > std::min<uint64_t>(memory.size(), kMaxBytes)) return;
     bytes = std::max(bytes, static_cast<uint32_t>(end));
     levels[index] = {extent, static_cast<uint32_t>(offset), layout.row_pitch,
-                     static_cast<uint32_t>(layout.slice_pitch)};
+                     static_cast<uint32_t>(layout.slice_pitch), tiles};
   }
+  step_right = offset_of(levels[0], 1, 0, 0) - offset_of(levels[0], 0, 0, 0);
+  step_down = offset_of(levels[0], 0, 1, 0) - offset_of(levels[0], 0, 0, 0);
   level_count = view.levels;
 }
 

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "emu/texture/texels.h"
-#include "isa/common/surface.h"
+#include "isa/common/tiling.h"
 
 namespace lockstep::emu::texture {
 
@@ -22,6 +22,7 @@ struct Surface {
     uint32_t offset = 0;  // Of the view's first layer.
     uint32_t row_pitch = 0;
     uint32_t slice_pitch = 0;
+    isa::TiledLevel tiles;  // In a tiled surface, this stands for the three above.
   };
 
   // Empty: reads give zero, and writes are dropped.
@@ -36,6 +37,8 @@ struct Surface {
   // Of one sample of a texel that is not compressed. address-inl.h has the same for lanes.
   uint32_t offset_of(const Level& level, uint32_t x, uint32_t y, uint32_t slice,
                      uint32_t sample = 0) const {
+    if (tiled) [[unlikely]]
+      return level.tiles.offset_of(x, y, slice, sample);
     return level.offset + slice * level.slice_pitch + y * level.row_pitch + x * texel_pitch +
            sample * format.bytes;
   }
@@ -46,6 +49,10 @@ struct Surface {
   isa::Swizzles swizzles = isa::kIdentitySwizzles;
   isa::Dimension dimension = isa::Dimension::k2D;
   uint32_t texel_pitch = 0;  // From block to block, if the image is compressed.
+  // In the first level, from a texel with even coordinates to the one beside it and the one below.
+  uint32_t step_right = 0;
+  uint32_t step_down = 0;
+  bool tiled = false;
   uint8_t block_width = 1;
   uint8_t block_height = 1;
   std::shared_ptr<BlockCache>

@@ -59,7 +59,17 @@ struct ImageShape {
   uint32_t samples = 1;
 };
 
-// Images are linear: rows of blocks, in which a texel's samples lie side by side.
+// Intel's tiles of 4 KiB. tiling.h has their addresses.
+enum class Tiling : uint8_t { kLinear, kX, kY, kW };
+
+// A linear image always has a texel's samples side by side.
+enum class SampleOrder : uint8_t {
+  kSideBySide,
+  kSlices,       // A layer has a slice for each sample.
+  kInterleaved,  // Two by two texels of one sample lie beside those of the next.
+};
+
+// Rows of blocks. For a tiled image, this describes the picture that is then cut into tiles.
 struct LevelLayout {
   uint64_t offset = 0;
   uint64_t slice_pitch = 0;
@@ -84,6 +94,8 @@ struct ImageLayout {
   std::array<LevelLayout, kMaxLevels> levels{};
   uint64_t bytes = 0;
   uint32_t alignment = 1;
+  Tiling tiling = Tiling::kLinear;
+  SampleOrder sample_order = SampleOrder::kSideBySide;
 
   constexpr bool operator==(const ImageLayout&) const = default;
 };

@@ -1,0 +1,82 @@
+#include "isa/common/tiling.h"
+
+#include <bit>
+
+#include "support/bits.h"
+
+namespace lockstep::isa {
+namespace {
+
+// Where a byte lies in its tile. Bits of x and y beyond the tile's size are left out.
+uint32_t offset_in_tile(Tiling tiling, uint32_t x, uint32_t y) {
+  switch (tiling) {
+    case Tiling::kLinear: return 0;
+    case Tiling::kX: return (y & 7) << 9 | (x & 511);
+    case Tiling::kY: return (x & 0x70) << 5 | (y & 31) << 4 | (x & 15);
+    case Tiling::kW: break;
+  }
+  // Columns of blocks of 8 by 8, each in Z order.
+  const auto spread = [](uint32_t bits) { return (bits & 1) | (bits & 2) << 1 | (bits & 4) << 2; };
+  return (x & 0x38) << 6 | (y & 0x38) << 3 | spread(y) << 1 | spread(x);
+}
+
+// The bits of an interleaved sample's number go to x and y in turn.
+unsigned sample_bits_in_x(uint32_t samples) { return (std::countr_zero(samples) + 1) / 2; }
+unsigned sample_bits_in_y(uint32_t samples) { return std::countr_zero(samples) / 2; }
+
+// Puts bits 0 and 2 of `sample` above the lowest bit of a coordinate.
+uint32_t interleave(uint32_t coordinate, uint32_t sample, unsigned bits) {
+  return (coordinate & ~1u) << bits | (sample & 4) | (sample & 1) << 1 | (coordinate & 1);
+}
+
+}  // namespace
+
+TileSize tile_size(Tiling tiling) {
+  constexpr std::array<TileSize, 4> kSizes{{{1, 1}, {512, 8}, {128, 32}, {64, 64}}};
+  return kSizes[static_cast<unsigned>(tiling)];
+}
+
+Extent interleaved_extent(Extent extent, uint32_t samples) {
+  if (samples == 1) return extent;
+  return {align_up(extent.width, 2u) << sample_bits_in_x(samples),
+          align_up(extent.height, 2u) << sample_bits_in_y(samples), extent.depth};
+}
+
+TiledLevel::TiledLevel(const ImageView& view, unsigned level)
+    : row_pitch_(view.layout.levels[level].row_pitch),
+      tiling_(view.layout.tiling),
+      sample_order_(view.layout.sample_order),
+      samples_(view.samples),
+      block_bytes_(view.format.bytes) {
+  const LevelLayout& layout = view.layout.levels[level];
+  const uint32_t first_slice =
+      view.base_layer * (sample_order_ == SampleOrder::kSlices ? samples_ : 1);
+  slice_rows_ = layout.slice_pitch / row_pitch_;
+  left_ = layout.offset % row_pitch_;
+  top_ = layout.offset / row_pitch_ + first_slice * slice_rows_;
+}
+
+uint64_t TiledLevel::offset_of(uint32_t column, uint32_t row, uint32_t slice,
+                               uint32_t sample) const {
+  switch (sample_order_) {
+    case SampleOrder::kSideBySide: column = column * samples_ + sample; break;
+    case SampleOrder::kSlices: slice = slice * samples_ + sample; break;
+    case SampleOrder::kInterleaved:
+      column = interleave(column, sample, sample_bits_in_x(samples_));
+      row = interleave(row, sample >> 1, sample_bits_in_y(samples_));
+      break;
+  }
+  const uint32_t x = left_ + column * block_bytes_;
+  const uint64_t y = top_ + uint64_t{slice} * slice_rows_ + row;
+  const auto [row_bytes, rows] = tile_size(tiling_);
+  return (y & ~uint64_t{rows - 1}) * row_pitch_ + uint64_t{x & ~(row_bytes - 1)} * rows +
+         offset_in_tile(tiling_, x, y);
+}
+
+uint64_t TiledLevel::end_of(const Extent& blocks) const {
+  const uint64_t last =
+      offset_of(blocks.width - 1, blocks.height - 1, blocks.depth - 1, samples_ - 1);
+  return align_up(last + block_bytes_, kTileBytes);
+}
+
+}  // namespace lockstep::isa
