@@ -26,7 +26,7 @@ const std::string kKillWorker = "kill -KILL $(cat /proc/$!/task/$!/children); ";
 TEST_F(Gate, GivesEachOrdinaryStatus) {
   write("tests/pass.amber", kPassing);
   write("tests/fail.amber", kFailing);
-  write("tests/unchecked.amber", kUnchecked);
+  write("tests/unchecked.amber", "#!amber\nBUFFER b DATA_TYPE uint32 SIZE 1 FILL 0\n");
   write("tests/geometry.amber", "#!amber\nSHADER geometry g GLSL\nEND\n");
   write("tests/feature.amber", kPassing + "DEVICE_FEATURE sparseBinding\n");
   write("tests/listed.amber", kFailing);

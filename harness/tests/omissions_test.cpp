@@ -5,7 +5,8 @@
 namespace lockstep::harness {
 namespace {
 
-const std::string kRun = "lockstep run -t gcn --reference none -o out ";
+// Without the referee, a script that has no expectation is not checked at all.
+const std::string kRun = "lockstep run -t gcn --reference none --no-sanitize -o out ";
 
 class Omissions : public ProgramTest {
  protected:
