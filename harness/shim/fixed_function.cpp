@@ -1,0 +1,73 @@
+#include "harness/shim/fixed_function.h"
+
+#include "emu/texture/texture.h"
+#include "support/bits.h"
+
+namespace lockstep::harness::shim {
+namespace {
+
+using emu::texture::Surface;
+using emu::texture::Texel;
+
+Texel average(const Surface& surface, uint32_t x, uint32_t y) {
+  const auto sample = [&](uint32_t index) {
+    return emu::texture::unpack_texel(
+        surface.format, surface.base + surface.offset_of(surface.levels[0], x, y, 0, index));
+  };
+  if (surface.format.is_integer()) return sample(0);
+  std::array<float, 4> mean{};
+  for (uint32_t index = 0; index < surface.samples; ++index) {
+    const Texel texel = sample(index);
+    for (unsigned c = 0; c < 4; ++c)
+      mean[c] += bits_float(texel[c]) / static_cast<float>(surface.samples);
+  }
+  return std::bit_cast<Texel>(mean);
+}
+
+}  // namespace
+
+emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
+                                  const std::array<float, 3>& offset, bool depth_from_minus_one) {
+  return {.x = offset[0] - scale[0],
+          .y = offset[1] - scale[1],
+          .width = 2 * scale[0],
+          .height = 2 * scale[1],
+          .min_depth = depth_from_minus_one ? offset[2] - scale[2] : offset[2],
+          .max_depth = offset[2] + scale[2]};
+}
+
+emu::raster::Rectangle cut(const emu::raster::Rectangle& area, int32_t left, int32_t top,
+                           int32_t right, int32_t bottom) {
+  const auto size = [](int32_t from, int64_t to) -> uint32_t {
+    return std::max<int64_t>(to - from, 0);
+  };
+  left = std::max(left, area.x);
+  top = std::max(top, area.y);
+  return {left, top, size(left, std::min<int64_t>(right, int64_t{area.x} + area.width)),
+          size(top, std::min<int64_t>(bottom, int64_t{area.y} + area.height))};
+}
+
+uint8_t logic_op_of(uint32_t raster_op) {
+  return (raster_op & 1) << 3 | (raster_op & 2) << 1 | (raster_op & 4) >> 1 | (raster_op & 8) >> 3;
+}
+
+void resolve(const emu::Memory& memory, const isa::ImageView& source, const isa::ImageView& target,
+             const emu::raster::Rectangle& area) {
+  const Surface from(source, memory.find(source.address));
+  const Surface to(target, memory.find(target.address));
+  emu::raster::Rectangle inside = area;
+  for (const Surface* surface : {&from, &to}) {
+    if (surface->empty()) invalid("an image that is resolved is not all mapped");
+    const isa::Extent extent = surface->levels[0].extent;
+    inside =
+        cut(inside, 0, 0, static_cast<int32_t>(extent.width), static_cast<int32_t>(extent.height));
+  }
+  for (uint32_t y = inside.y; y < inside.y + inside.height; ++y) {
+    for (uint32_t x = inside.x; x < inside.x + inside.width; ++x) {
+      emu::texture::pack_texel(to.format, average(from, x, y),
+                               to.base + to.offset_of(to.levels[0], x, y, 0));
+    }
+  }
+}
+
+}  // namespace lockstep::harness::shim
