@@ -8,6 +8,7 @@
 namespace lockstep::compiler {
 
 struct StageContext {
+  isa::Target target;
   const PipelineLayout& layout;
   const PipelineState& state;
   const Options& options;

@@ -15,10 +15,10 @@ namespace {
 constexpr int kMaxRounds = 6;
 
 Backend backend_for(isa::Target target) {
-  switch (target) {
-    case isa::Target::kAdreno: return adreno_backend();
-    case isa::Target::kGcn: return gcn_backend();
-    case isa::Target::kGen: return gen_backend();
+  switch (isa::family(target)) {
+    case isa::Family::kAdreno: return adreno_backend();
+    case isa::Family::kGcn: return gcn_backend();
+    case isa::Family::kGen: return gen_backend();
   }
   internal_error("there is no such target");
 }
@@ -124,8 +124,9 @@ ir::Shader* find_shader(std::vector<Stage>& stages, isa::Stage kind) {
   return nullptr;
 }
 
-std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline& pipeline,
+std::vector<CompiledStage> compile_stages(isa::Target target, const Pipeline& pipeline,
                                           const Options& options) {
+  const Backend backend = backend_for(target);
   std::vector<Stage> stages;
   stages.reserve(pipeline.stages.size());
   const frontend::TranslateOptions wishes{backend.regroups_products && !options.debug.no_opt,
@@ -139,8 +140,9 @@ std::vector<CompiledStage> compile_stages(const Backend& backend, const Pipeline
   const ir::Shader* vertex = find_shader(stages, isa::Stage::kVertex);
   const bool has_distances =
       vertex != nullptr && vertex->info.clip_distances + vertex->info.cull_distances != 0;
-  const StageContext context{pipeline.layout,     pipeline.state,          options,
-                             varyings.components, varyings.flat_locations, has_distances};
+  const StageContext context{target,       pipeline.layout,     pipeline.state,
+                             options,      varyings.components, varyings.flat_locations,
+                             has_distances};
   std::vector<CompiledStage> compiled;
   for (Stage& stage : stages) compiled.push_back(finish(stage, backend, context));
   return compiled;
@@ -155,7 +157,7 @@ uint32_t CompiledStage::line_at(uint32_t offset) const {
 
 Result<std::vector<CompiledStage>> compile(isa::Target target, const Pipeline& pipeline,
                                            const Options& options) {
-  return attempt([&] { return compile_stages(backend_for(target), pipeline, options); });
+  return attempt([&] { return compile_stages(target, pipeline, options); });
 }
 
 }  // namespace lockstep::compiler

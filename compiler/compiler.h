@@ -1,7 +1,8 @@
 // SPIR-V in, machine code out.
 #pragma once
 
-#include <any>
+#include <memory>
+#include <variant>
 
 #include "compiler/ir/ir.h"
 #include "compiler/options.h"
@@ -10,6 +11,17 @@
 #include "support/error.h"
 
 namespace lockstep::compiler {
+
+// Launch state, and what the driver must supply. Each is in compiler/<family>/program.h.
+namespace adreno {
+struct Program;
+}
+namespace gcn {
+struct Program;
+}
+namespace gen {
+struct Program;
+}
 
 // The code from `offset` up to the next entry came from `line`; 0 if from none.
 struct LineEntry {
@@ -36,9 +48,14 @@ struct CompiledStage {
   isa::Code code;
   std::vector<LineEntry> lines;
   Statistics statistics;
-  // The `Program` of compiler/<target>/program.h: launch state, and what the driver must supply.
-  std::any program;
+  std::variant<std::shared_ptr<const adreno::Program>, std::shared_ptr<const gcn::Program>,
+               std::shared_ptr<const gen::Program>>
+      program;
 
+  template <class Program>
+  const Program& program_for() const {
+    return *std::get<std::shared_ptr<const Program>>(program);
+  }
   uint32_t line_at(uint32_t offset) const;
 };
 

@@ -42,9 +42,9 @@ class FileCheck {
   uint32_t padding_at(uint32_t offset) const {
     constexpr uint32_t kGcnNop = 0xbf800000, kGcnCodeEnd = 0xbf9f0000;
     Result<uint32_t> bytes = attempt([&]() -> uint32_t {
-      if (target_ == isa::Target::kAdreno)
+      if (family(target_) == isa::Family::kAdreno)
         return isa::adreno::decode(code_, offset).opcode == isa::adreno::Opcode::kNop ? 8 : 0;
-      if (target_ == isa::Target::kGcn) {
+      if (family(target_) == isa::Family::kGcn) {
         const auto word = isa::read_word<uint32_t>(code_, offset);
         return word == 0 || word == kGcnNop || word == kGcnCodeEnd ? 4 : 0;
       }
@@ -57,8 +57,8 @@ class FileCheck {
 
   // Returns the size that it read. What follows the first program must be whole to count as one.
   size_t check_program(uint32_t entry) {
-    if (target_ == isa::Target::kGcn) return check_gcn(entry);
-    const bool is_adreno = target_ == isa::Target::kAdreno;
+    if (family(target_) == isa::Family::kGcn) return check_gcn(entry);
+    const bool is_adreno = family(target_) == isa::Family::kAdreno;
     const isa::CodeView rest = code_.subspan(entry);
     const isa::CodeView code = is_adreno ? adreno::cut_at_end(rest) : gen::cut_at_end(rest);
     if (entry != 0 && !isa::has_end(target_, code)) invalid("the program has no end");
@@ -150,10 +150,10 @@ Result<hazard::Verdict> check(isa::Target target, isa::CodeView code) {
 
 Result<timing::Description> describe_timing(isa::Target target, isa::CodeView code) {
   return attempt([&]() -> timing::Description {
-    switch (target) {
-      case isa::Target::kAdreno: return adreno::describe_timing(adreno::Program(code));
-      case isa::Target::kGcn: return gcn::describe_timing(gcn::decode_reachable(code));
-      case isa::Target::kGen: return gen::describe_timing(gen::Program(gen::cut_at_end(code)));
+    switch (isa::family(target)) {
+      case isa::Family::kAdreno: return adreno::describe_timing(adreno::Program(code));
+      case isa::Family::kGcn: return gcn::describe_timing(gcn::decode_reachable(code));
+      case isa::Family::kGen: return gen::describe_timing(gen::Program(gen::cut_at_end(code)));
     }
     internal_error("no such target");
   });

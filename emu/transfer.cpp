@@ -12,10 +12,10 @@ namespace lockstep::emu {
 namespace {
 
 const timing::Chip& timing_chip(isa::Target target) {
-  switch (target) {
-    case isa::Target::kAdreno: return adreno::timing_chip();
-    case isa::Target::kGcn: return gcn::timing_chip();
-    case isa::Target::kGen: return gen::timing_chip();
+  switch (isa::family(target)) {
+    case isa::Family::kAdreno: return adreno::timing_chip();
+    case isa::Family::kGcn: return gcn::timing_chip();
+    case isa::Family::kGen: return gen::timing_chip();
   }
   internal_error("no such target");
 }

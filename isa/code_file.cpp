@@ -23,7 +23,7 @@ bool is_text(CodeView bytes) {
 
 Code unwrap(Target target, const std::string& path, Code bytes) {
   const std::string_view start(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (start.starts_with("\177ELF") && target == Target::kGcn) {
+  if (start.starts_with("\177ELF") && family(target) == Family::kGcn) {
     Result<Code> code = attempt([&] { return gcn::code_of_elf(bytes); });
     if (!code) invalid("{}: {}", path, code.error().what());
     return std::move(code.value());
@@ -43,16 +43,16 @@ struct Step {
 };
 
 Step step_at(Target target, CodeView code, uint32_t offset) {
-  switch (target) {
-    case Target::kAdreno:
+  switch (family(target)) {
+    case Family::kAdreno:
       return {adreno::kInstructionBytes,
               adreno::decode(code, offset).opcode == adreno::Opcode::kEnd};
-    case Target::kGcn: {
+    case Family::kGcn: {
       const gcn::Decoded decoded = gcn::decode(code, offset);
       const gcn::Opcode opcode = decoded.instruction.opcode;
       return {decoded.size, opcode == gcn::Opcode::s_endpgm || opcode == gcn::Opcode::s_setpc_b64};
     }
-    case Target::kGen: {
+    case Family::kGen: {
       const gen::Instruction instruction = gen::decode(code, offset);
       return {instruction.size(), instruction.send.end_of_thread};
     }

@@ -187,7 +187,7 @@ class Generator {
     if (compute != nullptr && has_barrier(shader_)) make_resident(*compute, control);
     statistics.waves = compute != nullptr ? chip::occupancy(*compute) : chip::occupancy(control);
     statistics.subgroup_size = control.wave_size();
-    compiled_.program = std::move(program_);
+    compiled_.program = std::make_shared<const Program>(std::move(program_));
   }
 
   const ir::Shader& shader_;

@@ -14,10 +14,6 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-// Where each kind of descriptor keeps its buffer's address, of which 49 bits count.
-constexpr uint32_t kStorageAddressOffset = 16;
-constexpr uint32_t kHighAddressBits = 0x1ffff;
-
 const BindingLayout& layout_of(const ir::Shader& shader, Value descriptor,
                                const PipelineLayout& layout) {
   const auto binding = shader[descriptor].as<ir::Binding>();
@@ -26,7 +22,6 @@ const BindingLayout& layout_of(const ir::Shader& shader, Value descriptor,
 
 bool needs_lowering(const ir::Shader& shader, Value at, const PipelineLayout& layout) {
   switch (shader.op(at)) {
-    case Op::kBufferAddress: return true;
     case Op::kLoadUniform:
       return layout_of(shader, shader.operand(at, 0), layout).kind ==
              DescriptorKind::kInlineUniformBlock;
@@ -53,8 +48,6 @@ class Lowering : public opt::Rewriter {
   void visit(Value at, ir::Values operands) override {
     if (!needs_lowering(old, at, layout_)) {
       copy(at, operands);
-    } else if (old.op(at) == Op::kBufferAddress) {
-      replace(at, buffer_address(old.operand(at, 0)));
     } else if (old.op(at) == Op::kLoadUniform) {
       const Value block = old.operand(at, 0);
       const Value offset = b.alu_imm(Op::kIAdd, operands[1], layout_of(old, block, layout_).offset);
@@ -72,22 +65,6 @@ class Lowering : public opt::Rewriter {
     const Value high = b.emit(Op::kTargetPure, 32, {}, kBaseAddresses + 2 * base + 1);
     // No set crosses a multiple of 4 GiB.
     return b.alu(Op::kPack, b.alu(Op::kIAdd, low, offset), high);
-  }
-
-  Value buffer_address(Value descriptor) {
-    const BindingLayout& layout = layout_of(old, descriptor, layout_);
-    const uint32_t slot_bytes = isa::adreno::kDescriptorSlotBytes;
-    const unsigned base =
-        layout.is_dynamic() ? kDynamicBase : old[descriptor].as<ir::Binding>().set;
-    const uint32_t first = layout.is_dynamic() ? layout.dynamic_index * slot_bytes : layout.offset;
-    if (layout.kind == DescriptorKind::kInlineUniformBlock) return in_base(base, b.u32(first));
-    const uint32_t field =
-        layout.kind == DescriptorKind::kStorageBuffer ? kStorageAddressOffset : 0;
-    const Value element = b.alu_imm(Op::kIMul, mapped(old.operand(descriptor, 0)), slot_bytes);
-    const Value words =
-        b.emit(Op::kLoadGlobal, 32, {in_base(base, b.alu_imm(Op::kIAdd, element, first + field))},
-               ir::to_immediate(ir::Memory{.access = ir::kReadOnly}), 2);
-    return b.alu(Op::kPack, words, b.alu_imm(Op::kAnd, ir::result(words, 1), kHighAddressBits));
   }
 
   const PipelineLayout& layout_;

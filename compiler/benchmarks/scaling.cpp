@@ -25,7 +25,7 @@ struct Case {
 
 // Twice the words that one lane can have in registers.
 unsigned twice_the_file(isa::Target target) {
-  return std::array{2 * 192u, 2 * 256u, 2 * 128u}[static_cast<int>(target)];
+  return std::array{2 * 192u, 2 * 256u, 2 * 128u}[static_cast<int>(family(target))];
 }
 
 std::string shader_text(const Case& shape, unsigned statements) {
@@ -98,7 +98,7 @@ void add(const Case& shape) {
 }
 
 void add_all() {
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::kDefaultTargets) {
     for (const Allocator allocator : {Allocator::kSsa, Allocator::kGraph}) {
       for (const unsigned live_values : {kFewValues, twice_the_file(target)}) {
         add({target, allocator, live_values, false});

@@ -20,7 +20,6 @@ enum class Table : uint8_t {
   kVertexBuffers,
   kParameters,   // A word for each Parameter. It has no address.
   kScratchRing,  // GCN's. It has only an address, which may lie anywhere.
-  kHeap,         // It has only an address, with a low half of 0. The other tables lie in it.
 };
 
 struct SuppliedWord {

@@ -39,7 +39,6 @@ bool reaches_device_memory(IrOp op) {
 
 void trace_usage(const ir::Shader& shader, bool has_device_addresses, Reflection& reflection) {
   Usage by_address;
-  std::vector<Usage*> addressed;
   for (Value at(0); at.index < shader.size(); ++at.index) {
     const IrOp op = shader.op(at);
     const auto note = [&](Usage& usage) {
@@ -48,20 +47,15 @@ void trace_usage(const ir::Shader& shader, bool has_device_addresses, Reflection
     };
     if (op == IrOp::kLoadInput || op == IrOp::kInterpolate || op == IrOp::kStoreOutput) {
       note_slot(shader, at, reflection);
-    } else if (op == IrOp::kBufferAddress || reaches_device_memory(op)) {
+    } else if (reaches_device_memory(op)) {
       const ir::Instruction& where = shader[shader.operand(at, 0)];
       if (where.op != IrOp::kDescriptor) {
         note(by_address);
-      } else if (op == IrOp::kBufferAddress) {
-        for_each_alias(where, reflection, [&](Usage& usage) { addressed.push_back(&usage); });
       } else {
         for_each_alias(where, reflection, note);
       }
     }
   }
-  // A variable pointer may lead to any buffer whose address was taken.
-  for (Usage* usage : addressed)
-    *usage = {usage->read || by_address.read, usage->written || by_address.written};
   if (has_device_addresses) reflection.device_address = by_address;
 }
 

@@ -139,7 +139,7 @@ CompiledStage generate(const ir::Shader& lowered, const StageContext& context) {
   statistics.scalar_registers =
       std::max<unsigned>(frame.spare_sgpr, launch.user_words.size() + interface.system_sgprs) + 1;
   describe(shader.info, launch, statistics);
-  compiled.program = std::move(launch);
+  compiled.program = std::make_shared<const Program>(std::move(launch));
   return compiled;
 }
 

@@ -15,7 +15,7 @@ namespace hw = isa::gcn;
 
 bool is_lowered(Op op) {
   return info(op).immediate == ImmediateKind::kImage || op == Op::kBufferSize ||
-         op == Op::kBufferAddress || op == Op::kUExtract || op == Op::kIExtract;
+         op == Op::kUExtract || op == Op::kIExtract;
 }
 
 bool is_inverse_w(const Instruction& instruction) {
@@ -38,11 +38,6 @@ class ResourceLowering : public opt::Rewriter {
     const Instruction& instruction = old[at];
     switch (instruction.op) {
       case Op::kBufferSize: return replace(at, field(operands[0], hw::kNumRecords));
-      case Op::kBufferAddress: {
-        const Value low = word(operands[0], 0);
-        const Value high = b.alu(Op::kIExtract, word(operands[0], 1), b.u32(0), b.u32(16));
-        return replace(at, b.alu(Op::kPack, low, high));
-      }
       case Op::kUExtract:
       case Op::kIExtract: {
         // The chip takes the size modulo 32.

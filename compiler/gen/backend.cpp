@@ -115,7 +115,7 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
   statistics.scratch_bytes = divide_up(scratch_bytes, simd);
   statistics.subgroup_size = simd;
   statistics.waves = isa::gen::kThreadsPerEu;
-  stage.program = std::move(program);
+  stage.program = std::make_shared<const Program>(std::move(program));
   return stage;
 }
 

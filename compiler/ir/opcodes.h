@@ -112,7 +112,6 @@ namespace lockstep::compiler::ir {
      never through a phi, select or variable. */                                                   \
   X(kDescriptor,   "descriptor",   1, kBinding, kPure)                                             \
   X(kBufferSize,   "buffer_size",  1, kNone,    kPure)     /* descriptor; in bytes */              \
-  X(kBufferAddress, "buffer_address", 1, kNone, kPure)     /* descriptor; 64-bit result */         \
   /* Memory. Offsets are 32-bit and in bytes. A load has one or more consecutive results, and a    \
      store as many last operands, all of one width from 8 bits. An atomic's last operands are its  \
      data, then what compare-exchange compares with. */                                            \

@@ -29,7 +29,7 @@ int main() {
   const auto spirv = compiler::frontend::compile_glsl(kShader, isa::Stage::kCompute, {}).value();
   const compiler::Pipeline pipeline{{{isa::Stage::kCompute, spirv}}, {.push_constant_bytes = 8}};
   const compiler::CompiledStage stage = compile(isa::Target::kGcn, pipeline, {}).value()[0];
-  const auto& program = std::any_cast<const compiler::gcn::Program&>(stage.program);
+  const auto& program = stage.program_for<compiler::gcn::Program>();
 
   std::vector<uint32_t> numbers(1024);
   std::iota(numbers.begin(), numbers.end(), 0);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -52,6 +53,9 @@ inline constexpr bool kRequired = true;
 
 Option target_option(std::string* target);
 isa::Target parse_target(const std::string& name);
+
+std::string target_names(std::span<const isa::Target> targets, std::string_view separator);
+inline std::string default_targets() { return target_names(isa::kDefaultTargets, ","); }
 
 // A comma list, "all" or "none".
 std::vector<isa::Target> parse_targets(const std::string& list);

@@ -30,7 +30,7 @@ class ListDevices : public Command {
   int run() override {
     runner::Devices devices;
     fmt::print("Targets\n");
-    for (const isa::Target target : isa::kTargets) print_device("", devices.target(target));
+    for (const isa::Target target : isa::all_targets()) print_device("", devices.target(target));
     fmt::print("References (--reference takes any part of a name)\n");
     bool has_default = false;
     for (const auto& device : devices.of_system()) {

@@ -40,7 +40,7 @@ class Fuzz : public Command {
         {{"--seed", "S", &c.first_seed, "Of the first program; the others follow it (default 1)"},
          {"--count", "N", &c.count, "Programs to run (default 1000, without --time)"},
          {"--time", "SECONDS", &c.seconds, "Start no program after this long"},
-         {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"},
+         {"-t,--target", "LIST", &targets_, "Chips, all or none (default adreno,gcn,gen)"},
          {"--allocator", "NAME", &execute_.allocator, "Only ssa or only graph"},
          mesa_option(execute_),
          allow_option(execute_),
@@ -85,7 +85,7 @@ class Fuzz : public Command {
  private:
   fuzz::Campaign campaign_{.output = "fuzz-findings"};
   runner::ExecuteOptions execute_;
-  std::string targets_ = "all";
+  std::string targets_ = default_targets();
   bool prints_ = false;
 };
 
@@ -94,7 +94,8 @@ class Reduce : public Command {
   Usage usage() override {
     std::vector<Option> options{
         {"script", "", &settings_.path, "A script that fails", kRequired},
-        {"-t,--target", "LIST", &targets_, "Where it fails (default: as its comment says, or all)"},
+        {"-t,--target", "LIST", &targets_,
+         "Where it fails (default: as its comment says, or as run)"},
         {"--reference", "NAME", &settings_.reference,
          "The device to compare with (default lavapipe), or none"},
         {"--timeout", "SECONDS", &settings_.timeout_seconds, "For one attempt (default 10)"},
@@ -138,7 +139,8 @@ class Reduce : public Command {
   void choose_suspects() {
     const std::string text = read_text(settings_.path);
     const std::vector<std::string> allocators = allocators_of(execute_);
-    const std::vector<isa::Target> targets = parse_targets(targets_.empty() ? "all" : targets_);
+    const std::vector<isa::Target> targets =
+        parse_targets(targets_.empty() ? default_targets() : targets_);
     std::optional<fuzz::Subject> named;
     if (const size_t start = text.find(fuzz::kFailsWith); start != text.npos && targets_.empty()) {
       const size_t first = start + fuzz::kFailsWith.size();

@@ -26,7 +26,7 @@ class Run : public Command {
     gate::Settings& s = settings_;
     std::vector<Option> options{
         {"paths", "", &s.paths, "Scripts, bare shaders, or folders of them", kRequired},
-        {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all), or none"}};
+        {"-t,--target", "LIST", &targets_, "Chips, all or none (default adreno,gcn,gen)"}};
     std::ranges::copy(options_that_decide_results(), std::back_inserter(options));
     options.insert(
         options.end(),
@@ -116,7 +116,7 @@ class Run : public Command {
 
   gate::Settings settings_;
   SourceOptions source_;
-  std::string targets_ = "all";
+  std::string targets_ = default_targets();
   std::string cache_ = default_cache();
   std::string fail_on_;
   bool no_rerun_ = false;

@@ -18,7 +18,7 @@ class Stats : public Command {
     std::vector<Option> options{
         {"paths", "", &settings_.paths, "Scripts, shaders, folders of them, or raw code",
          kRequired},
-        {"-t,--target", "LIST", &targets_, "Of adreno, gcn and gen (default all)"},
+        {"-t,--target", "LIST", &targets_, "Chips, all (default adreno,gcn,gen)"},
         {"-o,--output", "FILE", &output_, "Write the figures here, not to standard output"},
         {"--format", "NAME", &format_, "json (default), csv or shader-db"},
         {"--no-code", "", &no_code_,
@@ -64,7 +64,7 @@ class Stats : public Command {
  private:
   stats::CollectSettings settings_;
   SourceOptions source_;
-  std::string targets_ = "all";
+  std::string targets_ = default_targets();
   std::string output_;
   std::string format_ = "json";
   bool no_code_ = false;

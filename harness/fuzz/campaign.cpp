@@ -55,7 +55,7 @@ std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
       // The same whichever other subjects there are.
       Random random(~(8 * seed + 2 * static_cast<uint64_t>(target) + (allocator == "ssa" ? 0 : 1)));
       Subject subject{.target = target, .allocator = allocator};
-      const auto [low, high] = kRegisterLimits[static_cast<size_t>(target)];
+      const auto [low, high] = kRegisterLimits[static_cast<size_t>(family(target))];
       if (random.percent(60)) subject.max_registers = random.between(low, high);
       if (random.percent(15))
         subject.debug = random.pick(std::array{"no-opt", "no-sched", "spill-all"});

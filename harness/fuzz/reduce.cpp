@@ -113,7 +113,7 @@ size_t shader_lines(const std::string& script, const std::string& path) {
 std::vector<Subject> find_witnesses(const ReduceSettings& settings, const std::string& script,
                                     const Subject& subject) {
   std::vector<Subject> candidates;
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::kDefaultTargets) {
     if (target != subject.target) candidates.push_back({target});
   }
   if (!settings.reference.empty() && settings.reference != subject.reference)

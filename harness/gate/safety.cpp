@@ -35,7 +35,7 @@ std::optional<std::string> find_danger(const script::Test& test, std::span<const
   if (settings.overrides.empty() && std::ranges::any_of(targets, &Attempt::has_results))
     return std::nullopt;
   const runner::ExecuteOptions& options = settings.execute;
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::kDefaultTargets) {
     const Attempt trial{
         .label = std::string(isa::name(target)),
         .execution = runner::execute(

@@ -86,10 +86,10 @@ constexpr Edit kGen[] = {
 // clang-format on
 
 std::span<const Edit> edits_of(isa::Target target) {
-  switch (target) {
-    case isa::Target::kAdreno: return kAdreno;
-    case isa::Target::kGcn: return kGcn;
-    case isa::Target::kGen: return kGen;
+  switch (isa::family(target)) {
+    case isa::Family::kAdreno: return kAdreno;
+    case isa::Family::kGcn: return kGcn;
+    case isa::Family::kGen: return kGen;
   }
   return {};
 }

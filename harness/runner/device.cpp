@@ -206,7 +206,7 @@ Device& Devices::target(isa::Target target) {
   if (const std::optional<std::string> library = mesa_library()) {
     if (on_shim_.empty()) on_shim_ = devices_of(Instance::open_driver(*library), true);
     for (const auto& device : on_shim_) {
-      if (device->properties().vendorID == vendor_id(target)) return *device;
+      if (device->properties().vendorID == isa::model_of(target).vendor_id) return *device;
     }
     invalid("{} finds no {} device: choose the driver's own target with -t", *library,
             isa::name(target));
@@ -216,12 +216,12 @@ Device& Devices::target(isa::Target target) {
 
 Device& Devices::own_target(isa::Target target) {
   if (targets_.empty()) {
-    // This would hide two of the three.
+    // This would hide all but one.
     unsetenv("LOCKSTEP_TARGET");
     targets_ = devices_of(Instance::open_lockstep());
   }
   for (const auto& device : targets_) {
-    if (device->identity().name.starts_with(fmt::format("Lockstep {}", isa::name(target))))
+    if (device->identity().name.starts_with(fmt::format("Lockstep {} ", isa::name(target))))
       return *device;
   }
   invalid("Lockstep's driver has no {} device", isa::name(target));

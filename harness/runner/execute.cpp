@@ -341,7 +341,7 @@ class Executor {
 
 void disassemble_launched(std::vector<Executable>& launched, const Device& device) {
   const isa::Target target =
-      *std::ranges::find(isa::kTargets, device.properties().vendorID, vendor_id);
+      isa::find_target(device.properties().vendorID, device.properties().deviceID).value();
   for (Executable& executable : launched) {
     Result<isa::Listing> listing = isa::disassemble(target, executable.code);
     executable.assembly = listing ? isa::to_text(listing.value()) : listing.error().what();

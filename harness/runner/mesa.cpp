@@ -75,9 +75,4 @@ std::optional<std::string> mesa_library() {
   return library;
 }
 
-uint32_t vendor_id(isa::Target target) {
-  constexpr std::array<uint32_t, isa::kTargets.size()> kByTarget{0x5143, 0x1002, 0x8086};
-  return kByTarget[static_cast<unsigned>(target)];
-}
-
 }  // namespace lockstep::harness::runner

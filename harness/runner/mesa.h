@@ -5,8 +5,6 @@
 #include <optional>
 #include <string>
 
-#include "isa/common/target.h"
-
 namespace lockstep::harness::runner {
 
 // Starts the program again, with the same arguments, to test the driver of this ICD manifest.
@@ -15,8 +13,5 @@ void restart_with_mesa(const std::string& manifest);
 
 // The library of the driver under test, in a program that was so restarted.
 std::optional<std::string> mesa_library();
-
-// The Vulkan vendor of the chip that the shim presents.
-uint32_t vendor_id(isa::Target target);
 
 }  // namespace lockstep::harness::runner

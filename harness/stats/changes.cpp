@@ -46,7 +46,7 @@ void add_to(Summary& summary, const Change& change) {
 
 std::vector<Summary> in_order(Summaries summaries, const std::vector<std::string>& figures) {
   std::vector<Summary> ordered;
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::all_targets()) {
     for (const std::string& figure : figures) {
       const auto found = summaries.find({target, figure});
       if (found == summaries.end()) continue;

@@ -16,7 +16,7 @@ using report::html_text;
 constexpr size_t kMostShaders = 40;
 // Longer listings are shown side by side without being matched up.
 constexpr size_t kMostPairsOfLines = 4'000'000;
-constexpr std::array kColours{"#0969da", "#cf222e", "#1a7f37"};
+constexpr std::array kColours{"#0969da", "#cf222e", "#1a7f37", "#8250df", "#bc4c00", "#1b7c83"};
 
 constexpr std::string_view kStyle = R"(<style>
 td.value,th.value{text-align:right}svg{overflow:visible}svg text{font:12px system-ui,sans-serif;fill:currentColor}
@@ -88,10 +88,10 @@ std::string trend_chart(const std::vector<NamedTable>& tables, const std::string
   constexpr double kMargin = 44;  // For the labels.
   constexpr double kWidth = 360;
   constexpr double kHeight = 120;
-  std::array<std::vector<double>, isa::kTargets.size()> lines;
+  std::vector<std::vector<double>> lines(isa::all_targets().size());
   double low = 99;
   double high = 101;
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::all_targets()) {
     std::vector<double>& line = lines[static_cast<size_t>(target)];
     line = trend_of(tables, target, figure);
     for (const double value : line) {
@@ -114,8 +114,8 @@ std::string trend_chart(const std::vector<NamedTable>& tables, const std::string
     }
     shapes += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2"/>)",
                           points, kColours[t]);
-    legend +=
-        fmt::format(R"( <span style="color:{}">{}</span>)", kColours[t], name(isa::kTargets[t]));
+    legend += fmt::format(R"( <span style="color:{}">{}</span>)", kColours[t],
+                          name(isa::all_targets()[t]));
   }
   if (shapes.empty()) return "";
   return fmt::format(

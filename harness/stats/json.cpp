@@ -83,7 +83,7 @@ uint64_t read_header(const Json& file) {
 void add_row(const Json& row, uint64_t model, Table& table) {
   const std::string target_name = text_of(row, "target", true);
   const std::optional<isa::Target> target = isa::find_target(target_name);
-  if (!target) invalid("the target is '{}', not adreno, gcn or gen", target_name);
+  if (!target) invalid("there is no target '{}'", target_name);
   const Key key{text_of(row, "shader", true), *target};
   Entry entry{text_of(row, "stage", false),
               {},

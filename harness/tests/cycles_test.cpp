@@ -81,7 +81,7 @@ TEST_F(Cycles, ADrawPaysForItsTexelsWhereverTheyAre) {
   write("bottom.amber", textured_square("-0.5", "uv * (uv.y > 0.75 ? 1 : 0.1)"));
   run("lockstep stats . -o a.json");
   const stats::Table figures = table("a.json");
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::kDefaultTargets) {
     const auto cycles = [&](const std::string& script) {
       return static_cast<double>(
           figures.at({script + ".amber:main.frag", target}).figures.at("cycles"));

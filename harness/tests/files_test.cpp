@@ -124,7 +124,7 @@ TEST_F(DecimalCommas, ChangeNothingThatTheProgramReadsOrWrites) {
 // The driver and the libraries live in programs that take their locale from the user.
 TEST_F(DecimalCommas, ChangeNothingThatTheLibrariesReadOrWrite) {
   std::map<isa::Target, std::string> listings;
-  for (const isa::Target target : isa::kTargets)
+  for (const isa::Target target : isa::kDefaultTargets)
     listings[target] = run(fmt::format("lockstep compile k.comp -t {}", isa::name(target)));
   const auto read_and_write = [&] {
     std::string all;

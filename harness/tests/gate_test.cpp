@@ -84,7 +84,7 @@ TEST_F(Gate, BadUsageAndUnreadableInputGiveStatus2) {
   write("bad.txt", "\n(\n");
   const std::pair<const char*, const char*> cases[] = {
       {"absent.amber", "absent.amber: No such file"},
-      {"a.amber -t mali", "choose adreno, gcn or gen"},
+      {"a.amber -t mali", "choose one of adreno, gcn, gen"},
       {"a.amber --debug spill", "spill-all"},
       {"a.amber --fraction 2 --fraction-start 3", "--fraction-start"},
       {"a.amber --baseline bad.csv", "bad.csv:2: "},

@@ -3,14 +3,43 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace lockstep::isa {
 
-enum class Target : uint8_t { kAdreno, kGcn, kGen };
-inline constexpr std::array kTargets{Target::kAdreno, Target::kGcn, Target::kGen};
+// A family owns code: its folders in isa/, compiler/ and emu/. Its chips differ only in data.
+enum class Family : uint8_t { kAdreno, kGcn, kGen };
+
+// One chip. Ask its model for a named property, rather than comparing targets.
+enum class Target : uint8_t { kAdreno, kGcn, kGen, kAdreno7, kGen12, kRdna3 };
+
+// What is known of a chip outside its family, which has a fuller model of its own.
+struct Model {
+  Target target;
+  Family family;
+  std::string_view name;  // As the command line has it.
+  std::string_view chip;
+  // What the chip reports under Mesa, so that programs take the paths that they would on it.
+  uint32_t vendor_id;
+  uint32_t device_id;
+};
+
+// The oldest chip of each family, in the order of `Family`.
+inline constexpr std::array kDefaultTargets{Target::kAdreno, Target::kGcn, Target::kGen};
+std::span<const Target> all_targets();
+
+const Model& model_of(Target target);
+inline Family family(Target target) { return model_of(target).family; }
+inline std::string_view name(Target target) { return model_of(target).name; }
+std::optional<Target> find_target(std::string_view text);
+std::optional<Target> find_target(uint32_t vendor_id, uint32_t device_id);
 
 enum class Stage : uint8_t { kVertex, kFragment, kCompute };
+
+constexpr std::string_view name(Stage stage) {
+  return std::array{"vertex", "fragment", "compute"}[static_cast<int>(stage)];
+}
 
 // Not a host pointer: only the emulator's memory map turns it into one.
 enum class GpuAddress : uint64_t {};
@@ -18,21 +47,6 @@ enum class GpuAddress : uint64_t {};
 constexpr uint64_t raw(GpuAddress address) { return static_cast<uint64_t>(address); }
 constexpr GpuAddress operator+(GpuAddress address, uint64_t bytes) {
   return GpuAddress{raw(address) + bytes};
-}
-
-constexpr std::string_view name(Target target) {
-  return std::array{"adreno", "gcn", "gen"}[static_cast<int>(target)];
-}
-
-constexpr std::string_view name(Stage stage) {
-  return std::array{"vertex", "fragment", "compute"}[static_cast<int>(stage)];
-}
-
-constexpr std::optional<Target> find_target(std::string_view text) {
-  for (const Target target : kTargets) {
-    if (name(target) == text) return target;
-  }
-  return std::nullopt;
 }
 
 }  // namespace lockstep::isa

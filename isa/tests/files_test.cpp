@@ -119,7 +119,7 @@ TEST_P(Files, ThatAreCutShortLackTheirEndOrNameAnOffset) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Files, testing::ValuesIn(kTargets),
+INSTANTIATE_TEST_SUITE_P(, Files, testing::ValuesIn(kDefaultTargets),
                          [](const auto& each) { return std::string(name(each.param)); });
 
 }  // namespace

@@ -123,7 +123,7 @@ std::string listing(const CompiledStage& stage) {
 
 template <class State>
 State state_of(const CompiledStage& stage) {
-  return std::get<State>(std::any_cast<const Program&>(stage.program).state);
+  return std::get<State>(stage.program_for<Program>().state);
 }
 
 TEST(Fragment, PrefetchesAndStillReleasesItsVaryings) {
@@ -176,7 +176,7 @@ TEST(Debug, PrintReachesTheEncoderOnEveryTarget) {
       frontend::compile_glsl("#version 450\nshared uint n; void main() { atomicAdd(n, 1); }",
                              isa::Stage::kCompute, {})
           .value();
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::kDefaultTargets) {
     std::string last;
     const Options options{.debug = {.print = true},
                           .print = [&](std::string_view text) { last = text; }};

@@ -49,7 +49,7 @@ std::string compile_ir(const char* text, const Options& options = {.validate = t
   ir::Shader shader = ir::parse(text);
   const PipelineLayout layout;
   const PipelineState state;
-  const StageContext context{layout, state, options};
+  const StageContext context{isa::Target::kGcn, layout, state, options};
   gcn_backend().lower(shader, context);
   opt::analyze_divergence(shader);
   return text_of(gcn_backend().generate(shader, context).code);

@@ -11,7 +11,6 @@ using isa::gen::DataMessage;
 using isa::gen::DataOp;
 using Kind = SuppliedWord::Kind;
 
-constexpr uint32_t kSurfaceAddressByte = 32;
 constexpr uint32_t kBarrierIdMask = 0x8f000000;
 
 // Stands for the first dword of private memory, until that is known.
@@ -233,20 +232,6 @@ void Memory::access_memory(Value at) {
   message.address = {&address, 1};
   message.data = {values.data(), data.size()};
   v_.bind_results(at, messages_.send(message), channels);
-}
-
-// Read from the surface state.
-Operand Memory::buffer_address(Value at) {
-  const Operand heap =
-      v_.payload.push({{Kind::kAddressLow, Table::kHeap}, {Kind::kAddressHigh, Table::kHeap}});
-  const Operand offset = messages_.descriptor_offset(shader.operand(at, 0), kSurfaceAddressByte);
-  const Operand address =
-      v_.compute(Opcode::kAdd, kOneChannel, Type::kUQ, {typed(heap, Type::kUQ), ud(offset)});
-  const Results halves = messages_.send({.channels = kOneChannel,
-                                         .address = {&address, 1},
-                                         .results = 2,
-                                         .function = DataMessage{.channels = 0b11, .a64 = true}});
-  return b.collect(value_class(64, 1), std::array{halves[0].slice(0, 4), halves[1].slice(0, 4)});
 }
 
 void Memory::barrier(Value at) {

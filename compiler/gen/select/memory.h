@@ -17,7 +17,6 @@ class Memory : public mir::SelectorPart {
   void begin_private_memory();
   void load_constants(Value at);
   void access_memory(Value at);
-  Operand buffer_address(Value at);
   void barrier(Value at);
 
  private:

@@ -143,7 +143,6 @@ void Selector::select(Value at) {
     case Op::kLoadPush:
     case Op::kLoadUniform: return memory_.load_constants(at);
     case Op::kBufferSize: return bind(at, images_.buffer_size(at));
-    case Op::kBufferAddress: return bind(at, memory_.buffer_address(at));
     case Op::kBarrier: return memory_.barrier(at);
     case Op::kSample:
     case Op::kGather:

@@ -28,7 +28,7 @@ CompiledStage compile_ir(const std::string& text, Options options = {}) {
   PipelineState state;
   state.colors[0] = isa::array_format(isa::Numeric::kUnorm, 8, 4);
   options.validate = true;
-  const StageContext context{layout, state, options, {0xf}};
+  const StageContext context{isa::Target::kGen, layout, state, options, {0xf}};
   gen_backend().lower(shader, context);
   opt::analyze_divergence(shader);
   return gen_backend().generate(shader, context);

@@ -66,13 +66,13 @@ VkResult CreateInstance(const VkInstanceCreateInfo* info, Allocator, VkInstance*
   const char* variable = events::environment("LOCKSTEP_TARGET");
   const std::string_view only = variable != nullptr ? variable : "";
   if (!only.empty() && !isa::find_target(only)) {
-    std::fprintf(stderr, "lockstep: LOCKSTEP_TARGET is '%s', not adreno, gcn or gen\n", variable);
+    std::fprintf(stderr, "lockstep: LOCKSTEP_TARGET is '%s', which is no target\n", variable);
     return VK_ERROR_INITIALIZATION_FAILED;
   }
   auto instance = std::make_unique<Instance>();
   instance->enabled = enable_extensions(
       instance_extensions(), {info->ppEnabledExtensionNames, info->enabledExtensionCount});
-  for (const isa::Target target : isa::kTargets) {
+  for (const isa::Target target : isa::all_targets()) {
     if (!only.empty() && only != isa::name(target)) continue;
     PhysicalDevice& device = instance->devices.emplace_back();
     device.instance = instance.get();

@@ -340,13 +340,13 @@ VkResult GetPhysicalDeviceToolProperties(VkPhysicalDevice, uint32_t* count,
 VkPhysicalDeviceProperties properties_of(const PhysicalDevice& device) {
   VkPhysicalDeviceProperties properties{.apiVersion = kApiVersion,
                                         .driverVersion = LOCKSTEP_DRIVER_VERSION,
-                                        .vendorID = device.traits.vendor_id,
-                                        .deviceID = device.traits.device_id,
+                                        .vendorID = model_of(device.target).vendor_id,
+                                        .deviceID = model_of(device.target).device_id,
                                         .deviceType = device.traits.is_discrete
                                                           ? VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
                                                           : VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
                                         .limits = limits_of(device)};
-  copy_text(fmt::format("Lockstep {} ({})", isa::name(device.target), device.traits.model),
+  copy_text(fmt::format("Lockstep {} ({})", isa::name(device.target), model_of(device.target).chip),
             properties.deviceName);
   std::memcpy(properties.pipelineCacheUUID, properties.deviceName, VK_UUID_SIZE);
   return properties;

@@ -31,10 +31,7 @@ class AdrenoSupplier final : public Supplier {
 class AdrenoChip final : public Chip {
  public:
   ChipTraits traits() const override {
-    return {.model = "Adreno 660",
-            .vendor_id = 0x5143,
-            .device_id = 0x060600ff,
-            .driver_id = VK_DRIVER_ID_MESA_TURNIP,
+    return {.driver_id = VK_DRIVER_ID_MESA_TURNIP,
             .max_shared_bytes = isa::adreno::kLocalMemoryBytes,
             .max_sets = isa::adreno::kBindlessBases - 1,  // The last is for dynamic buffers.
             .max_varying_components = 112,
@@ -83,7 +80,7 @@ class AdrenoChip final : public Chip {
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
                              Uploader& uploader) const override {
-    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    const auto& program = stage.compiled.program_for<Program>();
     std::array<isa::GpuAddress, isa::adreno::kBindlessBases> bases{};
     std::copy_n(bindings.sets.begin(), kDynamicBase, bases.begin());
     bases[kDynamicBase] = bindings.dynamic_table;

@@ -17,10 +17,10 @@ isa::GpuAddress Uploader::upload(std::span<const uint32_t> words) {
 }
 
 std::unique_ptr<const Chip> make_chip(isa::Target target) {
-  switch (target) {
-    case isa::Target::kAdreno: return make_adreno_chip();
-    case isa::Target::kGcn: return make_gcn_chip();
-    case isa::Target::kGen: break;
+  switch (isa::family(target)) {
+    case isa::Family::kAdreno: return make_adreno_chip();
+    case isa::Family::kGcn: return make_gcn_chip();
+    case isa::Family::kGen: break;
   }
   return make_gen_chip();
 }

@@ -29,10 +29,6 @@ using compiler::kMaxDynamicBuffers;
 inline constexpr unsigned kMaxPushConstantBytes = 256;
 
 struct ChipTraits {
-  const char* model = "";  // Follows "Lockstep <target>" in the device's name.
-  // What the chip reports under Mesa, so that programs take the paths that they would on it.
-  uint32_t vendor_id = 0;
-  uint32_t device_id = 0;
   VkDriverId driver_id{};
   bool is_discrete = false;
   bool has_amd_core = false;  // It is described by VK_AMD_shader_core_properties.
@@ -96,7 +92,7 @@ std::shared_ptr<const emu::Shader> load_stage(const StageCode& stage, Loader<Sta
       [&]<class State>(const State& state) {
         return std::get<Loader<State>*>(all)(stage.code, state);
       },
-      std::any_cast<const Program&>(stage.compiled.program).state);
+      stage.compiled.program_for<Program>().state);
 }
 
 // Heap memory that lasts for one draw or dispatch.

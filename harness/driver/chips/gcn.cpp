@@ -66,10 +66,7 @@ class GcnSupplier final : public Supplier {
 class GcnChip final : public Chip {
  public:
   ChipTraits traits() const override {
-    return {.model = "AMD gfx900",
-            .vendor_id = 0x1002,
-            .device_id = 0x687f,
-            .driver_id = VK_DRIVER_ID_MESA_RADV,
+    return {.driver_id = VK_DRIVER_ID_MESA_RADV,
             .is_discrete = true,
             .has_amd_core = true,
             .max_shared_bytes = isa::gcn::kLdsBytes,
@@ -133,7 +130,7 @@ class GcnChip final : public Chip {
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
                              Uploader& uploader) const override {
-    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    const auto& program = stage.compiled.program_for<Program>();
     return emu::gcn::launch_uniforms(GcnSupplier(bindings, uploader).supply(program.user_words),
                                      stage.address);
   }

@@ -128,10 +128,7 @@ void add_thread_constants(const StageCode& stage, const Program& program,
 class GenChip final : public Chip {
  public:
   ChipTraits traits() const override {
-    return {.model = "Intel Gen9",
-            .vendor_id = 0x8086,
-            .device_id = 0x1912,
-            .driver_id = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA,
+    return {.driver_id = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA,
             .subgroup_size = 32,
             .min_subgroup_size = 8,
             .max_subgroup_size = 32,
@@ -194,7 +191,7 @@ class GenChip final : public Chip {
 
   std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
                              Uploader& uploader) const override {
-    const auto& program = std::any_cast<const Program&>(stage.compiled.program);
+    const auto& program = stage.compiled.program_for<Program>();
     Binder binder(bindings, uploader);
     std::vector<uint32_t> constants = binder.supply(program.pushed);
     add_thread_constants(stage, program, constants);

@@ -31,7 +31,6 @@ isa::GpuAddress Supplier::address(Table table) {
   switch (table) {
     case Table::kDynamicBuffers: return bindings.dynamic_table;
     case Table::kPushConstants: return uploader.upload(bindings.push_constants);
-    case Table::kHeap: return kHeapAddress;
     default: return bindings.sets.at(static_cast<size_t>(table));
   }
 }

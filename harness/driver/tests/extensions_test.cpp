@@ -41,7 +41,7 @@ class ExtensionTest : public DriverTest {
       VK_TRUE};
 };
 
-INSTANTIATE_TEST_SUITE_P(, ExtensionTest, testing::ValuesIn(isa::kTargets),
+INSTANTIATE_TEST_SUITE_P(, ExtensionTest, testing::ValuesIn(isa::kDefaultTargets),
                          [](const auto& test) { return std::string(isa::name(test.param)); });
 
 TEST_P(ExtensionTest, AllThatIsOfferedIsInTheRegistry) {

@@ -7,13 +7,13 @@
 
 namespace lockstep::harness::driver {
 
-INSTANTIATE_TEST_SUITE_P(, DriverTest, testing::ValuesIn(isa::kTargets),
+INSTANTIATE_TEST_SUITE_P(, DriverTest, testing::ValuesIn(isa::kDefaultTargets),
                          [](const auto& test) { return std::string(isa::name(test.param)); });
 
 void DriverTest::SetUp() {
   const VkInstanceCreateInfo instance_info{};
   ASSERT_EQ(VK(CreateInstance)(&instance_info, nullptr, &instance), VK_SUCCESS);
-  std::array<VkPhysicalDevice, isa::kTargets.size()> devices{};
+  std::array<VkPhysicalDevice, isa::kDefaultTargets.size()> devices{};
   uint32_t count = devices.size();
   VK(EnumeratePhysicalDevices)(instance, &count, devices.data());
   physical = devices[static_cast<int>(GetParam())];

@@ -66,7 +66,7 @@ class Sync : public DriverTest {
   std::vector<std::string> reports_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Sync, testing::ValuesIn(isa::kTargets),
+INSTANTIATE_TEST_SUITE_P(, Sync, testing::ValuesIn(isa::kDefaultTargets),
                          [](const auto& test) { return std::string(isa::name(test.param)); });
 
 TEST_P(Sync, OnlyBytesThatBothCommandsTouchCount) {

@@ -41,7 +41,7 @@ class TextureTest : public DriverTest {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, TextureTest, testing::ValuesIn(isa::kTargets),
+INSTANTIATE_TEST_SUITE_P(, TextureTest, testing::ValuesIn(isa::kDefaultTargets),
                          [](const auto& test) { return std::string(isa::name(test.param)); });
 
 TEST_P(TextureTest, TheOrderOfBc1sColoursChoosesItsPalette) {

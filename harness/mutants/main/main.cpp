@@ -46,7 +46,7 @@ class Campaign {
   void run(const script::Test& test) {
     Trial trial(test, devices_, devices_.reference(options_.reference),
                 reference_.results_for(test, true));
-    for (const isa::Target target : isa::kTargets) {
+    for (const isa::Target target : isa::kDefaultTargets) {
       for (const runner::Executable& original : trial.begin(target)) {
         // One mutant in three is of another kind.
         for (const auto& [kind, count] : {std::pair(Kind::kArithmetic, options_.each),

@@ -68,7 +68,7 @@ TEST(StatsFile, NamesTheLineAndCauseOfWhatItCannotRead) {
       {edited("\"code\"", "\"stalls\":[3],\"code\""), 2, "this entry's \"stalls\""},
       {edited("1", "\"1\""), 1, "its \"version\""},
       {edited("]}", ",7]}"), 1, "its \"shaders\""},
-      {edited("gcn", "GCN"), 2, "the target is 'GCN'"},
+      {edited("gcn", "GCN"), 2, "there is no target 'GCN'"},
       {edited("\"shader\"", "\"name\""), 2, "this entry's \"shader\""},
       {edited("figures", "counts"), 2, "gcn/a.comp has no \"figures\""},
       {edited("100", "-1"), 2, "\"cycles\" of gcn/a.comp is not a count"},
