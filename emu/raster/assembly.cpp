@@ -20,8 +20,10 @@ void add_primitive(Topology topology, const std::vector<uint32_t>& run,
   };
   switch (topology) {
     case Topology::kPointList: return add_if(true, {1});
+    case Topology::kDiagonalList:
     case Topology::kLineList: return add_if(size % 2 == 0, {2, 1});
     case Topology::kLineStrip: return add_if(size >= 2, {2, 1});
+    case Topology::kRectangleList:
     case Topology::kTriangleList: return add_if(size % 3 == 0, {3, 2, 1});
     case Topology::kTriangleStrip: return add_if(size >= 3, {3, 1 + size % 2, 2 - size % 2});
     case Topology::kTriangleFan: return add_if(size >= 3, {2, 1, size});
@@ -45,6 +47,7 @@ unsigned last_corner(Topology topology, size_t run_size, unsigned corners) {
 unsigned corners_of(Topology topology) {
   switch (topology) {
     case Topology::kPointList: return 1;
+    case Topology::kDiagonalList:
     case Topology::kLineList:
     case Topology::kLineStrip:
     case Topology::kLineListWithAdjacency:

@@ -19,7 +19,14 @@ enum class Topology : uint8_t {
   kLineStripWithAdjacency,
   kTriangleListWithAdjacency,
   kTriangleStripWithAdjacency,
+  // The chips' own, with which drivers clear and copy. A rectangle is upright, and is neither
+  // clipped nor culled.
+  kRectangleList = 0x80,  // Any three of its corners.
+  // Two opposite corners. The first word of each four varying words goes with x, the rest with y.
+  kDiagonalList,
 };
+
+constexpr bool is_rectangles(Topology topology) { return topology >= Topology::kRectangleList; }
 
 enum class PolygonMode : uint8_t { kFill, kLine, kPoint };
 
@@ -120,6 +127,7 @@ struct Rasterization {
   Viewport viewport;
   Rectangle scissor;  // Already cut to the render area.
   bool discard = false;
+  bool window_space = false;  // Positions are pixels and a depth: no clipping, divide or viewport.
   bool depth_clamp = false;
   bool depth_clip = true;
   bool depth_from_minus_one = false;  // The near plane is at z = -w, as in OpenGL.

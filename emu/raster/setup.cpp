@@ -53,12 +53,15 @@ PrimitiveSetup::PrimitiveSetup(const Draw& draw, const Assembly& assembly,
       assembly_(assembly),
       layout_(layout),
       tiling_(tiling),
-      fills_(assembly.corners == 3 && state_.polygon_mode == PolygonMode::kFill),
+      fills_(is_rectangles(draw.geometry.topology) ||
+             (assembly.corners == 3 && state_.polygon_mode == PolygonMode::kFill)),
       clipper_(state_, draw.vertex.shader->interface(), layout,
                guard_band(state_.viewport, fills_)),
-      bounds_(fills_ ? tiling.area & box_of(state_.viewport) : tiling.area) {}
+      bounds_(fills_ && !state_.window_space ? tiling.area & box_of(state_.viewport)
+                                             : tiling.area) {}
 
 inline ScreenPoint PrimitiveSetup::project(float x, float y, float z, float w) const {
+  if (state_.window_space) return {snap(x), snap(y), z, 1};
   const Viewport& viewport = state_.viewport;
   const float rcp_w = 1 / w;
   const float half_width = viewport.width / 2;
@@ -261,6 +264,35 @@ void PrimitiveSetup::add_polygon() {
   }
 }
 
+void PrimitiveSetup::add_rectangle(std::array<ScreenPoint, 3> points) {
+  auto& [a, b, c] = points;
+  if (assembly_.corners == 2) {
+    c = {b.x, a.y, a.z, a.rcp_w};
+    std::vector<uint32_t>& records = segment_->records;
+    const auto [first, second, third] = triangle_.vertices = {
+        triangle_.vertices[0], triangle_.vertices[1], static_cast<uint32_t>(records.size())};
+    records.resize(third + layout_.words);
+    std::copy_n(&records[first], layout_.words, &records[third]);
+    for (unsigned word = 0; word < lanes::output::kMaxVaryings; word += 4) {
+      const unsigned slot = layout_.slots[lanes::output::varying(word)];
+      if (slot != lanes::kNoSlot) records[third + slot] = records[second + slot];
+    }
+  }
+  const auto area = static_cast<double>(area_of(a, b, c));
+  if (area == 0) return;
+  const auto corner = [&](int32_t x, int32_t y) {
+    const auto& [a, b, c] = points;
+    const auto i = static_cast<float>(static_cast<double>(area_of(a, {x, y}, c)) / area);
+    const auto j = static_cast<float>(static_cast<double>(area_of(a, b, {x, y})) / area);
+    return Corner{{x, y, a.z + i * (b.z - a.z) + j * (c.z - a.z)}, {i, j, i, j}};
+  };
+  const auto [left, right] = std::minmax({a.x, b.x, c.x});
+  const auto [top, bottom] = std::minmax({a.y, b.y, c.y});
+  triangle_.front = true;
+  add_fan(std::array{corner(left, top), corner(right, top), corner(right, bottom),
+                     corner(left, bottom)});
+}
+
 void PrimitiveSetup::clip_and_project(Clipper::Outcode planes) {
   lanes::Corners records;
   clipped_.clear();
@@ -296,6 +328,8 @@ inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
   const uint64_t layer = uint64_t{state_.layer} + float_bits(output(0, lanes::output::kLayer, 0));
   triangle_.layer = std::min<uint64_t>(layer, UINT16_MAX);
 
+  if (is_rectangles(draw_.geometry.topology))
+    return add_rectangle({points_[vertex[0]], points_[vertex[1]], points_[vertex[2]]});
   if (fills_ && some == 0 && !state_.depth_bias) {
     const auto& [a, b, c] = std::tie(points_[vertex[0]], points_[vertex[1]], points_[vertex[2]]);
     const int64_t area = area_of(a, b, c);
@@ -345,9 +379,10 @@ void PrimitiveSetup::run(Segment& segment) {
   shaded_vertices_ += vertices;
   outcodes_.resize(vertices);
   points_.resize(vertices);
+  const bool clips = !state_.window_space && !is_rectangles(draw_.geometry.topology);
   for (size_t v = 0; v < vertices; ++v) {
     const uint32_t* const record = &segment.records[v * layout_.words];
-    outcodes_[v] = clipper_.classify(record);
+    outcodes_[v] = clips ? clipper_.classify(record) : 0;
     points_[v] = project(bits_float(record[0]), bits_float(record[1]), bits_float(record[2]),
                          bits_float(record[3]));
   }

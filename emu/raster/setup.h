@@ -27,6 +27,7 @@ class PrimitiveSetup {
   bool face(int64_t area);
   float depth_bias(const ScreenPoint& a, const ScreenPoint& b, const ScreenPoint& c) const;
   void add_polygon();
+  void add_rectangle(std::array<ScreenPoint, 3> points);
   void add_line(const Corner& from, const Corner& to);
   void add_bresenham_line(const Corner& from, const Corner& to);
   void add_point(Corner centre, float size, bool with_coordinates);

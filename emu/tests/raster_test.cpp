@@ -97,6 +97,23 @@ std::vector<Vertex> rectangle(float left, float right, float value, float z) {
           pixel(right, 150, value, z)};
 }
 
+TEST(Raster, RectanglesNeedOnlyThreeCornersAndAreNotCulled) {
+  Scene scene;
+  scene.state.rasterization.cull_front = scene.state.rasterization.cull_back = true;
+  scene.state.rasterization.window_space = true;
+  scene.state.rasterization.viewport = {};
+  scene.render(Topology::kRectangleList, {{{26, 36}, 49}, {{10, 36}, 33}, {{10, 20}, 1}});
+  EXPECT_EQ(scene.count(0), Scene::kSize * Scene::kSize - 16 * 16);
+  EXPECT_FLOAT_EQ(scene.at(25, 20), 1 + 15.5F + 2 * 0.5F);
+}
+
+TEST(Raster, ADiagonalGivesARectangle) {
+  Scene scene;
+  scene.render(Topology::kDiagonalList, {pixel(10, 20, 1), pixel(30, 36, 17)});
+  EXPECT_EQ(scene.count(0), Scene::kSize * Scene::kSize - 20 * 16);
+  EXPECT_FLOAT_EQ(scene.at(29, 23), 4.5F);
+}
+
 TEST(Raster, TrianglesThatShareEdgesCoverEachSampleOnce) {
   std::mt19937 random(1);
   for (const lanes::Shape shape : testing::kShapes) {

@@ -162,10 +162,11 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   if (is_lockstep_) extensions.push_back(protocol::kExtensionName);
 
   const float priority = 1;
-  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                      .queueFamilyIndex = find_queue_family(physical_, on_shim_),
-                                      .queueCount = 1,
-                                      .pQueuePriorities = &priority};
+  const VkDeviceQueueCreateInfo queue{
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+      .queueFamilyIndex = find_queue_family(physical_, is_compute_only()),
+      .queueCount = 1,
+      .pQueuePriorities = &priority};
   const std::vector<FeatureBlock> features = features_.to_enable(key.second, key.first);
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = features.data(),
@@ -200,6 +201,11 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   check(vk.vkAllocateCommandBuffers(context->device, &commands, &context->commands),
         "vkAllocateCommandBuffers");
   return context;
+}
+
+bool Device::is_compute_only() const {
+  const auto target = isa::find_target(properties_.vendorID, properties_.deviceID);
+  return on_shim_ && target && !shim_draws(isa::family(*target));
 }
 
 Device& Devices::target(isa::Target target) {

@@ -60,7 +60,7 @@ class Listener {
       reinterpret_cast<protocol::SetProbe>(context_.set_probe)(context_.device, &probe);
   }
 
-  // The shim knows no pipelines, so its events go to the one whose dispatch is being submitted.
+  // The shim knows no pipelines, so its events go to the one whose work is being submitted.
   script::PipelineId submitted;
 
  private:
@@ -93,14 +93,16 @@ class Listener {
       if (!options_.timing) return;
     }
     // The shim announces a shader at each launch.
-    if (submitted && event.kind == EventKind::kCompiled && !announced_.insert(submitted).second)
+    if (submitted && event.kind == EventKind::kCompiled &&
+        !announced_.emplace(submitted, event.stage).second)
       return;
     for (uint32_t i = 0; i < event.statistic_count; ++i)
       finding.statistics.push_back({event.statistics[i].name, event.statistics[i].value});
     // Mesa's drivers hand out no machine code, so it is taken from their launches.
     if (submitted && event.kind == EventKind::kCompiled && options_.keep_code) {
-      execution_.executables.push_back(
-          {.pipeline = submitted, .code = {event.code.begin(), event.code.end()}});
+      execution_.executables.push_back({.pipeline = submitted,
+                                        .stage = *finding.stage,
+                                        .code = {event.code.begin(), event.code.end()}});
     }
     if (options_.observer) options_.observer(finding);
     if (options_.detail_observer) options_.detail_observer(finding, event);
@@ -120,7 +122,7 @@ class Listener {
   const ExecuteOptions& options_;
   Execution& execution_;
   std::set<std::tuple<uint64_t, VkShaderStageFlags, uint32_t, std::string>> warnings_;
-  std::set<script::PipelineId> announced_;
+  std::set<std::pair<script::PipelineId, VkShaderStageFlags>> announced_;
 };
 
 class Executor {
@@ -150,10 +152,7 @@ class Executor {
     VkCommandBuffer commands =
         bind(dispatch.pipeline, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.push_constants);
     vk_.vkCmdDispatch(commands, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
-    if (!session_.device.on_shim()) return;
-    listener_.submitted = dispatch.pipeline;
-    session_.submit();
-    listener_.submitted = {};
+    finish(dispatch.pipeline);
   }
 
   void operator()(const script::Draw& draw) {
@@ -192,6 +191,7 @@ class Executor {
                     draw.first_instance);
     }
     vk_.vkCmdEndRenderPass(commands);
+    finish(draw.pipeline);
   }
 
   void operator()(const script::Clear& clear) {
@@ -286,6 +286,14 @@ class Executor {
     return commands;
   }
 
+  // On the shim, a dispatch or draw is submitted alone, so that its events can be told apart.
+  void finish(script::PipelineId id) {
+    if (!session_.device.on_shim()) return;
+    listener_.submitted = id;
+    session_.submit();
+    listener_.submitted = {};
+  }
+
   void note(ResourceId resource, const std::optional<Unmet>& unmet) {
     ++execution_.expectations;
     if (!unmet) return;
@@ -370,8 +378,9 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
     if (test.has_invented_inputs && !device.is_lockstep() && !device.on_shim())
       needs.features.emplace_back("robustBufferAccess");
     if (const auto missing = device.lacks(needs)) unsupported("the device lacks {}", *missing);
-    if (device.on_shim() && !std::ranges::all_of(test.pipelines, &script::Pipeline::is_compute)) {
-      unsupported("the script needs a draw, and Mesa's drivers run only compute work on the shim");
+    if (device.is_compute_only() &&
+        !std::ranges::all_of(test.pipelines, &script::Pipeline::is_compute)) {
+      unsupported("the script needs a draw, and this driver runs only compute work on the shim");
     }
     check_limits(test, device);
     const Context& context = device.context_for(needs);

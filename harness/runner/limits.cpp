@@ -85,8 +85,9 @@ class Checker {
 
   void need_for_images(VkFormat format, VkFormatFeatureFlags feature, const char* use) const {
     const VkFormatProperties properties = device_.format_properties(format);
-    const VkFormatFeatureFlags features =
-        device_.on_shim() ? properties.linearTilingFeatures : properties.optimalTilingFeatures;
+    const VkFormatFeatureFlags features = device_.is_compute_only()
+                                              ? properties.linearTilingFeatures
+                                              : properties.optimalTilingFeatures;
     if ((features & feature) == 0)
       unsupported("the device lacks {} of {} images", use, script::find_format(format)->name);
   }

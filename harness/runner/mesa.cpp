@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -31,10 +32,14 @@ std::filesystem::path library_of(const std::string& manifest) {
   return std::filesystem::absolute(manifest).parent_path() / library;
 }
 
-void prepend(const char* variable, const std::string& entry) {
+void prepend(const char* variable, const std::string& entry, const char* separator = ":") {
   const char* rest = std::getenv(variable);
-  setenv(variable, (rest != nullptr && *rest != '\0' ? entry + ":" + rest : entry).c_str(), 1);
+  setenv(variable, (rest != nullptr && *rest != '\0' ? entry + separator + rest : entry).c_str(),
+         1);
 }
+
+// Mesa's debug variables are comma lists, to which the user may have given flags too.
+void add_flags(const char* variable, const char* flags) { prepend(variable, flags, ","); }
 
 std::vector<std::string> own_arguments() {
   std::ifstream file("/proc/self/cmdline");
@@ -57,6 +62,8 @@ void restart_with_mesa(const std::string& manifest) {
   if (library.has_parent_path()) prepend("LD_LIBRARY_PATH", library.parent_path());
   // The compiler is what is under test.
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
+  // The shim has no tile memory, compression or coarse depth.
+  add_flags("TU_DEBUG", "sysmem,noubwc,nolrz");
   // On a graphics queue, ANV fills and copies by drawing.
   setenv("ANV_QUEUE_OVERRIDE", "gc=0,c=1", 0);
 
@@ -73,6 +80,11 @@ std::optional<std::string> mesa_library() {
   if (library == nullptr || dlsym(RTLD_DEFAULT, shim::kSetOptionsSymbol) == nullptr)
     return std::nullopt;
   return library;
+}
+
+bool shim_draws(isa::Family family) {
+  constexpr std::array<isa::Family, 0> kDrawing{};
+  return std::ranges::count(kDrawing, family) != 0;
 }
 
 }  // namespace lockstep::harness::runner

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "isa/common/target.h"
+
 namespace lockstep::harness::runner {
 
 // Starts the program again, with the same arguments, to test the driver of this ICD manifest.
@@ -13,5 +15,9 @@ void restart_with_mesa(const std::string& manifest);
 
 // The library of the driver under test, in a program that was so restarted.
 std::optional<std::string> mesa_library();
+
+// Whether the shim runs the draws of this family's driver, and so its tiled images. If not,
+// the driver gets linear images and a compute queue, on which it copies and clears without drawing.
+bool shim_draws(isa::Family family);
 
 }  // namespace lockstep::harness::runner

@@ -53,20 +53,6 @@ bool needs_reported_subgroup_size(const Device& device, const script::ShaderStag
 
 }  // namespace
 
-VkShaderStageFlagBits to_vulkan(isa::Stage stage) {
-  constexpr VkShaderStageFlagBits kStages[] = {
-      VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_FRAGMENT_BIT, VK_SHADER_STAGE_COMPUTE_BIT};
-  return kStages[static_cast<size_t>(stage)];
-}
-
-std::optional<isa::Stage> from_vulkan(VkShaderStageFlags stages) {
-  for (const isa::Stage stage :
-       {isa::Stage::kVertex, isa::Stage::kFragment, isa::Stage::kCompute}) {
-    if ((stages & to_vulkan(stage)) != 0) return stage;
-  }
-  return std::nullopt;
-}
-
 uint32_t push_constant_bytes_of(const script::Test& test) {
   size_t bytes = kUsualPushConstantBytes;
   for (const script::Command& command : test.commands) {

@@ -1,13 +1,14 @@
 // A test's pipelines on a device, each with its descriptors and render pass, made on first use.
 #pragma once
 
+#include "harness/protocol/stages.h"
 #include "harness/runner/execute.h"
 #include "harness/runner/storage.h"
 
 namespace lockstep::harness::runner {
 
-VkShaderStageFlagBits to_vulkan(isa::Stage stage);
-std::optional<isa::Stage> from_vulkan(VkShaderStageFlags stages);
+using protocol::from_vulkan;
+using protocol::to_vulkan;
 
 uint32_t push_constant_bytes_of(const script::Test& test);
 VkViewport viewport_of(const script::Pipeline& pipeline);

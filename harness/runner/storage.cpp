@@ -37,19 +37,6 @@ VkImageType image_type_of(VkImageViewType view) {
   return view == VK_IMAGE_VIEW_TYPE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
 }
 
-// Turnip copies images of half floats by drawing, which the shim cannot run. Views keep the format.
-void hold_halves_as_integers(VkImageCreateInfo& info) {
-  // An attachment is cleared with a colour, which must be of its own format.
-  if ((info.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0) return;
-  switch (info.format) {
-    case VK_FORMAT_R16_SFLOAT: info.format = VK_FORMAT_R16_UINT; break;
-    case VK_FORMAT_R16G16_SFLOAT: info.format = VK_FORMAT_R16G16_UINT; break;
-    case VK_FORMAT_R16G16B16A16_SFLOAT: info.format = VK_FORMAT_R16G16B16A16_UINT; break;
-    default: return;
-  }
-  info.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
-}
-
 }  // namespace
 
 Storage::Storage(Session& session, const script::Test& test)
@@ -160,14 +147,14 @@ VkImage Storage::create_image(ResourceId id, uint32_t samples) {
       .mipLevels = shape.levels,
       .arrayLayers = shape.layers,
       .samples = static_cast<VkSampleCountFlagBits>(samples),
-      .tiling = session_.device.on_shim() ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
+      .tiling =
+          session_.device.is_compute_only() ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
       .usage =
           entry.image_usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   if (!session_.device.supports_image(info)) {
     unsupported("the device lacks {}{} images of this use, size or sample count",
                 info.tiling == VK_IMAGE_TILING_LINEAR ? "linear " : "", format_of(test_[id]).name);
   }
-  if (session_.device.on_shim()) hold_halves_as_integers(info);
   VkImage image = session_.create(vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
   VkMemoryRequirements needs;
   vk.vkGetImageMemoryRequirements(session_.context.device, image, &needs);
@@ -240,7 +227,7 @@ void Storage::make_general(ResourceId id, VkImage image) {
 bool Storage::is_readable(ResourceId id) const {
   if (test_[id].shape.samples == 1) return true;
   const script::Plane& plane = format_of(test_[id]).planes[0];
-  return plane.aspect == VK_IMAGE_ASPECT_COLOR_BIT && !session_.device.on_shim() &&
+  return plane.aspect == VK_IMAGE_ASPECT_COLOR_BIT && !session_.device.is_compute_only() &&
          (plane.channels[0].is_float() || plane.channels[0].is_normalized());
 }
 

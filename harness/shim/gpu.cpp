@@ -3,71 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/isa.h"
-#include "support/file.h"
+#include "harness/shim/observer.h"
 
 namespace lockstep::harness::shim {
 namespace {
 
 constexpr size_t kMaxLoadedShaders = 256;
-
-std::vector<protocol::Statistic> statistics_of(const emu::Shader& shader) {
-  std::vector<protocol::Statistic> statistics = events::estimated_statistics(shader.timing());
-  statistics.push_back({"shared_bytes", shader.interface().shared_bytes});
-  statistics.push_back({"subgroup_size", shader.interface().shape.wave_size()});
-  return statistics;
-}
-
-// Mesa's code comes with no pipeline and no source lines.
-class ShaderObserver final : public events::EventObserver {
- public:
-  ShaderObserver(isa::Target target, const emu::Shader& shader, Reporter& reporter)
-      : target_(target), shader_(shader), reporter_(reporter) {}
-
-  // The driver compiled out of sight, so a launch is the first that is known of its code.
-  void announce(bool with_statistics) {
-    const std::vector<protocol::Statistic> statistics =
-        with_statistics ? statistics_of(shader_) : std::vector<protocol::Statistic>();
-    protocol::Event event =
-        event_at(protocol::EventKind::kCompiled, isa::Stage::kCompute, protocol::kUnknown);
-    event.statistic_count = statistics.size();
-    event.statistics = statistics.data();
-    event.code = protocol::Array<uint8_t>::of(shader_.code());
-    report(event);
-  }
-
-  void on_counts(const emu::Counts& counts) override {
-    EventObserver::on_counts(counts);
-    if (const char* folder = events::environment("LOCKSTEP_DUMP")) dump(folder, counts);
-  }
-
- private:
-  // The code, and beside it the instructions that ran. Launches alike in both share files.
-  void dump(const char* folder, const emu::Counts& counts) {
-    std::string executed;
-    for (const auto& instruction : counts.by_instruction) {
-      if (instruction.executions != 0)
-        executed.append(instruction_at(counts.stage, instruction.offset)).append("\n");
-    }
-    const std::string code(shader_.code().begin(), shader_.code().end());
-    const std::string stem = fmt::format("{}/{}/{:016x}", folder, isa::name(target_),
-                                         std::hash<std::string>()(code + executed));
-    write_file(stem + ".bin", code);
-    write_file(stem + ".executed", executed);
-  }
-
-  protocol::Event event_at(protocol::EventKind kind, isa::Stage, uint32_t offset) const override {
-    return {.kind = kind, .stage = VK_SHADER_STAGE_COMPUTE_BIT, .code_offset = offset};
-  }
-  Result<isa::Listing> disassemble(isa::Stage) const override {
-    return isa::disassemble(target_, shader_.code());
-  }
-  void report(const protocol::Event& event) override { reporter_.report(target_, event); }
-
-  isa::Target target_;
-  const emu::Shader& shader_;
-  Reporter& reporter_;
-};
 
 }  // namespace
 
@@ -133,16 +74,50 @@ std::shared_ptr<const emu::Shader> Gpu::shader(isa::GpuAddress address, std::vec
   return loaded.shader;
 }
 
-void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
-  if (std::ranges::min(grid.count) == 0) return;
-  ShaderObserver observer(target_, *launch.shader, reporter_);
+emu::Options Gpu::options() {
   emu::Options options = reporter_.emulator_options();
   // Whether the program asked for robust access cannot be seen from here.
   options.allowed_rules.insert(options.allowed_rules.end(),
                                {"memory.out-of-bounds", "image.out-of-bounds"});
+  return options;
+}
+
+void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
+  if (std::ranges::min(grid.count) == 0) return;
+  const emu::Options options = this->options();
+  LaunchObserver observer(target_, {launch.shader.get()}, reporter_);
   observer.announce(options.timing);
   if (emu::dispatch({memory_, observer, options}, launch, grid) != emu::Outcome::kDone)
     throw DeviceLost();
+}
+
+emu::raster::DrawResult Gpu::draw(const emu::raster::Draw& draw) {
+  if (draw.geometry.count == 0 || draw.geometry.instances == 0) return {};
+  emu::Options options = this->options();
+  LaunchObserver observer(target_, {draw.vertex.shader.get(), draw.fragment.shader.get()},
+                          reporter_);
+  if (is_rectangles(draw.geometry.topology)) {
+    options.timing = false;
+    options.trace.reset();
+  } else {
+    observer.announce(options.timing);
+  }
+  const emu::raster::DrawResult result = emu::raster::draw({memory_, observer, options}, draw);
+  if (result.outcome != emu::Outcome::kDone) throw DeviceLost();
+  return result;
+}
+
+void Gpu::check(const emu::Shader& shader) {
+  const std::vector<std::string> allowed = options().allowed_rules;
+  LaunchObserver observer(target_, {&shader}, reporter_);
+  bool is_broken = false;
+  for (emu::Finding finding : shader.verdict().findings) {
+    finding.advisory |= std::ranges::count(allowed, finding.rule) != 0;
+    is_broken |= !finding.advisory;
+    shader.annotate(finding);
+    observer.on_finding(finding);
+  }
+  if (is_broken) throw DeviceLost();
 }
 
 }  // namespace lockstep::harness::shim

@@ -5,13 +5,15 @@
 #include <map>
 
 #include "emu/launch/dispatch.h"
+#include "emu/raster/draw.h"
 #include "harness/shim/buffers.h"
 #include "harness/shim/reporter.h"
 #include "harness/shim/syncs.h"
 
 namespace lockstep::harness::shim {
 
-// Thrown by `Gpu::dispatch` after a hazard or a fault, which has been reported. The ioctl fails.
+// Thrown by a dispatch or a draw after a hazard or a fault, which has been reported. The ioctl
+// fails.
 struct DeviceLost {};
 
 class Gpu {
@@ -40,6 +42,10 @@ class Gpu {
                                             const Load& load);
 
   void dispatch(const emu::Launch& launch, const emu::Grid& grid);
+  // Only drivers draw rectangles, so their shaders are checked but not measured or traced.
+  emu::raster::DrawResult draw(const emu::raster::Draw& draw);
+  // Applies the hazard rules to code that is bound but not run: a binning variant, another width.
+  void check(const emu::Shader& shader);
 
   Buffers buffers;
   Syncs syncs;
@@ -49,6 +55,8 @@ class Gpu {
     std::vector<uint32_t> state;
     std::shared_ptr<const emu::Shader> shader;
   };
+
+  emu::Options options();
 
   isa::Target target_;
   Reporter& reporter_;

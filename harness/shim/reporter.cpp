@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "harness/events/log.h"
+#include "harness/protocol/stages.h"
 
 namespace lockstep::harness::shim {
 
@@ -18,9 +19,8 @@ void Reporter::set_options(const protocol::DeviceOptions& options) {
 void Reporter::set_probe(const protocol::Probe& probe) {
   emu::Options options = emulator_options();
   options.trace.reset();
-  if (probe.trace_stage == VK_SHADER_STAGE_COMPUTE_BIT) {
-    options.trace = {isa::Stage::kCompute, std::to_array(probe.trace_invocation)};
-  }
+  if (const std::optional<isa::Stage> stage = protocol::from_vulkan(probe.trace_stage))
+    options.trace = {*stage, std::to_array(probe.trace_invocation)};
   const std::lock_guard lock(mutex_);
   options_ = std::move(options);
 }
