@@ -7,6 +7,8 @@
 
 namespace lockstep::compiler {
 
+struct StageLinks;
+
 struct StageContext {
   isa::Target target;
   const PipelineLayout& layout;
@@ -18,6 +20,8 @@ struct StageContext {
   std::array<uint8_t, ir::kLocationCount> varyings{};
   uint64_t flat_locations = 0;
   bool has_distances = false;  // The vertex stage writes clip or cull distances.
+  // The stage's place in a chain of several before the rasterizer; null if there is no such chain.
+  const StageLinks* links = nullptr;
 };
 
 struct Backend {
@@ -33,6 +37,17 @@ struct Backend {
   bool regroups_products = true;
   // Whether the chip's driver in Mesa computes RelaxedPrecision in 16 bits.
   bool narrows_relaxed = false;
+
+  // Turns what passes between the stages before the rasterizer into the chip's own accesses, and
+  // adds the stores of transform feedback if those are the shader's job. See common/stage_io.h.
+  void (*lower_stage_io)(ir::Shader& shader, const StageContext& context) = nullptr;
+  // For a chip that runs a control or geometry shader in one program with the stage before it.
+  // Both shaders are lowered.
+  void (*merge_stages)(const ir::Shader& first, ir::Shader& second) = nullptr;
+  // For a chip with a copy stage. It takes the geometry shader as it is after linking.
+  ir::Shader (*make_copy_shader)(const ir::Shader& geometry) = nullptr;
+  // Whether fragments get the primitive's id without a shader that exports it.
+  bool rasterizes_primitive_id = true;
 };
 
 // Each is defined in its target's folder.

@@ -59,7 +59,8 @@ struct CompiledStage {
   uint32_t line_at(uint32_t offset) const;
 };
 
-// One result for each of the pipeline's stages, in their order.
+// One result for each of the pipeline's stages, in their order, and one for a copy stage if the
+// chip needs it. A stage that is merged into the next has no code, and its lines are of that one's.
 Result<std::vector<CompiledStage>> compile(isa::Target target, const Pipeline& pipeline,
                                            const Options& options);
 

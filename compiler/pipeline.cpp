@@ -5,14 +5,17 @@
 namespace lockstep::compiler {
 
 const BindingLayout& PipelineLayout::at(uint32_t set, uint32_t binding) const {
-  constexpr auto constants_of = [](isa::Stage stage) {
-    return BindingLayout{DescriptorKind::kUniformBuffer, 1, 0, 0, 0, constants_index(stage)};
-  };
-  static constexpr BindingLayout kConstants[] = {constants_of(isa::Stage::kVertex),
-                                                 constants_of(isa::Stage::kFragment)};
-  for (const BindingLayout& constants : kConstants) {
-    if (binding == ~constants.dynamic_index) return constants;
-  }
+  static constexpr auto kOwnBuffers = [] {
+    std::array<BindingLayout, kOwnBuffersEnd - kFirstConstants> layouts;
+    for (uint32_t index = kFirstConstants; BindingLayout & layout : layouts) {
+      const DescriptorKind kind =
+          index < kPatchRing ? DescriptorKind::kUniformBuffer : DescriptorKind::kStorageBuffer;
+      layout = {kind, 1, 0, 0, 0, index++};
+    }
+    return layouts;
+  }();
+  if (const uint32_t own = own_binding(binding) - kFirstConstants; own < kOwnBuffers.size())
+    return kOwnBuffers[own];
   if (set >= sets.size() || binding >= sets[set].size() ||
       sets[set][binding].kind == DescriptorKind::kNone) {
     invalid("the shader uses set {}, binding {}, which the pipeline layout lacks", set, binding);

@@ -52,14 +52,28 @@ struct BindingLayout {
   bool is_dynamic() const { return dynamic_index != kNotDynamic; }
 };
 
-// Every layout has, in set 0, a uniform buffer for each stage's constant arrays. The driver binds
-// them as dynamic buffers, after the most that a program may have.
+// Every layout has, in set 0, buffers that are the compiler's own. The driver binds them as dynamic
+// buffers, after the most that a program may have.
 inline constexpr uint32_t kMaxDynamicBuffers = 16;
 inline constexpr uint32_t kMaxConstantBytes = 65536;
+enum OwnBuffer : uint32_t {
+  // A uniform buffer for each stage's constant arrays. The rest are storage buffers.
+  kFirstConstants = kMaxDynamicBuffers,
+  kPatchRing = kFirstConstants + 5,  // From the control shader to the evaluation shader,
+  kLevelRing,                        // and to the tessellator.
+  kGeometryRing,                     // From the geometry shader to the copy shader.
+  kFirstFeedbackBuffer,
+  kOwnBuffersEnd = kFirstFeedbackBuffer + 4,
+};
+constexpr uint32_t own_binding(uint32_t buffer) { return ~buffer; }
+// No pipeline has both a compute and a vertex stage, so they share one.
 constexpr uint32_t constants_index(isa::Stage stage) {
-  return kMaxDynamicBuffers + (stage == isa::Stage::kFragment ? 1 : 0);
+  constexpr std::array<uint32_t, isa::kStageCount> kPlaces{0, 1, 0, 2, 3, 4, 0};
+  return kFirstConstants + kPlaces[static_cast<size_t>(stage)];
 }
-constexpr uint32_t constants_binding(isa::Stage stage) { return ~constants_index(stage); }
+constexpr uint32_t constants_binding(isa::Stage stage) {
+  return own_binding(constants_index(stage));
+}
 
 struct PipelineLayout {
   std::vector<std::vector<BindingLayout>> sets;  // By set, then by binding number.
@@ -90,6 +104,7 @@ struct PipelineState {
   bool alpha_to_coverage = false;
   bool dual_source_blend = false;
   bool may_draw_points = true;  // Otherwise the point size is dropped.
+  uint8_t patch_vertices = 0;   // Of the input patch; 0 if it is known only at the draw.
   bool multiview = false;       // Otherwise the view index is 0.
   bool robust_buffers = false;
   bool null_descriptors = false;        // The size of such an image must read as zero.
@@ -98,7 +113,7 @@ struct PipelineState {
   bool operator==(const PipelineState&) const = default;
 };
 
-// One compute stage; or a vertex stage, a fragment stage, or both in that order.
+// One compute stage; or the stages of a draw, in their order.
 struct Pipeline {
   std::vector<StageSource> stages;
   PipelineLayout layout;

@@ -14,9 +14,10 @@ enum class Parameter : uint8_t {
   kBaseInstance,
   kDrawIndex,
   kViewIndex,
+  kPatchVertices,
 };
 
 constexpr uint32_t index_of(Parameter parameter) { return static_cast<uint32_t>(parameter); }
-inline constexpr uint32_t kParameterCount = index_of(Parameter::kViewIndex) + 1;
+inline constexpr uint32_t kParameterCount = index_of(Parameter::kPatchVertices) + 1;
 
 }  // namespace lockstep::compiler

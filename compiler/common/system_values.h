@@ -30,6 +30,7 @@ constexpr std::optional<Parameter> parameter_for(ir::System value) {
     case ir::System::kBaseInstance: return Parameter::kBaseInstance;
     case ir::System::kDrawIndex: return Parameter::kDrawIndex;
     case ir::System::kViewIndex: return Parameter::kViewIndex;
+    case ir::System::kPatchVertices: return Parameter::kPatchVertices;
     default: return std::nullopt;
   }
 }

@@ -22,7 +22,8 @@ constexpr Name kSystems[] = {
     "vertex_index", "instance_index", "base_vertex", "base_instance", "draw_index", "view_index",
     "frag_coord_x", "frag_coord_y", "frag_coord_z", "frag_coord_w", "front_facing",
     "sample_id", "sample_position_x", "sample_position_y", "sample_mask_in",
-    "point_coord_x", "point_coord_y", "primitive_id", "layer"};
+    "point_coord_x", "point_coord_y", "primitive_id", "layer", "viewport",
+    "invocation_id", "patch_vertices", "tess_coord_x", "tess_coord_y"};
 constexpr Name kOps[] = {
 #define LOCKSTEP_NAME(name, text, ...) text,
     LOCKSTEP_IR_OPCODES(LOCKSTEP_NAME)
@@ -41,7 +42,7 @@ constexpr Field kImageFields[] = {
     {"type", 36, 4, kTypes}, {"arrayed", 40, 1}, {"multisampled", 41, 1}, {"storage", 42, 1},
     {"component", 43, 5}, {"atomic", 48, 8, kAtomics}, {"format", 56, 8}};
 constexpr Field kSystemFields[] = {{"value", 0, 8, kSystems}};
-constexpr Field kSlotFields[] = {{"location", 0, 8}, {"component", 8, 8}};
+constexpr Field kSlotFields[] = {{"location", 0, 8}, {"component", 8, 8}, {"per_patch", 16, 8}};
 constexpr Field kBarycentricFields[] = {{"perspective", 0, 8}, {"at", 8, 8, kPlaces}};
 constexpr Field kReductionFields[] = {{"op", 0, 8, kOps}, {"cluster", 8, 8}};
 

@@ -119,6 +119,11 @@ enum class System : uint8_t {
   kPointCoordY,
   kPrimitiveId,
   kLayer,
+  kViewport,
+  kInvocationId,
+  kPatchVertices,
+  kTessCoordX,
+  kTessCoordY,
 };
 
 // Locations below kUserLocations are attributes, varyings or colour attachments.
@@ -133,15 +138,29 @@ enum Location : uint8_t {
   kFragDepth,
   kSampleMask,
   kSecondColor,  // For dual-source blending.
+  kForwarded,    // Built-ins that reach a fragment shader as flat varyings: see below.
+  // Until the last stage before the rasterizer, cull distances have locations of their own.
+  kCullDistance0,
+  kCullDistance1,
   kLocationCount,
 };
+
+// A patch has its own locations, with these after the user's.
+enum PatchLocation : uint8_t { kOuterLevels = kUserLocations, kInnerLevels };
 
 struct Slot {
   uint8_t location = 0;
   uint8_t component = 0;
+  bool per_patch = false;
 
+  static constexpr Slot at(unsigned index, bool per_patch = false) {
+    return {static_cast<uint8_t>(index / 4), static_cast<uint8_t>(index % 4), per_patch};
+  }
   constexpr unsigned index() const { return location * 4U + component; }
 };
+
+inline constexpr Slot kForwardedPrimitiveId{kForwarded, 0};
+inline constexpr Slot kForwardedViewport{kForwarded, 1};
 
 enum class SampleAt : uint8_t { kCenter, kCentroid, kSample };
 

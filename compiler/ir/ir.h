@@ -26,6 +26,7 @@
 
 #include "compiler/ir/immediates.h"
 #include "compiler/ir/opcodes.h"
+#include "isa/common/primitives.h"
 #include "isa/common/target.h"
 #include "support/id.h"
 
@@ -79,6 +80,36 @@ struct PrivateArray {
   uint32_t bytes = 0;
 };
 
+// Either tessellation shader may state each of these.
+struct TessellationModes {
+  std::optional<isa::Domain> domain;
+  std::optional<isa::Spacing> spacing;
+  std::optional<bool> clockwise;
+  bool point_mode = false;
+  uint32_t vertices = 0;  // Of the control shader's output patch.
+
+  isa::Tessellator tessellator() const {
+    return {domain.value_or(isa::Domain::kTriangles), spacing.value_or(isa::Spacing::kEqual),
+            clockwise.value_or(false), point_mode};
+  }
+};
+
+struct GeometryModes {
+  uint32_t input_vertices = 0;
+  uint32_t invocations = 1;
+  uint32_t max_vertices = 0;
+  uint32_t output_corners = 1;  // Points, or strips of lines or triangles.
+  uint32_t streams = 1;         // Up to the last that it emits to.
+  uint32_t vertex_words = 0;    // Of an emitted vertex in memory, once a target has laid it out.
+};
+
+// What transform feedback takes of a stage's outputs. Words are Slot::index().
+struct Feedback {
+  std::vector<isa::Capture> captures;
+  std::array<uint32_t, isa::kFeedbackBuffers> strides{};  // In bytes; 0 if the buffer is unused.
+  std::array<uint8_t, isa::kFeedbackBuffers> streams{};
+};
+
 struct ShaderInfo {
   isa::Stage stage = isa::Stage::kCompute;
   std::array<uint32_t, 3> workgroup_size{1, 1, 1};
@@ -88,6 +119,9 @@ struct ShaderInfo {
   uint8_t cull_distances = 0;
   bool early_fragment_tests = false;
   bool sample_shading = false;  // It names the sample's id or position, or a `sample` input.
+  TessellationModes tessellation;
+  GeometryModes geometry;
+  Feedback feedback;
   std::vector<PrivateArray> arrays;
   std::vector<uint8_t> variable_bits;
   std::vector<uint32_t> constants;  // The contents of the buffer at constants_binding(stage).

@@ -141,7 +141,7 @@ namespace lockstep::compiler::ir {
   X(kImageStore,   "image_store", kAny, kImage, kEffect)                                           \
   X(kImageAtomic,  "image_atomic", kAny, kImage, kEffect | kPerLane)                               \
   /* Stage interface, always in 32-bit components. Each output is stored once, outside all         \
-     control flow. */                                                                              \
+     control flow; in a geometry shader, just before each emit_vertex. */                          \
   X(kSystem,       "system",       0, kSystem,  kPure)                                             \
   X(kLoadInput,    "load_input",   0, kSlot,    kPure | kPerLane)  /* Attribute or flat input. */  \
   X(kBarycentric,  "barycentric",  0, kBarycentric, kPure | kPerLane)      /* Two results. */      \
@@ -149,6 +149,17 @@ namespace lockstep::compiler::ir {
   X(kBarycentricAtSample, "barycentric_at_sample", 1, kBarycentric, kPure | kPerLane | kQuad)      \
   X(kInterpolate,  "interpolate",  2, kSlot,    kPure | kPerLane)  /* A barycentric's results. */  \
   X(kStoreOutput,  "store_output", 1, kSlot,    kEffect)                                           \
+  /* Between the stages before the rasterizer. The first operand is a vertex of the primitive,     \
+     or 0 for a slot of the whole patch. Only control shaders load their own outputs. */           \
+  X(kLoadVertex,   "load_vertex",  1, kSlot,    kPure | kPerLane)                                  \
+  X(kLoadOutput,   "load_output",  1, kSlot,    kReads | kPerLane)                                 \
+  X(kStoreVertex,  "store_vertex", 2, kSlot,    kEffect)                                           \
+  X(kEmitVertex,   "emit_vertex",  0, kNumber,  kEffect)   /* To that stream. */                   \
+  X(kEndPrimitive, "end_primitive", 0, kNumber, kEffect)                                           \
+  /* What a wave starts with, as one back end numbers it. */                                       \
+  X(kLaunchVector, "launch_vector", 0, kNumber, kPure | kPerLane)                                  \
+  X(kLaunchScalar, "launch_scalar", 0, kNumber, kPure)                                             \
+  /* Fragments. */                                                                                 \
   X(kDdx,          "ddx",          1, kNone,    kPure | kQuad)     /* Coarse, or fine. */          \
   X(kDdy,          "ddy",          1, kNone,    kPure | kQuad)                                     \
   X(kDdxFine,      "ddx_fine",     1, kNone,    kPure | kQuad)                                     \

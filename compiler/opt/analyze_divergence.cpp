@@ -14,7 +14,8 @@ constexpr unsigned kMaxWalks = 12;
 
 bool is_uniform(System value) {
   return (value >= System::kWorkgroupIdX && value <= System::kSubgroupSize) ||
-         (value >= System::kBaseVertex && value <= System::kViewIndex);
+         (value >= System::kBaseVertex && value <= System::kViewIndex) ||
+         value == System::kPatchVertices;
 }
 
 class Walk {

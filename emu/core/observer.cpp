@@ -11,9 +11,9 @@ std::string describe(const Invocation& invocation) {
   switch (invocation.stage) {
     case isa::Stage::kVertex: return fmt::format("vertex {} of instance {}, {}", x, y, place);
     case isa::Stage::kFragment: return fmt::format("pixel {},{}, {}", x, y, place);
-    case isa::Stage::kCompute: break;
+    case isa::Stage::kCompute: return fmt::format("invocation {},{},{}, {}", x, y, z, place);
+    default: return fmt::format("invocation {} of primitive {} of instance {}, {}", y, x, z, place);
   }
-  return fmt::format("invocation {},{},{}, {}", x, y, z, place);
 }
 
 std::string at(uint32_t offset, const std::string& instruction) {

@@ -15,7 +15,8 @@ namespace lockstep::emu {
 // Who was running.
 struct Invocation {
   isa::Stage stage = isa::Stage::kCompute;
-  // The global invocation id; a vertex's index and instance; or a pixel's x and y.
+  // The global invocation id; a vertex's index and instance; or a pixel's x and y. In the other
+  // stages: a primitive's id, the number of the invocation or vertex within it, and the instance.
   std::array<uint32_t, 3> id{};
   uint64_t wave = 0;  // Counted from the start of the dispatch. Within its group, for a draw.
   uint32_t lane = 0;

@@ -16,6 +16,8 @@
 
 namespace lockstep::emu {
 
+struct Linkage;
+
 // What the launch state tells the fixed-function hardware.
 struct Interface {
   isa::Stage stage = isa::Stage::kCompute;
@@ -31,6 +33,8 @@ struct Interface {
 
   uint8_t clip_distances = 0;
   uint8_t cull_distances = 0;
+  // Null unless the stage works on whole primitives, or has outputs for transform feedback.
+  std::shared_ptr<const Linkage> linkage;
 
   unsigned primitives_per_wave = 16;
   bool per_sample = false;

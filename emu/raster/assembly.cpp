@@ -19,6 +19,7 @@ void add_primitive(Topology topology, const std::vector<uint32_t>& run,
     for (const size_t distance : from_end) out.push_back(run[size - distance]);
   };
   switch (topology) {
+    case Topology::kPatchList: invalid("patches are drawn without tessellation");
     case Topology::kPointList: return add_if(true, {1});
     case Topology::kDiagonalList:
     case Topology::kLineList: return add_if(size % 2 == 0, {2, 1});

@@ -122,6 +122,17 @@ class Pipeline {
 
 }  // namespace
 
+Launch& Draw::launch(isa::Stage stage) {
+  switch (stage) {
+    case isa::Stage::kVertex: return vertex;
+    case isa::Stage::kControl: return tessellation.control;
+    case isa::Stage::kEvaluation: return tessellation.evaluation;
+    case isa::Stage::kGeometry: return geometry_stage;
+    case isa::Stage::kCopy: return copy_stage;
+    default: return fragment;
+  }
+}
+
 DrawResult draw(const Device& device, const Draw& draw) {
   StageRun vertex(device, draw.vertex);
   std::optional<StageRun> fragment;

@@ -4,6 +4,7 @@
 
 #include "emu/launch/device.h"
 #include "emu/launch/shader.h"
+#include "isa/common/primitives.h"
 #include "isa/common/surface.h"
 
 namespace lockstep::emu::raster {
@@ -19,6 +20,7 @@ enum class Topology : uint8_t {
   kLineStripWithAdjacency,
   kTriangleListWithAdjacency,
   kTriangleStripWithAdjacency,
+  kPatchList,
   // The chips' own, with which drivers clear and copy. A rectangle is upright, and is neither
   // clipped nor culled.
   kRectangleList = 0x80,  // Any three of its corners.
@@ -94,6 +96,7 @@ struct Geometry {
   std::optional<Indices> indices;
   bool last_vertex_provokes = false;
   std::vector<VertexAttribute> attributes;
+  uint32_t patch_vertices = 0;
 };
 
 struct Viewport {
@@ -122,6 +125,13 @@ inline constexpr unsigned kSubpixelBits = 8;
 inline constexpr unsigned kMaxFramebufferSize = 16384;
 inline constexpr float kMaxPointSize = 256;
 
+inline constexpr unsigned kMaxViewports = 16;
+
+struct Window {
+  Viewport viewport;
+  Rectangle scissor;
+};
+
 // Lines are strict, and so rectangles, unless they are Bresenham's.
 struct Rasterization {
   Viewport viewport;
@@ -143,7 +153,13 @@ struct Rasterization {
   bool per_sample = false;  // Or if the shader's launch state says so.
   bool alpha_to_coverage = false;
   bool alpha_to_one = false;
-  uint32_t layer = 0;  // Added to the vertex shader's; the view, under multiview.
+  uint32_t layer = 0;                // Added to the vertex shader's; the view, under multiview.
+  std::vector<Window> more_windows;  // Viewports and scissors from 1 on.
+
+  unsigned windows() const { return 1 + more_windows.size(); }
+  Window window(unsigned index) const {
+    return index == 0 ? Window{viewport, scissor} : more_windows[index - 1];
+  }
 };
 
 struct StencilFace {
@@ -183,9 +199,31 @@ struct ColorTarget {
   BlendEquation alpha;
 };
 
+struct Tessellation {
+  Launch control;
+  Launch evaluation;
+  isa::Tessellator tessellator;
+  isa::GpuAddress levels{};  // For chips whose tessellator reads them from memory.
+};
+
+// A buffer with no stride is not bound.
+struct FeedbackBuffer {
+  isa::GpuAddress address{};
+  uint64_t bytes = 0;
+  uint32_t offset = 0;  // Of the next vertex.
+  uint32_t stride = 0;
+  uint8_t stream = 0;
+};
+using FeedbackBuffers = std::array<FeedbackBuffer, isa::kFeedbackBuffers>;
+
+// A stage that the pipeline lacks has no shader, and neither has one that the chip merges into the
+// next.
 struct Draw {
+  Launch& launch(isa::Stage stage);
+  const Launch& launch(isa::Stage stage) const { return const_cast<Draw*>(this)->launch(stage); }
+
   Launch vertex;
-  Launch fragment;  // Its shader may be null.
+  Launch fragment;
   Geometry geometry;
   Rasterization rasterization;
   DepthStencil depth_stencil;
@@ -194,6 +232,11 @@ struct Draw {
   // For the referee: an error added to each blend, in steps of the attachment's format.
   float blend_error = 0;
   std::optional<uint8_t> logic_op;  // A VkLogicOp.
+
+  Tessellation tessellation;
+  Launch geometry_stage;
+  Launch copy_stage;
+  FeedbackBuffers feedback;
 };
 
 struct DrawResult {
@@ -205,6 +248,13 @@ struct DrawResult {
   uint64_t vertex_invocations = 0;
   uint64_t primitives_after_clipping = 0;
   uint64_t fragment_invocations = 0;
+  uint64_t patches = 0;
+  uint64_t evaluation_invocations = 0;
+  uint64_t geometry_invocations = 0;
+  // By stream: the primitives that left the last stage, and those that transform feedback took.
+  std::array<uint64_t, isa::kStreams> generated{};
+  std::array<uint64_t, isa::kStreams> captured{};
+  std::array<uint32_t, isa::kFeedbackBuffers> feedback_offsets{};  // After the draw.
 };
 
 // Whatever goes wrong is told to the observer.

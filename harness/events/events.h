@@ -42,7 +42,7 @@ class EventObserver : public emu::Observer {
   virtual Result<isa::Listing> disassemble(isa::Stage stage) const = 0;
   virtual void report(const protocol::Event& event) = 0;
 
-  std::array<isa::Listing, 3> listings_;  // By stage, once needed.
+  std::array<isa::Listing, isa::kStageCount> listings_;  // By stage, once needed.
 };
 
 }  // namespace lockstep::harness::events

@@ -143,7 +143,7 @@ void report_resources(const script::Test& test, const Attempt& subject, const st
 }
 
 std::string shader_name(const script::Test& test, script::PipelineId pipeline, isa::Stage stage) {
-  constexpr const char* kSuffixes[] = {"vert", "frag", "comp"};
+  constexpr const char* kSuffixes[] = {"vert", "frag", "comp", "tesc", "tese", "geom", "copy"};
   const std::string name = file_name(test[pipeline].name);
   const auto earlier =
       std::count_if(test.pipelines.begin(), test.pipelines.begin() + pipeline.index,

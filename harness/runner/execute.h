@@ -122,7 +122,7 @@ struct Execution {
   std::vector<Finding> findings;        // Errors, warnings and statistics.
   std::vector<Executable> executables;
   // By stage, then by code offset: whether the instruction ran. For a test of one pipeline.
-  std::array<std::map<uint32_t, bool>, 3> coverage;
+  std::array<std::map<uint32_t, bool>, isa::kStageCount> coverage;
   double busy_seconds = 0;  // From submit to idle.
 
   bool is_sound() const { return outcome == Outcome::kRan && failed_expectations == 0; }

@@ -4,10 +4,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "isa/adreno/instruction.h"
+#include "isa/common/primitives.h"
 #include "isa/common/target.h"
 
 namespace lockstep::isa::adreno {
@@ -61,6 +63,28 @@ constexpr uint8_t shared_size_field(uint32_t bytes) {
   return bytes <= 2048 ? 1 : (bytes - 1) / 1024;
 }
 
+// The word that tells a lane of a chain its place. VS or DS passes it on to HS or GS in r0.x.
+namespace chain_header {
+
+inline constexpr unsigned kPrimitiveShift = 0, kPrimitiveBits = 6;  // In local memory.
+inline constexpr unsigned kCornerShift = 6, kCornerBits = 5;
+inline constexpr unsigned kInvocationShift = 11, kInvocationBits = 5;
+// In GS, the one vertex that the lane keeps. In HS, the patch's place in local memory.
+inline constexpr unsigned kThreadShift = 16, kThreadBits = 10;
+
+}  // namespace chain_header
+
+// A GS lane's flags hold its vertex's stream, and this if the vertex starts a strip.
+inline constexpr uint32_t kStartsStrip = 4;
+inline constexpr uint32_t kChainMemoryBytes = 16 * 1024;  // Of a batch's local memory.
+
+// In the buffer at PC_TESSFACTOR_ADDR a patch has its primitive id, and then the levels in use.
+constexpr unsigned factor_words(Domain domain) {
+  return 1 + outer_levels(domain) + inner_levels(domain);
+}
+
+// VS, HS, DS or GS, whose registers are alike. A VS or DS that feeds HS or GS stores its outputs in
+// local memory, and ends with chmask and chsh. A GS lane makes one vertex, or kills itself.
 struct VertexState {
   // VFD_DEST_CNTL. Component n goes to `first` + n.
   struct Attribute {
@@ -92,6 +116,21 @@ struct VertexState {
   // GRAS_VS_CL_CNTL: which of the eight distances clip, and which cull.
   uint8_t clip_mask = 0;
   uint8_t cull_mask = 0;
+
+  Stage stage = Stage::kVertex;
+  std::optional<Stage> chains_to;  // kControl or kGeometry.
+  // VFD_CONTROL_1 to 5. HS and GS have what the stage before them was given.
+  RegisterId header = kNoRegister;
+  RegisterId relative_patch = kNoRegister;  // The patch's place in the buffers of tessellation.
+  RegisterId primitive_id = kNoRegister;
+  RegisterId tess_coord = kNoRegister;  // Two.
+  // Of HS and GS.
+  uint32_t input_bytes = 0;      // For each vertex: PC_HS_INPUT_SIZE, or SP_GS_PRIM_SIZE.
+  uint32_t output_vertices = 0;  // PC_TESS_NUM_VERTEX, or PC_PRIMITIVE_CNTL_5 as are the next two.
+  uint32_t invocations = 1;
+  uint32_t output_corners = 1;
+  RegisterId vertex_flags = kNoRegister;  // FLAGS_REGID of SP_GS_PRIMITIVE_CNTL.
+  std::vector<Capture> captures;          // VPC_SO_PROG.
 };
 
 struct FragmentState {

@@ -35,10 +35,32 @@ inline std::string_view name(Target target) { return model_of(target).name; }
 std::optional<Target> find_target(std::string_view text);
 std::optional<Target> find_target(uint32_t vendor_id, uint32_t device_id);
 
-enum class Stage : uint8_t { kVertex, kFragment, kCompute };
+// Vulkan's stages, and one that only chips have. A program in which a chip merges two stages counts
+// as the later one.
+enum class Stage : uint8_t {
+  kVertex,
+  kFragment,
+  kCompute,
+  kControl,  // Of tessellation, as is the next.
+  kEvaluation,
+  kGeometry,
+  kCopy,  // Takes the vertices that a geometry shader left in memory to the rasterizer.
+};
+inline constexpr unsigned kStageCount = 7;
+inline constexpr std::array kDrawStages{Stage::kVertex,   Stage::kControl, Stage::kEvaluation,
+                                        Stage::kGeometry, Stage::kCopy,    Stage::kFragment};
+
+constexpr bool precedes_rasterizer(Stage stage) {
+  return stage != Stage::kFragment && stage != Stage::kCompute;
+}
+// Rises in the order in which a draw runs its stages.
+constexpr unsigned rank(Stage stage) {
+  return static_cast<unsigned>(stage) + (precedes_rasterizer(stage) ? 0 : kStageCount);
+}
 
 constexpr std::string_view name(Stage stage) {
-  return std::array{"vertex", "fragment", "compute"}[static_cast<int>(stage)];
+  return std::array{"vertex", "fragment", "compute", "control", "evaluation", "geometry", "copy"}
+      [static_cast<int>(stage)];
 }
 
 // Not a host pointer: only the emulator's memory map turns it into one.

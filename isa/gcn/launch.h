@@ -6,6 +6,10 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+
+#include "isa/common/primitives.h"
+#include "isa/common/target.h"
 
 namespace lockstep::isa::gcn {
 
@@ -76,9 +80,59 @@ struct ComputeState {
   uint32_t lds_bytes = 0;
 };
 
-// System SGPRs: the scratch offset.
+// The HS stage, which starts with the vertex shader as LS; or GS, which starts with the vertex or
+// evaluation shader as ES. The halves talk through LDS, and the shader sets EXEC for each.
+//
+// The system SGPRs are s0 to s7, and the user SGPRs follow. s0 and s1 have USER_DATA_ADDR.
+//   HS: s2 the offset in the off-chip ring; s3 the wave's info; s4 the offset in the factor ring.
+//       v0 the patch's id; v1 its place in the group | invocation << 8; v2 the vertex index; v3 the
+//       vertex's place in the group; v4 the instance.
+//   GS: s2 the offset in the GSVS ring; s3 the wave's info; s4 the offset in the off-chip ring.
+//       v0, v1 and v4 two vertices' places each, times `es_item_words`; v2 the primitive's id; v3
+//       the invocation; from v5 what the VS stage has from v0.
+// s5 is the scratch offset.
+struct MergedState {
+  static constexpr unsigned kSystemSgprs = 8, kScratchSgpr = 5;
+  // The wave's info starts with a byte for the lanes of each half. This byte is for M0.
+  static constexpr unsigned kGsWaveShift = 16;
+  static constexpr uint32_t kOffchipBlockBytes = 32 * 1024;  // Of each group.
+  bool operator==(const MergedState&) const = default;
+
+  Stage stage = Stage::kControl;
+  uint32_t lds_bytes = 0;
+  // In a group: NUM_PATCHES of VGT_LS_HS_CONFIG, or GS_PRIMS_PER_SUBGRP of VGT_GS_ONCHIP_CNTL.
+  uint32_t primitives = 1;
+  uint32_t invocations = 1;  // HS_NUM_OUTPUT_CP, or VGT_GS_INSTANCE_CNT.
+  // Of GS.
+  uint32_t es_item_words = 1;                     // VGT_ESGS_RING_ITEMSIZE
+  uint32_t max_vertices = 0;                      // VGT_GS_MAX_VERT_OUT
+  uint32_t output_corners = 1;                    // VGT_GS_OUT_PRIM_TYPE
+  std::array<uint32_t, kStreams> vertex_words{};  // VGT_GS_VERT_ITEMSIZE
+};
+
+// The GSVS ring has a wave's streams one after another. Within each, sixteen lanes at a time have
+// their words side by side: first by component, then by vertex. This is where component 0 is.
+constexpr uint32_t gsvs_word(uint32_t lane, uint32_t vertex, uint32_t lane_words) {
+  return (lane / 16 * lane_words + vertex) * 16 + lane % 16;
+}
+
+// The immediate of s_sendmsg.
+namespace gs_message {
+
+inline constexpr unsigned kGs = 2, kGsDone = 3, kIdBits = 4;
+inline constexpr unsigned kCut = 1 << 4, kEmit = 2 << 4;
+inline constexpr unsigned kStreamShift = 8;
+
+}  // namespace gs_message
+
+// The VS stage, unless it is `merged`. VGT_SHADER_STAGES_EN says what its `source` is.
+//
+// System SGPRs: if it streams out, the configuration, the write index and each buffer's offset in
+// dwords; for an evaluation shader, one unused if it does not, and the offset in the off-chip ring;
+// the scratch offset.
 // VGPRs: v0 is the vertex index, with VGT_INDX_OFFSET (the draw's first vertex or vertex offset)
-// added. v1 is the instance, from 0 in each draw.
+// added. v1 is the instance, from 0 in each draw, and v2 the primitive's id. An evaluation shader
+// has u, v, the patch's place in its group, and its id. A copy shader has a word of the GSVS ring.
 //
 // Position exports are numbered without gaps: the position; the miscellaneous vector (x is the
 // point size, z is layer | viewport << 16), if any of it is used; distances 0 to 3; distances 4
@@ -95,6 +149,13 @@ struct VertexState {
   bool use_viewport_index = false;
   uint8_t clip_dist_ena = 0;
   uint8_t cull_dist_ena = 0;
+
+  // The configuration has the number of lanes that may write, and their stream.
+  static constexpr unsigned kStreamoutLanesShift = 16, kStreamShift = 24;
+  Stage source = Stage::kVertex;  // Or kEvaluation, or kCopy.
+  uint8_t streamout_buffers = 0;  // SO_BASEn_EN, one bit each.
+  bool primitive_id_en = false;   // VGT_PRIMITIVEID_EN: primitives then share no vertices.
+  std::optional<MergedState> merged;
 };
 
 // Bits of SPI_PS_INPUT_ENA, in the order in which their VGPRs are packed.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "isa/common/primitives.h"
 #include "isa/common/target.h"
 
 namespace lockstep::isa::gen {
@@ -92,15 +93,91 @@ inline constexpr unsigned kMaxSlots = 40;
 
 }  // namespace vue
 
-// 3DSTATE_VS. Threads are SIMD8.
+// The word of a patch's URB entry that has a level.
+constexpr unsigned level_word(Domain domain, unsigned level) {
+  return domain == Domain::kIsolines ? 6 + level : 7 - packed_level(domain, level);
+}
+inline constexpr unsigned kPatchHeaderSlots = 2;
+
+// 3DSTATE_HS, in single-patch mode: each thread has eight invocations of one patch.
 //
-// A thread gets r0; URB handles in r1; the pushed constants; then four registers for each element.
+// r0 has the patch's handle, the primitive's id, and in dword 2 the thread's number. r1 to r4 have
+// the handles of the input vertices. The pushed constants follow.
+struct HullState {
+  static constexpr unsigned kInstanceShift = 17, kInstanceBits = 7, kFirstConstantRegister = 5;
+
+  uint32_t instances = 1;  // Threads.
+
+  bool operator==(const HullState&) const = default;
+};
+
+// 3DSTATE_DS: each thread has eight points of one patch.
+//
+// r0 has the patch's handle and the primitive's id; r1 to r3 u, v and w; r4 the URB handles. The
+// pushed constants follow, and then the start of the patch's entry.
+struct DomainState {
+  static constexpr unsigned kHandleRegister = 4;
+
+  uint32_t read_registers = 0;
+  bool computes_w = false;
+
+  bool operator==(const DomainState&) const = default;
+};
+
+// 3DSTATE_GS, in SIMD8 mode.
+//
+// r1 has the output handles, with the invocation in their top five bits. Then come the primitives'
+// ids if they are included; a register of handles for each input vertex; the pushed constants; and
+// for each input vertex a register for each word that is read ahead.
+//
+// The output entry has two slots with the count of vertices, unless that is static; the control
+// data; and the vertices. The control data is a bit for each vertex that ends a strip, or two bits
+// for each one's stream.
+struct GeometryState {
+  static constexpr unsigned kInvocationShift = 27;
+
+  uint32_t input_vertices = 1;
+  uint32_t invocations = 1;
+  uint32_t read_slots = 0;
+  bool includes_primitive_id = false;
+  uint32_t output_corners = 1;
+  std::optional<uint32_t> static_vertices;
+  uint32_t control_slots = 0;
+  bool controls_streams = false;
+  uint32_t vertex_slots = 2;
+  // 3DSTATE_CLIP and 3DSTATE_SF take the layer, the viewport or the point size from a vertex.
+  bool uses_header = false;
+
+  unsigned first_handle_register() const { return includes_primitive_id ? 3 : 2; }
+  unsigned first_control_slot() const { return static_vertices ? 0 : 2; }
+  bool operator==(const GeometryState&) const = default;
+};
+
+// 3DSTATE_VS, or the packet of whichever other unit is given. Threads are SIMD8.
+//
+// A VS thread gets r0; URB handles in r1; the pushed constants; then four registers for each
+// element.
 struct VertexState {
   uint32_t constant_registers = 0;
   std::vector<VertexElement> elements;
   uint32_t scratch_bytes = 0;
   uint8_t clip_distances = 0;
   uint8_t cull_distances = 0;
+
+  std::optional<HullState> hull;
+  std::optional<DomainState> domain;
+  std::optional<GeometryState> geometry;
+  uint32_t entry_slots = 0;       // 3DSTATE_URB_HS or 3DSTATE_URB_GS.
+  std::vector<Capture> captures;  // 3DSTATE_SO_DECL_LIST, by words of the vertex's entry.
+
+  Stage stage() const {
+    if (hull) return Stage::kControl;
+    return domain ? Stage::kEvaluation : geometry ? Stage::kGeometry : Stage::kVertex;
+  }
+  unsigned first_constant_register() const {
+    if (geometry) return geometry->first_handle_register() + geometry->input_vertices;
+    return hull ? HullState::kFirstConstantRegister : domain ? DomainState::kHandleRegister + 1 : 2;
+  }
 
   bool operator==(const VertexState&) const = default;
 };

@@ -92,7 +92,9 @@ class Includer : public glslang::TShader::Includer {
 };
 
 EShLanguage language(isa::Stage stage) {
-  return std::array{EShLangVertex, EShLangFragment, EShLangCompute}[static_cast<int>(stage)];
+  return std::array{EShLangVertex,      EShLangFragment,       EShLangCompute,
+                    EShLangTessControl, EShLangTessEvaluation, EShLangGeometry}
+      .at(static_cast<size_t>(stage));
 }
 
 glslang::EShTargetClientVersion oldest_vulkan(unsigned spirv_minor) {

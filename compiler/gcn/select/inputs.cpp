@@ -59,8 +59,8 @@ void Inputs::begin_program() {
   }
   switch (shader.info.stage) {
     case isa::Stage::kCompute: add_compute_inputs(next_sgpr); break;
-    case isa::Stage::kVertex: add_vertex_inputs(); break;
     case isa::Stage::kFragment: add_fragment_inputs(next_sgpr); break;
+    default: add_vertex_inputs(); break;
   }
   b.emit(mir::kInput, arrivals_, {});
   for (unsigned location = 0; location < kMaxVertexAttributes; ++location) {

@@ -96,12 +96,12 @@ void Selector::after_loop(const mir::Flow& /*flow*/) {}
 void Selector::begin_program() {
   switch (shader.info.stage) {
     case isa::Stage::kCompute: v_.result.state = ComputeState{}; break;
-    case isa::Stage::kVertex: v_.result.state = VertexState{}; break;
     case isa::Stage::kFragment:
       inputs_.begin_fragment();
       outputs_.reserve_render_targets();
       flags_.track_pixels();
       break;
+    default: v_.result.state = VertexState{}; break;
   }
   alu_.set_float_controls();
   if (ir::contains(shader, Op::kLoadPrivate) || ir::contains(shader, Op::kStorePrivate)) {

@@ -202,6 +202,29 @@ enum class Input : uint8_t {
   kVertexIndex,  // With the first vertex, or the vertex offset, added.
   kInstance,     // From 0 in each draw.
 
+  // The stages before the rasterizer, where there are several, take primitives a batch at a time.
+  kBatch,  // Its number.
+  kBatchPrimitive,
+  kCorners,       // How many vertices each primitive has,
+  kCorner,        // and which of them a producer makes.
+  kInvocation,    // Of a control or geometry shader.
+  kOutputVertex,  // Where each has a lane of its own.
+  kProducers,     // How many lanes run each half of a merged program.
+  kConsumers,
+  kInputEntry,  // Byte offsets in on-chip memory.
+  kOutputEntry,
+  kTessU,  // Floats.
+  kTessV,
+  kPatchIndex,  // The primitive's id, as an evaluation shader sees it.
+  kPatchBatch,
+  kBatchPatch,
+  // For a shader that writes transform feedback itself.
+  kStream,
+  kFeedbackVertex,   // From 0 in each draw and stream.
+  kFeedbackFits,     // 0 or 1.
+  kFeedbackOffset0,  // In bytes, where the draw starts in each buffer.
+  kFeedbackOffset3 = kFeedbackOffset0 + 3,
+
   kPixelX,
   kPixelY,
   kFragX,  // Floats: the pixel's centre, or the sample's place when shading by sample.
@@ -212,8 +235,9 @@ enum class Input : uint8_t {
   kFrontFacing,  // 0 or 1.
   kSampleIndex,
   kSampleMask,
-  kPrimitiveIndex,
+  kPrimitiveIndex,  // Also before the rasterizer.
   kLayer,
+  kViewport,
   kPointS,  // Floats.
   kPointT,
   // Floats: the weights of a primitive's second and third vertex.
@@ -251,6 +275,7 @@ constexpr unsigned position(unsigned component) { return component; }
 inline constexpr unsigned kPointSize = 4;
 inline constexpr unsigned kLayer = 5;
 inline constexpr unsigned kViewport = 6;
+inline constexpr unsigned kPrimitiveIndex = 7;  // In place of the one that is counted.
 // Clip distances, then cull distances, as Interface counts them.
 constexpr unsigned distance(unsigned index) { return 8 + index; }
 // The numbering is the target's own. The fragment shader's `varying` uses the same one.

@@ -40,6 +40,13 @@ struct Ordered {
   Event event;
 };
 
+// What a lane of a geometry shader tells the fixed-function hardware.
+struct Emission {
+  uint32_t lane = 0;  // In the group.
+  uint32_t stream = 0;
+  std::optional<uint32_t> vertex;  // Where it is; without one, the strip ends.
+};
+
 struct Worker {
   Worker(const Program& program, const Memory& memory, std::vector<uint32_t> uniforms)
       : program(program),
@@ -72,6 +79,7 @@ struct Worker {
   uint64_t order = 0;  // Of the work in hand.
   uint64_t waves = 0;
   std::vector<uint64_t> block_runs;
+  std::vector<Emission> emissions;
   std::vector<Ordered<Finding>> findings;
   std::vector<Ordered<TraceStep>> trace;
 };

@@ -125,6 +125,7 @@ struct Bindings {
   uint32_t base_instance = 0;
   uint32_t draw_index = 0;
   uint32_t view_index = 0;
+  uint32_t patch_vertices = 0;
 };
 
 // Implementations have no state, and throw Error.

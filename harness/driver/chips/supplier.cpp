@@ -50,7 +50,8 @@ uint32_t Supplier::contents(Table table, uint32_t byte) {
         static_cast<uint32_t>(bindings.base_vertex),
         bindings.base_instance,
         bindings.draw_index,
-        bindings.view_index};
+        bindings.view_index,
+        bindings.patch_vertices};
     return parameters.at(byte / 4);
   }
   const isa::GpuAddress start = address(table);
