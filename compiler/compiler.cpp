@@ -106,7 +106,7 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
   stage.optimize("fuse_multiply_adds", opt::fuse_multiply_adds, capabilities);
   stage.optimize("hoist_invariants", opt::hoist_invariants);
   stage.run("analyze_divergence", opt::analyze_divergence);
-  if (stage.optimize("merge_accesses", opt::merge_accesses, capabilities)) {
+  if (stage.optimize("merge_accesses", opt::merge_accesses, capabilities, context.state)) {
     stage.run("analyze_divergence", opt::analyze_divergence);
   }
   stage.run("remove_dead_code", opt::remove_dead_code);

@@ -35,6 +35,7 @@ enum class DescriptorKind : uint8_t {
   kUniformBuffer,
   kStorageBuffer,
   kInputAttachment,
+  kMutable,             // Any kind but a combined image and sampler, or an inline block.
   kInlineUniformBlock,  // Its bytes lie in the set, and `count` says how many.
 };
 
@@ -107,6 +108,7 @@ struct PipelineState {
   uint8_t patch_vertices = 0;   // Of the input patch; 0 if it is known only at the draw.
   bool multiview = false;       // Otherwise the view index is 0.
   bool robust_buffers = false;
+  bool exact_bounds = false;            // No word within a buffer is lost with one outside it.
   bool null_descriptors = false;        // The size of such an image must read as zero.
   uint32_t required_subgroup_size = 0;  // For compute; 0 is the size that the device reports.
 

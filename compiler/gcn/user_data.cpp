@@ -15,6 +15,7 @@ namespace hw = isa::gcn;
 
 bool serves(DescriptorKind kind, ir::DescriptorUse use) {
   switch (kind) {
+    case DescriptorKind::kMutable: return true;
     case DescriptorKind::kSampler: return use == ir::DescriptorUse::kSampler;
     case DescriptorKind::kCombinedImageSampler: return use != ir::DescriptorUse::kBuffer;
     case DescriptorKind::kUniformBuffer:

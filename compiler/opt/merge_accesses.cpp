@@ -104,11 +104,35 @@ class Survey {
   uint32_t periods_ = kSpaceCount;
 };
 
-Run take_run(const Shader& shader, const Capabilities& target, std::span<const Word> words) {
+// The largest power of two that divides both, up to the widest access.
+uint64_t common_alignment(uint64_t alignment, int64_t distance) {
+  constexpr uint64_t kWidest = 64;
+  const uint64_t bits = alignment | static_cast<uint64_t>(distance) | kWidest;
+  return bits & (0 - bits);
+}
+
+uint16_t alignment_of(const Shader& shader, std::span<const Word> words) {
+  const Word& first = words.front();
+  uint64_t best =
+      common_alignment(first.key.base ? known_alignment(shader, first.key.base) : 0, first.offset);
+  for (const Word& word : words) {
+    best = std::max(best, common_alignment(shader[word.access].as<Memory>().alignment,
+                                           word.offset - 4 * word.component - first.offset));
+  }
+  return static_cast<uint16_t>(best);
+}
+
+Run take_run(const Shader& shader, const Capabilities& target, bool exact_bounds,
+             std::span<const Word> words) {
   const Word& first = words[0];
   const Instruction& access = shader[first.access];
   const bool uniform = is_pure(access) && !access.divergent();
-  const int64_t max_bytes = target.max_bytes(access.op, uniform);
+  int64_t max_bytes = target.max_bytes(access.op, uniform);
+  // An access that starts just below offset 0 is lost as a whole. An aligned one cannot straddle
+  // it.
+  if (exact_bounds && first.key.descriptor && (first.key.base || first.offset < 0))
+    max_bytes =
+        std::min<int64_t>(max_bytes, std::max<int>(alignment_of(shader, words.first(1)), 4));
   Value earliest = first.access;
   Value latest = first.access;
   size_t count = 1;
@@ -160,22 +184,6 @@ class Merger : public Rewriter {
     for (const Run& run : std::ranges::equal_range(runs_, at, {}, &Run::place)) emit(run);
   }
 
-  uint16_t alignment_of(const Run& run) const {
-    constexpr uint64_t kWidest = 64;
-    const Word& first = run.words.front();
-    const auto limited = [&](uint64_t alignment, int64_t distance) {
-      const uint64_t bits = alignment | static_cast<uint64_t>(distance) | kWidest;
-      return bits & (0 - bits);
-    };
-    uint64_t best =
-        limited(first.key.base ? known_alignment(old, first.key.base) : 0, first.offset);
-    for (const Word& word : run.words) {
-      best = std::max(best, limited(old[word.access].as<Memory>().alignment,
-                                    word.offset - 4 * word.component - first.offset));
-    }
-    return static_cast<uint16_t>(best);
-  }
-
   // The shader has been lowered, and not every target can add to a 64-bit address.
   Value offset_from(Value base, Value constant) {
     if (next.constant(constant) == 0) return base;
@@ -188,7 +196,7 @@ class Merger : public Rewriter {
     const unsigned address = address_operands(key.op);
     const auto count = static_cast<unsigned>((run.words.back().offset - first.offset) / 4 + 1);
     auto memory = old[first.access].as<Memory>();
-    memory.alignment = alignment_of(run);
+    memory.alignment = alignment_of(old, run.words);
     operands_.clear();
     if (key.descriptor) operands_.push_back(mapped(key.descriptor));
     const Value constant =
@@ -217,12 +225,12 @@ class Merger : public Rewriter {
 
 }  // namespace
 
-bool merge_accesses(Shader& shader, const Capabilities& capabilities) {
+bool merge_accesses(Shader& shader, const Capabilities& capabilities, const PipelineState& state) {
   const Survey survey(shader);
   std::vector<Run> runs;
   bool changes = false;
   for (std::span<const Word> rest = survey.words; !rest.empty();) {
-    runs.push_back(take_run(shader, capabilities, rest));
+    runs.push_back(take_run(shader, capabilities, state.exact_bounds, rest));
     rest = rest.subspan(runs.back().words.size());
     changes |= !is_unchanged(shader, runs.back());
   }

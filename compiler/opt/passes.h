@@ -47,7 +47,8 @@ bool hoist_invariants(ir::Shader& shader);
 void fuse_multiply_adds(ir::Shader& shader, const Capabilities& capabilities);
 
 // Joins neighbouring loads and stores, and trims unused components. Needs divergence.
-bool merge_accesses(ir::Shader& shader, const Capabilities& capabilities);
+bool merge_accesses(ir::Shader& shader, const Capabilities& capabilities,
+                    const PipelineState& state);
 
 // Sets or clears kDivergent on every instruction.
 void analyze_divergence(ir::Shader& shader);

@@ -9,7 +9,8 @@ namespace {
 
 constexpr unsigned kFirstTableWord = kConstants;
 constexpr auto kTablesInMemory = static_cast<unsigned>(Table::kUniformBuffers);
-constexpr unsigned kFirstUniformBufferWord = kFirstTableWord + 2 * kTablesInMemory;
+constexpr unsigned kBorderTableWord = kFirstTableWord + 2 * kTablesInMemory;
+constexpr unsigned kFirstUniformBufferWord = kBorderTableWord + 2;
 
 template <class Descriptor>
 Descriptor fetch(const lanes::Lookup& lookup) {
@@ -23,9 +24,8 @@ Descriptor fetch(const lanes::Lookup& lookup) {
     std::ranges::copy(lookup.uniforms.subspan(first, words.size()), words.begin());
     return words;
   }
-  const std::span<const uint32_t> base = lookup.uniforms.subspan(kFirstTableWord + 2 * table);
   const uint64_t stride = table < kBindlessBases ? kDescriptorSlotBytes : sizeof words;
-  lookup.memory.read(isa::GpuAddress{base[0] | uint64_t{base[1]} << 32} + index * stride, words);
+  lookup.memory.read(lookup.address_at(kFirstTableWord + 2 * table) + index * stride, words);
   return words;
 }
 
@@ -64,8 +64,9 @@ std::vector<uint32_t> launch_uniforms(const Bindings& bindings) {
     words.push_back(raw(address) >> 32);
   };
   std::ranges::for_each(bindings.bindless, add_table);
-  std::ranges::for_each(std::array{bindings.textures, bindings.samplers, bindings.images},
-                        add_table);
+  std::ranges::for_each(
+      std::array{bindings.textures, bindings.samplers, bindings.images, bindings.border_colors},
+      add_table);
   words.insert(words.end(), bindings.uniform_buffers.begin(), bindings.uniform_buffers.end());
   return words;
 }
@@ -95,7 +96,13 @@ lanes::Resource<lanes::Texels> texels(DescriptorName name, ImageUse use, unsigne
 
 lanes::Resource<isa::Sampler> sampler(DescriptorName name) {
   return {{name.table, name.index}, [](const lanes::Lookup& lookup) {
-            return decode_sampler(fetch<SamplerDescriptor>(lookup));
+            isa::Sampler sampler = decode_sampler(fetch<SamplerDescriptor>(lookup));
+            if (sampler.border == isa::Border::kCustom && sampler.reaches_border()) {
+              lookup.memory.read(lookup.address_at(kBorderTableWord) +
+                                     uint64_t{sampler.border_index} * kBorderColorBytes,
+                                 sampler.border_color);
+            }
+            return sampler;
           }};
 }
 

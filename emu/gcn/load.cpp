@@ -36,11 +36,13 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentSt
 }
 
 std::vector<uint32_t> launch_uniforms(std::span<const uint32_t> user_data,
-                                      isa::GpuAddress code_address) {
+                                      isa::GpuAddress code_address, isa::GpuAddress border_colors) {
   std::vector<uint32_t> words(kUserDataUniform);
   // The program counter has no sign extension: Mesa makes buffer descriptors of it as it is.
   words[kCodeAddressUniform] = extract_bits(raw(code_address), 0, 32);
   words[kCodeAddressUniform + 1] = extract_bits(raw(code_address) & Memory::kAddressMask, 32, 32);
+  words[kBorderTableUniform] = extract_bits(raw(border_colors), 0, 32);
+  words[kBorderTableUniform + 1] = extract_bits(raw(border_colors), 32, 32);
   words.insert(words.end(), user_data.begin(), user_data.end());
   return words;
 }

@@ -17,7 +17,9 @@ std::shared_ptr<const Shader> load_fragment(isa::CodeView code,
                                             const isa::gcn::FragmentState& state);
 
 // The uniform words of one launch, of any stage. The address is what s_getpc_b64 counts from.
+// `border_colors` is TA_BC_BASE_ADDR.
 std::vector<uint32_t> launch_uniforms(std::span<const uint32_t> user_data,
-                                      isa::GpuAddress code_address);
+                                      isa::GpuAddress code_address,
+                                      isa::GpuAddress border_colors = {});
 
 }  // namespace lockstep::emu::gcn

@@ -140,6 +140,11 @@ lanes::Resource<isa::Sampler> sampler_resource(Wave& w, const Instruction& instr
             isa::Sampler sampler = decode_sampler(lookup.key.first<4>());
             sampler.compare_enabled = compares;
             sampler.unnormalized |= unnormalized;
+            if (sampler.border == isa::Border::kCustom && sampler.reaches_border()) {
+              lookup.memory.read(lookup.address_at(kBorderTableUniform) +
+                                     sampler.border_index * sizeof(isa::BorderColor),
+                                 sampler.border_color);
+            }
             return sampler;
           }};
 }

@@ -24,7 +24,8 @@ using lanes::Value;
 
 // The uniform words of a launch: the code's address, then the user SGPRs.
 inline constexpr unsigned kCodeAddressUniform = 0;
-inline constexpr unsigned kUserDataUniform = 2;
+inline constexpr unsigned kBorderTableUniform = 2;
+inline constexpr unsigned kUserDataUniform = 4;
 
 // Both forms of an SGPR pair.
 struct ScalarPair {

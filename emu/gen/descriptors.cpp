@@ -9,10 +9,6 @@ namespace {
 constexpr uint32_t kSurfaceStateAlignment = sizeof(SurfaceState);
 constexpr uint32_t kSamplerTableAlignment = 32;
 
-isa::GpuAddress base(const lanes::Lookup& lookup, unsigned word) {
-  return isa::GpuAddress{lookup.uniforms[word] | uint64_t{lookup.uniforms[word + 1]} << 32};
-}
-
 bool is_bindless(const Sender& sender) {
   return extract_bits(sender.send.descriptor, 0, 8) == kBindlessSurface;
 }
@@ -27,10 +23,10 @@ Value surface_key(Sender& sender, Value descriptor) {
 
 SurfaceState read_surface(const lanes::Lookup& lookup, bool bindless) {
   const uint32_t key = lookup.key[0];
-  isa::GpuAddress address = base(lookup, uniform::kBindlessBase) + key;
+  isa::GpuAddress address = lookup.address_at(uniform::kBindlessBase) + key;
   if (!bindless) {
     if (key >= kMaxBindingTableEntries) invalid("there is no binding table entry {}", key);
-    const isa::GpuAddress states = base(lookup, uniform::kSurfaceStateBase);
+    const isa::GpuAddress states = lookup.address_at(uniform::kSurfaceStateBase);
     const uint32_t entry =
         lookup.memory.read_word(states + lookup.uniforms[uniform::kBindingTable] + 4 * key);
     address = states + (entry & ~(kSurfaceStateAlignment - 1));
@@ -82,7 +78,7 @@ lanes::Resource<isa::Sampler> find_sampler(Sender& sender, Value descriptor, boo
       sender.send.has_header() ? sender.payload_dword(0, 3) : b.uniform(uniform::kSamplerTable);
   const Value number = b.op(Op::kExtractU, descriptor, b.constant(8), b.constant(4));
   return {{table, number}, [compares](const lanes::Lookup& lookup) {
-            const isa::GpuAddress states = base(lookup, uniform::kDynamicStateBase);
+            const isa::GpuAddress states = lookup.address_at(uniform::kDynamicStateBase);
             SamplerState state;
             lookup.memory.read(states + (lookup.key[0] & ~(kSamplerTableAlignment - 1)) +
                                    lookup.key[1] * sizeof(SamplerState),
@@ -90,10 +86,9 @@ lanes::Resource<isa::Sampler> find_sampler(Sender& sender, Value descriptor, boo
             isa::Sampler sampler = decode_sampler(state);
             sampler.compare_enabled = compares;
             sampler.divides_cube_directions = false;
-            if (std::ranges::count(sampler.address_modes, isa::AddressMode::kClampToBorder) != 0) {
-              std::array<uint32_t, 4> color;
-              lookup.memory.read(states + border_color_offset(state), color);
-              decode_border(color, sampler);
+            if (sampler.reaches_border()) {
+              sampler.border = isa::Border::kCustom;
+              lookup.memory.read(states + border_color_offset(state), sampler.border_color);
             }
             return sampler;
           }};

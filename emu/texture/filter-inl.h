@@ -28,6 +28,7 @@ struct Unit {
         sampler(sampler),
         request(request),
         is_cube(surface.dimension == isa::Dimension::kCube),
+        is_seamless(is_cube && sampler.seamless_cubes),
         axes(is_cube ? 2 : static_cast<unsigned>(surface.dimension) + 1),
         channels(surface.format.channel_count()),
         counts_bytes(is_unorm8x4(surface.format) && request.reference == nullptr) {
@@ -35,7 +36,7 @@ struct Unit {
       has_border |= sampler.address_modes[axis] == AddressMode::kClampToBorder;
       has_offsets |= request.offsets[axis] != nullptr;
     }
-    has_border &= !is_cube;
+    has_border &= !is_seamless;
     reads_pairs = !surface.tiled && surface.texel_pitch == 4 && surface.format.bytes == 4 &&
                   surface.bytes >= 8 && axes > 1 && !is_cube && !has_border &&
                   sampler.linear_rounds && !sampler.nearest_rounds;
@@ -45,6 +46,7 @@ struct Unit {
   const isa::Sampler& sampler;
   const SampleRequest& request;
   bool is_cube;
+  bool is_seamless;
   unsigned axes;
   unsigned channels;
   bool counts_bytes;
@@ -99,7 +101,7 @@ HWY_INLINE void wrap(const Unit& unit, AddressMode mode, Span& span, int size) {
 HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, int size,
                           bool all_linear, IntMask linear) {
   const AddressMode mode =
-      unit.is_cube ? AddressMode::kClampToBorder : unit.sampler.address_modes[axis];
+      unit.is_seamless ? AddressMode::kClampToBorder : unit.sampler.address_modes[axis];
   const Floats position = unnormalize(unit, mode, point.coordinates[axis], size);
   const Floats scaled = position * floats(kFractionScale);
   Ints fixed = hn::NearestInt(unit.sampler.linear_rounds ? scaled : hn::Floor(scaled)) -
@@ -114,7 +116,7 @@ HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, i
         nearest = hn::IfThenZeroElse(nearest == ints(period), nearest);
       }
     }
-    if (unit.is_cube) nearest = hn::Min(nearest, ints(size - 1));
+    if (unit.is_seamless) nearest = hn::Min(nearest, ints(size - 1));
     fixed = hn::IfThenElse(linear, fixed, shift_left(nearest, kFractionBits));
   }
   Ints low = hn::ShiftRight<kFractionBits>(fixed);
@@ -158,17 +160,33 @@ HWY_INLINE IntMask cross_cube_edge(int size, Ints& x, Ints& y, Ints& face) {
   return corner;
 }
 
-HWY_INLINE void replace_border(const Unit& unit, IntMask inside, Quad& texel) {
-  const isa::Format& format = unit.surface.format;
-  Ints one = unit.counts_bytes ? as_ints(floats(255)) : one_in(format);
-  if (unit.sampler.border_type == isa::BorderType::kInteger) one = ints(1);
-  if (unit.sampler.border_type == isa::BorderType::kFloat && format.is_integer())
-    one = as_ints(floats(1));
-  for (unsigned c = 0; c < unit.channels; ++c) {
-    const bool is_one = unit.sampler.border == isa::Border::kOpaqueWhite ||
-                        (unit.sampler.border == isa::Border::kOpaqueBlack && c == 3);
-    texel[c] = hn::IfThenElse(inside, texel[c], is_one ? one : ints(0));
+// What a texel of this format would hold for one channel of the border.
+HWY_INLINE uint32_t border_channel(const isa::Sampler& sampler, const isa::Format& format,
+                                   unsigned c) {
+  if (sampler.border != isa::Border::kCustom) {
+    const bool is_one = sampler.border == isa::Border::kOpaqueWhite ||
+                        (sampler.border == isa::Border::kOpaqueBlack && c == 3);
+    const bool is_integer = sampler.border_type == isa::BorderType::kAsFormat
+                                ? format.is_integer()
+                                : sampler.border_type == isa::BorderType::kInteger;
+    return !is_one ? 0 : is_integer ? 1 : float_bits(1);
   }
+  const bool is_signed = format.numeric == Numeric::kSnorm;
+  if (!is_signed && format.numeric != Numeric::kUnorm && format.numeric != Numeric::kSrgb)
+    return sampler.border_color[c];
+  return float_bits(
+      std::clamp(std::bit_cast<float>(sampler.border_color[c]), is_signed ? -1.f : 0, 1.f));
+}
+
+inline HWY_NOINLINE void replace_border(const Unit& unit, IntMask inside, Quad& texel) {
+  Quad border;
+  for (unsigned c = 0; c < 4; ++c) {
+    border[c] = ints(border_channel(unit.sampler, unit.surface.format, c));
+    if (unit.counts_bytes) border[c] = as_ints(as_floats(border[c]) * floats(255));
+  }
+  if (unit.counts_bytes) border = order_bytes(unit.surface.format, border);
+  for (unsigned c = 0; c < unit.channels; ++c)
+    texel[c] = hn::IfThenElse(inside, texel[c], border[c]);
 }
 
 HWY_INLINE Ints compare(const Unit& unit, unsigned first, Floats depth) {
@@ -189,7 +207,7 @@ HWY_INLINE void convert_tap(const Unit& unit, unsigned first, const Quad& words,
   } else {
     texel = decode(unit.surface.format, words);
   }
-  if (unit.has_border) replace_border(unit, inside, texel);
+  if (unit.has_border && any(hn::Not(inside))) replace_border(unit, inside, texel);
   if (unit.request.reference != nullptr) texel[0] = compare(unit, first, as_floats(texel[0]));
 }
 
@@ -226,10 +244,10 @@ inline HWY_NOINLINE Footprint read_footprint(const Unit& unit, const Surface::Le
     Ints i = x.index[tap % 2];
     Ints j = y.index[tap / 2];
     Ints tap_face = face;
-    if (unit.is_cube) corners[tap] = cross_cube_edge(level.extent.width, i, j, tap_face);
+    if (unit.is_seamless) corners[tap] = cross_cube_edge(level.extent.width, i, j, tap_face);
     read_tap(unit, level, first, i, j, slice + tap_face, footprint.taps[tap]);
   }
-  if (unit.is_cube && !unit.surface.format.is_integer()) fill_corners(corners, footprint);
+  if (unit.is_seamless && !unit.surface.format.is_integer()) fill_corners(corners, footprint);
   return footprint;
 }
 

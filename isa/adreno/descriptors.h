@@ -31,7 +31,8 @@ TextureDescriptor encode_storage_buffer(const BufferView& view);
 TextureDescriptor encode_texel_buffer(const BufferView& view);
 TextureDescriptor encode_sampled_image(const ImageView& view);
 TextureDescriptor encode_storage_image(const ImageView& view);
-// The border is an index into a table in memory, taken to be in the order of VkBorderColor.
+// An entry of the table of border colours has its colour in every format, and first in 32 bits.
+inline constexpr unsigned kBorderColorBytes = 128;
 SamplerDescriptor encode_sampler(const Sampler& sampler);
 
 // These throw for what the emulator cannot read, such as a tiled image.

@@ -205,6 +205,8 @@ struct Bindings {
   GpuAddress textures{};                      // SP_xS_TEX_CONST
   GpuAddress samplers{};                      // SP_xS_TEX_SAMP
   GpuAddress images{};                        // SP_IBO or SP_CS_IBO
+
+  GpuAddress border_colors{};  // SP_TP_BORDER_COLOR_BASE_ADDR
 };
 
 // The waves that one shader processor holds. A barrier needs its whole workgroup among them.

@@ -14,6 +14,7 @@ using Field = DescriptorField;
 constexpr Field kMipLinear{0, 0, 1}, kMagFilter{0, 1, 2}, kMinFilter{0, 3, 2};
 constexpr Field kLog2Anisotropy{0, 14, 3}, kLodBias{0, 19, 13};
 constexpr Field kCompare{1, 1, 3}, kUnnormalized{1, 5, 1}, kMaxLod{1, 8, 12}, kMinLod{1, 20, 12};
+constexpr Field kCubeSeams{1, 4, 1};
 constexpr Field kReduction{2, 0, 2}, kBorder{2, 7, 25};
 constexpr Field wrap_field(unsigned axis) { return {0, static_cast<uint8_t>(5 + 3 * axis), 3}; }
 
@@ -42,9 +43,8 @@ SamplerDescriptor encode_sampler(const Sampler& sampler) {
   kMaxLod.set_lod(words, sampler.max_lod, 0, kJustBelowSixteen);
   kMinLod.set_lod(words, sampler.min_lod, 0, kJustBelowSixteen);
   kReduction.set(words, sampler.reduction);
-  // The table has Vulkan's colours in its order: each as floats and then as integers.
-  kBorder.set(words, 2 * static_cast<uint32_t>(sampler.border) +
-                         (sampler.border_type == BorderType::kInteger ? 1 : 0));
+  kCubeSeams.set(words, !sampler.seamless_cubes);
+  kBorder.set(words, sampler.border_entry());
   return words;
 }
 
@@ -58,11 +58,14 @@ Sampler decode_sampler(const SamplerDescriptor& words) {
     sampler.address_modes[axis] =
         wrap_field(axis).get_listed<AddressMode>(words, kWraps, "wrap mode");
   }
-  if (kBorder.get(words) / 2 > static_cast<uint32_t>(Border::kOpaqueWhite)) {
-    unsupported("custom border colours are not emulated");
+  if (const uint32_t entry = kBorder.get(words); entry >= kStandardBorders) {
+    sampler.border = Border::kCustom;
+    sampler.border_index = entry;
+  } else {
+    sampler.border = static_cast<Border>(entry / 2);
+    sampler.border_type = entry % 2 == 0 ? BorderType::kFloat : BorderType::kInteger;
   }
-  sampler.border = static_cast<Border>(kBorder.get(words) / 2);
-  sampler.border_type = kBorder.get(words) % 2 == 0 ? BorderType::kFloat : BorderType::kInteger;
+  sampler.seamless_cubes = kCubeSeams.get(words) == 0;
   sampler.reduction = static_cast<Reduction>(kReduction.get(words));
   if (sampler.reduction > Reduction::kMax) invalid("a sampler has an unknown reduction mode");
   sampler.compare = static_cast<CompareOp>(kCompare.get(words));

@@ -143,9 +143,13 @@ enum class CompareOp : uint8_t {  // Bits 0, 1 and 2 accept less, equal and grea
 };
 enum class Reduction : uint8_t { kAverage, kMin, kMax };
 
-enum class Border : uint8_t { kTransparentBlack, kOpaqueBlack, kOpaqueWhite };
+enum class Border : uint8_t { kTransparentBlack, kOpaqueBlack, kOpaqueWhite, kCustom };
 // Whether a border's "one" is 1.0 or 1. A chip that keeps borders in a table does not convert them.
 enum class BorderType : uint8_t { kAsFormat, kFloat, kInteger };
+// Floats or integers, as the image has. The channels are those of its format, before any swizzle.
+using BorderColor = std::array<uint32_t, 4>;
+// A table of border colours starts with Vulkan's own, each as floats and then as integers.
+inline constexpr uint32_t kStandardBorders = 6;
 
 struct Sampler {
   Filter mag_filter = Filter::kNearest;
@@ -162,6 +166,11 @@ struct Sampler {
   float lod_bias = 0;
   float min_lod = 0;
   float max_lod = 0;
+  bool seamless_cubes = true;
+  // A descriptor holds only a custom colour's place in the table, so decoding leaves the colour
+  // zero.
+  uint32_t border_index = 0;
+  BorderColor border_color{};
 
   // What differs between chips, and is left out of account when a sampler is encoded.
   // Each filter takes its position to 1/256 of a texel, by rounding or else by truncating.
@@ -170,6 +179,13 @@ struct Sampler {
   bool divides_cube_directions = true;  // By the major axis. Otherwise the shader must.
 
   constexpr bool operator==(const Sampler&) const = default;
+  constexpr uint32_t border_entry() const {
+    if (border == Border::kCustom) return border_index;
+    return 2 * static_cast<uint32_t>(border) + (border_type == BorderType::kInteger ? 1 : 0);
+  }
+  constexpr bool reaches_border() const {
+    return std::ranges::count(address_modes, AddressMode::kClampToBorder) != 0;
+  }
 };
 
 }  // namespace lockstep::isa

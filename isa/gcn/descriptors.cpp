@@ -25,6 +25,7 @@ constexpr Field kImageMinLod{1, 8, 12};
 constexpr Field kImageDataFormat{1, 20, 6};
 constexpr Field kSwizzleMode{3, 20, 5};
 constexpr Field kPitchMinusOne{4, 13, 16};  // With several levels, their total height instead.
+constexpr Field kBorderSwizzle{4, 29, 3};
 constexpr Field kMaxMip{5, 28, 4};
 constexpr Field kCompressionEnable{6, 21, 1};
 
@@ -55,6 +56,36 @@ Swizzles get_swizzles(std::span<const uint32_t> words) {
                                : Swizzle::kZero;
   }
   return swizzles;
+}
+
+// By BC_SWIZZLE: which channel of a border colour stands for each channel in memory.
+constexpr std::array<std::array<uint8_t, 4>, 6> kBorderOrders{
+    {{0, 1, 2, 3}, {0, 3, 1, 2}, {3, 2, 1, 0}, {3, 0, 1, 2}, {2, 1, 0, 3}, {1, 0, 3, 2}}};
+
+void set_border_order(std::span<uint32_t> words, const Format& format, const FormatCode& chip) {
+  const auto fits = [&](const std::array<uint8_t, 4>& order) {
+    for (unsigned c = 0; c < format.channel_count(); ++c) {
+      if (order[chip.place[c]] != c) return false;
+    }
+    return true;
+  };
+  const auto* order = std::ranges::find_if(kBorderOrders, fits);
+  if (order != kBorderOrders.end()) kBorderSwizzle.set(words, order - kBorderOrders.begin());
+}
+
+// Gives the view's channels the order of a border colour's, so that the sampler need not know.
+void order_like_borders(std::span<const uint32_t> words, ImageView& view) {
+  if (kBorderSwizzle.get(words) >= kBorderOrders.size())
+    invalid("an image's BC_SWIZZLE is reserved");
+  const std::array<uint8_t, 4>& order = kBorderOrders[kBorderSwizzle.get(words)];
+  const unsigned count = view.format.channel_count();
+  if (count < 3 || *std::max_element(order.begin(), order.begin() + count) >= count) return;
+  const auto stored = view.format.channels;
+  for (unsigned c = 0; c < count; ++c) view.format.channels[order[c]] = stored[c];
+  for (Swizzle& swizzle : view.swizzles) {
+    if (static_cast<unsigned>(swizzle) < count)
+      swizzle = Swizzle{order[static_cast<unsigned>(swizzle)]};
+  }
 }
 
 uint32_t padded_width(const ImageShape& shape) {
@@ -179,6 +210,7 @@ ImageDescriptor encode_image(const ImageView& view) {
   kWidthMinusOne.set(words, view.extent.width - 1);
   kHeightMinusOne.set(words, view.extent.height - 1);
   set_swizzles(words, view.swizzles, view.format, chip);
+  set_border_order(words, view.format, chip);
   kBaseLevel.set(words, view.base_level);
   kLastLevel.set(words, view.samples > 1 ? log2_samples : view.base_level + view.levels - 1);
   kImageType.set(words, static_cast<unsigned>(image_type(view)));
@@ -206,6 +238,7 @@ ImageView decode_image(std::span<const uint32_t, 8> words) {
   view.address = GpuAddress{(words[0] | uint64_t{kImageAddressHigh.get(words)} << 32) << 8};
   view.format = decode_format(kImageDataFormat.get(words), kImageNumFormat.get(words));
   view.swizzles = get_swizzles(words);
+  order_like_borders(words, view);
   view.dimension = dimension(type);
   view.arrayed = type >= ImageType::k1DArray && type != ImageType::k2DMsaa;
   view.extent = {kWidthMinusOne.get(words) + 1, kHeightMinusOne.get(words) + 1, 1};

@@ -16,6 +16,7 @@ constexpr Field kMaxAnisoRatio{0, 9, 3};
 constexpr Field kDepthCompareFunc{0, 12, 3};
 constexpr Field kForceUnnormalized{0, 15, 1};
 constexpr Field kTruncCoord{0, 27, 1};
+constexpr Field kDisableCubeWrap{0, 28, 1};
 constexpr Field kFilterMode{0, 29, 2};
 constexpr Field kCompatMode{0, 31, 1};
 constexpr Field kMinLod{1, 0, 12};
@@ -24,6 +25,7 @@ constexpr Field kLodBias{2, 0, 14};
 constexpr Field kMagFilter{2, 20, 2};
 constexpr Field kMinFilter{2, 22, 2};
 constexpr Field kMipFilter{2, 26, 2};
+constexpr Field kBorderColorPtr{3, 0, 12};
 constexpr Field kBorderColorType{3, 30, 2};
 
 constexpr unsigned kAnisotropicFilter = 2;
@@ -55,6 +57,8 @@ SamplerDescriptor encode_sampler(const Sampler& sampler) {
   kMagFilter.set(words, static_cast<unsigned>(sampler.mag_filter) | anisotropic);
   kMinFilter.set(words, static_cast<unsigned>(sampler.min_filter) | anisotropic);
   kMipFilter.set(words, sampler.mip_filter == Filter::kLinear ? kMipFilterLinear : kMipFilterPoint);
+  kDisableCubeWrap.set(words, !sampler.seamless_cubes);
+  kBorderColorPtr.set(words, sampler.border_index);
   kBorderColorType.set(words, sampler.border);
   return words;
 }
@@ -64,9 +68,6 @@ Sampler decode_sampler(std::span<const uint32_t, 4> words) {
   for (unsigned axis = 0; axis < 3; ++axis) {
     sampler.address_modes[axis] =
         clamp_mode(axis).get_listed<AddressMode>(words, kClampModes, "clamp mode");
-  }
-  if (kBorderColorType.get(words) > static_cast<unsigned>(Border::kOpaqueWhite)) {
-    unsupported("custom border colours are not emulated");
   }
   if (kFilterMode.get(words) > static_cast<unsigned>(Reduction::kMax)) {
     invalid("a sampler's FILTER_MODE is reserved");
@@ -82,6 +83,8 @@ Sampler decode_sampler(std::span<const uint32_t, 4> words) {
   sampler.mip_filter =
       kMipFilter.get(words) == kMipFilterLinear ? Filter::kLinear : Filter::kNearest;
   sampler.border = static_cast<Border>(kBorderColorType.get(words));
+  sampler.border_index = kBorderColorPtr.get(words);
+  sampler.seamless_cubes = kDisableCubeWrap.get(words) == 0;
   sampler.reduction = static_cast<Reduction>(kFilterMode.get(words));
   // The instruction, not the descriptor, says whether to compare.
   sampler.compare = static_cast<CompareOp>(kDepthCompareFunc.get(words));

@@ -35,22 +35,13 @@ std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state);
 std::array<uint32_t, 4> surface_size(const SurfaceState& state, uint32_t level);
 uint32_t surface_samples(const SurfaceState& state);
 
-// A sampler points at its border colour, from the dynamic state base. `encode_sampler` expects this
-// table at offset 0: each Border as floats and then as integers.
-inline constexpr unsigned kBorderColorWords = 16;
-inline constexpr std::array<uint32_t, 6 * kBorderColorWords> kBorderColors = [] {
-  std::array<uint32_t, 6 * kBorderColorWords> table{};
-  for (unsigned entry = 2; entry < 6; ++entry) {
-    for (unsigned c = entry < 4 ? 3 : 0; c < 4; ++c)
-      table[entry * kBorderColorWords + c] = entry % 2 == 0 ? 0x3F800000 : 1;
-  }
-  return table;
-}();
+// A sampler points at its border colour, from the dynamic state base. `encode_sampler` expects the
+// table of them at offset 0.
+inline constexpr unsigned kBorderColorBytes = 64;
 
 SamplerState encode_sampler(const Sampler& sampler);
-// Leaves the border to `decode_border`, given the four words at `border_color_offset`.
+// Leaves out the border, which is the four words at `border_color_offset`.
 Sampler decode_sampler(const SamplerState& state);
 uint32_t border_color_offset(const SamplerState& state);
-void decode_border(const std::array<uint32_t, 4>& color, Sampler& sampler);
 
 }  // namespace lockstep::isa::gen

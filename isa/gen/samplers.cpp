@@ -58,12 +58,11 @@ SamplerState encode_sampler(const Sampler& sampler) {
   kMipFilter.set(state,
                  sampler.mip_filter == Filter::kLinear ? kMipFilterLinear : kMipFilterNearest);
   kLodPreClamp.set(state, kPreClampAsOpenGl);
-  kSeamlessCubes.set(state, 1);
+  kSeamlessCubes.set(state, sampler.seamless_cubes);
   kShadowFunction.set_listed(state, kShadowEncodings, sampler.compare);
   kMinLod.set_lod(state, sampler.min_lod, 0, kMaxLevels - 1);
   kMaxLod.set_lod(state, sampler.max_lod, 0, kMaxLevels - 1);
-  kBorderColor.set(state, 2 * static_cast<unsigned>(sampler.border) +
-                              (sampler.border_type == BorderType::kInteger ? 1 : 0));
+  kBorderColor.set(state, sampler.border_entry());
   kRounding.set(state, rounding_bits(sampler, Filter::kLinear));
   for (unsigned i = 0; i < 3; ++i) {
     kAddressModes[i].set_listed(state, kAddressModeEncodings, sampler.address_modes[i]);
@@ -98,6 +97,7 @@ Sampler decode_sampler(const SamplerState& state) {
   sampler.compare =
       kShadowFunction.get_listed<CompareOp>(state, kShadowEncodings, "shadow function");
   sampler.compare_enabled = sampler.compare != CompareOp::kNever;
+  sampler.seamless_cubes = kSeamlessCubes.get(state) != 0;
   sampler.unnormalized = kUnnormalized.get(state) != 0;
   if (kMinFilter.get(state) == kAnisotropicFilter) {
     sampler.max_anisotropy = 2 * (kAnisotropy.get(state) + 1);
@@ -114,17 +114,6 @@ Sampler decode_sampler(const SamplerState& state) {
 
 uint32_t border_color_offset(const SamplerState& state) {
   return kBorderColor.get(state) << kBorderColor.first;
-}
-
-void decode_border(const std::array<uint32_t, 4>& color, Sampler& sampler) {
-  for (unsigned entry = 0; entry * kBorderColorWords < kBorderColors.size(); ++entry) {
-    if (!std::equal(color.begin(), color.end(), &kBorderColors[entry * kBorderColorWords]))
-      continue;
-    sampler.border = static_cast<Border>(entry / 2);
-    sampler.border_type = entry % 2 == 0 ? BorderType::kFloat : BorderType::kInteger;
-    return;
-  }
-  unsupported("a custom border colour");
 }
 
 }  // namespace lockstep::isa::gen

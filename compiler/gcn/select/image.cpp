@@ -48,10 +48,12 @@ class Images : mir::SelectorPart {
     if (!has_derivatives && !access[kDdxX]) access[kMinLod] = Value();
 
     Address address{{image_coordinates(access), Operand(), v_.get(access[kImage])}};
-    if ((address.slots[hw::kBase].bytes == kBufferDescriptorBytes) != is_buffer) {
+    if (address.slots[hw::kBase].bytes == kBufferDescriptorBytes && !is_buffer) {
       invalid("the shader and the pipeline layout disagree on whether a binding is a texel buffer");
     }
     if (is_buffer) {
+      // A mutable descriptor is loaded as an image's.
+      address.slots[hw::kBase] = address.slots[hw::kBase].slice(0, kBufferDescriptorBytes);
       address.slots[hw::kExtra] = Operand::constant(0);
       address.fields.flags = hw::kIdxen;
     } else {

@@ -44,7 +44,7 @@ void run_pass(const std::string& name, ir::Shader& shader) {
       {"unroll_loops", unroll_loops},
       {"hoist_invariants", hoist_invariants},
       {"fuse_multiply_adds", [](ir::Shader& s) { fuse_multiply_adds(s, kTarget); }},
-      {"merge_accesses", [](ir::Shader& s) { merge_accesses(s, kTarget); }},
+      {"merge_accesses", [](ir::Shader& s) { merge_accesses(s, kTarget, {}); }},
       {"analyze_divergence", analyze_divergence},
       {"lower", [](ir::Shader& s) { lower(s, kTarget, {}); }},
       {"lower_descriptors", [](ir::Shader& s) { lower_descriptors(s, kTarget); }},

@@ -293,6 +293,11 @@ inline constexpr unsigned kCount = varying(kMaxVaryings);
 
 // What a target may look at to find a descriptor.
 struct Lookup {
+  // The address in two of the uniforms.
+  isa::GpuAddress address_at(unsigned word) const {
+    return isa::GpuAddress{uniforms[word] | uint64_t{uniforms[word + 1]} << 32};
+  }
+
   std::span<const uint32_t> key;
   std::span<const uint32_t> uniforms;
   const Memory& memory;

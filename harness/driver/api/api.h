@@ -167,6 +167,7 @@ EntryPoints formats_entry_points();
 EntryPoints device_entry_points();
 EntryPoints queue_entry_points();
 EntryPoints resources_entry_points();
+EntryPoints samplers_entry_points();
 EntryPoints descriptors_entry_points();
 EntryPoints descriptor_updates_entry_points();
 EntryPoints pipeline_entry_points();

@@ -138,11 +138,9 @@ void apply(const protocol::CompileOptions& changes, compiler::Options& options) 
 Device::Device(const PhysicalDevice& physical)
     : physical(physical),
       chip(*physical.chip),
-      chip_heap(addresses.allocate_in_heap(kChipHeapBytes)),
+      border_colors(addresses, chip),
       uploads(addresses.allocate_in_heap(kUploadBytes)),
-      queue(std::make_unique<Queue>(*this)) {
-  chip.fill_heap({chip_heap->words(0), kChipHeapBytes / 4});
-}
+      queue(std::make_unique<Queue>(*this)) {}
 
 Device::~Device() = default;
 

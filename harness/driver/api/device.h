@@ -5,6 +5,7 @@
 #include "harness/driver/api/instance.h"
 #include "harness/driver/resources/address_space.h"
 #include "harness/driver/resources/addressed_buffers.h"
+#include "harness/driver/resources/samplers.h"
 #include "harness/protocol/extension.h"
 
 namespace lockstep::harness::driver {
@@ -22,7 +23,7 @@ struct Device : Object {
   const Chip& chip;
   AddressSpace addresses;
   AddressedBuffers addressed_buffers;
-  OwnedBlock chip_heap;
+  BorderTable border_colors;
   OwnedBlock uploads;
   std::unique_ptr<Queue> queue;
 

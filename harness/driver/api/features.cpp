@@ -101,9 +101,12 @@ constexpr Offer kOffers[] = {
      "VK_KHR_format_feature_flags2 VK_KHR_shader_non_semantic_info"},
 
     // The rest.
+    {"VK_AMD_draw_indirect_count"},
     {"VK_AMD_shader_core_properties", &ChipTraits::has_amd_core},
+    {"VK_EXT_border_color_swizzle borderColorSwizzle borderColorSwizzleFromImage"},
     {"VK_EXT_color_write_enable colorWriteEnable"},
     {"VK_EXT_conditional_rendering conditionalRendering inheritedConditionalRendering"},
+    {"VK_EXT_custom_border_color customBorderColors customBorderColorWithoutFormat"},
     {"VK_EXT_depth_clip_control depthClipControl"},
     {"VK_EXT_depth_clip_enable depthClipEnable"},
     {"VK_EXT_extended_dynamic_state3 extendedDynamicState3AlphaToOneEnable "
@@ -111,18 +114,24 @@ constexpr Offer kOffers[] = {
      "extendedDynamicState3DepthClampEnable extendedDynamicState3DepthClipEnable "
      "extendedDynamicState3DepthClipNegativeOneToOne extendedDynamicState3LineRasterizationMode "
      "extendedDynamicState3LogicOpEnable extendedDynamicState3PolygonMode "
-     "extendedDynamicState3ProvokingVertexMode extendedDynamicState3SampleMask"},
+     "extendedDynamicState3ProvokingVertexMode extendedDynamicState3SampleMask "
+     "extendedDynamicState3AlphaToCoverageEnable extendedDynamicState3ColorBlendEquation "
+     "extendedDynamicState3RasterizationSamples"},
+    {"VK_EXT_graphics_pipeline_library graphicsPipelineLibrary VK_KHR_pipeline_library"},
+    {"VK_EXT_image_2d_view_of_3d image2DViewOf3D sampler2DViewOf3D"},
     {"VK_EXT_index_type_uint8 indexTypeUint8"},
     {"VK_EXT_line_rasterization rectangularLines bresenhamLines"},
     {"VK_EXT_load_store_op_none"},
     {"VK_EXT_multi_draw multiDraw"},
+    {"VK_EXT_mutable_descriptor_type VK_VALVE_mutable_descriptor_type mutableDescriptorType"},
+    {"VK_EXT_non_seamless_cube_map nonSeamlessCubeMap"},
     {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart"},
     {"VK_EXT_provoking_vertex provokingVertexLast"},
-    // Not robustBufferAccess2: an access that is merged with one below offset 0 is lost with it.
-    {"VK_EXT_robustness2 robustImageAccess2 nullDescriptor"},
+    {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},
     {"VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote"},
     {"VK_EXT_vertex_attribute_divisor vertexAttributeInstanceRateDivisor "
      "vertexAttributeInstanceRateZeroDivisor"},
+    {"VK_EXT_vertex_input_dynamic_state vertexInputDynamicState"},
     {"VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type"},
     {"VK_KHR_pipeline_executable_properties pipelineExecutableInfo"},
     {"VK_KHR_push_descriptor"},

@@ -212,10 +212,11 @@ VkResult GetPhysicalDeviceImageFormatProperties(VkPhysicalDevice handle, VkForma
   const VkFormatFeatureFlags2 features = image_features(*device.chip, format);
   const bool views_decide = (flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) != 0;
   *out = {};
-  // A view of a compressed level's blocks would need pitches that not every descriptor can hold.
-  constexpr VkImageCreateFlags kLacking =
-      VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT;
-  if (features == 0 || (flags & kLacking) != 0 ||
+  // Blocks are viewed a slice at a time, since not every descriptor can hold the pitch of slices.
+  const VkImageCreateFlags lacking =
+      VK_IMAGE_CREATE_SPARSE_BINDING_BIT |
+      (type == VK_IMAGE_TYPE_3D ? VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT : 0);
+  if (features == 0 || (flags & lacking) != 0 ||
       (type == VK_IMAGE_TYPE_1D && color_format(format).is_compressed()) ||
       (!views_decide && !allows_usage(features, usage))) {
     return VK_ERROR_FORMAT_NOT_SUPPORTED;

@@ -144,6 +144,10 @@ struct Properties {
                                                       .robustUniformBufferAccessSizeAlignment = 16};
   VkPhysicalDeviceProvokingVertexPropertiesEXT provoking{.provokingVertexModePerPipeline = true};
   VkBool32 any_dynamic_topology = false;
+  uint32_t max_custom_borders = kBorderColors - isa::kStandardBorders;
+  // Stages are compiled when they are linked.
+  VkPhysicalDeviceGraphicsPipelineLibraryPropertiesEXT libraries{
+      .graphicsPipelineLibraryIndependentInterpolationDecoration = true};
 };
 
 VkPhysicalDeviceVulkan11Properties vulkan11_properties(const PhysicalDevice& device) {
@@ -284,6 +288,9 @@ constexpr Run kRuns[] = {
     EXTENSION_RUN(PROVOKING_VERTEX, _EXT, provoking.provokingVertexModePerPipeline,
                   provoking.transformFeedbackPreservesTriangleFanProvokingVertex),
     EXTENSION_RUN(EXTENDED_DYNAMIC_STATE_3, _EXT, any_dynamic_topology, any_dynamic_topology),
+    EXTENSION_RUN(CUSTOM_BORDER_COLOR, _EXT, max_custom_borders, max_custom_borders),
+    EXTENSION_RUN(GRAPHICS_PIPELINE_LIBRARY, _EXT, libraries.graphicsPipelineLibraryFastLinking,
+                  libraries.graphicsPipelineLibraryIndependentInterpolationDecoration),
 };
 
 void GetPhysicalDeviceProperties2(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* out) {

@@ -47,6 +47,8 @@ class AdrenoChip final : public Chip {
     return isa::adreno::image_layout(shape);
   }
 
+  uint32_t border_color_bytes() const override { return isa::adreno::kBorderColorBytes; }
+
   DescriptorSize descriptor_size(DescriptorKind kind) const override {
     if (kind != DescriptorKind::kCombinedImageSampler) return {kDescriptorSlotBytes};
     return {2 * kDescriptorSlotBytes, kDescriptorSlotBytes};
@@ -86,7 +88,8 @@ class AdrenoChip final : public Chip {
     bases[kDynamicBase] = bindings.dynamic_table;
     const std::vector<uint32_t> constants =
         AdrenoSupplier(bindings, uploader).supply(program.constants);
-    return emu::adreno::launch_uniforms({.constants = constants, .bindless = bases});
+    return emu::adreno::launch_uniforms(
+        {.constants = constants, .bindless = bases, .border_colors = kHeapAddress});
   }
 };
 

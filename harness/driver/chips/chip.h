@@ -21,8 +21,8 @@ namespace lockstep::harness::driver {
 inline constexpr isa::GpuAddress kHeapAddress{0xffff'8000'0000'0000};
 inline constexpr uint32_t kHeapBytes = 64 << 20;
 inline constexpr uint32_t kHeapAlignment = 256;
-// The start of the heap is the chip's own, for border colours and the like.
-inline constexpr uint32_t kChipHeapBytes = 4096;
+// The heap starts with the table of border colours, which has so many entries.
+inline constexpr uint32_t kBorderColors = 4096;
 
 inline constexpr unsigned kMaxSets = 8;
 using compiler::kMaxDynamicBuffers;
@@ -137,7 +137,7 @@ class Chip {
   // An image that can be sampled can also be drawn to, unless it is compressed.
   virtual bool supports(const isa::Format& format, FormatUse use) const = 0;
   virtual isa::ImageLayout image_layout(const isa::ImageShape& shape) const = 0;
-  virtual void fill_heap(std::span<uint32_t> /*own_words*/) const {}
+  virtual uint32_t border_color_bytes() const = 0;  // From one entry of the table to the next.
 
   // `words` is the descriptor's place in its set. Storage views of cubes come as 2D arrays.
   virtual DescriptorSize descriptor_size(compiler::DescriptorKind kind) const = 0;

@@ -99,6 +99,8 @@ class GcnChip final : public Chip {
     return isa::gcn::image_layout(shape);
   }
 
+  uint32_t border_color_bytes() const override { return sizeof(isa::BorderColor); }
+
   DescriptorSize descriptor_size(DescriptorKind kind) const override {
     switch (kind) {
       case DescriptorKind::kSampler: return {kSamplerBytes};
@@ -132,7 +134,7 @@ class GcnChip final : public Chip {
                              Uploader& uploader) const override {
     const auto& program = stage.compiled.program_for<Program>();
     return emu::gcn::launch_uniforms(GcnSupplier(bindings, uploader).supply(program.user_words),
-                                     stage.address);
+                                     stage.address, kHeapAddress);
   }
 };
 

@@ -157,9 +157,7 @@ class GenChip final : public Chip {
     return isa::gen::image_layout(shape);
   }
 
-  void fill_heap(std::span<uint32_t> own_words) const override {
-    std::ranges::copy(isa::gen::kBorderColors, own_words.begin());
-  }
+  uint32_t border_color_bytes() const override { return isa::gen::kBorderColorBytes; }
 
   DescriptorSize descriptor_size(DescriptorKind kind) const override {
     if (kind == DescriptorKind::kSampler) return {kSamplerBytes};

@@ -58,7 +58,7 @@ void CmdExecuteCommands(VkCommandBuffer buffer, uint32_t count, const VkCommandB
 
 void CmdBindPipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
   record(buffer, [=](Execution& run) {
-    run.at(point).pipeline = from(pipeline);
+    run.at(point).bound = run.at(point).pipeline = from(pipeline);
     if (point == VK_PIPELINE_BIND_POINT_GRAPHICS) from(pipeline)->graphics.bind(run.state);
   });
 }

@@ -13,7 +13,8 @@ struct BindPoint {
     std::vector<uint32_t> dynamic_offsets;
   };
 
-  Pipeline* pipeline = nullptr;
+  Pipeline* bound = nullptr;
+  Pipeline* pipeline = nullptr;  // The one that is bound, or its variant for the last draw.
   std::array<Set, kMaxSets> sets;
   // Commands run one by one, so pushing descriptors can change these in place.
   std::array<std::shared_ptr<DescriptorSet>, kMaxSets> pushed;

@@ -1,4 +1,4 @@
-// The parts of the graphics state that commands may set. None of them changes a shader's code.
+// The parts of the graphics state that commands may set.
 #include "harness/driver/commands/commands.h"
 
 namespace lockstep::harness::driver {
@@ -44,7 +44,7 @@ void set_faces(VkCommandBuffer buffer, VkStencilFaceFlags faces, Fields... field
 
 template <auto kMember>
 void set_colors_from(VkCommandBuffer buffer, uint32_t first, uint32_t count,
-                     const uint32_t* values) {
+                     const typename TypeOf<kMember>::value_type* values) {
   if (uint64_t{first} + count > compiler::kMaxColorAttachments)
     invalid("there are at most {} colour attachments", compiler::kMaxColorAttachments);
   record(buffer, [first, given = std::vector(values, values + count)](Execution& run) {
@@ -57,6 +57,31 @@ void set_colors(VkCommandBuffer buffer, uint32_t count, const uint32_t* values) 
   set_colors_from<kMember>(buffer, 0, count, values);
 }
 
+void CmdSetVertexInputEXT(VkCommandBuffer buffer, uint32_t binding_count,
+                          const VkVertexInputBindingDescription2EXT* bindings, uint32_t count,
+                          const VkVertexInputAttributeDescription2EXT* attributes) {
+  VertexInputState input;
+  std::array<emu::raster::VertexAttribute, kMaxVertexBindings> rates{};
+  for (const auto& binding : std::span(bindings, binding_count)) {
+    input.strides.at(binding.binding) = binding.stride;
+    if (binding.inputRate == VK_VERTEX_INPUT_RATE_VERTEX) continue;
+    rates[binding.binding].per_instance = true;
+    rates[binding.binding].divisor = binding.divisor;
+  }
+  for (const auto& each : std::span(attributes, count))
+    input.add_attribute(each.location, each.format,
+                        {rates.at(each.binding), each.binding, each.offset});
+  record(buffer, [input](Execution& run) {
+    run.state.attributes = input.attributes;
+    run.state.strides = input.strides;
+  });
+}
+
+template <class Value, class Part>
+constexpr Parts parts_of(Value Part::* /*member*/) {
+  return Part::kParts;
+}
+
 template <auto kMember>
 void copy(const GraphicsState& source, GraphicsState& target) {
   target.*kMember = source.*kMember;
@@ -64,12 +89,13 @@ void copy(const GraphicsState& source, GraphicsState& target) {
 
 struct Row {
   VkDynamicState name;
+  Parts parts;
   void (*copy)(const GraphicsState&, GraphicsState&);
   EntryPoint command;
 };
 
-#define ROW(name, member, command, setter)                \
-  {VK_DYNAMIC_STATE_##name, copy<&GraphicsState::member>, \
+#define ROW(name, member, command, setter)                                                  \
+  {VK_DYNAMIC_STATE_##name, parts_of(&GraphicsState::member), copy<&GraphicsState::member>, \
    LOCKSTEP_ENTRY_AS(command, setter<&GraphicsState::member>)}
 
 const Row kRows[] = {
@@ -110,11 +136,21 @@ const Row kRows[] = {
     ROW(ALPHA_TO_ONE_ENABLE_EXT, alpha_to_one, CmdSetAlphaToOneEnableEXT, set),
     ROW(PROVOKING_VERTEX_MODE_EXT, provoking_vertex, CmdSetProvokingVertexModeEXT, set),
     ROW(LINE_RASTERIZATION_MODE_EXT, line_mode, CmdSetLineRasterizationModeEXT, set),
+    ROW(RASTERIZATION_SAMPLES_EXT, samples, CmdSetRasterizationSamplesEXT, set),
+    ROW(ALPHA_TO_COVERAGE_ENABLE_EXT, alpha_to_coverage, CmdSetAlphaToCoverageEnableEXT, set),
+    ROW(COLOR_BLEND_EQUATION_EXT, equations, CmdSetColorBlendEquationEXT, set_colors_from),
+    {VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, kVertexInput, copy<&GraphicsState::attributes>,
+     LOCKSTEP_ENTRY(CmdSetVertexInputEXT)},
     // The command that binds vertex buffers sets these.
-    {VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE, copy<&GraphicsState::strides>},
+    {VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE, kVertexInput, copy<&GraphicsState::strides>},
 };
 
 }  // namespace
+
+Parts parts_with(VkDynamicState name) {
+  const Row* row = std::ranges::find(kRows, name, &Row::name);
+  return row != std::end(kRows) ? row->parts : 0;
+}
 
 void FixedFunctions::bind(GraphicsState& current) const {
   GraphicsState next = state;
@@ -131,9 +167,6 @@ EntryPoints dynamic_state_entry_points() {
         LOCKSTEP_NO_EFFECT(CmdSetPatchControlPointsEXT),
         LOCKSTEP_NO_EFFECT(CmdSetLineStippleEXT),
         LOCKSTEP_NO_EFFECT(CmdSetTessellationDomainOriginEXT),
-        LOCKSTEP_NO_EFFECT(CmdSetRasterizationSamplesEXT),
-        LOCKSTEP_NO_EFFECT(CmdSetAlphaToCoverageEnableEXT),
-        LOCKSTEP_NO_EFFECT(CmdSetColorBlendEquationEXT),
         LOCKSTEP_NO_EFFECT(CmdSetRasterizationStreamEXT),
         LOCKSTEP_NO_EFFECT(CmdSetConservativeRasterizationModeEXT),
         LOCKSTEP_NO_EFFECT(CmdSetExtraPrimitiveOverestimationSizeEXT),

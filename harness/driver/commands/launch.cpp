@@ -148,10 +148,10 @@ raster::Rasterization rasterization(const Execution& run) {
           .depth_bias = state.depth_bias_enabled ? std::optional(state.depth_bias) : std::nullopt,
           .line_width = state.line_width,
           .bresenham_lines = state.line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT,
-          .samples = state.samples,
+          .samples = static_cast<uint8_t>(state.samples),
           .sample_mask = state.sample_mask,
-          .per_sample = state.per_sample,
-          .alpha_to_coverage = state.alpha_to_coverage,
+          .per_sample = state.per_sample(),
+          .alpha_to_coverage = state.alpha_to_coverage != VK_FALSE,
           .alpha_to_one = state.alpha_to_one != VK_FALSE};
 }
 
@@ -243,6 +243,8 @@ void count(Execution& run, const raster::DrawResult& result) {
 void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, sync::Work& work) {
   if (run.skips_work || geometry.count == 0 || geometry.instances == 0) return;
   const GraphicsState& state = run.state;
+  if (Pipeline* bound = run.graphics.bound)
+    run.graphics.pipeline = &variant_of(*bound, run.device, state);
   geometry.topology = static_cast<raster::Topology>(state.topology);
   geometry.last_vertex_provokes =
       state.provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;

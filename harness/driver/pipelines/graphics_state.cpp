@@ -23,14 +23,8 @@ void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, Graphic
   }
   for (const auto& attribute :
        std::span(info.pVertexAttributeDescriptions, info.vertexAttributeDescriptionCount)) {
-    emu::raster::VertexAttribute fetch = rates.at(attribute.binding);
-    fetch.location = attribute.location;
-    fetch.format = aspect_format(attribute.format);
-    if (!fetch.format) unsupported("vertex format {}", static_cast<int>(attribute.format));
-    if (attribute.location >= compiler::kMaxVertexAttributes) {
-      unsupported("vertex attribute {}", attribute.location);
-    }
-    state.attributes.push_back({fetch, attribute.binding, attribute.offset});
+    state.add_attribute(attribute.location, attribute.format,
+                        {rates.at(attribute.binding), attribute.binding, attribute.offset});
   }
 }
 
@@ -69,9 +63,9 @@ void read_viewport(const VkPipelineViewportStateCreateInfo& info, FixedFunctions
 
 void read_multisample(const VkPipelineMultisampleStateCreateInfo& info, FixedFunctions& fixed) {
   GraphicsState& state = fixed.state;
-  const float samples = info.rasterizationSamples;
-  state.samples = info.rasterizationSamples;
-  state.per_sample = info.sampleShadingEnable && info.minSampleShading * samples > 1;
+  if (!fixed.is_dynamic(VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT))
+    state.samples = info.rasterizationSamples;
+  if (info.sampleShadingEnable) state.shaded_share = info.minSampleShading;
   if (!fixed.is_dynamic(VK_DYNAMIC_STATE_SAMPLE_MASK_EXT) && info.pSampleMask != nullptr)
     state.sample_mask = *info.pSampleMask;
   state.alpha_to_coverage = info.alphaToCoverageEnable;
@@ -91,62 +85,127 @@ void read_depth_stencil(const VkPipelineDepthStencilStateCreateInfo& info, Graph
   state.references = {info.front.reference, info.back.reference};
 }
 
-void read_blend(const VkPipelineColorBlendStateCreateInfo& info, GraphicsState& state) {
+void read_blend(const VkPipelineColorBlendStateCreateInfo& info, FixedFunctions& fixed) {
+  GraphicsState& state = fixed.state;
   state.logic_op_enabled = info.logicOpEnable;
   state.logic_op = info.logicOp;
   state.blend_constants = std::to_array(info.blendConstants);
   const auto* writes = find_in_chain<VkPipelineColorWriteCreateInfoEXT>(
       info.pNext, VK_STRUCTURE_TYPE_PIPELINE_COLOR_WRITE_CREATE_INFO_EXT);
+  if (writes != nullptr && !fixed.is_dynamic(VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT)) {
+    std::copy_n(writes->pColorWriteEnables,
+                std::min<size_t>(writes->attachmentCount, state.color_writes.size()),
+                state.color_writes.begin());
+  }
+  if (fixed.is_dynamic(VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT) &&
+      fixed.is_dynamic(VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT) &&
+      fixed.is_dynamic(VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT))
+    return;
   for (size_t i = 0; i < std::min<size_t>(info.attachmentCount, state.blends.size()); ++i) {
     const VkPipelineColorBlendAttachmentState& blend = info.pAttachments[i];
     state.blends[i] = blend.blendEnable;
     state.equations[i] = {blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp,
                           blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp};
     state.color_masks[i] = blend.colorWriteMask;
-    state.color_writes[i] =
-        writes == nullptr || i >= writes->attachmentCount || writes->pColorWriteEnables[i];
   }
 }
 
 // Only the first attachment can blend with a second source.
-bool may_use_second_source(const FixedFunctions& fixed) {
-  const VkColorBlendEquationEXT& blend = fixed.state.equations[0];
+bool may_use_second_source(const FixedFunctions& fixed, const VkColorBlendEquationEXT& blend) {
   return (fixed.state.blends[0] || fixed.is_dynamic(VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT)) &&
          std::max({blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.srcAlphaBlendFactor,
                    blend.dstAlphaBlendFactor}) >= VK_BLEND_FACTOR_SRC1_COLOR;
 }
 
+void read_dynamic(const VkPipelineDynamicStateCreateInfo& info, Parts wanted,
+                  std::vector<VkDynamicState>& dynamic) {
+  for (const VkDynamicState name : std::span(info.pDynamicStates, info.dynamicStateCount)) {
+    if ((parts_with(name) & wanted) == 0) continue;
+    dynamic.push_back(name);
+    if (name == VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT) dynamic.push_back(VK_DYNAMIC_STATE_VIEWPORT);
+    if (name == VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT) dynamic.push_back(VK_DYNAMIC_STATE_SCISSOR);
+    if (name == VK_DYNAMIC_STATE_VERTEX_INPUT_EXT)
+      dynamic.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+  }
+}
+
+template <class Part>
+void take(const FixedFunctions& library, Parts from, GraphicsState& state) {
+  if ((library.parts & from) != 0) static_cast<Part&>(state) = library.state;
+}
+
 }  // namespace
 
+void VertexInputState::add_attribute(uint32_t location, VkFormat format, Attribute attribute) {
+  attribute.fetch.location = location;
+  attribute.fetch.format = aspect_format(format);
+  if (!attribute.fetch.format) unsupported("vertex format {}", static_cast<int>(format));
+  if (location >= compiler::kMaxVertexAttributes) unsupported("vertex attribute {}", location);
+  attributes.push_back(attribute);
+}
+
+void FixedFunctions::link(const FixedFunctions& library) {
+  // A fragment shader's library has multisample state only for its rate of shading.
+  const float shaded_share = std::max(state.shaded_share, library.state.shaded_share);
+  take<VertexInputState>(library, kVertexInput, state);
+  take<RasterizationState>(library, kPreRasterization, state);
+  take<DepthStencilState>(library, kFragmentShader, state);
+  take<MultisampleState>(library, kFragmentOutput, state);
+  take<BlendState>(library, kFragmentOutput, state);
+  state.shaded_share = shaded_share;
+  if ((library.parts & kFragmentOutput) != 0) formats.colors = library.formats.colors;
+  formats.view_mask |= library.formats.view_mask;
+  dynamic.insert(dynamic.end(), library.dynamic.begin(), library.dynamic.end());
+  parts |= library.parts;
+}
+
 // Pointers to state that cannot matter may hold anything, and are not followed.
-FixedFunctions::FixedFunctions(const VkGraphicsPipelineCreateInfo& info) {
-  if (const auto* states = info.pDynamicState) {
-    dynamic.assign(states->pDynamicStates, states->pDynamicStates + states->dynamicStateCount);
+void FixedFunctions::read(const VkGraphicsPipelineCreateInfo& info, Parts wanted) {
+  parts |= wanted;
+  if (wanted != 0 && info.pDynamicState != nullptr)
+    read_dynamic(*info.pDynamicState, wanted, dynamic);
+  if ((wanted & kVertexInput) != 0) {
+    if (!is_dynamic(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT))
+      read_vertex_input(*info.pVertexInputState, state);
+    if (const auto* assembly = info.pInputAssemblyState) {
+      state.topology = assembly->topology;
+      state.primitive_restart = assembly->primitiveRestartEnable;
+    }
   }
-  std::ranges::replace(dynamic, VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT, VK_DYNAMIC_STATE_VIEWPORT);
-  std::ranges::replace(dynamic, VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT, VK_DYNAMIC_STATE_SCISSOR);
-  read_vertex_input(*info.pVertexInputState, state);
-  state.topology = info.pInputAssemblyState->topology;
-  state.primitive_restart = info.pInputAssemblyState->primitiveRestartEnable;
-  read_rasterization(*info.pRasterizationState, state);
-  formats = attachment_formats(info, always_discards());
+  if ((wanted & ~kVertexInput) == 0) return;
+  if ((wanted & kPreRasterization) != 0 && info.pRasterizationState != nullptr)
+    read_rasterization(*info.pRasterizationState, state);
+  const bool has_output = (wanted & kFragmentOutput) != 0 && !always_discards();
+  const AttachmentFormats given = attachment_formats(info, !has_output);
+  formats.view_mask |= given.view_mask;
   if (always_discards()) return;
-  if (info.pViewportState != nullptr) read_viewport(*info.pViewportState, *this);
-  if (info.pMultisampleState != nullptr) read_multisample(*info.pMultisampleState, *this);
-  if (formats.has_depth_or_stencil && info.pDepthStencilState != nullptr) {
+  if ((wanted & kPreRasterization) != 0 && info.pViewportState != nullptr)
+    read_viewport(*info.pViewportState, *this);
+  if ((wanted & MultisampleState::kParts) != 0 && info.pMultisampleState != nullptr)
+    read_multisample(*info.pMultisampleState, *this);
+  const bool may_have_depth = given.has_depth_or_stencil || (!has_output && !info.renderPass);
+  if ((wanted & kFragmentShader) != 0 && may_have_depth && info.pDepthStencilState != nullptr)
     read_depth_stencil(*info.pDepthStencilState, state);
-  }
+  if (!has_output) return;
+  formats.colors = given.colors;
   const bool has_color = std::ranges::any_of(formats.colors, [](VkFormat f) { return f != 0; });
-  if (has_color && info.pColorBlendState != nullptr) read_blend(*info.pColorBlendState, state);
+  if (has_color && info.pColorBlendState != nullptr) read_blend(*info.pColorBlendState, *this);
 }
 
 bool FixedFunctions::is_dynamic(VkDynamicState name) const {
   return std::ranges::find(dynamic, name) != dynamic.end();
 }
 
-compiler::PipelineState FixedFunctions::for_compiler() const {
-  compiler::PipelineState result;
-  for (const auto& [fetch, binding, offset] : state.attributes) {
+bool FixedFunctions::has_variants() const {
+  return is_dynamic(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT) ||
+         is_dynamic(VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT) ||
+         is_dynamic(VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) ||
+         is_dynamic(VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT);
+}
+
+void FixedFunctions::describe(const GraphicsState& current, compiler::PipelineState& result) const {
+  result.attributes = {};
+  for (const auto& [fetch, binding, offset] : current.attributes) {
     result.attributes[fetch.location] = {fetch.format, fetch.per_instance, fetch.divisor};
   }
   if (formats.colors.size() > result.colors.size()) {
@@ -154,16 +213,15 @@ compiler::PipelineState FixedFunctions::for_compiler() const {
   }
   std::ranges::transform(formats.colors, result.colors.begin(),
                          [](VkFormat format) { return aspect_format(format); });
-  result.samples = state.samples;
-  result.sample_shading = state.per_sample;
-  result.alpha_to_coverage = state.alpha_to_coverage;
-  result.dual_source_blend = may_use_second_source(*this);
+  result.samples = current.samples;
+  result.sample_shading = current.per_sample();
+  result.alpha_to_coverage = current.alpha_to_coverage;
+  result.dual_source_blend = may_use_second_source(*this, current.equations[0]);
   // A dynamic topology stays within the class of the pipeline's.
   result.may_draw_points = state.topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
                            state.polygon_mode == VK_POLYGON_MODE_POINT ||
                            is_dynamic(VK_DYNAMIC_STATE_POLYGON_MODE_EXT);
   result.multiview = formats.view_mask != 0;
-  return result;
 }
 
 }  // namespace lockstep::harness::driver

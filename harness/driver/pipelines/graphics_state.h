@@ -5,11 +5,20 @@
 
 namespace lockstep::harness::driver {
 
-struct GraphicsState {
-  template <class T>
-  using Faces = std::array<T, 2>;  // Front, then back.
-  template <class T>
-  using Colors = std::array<T, compiler::kMaxColorAttachments>;
+// The parts of a pipeline, which libraries may make separately. Each structure of state below says
+// which of them it belongs to.
+using Parts = VkGraphicsPipelineLibraryFlagsEXT;
+inline constexpr Parts kVertexInput = VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT;
+inline constexpr Parts kPreRasterization =
+    VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
+inline constexpr Parts kFragmentShader = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
+inline constexpr Parts kFragmentOutput =
+    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+inline constexpr Parts kAllParts =
+    kVertexInput | kPreRasterization | kFragmentShader | kFragmentOutput;
+
+struct VertexInputState {
+  static constexpr Parts kParts = kVertexInput;
 
   struct Attribute {
     emu::raster::VertexAttribute fetch;  // Without its memory.
@@ -17,10 +26,16 @@ struct GraphicsState {
     uint32_t offset = 0;
   };
 
+  void add_attribute(uint32_t location, VkFormat format, Attribute attribute);
+
   std::vector<Attribute> attributes;
   std::array<uint32_t, kMaxVertexBindings> strides{};
   VkPrimitiveTopology topology{};
   VkBool32 primitive_restart = false;
+};
+
+struct RasterizationState {
+  static constexpr Parts kParts = kPreRasterization;
 
   VkViewport viewport{};
   VkRect2D scissor{};
@@ -36,12 +51,24 @@ struct GraphicsState {
   emu::raster::DepthBias depth_bias;
   float line_width = 1;
   VkLineRasterizationModeEXT line_mode{};
+};
 
-  uint8_t samples = 1;
-  bool per_sample = false;
-  bool alpha_to_coverage = false;
+struct MultisampleState {
+  static constexpr Parts kParts = kFragmentShader | kFragmentOutput;
+
+  bool per_sample() const { return shaded_share * static_cast<float>(samples) > 1; }
+
+  VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  float shaded_share = 0;  // The least share of a pixel's samples that are shaded separately.
+  VkBool32 alpha_to_coverage = false;
   VkBool32 alpha_to_one = false;
   VkSampleMask sample_mask = ~0U;
+};
+
+struct DepthStencilState {
+  static constexpr Parts kParts = kFragmentShader;
+  template <class T>
+  using Faces = std::array<T, 2>;  // Front, then back.
 
   VkBool32 depth_test = false;
   VkBool32 depth_write = false;
@@ -53,15 +80,27 @@ struct GraphicsState {
   Faces<uint32_t> compare_masks{};
   Faces<uint32_t> write_masks{};
   Faces<uint32_t> references{};
+};
+
+struct BlendState {
+  static constexpr Parts kParts = kFragmentOutput;
+  template <class T>
+  using Colors = std::array<T, compiler::kMaxColorAttachments>;
 
   VkBool32 logic_op_enabled = false;
   VkLogicOp logic_op{};
   Colors<VkBool32> blends{};
   Colors<VkColorBlendEquationEXT> equations{};
   std::array<float, 4> blend_constants{};
-  Colors<VkBool32> color_writes{};
+  Colors<VkBool32> color_writes{1, 1, 1, 1, 1, 1, 1, 1};
   Colors<VkColorComponentFlags> color_masks{};
 };
+
+struct GraphicsState : VertexInputState,
+                       RasterizationState,
+                       MultisampleState,
+                       DepthStencilState,
+                       BlendState {};
 
 // What a pipeline draws to.
 struct AttachmentFormats {
@@ -72,8 +111,9 @@ struct AttachmentFormats {
 
 // The part of a graphics pipeline that is no shader.
 struct FixedFunctions {
-  FixedFunctions() = default;
-  explicit FixedFunctions(const VkGraphicsPipelineCreateInfo& info);
+  void link(const FixedFunctions& library);
+  // Comes after the libraries, whose state decides what may be read.
+  void read(const VkGraphicsPipelineCreateInfo& info, Parts wanted);
 
   bool is_dynamic(VkDynamicState name) const;
   bool always_discards() const {
@@ -81,11 +121,17 @@ struct FixedFunctions {
   }
   // Sets all of `current` that is not dynamic.
   void bind(GraphicsState& current) const;
-  compiler::PipelineState for_compiler() const;
+  // Whether commands may set state that a shader's code depends on.
+  bool has_variants() const;
+  // Replaces all of `result` that a graphics pipeline decides.
+  void describe(const GraphicsState& current, compiler::PipelineState& result) const;
 
+  Parts parts = 0;
   AttachmentFormats formats;
   std::vector<VkDynamicState> dynamic;
   GraphicsState state;
 };
+
+Parts parts_with(VkDynamicState name);
 
 }  // namespace lockstep::harness::driver

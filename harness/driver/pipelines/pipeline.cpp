@@ -7,14 +7,9 @@
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/referee.h"
 #include "harness/driver/pipelines/capabilities.h"
-#include "harness/driver/resources/descriptors.h"
 #include "harness/events/log.h"
 
 namespace lockstep::harness::driver {
-
-struct ShaderModule : Object {
-  std::vector<uint32_t> words;
-};
 
 // Compiling is cheaper than a lookup would be worth, so caches stay empty.
 struct PipelineCache : Object {};
@@ -30,7 +25,7 @@ using Clock = std::chrono::steady_clock;
 
 VkResult CreateShaderModule(VkDevice, const VkShaderModuleCreateInfo* info, Allocator,
                             VkShaderModule* module) {
-  return publish(ShaderModule{{}, {info->pCode, info->pCode + info->codeSize / 4}}, module);
+  return publish(ShaderModule{{}, copy_code(*info)}, module);
 }
 
 VkResult CreatePipelineCache(VkDevice, const VkPipelineCacheCreateInfo*, Allocator,
@@ -47,48 +42,6 @@ VkResult GetPipelineCacheData(VkDevice device, VkPipelineCache, size_t* size, vo
   *size = fits ? sizeof header : 0;
   if (data != nullptr) std::memcpy(data, &header, *size);
   return fits ? VK_SUCCESS : VK_INCOMPLETE;
-}
-
-compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info) {
-  if (info.stage == VK_SHADER_STAGE_GEOMETRY_BIT) unsupported("geometryShader");
-  if (info.stage != to_stage_bit(to_stage(info.stage))) unsupported("tessellationShader");
-  compiler::StageSource source{to_stage(info.stage), from(info.module)->words, info.pName};
-  const VkSpecializationInfo* constants = info.pSpecializationInfo;
-  if (constants == nullptr) return source;
-  for (const auto& entry : std::span(constants->pMapEntries, constants->mapEntryCount)) {
-    if (entry.offset > constants->dataSize || entry.size > constants->dataSize - entry.offset) {
-      invalid("specialization constant {} lies outside its data", entry.constantID);
-    }
-    // An entry for a constant that the shader lacks may have any size.
-    uint64_t value = 0;
-    std::memcpy(&value, static_cast<const uint8_t*>(constants->pData) + entry.offset,
-                std::min(entry.size, sizeof value));
-    source.specializations.push_back({entry.constantID, value});
-  }
-  return source;
-}
-
-compiler::Pipeline describe(const VkComputePipelineCreateInfo& info, Pipeline& /*pipeline*/) {
-  compiler::Pipeline source{.stages = {to_source(info.stage)}};
-  const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
-      info.stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-  if (required != nullptr) source.state.required_subgroup_size = required->requiredSubgroupSize;
-  return source;
-}
-
-compiler::Pipeline describe(const VkGraphicsPipelineCreateInfo& info, Pipeline& pipeline) {
-  compiler::Pipeline source;
-  for (const auto& stage : std::span(info.pStages, info.stageCount)) {
-    source.stages.push_back(to_source(stage));
-  }
-  std::ranges::sort(source.stages, {}, &compiler::StageSource::stage);
-  if (source.stages.empty() || source.stages[0].stage != isa::Stage::kVertex) {
-    invalid("a graphics pipeline has no vertex shader");
-  }
-  pipeline.graphics = FixedFunctions(info);
-  if (pipeline.graphics.always_discards()) source.stages.resize(1);
-  source.state = pipeline.graphics.for_compiler();
-  return source;
 }
 
 void report_compiled(Device& device, const Pipeline& pipeline, const PipelineStage& stage,
@@ -108,26 +61,20 @@ void report_compiled(Device& device, const Pipeline& pipeline, const PipelineSta
                  .lines = protocol::Array<protocol::SourceLine>::of(lines)});
 }
 
-void compile(Device& device, compiler::Pipeline source, const protocol::PipelineOptions& options,
-             Pipeline& pipeline) {
+void compile(Device& device, const compiler::Pipeline& source,
+             const protocol::PipelineOptions& options, Pipeline& pipeline) {
   compiler::Options compile_options = device.compile_options;
   apply(options.compile, compile_options);
-  source.state.robust_buffers = device.enabled.contains("robustBufferAccess");
-  source.state.null_descriptors = device.enabled.contains("nullDescriptor");
   if (device.referee.enabled) {
     pipeline.referee = make_referee(device, source, pipeline.graphics);
     return;
-  }
-  for (const compiler::StageSource& stage : source.stages) {
-    events::log_module(stage.spirv);
-    check_capabilities(device, stage);
   }
   for (auto& compiled : compiler::compile(pipeline.target, source, compile_options).value()) {
     check_float_controls(device.physical.traits, compiled.info.float_controls);
     pipeline.stages.push_back({std::move(compiled)});
   }
   pipeline.referee = make_referee(device, source, pipeline.graphics);
-  pipeline.layout = std::move(source.layout);
+  pipeline.layout = source.layout;
   for (const protocol::CodeOverride& change :
        std::span(options.overrides, options.override_count)) {
     PipelineStage* stage = pipeline.find(to_stage(change.stage));
@@ -137,6 +84,23 @@ void compile(Device& device, compiler::Pipeline source, const protocol::Pipeline
   for (const PipelineStage& stage : pipeline.stages) {
     report_compiled(device, pipeline, stage, device.estimates || options.compile.estimates);
   }
+}
+
+// The description is kept only by a library, and where a draw may need other code.
+void build(Device& device, Description description, VkPipelineCreateFlags flags,
+           const protocol::PipelineOptions& options, Pipeline& pipeline) {
+  const bool is_library = (flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0;
+  compiler::Pipeline& source = description.source;
+  source.state.robust_buffers = device.enabled.contains("robustBufferAccess");
+  source.state.exact_bounds = device.enabled.contains("robustBufferAccess2");
+  source.state.null_descriptors = device.enabled.contains("nullDescriptor");
+  for (const compiler::StageSource& stage : source.stages) {
+    if (is_library || device.referee.enabled) break;
+    events::log_module(stage.spirv);
+    check_capabilities(device, stage);
+  }
+  if (!is_library) compile(device, source, options, pipeline);
+  if (is_library || pipeline.graphics.has_variants()) pipeline.description = std::move(description);
 }
 
 void give_feedback(const void* chain, Clock::duration time) {
@@ -162,9 +126,7 @@ VkResult create_pipeline(Device& device, const Info& info, VkPipeline* handle) {
       chained != nullptr ? *chained : protocol::PipelineOptions();
   Pipeline pipeline{.target = device.physical.target, .tag = options.tag};
   try {
-    compiler::Pipeline source = describe(info, pipeline);
-    source.layout = from(info.layout)->layout;
-    compile(device, std::move(source), options, pipeline);
+    build(device, describe(info, pipeline.graphics), info.flags, options, pipeline);
   } catch (const Error& error) {
     const bool lacking = error.kind() == Error::Kind::kUnsupported;
     device.report(
@@ -193,6 +155,23 @@ VkResult create_pipelines(VkDevice device, VkPipelineCache, uint32_t count, cons
 }
 
 }  // namespace
+
+Pipeline& variant_of(Pipeline& pipeline, Device& device, const GraphicsState& current) {
+  if (!pipeline.graphics.has_variants()) return pipeline;
+  compiler::PipelineState state = pipeline.description.source.state;
+  pipeline.graphics.describe(current, state);
+  if (state == pipeline.description.source.state) return pipeline;
+  for (const auto& [known, variant] : pipeline.variants) {
+    if (known == state) return *variant;
+  }
+  auto variant = std::make_unique<Pipeline>(
+      Pipeline{.target = pipeline.target, .tag = pipeline.tag, .graphics = pipeline.graphics});
+  variant->debug_name = pipeline.debug_name;
+  compiler::Pipeline source = pipeline.description.source;
+  source.state = state;
+  compile(device, source, {}, *variant);
+  return *pipeline.variants.emplace_back(state, std::move(variant)).second;
+}
 
 EntryPoints pipeline_entry_points() {
   static const EntryPoint table[] = {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/driver/pipelines/graphics_state.h"
+#include "harness/driver/pipelines/description.h"
 #include "harness/driver/resources/address_space.h"
 #include "harness/protocol/extension.h"
 #include "harness/referee/referee.h"
@@ -28,8 +28,14 @@ struct Pipeline : Object {
   FixedFunctions graphics;
   std::shared_ptr<referee::Pipeline> referee;
 
+  Description description;
+  std::vector<std::pair<compiler::PipelineState, std::unique_ptr<Pipeline>>> variants;
+
   PipelineStage* find(isa::Stage stage);
 };
+
+// The pipeline whose code suits the state of a draw. It is compiled when it is first needed.
+Pipeline& variant_of(Pipeline& pipeline, Device& device, const GraphicsState& current);
 
 // Named as VK_KHR_pipeline_executable_properties shows them. Estimates cost a decode of the code.
 std::vector<protocol::Statistic> statistics_of(isa::Target target, const PipelineStage& stage,

@@ -67,32 +67,34 @@ Info read(const uint8_t* data) {
   return info;
 }
 
-void write_buffer(const Device& device, Cursor& cursor, const isa::BufferView& view) {
-  device.chip.write_buffer(cursor.settle().kind, view, cursor.words());
+void write_buffer(const Device& device, Cursor& cursor, DescriptorKind kind,
+                  const isa::BufferView& view) {
+  device.chip.write_buffer(kind, view, cursor.words());
   if (device.uses_referee()) cursor.plain().buffer = view;
 }
 
-void write_image(const Device& device, Cursor& cursor, const VkDescriptorImageInfo& info) {
+void write_image(const Device& device, Cursor& cursor, DescriptorKind kind,
+                 const VkDescriptorImageInfo& info) {
   const Chip& chip = device.chip;
   const compiler::BindingLayout& binding = cursor.settle();
-  const bool has_sampler = binding.kind == DescriptorKind::kSampler ||
-                           binding.kind == DescriptorKind::kCombinedImageSampler;
+  const bool has_sampler =
+      kind == DescriptorKind::kSampler || kind == DescriptorKind::kCombinedImageSampler;
   if (has_sampler && cursor.immutable_sampler() == nullptr) {
     chip.write_sampler(from(info.sampler)->sampler, cursor.words(binding.sampler_offset));
     if (device.uses_referee()) cursor.plain().sampler = from(info.sampler)->sampler;
   }
-  if (binding.kind == DescriptorKind::kSampler) return;
+  if (kind == DescriptorKind::kSampler) return;
   isa::ImageView view;
   if (const ImageView* source = from(info.imageView)) {
     const VkImageAspectFlags aspects = source->range.aspectMask;
     view = source->view(aspects & ~(aspects - 1));
   }
   if (device.uses_referee()) cursor.plain().image = std::make_shared<isa::ImageView>(view);
-  if (binding.kind == DescriptorKind::kStorageImage && view.dimension == isa::Dimension::kCube) {
+  if (kind == DescriptorKind::kStorageImage && view.dimension == isa::Dimension::kCube) {
     view.dimension = isa::Dimension::k2D;
     view.arrayed = true;
   }
-  chip.write_image(binding.kind, view, cursor.words());
+  chip.write_image(kind, view, cursor.words());
 }
 
 isa::BufferView view_of(VkBufferView handle) {
@@ -100,30 +102,31 @@ isa::BufferView view_of(VkBufferView handle) {
   return {.format = isa::array_format(isa::Numeric::kUint, 32, 4)};
 }
 
-void write_element(const Device& device, Cursor& cursor, const uint8_t* data) {
+void write_element(const Device& device, Cursor& cursor, DescriptorKind kind, const uint8_t* data) {
   const compiler::BindingLayout& binding = cursor.settle();
-  switch (binding.kind) {
+  switch (kind) {
     case DescriptorKind::kInlineUniformBlock: *cursor.bytes() = *data; return;
     case DescriptorKind::kUniformTexelBuffer:
     case DescriptorKind::kStorageTexelBuffer:
-      return write_buffer(device, cursor, view_of(read<VkBufferView>(data)));
+      return write_buffer(device, cursor, kind, view_of(read<VkBufferView>(data)));
     case DescriptorKind::kUniformBuffer:
     case DescriptorKind::kStorageBuffer: {
       const auto info = read<VkDescriptorBufferInfo>(data);
       const isa::BufferView view = info.buffer != VK_NULL_HANDLE
                                        ? from(info.buffer)->view(info.offset, info.range)
                                        : isa::BufferView();
-      if (!binding.is_dynamic()) return write_buffer(device, cursor, view);
+      if (!binding.is_dynamic()) return write_buffer(device, cursor, kind, view);
       cursor.dynamic_buffer() = view;
       return;
     }
-    default: return write_image(device, cursor, read<VkDescriptorImageInfo>(data));
+    default: return write_image(device, cursor, kind, read<VkDescriptorImageInfo>(data));
   }
 }
 
-void write(const Device& device, Cursor cursor, uint32_t count, const void* data, size_t stride) {
+void write(const Device& device, Cursor cursor, VkDescriptorType type, uint32_t count,
+           const void* data, size_t stride) {
   for (uint32_t i = 0; i < count; ++i, cursor.advance()) {
-    write_element(device, cursor, static_cast<const uint8_t*>(data) + i * stride);
+    write_element(device, cursor, to_kind(type), static_cast<const uint8_t*>(data) + i * stride);
   }
 }
 
@@ -163,7 +166,7 @@ void copy(const Device& device, const VkCopyDescriptorSet& info) {
       target.dynamic_buffer() = source.dynamic_buffer();
       continue;
     }
-    std::memmove(target.bytes(), source.bytes(), binding.stride);
+    std::memmove(target.bytes(), source.bytes(), std::min(binding.stride, source.settle().stride));
     if (device.uses_referee()) target.plain() = source.plain();
     if (const isa::Sampler* sampler = target.immutable_sampler()) {
       device.chip.write_sampler(*sampler, target.words(binding.sampler_offset));
@@ -176,8 +179,8 @@ void UpdateDescriptorSets(VkDevice device, uint32_t write_count, const VkWriteDe
   for (const VkWriteDescriptorSet& info : std::span(writes, write_count)) {
     const void* data = elements_of(info);
     const size_t stride = element_bytes(info.descriptorType);
-    write(*from(device), {info.dstSet, info.dstBinding, info.dstArrayElement}, info.descriptorCount,
-          data, stride);
+    write(*from(device), {info.dstSet, info.dstBinding, info.dstArrayElement}, info.descriptorType,
+          info.descriptorCount, data, stride);
   }
   for (const VkCopyDescriptorSet& info : std::span(copies, copy_count)) copy(*from(device), info);
 }
@@ -195,8 +198,9 @@ void UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet set,
                                      VkDescriptorUpdateTemplate handle, const void* data) {
   for (const VkDescriptorUpdateTemplateEntry& entry : from(handle)->entries) {
     const bool is_bytes = entry.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
-    write(*from(device), {set, entry.dstBinding, entry.dstArrayElement}, entry.descriptorCount,
-          static_cast<const uint8_t*>(data) + entry.offset, is_bytes ? 1 : entry.stride);
+    write(*from(device), {set, entry.dstBinding, entry.dstArrayElement}, entry.descriptorType,
+          entry.descriptorCount, static_cast<const uint8_t*>(data) + entry.offset,
+          is_bytes ? 1 : entry.stride);
   }
 }
 
@@ -229,7 +233,7 @@ void push(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout la
   record(buffer, [=, set_layout = from(layout)->sets.at(index)](Execution& run) {
     const DescriptorSet& set = bind_pushed_set(run, point, index, set_layout);
     write(run.device, {to_handle(&set), entry.dstBinding, entry.dstArrayElement},
-          entry.descriptorCount, elements.data(), size);
+          entry.descriptorType, entry.descriptorCount, elements.data(), size);
   });
 }
 

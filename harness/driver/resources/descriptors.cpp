@@ -8,6 +8,8 @@
 
 namespace lockstep::harness::driver {
 
+using compiler::DescriptorKind;
+
 // The heap is the device's, so a pool only owns its sets.
 struct DescriptorPool : Object {
   std::unordered_map<VkDescriptorSet, std::unique_ptr<DescriptorSet>> sets;
@@ -42,12 +44,6 @@ std::unique_ptr<DescriptorSet> make_set(Device& device, std::shared_ptr<const Se
   return set;
 }
 
-namespace {
-
-using compiler::DescriptorKind;
-
-constexpr uint32_t kBindingAlignment = 64;
-
 DescriptorKind to_kind(VkDescriptorType type) {
   using enum DescriptorKind;
   constexpr std::array kKinds{kSampler,       kCombinedImageSampler, kSampledImage,
@@ -55,9 +51,14 @@ DescriptorKind to_kind(VkDescriptorType type) {
                               kUniformBuffer, kStorageBuffer,        kUniformBuffer,
                               kStorageBuffer, kInputAttachment};
   if (type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) return kInlineUniformBlock;
+  if (type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT) return kMutable;
   if (type >= kKinds.size()) unsupported("descriptor type {}", static_cast<int>(type));
   return kKinds[type];
 }
+
+namespace {
+
+constexpr uint32_t kBindingAlignment = 64;
 
 bool is_inline(const VkDescriptorSetLayoutBinding& binding) {
   return binding.descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
@@ -72,10 +73,22 @@ uint64_t count_descriptors(const VkDescriptorSetLayoutCreateInfo& info) {
   return count;
 }
 
+// None unless the binding is mutable.
+std::span<const VkDescriptorType> mutable_types(const VkDescriptorSetLayoutCreateInfo& info,
+                                                const VkDescriptorSetLayoutBinding& binding) {
+  const auto* lists = find_in_chain<VkMutableDescriptorTypeCreateInfoEXT>(
+      info.pNext, VK_STRUCTURE_TYPE_MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT);
+  if (binding.descriptorType != VK_DESCRIPTOR_TYPE_MUTABLE_EXT || lists == nullptr) return {};
+  const auto& list = lists->pMutableDescriptorTypeLists[&binding - info.pBindings];
+  return {list.pDescriptorTypes, list.descriptorTypeCount};
+}
+
 bool is_supported(const VkDescriptorSetLayoutCreateInfo& info) {
   return count_descriptors(info) <= kMaxSetDescriptors &&
-         std::all_of(info.pBindings, info.pBindings + info.bindingCount, [](const auto& binding) {
+         std::all_of(info.pBindings, info.pBindings + info.bindingCount, [&](const auto& binding) {
            return binding.binding < kMaxBindings &&
+                  std::ranges::count(mutable_types(info, binding),
+                                     VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) == 0 &&
                   (!is_inline(binding) || binding.descriptorCount <= kMaxInlineBytes);
          });
 }
@@ -89,7 +102,19 @@ bool ends_variably(const VkDescriptorSetLayoutCreateInfo& info) {
   });
 }
 
-void add_binding(const Chip& chip, const VkDescriptorSetLayoutBinding& info, SetLayout& set) {
+DescriptorSize size_of(const Chip& chip, DescriptorKind kind,
+                       std::span<const VkDescriptorType> types) {
+  if (kind == DescriptorKind::kInlineUniformBlock) return {.stride = 1};
+  if (kind != DescriptorKind::kMutable) return chip.descriptor_size(kind);
+  // A shader may load an image's words before it knows that it wants fewer.
+  DescriptorSize size{chip.descriptor_size(DescriptorKind::kSampledImage).stride};
+  for (const VkDescriptorType type : types)
+    size.stride = std::max(size.stride, chip.descriptor_size(to_kind(type)).stride);
+  return size;
+}
+
+void add_binding(const Chip& chip, const VkDescriptorSetLayoutBinding& info,
+                 std::span<const VkDescriptorType> types, SetLayout& set) {
   set.bindings.resize(info.binding + 1);
   set.immutable_samplers.resize(info.binding + 1);
   compiler::BindingLayout& binding = set.bindings.back();
@@ -101,9 +126,7 @@ void add_binding(const Chip& chip, const VkDescriptorSetLayoutBinding& info, Set
     set.dynamic_buffers += binding.count;
     return;
   }
-  const DescriptorSize size = binding.kind == DescriptorKind::kInlineUniformBlock
-                                  ? DescriptorSize{.stride = 1}
-                                  : chip.descriptor_size(binding.kind);
+  const DescriptorSize size = size_of(chip, binding.kind, types);
   binding.offset = set.bytes;
   binding.stride = size.stride;
   binding.sampler_offset = size.sampler_offset;
@@ -120,10 +143,12 @@ VkResult CreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutC
     unsupported("a set with more than {} descriptors, or a binding number from {}",
                 kMaxSetDescriptors, kMaxBindings);
   }
-  std::vector sorted(info->pBindings, info->pBindings + info->bindingCount);
-  std::ranges::sort(sorted, {}, &VkDescriptorSetLayoutBinding::binding);
+  std::map<uint32_t, const VkDescriptorSetLayoutBinding*> sorted;
+  for (const auto& binding : std::span(info->pBindings, info->bindingCount))
+    sorted[binding.binding] = &binding;
   auto layout = std::make_shared<SetLayout>();
-  for (const auto& binding : sorted) add_binding(from(device)->chip, binding, *layout);
+  for (const auto& [number, binding] : sorted)
+    add_binding(from(device)->chip, *binding, mutable_types(*info, *binding), *layout);
   layout->ends_variably = ends_variably(*info);
   return publish(DescriptorSetLayout{{}, std::move(layout)}, handle);
 }
@@ -150,7 +175,9 @@ VkResult CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCreateInfo*
   compiler::PipelineLayout layout;
   std::vector<std::shared_ptr<const SetLayout>> sets;
   for (VkDescriptorSetLayout set_handle : std::span(info->pSetLayouts, info->setLayoutCount)) {
-    const SetLayout& set = *sets.emplace_back(from(set_handle)->layout);
+    // The layout of a pipeline library may leave out the sets that its stages do not use.
+    const SetLayout& set =
+        *sets.emplace_back(set_handle ? from(set_handle)->layout : std::make_shared<SetLayout>());
     for (compiler::BindingLayout& binding : layout.sets.emplace_back(set.bindings)) {
       if (binding.is_dynamic()) binding.dynamic_index += layout.dynamic_buffers;
     }

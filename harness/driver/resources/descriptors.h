@@ -41,6 +41,8 @@ struct PipelineLayout : Object {
   std::vector<std::shared_ptr<const SetLayout>> sets;
 };
 
+compiler::DescriptorKind to_kind(VkDescriptorType type);
+
 std::unique_ptr<DescriptorSet> make_set(Device& device, std::shared_ptr<const SetLayout> layout,
                                         uint32_t variable_count = 0);
 

@@ -44,6 +44,25 @@ VkImageSubresourceRange Image::resolve(VkImageSubresourceRange range) const {
   return range;
 }
 
+namespace {
+
+// One slice of one level as an image of its own, which a descriptor can give any size and format.
+isa::ImageView isolate_slice(isa::ImageView view, const isa::Format& stored) {
+  const isa::LevelLayout level = view.layout.levels[view.base_level];
+  view.address = view.address + level.offset_of(stored, 1, 0, 0, view.base_layer);
+  view.extent = view.extent.at_level(view.base_level);
+  if (!view.format.is_compressed()) view.extent = view.extent.in_blocks(stored);
+  view.extent.depth = view.image_levels = view.image_layers = view.levels = view.layers = 1;
+  view.base_level = view.base_layer = 0;
+  const uint64_t bytes = uint64_t{level.row_pitch} * view.extent.in_blocks(view.format).height;
+  view.layout = {{{{.slice_pitch = bytes, .row_pitch = level.row_pitch}}},
+                 isa::LevelLayout{0, bytes, level.row_pitch}.end_of(view.format, 1, view.extent),
+                 view.layout.alignment};
+  return view;
+}
+
+}  // namespace
+
 isa::ImageView ImageView::view(VkImageAspectFlags aspect) const {
   using enum isa::Dimension;
   constexpr isa::Dimension kDimensions[] = {k1D, k2D, k3D, kCube, k1D, k2D, kCube};
@@ -60,7 +79,10 @@ isa::ImageView ImageView::view(VkImageAspectFlags aspect) const {
   if (view.format.is_compressed() && view.format.channels[3].bits == 0) {
     std::ranges::replace(view.swizzles, isa::Swizzle::kAlpha, isa::Swizzle::kOne);
   }
-  return view;
+  const isa::Format stored = aspect_format(image->format, aspect);
+  const bool shows_blocks = stored.is_compressed() && !view.format.is_compressed();
+  const bool shows_slice = image->shape.dimension == k3D && type == VK_IMAGE_VIEW_TYPE_2D;
+  return shows_blocks || shows_slice ? isolate_slice(view, stored) : view;
 }
 
 namespace {
@@ -225,37 +247,6 @@ VkResult CreateImageView(VkDevice, const VkImageViewCreateInfo* info, Allocator,
                  view);
 }
 
-VkResult CreateSampler(VkDevice, const VkSamplerCreateInfo* info, Allocator, VkSampler* handle) {
-  const auto* reduction = find_in_chain<VkSamplerReductionModeCreateInfo>(
-      info->pNext, VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO);
-  const float anisotropy = info->anisotropyEnable ? info->maxAnisotropy : 1;
-  const isa::Sampler sampler{
-      .mag_filter = static_cast<isa::Filter>(info->magFilter),
-      .min_filter = static_cast<isa::Filter>(info->minFilter),
-      .mip_filter = static_cast<isa::Filter>(info->mipmapMode),
-      .address_modes = {static_cast<isa::AddressMode>(info->addressModeU),
-                        static_cast<isa::AddressMode>(info->addressModeV),
-                        static_cast<isa::AddressMode>(info->addressModeW)},
-      // Vulkan has each colour twice: as floats, then as integers.
-      .border = static_cast<isa::Border>(info->borderColor / 2 % 3),
-      .border_type =
-          info->borderColor % 2 == 0 ? isa::BorderType::kFloat : isa::BorderType::kInteger,
-      .reduction = static_cast<isa::Reduction>(reduction != nullptr ? reduction->reductionMode : 0),
-      .compare = static_cast<isa::CompareOp>(info->compareEnable ? info->compareOp : 0),
-      .compare_enabled = info->compareEnable != VK_FALSE,
-      .unnormalized = info->unnormalizedCoordinates != VK_FALSE,
-      .max_anisotropy = static_cast<uint8_t>(std::min(std::max(1.F, anisotropy), kMaxAnisotropy)),
-      .lod_bias = info->mipLodBias,
-      .min_lod = info->minLod,
-      .max_lod = info->maxLod};
-  return publish(Sampler{{}, sampler}, handle);
-}
-
-VkResult CreateSamplerYcbcrConversion(VkDevice, const VkSamplerYcbcrConversionCreateInfo*,
-                                      Allocator, VkSamplerYcbcrConversion*) {
-  return VK_ERROR_FEATURE_NOT_PRESENT;
-}
-
 }  // namespace
 
 Image lay_out(const Chip& chip, const VkImageCreateInfo& info) {
@@ -318,10 +309,6 @@ EntryPoints resources_entry_points() {
       LOCKSTEP_ENTRY(GetImageSubresourceLayout),
       LOCKSTEP_ENTRY(CreateImageView),
       LOCKSTEP_ENTRY_AS(DestroyImageView, destroy),
-      LOCKSTEP_ENTRY(CreateSampler),
-      LOCKSTEP_ENTRY_AS(DestroySampler, destroy),
-      LOCKSTEP_ENTRY(CreateSamplerYcbcrConversion),
-      LOCKSTEP_NO_EFFECT(DestroySamplerYcbcrConversion),
   };
   return table;
 }

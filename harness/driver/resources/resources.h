@@ -65,8 +65,4 @@ struct ImageView : Object {
   isa::ImageView view(VkImageAspectFlags aspect) const;
 };
 
-struct Sampler : Object {
-  isa::Sampler sampler;
-};
-
 }  // namespace lockstep::harness::driver

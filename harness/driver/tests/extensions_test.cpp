@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/driver/api/instance.h"
+#include "harness/driver/pipelines/graphics_state.h"
 #include "harness/driver/tests/fixture.h"
 #include "harness/protocol/extension.h"
 #include "harness/registry/registry.h"
@@ -37,7 +38,7 @@ class ExtensionTest : public DriverTest {
 
  private:
   VkPhysicalDeviceRobustness2FeaturesEXT robustness_{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, nullptr, VK_FALSE, VK_TRUE,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, nullptr, VK_TRUE, VK_TRUE,
       VK_TRUE};
 };
 
@@ -113,6 +114,128 @@ TEST_P(ExtensionTest, InstancesShareAnElementByTheDivisor) {
     VK(CmdDraw)(commands, 3, 8, 0, 1);
     EXPECT_THAT(read(target), Each(divisor == 0 ? 11 : 11 + 7 / divisor)) << divisor;
   }
+}
+
+TEST_P(ExtensionTest, AWordInsideABufferSurvivesItsNeighbourBelowTheStart) {
+  EXPECT_THAT(run_on({~0u, 5, 9}, "",
+                     "uint i = words[0]; words[2] = words[i] + words[i + 1] + words[i + 2];"),
+              ElementsAre(~0u, 5, 4));
+}
+
+TEST_P(ExtensionTest, EachVertexInputThatACommandSetsGetsItsOwnCode) {
+  const auto elements = buffer(Words{0x01020304});
+  const VkDynamicState name = VK_DYNAMIC_STATE_VERTEX_INPUT_EXT;
+  const VkPipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = 1, .pDynamicStates = &name};
+  const TestImage target = begin_drawing(
+      "layout(location = 0) in uvec2 element; void main() { cover(); value = element.x + "
+      "element.y; }",
+      {.pDynamicState = &dynamic});
+  const VkDeviceSize offset = 0;
+  VK(CmdBindVertexBuffers)(commands, 0, 1, &elements.handle, &offset);
+  for (const VkFormat format :
+       {kUint, VK_FORMAT_R16G16_UINT, VK_FORMAT_R8G8_UINT, VK_FORMAT_R16G16_UINT}) {
+    const VkVertexInputBindingDescription2EXT binding{.divisor = 1};
+    const VkVertexInputAttributeDescription2EXT attribute{.format = format};
+    VK(CmdSetVertexInputEXT)(commands, 1, &binding, 1, &attribute);
+    VK(CmdDraw)(commands, 3, 1, 0, 0);
+  }
+  EXPECT_THAT(read(target), Each(0x0406));
+}
+
+TEST_P(ExtensionTest, ALinkedPipelineTakesEachPartFromItsLibrary) {
+  const TestImage target = image(kUint, 4);
+  const VkPipelineRenderingCreateInfo rendering = drawing_to(kUint);
+  const VkPipelineRasterizationStateCreateInfo discards{.rasterizerDiscardEnable = true};
+  const VkPipelineColorBlendAttachmentState nothing{};
+  const VkPipelineColorBlendStateCreateInfo masks{.attachmentCount = 1, .pAttachments = &nothing};
+  begin_rendering(commands, {.imageView = target.view});
+  // Each library is given state and a shader that would spoil the parts of the others.
+  std::vector<VkPipeline> libraries;
+  for (const Parts part : {kFragmentOutput, kVertexInput, kFragmentShader, kPreRasterization}) {
+    const VkGraphicsPipelineLibraryCreateInfoEXT which{
+        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT,
+        const_cast<VkPipelineRenderingCreateInfo*>(&rendering), part};
+    libraries.push_back(graphics(
+        part == kPreRasterization ? kCover : "void main() { gl_Position = vec4(0); }",
+        "layout(location = 0) out uint color; void main() { color = " + std::to_string(part) +
+            "; }",
+        {.pNext = &which,
+         .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR,
+         .pRasterizationState = part == kPreRasterization ? nullptr : &discards,
+         .pColorBlendState = part == kFragmentOutput ? nullptr : &masks}));
+  }
+  const VkPipelineLibraryCreateInfoKHR link{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR,
+                                            nullptr, 4, libraries.data()};
+  graphics("void main() {}", "void main() {}", {.pNext = &link});
+  VK(CmdDraw)(commands, 3, 1, 0, 0);
+  EXPECT_THAT(read(target), Each(kFragmentShader));
+}
+
+TEST_P(ExtensionTest, ACustomBorderHasTheChannelsOfTheFormatWhateverTheirOrder) {
+  const VkSamplerCustomBorderColorCreateInfoEXT color{
+      VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT,
+      nullptr,
+      {{0.2f, 0.4f, 3, 0.8f}}};
+  VkSampler sampler =
+      MAKE(Sampler, .pNext = &color, .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+           .borderColor = VK_BORDER_COLOR_FLOAT_CUSTOM_EXT);
+  for (const VkFormat format : {kRgba8, VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_B4G4R4A4_UNORM_PACK16,
+                                VK_FORMAT_A2R10G10B10_UNORM_PACK32}) {
+    const auto seen = buffer(Words{0});
+    describe(
+        {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}, {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1}});
+    write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {seen.handle, 0, VK_WHOLE_SIZE});
+    write(1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, image(format, 4).view, sampler);
+    compute(kOutput + std::string(R"(layout(binding = 1) uniform sampler2D t;
+      void main() { words[0] = packUnorm4x8(textureLod(t, vec2(2), 0) * vec4(1, 1, 0.6, 1)); })"));
+    VK(CmdDispatch)(commands, 1, 1, 1);
+    ASSERT_EQ(submit(), VK_SUCCESS);
+    EXPECT_THAT(seen.read(), ElementsAre(0xcc996633)) << format;
+  }
+}
+
+TEST_P(ExtensionTest, AMutableDescriptorIsWhatWasLastWrittenToIt) {
+  const auto seen = buffer(Words{0});
+  const auto texels = buffer(Words{30, 40});
+  describe({{VK_DESCRIPTOR_TYPE_MUTABLE_EXT, 2}});
+  write(0, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, image(kUint, 4).view);
+  write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {seen.handle, 0, VK_WHOLE_SIZE});
+  VkBufferView view =
+      MAKE(BufferView, .buffer = texels.handle, .format = kUint, .range = VK_WHOLE_SIZE);
+  const VkWriteDescriptorSet update{.dstSet = set,
+                                    .dstArrayElement = 1,
+                                    .descriptorCount = 1,
+                                    .descriptorType = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+                                    .pTexelBufferView = &view};
+  VK(UpdateDescriptorSets)(device, 1, &update, 0, nullptr);
+  compute(R"(layout(binding = 0) buffer Out { uint word; } outs[2];
+    layout(binding = 0) uniform usamplerBuffer ins[2];
+    void main() { outs[0].word = texelFetch(ins[1], 1).x + textureSize(ins[1]); })");
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  EXPECT_THAT(seen.read(), ElementsAre(42));
+}
+
+TEST_P(ExtensionTest, AViewOfBlocksReachesALaterLevelAndLayer) {
+  const VkFormat kBlocks = VK_FORMAT_R32G32_UINT;
+  const TestImage compressed = image(VK_FORMAT_BC4_UNORM_BLOCK, 20, 3, 2);
+  const auto seen = buffer(Words(2));
+  describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1},
+            {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 1},
+            {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1}});
+  write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {seen.handle, 0, VK_WHOLE_SIZE});
+  write(1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+        MAKE(ImageView, .image = compressed.handle, .viewType = VK_IMAGE_VIEW_TYPE_2D,
+             .format = kBlocks, .subresourceRange = {kColor, 1, 1, 1, 1}));
+  write(2, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, compressed.view, MAKE(Sampler));
+  compute(kOutput + std::string(R"(layout(binding = 1, rg32ui) uniform writeonly uimage2D blocks;
+    void main() { imageStore(blocks, ivec2(2, 1), uvec4(77, 0, 0, 0)); words[0] = imageSize(blocks).x; })"));
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  compute(kOutput + std::string(R"(layout(binding = 2) uniform sampler2DArray t;
+    void main() { words[1] = packUnorm4x8(texelFetch(t, ivec3(9, 5, 1), 1)) & 255; })"));
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  EXPECT_THAT(seen.read(), ElementsAre(3, 77));
 }
 
 TEST_P(ExtensionTest, ACommandCanMakeTheLastVertexProvoke) {

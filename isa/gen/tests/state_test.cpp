@@ -117,9 +117,7 @@ TEST(GenDescriptors, SamplersSurviveEncoding) {
 TEST(GenDescriptors, IntegerBordersHaveEntriesOfTheirOwn) {
   const SamplerState state =
       encode_sampler({.border = Border::kOpaqueBlack, .border_type = BorderType::kInteger});
-  std::array<uint32_t, 4> color;
-  std::copy_n(&kBorderColors[border_color_offset(state) / 4], 4, color.begin());
-  EXPECT_EQ(color, (std::array<uint32_t, 4>{0, 0, 0, 1}));
+  EXPECT_EQ(border_color_offset(state), 3 * kBorderColorBytes);
 }
 
 TEST(GenLaunch, PayloadAndOccupancy) {
