@@ -6,8 +6,9 @@ namespace {
 using Name = std::string_view;
 
 constexpr Name kUses[] = {"buffer", "image", "sampler"};
-constexpr Name kAtomics[] = {"add", "imin", "umin", "imax",     "umax",
-                             "and", "or",   "xor",  "exchange", "compare_exchange"};
+constexpr Name kAtomics[] = {"add",  "imin", "umin", "imax",     "umax",
+                             "and",  "or",   "xor",  "exchange", "compare_exchange",
+                             "fadd", "fmin", "fmax"};
 constexpr Name kAccesses[] = {"plain", "coherent", "read_only", "coherent_read_only"};
 constexpr Name kScopes[] = {"none", "subgroup", "workgroup", "device"};
 constexpr Name kDims[] = {"1d", "2d", "3d", "cube", "buffer"};

@@ -44,6 +44,9 @@ enum class AtomicOp : uint8_t {
   kXor,
   kExchange,
   kCompareExchange,
+  kFAdd,
+  kFMin,
+  kFMax,
 };
 
 enum Access : uint8_t {
@@ -135,7 +138,7 @@ enum Location : uint8_t {
   kClipDistance1,  // shader interpolates them like any varying.
   kLayerOutput,
   kViewportIndex,
-  kFragDepth,
+  kFragDepth,  // Its second component is the stencil reference.
   kSampleMask,
   kSecondColor,  // For dual-source blending.
   kForwarded,    // Built-ins that reach a fragment shader as flat varyings: see below.
