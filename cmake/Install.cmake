@@ -57,5 +57,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The default reference. The rest is for building against the libraries.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libvulkan1, mesa-vulkan-drivers")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "glslang-dev, glslang-tools, libfmt-dev, libhwy-dev, libtbb-dev, libxbyak-dev, spirv-headers, spirv-tools")
+    "glslang-dev, glslang-tools, libfmt-dev, libhwy-dev, libtbb-dev, spirv-headers, spirv-tools")
 include(CPack)

@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-foreach(package Threads fmt hwy TBB xbyak SPIRV-Headers SPIRV-Tools SPIRV-Tools-opt glslang)
+foreach(package Threads fmt hwy TBB SPIRV-Headers SPIRV-Tools SPIRV-Tools-opt glslang)
   find_dependency(${package})
 endforeach()
 

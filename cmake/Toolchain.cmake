@@ -32,6 +32,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow
                       -Wno-array-bounds -Wno-psabi)
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Bytes compare as on x86-64. The kernels keep vectors in structures, which SVE's cannot be.
+  add_compile_options(-fsigned-char)
+  set(LOCKSTEP_UNUSED_VECTORS "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128")
+else()
+  set(LOCKSTEP_UNUSED_VECTORS "HWY_SSSE3|HWY_SSE4")
+endif()
 if(LOCKSTEP_WERROR)
   add_compile_options(-Werror)
 endif()

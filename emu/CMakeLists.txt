@@ -2,7 +2,12 @@ add_subdirectory(texture)
 lockstep_library(lockstep_emu_core FOLDERS core hazard USES lockstep_isa)
 lockstep_library(lockstep_emu_engine
   FOLDERS lanes/ir lanes/passes lanes/kernels lanes/run lanes/jit launch raster timing
-  USES lockstep_emu_core lockstep_emu_texture hwy::hwy xbyak::xbyak TBB::tbb)
+  USES lockstep_emu_core lockstep_emu_texture hwy::hwy TBB::tbb)
+if(LOCKSTEP_HAS_JIT)
+  target_link_libraries(lockstep_emu_engine PRIVATE $<BUILD_INTERFACE:xbyak::xbyak>)
+else()
+  set_source_files_properties(lanes/jit/emit.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
 
 # All of the emulator.
 lockstep_library(lockstep_emu FOLDERS . USES lockstep_emu_engine)

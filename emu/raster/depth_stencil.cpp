@@ -68,7 +68,7 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
   constexpr bool kFloat = std::is_same_v<Stored, float>;
   constexpr int32_t kLargest = sizeof(Stored) == 2 ? 0xffff : 0xffffff;
   constexpr float kScale = kFloat ? 1 : kLargest;
-  if (!kFloat) z = to_float(std::bit_cast<Int4>(_mm_cvtps_epi32(z * kScale)));
+  if (!kFloat) z = to_float(nearest(z * kScale));
 
   // A pixel that is left out goes to a dummy, since a branch on coverage cannot be predicted.
   Stored dummy = 0;
@@ -105,15 +105,20 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
 inline Coverage DepthStencilTest::test_float_pairs(const Quad& quad) const {
   uint8_t* const upper = depth_.base + quad.offsets(depth_, 0)[0];
   uint8_t* const lower = upper + depth_.step_down;
-  const auto pair = [](const uint8_t* place) { return _mm_loadu_si64(place); };
-  const auto stored = std::bit_cast<Float4>(_mm_unpacklo_epi64(pair(upper), pair(lower)));
+  using Pairs = uint64_t __attribute__((vector_size(16)));
+  const auto pair = [](const uint8_t* place) {
+    uint64_t words = 0;
+    std::memcpy(&words, place, sizeof words);
+    return words;
+  };
+  const auto stored = std::bit_cast<Float4>(Pairs{pair(upper), pair(lower)});
   const Float4 z = clamp(quad.facet->z.at(quad.places(kPixelCentre)));
   const unsigned pixels = quad.coverage & passing(state_.compare, z, stored);
   if (!state_.write) return pixels;
   const auto words =
-      std::bit_cast<__m128i>((static_cast<int32_t>(pixels) & Int4{1, 2, 4, 8}) != 0 ? z : stored);
-  _mm_storeu_si64(upper, words);
-  _mm_storeu_si64(lower, _mm_unpackhi_epi64(words, words));
+      std::bit_cast<std::array<uint64_t, 2>>((static_cast<int32_t>(pixels) & Int4{1, 2, 4, 8}) != 0 ? z : stored);
+  std::memcpy(upper, &words[0], sizeof words[0]);
+  std::memcpy(lower, &words[1], sizeof words[1]);
   return pixels;
 }
 

@@ -199,7 +199,7 @@ inline Coverage FragmentStage::apply_shader_masks(const Fragment& fragment,
     if (alphas_ != nullptr) {
       const float alpha =
           std::min(std::max(0.f, bits_float(alphas_[fragment.position + pixel])), 1.f);
-      mask &= low_bits(_mm_cvtss_si32(_mm_set_ss(alpha * draw_.rasterization.samples)));
+      mask &= low_bits(nearest(alpha * draw_.rasterization.samples));
     }
     allowed |= spread_samples(mask, pixel);
   }

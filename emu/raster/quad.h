@@ -1,27 +1,19 @@
-// Two by two pixels, in Z order. Four lanes fit the vectors of every x86-64 host, so this code
-// needs no dispatch.
+// Two by two pixels, in Z order.
 #pragma once
-
-#include <emmintrin.h>
 
 #include <cstring>
 
+#include "emu/core/host_vectors.h"
 #include "emu/raster/samples.h"
 #include "emu/raster/segment.h"
 #include "emu/texture/texture.h"
 
 namespace lockstep::emu::raster {
 
-using Float4 = float __attribute__((vector_size(16)));
-using Int4 = int32_t __attribute__((vector_size(16)));
-
 inline constexpr Int4 kQuadX{0, 1, 0, 1};
 inline constexpr Int4 kQuadY{0, 0, 1, 1};
 
 inline Float4 to_float(Int4 value) { return __builtin_convertvector(value, Float4); }
-inline unsigned bits_of(Int4 condition) {
-  return _mm_movemask_ps(std::bit_cast<Float4>(condition));
-}
 
 // Bit 4 s + p is sample s of pixel p.
 using Coverage = uint32_t;

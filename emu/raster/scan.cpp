@@ -43,11 +43,11 @@ class Edges {
     Long2 b = at(1);
     Long2 c = at(2);
     const auto down = [&](unsigned k) { return along_y_[k] * kSubpixels; };
-    const auto signs = [](Long2 values) { return std::bit_cast<Float4>(values); };
+    const auto words = [](Long2 values) { return std::bit_cast<Int4>(values); };
     for (Coverage& coverage : row) {
       const Long2 lower = (a + down(0)) | (b + down(1)) | (c + down(2));
       const unsigned outside =
-          _mm_movemask_ps(_mm_shuffle_ps(signs(a | b | c), signs(lower), 0xdd));
+          bits_of(__builtin_shufflevector(words(a | b | c), words(lower), 1, 3, 5, 7));
       coverage = (sample == 0 ? 0 : coverage) | (outside ^ 15) << 4 * sample;
       a += 2 * kSubpixels * along_x_[0];
       b += 2 * kSubpixels * along_x_[1];

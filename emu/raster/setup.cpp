@@ -1,10 +1,10 @@
 #include "emu/raster/setup.h"
 
-#include <xmmintrin.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "emu/core/host_vectors.h"
 
 namespace lockstep::emu::raster {
 namespace {
@@ -27,8 +27,7 @@ std::array<float, 2> guard_band(const Viewport& viewport, bool fills) {
 
 // To nearest. A NaN gives the lower limit.
 int32_t snap(float pixels) {
-  return _mm_cvtss_si32(
-      _mm_set_ss(std::min(std::max(-kGuardBand, pixels), kGuardBand) * kSubpixels));
+  return nearest(std::min(std::max(-kGuardBand, pixels), kGuardBand) * kSubpixels);
 }
 
 // Twice the area, positive if the corners go clockwise on the screen.

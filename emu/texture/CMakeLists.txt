@@ -1,3 +1,3 @@
 lockstep_library(lockstep_emu_texture FOLDERS . blocks USES lockstep_isa_common hwy::hwy)
 lockstep_tests(emu_texture_tests FOLDERS tests USES lockstep_emu_texture)
-target_compile_definitions(lockstep_emu_texture PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+target_compile_definitions(lockstep_emu_texture PUBLIC "HWY_DISABLED_TARGETS=(${LOCKSTEP_UNUSED_VECTORS})")

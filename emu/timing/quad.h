@@ -1,16 +1,15 @@
-// Four words side by side. They fit the vectors of every x86-64 host, so this needs no dispatch.
+// Four words side by side.
 #pragma once
 
-#include <xmmintrin.h>
-
-#include <bit>
 #include <cstdint>
 #include <cstring>
+
+#include "emu/core/host_vectors.h"
 
 namespace lockstep::emu::timing {
 
 using Quad = uint32_t __attribute__((vector_size(16)));
-using SignedQuad = int32_t __attribute__((vector_size(16)));
+using SignedQuad = Int4;
 
 inline Quad load_quad(const uint32_t* words) {
   Quad quad;
@@ -19,10 +18,6 @@ inline Quad load_quad(const uint32_t* words) {
 }
 
 inline void store_quad(Quad quad, uint32_t* words) { std::memcpy(words, &quad, sizeof quad); }
-
-inline unsigned bits_of(SignedQuad condition) {
-  return _mm_movemask_ps(std::bit_cast<__m128>(condition));
-}
 
 // Each word is replaced by the one `kBy` places on.
 template <int kBy>

@@ -13,6 +13,10 @@ struct HostCode {
 };
 
 // For AVX2 or AVX-512, as `width` is 8 or 16. None if the system gives no executable memory.
+#ifdef __x86_64__
 std::optional<HostCode> emit(std::span<const Graph> graphs, unsigned width);
+#else
+inline std::optional<HostCode> emit(std::span<const Graph>, unsigned) { return std::nullopt; }
+#endif
 
 }  // namespace lockstep::emu::lanes::jit

@@ -159,7 +159,7 @@ Step mode_step(FloatMode mode) {
 void set_float_mode(Frame& frame, FloatMode mode) {
   if (frame.float_mode == mode) return;
   frame.float_mode = mode;
-  _mm_setcsr(control_word(mode));
+  write_control_word(control_word(mode));
 }
 
 uint32_t evaluate(Op op, FloatMode mode, uint32_t a, uint32_t b, uint32_t c) {
