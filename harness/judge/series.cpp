@@ -166,10 +166,7 @@ bool is_attachment(const script::Test& test, ResourceId id) {
 
 bool is_result(const script::Test& test, ResourceId id) {
   const auto is_written = [&](ResourceId each) {
-    bool is_addressed = false;
-    for_each_action<script::WriteAddress>(
-        test, [&](const auto& write) { is_addressed |= write.pointee == each; });
-    return is_addressed || is_attachment(test, each) ||
+    return test.addressed_resources()[each.index] || is_attachment(test, each) ||
            is_bound(test, each,
                     [](const script::Binding& binding) { return binding.is_writable(); });
   };

@@ -18,9 +18,11 @@ VkDescriptorSetLayout create_set_layout(Session& session, const script::Pipeline
                                         uint32_t set, VkShaderStageFlags stages) {
   std::vector<VkDescriptorSetLayoutBinding> bindings;
   for (const Binding& binding : pipeline.bindings) {
-    if (binding.set == set)
-      bindings.push_back({binding.binding, binding.type,
-                          static_cast<uint32_t>(binding.descriptors.size()), stages});
+    if (binding.set != set) continue;
+    const bool is_input = binding.type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+    bindings.push_back({binding.binding, binding.type,
+                        static_cast<uint32_t>(binding.descriptors.size()),
+                        is_input ? VkShaderStageFlags{VK_SHADER_STAGE_FRAGMENT_BIT} : stages});
   }
   const VkDescriptorSetLayoutCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
@@ -54,16 +56,22 @@ std::vector<VkDescriptorSet> allocate_sets(Session& session, const script::Pipel
   return sets;
 }
 
+VkSampler create_sampler(Session& session, const script::Sampler& sampler) {
+  const VkSamplerReductionModeCreateInfo reduction{
+      VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, nullptr, sampler.reduction};
+  VkSamplerCreateInfo info = sampler.info;
+  if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) info.pNext = &reduction;
+  return session.create(session.vk.vkCreateSampler, session.vk.vkDestroySampler, info,
+                        "vkCreateSampler");
+}
+
 void write_descriptor(Session& session, Storage& storage, const script::Test& test,
                       const Binding& binding, uint32_t element, VkDescriptorSet set) {
   const Descriptor& descriptor = binding.descriptors[element];
   VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
   VkDescriptorBufferInfo buffer{};
   VkBufferView texels = VK_NULL_HANDLE;
-  if (descriptor.sampler) {
-    image.sampler = session.create(session.vk.vkCreateSampler, session.vk.vkDestroySampler,
-                                   test[descriptor.sampler].info, "vkCreateSampler");
-  }
+  if (descriptor.sampler) image.sampler = create_sampler(session, test[descriptor.sampler]);
   if (binding.is_image()) {
     image.imageView = storage.shader_view(descriptor);
   } else if (binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER ||

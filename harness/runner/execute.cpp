@@ -150,8 +150,13 @@ class Executor {
 
   void operator()(const script::Dispatch& dispatch) {
     VkCommandBuffer commands =
-        bind(dispatch.pipeline, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.push_constants);
-    vk_.vkCmdDispatch(commands, dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);
+        bind(dispatch.pipeline, VK_PIPELINE_BIND_POINT_COMPUTE, push_constants_of(dispatch));
+    const auto [x, y, z] = dispatch.groups;
+    if (const auto& first = dispatch.first_group; std::ranges::max(first) != 0) {
+      vk_.vkCmdDispatchBase(commands, first[0], first[1], first[2], x, y, z);
+    } else {
+      vk_.vkCmdDispatch(commands, x, y, z);
+    }
     finish(dispatch.pipeline);
   }
 
@@ -167,7 +172,7 @@ class Executor {
     if (draw.indices) storage_.use_buffer(draw.indices, Access::kRead);
 
     VkCommandBuffer commands =
-        bind(draw.pipeline, VK_PIPELINE_BIND_POINT_GRAPHICS, draw.push_constants);
+        bind(draw.pipeline, VK_PIPELINE_BIND_POINT_GRAPHICS, push_constants_of(draw));
     const RenderTarget& target = pipelines_.get(draw.pipeline).target;
     const VkRenderPassBeginInfo pass{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                      .renderPass = target.render_pass,
@@ -184,6 +189,10 @@ class Executor {
                                : bytes == 2 ? VK_INDEX_TYPE_UINT16
                                             : VK_INDEX_TYPE_UINT32;
       vk_.vkCmdBindIndexBuffer(commands, storage_.buffer(draw.indices), 0, type);
+    }
+    if (draw.draw_index != 0) {
+      draw_after_empty_ones(commands, draw);
+    } else if (draw.indices) {
       vk_.vkCmdDrawIndexed(commands, draw.count, draw.instance_count, 0,
                            static_cast<int32_t>(draw.first_vertex), draw.first_instance);
     } else {
@@ -210,7 +219,7 @@ class Executor {
     if (const ResourceId id = clear.framebuffer.depth_stencil) {
       VkImage image = prepare(id);
       const VkImageSubresourceRange range{script::find_format(test_[id].type.format)->aspects(), 0,
-                                          1, 0, 1};
+                                          1, 0, test_[id].shape.layers};
       vk_.vkCmdClearDepthStencilImage(session_.next_step(), image, VK_IMAGE_LAYOUT_GENERAL,
                                       &clear.depth_stencil, 1, &range);
     }
@@ -222,7 +231,7 @@ class Executor {
   }
 
   void operator()(const script::WriteAddress& write) {
-    const VkDeviceAddress address = storage_.address_of(write.pointee);
+    const VkDeviceAddress address = storage_.address_of(write.pointee) + write.pointee_offset;
     std::memcpy(&storage_.use_on_host(write.resource, Access::kWrite)[write.offset], &address,
                 sizeof(address));
   }
@@ -258,6 +267,29 @@ class Executor {
   }
 
   ByteView read(ResourceId id) { return storage_.use_on_host(id, Access::kRead); }
+
+  script::Bytes push_constants_of(const auto& launch) {
+    script::Bytes bytes = launch.push_constants;
+    for (const script::PushedAddress& pushed : launch.pushed_addresses) {
+      const VkDeviceAddress address = storage_.address_of(pushed.pointee) + pushed.pointee_offset;
+      std::memcpy(&bytes[pushed.offset], &address, sizeof address);
+    }
+    return bytes;
+  }
+
+  // Only an indirect draw can have an index other than zero.
+  void draw_after_empty_ones(VkCommandBuffer commands, const script::Draw& draw) {
+    using Words = std::array<uint32_t, 5>;
+    std::vector<Words> all(draw.draw_index + 1);
+    all.back() =
+        draw.indices
+            ? Words{draw.count, draw.instance_count, 0, draw.first_vertex, draw.first_instance}
+            : Words{draw.count, draw.instance_count, draw.first_vertex, draw.first_instance};
+    VkBuffer buffer = storage_.indirect_buffer(
+        {reinterpret_cast<const uint8_t*>(all.data()), all.size() * sizeof(Words)});
+    (draw.indices ? vk_.vkCmdDrawIndexedIndirect : vk_.vkCmdDrawIndirect)(
+        commands, buffer, 0, all.size(), sizeof(Words));
+  }
 
   // Starts a step that has the pipeline, its descriptors and its push constants bound.
   VkCommandBuffer bind(script::PipelineId id, VkPipelineBindPoint point,

@@ -178,7 +178,7 @@ class Checker {
     at_most(framebuffer.height, limits_.maxFramebufferHeight, "maxFramebufferHeight");
     for (const script::Attachment& colour : framebuffer.colours) {
       at_most(uint64_t{colour.location} + 1, limits_.maxColorAttachments, "maxColorAttachments");
-      if (pipeline.state.blend.blendEnable != VK_FALSE)
+      if (pipeline.state.blend_at(colour.location).blendEnable != VK_FALSE)
         need_for_images(test_[colour.resource].type.format,
                         VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT, "blending");
     }

@@ -137,7 +137,7 @@ void add_pipeline(Requirements& needs, const script::Test& test, const script::P
     if (used) add(needs, name);
   };
   const script::FixedState& state = pipeline.state;
-  const VkPipelineColorBlendAttachmentState& blend = state.blend;
+  const VkPipelineColorBlendAttachmentState& blend = state.blend_at(0);
   const VkBlendFactor last_factor =
       std::max({blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.srcAlphaBlendFactor,
                 blend.dstAlphaBlendFactor});
@@ -152,6 +152,21 @@ void add_pipeline(Requirements& needs, const script::Test& test, const script::P
          "VK_EXT_blend_operation_advanced");
   add_if(state.primitive_restart != VK_FALSE && is_list(state.topology),
          "primitiveTopologyListRestart");
+  add_if(state.blends_differ != VK_FALSE && pipeline.framebuffer.colours.size() > 1,
+         "independentBlend");
+  add_if(state.depth_from_minus_one != VK_FALSE, "depthClipControl");
+  add_if(state.inverts_depth_clip != VK_FALSE, "depthClipEnable");
+  add_if(state.provoking_vertex != VK_PROVOKING_VERTEX_MODE_FIRST_VERTEX_EXT,
+         "provokingVertexLast");
+  add_if(state.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT, "rectangularLines");
+  add_if(state.line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT, "bresenhamLines");
+  add_if(state.sample_shading != VK_FALSE, "sampleRateShading");
+  add_if(state.alpha_to_one != VK_FALSE, "alphaToOne");
+  add_if(pipeline.framebuffer.view_mask != 0, "multiview");
+  for (const script::VertexAttribute& attribute : pipeline.attributes) {
+    add_if(attribute.divisor > 1, "vertexAttributeInstanceRateDivisor");
+    add_if(attribute.divisor == 0, "vertexAttributeInstanceRateZeroDivisor");
+  }
   for (const script::ShaderStage& stage : pipeline.stages) {
     add_subgroup_stage(needs, stage.stage, test[stage.shader].spirv);
     add_if(stage.subgroup_size != 0 || stage.flags != 0, "subgroupSizeControl");
@@ -172,6 +187,9 @@ Requirements requirements_of(const script::Test& test) {
     if (!pipeline.variant_of) add_pipeline(needs, test, pipeline);
   }
   for (const script::Sampler& sampler : test.samplers) {
+    if (sampler.info.anisotropyEnable != VK_FALSE) add(needs, "samplerAnisotropy");
+    if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE)
+      add(needs, "samplerFilterMinmax");
     if (std::max({sampler.info.addressModeU, sampler.info.addressModeV,
                   sampler.info.addressModeW}) == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE) {
       add(needs, "VK_KHR_sampler_mirror_clamp_to_edge");
@@ -181,6 +199,7 @@ Requirements requirements_of(const script::Test& test) {
     const auto* draw = std::get_if<script::Draw>(&command.action);
     if (draw != nullptr && draw->indices && test[draw->indices].type.stride == 1)
       add(needs, "indexTypeUint8");
+    if (draw != nullptr && draw->draw_index != 0) add(needs, "multiDrawIndirect");
   }
   return needs;
 }

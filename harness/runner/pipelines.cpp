@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "harness/script/spirv.h"
 #include "support/bits.h"
@@ -13,8 +14,36 @@ namespace {
 // Every device has this many. A shader may declare more of them than its script sets.
 constexpr size_t kUsualPushConstantBytes = 128;
 
-VkPipelineRasterizationStateCreateInfo rasterization_of(const script::FixedState& state) {
+// What extensions add to the rasterization state. Each is chained only where it changes something.
+class RasterizationChain {
+ public:
+  explicit RasterizationChain(const script::FixedState& state) {
+    clip_.depthClipEnable = state.depth_clamp;
+    vertex_.provokingVertexMode = state.provoking_vertex;
+    lines_.lineRasterizationMode = state.line_mode;
+    if (state.inverts_depth_clip != VK_FALSE) clip_.pNext = std::exchange(first_, &clip_);
+    if (state.provoking_vertex != VK_PROVOKING_VERTEX_MODE_FIRST_VERTEX_EXT)
+      vertex_.pNext = std::exchange(first_, &vertex_);
+    if (state.line_mode != VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT)
+      lines_.pNext = std::exchange(first_, &lines_);
+  }
+
+  const void* first() const { return first_; }
+
+ private:
+  const void* first_ = nullptr;
+  VkPipelineRasterizationDepthClipStateCreateInfoEXT clip_{
+      VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_DEPTH_CLIP_STATE_CREATE_INFO_EXT};
+  VkPipelineRasterizationProvokingVertexStateCreateInfoEXT vertex_{
+      VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT};
+  VkPipelineRasterizationLineStateCreateInfoEXT lines_{
+      VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT};
+};
+
+VkPipelineRasterizationStateCreateInfo rasterization_of(const script::FixedState& state,
+                                                        const RasterizationChain& chain) {
   return {.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+          .pNext = chain.first(),
           .depthClampEnable = state.depth_clamp,
           .rasterizerDiscardEnable = state.rasterizer_discard,
           .polygonMode = state.polygon_mode,
@@ -38,6 +67,13 @@ VkPipelineDepthStencilStateCreateInfo depth_stencil_of(const script::FixedState&
           .back = state.back,
           .minDepthBounds = state.min_depth_bounds,
           .maxDepthBounds = state.max_depth_bounds};
+}
+
+bool has_first_group(const script::Test& test) {
+  return std::ranges::any_of(test.commands, [](const script::Command& command) {
+    const auto* dispatch = std::get_if<script::Dispatch>(&command.action);
+    return dispatch != nullptr && std::ranges::max(dispatch->first_group) != 0;
+  });
 }
 
 // ANV says that subgroups have 32 invocations, and then fills only 8 or 16 of them if it likes. A
@@ -142,15 +178,20 @@ VkResult Pipelines::create_graphics(const script::Pipeline& pipeline,
                                     VkGraphicsPipelineCreateInfo info, BuiltPipeline& built) {
   std::vector<VkVertexInputBindingDescription> bindings;
   std::vector<VkVertexInputAttributeDescription> attributes;
+  std::vector<VkVertexInputBindingDivisorDescriptionEXT> divisors;
   for (const script::VertexAttribute& attribute : pipeline.attributes) {
     const auto index = static_cast<uint32_t>(bindings.size());
     bindings.push_back({index, attribute.stride, attribute.rate});
     attributes.push_back({attribute.location, index, attribute.format, attribute.offset});
+    if (attribute.divisor != 1) divisors.push_back({index, attribute.divisor});
   }
+  const VkPipelineVertexInputDivisorStateCreateInfoEXT divided{
+      VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT, nullptr,
+      static_cast<uint32_t>(divisors.size()), divisors.data()};
   const auto count = static_cast<uint32_t>(bindings.size());
   const VkPipelineVertexInputStateCreateInfo input{
       VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-      nullptr,
+      divisors.empty() ? nullptr : &divided,
       0,
       count,
       bindings.data(),
@@ -163,30 +204,43 @@ VkResult Pipelines::create_graphics(const script::Pipeline& pipeline,
       .topology = state.topology,
       .primitiveRestartEnable = state.primitive_restart};
   const VkViewport area = viewport_of(pipeline);
-  const VkRect2D scissor{{}, {framebuffer.width, framebuffer.height}};
+  const VkRect2D scissor = state.has_scissor != VK_FALSE
+                               ? state.scissor
+                               : VkRect2D{{}, {framebuffer.width, framebuffer.height}};
+  const VkPipelineViewportDepthClipControlCreateInfoEXT from_minus_one{
+      VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT, nullptr, VK_TRUE};
   const VkPipelineViewportStateCreateInfo viewport{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
+      .pNext = state.depth_from_minus_one != VK_FALSE ? &from_minus_one : nullptr,
       .viewportCount = 1,
       .pViewports = &area,
       .scissorCount = 1,
       .pScissors = &scissor};
-  const VkPipelineRasterizationStateCreateInfo rasterization = rasterization_of(state);
+  const RasterizationChain chain(state);
+  const VkPipelineRasterizationStateCreateInfo rasterization = rasterization_of(state, chain);
   const VkPipelineMultisampleStateCreateInfo multisample{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-      .rasterizationSamples =
-          static_cast<VkSampleCountFlagBits>(test_[framebuffer.colours[0].resource].shape.samples)};
+      .rasterizationSamples = static_cast<VkSampleCountFlagBits>(test_.samples_of(framebuffer)),
+      .sampleShadingEnable = state.sample_shading,
+      .minSampleShading = 1,
+      .pSampleMask = &state.sample_mask,
+      .alphaToCoverageEnable = state.alpha_to_coverage,
+      .alphaToOneEnable = state.alpha_to_one};
   const VkPipelineDepthStencilStateCreateInfo depth_stencil = depth_stencil_of(state);
 
   built.target = create_render_target(session_, storage_, test_, framebuffer);
   std::vector blends(built.target.colour_locations, state.blend);
-  for (const script::Attachment& colour : framebuffer.colours)
+  for (const script::Attachment& colour : framebuffer.colours) {
+    blends[colour.location] = state.blend_at(colour.location);
     blends[colour.location].colorWriteMask &= colour.write_mask;
-  const VkPipelineColorBlendStateCreateInfo blend{
+  }
+  VkPipelineColorBlendStateCreateInfo blend{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
       .logicOpEnable = state.logic_op_enable,
       .logicOp = state.logic_op,
       .attachmentCount = built.target.colour_locations,
       .pAttachments = blends.data()};
+  std::ranges::copy(state.blend_constants, blend.blendConstants);
   info.pVertexInputState = &input;
   info.pInputAssemblyState = &assembly;
   info.pViewportState = &viewport;
@@ -231,12 +285,13 @@ const BuiltPipeline& Pipelines::get(script::PipelineId id) {
       session_.context.set_options != nullptr && !session_.device.on_shim() ? &ours : nullptr;
   const bool keeps_code = options_.keep_code && !session_.device.on_shim() &&
                           session_.device.features().has("pipelineExecutableInfo");
-  const VkPipelineCreateFlags flags =
+  VkPipelineCreateFlags flags =
       keeps_code ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
                        VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR
                  : 0;
 
   if (pipeline.is_compute()) {
+    if (has_first_group(test_)) flags |= VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
     const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, next,
                                            flags, stages[0], built.descriptors.layout};
     check(session_.vk.vkCreateComputePipelines(session_.context.device, VK_NULL_HANDLE, 1, &info,

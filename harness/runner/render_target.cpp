@@ -8,7 +8,9 @@ RenderTarget create_render_target(Session& session, Storage& storage, const scri
                                   const script::Framebuffer& framebuffer) {
   std::vector<VkAttachmentDescription> attachments;
   std::vector<VkImageView> views;
+  std::vector<script::Attachment> attached;
   const auto attach = [&](const script::Attachment& attachment) {
+    attached.push_back(attachment);
     const script::Resource& resource = test[attachment.resource];
     attachments.push_back({.format = resource.type.format,
                            .samples = static_cast<VkSampleCountFlagBits>(resource.shape.samples),
@@ -36,13 +38,31 @@ RenderTarget create_render_target(Session& session, Storage& storage, const scri
   const VkAttachmentReference depth =
       framebuffer.depth_stencil ? attach({framebuffer.depth_stencil}) : kUnused;
 
+  std::vector<VkAttachmentReference> inputs;
+  for (const script::Attachment& input : framebuffer.inputs) {
+    const auto same = std::ranges::find(attached, input.resource, &script::Attachment::resource);
+    inputs.resize(std::max<size_t>(inputs.size(), input.location + 1), kUnused);
+    inputs[input.location] =
+        same == attached.end()
+            ? attach(input)
+            : VkAttachmentReference{static_cast<uint32_t>(same - attached.begin()),
+                                    VK_IMAGE_LAYOUT_GENERAL};
+  }
+
   const VkSubpassDescription subpass{
       .pipelineBindPoint = VK_PIPELINE_BIND_POINT_GRAPHICS,
+      .inputAttachmentCount = static_cast<uint32_t>(inputs.size()),
+      .pInputAttachments = inputs.data(),
       .colorAttachmentCount = target.colour_locations,
       .pColorAttachments = colours.data(),
       .pResolveAttachments = framebuffer.resolves.empty() ? nullptr : resolves.data(),
       .pDepthStencilAttachment = framebuffer.depth_stencil ? &depth : nullptr};
+  const VkRenderPassMultiviewCreateInfo multiview{
+      .sType = VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO,
+      .subpassCount = 1,
+      .pViewMasks = &framebuffer.view_mask};
   const VkRenderPassCreateInfo pass{.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+                                    .pNext = framebuffer.view_mask != 0 ? &multiview : nullptr,
                                     .attachmentCount = static_cast<uint32_t>(attachments.size()),
                                     .pAttachments = attachments.data(),
                                     .subpassCount = 1,
@@ -55,7 +75,7 @@ RenderTarget create_render_target(Session& session, Storage& storage, const scri
                                      .pAttachments = views.data(),
                                      .width = framebuffer.width,
                                      .height = framebuffer.height,
-                                     .layers = 1};
+                                     .layers = framebuffer.layers};
   target.framebuffer = session.create(session.vk.vkCreateFramebuffer,
                                       session.vk.vkDestroyFramebuffer, info, "vkCreateFramebuffer");
   return target;

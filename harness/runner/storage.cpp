@@ -50,10 +50,12 @@ Storage::Storage(Session& session, const script::Test& test)
       note_uses(clear->framebuffer);
     if (const auto* copy = std::get_if<script::Copy>(&command.action))
       entries_[copy->to.index].may_be_written = true;
-    if (const auto* write = std::get_if<script::WriteAddress>(&command.action)) {
-      entries_[write->pointee.index].buffer_usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-      entries_[write->pointee.index].may_be_written = true;
-    }
+  }
+  const std::vector<bool> addressed = test.addressed_resources();
+  for (size_t i = 0; i < addressed.size(); ++i) {
+    if (!addressed[i]) continue;
+    entries_[i].buffer_usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    entries_[i].may_be_written = true;
   }
 }
 
@@ -75,9 +77,12 @@ void Storage::note_uses(const script::Binding& binding) {
     if (!descriptor.resource) continue;
     Entry& entry = entries_[descriptor.resource.index];
     entry.may_be_written |= binding.is_writable();
-    if (binding.is_image())
+    if (binding.type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT) {
+      entry.image_usage |= VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
+    } else if (binding.is_image()) {
       entry.image_usage |=
           binding.is_writable() ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
+    }
     if (binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER)
       entry.buffer_usage |= VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
     if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER)
@@ -99,18 +104,27 @@ VkDeviceMemory Storage::allocate(const VkMemoryRequirements& needs, VkMemoryProp
 }
 
 VkBuffer Storage::buffer(ResourceId id) {
+  Entry& entry = entries_[id.index];
+  if (entry.buffer == VK_NULL_HANDLE) create_buffer(entry, test_[id].size, test_[id].contents);
+  return entry.buffer;
+}
+
+VkBuffer Storage::indirect_buffer(std::span<const uint8_t> commands) {
+  Entry entry{.buffer_usage = VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT};
+  create_buffer(entry, commands.size(), commands);
+  return entry.buffer;
+}
+
+void Storage::create_buffer(Entry& entry, uint64_t size, std::span<const uint8_t> contents) {
   constexpr VkBufferUsageFlags kPlainUses =
       VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
       VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
       VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
-  Entry& entry = entries_[id.index];
-  if (entry.buffer != VK_NULL_HANDLE) return entry.buffer;
   const VolkDeviceTable& vk = session_.vk;
   VkDevice device = session_.context.device;
-  const VkBufferCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-      .size = std::max(kBufferGranule, align_up(test_[id].size, kBufferGranule)),
-      .usage = kPlainUses | entry.buffer_usage};
+  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                .size = std::max(kBufferGranule, align_up(size, kBufferGranule)),
+                                .usage = kPlainUses | entry.buffer_usage};
   entry.buffer = session_.create(vk.vkCreateBuffer, vk.vkDestroyBuffer, info, "vkCreateBuffer");
   VkMemoryRequirements needs;
   vk.vkGetBufferMemoryRequirements(device, entry.buffer, &needs);
@@ -122,8 +136,7 @@ VkBuffer Storage::buffer(ResourceId id) {
   check(
       vk.vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, reinterpret_cast<void**>(&entry.mapped)),
       "vkMapMemory");
-  std::fill(std::ranges::copy(test_[id].contents, entry.mapped).out, entry.mapped + info.size, 0);
-  return entry.buffer;
+  std::fill(std::ranges::copy(contents, entry.mapped).out, entry.mapped + info.size, 0);
 }
 
 VkImage Storage::image(ResourceId id) {
@@ -164,11 +177,13 @@ VkImage Storage::create_image(ResourceId id, uint32_t samples) {
   return image;
 }
 
-VkImageView Storage::view(ResourceId id, VkImageSubresourceRange range) {
+VkImageView Storage::view(ResourceId id, VkImageSubresourceRange range,
+                          VkComponentMapping components) {
   const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                                    .image = image(id),
                                    .viewType = test_[id].shape.view_type,
                                    .format = test_[id].type.format,
+                                   .components = components,
                                    .subresourceRange = range};
   return session_.create(session_.vk.vkCreateImageView, session_.vk.vkDestroyImageView, info,
                          "vkCreateImageView");
@@ -176,7 +191,8 @@ VkImageView Storage::view(ResourceId id, VkImageSubresourceRange range) {
 
 VkImageView Storage::attachment_view(const script::Attachment& attachment) {
   return view(attachment.resource,
-              {format_of(test_[attachment.resource]).aspects(), attachment.level, 1, 0, 1});
+              {format_of(test_[attachment.resource]).aspects(), attachment.level, 1, 0,
+               test_[attachment.resource].shape.layers});
 }
 
 // Of depth and stencil together, shaders read the depth.
@@ -184,7 +200,8 @@ VkImageView Storage::shader_view(const script::Descriptor& descriptor) {
   const Resource& resource = test_[descriptor.resource];
   return view(descriptor.resource,
               {format_of(resource).planes[0].aspect, descriptor.base_level,
-               resource.shape.levels - descriptor.base_level, 0, resource.shape.layers});
+               resource.shape.levels - descriptor.base_level, 0, resource.shape.layers},
+              std::bit_cast<VkComponentMapping>(descriptor.swizzles));
 }
 
 VkBufferView Storage::texel_view(const script::Descriptor& descriptor) {

@@ -36,6 +36,7 @@ class Storage {
   VkImageView shader_view(const script::Descriptor& descriptor);
   VkBufferView texel_view(const script::Descriptor& descriptor);
   VkDeviceAddress address_of(script::ResourceId id);
+  VkBuffer indirect_buffer(std::span<const uint8_t> commands);
 
   bool is_used_as_image(script::ResourceId id) const { return entries_[id.index].image_usage != 0; }
   bool may_be_written(script::ResourceId id) const { return entries_[id.index].may_be_written; }
@@ -57,10 +58,12 @@ class Storage {
   void note_uses(const script::Binding& binding);
   VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags needed,
                           VkMemoryPropertyFlags liked, bool has_address);
+  void create_buffer(Entry& entry, uint64_t size, std::span<const uint8_t> contents);
   VkImage create_image(script::ResourceId id, uint32_t samples);
   void make_general(script::ResourceId id, VkImage image);
   VkImage resolve(script::ResourceId id);
-  VkImageView view(script::ResourceId id, VkImageSubresourceRange range);
+  VkImageView view(script::ResourceId id, VkImageSubresourceRange range,
+                   VkComponentMapping components = {});
   void clear_to_zero(script::ResourceId id);
 
   Session& session_;

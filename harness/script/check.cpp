@@ -32,7 +32,9 @@ class Checker {
       const VertexAttribute& attribute = pipeline.attributes[i];
       const bool per_instance = attribute.rate == VK_VERTEX_INPUT_RATE_INSTANCE;
       if (draw.count == 0 || draw.instance_count == 0 || (draw.indices && !per_instance)) continue;
-      const uint64_t last = per_instance ? uint64_t{draw.first_instance} + draw.instance_count - 1
+      const uint32_t steps =
+          attribute.divisor != 0 ? (draw.instance_count - 1) / attribute.divisor : 0;
+      const uint64_t last = per_instance ? uint64_t{draw.first_instance} + steps
                                          : uint64_t{draw.first_vertex} + draw.count - 1;
       check_range(draw.vertex_buffers[i].resource,
                   draw.vertex_buffers[i].offset + attribute.offset + last * attribute.stride,
@@ -90,6 +92,8 @@ class Checker {
   }
 
   void check_framebuffer(const Framebuffer& framebuffer) const {
+    const uint32_t layers =
+        std::max<uint32_t>(framebuffer.layers, std::bit_width(framebuffer.view_mask));
     const auto check = [&](const Attachment& attachment, bool is_colour, uint32_t samples) {
       const Resource& image = check_image(attachment.resource, attachment.level);
       const VkExtent3D extent = image.shape.extent(attachment.level);
@@ -101,10 +105,11 @@ class Checker {
       }
       if (image.shape.samples != samples)
         invalid("'{}' needs SAMPLES {} to be attached here", image.name, samples);
-      if (image.shape.view_type != VK_IMAGE_VIEW_TYPE_2D)
+      if (image.shape.view_type != VK_IMAGE_VIEW_TYPE_2D && layers == 1)
         invalid("'{}' needs DIM_2D to be attached", image.name);
+      if (image.shape.layers < layers) invalid("'{}' needs {} layers", image.name, layers);
     };
-    const uint32_t samples = test_[framebuffer.colours[0].resource].shape.samples;
+    const uint32_t samples = test_.samples_of(framebuffer);
     for (const Attachment& colour : framebuffer.colours) check(colour, true, samples);
     for (const Attachment& resolve : framebuffer.resolves) check(resolve, true, 1);
     if (framebuffer.depth_stencil) check({framebuffer.depth_stencil}, false, samples);

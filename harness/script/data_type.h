@@ -81,7 +81,8 @@ std::optional<Shape> find_glsl_type(std::string_view name);
 struct Plane {
   VkImageAspectFlagBits aspect = VK_IMAGE_ASPECT_COLOR_BIT;
   uint32_t texel_bytes = 0;
-  std::vector<Field> channels;  // In the order of the format's name.
+  std::vector<Field> channels;  // In the order of the format's name. None if it is compressed.
+  VkExtent2D block{1, 1};       // So many texels share `texel_bytes`.
 };
 
 struct TexelFormat {
@@ -97,6 +98,7 @@ struct TexelFormat {
 
 // Null unless it is an uncompressed format.
 const TexelFormat* find_format(std::string_view name);
+// Also finds the compressed ones, which a captured shader may sample.
 const TexelFormat* find_format(VkFormat format);
 
 }  // namespace lockstep::harness::script

@@ -29,8 +29,12 @@ std::vector<ImageRegion> Resource::regions() const {
     for (const Plane& plane : format->planes) {
       // Vulkan copies from offsets that are multiples of both 4 and the texel's size.
       while (offset % 4 != 0 || offset % plane.texel_bytes != 0) ++offset;
-      regions.push_back({&plane, level, offset, shape.texels(level)});
-      offset += shape.texels(level) * plane.texel_bytes;
+      const VkExtent3D size = shape.extent(level);
+      const uint64_t blocks = uint64_t{divide_up(size.width, plane.block.width)} *
+                              divide_up(size.height, plane.block.height) * size.depth *
+                              shape.layers;
+      regions.push_back({&plane, level, offset, blocks});
+      offset += blocks * plane.texel_bytes;
     }
   }
   return regions;
@@ -38,7 +42,8 @@ std::vector<ImageRegion> Resource::regions() const {
 
 bool Binding::is_image() const {
   return type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE ||
-         type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+         type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ||
+         type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
 }
 
 bool Binding::is_writable() const {
@@ -69,6 +74,28 @@ std::string name_in_set(const std::string& name, uint32_t set) {
 uint64_t Test::bytes_in(const Descriptor& descriptor) const {
   return std::min(descriptor.range, (*this)[descriptor.resource].size - descriptor.offset -
                                         descriptor.dynamic_offset);
+}
+
+uint32_t Test::samples_of(const Framebuffer& framebuffer) const {
+  const ResourceId first =
+      framebuffer.colours.empty() ? framebuffer.depth_stencil : framebuffer.colours[0].resource;
+  return first ? (*this)[first].shape.samples : framebuffer.samples;
+}
+
+std::vector<bool> Test::addressed_resources() const {
+  std::vector<bool> addressed(resources.size());
+  for (const Command& command : commands) {
+    std::visit(
+        [&](const auto& action) {
+          if constexpr (requires { action.pointee; }) addressed[action.pointee.index] = true;
+          if constexpr (requires { action.pushed_addresses; }) {
+            for (const PushedAddress& pushed : action.pushed_addresses)
+              addressed[pushed.pointee.index] = true;
+          }
+        },
+        command.action);
+  }
+  return addressed;
 }
 
 ResourceId Test::add(Resource resource) {

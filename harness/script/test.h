@@ -28,6 +28,7 @@ inline constexpr uint32_t kMaxImageExtent = 16384;
 inline constexpr uint32_t kMaxRepeats = 1'000'000;
 inline constexpr uint32_t kMaxPushConstantBytes = 4096;
 inline constexpr uint32_t kMaxDescriptorSets = 32;
+inline constexpr uint32_t kMaxColours = 8;
 inline constexpr uint32_t kCubeFaces = 6;
 
 enum class Language : uint8_t { kGlsl, kSpirvAssembly, kSpirvBinary, kHlsl };
@@ -72,7 +73,7 @@ struct ImageRegion {
   const Plane* plane = nullptr;
   uint32_t level = 0;
   uint64_t offset = 0;
-  uint64_t texels = 0;
+  uint64_t texels = 0;  // Or compressed blocks.
 };
 
 // A buffer, an image, or one thing used as both.
@@ -90,6 +91,7 @@ struct Resource {
 struct Sampler {
   std::string name;
   VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .maxLod = 1};
+  VkSamplerReductionMode reduction = VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
 };
 
 struct Descriptor {
@@ -99,6 +101,7 @@ struct Descriptor {
   uint64_t range = VK_WHOLE_SIZE;
   uint32_t dynamic_offset = 0;
   uint32_t base_level = 0;
+  std::array<VkComponentSwizzle, 4> swizzles{};
 
   bool operator==(const Descriptor&) const = default;
 };
@@ -153,6 +156,10 @@ struct Framebuffer {
   std::vector<Attachment> colours;
   std::vector<Attachment> resolves;  // One for each multisampled colour, in order.
   ResourceId depth_stencil;
+  std::vector<Attachment> inputs;  // A location is the index that the shader gives.
+  uint32_t layers = 1;
+  uint32_t view_mask = 0;
+  uint32_t samples = 1;  // If nothing is attached.
 
   bool operator==(const Framebuffer&) const = default;
 };
@@ -164,6 +171,7 @@ struct VertexAttribute {
   uint32_t offset = 0;
   uint32_t stride = 0;
   VkVertexInputRate rate = VK_VERTEX_INPUT_RATE_VERTEX;
+  uint32_t divisor = 1;
 
   bool operator==(const VertexAttribute&) const = default;
 };
@@ -199,7 +207,25 @@ struct FixedState {
                                             .srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE,
                                             .colorWriteMask = 0xf};
 
+  // Only captures set the rest.
+  VkBool32 blends_differ = VK_FALSE;  // Then `blends` takes the place of `blend`.
+  std::array<VkPipelineColorBlendAttachmentState, kMaxColours> blends{};
+  std::array<float, 4> blend_constants{};
+  VkBool32 has_scissor = VK_FALSE;
+  VkRect2D scissor{};
+  VkBool32 depth_from_minus_one = VK_FALSE;
+  VkBool32 inverts_depth_clip = VK_FALSE;  // Otherwise depth is clipped unless it is clamped.
+  VkProvokingVertexModeEXT provoking_vertex = VK_PROVOKING_VERTEX_MODE_FIRST_VERTEX_EXT;
+  VkLineRasterizationModeEXT line_mode = VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT;
+  VkSampleMask sample_mask = ~0U;
+  VkBool32 sample_shading = VK_FALSE;
+  VkBool32 alpha_to_coverage = VK_FALSE;
+  VkBool32 alpha_to_one = VK_FALSE;
+
   bool operator==(const FixedState& other) const;
+  const VkPipelineColorBlendAttachmentState& blend_at(uint32_t location) const {
+    return blends_differ != VK_FALSE ? blends.at(location) : blend;
+  }
 };
 
 // All the state of a draw or dispatch: a script's pipeline becomes one for each way it is run.
@@ -218,10 +244,19 @@ struct Pipeline {
   bool is_compute() const { return stages.front().stage == isa::Stage::kCompute; }
 };
 
+// The place, among push constants, of the device address of a byte of `pointee`.
+struct PushedAddress {
+  uint32_t offset = 0;
+  ResourceId pointee;
+  uint64_t pointee_offset = 0;
+};
+
 struct Dispatch {
   PipelineId pipeline;
   Bytes push_constants;
   std::array<uint32_t, 3> groups{1, 1, 1};
+  std::array<uint32_t, 3> first_group{};
+  std::vector<PushedAddress> pushed_addresses;
 };
 
 struct VertexBuffer {
@@ -239,6 +274,8 @@ struct Draw {
   uint32_t first_instance = 0;
   uint32_t instance_count = 1;
   bool is_rectangle = false;
+  uint32_t draw_index = 0;
+  std::vector<PushedAddress> pushed_addresses;
 };
 
 struct Clear {
@@ -254,11 +291,12 @@ struct Write {
   std::vector<uint64_t> values;
 };
 
-// Stores the device address of `pointee`.
+// Stores the device address of a byte of `pointee`.
 struct WriteAddress {
   ResourceId resource;
   uint64_t offset = 0;
   ResourceId pointee;
+  uint64_t pointee_offset = 0;
 };
 
 struct Copy {
@@ -364,6 +402,9 @@ struct Test {
 
   // How much of its buffer a descriptor covers.
   uint64_t bytes_in(const Descriptor& descriptor) const;
+  uint32_t samples_of(const Framebuffer& framebuffer) const;
+  // By resource, whether some command gives shaders its device address.
+  std::vector<bool> addressed_resources() const;
 
   ResourceId add(Resource resource);
   // Gives the id of an equal pipeline, if there is one.

@@ -1,4 +1,4 @@
-// Vulkan's uncompressed formats. A format's name spells its channels, so the names are the table.
+// Vulkan's formats. A format's name spells its channels, so the names are the table.
 // The driver's own table is not used, so that a fault in it cannot hide on both sides.
 #include <algorithm>
 #include <cctype>
@@ -72,6 +72,8 @@ constexpr Family kFamilies[] = {
     {VK_FORMAT_R64G64B64_UINT, "R64G64B64", kWide},
     {VK_FORMAT_R64G64B64A64_UINT, "R64G64B64A64", kWide},
     {VK_FORMAT_B10G11R11_UFLOAT_PACK32, "B10G11R11", kOnlyUfloat, 32},
+    {VK_FORMAT_A4R4G4B4_UNORM_PACK16, "A4R4G4B4", kOnlyUnorm, 16},
+    {VK_FORMAT_A4B4G4R4_UNORM_PACK16, "A4B4G4R4", kOnlyUnorm, 16},
 };
 
 // A packed format names its highest channel first, and any other its lowest.
@@ -92,6 +94,32 @@ Plane colour_plane(const Family& family, Numeric numeric) {
   }
   plane.texel_bytes = used / 8;
   return plane;
+}
+
+// Only the size of their blocks matters, since nothing but a sampler reads them.
+void add_compressed(std::vector<TexelFormat>& formats) {
+  int number = VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
+  const auto add = [&](const std::string& name, int count, uint32_t bytes, VkExtent2D block) {
+    for (int i = 0; i < count; ++i) {
+      formats.push_back({static_cast<VkFormat>(number++),
+                         name,
+                         false,
+                         {{VK_IMAGE_ASPECT_COLOR_BIT, bytes, {}, block}}});
+    }
+  };
+  add("E5B9G9R9", 1, 4, {1, 1});
+  number = VK_FORMAT_BC1_RGB_UNORM_BLOCK;
+  add("BC1", 4, 8, {4, 4});
+  for (const std::string name : {"BC2", "BC3", "BC4", "BC5", "BC6H", "BC7"})
+    add(name, 2, name == "BC4" ? 8 : 16, {4, 4});
+  add("ETC2", 4, 8, {4, 4});
+  add("ETC2", 2, 16, {4, 4});
+  add("EAC", 2, 8, {4, 4});
+  add("EAC", 2, 16, {4, 4});
+  constexpr VkExtent2D kAstcBlocks[] = {{4, 4},  {5, 4},   {5, 5},   {6, 5},  {6, 6},
+                                        {8, 5},  {8, 6},   {8, 8},   {10, 5}, {10, 6},
+                                        {10, 8}, {10, 10}, {12, 10}, {12, 12}};
+  for (const VkExtent2D block : kAstcBlocks) add("ASTC", 2, 16, block);
 }
 
 std::vector<TexelFormat> list_formats() {
@@ -119,6 +147,7 @@ std::vector<TexelFormat> list_formats() {
                          {colour_plane(family, suffix.numeric)}});
     }
   }
+  add_compressed(formats);
   return formats;
 }
 
@@ -145,7 +174,7 @@ DataType TexelFormat::data_type() const {
 
 const TexelFormat* find_format(std::string_view name) {
   const auto found = std::ranges::find(all_formats(), name, &TexelFormat::name);
-  return found == all_formats().end() ? nullptr : &*found;
+  return found == all_formats().end() || found->planes[0].channels.empty() ? nullptr : &*found;
 }
 
 const TexelFormat* find_format(VkFormat format) {
