@@ -250,7 +250,7 @@ class Step {
     std::array<Value, 3> sources;
     for (unsigned n = 0; n < 3 && in_.src[n].kind != Operand::Kind::kNone; ++n)
       sources[n] = source(n);
-    return wave_.idioms.op(*meaning_.op, sources[0], sources[1], sources[2]);
+    return b_.op(*meaning_.op, sources[0], sources[1], sources[2]);
   }
 
   Value compute_in_steps() {
@@ -282,7 +282,6 @@ class Step {
   }
 
   Value compute_bits() {
-    Idioms& idioms = wave_.idioms;
     switch (in_.opcode) {
       case kBfrevB:
         return b_.op(Op::kShrU, b_.op(Op::kBitReverse, source(0)), number(half_ ? 16 : 0));
@@ -292,19 +291,18 @@ class Step {
       case kCbitsB:
         if (!half_) invalid("cbits.b counts only 16 bits");
         return b_.op(Op::kPopCount, source(0, kUnsigned));
-      case kShlB: return idioms.op(Op::kShl, source(0), shift_count(1));
-      case kShrB: return idioms.op(Op::kShrU, source(0, kUnsigned), shift_count(1));
-      case kAshrB: return idioms.op(Op::kShrS, source(0, kSigned), shift_count(1));
-      case kShlg: return idioms.op(Op::kShlOr, source(1), shift_count(0), source(2));
-      case kShlm:
-        return idioms.op(Op::kAnd, idioms.op(Op::kShl, source(1), shift_count(0)), source(2));
+      case kShlB: return b_.op(Op::kShl, source(0), shift_count(1));
+      case kShrB: return b_.op(Op::kShrU, source(0, kUnsigned), shift_count(1));
+      case kAshrB: return b_.op(Op::kShrS, source(0, kSigned), shift_count(1));
+      case kShlg: return b_.op(Op::kShlOr, source(1), shift_count(0), source(2));
+      case kShlm: return b_.op(Op::kAnd, b_.op(Op::kShl, source(1), shift_count(0)), source(2));
       case kShrm:
       case kShrg:
-        return idioms.op(in_.opcode == kShrm ? Op::kAnd : Op::kOr,
-                         idioms.op(Op::kShrU, source(1, kUnsigned), shift_count(0)), source(2));
+        return b_.op(in_.opcode == kShrm ? Op::kAnd : Op::kOr,
+                     b_.op(Op::kShrU, source(1, kUnsigned), shift_count(0)), source(2));
       default:
         LOCKSTEP_ASSERT(in_.opcode == kAndg);
-        return idioms.op(Op::kOr, idioms.op(Op::kAnd, source(1), source(0)), source(2));
+        return b_.op(Op::kOr, b_.op(Op::kAnd, source(1), source(0)), source(2));
     }
   }
 

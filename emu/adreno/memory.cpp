@@ -108,8 +108,8 @@ lanes::Atomic atomic_operation(const Instruction& in) {
   }
 }
 
-lanes::AtomicOperands atomic_operands(Wave& wave, const Instruction& in, bool returns) {
-  lanes::AtomicOperands operands{.op = atomic_operation(in), .returns = returns};
+lanes::AtomicOperands atomic_operands(Wave& wave, const Instruction& in) {
+  lanes::AtomicOperands operands{.op = atomic_operation(in)};
   const unsigned first = format(in.opcode) == Format::kImageAtomic ? 1 : 0;
   operands.data.low = wave.read(in.src[kData], first).bits;
   if (operands.op == lanes::Atomic::kCompareExchange)
@@ -117,12 +117,12 @@ lanes::AtomicOperands atomic_operands(Wave& wave, const Instruction& in, bool re
   return operands;
 }
 
-void atomic(Wave& wave, const Instruction& in, const Access& access, bool returns) {
-  const Value old = wave.b.atomic(access, atomic_operands(wave, in, returns), wave.storing()).low;
-  if (returns) wave.write(in.dst, 0, {old});
+void atomic(Wave& wave, const Instruction& in, const Access& access) {
+  const Value old = wave.b.atomic(access, atomic_operands(wave, in), wave.storing()).low;
+  wave.write(in.dst, 0, {old});
 }
 
-void typed(Wave& wave, const Instruction& in, bool returns) {
+void typed(Wave& wave, const Instruction& in) {
   lanes::Builder& b = wave.b;
   const Number number = number_of(in.type);
   lanes::ImageAccess access{ImageOp::kFetch, texels(wave.descriptor(in, Table::kImages),
@@ -140,9 +140,9 @@ void typed(Wave& wave, const Instruction& in, bool returns) {
     b.image(access, wave.storing());
   } else {
     access.op = ImageOp::kAtomic;
-    access.atomic = atomic_operands(wave, in, returns);
+    access.atomic = atomic_operands(wave, in);
     const Value old = b.image(access, wave.storing())[0];
-    if (returns) wave.write(in.dst, 0, {old});
+    wave.write(in.dst, 0, {old});
   }
 }
 
@@ -184,15 +184,14 @@ void load_elements(Wave& wave, const Instruction& in, DescriptorName buffer, uns
   for_each_bit(components, [&](unsigned n) { wave.write(in.dst, n, {words[n]}); });
 }
 
-void translate_memory(Wave& wave, const Instruction& in, bool result_is_read) {
+void translate_memory(Wave& wave, const Instruction& in) {
   const Format form = format(in.opcode);
   if (is_dummy(in)) return;
-  if (form >= Format::kImageLoad && in.typed) return typed(wave, in, result_is_read);
+  if (form >= Format::kImageLoad && in.typed) return typed(wave, in);
   if (form == Format::kImageAtomic) {
-    return atomic(wave, in, buffer_elements(wave, in, wave.descriptor(in, Table::kImages)),
-                  result_is_read);
+    return atomic(wave, in, buffer_elements(wave, in, wave.descriptor(in, Table::kImages)));
   }
-  if (is_atomic(in.opcode)) return atomic(wave, in, addressed(wave, in), result_is_read);
+  if (is_atomic(in.opcode)) return atomic(wave, in, addressed(wave, in));
   switch (in.opcode) {
     case kLdg:
     case kLdgA:

@@ -1,6 +1,7 @@
 #include "emu/adreno/translate.h"
 
-#include "emu/adreno/liveness.h"
+#include <bitset>
+
 #include "support/error.h"
 
 namespace lockstep::emu::adreno {
@@ -14,12 +15,7 @@ constexpr unsigned kGetLastCluster = 8;
 class Translator {
  public:
   Translator(Wave& wave, const Program& program, const StageState& state)
-      : wave_(wave),
-        b_(wave.b),
-        program_(program),
-        state_(state),
-        fates_(find_fates(program, outputs_of(state))),
-        labels_(program.size()) {}
+      : wave_(wave), b_(wave.b), program_(program), state_(state), labels_(program.size()) {}
 
   void run() {
     for (uint32_t index = 0; index < program_.size(); ++index) {
@@ -42,7 +38,6 @@ class Translator {
       unsupported("control flow between predt or predf and prede");
     }
     if (has_relative_register(in)) b_.test_conditions(wave_.a0(), wave_.storing());
-    wave_.expect_writes(program_.writes(index), fates_[index].lasting);
     switch (category(in.opcode)) {
       case Category::kFlow: flow(index); break;
       case Category::kMove: return translate_move(wave_, in);
@@ -67,7 +62,7 @@ class Translator {
     const bool sets_constants = in.opcode == kStc || in.opcode == kLdcK || in.opcode == kLdgK;
     if (sets_constants && !program_.in_preamble(index))
       unsupported("writing constants outside the preamble");
-    translate_memory(wave_, in, fates_[index].is_read);
+    translate_memory(wave_, in);
   }
 
   // The enabled lanes of the first cluster that has any, but for its last.
@@ -172,7 +167,6 @@ class Translator {
   lanes::Builder& b_;
   const Program& program_;
   const StageState& state_;
-  std::vector<Fate> fates_;
   std::vector<lanes::Label> labels_;
   lanes::Label after_preamble_;
 };

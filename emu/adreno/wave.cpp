@@ -32,7 +32,6 @@ unsigned vector_count(const Program& program, const ShaderControl& control) {
 Wave::Wave(lanes::Builder& builder, const Program& program, isa::Stage stage,
            const ShaderControl& control)
     : b(builder),
-      idioms(builder),
       stage_(stage),
       coherent_(std::ranges::any_of(
           program, [](const Instruction& in) { return in.opcode == Opcode::kFence && in.global; })),
@@ -57,13 +56,6 @@ void Wave::enable(Mask lanes) {
   if (predicated_) b.write(enabled_register_, lanes, b.all());
 }
 
-void Wave::expect_writes(std::span<const Use> writes, unsigned lasting) {
-  may_delay_.reset();
-  if (b.watch() != lanes::Watch::kNone) return;
-  for (unsigned n = 0; n < std::min<size_t>(writes.size(), 8); ++n)
-    may_delay_[writes[n].first()] = (lasting >> n & 1) == 0;
-}
-
 Value Wave::row(int32_t full_register) const {
   if (full_register < kFirstShared) return vectors_[full_register];
   return shared_[full_register - kFirstShared];
@@ -76,12 +68,9 @@ Contents Wave::read_register(int32_t number, bool half) {
     invalid("there is no {}", register_name(number % 256, half));
   const Use use{static_cast<uint8_t>(number), half};
   if (!use.vector()) return load(use);
-  for (Known& known : known_) {
-    if (known.use.number != number || known.use.half != half) continue;
-    if (!known.contents.bits) known.contents.bits = load(use).bits;
-    return known.contents;
+  for (const Known& known : known_) {
+    if (known.use.number == number && known.use.half == half) return known.contents;
   }
-  store_delayed([&](const Use& other) { return other.overlaps(use); });
   return known_.emplace_back(Known{use, load(use)}).contents;
 }
 
@@ -97,18 +86,7 @@ void Wave::store(const Use& use, Value value, Mask under) {
   b.write(both, value, under);
 }
 
-template <class Chosen>
-void Wave::store_delayed(Chosen chosen) {
-  for (Known& known : known_) {
-    if (known.delayed && chosen(known.use)) {
-      store(known.use, known.contents.bits, enabled_);
-      known.delayed = false;
-    }
-  }
-}
-
 Contents Wave::read_relative(int32_t offset, bool half) {
-  store_delayed([](const Use&) { return true; });
   const Value index = b.op(Op::kAdd, a0(), b.constant(offset));
   if (!half) return {b.read_indexed(vectors_, index)};
   const Value both = b.read_indexed(vectors_, b.op(Op::kShrU, index, b.constant(1)));
@@ -175,7 +153,6 @@ Value Wave::flat(unsigned word) {
 }
 
 void Wave::write_relative(int32_t offset, bool half, Value value, Mask under) {
-  store_delayed([](const Use&) { return true; });
   known_.clear();
   const Value index = b.op(Op::kAdd, a0(), b.constant(offset));
   if (!half) return b.write_indexed(vectors_, index, value, under);
@@ -185,16 +162,10 @@ void Wave::write_relative(int32_t offset, bool half, Value value, Mask under) {
 }
 
 void Wave::write_vector(const Use& use, Contents contents, Mask under) {
-  const bool every_lane = under == enabled_;
-  const bool delayed = every_lane && may_delay_[use.first()];
-  store_delayed([&](const Use& old) {
-    return old.overlaps(use) && (!every_lane || (use.half && !old.half));
-  });
   std::erase_if(known_, [&](const Known& known) { return known.use.overlaps(use); });
-  if (!delayed) store(use, contents.bits, under);
-  // A result with no other use is computed straight into its register.
-  if (!delayed && !use.half) contents.bits = {};
-  if (every_lane) known_.push_back({use, contents, delayed});
+  store(use, contents.bits, under);
+  const bool saves_work = (use.half || contents.truth) && b.watch() != lanes::Watch::kRegisters;
+  if (under == enabled_ && saves_work) known_.push_back({use, contents});
 }
 
 void Wave::write(const Operand& operand, unsigned n, Contents contents, Mask under) {

@@ -1,10 +1,7 @@
 // A wave's registers and enabled lanes, as the translation of each instruction sees them.
 #pragma once
 
-#include <bitset>
-
 #include "emu/adreno/descriptors.h"
-#include "emu/adreno/idioms.h"
 #include "emu/lanes/ir/builder.h"
 
 namespace lockstep::emu::adreno {
@@ -34,7 +31,6 @@ class Wave {
        const ShaderControl& control);
 
   lanes::Builder& b;
-  Idioms idioms;
   const FragmentState* fragment = nullptr;  // Set by that stage's prologue.
 
   isa::Stage stage() const { return stage_; }
@@ -46,8 +42,6 @@ class Wave {
   Mask storing();
   // Call it at the start of each block, and when predication changes.
   void enable(Mask lanes);
-  // Call it before each instruction. Of its writes, those in `lasting` outlive the block.
-  void expect_writes(std::span<const Use> writes, unsigned lasting);
 
   // Element n of an operand, whatever its kind, without modifiers. `as` says how a constant
   // narrows.
@@ -86,8 +80,6 @@ class Wave {
   Contents load(const Use& use);
   void store(const Use& use, Value value, Mask under);
   void write_vector(const Use& use, Contents contents, Mask under);
-  template <class Chosen>
-  void store_delayed(Chosen chosen);
 
   isa::Stage stage_;
   bool coherent_;
@@ -99,23 +91,20 @@ class Wave {
   Mask enabled_;
   Mask enabled_register_;
 
-  // What vector registers hold in the enabled lanes, as far as this block has seen. Most results
-  // die within their block: those are delayed, and stored only if they must be read in another
-  // shape.
+  // What vector registers hold in the enabled lanes, as far as this block has seen. A half need
+  // not then be taken out of its register again, nor a Boolean compared.
   struct Known {
     Use use;
-    Contents contents;  // No bits if they are best read from the register.
-    bool delayed = false;
+    Contents contents;
   };
   std::vector<Known> known_;
-  std::bitset<kHalves> may_delay_;
 };
 
 // Each translates one instruction of its categories.
 void translate_move(Wave& wave, const Instruction& in);
 void translate_alu(Wave& wave, const Instruction& in);
 void translate_texture(Wave& wave, const Instruction& in);
-void translate_memory(Wave& wave, const Instruction& in, bool result_is_read);
+void translate_memory(Wave& wave, const Instruction& in);
 
 // The untyped load that ldib and isam.v share. Component n goes to dst + n.
 void load_elements(Wave& wave, const Instruction& in, DescriptorName buffer, unsigned components);

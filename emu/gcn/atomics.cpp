@@ -48,8 +48,7 @@ Atomic operation(std::string_view name) {
 
 lanes::AtomicOperands atomic_operands(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
-  lanes::AtomicOperands operands{.op = operation(row.name),
-                                 .returns = dst_dwords(instruction) != 0};
+  lanes::AtomicOperands operands{.op = operation(row.name)};
   const bool lds = row.encoding == Encoding::kDs;
   const bool compares = operands.op == Atomic::kCompareExchange;
   const unsigned size = src_dwords(instruction, kData) / (compares && !lds ? 2 : 1);

@@ -208,7 +208,7 @@ void translate_counter(Wave& w, const Instruction& instruction) {
   const lanes::Atomic op =
       instruction.opcode == ds_append ? lanes::Atomic::kAdd : lanes::Atomic::kSub;
   const Pair old = b.atomic({.space = Space::kShared, .immediate = instruction.imm},
-                            {.op = op, .data = {count}, .returns = true}, first);
+                            {.op = op, .data = {count}}, first);
   w.write(instruction.dst, b.read_first(old.low, first));
 }
 

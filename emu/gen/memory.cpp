@@ -160,7 +160,7 @@ class DataPort {
       if (is_wide) return s_.payload_qwords(data_register(2 * item, 0));
       return Pair{s_.payload(data_register(item, chunk))};
     };
-    lanes::AtomicOperands operands{.op = atomic_kind(message_), .returns = message_.returns};
+    lanes::AtomicOperands operands{.op = atomic_kind(message_)};
     const unsigned count = operand_count(message_);
     operands.data =
         count == 0 ? Pair{b_.constant(1), is_wide ? b_.constant(0) : Value{}} : operand(count - 1);

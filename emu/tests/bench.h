@@ -11,7 +11,8 @@ namespace lockstep::emu::testing {
 using Words = std::vector<uint32_t>;
 using Translate = std::function<void(lanes::Builder&)>;
 
-inline constexpr std::array<lanes::Shape, 5> kShapes{{{64, 1}, {128, 1}, {8, 1}, {8, 2}, {8, 4}}};
+inline constexpr std::array<lanes::Shape, 6> kShapes{
+    {{64, 1}, {128, 1}, {8, 1}, {8, 2}, {32, 1}, {8, 4}}};
 
 inline Launch make_launch(const Interface& interface, Translate translate) {
   return {std::make_shared<const Shader>(

@@ -79,6 +79,25 @@ TEST(Dispatch, ABarrierOrdersSharedMemory) {
   }
 }
 
+TEST(Dispatch, EachWaveHasItsOwnScalars) {
+  for (const lanes::Shape shape : kShapes) {
+    if (shape.planes != 1) continue;
+    Bench bench;
+    Bench::Buffer& out = bench.add_buffer(Words(512));
+    bench.run({.shape = shape, .workgroup_size = {256, 1, 1}}, 2, [&](Builder& b) {
+      const Value scalar = b.scalars(1)[0];
+      const Label next = b.label();
+      // Only lanes from the fourth on write it, and all of the wave sees the first of those.
+      b.write(scalar, global_id(b, 256), b.compare(Compare::kLtU, b.constant(2), b.lane_index()));
+      b.bind(next);
+      b.write(scalar, b.op(Op::kAdd, scalar, b.constant(1000)), b.first_lane(b.active()));
+      b.store(out.at(global_id(b, 256)), std::array{scalar}, b.active());
+      b.end();
+    });
+    for (uint32_t i = 0; i < 512; ++i) ASSERT_EQ(out.words[i], i - i % shape.row_lanes + 1003);
+  }
+}
+
 TEST(Dispatch, AnAccessOutOfBoundsIsDroppedAndReportedOnce) {
   Bench bench;
   Bench::Buffer& out = bench.add_buffer(Words(100));
@@ -195,8 +214,7 @@ TEST(Dispatch, AtomicsThatReturnRunInOrder) {
   Bench::Buffer& counter = bench.add_buffer({0});
   Bench::Buffer& out = bench.add_buffer(Words(64 * 300));
   bench.run({.workgroup_size = {64, 1, 1}}, 300, [&](Builder& b) {
-    const lanes::Pair old =
-        b.atomic(counter.at({}), {.data = {b.constant(1)}, .returns = true}, b.active());
+    const lanes::Pair old = b.atomic(counter.at({}), {.data = {b.constant(1)}}, b.active());
     b.store(out.at(global_id(b, 64)), std::array{old.low}, b.active());
     b.end();
   });

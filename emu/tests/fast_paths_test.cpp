@@ -29,7 +29,7 @@ class RandomProgram {
   void build(const Bench::Buffer& out) {
     if (whole_waves_) b_.keep_waves_whole();
     for (unsigned i = 0; i < file_.count; ++i) registers_.push_back(file_[i]);
-    if (b_.shape().row_lanes >= 64) registers_.push_back(b_.scalars(1)[0]);
+    registers_.push_back(b_.scalars(1)[0]);
     for (const Value reg : registers_) {
       if (below(8) != 0)
         b_.write(reg, b_.op(Op::kMul, global_id(b_, kWorkgroupSize), b_.constant(random_())),
@@ -98,7 +98,9 @@ class RandomProgram {
     const auto [x, y, z, reg] =
         std::array{pick(values_), pick(values_), pick(values_), pick(registers_)};
     const auto [m, n] = std::array{pick(masks_), usual_mask()};
-    switch (below(12)) {
+    switch (below(14)) {
+      case 12: return values_.push_back(rotation(x, reg, n));
+      case 13: return b_.write(reg, product(x, y, below(2) != 0 ? y : z), n);
       case 0: return values_.push_back(b_.select(m, x, y));
       case 1: return masks_.push_back(b_.compare(Compare::kLtU, x, y));
       case 2: return masks_.push_back(b_.mask_op(static_cast<lanes::MaskOp>(below(4)), n, m));
@@ -110,6 +112,21 @@ class RandomProgram {
       case 8: return b_.write(reg, b_.op(pick(kOps), x, y, z), n);
       default: return values_.push_back(b_.op(pick(kOps), x, y, z));
     }
+  }
+
+  // The write between the shifts may spoil it.
+  Value rotation(Value x, Value reg, Mask under) {
+    const Value count = b_.constant(below(32));
+    const Value right = b_.op(Op::kShrU, x, b_.op(Op::kSub, b_.constant(32), count));
+    b_.write(reg, right, under);
+    return below(2) != 0 ? b_.op(Op::kShlOr, x, count, right)
+                         : b_.op(Op::kOr, right, b_.op(Op::kShl, x, count));
+  }
+
+  Value product(Value x, Value low, Value high) {
+    const Value first = b_.op(Op::kMul16U, x, low);
+    return below(2) != 0 ? b_.op(Op::kMadHigh16, low, x, b_.op(Op::kMadHigh16, x, high, first))
+                         : b_.op(Op::kMadHigh16, x, high, b_.op(Op::kMadHigh16, low, x, first));
   }
 
   void other() {
@@ -148,7 +165,7 @@ Words run(uint32_t seed, const Options& options) {
   Bench::Buffer& in = bench.add_buffer(Words(65));
   std::iota(in.words.begin(), in.words.end(), 1000);
   Bench::Buffer& out = bench.add_buffer(Words(5 * kWorkgroupSize * kResultWords));
-  EXPECT_EQ(bench.run({.shape = kShapes[seed % 4], .workgroup_size = {kWorkgroupSize, 1, 1}}, 5,
+  EXPECT_EQ(bench.run({.shape = kShapes[seed % 5], .workgroup_size = {kWorkgroupSize, 1, 1}}, 5,
                       [&](Builder& b) { RandomProgram(b, seed, in).build(out); }),
             Outcome::kDone);
   return out.words;
@@ -157,7 +174,7 @@ Words run(uint32_t seed, const Options& options) {
 TEST(FastPaths, AgreeWithThePlainOneOnEveryHost) {
   const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
   for (uint32_t seed = 0; seed < 400; ++seed) {
-    hwy::SetSupportedTargetsForTest(targets[seed / 4 % targets.size()]);
+    hwy::SetSupportedTargetsForTest(targets[seed / 5 % targets.size()]);
     const Words plain = run(seed, {.threads = 1, .plain = true});
     ASSERT_TRUE(run(seed, {.threads = 1}) == plain) << "seed " << seed;
     ASSERT_TRUE(run(seed, {.threads = 2, .runs_before_compiling = 0}) == plain)

@@ -1,7 +1,7 @@
-// The builder's memory and image operations.
+#include "emu/lanes/ir/accesses.h"
+
 #include <algorithm>
 
-#include "emu/lanes/ir/builder.h"
 #include "emu/lanes/ir/draft.h"
 #include "emu/lanes/kernels/kernels.h"
 #include "support/error.h"
@@ -45,25 +45,12 @@ std::array<Value, 4> four_values(const Cells& cells) {
   return {Value(cells[0]), Value(cells[1]), Value(cells[2]), Value(cells[3])};
 }
 
-bool leaves_workgroup(const Access& access) {
-  return access.space == Space::kGlobal || access.space == Space::kBuffer;
-}
-
-// Whether the memory ends the same, in whatever order several of these reach it.
-bool commutes(const AtomicOperands& operands) {
-  return !operands.returns && operands.op <= Atomic::kXor && operands.op != Atomic::kReverseSub;
-}
-
 uint32_t instruction_in_hand(const Draft& draft) {
   return draft.instructions.empty() ? kNoInstruction : draft.instructions.back().index;
 }
 
 void emit_access(Draft& draft, Code code, MemoryEntry entry, const Cells& results,
                  const Cells& sources, Mask under) {
-  if (leaves_workgroup(entry.access)) {
-    draft.writes_memory |= has_effects(code);
-    draft.ordered |= entry.access.coherent;
-  }
   entry.stores = has_effects(code);
   entry.instruction = instruction_in_hand(draft);
   draft.tables.memory.push_back(std::move(entry));
@@ -73,14 +60,14 @@ void emit_access(Draft& draft, Code code, MemoryEntry entry, const Cells& result
 
 }  // namespace
 
-std::vector<Value> Builder::load(const Access& access, unsigned words, Mask under) {
+std::vector<Value> AccessBuilder::load(const Access& access, unsigned words, Mask under) {
   LOCKSTEP_ASSERT(words != 0);
   const Cells sources = sources_of(access, {});
   const auto is_vector = [&](CellIndex cell) {
     return cell != kAbsent && draft_->cells.at(cell).width == Cell::Width::kVector;
   };
-  const bool same_memory = leaves_workgroup(access) || (access.space != Space::kLaneScratch &&
-                                                        shape().row_lanes >= kChunkLanes);
+  const bool same_memory = access.leaves_workgroup() || (access.space != Space::kLaneScratch &&
+                                                         shape().row_lanes >= kChunkLanes);
   const bool scalar = same_memory && std::ranges::none_of(sources, is_vector);
   if (scalar && shape().row_lanes > kChunkLanes) under = any(under);
   const Cells results =
@@ -89,20 +76,19 @@ std::vector<Value> Builder::load(const Access& access, unsigned words, Mask unde
   return {results.begin(), results.end()};
 }
 
-void Builder::store(const Access& access, std::span<const Value> words, Mask under) {
+void AccessBuilder::store(const Access& access, std::span<const Value> words, Mask under) {
   emit_access(*draft_, Code::kStore, {access}, {}, sources_of(access, words), under);
 }
 
-Pair Builder::atomic(const Access& access, const AtomicOperands& operands, Mask under) {
-  draft_->ordered |= leaves_workgroup(access) && !commutes(operands);
+Pair AccessBuilder::atomic(const Access& access, const AtomicOperands& operands, Mask under) {
   const Cells results = add_results(*draft_, 2);
   emit_access(*draft_, Code::kAtomic, {access, operands.op}, results,
               sources_of(access, data_of(operands)), under);
   return {Value(results[0]), Value(results[1])};
 }
 
-std::vector<Value> Builder::call_host(HostFunction function, std::span<const Value> in,
-                                      unsigned results, Mask under) {
+std::vector<Value> AccessBuilder::call_host(HostFunction function, std::span<const Value> in,
+                                            unsigned results, Mask under) {
   LOCKSTEP_ASSERT(in.size() <= kMaxCallOperands && results <= kMaxCallOperands);
   Cells sources;
   append(sources, in);
@@ -113,24 +99,22 @@ std::vector<Value> Builder::call_host(HostFunction function, std::span<const Val
   return {cells.begin(), cells.end()};
 }
 
-std::array<Value, 4> Builder::load_formatted(const Access& access, Mask under) {
+std::array<Value, 4> AccessBuilder::load_formatted(const Access& access, Mask under) {
   LOCKSTEP_ASSERT(access.space == Space::kBuffer);
   const Cells results = add_results(*draft_, 4);
   emit_access(*draft_, Code::kLoadFormatted, {access}, results, sources_of(access, {}), under);
   return four_values(results);
 }
 
-void Builder::store_formatted(const Access& access, const std::array<Value, 4>& channels,
-                              Mask under) {
+void AccessBuilder::store_formatted(const Access& access, const std::array<Value, 4>& channels,
+                                    Mask under) {
   LOCKSTEP_ASSERT(access.space == Space::kBuffer);
   emit_access(*draft_, Code::kStoreFormatted, {access}, {}, sources_of(access, channels), under);
 }
 
-std::array<Value, 4> Builder::image(const ImageAccess& access, Mask under) {
+std::array<Value, 4> AccessBuilder::image(const ImageAccess& access, Mask under) {
   const bool is_atomic = access.op == ImageOp::kAtomic;
   const bool writes = is_atomic || access.op == ImageOp::kStore;
-  draft_->writes_memory |= writes;
-  draft_->ordered |= access.coherent || (is_atomic && !commutes(access.atomic));
 
   Cells sources;
   append(sources, access.coordinates);

@@ -31,6 +31,7 @@ struct Cell {
   uint8_t plane = 0;     // Of the lane mask that a mask was made from, to name an invocation.
 
   bool within_active = false;  // A mask that has no lane but those active in that plane.
+  bool by_wave = false;        // A vector that holds the same word in all lanes of a wave.
 
   bool is_register() const { return role == Role::kRegister || role == Role::kVisible; }
 };
@@ -77,6 +78,11 @@ struct Draft {
     return {operands.data() + node.first + node.results, node.sources};
   }
 
+  // A scalar has one word for each chunk, so where a chunk holds several waves it takes a row.
+  Cell word_for_each_wave() const {
+    return shape.row_lanes >= kChunkLanes ? Cell{Cell::Width::kScalar} : Cell{.by_wave = true};
+  }
+
   CellIndex add_cell(const Cell& cell);
   // Appends a node to the open block.
   void emit(Node node, std::span<const CellIndex> results, std::span<const CellIndex> sources);
@@ -120,8 +126,6 @@ struct Draft {
   uint32_t last_watched = 0;
   std::array<uint32_t, 3> watched_lanes{};
   bool waves_stay_whole = false;
-  bool writes_memory = false;
-  bool ordered = false;
 
   // A node's kind, then each source and its version.
   using Key = std::array<uint32_t, 10>;

@@ -1,7 +1,7 @@
-// The builder's arithmetic, masks and cross-lane operations, simplified as they are built.
+#include "emu/lanes/ir/operations.h"
+
 #include <algorithm>
 
-#include "emu/lanes/ir/builder.h"
 #include "emu/lanes/ir/draft.h"
 #include "emu/lanes/kernels/kernels.h"
 #include "support/error.h"
@@ -18,14 +18,15 @@ bool is_vector(const Draft& draft, Value value) {
   return value && draft.cells.at(value.index).width == Width::kVector;
 }
 
-Cell result_of(const Draft& draft, std::initializer_list<Value> sources) {
-  const auto vector = [&](Value source) { return is_vector(draft, source); };
-  return {std::ranges::any_of(sources, vector) ? Width::kVector : Width::kScalar};
+bool differs_in_wave(const Draft& draft, Value value) {
+  return is_vector(draft, value) && !draft.cells[value.index].by_wave;
 }
 
-// One word for each wave is a scalar only if no chunk holds several waves.
-Cell word_for_each_wave(const Draft& draft) {
-  return {draft.shape.row_lanes >= kChunkLanes ? Width::kScalar : Width::kVector};
+Cell result_of(const Draft& draft, std::initializer_list<Value> sources) {
+  const auto vector = [&](Value source) { return is_vector(draft, source); };
+  const auto differs = [&](Value source) { return differs_in_wave(draft, source); };
+  if (std::ranges::any_of(sources, differs)) return {Width::kVector};
+  return std::ranges::any_of(sources, vector) ? draft.word_for_each_wave() : Cell{Width::kScalar};
 }
 
 Cell mask_result(bool whole_waves) { return {Width::kMask, Role::kResult, whole_waves}; }
@@ -60,7 +61,7 @@ uint32_t mark_indexed(Draft& draft, Registers file) {
 
 }  // namespace
 
-Value Builder::op(Op op, Value a, Value b, Value c) {
+Value OperationBuilder::op(Op op, Value a, Value b, Value c) {
   Draft& draft = *draft_;
   LOCKSTEP_ASSERT(a);
   if (literal(a) && (!b || literal(b)) && (!c || literal(c))) {
@@ -77,7 +78,7 @@ Value Builder::op(Op op, Value a, Value b, Value c) {
                              result_of(draft, {a, b, c}), {a.index, b.index, c.index}));
 }
 
-Value Builder::select(Mask condition, Value if_set, Value if_clear) {
+Value OperationBuilder::select(Mask condition, Value if_set, Value if_clear) {
   if (condition == all() || if_set == if_clear) return snapshot(if_set);
   if (condition == none()) return snapshot(if_clear);
   const Cell result =
@@ -86,7 +87,7 @@ Value Builder::select(Mask condition, Value if_set, Value if_clear) {
                                {condition.index, if_set.index, if_clear.index}));
 }
 
-Mask Builder::compare(Compare compare, Value a, Value b) {
+Mask OperationBuilder::compare(Compare compare, Value a, Value b) {
   if (compare <= Compare::kNe && literal(a) && literal(b)) {
     return (a == b) == (compare == Compare::kEq) ? all() : none();
   }
@@ -96,18 +97,20 @@ Mask Builder::compare(Compare compare, Value a, Value b) {
                               {a.index, b.index}));
 }
 
-Value Builder::clamp(Value a, int32_t low, int32_t high) {
+void OperationBuilder::set_float_mode(FloatMode mode) { draft_->float_mode = mode; }
+
+Value OperationBuilder::clamp(Value a, int32_t low, int32_t high) {
   return op(Op::kMaxS, op(Op::kMinS, a, constant(high)), constant(low));
 }
 
-Value Builder::flush_below(Value a, float least) {
+Value OperationBuilder::flush_below(Value a, float least) {
   const Mask tiny =
       compare(Compare::kLtU, op(Op::kAnd, a, constant(~kSignBit)), constant_float(least));
   return select(tiny, op(Op::kAnd, a, constant(kSignBit)), a);
 }
 
-std::vector<Value> Builder::call(LaneFunction function, std::span<const Value> in,
-                                 unsigned results) {
+std::vector<Value> OperationBuilder::call(LaneFunction function, std::span<const Value> in,
+                                          unsigned results) {
   LOCKSTEP_ASSERT(in.size() <= kMaxCallOperands && results <= kMaxCallOperands && results != 0);
   const auto vector = [&](Value source) { return is_vector(*draft_, source); };
   const Cell result{std::ranges::any_of(in, vector) ? Width::kVector : Width::kScalar};
@@ -121,19 +124,19 @@ std::vector<Value> Builder::call(LaneFunction function, std::span<const Value> i
   return {cells.begin(), cells.end()};
 }
 
-void Builder::write(Value reg, Value value, Mask under) {
+void OperationBuilder::write(Value reg, Value value, Mask under) {
   LOCKSTEP_ASSERT(value && draft_->cells.at(reg.index).is_register());
   if (under == none() || reg == value) return;
-  if (!is_vector(*draft_, reg)) {
-    value = is_vector(*draft_, value) ? read_first(value, under) : value;
-    if (shape().row_lanes > kChunkLanes) under = any(under);
+  if (!differs_in_wave(*draft_, reg)) {
+    if (differs_in_wave(*draft_, value)) value = read_first(value, under);
+    if (shape().row_lanes != kChunkLanes) under = any(under);
   }
   const std::array sources{value.index, kAbsent, kAbsent};
   draft_->emit({.code = Code::kAlu, .op = static_cast<uint8_t>(Op::kMove), .under = under.index},
                {&reg.index, 1}, sources);
 }
 
-void Builder::write(Mask reg, Mask value, Mask under) {
+void OperationBuilder::write(Mask reg, Mask value, Mask under) {
   LOCKSTEP_ASSERT(value && draft_->cells.at(reg.index).is_register());
   if (under == none() || reg == value) return;
   const std::array sources{value.index, kAllMask};
@@ -142,7 +145,7 @@ void Builder::write(Mask reg, Mask value, Mask under) {
       {&reg.index, 1}, sources);
 }
 
-Mask Builder::mask_op(MaskOp op, Mask a, Mask b) {
+Mask OperationBuilder::mask_op(MaskOp op, Mask a, Mask b) {
   LOCKSTEP_ASSERT(a && b);
   if (op != MaskOp::kAndNot && (a == all() || a == none())) std::swap(a, b);
   const bool keeps_a = op == MaskOp::kAnd ? b == all() : b == none();
@@ -158,7 +161,7 @@ Mask Builder::mask_op(MaskOp op, Mask a, Mask b) {
                               {a.index, b.index}));
 }
 
-Mask Builder::any(Mask a, unsigned cluster) {
+Mask OperationBuilder::any(Mask a, unsigned cluster) {
   if (cluster == 0) cluster = shape().row_lanes;
   LOCKSTEP_ASSERT(std::has_single_bit(cluster) && cluster <= shape().row_lanes);
   if (whole_waves(*draft_, a)) return a;
@@ -167,17 +170,17 @@ Mask Builder::any(Mask a, unsigned cluster) {
       draft_->compute({.code = Code::kAny, .detail = cluster}, mask_result(whole), {a.index}));
 }
 
-Mask Builder::first_lane(Mask a) {
+Mask OperationBuilder::first_lane(Mask a) {
   return Mask(draft_->compute({.code = Code::kFirstLane}, mask_result(false), {a.index}));
 }
 
-Value Builder::ballot(Mask a, unsigned word) {
+Value OperationBuilder::ballot(Mask a, unsigned word) {
   if (32 * word >= shape().row_lanes || a == none()) return constant(0);
-  return Value(draft_->compute({.code = Code::kBallot, .detail = word}, word_for_each_wave(*draft_),
-                               {a.index}));
+  return Value(draft_->compute({.code = Code::kBallot, .detail = word},
+                               draft_->word_for_each_wave(), {a.index}));
 }
 
-Mask Builder::mask_from_words(std::initializer_list<Value> words) {
+Mask OperationBuilder::mask_from_words(std::initializer_list<Value> words) {
   LOCKSTEP_ASSERT(words.size() == divide_up(shape().row_lanes, 32u));
   const auto word = [&](size_t i) { return i < words.size() ? words.begin()[i].index : kAbsent; };
   const auto chunk = [&](unsigned half) {
@@ -189,11 +192,11 @@ Mask Builder::mask_from_words(std::initializer_list<Value> words) {
                 both(chunk(1), mask_constant(0, kWholeChunk)));
 }
 
-Value Builder::permute(Value a, const std::function<unsigned(unsigned lane)>& from) {
+Value OperationBuilder::permute(Value a, const std::function<unsigned(unsigned lane)>& from) {
   unsigned moved = 0;
   for (unsigned lane = 0; lane < shape().row_lanes; ++lane) moved |= lane ^ from(lane);
   LOCKSTEP_ASSERT(moved < shape().row_lanes);
-  if (moved == 0 || !is_vector(*draft_, a)) return snapshot(a);
+  if (moved == 0 || !differs_in_wave(*draft_, a)) return snapshot(a);
   const Value lanes = lane_constant(from);
   const unsigned cluster = std::bit_ceil(moved + 1);
   if (cluster > kScalarWords) return shuffle(a, lanes);
@@ -201,35 +204,35 @@ Value Builder::permute(Value a, const std::function<unsigned(unsigned lane)>& fr
       draft_->compute({.code = Code::kPermute, .detail = cluster}, {}, {a.index, lanes.index}));
 }
 
-Value Builder::shuffle(Value a, Value lane) {
-  if (!is_vector(*draft_, a)) return snapshot(a);
+Value OperationBuilder::shuffle(Value a, Value lane) {
+  if (!differs_in_wave(*draft_, a)) return snapshot(a);
   const unsigned cluster = shape().row_lanes;
   const Node node{.code = cluster <= kScalarWords ? Code::kPermute : Code::kShuffle,
                   .detail = cluster};
-  const Cell result = is_vector(*draft_, lane) ? Cell{} : word_for_each_wave(*draft_);
+  const Cell result = differs_in_wave(*draft_, lane) ? Cell{} : draft_->word_for_each_wave();
   return Value(draft_->compute(node, result, {a.index, lane.index}));
 }
 
-Value Builder::read_first(Value a, Mask among) {
-  if (!is_vector(*draft_, a)) return snapshot(a);
-  return Value(draft_->compute({.code = Code::kReadFirst}, word_for_each_wave(*draft_),
+Value OperationBuilder::read_first(Value a, Mask among) {
+  if (!differs_in_wave(*draft_, a)) return snapshot(a);
+  return Value(draft_->compute({.code = Code::kReadFirst}, draft_->word_for_each_wave(),
                                {a.index, among.index}));
 }
 
-Value Builder::uniform_at(Value index) {
+Value OperationBuilder::uniform_at(Value index) {
   if (const std::optional<uint32_t> known = literal(index)) return uniform(*known);
   const CellIndex result = draft_->add_cell(result_of(*draft_, {index}));
   draft_->emit({.code = Code::kUniformAt}, {&result, 1}, {&index.index, 1});
   return Value(result);
 }
 
-void Builder::write_uniform(Value index, Value value, Mask under) {
+void OperationBuilder::write_uniform(Value index, Value value, Mask under) {
   const std::array sources{index.index, value.index};
   draft_->emit({.code = Code::kWriteUniform, .under = under.index}, {}, sources);
   draft_->computed.fill({});
 }
 
-Value Builder::read_indexed(Registers file, Value index, Value lane) {
+Value OperationBuilder::read_indexed(Registers file, Value index, Value lane) {
   const CellIndex result = draft_->add_cell(result_of(*draft_, {file.first, index}));
   const std::array sources{file.first.index, index.index, lane.index};
   draft_->emit({.code = Code::kReadIndexed, .detail = mark_indexed(*draft_, file)}, {&result, 1},
@@ -237,9 +240,9 @@ Value Builder::read_indexed(Registers file, Value index, Value lane) {
   return Value(result);
 }
 
-void Builder::write_indexed(Registers file, Value index, Value value, Mask under, Value lane,
-                            Value bits) {
-  if (!is_vector(*draft_, file.first)) {
+void OperationBuilder::write_indexed(Registers file, Value index, Value value, Mask under,
+                                     Value lane, Value bits) {
+  if (!differs_in_wave(*draft_, file.first)) {
     index = read_first(index, under);
     value = read_first(value, under);
     under = any(under);
@@ -252,7 +255,7 @@ void Builder::write_indexed(Registers file, Value index, Value value, Mask under
   draft_->computed.fill({});
 }
 
-Value Builder::varying(unsigned word, Coefficient coefficient, unsigned plane) {
+Value OperationBuilder::varying(unsigned word, Coefficient coefficient, unsigned plane) {
   if (word >= output::kMaxVaryings) invalid("varying word {} is past the last", word);
   LOCKSTEP_ASSERT(plane < shape().planes);
   const Node node{.code = Code::kVarying,

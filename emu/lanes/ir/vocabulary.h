@@ -324,6 +324,8 @@ enum class Space : uint8_t {
 // The byte accessed is `offset + immediate + index * buffer.stride` from the start of the space,
 // in 32 bits. For kGlobal it is `address + offset + immediate` in 64, with `immediate` signed.
 struct Access {
+  bool leaves_workgroup() const { return space == Space::kGlobal || space == Space::kBuffer; }
+
   Space space = Space::kGlobal;
   Pair address;
   Resource<isa::BufferView> buffer;
@@ -355,12 +357,11 @@ enum class Atomic : uint8_t {
   kFMax,
 };
 
+// If anything reads the old value, workgroups run in order.
 struct AtomicOperands {
   Atomic op = Atomic::kAdd;
   Pair data;     // The high word is absent, but for 64-bit atomics.
   Pair compare;  // For kCompareExchange.
-  // Whether the instruction returns the old value. Workgroups then run in order.
-  bool returns = false;
 };
 
 enum class ImageOp : uint8_t {

@@ -32,10 +32,10 @@ void first_lanes(const Step& step, Frame& frame) {
   const LaneBits bits = frame.masks[step.src[0].offset];
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     uint64_t first = bits[chunk] & (0 - bits[chunk]);
-    if (frame.row_lanes == 8) {
-      // With each byte's top bit set, subtracting one borrows from no neighbour.
-      const uint64_t guarded = bits[chunk] | cluster_starts(8) << 7;
-      first = bits[chunk] & ~(guarded - cluster_starts(8));
+    if (frame.row_lanes < kChunkLanes) {
+      // With each row's top bit set, subtracting one borrows from no neighbour.
+      const uint64_t starts = cluster_starts(frame.row_lanes);
+      first = bits[chunk] & ~((bits[chunk] | starts << (frame.row_lanes - 1)) - starts);
     } else if (frame.row_lanes > kChunkLanes && chunk % 2 == 1 && bits[chunk - 1] != 0) {
       first = 0;
     }
@@ -47,9 +47,9 @@ void from_words(const Step& step, Frame& frame) {
   const unsigned row_lanes = frame.row_lanes;
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     uint64_t bits = 0;
-    if (row_lanes == 8) {
-      for (unsigned lane = 0; lane < kChunkLanes; lane += 8) {
-        bits |= uint64_t{frame.lane(step.src[0], chunk, lane) & 0xff} << lane;
+    if (row_lanes < kChunkLanes) {
+      for (unsigned lane = 0; lane < kChunkLanes; lane += row_lanes) {
+        bits |= (frame.lane(step.src[0], chunk, lane) & low_bits(row_lanes)) << lane;
       }
     } else {
       const unsigned first = row_lanes > kChunkLanes ? chunk & ~1u : chunk;

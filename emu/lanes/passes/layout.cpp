@@ -21,6 +21,9 @@ bool has_operand_list(Code code) {
   return code >= Code::kReadIndexed && code != Code::kWriteUniform && code < Code::kFault;
 }
 
+// Whether memory ends the same, in whatever order several of these reach it.
+bool commutes(Atomic op) { return op <= Atomic::kXor && op != Atomic::kReverseSub; }
+
 class Layout {
  public:
   explicit Layout(Draft& draft)
@@ -31,8 +34,6 @@ class Layout {
 
   Program run(const std::vector<bool>& read_first) {
     program_.shape = draft_.shape;
-    program_.writes_memory = draft_.writes_memory;
-    program_.ordered = draft_.ordered;
     program_.tables = std::move(draft_.tables);
     program_.instructions = std::move(draft_.instructions);
     program_.words = kScalarWords;  // The zeros that an absent operand reads.
@@ -170,7 +171,31 @@ class Layout {
     program_.infos.push_back(info);
   }
 
+  void note_effects(const Node& node) {
+    std::optional<Atomic> atomic;
+    if (node.code == Code::kImageRead || node.code == Code::kImageWrite) {
+      const ImageAccess& access = program_.tables.images[node.detail];
+      if (access.op == ImageOp::kAtomic) atomic = access.atomic.op;
+      program_.ordered |= access.coherent;
+    } else if (node.code >= Code::kLoad && node.code <= Code::kAtomic &&
+               node.code != Code::kWriteIndexed && node.code != Code::kWriteUniform) {
+      const MemoryEntry& entry = program_.tables.memory[node.detail];
+      if (!entry.access.leaves_workgroup()) return;
+      atomic = entry.atomic;
+      program_.ordered |= entry.access.coherent;
+    } else {
+      return;
+    }
+    const auto is_read = [&](CellIndex cell) {
+      return uses_[cell] != 0 || draft_.cells[cell].is_register();
+    };
+    program_.writes_memory |= has_effects(node.code);
+    program_.ordered |=
+        atomic && (!commutes(*atomic) || std::ranges::any_of(draft_.results(node), is_read));
+  }
+
   void add_node(const Node& node) {
+    note_effects(node);
     OperandList operands{.entry = node.detail};
     for (const CellIndex cell : draft_.sources(node)) operands.src.push_back(place(cell));
     Step step{.under = place(node.under).offset, .detail = node.detail};

@@ -18,6 +18,9 @@ void narrow_results(Draft& draft);
 // Lets a reader take a result itself, in place of the register that it was written to.
 void forward_writes(Draft& draft);
 
+// Makes one operation of a rotation or a multiplication that a chip spells with several.
+void fuse_idioms(Draft& draft);
+
 // Drops what no effect depends on. Returns, for each cell, whether a wave may read what it held at
 // the start.
 std::vector<bool> drop_dead_nodes(Draft& draft);
