@@ -59,7 +59,9 @@ std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState&
 std::shared_ptr<const Shader> load_fragment(isa::CodeView code, const FragmentState& state) {
   if (!std::has_single_bit(state.samples) || state.samples > 8)
     invalid("a pixel cannot have {} samples", state.samples);
-  LaunchFacts facts{.pix_lod_enable = state.pix_lod_enable, .lod_pix_mask = state.lod_pix_mask};
+  LaunchFacts facts{.pix_lod_enable = state.pix_lod_enable,
+                    .lod_pix_mask = state.lod_pix_mask,
+                    .prefetch_ends_quads = state.prefetch_ends_quads};
   for (const FragmentState::Prefetch& fetch : state.prefetches)
     add_uses(facts.prefetched, fetch.first, fetch.write_mask, fetch.half);
   Interface interface{.stage = isa::Stage::kFragment,

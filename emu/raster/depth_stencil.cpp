@@ -47,7 +47,7 @@ unsigned DepthStencilTest::test_stencil(const Quad& quad, unsigned sample, unsig
   const Int4 offsets = quad.offsets(stencil_, sample);
   unsigned survivors = 0;
   for_each_bit(pixels, [&](unsigned pixel) {
-    uint8_t& stored = stencil_.base[offsets[pixel]];
+    uint8_t& stored = stencil_.base[offsets[pixel] + stencil_.format.channels[0].shift / 8];
     const uint8_t reference = references != nullptr ? references[pixel] : face.reference;
     const auto masked = [&](uint8_t value) {
       return to_float(Int4{} + (value & face.compare_mask));
@@ -96,7 +96,8 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
 #pragma GCC unroll 4
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     const auto word = static_cast<Stored>(z[pixel]);
-    std::memcpy(place(pixels, pixel), &word, sizeof word);
+    // Stencil may have the byte above 24 bits of depth.
+    std::memcpy(place(pixels, pixel), &word, kLargest == 0xffffff && !kFloat ? 3 : sizeof word);
   }
   return pixels;
 }

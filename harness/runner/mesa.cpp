@@ -83,7 +83,7 @@ std::optional<std::string> mesa_library() {
 }
 
 bool shim_draws(isa::Family family) {
-  constexpr std::array<isa::Family, 0> kDrawing{};
+  constexpr std::array kDrawing{isa::Family::kAdreno};
   return std::ranges::count(kDrawing, family) != 0;
 }
 

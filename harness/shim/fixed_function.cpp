@@ -4,27 +4,21 @@
 #include "support/bits.h"
 
 namespace lockstep::harness::shim {
-namespace {
 
 using emu::texture::Surface;
 using emu::texture::Texel;
 
-Texel average(const Surface& surface, uint32_t x, uint32_t y) {
-  const auto sample = [&](uint32_t index) {
-    return emu::texture::unpack_texel(
-        surface.format, surface.base + surface.offset_of(surface.levels[0], x, y, 0, index));
-  };
-  if (surface.format.is_integer()) return sample(0);
+Texel average(const isa::Format& format, uint32_t samples,
+              const std::function<const uint8_t*(uint32_t)>& sample_at) {
+  const auto sample = [&](uint32_t n) { return emu::texture::unpack_texel(format, sample_at(n)); };
+  if (format.is_integer() || samples == 1) return sample(0);
   std::array<float, 4> mean{};
-  for (uint32_t index = 0; index < surface.samples; ++index) {
+  for (uint32_t index = 0; index < samples; ++index) {
     const Texel texel = sample(index);
-    for (unsigned c = 0; c < 4; ++c)
-      mean[c] += bits_float(texel[c]) / static_cast<float>(surface.samples);
+    for (unsigned c = 0; c < 4; ++c) mean[c] += bits_float(texel[c]) / static_cast<float>(samples);
   }
   return std::bit_cast<Texel>(mean);
 }
-
-}  // namespace
 
 emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
                                   const std::array<float, 3>& offset, bool depth_from_minus_one) {
@@ -64,8 +58,10 @@ void resolve(const emu::Memory& memory, const isa::ImageView& source, const isa:
   }
   for (uint32_t y = inside.y; y < inside.y + inside.height; ++y) {
     for (uint32_t x = inside.x; x < inside.x + inside.width; ++x) {
-      emu::texture::pack_texel(to.format, average(from, x, y),
-                               to.base + to.offset_of(to.levels[0], x, y, 0));
+      const Texel mean = average(from.format, from.samples, [&](uint32_t sample) {
+        return from.base + from.offset_of(from.levels[0], x, y, 0, sample);
+      });
+      emu::texture::pack_texel(to.format, mean, to.base + to.offset_of(to.levels[0], x, y, 0));
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "emu/raster/draw.h"
+#include "emu/texture/texels.h"
 #include "support/error.h"
 
 namespace lockstep::harness::shim {
@@ -35,7 +36,11 @@ emu::raster::Rectangle cut(const emu::raster::Rectangle& area, int32_t left, int
 // The chips' truth tables run in the opposite direction to a VkLogicOp's.
 uint8_t logic_op_of(uint32_t raster_op);
 
-// Averages the samples in an area of each view's first level and layer. Integers take sample 0.
+// Of one texel's samples. Integers take sample 0.
+emu::texture::Texel average(const isa::Format& format, uint32_t samples,
+                            const std::function<const uint8_t*(uint32_t)>& sample_at);
+
+// Averages the samples in an area of each view's first level and layer.
 void resolve(const emu::Memory& memory, const isa::ImageView& source, const isa::ImageView& target,
              const emu::raster::Rectangle& area);
 

@@ -20,6 +20,7 @@ constexpr Field kWidth{1, 0, 15}, kHeight{1, 15, 15}, kElements{1, 0, 30};
 constexpr Field kPitchAlign{2, 0, 4}, kPitch{2, 7, 22}, kType{2, 29, 3};
 constexpr Field kStructSize{2, 4, 12}, kStartTexel{2, 16, 6};
 constexpr Field kArrayPitch{3, 0, 23}, kMinSlice{3, 23, 4}, kCompressed{3, 28, 1};
+constexpr Field kTilesAll{3, 27, 1};
 constexpr Field kDepth{5, 17, 13};
 constexpr unsigned kBaseWord = 4;
 constexpr Field swizzle_field(unsigned channel) {
@@ -29,6 +30,7 @@ constexpr Field swizzle_field(unsigned channel) {
 constexpr std::array kDimensions{Dimension::k1D, Dimension::k2D, Dimension::kCube, Dimension::k3D};
 constexpr uint32_t kBufferType = 4;
 constexpr uint32_t kPage = 4096;
+constexpr uint32_t kNarrowestTiledLevel = 16;
 constexpr unsigned kLog2MinPitch = 6;
 
 void set_address(std::span<uint32_t> words, uint64_t address) {
@@ -74,6 +76,8 @@ struct Pitches {
   uint64_t slice = 0;
   uint64_t min_slice = 0;  // 3D slices shrink by four from level to level, down to this.
   isa::Format format;
+  uint32_t tile_rows = 1;   // The rows of a level are padded to so many,
+  uint32_t tiled_from = 0;  // if it is at least this wide.
 
   uint32_t row_at(unsigned level) const {
     return level == 0 ? row : align_up(std::max(row >> level, 1U), 1U << log2_alignment);
@@ -88,8 +92,10 @@ ImageLayout place_levels(const Pitches& pitches, Extent extent, unsigned levels,
     level = {layout.bytes, pitches.slice, pitches.row_at(n)};
     if (three_d && n > 0) level.slice_pitch = std::max(pitches.slice >> 2 * n, pitches.min_slice);
     const Extent size = extent.at_level(n).in_blocks(pitches.format);
-    layout.bytes +=
-        three_d ? level.slice_pitch * size.depth : uint64_t{level.row_pitch} * size.height;
+    const uint32_t tile_rows =
+        extent.at_level(n).width >= pitches.tiled_from ? pitches.tile_rows : 1;
+    layout.bytes += three_d ? level.slice_pitch * size.depth
+                            : uint64_t{level.row_pitch} * align_up(size.height, tile_rows);
   }
   return layout;
 }
@@ -207,9 +213,8 @@ ImageView decode_image(const TextureDescriptor& words) {
   ImageView view;
   if (words == TextureDescriptor{}) return view;
   if (kType.get(words) >= kDimensions.size()) invalid("the descriptor is not of an image");
-  if (kTileMode.get(words) != 0 || kCompressed.get(words) != 0) {
-    unsupported("tiled images are not emulated");
-  }
+  if (kCompressed.get(words) != 0)
+    unsupported("compression, which TU_DEBUG=noubwc turns off, is not emulated");
   view.address = get_address(std::span(words).subspan(kBaseWord));
   view.dimension = kDimensions[kType.get(words)];
   view.format = get_format(words);
@@ -223,9 +228,16 @@ ImageView decode_image(const TextureDescriptor& words) {
   view.image_layers = view.layers =
       three_d ? 1 : depth * (view.dimension == Dimension::kCube ? 6 : 1);
   view.arrayed = !three_d && depth > 1;
-  const Pitches pitches{kPitch.get(words), kPitchAlign.get(words) + kLog2MinPitch,
-                        uint64_t{kArrayPitch.get(words)} * kPage, kMinSlice.get(words) * kPage,
-                        view.format};
+  Pitches pitches{kPitch.get(words), kPitchAlign.get(words) + kLog2MinPitch,
+                  uint64_t{kArrayPitch.get(words)} * kPage, kMinSlice.get(words) * kPage,
+                  view.format};
+  // Tiled levels lie where the chip has them. Within one, rows still follow each other, which no
+  // program can tell unless the host copies the image.
+  if (kTileMode.get(words) != 0) {
+    const bool is_narrow = view.format.bytes <= std::min(view.format.channel_count(), 2U);
+    pitches.tile_rows = is_narrow ? 32 : 16;
+    pitches.tiled_from = kTilesAll.get(words) != 0 ? 0 : kNarrowestTiledLevel;
+  }
   view.layout = place_levels(pitches, view.extent, view.levels, three_d);
   if (view.layers > 1) view.layout.bytes += pitches.slice * (view.layers - 1);
   return view;

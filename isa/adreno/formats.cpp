@@ -32,6 +32,7 @@ constexpr Family kFamilies[] = {
     {{32, 32, 32, 32}, {0, 0, 0x82, 0x83, 0x84}},
     {{4, 4, 4, 4}, {0x08}},
     {{5, 5, 5, 1}, {0x0a}},
+    {{1, 5, 5, 5}, {0x0c}},
     {{5, 6, 5}, {0x0e}},
     {{10, 10, 10, 2}, {0x36, 0x39, 0, 0x3a, 0x3b}},
     {{11, 11, 10}, {0, 0, 0x42}},
@@ -40,6 +41,12 @@ constexpr Family kFamilies[] = {
 constexpr uint32_t kSharedExponentCode = 0x35;
 constexpr uint32_t kUnorm1010102AsTarget = 0x37;
 constexpr uint32_t kDepth24Code = 0xa0;
+
+// Formats that only Turnip asks for.
+constexpr std::pair<uint32_t, isa::Format> kDecodedOnly[] = {
+    {0x02, {kUnorm, 1, {{{}, {}, {}, {0, 8}}}}},  // Alpha alone.
+    {0x91, array_format(kUnorm, 8, 4)},           // Depth and stencil, as bytes.
+    {0xea, packed_format(kUint, {24, 8})}};       // The same, as integers.
 
 struct CompressedCode {
   uint32_t code;
@@ -113,6 +120,9 @@ std::optional<FormatCode> encode_format(const isa::Format& format) {
 isa::Format decode_format(FormatCode code) {
   if (code.code == kSharedExponentCode) return kRgb9E5;
   if (code.code == kDepth24Code) return kDepth24;
+  for (const auto& [number, format] : kDecodedOnly) {
+    if (number == code.code) return format;
+  }
   if (const uint32_t block = code.code - kFirstAstcCode; block < kAstcBlocks.size()) {
     return compressed_format(Compression::kAstc, code.srgb ? kSrgb : kUnorm, kAstcBlocks[block]);
   }

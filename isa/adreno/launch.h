@@ -158,6 +158,7 @@ struct FragmentState {
 
   ShaderControl control;
   std::vector<Prefetch> prefetches;  // At most 4.
+  bool prefetch_ends_quads = false;  // ENDOFQUAD: as an (eq) before the first instruction.
   // SP_FS_CTRL_REG0. PIXLODENABLE starts the helpers that coarse derivatives need, which leaves out
   // one pixel of a quad. LODPIXMASK starts that one too.
   bool pix_lod_enable = false;

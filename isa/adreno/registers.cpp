@@ -1,31 +1,162 @@
 #include "isa/adreno/registers.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 
 namespace lockstep::isa::adreno {
+namespace {
 
-ComputeState Registers::compute_state() const {
-  const Registers& r = *this;
-  if (r[regs::kMergedRegisters] == 0 || r[regs::kConstantDemotion] == 0)
+using namespace regs;
+
+constexpr uint32_t kCodeUnitBytes = 128;
+constexpr unsigned kMaxAttributes = 32, kMaxOutputs = 32, kMaxPrefetches = 4;
+
+}  // namespace
+
+uint64_t LaunchDecoder::code_bytes(const StageRegisters& stage) {
+  return uint64_t{read(kCodeLength + stage.config)} * kCodeUnitBytes;
+}
+
+ShaderControl LaunchDecoder::control(const StageRegisters& stage, bool has_wave128) {
+  if (!flag({stage.control, stage.merged_registers}) || !flag(kConstantDemotion))
     unsupported("only merged registers and constant demotion are emulated");
-  if (r[regs::kEarlyPreamble] != 0) unsupported("an early preamble is not emulated");
-  if (r[regs::kWorkgroupSizeId] != kNoRegister || r[regs::kWorkgroupOffsetId] != kNoRegister ||
-      (r[regs::kGlobalOffsetX] | r[regs::kGlobalOffsetX + 2] | r[regs::kGlobalOffsetX + 4] |
-       r[regs::kSpCsFirstOffset]) != 0) {
+  if (flag({stage.control, stage.early_preamble})) unsupported("an early preamble is not emulated");
+  if (flag(kFirstOffset + stage.first_offset))
+    unsupported("a shader that starts after its first instruction is not emulated");
+  return {.registers = byte(kFullFootprint + stage.control),
+          .branch_stack = byte(kBranchStack + stage.control),
+          .wave128 = has_wave128 && flag(kWave128 + stage.control),
+          .constant_length = static_cast<uint16_t>(4 * read(kConstantLength + stage.constants)),
+          .private_bytes = read(kPrivateSize + stage.first_offset) * kPrivateGranule};
+}
+
+ComputeState LaunchDecoder::compute() {
+  const RegisterMap& map = registers_.map();
+  const auto is_offset = [&](Field offset) { return flag(offset + map.compute_range); };
+  if (read(kWorkgroupSizeId + map.compute_ids) != kNoRegister ||
+      read(kWorkgroupOffsetId + map.compute_ids) != kNoRegister ||
+      std::ranges::any_of(kGlobalOffsets, is_offset)) {
     unsupported("OpenCL's launch state is not emulated");
   }
-  const auto byte = [&](Field field) { return static_cast<uint8_t>(r[field]); };
-  return {.control = {.registers = byte(regs::kFullFootprint),
-                      .branch_stack = byte(regs::kBranchStack),
-                      .wave128 = r[regs::kWave128] != 0,
-                      .constant_length = static_cast<uint16_t>(4 * r[regs::kConstantLength]),
-                      .private_bytes = r[regs::kPrivateSize] * kPrivateGranule},
-          .local_size = {r[regs::kLocalSize[0]] + 1, r[regs::kLocalSize[1]] + 1,
-                         r[regs::kLocalSize[2]] + 1},
-          .shared_size = byte(regs::kSharedSize),
-          .workgroup_id = byte(regs::kWorkgroupId),
-          .local_id = byte(regs::kLocalId),
-          .local_index = byte(regs::kLocalIndex)};
+  const auto size = [&](unsigned axis) {
+    return read(kLocalSizeLessOne[axis] + map.compute_range) + 1;
+  };
+  return {.control = control(map.compute, true),
+          .local_size = {size(0), size(1), size(2)},
+          .shared_size = byte(kSharedSize),
+          .workgroup_id = byte(kWorkgroupId + map.compute_ids),
+          .local_id = byte(kLocalId + map.compute_ids),
+          .local_index = byte(kLocalIndex + map.compute_index)};
+}
+
+VertexState LaunchDecoder::vertex() {
+  if (read(kVertexPrimitiveId) != kNoRegister || read(kViewId) != kNoRegister)
+    unsupported("a vertex shader's primitive and view are not emulated");
+  VertexState state{.control = control(registers_.map().vertex, false),
+                    .vertex_id = byte(kVertexId),
+                    .instance_id = byte(kInstanceId),
+                    .position = byte(kPositionLocation),
+                    .point_size = byte(kPointSizeLocation),
+                    .layer = byte(kLayerLocation),
+                    .viewport = byte(kViewportLocation),
+                    .distances = {byte(kDistanceLocations[0]), byte(kDistanceLocations[1])},
+                    .clip_mask = byte(kClipMask),
+                    .cull_mask = byte(kCullMask)};
+  const uint32_t attributes = read(kAttributeCount);
+  const uint32_t outputs = read(kOutputCount);
+  if (attributes > kMaxAttributes || outputs > kMaxOutputs)
+    invalid("a vertex shader cannot have {} attributes and {} outputs", attributes, outputs);
+  for (unsigned n = 0; n < attributes; ++n)
+    state.attributes.push_back({byte(kAttributeRegister + n), byte(kAttributeMask + n)});
+  for (unsigned n = 0; n < outputs; ++n) {
+    state.outputs.push_back({byte(kOutputRegister[n % 2] + n / 2), byte(kOutputMask[n % 2] + n / 2),
+                             byte(packed(kOutputLocation, n))});
+  }
+  return state;
+}
+
+void LaunchDecoder::add_inputs(FragmentState& state) {
+  const auto input = [&](Field field) { return byte(field + registers_.map().fragment_inputs); };
+  if (input(kLineLength) != kNoRegister || input(kShadingRate) != kNoRegister)
+    unsupported("a fragment shader's line length and shading rate are not emulated");
+  state.face = input(kFace);
+  state.sample_id = input(kSampleId);
+  state.sample_mask = input(kSampleMaskIn);
+  state.center_rhw = input(kCenterRhw);
+  state.perspective_pixel = input(kPerspectivePixel);
+  state.perspective_centroid = input(kPerspectiveCentroid);
+  state.perspective_sample = input(kPerspectiveSample);
+  state.linear_pixel = input(kLinearPixel);
+  state.linear_centroid = input(kLinearCentroid);
+  state.linear_sample = input(kLinearSample);
+  state.xy = input(kXy);
+  state.zw = input(kZw);
+
+  state.primitive_id = byte(kPrimitiveIdLocation);
+  const uint32_t varyings = std::min(read(kVaryingCount), kMaxVaryings);
+  for (unsigned word = 0; word < varyings; ++word) {
+    const uint32_t replacement = read(packed(kReplacement, word));
+    if (replacement > kPointT || read(packed(kInterpolation, word)) == kInterpolatedAsOne)
+      unsupported("the mode of varying {} is not emulated", word);
+    if (replacement != kNotReplaced)
+      (replacement == kPointS ? state.point_s : state.point_t) = word;
+  }
+}
+
+void LaunchDecoder::add_prefetches(FragmentState& state) {
+  const uint32_t count = read(kPrefetchCount);
+  if (count > kMaxPrefetches) invalid("a shader cannot have {} prefetches", count);
+  if (flag(kPrefetchIsOutput)) unsupported("a prefetch that is the colour is not emulated");
+  state.prefetch_ends_quads = flag(kPrefetchEndsQuads);
+  const PrefetchFields& fields = registers_.map().prefetch;
+  for (unsigned n = 0; n < count; ++n) {
+    const auto part = [&](Field field) { return byte(field + (kSpFsPrefetches + n)); };
+    if (part(fields.command) != kPrefetchSamples)
+      unsupported("a prefetch that gathers is not emulated");
+    FragmentState::Prefetch fetch{.varying = part(fields.varying),
+                                  .first = part(fields.first),
+                                  .write_mask = part(fields.write_mask),
+                                  .half = part(fields.half) != 0,
+                                  .bindless = part(fields.bindless) != 0,
+                                  .texture = part(fields.texture),
+                                  .sampler = part(fields.sampler)};
+    if (fetch.bindless) {
+      fetch.texture_base = std::exchange(fetch.texture, read(kPrefetchTexture + n));
+      fetch.sampler_base = std::exchange(fetch.sampler, read(kPrefetchSampler + n));
+    }
+    state.prefetches.push_back(fetch);
+  }
+}
+
+void LaunchDecoder::add_outputs(FragmentState& state) {
+  const bool has_second_source = flag(kHasSecondSource);
+  const uint32_t count = std::max(read(kColorCount), has_second_source ? 2U : 0U);
+  for (unsigned n = 0; n < std::min<size_t>(count, state.colors.size()); ++n) {
+    if (!flag(packed(kRenderComponents, n))) continue;
+    const unsigned target = has_second_source ? 0 : n;
+    const bool is_signed = flag(kColorIsSigned + target);
+    state.colors[n] = {.first = byte(kColorRegister + n),
+                       .half = flag(kColorIsHalf + n),
+                       .integer = flag(kColorIsUnsigned + target) || is_signed,
+                       .is_signed = is_signed};
+  }
+  state.depth_out = byte(kDepthOut);
+  state.sample_mask_out = byte(kSampleMaskOut);
+  state.stencil_out = byte(kStencilOut);
+}
+
+FragmentState LaunchDecoder::fragment() {
+  FragmentState state{.control = control(registers_.map().fragment, true),
+                      .pix_lod_enable = flag(kPixLodEnable),
+                      .lod_pix_mask = flag(kLodPixMask),
+                      .samples = static_cast<uint8_t>(1 << read(kLog2ShaderSamples)),
+                      .per_sample = flag(kPerSample),
+                      .early_tests = read(kDepthTestMode) == kEarlyDepthTest};
+  add_inputs(state);
+  add_prefetches(state);
+  add_outputs(state);
+  return state;
 }
 
 }  // namespace lockstep::isa::adreno

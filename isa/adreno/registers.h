@@ -1,5 +1,5 @@
-// The state registers that a command stream sets, and the fields of its packets. They are from
-// a6xx.xml and adreno_pm4.xml in Mesa's src/freedreno/registers/adreno.
+// The state registers that a command stream sets. Names and places are from a6xx.xml in Mesa's
+// src/freedreno/registers/adreno. The fixed functions' registers are in raster_registers.h.
 #pragma once
 
 #include <cstdint>
@@ -11,103 +11,170 @@
 
 namespace lockstep::isa::adreno {
 
+// Where one stage has the registers that every stage has.
+struct StageRegisters {
+  uint32_t control;       // SP_xS_CTRL_REG0
+  uint32_t first_offset;  // SP_xS_OBJ_FIRST_EXEC_OFFSET, before the code's address.
+  uint32_t config;        // SP_xS_CONFIG, before the code's length.
+  uint32_t constants;     // HLSQ_xS_CNTL
+  uint32_t samplers;
+  uint32_t textures;
+  uint32_t images;
+  uint32_t bindless;
+  uint32_t border_colors;
+  // Bits of `control`.
+  uint8_t merged_registers;
+  uint8_t early_preamble;
+};
+
+// SP_FS_PREFETCH_CMD
+struct PrefetchFields {
+  Field varying, sampler, texture, first, write_mask, half, bindless, command;
+};
+
+// The registers and fields that move from one generation to the next.
+struct RegisterMap {
+  StageRegisters vertex;
+  StageRegisters fragment;
+  StageRegisters compute;
+  unsigned bindless_bases;
+  uint32_t compute_range;    // HLSQ_CS_NDRANGE_0
+  uint32_t compute_ids;      // HLSQ_CS_CNTL_0
+  uint32_t compute_index;    // HLSQ_CS_CNTL_1
+  uint32_t fragment_inputs;  // HLSQ_CONTROL_2_REG
+  PrefetchFields prefetch;
+  Field discards_primitives;  // Of PC_RASTER_CNTL.
+  uint32_t blit_source;       // SP_PS_2D_SRC_INFO
+  Field blit_source_pitch;    // In units of 64 bytes.
+};
+
+inline constexpr RegisterMap kA6xxRegisters{
+    .vertex = {0xa800, 0xa81b, 0xa823, 0xb800, 0xa8a0, 0xa8a8, 0xab1a, 0xab10, 0xb302, 20, 21},
+    .fragment = {0xa980, 0xa982, 0xab04, 0xbb10, 0xa9e0, 0xa9e4, 0xab1a, 0xab10, 0xb180, 31, 28},
+    .compute = {0xa9b0, 0xa9b3, 0xa9bb, 0xb987, 0xa9e2, 0xa9e6, 0xa9f2, 0xa9e8, 0xb180, 31, 23},
+    .bindless_bases = 5,
+    .compute_range = 0xb990,
+    .compute_ids = 0xb997,
+    .compute_index = 0xb998,
+    .fragment_inputs = 0xb983,
+    .prefetch =
+        {{0, 0, 7}, {0, 7, 4}, {0, 11, 5}, {0, 16, 6}, {0, 22, 4}, {0, 26}, {0, 28}, {0, 29, 3}},
+    .discards_primitives = {0x9980, 2},
+    .blit_source = 0xb4c0,
+    .blit_source_pitch = {0xb4c4, 9, 15}};
+
+// A field whose word is small belongs to an array, or to a register of the map: add that offset.
 namespace regs {
 
 enum Register : uint32_t {
-  kGras2dSourceLeft = 0x8401,  // Then right, top and bottom.
-  kGras2dTopLeft = 0x8405,
-  kGras2dBottomRight = 0x8406,
-  kRb2dBlitControl = 0x8c00,
-  kRb2dAspects = 0x8c01,
-  kRb2dTargetInfo = 0x8c17,
-  kRb2dTarget = 0x8c18,
-  kRb2dTargetPitch = 0x8c1a,
-  kRb2dSolidColor = 0x8c2c,
-  kSpCsControl0 = 0xa9b0,
+  kGrasVsClipControl = 0x8001,
+  kRbSampleControl = 0x8810,
+  kRbDepthPlaneControl = 0x8870,
+  kVpcVsClipControl = 0x9101,
+  kVpcVsLayerControl = 0x9104,
+  kVpcVaryingInterpolation = 0x9200,  // Two bits for each word.
+  kVpcVaryingReplacement = 0x9208,    // Likewise.
+  kVpcVsPack = 0x9301,
+  kVpcControl0 = 0x9304,
+  kVfdControl0 = 0xa000,
+  kVfdControl1 = 0xa001,
+  kVfdDestinations = 0xa0d0,
+  kSpVsPrimitiveControl = 0xa802,
+  kSpVsOutputs = 0xa803,    // Two to a word.
+  kSpVsLocations = 0xa813,  // Four to a word.
+  kSpFsControl0 = 0xa980,
+  kSpFsRenderComponents = 0xa98b,
+  kSpFsOutputControl0 = 0xa98c,
+  kSpFsOutputControl1 = 0xa98d,
+  kSpFsOutputs = 0xa98e,
+  kSpFsTargets = 0xa996,
+  kSpFsPrefetchControl = 0xa99e,
+  kSpFsPrefetches = 0xa99f,
+  kSpFsBindlessPrefetches = 0xa9a3,
   kSpCsControl1 = 0xa9b1,
-  kSpCsFirstOffset = 0xa9b3,
-  kSpCsCode = 0xa9b4,
-  kSpCsPrivateMemory = 0xa9b6,
-  kSpCsCodeLength = 0xa9bc,
-  kSpCsSamplers = 0xa9e2,
-  kSpCsTextures = 0xa9e6,
-  kSpCsBindlessBase = 0xa9e8,
-  kSpCsImages = 0xa9f2,
   kSpModeControl = 0xab00,
-  kSp2dSourceInfo = 0xb4c0,
-  kSp2dSource = 0xb4c2,
-  kSp2dSourcePitch = 0xb4c4,
-  kHlsqCsControl = 0xb987,
-  kHlsqCsRange = 0xb990,  // The workgroup's size; then each axis's size and offset.
-  kHlsqCsControl0 = 0xb997,
-  kHlsqCsControl1 = 0xb998,
+  kSpTpMultisampleControl = 0xb300,
 };
 
-inline constexpr Field kSourceEdge{kGras2dSourceLeft, 8, 17};
-inline constexpr Field kLeft{kGras2dTopLeft, 0, 14}, kTop{kGras2dTopLeft, 16, 14};
-inline constexpr Field kRight{kGras2dBottomRight, 0, 14}, kBottom{kGras2dBottomRight, 16, 14};
-inline constexpr Field kRotation{kRb2dBlitControl, 0, 3};
-inline constexpr Field kIsSolid{kRb2dBlitControl, 7};
-inline constexpr Field kHasScissor{kRb2dBlitControl, 16};
-inline constexpr Field kChannelMask{kRb2dBlitControl, 20, 4};
-inline constexpr Field kInternalFormat{kRb2dBlitControl, 24, 5};
-inline constexpr Field kTargetPitch{kRb2dTargetPitch, 0, 16};
-inline constexpr Field kSourcePitch{kSp2dSourcePitch, 9, 15};
-// Of kRb2dTargetInfo and kSp2dSourceInfo alike.
-inline constexpr Field kColorFormat{0, 0, 8}, kTileMode{0, 8, 2}, kColorSwap{0, 10, 2};
-inline constexpr Field kIsCompressed{0, 12}, kIsSrgb{0, 13}, kSamples{0, 14, 2};
-
-inline constexpr Field kFullFootprint{kSpCsControl0, 7, 6};
-inline constexpr Field kBranchStack{kSpCsControl0, 14, 6};
-inline constexpr Field kWave128{kSpCsControl0, 20};
-inline constexpr Field kEarlyPreamble{kSpCsControl0, 23};
-inline constexpr Field kMergedRegisters{kSpCsControl0, 31};
-inline constexpr Field kSharedSize{kSpCsControl1, 0, 5};
-inline constexpr Field kPrivateSize{kSpCsPrivateMemory, 0, 8};
+// Of every stage.
+inline constexpr Field kFullFootprint{0, 7, 6}, kBranchStack{0, 14, 6}, kWave128{0, 20};
+inline constexpr Field kFirstOffset{0, 0, 32}, kPrivateSize{3, 0, 8};
+inline constexpr uint32_t kCode = 1;
+inline constexpr Field kIsEnabled{0, 8}, kCodeLength{1, 0, 28};
+inline constexpr Field kConstantLength{0, 0, 8};
 inline constexpr Field kConstantDemotion{kSpModeControl, 0};
 inline constexpr Field kHasSharedConstants{kSpModeControl, 3};
-inline constexpr Field kConstantLength{kHlsqCsControl, 0, 8};
-// Each is one less than the size.
-inline constexpr Field kLocalSize[] = {
-    {kHlsqCsRange, 2, 10}, {kHlsqCsRange, 12, 10}, {kHlsqCsRange, 22, 10}};
-inline constexpr Field kGlobalOffsetX{kHlsqCsRange + 2, 0, 32};  // Y and Z are each two further on.
-inline constexpr Field kWorkgroupId{kHlsqCsControl0, 0, 8};
-inline constexpr Field kWorkgroupSizeId{kHlsqCsControl0, 8, 8};
-inline constexpr Field kWorkgroupOffsetId{kHlsqCsControl0, 16, 8};
-inline constexpr Field kLocalId{kHlsqCsControl0, 24, 8};
-inline constexpr Field kLocalIndex{kHlsqCsControl1, 0, 8};
+
+inline constexpr Field kSharedSize{kSpCsControl1, 0, 5};
+inline constexpr Field kLocalSizeLessOne[] = {{0, 2, 10}, {0, 12, 10}, {0, 22, 10}};
+inline constexpr Field kGlobalOffsets[] = {{2, 0, 32}, {4, 0, 32}, {6, 0, 32}};
+inline constexpr Field kWorkgroupId{0, 0, 8}, kWorkgroupSizeId{0, 8, 8};
+inline constexpr Field kWorkgroupOffsetId{0, 16, 8}, kLocalId{0, 24, 8};
+inline constexpr Field kLocalIndex{0, 0, 8};
+
+inline constexpr Field kAttributeCount{kVfdControl0, 8, 6};
+inline constexpr Field kVertexId{kVfdControl1, 0, 8}, kInstanceId{kVfdControl1, 8, 8};
+inline constexpr Field kVertexPrimitiveId{kVfdControl1, 16, 8}, kViewId{kVfdControl1, 24, 8};
+inline constexpr Field kAttributeMask{kVfdDestinations, 0, 4};
+inline constexpr Field kAttributeRegister{kVfdDestinations, 4, 8};
+inline constexpr Field kOutputCount{kSpVsPrimitiveControl, 0, 6};
+inline constexpr Field kOutputRegister[] = {{kSpVsOutputs, 0, 8}, {kSpVsOutputs, 16, 8}};
+inline constexpr Field kOutputMask[] = {{kSpVsOutputs, 8, 4}, {kSpVsOutputs, 24, 4}};
+inline constexpr Field kOutputLocation{kSpVsLocations, 0, 8};
+inline constexpr Field kPositionLocation{kVpcVsPack, 8, 8}, kPointSizeLocation{kVpcVsPack, 16, 8};
+inline constexpr Field kLayerLocation{kVpcVsLayerControl, 0, 8};
+inline constexpr Field kViewportLocation{kVpcVsLayerControl, 8, 8};
+inline constexpr Field kDistanceLocations[] = {{kVpcVsClipControl, 8, 8},
+                                               {kVpcVsClipControl, 16, 8}};
+inline constexpr Field kClipMask{kGrasVsClipControl, 0, 8}, kCullMask{kGrasVsClipControl, 8, 8};
+
+inline constexpr Field kLodPixMask{kSpFsControl0, 23}, kPixLodEnable{kSpFsControl0, 26};
+inline constexpr Field kFace{0, 0, 8}, kSampleId{0, 8, 8}, kSampleMaskIn{0, 16, 8};
+inline constexpr Field kCenterRhw{0, 24, 8};
+inline constexpr Field kPerspectivePixel{1, 0, 8}, kLinearPixel{1, 8, 8};
+inline constexpr Field kPerspectiveCentroid{1, 16, 8}, kLinearCentroid{1, 24, 8};
+inline constexpr Field kPerspectiveSample{2, 0, 8}, kLinearSample{2, 8, 8};
+inline constexpr Field kXy{2, 16, 8}, kZw{2, 24, 8};
+inline constexpr Field kLineLength{3, 0, 8}, kShadingRate{3, 8, 8};
+inline constexpr Field kVaryingCount{kVpcControl0, 0, 8}, kPrimitiveIdLocation{kVpcControl0, 8, 8};
+inline constexpr Field kInterpolation{kVpcVaryingInterpolation, 0, 2};
+inline constexpr Field kReplacement{kVpcVaryingReplacement, 0, 2};
+enum Replacement : uint8_t { kNotReplaced, kPointS, kPointT };
+inline constexpr uint32_t kInterpolatedAsOne = 3;
+inline constexpr Field kPrefetchCount{kSpFsPrefetchControl, 0, 3};
+inline constexpr Field kPrefetchEndsQuads{kSpFsPrefetchControl, 4};
+inline constexpr Field kPrefetchIsOutput{kSpFsPrefetchControl, 5};
+inline constexpr uint32_t kPrefetchSamples = 1;
+inline constexpr Field kPrefetchSampler{kSpFsBindlessPrefetches, 0, 16};
+inline constexpr Field kPrefetchTexture{kSpFsBindlessPrefetches, 16, 16};
+inline constexpr Field kRenderComponents{kSpFsRenderComponents, 0, 4};
+inline constexpr Field kHasSecondSource{kSpFsOutputControl0, 0};
+inline constexpr Field kDepthOut{kSpFsOutputControl0, 8, 8};
+inline constexpr Field kSampleMaskOut{kSpFsOutputControl0, 16, 8};
+inline constexpr Field kStencilOut{kSpFsOutputControl0, 24, 8};
+inline constexpr Field kColorCount{kSpFsOutputControl1, 0, 4};
+inline constexpr Field kColorRegister{kSpFsOutputs, 0, 8}, kColorIsHalf{kSpFsOutputs, 8};
+inline constexpr Field kColorIsSigned{kSpFsTargets, 8}, kColorIsUnsigned{kSpFsTargets, 9};
+inline constexpr Field kLog2ShaderSamples{kSpTpMultisampleControl, 0, 2};
+inline constexpr Field kPerSample{kRbSampleControl, 0};
+inline constexpr Field kDepthTestMode{kRbDepthPlaneControl, 0, 2};
+inline constexpr uint32_t kEarlyDepthTest = 0;
 
 }  // namespace regs
 
-// A packet's dwords are counted from the one after its header.
-namespace pm4 {
-
-namespace header {
-inline constexpr Field kType{0, 28, 4};
-inline constexpr Field kRegisterCount{0, 0, 7}, kFirstRegister{0, 8, 18};  // Of type 4.
-inline constexpr Field kSize{0, 0, 14}, kOpcode{0, 16, 7};                 // Of type 7.
-}  // namespace header
-
-namespace load_state {
-inline constexpr Field kOffset{0, 0, 14}, kType{0, 14, 2}, kSource{0, 16, 2}, kBlock{0, 18, 4};
-inline constexpr Field kUnits{0, 22, 10};
-}  // namespace load_state
-
-namespace mem_to_mem {
-inline constexpr Field kNegated{0, 0, 3};  // A bit for each term.
-inline constexpr Field kIs64Bit{0, 29};
-}  // namespace mem_to_mem
-
-inline constexpr Field kIndirectBufferSize{2, 0, 20};
-inline constexpr Field kEvent{0, 0, 8};
-inline constexpr Field kWaitCondition{0, 0, 6};
-
-}  // namespace pm4
+// The nth of the equal fields that are packed, word after word, from `first` on.
+constexpr Field packed(Field first, unsigned n) {
+  const unsigned bit = first.first + n * first.count;
+  return {first.word + bit / 32, static_cast<uint8_t>(bit % 32), first.count};
+}
 
 class Registers {
  public:
   static constexpr uint32_t kCount = 0x10000;
 
+  explicit Registers(const RegisterMap& map = kA6xxRegisters) : map_(&map) {}
+
+  const RegisterMap& map() const { return *map_; }
   uint32_t& operator[](uint32_t offset) { return words_[offset]; }
   uint32_t operator[](uint32_t offset) const { return words_[offset]; }
   uint32_t operator[](Field field) const { return field.of(words_[field.word]); }
@@ -116,11 +183,36 @@ class Registers {
     return GpuAddress{words_[offset] | uint64_t{words_[offset + 1]} << 32};
   }
 
-  // Throws for a mode that ComputeState cannot say.
-  ComputeState compute_state() const;
+ private:
+  const RegisterMap* map_;
+  std::vector<uint32_t> words_ = std::vector<uint32_t>(kCount);
+};
+
+// From registers to launch state. Each function throws for a mode that the state cannot say.
+class LaunchDecoder {
+ public:
+  explicit LaunchDecoder(const Registers& registers) : registers_(registers) {}
+
+  ComputeState compute();
+  VertexState vertex();
+  FragmentState fragment();
+  uint64_t code_bytes(const StageRegisters& stage);
+
+  // Every field that was read, in turn. The same values mean the same state.
+  const std::vector<uint32_t>& fields() const { return fields_; }
 
  private:
-  std::vector<uint32_t> words_ = std::vector<uint32_t>(kCount);
+  uint32_t read(Field field) { return fields_.emplace_back(registers_[field]); }
+  uint8_t byte(Field field) { return read(field); }
+  bool flag(Field field) { return read(field) != 0; }
+
+  ShaderControl control(const StageRegisters& stage, bool has_wave128);
+  void add_inputs(FragmentState& state);
+  void add_prefetches(FragmentState& state);
+  void add_outputs(FragmentState& state);
+
+  const Registers& registers_;
+  std::vector<uint32_t> fields_;
 };
 
 }  // namespace lockstep::isa::adreno

@@ -17,6 +17,7 @@ struct LaunchFacts {
   std::vector<Use> prefetched;
   bool pix_lod_enable = false;
   bool lod_pix_mask = false;
+  bool prefetch_ends_quads = false;
 };
 
 // Without launch state, the rules that need it are left out.

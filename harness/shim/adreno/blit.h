@@ -5,7 +5,7 @@
 
 namespace lockstep::harness::shim::adreno {
 
-// The 2D engine, with which Turnip fills and copies. It throws for scaling, rotation and tiling.
+// The 2D engine, with which Turnip fills, copies, scales and resolves.
 void blit(const isa::adreno::Registers& registers, const emu::Memory& memory);
 
 }  // namespace lockstep::harness::shim::adreno

@@ -2,151 +2,127 @@
 
 #include <algorithm>
 
-#include "emu/adreno/load.h"
 #include "harness/shim/adreno/blit.h"
+#include "harness/shim/adreno/draw.h"
+#include "harness/shim/fixed_function.h"
+#include "isa/adreno/raster_registers.h"
 
 namespace lockstep::harness::shim::adreno {
 namespace {
 
-using namespace isa::adreno::regs;
-using isa::adreno::Registers;
 namespace pm4 = isa::adreno::pm4;
+namespace regs = isa::adreno::regs;
 
-// From Mesa's src/freedreno/registers/adreno/adreno_pm4.xml.
-enum PacketOpcode : uint8_t {
-  kNop = 0x10,
-  kWaitMemWrites = 0x12,
-  kWaitForMe = 0x13,
-  kSkipIb2EnableGlobal = 0x1d,
-  kWaitForIdle = 0x26,
-  kDrawIndirectMulti = 0x2a,
-  kBlit = 0x2c,
-  kLoadStateGeometry = 0x32,
-  kExecCs = 0x33,
-  kLoadStateFragment = 0x34,
-  kLoadState = 0x36,
-  kDrawIndexOffset = 0x38,
-  kWaitRegMem = 0x3c,
-  kMemWrite = 0x3d,
-  kIndirectBuffer = 0x3f,
-  kExecCsIndirect = 0x41,
-  kSetDrawState = 0x43,
-  kEventWrite = 0x46,
-  kSetAmble = 0x55,
-  kContextRegBunch = 0x5c,
-  kSetMarker = 0x65,
-  kMemToMem = 0x73,
-};
+constexpr unsigned kMaxNesting = 4;
 
-enum StateType : uint8_t { kShaderState, kConstantState, kUniformBufferState };
-enum StateSource : uint8_t { kInPacket, kBindless, kInMemory };
-constexpr unsigned kComputeBlock = 13, kSharedBlock = 14;
+[[noreturn]] void refuse_tiles() {
+  unsupported("tile memory is not emulated: set TU_DEBUG=sysmem,noubwc,nolrz");
+}
 
-constexpr unsigned kRegisterPacket = 4, kOpcodePacket = 7;
-constexpr unsigned kMaxNesting = 3;
-constexpr uint32_t kCodeUnitBytes = 128;
-constexpr uint32_t kBlitEvent = 30;
-constexpr uint32_t kBindless64Bytes = 3;
+// How many of the dwords after a CP_COND_REG_EXEC do not run.
+uint32_t skipped_by(const Packet& packet) {
+  using namespace pm4::condition;
+  require_value(packet[kMode], kRenderMode, "CP_COND_REG_EXEC's mode");
+  return packet[kInDirectRendering] != 0 ? 0 : packet[kSize];
+}
 
-// The gaps among the compute registers. Those elsewhere are for draws, or tune the chip.
-bool is_unknown(uint32_t offset) {
-  constexpr std::pair<uint32_t, uint32_t> kGaps[] = {{0xa9be, 0xa9c1}, {0xa9c4, 0xa9df},
-                                                     {0xa9f4, 0xa9ff}, {0xb988, 0xb98f},
-                                                     {0xb99c, 0xb9bf}, {0xb9ca, 0xb9cf}};
-  return offset >= Registers::kCount || std::ranges::any_of(kGaps, [&](const auto& gap) {
-           return offset >= gap.first && offset <= gap.second;
-         });
+void check_marker(const Packet& packet) {
+  using namespace pm4::marker;
+  const uint32_t mode = packet[kMode];
+  if (packet[kIsOfPower] == 0 && mode >= kFirstBinningMode && mode <= kLastBinningMode)
+    refuse_tiles();
+}
+
+// The packet has an address at `word`, and then the number of indices there.
+emu::raster::Indices indices_of(const Packet& packet, size_t word) {
+  const uint8_t bytes = 1 << packet[pm4::draw::kLog2IndexBytes];
+  if (bytes > 4) invalid("an index cannot have {} bytes", bytes);
+  return {packet.address(word), uint64_t{packet[word + 2]} * bytes, bytes};
+}
+
+emu::raster::Topology topology_of(const Packet& packet) {
+  using namespace pm4::draw;
+  constexpr uint32_t kRectangles = 8;
+  constexpr std::array<uint8_t, 10> kTopologies{9, 2, 3, 4, 6, 5, 10, 11, 12, 13};
+  if (packet[kHasGeometryShader] != 0 || packet[kHasTessellation] != 0)
+    unsupported("Turnip's geometry and tessellation shaders are not emulated");
+  if (packet[kTopology] == kRectangles) return emu::raster::Topology::kDiagonalList;
+  return decode_listed<emu::raster::Topology>(packet[kTopology], kTopologies, "the topology");
 }
 
 }  // namespace
 
 void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned depth) {
+  using namespace pm4::header;
   if (depth > kMaxNesting) invalid("command buffers are nested too deeply");
   if (dwords == 0) return;
   for (std::span<const uint32_t> rest = gpu_.words(address, dwords); !rest.empty();) {
     const uint32_t header = rest.front();
-    const unsigned type = pm4::header::kType.of(header);
-    if (type != kRegisterPacket && type != kOpcodePacket)
-      unsupported("the PM4 packet {:#010x} is not of type 4 or 7", header);
-    const size_t size =
-        (type == kRegisterPacket ? pm4::header::kRegisterCount : pm4::header::kSize).of(header);
-    const std::span<const uint32_t> body = take_body(rest, size);
-    if (type == kRegisterPacket) {
-      set_registers(pm4::header::kFirstRegister.of(header), body);
-    } else {
-      execute({pm4::header::kOpcode.of(header), body}, depth);
+    if (kType.of(header) == kRegisters) {
+      context_.set_registers(kFirstRegister.of(header), take_body(rest, kRegisterCount.of(header)));
+      continue;
     }
-  }
-}
-
-void CommandProcessor::set_registers(uint32_t first, std::span<const uint32_t> values) {
-  for (const uint32_t value : values) {
-    if (is_unknown(first)) unsupported("the register {:#x} is not emulated", first);
-    registers_[first++] = value;
+    if (kType.of(header) != kCommand)
+      unsupported("the PM4 packet {:#010x} is not of type 4 or 7", header);
+    const Packet packet{kOpcode.of(header), take_body(rest, kSize.of(header))};
+    if (packet.opcode != pm4::kCondRegExec) {
+      execute(packet, depth);
+      continue;
+    }
+    const uint32_t skipped = skipped_by(packet);
+    if (skipped > rest.size()) invalid("CP_COND_REG_EXEC skips past the end of its buffer");
+    rest = rest.subspan(skipped);
   }
 }
 
 void CommandProcessor::execute(const Packet& packet, unsigned depth) {
   switch (packet.opcode) {
-    case kIndirectBuffer:
+    case pm4::kIndirectBuffer:
       return run(packet.address(0), packet[pm4::kIndirectBufferSize], depth + 1);
-    case kContextRegBunch:
+    case pm4::kContextRegBunch:
       for (size_t n = 0; n < packet.body.size(); n += 2)
-        set_registers(packet[n], std::array{packet[n + 1]});
+        context_.set_registers(packet[n], std::array{packet[n + 1]});
       return;
-    case kLoadState:
-    case kLoadStateFragment:
-    case kLoadStateGeometry: return load_state(packet);
-    case kExecCs: return dispatch({packet[1], packet[2], packet[3]});
-    case kExecCsIndirect: return dispatch(gpu_.read_size(packet.address(1)));
-    case kBlit: return blit(registers_, gpu_.memory());
-    case kMemWrite: return gpu_.write(packet.address(0), packet.from(2));
-    case kMemToMem: return add_memory(packet);
-    case kWaitRegMem: return check_memory(packet);
-    case kEventWrite:
-      if (packet[pm4::kEvent] == kBlitEvent) unsupported("tile memory is not emulated");
-      if (packet.body.size() > 1) gpu_.words(packet.address(1), 1)[0] = packet[3];
-      return;
-    // Padding, waits for idle, and state for draws and for preemption.
-    case kNop:
-    case kWaitMemWrites:
-    case kWaitForMe:
-    case kWaitForIdle:
-    case kSetMarker:
-    case kSkipIb2EnableGlobal:
-    case kSetDrawState:
-    case kSetAmble: return;
-    case kDrawIndexOffset:
-    case kDrawIndirectMulti: refuse_draw();
+    case pm4::kRegWrite: return context_.set_registers(packet[1], std::array{packet[2]});
+    case pm4::kLoadState:
+    case pm4::kLoadStateFragment:
+    case pm4::kLoadStateGeometry: return context_.load_state(packet);
+    case pm4::kSetDrawState: return set_groups(packet, depth);
+    case pm4::kSetMarker: return check_marker(packet);
+    case pm4::kExecCs: return dispatch({packet[1], packet[2], packet[3]});
+    case pm4::kExecCsIndirect: return dispatch(gpu_.read_size(packet.address(1)));
+    case pm4::kDrawIndexOffset: run_groups(depth); return draw_directly(packet);
+    case pm4::kDrawIndirectMulti: run_groups(depth); return draw_indirectly(packet);
+    case pm4::kBlit: return blit(context_.registers(), gpu_.memory());
+    case pm4::kMemWrite: return gpu_.write(packet.address(0), packet.from(2));
+    case pm4::kMemcpy:
+      return gpu_.write(packet.address(3), gpu_.words(packet.address(1), packet[0]));
+    case pm4::kMemToMem: return add_memory(packet);
+    case pm4::kWaitRegMem: return check_memory(packet);
+    case pm4::kEventWrite: return write_event(packet);
+    // Padding, waits for idle, and state for binning and for preemption.
+    case pm4::kNop:
+    case pm4::kWaitMemWrites:
+    case pm4::kWaitForMe:
+    case pm4::kWaitForIdle:
+    case pm4::kSkipIb2EnableGlobal:
+    case pm4::kSkipIb2EnableLocal:
+    case pm4::kSetSubdrawSize:
+    case pm4::kSetMode:
+    case pm4::kSetVisibilityOverride:
+    case pm4::kSetAmble: return;
     default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);
   }
 }
 
-void CommandProcessor::load_state(const Packet& packet) {
-  const uint32_t type = packet[pm4::load_state::kType];
-  const uint32_t source = packet[pm4::load_state::kSource];
-  const uint32_t block = packet[pm4::load_state::kBlock];
-  // These only warm caches, or belong to the graphics stages.
-  if (source == kBindless || type == kShaderState ||
-      (block != kComputeBlock && block != kSharedBlock))
-    return;
-  if (source > kInMemory || type > kUniformBufferState)
-    unsupported("CP_LOAD_STATE6 {:#010x} is not emulated", packet[0]);
-
-  std::span<uint32_t> file = shared_constants_;
-  uint32_t unit = 1;
-  if (block == kComputeBlock) {
-    file = type == kConstantState ? std::span<uint32_t>(constants_) : uniform_buffers_;
-    unit = type == kConstantState ? 4 : 2;
+void CommandProcessor::write_event(const Packet& packet) {
+  using namespace pm4::event;
+  if (packet[kEvent] == kTileBlit) refuse_tiles();
+  if (packet[kEvent] == kSamplesPassed) {
+    return gpu_.write(context_.registers().address(regs::kRbSampleCountAddress),
+                      std::bit_cast<std::array<uint32_t, 2>>(samples_passed_));
   }
-  const uint32_t first = packet[pm4::load_state::kOffset] * unit;
-  const uint32_t count = packet[pm4::load_state::kUnits] * unit;
-  const isa::GpuAddress address = packet.address(1);
-  const std::span<const uint32_t> words =
-      source == kInPacket ? packet.from(3) : gpu_.words(address, count);
-  if (words.size() < count || first + count > file.size())
-    invalid("CP_LOAD_STATE6 {:#010x} does not fit", packet[0]);
-  std::ranges::copy(words.first(count), file.begin() + first);
+  if (packet.body.size() > 1) gpu_.words(packet.address(1), 1)[0] = packet[3];
 }
 
 // Writes the sum of up to three values, each of which may be negated.
@@ -164,39 +140,113 @@ void CommandProcessor::add_memory(const Packet& packet) {
 }
 
 void CommandProcessor::check_memory(const Packet& packet) {
-  constexpr uint32_t kMemoryEquals = 0x13;
-  if (packet[pm4::kWaitCondition] != kMemoryEquals)
+  constexpr uint32_t kEqual = 3, kNotEqual = 4;
+  const uint32_t compare = packet[pm4::wait::kCompare];
+  if (packet[pm4::wait::kPolled] != pm4::wait::kMemory ||
+      (compare != kEqual && compare != kNotEqual))
     unsupported("CP_WAIT_REG_MEM {:#x} is not emulated", packet[0]);
-  require_no_wait((gpu_.memory().read_word(packet.address(1)) & packet[4]) == packet[3]);
+  const bool is_equal = (gpu_.memory().read_word(packet.address(1)) & packet[4]) == packet[3];
+  require_no_wait(is_equal == (compare == kEqual));
 }
 
 void CommandProcessor::dispatch(std::array<uint32_t, 3> workgroups) {
-  const isa::adreno::ComputeState state = registers_.compute_state();
-  std::vector<uint32_t> key;
-  for (const Register offset : {kSpCsControl0, kSpCsControl1, kSpCsPrivateMemory, kSpCsCodeLength,
-                                kHlsqCsControl, kHlsqCsRange, kHlsqCsControl0, kHlsqCsControl1}) {
-    key.push_back(registers_[offset]);
-  }
-  const auto shader =
-      gpu_.shader(registers_.address(kSpCsCode), std::move(key), [&](isa::CodeView code) {
-        const uint64_t bytes = uint64_t{registers_[kSpCsCodeLength]} * kCodeUnitBytes;
-        if (bytes > code.size()) invalid("the shader runs past the end of its buffer");
-        return emu::adreno::load_compute(code.first(bytes), state);
-      });
+  gpu_.dispatch(context_.launch(isa::Stage::kCompute), {workgroups});
+}
 
-  isa::adreno::Bindings bindings{.constants = constants_,
-                                 .uniform_buffers = uniform_buffers_,
-                                 .textures = registers_.address(kSpCsTextures),
-                                 .samplers = registers_.address(kSpCsSamplers),
-                                 .images = registers_.address(kSpCsImages)};
-  if (registers_[kHasSharedConstants] != 0) bindings.shared_constants = shared_constants_;
-  for (unsigned n = 0; n < bindings.bindless.size(); ++n) {
-    const uint64_t base = raw(registers_.address(kSpCsBindlessBase + 2 * n));
-    if (base > kBindless64Bytes && base % 4 != kBindless64Bytes)
-      unsupported("only 64-byte descriptor slots are emulated");
-    bindings.bindless[n] = isa::GpuAddress{base - base % 4};
+void CommandProcessor::set_groups(const Packet& packet, unsigned depth) {
+  using namespace pm4::draw_state;
+  for (uint32_t entry = 0; entry < packet.body.size(); entry += kEntryWords) {
+    if (packet[kDisablesAll + entry] != 0) {
+      groups_ = {};
+      continue;
+    }
+    const Group group{.address = packet.address(entry + 1),
+                      .dwords = packet[kDisables + entry] != 0 ? 0 : packet[kSize + entry],
+                      .in_binning = packet[kInBinning + entry] != 0,
+                      .in_direct_rendering = packet[kInDirectRendering + entry] != 0,
+                      .is_pending = true};
+    if (packet[kRunsNow + entry] == 0) {
+      groups_[packet[kGroup + entry]] = group;
+    } else if (group.in_direct_rendering) {
+      run(group.address, group.dwords, depth + 1);
+    }
   }
-  gpu_.dispatch({shader, emu::adreno::launch_uniforms(bindings)}, {workgroups});
+}
+
+// The binning pass has a vertex shader of its own, which direct rendering never runs. So its state
+// is laid over a copy of the context, to check that shader's code.
+void CommandProcessor::run_groups(unsigned depth) {
+  std::vector<Group> for_binning;
+  for (Group& group : groups_) {
+    if (!std::exchange(group.is_pending, false) || group.dwords == 0) continue;
+    if (group.in_direct_rendering) {
+      run(group.address, group.dwords, depth + 1);
+    } else if (group.in_binning) {
+      for_binning.push_back(group);
+    }
+  }
+  if (for_binning.empty()) return;
+  Context direct = context_;
+  for (const Group& group : for_binning) run(group.address, group.dwords, depth + 1);
+  if (const auto shader = context_.shader(isa::Stage::kVertex)) gpu_.check(*shader);
+  context_ = std::move(direct);
+}
+
+void CommandProcessor::draw_directly(const Packet& packet) {
+  using namespace pm4::draw;
+  const isa::adreno::Registers& registers = context_.registers();
+  emu::raster::Geometry geometry{.topology = topology_of(packet),
+                                 .first = registers[regs::kVfdIndexOffset],
+                                 .count = packet[2],
+                                 .first_instance = registers[regs::kVfdInstanceOffset],
+                                 .instances = packet[1]};
+  if (packet[kSource] == kIndexBuffer) {
+    geometry.vertex_offset = static_cast<int32_t>(std::exchange(geometry.first, packet[3]));
+    geometry.indices = indices_of(packet, 4);
+  } else {
+    require_value(packet[kSource], kCounter, "the source of indices");
+  }
+  draw(geometry);
+}
+
+// Each draw's numbers are laid out as Vulkan has them.
+void CommandProcessor::draw_indirectly(const Packet& packet) {
+  using namespace pm4::draw;
+  const uint32_t kind = packet[kIndirect];
+  const bool is_indexed = kind == kIndexed || kind == kCountedIndexed;
+  const bool is_counted = kind == kCounted || kind == kCountedIndexed;
+  if (!is_indexed && !is_counted) require_value(kind, kPlain, "the kind of indirect draw");
+  const size_t rest = is_indexed ? 6 : 3;
+  const uint32_t count =
+      is_counted ? std::min(packet[2], gpu_.memory().read_word(packet.address(rest + 2)))
+                 : packet[2];
+  const uint64_t stride = packet[rest + (is_counted ? 4 : 2)];
+  for (uint32_t n = 0; n < count; ++n) {
+    const std::span<const uint32_t> numbers =
+        gpu_.words(packet.address(rest) + n * stride, is_indexed ? 5 : 4);
+    emu::raster::Geometry geometry{.topology = topology_of(packet),
+                                   .first = numbers[2],
+                                   .count = numbers[0],
+                                   .first_instance = numbers.back(),
+                                   .instances = numbers[1]};
+    if (is_indexed) {
+      geometry.vertex_offset = static_cast<int32_t>(numbers[3]);
+      geometry.indices = indices_of(packet, 3);
+    }
+    if (const uint32_t constant = packet[kParameterConstant]; constant != 0) {
+      context_.set_constants(isa::Stage::kVertex, 4 * constant,
+                             std::array{n, numbers[is_indexed ? 3 : 2], numbers.back(), 0U});
+    }
+    draw(geometry);
+  }
+}
+
+void CommandProcessor::draw(const emu::raster::Geometry& geometry) {
+  emu::raster::Draw state = decode_draw(context_.registers(), gpu_.memory(), geometry);
+  state.vertex = context_.launch(isa::Stage::kVertex);
+  if (!state.rasterization.discard) state.fragment = context_.launch(isa::Stage::kFragment);
+  const uint64_t samples = gpu_.draw(state).samples_passed;
+  if (context_.registers()[regs::kCountsNoSamples] == 0) samples_passed_ += samples;
 }
 
 }  // namespace lockstep::harness::shim::adreno

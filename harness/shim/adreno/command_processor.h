@@ -1,31 +1,42 @@
-// Reads the packets of one submission, and does what they say.
+// Reads the packets of one submission, and does what they say. It renders only directly to memory.
 #pragma once
 
-#include "harness/shim/gpu.h"
-#include "harness/shim/packet.h"
-#include "isa/adreno/registers.h"
+#include "harness/shim/adreno/context.h"
+#include "isa/adreno/packets.h"
 
 namespace lockstep::harness::shim::adreno {
 
 class CommandProcessor {
  public:
-  explicit CommandProcessor(Gpu& gpu) : gpu_(gpu) {}
+  explicit CommandProcessor(Gpu& gpu) : gpu_(gpu), context_(gpu) {}
 
   void run(isa::GpuAddress address, uint32_t dwords, unsigned depth = 0);
 
  private:
-  void set_registers(uint32_t first, std::span<const uint32_t> values);
+  // Packets that the driver has named ahead, to be run at the next draw.
+  struct Group {
+    isa::GpuAddress address{};
+    uint32_t dwords = 0;
+    bool in_binning = false;
+    bool in_direct_rendering = false;
+    bool is_pending = false;
+  };
+
   void execute(const Packet& packet, unsigned depth);
-  void load_state(const Packet& packet);
+  void write_event(const Packet& packet);
   void add_memory(const Packet& packet);
   void check_memory(const Packet& packet);
   void dispatch(std::array<uint32_t, 3> workgroups);
+  void set_groups(const Packet& packet, unsigned depth);
+  void run_groups(unsigned depth);
+  void draw_directly(const Packet& packet);
+  void draw_indirectly(const Packet& packet);
+  void draw(const emu::raster::Geometry& geometry);
 
   Gpu& gpu_;
-  isa::adreno::Registers registers_;
-  std::array<uint32_t, isa::adreno::kConstants> constants_{};
-  std::array<uint32_t, isa::adreno::kSharedConstants> shared_constants_{};
-  std::array<uint32_t, 2 * isa::adreno::kMaxUniformBuffers> uniform_buffers_{};
+  Context context_;
+  std::array<Group, isa::adreno::pm4::draw_state::kGroups> groups_;
+  uint64_t samples_passed_ = 0;
 };
 
 }  // namespace lockstep::harness::shim::adreno

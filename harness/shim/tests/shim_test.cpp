@@ -11,6 +11,7 @@
 #include "harness/shim/gcn/amdgpu.h"
 #include "harness/shim/node.h"
 #include "harness/shim/paths.h"
+#include "isa/adreno/raster_registers.h"
 #include "isa/gcn/text.h"
 
 namespace lockstep::harness::shim {
@@ -144,7 +145,7 @@ class AdrenoPackets : public testing::Test {
   static Words command(uint32_t opcode, Words body) {
     return with_header(7u << 28 | opcode << 16, std::move(body));
   }
-  static Words set(isa::adreno::regs::Register first, Words values) {
+  static Words set(uint32_t first, Words values) {
     return with_header(4u << 28 | first << 8, std::move(values));
   }
 
@@ -177,7 +178,7 @@ TEST_F(AdrenoPackets, WriteSubtractAndFill) {
 }
 
 TEST_F(AdrenoPackets, WhatCannotBeDoneIsNamed) {
-  EXPECT_THAT(run({command(0x38, {0})}), HasSubstr("no draws"));
+  EXPECT_THAT(run({command(0x65, {4})}), HasSubstr("TU_DEBUG=sysmem"));
   EXPECT_THAT(run({command(0x3d, {kData})}), HasSubstr("too short"));
   EXPECT_THAT(run({command(0x3c, {0x13, kData, 0, 1, ~0u})}), HasSubstr("waits for a write"));
 }
