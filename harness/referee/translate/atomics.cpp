@@ -56,8 +56,7 @@ Scalar run_atomic(Emitter& e, Monitor& monitor, const AtomicRequest& request, Si
   if (request.is_used || atomic >= Atomic::kExchange || is_vertex)
     e.remark(lanes, protocol::kDependsOnOrder,
              is_vertex ? "how often a vertex is shaded" : "the order of atomics");
-  const emu::lanes::AtomicOperands operands{atomic, request.data.word, request.comparand.word,
-                                            true};
+  const emu::lanes::AtomicOperands operands{atomic, request.data.word, request.comparand.word};
   const bool varies = e.setting.takes(protocol::kOrder);
   const Value turn = varies ? e.op(Op::kAnd, e.hash(e.b.lane_index()), kTurns - 1) : e.word(0);
   Scalar old = e.constant(0, request.data.bits, request.data.is_float);
