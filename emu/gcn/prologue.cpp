@@ -38,8 +38,8 @@ void describe(const VertexState& state, Interface& interface) {
 }
 
 void describe(const FragmentState& state, Interface& interface) {
-  if ((state.input_ena & (bit(PsInput::kLineStipple) - 1)) == 0) {
-    invalid("SPI_PS_INPUT_ENA enables no barycentrics, which hangs the chip");
+  if ((state.input_ena & (bit(PsInput::kPosX) - 1)) == 0) {
+    invalid("SPI_PS_INPUT_ENA enables neither barycentrics nor the line stipple, which hangs the chip");
   }
   interface.stage = isa::Stage::kFragment;
   interface.per_sample = state.per_sample;
@@ -139,7 +139,8 @@ void load_fragment_input(Loader& load, const FragmentState& state, PsInput input
     case PsInput::kSampleCoverage: return load.vector(Input::kSampleMask);
     case PsInput::kPosFixedPoint:
       return load.vector(b.op(Op::kInsertHigh16, b.input(Input::kPixelX), b.input(Input::kPixelY)));
-    default: unsupported("the line stipple input is not emulated");
+    // Drivers enable this as the cheapest input. No line is stippled here.
+    default: return load.vector(w.constant(kNotComputed));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "emu/gen/descriptors.h"
 
+#include "emu/gen/fixed_function.h"
 #include "isa/gen/message.h"
 #include "support/error.h"
 
@@ -23,16 +24,14 @@ Value surface_key(Sender& sender, Value descriptor) {
 
 SurfaceState read_surface(const lanes::Lookup& lookup, bool bindless) {
   const uint32_t key = lookup.key[0];
-  isa::GpuAddress address = lookup.address_at(uniform::kBindlessBase) + key;
   if (!bindless) {
-    if (key >= kMaxBindingTableEntries) invalid("there is no binding table entry {}", key);
-    const isa::GpuAddress states = lookup.address_at(uniform::kSurfaceStateBase);
-    const uint32_t entry =
-        lookup.memory.read_word(states + lookup.uniforms[uniform::kBindingTable] + 4 * key);
-    address = states + (entry & ~(kSurfaceStateAlignment - 1));
+    return bound_surface(lookup.memory,
+                         {.surface_state_base = lookup.address_at(uniform::kSurfaceStateBase),
+                          .binding_table = lookup.uniforms[uniform::kBindingTable]},
+                         key);
   }
   SurfaceState state;
-  lookup.memory.read(address, state);
+  lookup.memory.read(lookup.address_at(uniform::kBindlessBase) + key, state);
   return state;
 }
 

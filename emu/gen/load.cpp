@@ -62,8 +62,9 @@ std::shared_ptr<const Shader> load_compute(isa::CodeView code, const ComputeStat
 
 std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState& state) {
   Interface interface = start_interface(isa::Stage::kVertex, 8, state.scratch_bytes);
-  require_payload_fits(kFirstVertexConstantRegister + 4 * state.elements.size() +
-                       state.constant_registers);
+  uint64_t registers = kFirstVertexConstantRegister + state.constant_registers;
+  for (const VertexElement& element : state.elements) registers += std::popcount(element.stored);
+  require_payload_fits(registers);
   interface.clip_distances = state.clip_distances;
   interface.cull_distances = state.cull_distances;
   return load(code, state, interface);
@@ -102,8 +103,6 @@ std::vector<uint32_t> launch_uniforms(const Bindings& bindings,
   words[uniform::kBindingTable] = bindings.binding_table;
   words[uniform::kSamplerTable] = bindings.sampler_table;
   words[uniform::kFirstVertex] = bindings.first_vertex;
-  words[uniform::kFirstInstance] = bindings.first_instance;
-  words[uniform::kDrawIndex] = bindings.draw_index;
   words.insert(words.end(), constants.begin(), constants.end());
   return words;
 }

@@ -49,31 +49,15 @@ void build(Thread& thread, const ComputeState& state) {
   }
 }
 
-Value vertex_component(lanes::Builder& b, const VertexElement& element, unsigned component) {
-  switch (element.components[component]) {
-    case VertexComponent::kFetched: return b.vertex_attribute(element.location, component);
-    case VertexComponent::kZero: break;
-    case VertexComponent::kOneFloat: return b.constant_float(1);
-    case VertexComponent::kOneInteger: return b.constant(1);
-    case VertexComponent::kVertexId:
-      return b.op(Op::kSub, b.input(Input::kVertexIndex), b.uniform(uniform::kFirstVertex));
-    case VertexComponent::kInstanceId: return b.input(Input::kInstance);
-    case VertexComponent::kFirstVertex: return b.uniform(uniform::kFirstVertex);
-    case VertexComponent::kFirstInstance: return b.uniform(uniform::kFirstInstance);
-    case VertexComponent::kDrawIndex: return b.uniform(uniform::kDrawIndex);
-  }
-  return b.constant(0);
-}
-
 void build(Thread& thread, const VertexState& state) {
   thread.registers.initialize(0, thread_header(thread, state.scratch_bytes));
   thread.registers.initialize(1, thread.b.lane_constant(urb_handle));
   push_constants(thread, kFirstVertexConstantRegister, state.constant_registers);
   unsigned reg = kFirstVertexConstantRegister + state.constant_registers;
   for (const VertexElement& element : state.elements) {
-    for (unsigned component = 0; component < 4; ++component) {
+    for_each_bit(element.stored, [&](unsigned component) {
       thread.registers.initialize(reg++, vertex_component(thread.b, element, component));
-    }
+    });
   }
 }
 
@@ -165,7 +149,7 @@ class FragmentBuilder {
   Value coefficient(unsigned attribute, unsigned component, Coefficient which) {
     const AttributeSetup& setup = state_.attributes;
     const bool is_constant = which == Coefficient::kFirst;
-    if (setup.primitive_id == attribute) {
+    if (extract_bits(setup.primitive_ids, attribute, 1) != 0) {
       return is_constant ? in_lane(Input::kPrimitiveIndex, 0, 0) : Value{};
     }
     if (extract_bits(setup.point_sprite, attribute, 1) != 0) {
@@ -203,6 +187,19 @@ class FragmentBuilder {
 void build(Thread& thread, const FragmentState& state) { FragmentBuilder(thread, state).run(); }
 
 }  // namespace
+
+Value vertex_component(lanes::Builder& b, const VertexElement& element, unsigned component) {
+  switch (element.components[component]) {
+    case VertexComponent::kFetched: return b.vertex_attribute(element.location, component);
+    case VertexComponent::kZero: break;
+    case VertexComponent::kOneFloat: return b.constant_float(1);
+    case VertexComponent::kOneInteger: return b.constant(1);
+    case VertexComponent::kVertexId:
+      return b.op(Op::kSub, b.input(Input::kVertexIndex), b.uniform(uniform::kFirstVertex));
+    case VertexComponent::kInstanceId: return b.input(Input::kInstance);
+  }
+  return b.constant(0);
+}
 
 void build_prologue(Thread& thread) {
   std::visit([&](const auto& state) { build(thread, state); }, thread.launch);

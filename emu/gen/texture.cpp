@@ -93,6 +93,15 @@ std::array<uint32_t, 4> samples_from(uint32_t word0, uint32_t word4) {
   return {surface_samples({word0, 0, 0, 0, word4})};
 }
 
+// The emulator never compresses, so the multisample control puts each sample in its own slice.
+std::array<uint32_t, 4> control_from(uint32_t word0, uint32_t word4) {
+  const uint32_t samples = samples_from(word0, word4)[0];
+  uint32_t slices = 0;
+  for (uint32_t sample = 1; sample < std::min(samples, 8u); ++sample)
+    slices |= sample << sample * std::countr_zero(samples);
+  return {slices};
+}
+
 std::array<uint32_t, 1> holds_integers(uint32_t word0) {
   auto surface = attempt([&] { return decode_surface({word0}); });
   const auto is_integer = [](const auto& view) { return view.format.is_integer(); };
@@ -196,14 +205,14 @@ class SamplerUnit {
   }
 
   std::vector<Value> execute(unsigned chunk, Mask under) {
-    // No surface here has auxiliary data.
-    if (message_.op == SamplerOp::kLoadMcs) return std::vector(4, b_.constant(0));
     const auto* layout = std::ranges::find(kLayouts, message_.op, &Layout::op);
     if (layout != std::end(kLayouts)) {
       const std::array<Value, 4> texel = b_.image(describe(*layout, chunk), under);
       return {texel.begin(), texel.end()};
     }
     const std::vector<Value> state = load_surface_state(s_, descriptor_, kSizeStateWords);
+    if (message_.op == SamplerOp::kLoadMcs)
+      return b_.call(lanes::each_lane<control_from>, std::array{state[0], state[4]}, 4);
     if (message_.op == SamplerOp::kSampleInfo) {
       return b_.call(lanes::each_lane<samples_from>, std::array{state[0], state[4]}, 4);
     }

@@ -14,8 +14,6 @@ inline constexpr unsigned kBindlessBase = 4;
 inline constexpr unsigned kBindingTable = 6;
 inline constexpr unsigned kSamplerTable = 7;
 inline constexpr unsigned kFirstVertex = 8;
-inline constexpr unsigned kFirstInstance = 9;
-inline constexpr unsigned kDrawIndex = 10;
 inline constexpr unsigned kConstants = 16;
 
 }  // namespace uniform
@@ -48,6 +46,7 @@ void build_prologue(Thread& thread);
 void translate_alu(Thread& thread, uint32_t index);
 void translate_send(Thread& thread, uint32_t index);
 
+Value vertex_component(lanes::Builder& b, const VertexElement& element, unsigned component);
 lanes::FloatMode float_mode(uint32_t control);
 
 }  // namespace lockstep::emu::gen

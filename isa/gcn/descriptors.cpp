@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/gcn/formats.h"
+#include "isa/gcn/swizzle.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -155,6 +156,16 @@ ImageLayout image_layout(const ImageShape& shape) {
   return layout_with_pitch(shape, padded_width(shape));
 }
 
+void lay_out(ImageView& view, unsigned swizzle_mode, uint32_t pitch_minus_one) {
+  if (swizzle_mode != 0) return lay_out_swizzled(view, swizzle_mode);
+  const ImageShape shape{view.dimension,    view.format,       view.extent,
+                         view.image_levels, view.image_layers, view.samples};
+  const uint32_t pitch = view.image_levels > 1 ? padded_width(shape) : pitch_minus_one + 1;
+  if (pitch < view.extent.in_blocks(view.format).width)
+    invalid("an image's pitch is less than its width");
+  view.layout = layout_with_pitch(shape, pitch);
+}
+
 BufferDescriptor encode_buffer(const BufferView& view) {
   // A descriptor with no data format counts as unbound, so plain buffers name one too.
   const Format format = view.format ? view.format : array_format(Numeric::kFloat, 32, 1);
@@ -230,10 +241,7 @@ ImageView decode_image(std::span<const uint32_t, 8> words) {
   ImageView view;
   const auto type = static_cast<ImageType>(kImageType.get(words));
   if (type < ImageType::k1D) return view;
-  if (kSwizzleMode.get(words) != 0 || kCompressionEnable.get(words) != 0) {
-    unsupported("tiled and compressed images are not emulated (SW_MODE {})",
-                kSwizzleMode.get(words));
-  }
+  if (kCompressionEnable.get(words) != 0) unsupported("an image's COMPRESSION_EN is not emulated");
   if (kImageMinLod.get(words) != 0) unsupported("an image's MIN_LOD is not emulated");
   view.address = GpuAddress{(words[0] | uint64_t{kImageAddressHigh.get(words)} << 32) << 8};
   view.format = decode_format(kImageDataFormat.get(words), kImageNumFormat.get(words));
@@ -250,13 +258,7 @@ ImageView decode_image(std::span<const uint32_t, 8> words) {
     view.layers = view.image_layers - view.base_layer;
   }
   decode_levels(words, type, view);
-  const ImageShape shape{view.dimension,    view.format,       view.extent,
-                         view.image_levels, view.image_layers, view.samples};
-  const uint32_t pitch =
-      view.image_levels > 1 ? padded_width(shape) : kPitchMinusOne.get(words) + 1;
-  if (pitch < view.extent.in_blocks(view.format).width)
-    invalid("an image descriptor's pitch is less than its width");
-  view.layout = layout_with_pitch(shape, pitch);
+  lay_out(view, kSwizzleMode.get(words), kPitchMinusOne.get(words));
   return view;
 }
 

@@ -50,6 +50,9 @@ bool supports_in_buffer(const Format& format);
 // below the other.
 ImageLayout image_layout(const ImageShape& shape);
 
+// Sets the layout of a view whose other fields are set, from what descriptors and attachments say.
+void lay_out(ImageView& view, unsigned swizzle_mode, uint32_t pitch_minus_one);
+
 // A view with a format and no stride gets that of its texel. All of these throw for a value that
 // the descriptor cannot hold.
 BufferDescriptor encode_buffer(const BufferView& view);
@@ -58,7 +61,7 @@ BufferDescriptor encode_buffer(const BufferView& view);
 ImageDescriptor encode_image(const ImageView& view);
 SamplerDescriptor encode_sampler(const Sampler& sampler);
 
-// These throw an error that names what is not emulated, such as tiling or compression.
+// These throw an error that names what is not emulated, such as compression.
 BufferView decode_buffer(std::span<const uint32_t, 4> words);
 ImageView decode_image(std::span<const uint32_t, 8> words);
 Sampler decode_sampler(std::span<const uint32_t, 4> words);

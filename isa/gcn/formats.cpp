@@ -1,6 +1,7 @@
 #include "isa/gcn/formats.h"
 
 #include <algorithm>
+#include <span>
 
 #include "support/error.h"
 
@@ -83,6 +84,20 @@ Format decode_format(unsigned data, unsigned number) {
   if (data == kDataFormat5999) return kRgb9E5;
   Format format = packed_format(static_cast<Numeric>(numeric - kNumFormats.begin()), row->widths);
   format.bytes = row->bytes;
+  return format;
+}
+
+Format decode_color_format(unsigned data, unsigned number, unsigned swap) {
+  constexpr unsigned kColorSrgb = 6;
+  enum Swap : uint8_t { kStandard, kAlternate, kReversed, kAlternateReversed };
+  Format format = decode_format(
+      data, number == kColorSrgb ? kNumFormats[static_cast<unsigned>(Numeric::kSrgb)] : number);
+  const std::span channels(format.channels.data(), format.channel_count());
+  if (format.is_compressed() || channels.empty() || (swap % 2 != 0 && channels.size() != 4))
+    unsupported("the colour format {} with COMP_SWAP {} is not emulated", data, swap);
+  if (swap == kAlternate) return swap_red_blue(format);
+  if (swap == kReversed) std::ranges::reverse(channels);
+  if (swap == kAlternateReversed) std::ranges::rotate(channels, channels.begin() + 1);
   return format;
 }
 

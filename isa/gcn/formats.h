@@ -20,5 +20,7 @@ std::optional<FormatCode> encode_format(const Format& format);
 
 // With its channels in the order of their bits. Throws for a format that is not emulated.
 Format decode_format(unsigned data, unsigned number);
+// From the FORMAT, NUMBER_TYPE and COMP_SWAP of a colour attachment.
+Format decode_color_format(unsigned data, unsigned number, unsigned swap);
 
 }  // namespace lockstep::isa::gcn

@@ -17,10 +17,8 @@ constexpr unsigned kSgprFieldGranule = 8;
 
 }  // namespace
 
-ComputeState ComputeState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
-                                          std::array<uint16_t, 3> num_thread) {
-  ComputeState state{.num_thread = num_thread};
-  ProgramState& program = state.program;
+ProgramState ProgramState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size) {
+  ProgramState program;
   program.vgprs = (regs::kVgprs.of(rsrc1) + 1) * kVgprGranule;
   program.sgprs = align_up((regs::kSgprs.of(rsrc1) + 1) * kSgprFieldGranule, kSgprGranule);
   program.float_mode = FloatMode::unpack(regs::kFloatMode.of(rsrc1));
@@ -30,6 +28,12 @@ ComputeState ComputeState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32
   program.user_sgprs = regs::kUserSgpr.of(rsrc2);
   if (program.scratch_en)
     program.scratch_wave_bytes = regs::kScratchWaveSize.of(tmpring_size) * kScratchGranule;
+  return program;
+}
+
+ComputeState ComputeState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
+                                          std::array<uint16_t, 3> num_thread) {
+  ComputeState state{ProgramState::from_registers(rsrc1, rsrc2, tmpring_size), num_thread};
   for (unsigned axis = 0; axis < 3; ++axis)
     state.tgid_en[axis] = regs::kTgidEn[axis].of(rsrc2) != 0;
   state.tg_size_en = regs::kTgSizeEn.of(rsrc2) != 0;

@@ -48,6 +48,7 @@ struct FloatMode {
 
 // The fields of PGM_RSRC1, PGM_RSRC2 and TMPRING_SIZE that every stage has.
 struct ProgramState {
+  static ProgramState from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size);
   bool operator==(const ProgramState&) const = default;
 
   uint16_t vgprs = kVgprGranule;
@@ -216,7 +217,7 @@ struct FragmentState {
   bool operator==(const FragmentState&) const = default;
 
   ProgramState program;
-  uint16_t input_ena = bit(PsInput::kPerspCenter);  // The chip needs one barycentric pair or more.
+  uint16_t input_ena = bit(PsInput::kPerspCenter);  // The chip needs one of the first eight.
   bool front_face_all_bits = false;
   // SPI_PS_IN_CONTROL. Without it, a wave of fully covered quads gets no centroid weights if it
   // gets the centre's, and bit 31 of its primitive mask says so.

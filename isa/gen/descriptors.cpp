@@ -4,6 +4,7 @@
 #include <span>
 
 #include "isa/common/descriptor.h"
+#include "isa/common/tiling.h"
 #include "isa/gen/formats.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -27,11 +28,14 @@ constexpr Field kHeight{2, 16, 14};
 constexpr Field kPitch{3, 0, 18};
 constexpr Field kDepth{3, 21, 11};
 constexpr Field kSamples{4, 3, 3};
+constexpr Field kInterleaved{4, 6, 1};
 constexpr Field kViewExtent{4, 7, 11};
 constexpr Field kFirstLayer{4, 18, 11};
 constexpr Field kLastLevel{5, 0, 4};
 constexpr Field kFirstLevel{5, 4, 4};
-constexpr Field kTileOffsets{5, 21, 11};
+constexpr Field kLargeTiles{5, 18, 2};
+constexpr Field kYOffset{5, 21, 3};  // Both in fours of texels.
+constexpr Field kXOffset{5, 25, 7};
 constexpr Field kAuxiliaryMode{6, 0, 3};
 constexpr std::array kChannelSelects{Field{7, 25, 3}, Field{7, 22, 3}, Field{7, 19, 3},
                                      Field{7, 16, 3}};
@@ -42,6 +46,9 @@ constexpr Field kAddressHigh{9, 0, 32};
 constexpr unsigned kBufferType = 4;
 constexpr unsigned kNullType = 7;
 
+constexpr unsigned kMultisampleControl = 1;
+
+constexpr std::array<uint8_t, 4> kTileModes{0, 2, 3, 1};  // By Tiling.
 // By Swizzle.
 constexpr std::array<uint8_t, 6> kSwizzleEncodings{4, 5, 6, 7, 0, 1};
 
@@ -132,40 +139,68 @@ Arrangement arrange(bool is_1d, const Format& format, Extent extent, unsigned le
   return out;
 }
 
+// What a surface says of where its blocks lie.
+struct Placement {
+  Tiling tiling = Tiling::kLinear;
+  SampleOrder sample_order = SampleOrder::kSideBySide;
+  Point alignment{4, 4};
+  Point origin;
+  uint32_t row_pitch = 0;
+  uint64_t slice_pitch = 0;
+};
+
 ImageLayout place(const Arrangement& arrangement, unsigned levels, uint32_t texel_bytes,
-                  uint32_t row_pitch, uint64_t slice_pitch) {
-  ImageLayout layout{.alignment = 64};
+                  const Placement& where) {
+  ImageLayout layout{.alignment = 64, .tiling = where.tiling, .sample_order = where.sample_order};
   for (unsigned level = 0; level < levels; ++level) {
     const Point at = arrangement.levels[level];
-    layout.levels[level] = {uint64_t{at.y} * row_pitch + at.x * texel_bytes, slice_pitch,
-                            row_pitch};
+    layout.levels[level] = {
+        uint64_t{where.origin.y + at.y} * where.row_pitch + (where.origin.x + at.x) * texel_bytes,
+        where.slice_pitch, where.row_pitch};
   }
   return layout;
 }
 
 // Another driver's allocation may end with the last row that holds texels.
-uint64_t bytes_in_use(const ImageView& view) {
+uint64_t bytes_in_use(ImageView view) {
   uint64_t bytes = 0;
+  view.base_layer = 0;
   for (unsigned level = 0; level < view.image_levels; ++level) {
     Extent extent = view.extent.at_level(level);
     extent.depth *= view.image_layers;
-    bytes = std::max(bytes, view.layout.levels[level].end_of(view.format, view.samples, extent));
+    bytes =
+        std::max(bytes, view.layout.tiling != Tiling::kLinear
+                            ? TiledLevel(view, level).end_of(extent.in_blocks(view.format))
+                            : view.layout.levels[level].end_of(view.format, view.samples, extent));
   }
   return bytes;
 }
 
-ImageView decode_image(const SurfaceState& state) {
-  if (kTileMode.get(state) != 0) unsupported("a tiled surface");
-  if (kAuxiliaryMode.get(state) != 0) unsupported("a surface with auxiliary compression");
-  if (kTileOffsets.get(state) != 0) unsupported("a surface with an offset into a tile");
+void lay_out(ImageView& view, Placement where, uint32_t pitch_field, uint32_t slice_pitch_field) {
+  if (view.image_levels > kMaxLevels) invalid("a surface with {} levels", view.image_levels);
+  const bool is_linear = where.tiling == Tiling::kLinear;
+  const bool is_1d = view.dimension == Dimension::k1D && is_linear;
+  const uint32_t texel_bytes = view.format.bytes * (is_linear ? view.samples : 1);
+  // The pitch counts a W tile as if it had the shape of a Y tile.
+  where.row_pitch = (pitch_field + 1) / (where.tiling == Tiling::kW ? 2 : 1);
+  if (where.row_pitch == 0 || where.row_pitch % tile_size(where.tiling).row_bytes != 0)
+    invalid("a surface's pitch of {} bytes is not in whole tiles", pitch_field + 1);
+  where.slice_pitch = uint64_t{slice_pitch_field} * 4 * (is_1d ? texel_bytes : where.row_pitch);
+  if (is_1d) where.row_pitch = where.slice_pitch;
+  view.layout = place(arrange(is_1d, view.format, view.extent, view.image_levels, where.alignment),
+                      view.image_levels, texel_bytes, where);
+  view.layout.bytes = bytes_in_use(view);
+}
+
+// Of so many levels from `base_level`.
+ImageView decode_image(const SurfaceState& state, uint32_t base_level, uint32_t levels) {
   auto view = start_view<ImageView>(state);
   view.dimension = static_cast<Dimension>(kSurfaceType.get(state));
   view.extent = {kWidth.get(state) + 1, kHeight.get(state) + 1, 1};
   view.samples = surface_samples(state);
-  view.base_level = kFirstLevel.get(state);
-  view.levels = kLastLevel.get(state) + 1;
-  view.image_levels = view.base_level + view.levels;
-  if (view.image_levels > kMaxLevels) invalid("a surface with {} levels", view.image_levels);
+  view.base_level = base_level;
+  view.levels = levels;
+  view.image_levels = base_level + levels;
   if (view.dimension == Dimension::k3D) {
     view.extent.depth = kDepth.get(state) + 1;
   } else {
@@ -175,21 +210,24 @@ ImageView decode_image(const SurfaceState& state) {
     view.image_layers = view.base_layer + view.layers;
   }
 
-  const bool is_1d = view.dimension == Dimension::k1D;
-  const uint32_t texel_bytes = view.format.bytes * view.samples;
-  const uint32_t row_pitch = kPitch.get(state) + 1;
-  const uint64_t slice_pitch =
-      uint64_t{kSlicePitch.get(state)} * 4 * (is_1d ? texel_bytes : row_pitch);
-  const Point alignment{2u << kHorizontalAlignment.get(state), 2u << kVerticalAlignment.get(state)};
-  view.layout = place(arrange(is_1d, view.format, view.extent, view.image_levels, alignment),
-                      view.image_levels, texel_bytes, is_1d ? slice_pitch : row_pitch, slice_pitch);
-  // A 3D view for storage may start at any slice of its one level.
+  if (kAuxiliaryMode.get(state) > (view.samples > 1 ? kMultisampleControl : 0))
+    unsupported("a surface with auxiliary compression");
+  if (kLargeTiles.get(state) != 0) unsupported("a surface with Yf or Ys tiles");
+  Placement where{
+      .tiling = kTileMode.get_listed<Tiling>(state, kTileModes, "tile mode"),
+      .alignment = {2u << kHorizontalAlignment.get(state), 2u << kVerticalAlignment.get(state)},
+      .origin = {4 * kXOffset.get(state), 4 * kYOffset.get(state)}};
+  if (view.samples > 1 && where.tiling != Tiling::kLinear) {
+    where.sample_order =
+        kInterleaved.get(state) != 0 ? SampleOrder::kInterleaved : SampleOrder::kSlices;
+  }
+  // A 3D view for storage or drawing may start at any slice of its one level.
   if (const uint32_t first = kFirstLayer.get(state);
       first != 0 && view.dimension == Dimension::k3D) {
-    view.address = view.address + first * slice_pitch;
-    view.extent.depth = (kViewExtent.get(state) + 1) << view.base_level;
+    where.origin.y += first * 4 * kSlicePitch.get(state);
+    view.extent.depth = (kViewExtent.get(state) + 1) << base_level;
   }
-  view.layout.bytes = bytes_in_use(view);
+  lay_out(view, where, kPitch.get(state), kSlicePitch.get(state));
   return view;
 }
 
@@ -215,7 +253,8 @@ ImageLayout image_layout(const ImageShape& shape) {
   const uint32_t texel_bytes = shape.format.bytes * shape.samples;
   const uint32_t row_pitch = arrangement.size.x * texel_bytes;
   const uint64_t slice_pitch = uint64_t{row_pitch} * arrangement.size.y;
-  ImageLayout layout = place(arrangement, shape.levels, texel_bytes, row_pitch, slice_pitch);
+  ImageLayout layout = place(arrangement, shape.levels, texel_bytes,
+                             {.row_pitch = row_pitch, .slice_pitch = slice_pitch});
   layout.bytes = slice_pitch * shape.extent.depth * shape.layers;
   return layout;
 }
@@ -264,7 +303,8 @@ SurfaceState encode_image(const ImageView& view) {
 std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state) {
   const unsigned type = kSurfaceType.get(state);
   if (type == kNullType) return ImageView{};
-  if (type < kBufferType) return decode_image(state);
+  if (type < kBufferType)
+    return decode_image(state, kFirstLevel.get(state), kLastLevel.get(state) + 1);
   if (type != kBufferType) unsupported("surface type {}", type);
   auto view = start_view<BufferView>(state);
   view.stride = view.format ? kPitch.get(state) + 1 : 0;
@@ -273,6 +313,30 @@ std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state) {
   // Bounds count elements, which may overlap: ANV samples uniform buffers with a stride of 1.
   if (view.stride < view.format.bytes) view.bytes += view.format.bytes - view.stride;
   return view;
+}
+
+ImageView decode_render_target(const SurfaceState& state) {
+  const unsigned type = kSurfaceType.get(state);
+  if (type == kNullType) return {};
+  if (type >= kBufferType) unsupported("a render target of surface type {}", type);
+  ImageView view = decode_image(state, kLastLevel.get(state), 1);
+  const Format stored = view.format;
+  for (unsigned c = 0; c < stored.channel_count(); ++c) {
+    const auto channel = static_cast<unsigned>(view.swizzles[c]);
+    if (channel >= stored.channel_count()) unsupported("a render target that drops a channel");
+    view.format.channels[c] = stored.channels[channel];
+  }
+  view.swizzles = kIdentitySwizzles;
+  return view;
+}
+
+void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field) {
+  const bool is_stencil = view.format == kStencil8;
+  lay_out(view,
+          {.tiling = is_stencil ? Tiling::kW : Tiling::kY,
+           .sample_order = view.samples > 1 ? SampleOrder::kInterleaved : SampleOrder::kSideBySide,
+           .alignment = {view.format.bytes < 4 ? 8u : 4u, is_stencil ? 8u : 4u}},
+          pitch_field, slice_pitch_field);
 }
 
 std::array<uint32_t, 4> surface_size(const SurfaceState& state, uint32_t level) {

@@ -110,4 +110,12 @@ std::optional<Format> decode_format(uint32_t number) {
   return find_compressed(number);
 }
 
+std::optional<Format> decode_vertex_format(uint32_t number) {
+  constexpr uint32_t kOneDouble = 161, kTwoDoubles = 33;
+  if (number == kOneDouble || number == kTwoDoubles)
+    return array_format(Numeric::kUint, 32, number == kOneDouble ? 2 : 4);
+  const std::optional<Format> format = decode_format(number);
+  return format && !format->is_compressed() ? format : std::nullopt;
+}
+
 }  // namespace lockstep::isa::gen

@@ -11,5 +11,7 @@ inline constexpr uint32_t kRawFormat = 511;
 
 std::optional<uint32_t> encode_format(const Format& format);
 std::optional<Format> decode_format(uint32_t number);
+// The vertex fetcher also passes doubles on, as pairs of words.
+std::optional<Format> decode_vertex_format(uint32_t number);
 
 }  // namespace lockstep::isa::gen

@@ -34,8 +34,6 @@ struct Bindings {
 
   // 3DPRIMITIVE
   int32_t first_vertex = 0;  // In an indexed draw, the vertex offset.
-  uint32_t first_instance = 0;
-  uint32_t draw_index = 0;
 };
 
 // INTERFACE_DESCRIPTOR_DATA, MEDIA_VFE_STATE and GPGPU_WALKER.
@@ -59,7 +57,7 @@ struct ComputeState {
   bool operator==(const ComputeState&) const = default;
 };
 
-// VERTEX_ELEMENT_STATE and 3DSTATE_VF_SGVS.
+// VERTEX_ELEMENT_STATE, 3DSTATE_VF_SGVS and 3DSTATE_VF_COMPONENT_PACKING.
 enum class VertexComponent : uint8_t {
   kFetched,
   kZero,
@@ -67,15 +65,12 @@ enum class VertexComponent : uint8_t {
   kOneInteger,
   kVertexId,  // Both count from 0 in each draw.
   kInstanceId,
-  // From Bindings. A driver gives the chip these through a vertex buffer of stride 0.
-  kFirstVertex,
-  kFirstInstance,
-  kDrawIndex,
 };
 
 struct VertexElement {
   uint8_t location = 0;  // Which of the draw's attributes is fetched.
   std::array<VertexComponent, 4> components{};
+  uint8_t stored = 15;  // The components that reach the thread, each in a register.
 
   bool operator==(const VertexElement&) const = default;
 };
@@ -203,7 +198,7 @@ struct AttributeSetup {
   std::optional<std::array<uint8_t, 16>> sources;
   uint32_t constant_interpolation = 0;  // One bit for each attribute.
   uint32_t point_sprite = 0;
-  std::optional<uint8_t> primitive_id;  // The attribute that holds it.
+  uint32_t primitive_ids = 0;  // These hold the primitive's id.
 
   bool operator==(const AttributeSetup&) const = default;
 };

@@ -162,8 +162,8 @@ Operand Inputs::fragment_system_value(System value) {
       return evaluate_plane(coordinate, {});
     }
     case System::kPrimitiveId:
-      if (!setup.primitive_id) setup.primitive_id = setup.count++;
-      return flat_value(plane(setup.primitive_id.value_or(0), 0));
+      if (setup.primitive_ids == 0) setup.primitive_ids = 1U << setup.count++;
+      return flat_value(plane(std::countr_zero(setup.primitive_ids), 0));
     default: invalid("a built-in input of another stage");
   }
 }
@@ -221,7 +221,7 @@ void Inputs::lay_out_fragment_payload() {
   setup.read_offset = first_slot / 2;
   setup.constant_interpolation = v_.context.flat_locations
                                  << (urb_slot(0, v_.context) - first_slot);
-  if (setup.primitive_id) setup.constant_interpolation |= 1U << *setup.primitive_id;
+  setup.constant_interpolation |= setup.primitive_ids;
   // The chip hangs on a payload of nothing but the header.
   if (setup.count == 0 && v_.result.pushed.empty()) v_.payload.push({{}});
 

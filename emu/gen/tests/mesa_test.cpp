@@ -46,7 +46,7 @@ TEST(AnvCode, ScratchAndOtherTypes) {
 
 TEST(AnvCode, InterpolationDerivativesAndDiscard) {
   using enum VertexComponent;
-  const VertexState vertex{.elements = {{}, {0, {kFirstVertex, kZero, kVertexId, kZero}}}};
+  const VertexState vertex{.elements = {{}, {0, {kZero, kZero, kVertexId, kZero}}}};
   FragmentState fragment{
       .barycentrics = 0b1001,
       .uses_source_depth = true,

@@ -198,9 +198,7 @@ class GenChip final : public Chip {
                                       .bindless_surface_state_base = kHeapAddress,
                                       .binding_table = binder.binding_table(program.surfaces),
                                       .sampler_table = binder.sampler_table(program.samplers),
-                                      .first_vertex = bindings.base_vertex,
-                                      .first_instance = bindings.base_instance,
-                                      .draw_index = bindings.draw_index},
+                                      .first_vertex = bindings.base_vertex},
                                      constants);
   }
 };

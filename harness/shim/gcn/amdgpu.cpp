@@ -29,7 +29,7 @@ drm_amdgpu_info_device device_info() {
   info.num_cu_per_sh = kCusPerEngine;
   info.cu_active_number = kShaderEngines * kCusPerEngine;
   for (auto& engine : info.cu_bitmap) engine[0] = low_bits(kCusPerEngine);
-  info.num_rb_pipes = info.num_tcc_blocks = 16;
+  info.num_rb_pipes = info.num_tcc_blocks = kRenderBackends;
   info.enabled_rb_pipes_mask = low_bits(info.num_rb_pipes);
   info.num_hw_gfx_contexts = 8;
   info.wave_front_size = 64;

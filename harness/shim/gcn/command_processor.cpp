@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "emu/gcn/load.h"
+#include "isa/gcn/graphics_registers.h"
 #include "isa/gcn/registers.h"
 
 namespace lockstep::harness::shim::gcn {
@@ -16,10 +17,12 @@ enum PacketOpcode : uint8_t {
   kNop = 0x10,
   kSetBase = 0x11,
   kClearState = 0x12,
+  kIndexBufferSize = 0x13,
   kDispatchDirect = 0x15,
   kDispatchIndirect = 0x16,
   kDrawIndirect = 0x24,
   kDrawIndexIndirect = 0x25,
+  kIndexBase = 0x26,
   kDrawIndex2 = 0x27,
   kContextControl = 0x28,
   kDrawIndirectMulti = 0x2c,
@@ -40,6 +43,7 @@ enum PacketOpcode : uint8_t {
   kSetUconfigReg = 0x79,
   kSetUconfigRegIndex = 0x7a,
   kSetShRegIndex = 0x9b,
+  kLoadContextRegIndex = 0x9f,
 };
 
 constexpr uint32_t kOneDwordNop = 0xffff1000;
@@ -81,7 +85,22 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
 void CommandProcessor::execute(const Packet& packet) {
   switch (packet.opcode) {
     case kSetShReg:
-    case kSetShRegIndex: return set_shader_registers(packet);
+    case kSetShRegIndex: return set_registers(kFirstShaderRegister, packet);
+    case kSetContextReg: return set_registers(kFirstContextRegister, packet);
+    case kSetUconfigReg:
+    case kSetUconfigRegIndex: return set_registers(kFirstUconfigRegister, packet);
+    case kLoadContextRegIndex: return load_context_registers(packet);
+    case kClearState: return registers_.clear_state();
+    case kNumInstances: return registers_.set(vgt::kNumInstances, packet[0]);
+    case kIndexBase: return graphics_.set_index_base(packet.address(0));
+    case kIndexBufferSize: return graphics_.set_index_count(packet[0]);
+    case kDrawIndexAuto: return graphics_.draw_auto(packet);
+    case kDrawIndex2: return graphics_.draw_indexed(packet);
+    case kDrawIndirect:
+    case kDrawIndirectMulti: return graphics_.draw_indirect(packet, indirect_base_, false);
+    case kDrawIndexIndirect:
+    case kDrawIndexIndirectMulti: return graphics_.draw_indirect(packet, indirect_base_, true);
+    case kEventWrite: return write_event(packet);
     case kDispatchDirect: return dispatch({packet[0], packet[1], packet[2]}, packet[3]);
     case kDispatchIndirect: return dispatch_indirect(packet);
     case kSetBase: indirect_base_ = packet.address(1); return;
@@ -90,68 +109,67 @@ void CommandProcessor::execute(const Packet& packet) {
     case kCopyData: return copy_data(packet);
     case kReleaseMem: return release_mem(packet);
     case kWaitRegMem: return wait_reg_mem(packet);
-    // Padding, cache flushes, and waits for idle.
+    // Padding, cache flushes, waits for idle, and the saving of registers.
     case kNop:
     case kPfpSyncMe:
-    case kEventWrite:
     case kAcquireMem:
-    // State that only a draw would read. Every queue sets it up.
-    case kClearState:
-    case kContextControl:
-    case kNumInstances:
-    case kSetContextReg:
-    case kSetUconfigReg:
-    case kSetUconfigRegIndex: return;
-    case kDrawIndirect:
-    case kDrawIndexIndirect:
-    case kDrawIndex2:
-    case kDrawIndirectMulti:
-    case kDrawIndexAuto:
-    case kDrawIndexIndirectMulti: refuse_draw();
+    case kContextControl: return;
     default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);
   }
 }
 
-uint32_t& CommandProcessor::reg(uint32_t address) {
-  return compute_registers_[(address - kFirstComputeRegister) / 4];
-}
-
-void CommandProcessor::set_shader_registers(const Packet& packet) {
-  uint32_t address = kFirstShaderRegister + 4 * packet[pm4::kRegisterOffset];
+void CommandProcessor::set_registers(uint32_t first, const Packet& packet) {
+  uint32_t address = first + 4 * packet[pm4::kRegisterOffset];
   for (const uint32_t value : packet.from(1)) {
-    // Those below belong to the graphics stages.
-    if (address >= kFirstComputeRegister) {
-      if (!is_known(address)) unsupported("the compute register {:#x} is not emulated", address);
-      reg(address) = value;
-    }
+    if (first == kFirstShaderRegister && address >= kFirstComputeRegister && !is_known(address))
+      unsupported("the compute register {:#x} is not emulated", address);
+    registers_.set(address, value);
     address += 4;
   }
 }
 
+void CommandProcessor::load_context_registers(const Packet& packet) {
+  using namespace pm4::load_context_reg;
+  if (packet[kIndirectModes] != 0 || packet[kHasOffsets] != 0)
+    unsupported("LOAD_CONTEXT_REG_INDEX by offsets is not emulated");
+  uint32_t index = packet[kFirst];
+  for (const uint32_t value : gpu_.words(packet.address(0), packet[kCount]))
+    registers_.set(kFirstContextRegister + 4 * index++, value);
+}
+
+// Only the events of queries have an address. The rest flush caches and wait.
+void CommandProcessor::write_event(const Packet& packet) {
+  if (packet[pm4::kEventType] == pm4::kZpassDone)
+    return graphics_.write_sample_counts(packet.address(1));
+  if (packet.body.size() > 1)
+    unsupported("the query of EVENT_WRITE {} is not emulated", packet[pm4::kEventType]);
+}
+
 // The packet gives where the grid ends, not its size.
 void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator) {
+  const RegisterFile& r = registers_;
   emu::Grid grid;
   std::array<uint16_t, 3> size{};
   for (unsigned axis = 0; axis < 3; ++axis) {
-    const uint32_t threads = reg(kNumThreadX + 4 * axis);
+    const uint32_t threads = r[kNumThreadX + 4 * axis];
     size[axis] = kNumThreadFull.of(threads);
     if (kPartialTgEn.of(initiator) != 0) grid.last_size[axis] = kNumThreadPartial.of(threads);
     if (kUseThreadDimensions.of(initiator) != 0 && size[axis] != 0) {
       grid.last_size[axis] = end[axis] % size[axis];
       end[axis] = divide_up(uint64_t{end[axis]}, size[axis]);
     }
-    if (kForceStartAt000.of(initiator) == 0) grid.base[axis] = reg(kStartX + 4 * axis);
+    if (kForceStartAt000.of(initiator) == 0) grid.base[axis] = r[kStartX + 4 * axis];
     if (end[axis] <= grid.base[axis]) return;
     grid.count[axis] = end[axis] - grid.base[axis];
   }
-  const auto state = isa::gcn::ComputeState::from_registers(reg(kPgmRsrc1), reg(kPgmRsrc2),
-                                                            reg(kTmpringSize), size);
-  const isa::GpuAddress code{(reg(kPgmLo) | uint64_t{reg(kPgmHi)} << 32) << 8};
-  const auto shader = gpu_.shader(
-      code, {reg(kPgmRsrc1), reg(kPgmRsrc2), reg(kTmpringSize), size[0], size[1], size[2]},
-      [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });
-  const std::span<const uint32_t> user_data(&reg(kUserData0), isa::gcn::kMaxComputeUserSgprs);
-  gpu_.dispatch({shader, emu::gcn::launch_uniforms(user_data, code)}, grid);
+  const auto state =
+      isa::gcn::ComputeState::from_registers(r[kPgmRsrc1], r[kPgmRsrc2], r[kTmpringSize], size);
+  const isa::GpuAddress code = r.base(kPgmLo);
+  const auto shader =
+      gpu_.shader(code, {r[kPgmRsrc1], r[kPgmRsrc2], r[kTmpringSize], size[0], size[1], size[2]},
+                  [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });
+  const std::vector<uint32_t> user_data = r.row(kUserData0, isa::gcn::kMaxComputeUserSgprs);
+  gpu_.dispatch({shader, emu::gcn::launch_uniforms(user_data, code, r.base(kComputeBorderColorBase))}, grid);
 }
 
 // A compute queue's packet holds an address, and the graphics queue's an offset from SET_BASE.

@@ -1,23 +1,24 @@
-// Runs PM4 packets: registers, dispatches, and the command processor's own copies and writes.
-// Caches and engines are always idle and coherent here, so flushes and waits for them are done at
-// once. Packets and fields are named as in Mesa's src/amd/common/sid.h.
+// Runs PM4 packets: registers, dispatches, draws, and the command processor's own copies and
+// writes. Caches and engines are always idle and coherent here, so flushes and waits for them are
+// done at once. Packets and fields are named as in Mesa's src/amd/common/sid.h.
 #pragma once
 
-#include "harness/shim/gpu.h"
-#include "harness/shim/packet.h"
+#include "harness/shim/gcn/graphics.h"
 
 namespace lockstep::harness::shim::gcn {
 
 class CommandProcessor {
  public:
-  explicit CommandProcessor(Gpu& gpu) : gpu_(gpu) {}
+  explicit CommandProcessor(Gpu& gpu) : gpu_(gpu), graphics_(gpu, registers_) {}
 
   // Throws an error that names a packet or a register that is not emulated.
   void run(isa::GpuAddress address, uint32_t dwords, unsigned depth = 0);
 
  private:
   void execute(const Packet& packet);
-  void set_shader_registers(const Packet& packet);
+  void set_registers(uint32_t first, const Packet& packet);
+  void load_context_registers(const Packet& packet);
+  void write_event(const Packet& packet);
   void dispatch(std::array<uint32_t, 3> end, uint32_t initiator);
   void dispatch_indirect(const Packet& packet);
   void dma_data(const Packet& packet);
@@ -25,10 +26,10 @@ class CommandProcessor {
   void copy_data(const Packet& packet);
   void release_mem(const Packet& packet);
   void wait_reg_mem(const Packet& packet);
-  uint32_t& reg(uint32_t address);
 
   Gpu& gpu_;
-  std::array<uint32_t, 128> compute_registers_{};
+  RegisterFile registers_;
+  GraphicsPipeline graphics_;
   isa::GpuAddress indirect_base_{};
 };
 

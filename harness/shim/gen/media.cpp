@@ -25,21 +25,6 @@ emu::Grid grid_of(Packet walk, std::optional<std::array<uint32_t, 3>> indirect_s
 
 }  // namespace
 
-isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits) {
-  return isa::GpuAddress{raw(packet.address(dword)) & emu::Memory::kAddressMask &
-                         ~low_bits(flag_bits)};
-}
-
-void MediaPipeline::set_bases(Packet packet) {
-  const auto modify = [&](isa::GpuAddress& base, isa::Field is_given) {
-    if (packet[is_given] != 0) base = address_in(packet, is_given.word, 12);
-  };
-  modify(bindings_.surface_state_base, state_base::kSurface);
-  modify(bindings_.dynamic_state_base, state_base::kDynamic);
-  modify(instruction_base_, state_base::kInstruction);
-  modify(bindings_.bindless_surface_state_base, state_base::kBindless);
-}
-
 // The emulator keeps each thread's scratch itself, so only its size matters.
 void MediaPipeline::set_front_end(Packet packet) {
   scratch_bytes_ =
@@ -49,7 +34,7 @@ void MediaPipeline::set_front_end(Packet packet) {
 std::vector<uint32_t> MediaPipeline::read_dynamic_state(Packet load) const {
   std::vector<uint32_t> words(load[media_load::kBytes] / 4);
   if (!words.empty())
-    gpu_.memory().read(bindings_.dynamic_state_base + load[media_load::kOffset], words);
+    gpu_.memory().read(state_.bases.dynamic_state_base + load[media_load::kOffset], words);
   return words;
 }
 
@@ -69,15 +54,16 @@ void MediaPipeline::walk(Packet packet, std::optional<std::array<uint32_t, 3>> i
   const size_t needed =
       kRegisterWords * (state.cross_thread_registers + state.threads * state.per_thread_registers);
   if (needed > constants_.size()) invalid("a walker reads more constants than were loaded");
-  bindings_.sampler_table = descriptor[kSamplerTable] * kTableUnit;
-  bindings_.binding_table = descriptor[kBindingTable] * kTableUnit;
+  isa::gen::Bindings bindings = state_.bases;
+  bindings.sampler_table = descriptor[kSamplerTable] * kTableUnit;
+  bindings.binding_table = descriptor[kBindingTable] * kTableUnit;
 
   const auto shader = gpu_.shader(
-      instruction_base_ + raw(address_in(descriptor, 0, 6)),
+      state_.instruction_base + raw(address_in(descriptor, 0, 6)),
       {state.simd, state.threads, state.right_execution_mask, state.cross_thread_registers,
        state.per_thread_registers, state.shared_bytes, state.scratch_bytes, state.barrier},
       [&](isa::CodeView code) { return emu::gen::load_compute(code, state); });
-  gpu_.dispatch({shader, emu::gen::launch_uniforms(bindings_, std::span(constants_).first(needed))},
+  gpu_.dispatch({shader, emu::gen::launch_uniforms(bindings, std::span(constants_).first(needed))},
                 grid_of(packet, indirect_size));
 }
 

@@ -11,6 +11,7 @@ namespace lockstep::harness::shim::gen {
 namespace {
 
 namespace fields = isa::gen::command;
+namespace primitive = isa::gen::state::primitive;
 
 // Past this a batch is taken to loop for ever.
 constexpr uint64_t kMaxPackets = 1 << 26;
@@ -41,20 +42,6 @@ enum Command : uint32_t {
   kPrimitive = 0x7B00 << 16,
 };
 
-// What ANV sets up for draws even on a compute queue, by bits 31:16. A walker reads none of it.
-constexpr uint16_t kDrawState[] = {
-    0x680B,                                  // 3DSTATE_VF_STATISTICS
-    0x780D,                                  // 3DSTATE_MULTISAMPLE
-    0x780E,                                  // 3DSTATE_CC_STATE_POINTERS
-    0x7826, 0x7827, 0x7828, 0x7829, 0x782A,  // 3DSTATE_BINDING_TABLE_POINTERS_VS to _PS
-    0x784C,                                  // 3DSTATE_WM_CHROMAKEY
-    0x7850,                                  // 3DSTATE_RASTER
-    0x7852,                                  // 3DSTATE_WM_HZ_OP
-    0x7900,                                  // 3DSTATE_DRAWING_RECTANGLE
-    0x790A,                                  // 3DSTATE_AA_LINE_PARAMETERS
-    0x791C,                                  // 3DSTATE_SAMPLE_PATTERN
-};
-
 constexpr uint32_t kPredicateSource0 = 0x2400;
 constexpr uint32_t kPredicateSource1 = 0x2408;
 constexpr uint32_t kPredicateResult = 0x2418;
@@ -65,6 +52,7 @@ constexpr uint32_t kGeneralPurpose = 0x2600;
 constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
     {kPredicateSource0, 4},
     {kPredicateResult, 1},
+    {primitive::kStartVertex, 5},
     {kDispatchSize, 3},
     {kGeneralPurpose, 32},
     // These tune caches, preemption and draws.
@@ -129,20 +117,14 @@ void Streamer::execute(Packet packet) {
       if (packet[fields::pipeline_select::kWritesPipeline] != 0)
         gpgpu_selected_ = packet[fields::pipeline_select::kPipeline] == 2;
       return;
-    case kStateBaseAddress: return media_.set_bases(packet);
+    case kStateBaseAddress: return state_.set_bases(packet);
     case kMediaFrontEnd: return media_.set_front_end(packet);
     case kMediaConstants: return media_.load_constants(packet);
     case kMediaDescriptors: return media_.load_descriptors(packet);
     case kWalker: return walk(packet);
     case kPipeControl: return finish_pipe_control(packet);
-    case kPrimitive:
-      unsupported(
-          "the shim runs no draws; with ANV_QUEUE_OVERRIDE=gc=0,c=1, ANV fills and copies without "
-          "them");
-    default:
-      if (std::ranges::count(kDrawState, packet.opcode >> 16) == 0) {
-        unsupported("the Gen9 command {:#010x} is not emulated", packet[0]);
-      }
+    case kPrimitive: return draw(packet);
+    default: return graphics_.set_state(packet);
   }
 }
 
@@ -239,10 +221,15 @@ void Streamer::check_semaphore(Packet packet) {
 
 // Its flushes and stalls have nothing to wait for.
 void Streamer::finish_pipe_control(Packet packet) {
+  enum Write : uint8_t { kNothing, kImmediate, kDepthCount, kTimestamp };
   const unsigned afterwards = packet[fields::pipe_control::kPostSync];
-  if (afterwards > 1 || packet[fields::pipe_control::kWritesRegister] != 0)
-    unsupported("queries are not emulated");
-  if (afterwards == 1) gpu_.write(address_in(packet, 2), packet.from(4, 2).first(2));
+  if (afterwards == kTimestamp || packet[fields::pipe_control::kWritesRegister] != 0)
+    unsupported("a PIPE_CONTROL that writes a timestamp or a register is not emulated");
+  if (afterwards == kImmediate) gpu_.write(address_in(packet, 2), packet.from(4, 2).first(2));
+  if (afterwards == kDepthCount) {
+    gpu_.write(address_in(packet, 2),
+               std::bit_cast<std::array<uint32_t, 2>>(graphics_.samples_passed()));
+  }
 }
 
 void Streamer::walk(Packet packet) {
@@ -252,6 +239,20 @@ void Streamer::walk(Packet packet) {
   if (packet[fields::walker::kIndirect] != 0)
     size = {reg(kDispatchSize), reg(kDispatchSize + 4), reg(kDispatchSize + 8)};
   media_.walk(packet, size);
+}
+
+void Streamer::draw(Packet packet) {
+  using namespace primitive;
+  if (gpgpu_selected_) invalid("a 3DPRIMITIVE runs while the GPGPU pipeline is selected");
+  if (packet[kEndOffset] != 0) unsupported("a 3DPRIMITIVE with an end offset is not emulated");
+  if (packet[kPredicated] != 0 && !predicate()) return;
+  const std::span<const uint32_t> own = packet.from(kParameters, 5);
+  GraphicsPipeline::Parameters parameters{own[0], own[1], own[2], own[3], own[4]};
+  if (packet[kIndirect] != 0) {
+    parameters = {reg(kVertexCount), reg(kStartVertex), reg(kInstanceCount), reg(kStartInstance),
+                  reg(kBaseVertex)};
+  }
+  graphics_.draw(parameters, packet[kIndexed] != 0);
 }
 
 }  // namespace lockstep::harness::shim::gen

@@ -1,13 +1,15 @@
 // The command streamer of one hardware context. Its state lasts from one batch to the next.
 #pragma once
 
+#include "harness/shim/gen/graphics.h"
 #include "harness/shim/gen/media.h"
 
 namespace lockstep::harness::shim::gen {
 
 class Streamer {
  public:
-  explicit Streamer(Gpu& gpu) : gpu_(gpu), media_(gpu) {}
+  explicit Streamer(Gpu& gpu)
+      : gpu_(gpu), state_(gpu.memory()), media_(gpu, state_), graphics_(gpu, state_) {}
 
   // Throws an Error for anything unknown.
   void run(isa::GpuAddress batch);
@@ -22,10 +24,13 @@ class Streamer {
   void check_semaphore(Packet packet);
   void finish_pipe_control(Packet packet);
   void walk(Packet packet);
+  void draw(Packet packet);
   bool predicate();
 
   Gpu& gpu_;
+  State state_;
   MediaPipeline media_;
+  GraphicsPipeline graphics_;
   std::map<uint32_t, uint32_t> registers_;
   bool gpgpu_selected_ = false;
 };

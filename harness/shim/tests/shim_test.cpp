@@ -115,7 +115,7 @@ TEST_F(Amdgpu, AHazardFailsTheSubmission) {
 TEST_F(Amdgpu, WhatIsUnknownIsNamed) {
   for (const auto& [words, message] : {std::pair{packet(0x1e, {0}), "PM4 packet 0x1e"},
                                        {set_register(0xb880, {0}), "register 0xb880"},
-                                       {packet(0x2d, {3, 2}), "no draws"},
+                                       {packet(0x2d, {3, 2}), "VGT_PRIMITIVE_TYPE 0"},
                                        {packet(0x15, {1}), "too short"},
                                        {packet(0x3f, {kCommands, 0, 4}), "nested too deeply"}}) {
     EXPECT_EQ(submit({words}), EIO);

@@ -78,7 +78,7 @@ TEST_F(GenStreamer, AWalkerFollowsItsPredicateAndIndirectSize) {
 TEST_F(GenStreamer, WhatIsUnknownIsNamed) {
   EXPECT_THAT(run({load_register(0x1234, 0)}), HasSubstr("register 0x1234"));
   EXPECT_THAT(run({{0x7FFF0000, 0}}), HasSubstr("command 0x7fff0000"));
-  EXPECT_THAT(run({{0x7B000000, 0}}), HasSubstr("no draws"));
+  EXPECT_THAT(run({{0x7B000005, 0, 3, 0, 1, 0, 0}}), HasSubstr("topology 0"));
   EXPECT_THAT(run({{0x70020000, 0}}), HasSubstr("too short"));
 }
 

@@ -1,0 +1,48 @@
+#include "emu/gen/fixed_function.h"
+
+#include "emu/gen/wave.h"
+#include "isa/gen/message.h"
+#include "support/error.h"
+
+namespace lockstep::emu::gen {
+
+std::shared_ptr<const Shader> load_fetched_vertices(std::vector<VertexElement> elements) {
+  namespace output = lanes::output;
+  if (elements.size() > vue::kMaxSlots) invalid("{} elements are too many", elements.size());
+  const auto translate = [elements = std::move(elements)](lanes::Builder& b) {
+    for (unsigned word = 0; word < 4 * elements.size(); ++word) {
+      const auto copy_to = [&](unsigned to) {
+        b.write(b.output(to), vertex_component(b, elements[word / 4], word % 4), b.active());
+      };
+      if (word == vue::kLayerWord) copy_to(output::kLayer);
+      if (word / 4 == vue::kPositionSlot) copy_to(output::position(word % 4));
+      if (word >= kFirstVaryingWord) copy_to(output::varying(word - kFirstVaryingWord));
+    }
+  };
+  return std::make_shared<const Shader>(
+      Shader::Definition{.target = isa::Target::kGen,
+                         .interface = {.stage = isa::Stage::kVertex, .shape = {kRowDwords, 1}},
+                         .translate = translate});
+}
+
+uint32_t written_render_targets(const Shader& shader) {
+  uint32_t targets = 0;
+  for (const Located& located : decode_program(shader.code())) {
+    const Instruction& in = located.instruction;
+    if (!in.is_send() || in.send.sfid != Sfid::kRenderCache) continue;
+    const unsigned entry = decode_render_target_message(in.send.descriptor).surface;
+    if (entry < lanes::output::kMaxColorTargets) targets |= 1u << entry;
+  }
+  return targets;
+}
+
+SurfaceState bound_surface(const Memory& memory, const Bindings& bindings, uint32_t entry) {
+  if (entry >= kMaxBindingTableEntries) invalid("there is no binding table entry {}", entry);
+  const uint32_t offset =
+      memory.read_word(bindings.surface_state_base + bindings.binding_table + 4 * entry);
+  SurfaceState state;
+  memory.read(bindings.surface_state_base + (offset & ~(sizeof(SurfaceState) - 1)), state);
+  return state;
+}
+
+}  // namespace lockstep::emu::gen

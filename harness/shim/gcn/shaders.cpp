@@ -1,0 +1,122 @@
+#include "harness/shim/gcn/shaders.h"
+
+#include "emu/gcn/load.h"
+#include "harness/shim/fixed_function.h"
+#include "isa/gcn/graphics_registers.h"
+
+namespace lockstep::harness::shim::gcn {
+namespace {
+
+using namespace isa::gcn;
+using namespace isa::gcn::regs;
+
+ProgramState program_state(const RegisterFile& r, StageRegisters stage) {
+  ProgramState program =
+      ProgramState::from_registers(r[stage.rsrc1()], r[stage.rsrc2()], r[spi::kTmpringSize]);
+  if (r.has(stage.user_sgpr_msb())) program.user_sgprs += kMaxGraphicsUserSgprs;
+  return program;
+}
+
+VertexState vertex_state(const RegisterFile& r) {
+  VertexState state{.program = program_state(r, spi::kVs)};
+  state.vgpr_comp_cnt = r[spi::kVsVgprCompCnt];
+  state.export_count = r[spi::kVsExportCount] + 1;
+  state.use_point_size = r.has(pa::kUsePointSize);
+  state.use_render_target_index = r.has(pa::kUseRenderTargetIndex);
+  state.use_viewport_index = r.has(pa::kUseViewportIndex);
+  state.clip_dist_ena = r[pa::kClipDistEna];
+  state.cull_dist_ena = r[pa::kCullDistEna];
+  return state;
+}
+
+PsAttribute attribute(const RegisterFile& r, unsigned index) {
+  const uint32_t control = r[spi::kPsInputCntl0 + 4 * index];
+  const PsAttribute attribute{
+      .offset = static_cast<uint8_t>(spi::kOffset.of(control)),
+      .default_val = static_cast<uint8_t>(spi::kDefaultVal.of(control)),
+      .flat_shade = spi::kFlatShade.of(control) != 0 && r.has(spi::kFlatShadeEna),
+      .pt_sprite_tex = spi::kPtSpriteTex.of(control) != 0};
+  if (attribute.pt_sprite_tex)
+    require_value(r[spi::kPointSprite], spi::kSpriteIsST01, "SPI_INTERP_CONTROL_0.PNT_SPRITE");
+  return attribute;
+}
+
+// The emulator shades a pixel once, or once for every sample.
+bool shades_samples(const RegisterFile& r) {
+  const bool per_sample = r.has(db::kPsIterSamples) && r.has(pa::kMsaaNumSamples);
+  const auto reads = [&](PsInput input) { return (r[spi::kPsInputEna] & bit(input)) != 0; };
+  if (per_sample && reads(PsInput::kSampleCoverage))
+    require_value(r[db::kPsIterSamples], r[pa::kMsaaNumSamples], "DB_EQAA.PS_ITER_SAMPLES");
+  if (r.has(pa::kMsaaNumSamples) && (reads(PsInput::kPosX) || reads(PsInput::kPosY))) {
+    require_value(r[spi::kPosFloatLocation],
+                  per_sample ? spi::kPositionAtSample : spi::kPositionAtCentre,
+                  "SPI_BARYC_CNTL.POS_FLOAT_LOCATION");
+  }
+  return per_sample;
+}
+
+FragmentState fragment_state(const RegisterFile& r) {
+  require_value(r[spi::kPsInputAddr], r[spi::kPsInputEna], "SPI_PS_INPUT_ADDR");
+  require_value(r[spi::kParamGen], 0, "SPI_PS_IN_CONTROL.PARAM_GEN");
+  require_value(r[db::kPrimitiveOrdered], 0, "DB_SHADER_CONTROL.PRIMITIVE_ORDERED_PIXEL_SHADER");
+  FragmentState state{.program = program_state(r, spi::kPs)};
+  state.input_ena = r[spi::kPsInputEna];
+  state.front_face_all_bits = r.has(spi::kFrontFaceAllBits);
+  state.bc_optimize_disable = r.has(spi::kBcOptimizeDisable);
+  state.num_interp = r[spi::kNumInterp];
+  if (state.num_interp > kMaxParams) invalid("NUM_INTERP is {}", state.num_interp);
+  for (unsigned i = 0; i < state.num_interp; ++i) state.attributes[i] = attribute(r, i);
+  for (unsigned i = 0; i < cb::kTargets; ++i) {
+    state.col_format[i] = static_cast<ExportFormat>(extract_bits(r[spi::kShaderColFormat], 4 * i, 4));
+    if (state.col_format[i] > ExportFormat::k32Abgr)
+      unsupported("SPI_SHADER_COL_FORMAT {:#x} is not emulated", r[spi::kShaderColFormat]);
+  }
+  state.cb_shader_mask = r[cb::kShaderMask];
+  state.z_export_enable = r.has(db::kZExport);
+  state.stencil_export_enable = r.has(db::kStencilExport);
+  state.mask_export_enable = r.has(db::kMaskExport);
+  state.kill_enable = r.has(db::kKillEnable);
+  state.depth_before_shader = r.has(db::kDepthBeforeShader);
+  state.per_sample = shades_samples(r);
+  return state;
+}
+
+bool runs_fragment_shader(const RegisterFile& r) {
+  const bool writes_color =
+      r[cb::kMode] == cb::kNormal && (r[cb::kTargetMask] & r[cb::kShaderMask]) != 0;
+  return !r.has(pa::kRasterizationKill) &&
+         (writes_color || std::ranges::any_of(std::array{db::kZExport, db::kStencilExport,
+                                                         db::kMaskExport, db::kKillEnable,
+                                                         db::kExecOnNoop, db::kAlphaToMaskEnable},
+                                              [&](isa::Field field) { return r.has(field); }));
+}
+
+// `key` holds the stage's own registers that its state came from.
+emu::Launch launch(Gpu& gpu, const RegisterFile& r, StageRegisters stage, std::vector<uint32_t> key,
+                   const Gpu::Load& load) {
+  key.insert(key.end(), {r[stage.rsrc1()], r[stage.rsrc2()], r[spi::kTmpringSize]});
+  const isa::GpuAddress code = r.base(stage.pgm_lo);
+  return {gpu.shader(code, std::move(key), load),
+          emu::gcn::launch_uniforms(r.row(stage.user_data(), kMaxGraphicsUserSgprs), code, r.base(kBorderColorBase))};
+}
+
+}  // namespace
+
+emu::Launch vertex_launch(Gpu& gpu, const RegisterFile& r) {
+  const VertexState state = vertex_state(r);
+  return launch(gpu, r, spi::kVs, {state.export_count, r[pa::kVsOutCntl]},
+                [&](isa::CodeView code) { return emu::gcn::load_vertex(code, state); });
+}
+
+emu::Launch fragment_launch(Gpu& gpu, const RegisterFile& r) {
+  if (!runs_fragment_shader(r)) return {};
+  const FragmentState state = fragment_state(r);
+  std::vector<uint32_t> key = r.row(spi::kPsInputCntl0, state.num_interp);
+  key.insert(key.end(), {state.input_ena, state.front_face_all_bits, state.bc_optimize_disable,
+                         state.per_sample, state.cb_shader_mask, r[spi::kFlatShadeEna],
+                         r[spi::kShaderColFormat], r[db::kShaderControl]});
+  return launch(gpu, r, spi::kPs, std::move(key),
+                [&](isa::CodeView code) { return emu::gcn::load_fragment(code, state); });
+}
+
+}  // namespace lockstep::harness::shim::gcn

@@ -1,0 +1,35 @@
+// The state that commands leave for the work that follows them.
+#pragma once
+
+#include "harness/shim/gpu.h"
+#include "harness/shim/packet.h"
+#include "harness/shim/state_words.h"
+#include "isa/gen/graphics_state.h"
+#include "isa/gen/launch.h"
+
+namespace lockstep::harness::shim::gen {
+
+// The 48-bit address in two dwords, less the flags in its low bits.
+isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits = 2);
+
+// The last 3DSTATE command of each kind, and the base addresses.
+class State : public StateWords {
+ public:
+  explicit State(const emu::Memory& memory) : memory(memory) {}
+
+  void set_bases(Packet state_base_address);
+  // Throws for a command that is not emulated.
+  void keep(Packet command);
+
+  isa::GpuAddress address(uint32_t word, unsigned flag_bits = 0) const;
+  // What one of the *_POINTERS commands points at, from a dword on.
+  Packet pointed_at(isa::gen::state::Command command, unsigned first, unsigned dwords) const;
+  // With a stage's tables.
+  isa::gen::Bindings bindings(const isa::gen::state::Unit& unit) const;
+
+  const emu::Memory& memory;
+  isa::gen::Bindings bases;
+  isa::GpuAddress instruction_base{};
+};
+
+}  // namespace lockstep::harness::shim::gen

@@ -1,0 +1,274 @@
+// The 3DSTATE commands that a draw reads, and the state that they point at, from Mesa's gen90.xml.
+//
+// The pipeline keeps the last command of each kind. So a field's `word` has its command's opcode
+// above the dword's place.
+#pragma once
+
+#include "isa/common/field.h"
+
+namespace lockstep::isa::gen::state {
+
+// Bits 31:16 of a header.
+enum Command : uint16_t {
+  kVfStatistics = 0x680b,
+  kClearParams = 0x7804,
+  kDepthBuffer,
+  kStencilBuffer,
+  kHierDepthBuffer,
+  kVertexBuffers,
+  kVertexElements,
+  kIndexBuffer,
+  kVf = 0x780c,
+  kMultisample,
+  kCcStatePointers,
+  kScissorPointers,
+  kVs,
+  kGs,
+  kClip,
+  kSf,
+  kWm,
+  kConstantVs,
+  kConstantGs,
+  kConstantPs,
+  kSampleMask,
+  kConstantHs,
+  kConstantDs,
+  kHs,
+  kTe,
+  kDs,
+  kStreamout,
+  kSbe,
+  kPs,
+  kSfClipViewportPointers,
+  kCcViewportPointers = 0x7823,
+  kBlendStatePointers,
+  kBindingTableVs = 0x7826,
+  kBindingTableHs,
+  kBindingTableDs,
+  kBindingTableGs,
+  kBindingTablePs,
+  kSamplersVs,
+  kSamplersHs,
+  kSamplersDs,
+  kSamplersGs,
+  kSamplersPs,
+  kUrbVs,
+  kUrbHs,
+  kUrbDs,
+  kUrbGs,
+  kVfInstancing = 0x7849,
+  kVfSgvs,
+  kVfTopology,
+  kWmChromaKey,
+  kPsBlend,
+  kWmDepthStencil,
+  kPsExtra,
+  kRaster,
+  kSbeSwiz,
+  kWmHzOp,
+  kVfComponentPacking = 0x7855,
+  kDrawingRectangle = 0x7900,
+  kPolyStippleOffset = 0x7906,
+  kLineStipple = 0x7908,
+  kAaLineParameters = 0x790a,
+  kPushConstantAllocVs = 0x7912,
+  kPushConstantAllocPs = 0x7916,
+  kSoDeclList,
+  kSoBuffer,
+  kSamplePattern = 0x791c,
+};
+
+constexpr uint32_t at(Command command, unsigned dword) { return command << 16 | dword; }
+
+// What each stage's unit is told of its threads.
+struct Unit {
+  Command command;
+  Command constants;
+  Command binding_table;
+  Command samplers;
+
+  constexpr Field alternate_floats() const { return {at(command, 3), 16}; }
+  constexpr Field scratch_size() const { return {at(command, 4), 0, 4}; }
+  constexpr uint32_t scratch_base() const { return at(command, 4); }
+  constexpr uint32_t kernel() const { return at(command, 1); }
+  // Four ranges are pushed, one after another. Their lengths count registers.
+  constexpr Field constant_length(unsigned range) const {
+    return {at(constants, 1 + range / 2), static_cast<uint8_t>(range % 2 * 16), 16};
+  }
+  constexpr uint32_t constant_address(unsigned range) const { return at(constants, 3 + 2 * range); }
+};
+inline constexpr unsigned kConstantRanges = 4;
+// How many low bits of a pointer are not part of it.
+inline constexpr unsigned kKernelFlagBits = 6, kScratchFlagBits = 10, kTableFlagBits = 5;
+
+namespace vf {
+// VERTEX_BUFFER_STATE and VERTEX_ELEMENT_STATE, several of which follow a header.
+inline constexpr unsigned kBufferDwords = 4, kBufferAddress = 1, kBufferSize = 3;
+inline constexpr Field kPitch{0, 0, 12}, kNullBuffer{0, 13}, kBufferIndex{0, 26, 6};
+inline constexpr unsigned kElementDwords = 2;
+inline constexpr Field kOffset{0, 0, 12}, kFormat{0, 16, 9}, kValid{0, 25};
+inline constexpr Field kControls[] = {{1, 28, 3}, {1, 24, 3}, {1, 20, 3}, {1, 16, 3}};
+// 3DSTATE_VF_INSTANCING, which is sent once for each element.
+inline constexpr Field kInstancedElement{1, 0, 6}, kInstancing{1, 8}, kStepRate{2, 0, 32};
+
+struct GeneratedValue {
+  Field enable, element, component;
+};
+inline constexpr uint32_t kSgvs = at(kVfSgvs, 1);
+inline constexpr GeneratedValue kVertexId{{kSgvs, 15}, {kSgvs, 0, 6}, {kSgvs, 13, 2}};
+inline constexpr GeneratedValue kInstanceId{{kSgvs, 31}, {kSgvs, 16, 6}, {kSgvs, 29, 2}};
+inline constexpr Field kCutEnable{at(kVf, 0), 8}, kPackingEnable{at(kVf, 0), 9};
+inline constexpr uint32_t kCutIndex = at(kVf, 1);
+inline constexpr unsigned kPackedElements = 32;
+constexpr Field stored_components(unsigned element) {
+  return {at(kVfComponentPacking, 1 + element / 8), static_cast<uint8_t>(element % 8 * 4), 4};
+}
+inline constexpr Field kTopology{at(kVfTopology, 1), 0, 6};
+inline constexpr uint32_t kRectList = 15;
+inline constexpr Field kIndexFormat{at(kIndexBuffer, 1), 8, 2};
+inline constexpr uint32_t kIndexAddress = at(kIndexBuffer, 2), kIndexBytes = at(kIndexBuffer, 4);
+}  // namespace vf
+
+namespace vs {
+inline constexpr Unit kUnit{kVs, kConstantVs, kBindingTableVs, kSamplersVs};
+inline constexpr Field kReadOffset{at(kVs, 6), 4, 6}, kReadLength{at(kVs, 6), 11, 6},
+    kFirstRegister{at(kVs, 6), 20, 5};
+inline constexpr Field kEnable{at(kVs, 7), 0}, kSimd8{at(kVs, 7), 2};
+inline constexpr Field kCullDistances{at(kVs, 8), 0, 8}, kClipDistances{at(kVs, 8), 8, 8};
+}  // namespace vs
+
+inline constexpr Field kHsEnable{at(kHs, 2), 31}, kGsEnable{at(kGs, 7), 0};
+inline constexpr Field kRenderingDisable{at(kStreamout, 1), 30}, kSoEnable{at(kStreamout, 1), 31};
+
+namespace clip {
+inline constexpr Field kTriangleProvoking{at(kSf, 3), 29, 2};
+inline constexpr Field kDivideDisable{at(kClip, 2), 9}, kMode{at(kClip, 2), 13, 3},
+    kDepthFromZero{at(kClip, 2), 30}, kEnable{at(kClip, 2), 31};
+inline constexpr Field kLastViewport{at(kClip, 3), 0, 4};
+}  // namespace clip
+
+namespace sf {
+inline constexpr Field kViewportTransform{at(kSf, 1), 1}, kLineWidth{at(kSf, 1), 12, 18};
+inline constexpr float kLineWidthUnits = 128;
+inline constexpr uint32_t kModes = at(kRaster, 1);
+inline constexpr Field kNearClip{kModes, 0}, kScissorEnable{kModes, 1}, kAntialiasing{kModes, 2},
+    kBackFill{kModes, 3, 2}, kFrontFill{kModes, 5, 2}, kDepthOffsetSolid{kModes, 9},
+    kMultisampleEnable{kModes, 12}, kCullMode{kModes, 16, 2}, kForcedSamples{kModes, 18, 3},
+    kCounterClockwise{kModes, 21}, kConservative{kModes, 24}, kFarClip{kModes, 26};
+enum CullMode : uint8_t { kCullBoth, kCullNone, kCullFront, kCullBack };
+inline constexpr uint32_t kDepthOffsetConstant = at(kRaster, 2), kDepthOffsetScale = at(kRaster, 3),
+                          kDepthOffsetClamp = at(kRaster, 4);
+// Of the drawing rectangle and SCISSOR_RECT: two corners, both inside.
+inline constexpr Field kX{0, 0, 16}, kY{0, 16, 16};
+inline constexpr uint32_t kDrawingCorners = at(kDrawingRectangle, 1);
+inline constexpr Field kDrawingOrigin{at(kDrawingRectangle, 3), 0, 32};
+inline constexpr Field kSamples{at(kMultisample, 1), 1, 3}, kPixelCorner{at(kMultisample, 1), 4};
+inline constexpr Field kSampleMaskBits{at(kSampleMask, 1), 0, 16};
+// x above y, in sixteenths, for up to eight samples.
+constexpr Field sample_offset(unsigned samples, unsigned sample) {
+  const unsigned dword = samples == 2 ? 8 : samples == 4 ? 7 : 6 - sample / 4;
+  return {at(kSamplePattern, dword), static_cast<uint8_t>(sample % 4 * 8), 8};
+}
+}  // namespace sf
+
+namespace sbe {
+inline constexpr uint32_t kSetup = at(kSbe, 1);
+inline constexpr Field kPrimitiveIdAttribute{kSetup, 0, 5}, kReadOffset{kSetup, 5, 6},
+    kPrimitiveIdOverride{kSetup, 16, 4}, kSpriteLowerLeft{kSetup, 20}, kSwizzleEnable{kSetup, 21},
+    kAttributes{kSetup, 22, 6};
+inline constexpr uint32_t kPointSprite = at(kSbe, 2), kConstantInterpolation = at(kSbe, 3);
+constexpr Field swizzle(unsigned attribute) {
+  return {at(kSbeSwiz, 1 + attribute / 2), static_cast<uint8_t>(attribute % 2 * 16), 16};
+}
+inline constexpr Field kSource{0, 0, 5}, kSelect{0, 6, 2}, kConstantSource{0, 9, 2},
+    kOverride{0, 12, 4};
+inline constexpr uint32_t kPrimitiveIdSource = 3;
+}  // namespace sbe
+
+namespace wm {
+inline constexpr uint32_t kModes = at(kWm, 1);
+inline constexpr Field kStipples{kModes, 3, 2}, kBarycentrics{kModes, 11, 6},
+    kForceDispatch{kModes, 19, 2}, kEarlyControl{kModes, 21, 2}, kStatistics{kModes, 31};
+enum Force : uint8_t { kForceOff = 1, kForceOn };
+enum EarlyControl : uint8_t { kExecute = 1, kTestsFirst };
+// Its clears and resolves of depth and stencil.
+inline constexpr Field kHzOperations{at(kWmHzOp, 1), 27, 5};
+}  // namespace wm
+
+namespace ps {
+inline constexpr Unit kUnit{kPs, kConstantPs, kBindingTablePs, kSamplersPs};
+inline constexpr Field kRounding{at(kPs, 3), 14, 2}, kSingleProgramFlow{at(kPs, 3), 31};
+inline constexpr uint32_t kModes = at(kPs, 6);
+inline constexpr Field kWidths{kModes, 0, 3};  // SIMD8, SIMD16 and SIMD32.
+inline constexpr Field kPositionOffset{kModes, 3, 2}, kResolve{kModes, 6, 2}, kFastClear{kModes, 8},
+    kPushConstants{kModes, 11};
+struct Kernel {
+  uint32_t start;
+  Field first_register;  // Of constants and attributes.
+};
+// The narrowest width has the first, if it is SIMD8 or alone. Otherwise SIMD32 has the second, and
+// SIMD16 the third.
+inline constexpr Kernel kKernels[] = {{at(kPs, 1), {at(kPs, 7), 16, 7}},
+                                      {at(kPs, 8), {at(kPs, 7), 8, 7}},
+                                      {at(kPs, 10), {at(kPs, 7), 0, 7}}};
+inline constexpr uint32_t kExtra = at(kPsExtra, 1);
+inline constexpr Field kCoverageMask{kExtra, 0, 2}, kHasUav{kExtra, 2}, kComputesStencil{kExtra, 5},
+    kPerSample{kExtra, 6}, kAttributeEnable{kExtra, 8}, kSourceW{kExtra, 23},
+    kSourceDepth{kExtra, 24}, kComputedDepth{kExtra, 26, 2}, kKills{kExtra, 28},
+    kSampleMaskPresent{kExtra, 29}, kValid{kExtra, 31};
+inline constexpr Field kHasWriteableTarget{at(kPsBlend, 1), 30},
+    kAlphaToCoverage{at(kPsBlend, 1), 31};
+}  // namespace ps
+
+namespace depth {
+inline constexpr Field kPitch{at(kDepthBuffer, 1), 0, 18}, kFormat{at(kDepthBuffer, 1), 18, 3},
+    kHiz{at(kDepthBuffer, 1), 22}, kStencilWritable{at(kDepthBuffer, 1), 27},
+    kWritable{at(kDepthBuffer, 1), 28}, kType{at(kDepthBuffer, 1), 29, 3};
+inline constexpr uint32_t kNullType = 7;
+inline constexpr uint32_t kAddress = at(kDepthBuffer, 2);
+inline constexpr Field kLod{at(kDepthBuffer, 4), 0, 4}, kWidth{at(kDepthBuffer, 4), 4, 14},
+    kHeight{at(kDepthBuffer, 4), 18, 14}, kFirstLayer{at(kDepthBuffer, 5), 10, 11},
+    kSlicePitch{at(kDepthBuffer, 7), 0, 15}, kViewExtent{at(kDepthBuffer, 7), 21, 11};
+inline constexpr Field kStencilPitch{at(kStencilBuffer, 1), 0, 17},
+    kStencilPresent{at(kStencilBuffer, 1), 31}, kStencilSlicePitch{at(kStencilBuffer, 4), 0, 15};
+inline constexpr uint32_t kStencilAddress = at(kStencilBuffer, 2);
+
+inline constexpr uint32_t kTests = at(kWmDepthStencil, 1), kMasks = kTests + 1,
+                          kReferences = kTests + 2;
+inline constexpr Field kWrite{kTests, 0}, kTest{kTests, 1}, kStencilWrite{kTests, 2},
+    kStencilTest{kTests, 3}, kDoubleSided{kTests, 4}, kFunction{kTests, 5, 3};
+struct StencilFields {
+  Field function, pass, depth_fail, fail, write_mask, test_mask, reference;
+};
+inline constexpr StencilFields kFront{{kTests, 8, 3},     {kTests, 23, 3}, {kTests, 26, 3},
+                                      {kTests, 29, 3},    {kMasks, 16, 8}, {kMasks, 24, 8},
+                                      {kReferences, 8, 8}};
+inline constexpr StencilFields kBack{{kTests, 20, 3},    {kTests, 11, 3}, {kTests, 14, 3},
+                                     {kTests, 17, 3},    {kMasks, 0, 8},  {kMasks, 8, 8},
+                                     {kReferences, 0, 8}};
+}  // namespace depth
+
+// BLEND_STATE: one dword, and then an entry for each render target.
+namespace blend {
+inline constexpr Field kAlphaTest{0, 27}, kAlphaToOne{0, 29}, kIndependentAlpha{0, 30},
+    kAlphaToCoverage{0, 31};
+inline constexpr unsigned kEntryDwords = 2;
+inline constexpr Field kWriteDisable[] = {{0, 2}, {0, 1}, {0, 0}, {0, 3}};
+struct Equation {
+  Field source, destination, function;
+};
+inline constexpr Equation kColor{{0, 26, 5}, {0, 21, 5}, {0, 18, 3}};
+inline constexpr Equation kAlpha{{0, 13, 5}, {0, 8, 5}, {0, 5, 3}};
+inline constexpr Field kEnable{0, 31}, kLogicOp{1, 27, 4}, kLogicOpEnable{1, 31};
+inline constexpr unsigned kConstantsDword = 2;  // In COLOR_CALC_STATE.
+}  // namespace blend
+
+// 3DPRIMITIVE. If it is indirect, its five parameters come from these registers.
+namespace primitive {
+inline constexpr Field kPredicated{0, 8}, kIndirect{0, 10}, kIndexed{1, 8}, kEndOffset{1, 9};
+inline constexpr unsigned kParameters = 2;
+inline constexpr uint32_t kStartVertex = 0x2430, kVertexCount = 0x2434, kInstanceCount = 0x2438,
+                          kStartInstance = 0x243c, kBaseVertex = 0x2440;
+}  // namespace primitive
+
+}  // namespace lockstep::isa::gen::state
