@@ -1,4 +1,4 @@
-lockstep_library(lockstep_harness_script FOLDERS . amber bare
+lockstep_library(lockstep_harness_script FOLDERS . amber bare vkrunner
   USES lockstep_harness_registry lockstep_harness_report lockstep_harness_spirv lockstep_compiler_source
        lockstep_compiler_frontend SPIRV-Tools-opt PkgConfig::re2 PkgConfig::spng PkgConfig::xxhash)
 target_compile_options(lockstep_harness_script PRIVATE -O1)

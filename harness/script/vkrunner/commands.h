@@ -1,43 +1,38 @@
-// The reader of VkRunner's language and of Amber's dialect of it.
+// The [test] section of VkRunner's language and of Amber's dialect of it.
 #pragma once
 
 #include <map>
 
 #include "harness/script/common.h"
 
-namespace lockstep::harness::script {
+namespace lockstep::harness::script::vkrunner {
 
-class VkRunnerReader {
+// What the other sections say. Commands complete the stages and the framebuffer.
+struct Declarations {
+  std::array<ShaderStage, 3> stages;  // By isa::Stage.
+  Framebuffer framebuffer;
+  VkFormat colour_format = VK_FORMAT_B8G8R8A8_UNORM;
+  VkFormat depth_format = VK_FORMAT_UNDEFINED;
+  std::vector<VertexAttribute> attributes;
+  std::vector<VertexBuffer> vertex_buffers;
+  ResourceId indices;
+};
+
+class CommandReader {
  public:
-  VkRunnerReader(Dialect dialect, Test& test);
+  CommandReader(Tokens& tokens, Declarations& declared, Test& test);
 
-  void read(std::string_view text);
+  void read_command();
+  // Gives every pipeline every buffer, those that were named after its first use too.
+  void bind_buffers();
 
  private:
-  struct Section {
-    std::string header;  // Its words, with one space between them.
-    std::string_view body;
-    uint32_t header_line = 0;
-  };
-
   struct Buffer {
     ResourceId resource;
     VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     uint64_t untyped_elements = 0;  // Amber counts a size in the elements of a type given later.
   };
 
-  // vkrunner.cpp
-  std::vector<Section> split(std::string_view text) const;
-  void read_section(const Section& section);
-  void read_requirement();
-  void read_shader(const Section& section);
-  void read_vertex_data();
-  DataType read_vertex_column(VertexAttribute& attribute);
-  void read_indices();
-  void finish();
-
-  // vkrunner_commands.cpp
-  void read_command();
   bool read_entry_point();
   void read_draw();
   void read_draw_rect(Pipeline& pipeline, Draw& draw);
@@ -58,20 +53,11 @@ class VkRunnerReader {
   const Framebuffer& framebuffer();
   void add_probe(Command command);
 
-  // vkrunner_state.cpp
-  bool read_state();
-
   bool is_amber() const { return tokens_.dialect() == Dialect::kAmber; }
 
-  Tokens tokens_;
+  Tokens& tokens_;
+  Declarations& declared_;
   Test& test_;
-  std::array<ShaderStage, 3> stages_;  // By isa::Stage.
-  Framebuffer framebuffer_;
-  VkFormat colour_format_ = VK_FORMAT_B8G8R8A8_UNORM;
-  VkFormat depth_format_ = VK_FORMAT_UNDEFINED;
-  std::vector<VertexAttribute> attributes_;
-  std::vector<VertexBuffer> vertex_buffers_;
-  ResourceId indices_;
   ResourceId rectangles_;
   std::map<std::pair<uint32_t, uint32_t>, Buffer> buffers_;  // By set and binding.
 
@@ -85,4 +71,4 @@ class VkRunnerReader {
   size_t first_unsubmitted_ = 0;  // An index into the commands.
 };
 
-}  // namespace lockstep::harness::script
+}  // namespace lockstep::harness::script::vkrunner

@@ -1,13 +1,13 @@
-// The commands that set one member of a pipeline's fixed state.
+#include "harness/script/vkrunner/fixed_state.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
 
-#include "harness/script/vkrunner.h"
 #include "harness/script/vulkan_names.h"
 #include "support/bits.h"
 
-namespace lockstep::harness::script {
+namespace lockstep::harness::script::vkrunner {
 namespace {
 
 enum class Kind : uint8_t { kInteger, kReal, kBlendOp };
@@ -99,18 +99,18 @@ uint32_t read_constants(Tokens& tokens) {
 
 }  // namespace
 
-bool VkRunnerReader::read_state() {
-  const auto* property = std::ranges::find(kProperties, tokens_.peek(), &Property::name);
+bool read_state(Tokens& tokens, FixedState& state) {
+  const auto* property = std::ranges::find(kProperties, tokens.peek(), &Property::name);
   if (property == std::end(kProperties)) return false;
-  tokens_.word("a property");
-  const uint32_t bits = property->kind == Kind::kReal ? float_bits(tokens_.real("a number"))
+  tokens.word("a property");
+  const uint32_t bits = property->kind == Kind::kReal ? float_bits(tokens.real("a number"))
                         : property->kind == Kind::kBlendOp
-                            ? static_cast<uint32_t>(read_blend_op(tokens_))
-                            : read_constants(tokens_);
+                            ? static_cast<uint32_t>(read_blend_op(tokens))
+                            : read_constants(tokens);
   if (bits > property->most)
-    tokens_.fail("{} cannot be {}: give one of its Vulkan constants", property->name, bits);
-  std::memcpy(reinterpret_cast<char*>(&state_) + property->offset, &bits, sizeof(bits));
+    tokens.fail("{} cannot be {}: give one of its Vulkan constants", property->name, bits);
+  std::memcpy(reinterpret_cast<char*>(&state) + property->offset, &bits, sizeof(bits));
   return true;
 }
 
-}  // namespace lockstep::harness::script
+}  // namespace lockstep::harness::script::vkrunner

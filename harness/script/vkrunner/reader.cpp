@@ -1,14 +1,14 @@
-// The sections other than [test].
-#include "harness/script/vkrunner.h"
-
+// Cuts a VkRunner script into its sections, and reads all of them but [test].
 #include <algorithm>
 #include <bit>
 #include <cctype>
 
 #include "harness/report/text.h"
 #include "harness/script/requirements.h"
+#include "harness/script/vkrunner/commands.h"
 
 namespace lockstep::harness::script {
+namespace vkrunner {
 namespace {
 
 using isa::Numeric;
@@ -66,32 +66,46 @@ void append_glsl(Shader& shader, std::string_view text, uint32_t first_line) {
   shader.source.pop_back();
 }
 
-}  // namespace
+class Reader {
+ public:
+  Reader(Dialect dialect, Test& test) : tokens_("", test.path, 1, dialect), test_(test) {
+    for (size_t i = 0; i < declared_.stages.size(); ++i)
+      declared_.stages[i].stage = static_cast<isa::Stage>(i);
+  }
 
-void read_vkrunner(std::string_view text, Dialect dialect, Test& test) {
-  VkRunnerReader(dialect, test).read(text);
-}
+  void read(std::string_view text);
 
-VkRunnerReader::VkRunnerReader(Dialect dialect, Test& test)
-    : tokens_("", test.path, 1, dialect), test_(test) {
-  for (size_t i = 0; i < stages_.size(); ++i) stages_[i].stage = static_cast<isa::Stage>(i);
-  uniform_layout_.std140 = true;
-  if (is_amber()) return;
-  state_.depth_compare = VK_COMPARE_OP_LESS;
-  state_.blend.srcColorBlendFactor = state_.blend.srcAlphaBlendFactor = VK_BLEND_FACTOR_ZERO;
-  push_layout_.is_array = storage_layout_.is_array = uniform_layout_.is_array = true;
-}
+ private:
+  struct Section {
+    std::string header;  // Its words, with one space between them.
+    std::string_view body;
+    uint32_t header_line = 0;
+  };
 
-void VkRunnerReader::read(std::string_view text) {
+  std::vector<Section> split(std::string_view text) const;
+  void read_section(const Section& section);
+  void read_requirement();
+  void read_shader(const Section& section);
+  void read_vertex_data();
+  DataType read_vertex_column(VertexAttribute& attribute);
+  void read_indices();
+
+  Tokens tokens_;
+  Test& test_;
+  Declarations declared_;
+  CommandReader commands_{tokens_, declared_, test_};
+};
+
+void Reader::read(std::string_view text) {
   std::vector<Section> sections = split(text);
   // Commands see every other section, wherever it stands.
   std::ranges::stable_partition(sections,
                                 [](const Section& section) { return section.header != "test"; });
   for (const Section& section : sections) read_section(section);
-  finish();
+  commands_.bind_buffers();
 }
 
-std::vector<VkRunnerReader::Section> VkRunnerReader::split(std::string_view text) const {
+std::vector<Reader::Section> Reader::split(std::string_view text) const {
   std::vector<Section> sections{{.body = text}};
   uint32_t number = 0;
   for (size_t start = 0; start < text.size();) {
@@ -106,7 +120,7 @@ std::vector<VkRunnerReader::Section> VkRunnerReader::split(std::string_view text
   return sections;
 }
 
-void VkRunnerReader::read_section(const Section& section) {
+void Reader::read_section(const Section& section) {
   const Dialect dialect = tokens_.dialect();
   if (section.header.find(" shader") != std::string_view::npos) {
     tokens_ = Tokens(section.header, test_.path, section.header_line, dialect);
@@ -118,7 +132,7 @@ void VkRunnerReader::read_section(const Section& section) {
       tokens_.unexpected("a section such as [test], or '#!amber' as the first line");
   } else if (section.header == "require" || section.header == "test") {
     while (tokens_.next_statement()) {
-      section.header == "test" ? read_command() : read_requirement();
+      section.header == "test" ? commands_.read_command() : read_requirement();
       tokens_.end_statement();
     }
   } else if (section.header == "vertex data") {
@@ -131,23 +145,23 @@ void VkRunnerReader::read_section(const Section& section) {
   }
 }
 
-void VkRunnerReader::read_requirement() {
+void Reader::read_requirement() {
   Requirements& requirements = test_.requirements;
   if (tokens_.accept("framebuffer")) {
-    colour_format_ = tokens_.to_format(tokens_.word("a format")).format;
+    declared_.colour_format = tokens_.to_format(tokens_.word("a format")).format;
   } else if (tokens_.accept("depthstencil")) {
-    depth_format_ = tokens_.to_format(tokens_.word("a format")).format;
+    declared_.depth_format = tokens_.to_format(tokens_.word("a format")).format;
   } else if (tokens_.accept("fbsize")) {
-    framebuffer_.width = tokens_.integer("the width", kMaxImageExtent);
-    framebuffer_.height = tokens_.integer("the height", kMaxImageExtent);
-    if (framebuffer_.width == 0 || framebuffer_.height == 0)
+    declared_.framebuffer.width = tokens_.integer("the width", kMaxImageExtent);
+    declared_.framebuffer.height = tokens_.integer("the height", kMaxImageExtent);
+    if (declared_.framebuffer.width == 0 || declared_.framebuffer.height == 0)
       tokens_.fail("the framebuffer is empty");
   } else if (tokens_.accept("fence_timeout")) {
     tokens_.integer("the timeout");
   } else if (tokens_.accept("subgroup_size")) {
     const uint32_t size = tokens_.integer("the subgroup size", kMaxSubgroupSize);
     if (!std::has_single_bit(size)) tokens_.fail("a subgroup's size is a power of two");
-    stages_[static_cast<size_t>(isa::Stage::kCompute)].subgroup_size = size;
+    declared_.stages[static_cast<size_t>(isa::Stage::kCompute)].subgroup_size = size;
   } else if (tokens_.accept("cooperative_matrix")) {
     tokens_.refuse("cooperative matrices");
   } else if (tokens_.accept("vulkan")) {
@@ -164,10 +178,10 @@ void VkRunnerReader::read_requirement() {
   }
 }
 
-void VkRunnerReader::read_shader(const Section& section) {
+void Reader::read_shader(const Section& section) {
   if (tokens_.accept("geometry")) tokens_.refuse("geometry shaders");
   if (tokens_.accept("tessellation")) tokens_.refuse("tessellation shaders");
-  ShaderStage& stage = stages_[tokens_.choice({"vertex", "fragment", "compute"})];
+  ShaderStage& stage = declared_.stages[tokens_.choice({"vertex", "fragment", "compute"})];
   tokens_.expect("shader");
   Shader shader{.name = std::string(isa::name(stage.stage)),
                 .stage = stage.stage,
@@ -199,7 +213,7 @@ void VkRunnerReader::read_shader(const Section& section) {
 }
 
 // "0/R32G32_SFLOAT" or "0/float/vec2".
-DataType VkRunnerReader::read_vertex_column(VertexAttribute& attribute) {
+DataType Reader::read_vertex_column(VertexAttribute& attribute) {
   const std::string_view header = tokens_.word("a column's header");
   const std::vector<std::string_view> parts = split_at(header, '/');
   attribute.location = tokens_.to_integer(parts[0], "the attribute's location", UINT8_MAX);
@@ -213,20 +227,20 @@ DataType VkRunnerReader::read_vertex_column(VertexAttribute& attribute) {
   return lay_out(*stored, {});
 }
 
-void VkRunnerReader::read_vertex_data() {
-  if (!attributes_.empty()) tokens_.fail("there is more than one [vertex data] section");
+void Reader::read_vertex_data() {
+  if (!declared_.attributes.empty()) tokens_.fail("there is more than one [vertex data] section");
   if (!tokens_.next_statement()) return;
   while (!tokens_.at_end_of_statement()) {
-    VertexAttribute& attribute = attributes_.emplace_back();
+    VertexAttribute& attribute = declared_.attributes.emplace_back();
     DataType type = read_vertex_column(attribute);
     type.stride = (type.stride + 3) / 4 * 4;
     attribute.format = type.format;
     attribute.stride = type.stride;
-    vertex_buffers_.push_back(
+    declared_.vertex_buffers.push_back(
         {test_.add(Resource{fmt::format("attribute {}", attribute.location), type})});
   }
   while (tokens_.next_statement()) {
-    for (const VertexBuffer& buffer : vertex_buffers_) {
+    for (const VertexBuffer& buffer : declared_.vertex_buffers) {
       Resource& resource = test_[buffer.resource];
       const uint64_t offset = resource.size;
       reserve_bytes(test_, resource, offset + resource.type.stride, tokens_);
@@ -239,25 +253,23 @@ void VkRunnerReader::read_vertex_data() {
 }
 
 // VkRunner's indices have 16 bits, which makes 65535 the one that restarts a primitive.
-void VkRunnerReader::read_indices() {
-  const DataType type = lay_out({Numeric::kUint, static_cast<uint8_t>(is_amber() ? 32 : 16)}, {});
+void Reader::read_indices() {
+  const uint8_t bits = tokens_.dialect() == Dialect::kAmber ? 32 : 16;
+  const DataType type = lay_out({Numeric::kUint, bits}, {});
   std::vector<uint64_t> values;
   while (tokens_.next_statement()) values.push_back(tokens_.value(type.fields[0]));
-  indices_ = test_.add(Resource{"indices", type});
-  Resource& resource = test_[indices_];
+  declared_.indices = test_.add(Resource{"indices", type});
+  Resource& resource = test_[declared_.indices];
   reserve_bytes(test_, resource, values.size() * type.stride, tokens_);
   resource.contents.resize(resource.size);
   store_values(type, values, resource.contents.data());
 }
 
-// Every pipeline sees every buffer, those named after its first use too.
-void VkRunnerReader::finish() {
-  for (const auto& [place, buffer] : buffers_) {
-    reserve_bytes(test_, test_[buffer.resource], buffer.untyped_elements, tokens_);
-    for (Pipeline& pipeline : test_.pipelines) {
-      pipeline.bindings.push_back({place.first, place.second, buffer.type, {{buffer.resource}}});
-    }
-  }
+}  // namespace
+}  // namespace vkrunner
+
+void read_vkrunner(std::string_view text, Dialect dialect, Test& test) {
+  vkrunner::Reader(dialect, test).read(text);
 }
 
 }  // namespace lockstep::harness::script

@@ -1,11 +1,12 @@
-// The [test] section.
+#include "harness/script/vkrunner/commands.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "harness/script/vkrunner.h"
+#include "harness/script/vkrunner/fixed_state.h"
 #include "support/bits.h"
 
-namespace lockstep::harness::script {
+namespace lockstep::harness::script::vkrunner {
 namespace {
 
 constexpr Tolerance kVkRunnerTolerance{0.01};
@@ -15,8 +16,26 @@ constexpr uint64_t kBlockAlignment = 16;
 
 }  // namespace
 
-void VkRunnerReader::read_command() {
-  if (read_entry_point() || read_state()) return;
+CommandReader::CommandReader(Tokens& tokens, Declarations& declared, Test& test)
+    : tokens_(tokens), declared_(declared), test_(test) {
+  uniform_layout_.std140 = true;
+  if (is_amber()) return;
+  state_.depth_compare = VK_COMPARE_OP_LESS;
+  state_.blend.srcColorBlendFactor = state_.blend.srcAlphaBlendFactor = VK_BLEND_FACTOR_ZERO;
+  push_layout_.is_array = storage_layout_.is_array = uniform_layout_.is_array = true;
+}
+
+void CommandReader::bind_buffers() {
+  for (const auto& [place, buffer] : buffers_) {
+    reserve_bytes(test_, test_[buffer.resource], buffer.untyped_elements, tokens_);
+    for (Pipeline& pipeline : test_.pipelines) {
+      pipeline.bindings.push_back({place.first, place.second, buffer.type, {{buffer.resource}}});
+    }
+  }
+}
+
+void CommandReader::read_command() {
+  if (read_entry_point() || read_state(tokens_, state_)) return;
   if (tokens_.accept("draw")) {
     read_draw();
   } else if (tokens_.accept("compute")) {
@@ -48,8 +67,8 @@ void VkRunnerReader::read_command() {
   }
 }
 
-bool VkRunnerReader::read_entry_point() {
-  for (ShaderStage& stage : stages_) {
+bool CommandReader::read_entry_point() {
+  for (ShaderStage& stage : declared_.stages) {
     if (tokens_.peek() != isa::name(stage.stage)) continue;
     Tokens ahead = tokens_;
     ahead.word("a stage");
@@ -62,10 +81,10 @@ bool VkRunnerReader::read_entry_point() {
 }
 
 // The first stage is required.
-Pipeline VkRunnerReader::pipeline_of(std::initializer_list<isa::Stage> stages) {
+Pipeline CommandReader::pipeline_of(std::initializer_list<isa::Stage> stages) {
   Pipeline pipeline;
   for (const isa::Stage stage : stages) {
-    const ShaderStage& declared = stages_[static_cast<size_t>(stage)];
+    const ShaderStage& declared = declared_.stages[static_cast<size_t>(stage)];
     if (declared.shader) pipeline.stages.push_back(declared);
     if (pipeline.stages.empty())
       tokens_.fail("the script has no [{} shader] section", isa::name(stage));
@@ -75,23 +94,23 @@ Pipeline VkRunnerReader::pipeline_of(std::initializer_list<isa::Stage> stages) {
 }
 
 // Made on first use, so that compute tests pay nothing for it.
-const Framebuffer& VkRunnerReader::framebuffer() {
-  if (!framebuffer_.colours.empty()) return framebuffer_;
+const Framebuffer& CommandReader::framebuffer() {
+  if (!declared_.framebuffer.colours.empty()) return declared_.framebuffer;
   const auto add_image = [&](const char* name, VkFormat format) {
-    const ResourceId id =
-        test_.add(Resource{.name = name,
-                           .type = find_format(format)->data_type(),
-                           .shape = {.width = framebuffer_.width, .height = framebuffer_.height}});
+    const ResourceId id = test_.add(Resource{
+        .name = name,
+        .type = find_format(format)->data_type(),
+        .shape = {.width = declared_.framebuffer.width, .height = declared_.framebuffer.height}});
     reserve_image(test_, test_[id], tokens_);
     return id;
   };
-  framebuffer_.colours.push_back({add_image("framebuffer", colour_format_)});
-  if (depth_format_ != VK_FORMAT_UNDEFINED)
-    framebuffer_.depth_stencil = add_image("depthstencil", depth_format_);
-  return framebuffer_;
+  declared_.framebuffer.colours.push_back({add_image("framebuffer", declared_.colour_format)});
+  if (declared_.depth_format != VK_FORMAT_UNDEFINED)
+    declared_.framebuffer.depth_stencil = add_image("depthstencil", declared_.depth_format);
+  return declared_.framebuffer;
 }
 
-void VkRunnerReader::read_draw() {
+void CommandReader::read_draw() {
   const uint32_t line = tokens_.line();
   Pipeline pipeline = pipeline_of({isa::Stage::kVertex, isa::Stage::kFragment});
   pipeline.framebuffer = framebuffer();
@@ -103,17 +122,17 @@ void VkRunnerReader::read_draw() {
   test_.commands.push_back({line, draw});
 }
 
-void VkRunnerReader::read_draw_rect(Pipeline& pipeline, Draw& draw) {
+void CommandReader::read_draw_rect(Pipeline& pipeline, Draw& draw) {
   const bool ortho = tokens_.accept("ortho");
   if (tokens_.accept("patch")) tokens_.refuse("tessellation patches");
   const auto coordinate = [&](uint32_t pixels, float origin) {
     const auto value = static_cast<float>(tokens_.real("a coordinate"));
     return ortho ? value * 2 / pixels + origin : value;
   };
-  const float left = coordinate(framebuffer_.width, -1);
-  const float top = coordinate(framebuffer_.height, -1);
-  const float right = left + coordinate(framebuffer_.width, 0);
-  const float bottom = top + coordinate(framebuffer_.height, 0);
+  const float left = coordinate(declared_.framebuffer.width, -1);
+  const float top = coordinate(declared_.framebuffer.height, -1);
+  const float right = left + coordinate(declared_.framebuffer.width, 0);
+  const float bottom = top + coordinate(declared_.framebuffer.height, 0);
   // The two programs go round the corners differently, which shows in facing and flat inputs.
   const std::array amber_corners{left, bottom, left, top, right, bottom, right, top};
   const std::array corners{left, top, right, top, left, bottom, right, bottom};
@@ -127,30 +146,30 @@ void VkRunnerReader::read_draw_rect(Pipeline& pipeline, Draw& draw) {
   pipeline.attributes = {{.format = VK_FORMAT_R32G32_SFLOAT, .stride = 2 * sizeof(float)}};
 }
 
-void VkRunnerReader::read_draw_arrays(Pipeline& pipeline, Draw& draw) {
+void CommandReader::read_draw_arrays(Pipeline& pipeline, Draw& draw) {
   bool instanced = tokens_.accept("instanced");
   if (tokens_.accept("indexed")) {
-    if (!indices_) tokens_.fail("an indexed draw needs an [indices] section");
-    draw.indices = indices_;
+    if (!declared_.indices) tokens_.fail("an indexed draw needs an [indices] section");
+    draw.indices = declared_.indices;
   }
   instanced |= tokens_.accept("instanced");
   pipeline.state.topology = read_topology(tokens_);
-  pipeline.attributes = attributes_;
-  draw.vertex_buffers = vertex_buffers_;
+  pipeline.attributes = declared_.attributes;
+  draw.vertex_buffers = declared_.vertex_buffers;
   draw.first_vertex = tokens_.integer("the first vertex");
   draw.count = tokens_.integer("the number of vertices");
   if (instanced && !tokens_.at_end_of_statement())
     draw.instance_count = tokens_.integer("the number of instances");
 }
 
-void VkRunnerReader::read_compute() {
+void CommandReader::read_compute() {
   const uint32_t line = tokens_.line();
   Dispatch dispatch{test_.add(pipeline_of({isa::Stage::kCompute})), push_constants_};
   for (uint32_t& count : dispatch.groups) count = tokens_.integer("a number of workgroups");
   test_.commands.push_back({line, dispatch});
 }
 
-void VkRunnerReader::read_clear() {
+void CommandReader::read_clear() {
   if (tokens_.accept("color")) {
     for (float& channel : clear_.colour.float32) channel = tokens_.real("a colour value");
   } else if (tokens_.accept("depth")) {
@@ -163,12 +182,12 @@ void VkRunnerReader::read_clear() {
   }
 }
 
-void VkRunnerReader::add_probe(Command command) {
+void CommandReader::add_probe(Command command) {
   test_.commands.push_back(std::move(command));
   first_unsubmitted_ = test_.commands.size();
 }
 
-void VkRunnerReader::read_probe(bool relative) {
+void CommandReader::read_probe(bool relative) {
   const uint32_t line = tokens_.line();
   const Framebuffer& target = framebuffer();
   ExpectColour expect{.resource = target.colours[0].resource,
@@ -196,7 +215,7 @@ void VkRunnerReader::read_probe(bool relative) {
   add_probe({line, expect});
 }
 
-void VkRunnerReader::read_probe_buffer() {
+void CommandReader::read_probe_buffer() {
   const uint32_t line = tokens_.line();
   ExpectValues expect{.type = read_type(storage_layout_)};
   Buffer& buffer = read_binding(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER);
@@ -218,7 +237,7 @@ void VkRunnerReader::read_probe_buffer() {
 }
 
 // "3", or "1:3" for set 1.
-VkRunnerReader::Buffer& VkRunnerReader::read_binding(VkDescriptorType type) {
+CommandReader::Buffer& CommandReader::read_binding(VkDescriptorType type) {
   const std::string_view word = tokens_.word("a binding");
   const size_t colon = word.find(':');
   const uint32_t set =
@@ -236,12 +255,12 @@ VkRunnerReader::Buffer& VkRunnerReader::read_binding(VkDescriptorType type) {
   return buffer;
 }
 
-void VkRunnerReader::give_type(Buffer& buffer, const DataType& type) {
+void CommandReader::give_type(Buffer& buffer, const DataType& type) {
   reserve_bytes(test_, test_[buffer.resource], buffer.untyped_elements * type.stride, tokens_);
   buffer.untyped_elements = 0;
 }
 
-void VkRunnerReader::read_buffer_command(VkDescriptorType type) {
+void CommandReader::read_buffer_command(VkDescriptorType type) {
   if (tokens_.accept("layout")) {
     return read_layout(type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ? storage_layout_
                                                                  : uniform_layout_);
@@ -253,7 +272,7 @@ void VkRunnerReader::read_buffer_command(VkDescriptorType type) {
   if (is_amber()) buffer.untyped_elements = size;
 }
 
-void VkRunnerReader::read_subdata(Buffer& buffer) {
+void CommandReader::read_subdata(Buffer& buffer) {
   const uint32_t line = tokens_.line();
   const bool is_uniform = buffer.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
   Write write{.resource = buffer.resource,
@@ -272,7 +291,7 @@ void VkRunnerReader::read_subdata(Buffer& buffer) {
   test_.commands.insert(test_.commands.begin() + place, {line, std::move(write)});
 }
 
-void VkRunnerReader::read_push_constants() {
+void CommandReader::read_push_constants() {
   const DataType type = read_type(push_layout_);
   const uint64_t offset = tokens_.integer("the byte offset");
   const std::vector<uint64_t> values = read_whole_values(type);
@@ -283,7 +302,7 @@ void VkRunnerReader::read_push_constants() {
   store_values(type, values, &push_constants_[offset]);
 }
 
-void VkRunnerReader::read_layout(Layout& layout) {
+void CommandReader::read_layout(Layout& layout) {
   layout.row_major = false;
   while (!tokens_.at_end_of_statement()) {
     const size_t word = tokens_.choice({"std430", "std140", "column_major", "row_major"});
@@ -291,14 +310,14 @@ void VkRunnerReader::read_layout(Layout& layout) {
   }
 }
 
-DataType VkRunnerReader::read_type(Layout layout) {
+DataType CommandReader::read_type(Layout layout) {
   const auto shape = find_glsl_type(tokens_.peek());
   if (!shape) tokens_.unexpected("a GLSL type, such as uint or vec4");
   tokens_.word("a type");
   return lay_out(*shape, layout);
 }
 
-std::vector<uint64_t> VkRunnerReader::read_whole_values(const DataType& type) {
+std::vector<uint64_t> CommandReader::read_whole_values(const DataType& type) {
   std::vector<uint64_t> values = tokens_.values(type);
   // Amber asks only for whole columns.
   const size_t unit = is_amber() ? type.fields.back().component + 1 : type.fields.size();
@@ -307,4 +326,4 @@ std::vector<uint64_t> VkRunnerReader::read_whole_values(const DataType& type) {
   return values;
 }
 
-}  // namespace lockstep::harness::script
+}  // namespace lockstep::harness::script::vkrunner
