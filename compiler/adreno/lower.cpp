@@ -94,7 +94,7 @@ opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineSta
 }
 
 // The chip knows which pixels were killed, and bounds what they read. It trusts their descriptors.
-bool needs_guard(const StrayAccess& access) {
+bool needs_guard(const AccessAfterDiscard& access) {
   return access.computed_descriptor || (access.in_branch && !access.divergent_address);
 }
 

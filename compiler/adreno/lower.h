@@ -6,7 +6,7 @@ namespace lockstep::compiler::adreno {
 
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
 
-bool needs_guard(const StrayAccess& access);
+bool needs_guard(const AccessAfterDiscard& access);
 
 // Rewrites what the chip has no instruction for and the shared lowerings leave. A kTargetPure that
 // it makes is the word of the parameters that its immediate names.

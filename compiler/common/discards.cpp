@@ -25,7 +25,7 @@ bool has_computed_address(const ir::Shader& shader, Value at) {
     case Op::kLoadPrivate:
     case Op::kStorePrivate: return !shader.is_constant(shader.operand(at, 0));
     case Op::kLoadUniform: return !shader.is_constant(shader.operand(at, 1));
-    // Only a run knows how large these are.
+    // The size of these is known only at run time, so even a constant address may be outside.
     case Op::kLoadBuffer:
     case Op::kLoadGlobal:
     case Op::kFetch:
@@ -36,7 +36,8 @@ bool has_computed_address(const ir::Shader& shader, Value at) {
 
 // Places in a shader, as indices of instructions.
 struct Landmarks {
-  // From these on, such pixels may be running: a loop brings them back to its start.
+  // The first instructions that demoted and terminated pixels may reach. For a discard in a loop,
+  // that is the start of the loop.
   uint32_t demoted = kNever;
   uint32_t terminated = kNever;
   // Outside all control flow, just after the last derivative.
@@ -94,8 +95,8 @@ std::vector<bool> find_needed_by_helpers(const ir::Shader& shader, uint32_t help
   return needed;
 }
 
-StrayAccess describe_operands(const ir::Shader& shader, Value at) {
-  StrayAccess access{.op = shader.op(at)};
+AccessAfterDiscard describe_operands(const ir::Shader& shader, Value at) {
+  AccessAfterDiscard access{.op = shader.op(at)};
   for (const Value operand : shader.operands(at)) {
     if (is_computed_descriptor(shader, operand)) {
       access.computed_descriptor = true;
@@ -107,7 +108,7 @@ StrayAccess describe_operands(const ir::Shader& shader, Value at) {
   return access;
 }
 
-// Who stays out.
+// Which pixels skip an access.
 enum class Guard : uint8_t { kNobody, kDiscarded, kTerminated, kTerminatedQuads };
 
 struct Plan {
@@ -138,7 +139,7 @@ bool can_postpone_terminates(const ir::Shader& shader, const Landmarks& marks) {
   if (marks.terminated >= marks.helpers_end) return false;
   const auto first =
       std::find_if(shader.instructions.begin() + marks.terminated, shader.instructions.end(),
-                   [](const ir::Instruction& each) { return minds_terminated(each.op); });
+                   [](const ir::Instruction& each) { return is_unsafe_after_terminate(each.op); });
   return first != shader.instructions.end() &&
          first >= shader.instructions.begin() + marks.helpers_end;
 }
@@ -150,15 +151,16 @@ Plan make_plan(const ir::Shader& shader, const DiscardPolicy& policy) {
   plan.postpones_terminates = policy.postpones_terminates && can_postpone_terminates(shader, marks);
   plan.retires_demoted = plan.postpones_terminates;
   for (Value at(marks.discarded()); at.index < shader.size(); ++at.index) {
-    if (!may_stray(shader, at) || (needed[at.index] && at.index < marks.terminated)) continue;
-    StrayAccess access = describe_operands(shader, at);
+    if (!may_be_out_of_bounds(shader, at) || (needed[at.index] && at.index < marks.terminated))
+      continue;
+    AccessAfterDiscard access = describe_operands(shader, at);
     access.in_branch = plan.in_branch[at.index];
     access.before_derivative = at.index < marks.helpers_end;
     access.after_demote =
         access.before_derivative && at.index >= marks.demoted && !needed[at.index];
     plan.retires_demoted |= !access.before_derivative && at.index >= marks.demoted;
     if (!policy.needs_guard(access)) continue;
-    // In a branch, the rest of a quad may not be there to ask.
+    // In a divergent branch the rest of the quad may be inactive, and so cannot be consulted.
     const bool asks_quad = !access.in_branch || ir::needs_helpers(shader[at]);
     const Guard for_helpers = asks_quad ? Guard::kTerminatedQuads : Guard::kTerminated;
     plan.guards[at.index] = needed[at.index] ? for_helpers : Guard::kDiscarded;
@@ -186,7 +188,7 @@ class Guarding : public opt::Rewriter {
 
   void visit(Value at, ir::Values operands) override {
     if (is_discard(old.op(at))) return discard(at, operands[0]);
-    // It is made where it is used, since a target may load it where it stands.
+    // A computed descriptor is made again at each use, since a target may load it where it stands.
     if (is_computed_descriptor(old, at)) return;
     switch (plan_.guards[at.index]) {
       case Guard::kNobody: return void(copy_with_descriptors(at, operands));
@@ -262,7 +264,7 @@ class Guarding : public opt::Rewriter {
     copy_unless(is_quad_terminated(at, terminated), at, operands, indices);
   }
 
-  // Accesses in one straight stretch of code share the answer.
+  // Accesses with no branch between them share one test of the quad.
   Value is_quad_terminated(Value at, Value terminated) {
     const auto changes_it = [](const ir::Instruction& each) {
       return is_discard(each.op) || ir::has(each.op, ir::kControl);
@@ -285,14 +287,14 @@ class Guarding : public opt::Rewriter {
 
 }  // namespace
 
-bool may_stray(const ir::Shader& shader, Value at) {
+bool may_be_out_of_bounds(const ir::Shader& shader, Value at) {
   return has_computed_address(shader, at) ||
          std::ranges::any_of(shader.operands(at), [&](Value operand) {
            return is_computed_descriptor(shader, operand);
          });
 }
 
-bool minds_terminated(Op op) {
+bool is_unsafe_after_terminate(Op op) {
   return op == Op::kLoop || op == Op::kLoadGlobal || spans_subgroup(op);
 }
 

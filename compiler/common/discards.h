@@ -7,27 +7,27 @@
 namespace lockstep::compiler {
 
 // Whether an instruction reaches a descriptor, memory or a texel that may not be there.
-bool may_stray(const ir::Shader& shader, ir::Value at);
+bool may_be_out_of_bounds(const ir::Shader& shader, ir::Value at);
 
 // Whether a terminated pixel that ran on through it could hang, fault, or be seen by its subgroup.
-bool minds_terminated(ir::Op op);
+bool is_unsafe_after_terminate(ir::Op op);
 
-// An instruction that may stray, and that discarded pixels may reach.
-struct StrayAccess {
+// An access that may be out of bounds, and that discarded pixels may reach.
+struct AccessAfterDiscard {
   ir::Op op = ir::Op::kUndef;
   bool computed_descriptor = false;
   bool divergent_descriptor = false;
   bool divergent_address = false;
   bool in_branch = false;  // A divergent one, which discarded pixels may be alone in taking.
   bool before_derivative = false;
-  bool after_demote = false;  // Not only terminated pixels must miss it.
+  bool after_demote = false;  // Demoted pixels must skip it too, and not only terminated ones.
 };
 
-// What a target does not see to by itself.
+// Says which of those accesses a target does not mask by itself.
 struct DiscardPolicy {
-  bool (*needs_guard)(const StrayAccess& access) = nullptr;
-  // The target takes a terminated pixel away at once if anything later minds it. If all of that
-  // comes after the last derivative, the pixel is better demoted until then.
+  bool (*needs_guard)(const AccessAfterDiscard& access) = nullptr;
+  // The target removes a terminated pixel at once if any later instruction is unsafe for it. If
+  // all of those come after the last derivative, the pixel is better demoted until then.
   bool postpones_terminates = false;
 };
 

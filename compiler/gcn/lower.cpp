@@ -34,7 +34,7 @@ opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineSta
 }
 
 // After the last derivative, discarded pixels have left EXEC. A wave without a live one has ended.
-bool needs_guard(const StrayAccess& access) {
+bool needs_guard(const AccessAfterDiscard& access) {
   return access.before_derivative &&
          (access.in_branch || access.divergent_descriptor || access.divergent_address);
 }

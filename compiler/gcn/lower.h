@@ -18,7 +18,7 @@ enum class TargetOp : uint8_t {
 };
 
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
-bool needs_guard(const StrayAccess& access);
+bool needs_guard(const AccessAfterDiscard& access);
 
 // Runs the two passes below.
 void lower(ir::Shader& shader, const StageContext& context);

@@ -23,8 +23,8 @@ struct Item {
   uint32_t first = 0;
   uint32_t end = 0;
   bool needs_helpers = false;
-  bool minds_helpers = false;
-  bool minds_terminated = false;
+  bool excludes_helpers = false;
+  bool is_unsafe_after_terminate = false;
   bool terminates = false;
   bool demotes = false;
 };
@@ -41,12 +41,13 @@ std::vector<Item> find_items(const Shader& shader) {
     Item& item = items.back();
     item.end = at + 1;
     item.needs_helpers |= needs_helpers(shader.instructions[at]);
-    item.minds_helpers |= opt::writes_device_memory(op) || is_discard(op) || spans_subgroup(op) ||
-                          op == Op::kIsHelper;
+    item.excludes_helpers |= opt::writes_device_memory(op) || is_discard(op) ||
+                             spans_subgroup(op) || op == Op::kIsHelper;
     // Discarded pixels are among the helpers.
-    item.minds_helpers |= discarded && (minds_terminated(op) || may_stray(shader, Value(at)));
+    item.excludes_helpers |=
+        discarded && (is_unsafe_after_terminate(op) || may_be_out_of_bounds(shader, Value(at)));
     discarded |= is_discard(op);
-    item.minds_terminated |= minds_terminated(op);
+    item.is_unsafe_after_terminate |= is_unsafe_after_terminate(op);
     item.terminates |= op == Op::kTerminate;
     item.demotes |= op == Op::kDemote;
   }
@@ -63,17 +64,17 @@ class HelperLowering : public opt::Rewriter {
   size_t find_end_of_helpers() const {
     size_t end = items_.size();
     while (end > 0 && !items_[end - 1].needs_helpers) --end;
-    while (end > 0 && end < items_.size() && !items_[end].minds_helpers) ++end;
+    while (end > 0 && end < items_.size() && !items_[end].excludes_helpers) ++end;
     return end;
   }
 
   void visit_shader() override {
     const size_t end = find_end_of_helpers();
-    const TargetOp marker = std::ranges::any_of(items_, &Item::minds_helpers)
+    const TargetOp marker = std::ranges::any_of(items_, &Item::excludes_helpers)
                                 ? TargetOp::kEndHelpers
                                 : TargetOp::kKeepHelpers;
     size_t first_safe = end;
-    while (first_safe > 0 && !items_[first_safe - 1].minds_terminated) --first_safe;
+    while (first_safe > 0 && !items_[first_safe - 1].is_unsafe_after_terminate) --first_safe;
     for (size_t n = 0; n < items_.size(); ++n) {
       const Item& item = items_[n];
       has_helpers_ = n < end;
@@ -177,7 +178,7 @@ class HelperLowering : public opt::Rewriter {
 void lower_helpers(Shader& shader) {
   std::vector<Item> items = find_items(shader);
   const auto is_affected = [](const Item& item) {
-    return item.needs_helpers || item.minds_helpers;
+    return item.needs_helpers || item.excludes_helpers;
   };
   if (std::ranges::none_of(items, is_affected)) return;
   HelperLowering(shader, std::move(items)).run();

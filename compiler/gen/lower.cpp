@@ -36,7 +36,7 @@ opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& 
 
 // Selection clamps the indices of private arrays, and predicates terminated pixels off a load from
 // memory at an address for each lane. A thread without a live pixel has ended.
-bool needs_guard(const StrayAccess& access) {
+bool needs_guard(const AccessAfterDiscard& access) {
   if (access.op == Op::kLoadPrivate || access.op == Op::kStorePrivate) return false;
   if (access.divergent_descriptor) return true;
   if (!access.divergent_address) return access.in_branch;

@@ -12,7 +12,7 @@ inline constexpr uint64_t kIsTerminated = 0;
 inline constexpr ir::DescriptorUse kIntegerView = ir::DescriptorUse::kSampler;
 
 opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
-bool needs_guard(const StrayAccess& access);
+bool needs_guard(const AccessAfterDiscard& access);
 
 // Runs the passes below.
 void lower(ir::Shader& shader, const StageContext& context);

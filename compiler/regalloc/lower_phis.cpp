@@ -29,7 +29,7 @@ class PhiLowering {
         target_(target),
         facts_(program.values.size()),
         writes_(program.blocks.size()),
-        births_(program.blocks.size()) {}
+        undefs_(program.blocks.size()) {}
 
   void run() {
     gather_facts();
@@ -162,7 +162,7 @@ class PhiLowering {
           facts.read_by_sibling ? program_.add_value(program_[value.value()].type) : value;
       const bool adopted = &program_[facts.phi_block] != &block;
       if (block.fork && is_whole_wave(value) && !adopted)
-        births_[block.fork.index].push_back(carrier);
+        undefs_[block.fork.index].push_back(carrier);
       for (size_t edge = 0; edge < predecessors.size(); ++edge) {
         const bool merges = must_merge(block, value) || (facts.keeps_lanes && edge > 0);
         const Operand& from = phi.use(edge);
@@ -237,7 +237,7 @@ class PhiLowering {
 
   void finish_block(BlockId id) {
     std::vector<EdgeWrite>& writes = writes_[id.index];
-    if (writes.empty() && births_[id.index].empty()) return;
+    if (writes.empty() && undefs_[id.index].empty()) return;
     survey(id);
     std::erase_if(writes, [&](const EdgeWrite& write) { return write_directly(write, id); });
 
@@ -261,7 +261,7 @@ class PhiLowering {
             is_update(write.to) ? Instruction::kMerge : 0;
       }
     }
-    for (const Operand& value : births_[id.index]) b.emit(kUndef, {value}, {});
+    for (const Operand& value : undefs_[id.index]) b.emit(kUndef, {value}, {});
     block.instructions.insert(block.instructions.end() - (block.has_terminator() ? 1 : 0),
                               tail.begin(), tail.end());
   }
@@ -270,7 +270,7 @@ class PhiLowering {
   const Target& target_;
   std::vector<Facts> facts_;
   std::vector<std::vector<EdgeWrite>> writes_;  // By block.
-  std::vector<std::vector<Operand>> births_;    // By block.
+  std::vector<std::vector<Operand>> undefs_;    // By block: the merged values that begin there.
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace {
 using namespace mir;
 
 struct Stretch {
-  uint32_t end = 0;  // Zero until the slot is met.
+  uint32_t end = 0;  // Zero until the walk first reaches the slot.
   uint32_t begin = 0;
   uint32_t place = 0;
 };

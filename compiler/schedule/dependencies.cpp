@@ -117,7 +117,7 @@ void Dependencies::build(std::span<const Instruction> instructions) {
   }
 }
 
-void Dependencies::issue(uint32_t index, uint32_t cycle, uint32_t ticket) {
+void Dependencies::issue(uint32_t index, uint32_t cycle, uint32_t sequence) {
   const Node& node = nodes[index];
   const uint8_t queue = node.timing.queue;
   for (uint32_t at = node.first_edge; at != kNone; at = edges_[at].next) {
@@ -127,7 +127,7 @@ void Dependencies::issue(uint32_t index, uint32_t cycle, uint32_t ticket) {
     if (queue == Timing::kNoQueue) {
       successor.earliest = std::max(successor.earliest, cycle + edge.latency);
     } else if (edge.latency != 0) {
-      successor.awaited[queue] = ticket;
+      successor.awaited[queue] = sequence;
     }
     for (unsigned other = 0; node.is_free && other < Timing::kQueues; ++other) {
       successor.awaited[other] = std::max(successor.awaited[other], node.awaited[other]);

@@ -24,8 +24,8 @@ class Dependencies {
   Dependencies(const mir::Program& program, const mir::Target& target, bool by_register);
 
   void build(std::span<const mir::Instruction> instructions);
-  // Tells the successors of a node that it starts at `cycle`, as number `ticket` of its queue.
-  void issue(uint32_t node, uint32_t cycle, uint32_t ticket);
+  // Tells the successors of a node that it starts at `cycle`, as number `sequence` of its queue.
+  void issue(uint32_t node, uint32_t cycle, uint32_t sequence);
 
   std::vector<Node> nodes;
 

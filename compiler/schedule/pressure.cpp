@@ -44,7 +44,7 @@ PressureModel::Effect PressureModel::effect_of(const Instruction& instruction, F
     }
     if (def.has(Operand::kLast)) effect.after.bytes[def.file] -= bytes;
   }
-  effect.during.raise_to(Load());
+  effect.during.raise_to(Pressure());
   return effect;
 }
 
@@ -87,7 +87,7 @@ void PressureModel::begin_run(std::span<const Instruction> instructions) {
   }
 }
 
-bool PressureModel::allows(uint32_t node, const Load& passed) const {
+bool PressureModel::allows(uint32_t node, const Pressure& passed) const {
   const Effect effect = effect_now(node);
   return std::ranges::none_of(instructions_[node].defs(), [&](const Operand& def) {
     if (!def.is_value()) return false;

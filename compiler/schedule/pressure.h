@@ -8,14 +8,14 @@
 
 namespace lockstep::compiler::schedule {
 
-// Bytes of each file.
-struct Load {
+// The live bytes in each file.
+struct Pressure {
   std::array<int32_t, mir::kMaxFiles> bytes{};
 
-  void operator+=(const Load& other) {
+  void operator+=(const Pressure& other) {
     for (unsigned file = 0; file < mir::kMaxFiles; ++file) bytes[file] += other.bytes[file];
   }
-  void raise_to(const Load& other) {
+  void raise_to(const Pressure& other) {
     for (unsigned file = 0; file < mir::kMaxFiles; ++file) {
       bytes[file] = std::max(bytes[file], other.bytes[file]);
     }
@@ -31,9 +31,9 @@ class PressureModel {
   // Nodes are indices into these instructions.
   void begin_run(std::span<const mir::Instruction> instructions);
 
-  const Load& peak_at(uint32_t node) const { return peaks_[node]; }
+  const Pressure& peak_at(uint32_t node) const { return peaks_[node]; }
   // Whether a node may go now, ahead of instructions whose pressure reaches `passed`.
-  bool allows(uint32_t node, const Load& passed) const;
+  bool allows(uint32_t node, const Pressure& passed) const;
   void issue(uint32_t node, std::span<const uint32_t> passed);
 
  private:
@@ -42,8 +42,8 @@ class PressureModel {
     bool dies = false;  // In this run.
   };
   struct Effect {
-    Load during;  // Never negative.
-    Load after;
+    Pressure during;  // Never negative.
+    Pressure after;
   };
 
   Effect effect_now(uint32_t node) const;
@@ -54,10 +54,10 @@ class PressureModel {
   const mir::Liveness& liveness_;
   std::vector<ValueState> values_;
   std::span<const mir::Instruction> instructions_;
-  std::vector<Load> peaks_;  // By node.
-  Load limit_;
-  Load now_;
-  Load after_run_;
+  std::vector<Pressure> peaks_;  // By node.
+  Pressure limit_;
+  Pressure now_;
+  Pressure after_run_;
 };
 
 }  // namespace lockstep::compiler::schedule

@@ -16,9 +16,9 @@ using namespace mir;
 constexpr size_t kWindow = 64;
 // A path with this much waiting on it holds a memory access.
 constexpr uint32_t kLongWait = 24;
-// So many idle cycles are better than a long sleep that another access could have shared.
+// A wave may idle this long to issue another access, whose latency one sleep then covers too.
 constexpr uint32_t kIdleBeforeSleep = 7;
-// In a shorter block there is no order to choose.
+// A block with fewer instructions has only one possible order.
 constexpr size_t kMinBlockSize = 3;
 
 using Node = Dependencies::Node;
@@ -51,13 +51,13 @@ class Clock {
     for (unsigned n = 0; n < queues_.size(); ++n) {
       if (node.awaited[n] > queues_[n].returned) queues_[n].returned = queues_[n].sent;
     }
-    uint32_t ticket = 0;
+    uint32_t sequence = 0;
     if (node.timing.queue != Timing::kNoQueue) {
       Queue& queue = queues_[node.timing.queue];
-      ticket = ++queue.sent;
+      sequence = ++queue.sent;
       queue.done_at = std::max(queue.done_at, now() + node.timing.latency);
     }
-    graph.issue(index, cycle_, ticket);
+    graph.issue(index, cycle_, sequence);
     cycle_ += node.timing.issue;
   }
 
@@ -138,7 +138,7 @@ class Scheduler {
     size_t best = 0;
     uint64_t best_rank = rank(graph_.nodes[window_[0]]);
     size_t measured = 0;
-    Load passed;
+    Pressure passed;
     for (size_t place = 1; place < window_.size(); ++place) {
       const Node& node = graph_.nodes[window_[place]];
       if (node.waiting_for != 0 || rank(node) >= best_rank) continue;

@@ -91,7 +91,7 @@ Selector::Selector(const ir::Shader& shader, mir::Program& program, Target& targ
       target_(target) {
   for (Value at(0); at.index < shader.size(); ++at.index) {
     const Op op = shader.op(at);
-    if (op == Op::kEndLoop || minds_terminated(op)) last_trap_ = at.index;
+    if (op == Op::kEndLoop || is_unsafe_after_terminate(op)) last_trap_ = at.index;
   }
 }
 

@@ -165,8 +165,8 @@ class Selector {
   }
 
   void consider_value(Value value) {
-    const Intervals::Life& life = intervals_[value];
-    shape_ = {.units = life.units, .align = life.align, .is_narrow = life.is_narrow};
+    const Intervals::LiveRange& range = intervals_[value];
+    shape_ = {.units = range.units, .align = range.align, .is_narrow = range.is_narrow};
     parts_.assign(1, {value, 0});
     find_blocked();
   }

@@ -8,7 +8,7 @@ namespace lockstep::compiler::regalloc::graph {
 
 // All in units.
 struct Limits {
-  uint32_t needed = 0;  // By the pressure: registers rotate within it, since that much is free.
+  uint32_t needed = 0;  // The peak pressure. Rotating within it costs no extra register.
   uint32_t budget = 0;
   uint32_t ceiling = 0;
   uint32_t narrow_end = 0;
@@ -17,8 +17,9 @@ struct Limits {
 // By value: its first unit, or kNowhere if it is spilled.
 using Places = std::vector<uint32_t>;
 
-// The compounds in the order in which to colour them. Each that is sure to find room among those
-// before it is put as late as it can be; when none is, the cheapest to spill goes next, in hope.
+// The compounds in the order in which to colour them. One that is sure to find room among those
+// before it is put as late as it can be. When there is none, the cheapest to spill goes next, since
+// it may still find room (Briggs's optimistic colouring).
 std::vector<uint32_t> simplify(const Intervals& intervals, const Compounds& compounds,
                                const Limits& limits);
 

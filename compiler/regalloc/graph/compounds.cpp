@@ -14,11 +14,11 @@ Compounds::Compounds(const Program& program, const Target& target, const Interva
       members_(intervals.size()),
       compounds_(intervals.size()) {
   for (const Value value : intervals.values()) {
-    const Intervals::Life& life = intervals[value];
+    const Intervals::LiveRange& range = intervals[value];
     members_[value.index].compound = value.index;
-    compounds_[value.index] = {value, 1, life.length, life.units, life.align, life.is_narrow};
+    compounds_[value.index] = {value, 1, range.length, range.units, range.align, range.is_narrow};
   }
-  // Copies in loops choose first.
+  // Copies in loops are coalesced first, since they run most often.
   std::vector<Move> in_loops;
   std::vector<Move> others;
   for (const Block& block : program.blocks) {
@@ -47,7 +47,7 @@ void Compounds::add_moves(const Instruction& instruction, std::vector<Move>& mov
     if (instruction.opcode == kSplit) {
       add(def, instruction.use(0), std::exchange(skipped, skipped + def.bytes));
     }
-    // This is only a preference: a longer encoding costs less than a longer life.
+    // A preferred tie is never coalesced: a longer encoding costs less than a longer live range.
     if (def.has(Operand::kPreferTied)) relate(def, instruction.use(def.tied_use), 0);
   }
 }
@@ -118,7 +118,8 @@ void Compounds::absorb(uint32_t into, uint32_t from, int32_t distance) {
                   .units = outer.units,
                   .align = std::max(outer.align, inner.align),
                   .is_narrow = outer.is_narrow || inner.is_narrow};
-  // A value moves to a wider compound only a few times; otherwise the fewer are renamed.
+  // Renaming the smaller of two compounds keeps the total work low. One that lies at an offset must
+  // be the one renamed, but a value can move to a wider compound only a few times.
   if (distance == 0 && inner.members > outer.members) std::swap(into, from);
   merged.first = compounds_[into].first;
   for (Value value = std::exchange(compounds_[from].first, Value()); value;) {

@@ -23,13 +23,13 @@ float block_weight(const Program& program, const Block& block) {
 
 }  // namespace
 
-float Intervals::Life::spill_cost() const {
-  return references * (recipe != nullptr ? kRecomputeDiscount : 1) / static_cast<float>(length);
+float Intervals::LiveRange::spill_cost() const {
+  return references * (remat != nullptr ? kRecomputeDiscount : 1) / static_cast<float>(length);
 }
 
 Intervals::Intervals(const Program& program, const Target& target, const Liveness& liveness,
                      File file)
-    : file_(file), lives_(program.values.size()) {
+    : file_(file), ranges_(program.values.size()) {
   uint32_t end = 0;
   for (const Block& block : program.blocks) end += kStep * (block.instructions.size() + 1);
   for (uint32_t index = program.blocks.size(); index-- > 0;) {
@@ -49,11 +49,11 @@ Intervals::Intervals(const Program& program, const Target& target, const Livenes
   const RegisterFile& registers = target.files[file];
   for (const Value value : values_) {
     const ValueClass& type = program[value].type;
-    Life& life = lives_[value.index];
-    life.units = divide_up(type.bytes, registers.unit);
-    life.align = divide_up(type.align, registers.unit);
-    life.is_narrow = registers.is_narrow(type);
-    if (life.definitions != 1 || life.fixed != kNoRegister) life.recipe = nullptr;
+    LiveRange& range = ranges_[value.index];
+    range.units = divide_up(type.bytes, registers.unit);
+    range.align = divide_up(type.align, registers.unit);
+    range.is_narrow = registers.is_narrow(type);
+    if (range.definitions != 1 || range.fixed != kNoRegister) range.remat = nullptr;
   }
 }
 
@@ -62,26 +62,26 @@ void Intervals::step_over(const Instruction& instruction, uint32_t block_begin, 
                           float weight) {
   for (const Operand& def : instruction.defs()) {
     if (!def.is_value() || def.file != file_) continue;
-    Life& life = lives_[def.bits];
-    ++life.definitions;
-    if (instruction.has(Instruction::kRemat)) life.recipe = &instruction;
+    LiveRange& range = ranges_[def.bits];
+    ++range.definitions;
+    if (instruction.has(Instruction::kRemat)) range.remat = &instruction;
     cover(def.value(), block_begin, moment + kStep);
     if (is_update(def)) continue;
-    segments_[life.first_segment].begin = def.has(Operand::kEarlyClobber) ? moment : moment + 1;
+    segments_[range.first_segment].begin = def.has(Operand::kEarlyClobber) ? moment : moment + 1;
   }
   for (const Operand& use : instruction.uses()) {
     if (use.is_value() && use.file == file_) cover(use.value(), block_begin, moment + 1);
   }
   for (const Operand& operand : instruction.all_operands()) {
     if (!operand.is_value() || operand.file != file_) continue;
-    lives_[operand.bits].references += weight;
-    if (operand.has(Operand::kFixed)) lives_[operand.bits].fixed = operand.reg - operand.offset;
+    ranges_[operand.bits].references += weight;
+    if (operand.has(Operand::kFixed)) ranges_[operand.bits].fixed = operand.reg - operand.offset;
   }
 }
 
 // While the walk runs backwards, `first_segment` is the earliest so far.
 void Intervals::cover(Value value, uint32_t begin, uint32_t end) {
-  uint32_t& earliest = lives_[value.index].first_segment;
+  uint32_t& earliest = ranges_[value.index].first_segment;
   if (earliest != Segment::kEnd && segments_[earliest].begin <= end) {
     segments_[earliest].begin = begin;
     return;
@@ -92,15 +92,15 @@ void Intervals::cover(Value value, uint32_t begin, uint32_t end) {
 
 void Intervals::index_segments() {
   for (const Segment& segment : segments_)
-    lives_[segment.value.index].first_segment = Segment::kEnd;
+    ranges_[segment.value.index].first_segment = Segment::kEnd;
   std::ranges::sort(segments_, {}, [](const Segment& s) { return std::pair(s.begin, s.value); });
   marks_.assign(2, 0);
   for (uint32_t at = 0; at < segments_.size(); ++at) {
     Segment& segment = segments_[at];
-    Life& life = lives_[segment.value.index];
-    if (life.first_segment == Segment::kEnd) values_.push_back(segment.value);
-    segment.next = std::exchange(life.first_segment, at);
-    life.length += segment.end - segment.begin;
+    LiveRange& range = ranges_[segment.value.index];
+    if (range.first_segment == Segment::kEnd) values_.push_back(segment.value);
+    segment.next = std::exchange(range.first_segment, at);
+    range.length += segment.end - segment.begin;
     if (at == 0 || at % kMarkSpacing != 0) continue;
 
     const auto keep = [&](Segment earlier) {

@@ -26,13 +26,13 @@ struct Segment {
 
 class Intervals {
  public:
-  struct Life {
+  struct LiveRange {
     uint32_t first_segment = Segment::kEnd;
     uint32_t length = 0;
     float references = 0;  // Weighted by loop depth.
     uint32_t definitions = 0;
-    const mir::Instruction* recipe = nullptr;  // What recomputes it, if anything does.
-    uint32_t fixed = mir::kNoRegister;         // Where some operand needs the value to start.
+    const mir::Instruction* remat = nullptr;  // What recomputes it, if anything does.
+    uint32_t fixed = mir::kNoRegister;        // Where some operand needs the value to start.
     uint16_t units = 0;
     uint16_t align = 0;  // In units.
     bool is_narrow = false;
@@ -46,8 +46,8 @@ class Intervals {
 
   // In the order in which they begin.
   std::span<const mir::Value> values() const { return values_; }
-  const Life& operator[](mir::Value value) const { return lives_[value.index]; }
-  size_t size() const { return lives_.size(); }
+  const LiveRange& operator[](mir::Value value) const { return ranges_[value.index]; }
+  size_t size() const { return ranges_.size(); }
 
   template <class Visit>
   void for_each_overlap(uint32_t begin, uint32_t end, Visit visit) const {
@@ -81,7 +81,7 @@ class Intervals {
   void index_segments();
 
   mir::File file_;
-  std::vector<Life> lives_;
+  std::vector<LiveRange> ranges_;
   std::vector<mir::Value> values_;
   std::vector<Segment> segments_;  // Sorted by `begin`.
   // At every kMarkSpacing segments, those before it that are still live.

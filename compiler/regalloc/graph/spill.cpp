@@ -23,7 +23,7 @@ class SpillWriter {
         versions_(places.size()) {}
 
   void run() {
-    // Recipes point into the old instructions.
+    // The intervals' `remat` points into the old instructions, so those must stay until the end.
     std::vector<std::vector<Instruction>> rewritten;
     for (const Block& block : program_.blocks) {
       out_ = &rewritten.emplace_back();
@@ -75,11 +75,11 @@ class SpillWriter {
     const Held wanted = contents(operand);
     if (std::ranges::all_of(units(operand), [&](const Held& held) { return held == wanted; }))
       return;
-    if (const Instruction* recipe = intervals_[operand.value()].recipe) {
-      // This may leave the earlier definitions dead, so nothing may rely on them.
+    if (const Instruction* remat = intervals_[operand.value()].remat) {
+      // Recomputing may leave the earlier definitions dead, so registers that hold them are stale.
       ++versions_[operand.bits];
-      out_->push_back(program_.duplicate(*recipe));
-      out_->back().def().reg = whole(operand).reg + recipe->def().offset;
+      out_->push_back(program_.duplicate(*remat));
+      out_->back().def().reg = whole(operand).reg + remat->def().offset;
     } else {
       out_->push_back(program_.make_copy(whole(operand), slot(operand), line));
       ++program_.reloads;
@@ -104,7 +104,7 @@ class SpillWriter {
       if (!is_ours(def)) continue;
       ++versions_[def.bits];
       std::ranges::fill(units(def), contents(def));
-      if (!is_spilled(def) || def.has(Operand::kLast) || intervals_[def.value()].recipe) continue;
+      if (!is_spilled(def) || def.has(Operand::kLast) || intervals_[def.value()].remat) continue;
       out_->push_back(program_.make_copy(slot(def), whole(def), instruction.line));
       ++program_.spills;
     }

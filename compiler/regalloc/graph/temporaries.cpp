@@ -77,7 +77,7 @@ class OperandAssigner {
     temporary->fixed = std::min(temporary->fixed, fixed);
   }
 
-  // The hardest to place come first. Returns whether there are any.
+  // Lists the instruction's temporaries, the hardest to place first. Returns whether there are any.
   bool list_temporaries(const Instruction& instruction) {
     temporaries_.clear();
     if (instruction.opcode == kUndef) return false;
@@ -87,9 +87,9 @@ class OperandAssigner {
           def, def.has(Operand::kUpdate | Operand::kEarlyClobber) ? kReading | kWriting : kWriting);
     }
     std::ranges::stable_sort(temporaries_, std::greater(), [&](const Temporary& temporary) {
-      const Intervals::Life& life = intervals_[temporary.value];
-      return std::tuple(temporary.fixed != kNowhere, life.is_narrow,
-                        temporary.moments == (kReading | kWriting), life.align, life.units);
+      const Intervals::LiveRange& range = intervals_[temporary.value];
+      return std::tuple(temporary.fixed != kNowhere, range.is_narrow,
+                        temporary.moments == (kReading | kWriting), range.align, range.units);
     });
     return !temporaries_.empty();
   }
@@ -124,9 +124,9 @@ class OperandAssigner {
   float eviction_cost(const Temporary& temporary, uint32_t start) const {
     float total = 0;
     const bool allowed = displace(temporary, start, [&](Value owner) {
-      const Intervals::Life& life = intervals_[owner];
-      const bool can_spill = file_.spills_to != kNoFile || life.recipe != nullptr;
-      total += can_spill ? life.spill_cost() : kImpossible;
+      const Intervals::LiveRange& range = intervals_[owner];
+      const bool can_spill = file_.spills_to != kNoFile || range.remat != nullptr;
+      total += can_spill ? range.spill_cost() : kImpossible;
     });
     return allowed ? total : kImpossible;
   }
@@ -144,17 +144,17 @@ class OperandAssigner {
   uint32_t choose(const Instruction& instruction, const Temporary& temporary, bool packed) const {
     if (temporary.fixed != kNowhere)
       return eviction_cost(temporary, temporary.fixed) < kImpossible ? temporary.fixed : kNowhere;
-    const Intervals::Life& life = intervals_[temporary.value];
+    const Intervals::LiveRange& range = intervals_[temporary.value];
     uint32_t end = packed ? limits_.ceiling : limits_.budget;
-    if (life.is_narrow) end = std::min(end, limits_.narrow_end);
+    if (range.is_narrow) end = std::min(end, limits_.narrow_end);
     const uint32_t preferred = packed ? kNowhere : preferred_place(instruction, temporary);
-    if (preferred < end && preferred + life.units <= end && preferred % life.align == 0 &&
+    if (preferred < end && preferred + range.units <= end && preferred % range.align == 0 &&
         eviction_cost(temporary, preferred) == 0) {
       return preferred;
     }
     uint32_t best = kNowhere;
     float lowest = kImpossible;
-    for (uint32_t start = 0; start + life.units <= end && lowest != 0; start += life.align) {
+    for (uint32_t start = 0; start + range.units <= end && lowest != 0; start += range.align) {
       const float cost = eviction_cost(temporary, start);
       if (cost >= lowest) continue;
       best = start;

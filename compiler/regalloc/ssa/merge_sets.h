@@ -1,6 +1,6 @@
 // Values that would need no copy if they lay at the right offsets in one stretch of registers: the
 // two sides of a copy or tie, and a vector with the parts that it is made of or split into. A value
-// joins a set where it dies, so members seldom interfere; when they do, the wish is not granted.
+// joins a set where it dies, so members seldom interfere; when they do, a copy stays.
 #pragma once
 
 #include "compiler/mir/target.h"

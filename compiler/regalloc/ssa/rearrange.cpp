@@ -81,7 +81,7 @@ class Placement {
     return {interval.required == kNowhere, ~interval.size, interval.end};
   }
 
-  // Evicting one that is no easier to place would only pass the problem on.
+  // Whether `a` may evict `b`. That helps only if `b` is easier to place somewhere else.
   static bool outranks(const Interval& a, const Interval& b) {
     return a.required != kNowhere || a.size > b.size || a.align > b.align || a.end < b.end ||
            b.phases != Interval::kThroughout;
@@ -101,7 +101,8 @@ class Placement {
         const uint16_t owner = owners_[phase][unit];
         if (owner == kFree) continue;
         if (settled_[owner] != 0 || !outranks(interval, intervals_[owner])) return kImpossible;
-        // By the square of its size, since a large interval will have to evict others in turn.
+        // Each unit adds the whole size, so an interval costs the square of it: a large one will
+        // have to evict others in turn.
         cost += intervals_[owner].size;
       }
     }

@@ -59,14 +59,14 @@ void RegisterState::survey(const Instruction& instruction, BlockId block,
 
 void RegisterState::begin_block(BlockId block) {
   block_ = block;
-  for (FileState& file : files_) file.busy = file.promised = {};
+  for (FileState& file : files_) file.busy = file.reserved = {};
 }
 
 void RegisterState::claim(Value value, uint32_t at) {
   const Shape& own = shape(value);
   FileState& file = files_[own.file];
   file.busy.insert(at, own.size);
-  file.promised.erase(at, own.size);
+  file.reserved.erase(at, own.size);
   std::fill_n(file.owners.begin() + at, own.size, Value());
   file.owners[at] = value;
   values_[value.index].place = at;
@@ -82,7 +82,7 @@ void RegisterState::release(Value value) {
   file.busy.erase(place(value), own.size);
   // A loop's value comes back to the same registers, unless another has taken them meanwhile.
   const BlockId rewrite = values_[sets_[value].root.index].last_rewrite;
-  if (rewrite && rewrite >= block_) file.promised.insert(place(value), own.size);
+  if (rewrite && rewrite >= block_) file.reserved.insert(place(value), own.size);
 }
 
 bool RegisterState::fits(Value value, uint32_t at, bool beyond_limit) const {
@@ -99,7 +99,8 @@ uint32_t RegisterState::wanted_by_set(Value value) const {
   return fits(value, at, set.base_is_fixed) ? at : kNowhere;
 }
 
-// Where the definition's bytes already are. The uses' `reg` must be set.
+// The place at which the definition's bytes already lie, so that no copy is needed. The uses' `reg`
+// must be set.
 uint32_t RegisterState::beside_source(const Instruction& instruction, const Operand& def) const {
   const Value value = def.value();
   const auto at_byte = [&](const Operand& use, uint32_t byte) {
@@ -122,17 +123,18 @@ uint32_t RegisterState::beside_source(const Instruction& instruction, const Oper
   return kNowhere;
 }
 
-uint32_t RegisterState::unpromised_gap(const Shape& wanted) {
+uint32_t RegisterState::unreserved_gap(const Shape& wanted) {
   FileState& file = files_[wanted.file];
   const uint32_t end = std::min<uint32_t>(wanted.end, file.limit);
-  uint32_t at = file.busy.find_gap(file.promised, wanted.size, wanted.align, file.cursor,
+  uint32_t at = file.busy.find_gap(file.reserved, wanted.size, wanted.align, file.cursor,
                                    std::min(end, file.rotation_end));
-  if (at == kNowhere) at = file.busy.find_gap(file.promised, wanted.size, wanted.align, 0, end);
+  if (at == kNowhere) at = file.busy.find_gap(file.reserved, wanted.size, wanted.align, 0, end);
   if (at != kNowhere) file.cursor = at + wanted.size;
   return at;
 }
 
-// Whatever is in the way of the other parts may be gone by the time they come.
+// A base for a merge set at which this member fits. The values that occupy the rest may be dead
+// by the time the other members are defined, so the base with the fewest of them is best.
 uint32_t RegisterState::least_crowded_base(Value value) const {
   const MergeSets::Member member = sets_[value];
   const Shape& whole = shape(member.root);
@@ -142,7 +144,7 @@ uint32_t RegisterState::least_crowded_base(Value value) const {
   for (uint32_t base = 0; base + whole.size <= std::min<uint32_t>(whole.end, file.limit);
        base += whole.align) {
     if (!is_free(value, base + (member.offset >> whole.shift)) ||
-        file.promised.has_any(base, whole.size))
+        file.reserved.has_any(base, whole.size))
       continue;
     if (const uint32_t taken = file.busy.count(base, whole.size); taken < fewest) {
       fewest = taken;
@@ -152,16 +154,16 @@ uint32_t RegisterState::least_crowded_base(Value value) const {
   return best;
 }
 
-// The first part of a vector looks for room for all of it.
-uint32_t RegisterState::found_set(Value value) {
+// When the first part of a vector is placed, registers are reserved for the whole vector.
+uint32_t RegisterState::reserve_set(Value value) {
   ValueState& set = values_[sets_[value].root.index];
   if (set.shape.size == shape(value).size || set.base_is_fixed) return kNowhere;
   FileState& file = files_[set.shape.file];
-  if (set.base != kNowhere && file.promised.has_any(set.base, set.shape.size)) return kNowhere;
-  set.base = unpromised_gap(set.shape);
+  if (set.base != kNowhere && file.reserved.has_any(set.base, set.shape.size)) return kNowhere;
+  set.base = unreserved_gap(set.shape);
   if (set.base == kNowhere) set.base = least_crowded_base(value);
   if (set.base == kNowhere) return kNowhere;
-  file.promised.insert(set.base, set.shape.size);
+  file.reserved.insert(set.base, set.shape.size);
   return wanted_by_set(value);
 }
 
@@ -181,8 +183,8 @@ uint32_t RegisterState::choose(const Instruction& instruction, const Operand& de
   uint32_t at = is_vector_step ? beside_source(instruction, def) : kNowhere;
   if (at == kNowhere) at = wanted_by_set(value);
   if (at == kNowhere && !is_vector_step) at = beside_source(instruction, def);
-  if (at == kNowhere) at = found_set(value);
-  if (at == kNowhere) at = unpromised_gap(shape(value));
+  if (at == kNowhere) at = reserve_set(value);
+  if (at == kNowhere) at = unreserved_gap(shape(value));
   return at != kNowhere ? at : any_gap(value);
 }
 

@@ -18,11 +18,11 @@ class RegisterState {
   };
 
   struct FileState {
-    uint32_t limit = 0;         // Grows when nothing else helps.
+    uint32_t limit = 0;         // Grows only when eviction finds no room.
     uint32_t rotation_end = 0;  // Round-robin choice stays below this.
     uint32_t cursor = 0;
     UnitSet busy;
-    UnitSet promised;                // To merge sets: others keep clear if they can.
+    UnitSet reserved;                // For merge sets. Other values avoid them if they can.
     std::vector<mir::Value> owners;  // At the first unit of each value.
   };
 
@@ -63,8 +63,8 @@ class RegisterState {
   uint32_t wanted_by_set(mir::Value value) const;
   uint32_t beside_source(const mir::Instruction& instruction, const mir::Operand& def) const;
   uint32_t least_crowded_base(mir::Value value) const;
-  uint32_t found_set(mir::Value value);
-  uint32_t unpromised_gap(const Shape& shape);
+  uint32_t reserve_set(mir::Value value);
+  uint32_t unreserved_gap(const Shape& shape);
 
   const mir::Program& program_;
   const mir::Target& target_;

@@ -34,11 +34,11 @@ struct Size {
 };
 
 // Whether an instruction may be repeated in place of a reload, if it is its value's only writer.
-bool can_rematerialize(const Program& program, const Target& target, const Instruction& recipe) {
-  if (!recipe.has(Instruction::kRemat)) return false;
+bool can_rematerialize(const Program& program, const Target& target, const Instruction& remat) {
+  if (!remat.has(Instruction::kRemat)) return false;
   // Otherwise it would fill only the active lanes of a value that the others go on to read.
-  const ValueClass& type = program[recipe.def().value()].type;
-  return recipe.is_pseudo() || type.layout == Layout::kUniform ||
+  const ValueClass& type = program[remat.def().value()].type;
+  return remat.is_pseudo() || type.layout == Layout::kUniform ||
          target.files[type.file].divided_by_lane;
 }
 
@@ -57,7 +57,7 @@ class Spiller {
         loop_entries_(program.blocks.size()) {}
 
   void run() {
-    find_recipes();
+    find_remats();
     find_loop_peaks();
     for (block_ = BlockId(0); block_.index < program_.blocks.size(); ++block_.index) walk_block();
     for (Block& block : program_.blocks) insert_stores(block);
@@ -71,7 +71,7 @@ class Spiller {
     uint32_t defs = 0;
     uint64_t next_use = kUnknown;
     Value slot;
-    uint32_t recipe = kAbsent;  // In recipes_.
+    uint32_t remat = kAbsent;  // In remats_.
   };
 
   bool is_ours(const Operand& operand) const {
@@ -80,7 +80,7 @@ class Spiller {
   bool is_ours(Value value) const { return program_[value].type.file == request_.file; }
   bool is_resident(Value value) const { return states_[value.index].index != kAbsent; }
   bool can_recompute(Value value) const {
-    return states_[value.index].recipe != kAbsent && states_[value.index].defs == 1;
+    return states_[value.index].remat != kAbsent && states_[value.index].defs == 1;
   }
   bool can_drop(Value value) const { return file_.spills_to != kNoFile || can_recompute(value); }
 
@@ -89,15 +89,15 @@ class Spiller {
     return {type.footprint(), file_.is_narrow(type) ? type.footprint() : 0};
   }
 
-  void find_recipes() {
+  void find_remats() {
     for (const Block& block : program_.blocks) {
       for (const Instruction& instruction : block.instructions) {
         for (const Operand& def : instruction.defs()) {
           if (!is_ours(def)) continue;
           ++states_[def.bits].defs;
           if (!can_rematerialize(program_, target_, instruction)) continue;
-          states_[def.bits].recipe = recipes_.size();
-          recipes_.push_back(instruction);
+          states_[def.bits].remat = remats_.size();
+          remats_.push_back(instruction);
         }
       }
     }
@@ -149,7 +149,8 @@ class Spiller {
     return (state.next_use - from + 1) * (can_recompute(value) ? kRematAdvantage : 1);
   }
 
-  // Drops what is read last after `from`, until `more` fits. Pinned values stay.
+  // Drops the values whose next use after `from` is the farthest, until `more` fits. Pinned values
+  // stay.
   void make_room(Size more, uint32_t from) {
     while (true) {
       const bool narrow_only = size_.narrow + more.narrow > request_.narrow_limit;
@@ -172,7 +173,7 @@ class Spiller {
   void reload(Value value, uint32_t line) {
     State& state = states_[value.index];
     if (can_recompute(value)) {
-      out_.push_back(program_.duplicate(recipes_[state.recipe]));
+      out_.push_back(program_.duplicate(remats_[state.remat]));
     } else {
       if (!state.slot) state.slot = add_spill_slot(program_, target_, value);
       out_.push_back(program_.make_copy(program_.whole(value), program_.whole(state.slot), line));
@@ -198,7 +199,7 @@ class Spiller {
     if (program_[block_].latch) enter_loop();
   }
 
-  // What the loop does not read goes before it starts, if the loop needs the room.
+  // Values that a loop does not read are spilled before it starts, if it needs their registers.
   void enter_loop() {
     uint32_t peak = loop_peaks_[block_.index];
     std::vector<Value> idle;
@@ -221,7 +222,7 @@ class Spiller {
     loop_entries_[block_.index] = resident_;
   }
 
-  // The back edge must bring what the header started with.
+  // Reloads the values that were in registers at the loop's header, which the back edge must bring.
   void close_loop(BlockId header, uint32_t line) {
     const std::vector<Value>& expected = loop_entries_[header.index];
     for (const Value value : resident_) states_[value.index].votes = 0;
@@ -325,7 +326,7 @@ class Spiller {
   const RegisterFile& file_;
   const NextUses next_uses_;
   std::vector<State> states_;  // By value.
-  std::vector<Instruction> recipes_;
+  std::vector<Instruction> remats_;
   std::vector<uint32_t> loop_peaks_;              // By header.
   std::vector<std::vector<Value>> exits_;         // By block.
   std::vector<std::vector<Value>> loop_entries_;  // By header.
