@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/isa.h"
+#include "support/spaces.h"
 
 namespace lockstep::emu {
 namespace {
@@ -11,11 +12,7 @@ namespace {
 std::string text_at(const isa::Listing& listing, uint32_t offset) {
   const auto line = std::ranges::lower_bound(listing, offset, {}, &isa::ListingLine::offset);
   if (line == listing.end() || line->offset != offset) return "";
-  std::string text;
-  for (const char c : line->text) {
-    if (c != ' ' || !(text.empty() || text.ends_with(' '))) text += c;
-  }
-  return text;
+  return single_spaced(line->text);
 }
 
 }  // namespace

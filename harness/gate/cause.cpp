@@ -54,8 +54,8 @@ std::string last_writer(const script::Test& test, runner::Device& device, Execut
                      trace_command(test, subject.label + trace_options, *last));
 }
 
-std::string cures(const script::Test& test, judge::Judge& judge, runner::Device& device,
-                  const ExecuteOptions& failing, const Verdict& verdict) {
+std::string find_workarounds(const script::Test& test, judge::Judge& judge, runner::Device& device,
+                             const ExecuteOptions& failing, const Verdict& verdict) {
   std::string found;
   const auto try_with = [&](const ExecuteOptions& options, const std::string& words) {
     const runner::Execution execution = runner::execute(test, device, options);
@@ -95,7 +95,7 @@ void find_cause(const script::Test& test, judge::Judge& judge, runner::Device& d
     if (writer.empty()) return;
     messages.push_back(std::move(writer));
   }
-  messages.push_back(cures(test, judge, device, options, verdict));
+  messages.push_back(find_workarounds(test, judge, device, options, verdict));
 }
 
 }  // namespace lockstep::harness::gate

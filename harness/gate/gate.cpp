@@ -19,8 +19,8 @@ using report::Status;
 using report::TestResult;
 
 constexpr size_t kMaxCauseSearches = 20;
-constexpr size_t kFewResults = 12;  // So few are all printed.
-constexpr size_t kFewTests = 100;   // So few have all their images saved.
+constexpr size_t kFewResults = 12;  // A run with no more results prints each of them.
+constexpr size_t kFewTests = 100;   // A run with no more tests saves all their images.
 constexpr double kLeastStartSeconds = 60;
 
 // What a worker is busy with.

@@ -19,12 +19,9 @@ void weigh_inputs(const script::Test& test, const runner::Execution& execution,
   if (by_offset.empty()) return;
   const uint64_t ran = std::ranges::count_if(by_offset, [](auto each) { return each.second; });
   const size_t sets = test.commands.size();
-  report::Details& details = result.edit_details();
-  details.messages.push_back(
+  result.edit_details().messages.push_back(
       fmt::format("{}% of the instructions ran ({} of {}), on {} input set{}",
                   100 * ran / by_offset.size(), ran, by_offset.size(), sets, sets == 1 ? "" : "s"));
-  details.counters.push_back({"instructions_covered", ran});
-  details.counters.push_back({"instructions_compiled", by_offset.size()});
 }
 
 }  // namespace lockstep::harness::gate

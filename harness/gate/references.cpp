@@ -156,7 +156,7 @@ Execution Reference::run_or_recall(const script::Test& test, bool use_cache) con
   Execution execution = runner::execute(test, *device_, {.capture = true});
   // One reset loses the devices of all workers, whichever test was at fault.
   if (is_lost(execution)) execution = runner::execute(test, *device_, {.capture = true});
-  // A failure may not come again. A cache that cannot be written only costs time.
+  // Failures are not cached, since they may be flaky. An error in writing only costs time later.
   if (!path.empty() && execution.is_sound()) {
     (void)attempt([&] {
       runner::save_recording(path, test.fingerprint, identity_, execution);

@@ -11,7 +11,7 @@ constexpr std::string_view kDangerousRules[] = {"shader.endless", "barrier.incom
 
 // A rule counts even where --allow has made it a warning.
 std::optional<std::string> danger_in(const Attempt& attempt) {
-  if (attempt.mishap == report::Status::kTimeout)
+  if (attempt.abnormal_end == report::Status::kTimeout)
     return fmt::format("it does not end on {}", attempt.label);
   for (const runner::Finding& finding : attempt.execution.findings) {
     if (std::ranges::count(kDangerousRules, finding.rule) != 0)

@@ -56,9 +56,9 @@ void add_counters(const runner::Execution& execution, TestResult& result) {
 // A software driver that crashes on a test costs only that comparison. A device that is lost, or a
 // GPU that gives nothing, may do so for every test.
 void require_result(const Reference& reference, Attempt& attempt) {
-  const bool died = attempt.mishap && !attempt.voids_comparison;
+  const bool died = attempt.abnormal_end && !attempt.voids_comparison;
   if (!reference.is_lost(attempt.execution) && !(died && reference.is_gpu())) return;
-  attempt.mishap = Status::kMissing;
+  attempt.abnormal_end = Status::kMissing;
   attempt.voids_comparison = true;
   attempt.execution.problem =
       fmt::format("the reference {} gave no result: {}", attempt.label, attempt.execution.problem);
@@ -154,7 +154,7 @@ runner::ExecuteOptions Tester::options_for(const script::Test& test, isa::Target
 Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) {
   Attempt result{.label = labels_[device], .is_reference = device < references_.size()};
   if (const process::Death& death = job.deaths[device]; death.kind != process::Death::Kind::kNone) {
-    result.mishap = status_of(death);
+    result.abnormal_end = status_of(death);
     result.execution.problem = describe(death, settings_);
     if (death.kind == process::Death::Kind::kTimeout) result.seconds = settings_.timeout_seconds;
     return result;
@@ -170,7 +170,8 @@ Attempt Tester::run_on(size_t device, const script::Test& test, const Job& job) 
           runner::execute(test, devices_.target(target), options_for(test, target, job));
     }
   } catch (const Error& error) {
-    result.mishap = error.kind() == Error::Kind::kUnsupported ? Status::kMissing : Status::kFail;
+    result.abnormal_end =
+        error.kind() == Error::Kind::kUnsupported ? Status::kMissing : Status::kFail;
     result.voids_comparison = true;
     result.execution.problem = error.what();
   }
@@ -286,7 +287,7 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
     report_resources(test, subject, settings_.output, settings_.all_images, verdict);
     weigh_inputs(test, subject.execution, verdict.result);
     add_counters(subject.execution, verdict.result);
-    if (verdict.result.status == Status::kFail && !subject.is_reference && !subject.mishap) {
+    if (verdict.result.status == Status::kFail && !subject.is_reference && !subject.abnormal_end) {
       add_assembly(test, subject.execution, verdict.result);
       const isa::Target target = target_of(numbers[i]);
       const bool is_shaders_fault =

@@ -20,7 +20,7 @@ std::string joined(const std::vector<std::string>& names) {
 
 std::string first_problem(const Attempt& attempt) {
   const runner::Execution& execution = attempt.execution;
-  return execution.expectation_messages.empty() || attempt.mishap
+  return execution.expectation_messages.empty() || attempt.abnormal_end
              ? execution.problem
              : execution.expectation_messages[0];
 }
@@ -43,7 +43,7 @@ class VerdictMaker {
   Verdict run() {
     const Outcome outcome = subject_.execution.outcome;
     const bool is_checked =
-        !subject_.is_reference && !subject_.mishap && outcome != Outcome::kUnsupported;
+        !subject_.is_reference && !subject_.abnormal_end && outcome != Outcome::kUnsupported;
     if (is_checked) report_undefined(true);
     if (subject_.has_results()) {
       judge_expectations();
@@ -56,15 +56,19 @@ class VerdictMaker {
             "a reference");
       }
     } else {
-      result_.status = subject_.mishap.value_or(outcome == Outcome::kUnsupported ? Status::kSkip
-                                                : outcome == Outcome::kLost      ? Status::kCrash
-                                                                                 : Status::kFail);
+      result_.status =
+          subject_.abnormal_end.value_or(outcome == Outcome::kUnsupported ? Status::kSkip
+                                         : outcome == Outcome::kLost      ? Status::kCrash
+                                                                          : Status::kFail);
       note(subject_.execution.problem);
       const runner::Finding* error = subject_.execution.first_error();
       if (error != nullptr && result_.details().rule.empty())
         result_.edit_details().rule = error->rule;
     }
-    for (std::string& remark : remarks_) note(std::move(remark));
+    // After a race, the remarks would only repeat it for each resource that it reaches.
+    if (!has_undefined_behaviour()) {
+      for (std::string& remark : remarks_) note(std::move(remark));
+    }
     for (const Attempt& other : attempts_) {
       if (other.is_withheld && &other != &subject_) note(other.execution.problem);
     }
@@ -74,6 +78,10 @@ class VerdictMaker {
 
  private:
   void note(std::string message) { result_.edit_details().messages.push_back(std::move(message)); }
+
+  bool has_undefined_behaviour() const {
+    return std::ranges::any_of(evidence_.undefined, &runner::Finding::is_error);
+  }
 
   // A failure outweighs a warning.
   void say(Status status, std::string message) {
@@ -111,7 +119,7 @@ class VerdictMaker {
 
   // A bare shader's faults may come from inputs that it was never meant to get.
   void blame_seeded_inputs() {
-    if (std::ranges::any_of(evidence_.undefined, &runner::Finding::is_error)) return;
+    if (has_undefined_behaviour()) return;
     const auto has = [&](std::string_view rule) {
       return std::ranges::count(subject_.execution.findings, rule, &runner::Finding::rule) != 0;
     };
@@ -131,14 +139,15 @@ class VerdictMaker {
 
   void judge_unsound(const Attempt& reference) {
     if (reference.voids_comparison)
-      return say(reference.mishap.value_or(Status::kFail), reference.execution.problem);
+      return say(reference.abnormal_end.value_or(Status::kFail), reference.execution.problem);
     if (reference.is_withheld) {
       lacking_ = "withheld from the reference";
-    } else if (!reference.mishap && reference.execution.outcome == Outcome::kUnsupported) {
+    } else if (!reference.abnormal_end && reference.execution.outcome == Outcome::kUnsupported) {
       lacking_ = fmt::format("needs what the reference lacks ({})", reference.execution.problem);
     } else if (!subject_.is_sound() && reference.has_results()) {
-      note(
-          fmt::format("{} fails the script's expectations too, so suspect those", reference.label));
+      note(fmt::format(
+          "{} fails the script's expectations too, so suspect the shader or the expected values",
+          reference.label));
     } else if (!subject_.is_reference) {
       const char* what = reference.has_results()
                              ? "is the odd one out, for it breaks the script's own expectations"
@@ -215,7 +224,7 @@ class VerdictMaker {
     return evidence_.judge.shares_fixed_function() ? std::nullopt : std::optional(text);
   }
 
-  // Values that differ never pass in silence.
+  // Every resource in which values differ gets a message, even if Vulkan allows the differences.
   void count_comparisons(Status if_unexplained) {
     uint64_t allowed = 0;
     size_t resources_with_allowed = 0;

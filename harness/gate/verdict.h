@@ -15,15 +15,15 @@ struct Attempt {
   bool is_reference = false;
   runner::Execution execution;
   // Set if the device took its worker down, or had no recording. `execution.problem` says more.
-  std::optional<report::Status> mishap;
-  bool voids_comparison = false;  // The mishap is the user's to mend, so it fails the test.
+  std::optional<report::Status> abnormal_end;
+  bool voids_comparison = false;  // The user must mend that, so it fails the test.
   bool is_withheld = false;       // From a GPU, for its safety.
   double seconds = 0;
 
-  bool is_sound() const { return !mishap && execution.is_sound(); }
+  bool is_sound() const { return !abnormal_end && execution.is_sound(); }
   judge::Results results() const { return {execution, !is_reference}; }
   bool has_results() const {
-    return !mishap && execution.outcome == runner::Execution::Outcome::kRan;
+    return !abnormal_end && execution.outcome == runner::Execution::Outcome::kRan;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "harness/runner/execute.h"
 #include "support/error.h"
+#include "support/spaces.h"
 
 namespace lockstep::harness::runner {
 
@@ -16,7 +17,8 @@ std::string place_of(const Finding& finding) {
   std::string text = finding.stage ? fmt::format("{} shader", isa::name(*finding.stage)) : "shader";
   if (finding.code_offset != protocol::kUnknown)
     text += fmt::format(" at {:#x}", finding.code_offset);
-  if (!finding.instruction.empty()) text += fmt::format(" `{}`", finding.instruction);
+  if (!finding.instruction.empty())
+    text += fmt::format(" `{}`", single_spaced(finding.instruction));
   if (finding.wave != protocol::kUnknown) text += fmt::format(", wave {}", finding.wave);
   if (finding.lane != protocol::kUnknown) text += fmt::format(", lane {}", finding.lane);
   const auto [x, y, z] = finding.invocation;

@@ -190,10 +190,11 @@ class Profiler {
       shader.costs[description.instructions[i].offset].live = live[i];
 
     std::string text = fmt::format(
-        "== {} on {}: {} cycles in {} {}; {} waves ran {} instructions and {} nops\n",
+        "== {} on {}: {} cycles in {} {}; {} {} ran {} instructions and {} nops\n",
         gate::shader_name(test_, pipeline, stage), name(target_), shader.counts["cycles"],
         shader.launches, shader.launches == 1 ? "launch" : "launches", shader.counts["waves"],
-        shader.counts["instructions"], shader.counts["nops"]);
+        shader.counts["waves"] == 1 ? "wave" : "waves", shader.counts["instructions"],
+        shader.counts["nops"]);
     text +=
         fmt::format("cycles by limit: {}\nbusy cycles by unit: {}\nstall cycles of all waves: {}\n",
                     largest_first(shader.cycles_by_limit), largest_first(shader.busy),
