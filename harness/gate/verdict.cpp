@@ -1,6 +1,7 @@
 #include "harness/gate/verdict.h"
 
 #include <algorithm>
+#include <set>
 
 namespace lockstep::harness::gate {
 namespace {
@@ -66,7 +67,7 @@ class VerdictMaker {
         result_.edit_details().rule = error->rule;
     }
     // After a race, the remarks would only repeat it for each resource that it reaches.
-    if (!has_undefined_behaviour()) {
+    if (!fails_as_undefined_) {
       for (std::string& remark : remarks_) note(std::move(remark));
     }
     for (const Attempt& other : attempts_) {
@@ -78,10 +79,6 @@ class VerdictMaker {
 
  private:
   void note(std::string message) { result_.edit_details().messages.push_back(std::move(message)); }
-
-  bool has_undefined_behaviour() const {
-    return std::ranges::any_of(evidence_.undefined, &runner::Finding::is_error);
-  }
 
   // A failure outweighs a warning.
   void say(Status status, std::string message) {
@@ -112,6 +109,7 @@ class VerdictMaker {
     size_t shown = 0;
     for (const runner::Finding& finding : evidence_.undefined) {
       if (finding.is_error != errors || ++shown > kWarningsShown) continue;
+      fails_as_undefined_ |= errors;
       if (errors && result_.details().rule.empty()) result_.edit_details().rule = finding.rule;
       say(errors ? Status::kFail : Status::kWarn, runner::describe(finding, test_));
     }
@@ -119,7 +117,7 @@ class VerdictMaker {
 
   // A bare shader's faults may come from inputs that it was never meant to get.
   void blame_seeded_inputs() {
-    if (has_undefined_behaviour()) return;
+    if (std::ranges::any_of(evidence_.undefined, &runner::Finding::is_error)) return;
     const auto has = [&](std::string_view rule) {
       return std::ranges::count(subject_.execution.findings, rule, &runner::Finding::rule) != 0;
     };
@@ -224,9 +222,15 @@ class VerdictMaker {
     return evidence_.judge.shares_fixed_function() ? std::nullopt : std::optional(text);
   }
 
-  // Every resource in which values differ gets a message, even if Vulkan allows the differences.
+  // A bare shader has each of its resources once for each set of inputs.
+  bool repeats_a_cause(const ResourceComparison& comparison) {
+    return test_.has_invented_inputs && !causes_told_.insert(comparison.causes).second;
+  }
+
+  // Values that differ are always counted in a message, even if Vulkan allows the differences.
   void count_comparisons(Status if_unexplained) {
     uint64_t allowed = 0;
+    uint64_t repeated = 0;
     size_t resources_with_allowed = 0;
     for (const ResourceComparison& comparison : verdict_.comparisons) {
       const bool is_unchecked = comparison.differing == 0 && comparison.is_mostly_unchecked;
@@ -234,8 +238,11 @@ class VerdictMaker {
           describe(comparison, test_, subject_.label, verdict_.reference->label);
       if (comparison.differing != 0) {
         say(if_unexplained, text);
+      } else if (comparison.unchecked != 0 && repeats_a_cause(comparison)) {
+        if (is_unchecked && result_.status == Status::kPass) result_.status = Status::kWarn;
+        repeated += comparison.unchecked;
       } else if (is_unchecked && result_.expectations == 0) {
-        say(Status::kWarn, text);
+        fails_as_undefined_ ? remarks_.push_back(text) : say(Status::kWarn, text);
       } else if (comparison.unchecked != 0) {
         remarks_.push_back(text);
       } else if (comparison.allowed != 0) {
@@ -250,6 +257,9 @@ class VerdictMaker {
              is_unchecked ? "has mostly values that Vulkan leaves open" : comparison.exemption});
       }
     }
+    if (repeated != 0)
+      remarks_.push_back(
+          fmt::format("{} more values are unchecked for the same reasons", repeated));
     if (resources_with_allowed > 1)
       remarks_.push_back(fmt::format("{} differ within their allowance in all, in {} resources",
                                      allowed, resources_with_allowed));
@@ -298,6 +308,8 @@ class VerdictMaker {
   Verdict verdict_;
   report::TestResult& result_;
   std::string lacking_;
+  bool fails_as_undefined_ = false;
+  std::set<std::vector<std::string>> causes_told_;
   std::vector<std::string> remarks_;  // These decide nothing, so they come last.
 };
 
