@@ -80,8 +80,9 @@ std::string find_workarounds(const script::Test& test, judge::Judge& judge, runn
       try_with(options, fmt::format("--debug {}", name));
     }
   }
-  return found.empty() ? "no allocator or --debug switch makes it go away"
-                       : "it goes away with " + found;
+  if (!found.empty()) return "it goes away with " + found;
+  return failing.overrides.empty() ? "no allocator or --debug switch makes it go away"
+                                   : "the compiler's own code fails too";
 }
 
 }  // namespace

@@ -39,4 +39,17 @@ std::vector<FailureGroup> group_failures(const Run& run) {
   return groups;
 }
 
+std::vector<NotCompared> group_not_compared(const Details& details) {
+  std::map<std::string, std::vector<std::string>> resources;  // By reason.
+  for (const NotCompared& each : details.not_compared)
+    resources[each.reason].push_back(each.resource);
+  std::vector<NotCompared> groups;
+  for (const auto& [reason, names] : resources) {
+    groups.push_back({names[0], reason});
+    if (names.size() > 1)
+      groups.back().reason += "; likewise " + std::to_string(names.size() - 1) + " more";
+  }
+  return groups;
+}
+
 }  // namespace lockstep::harness::report

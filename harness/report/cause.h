@@ -16,6 +16,9 @@ struct FailureGroup {
 // The largest first.
 std::vector<FailureGroup> group_failures(const Run& run);
 
+// The resources that were not compared, with one entry for each reason, which names the first.
+std::vector<NotCompared> group_not_compared(const Details& details);
+
 // A result's first message, without the file and line before it.
 std::string without_place(const TestResult& result);
 

@@ -91,13 +91,8 @@ void Console::show(const TestResult& result) {
       text += indented(printable(line), "    ") + "\n";
     };
     std::ranges::for_each(details.messages, add);
-    std::map<std::string, std::vector<std::string>> not_compared;  // By reason.
-    for (const NotCompared& each : details.not_compared)
-      not_compared[each.reason].push_back(each.resource);
-    for (const auto& [reason, names] : not_compared) {
-      add(fmt::format("not compared: '{}' {}{}", names[0], reason,
-                      names.size() > 1 ? fmt::format("; likewise {} more", names.size() - 1) : ""));
-    }
+    for (const NotCompared& each : group_not_compared(details))
+      add(fmt::format("not compared: '{}' {}", each.resource, each.reason));
     std::string counters;
     for (const Counter& counter : details.counters)
       counters += fmt::format("{}{} {}", counters.empty() ? "" : ", ", counter.name, counter.value);

@@ -110,7 +110,7 @@ class Page {
     std::string messages;
     for (const std::string& message : details.messages) messages += message + "\n";
     if (!messages.empty()) html_ += "<pre>" + html_text(messages) + "</pre>\n";
-    for (const NotCompared& each : details.not_compared) {
+    for (const NotCompared& each : group_not_compared(details)) {
       html_ += fmt::format("<p>Not compared: <code>{}</code> {}.</p>\n", html_text(each.resource),
                            html_text(each.reason));
     }

@@ -1,0 +1,5 @@
+if(LOCKSTEP_TESTS)
+  add_executable(compile_times EXCLUDE_FROM_ALL compile_times.cpp)
+  target_link_libraries(compile_times PRIVATE lockstep_harness_runner)
+  add_dependencies(compile_times lockstep_icd lockstep_shim)
+endif()
