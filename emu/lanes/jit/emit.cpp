@@ -1,4 +1,4 @@
-// A kernel is a loop over the running chunks, and within each over its vectors. Registers are given
+// A kernel is a loop over the vectors that have a lane to work on. Registers are given
 // out as the code is written, and the value whose next use is furthest off gives way.
 #include "emu/lanes/jit/emit.h"
 
@@ -29,6 +29,7 @@ constexpr Xbyak::Reg64 kMaskByte = rcx;  // The place of this vector's lanes in 
 constexpr Xbyak::Reg64 kRows = r8;       // kWords, moved on to this vector's lanes.
 constexpr Xbyak::Reg64 kScalars = r9;    // kWords, moved on to this chunk's scalars.
 constexpr Xbyak::Reg64 kLiterals = r10;
+constexpr Xbyak::Reg32 kVectors = r11d;  // A bit for each that is still to do.
 
 class Emitter {
  public:
@@ -46,13 +47,11 @@ class Emitter {
   // Returns where the kernel starts.
   size_t run() {
     Xbyak::Label literals;
-    Xbyak::Label next_chunk;
-    Xbyak::Label next_vector;
-    Xbyak::Label chunk_done;
     c_.align(kSlotBytes);
     c_.L(literals);
     for (const uint32_t word : graph_.literals) c_.dd(word);
     for (unsigned lane = 0; lane < kScalarWords; ++lane) c_.dd(1u << lane);
+    for (unsigned lane = 0; lane < kScalarWords; ++lane) c_.dd(0);
 
     const size_t start = c_.getSize();
     c_.push(rbp);
@@ -61,34 +60,13 @@ class Emitter {
     c_.sub(rsp, 0x10000);  // Room for a 32-bit size, which is known only at the end.
     const size_t stack_size_at = c_.getSize() - 4;
     c_.lea(kLiterals, c_.ptr[rip + literals]);
-    c_.mov(kWords, c_.ptr[kFrame + offsetof(Frame, words)]);
-    c_.mov(kMasks, c_.ptr[kFrame + offsetof(Frame, masks)]);
-    c_.xor_(ecx, ecx);
-    if (wide()) {
-      c_.mov(eax, 0xaaaa);
-      c_.kmovw(kOddLanes, eax);
+    if (graph_.on_whole_masks) {
+      c_.mov(kRows, c_.ptr[kFrame + offsetof(Frame, masks)]);
+      c_.lea(kScalars, c_.ptr[kFrame + offsetof(Frame, running)]);
+      for (const NodeIndex index : graph_.order) emit_node(index);
+    } else {
+      emit_loop();
     }
-
-    c_.L(next_chunk);
-    c_.add(kMaskByte, 8);
-    c_.cmp(c_.qword[kFrame + kMaskByte + offsetof(Frame, running) - 8], 0);
-    c_.je(chunk_done, CodeGenerator::T_NEAR);
-    c_.sub(kMaskByte, 8);
-    c_.lea(kScalars, c_.ptr[kWords + kMaskByte * 8]);
-    c_.imul(kRows, kMaskByte, 32);
-    c_.add(kRows, kWords);
-
-    c_.L(next_vector);
-    for (const NodeIndex index : graph_.order) emit_node(index);
-    c_.add(kRows, 4 * width_);
-    c_.add(kMaskByte, width_ / 8);
-    c_.test(cl, 7);
-    c_.jnz(next_vector, CodeGenerator::T_NEAR);
-    commit_scalars();
-
-    c_.L(chunk_done);
-    c_.cmp(kMaskByte, sizeof(LaneBits));
-    c_.jb(next_chunk, CodeGenerator::T_NEAR);
     c_.vzeroupper();
     c_.leave();
     c_.ret();
@@ -128,6 +106,71 @@ class Emitter {
     return c_.ptr[kMasks + kMaskByte + node.detail * sizeof(LaneBits)];
   }
 
+  // In halves, as the scheduler stores them. A wider load would wait for those stores to finish.
+  void load_mask(const Xbyak::Ymm& to, const Xbyak::RegExp& from) {
+    c_.vmovups(Xmm(to.getIdx()), c_.ptr[from]);
+    c_.vinsertf128(to, to, c_.ptr[from + 16], 1);
+  }
+
+  void find_vectors() {
+    c_.vxorps(xmm3, xmm3, xmm3);
+    c_.vxorps(xmm0, xmm0, xmm0);
+    for (const uint32_t guard : graph_.guards) {
+      load_mask(ymm1, kMasks + guard * sizeof(LaneBits));
+      c_.vorps(ymm0, ymm0, ymm1);
+    }
+    load_mask(ymm1, kFrame + offsetof(Frame, running));
+    c_.vandps(ymm0, ymm0, ymm1);
+    if (graph_.stores_scalars) {
+      // The first vector of each running chunk.
+      c_.vpcmpeqq(ymm1, ymm1, ymm3);
+      c_.vpcmpeqq(ymm1, ymm1, ymm3);
+      c_.vpsrlq(ymm1, ymm1, 63);
+      c_.vorps(ymm0, ymm0, ymm1);
+    }
+    if (wide()) {
+      c_.vptestmw(k1, ymm0, ymm0);
+      c_.kmovw(kVectors, k1);
+    } else {
+      c_.vpcmpeqb(ymm0, ymm0, ymm3);
+      c_.vpmovmskb(kVectors, ymm0);
+      c_.not_(kVectors);
+    }
+  }
+
+  void emit_loop() {
+    Xbyak::Label next_vector;
+    Xbyak::Label done;
+    c_.mov(kWords, c_.ptr[kFrame + offsetof(Frame, words)]);
+    c_.mov(kMasks, c_.ptr[kFrame + offsetof(Frame, masks)]);
+    if (wide()) {
+      c_.mov(eax, 0xaaaa);
+      c_.kmovw(kOddLanes, eax);
+    }
+    find_vectors();
+    c_.test(kVectors, kVectors);
+    c_.jz(done, CodeGenerator::T_NEAR);
+
+    c_.L(next_vector);
+    c_.tzcnt(ecx, kVectors);
+    if (wide()) c_.add(ecx, ecx);
+    c_.imul(kRows, kMaskByte, 32);
+    c_.add(kRows, kWords);
+    find_chunk();
+    c_.lea(kScalars, c_.ptr[kWords + rax * 8]);
+    for (const NodeIndex index : graph_.order) emit_node(index);
+    c_.blsr(kVectors, kVectors);
+    c_.jnz(next_vector, CodeGenerator::T_NEAR);
+    commit_scalars();
+    c_.L(done);
+  }
+
+  // Leaves eight times its number in rax.
+  void find_chunk() {
+    c_.mov(eax, ecx);
+    c_.and_(eax, ~7);
+  }
+
   int take_slot() {
     if (free_slots_.empty()) return slots_++;
     const int taken = free_slots_.back();
@@ -150,7 +193,7 @@ class Emitter {
     if (const NodeIndex old = std::exchange(*chosen, index); old != kNoNode) {
       if (values_[old].slot == kNowhere && !is_in_memory(graph_.nodes[old].kind)) {
         values_[old].slot = take_slot();
-        in_opmask(old) ? c_.kmovw(home(old), Opmask(reg)) : c_.vmovaps(home(old), vector(reg));
+        in_opmask(old) ? c_.kmovw(home(old), Opmask(reg)) : c_.vmovups(home(old), vector(reg));
       }
       values_[old].reg = kNowhere;
     }
@@ -160,7 +203,7 @@ class Emitter {
   int fetch(NodeIndex index) {
     if (values_[index].reg != kNowhere) return values_[index].reg;
     const int reg = take_register(index);
-    in_opmask(index) ? c_.kmovw(Opmask(reg), home(index)) : c_.vmovaps(vector(reg), home(index));
+    in_opmask(index) ? c_.kmovw(Opmask(reg), home(index)) : c_.vmovups(vector(reg), home(index));
     return reg;
   }
 
@@ -182,6 +225,7 @@ class Emitter {
   // The source that an instruction can read from memory.
   static size_t memory_source(const Node& node) {
     if (node.kind == Kind::kSelect) return 1;
+    if (node.kind >= Kind::kFromHalf && node.kind <= Kind::kEmptyClusters) return 3;
     if (node.kind == Kind::kFFma || node.kind == Kind::kLogic || is_store(node.kind)) return 3;
     const bool shifts = node.kind >= Kind::kRotateRight && node.kind <= Kind::kShrS;
     return node.src[1] != kNoNode ? 1 : shifts ? 3 : 0;
@@ -230,7 +274,7 @@ class Emitter {
     if (dying < 3) {
       holders_[0][values_[index].reg = in[first]] = index;
     } else {
-      c_.vmovaps(vector(take_register(index)), vector(in[0]));
+      c_.vmovups(vector(take_register(index)), vector(in[0]));
     }
     std::swap(in[0], in[first]);
     const Xmm out = vector(values_[index].reg);
@@ -246,12 +290,39 @@ class Emitter {
     c_.vpternlogd(out, vector(in[1]), vector(in[2]), table);
   }
 
+  Xmm half_of(const Xmm& whole) const {
+    return Xmm(whole.getIdx(), wide() ? Xbyak::Operand::YMM : Xbyak::Operand::XMM,
+               static_cast<int>(16 * width_));
+  }
+
+  void emit_from_half(const Xmm& out, const Xmm& a) {
+    if (wide()) {
+      c_.vpmovdw(half_of(out), a);
+    } else {
+      c_.vpackusdw(out, a, a);
+      c_.vpermq(Xbyak::Ymm(out.getIdx()), out, 0b1000);
+    }
+    c_.vcvtph2ps(out, half_of(out));
+  }
+
+  void emit_empty_clusters(unsigned bits, const Xmm& out, const Xmm& a) {
+    const Xbyak::Address zeros = c_.ptr[kLiterals + 4 * (graph_.literals.size() + kScalarWords)];
+    if (bits == 8) return c_.vpcmpeqb(out, a, zeros);
+    if (bits == 16) return c_.vpcmpeqw(out, a, zeros);
+    if (bits == 32) return c_.vpcmpeqd(out, a, zeros);
+    c_.vpcmpeqq(out, a, zeros);
+    if (bits == 64) return;
+    // A word of each chunk, side by side, is all ones only if both chunks are empty.
+    c_.vpshufd(out, out, 0b1000'1000);
+    c_.vpcmpeqq(out, out, c_.ptr[kRows + kAllMask]);
+  }
+
   void emit_vector(const Node& node, const Xmm& out, const std::array<int, 3>& in,
                    const Xbyak::Operand& b) {
     const Xmm a = vector(in[0]);
     const bool by_constant = node.src[1] == kNoNode;
     switch (node.kind) {
-      case Kind::kCopy: return c_.vmovaps(out, b);
+      case Kind::kCopy: return c_.vmovups(out, b);
       case Kind::kAdd: return c_.vpaddd(out, a, b);
       case Kind::kSub: return c_.vpsubd(out, a, b);
       case Kind::kMul: return c_.vpmulld(out, a, b);
@@ -277,6 +348,15 @@ class Emitter {
       case Kind::kFMul: return c_.vmulps(out, a, b);
       case Kind::kFDiv: return c_.vdivps(out, a, b);
       case Kind::kFSqrt: return c_.vsqrtps(out, b);
+      case Kind::kShuffleBytes: return c_.vpshufb(out, a, b);
+      case Kind::kFRange: return c_.vrangeps(out, a, b, 4 | node.detail);
+      case Kind::kFLess: return c_.vminps(out, a, b);
+      case Kind::kFMore: return c_.vmaxps(out, a, b);
+      case Kind::kFromHalf: return emit_from_half(out, a);
+      case Kind::kToHalf:
+        c_.vcvtps2ph(half_of(out), a, node.detail);
+        return c_.vpmovzxwd(out, half_of(out));
+      case Kind::kEmptyClusters: return emit_empty_clusters(node.detail, out, a);
       case Kind::kFRound:
         return wide() ? c_.vrndscaleps(out, b, node.detail) : c_.vroundps(out, b, node.detail);
       case Kind::kToInteger: return c_.vcvttps2dq(out, b);
@@ -299,6 +379,8 @@ class Emitter {
       case Kind::kGreaterS: return wide() ? c_.vpcmpgtd(k[0], a, b) : c_.vpcmpgtd(v, a, b);
       case Kind::kFCompare:
         return wide() ? c_.vcmpps(k[0], a, b, node.detail) : c_.vcmpps(v, a, b, node.detail);
+      case Kind::kCompareS: return c_.vpcmpd(k[0], a, b, node.detail);
+      case Kind::kCompareU: return c_.vpcmpud(k[0], a, b, node.detail);
       case Kind::kMaskAnd: return wide() ? c_.kandw(k[0], k[1], k[2]) : c_.vandps(v, a, b);
       case Kind::kMaskAndNot: return wide() ? c_.kandnw(k[0], k[1], k[2]) : c_.vandnps(v, a, b);
       case Kind::kMaskOr: return wide() ? c_.korw(k[0], k[1], k[2]) : c_.vorps(v, a, b);
@@ -314,11 +396,13 @@ class Emitter {
 
   void emit_store(const Node& node, int reg) {
     if (node.kind == Kind::kStoreRow)
-      return c_.vmovaps(c_.ptr[kRows + 4 * size_t{node.detail}], vector(reg));
+      return c_.vmovups(c_.ptr[kRows + 4 * size_t{node.detail}], vector(reg));
     if (node.kind == Kind::kStoreScalarRow) {
       // The chunk's other vectors still need the old value.
-      new_scalars_.emplace_back(slots_++, node.detail);
-      return c_.vmovaps(slot(new_scalars_.back().first), vector(reg));
+      new_scalars_.emplace_back(std::exchange(slots_, slots_ + kChunks), node.detail);
+      find_chunk();
+      return c_.vmovups(c_.ptr[rsp + rax * 8 + new_scalars_.back().first * kSlotBytes],
+                        vector(reg));
     }
     if (wide()) return c_.kmovw(mask_bits(node), Opmask(reg));
     c_.vmovmskps(eax, vector(reg));
@@ -326,10 +410,16 @@ class Emitter {
   }
 
   void commit_scalars() {
-    for (const auto& [number, offset] : new_scalars_) {
-      c_.vmovaps(vector(0), slot(number));
-      for (size_t word = 0; word < kScalarWords; word += width_)
-        c_.vmovaps(c_.ptr[kScalars + 4 * (offset + word)], vector(0));
+    for (unsigned chunk = 0; chunk < kChunks && !new_scalars_.empty(); ++chunk) {
+      Xbyak::Label skip;
+      c_.cmp(c_.qword[kFrame + offsetof(Frame, running) + 8 * chunk], 0);
+      c_.je(skip, CodeGenerator::T_NEAR);
+      for (const auto& [number, offset] : new_scalars_) {
+        c_.vmovups(vector(0), slot(number + chunk));
+        for (size_t word = 0; word < kScalarWords; word += width_)
+          c_.vmovups(c_.ptr[kWords + 4 * (offset + chunk * kScalarWords + word)], vector(0));
+      }
+      c_.L(skip);
     }
   }
 
@@ -352,12 +442,12 @@ std::optional<HostCode> emit(std::span<const Graph> graphs, unsigned width) {
   // untouched.
   size_t bytes = 0;
   for (const Graph& graph : graphs)
-    bytes += 512 + 4 * graph.literals.size() + 128 * graph.order.size();
+    bytes += 1024 + 32 * graph.guards.size() + 4 * graph.literals.size() + 160 * graph.order.size();
   const auto code =
       std::make_shared<CodeGenerator>(align_up(bytes, 4096u), Xbyak::DontSetProtectRWE);
   HostCode result{code};
   for (const Graph& graph : graphs) {
-    const size_t start = Emitter(*code, graph, width).run();
+    const size_t start = Emitter(*code, graph, graph.on_whole_masks ? 8 : width).run();
     result.kernels.push_back(
         reinterpret_cast<Kernel>(const_cast<uint8_t*>(code->getCode()) + start));
   }

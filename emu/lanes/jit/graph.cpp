@@ -1,6 +1,7 @@
 #include "emu/lanes/jit/graph.h"
 
 #include <algorithm>
+#include <set>
 
 #include "emu/lanes/jit/nodes.h"
 
@@ -24,6 +25,7 @@ class Tracer {
       case Code::kSelect: return nodes_.select(mask(0), in(1), in(2));
       case Code::kCompare: return nodes_.compare(static_cast<Compare>(info.op), in(0), in(1));
       case Code::kPermute:
+        if (!step.dst.is_vector()) return kNoNode;
         return step.detail <= width_ ? nodes_.permute(in(0), in(1), step.detail) : kNoNode;
       case Code::kMaskOp: break;
       default: return kNoNode;
@@ -44,6 +46,7 @@ class Tracer {
     const StepInfo& info = program_.infos[index];
     NodeIndex value = value_of(index);
     const bool to_mask = is_mask(graph_.nodes[value].kind);
+    const Guards guards = guards_of(read_mask(step.under));
     // A result is unspecified outside its mask, and a register keeps what it had.
     const NodeIndex enabled =
         info.is_register && (to_mask || step.dst.is_vector()) ? enabled_lanes(step.under) : kNoNode;
@@ -58,6 +61,8 @@ class Tracer {
                                               : Kind::kStoreScalarRow;
     Content& content = (to_mask ? masks_ : rows_)[step.dst.offset];
     content.value = content.stored = value;
+    if (!info.is_register) content.guards.clear();
+    if (store != Kind::kStoreScalarRow) content.guards.insert(guards.begin(), guards.end());
     // The row that it is in may be written before this one is.
     if (is_in_memory(graph_.nodes[value].kind)) content.stored = nodes_.add(Kind::kCopy, value);
     content.store =
@@ -65,25 +70,46 @@ class Tracer {
   }
 
   // Each comes with the node that reads the old contents, if there is one.
-  std::vector<std::pair<Node, NodeIndex>> stores() const {
+  std::vector<std::pair<Node, NodeIndex>> stores() {
+    Guards guards;
     std::vector<std::pair<Node, NodeIndex>> list;
     for (const auto* contents : {&rows_, &masks_}) {
       for (const auto& [offset, content] : *contents) {
-        if (content.store)
-          list.push_back(
-              {{*content.store, {content.stored, kNoNode, kNoNode}, offset}, content.first});
+        if (!content.store) continue;
+        list.push_back(
+            {{*content.store, {content.stored, kNoNode, kNoNode}, offset}, content.first});
+        guards.insert(content.guards.begin(), content.guards.end());
+        graph_.stores_scalars |= content.store == Kind::kStoreScalarRow;
       }
     }
+    if (guards.contains(kAllMask)) guards = {kAllMask};
+    graph_.guards.assign(guards.begin(), guards.end());
     return list;
   }
 
  private:
+  using Guards = std::set<uint32_t>;
+
   struct Content {
+    Guards guards;
     NodeIndex value = kNoNode;
     NodeIndex first = kNoNode;
     NodeIndex stored = kNoNode;
     std::optional<Kind> store;
   };
+
+  // Masks, as the run finds them, that together have all the lanes of this one.
+  Guards guards_of(NodeIndex mask, unsigned depth = 4) const {
+    const Node& node = graph_.nodes[mask];
+    if (node.kind == Kind::kLoadMask) return {node.detail};
+    if (depth == 0 || node.kind < Kind::kMaskAnd) return {kAllMask};
+    Guards second = guards_of(node.src[1], depth - 1);
+    if (node.kind == Kind::kMaskAndNot) return second;
+    Guards first = guards_of(node.src[0], depth - 1);
+    if (node.kind == Kind::kMaskAnd) return first.contains(kAllMask) ? second : first;
+    first.merge(second);
+    return first;
+  }
 
   NodeIndex read(Operand operand) {
     if (!operand.present()) return nodes_.literal(0);
@@ -94,6 +120,9 @@ class Tracer {
         std::ranges::lower_bound(constants, operand.offset, {}, &Program::Splat::offset);
     if (constant != constants.end() && constant->offset == operand.offset)
       return nodes_.literal(constant->word);
+    for (const auto& [offset, pattern] : program_.lane_constants) {
+      if (offset == operand.offset && pattern.size() <= width_) return nodes_.repeated(pattern);
+    }
     const Kind kind = operand.is_vector()         ? Kind::kRow
                       : operand.chunk_stride != 0 ? Kind::kScalarRow
                                                   : Kind::kSplat;
@@ -253,6 +282,49 @@ Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step
   }
   if (width == 16) merge_logic(graph);
   put_in_order(graph, order_by_plane(graph, std::move(planes)), replaced);
+  return graph;
+}
+
+bool can_compile_on_whole_masks(const Program& program, uint32_t step) {
+  const Code code = program.infos[step].code;
+  return code == Code::kMaskOp || (code == Code::kAny && program.steps[step].detail >= 8);
+}
+
+Graph build_mask_graph(const Program& program, uint32_t first_step, uint32_t end_step) {
+  constexpr uint32_t kMaskWords = sizeof(LaneBits) / 4;
+  Graph graph{.on_whole_masks = true};
+  Nodes nodes(graph, kMaskWords);
+  std::map<uint32_t, NodeIndex> written;
+  const auto old = [&](uint32_t mask) { return nodes.leaf(Kind::kRow, mask * kMaskWords); };
+  const auto read = [&](uint32_t mask) {
+    return written.contains(mask) ? written[mask] : old(mask);
+  };
+  std::set<uint32_t> stored;
+  for (uint32_t index = first_step; index < end_step; ++index) {
+    const Step& step = program.steps[index];
+    const StepInfo& info = program.infos[index];
+    constexpr std::array kOps{Op::kAnd, Op::kAndNot, Op::kOr, Op::kXor};
+    const NodeIndex a = read(step.src[0].offset);
+    NodeIndex value =
+        info.code == Code::kAny
+            ? nodes.add(Kind::kXor,
+                        nodes.add(Kind::kEmptyClusters, a, kNoNode, kNoNode, step.detail),
+                        read(kAllMask))
+            : nodes.arithmetic(kOps[info.op], a, read(step.src[1].offset), kNoNode);
+    if (info.is_register) {
+      const NodeIndex enabled =
+          nodes.add(Kind::kAnd, nodes.leaf(Kind::kScalarRow, 0), read(step.under));
+      value = nodes.arithmetic(Op::kBitSelect, enabled, value, read(step.dst.offset));
+    }
+    written[step.dst.offset] = value;
+    if (info.is_register || info.last_use >= end_step) stored.insert(step.dst.offset);
+  }
+  std::vector<NodeIndex> replaced;
+  for (const uint32_t mask : stored) replaced.push_back(old(mask));
+  const std::vector<uint8_t> planes(graph.nodes.size());
+  for (const uint32_t mask : stored)
+    graph.nodes.push_back({Kind::kStoreRow, {written[mask], kNoNode, kNoNode}, mask * kMaskWords});
+  put_in_order(graph, order_by_plane(graph, planes), replaced);
   return graph;
 }
 

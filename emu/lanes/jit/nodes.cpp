@@ -27,21 +27,28 @@ NodeIndex Nodes::words(const std::array<uint32_t, kScalarWords>& words) {
   return entry->second;
 }
 
-NodeIndex Nodes::literal(uint32_t bits) {
-  std::array<uint32_t, kScalarWords> same;
-  same.fill(bits);
-  return words(same);
+NodeIndex Nodes::repeated(std::span<const uint32_t> pattern) {
+  std::array<uint32_t, kScalarWords> all;
+  for (size_t lane = 0; lane < all.size(); ++lane) all[lane] = pattern[lane % pattern.size()];
+  return words(all);
 }
 
 std::optional<uint32_t> Nodes::bits_of(NodeIndex index) const {
   if (node(index).kind != Kind::kLiteral) return std::nullopt;
-  return graph_.literals[node(index).detail];
+  const auto all = std::span(graph_.literals).subspan(node(index).detail, kScalarWords);
+  return std::ranges::count(all, all[0]) == kScalarWords ? std::optional(all[0]) : std::nullopt;
 }
 
 NodeIndex Nodes::permute(NodeIndex from, NodeIndex lanes, unsigned cluster) {
+  const bool known = node(lanes).kind == Kind::kLiteral;
   std::array<uint32_t, kScalarWords> starts;
-  for (uint32_t lane = 0; lane < starts.size(); ++lane) starts[lane] = lane & ~(cluster - 1);
-  return add(Kind::kPermute, add(Kind::kOr, low_bits_of(lanes, cluster - 1), words(starts)), from);
+  for (uint32_t lane = 0; lane < starts.size(); ++lane) {
+    starts[lane] = lane & ~(cluster - 1);
+    if (known) starts[lane] |= graph_.literals[node(lanes).detail + lane] & (cluster - 1);
+  }
+  const NodeIndex picks = words(starts);
+  return add(Kind::kPermute, known ? picks : add(Kind::kOr, low_bits_of(lanes, cluster - 1), picks),
+             from);
 }
 
 NodeIndex Nodes::shift(Kind kind, NodeIndex a, NodeIndex count) {
@@ -55,14 +62,28 @@ NodeIndex Nodes::low_bits_of(NodeIndex a, uint32_t mask) {
   return known ? literal(*known & mask) : add(Kind::kAnd, a, literal(mask));
 }
 
-// Only GCN can rotate in one instruction, but hashes rotate all the time.
-NodeIndex Nodes::bit_or(NodeIndex a, NodeIndex b) {
-  const Node left = node(node(a).kind == Kind::kShl ? a : b);
-  const Node right = node(node(a).kind == Kind::kShl ? b : a);
-  const bool rotates = wide_ && left.kind == Kind::kShl && right.kind == Kind::kShrU &&
-                       left.src == right.src && left.detail + right.detail == 32;
-  return rotates ? add(Kind::kRotateRight, right.src[0], kNoNode, kNoNode, right.detail)
-                 : add(Kind::kOr, a, b);
+NodeIndex Nodes::funnel_shift(NodeIndex high, NodeIndex low, NodeIndex count) {
+  const std::optional<uint32_t> known = bits_of(count);
+  if (known && *known % 32 == 0) return low;
+  if (known && wide_ && high == low)
+    return add(Kind::kRotateRight, low, kNoNode, kNoNode, *known % 32);
+  const NodeIndex carried =
+      known ? shift(Kind::kShl, high, literal(32 - *known))
+            : shift(Kind::kShl, add(Kind::kAdd, high, high), add(Kind::kXor, count, literal(31)));
+  return add(Kind::kOr, carried, shift(Kind::kShrU, low, count));
+}
+
+// Looks up the low four bits of each byte in a table of 16 bytes.
+NodeIndex Nodes::by_nibbles(NodeIndex a, const std::array<uint32_t, 4>& table) {
+  return add(Kind::kShuffleBytes, repeated(table), low_bits_of(a, 0x0f0f0f0f));
+}
+
+// From the exponent of a float. With a lower bit cleared, rounding cannot carry into that.
+NodeIndex Nodes::leading_zeros(NodeIndex a) {
+  const NodeIndex real =
+      add(Kind::kToFloat, add(Kind::kAndNot, shift(Kind::kShrU, a, literal(8)), a));
+  const NodeIndex zeros = add(Kind::kSub, literal(127 + 31), shift(Kind::kShrU, real, literal(23)));
+  return add(Kind::kMinS, add(Kind::kMaxS, zeros, literal(0)), literal(32));
 }
 
 NodeIndex Nodes::bit_select(NodeIndex mask, NodeIndex set, NodeIndex clear) {
@@ -102,7 +123,7 @@ NodeIndex Nodes::integer(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
     case Op::kAbs: return add(Kind::kMaxS, add(Kind::kSub, literal(0), a), a);
     case Op::kAnd: return add(Kind::kAnd, a, b);
     case Op::kAndNot: return add(Kind::kAndNot, b, a);
-    case Op::kOr: return bit_or(a, b);
+    case Op::kOr: return add(Kind::kOr, a, b);
     case Op::kXor: return add(Kind::kXor, a, b);
     case Op::kNot: return add(Kind::kXor, a, literal(~0u));
     case Op::kBitSelect: return bit_select(a, b, c);
@@ -110,27 +131,42 @@ NodeIndex Nodes::integer(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
     case Op::kShrU: return shift(Kind::kShrU, a, b);
     case Op::kShrS: return shift(Kind::kShrS, a, b);
     case Op::kShlAdd: return add(Kind::kAdd, shift(Kind::kShl, a, b), c);
-    case Op::kShlOr: return bit_or(shift(Kind::kShl, a, b), c);
-    case Op::kFunnelShr: {
-      const std::optional<uint32_t> count = bits_of(c);
-      if (count && *count % 32 != 0)
-        return bit_or(shift(Kind::kShl, a, literal(32 - *count)), shift(Kind::kShrU, b, c));
-      const NodeIndex rest = add(Kind::kXor, c, literal(31));
-      return add(Kind::kOr, shift(Kind::kShl, add(Kind::kAdd, a, a), rest),
-                 shift(Kind::kShrU, b, c));
-    }
+    case Op::kShlOr: return add(Kind::kOr, shift(Kind::kShl, a, b), c);
+    case Op::kFunnelShr: return funnel_shift(a, b, c);
     case Op::kInsertLow16: return bit_select(literal(0xffff), b, a);
     case Op::kInsertHigh16:
       return add(Kind::kOr, low_bits_of(a, 0xffff), shift(Kind::kShl, b, literal(16)));
-    default: break;
-  }
-  // The rest, for a constant count.
-  const std::optional<uint32_t> count = bits_of(c);
-  if (!count || *count % 32 == 0) return kNoNode;
-  const uint32_t bits = *count % 32;
-  switch (op) {
-    case Op::kExtractU: return low_bits_of(shift(Kind::kShrU, a, b), low_bits(bits));
-    case Op::kExtractS: return extended(shift(Kind::kShrS, a, b), 32 - bits);
+    case Op::kAddSatU: return add(Kind::kAdd, add(Kind::kMinU, a, integer(Op::kNot, b, b, b)), b);
+    case Op::kSubSatU: return add(Kind::kSub, add(Kind::kMaxU, a, b), b);
+    case Op::kExtractU: {
+      const NodeIndex field = shift(Kind::kShrU, a, b);
+      const std::optional<uint32_t> count = bits_of(c);
+      return count ? low_bits_of(field, low_bits(*count % 32))
+                   : add(Kind::kAndNot, shift(Kind::kShl, literal(~0u), c), field);
+    }
+    case Op::kExtractS: {
+      const std::optional<uint32_t> count = bits_of(c);
+      if (!count || *count % 32 == 0) return kNoNode;
+      return extended(shift(Kind::kShrS, a, b), 32 - *count % 32);
+    }
+    case Op::kPopCount: {
+      constexpr std::array kCounts{0x02010100u, 0x03020201u, 0x03020201u, 0x04030302u};
+      const NodeIndex bytes = add(Kind::kAdd, by_nibbles(a, kCounts),
+                                  by_nibbles(shift(Kind::kShrU, a, literal(4)), kCounts));
+      return shift(Kind::kShrU, add(Kind::kMul, bytes, literal(0x01010101)), literal(24));
+    }
+    case Op::kLeadingZeros: return leading_zeros(a);
+    case Op::kTrailingZeros:
+      return add(Kind::kSub, literal(32),
+                 leading_zeros(add(Kind::kAndNot, a, add(Kind::kSub, a, literal(1)))));
+    case Op::kBitReverse: {
+      constexpr std::array kReversed{0x0c040800u, 0x0e060a02u, 0x0d050901u, 0x0f070b03u};
+      constexpr std::array kByteOrder{0x00010203u, 0x04050607u, 0x08090a0bu, 0x0c0d0e0fu};
+      const NodeIndex bytes =
+          add(Kind::kOr, shift(Kind::kShl, by_nibbles(a, kReversed), literal(4)),
+              by_nibbles(shift(Kind::kShrU, a, literal(4)), kReversed));
+      return add(Kind::kShuffleBytes, bytes, repeated(kByteOrder));
+    }
     default: return kNoNode;
   }
 }
@@ -146,23 +182,43 @@ NodeIndex Nodes::one_nan(NodeIndex a) {
 }
 
 // Arithmetic treats all NaNs alike, so only the last of a chain has to choose one.
-NodeIndex Nodes::any_nan(NodeIndex a) const {
-  const auto found = before_one_nan_.find(a);
-  return found != before_one_nan_.end() ? found->second : a;
+NodeIndex Nodes::any_nan(NodeIndex a) {
+  if (const auto found = before_one_nan_.find(a); found != before_one_nan_.end())
+    return found->second;
+  const Node made = node(a);
+  const bool sets_sign =
+      (made.kind == Kind::kAnd && bits_of(made.src[1]) == ~kSignBit) ||
+      ((made.kind == Kind::kXor || made.kind == Kind::kOr) && bits_of(made.src[1]) == kSignBit);
+  return sets_sign ? add(made.kind, any_nan(made.src[0]), made.src[1]) : a;
 }
 
+// Any arithmetic quiets a NaN, and flushes a denormal if the mode says so.
+NodeIndex Nodes::quiet(NodeIndex a) {
+  const std::optional<uint32_t> known = bits_of(a);
+  const bool is_quiet = (node(a).kind >= Kind::kFAdd && node(a).kind <= Kind::kFRange) ||
+                        (known && (*known == 0 || std::isnormal(bits_float(*known))));
+  return is_quiet ? a : add(Kind::kFMul, a, literal(float_bits(1)));
+}
+
+// It keeps a NaN.
 NodeIndex Nodes::at_most(NodeIndex a, float limit) {
-  const NodeIndex bound = literal(float_bits(limit));
-  return select(float_compare(kLt, bound, a), bound, a);
+  return add(Kind::kFLess, literal(float_bits(limit)), a);
 }
 
 NodeIndex Nodes::extreme(bool least, NodeIndex a, NodeIndex b) {
-  const NodeIndex better = float_compare(kLt, least ? a : b, least ? b : a);
-  const NodeIndex wins = add(Kind::kMaskOr, better, float_compare(kUnordered, b, b));
-  const NodeIndex tie = add(least ? Kind::kOr : Kind::kAnd, a, b);
-  const NodeIndex chosen = select(wins, a, select(float_compare(kEq, a, b), tie, b));
-  // The product flushes a denormal, if the mode says so.
-  return add(Kind::kFMul, chosen, literal(float_bits(1)));
+  if (bits_of(a)) std::swap(a, b);
+  const Kind pick = least ? Kind::kFLess : Kind::kFMore;
+  const std::optional<uint32_t> bound = bits_of(b);
+  if (bound && (std::isnormal(bits_float(*bound)) || (*bound == 0 && !least)))
+    return add(pick, quiet(a), b);
+  const NodeIndex x = quiet(a);
+  const NodeIndex y = quiet(b);
+  if (wide_) return one_nan(add(Kind::kFRange, x, y, kNoNode, least ? 0 : 1));
+  // The host gives its second operand for a NaN, and for zeros of either sign.
+  const NodeIndex first = select(float_compare(kUnordered, x, x), y, x);
+  const NodeIndex second = select(float_compare(kUnordered, y, y), x, y);
+  return one_nan(
+      add(least ? Kind::kOr : Kind::kAnd, add(pick, first, second), add(pick, second, first)));
 }
 
 // The host gives the lowest integer for all that is out of range.
@@ -185,9 +241,9 @@ NodeIndex Nodes::real(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
     case Op::kFMad: return one_nan(add(Kind::kFAdd, add(Kind::kFMul, a, b), c));
     case Op::kFFma: return one_nan(add(Kind::kFFma, a, b, c));
     case Op::kFDiv: return one_nan(add(Kind::kFDiv, a, b));
-    case Op::kFMin: return one_nan(extreme(true, a, b));
-    case Op::kFMax: return one_nan(extreme(false, a, b));
-    case Op::kFSaturate: return select(float_compare(kLt, number(0), a), at_most(a, 1), number(0));
+    case Op::kFMin: return extreme(true, a, b);
+    case Op::kFMax: return extreme(false, a, b);
+    case Op::kFSaturate: return add(Kind::kFMore, at_most(a, 1), number(0));
     case Op::kFFloor: return one_nan(round(kDown));
     case Op::kFCeil: return one_nan(round(kUp));
     case Op::kFTrunc: return one_nan(round(kTowardZero));
@@ -211,6 +267,10 @@ NodeIndex Nodes::real(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
 NodeIndex Nodes::arithmetic(Op op, NodeIndex a, NodeIndex b, NodeIndex c) {
   if (op < Op::kFAdd) return integer(op, a, b, c);
   if (op == Op::kSToF) return add(Kind::kToFloat, a);
+  if (op == Op::kHalfToF) return add(Kind::kFromHalf, wide_ ? a : low_bits_of(a, 0xffff));
+  if (op == Op::kFToHalf || op == Op::kFToHalfTowardZero)
+    return add(Kind::kToHalf, a, kNoNode, kNoNode,
+               (op == Op::kFToHalf ? kNearest : kTowardZero) & 3);
   if (op != Op::kUToF) return real(op, any_nan(a), any_nan(b), any_nan(c));
   const NodeIndex high = add(Kind::kFMul, add(Kind::kToFloat, shift(Kind::kShrU, a, literal(16))),
                              literal(float_bits(65536)));
@@ -222,6 +282,11 @@ NodeIndex Nodes::invert(NodeIndex mask) {
 }
 
 NodeIndex Nodes::compare(Compare compare, NodeIndex a, NodeIndex b) {
+  if (wide_ && compare < Compare::kFEq) {
+    constexpr std::array kPredicates{kEq, kNe, kLt, kLe, kLt, kLe};
+    return add(compare < Compare::kLtS ? Kind::kCompareU : Kind::kCompareS, a, b, kNoNode,
+               kPredicates[static_cast<int>(compare)]);
+  }
   switch (compare) {
     case Compare::kEq: return add(Kind::kEqual, a, b);
     case Compare::kNe: return invert(add(Kind::kEqual, a, b));

@@ -18,7 +18,8 @@ class Nodes {
   NodeIndex leaf(Kind kind, uint32_t detail) {
     return add(kind, kNoNode, kNoNode, kNoNode, detail);
   }
-  NodeIndex literal(uint32_t bits);
+  NodeIndex literal(uint32_t bits) { return repeated({&bits, 1}); }
+  NodeIndex repeated(std::span<const uint32_t> pattern);
   NodeIndex select(NodeIndex mask, NodeIndex yes, NodeIndex no) {
     return add(Kind::kSelect, mask, yes, no);
   }
@@ -36,7 +37,9 @@ class Nodes {
   NodeIndex integer(Op op, NodeIndex a, NodeIndex b, NodeIndex c);
   NodeIndex shift(Kind kind, NodeIndex a, NodeIndex count);
   NodeIndex low_bits_of(NodeIndex a, uint32_t mask);
-  NodeIndex bit_or(NodeIndex a, NodeIndex b);
+  NodeIndex funnel_shift(NodeIndex high, NodeIndex low, NodeIndex count);
+  NodeIndex by_nibbles(NodeIndex a, const std::array<uint32_t, 4>& table);
+  NodeIndex leading_zeros(NodeIndex a);
   NodeIndex bit_select(NodeIndex mask, NodeIndex set, NodeIndex clear);
   NodeIndex high_product(Kind kind, NodeIndex a, NodeIndex b);
   NodeIndex invert(NodeIndex mask);
@@ -44,7 +47,8 @@ class Nodes {
   NodeIndex real(Op op, NodeIndex a, NodeIndex b, NodeIndex c);
   NodeIndex float_compare(uint32_t predicate, NodeIndex a, NodeIndex b);
   NodeIndex one_nan(NodeIndex a);
-  NodeIndex any_nan(NodeIndex a) const;
+  NodeIndex any_nan(NodeIndex a);
+  NodeIndex quiet(NodeIndex a);
   NodeIndex at_most(NodeIndex a, float limit);
   NodeIndex extreme(bool least, NodeIndex a, NodeIndex b);
   NodeIndex to_signed(NodeIndex a);

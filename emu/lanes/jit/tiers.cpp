@@ -6,28 +6,87 @@
 #include "emu/lanes/kernels/kernels.h"
 
 namespace lockstep::emu::lanes::jit {
+namespace {
+
+// Cuts a block into kernels of its own and graphs. A graph's place has a step with no kernel.
+class Cutter {
+ public:
+  Cutter(const Program& program, unsigned width) : program_(program), width_(width) {}
+
+  void cut(uint32_t first, uint32_t end) {
+    while (first < end) {
+      uint32_t last = first;
+      while (last < end && can_compile(program_, last, width_)) ++last;
+      // What makes a mask for all lanes would keep the vectors from skipping any.
+      uint32_t begin = first;
+      while (begin < last && makes_whole_mask(begin)) ++begin;
+      while (last > begin && makes_whole_mask(last - 1)) --last;
+      if (!is_worth_a_graph(begin, last)) {
+        last = std::max(last, first + 1);
+        while (last < end && makes_whole_mask(last)) ++last;
+        begin = last;
+      }
+      add_others(first, begin);
+      if (begin < last) add(build_graph(program_, begin, last, width_), last);
+      first = last;
+    }
+  }
+
+  std::vector<Step> steps;
+  std::vector<Graph> graphs;
+
+ private:
+  static bool is_on_vectors(const Step& step) {
+    return step.dst.is_vector() || step.src[0].is_vector() || step.src[1].is_vector();
+  }
+
+  bool makes_whole_mask(uint32_t index) const {
+    const Step& step = program_.steps[index];
+    const Code code = program_.infos[index].code;
+    return code == Code::kAny || (step.under == kAllMask && !is_on_vectors(step) &&
+                                  (code == Code::kMaskOp || code == Code::kCompare));
+  }
+
+  bool is_worth_a_graph(uint32_t first, uint32_t end) const {
+    const auto is_arithmetic = [](const StepInfo& info) { return info.code == Code::kAlu; };
+    return std::ranges::any_of(std::span(program_.steps).subspan(first, end - first),
+                               is_on_vectors) ||
+           (end > first + 1 &&
+            std::ranges::all_of(std::span(program_.infos).subspan(first, end - first),
+                                is_arithmetic));
+  }
+
+  void add(Graph graph, uint32_t end) {
+    graphs.push_back(std::move(graph));
+    steps.push_back({.origin = program_.steps[end - 1].origin});
+  }
+
+  void add_others(uint32_t first, uint32_t end) {
+    while (first < end) {
+      uint32_t last = first;
+      while (last < end && can_compile_on_whole_masks(program_, last)) ++last;
+      if (last == first) {
+        steps.push_back(program_.steps[last++]);
+      } else {
+        add(build_mask_graph(program_, first, last), last);
+      }
+      first = last;
+    }
+  }
+
+  const Program& program_;
+  unsigned width_;
+};
+
+}  // namespace
 
 std::optional<Tiers::Compiled> Tiers::compile(const Block& block) const {
   const unsigned width = host_vector_lanes();
   if (width < 8) return std::nullopt;
-  Compiled compiled;
-  std::vector<Graph> graphs;
-  for (uint32_t first = block.first_step, end = first; first < block.end_step; first = end) {
-    while (end < block.end_step && can_compile(program_, end, width)) ++end;
-    // A mask or a scalar is quicker on its own kernel, which takes a whole chunk at once.
-    const auto steps = std::span(program_.steps).subspan(first, end - first);
-    const auto on_vectors = [](const Step& step) {
-      return step.dst.is_vector() || step.src[0].is_vector() || step.src[1].is_vector();
-    };
-    if (std::ranges::any_of(steps, on_vectors)) {
-      graphs.push_back(build_graph(program_, first, end, width));
-      compiled.steps.push_back({.origin = steps.back().origin});
-      continue;
-    }
-    end = std::max(end, first + 1);
-    compiled.steps.insert(compiled.steps.end(), &program_.steps[first],
-                          program_.steps.data() + end);
-  }
+  Cutter cutter(program_, width);
+  cutter.cut(block.first_step, block.end_step);
+  Compiled compiled{std::move(cutter.steps)};
+  const std::vector<Graph>& graphs = cutter.graphs;
   const std::optional<HostCode> code = graphs.empty() ? std::nullopt : emit(graphs, width);
   if (!code) return std::nullopt;
   compiled.memory = code->memory;

@@ -57,11 +57,13 @@ class Accessor {
     const auto first = std::ranges::find_if(enabled, [](uint64_t lanes) { return lanes != 0; });
     if (!bound || first == enabled.end()) return nullptr;
     const unsigned lane = first_lane(first - enabled.begin(), *first);
+    const unsigned last = (lane | (kChunkLanes - 1)) - std::countl_zero(*first);
     uint32_t offset = access.immediate;
     for (const unsigned source : {kIndex, kOffset}) {
       const Operand operand = operands.src[source];
       if (!operand.present()) continue;
       const uint32_t word = frame.lane(operand, lane);
+      if (word != frame.lane(operand, last)) return nullptr;
       for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
         const uint64_t same = operand.is_vector()
                                   ? find_word(frame, operand, chunk, word)
@@ -196,6 +198,7 @@ class Accessor {
     const bool interleaved = access.space == Space::kLaneScratch;
     const U immediate = splat(access.immediate);
     const U end = splat(window.limit >= bytes ? window.limit - bytes + 1 : 0);
+    const U limit = splat(window.limit);
     const uint32_t* const slices = window.slices;
     uint64_t inside = 0;
     HWY_UNROLL(4)
@@ -204,8 +207,9 @@ class Accessor {
       if (indexed) at = at + index.load(chunk, lane) * splat(stride);
       inside |= bits_of(at < end) << lane;
       if (interleaved) {
-        at = hn::Min(at, splat(window.limit));
-        at = hn::ShiftRight<2>(at) * splat(kLaneScratchStride) + (at & splat(3));
+        at = hn::Min(at, limit);
+        at = hn::ShiftLeft<std::countr_zero(kLaneScratchStride)>(hn::ShiftRight<2>(at)) +
+             (at & splat(3));
       }
       if (slices != nullptr) at = at + hn::Load(kU, slices + lane);
       hn::Store(at, kU, window.offsets + lane);
@@ -235,14 +239,23 @@ class Accessor {
     window.readable = window.limit =
         std::min<uint64_t>(range.bytes.size() - skipped, kMaxWindowBytes);
 
-    window.inside = 0;
-    std::ranges::fill(window.offsets, 0);
-    for_each_bit(window.lanes, [&](unsigned lane) {
-      const uint64_t offset = address_of(chunk, lane) - start;
-      window.offsets[lane] = offset;
-      if (offset < window.limit && offset + bytes <= window.limit)
-        window.inside |= uint64_t{1} << lane;
-    });
+    const Source low(frame, operands.src[kAddressLow]);
+    const Source high(frame, operands.src[kAddressHigh]);
+    const Source offset(frame, operands.src[kOffset]);
+    const uint64_t origin = start - access.immediate;
+    const U end = splat(window.limit >= bytes ? window.limit - bytes + 1 : 0);
+    uint64_t inside = 0;
+    for (size_t lane = 0; lane < kChunkLanes; lane += kWidth) {
+      const U sum = low.load(chunk, lane) + offset.load(chunk, lane);
+      const U carry = hn::IfThenElseZero(sum < low.load(chunk, lane), splat(1));
+      const U borrow = hn::IfThenElseZero(sum < splat(origin), splat(1));
+      const U above = high.load(chunk, lane) + carry - splat(origin >> 32) - borrow;
+      const U at = sum - splat(origin);
+      inside |= bits_of(hn::And((above & splat(Memory::kAddressMask >> 32)) == splat(0), at < end))
+                << lane;
+      hn::Store(at, kU, window.offsets + lane);
+    }
+    window.inside = inside & window.lanes;
     window.lanes = window.inside | uint64_t{1} << first;
     if (window.lanes != window.inside && !access.speculative) {
       throw Fault{"memory.unmapped",

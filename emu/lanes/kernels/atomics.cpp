@@ -41,20 +41,25 @@ Word update(Word& memory, Atomic op, Word data, Word compare, bool contended) {
   const std::atomic_ref<Word> shared(memory);
   if (op == Atomic::kAdd) return shared.fetch_add(data, std::memory_order_relaxed);
   Word old = shared.load(std::memory_order_relaxed);
-  while (!shared.compare_exchange_weak(old, combine(op, old, data, compare),
-                                       std::memory_order_relaxed)) {
+  // Most minima and maxima change nothing, and those need no locked instruction.
+  for (Word next; (next = combine(op, old, data, compare)) != old;) {
+    if (shared.compare_exchange_weak(old, next, std::memory_order_relaxed)) break;
   }
   return old;
 }
 
 template <class Word>
-void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic op,
-         const AtomicPlaces& places, const Operand* data, bool contended) {
+[[gnu::flatten]] void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic op,
+                          const AtomicPlaces& places, const Operand* data, bool contended) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
+  std::array<std::pair<const uint32_t*, unsigned>, kAtomicSources> rows;
+  for (unsigned i = 0; i < rows.size(); ++i)
+    rows[i] = {frame.chunk(data[i], chunk), data[i].lane_mask};
+  uint32_t* const old_low = frame.chunk(operands.dst[0], chunk);
   for_each_bit(lanes, [&](unsigned lane) {
+    const auto word = [&](unsigned i) { return rows[i].first[lane & rows[i].second]; };
     const auto read = [&](unsigned low) {
-      return static_cast<Word>(frame.lane(data[low], chunk, lane) |
-                               uint64_t{frame.lane(data[low + 1], chunk, lane)} << 32);
+      return static_cast<Word>(word(low) | uint64_t{word(low + 1)} << 32);
     };
     uint64_t old = 0;
     if (uint8_t* place = places[lane]) {
@@ -65,7 +70,7 @@ void run(const Step& step, Frame& frame, unsigned chunk, uint64_t lanes, Atomic 
       old =
           update(*reinterpret_cast<Word*>(place), op, read(kDataLow), read(kCompareLow), contended);
     }
-    frame.chunk(operands.dst[0], chunk)[lane] = old;
+    old_low[lane] = old;
     if (sizeof(Word) == 8) frame.chunk(operands.dst[1], chunk)[lane] = old >> 32;
   });
 }

@@ -16,6 +16,10 @@ bool is_bound(const Frame& frame, std::span<const Operand> key, const Binding<Re
   for (size_t i = 0; i < key.size(); ++i) {
     differs |= key[i].lane_mask;
     const uint32_t* const words = frame.chunk(key[i], 0);
+    if (key[i].chunk_stride == 0) {
+      differs |= words[0] ^ binding.key[i];
+      continue;
+    }
 #pragma GCC unroll 4
     for (size_t chunk = 0; chunk < kChunks; ++chunk) {
       differs |= (words[chunk * key[i].chunk_stride] ^ binding.key[i]) & frame.running[chunk];

@@ -16,6 +16,7 @@ namespace lockstep::emu::lanes::HWY_NAMESPACE {
 namespace {
 
 constexpr uint32_t kInfinity = 0x7f800000;
+constexpr uint32_t kQuietBit = 0x00400000;
 constexpr uint32_t kHalfInfinity = 0x7c00;
 constexpr uint32_t kHalfRebias = (127 - 15) << 23;
 
@@ -176,7 +177,8 @@ U from_half(U a) {
   const U shifted = hn::ShiftLeft<13>(size);
   const U finite = choose(size < splat(0x400), as_u(from_signed(size) * splat_f(0x1p-24f)),
                           shifted + splat(kHalfRebias));
-  return choose(size < splat(kHalfInfinity), finite, shifted | splat(kInfinity)) |
+  const U quiet = hn::IfThenElseZero(size > splat(kHalfInfinity), splat(kQuietBit));
+  return choose(size < splat(kHalfInfinity), finite, shifted | splat(kInfinity) | quiet) |
          (hn::ShiftLeft<16>(a) & splat(kSignBit));
 }
 

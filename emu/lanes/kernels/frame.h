@@ -1,7 +1,7 @@
 // What a kernel works on: the storage of one group of waves.
 #pragma once
 
-#include "emu/lanes/run/program.h"
+#include "emu/lanes/run/lane_bits.h"
 
 namespace lockstep::emu::lanes {
 
@@ -51,8 +51,5 @@ struct Frame {
   const Primitives* primitives = nullptr;
   Group* group = nullptr;
 };
-
-// Sets every lane of each aligned cluster that has a lane set.
-LaneBits spread(const LaneBits& bits, unsigned cluster);
 
 }  // namespace lockstep::emu::lanes

@@ -4,9 +4,6 @@
 namespace lockstep::emu::lanes {
 namespace {
 
-// A bit at the start of every cluster.
-constexpr uint64_t cluster_starts(unsigned cluster) { return kWholeChunk / low_bits(cluster); }
-
 template <MaskOp kOp>
 void combine(const Step& step, Frame& frame) {
   const LaneBits a = frame.masks[step.src[0].offset];
@@ -60,26 +57,6 @@ void from_words(const Step& step, Frame& frame) {
 }
 
 }  // namespace
-
-LaneBits spread(const LaneBits& bits, unsigned cluster) {
-  LaneBits result;
-  if (cluster >= kChunkLanes) {
-    const unsigned partner = cluster > kChunkLanes ? 1 : 0;
-    for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
-      result[chunk] = (bits[chunk] | bits[chunk ^ partner]) != 0 ? kWholeChunk : 0;
-    }
-    return result;
-  }
-  static constexpr std::array kStarts{cluster_starts(1), cluster_starts(2),  cluster_starts(4),
-                                      cluster_starts(8), cluster_starts(16), cluster_starts(32)};
-  const uint64_t tops = kStarts[std::countr_zero(cluster)] << (cluster - 1);
-  for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
-    // Any lower bit of a cluster carries into its top one.
-    const uint64_t set = (((bits[chunk] & ~tops) + ~tops) | bits[chunk]) & tops;
-    result[chunk] = (set >> (cluster - 1)) * low_bits(cluster);
-  }
-  return result;
-}
 
 Kernel mask_kernel(Code code, MaskOp op) {
   if (code == Code::kAny) return any;

@@ -46,49 +46,78 @@ HWY_NOINLINE void load_each(Accessor& accessor, unsigned chunk, const Window& wi
   }
 }
 
-// Loads the words of one host vector's lanes. Most accesses fall within two vectors of memory,
+// Calls `visit(size, first word, distance in bytes)` for each record that an access is made of. The
+// size is a constant.
+template <class Visit>
+HWY_INLINE void for_each_record(unsigned bytes, size_t words, uint32_t word_stride,
+                                const Visit& visit) {
+  size_t word = 0;
+  if (bytes == 4 && word_stride == 4) {
+    for (; word + 4 <= words; word += 4)
+      visit(std::integral_constant<unsigned, 16>(), word, 4 * word);
+    for (; word + 2 <= words; word += 2)
+      visit(std::integral_constant<unsigned, 8>(), word, 4 * word);
+  }
+  for (; word < words; ++word) {
+    if (bytes == 4) visit(std::integral_constant<unsigned, 4>(), word, word * word_stride);
+    if (bytes == 2) visit(std::integral_constant<unsigned, 2>(), word, 2 * word);
+    if (bytes == 1) visit(std::integral_constant<unsigned, 1>(), word, word);
+  }
+}
+
+// The lanes that need no check of their own. Scratch memory is in one piece only within a word.
+HWY_INLINE uint64_t whole_records(const Window& window, unsigned bytes, size_t words) {
+  return bytes == 4 || window.word_stride == 4 || words == 1 ? window.inside : 0;
+}
+
+// Loads one record for each lane of a chunk. Most accesses fall within two vectors of memory,
 // whether they are uniform, consecutive or in some tile's order, and those need no load for each
 // lane.
-HWY_INLINE void load_words(const Frame& frame, std::span<const Operand> dst, unsigned chunk,
-                           const Window& window, unsigned first, uint64_t lanes) {
+template <unsigned kBytes>
+HWY_INLINE void load_records(const Frame& frame, const Operand* dst, unsigned chunk,
+                             const Window& window, uint32_t skip, uint64_t enabled) {
+  constexpr unsigned kWords = (kBytes + 3) / 4;
   constexpr uint32_t kVectorBytes = 4 * kWidth;
-  const uint32_t start = window.offsets[first + std::countr_zero(lanes)];
-  const U distance = hn::Load(kU, window.offsets + first) - splat(start);
-  const uint8_t* from = window.base + start;
+  const uint8_t* const base = window.base + skip;
+  const uint32_t readable = window.readable - skip;
+  uint32_t* rows[kWords];
+  for (unsigned word = 0; word < kWords; ++word) rows[word] = frame.chunk(dst[word], chunk);
 
-  if ((bits_of(distance != splat(0)) & lanes) == 0) {
-    for (const Operand& operand : dst) {
-      store_enabled(splat(read_word(from, 4)), lanes, frame.chunk(operand, chunk) + first);
-      from += window.word_stride;
-    }
-    return;
+  // Lanes that have diverged are few, and which path their vector would take is hard to predict.
+  if (hwy::PopCount(enabled) * kWords <= 24 && (enabled & (enabled + 1)) != 0) {
+    return for_each_bit(enabled, [&](unsigned lane) HWY_ATTR {
+      const uint8_t* const place = base + window.offsets[lane];
+      HWY_UNROLL(4)
+      for (unsigned word = 0; word < kWords; ++word)
+        rows[word][lane] = read_word(place + 4 * word, std::min(kBytes, 4u));
+    });
   }
-  const bool near = (bits_of((distance & splat(~(2 * kVectorBytes - 4))) != splat(0)) & lanes) == 0;
-  if (near && start + 2 * kVectorBytes + 4 * dst.size() <= window.readable) {
-    const auto picks = hn::IndicesFromVec(kU, hn::ShiftRight<2>(distance) & splat(kWidth - 1));
-    const M second = hn::TestBit(distance, splat(kVectorBytes));
-    for (const Operand& operand : dst) {
-      const U words =
-          hn::IfThenElse(second, hn::TableLookupLanes(load_vector(from + kVectorBytes), picks),
-                         hn::TableLookupLanes(load_vector(from), picks));
-      store_enabled(words, lanes, frame.chunk(operand, chunk) + first);
-      from += window.word_stride;
-    }
-    return;
-  }
-  // Gather instructions are no faster than this on most hosts.
-  const uint32_t* const offsets = window.offsets + first;
-  from = window.base;
-  for (const Operand& operand : dst) {
-    uint32_t* const to = frame.chunk(operand, chunk) + first;
-    if (lanes == low_bits(kWidth)) {
-      HWY_UNROLL(16)
-      for (unsigned lane = 0; lane < kWidth; ++lane) to[lane] = read_word(from + offsets[lane], 4);
+  for_each_vector(enabled, [&](unsigned first, uint64_t lanes) HWY_ATTR {
+    const uint32_t start = window.offsets[first + std::countr_zero(lanes)];
+    const U offsets =
+        hn::IfThenElse(mask_of(lanes), hn::Load(kU, window.offsets + first), splat(start));
+    const U distance = offsets - splat(start);
+    U words[kWords];
+    if (kBytes >= 4 && start + 2 * kVectorBytes + kBytes <= readable &&
+        bits_of((distance & splat(~(2 * kVectorBytes - 4))) != splat(0)) == 0) {
+      const auto picks = hn::IndicesFromVec(kU, hn::ShiftRight<2>(distance) & splat(kWidth - 1));
+      const M second = hn::TestBit(distance, splat(kVectorBytes));
+      HWY_UNROLL(4)
+      for (unsigned word = 0; word < kWords; ++word) {
+        const uint8_t* const from = base + start + 4 * word;
+        words[word] =
+            hn::IfThenElse(second, hn::TableLookupLanes(load_vector(from + kVectorBytes), picks),
+                           hn::TableLookupLanes(load_vector(from), picks));
+      }
     } else {
-      for_each_bit(lanes, [&](unsigned lane) { to[lane] = read_word(from + offsets[lane], 4); });
+      alignas(64) uint32_t places[kWidth];
+      hn::Store(offsets, kU, places);
+      records::gather<kBytes>(base, records::in_memory(places), words);
     }
-    from += window.word_stride;
-  }
+    HWY_UNROLL(4)
+    for (unsigned word = 0; word < kWords; ++word)
+      store_enabled(words[word], lanes, rows[word] + first);
+  });
 }
 
 // Loops over constants and tables make this the commonest load of all.
@@ -118,11 +147,11 @@ HWY_FLATTEN void load(const Step& step, Frame& frame) {
   const std::span<const Operand> dst = accessor.operands.dst;
   const unsigned bytes = accessor.access.bytes;
   accessor.for_each_window(bytes * dst.size(), [&](unsigned chunk, const Window& window) HWY_ATTR {
-    const uint64_t fast = bytes == 4 ? window.inside : 0;
-    for (unsigned first = 0; first < kChunkLanes; first += kWidth) {
-      const uint64_t lanes = fast >> first & low_bits(kWidth);
-      if (lanes != 0) load_words(frame, dst, chunk, window, first, lanes);
-    }
+    const uint64_t fast = whole_records(window, bytes, dst.size());
+    for_each_record(bytes, dst.size(), window.word_stride,
+                    [&](auto size, size_t word, uint32_t skip) HWY_ATTR {
+                      load_records<size>(frame, &dst[word], chunk, window, skip, fast);
+                    });
     if (fast != window.lanes) load_each(accessor, chunk, window, window.lanes & ~fast);
   });
 }
@@ -160,47 +189,62 @@ HWY_NOINLINE void store_each(Accessor& accessor, unsigned chunk, const Window& w
   });
 }
 
-HWY_INLINE void store_words(const Frame& frame, std::span<const Operand> data, unsigned chunk,
-                            const Window& window, uint64_t lanes) {
+template <unsigned kBytes>
+HWY_INLINE void store_records(const Frame& frame, const Operand* data, unsigned chunk,
+                              const Window& window, uint32_t skip, uint64_t enabled) {
+  constexpr unsigned kWords = (kBytes + 3) / 4;
   // Runs of eight, since that is how many neighbours a row of Gen has.
-  constexpr unsigned kRun = 8;
-  uint64_t consecutive = 0;
-  if ((data.size() == 1 || window.word_stride != 4) && kWidth >= kRun) {
+  constexpr unsigned kRun = std::min(8u, kWidth);
+  uint8_t* const base = window.base + skip;
+  const uint32_t* const row = frame.chunk(data[0], chunk);
+  const unsigned lane_mask = data[0].lane_mask;
+  if (kWords == 1) {
     const U place_in_run = hn::Iota(kU, 0) & splat(kRun - 1);
     const auto run_starts = hn::IndicesFromVec(kU, hn::Iota(kU, 0) - place_in_run);
-    for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+    uint64_t runs = 0;
+    HWY_UNROLL(4)
+    for (unsigned lane = 0; kBytes == 4 && lane < kChunkLanes; lane += kWidth) {
       const U offsets = hn::Load(kU, window.offsets + lane);
-      const U expected = hn::TableLookupLanes(offsets, run_starts) + hn::ShiftLeft<2>(place_in_run);
-      consecutive |= bits_of(offsets == expected) << lane;
+      runs |= bits_of(offsets ==
+                      hn::TableLookupLanes(offsets, run_starts) + hn::ShiftLeft<2>(place_in_run))
+              << lane;
     }
-  }
-  for (uint8_t* to = window.base; const Operand& operand : data) {
-    const uint32_t* const words = frame.chunk(operand, chunk);
-    const unsigned lane_mask = operand.lane_mask;
-    for (unsigned first = 0; first < kChunkLanes; first += kRun) {
-      const uint64_t run = lanes >> first & low_bits(kRun);
-      if ((run & consecutive >> first) == low_bits(kRun)) {
-        std::memcpy(to + window.offsets[first], words + (first & lane_mask), 4 * kRun);
-        continue;
-      }
-      for_each_bit(run << first, [&](unsigned lane) {
-        std::memcpy(to + window.offsets[lane], words + (lane & lane_mask), 4);
+    runs &= enabled;
+    for (unsigned half = 1; half < kRun; half *= 2) runs &= runs >> half;
+    runs &= kWholeChunk / low_bits(kRun);
+    // Lanes must write in order, so it is all runs or none.
+    if (runs * low_bits(kRun) == enabled) {
+      return for_each_bit(runs, [&](unsigned lane) HWY_ATTR {
+        std::memcpy(base + window.offsets[lane], row + (lane & lane_mask), 4 * kRun);
       });
     }
-    to += window.word_stride;
+    if (enabled != kWholeChunk) {
+      return for_each_bit(enabled, [&](unsigned lane) HWY_ATTR {
+        std::memcpy(base + window.offsets[lane], row + (lane & lane_mask), kBytes);
+      });
+    }
   }
+  for_each_vector(enabled, [&](unsigned first, uint64_t lanes) HWY_ATTR {
+    U words[kWords];
+    HWY_UNROLL(4)
+    for (unsigned word = 0; word < kWords; ++word)
+      words[word] = Source(frame, data[word]).load(chunk, first);
+    records::scatter<kBytes>(words, lanes, base, window.offsets + first);
+  });
 }
 
 HWY_FLATTEN void store(const Step& step, Frame& frame) {
   Accessor accessor(step, frame);
+  const std::span<const Operand> data = accessor.data;
   const unsigned bytes = accessor.access.bytes;
-  accessor.for_each_window(bytes * accessor.data.size(),
-                           [&](unsigned chunk, const Window& window) HWY_ATTR {
-                             const uint64_t fast = bytes == 4 ? window.inside : 0;
-                             if (fast != 0) store_words(frame, accessor.data, chunk, window, fast);
-                             if (fast != window.lanes)
-                               store_each(accessor, chunk, window, window.lanes & ~fast);
-                           });
+  accessor.for_each_window(bytes * data.size(), [&](unsigned chunk, const Window& window) HWY_ATTR {
+    const uint64_t fast = whole_records(window, bytes, data.size());
+    for_each_record(bytes, data.size(), window.word_stride,
+                    [&](auto size, size_t word, uint32_t skip) HWY_ATTR {
+                      store_records<size>(frame, &data[word], chunk, window, skip, fast);
+                    });
+    if (fast != window.lanes) store_each(accessor, chunk, window, window.lanes & ~fast);
+  });
 }
 
 // Most atomics count. Does nothing, and returns false, unless every lane has a good place.

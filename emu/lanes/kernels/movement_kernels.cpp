@@ -63,25 +63,53 @@ HWY_FLATTEN void select(const Step& step, Frame& frame) {
   });
 }
 
-// Writes `word(lane of the group)` to each enabled lane, or once for each chunk to a scalar. A
-// chunk's words are all found before any is written.
+// Writes `word(first lane of the wave)` to each enabled lane, or to a scalar. All the words are
+// found before any is written.
 template <class Word>
-HWY_INLINE void produce_words(const Step& step, Frame& frame, const Word& word) {
+HWY_INLINE void produce_by_wave(const Step& step, Frame& frame, const Word& word) {
+  constexpr unsigned kLeastRow = 8;
+  const unsigned row = frame.row_lanes;
+  const unsigned shift = std::countr_zero(row);
+  uint32_t words[kGroupLanes / kLeastRow];
+  for (unsigned wave = 0; wave < kGroupLanes >> shift; ++wave) words[wave] = word(wave << shift);
+  const auto vector = [&](size_t chunk, size_t lane) HWY_ATTR {
+    const size_t first = chunk * kChunkLanes + lane;
+    return hn::IfThenElse(hn::FirstN(kU, kLeastRow), splat(words[first >> shift]),
+                          splat(words[(first + kWidth - 1) >> shift]));
+  };
+  step.dst.is_vector() ? produce<false>(step, frame, vector) : produce<true>(step, frame, vector);
+}
+
+// Writes `words[index(chunk, lane)]` to each enabled lane or to a scalar, and 0 where the index is
+// not below `count`.
+template <class Index>
+HWY_INLINE void produce_gathered(const Step& step, Frame& frame, const uint32_t* words,
+                                 uint32_t count, const Index& index) {
+  const auto vector = [&](size_t chunk, size_t lane) HWY_ATTR {
+    const U wanted = index(chunk, lane);
+    const M inside = wanted < splat(count);
+    if (bits_of(inside) == 0) return splat(0);
+    alignas(64) uint32_t offsets[kWidth];
+    hn::Store(hn::IfThenElseZero(inside, hn::ShiftLeft<2>(wanted)), kU, offsets);
+    U found;
+    records::gather<4>(reinterpret_cast<const uint8_t*>(words), records::in_memory(offsets),
+                       &found);
+    return hn::IfThenElseZero(inside, found);
+  };
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
-    if (enabled == 0) continue;
     uint32_t* const dst = frame.chunk(step.dst, chunk);
-    if (!step.dst.is_vector()) {
-      const U value = splat(word(chunk * kChunkLanes));
-      for (unsigned lane = 0; lane < kScalarWords; lane += kWidth) hn::Store(value, kU, dst + lane);
+    if (enabled != 0 && !step.dst.is_vector()) {
+      std::fill_n(dst, kScalarWords, hn::GetLane(vector(chunk, 0)));
       continue;
     }
-    alignas(64) uint32_t words[kChunkLanes];
-    for (unsigned lane = 0; lane < kChunkLanes; ++lane)
-      words[lane] = word(chunk * kChunkLanes + lane);
-    for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
-      store_enabled(hn::Load(kU, words + lane), enabled >> lane, dst + lane);
-    }
+    // The destination may be among the words.
+    U found[kChunkLanes / kWidth];
+    for_each_vector(enabled, [&](unsigned first, uint64_t)
+                                 HWY_ATTR { found[first / kWidth] = vector(chunk, first); });
+    for_each_vector(enabled, [&](unsigned first, uint64_t lanes) HWY_ATTR {
+      store_enabled(found[first / kWidth], lanes, dst + first);
+    });
   }
 }
 
@@ -89,8 +117,8 @@ void ballot(const Step& step, Frame& frame) {
   const LaneBits bits = frame.masks[step.src[0].offset];
   const unsigned row = frame.row_lanes;
   const uint64_t kept = low_bits(std::min(row, 32u));
-  produce_words(step, frame, [&, first = 32 * step.detail](unsigned lane) {
-    const unsigned bit = (lane & ~(row - 1)) + first;
+  produce_by_wave(step, frame, [&, first = 32 * step.detail](unsigned start) {
+    const unsigned bit = start + first;
     return static_cast<uint32_t>(bits[bit / kChunkLanes] >> bit % kChunkLanes & kept);
   });
 }
@@ -99,8 +127,7 @@ void read_first(const Step& step, Frame& frame) {
   const LaneBits bits = frame.masks[step.src[1].offset];
   const unsigned row = frame.row_lanes;
   const uint32_t* const words = frame.chunk(step.src[0], 0);
-  produce_words(step, frame, [&](unsigned lane) {
-    const unsigned start = lane & ~(row - 1);
+  produce_by_wave(step, frame, [&](unsigned start) {
     for (unsigned from = start; from < start + row; from += kChunkLanes) {
       const uint64_t among = bits[from / kChunkLanes] >> from % kChunkLanes & low_bits(row);
       if (among != 0) return words[from + std::countr_zero(among)];
@@ -109,20 +136,22 @@ void read_first(const Step& step, Frame& frame) {
   });
 }
 
-void uniform_at(const Step& step, Frame& frame) {
+HWY_FLATTEN void uniform_at(const Step& step, Frame& frame) {
   const std::span<const uint32_t> uniforms = frame.group->worker().uniforms;
-  produce_words(step, frame, [&](unsigned lane) {
-    const uint32_t index = frame.lane(step.src[0], lane);
-    return index < uniforms.size() ? uniforms[index] : 0;
-  });
+  const Source index(frame, step.src[0]);
+  produce_gathered(step, frame, uniforms.data(), uniforms.size(),
+                   [&](size_t chunk, size_t lane) HWY_ATTR { return index.load(chunk, lane); });
 }
 
 // Each lane reads from within its cluster of `step.detail` lanes.
-void shuffle(const Step& step, Frame& frame) {
-  const uint32_t* const words = frame.chunk(step.src[0], 0);
-  produce_words(step, frame, [&, within = step.detail - 1](unsigned lane) {
-    return words[(lane & ~within) | (frame.lane(step.src[1], lane) & within)];
-  });
+HWY_FLATTEN void shuffle(const Step& step, Frame& frame) {
+  const Source from(frame, step.src[1]);
+  const U within = splat(step.detail - 1);
+  produce_gathered(step, frame, frame.chunk(step.src[0], 0), kGroupLanes,
+                   [&](size_t chunk, size_t lane) HWY_ATTR {
+                     return hn::AndNot(within, hn::Iota(kU, chunk * kChunkLanes + lane)) |
+                            (from.load(chunk, lane) & within);
+                   });
 }
 
 // The same, where a host vector holds whole clusters.
@@ -137,55 +166,60 @@ HWY_FLATTEN void shuffle_in_vector(const Step& step, Frame& frame) {
   });
 }
 
-// The words of an indexed file that the group's lanes name.
-struct IndexedWords {
-  HWY_INLINE IndexedWords(const OperandList& operands, const Frame& frame)
-      : file(frame.chunk(operands.src[0], 0)) {
-    const Source index(frame, operands.src[1]);
-    const Source other_lane(frame, operands.src[2]);
-    const U within = splat(operands.src[2].present() ? frame.row_lanes - 1 : 0);
-    const U chunk_stride = splat(operands.src[0].chunk_stride);
-    const U lane_mask = splat(operands.src[0].lane_mask);
-    for (unsigned first = 0; first < kGroupLanes; first += kWidth) {
-      const unsigned chunk = first / kChunkLanes;
-      const U reg = index.load(chunk, first);
-      const U lane =
-          hn::AndNot(within, hn::Iota(kU, first)) | (other_lane.load(chunk, first) & within);
-      const U chunks = reg * splat(kChunks) + hn::ShiftRight<std::countr_zero(kChunkLanes)>(lane);
-      const U offset = chunks * chunk_stride + (lane & lane_mask);
-      hn::Store(choose(reg < splat(operands.entry), offset, splat(kOutside)), kU, offsets + first);
-    }
-  }
-
+// The words of an indexed file that a vector's lanes name.
+class IndexedWords {
+ public:
   static constexpr uint32_t kOutside = ~uint32_t{0};
 
-  alignas(64) uint32_t offsets[kGroupLanes];
-  uint32_t* file;
+  HWY_INLINE IndexedWords(const OperandList& operands, const Frame& frame)
+      : file_(operands.src[0]),
+        registers_(operands.entry),
+        index_(frame, operands.src[1]),
+        other_lane_(frame, operands.src[2]),
+        within_(operands.src[2].present() ? frame.row_lanes - 1 : 0) {}
+
+  HWY_INLINE U operator()(size_t chunk, size_t first) const {
+    const U reg = index_.load(chunk, first);
+    const U lane = hn::AndNot(splat(within_), hn::Iota(kU, chunk * kChunkLanes + first)) |
+                   (other_lane_.load(chunk, first) & splat(within_));
+    const U chunks = reg * splat(kChunks) + hn::ShiftRight<std::countr_zero(kChunkLanes)>(lane);
+    const U word = chunks * splat(file_.chunk_stride) + (lane & splat(file_.lane_mask));
+    return choose(reg < splat(registers_), word, splat(kOutside));
+  }
+
+ private:
+  Operand file_;
+  uint32_t registers_;
+  Source index_;
+  Source other_lane_;
+  uint32_t within_;
 };
 
 HWY_FLATTEN void read_indexed(const Step& step, Frame& frame) {
-  const IndexedWords words(frame.program->operand_lists[step.detail], frame);
-  produce_words(step, frame, [&](unsigned lane) {
-    return words.offsets[lane] != IndexedWords::kOutside ? words.file[words.offsets[lane]] : 0;
-  });
+  produce_gathered(step, frame, frame.chunk(step.src[0], 0), IndexedWords::kOutside,
+                   IndexedWords(frame.program->operand_lists[step.detail], frame));
 }
 
 HWY_FLATTEN void write_indexed(const Step& step, Frame& frame) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
   const bool scalar = !operands.src[0].is_vector();
-  const IndexedWords words(operands, frame);
+  const IndexedWords find(operands, frame);
+  uint32_t* const file = frame.chunk(operands.src[0], 0);
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
+    const uint64_t enabled = frame.enabled(step, chunk) & (scalar ? 1 : kWholeChunk);
+    if (enabled == 0) continue;
     // The operands may be in the file.
+    alignas(64) uint32_t places[kChunkLanes];
     alignas(64) uint32_t values[kChunkLanes];
     alignas(64) uint32_t bits[kChunkLanes];
     for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+      hn::Store(find(chunk, lane), kU, places + lane);
       hn::Store(Source(frame, operands.src[3]).load(chunk, lane), kU, values + lane);
       hn::Store(Source(frame, operands.src[4]).load(chunk, lane), kU, bits + lane);
     }
-    for_each_bit(frame.enabled(step, chunk) & (scalar ? 1 : kWholeChunk), [&](unsigned lane) {
-      const uint32_t offset = words.offsets[chunk * kChunkLanes + lane];
-      if (offset == IndexedWords::kOutside) return;
-      uint32_t* const word = words.file + offset;
+    for_each_bit(enabled, [&](unsigned lane) {
+      if (places[lane] == IndexedWords::kOutside) return;
+      uint32_t* const word = file + places[lane];
       *word ^= (*word ^ values[lane]) & bits[lane];
       if (scalar) std::fill_n(word + 1, kScalarWords - 1, *word);
     });

@@ -10,12 +10,14 @@
 
 #include <type_traits>
 
+#include "emu/core/records-inl.h"
 #include "emu/lanes/kernels/frame.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::lanes::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+namespace records = emu::records::HWY_NAMESPACE;
 
 inline constexpr hn::CappedTag<uint32_t, kScalarWords> kU;
 inline constexpr hn::CappedTag<int32_t, kScalarWords> kS;
@@ -55,6 +57,16 @@ HWY_INLINE uint64_t bits_of(Condition condition) {
 // Writes the lanes that the low bits of `enabled` name.
 HWY_INLINE void store_enabled(U value, uint64_t enabled, uint32_t* to) {
   hn::Store(hn::IfThenElse(mask_of(enabled), value, hn::Load(kU, to)), kU, to);
+}
+
+// Calls `visit(first lane, lanes from there)` for each host vector of a chunk that has a lane.
+template <class Visit>
+HWY_INLINE void for_each_vector(uint64_t lanes, const Visit& visit) {
+  while (lanes != 0) {
+    const unsigned first = std::countr_zero(lanes) & ~(kWidth - 1);
+    visit(first, lanes >> first & low_bits(kWidth));
+    lanes &= ~(low_bits(kWidth) << first);
+  }
 }
 
 // An operand in locals, since a vector store could alias the step that it came from.

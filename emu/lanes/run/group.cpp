@@ -78,6 +78,21 @@ void Group::write_uniform(uint32_t index, uint32_t word) {
   }
 }
 
+template <unsigned kPlanes>
+[[gnu::always_inline]] inline void Group::enter(const LaneBits* lanes) {
+  LaneBits any{};
+  for (unsigned plane = 0; plane < kPlanes; ++plane) {
+    masks_[kActiveMasks + plane] = lanes[plane];
+    any = any | lanes[plane];
+  }
+  frame_.running = spread(any, frame_.row_lanes);
+  // A set byte in each chunk stands for eight lanes, and the multiply sums the bytes.
+  constexpr uint64_t kByteStarts = 0x0101010101010101;
+  uint64_t bytes = 0;
+  for (const uint64_t chunk : frame_.running) bytes += chunk & kByteStarts;
+  running_waves_ = (bytes * kByteStarts >> 56) * 8 >> std::countr_zero(frame_.row_lanes);
+}
+
 void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t block) {
   fill_words(frame_.words + program_.first_poisoned_word,
              program_.end_poisoned_word - program_.first_poisoned_word, kPoison);
@@ -87,12 +102,12 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
   ready_.clear();
   held_.clear();
   resting_.clear();
-  ready_.add(block, launched);
+  ready_.add(block, launched.data());
   instructions_ = 0;
   next_check_ = std::min(kInstructionsPerTurn, worker_.max_instructions);
   failed_ = false;
 
-  enter(launched);
+  enter<kMaxPlanes>(launched.data());
   worker_.waves += running_waves_;
   if (frame_.listening) {
     counts_.order = worker_.order;
@@ -102,29 +117,13 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
   tracer_.start();
 }
 
-void Group::enter(const LaneSet& lanes) {
-  std::ranges::copy(lanes, &masks_[kActiveMasks]);
-  frame_.running = spread(any_plane(lanes), frame_.row_lanes);
-  // A set byte in each chunk stands for eight lanes, and the multiply sums the bytes.
-  constexpr uint64_t kByteStarts = 0x0101010101010101;
-  uint64_t bytes = 0;
-  for (const uint64_t chunk : frame_.running) bytes += chunk & kByteStarts;
-  running_waves_ = (bytes * kByteStarts >> 56) * 8 >> std::countr_zero(frame_.row_lanes);
-}
-
-LaneSet Group::active() const {
-  LaneSet lanes;
-  std::copy_n(&masks_[kActiveMasks], kMaxPlanes, lanes.begin());
-  return lanes;
-}
-
 LaneSet Group::coverage() const {
   LaneSet lanes;
   std::copy_n(&masks_[kCoverageMasks], kMaxPlanes, lanes.begin());
   return lanes;
 }
 
-inline bool Group::execute(uint32_t index) {
+[[gnu::always_inline]] inline bool Group::execute(uint32_t index) {
   const Block& block = program_.blocks[index];
   if (block.float_mode && *block.float_mode != frame_.float_mode) {
     set_float_mode(frame_, *block.float_mode);
@@ -149,49 +148,44 @@ inline bool Group::execute(uint32_t index) {
 }
 
 // Sends the active lanes of a branch their ways, and returns the block of those that stay active.
-inline uint32_t Group::split(uint32_t block) {
+template <unsigned kPlanes>
+[[gnu::always_inline]] inline uint32_t Group::split(uint32_t block) {
   const Block& branch = program_.blocks[block];
-  uint64_t any_taken = 0;
-  uint64_t any_left = 0;
-  for (unsigned plane = 0; plane < program_.shape.planes; ++plane) {
-    for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
-      any_taken |= masks_[kActiveMasks + plane][chunk] & masks_[branch.taken[plane]][chunk];
-      any_left |= masks_[kActiveMasks + plane][chunk] & ~masks_[branch.taken[plane]][chunk];
-    }
+  LaneBits taken[kPlanes];
+  LaneBits left[kPlanes];
+  LaneBits any_taken{};
+  LaneBits any_left{};
+  for (unsigned plane = 0; plane < kPlanes; ++plane) {
+    taken[plane] = masks_[kActiveMasks + plane] & masks_[branch.taken[plane]];
+    left[plane] = masks_[kActiveMasks + plane] & ~masks_[branch.taken[plane]];
+    any_taken = any_taken | taken[plane];
+    any_left = any_left | left[plane];
   }
-  if (any_left == 0) return branch.target;
-  if (any_taken == 0 || branch.target == block + 1) return block + 1;
+  if (is_empty(any_left)) return branch.target;
+  if (is_empty(any_taken) || branch.target == block + 1) return block + 1;
 
-  const uint64_t backward = branch.target <= block ? kWholeChunk : 0;
-  LaneSet earlier{};
-  LaneSet later{};
-  for (unsigned plane = 0; plane < program_.shape.planes; ++plane) {
-    for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
-      const uint64_t goes_later = masks_[branch.taken[plane]][chunk] ^ backward;
-      later[plane][chunk] = masks_[kActiveMasks + plane][chunk] & goes_later;
-      earlier[plane][chunk] = masks_[kActiveMasks + plane][chunk] & ~goes_later;
-    }
-  }
-  ready_.add(std::max(branch.target, block + 1), later);
-  enter(earlier);
-  return std::min(branch.target, block + 1);
+  const bool backward = branch.target <= block;
+  ready_.add<kPlanes>(backward ? block + 1 : branch.target, backward ? left : taken);
+  enter<kPlanes>(backward ? taken : left);
+  return backward ? branch.target : block + 1;
 }
 
 // Returns the block that the active lanes run next, unless they must queue for it.
-inline uint32_t Group::leave(uint32_t block) {
+template <unsigned kPlanes>
+[[gnu::always_inline]] inline uint32_t Group::leave(uint32_t block) {
   uint32_t next = program_.blocks[block].target;
   switch (program_.blocks[block].exit) {
     case Exit::kEnd: return Queue::kNoBlock;
     case Exit::kBarrier:
-      held_.add(next, active());
+      held_.add<kPlanes>(next, &masks_[kActiveMasks]);
       ready_.move_waves_to(held_, frame_.running);
       return Queue::kNoBlock;
-    case Exit::kBranch: next = split(block); break;
+    case Exit::kBranch: next = split<kPlanes>(block); break;
     case Exit::kJump: break;
   }
   if (instructions_ >= next_check_) return end_turn(next);
   if (next < ready_.earliest()) return next;
-  ready_.add(next, active());
+  ready_.add<kPlanes>(next, &masks_[kActiveMasks]);
   return Queue::kNoBlock;
 }
 
@@ -203,18 +197,16 @@ uint32_t Group::end_turn(uint32_t block) {
     return Queue::kNoBlock;
   }
   next_check_ = std::min(instructions_ + kInstructionsPerTurn, worker_.max_instructions);
-  resting_.add(block, active());
+  resting_.add(block, &masks_[kActiveMasks]);
   ready_.move_waves_to(resting_, frame_.running);
   return Queue::kNoBlock;
 }
 
-Group::Status Group::run() {
-  const ScopedFloatMode host_mode;
-  frame_.float_mode = {};
-  resting_.move_to(ready_);
+template <unsigned kPlanes>
+void Group::run_ready() {
   while (!ready_.empty() && !failed_) {
     uint32_t block = ready_.front().block;
-    enter(ready_.front().lanes);
+    enter<kPlanes>(ready_.front().lanes.data());
     ready_.pop();
     do {
       worker_.block_runs[block] += running_waves_;
@@ -224,8 +216,16 @@ Group::Status Group::run() {
       }
       instructions_ += std::max(program_.blocks[block].instructions, 1u);
       failed_ = !execute(block);
-    } while (!failed_ && (block = leave(block)) != Queue::kNoBlock);
+    } while (!failed_ && (block = leave<kPlanes>(block)) != Queue::kNoBlock);
   }
+}
+
+Group::Status Group::run() {
+  const ScopedFloatMode host_mode;
+  frame_.float_mode = {};
+  resting_.move_to(ready_);
+  const unsigned planes = program_.shape.planes;
+  planes == 1 ? run_ready<1>() : planes == 2 ? run_ready<2>() : run_ready<kMaxPlanes>();
   tracer_.finish_traced_instruction();
   if (failed_) return Status::kFailed;
   if (!resting_.empty()) return Status::kYielded;

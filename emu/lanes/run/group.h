@@ -82,10 +82,15 @@ class Group {
  private:
   void fill_constants();
   void make_scratch();
-  void enter(const LaneSet& lanes);
-  LaneSet active() const;
   bool execute(uint32_t index);
+  // These run between any two blocks, so they are compiled for each number of planes.
+  template <unsigned kPlanes>
+  void run_ready();
+  template <unsigned kPlanes>
+  void enter(const LaneBits* lanes);
+  template <unsigned kPlanes>
   uint32_t leave(uint32_t block);
+  template <unsigned kPlanes>
   uint32_t split(uint32_t block);
   uint32_t end_turn(uint32_t block);
 

@@ -1,21 +1,10 @@
 #pragma once
 
-#include "emu/lanes/run/program.h"
+#include <algorithm>
+
+#include "emu/lanes/run/lane_bits.h"
 
 namespace lockstep::emu::lanes {
-
-// Lanes of a group, by plane.
-using LaneSet = std::array<LaneBits, kMaxPlanes>;
-
-inline LaneBits any_plane(const LaneSet& lanes) {
-  LaneBits bits{};
-  for (const LaneBits& plane : lanes) {
-    for (unsigned chunk = 0; chunk < kChunks; ++chunk) bits[chunk] |= plane[chunk];
-  }
-  return bits;
-}
-
-inline bool is_empty(const LaneBits& bits) { return (bits[0] | bits[1] | bits[2] | bits[3]) == 0; }
 
 // Lanes that wait at blocks. Those at one block merge, which is how waves and groups come together.
 class Queue {
@@ -33,7 +22,25 @@ class Queue {
   void pop() { entries_.pop_back(); }
   void clear() { entries_.clear(); }
 
-  void add(uint32_t block, const LaneSet& lanes);
+  // Planes from `kPlanes` on are taken to be empty.
+  template <unsigned kPlanes = kMaxPlanes>
+  void add(uint32_t block, const LaneBits* lanes) {
+    size_t place = entries_.size();
+    while (place != 0 && entries_[place - 1].block < block) --place;
+    if (place == 0 || entries_[place - 1].block != block) {
+      entries_.emplace_back();
+      for (size_t later = entries_.size() - 1; later > place; --later) {
+        entries_[later].block = entries_[later - 1].block;
+        std::copy_n(entries_[later - 1].lanes.begin(), kPlanes, entries_[later].lanes.begin());
+      }
+      entries_[place].block = block;
+      std::copy_n(lanes, kPlanes, entries_[place].lanes.begin());
+      return;
+    }
+    LaneSet& waiting = entries_[place - 1].lanes;
+    for (unsigned plane = 0; plane < kPlanes; ++plane)
+      waiting[plane] = waiting[plane] | lanes[plane];
+  }
   void move_to(Queue& other);
   void move_waves_to(Queue& other, const LaneBits& waves);
   LaneBits lanes() const;

@@ -1,0 +1,125 @@
+// Reads and writes of a short record for each lane of a host vector, at scattered places. Plain
+// loads and a transposition beat gather instructions on most hosts. Highway includes this once for
+// each host target.
+#if defined(LOCKSTEP_CORE_RECORDS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef LOCKSTEP_CORE_RECORDS_INL_H
+#undef LOCKSTEP_CORE_RECORDS_INL_H
+#else
+#define LOCKSTEP_CORE_RECORDS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "support/bits.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::records::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<uint32_t, 16>;
+using Words = hn::Vec<Tag>;
+
+template <class T>
+HWY_INLINE T read(const uint8_t* place) {
+  T value;
+  std::memcpy(&value, place, sizeof value);
+  return value;
+}
+
+// Keeps the compiler from taking words that were just stored out of their vector one by one, which
+// is slower than loading them.
+HWY_INLINE const uint32_t* in_memory(const uint32_t* words) {
+  asm("" : "+r"(words) : : "memory");
+  return words;
+}
+
+#if HWY_TARGET != HWY_SCALAR
+using FourWords = uint32_t __attribute__((vector_size(16)));
+using TwoPairs = uint64_t __attribute__((vector_size(16)));
+
+// A vector whose lanes from n to n + 3 are the 16 bytes that `block(n)` gives.
+template <class D = Tag, class Block>
+HWY_INLINE hn::Vec<D> from_blocks(const Block& block, unsigned first = 0) {
+  constexpr unsigned kLanes = hn::MaxLanes(D());
+  if constexpr (kLanes == 4) {
+    return __builtin_bit_cast(hn::Vec<D>, block(first));
+  } else {
+    return hn::Combine(D(), from_blocks<hn::Half<D>>(block, first + kLanes / 2),
+                       from_blocks<hn::Half<D>>(block, first));
+  }
+}
+
+// In each block: from x0 x1 y0 y1 and x2 x3 y2 y3, to all of x and all of y.
+HWY_INLINE void join_pairs(Words a, Words b, Words* out) {
+  const hn::Repartition<uint64_t, Tag> pairs;
+  out[0] =
+      hn::BitCast(Tag(), hn::InterleaveLower(pairs, hn::BitCast(pairs, a), hn::BitCast(pairs, b)));
+  out[1] =
+      hn::BitCast(Tag(), hn::InterleaveUpper(pairs, hn::BitCast(pairs, a), hn::BitCast(pairs, b)));
+}
+#endif
+
+// A record has 1, 2, 4, 8 or 16 bytes, and every lane's must be readable. Word n of each goes to
+// out[n].
+template <unsigned kBytes>
+HWY_INLINE void gather(const uint8_t* base, const uint32_t* offsets, Words* out) {
+  using Word = hwy::UnsignedFromSize < kBytes<4 ? kBytes : 4>;
+#if HWY_TARGET == HWY_SCALAR
+  for (unsigned word = 0; 4 * word < kBytes; ++word)
+    out[word] = hn::Set(Tag(), read<Word>(base + offsets[0] + 4 * word));
+#else
+  if constexpr (kBytes <= 4) {
+    const auto word = [&](unsigned lane) HWY_ATTR { return read<Word>(base + offsets[lane]); };
+    out[0] = from_blocks([&](unsigned lane) HWY_ATTR {
+      return FourWords{word(lane), word(lane + 1), word(lane + 2), word(lane + 3)};
+    });
+  } else {
+    const auto block = [&](unsigned lane) HWY_ATTR {
+      if constexpr (kBytes == 8) {
+        return TwoPairs{read<uint64_t>(base + offsets[lane]),
+                        read<uint64_t>(base + offsets[lane + 2])};
+      } else {
+        return read<FourWords>(base + offsets[lane]);
+      }
+    };
+    const Words a = from_blocks(block, 0);
+    const Words b = from_blocks(block, 1);
+    const Words low = hn::InterleaveLower(Tag(), a, b);
+    const Words high = hn::InterleaveUpper(Tag(), a, b);
+    if constexpr (kBytes == 8) {
+      join_pairs(low, high, out);
+    } else {
+      const Words c = from_blocks(block, 2);
+      const Words d = from_blocks(block, 3);
+      join_pairs(low, hn::InterleaveLower(Tag(), c, d), out);
+      join_pairs(high, hn::InterleaveUpper(Tag(), c, d), out + 2);
+    }
+  }
+#endif
+}
+
+// The reverse, for the lanes that have a bit. A later lane wins over an earlier one.
+template <unsigned kBytes>
+HWY_INLINE void scatter(const Words* in, uint64_t lanes, uint8_t* base, const uint32_t* offsets) {
+  constexpr unsigned kLanes = hn::MaxLanes(Tag());
+  constexpr unsigned kWords = (kBytes + 3) / 4;
+  HWY_ALIGN uint32_t words[kWords * kLanes];
+  if constexpr (kWords == 1) hn::Store(in[0], Tag(), words);
+  if constexpr (kWords == 2) hn::StoreInterleaved2(in[0], in[1], Tag(), words);
+  if constexpr (kWords == 4) hn::StoreInterleaved4(in[0], in[1], in[2], in[3], Tag(), words);
+  const uint32_t* const records = in_memory(words);
+  const auto write = [&](size_t lane) HWY_ATTR {
+    std::memcpy(base + offsets[lane], records + kWords * lane, kBytes);
+  };
+  if (lanes != low_bits(kLanes)) return for_each_bit(lanes, write);
+  HWY_UNROLL(16)
+  for (size_t lane = 0; lane < kLanes; ++lane) write(lane);
+}
+
+}  // namespace lockstep::emu::records::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
