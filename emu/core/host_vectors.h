@@ -35,4 +35,11 @@ inline Int4 nearest(Float4 value) {
 }
 inline int32_t nearest(float value) { return nearest(Float4{value})[0]; }
 
+// The baseline host has no instruction for this, and std::popcount would call a library.
+constexpr unsigned count_bits(uint64_t bits) {
+  bits -= bits >> 1 & 0x5555'5555'5555'5555;
+  bits = (bits & 0x3333'3333'3333'3333) + (bits >> 2 & 0x3333'3333'3333'3333);
+  return ((bits + (bits >> 4)) & 0x0f0f'0f0f'0f0f'0f0f) * 0x0101'0101'0101'0101 >> 56;
+}
+
 }  // namespace lockstep::emu

@@ -35,15 +35,34 @@ class Blender {
                      const texture::ChannelsOut& stored)
       : constants_(draw.blend_constants), numeric_(numeric), colors_(colors), stored_(stored) {}
 
-  HWY_INLINE Row blend(const raster::BlendEquation& equation, unsigned c) const {
+  // Of the channels from `first` up to `end`, in place.
+  HWY_INLINE void blend(const raster::BlendEquation& equation, unsigned first, unsigned end) const {
+    Row s_factor;
+    Row d_factor;
+    for (unsigned c = first; c < end; ++c) {
+      if (c == first || !is_same_for_colors(equation.source)) s_factor = factor(equation.source, c);
+      if (c == first || !is_same_for_colors(equation.destination))
+        d_factor = factor(equation.destination, c);
+      const Row row = combine(equation, c, s_factor, d_factor);
+      HWY_UNROLL(4)
+      for (unsigned v = 0; v < kVectors; ++v) hn::StoreU(as_u(row[v]), kU, stored_[c] + v * kWidth);
+    }
+  }
+
+ private:
+  static bool is_same_for_colors(BlendFactor which) {
+    return which <= BlendFactor::kOne ||
+           (which >= BlendFactor::kSrcAlpha && which < BlendFactor::kConstantColor);
+  }
+
+  HWY_INLINE Row combine(const raster::BlendEquation& equation, unsigned c, const Row& s_factor,
+                         const Row& d_factor) const {
     const Row s = read(colors_.first, c);
     const Row d = load(stored_[c]);
     if (equation.op == BlendOp::kMin)
       return each([&](unsigned v) HWY_ATTR { return hn::IfThenElse(s[v] < d[v], s[v], d[v]); });
     if (equation.op == BlendOp::kMax)
       return each([&](unsigned v) HWY_ATTR { return hn::IfThenElse(s[v] < d[v], d[v], s[v]); });
-    const Row s_factor = factor(equation.source, c);
-    const Row d_factor = factor(equation.destination, c);
     const F s_sign = splat_f(equation.op == BlendOp::kReverseSubtract ? -0.f : 0.f);
     const F d_sign = splat_f(equation.op == BlendOp::kSubtract ? -0.f : 0.f);
     return each([&](unsigned v) HWY_ATTR {
@@ -52,7 +71,6 @@ class Blender {
     });
   }
 
- private:
   HWY_INLINE static Row same(float value) {
     return each([&](unsigned) HWY_ATTR { return splat_f(value); });
   }
@@ -118,11 +136,8 @@ HWY_FLATTEN void blend_texels(const raster::Draw& draw, const raster::ColorTarge
                               isa::Numeric numeric, const raster::Colors& colors,
                               const texture::ChannelsOut& texels) {
   const Blender blender(draw, numeric, colors, texels);
-  for (unsigned c = 0; c < 4; ++c) {
-    const Row row = blender.blend(c == kAlpha ? target.alpha : target.color, c);
-    HWY_UNROLL(4)
-    for (unsigned v = 0; v < kVectors; ++v) hn::StoreU(as_u(row[v]), kU, texels[c] + v * kWidth);
-  }
+  for (const bool alpha : {false, true})
+    blender.blend(alpha ? target.alpha : target.color, alpha ? kAlpha : 0, alpha ? 4 : kAlpha);
 }
 
 }  // namespace lockstep::emu::lanes::HWY_NAMESPACE

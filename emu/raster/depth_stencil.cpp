@@ -102,33 +102,62 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
   return pixels;
 }
 
-// The usual case, for a quad that is wholly on the surface: two loads and two stores.
-inline Coverage DepthStencilTest::test_float_pairs(const Quad& quad) const {
-  uint8_t* const upper = depth_.base + quad.offsets(depth_, 0)[0];
-  uint8_t* const lower = upper + depth_.step_down;
+// The usual case, for quads that are wholly on the surface: two loads and two stores for each.
+inline uint64_t DepthStencilTest::test_float_pairs(const Quad& first, Coverage* row,
+                                                   uint64_t which) const {
   using Pairs = uint64_t __attribute__((vector_size(16)));
   const auto pair = [](const uint8_t* place) {
     uint64_t words = 0;
     std::memcpy(&words, place, sizeof words);
     return words;
   };
-  const auto stored = std::bit_cast<Float4>(Pairs{pair(upper), pair(lower)});
-  const Float4 z = clamp(quad.facet->z.at(quad.places(kPixelCentre)));
-  const unsigned pixels = quad.coverage & passing(state_.compare, z, stored);
-  if (!state_.write) return pixels;
-  const auto words =
-      std::bit_cast<std::array<uint64_t, 2>>((static_cast<int32_t>(pixels) & Int4{1, 2, 4, 8}) != 0 ? z : stored);
-  std::memcpy(upper, &words[0], sizeof words[0]);
-  std::memcpy(lower, &words[1], sizeof words[1]);
-  return pixels;
+  // Copies, since a store of depth might be to any of these.
+  const DepthStencilTest self = *this;
+  const Facet facet{.x = first.facet->x, .y = first.facet->y, .z = first.facet->z};
+  uint8_t* const start = depth_.base + first.offsets(depth_, 0)[0];
+  const uint32_t down = depth_.step_down;
+  const isa::CompareOp compare = state_.compare;
+  const bool writes = state_.write;
+  uint64_t passed = 0;
+  for_each_bit(which, [&, x = first.x, y = first.y](int index) {
+    uint8_t* const upper = start + index * 2 * sizeof(float);
+    const auto stored = std::bit_cast<Float4>(Pairs{pair(upper), pair(upper + down)});
+    const Float4 z =
+        self.clamp(facet.z.at(Quad{x + 2 * index, y, 0, 0, &facet}.places(kPixelCentre)));
+    const unsigned pixels = row[index] &= passing(compare, z, stored);
+    passed |= uint64_t{pixels != 0} << index;
+    if (!writes) return;
+    const auto words = std::bit_cast<std::array<uint64_t, 2>>(
+        (static_cast<int32_t>(pixels) & Int4{1, 2, 4, 8}) != 0 ? z : stored);
+    std::memcpy(upper, &words[0], sizeof words[0]);
+    std::memcpy(upper + down, &words[1], sizeof words[1]);
+  });
+  return passed;
+}
+
+inline bool DepthStencilTest::has_float_pairs(int32_t last_x, int32_t y) const {
+  const isa::Extent& extent = depth_.levels[0].extent;
+  return only_float_depth_ && last_x + 1u < extent.width && y + 1u < extent.height;
+}
+
+uint64_t DepthStencilTest::test_row(const Quad& first, Coverage* row, uint64_t which) const {
+  if (!depth_.tiled && has_float_pairs(first.x + 2 * (std::bit_width(which) - 1), first.y))
+    return test_float_pairs(first, row, which);
+  uint64_t passed = 0;
+  for_each_bit(which, [&](int index) {
+    row[index] = test({first.x + 2 * index, first.y, row[index], 0, first.facet}, nullptr, nullptr);
+    passed |= uint64_t{row[index] != 0} << index;
+  });
+  return passed;
 }
 
 Coverage DepthStencilTest::test(const Quad& quad, const uint32_t* depths,
                                 const uint32_t* references) const {
-  const isa::Extent& extent = depth_.levels[0].extent;
-  if (only_float_depth_ && depths == nullptr && quad.x + 1u < extent.width &&
-      quad.y + 1u < extent.height)
-    return test_float_pairs(quad);
+  if (depths == nullptr && has_float_pairs(quad.x, quad.y)) {
+    Coverage coverage = quad.coverage;
+    test_float_pairs(quad, &coverage, 1);
+    return coverage;
+  }
   Coverage survivors = 0;
   for (unsigned sample = 0; sample < samples_; ++sample) {
     unsigned pixels = quad.coverage >> 4 * sample & 15;

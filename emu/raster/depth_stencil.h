@@ -16,6 +16,12 @@ class DepthStencilTest {
     return depth_.empty() && stencil_.empty() ? quad.coverage : test(quad, depths, references);
   }
 
+  // The same in place, for the quads of a row from `first` on that have a bit in `which`. Returns
+  // those with a sample left.
+  uint64_t run(const Quad& first, Coverage* row, uint64_t which) const {
+    return depth_.empty() && stencil_.empty() ? which : test_row(first, row, which);
+  }
+
   Float4 clamp(Float4 z) const {
     z = z > min_depth_ ? z : min_depth_;
     return z < max_depth_ ? z : max_depth_;
@@ -23,7 +29,9 @@ class DepthStencilTest {
 
  private:
   Coverage test(const Quad& quad, const uint32_t* depths, const uint32_t* references) const;
-  Coverage test_float_pairs(const Quad& quad) const;
+  bool has_float_pairs(int32_t last_x, int32_t y) const;
+  uint64_t test_row(const Quad& first, Coverage* row, uint64_t which) const;
+  uint64_t test_float_pairs(const Quad& first, Coverage* row, uint64_t which) const;
   template <class Stored>
   unsigned test_depth(const Quad& quad, unsigned sample, unsigned pixels, Float4 z,
                       const uint32_t* references) const;

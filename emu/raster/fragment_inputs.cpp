@@ -64,14 +64,12 @@ inline Places FragmentInputs::places(const Quad& quad, Where where) const {
   return centres;
 }
 
-void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input first, Where where,
-                                  bool perspective) const {
+[[gnu::flatten]] void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input first,
+                                                   Where where, bool perspective) const {
   uint32_t* const i_rows = rows(first);
   uint32_t* const j_rows = rows(first + 1);
   if (i_rows == nullptr && j_rows == nullptr) return;
-  for (const Fragment& fragment : fragments) {
-    const Facet& facet = *fragment.facet;
-    const Places at = places(fragment, where);
+  const auto weigh = [=](const Fragment& fragment, const Facet& facet, const Places& at) {
     if (perspective) {
       const Float4 w = 1 / facet.rcp_w.at(at);
       put(i_rows, fragment, facet.i_over_w.at(at) * w);
@@ -80,7 +78,21 @@ void FragmentInputs::fill_weights(std::span<const Fragment> fragments, Input fir
       put(i_rows, fragment, facet.linear_i.at(at));
       put(j_rows, fragment, facet.linear_j.at(at));
     }
+  };
+  // Where facets are large, a copy of each stays in the host's registers.
+  constexpr size_t kFewFacets = 8;
+  if (where == Where::kCentre &&
+      static_cast<size_t>(fragments.back().facet - fragments.front().facet) < kFewFacets) {
+    for (auto fragment = fragments.begin(); fragment != fragments.end();) {
+      const Facet* const original = fragment->facet;
+      const Facet facet = *original;
+      for (; fragment != fragments.end() && fragment->facet == original; ++fragment)
+        weigh(*fragment, facet, Quad{fragment->x, fragment->y, 0, 0, &facet}.places(kPixelCentre));
+    }
+    return;
   }
+  for (const Fragment& fragment : fragments)
+    weigh(fragment, *fragment.facet, places(fragment, where));
 }
 
 template <class Make>

@@ -20,17 +20,47 @@ Coverage spread_samples(uint32_t mask, unsigned pixel) {
 
 // The lanes of the pixels that `pick` finds in each fragment's coverage.
 template <class Pick>
-lanes::LaneSet lanes_of(std::span<const Fragment> fragments, const Pick& pick) {
+lanes::LaneSet lanes_of(std::span<const Fragment> fragments, unsigned planes, const Pick& pick) {
+  // A byte for each quad first, since adding to one word would make each quad wait for the last.
+  std::array<uint64_t, lanes::kMaxPlanes * lanes::kGroupQuads / 8> bytes{};
+  for (const Fragment& fragment : fragments)
+    reinterpret_cast<uint8_t*>(bytes.data())[fragment.position / 4] = pick(fragment.coverage);
+  const auto nibbles = [](uint64_t eight) {
+    eight = (eight | eight >> 4) & 0x00ff00ff00ff00ff;
+    eight = (eight | eight >> 8) & 0x0000ffff0000ffff;
+    return (eight | eight >> 16) & 0xffffffff;
+  };
   lanes::LaneSet set{};
-  for (auto fragment = fragments.begin(); fragment != fragments.end();) {
-    const unsigned start = fragment->position & ~(kChunkLanes - 1);
-    uint64_t bits = 0;
-    for (; fragment != fragments.end() && fragment->position - start < kChunkLanes; ++fragment) {
-      bits |= static_cast<uint64_t>(pick(fragment->coverage)) << fragment->position % kChunkLanes;
-    }
-    lanes::add_position(set, start, bits);
-  }
+  for (unsigned chunk = 0; chunk < planes * lanes::kChunks; ++chunk)
+    lanes::add_position(set, chunk * kChunkLanes,
+                        nibbles(bytes[2 * chunk]) | nibbles(bytes[2 * chunk + 1]) << 32);
   return set;
+}
+
+unsigned count_lanes(const lanes::LaneSet& set) {
+  unsigned count = 0;
+  for (const lanes::LaneBits& plane : set) {
+    for (const uint64_t chunk : plane) count += count_bits(chunk);
+  }
+  return count;
+}
+
+// Quad::offsets for each fragment, at its position.
+void find_offsets(std::span<const Fragment> fragments, const texture::Surface& surface,
+                  unsigned sample, uint32_t* offsets) {
+  if (fragments.empty()) return;
+  const Fragment& first = fragments.front();
+  const Int4 origin = first.offsets(surface, sample);
+  const bool is_linear = !surface.tiled && surface.layers * surface.levels[0].extent.depth == 1;
+  const uint32_t right = surface.step_right;
+  const uint32_t down = surface.step_down;
+  using Word4 = uint32_t __attribute__((vector_size(16)));
+  const Word4 corner = std::bit_cast<Word4>(origin) - (first.x * right + first.y * down);
+  for (const Fragment& fragment : fragments) {
+    const Word4 found = is_linear ? corner + (fragment.x * right + fragment.y * down)
+                                  : std::bit_cast<Word4>(fragment.offsets(surface, sample));
+    std::memcpy(offsets + fragment.position, &found, sizeof found);
+  }
 }
 
 }  // namespace
@@ -94,66 +124,92 @@ void FragmentStage::find_targets() {
 
 Invocation FragmentStage::identify(unsigned wave, unsigned index) const {
   Invocation invocation{isa::Stage::kFragment, {}, wave, index};
-  const auto fragment = std::ranges::find(fragments_, lanes::position_of(shape_, wave, index & ~3u),
-                                          &Fragment::position);
-  if (fragment != fragments_.end())
-    invocation.id = {fragment->x + index % 2, fragment->y + index / 2 % 2};
+  const auto all = std::span(fragments_).first(count_);
+  const auto fragment =
+      std::ranges::find(all, lanes::position_of(shape_, wave, index & ~3u), &Fragment::position);
+  if (fragment != all.end()) invocation.id = {fragment->x + index % 2, fragment->y + index / 2 % 2};
   return invocation;
 }
 
-inline void FragmentStage::enqueue(const Quad& quad, Coverage coverage, uint32_t sample) {
-  const unsigned in_wave = quads_per_wave_ - 1;
-  if (facet_ == nullptr && facets_in_wave_ >= primitives_per_wave_) {
-    next_slot_ = (next_slot_ + in_wave) & ~in_wave;
+// Starts another wave or group if the next quad needs one.
+inline void FragmentStage::make_room(const Facet& facet) {
+  if (facet_ == nullptr) {
+    const unsigned wave = next_slot_ & ~(quads_per_wave_ - 1);
+    if (wave == next_slot_ || wave != counted_wave_) facets_in_wave_ = wave != next_slot_ ? 1 : 0;
+    if (facets_in_wave_ >= primitives_per_wave_) next_slot_ = wave + quads_per_wave_;
   }
   if (next_slot_ == slots_) flush();
-  if ((next_slot_ & in_wave) == 0) facets_in_wave_ = facet_ == nullptr ? 0 : 1;
-  if (facet_ == nullptr) {
-    facet_ = &facets_.emplace_back(*quad.facet);
-    ++facets_in_wave_;
-  }
-
-  const auto place = [](uint32_t pixel) { return pixel / 2 % kTileQuads; };
-  Stamp& stamp = stamps_[place(quad.y) * kTileQuads + place(quad.x)];
-  Coverage taken = stamp.run == current_run_ ? stamp.coverage : 0;
-  if ((taken & coverage) != 0) {
-    run_starts_.push_back(fragments_.size());
-    ++current_run_;
-    taken = 0;
-  }
-  stamp = {current_run_, taken | coverage};
-  // Field by field, since a copy of words that were just stored one by one stalls the host.
-  Fragment& fragment = fragments_.emplace_back();
-  fragment.x = quad.x;
-  fragment.y = quad.y;
-  fragment.coverage = coverage;
-  fragment.shown_coverage =
-      per_sample_ && run_.interface().gives_pixel_coverage ? quad.coverage : coverage;
-  fragment.sample = sample;
-  fragment.facet = facet_;
-  fragment.position = positions_[next_slot_++];
-
-  // A group traces one invocation, and a pixel may have more.
-  if (const auto* pixel = traced_) {
-    if ((*pixel)[0] - quad.x < 2 && (*pixel)[1] - quad.y < 2) flush();
-  }
+  if (facet_ != nullptr) return;
+  facet_ = &facets_.emplace_back(facet);
+  counted_wave_ = next_slot_ & ~(quads_per_wave_ - 1);
+  facets_in_wave_ = counted_wave_ == next_slot_ ? 1 : facets_in_wave_ + 1;
 }
 
-void FragmentStage::add(const Quad& quad) {
-  if (!per_sample_) return enqueue(quad, quad.coverage, 0);
-  for (unsigned sample = 0; sample < draw_.rasterization.samples; ++sample) {
-    const Coverage coverage = quad.coverage & 15u << 4 * sample;
-    if (coverage != 0) enqueue(quad, coverage, sample);
+// Takes the given samples of as many quads as the group has room for, and returns the rest.
+[[gnu::always_inline]] inline uint64_t FragmentStage::enqueue(const Quad& first,
+                                                              const Coverage* row, uint64_t which,
+                                                              Coverage samples) {
+  make_room(*first.facet);
+  // In locals, since any store here might be to a member.
+  const auto [x, y, unused, sample, original] = first;
+  const Facet* const facet = facet_;
+  const bool shows_pixel = run_.interface().gives_pixel_coverage;
+  Stamp* const stamps = &stamps_[y / 2 % kTileQuads * kTileQuads + x / 2 % kTileQuads];
+  Fragment* fragment = &fragments_[count_];
+  const uint16_t* position = &positions_[next_slot_];
+  uint32_t run = current_run_;
+  for (const uint16_t* const end = positions_.data() + slots_; which != 0 && position != end;
+       which &= which - 1) {
+    const int index = std::countr_zero(which);
+    const Coverage coverage = row[index] & samples;
+    Coverage taken = stamps[index].run == run ? stamps[index].coverage : 0;
+    if ((taken & coverage) != 0) [[unlikely]] {
+      run_starts_.push_back(fragment - fragments_.data());
+      ++run;
+      taken = 0;
+    }
+    stamps[index] = {run, taken | coverage};
+    *fragment++ = {{x + 2 * index, y, coverage, sample, facet},
+                   *position++,
+                   shows_pixel ? row[index] : coverage};
   }
+  current_run_ = run;
+  count_ = fragment - fragments_.data();
+  next_slot_ = position - positions_.data();
+  return which;
+}
+
+void FragmentStage::add(const Quad& first, const Coverage* row, uint64_t which) {
+  if (!per_sample_ && traced_ == nullptr) {
+    while (which != 0) which = enqueue(first, row, which, ~Coverage{0});
+    return;
+  }
+  for_each_bit(which, [&](unsigned index) {
+    Quad quad = first;
+    for (; quad.sample < (per_sample_ ? draw_.rasterization.samples : 1); ++quad.sample) {
+      const Coverage samples = per_sample_ ? 15u << 4 * quad.sample : ~Coverage{0};
+      if ((row[index] & samples) == 0) continue;
+      enqueue(quad, row, uint64_t{1} << index, samples);
+      // A group traces one invocation, and a pixel may have more.
+      if (traced_ != nullptr && (*traced_)[0] - (quad.x + 2 * index) < 2 &&
+          (*traced_)[1] - quad.y < 2)
+        flush();
+    }
+  });
 }
 
 // A slot that is empty takes the primitive of the one before it.
 void FragmentStage::describe_primitives() {
+  if (facets_.size() == 1 && slots_ == shape_.planes * lanes::kGroupQuads) {
+    std::fill_n(primitives_.of_quad.begin(), shape_.planes * lanes::kGroupQuads,
+                &facets_[0].corners);
+    primitives_.single.fill(true);
+    return;
+  }
   const lanes::Corners* corners = nullptr;
-  auto next = fragments_.begin();
-  for (unsigned slot = 0; slot < slots_; ++slot) {
-    if (next != fragments_.end() && next->position == positions_[slot])
-      corners = &next++->facet->corners;
+  for (unsigned slot = 0, next = 0; slot < slots_; ++slot) {
+    if (next != count_ && fragments_[next].position == positions_[slot])
+      corners = &fragments_[next++].facet->corners;
     primitives_.of_quad[positions_[slot] / 4] = corners;
   }
   for (unsigned chunk = 0; chunk < shape_.planes * lanes::kChunks; ++chunk) {
@@ -166,19 +222,22 @@ void FragmentStage::describe_primitives() {
 }
 
 bool FragmentStage::shade() {
-  const lanes::LaneSet launched = lanes_of(fragments_, [](Coverage) { return 15; });
-  const lanes::LaneSet covered =
-      lanes_of(fragments_, [](Coverage coverage) { return covered_pixels(coverage); });
-  for (const auto& wave : covered) {
-    for (const uint64_t lanes : wave) invocations_ += std::popcount(lanes);
-  }
+  covered_ =
+      draw_.rasterization.samples == 1
+          ? lanes_of(fragments(), shape_.planes, std::identity())
+          : lanes_of(fragments(), shape_.planes, [](Coverage all) { return covered_pixels(all); });
+  lanes::LaneSet launched{};
+  for (unsigned plane = 0; plane < shape_.planes; ++plane)
+    launched[plane] = lanes::spread(covered_[plane], 4);
+  invocations_ += count_lanes(covered_);
   describe_primitives();
-  inputs_.fill(fragments_);
-  group_.start(launched, covered);
+  inputs_.fill(fragments());
+  group_.start(launched, covered_);
   if (const auto* pixel = traced_) {
     for (unsigned index = 4 * next_slot_ - 4; index < 4 * next_slot_; ++index) {
       const unsigned wave = index / shape_.wave_size();
-      const bool is_covered = (covered_pixels(fragments_.back().coverage) >> index % 4 & 1) != 0;
+      const bool is_covered =
+          (covered_pixels(fragments_[count_ - 1].coverage) >> index % 4 & 1) != 0;
       if (is_covered && identify(wave, index % shape_.wave_size()).id == *pixel) {
         group_.trace(wave, index % shape_.wave_size());
       }
@@ -215,16 +274,16 @@ void FragmentStage::tell_writes(const Target& target, unsigned start, uint64_t l
                                                 .bytes = target.surface->format.bytes});
 }
 
-void FragmentStage::write_run(std::span<const Fragment> fragments) {
+// `known` has the lanes to write, if there is one sample and the caller knows them.
+void FragmentStage::write_run(std::span<const Fragment> fragments, const lanes::LaneSet* known) {
   for (unsigned sample = 0; sample < draw_.rasterization.samples; ++sample) {
     const lanes::LaneSet written =
-        lanes_of(fragments, [sample](Coverage coverage) { return coverage >> 4 * sample & 15; });
+        known != nullptr ? *known : lanes_of(fragments, shape_.planes, [sample](Coverage coverage) {
+          return coverage >> 4 * sample & 15;
+        });
     for (const Target& target : targets_) {
       const texture::Surface& surface = *target.surface;
-      for (const Fragment& fragment : fragments) {
-        const Int4 offsets = fragment.offsets(surface, sample);
-        std::memcpy(&offsets_[fragment.position], &offsets, sizeof offsets);
-      }
+      find_offsets(fragments, surface, sample, offsets_.data());
       for (unsigned start = 0; start < shape_.planes * lanes::kGroupLanes; start += kChunkLanes) {
         const uint64_t lanes = lanes::chunk_of(written, start);
         if (lanes == 0) continue;
@@ -240,29 +299,41 @@ void FragmentStage::write_run(std::span<const Fragment> fragments) {
   }
 }
 
+void FragmentStage::test_late() {
+  const lanes::LaneSet alive = group_.coverage();
+  for (Fragment& fragment : fragments()) {
+    fragment.coverage = apply_shader_masks(fragment, alive);
+    if (!tests_early_) {
+      const auto own = [&](const uint32_t* rows) {
+        return rows != nullptr ? rows + fragment.position : nullptr;
+      };
+      fragment.coverage = depth_stencil_.run(fragment, own(depths_), own(references_));
+    }
+    samples_passed_ += count_bits(fragment.coverage);
+  }
+}
+
 void FragmentStage::flush() {
-  if (fragments_.empty()) return;
+  if (count_ == 0) return;
   if (run_.failed_before(worker_.order + 1) || !shade()) {
     run_.fail(worker_.order);
   } else {
-    const lanes::LaneSet alive = group_.coverage();
-    for (Fragment& fragment : fragments_) {
-      fragment.coverage = apply_shader_masks(fragment, alive);
-      if (!tests_early_) {
-        const auto own = [&](const uint32_t* rows) {
-          return rows != nullptr ? rows + fragment.position : nullptr;
-        };
-        fragment.coverage = depth_stencil_.run(fragment, own(depths_), own(references_));
-      }
-      samples_passed_ += count_samples(fragment.coverage);
+    const bool as_covered = tests_early_ && draw_.rasterization.samples == 1 &&
+                            sample_masks_ == nullptr && alphas_ == nullptr &&
+                            group_.coverage() == covered_;
+    if (as_covered) {
+      samples_passed_ += count_lanes(covered_);
+    } else {
+      test_late();
     }
-    run_starts_.push_back(fragments_.size());
+    run_starts_.push_back(count_);
     for (uint32_t first = 0; const uint32_t end : run_starts_) {
-      write_run(std::span(fragments_).subspan(first, end - first));
+      write_run(fragments().subspan(first, end - first),
+                as_covered && end - first == count_ ? &covered_ : nullptr);
       first = end;
     }
   }
-  fragments_.clear();
+  count_ = 0;
   facets_.clear();
   run_starts_.clear();
   facet_ = nullptr;

@@ -23,7 +23,8 @@ class FragmentStage {
   void start_tile(uint64_t order) { worker_.order = order; }
   // Quads from here on are of another facet. `add` copies it when it must.
   void start_facet() { facet_ = nullptr; }
-  void add(const Quad& quad);
+  // Adds a row of quads from `first` on: those that have a bit in `which`, with their coverage.
+  void add(const Quad& first, const Coverage* row, uint64_t which);
   void flush();
 
  private:
@@ -43,11 +44,14 @@ class FragmentStage {
   Invocation identify(unsigned wave, unsigned index) const;
   uint32_t* output(unsigned word);
   void find_targets();
-  void enqueue(const Quad& quad, Coverage coverage, uint32_t sample);
+  std::span<Fragment> fragments() { return std::span(fragments_).first(count_); }
+  void make_room(const Facet& facet);
+  uint64_t enqueue(const Quad& first, const Coverage* row, uint64_t which, Coverage samples);
+  void test_late();
   void describe_primitives();
   bool shade();
   Coverage apply_shader_masks(const Fragment& fragment, const lanes::LaneSet& alive) const;
-  void write_run(std::span<const Fragment> fragments);
+  void write_run(std::span<const Fragment> fragments, const lanes::LaneSet* known);
   void tell_writes(const Target& target, unsigned start, uint64_t lanes) const;
 
   StageRun& run_;
@@ -75,10 +79,13 @@ class FragmentStage {
   const unsigned slots_;                       // For quads, in all the group's waves.
   std::array<uint16_t, kMaxQuads> positions_;  // Of each slot.
   unsigned next_slot_ = 0;
+  unsigned counted_wave_ = 0;  // The first slot of the wave that the next is about.
   unsigned facets_in_wave_ = 0;
   const Facet* facet_ = nullptr;
   std::vector<Facet> facets_;
-  std::vector<Fragment> fragments_;
+  std::array<Fragment, kMaxQuads> fragments_;
+  unsigned count_ = 0;  // Of those in use.
+  lanes::LaneSet covered_{};
 
   // No two fragments of a run cover the same sample, so they can be written at once.
   std::vector<uint32_t> run_starts_;

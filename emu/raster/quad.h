@@ -25,12 +25,6 @@ inline unsigned covered_pixels(Coverage coverage) {
   return (coverage | coverage >> 4) & 15;
 }
 
-// The baseline host has no instruction for this, and most draws have one sample.
-inline unsigned count_samples(Coverage coverage) {
-  constexpr uint64_t kBitsInNibble = 0x4332322132212110;
-  return coverage < 16 ? kBitsInNibble >> 4 * coverage & 15 : std::popcount(coverage);
-}
-
 // Places in a quad, in pixels from a facet's origin.
 struct Places {
   Float4 x;

@@ -143,17 +143,19 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
         sample_mask_ & without(y < box.top, 0b0011) & without(y + 1 == box.bottom, 0b1100);
 
     uint64_t touched = 0;
-    for (size_t i = 0; i < row.size(); ++i)
-      touched |= static_cast<uint64_t>((row[i] & allowed) != 0) << i;
+    for (size_t i = row.size(); i-- != 0;)
+      touched = 2 * touched + ((row[i] &= allowed) != 0 ? 1 : 0);
+    if (touched == 0) continue;
     covered_in_tile_[y % kTileSize / 2] |= touched << left % kTileSize / 2;
-    for_each_bit(touched, [&](unsigned i) {
-      Quad quad{left + 2 * static_cast<int32_t>(i), y, row[i] & allowed, 0, &facet};
-      if (tests_early_) quad.coverage = depth_stencil_.run(quad);
-      ++covered_quads_;
-      passed_quads_ += quad.coverage != 0 ? 1 : 0;
-      if (!stage_) samples_passed_ += count_samples(quad.coverage);
-      if (stage_ && quad.coverage != 0) stage_->add(quad);
-    });
+    const Quad first{left, y, 0, 0, &facet};
+    const uint64_t passed = tests_early_ ? depth_stencil_.run(first, row.data(), touched) : touched;
+    covered_quads_ += count_bits(touched);
+    passed_quads_ += count_bits(passed);
+    if (stage_) {
+      stage_->add(first, row.data(), passed);
+    } else {
+      for_each_bit(passed, [&](unsigned i) { samples_passed_ += count_bits(row[i]); });
+    }
   }
 }
 

@@ -86,7 +86,7 @@ inline HWY_NOINLINE Quad read_compressed(const Surface& surface, Ints offsets, I
 // The words of texels of `surface.format`. Those of a lane that is out of bounds are arbitrary.
 HWY_INLINE Quad read_located(const Surface& surface, const Located& at, Ints x, Ints y) {
   if (surface.blocks != nullptr) return read_compressed(surface, at.offsets, x, y);
-  return read_texels(surface.base, surface.bytes, at.offsets, surface.format.bytes);
+  return read_texels(surface.base, at.offsets, surface.format.bytes);
 }
 
 }  // namespace lockstep::emu::texture::HWY_NAMESPACE

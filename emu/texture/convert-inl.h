@@ -17,6 +17,7 @@ using isa::Numeric;
 
 constexpr isa::Format kRgba8 = isa::array_format(Numeric::kUnorm, 8, 4);
 constexpr isa::Format kBgra8 = isa::swap_red_blue(kRgba8);
+constexpr isa::Format kRgba16f = isa::array_format(Numeric::kFloat, 16, 4);
 constexpr float kUnorm8Step = 1.0f / 255;
 constexpr int kFloatMantissa = 23;
 constexpr int32_t kFloatInfinity = 0x7f800000;
@@ -26,12 +27,15 @@ constexpr int kSmallFloatMinExponent = -14;
 constexpr int kSharedMantissa = 9;
 constexpr int kSharedBias = 15 + kSharedMantissa;
 
-// RGBA8 and BGRA8 have paths of their own.
+// RGBA8, BGRA8 and RGBA16F have paths of their own.
 HWY_INLINE bool is_bgra8(const isa::Format& format) {
   return std::memcmp(&format, &kBgra8, sizeof format) == 0;
 }
 HWY_INLINE bool is_unorm8x4(const isa::Format& format) {
   return std::memcmp(&format, &kRgba8, sizeof format) == 0 || is_bgra8(format);
+}
+HWY_INLINE bool is_rgba16f(const isa::Format& format) {
+  return std::memcmp(&format, &kRgba16f, sizeof format) == 0;
 }
 // From the order of the bytes to that of the channels, or back.
 HWY_INLINE Quad order_bytes(const isa::Format& format, const Quad& bytes) {
@@ -57,6 +61,12 @@ HWY_INLINE Ints decode_small_float(Ints field, int bits) {
   value = hn::IfThenElse(magnitude < ints(1 << mantissa), as_ints(tiny), value);
   value = hn::IfThenElse(magnitude < ints(31 << mantissa), value, widened | ints(kFloatInfinity));
   return value | shift_left(shift_right(field, 15), 31);
+}
+
+// Right for any half that is finite, unless the host flushes denormals.
+HWY_INLINE Floats decode_finite_half(Ints word, int shift) {
+  const Ints spread = hn::ShiftRight<3>(shift_left(word, 16 - shift)) & ints(0x8fffe000);
+  return as_floats(spread) * floats(0x1p112f);
 }
 
 HWY_INLINE Ints encode_small_float(Ints value, int bits) {
@@ -176,6 +186,12 @@ inline HWY_NOINLINE Quad decode_fields(const isa::Format& format, const Quad& wo
 // Words past the end of the texel must be zero.
 HWY_INLINE Quad decode(const isa::Format& format, const Quad& words) {
   if (is_unorm8x4(format)) return order_bytes(format, decode_rgba8(words[0]));
+  if (is_rgba16f(format)) {
+    const auto half = [&](int c) HWY_ATTR {
+      return decode_small_float(shift_right(shift_left(words[c / 2], 16 - c % 2 * 16), 16), 16);
+    };
+    return {{half(0), half(1), half(2), half(3)}};
+  }
   const bool is_whole_words = format.channels[0] == isa::Channel{0, 32} &&
                               (format.numeric == Numeric::kFloat || format.is_integer());
   if (!is_whole_words) return decode_fields(format, words);
@@ -205,6 +221,13 @@ HWY_INLINE Ints encode_rgba8(const Quad& channels) {
 }
 
 HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
+  if (is_rgba16f(format)) {
+    const auto pair = [&](unsigned c) HWY_ATTR {
+      return encode_small_float(channels[c], 16) |
+             shift_left(encode_small_float(channels[c + 1], 16), 16);
+    };
+    return {{pair(0), pair(2), ints(0), ints(0)}};
+  }
   if (!is_unorm8x4(format)) return encode_fields(format, channels);
   return {{encode_rgba8(order_bytes(format, channels)), ints(0), ints(0), ints(0)}};
 }

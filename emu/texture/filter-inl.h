@@ -37,9 +37,6 @@ struct Unit {
       has_offsets |= request.offsets[axis] != nullptr;
     }
     has_border &= !is_seamless;
-    reads_pairs = !surface.tiled && surface.texel_pitch == 4 && surface.format.bytes == 4 &&
-                  surface.bytes >= 8 && axes > 1 && !is_cube && !has_border &&
-                  sampler.linear_rounds && !sampler.nearest_rounds;
   }
 
   const Surface& surface;
@@ -52,7 +49,6 @@ struct Unit {
   bool counts_bytes;
   bool has_border = false;
   bool has_offsets = false;
-  bool reads_pairs = false;
 };
 
 // The two texels that a coordinate lies between. Border texels, and those off the edge of a cube's
@@ -128,17 +124,23 @@ HWY_INLINE Span find_span(const Unit& unit, const Point& point, unsigned axis, i
 }
 
 // A texel of weight zero has no effect, even if it is infinite or an integer.
+template <bool kFinite = false>
+HWY_INLINE Floats mix(Floats a, Floats b, Floats weight) {
+  const Floats mixed = a + (b - a) * weight;
+  return hn::IfThenElse(weight == floats(0), a,
+                        kFinite ? mixed : hn::IfThenElse(hn::IsFinite(a), mixed, a + b));
+}
+
 HWY_INLINE void blend_into(const Unit& unit, Quad& from, const Quad& to, Floats weight) {
-  const IntMask unchanged = for_ints(weight == floats(0));
   const isa::Reduction reduction = unit.sampler.reduction;
   for (unsigned c = 0; c < unit.channels; ++c) {
     const Floats a = as_floats(from[c]);
     const Floats b = as_floats(to[c]);
-    Floats mixed = hn::IfThenElse(hn::IsFinite(a), a + (b - a) * weight, a + b);
-    if (reduction != isa::Reduction::kAverage) {
-      mixed = reduction == isa::Reduction::kMin ? at_most(a, b) : at_least(a, b);
-    }
-    from[c] = hn::IfThenElse(unchanged, from[c], as_ints(mixed));
+    from[c] = as_ints(
+        reduction == isa::Reduction::kAverage
+            ? mix(a, b, weight)
+            : hn::IfThenElse(weight == floats(0), a,
+                             reduction == isa::Reduction::kMin ? at_most(a, b) : at_least(a, b)));
   }
 }
 
@@ -259,19 +261,11 @@ inline HWY_NOINLINE void bilinear(const Unit& unit, Footprint& footprint, Floats
   blend_into(unit, result, footprint.taps[2], y_weight);
 }
 
-// Along an axis that the image lacks, both texels are at `fixed`.
-inline HWY_NOINLINE Span find_span_or(const Unit& unit, const Point& point, unsigned axis, int size,
-                                      IntMask linear, Ints fixed) {
-  if (axis >= unit.axes) return {{fixed, fixed}, floats(0)};
-  return find_span(unit, point, axis, size, all(linear), linear);
-}
-
 inline HWY_NOINLINE void filter_any(const Unit& unit, const Surface::Level& level, unsigned first,
-                                    const Point& point, IntMask linear, Quad& result) {
-  const Span x = find_span_or(unit, point, 0, level.extent.width, linear, ints(0));
-  const Span y = find_span_or(unit, point, 1, level.extent.height, linear, ints(0));
-  const Span z = find_span_or(unit, point, 2, level.extent.depth, linear, point.slice);
-  if (!any(linear)) {
+                                    const Point& point, const Span (&spans)[3], bool linear,
+                                    Quad& result) {
+  const auto& [x, y, z] = spans;
+  if (!linear) {
     return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + point.face, result);
   }
   Footprint front = read_footprint(unit, level, first, x, y, z.index[0], point.face);

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "emu/texture/sample.cpp"
 #include <hwy/foreach_target.h>
 
-#include "emu/texture/pairs-inl.h"
+#include "emu/texture/interior-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
@@ -46,51 +46,20 @@ bool is_linear(const Unit& unit, isa::Filter filter) {
   return filter == isa::Filter::kLinear && !unit.surface.format.is_integer();
 }
 
-HWY_NOINLINE void tell_taps(const Unit& unit, unsigned index, const Point* points, uint64_t mask,
-                            uint64_t linear) {
-  const isa::Extent& extent = unit.surface.levels[index].extent;
-  const uint32_t sizes[] = {extent.width, extent.height, extent.depth};
-  uint32_t texels[3][2][kLanes];
-  for (unsigned v = 0; v < kVectors; ++v) {
-    const unsigned first = v * kWidth;
-    const uint64_t bits = bits_at(linear | ~mask, first);
-    HWY_UNROLL(3)
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      const Ints fixed = axis == 2 ? points[v].slice + points[v].face : ints(0);
-      Span span{{fixed, fixed}, floats(0)};
-      if (axis < unit.axes) {
-        span =
-            find_span(unit, points[v], axis, sizes[axis], bits == low_bits(kWidth), to_mask(bits));
-        span.index[1] = hn::IfThenElse(to_mask(bits), span.index[1], span.index[0]);
-        for (Ints& texel : span.index) texel = hn::Clamp(texel, ints(0), ints(sizes[axis] - 1));
-      }
-      store_all(span.index[0], texels[axis][0], first);
-      store_all(span.index[1], texels[axis][1], first);
-    }
-  }
-  unit.request.on_taps({mask,
-                        index,
-                        (linear & mask) != 0 ? unit.axes : 0,
-                        {texels[0][0], texels[0][1]},
-                        {texels[1][0], texels[1][1]},
-                        {texels[2][0], texels[2][1]}});
-}
-
 // `linear` has the lanes whose filter is linear.
 HWY_NOINLINE void filter_level(const Unit& unit, unsigned index, const Point* points, uint64_t mask,
                                uint64_t linear, Quad* results) {
+  if (mask == 0) return;
   const Surface::Level& level = unit.surface.levels[index];
-  if (unit.request.on_taps && mask != 0) tell_taps(unit, index, points, mask, linear);
-  if (unit.reads_pairs && (mask & ~linear) == 0) {
-    if (unit.axes == 2) return PairFilter<2>(unit, level).run(points, mask, results);
-    return PairFilter<4>(unit, level).run(points, mask, results);
-  }
+  const Spans spans(unit, index, points, mask, linear);
+  const bool is_linear = (mask & linear) != 0;
+  const uint64_t done =
+      InteriorFilter::suits(unit)
+          ? InteriorFilter(unit, level, spans, is_linear).run(points, mask, results)
+          : 0;
   for (unsigned v = 0; v < kVectors; ++v) {
-    const uint64_t bits = bits_at(mask, v * kWidth);
-    if (bits == 0) continue;
-    const uint64_t linear_bits = bits & bits_at(linear, v * kWidth);
-    filter_any(unit, level, v * kWidth, points[v],
-               to_mask(linear_bits != 0 ? linear_bits | ~bits : 0), results[v]);
+    if (bits_at(mask, v * kWidth) != 0 && (done >> v & 1) == 0)
+      filter_any(unit, level, v * kWidth, points[v], spans.of[v], is_linear, results[v]);
   }
 }
 
@@ -184,16 +153,14 @@ void gather_vectors(const Surface& surface, const isa::Sampler& sampler,
   constexpr unsigned kTapOrder[] = {2, 3, 1, 0};
   const Unit unit(surface, sampler, request);
   const Surface::Level& level = surface.levels[0];
-  const IntMask linear = to_mask(~uint64_t{0});
   Point points[kVectors];
   for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
-  if (request.on_taps) tell_taps(unit, 0, points, mask, mask);
+  const Spans spans(unit, 0, points, mask, mask);
   for (unsigned first = 0; first < kLanes; first += kWidth) {
     const uint64_t bits = bits_at(mask, first);
     if (bits == 0) continue;
     const Point& point = points[first / kWidth];
-    const Span x = find_span_or(unit, point, 0, level.extent.width, linear, ints(0));
-    const Span y = find_span_or(unit, point, 1, level.extent.height, linear, ints(0));
+    const auto& [x, y, z] = spans.of[first / kWidth];
     const Footprint footprint = read_footprint(unit, level, first, x, y, point.slice, point.face);
     for (unsigned c = 0; c < 4; ++c) {
       store_lanes(finish(unit, footprint.taps[kTapOrder[c]])[channel % 4], bits, out[c], first);
@@ -243,7 +210,7 @@ void sample(const Surface& surface, const isa::Sampler& sampler, const SampleReq
 
 void gather(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
             unsigned channel, uint64_t mask, const ChannelsOut& out) {
-  if (surface.empty()) return write_zeros(mask, out);
+  if (surface.empty() || mask == 0) return write_zeros(mask, out);
   HWY_DYNAMIC_DISPATCH(gather_vectors)(surface, sampler, request, channel, mask, out);
 }
 

@@ -15,9 +15,7 @@ HWY_INLINE Quad read_active(const uint8_t* base, const uint32_t* offsets, uint64
                             unsigned first, unsigned size) {
   const Ints at = hn::IfThenElse(to_mask(bits), load_ints(offsets, first),
                                  ints(offsets[first + std::countr_zero(bits)]));
-  if (size % 4 == 0) return read_texels(base, 0, at, size);
-  const uint32_t last = hn::GetLane(hn::MaxOfLanes(IntTag(), at));
-  return read_texels(base, last + size, at, size);
+  return read_texels(base, at, size);
 }
 
 // The bits of each word that belong to channels outside `channel_mask`.
@@ -42,13 +40,13 @@ HWY_INLINE void fill_gaps(const uint32_t* words, uint64_t mask, uint32_t* filled
 void load_unorm8x4(const isa::Format& format, const uint8_t* base, const uint32_t* offsets,
                    uint64_t mask, ChannelsOut out) {
   HWY_ALIGN uint32_t at[kLanes];
-  HWY_ALIGN uint32_t words[kLanes];
   fill_gaps(offsets, mask, at);
-  HWY_UNROLL(16)
-  for (unsigned lane = 0; lane < kLanes; ++lane) std::memcpy(&words[lane], base + at[lane], 4);
   if (is_bgra8(format)) std::swap(out[0], out[2]);
-  for (unsigned first = 0; first < kLanes; first += kWidth)
-    store_quad(decode_rgba8(load_ints(words, first)), bits_at(mask, first), out, first);
+  for (unsigned first = 0; first < kLanes; first += kWidth) {
+    Ints words;
+    gather_records<4>(base, at + first, &words);
+    store_quad(decode_rgba8(words), bits_at(mask, first), out, first);
+  }
 }
 
 void store_unorm8x4(const isa::Format& format, uint8_t* base, const uint32_t* offsets,

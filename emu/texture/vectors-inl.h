@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emu/core/records-inl.h"
 #include "emu/texture/texels.h"
 #include "support/bits.h"
 
@@ -19,6 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+namespace records = emu::records::HWY_NAMESPACE;
 
 using FloatTag = hn::CappedTag<float, 16>;
 using IntTag = hn::Rebind<int32_t, FloatTag>;
@@ -124,8 +126,26 @@ HWY_INLINE Floats load_quad_corner(const uint32_t* lanes, unsigned first) {
 #endif
 }
 
+// Word n of each lane's record of 1 to 16 bytes goes to words[n].
+template <unsigned kBytes>
+HWY_INLINE void gather_records(const void* base, const uint32_t* offsets, Ints* words) {
+  records::Words found[(kBytes + 3) / 4];
+  records::gather<kBytes>(static_cast<const uint8_t*>(base), records::in_memory(offsets), found);
+  HWY_UNROLL(4)
+  for (unsigned w = 0; 4 * w < kBytes; ++w) words[w] = hn::BitCast(IntTag(), found[w]);
+}
+
+template <unsigned kBytes>
+HWY_INLINE void gather_records(const void* base, Ints offsets, Ints* words) {
+  HWY_ALIGN uint32_t places[kWidth];
+  store_all(offsets, places, 0);
+  gather_records<kBytes>(base, places, words);
+}
+
 HWY_INLINE Ints gather_words(const void* base, Ints offsets) {
-  return hn::GatherOffset(IntTag(), static_cast<const int32_t*>(base), offsets);
+  Ints words;
+  gather_records<4>(base, offsets, &words);
+  return words;
 }
 
 // Gathers cost several times what a load does, and lanes often read one or two rows.
@@ -148,52 +168,58 @@ HWY_INLINE Ints read_words(const uint8_t* base, Ints offsets) {
   return gather_words(base, offsets);
 }
 
-// Reads texels of `size` bytes, and nothing at or past `base + limit`.
-HWY_INLINE Quad read_texels(const uint8_t* base, uint32_t limit, Ints offsets, unsigned size) {
+inline HWY_NOINLINE void read_other_texels(const uint8_t* base, Ints offsets, unsigned size,
+                                           Quad& words) {
+  switch (size) {
+    case 1: return gather_records<1>(base, offsets, words.values);
+    case 2: return gather_records<2>(base, offsets, words.values);
+    case 8: return gather_records<8>(base, offsets, words.values);
+    case 16: return gather_records<16>(base, offsets, words.values);
+    default: break;
+  }
+  uint32_t places[kWidth];
+  uint32_t texels[4 * kWidth] = {};
+  store_all(offsets, places, 0);
+  for (unsigned lane = 0; lane < kWidth; ++lane)
+    std::memcpy(texels + 4 * lane, base + places[lane], size);
+  gather_records<16>(texels, shift_left(hn::Iota(IntTag(), 0), 4), words.values);
+}
+
+// Reads texels of `size` bytes. Words past their end are zero.
+HWY_INLINE Quad read_texels(const uint8_t* base, Ints offsets, unsigned size) {
   Quad words{{ints(0), ints(0), ints(0), ints(0)}};
-  if (size % 4 == 0) {
-    for (unsigned w = 0; w < size / 4; ++w) words[w] = read_words(base + 4 * w, offsets);
-    return words;
-  }
-  uint8_t padded[4] = {};
-  if (limit < sizeof padded) {
-    base = static_cast<const uint8_t*>(std::memcpy(padded, base, limit));
-    limit = sizeof padded;
-  }
-  for (unsigned w = 0; 4 * w < size; ++w) {
-    const Ints wanted = offsets + ints(4 * w);
-    const Ints safe = hn::Min(wanted, ints(limit - 4));
-    const auto word = as_words(gather_words(base, safe));
-    words[w] = hn::BitCast(IntTag(), word >> as_words(shift_left(wanted - safe, 3)));
+  if (size == 4) {
+    words[0] = read_words(base, offsets);
+  } else {
+    read_other_texels(base, offsets, size, words);
   }
   return words;
 }
 
 HWY_INLINE void write_texels(uint8_t* base, Ints offsets, uint64_t bits, unsigned size,
                              const Quad& words) {
-  uint32_t at[kWidth];
-  uint32_t lanes[4][kWidth];
-  store_all(offsets, at, 0);
-  store_all(words[0], lanes[0], 0);
-  if (size == 4) {
-    const Ints row = ints(at[0]) + shift_left(hn::Iota(IntTag(), 0), 2);
-    if (bits == low_bits(kWidth) && all(offsets == row)) {
-      std::memcpy(base + at[0], lanes[0], sizeof lanes[0]);
+  HWY_ALIGN uint32_t places[kWidth];
+  store_all(offsets, places, 0);
+  const uint32_t* const at = records::in_memory(places);
+  const records::Words in[] = {as_words(words[0]), as_words(words[1]), as_words(words[2]),
+                               as_words(words[3])};
+  switch (size) {
+    case 1: return records::scatter<1>(in, bits, base, at);
+    case 2: return records::scatter<2>(in, bits, base, at);
+    case 4:
+      if (bits != low_bits(kWidth) ||
+          any(offsets != ints(at[0]) + shift_left(hn::Iota(IntTag(), 0), 2)))
+        return records::scatter<4>(in, bits, base, at);
+      std::memcpy(base + at[0], in, sizeof in[0]);
       return;
-    }
-    for (; bits != 0; bits &= bits - 1) {
-      const int lane = std::countr_zero(bits);
-      std::memcpy(base + at[lane], &lanes[0][lane], 4);
-    }
-    return;
+    case 8: return records::scatter<8>(in, bits, base, at);
+    case 16: return records::scatter<16>(in, bits, base, at);
+    default: break;
   }
-  for (unsigned w = 1; w < 4; ++w) store_all(words[w], lanes[w], 0);
-  for (; bits != 0; bits &= bits - 1) {
-    const int lane = std::countr_zero(bits);
-    uint8_t* texel = base + at[lane];
-    for (unsigned w = 0; w < size / 4; ++w) std::memcpy(texel + 4 * w, &lanes[w][lane], 4);
-    for (unsigned b = size & ~3u; b < size; ++b) texel[b] = lanes[b / 4][lane] >> (b % 4 * 8);
-  }
+  uint32_t texels[4 * kWidth];
+  hn::StoreInterleaved4(in[0], in[1], in[2], in[3], WordTag(), texels);
+  for_each_bit(
+      bits, [&](unsigned lane) HWY_ATTR { std::memcpy(base + at[lane], texels + 4 * lane, size); });
 }
 
 }  // namespace lockstep::emu::texture::HWY_NAMESPACE

@@ -1,94 +1,50 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <memory>
-#include <utility>
+#include <span>
 #include <vector>
-
-#include "emu/timing/quad.h"
 
 namespace lockstep::emu::timing {
 
 // An address in lines. Only the low 30 bits tell lines apart.
 using Line = uint32_t;
 
-// The tags of a cache with eight ways, of which the one used longest ago goes. Its sets are made as
-// they are first used, so a small launch does not pay for a large cache.
-class Cache {
- public:
-  enum class Found : uint8_t {
-    kAbsent,
-    kCrowdedOut,  // Absent, from a set that is full.
-    kClean,
-    kDirty,
-  };
+struct Request {
+  static constexpr uint32_t kWrites = 1u << 31;
 
-  explicit Cache(uint32_t lines)
-      : set_bits_(std::bit_width(std::max(lines / kWays, 1u)) - 1),
-        block_sets_(std::min(1u << set_bits_, kBlockSets)),
-        blocks_((1u << set_bits_) / block_sets_) {}
-
-  // Says how the line was, and makes it the latest.
-  [[gnu::always_inline]] Found touch(Line line, bool writes) {
-    // Neighbouring lines take neighbouring sets, from a place that the upper bits scatter.
-    const uint32_t index =
-        (line + ((line << 2 >> 2 >> set_bits_) * 0x9e3779b1 >> 12)) & ((1u << set_bits_) - 1);
-    std::unique_ptr<Set[]>& block = blocks_[index / kBlockSets];
-    if (!block) [[unlikely]]
-      block = std::make_unique<Set[]>(block_sets_);
-    Set& set = block[index % kBlockSets];
-    const uint32_t tag = line << 2 | kValid;
-    // Hits and misses are hard to predict, so nothing from here on branches.
-    const unsigned matches =
-        bits_of((set[0] & ~kDirtyBit) == tag) | bits_of((set[1] & ~kDirtyBit) == tag) << 4;
-    const unsigned way = std::countr_zero(matches | 1u << (kWays - 1));
-    const uint32_t old = set[way / 4][way % 4];
-    const uint32_t hit = matches != 0 ? 1 : 0;
-    const uint32_t dirty = old & hit;
-    constexpr Quad kZero{};
-    const Quad front = __builtin_shufflevector(kZero, set[0], 3, 4, 5, 6) |
-                       Quad{tag | dirty | (writes ? kDirtyBit : 0)};
-    const Quad back = __builtin_shufflevector(kZero, set[1], 3, 4, 5, 6) |
-                      __builtin_shufflevector(set[0], kZero, 3, 4, 5, 6);
-    set[0] ^= (set[0] ^ front) & load_quad(kMoved[way].data());
-    set[1] ^= (set[1] ^ back) & load_quad(kMoved[way].data() + 4);
-    return static_cast<Found>((old >> 1 & 1) + hit + dirty);
-  }
-
-  void clear() {
-    for (const std::unique_ptr<Set[]>& block : blocks_) {
-      if (block) std::fill_n(block.get(), block_sets_, Set{});
-    }
-  }
-
- private:
-  static constexpr uint32_t kWays = 8;
-  static constexpr uint32_t kBlockSets = 64;
-  static constexpr uint32_t kDirtyBit = 1;
-  static constexpr uint32_t kValid = 2;
-  using Set = std::array<Quad, 2>;  // The latest way is first.
-
-  // By the way that is taken: a mask of it and those before it.
-  static constexpr auto kMoved = [] {
-    std::array<std::array<uint32_t, kWays>, kWays> masks{};
-    for (unsigned way = 0; way < kWays; ++way) std::fill_n(masks[way].begin(), way + 1, ~0u);
-    return masks;
-  }();
-
-  uint32_t set_bits_;
-  uint32_t block_sets_;
-  std::vector<std::unique_ptr<Set[]>> blocks_;
+  Line line;
+  uint32_t access;  // Says who waits for the line. A write has kWrites in it.
 };
 
-constexpr bool misses(Cache::Found found) { return found < Cache::Found::kClean; }
+// The tags of a cache with eight ways, of which the one used longest ago goes.
+//
+// Hits and misses are hard to predict, so requests come in bulk and nothing branches on the
+// outcome.
+class Cache {
+ public:
+  struct alignas(32) Set {
+    std::array<uint32_t, 8> tags;  // The latest way is first.
+  };
 
-// Whether the next level hears of an access. A write goes on when its line becomes dirty, which
-// counts the write-back that must follow, however late.
-constexpr bool goes_on(Cache::Found found, bool writes) {
-  return writes ? found != Cache::Found::kDirty : misses(found);
-}
+  explicit Cache(uint32_t lines);
+
+  // Serves the requests in order, copies those that the next level must hear of to `rest`, and
+  // returns their number. `rest` has room for all, and may be the same memory. A write goes on when
+  // its line becomes dirty, which counts the write-back that must follow, however late.
+  size_t serve(std::span<const Request> requests, Request* rest);
+  // The same for a cache that is never written. Each of its entries covers `1 << shift` lines.
+  size_t serve_reads(std::span<const Request> requests, Request* rest, unsigned shift = 0);
+
+  size_t lines() const { return set_count_ * Set().tags.size(); }
+  void clear();
+
+ private:
+  std::span<Set> sets();
+
+  uint32_t set_count_;
+  std::vector<Set> sets_;  // Empty until the cache is used.
+  bool is_clear_ = true;
+};
 
 }  // namespace lockstep::emu::timing

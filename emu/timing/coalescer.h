@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emu/lanes/run/listener.h"
-#include "emu/timing/cache.h"
+#include "emu/timing/patterns.h"
 #include "emu/timing/site.h"
 
 namespace lockstep::emu::timing {
@@ -11,54 +11,51 @@ namespace lockstep::emu::timing {
 inline constexpr unsigned kTicksPerCycle = 64;
 
 struct Footprint {
-  struct Need {
-    Line line = 0;     // From `first_line`.
-    uint32_t row = 0;  // Of the chunk: each is another wave's.
-  };
-
-  std::span<const Need> all() const { return {needs.data(), count}; }
-
+  std::span<Request> lines;  // Each has its row in the chunk as its access.
   uint32_t extra_ticks = 0;  // Beyond the instruction's own `busy`.
-  Line first_line = 0;
-  std::vector<Need> needs;  // Each line at most once for each row, in the order of the rows,
-  size_t count = 0;         // and then room for more.
 };
 
 class Coalescer {
  public:
   Coalescer(const Description& code, lanes::Shape shape);
 
-  // The result lasts until the next call.
-  const Footprint& of(const lanes::AccessEvent& event, uint32_t site);
+  // The lines last until the next call. Unless they are read through a cache of the core, which
+  // makes a repeated one free, each comes once for each row.
+  Footprint of(const lanes::AccessEvent& event, uint32_t site, bool through_near);
+  void end_piece() { planes_ = {}; }
 
  private:
-  using Words = std::array<uint32_t, lanes::kChunkLanes>;
-
-  // Most accesses repeat the pattern of an earlier one, at another address.
+  // Most accesses to shared memory repeat the pattern of an earlier one, at another address.
   struct Pattern {
-    uint32_t site = ~uint32_t{0};
-    uint32_t bytes = 0;
     uint64_t lanes = 0;
-    Words offsets;  // From a line boundary below the first lane's.
-    Footprint footprint;
+    uint32_t bytes = 0;
+    bool atomic = false;
+    uint32_t ticks = 0;
+    LaneWords distances;
   };
-
-  const Footprint& of_buffer(const lanes::AccessEvent& event, uint32_t site);
-  const Footprint& of_image(const lanes::AccessEvent& event, uint32_t site);
-  uint32_t shared_ticks(const Pattern& pattern, bool atomic) const;
-  uint32_t line_ticks(const Pattern& pattern) const;
-  uint32_t buffer_ticks(const Pattern& pattern) const;
-  uint32_t image_ticks(const lanes::AccessEvent& event, uint32_t site) const;
-  float own_quad_cycles(uint32_t site) const;
+  // A wide instruction comes as an event for each plane, and asks once for a line that they share.
+  struct Plane {
+    uint32_t site = 0;
+    uint32_t number = 0;
+    LaneWords lines{};
+  };
   class Needs;
+
+  Footprint of_buffer(const lanes::AccessEvent& event, uint32_t site, bool through_near);
+  Footprint of_image(const lanes::AccessEvent& event, uint32_t site, bool through_near);
+  uint32_t shared_ticks(const lanes::AccessEvent& event);
+  uint32_t buffer_ticks(const lanes::AccessEvent& event, uint32_t site) const;
+  uint32_t image_ticks(const lanes::AccessEvent& event, uint32_t site) const;
 
   const Description& code_;
   const Chip& chip_;
   const unsigned wave_size_;
   const unsigned row_lanes_;
   const unsigned row_shift_;
+  std::vector<float> own_quad_cycles_;  // By site: what its own `busy` allows for each quad.
   std::array<std::unique_ptr<Pattern>, 256> patterns_;
-  Footprint image_;
+  std::array<Plane, lanes::kChunks> planes_{};
+  std::vector<Request> needs_;
   // The lines that the row in hand needs, by a hash, each with the number of its row among all.
   std::array<uint64_t, 256> seen_{};
   uint64_t rows_ = 1;

@@ -1,9 +1,19 @@
 #include "emu/timing/memory_system.h"
 
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "support/bits.h"
+
 namespace lockstep::emu::timing {
 namespace {
 
+using Event = Traffic::Event;
+
 constexpr uint32_t kTranslatedLines = 8 * kPageLines;
+// Each level serves about so many before the next does, so that they stay in the host's cache.
+constexpr size_t kRequestsAtOnce = 1024;
 constexpr size_t kMostWaitingRequests = size_t{1} << 22;
 
 }  // namespace
@@ -11,88 +21,122 @@ constexpr size_t kMostWaitingRequests = size_t{1} << 22;
 MemorySystem::MemorySystem(const Description& code)
     : code_(code),
       chip_(*code.chip),
-      near_(size_t{chip_.cores} * kNearCaches),
       cache_(chip_.cache.bytes / kLineBytes),
       system_cache_(chip_.system_cache.bytes / kLineBytes),
       translations_(chip_.translations),
-      sites_(site_count(code)) {}
+      sites_(site_count(code)) {
+  for (uint32_t core = 0; core < chip_.cores; ++core) {
+    for (const uint32_t bytes : near_cache_bytes(chip_)) near_.emplace_back(bytes / kLineBytes);
+  }
+}
 
-void MemorySystem::submit(uint64_t task, std::vector<Request>& requests, bool is_last) {
+void MemorySystem::submit(uint64_t task, Traffic& traffic, bool is_last) {
   std::unique_lock lock(mutex_);
   if (task != next_task_ && is_last && waiting_requests_ < kMostWaitingRequests) {
-    waiting_requests_ += requests.size() + 1;
-    waiting_[task] = std::exchange(requests, {});
+    waiting_requests_ += traffic.size() + 1;
+    waiting_[task] = std::exchange(traffic, {});
     return;
   }
   advanced_.wait(lock, [&] { return task == next_task_; });
   // Until `next_task_` moves on, no other thread touches the caches.
   for (;;) {
     lock.unlock();
-    serve(requests);
-    requests.clear();
+    serve(traffic);
+    traffic.events.clear();
+    traffic.count = 0;
     if (!is_last) return;
     lock.lock();
     auto next = waiting_.extract(++next_task_);
     if (next.empty()) break;
-    requests = std::move(next.mapped());
-    waiting_requests_ -= requests.size() + 1;
+    traffic = std::move(next.mapped());
+    waiting_requests_ -= traffic.size() + 1;
   }
   advanced_.notify_all();
 }
 
-// Returns the latency beyond that of the first shared cache.
-[[gnu::always_inline]] inline uint32_t MemorySystem::reach_shared_levels(const Request& request) {
-  const Line line = request.word;
-  const bool writes = request.kind == Request::kWrite;
-  if (!goes_on(cache_.touch(line, writes), writes)) return 0;
-  if (chip_.translations != 0 && misses(translations_.touch(line / kTranslatedLines, false)))
-    ++translation_misses_;
-  if (chip_.system_cache.bytes != 0 && !goes_on(system_cache_.touch(line, writes), writes)) {
-    ++system_cache_lines_;
-    return chip_.system_cache.latency;
+void MemorySystem::serve(const Traffic& traffic) {
+  const Request* requests = traffic.requests.data();
+  for (Events left = traffic.events; !left.empty();) {
+    size_t events = 0;
+    size_t count = 0;
+    for (; events < left.size() && count < kRequestsAtOnce; ++events)
+      count += left[events].kind < Event::kStartPiece ? left[events].count : 0;
+    if (pending_.size() < count) pending_.resize(count);
+    depths_.assign(events * kChunkRows, 0);
+    pass_shared_levels(pass_near_caches(left.first(events), requests));
+    add_delays(left.first(events));
+    requests += count;
+    left = left.subspan(events);
   }
-  ++memory_lines_;
-  return chip_.system_cache.latency + chip_.memory.latency;
 }
 
-[[gnu::always_inline]] inline uint32_t MemorySystem::read(const Request& request) {
-  if (request.kind == Request::kNearRead && core_has(request)) return 0;
-  const uint32_t passed_near = request.kind != Request::kRead ? 1 : 0;
-  near_misses_ += passed_near;
-  return passed_near * chip_.cache.latency + reach_shared_levels(request);
-}
-
-bool MemorySystem::core_has(const Request& request) {
-  const unsigned which = *near_cache_of(chip_, unit_of(code_, request.site));
-  std::optional<Cache>& near = near_[core_ * kNearCaches + which];
-  if (!near) near.emplace(near_cache_bytes(chip_)[which] / kLineBytes);
-  return !misses(near->touch(request.word, false));
-}
-
-void MemorySystem::serve(const std::vector<Request>& requests) {
-  for (const Request& request : requests) {
-    Site& site = sites_[request.site];
-    slowest_ = request.starts_access ? 0 : slowest_;
-    switch (request.kind) {
-      case Request::kNearRead:
-      case Request::kNearMiss:
-      case Request::kRead: {
-        const uint32_t latency = std::max(read(request), slowest_);
-        if (latency == slowest_) break;
-        if (site.piece_delays.size() <= request.row) site.piece_delays.resize(request.row + 1);
-        site.piece_delays[request.row] += latency - std::exchange(slowest_, latency);
-        break;
-      }
-      case Request::kWrite: reach_shared_levels(request); break;
-      case Request::kStartPiece: core_ = request.word; break;
-      case Request::kEndSite:
-        for (uint64_t& delay : site.piece_delays) {
-          const float mean = static_cast<float>(delay) / static_cast<float>(request.word);
-          site.longest_wave_delay = std::max(site.longest_wave_delay, mean);
-          site.delay += std::exchange(delay, 0);
-        }
-        break;
+// Leaves the rest pending, each with its place in `depths_`, and returns their number.
+size_t MemorySystem::pass_near_caches(Events events, const Request* requests) {
+  Request* next = pending_.data();
+  for (uint32_t index = 0; index < events.size(); ++index) {
+    const Event& event = events[index];
+    if (event.kind == Event::kStartPiece) core_ = event.count;
+    if (event.kind >= Event::kStartPiece) continue;
+    std::span rest(std::exchange(requests, requests + event.count), event.count);
+    if (event.kind == Event::kNearReads) {
+      Cache& near = near_[core_ * kNearCaches + *near_cache_of(chip_, unit_of(code_, event.site))];
+      rest = {next, near.serve_reads(rest, next)};
     }
+    if (event.kind != Event::kPastNear) near_misses_ += rest.size();
+    for (const Request request : rest) {
+      depths_[index * kChunkRows + request.access % kChunkRows] = 1;
+      *next++ = {request.line, request.access + index * kChunkRows};
+    }
+  }
+  return next - pending_.data();
+}
+
+void MemorySystem::pass_shared_levels(size_t count) {
+  std::span rest(pending_.data(), count);
+  const auto pass = [&](Cache& cache, uint8_t next_depth) {
+    rest = rest.first(cache.serve(rest, rest.data()));
+    uint8_t* const depths = depths_.data();
+    for (const Request request : rest) {
+      if (request.access < Request::kWrites) depths[request.access] = next_depth;
+    }
+  };
+  const bool has_system_cache = chip_.system_cache.bytes != 0;
+  pass(cache_, has_system_cache ? 2 : 3);
+  if (chip_.translations != 0) {
+    if (untranslated_.size() < rest.size()) untranslated_.resize(rest.size());
+    translation_misses_ +=
+        translations_.serve_reads(rest, untranslated_.data(), std::countr_zero(kTranslatedLines));
+  }
+  if (has_system_cache) {
+    system_cache_lines_ += rest.size();
+    pass(system_cache_, 3);
+    system_cache_lines_ -= rest.size();
+  }
+  memory_lines_ += rest.size();
+}
+
+// An access takes as long as the slowest of its lines.
+void MemorySystem::add_delays(Events events) {
+  for (const uint8_t* depths = depths_.data(); const Event& event : events) {
+    uint64_t rows = 0;
+    std::memcpy(&rows, depths, kChunkRows);
+    depths += kChunkRows;
+    Site& site = sites_[event.site];
+    if (event.kind == Event::kEndSite) {
+      for (uint64_t& delay : site.piece_delays) {
+        const float mean = static_cast<float>(delay) / static_cast<float>(event.count);
+        site.longest_wave_delay = std::max(site.longest_wave_delay, mean);
+        site.delay += std::exchange(delay, 0);
+      }
+    }
+    const uint32_t first = event.kind == Event::kPastNear ? 0 : chip_.cache.latency;
+    const uint32_t second = first + chip_.system_cache.latency;
+    const std::array latencies{0u, first, second, second + chip_.memory.latency};
+    const size_t count = divide_up<size_t>(std::bit_width(rows), 8);
+    if (site.piece_delays.size() < event.first_row + count)
+      site.piece_delays.resize(event.first_row + count);
+    for (size_t row = 0; row < count; ++row)
+      site.piece_delays[event.first_row + row] += latencies[rows >> 8 * row & 3];
   }
 }
 

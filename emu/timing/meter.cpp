@@ -1,11 +1,13 @@
 #include "emu/timing/meter.h"
 
 #include <numeric>
+#include <utility>
 
 namespace lockstep::emu::timing {
 namespace {
 
 using lanes::AccessEvent;
+using Event = Traffic::Event;
 
 constexpr size_t kMostHeldRequests = 1 << 18;
 constexpr uint32_t kRecentLines = 256;
@@ -48,7 +50,8 @@ void Meter::enter_piece(uint64_t order) {
   if (order_ == order) return;
   end_piece();
   order_ = order;
-  requests_.push_back({static_cast<uint32_t>(order % code_.chip->cores), 0, Request::kStartPiece});
+  traffic_.events.push_back(
+      {Event::kStartPiece, 0, 0, static_cast<uint32_t>(order % code_.chip->cores)});
 }
 
 void Meter::end_piece() {
@@ -65,7 +68,7 @@ void Meter::end_piece() {
     site.ticks.end_piece(workgroups, waves_per_chunk);
     site.lines.end_piece(workgroups, waves_per_chunk);
     site.is_in_piece = false;
-    requests_.push_back({groups, index, Request::kEndSite});
+    traffic_.events.push_back({Event::kEndSite, 0, index, groups});
   }
   for (uint32_t block = 0; block < blocks_.size(); ++block) {
     const uint64_t runs = std::exchange(piece_runs_[block], 0);
@@ -75,12 +78,13 @@ void Meter::end_piece() {
   piece_sites_.clear();
   for (Cache& cache : near_) cache.clear();
   recent_.clear();
-  planes_.fill({});
+  piece_fills_ = {};
+  coalescer_.end_piece();
 }
 
 void Meter::end_task() {
   end_piece();
-  memory_.submit(task_, requests_, true);
+  memory_.submit(task_, traffic_, true);
 }
 
 void Meter::on_group_end(const lanes::GroupCounts& counts) {
@@ -91,7 +95,7 @@ void Meter::on_group_end(const lanes::GroupCounts& counts) {
     piece_runs_[block] += counts.blocks[block].waves;
     blocks_[block].merge({.wave = static_cast<float>(counts.blocks[block].visits)});
   }
-  if (requests_.size() >= kMostHeldRequests) memory_.submit(task_, requests_, false);
+  if (traffic_.size() >= kMostHeldRequests) memory_.submit(task_, traffic_, false);
 }
 
 void Meter::count_updates(const AccessEvent& event) {
@@ -104,60 +108,40 @@ void Meter::count_updates(const AccessEvent& event) {
                [&](unsigned lane) { count(lane, event.address + event.offsets[lane], 0); });
 }
 
-// Most lines come this way, and which of them miss is hard to predict, so the loop has no branch.
-void Meter::read_through(Cache& near, uint32_t site, uint32_t first_row,
-                         const Footprint& footprint) {
-  if (misses_.size() < footprint.count) misses_.resize(footprint.count);
-  Request* const requests = misses_.data();
-  const Line first_line = footprint.first_line;
-  size_t count = 0;
-  uint32_t requested_row = ~uint32_t{0};
-  for (const Footprint::Need need : footprint.all()) {
-    const Line line = first_line + need.line;
-    const Cache::Found found = near.touch(line, false);
-    const Request::Kind kind =
-        found == Cache::Found::kAbsent ? Request::kNearRead : Request::kNearMiss;
-    requests[count] = {line, site, kind, first_row + need.row, need.row != requested_row};
-    count += misses(found) ? 1 : 0;
-    requested_row = misses(found) ? need.row : requested_row;
-  }
-  requests_.insert(requests_.end(), requests, requests + count);
+void Meter::send(Event::Kind kind, const AccessEvent& event, uint32_t site, size_t count) {
+  if (count == 0) return;
+  const uint8_t first_row =
+      event.chunk * lanes::kChunkLanes >> std::countr_zero(program_.shape.row_lanes);
+  traffic_.events.push_back({kind, first_row, site, static_cast<uint32_t>(count)});
+  traffic_.count += count;
 }
 
-void Meter::request_lines(const AccessEvent& event, uint32_t site, const Footprint& footprint) {
-  const bool reads = event.kind != AccessEvent::Kind::kWrite;
-  const bool writes = event.kind != AccessEvent::Kind::kRead;
-  const std::optional<unsigned> near =
-      writes ? std::nullopt : near_cache_of(*code_.chip, unit_of(code_, site));
-  const uint32_t first_row = event.chunk * lanes::kChunkLanes / program_.shape.row_lanes;
-  if (near) return read_through(near_[*near], site, first_row, footprint);
-  const bool has_planes = program_.shape.planes > 1;
-  uint32_t row = ~uint32_t{0};
-  bool starts_access = false;
-  uint64_t lines = 0;
-  uint64_t rows = 0;
-  Plane before;
-  for (const Footprint::Need& need : footprint.all()) {
-    const Line line = footprint.first_line + need.line;
-    if (std::exchange(row, need.row) != need.row) {
-      starts_access = true;
-      ++rows;
-      if (has_planes) before = planes_[first_row + row];
-    }
-    if (has_planes) {
-      planes_[first_row + row] = {site, event.origin.plane, line};
-      if (before.site == site && before.plane + 1 == event.origin.plane && before.last_line == line)
-        continue;
-    }
-    ++lines;
-    const Cache::Found found = recent_.touch(line, writes);
-    if (reads && misses(found))
-      requests_.push_back(
-          {line, site, Request::kRead, first_row + row, std::exchange(starts_access, false)});
-    if (writes && goes_on(found, true)) requests_.push_back({line, site, Request::kWrite});
+void Meter::go_past_near_caches(const AccessEvent& event, uint32_t site, std::span<Request> lines) {
+  if (event.kind != AccessEvent::Kind::kWrite)
+    send(Event::kPastNear, event, site, recent_.serve(lines, traffic_.reserve(lines.size())));
+  if (event.kind != AccessEvent::Kind::kRead) {
+    for (Request& request : lines) request.access |= Request::kWrites;
+    send(Event::kPastNear, event, site, recent_.serve(lines, traffic_.reserve(lines.size())));
   }
-  cache_lines_ += lines;
-  sites_[site].lines.piece[event.chunk] += lines - std::min(rows, lines);
+  unsigned rows = 0;
+  for (const Request& request : lines) rows |= 1u << request.access % kChunkRows;
+  cache_lines_ += lines.size();
+  sites_[site].lines.piece[event.chunk] += lines.size() - count_bits(rows);
+}
+
+void Meter::charge(const AccessEvent& event, uint32_t site) {
+  const std::optional<unsigned> near = event.kind == AccessEvent::Kind::kRead
+                                           ? near_cache_of(*code_.chip, unit_of(code_, site))
+                                           : std::nullopt;
+  const auto [lines, extra_ticks] = coalescer_.of(event, site, near.has_value());
+  sites_[site].ticks.piece[event.chunk] += extra_ticks;
+  if (lines.empty()) return;
+  if (!near) return go_past_near_caches(event, site, lines);
+  Cache& cache = near_[*near];
+  const size_t count = cache.serve_reads(lines, traffic_.reserve(lines.size()));
+  const bool has_room =
+      std::exchange(piece_fills_[*near], piece_fills_[*near] + count) < cache.lines();
+  send(has_room ? Event::kNearReads : Event::kNearMisses, event, site, count);
 }
 
 void Meter::on_access(const AccessEvent& event) {
@@ -168,11 +152,6 @@ void Meter::on_access(const AccessEvent& event) {
                                                                        : fetch_site(code_);
   Site& site = sites_[index];
   if (!std::exchange(site.is_in_piece, true)) piece_sites_.push_back(index);
-  const auto charge = [&](const AccessEvent& access) {
-    const Footprint& footprint = coalescer_.of(access, index);
-    site.ticks.piece[event.chunk] += footprint.extra_ticks;
-    if (footprint.count != 0) request_lines(access, index, footprint);
-  };
   if (event.route == AccessEvent::Route::kScratch) {
     const uint64_t groups = divide_up(
         code_.chip->cores * code_.waves_per_core * program_.shape.row_lanes, lanes::kGroupLanes);
@@ -180,14 +159,14 @@ void Meter::on_access(const AccessEvent& event) {
     part.address += kScratchAddress + event.order % groups * kScratchPitch;
     if (event.word_stride != 4) part.bytes = std::min(event.bytes, 4u);
     for (uint32_t done = 0; done < event.bytes; done += part.bytes) {
-      charge(part);
+      charge(part, index);
       part.address += event.word_stride;
     }
   } else {
-    charge(event);
+    charge(event, index);
   }
   if (event.kind == AccessEvent::Kind::kAtomic && event.is_device_memory()) count_updates(event);
-  if (requests_.size() >= kMostHeldRequests) memory_.submit(task_, requests_, false);
+  if (traffic_.size() >= kMostHeldRequests) memory_.submit(task_, traffic_, false);
 }
 
 Work Meter::sum(const std::deque<Meter>& meters) {

@@ -44,8 +44,11 @@ class Meter final : public lanes::AccessListener {
 
   void enter_piece(uint64_t order);
   void end_piece();
-  void read_through(Cache& near, uint32_t site, uint32_t first_row, const Footprint& footprint);
-  void request_lines(const lanes::AccessEvent& event, uint32_t site, const Footprint& footprint);
+  void charge(const lanes::AccessEvent& event, uint32_t site);
+  void go_past_near_caches(const lanes::AccessEvent& event, uint32_t site,
+                           std::span<Request> lines);
+  void send(Traffic::Event::Kind kind, const lanes::AccessEvent& event, uint32_t site,
+            size_t count);
   void count_updates(const lanes::AccessEvent& event);
 
   const Description& code_;
@@ -61,16 +64,9 @@ class Meter final : public lanes::AccessListener {
   uint64_t piece_waves_ = 0;
   uint32_t piece_groups_ = 0;
   std::vector<uint32_t> piece_sites_;
-  std::vector<uint64_t> piece_runs_;  // By block.
-  std::vector<Request> requests_;
-  std::vector<Request> misses_;  // Room for those of one access.
-  // A wide instruction comes as an event for each plane, and asks once for a line that they share.
-  struct Plane {
-    uint32_t site = 0;
-    uint32_t plane = 0;
-    Line last_line = 0;
-  };
-  std::array<Plane, lanes::kGroupLanes / 8> planes_{};
+  std::vector<uint64_t> piece_runs_;               // By block.
+  std::array<size_t, kNearCaches> piece_fills_{};  // The lines that each near cache has taken in.
+  Traffic traffic_;
 
   std::vector<Site> sites_;
   std::vector<Count> blocks_;

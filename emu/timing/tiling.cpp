@@ -62,22 +62,6 @@ void find_lines(const AccessEvent& event, unsigned run_lanes, timing::TexelLines
   }
 }
 
-void find_far(const uint32_t* words, uint32_t distance, std::array<uint64_t, 2>& far) {
-  for (unsigned by = 1; by <= 2; ++by) {
-    uint64_t lanes = 0;
-    for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
-      const U own = hn::LoadU(kU, words + lane);
-      const U index = hn::Iota(kU, 0);
-      const U from = (index & splat(~3u)) | ((index + splat(by)) & splat(3));
-      const U other =
-          kWidth >= 4 ? hn::TableLookupLanes(own, hn::IndicesFromVec(kU, from & splat(kWidth - 1)))
-                      : splat(words[(lane & ~3u) | ((lane + by) & 3)]);
-      lanes |= bits_of(own - other + splat(distance) > splat(2 * distance)) << lane;
-    }
-    far[by - 1] = lanes;
-  }
-}
-
 }  // namespace lockstep::emu::lanes::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -85,7 +69,6 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep::emu::lanes {
 
 HWY_EXPORT(find_lines);
-HWY_EXPORT(find_far);
 
 }  // namespace lockstep::emu::lanes
 
@@ -93,13 +76,5 @@ void lockstep::emu::timing::find_texel_lines(const lanes::AccessEvent& event, un
                                              TexelLines& found) {
   using namespace lanes;
   HWY_DYNAMIC_DISPATCH(find_lines)(event, run_lanes, found);
-}
-
-std::array<uint64_t, 2> lockstep::emu::timing::find_far_lanes(const uint32_t* words,
-                                                              uint32_t distance) {
-  using namespace lanes;
-  std::array<uint64_t, 2> far;
-  HWY_DYNAMIC_DISPATCH(find_far)(words, distance, far);
-  return far;
 }
 #endif

@@ -25,8 +25,4 @@ struct TexelLines {
 // Lanes are compared only within runs of `run_lanes`.
 void find_texel_lines(const lanes::AccessEvent& event, unsigned run_lanes, TexelLines& found);
 
-// The lanes of a chunk whose word is more than `distance` from that of the next lane round their
-// quad, and from that of the lane after that.
-std::array<uint64_t, 2> find_far_lanes(const uint32_t* words, uint32_t distance);
-
 }  // namespace lockstep::emu::timing

@@ -287,31 +287,50 @@ TEST(Sample, GathersAndComparesFourTexels) {
 
 // Random images and samplers, with some coordinates that are any bits at all.
 std::vector<Result> sample_at_random(bool avoid_fast_path) {
-  const isa::Format formats[] = {kRgba8, isa::swap_red_blue(kRgba8), isa::kR11G11B10Float,
-                                 isa::array_format(Numeric::kSrgb, 8, 3), isa::kDepth16};
+  const isa::Format formats[] = {kRgba8,
+                                 isa::swap_red_blue(kRgba8),
+                                 isa::kR11G11B10Float,
+                                 isa::array_format(Numeric::kSrgb, 8, 3),
+                                 isa::kDepth16,
+                                 kR32,
+                                 isa::array_format(Numeric::kFloat, 16, 4),
+                                 isa::array_format(Numeric::kFloat, 16, 1),
+                                 isa::array_format(Numeric::kUnorm, 8, 1),
+                                 isa::array_format(Numeric::kSrgb, 8, 4),
+                                 isa::array_format(Numeric::kFloat, 32, 4)};
   std::mt19937 random(1);
-  std::vector<Result> results(300);
+  std::vector<Result> results(1000);
   for (Result& result : results) {
     const auto dimension = static_cast<Dimension>(random() % 4);
     const uint32_t size = 4 + random() % 20;
     Image image(
-        dimension, formats[random() % 5],
+        dimension, formats[random() % std::size(formats)],
         {size, dimension == Dimension::k1D ? 1 : size, dimension == Dimension::k3D ? 3u : 1},
         dimension == Dimension::kCube ? 6 : 1, 1 + random() % 3);
     for (uint8_t& byte : image.memory) byte = random() & 0x59;  // No NaNs.
-    // Room between the texels keeps them from being read in pairs.
+    if (random() % 4 == 0 && image.view.format.channels[0].bits == 16)
+      image.memory[1] = 0x7c;  // Infinite.
+    // Room between the texels, and offsets of zero, keep the fast paths away.
     if (avoid_fast_path) image = image.spread();
     const Surface surface = image.surface();
 
+    const float spread = random() % 2 == 0 ? 2000 : 10000;
     Lanes coordinates[3];
     for (Lanes& lanes : coordinates) {
-      for (uint32_t& lane : lanes) lane = float_bits((random() % 4000) / 10000.0f + 0.3f);
+      for (uint32_t& lane : lanes) lane = float_bits((random() % 4000) / spread + 0.3f);
       lanes[random() % kLanes] = random();
     }
     const Filter filter = random() % 4 != 0 ? Filter::kLinear : Filter::kNearest;
-    sample(surface, make_sampler(filter, AddressMode(random() % 5)),
-           {.coordinates = {coordinates[0].data(), coordinates[1].data(), coordinates[2].data()}},
-           kAll ^ random(), result.out());
+    isa::Sampler sampler = make_sampler(filter, AddressMode(random() % 5));
+    sampler.compare = isa::CompareOp(random() % 8);
+    if (random() % 4 == 0) sampler.mag_filter = Filter::kNearest;
+    SampleRequest request{
+        .coordinates = {coordinates[0].data(), coordinates[1].data(), coordinates[2].data()}};
+    if (random() % 2 == 0 && surface.format.channel_count() == 1)
+      request.reference = coordinates[2].data();
+    const Lanes zeros{};
+    if (avoid_fast_path) request.offsets[0] = zeros.data();
+    sample(surface, sampler, request, kAll ^ random(), result.out());
   }
   return results;
 }
