@@ -18,6 +18,7 @@ std::shared_ptr<const Shader> load_fetched_vertices(std::vector<VertexElement> e
       if (word / 4 == vue::kPositionSlot) copy_to(output::position(word % 4));
       if (word >= kFirstVaryingWord) copy_to(output::varying(word - kFirstVaryingWord));
     }
+    b.end();
   };
   return std::make_shared<const Shader>(
       Shader::Definition{.target = isa::Target::kGen,

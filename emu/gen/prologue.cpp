@@ -9,6 +9,9 @@ using lanes::Input;
 using Dwords = std::array<Value, kRowDwords>;
 
 constexpr unsigned kQuadLanes = 4;
+// The low bits of a fragment thread's r0.0 name a topology. ANV tells the facing by negating that
+// word, which is thus never zero.
+constexpr uint32_t kTriangleList = 4;
 constexpr uint32_t kBarrierId = 0x81 << 24;
 
 // The parts of r0 that every stage has.
@@ -70,7 +73,7 @@ class FragmentBuilder {
     Dwords header = thread_header(thread_, state_.scratch_bytes);
     const Value back_facing = b_.op(Op::kXor, in_lane(Input::kFrontFacing, 0, 0), b_.constant(1));
     header[0] = b_.op(Op::kShlOr, in_lane(Input::kLayer, 0, 0), b_.constant(16),
-                      b_.op(Op::kShl, back_facing, b_.constant(15)));
+                      b_.op(Op::kShlOr, back_facing, b_.constant(15), b_.constant(kTriangleList)));
     thread_.registers.initialize(0, header);
     for (unsigned half = 0; half < divide_up(state_.simd, 16u); ++half) build_half(half);
     push_constants(thread_, layout_.constants, state_.constant_registers);

@@ -64,8 +64,8 @@ void restart_with_mesa(const std::string& manifest) {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
   // The shim has no tile memory, compression or coarse depth.
   add_flags("TU_DEBUG", "sysmem,noubwc,nolrz");
-  // On a graphics queue, ANV fills and copies by drawing.
-  setenv("ANV_QUEUE_OVERRIDE", "gc=0,c=1", 0);
+  add_flags("RADV_DEBUG", "nodcc,nohiz,nofmask,nofastclears");
+  add_flags("INTEL_DEBUG", "noccs,nohiz,nofc");
 
   std::vector<std::string> arguments = own_arguments();
   std::vector<char*> pointers;
@@ -83,7 +83,7 @@ std::optional<std::string> mesa_library() {
 }
 
 bool shim_draws(isa::Family family) {
-  constexpr std::array kDrawing{isa::Family::kAdreno};
+  constexpr std::array kDrawing{isa::Family::kAdreno, isa::Family::kGcn, isa::Family::kGen};
   return std::ranges::count(kDrawing, family) != 0;
 }
 

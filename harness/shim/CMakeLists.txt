@@ -11,12 +11,13 @@ target_link_options(lockstep_shim PRIVATE
 
 lockstep_tests(harness_shim_tests FOLDERS tests USES lockstep_harness_shim)
 
-# Debian's own drivers run the project's compute tests.
+# Debian's own drivers run the project's tests, draws included.
 function(lockstep_mesa_test driver target manifest)
   find_file(LOCKSTEP_${driver}_MANIFEST NAMES ${manifest}.json ${manifest}.${CMAKE_SYSTEM_PROCESSOR}.json
             PATHS /usr/share/vulkan/icd.d NO_DEFAULT_PATH)
   add_test(NAME mesa_${driver} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND lockstep run shaders -t ${target} --reference none
+                   --skips harness/shim/tests/skips.txt
                    --mesa ${LOCKSTEP_${driver}_MANIFEST} ${ARGN})
 endfunction()
 if(LOCKSTEP_TESTS)

@@ -33,10 +33,6 @@ inline std::span<const uint32_t> take_body(std::span<const uint32_t>& stream, si
   return body;
 }
 
-[[noreturn]] inline void refuse_draw() {
-  unsupported("the shim runs no draws, and the driver issued one");
-}
-
 // Nothing else runs during a submission, so what does not hold now never will.
 inline void require_no_wait(bool holds) {
   if (!holds) unsupported("the driver waits for a write by the host or by another queue");

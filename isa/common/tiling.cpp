@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "isa/common/standard_tiles.h"
 #include "support/bits.h"
 
 namespace lockstep::isa {
@@ -29,9 +30,20 @@ uint32_t interleave(uint32_t coordinate, uint32_t sample, unsigned bits) {
   return (coordinate & ~1u) << bits | (sample & 4) | (sample & 1) << 1 | (coordinate & 1);
 }
 
+// Thick tiles lie in rows as thin ones do, so the slices in one of them take the rows of one slice.
+uint64_t standard_offset(const StandardTile& tile, uint32_t x, uint64_t y, uint32_t slice_rows,
+                         uint32_t row_pitch) {
+  const Extent size = tile.size();
+  const uint32_t z = tile.is_thick && slice_rows != 0 ? y / slice_rows : 0;
+  y -= uint64_t{z - z / size.depth} * slice_rows;
+  return (y / size.height * (row_pitch / size.width) + x / size.width) * tile.bytes() +
+         tile.offset_of(x, y, z);
+}
+
 }  // namespace
 
 TileSize tile_size(Tiling tiling) {
+  if (const auto tile = StandardTile::of(tiling)) return {tile->size().width, tile->size().height};
   constexpr std::array<TileSize, 4> kSizes{{{1, 1}, {512, 8}, {128, 32}, {64, 64}}};
   return kSizes[static_cast<unsigned>(tiling)];
 }
@@ -68,6 +80,8 @@ uint64_t TiledLevel::offset_of(uint32_t column, uint32_t row, uint32_t slice,
   }
   const uint32_t x = left_ + column * block_bytes_;
   const uint64_t y = top_ + uint64_t{slice} * slice_rows_ + row;
+  if (const auto tile = StandardTile::of(tiling_))
+    return standard_offset(*tile, x, y, slice_rows_, row_pitch_);
   const auto [row_bytes, rows] = tile_size(tiling_);
   return (y & ~uint64_t{rows - 1}) * row_pitch_ + uint64_t{x & ~(row_bytes - 1)} * rows +
          offset_in_tile(tiling_, x, y);
@@ -76,7 +90,8 @@ uint64_t TiledLevel::offset_of(uint32_t column, uint32_t row, uint32_t slice,
 uint64_t TiledLevel::end_of(const Extent& blocks) const {
   const uint64_t last =
       offset_of(blocks.width - 1, blocks.height - 1, blocks.depth - 1, samples_ - 1);
-  return align_up(last + block_bytes_, kTileBytes);
+  const auto tile = StandardTile::of(tiling_);
+  return align_up(last + block_bytes_, tile ? tile->bytes() : kTileBytes);
 }
 
 }  // namespace lockstep::isa

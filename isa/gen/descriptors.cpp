@@ -4,6 +4,7 @@
 #include <span>
 
 #include "isa/common/descriptor.h"
+#include "isa/common/standard_tiles.h"
 #include "isa/common/tiling.h"
 #include "isa/gen/formats.h"
 #include "support/bits.h"
@@ -33,8 +34,9 @@ constexpr Field kViewExtent{4, 7, 11};
 constexpr Field kFirstLayer{4, 18, 11};
 constexpr Field kLastLevel{5, 0, 4};
 constexpr Field kFirstLevel{5, 4, 4};
-constexpr Field kLargeTiles{5, 18, 2};
-constexpr Field kYOffset{5, 21, 3};  // Both in fours of texels.
+constexpr Field kTailStart{5, 8, 4};
+constexpr Field kStandardTiles{5, 18, 2};  // None, Yf or Ys.
+constexpr Field kYOffset{5, 21, 3};        // Both in fours of texels.
 constexpr Field kXOffset{5, 25, 7};
 constexpr Field kAuxiliaryMode{6, 0, 3};
 constexpr std::array kChannelSelects{Field{7, 25, 3}, Field{7, 22, 3}, Field{7, 19, 3},
@@ -147,16 +149,21 @@ struct Placement {
   Point origin;
   uint32_t row_pitch = 0;
   uint64_t slice_pitch = 0;
+  unsigned tail_start = kMaxLevels;
 };
 
 ImageLayout place(const Arrangement& arrangement, unsigned levels, uint32_t texel_bytes,
                   const Placement& where) {
   ImageLayout layout{.alignment = 64, .tiling = where.tiling, .sample_order = where.sample_order};
   for (unsigned level = 0; level < levels; ++level) {
-    const Point at = arrangement.levels[level];
-    layout.levels[level] = {
-        uint64_t{where.origin.y + at.y} * where.row_pitch + (where.origin.x + at.x) * texel_bytes,
-        where.slice_pitch, where.row_pitch};
+    const Point at = arrangement.levels[std::min(level, where.tail_start)];
+    uint64_t offset =
+        uint64_t{where.origin.y + at.y} * where.row_pitch + (where.origin.x + at.x) * texel_bytes;
+    if (const auto tile = StandardTile::of(where.tiling); tile && level >= where.tail_start) {
+      const auto [x, y, z] = tile->tail_origin(level - where.tail_start);
+      offset += x + uint64_t{y} * where.row_pitch + z * where.slice_pitch;
+    }
+    layout.levels[level] = {offset, where.slice_pitch, where.row_pitch};
   }
   return layout;
 }
@@ -192,6 +199,16 @@ void lay_out(ImageView& view, Placement where, uint32_t pitch_field, uint32_t sl
   view.layout.bytes = bytes_in_use(view);
 }
 
+void use_standard_tiles(const SurfaceState& state, const ImageView& view, Placement& where) {
+  if (view.samples > 1 || !std::has_single_bit(view.format.bytes))
+    unsupported("Yf or Ys tiles of {} samples of {} bytes", view.samples, view.format.bytes);
+  const StandardTile tile{kStandardTiles.get(state) != 1, view.dimension == Dimension::k3D,
+                          static_cast<uint8_t>(std::countr_zero(view.format.bytes))};
+  where.tiling = tile.tiling();
+  where.alignment = {tile.size().width / view.format.bytes, tile.size().height};
+  where.tail_start = kTailStart.get(state);
+}
+
 // Of so many levels from `base_level`.
 ImageView decode_image(const SurfaceState& state, uint32_t base_level, uint32_t levels) {
   auto view = start_view<ImageView>(state);
@@ -212,11 +229,11 @@ ImageView decode_image(const SurfaceState& state, uint32_t base_level, uint32_t 
 
   if (kAuxiliaryMode.get(state) > (view.samples > 1 ? kMultisampleControl : 0))
     unsupported("a surface with auxiliary compression");
-  if (kLargeTiles.get(state) != 0) unsupported("a surface with Yf or Ys tiles");
   Placement where{
       .tiling = kTileMode.get_listed<Tiling>(state, kTileModes, "tile mode"),
       .alignment = {2u << kHorizontalAlignment.get(state), 2u << kVerticalAlignment.get(state)},
       .origin = {4 * kXOffset.get(state), 4 * kYOffset.get(state)}};
+  if (kStandardTiles.get(state) != 0) use_standard_tiles(state, view, where);
   if (view.samples > 1 && where.tiling != Tiling::kLinear) {
     where.sample_order =
         kInterleaved.get(state) != 0 ? SampleOrder::kInterleaved : SampleOrder::kSlices;

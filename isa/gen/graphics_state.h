@@ -260,7 +260,8 @@ struct Equation {
 inline constexpr Equation kColor{{0, 26, 5}, {0, 21, 5}, {0, 18, 3}};
 inline constexpr Equation kAlpha{{0, 13, 5}, {0, 8, 5}, {0, 5, 3}};
 inline constexpr Field kEnable{0, 31}, kLogicOp{1, 27, 4}, kLogicOpEnable{1, 31};
-inline constexpr unsigned kConstantsDword = 2;  // In COLOR_CALC_STATE.
+inline constexpr unsigned kConstantsDword = 2;    // In COLOR_CALC_STATE.
+inline constexpr unsigned kClearColorDword = 12;  // In RENDER_SURFACE_STATE.
 }  // namespace blend
 
 // 3DPRIMITIVE. If it is indirect, its five parameters come from these registers.

@@ -18,7 +18,6 @@ constexpr Required kRequired[] = {
     {kHsEnable, 0, "3DSTATE_HS's Enable"},
     {kGsEnable, 0, "3DSTATE_GS's Enable"},
     {kSoEnable, 0, "3DSTATE_STREAMOUT's SO Function Enable"},
-    {ps::kFastClear, 0, "3DSTATE_PS's Render Target Fast Clear Enable"},
 };
 
 Indices indices(const State& state) {
@@ -60,6 +59,7 @@ Geometry GraphicsPipeline::geometry(const Parameters& parameters, bool indexed) 
 
 void GraphicsPipeline::draw(const Parameters& parameters, bool indexed) {
   state_.require(kRequired);
+  if (state_.has(ps::kFastClear)) return clear_fast(state_);
   Draw draw{.geometry = geometry(parameters, indexed), .rasterization = rasterization(state_)};
   draw.vertex =
       vertex_launch(gpu_, state_, fetch_.elements(state_),

@@ -160,24 +160,29 @@ emu::Launch fragment_launch(Gpu& gpu, const State& state) {
   std::vector<uint32_t> pushed;
   if (state.has(ps::kPushConstants)) pushed = constants(state, ps::kUnit);
   FragmentState fragment = fragment_state(state);
-  fragment.constant_registers = pushed.size() / kRegisterWords;
 
-  std::shared_ptr<const emu::Shader> shader;
+  emu::Launch launch;
   for_each_bit(widths, [&](unsigned width) {
-    if (shader) gpu.check(*shader);
+    if (launch.shader) gpu.check(*launch.shader);
     fragment.simd = 8 << width;
     const ps::Kernel& own = ps::kKernels[width == 0 || std::has_single_bit(widths) ? 0 : 3 - width];
-    if (state[own.first_register] != isa::gen::fragment_payload(fragment).constants) {
-      invalid("SIMD{} constants start at r{}, and the payload before them has {} registers",
-              fragment.simd, state[own.first_register], fragment_payload(fragment).constants);
+    const unsigned payload = fragment_payload(fragment).constants;
+    if (state[own.first_register] < payload) {
+      invalid("SIMD{} constants start at r{}, inside a payload of {} registers", fragment.simd,
+              state[own.first_register], payload);
     }
+    // A shader may leave room for inputs that it does not ask for.
+    std::vector<uint32_t> words((state[own.first_register] - payload) * kRegisterWords, ~0u);
+    words.insert(words.end(), pushed.begin(), pushed.end());
+    fragment.constant_registers = words.size() / kRegisterWords;
     std::vector<uint32_t> key = fragment_key(state);
     key.insert(key.end(), {fragment.simd, fragment.constant_registers});
-    shader = gpu.shader(kernel(state, own.start), std::move(key), [&](isa::CodeView code) {
-      return emu::gen::load_fragment(code, fragment);
-    });
+    launch = {
+        gpu.shader(kernel(state, own.start), std::move(key),
+                   [&](isa::CodeView code) { return emu::gen::load_fragment(code, fragment); }),
+        emu::gen::launch_uniforms(state.bindings(ps::kUnit), words)};
   });
-  return {shader, emu::gen::launch_uniforms(state.bindings(ps::kUnit), pushed)};
+  return launch;
 }
 
 }  // namespace lockstep::harness::shim::gen

@@ -1,6 +1,7 @@
 #include "harness/shim/gen/targets.h"
 
 #include "emu/gen/fixed_function.h"
+#include "emu/texture/texture.h"
 #include "harness/shim/fixed_function.h"
 #include "isa/gen/descriptors.h"
 
@@ -89,6 +90,27 @@ void set_color_state(const State& state, Draw& draw) {
     if (entry[blend::kLogicOpEnable] != 0) draw.logic_op = logic_op_of(entry[blend::kLogicOp]);
     draw.colors.push_back(target);
   });
+}
+
+// ANV starts a multisample control surface so, and always clears the whole of a view.
+void clear_fast(const State& state) {
+  const isa::gen::SurfaceState words =
+      emu::gen::bound_surface(state.memory, state.bindings(ps::kUnit), 0);
+  const isa::ImageView view = isa::gen::decode_render_target(words);
+  const emu::texture::Surface surface(view, state.memory.find(view.address));
+  if (surface.empty()) invalid("the target of a fast clear is not all mapped");
+  emu::texture::Texel color{};
+  std::ranges::copy(std::span(words).subspan(blend::kClearColorDword), color.begin());
+  const auto& level = surface.levels[0];
+  for (uint32_t slice = 0; slice < surface.layers * surface.samples; ++slice) {
+    for (uint32_t texel = 0; texel < level.extent.width * level.extent.height; ++texel) {
+      emu::texture::pack_texel(
+          surface.format, color,
+          surface.base + surface.offset_of(level, texel % level.extent.width,
+                                           texel / level.extent.width, slice / surface.samples,
+                                           slice % surface.samples));
+    }
+  }
 }
 
 DepthStencil depth_stencil(const State& state) {

@@ -43,9 +43,10 @@ TEST(GcnDescriptors, AnImageComesBackWithItsChannelOrderAsSwizzles) {
   EXPECT_EQ(decoded, view);
 }
 
-TEST(GcnDescriptors, TilingIsANamedError) {
+TEST(GcnDescriptors, CompressionIsANamedError) {
   ImageDescriptor words{};
-  words[3] = 0x90000000 | 25 << 20;
+  words[3] = 0x90000000;
+  words[6] = 1 << 21;
   EXPECT_THROW(decode_image(words), Error);
 }
 
