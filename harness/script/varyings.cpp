@@ -38,7 +38,7 @@ void match_varyings(const Shader& vertex, Shader& fragment) {
     return;
   const auto outputs = find_locations(vertex.spirv, spv::StorageClassOutput);
   const auto inputs = find_locations(fragment.spirv, spv::StorageClassInput);
-  // Those that nothing writes must not land on one that is written.
+  // Give up if an input has no output of its name: it could end up at a location that is written.
   std::vector<uint32_t> moved = fragment.spirv;
   for (const auto& [name, word] : inputs) {
     if (!outputs.contains(name)) return;

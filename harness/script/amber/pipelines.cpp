@@ -13,7 +13,7 @@ constexpr uint32_t kMaxLocation = 63;
 constexpr uint32_t kMaxLevel = std::bit_width(kMaxImageExtent) - 1;
 
 VkDescriptorType read_descriptor_type(Tokens& tokens) {
-  // In Vulkan's order, which has the plain sampler before them.
+  // The names are in VkDescriptorType's order, which starts with the plain sampler.
   return static_cast<VkDescriptorType>(
       1 + tokens.choice({"combined_image_sampler", "sampled_image", "storage_image",
                          "uniform_texel_buffer", "storage_texel_buffer", "uniform", "storage",

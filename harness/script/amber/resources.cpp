@@ -87,7 +87,7 @@ void ResourceReader::read_buffer() {
     elements = tokens_.integer("the number of elements", UINT32_MAX);
   } else if (tokens_.peek() == "WIDTH") {
     while (read_image_option(resource.shape)) continue;
-    // More is refused just the same, and cannot overflow.
+    // An image this large is refused later anyway, and clamping keeps its size from overflowing.
     elements = std::min<uint64_t>(resource.shape.texels(0), UINT32_MAX);
   }
   read_initializer(resource, elements);

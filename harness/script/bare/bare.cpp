@@ -18,7 +18,7 @@ using spv::BuiltIn;
 
 constexpr uint32_t kInvocationsInARow = 128;
 constexpr uint32_t kInvocationsInASide = 16;
-// With more, making each set's resources would take too long.
+// A shader with more descriptors gets one set of inputs, since making several would take too long.
 constexpr uint64_t kMostDescriptorsVaried = 128;
 
 spv::ExecutionModel model_of(isa::Stage stage) {
@@ -64,7 +64,7 @@ Grid grid_of(Subject& kernel) {
   return grid;
 }
 
-// One that reads no number of its workgroup would do the same in each, and race with itself.
+// A kernel that never reads its workgroup's number gets one workgroup, since two would race.
 std::array<uint32_t, 3> workgroups(Subject& kernel, const Grid& grid) {
   const auto [x, y, z] = kernel.reflection.workgroup_size;
   const auto count = [&](uint32_t axis, uint32_t size) {

@@ -27,7 +27,7 @@ class Binder {
           is_sampler == (declared_.kind == DescriptorKind::kSampler) && variable_.id == 0)
         variable_ = variable;
     }
-    // A sampler by itself may serve any of them.
+    // A separate sampler may be used with any of the textures, so it filters only if all can.
     textures_are_filtered_ = std::ranges::all_of(subject.reflection.bindings, [](const auto& each) {
       return each.kind != DescriptorKind::kSampledImage || is_filtered(each) || each.compares;
     });
@@ -47,7 +47,7 @@ class Binder {
     if (const std::optional<size_t> index = find_binding(draft_.pipeline, declared_)) {
       Binding& alias = draft_.pipeline.bindings[*index];
       if (alias.type == type) return;
-      // Only a sampler and a texture may share one.
+      // Only a sampler and a texture may share a binding.
       if (std::max(alias.type, type) > VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE) {
         draft_.tokens.fail("binding {} of set {} holds resources of two kinds", declared_.binding,
                            declared_.set);

@@ -53,7 +53,7 @@ class Filler {
     if (length.has(Demand::kCount) && !length.has(Demand::kSize | Demand::kPitch))
       return kShortArray;
     const uint64_t invocations = seeded_.grid.invocations();
-    // Room for a row to each invocation or workgroup, and for neighbours past the last.
+    // Leave room for a row for each invocation or workgroup, and for neighbours past the last.
     const uint64_t rows = demands_.has_pitch() && !seeded_.grid.is_square
                               ? invocations * std::min<uint64_t>(invocations, kImageExtent)
                               : 0;

@@ -63,7 +63,7 @@ class Rewriter {
         add_variable(vector, StorageClass::Input, Decoration::Location, attribute);
     const uint32_t place = bound_++;
     emit(epilogue_, Op::OpLoad, vector, place, input);
-    // Its w serves as the point's size, which saves an instruction that no result would check.
+    // The position's w is also the point's size, which saves an instruction that nothing checks.
     const uint32_t one = bound_++;
     emit(epilogue_, Op::OpCompositeExtract, real, one, place, 3);
     replacements_ = {{BuiltIn::Position, {vector, place}}, {BuiltIn::PointSize, {real, one}}};

@@ -14,13 +14,13 @@ std::vector<ConstantInfo> constants_of(const Shader& shader) {
   return compiler::frontend::describe_module(shader.spirv).value().constants;
 }
 
-// Without a declared type it must be a value of some type.
+// Reads ID=VALUE. If the shader declares no such constant, a value of any type will do.
 Specialization parse(std::string_view text, std::optional<Field> declared) {
   const size_t equals = text.find('=');
   if (equals == std::string_view::npos) invalid("--spec {}: expected ID=VALUE", text);
   std::string_view value = text.substr(equals + 1);
   if (value == "true" || value == "false") value = value == "true" ? "1" : "0";
-  // As in GLSL, for 64 bits.
+  // GLSL's suffixes for 64-bit literals are accepted.
   if (value.ends_with("lf") || value.ends_with('l')) value = value.substr(0, value.rfind('l'));
   const bool looks_real =
       !value.starts_with("0x") && value.find_first_of(".eEf") != std::string_view::npos;

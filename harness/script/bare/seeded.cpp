@@ -72,7 +72,7 @@ std::optional<uint32_t> Seeded::size_for(const Demand& demand) {
   // If a list overflowed, which entries it kept would be open.
   if (demand.has(kCapacity)) return 2 * grid.invocations() + kLargestPlainInteger;
   if (demand.has(kSize)) {
-    // Some invocations then leave early, unless others would wait for them.
+    // A short size makes some invocations leave early, which is safe only without a barrier.
     const bool is_short = set % kKindsOfSet == 2 && !grid.has_barrier && grid.extent > kRowPitch &&
                           !demand.has(kPitch | kGroupPitch);
     return is_short ? grid.extent - 3 : grid.extent;
