@@ -47,6 +47,7 @@ void place(FragmentState& state, const Port& port, RegisterId id) {
     case Port::kPrefetch: state.prefetches[port.index].first = id; break;
     case Port::kColor: state.colors[port.index].first = id; break;
     case Port::kDepthOut: state.depth_out = id; break;
+    case Port::kStencilOut: state.stencil_out = id; break;
     default: state.sample_mask_out = id;
   }
 }

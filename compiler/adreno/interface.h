@@ -26,6 +26,7 @@ struct Port {
     kVarying,   // By its first word.
     kColor,
     kDepthOut,
+    kStencilOut,
     kSampleMaskOut,
   };
 

@@ -173,6 +173,7 @@ std::optional<ir::Slot> output_slot(const Context& c, const InterfaceScalar& out
     case BuiltIn::Layer: return ir::Slot{ir::kLayerOutput};
     case BuiltIn::ViewportIndex: return ir::Slot{ir::kViewportIndex};
     case BuiltIn::FragDepth: return ir::Slot{ir::kFragDepth};
+    case BuiltIn::FragStencilRefEXT: return ir::Slot{ir::kFragDepth, 1};
     case BuiltIn::SampleMask:
       return output.index == 0 ? std::optional(ir::Slot{ir::kSampleMask}) : std::nullopt;
     default: refuse("the built-in output {}", name(*output.built_in));

@@ -298,10 +298,12 @@ void store(Context& c, const Pointer& p, Data data) {
 }
 
 Value atomic(Context& c, const Pointer& p, ir::AtomicOp op, ir::Values data) {
-  const bool may_be_wide = p.space != Space::kTexel;
+  const bool may_be_wide = p.space != Space::kTexel && op < ir::AtomicOp::kFAdd;
   if (!p.type->is_scalar() || (p.type->bits != 32 && (p.type->bits != 64 || !may_be_wide))) {
     refuse("{}-bit atomics here", p.type->bits);
   }
+  if (p.space == Space::kTexel && op >= ir::AtomicOp::kFAdd)
+    refuse("float arithmetic in image atomics");
   if (p.space == Space::kTexel) return image_atomic(c, p, op, data);
   return access(c, allowed(operations(p.space).atomic, "an atomic"), p, data, 1, op)[0];
 }

@@ -56,6 +56,9 @@ std::optional<AtomicOp> atomic_op(Op op) {
     case Op::OpAtomicAnd:      return AtomicOp::kAnd;
     case Op::OpAtomicOr:       return AtomicOp::kOr;
     case Op::OpAtomicXor:      return AtomicOp::kXor;
+    case Op::OpAtomicFAddEXT:  return AtomicOp::kFAdd;
+    case Op::OpAtomicFMinEXT:  return AtomicOp::kFMin;
+    case Op::OpAtomicFMaxEXT:  return AtomicOp::kFMax;
     default:                   return std::nullopt;
   }
   // clang-format on
@@ -105,7 +108,7 @@ void translate_atomic(Context& c, Instruction in) {
 }  // namespace
 
 bool translate_synchronization(Context& c, Instruction in) {
-  if (in.op() >= Op::OpAtomicLoad && in.op() <= Op::OpAtomicXor) {
+  if ((in.op() >= Op::OpAtomicLoad && in.op() <= Op::OpAtomicXor) || atomic_op(in.op())) {
     translate_atomic(c, in);
     return true;
   }

@@ -26,7 +26,7 @@ bool is_supported(spv::Capability capability) {
       Float16, Float64, Int8, Int16, Int64, Int64Atomics, ClipDistance, CullDistance, SampleRateShading,
       DerivativeControl, InterpolationFunction, DrawParameters, MultiView, MultiViewport,
       DeviceGroup, ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT,
-      DemoteToHelperInvocation,
+      DemoteToHelperInvocation, StencilExportEXT, AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT,
       // Images.
       ImageQuery, ImageGatherExtended, MinLod, InputAttachment, Sampled1D, Image1D,
       SampledCubeArray, ImageCubeArray, SampledBuffer, ImageBuffer, ImageMSArray,

@@ -42,10 +42,20 @@ struct Widths {
   unsigned narrowest = 8;
 };
 
+bool exports_stencil(const ir::Shader& shader) {
+  for (ir::Value at(0); at.index < shader.size(); ++at.index) {
+    if (shader.op(at) == ir::Op::kStoreOutput &&
+        shader[at].as<ir::Slot>().index() == ir::Slot{ir::kFragDepth, 1}.index())
+      return true;
+  }
+  return false;
+}
+
 // Messages have at most 16 channels, so SIMD32 is only for workgroups and subgroups that need it.
 Widths allowed_widths(const ir::Shader& shader, const PipelineState& state) {
   if (shader.info.stage == isa::Stage::kVertex) return {};
-  if (shader.info.stage == isa::Stage::kFragment) return {state.dual_source_blend ? 8U : 16U};
+  if (shader.info.stage == isa::Stage::kFragment)
+    return {state.dual_source_blend || exports_stencil(shader) ? 8U : 16U};
   const unsigned invocations = shader.info.invocations();
   const unsigned needed =
       std::max(std::bit_ceil(divide_up(invocations, isa::gen::kMaxWorkgroupThreads)), 8U);

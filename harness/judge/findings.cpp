@@ -139,8 +139,10 @@ std::vector<Finding> find_undefined(const script::Test& test, Runs& runs) {
                     (end != exact.remarks.end() ? end->message : exact.execution.problem)});
     return findings;
   }
+  // A fault leaves many values open, and each would cost runs of its own.
+  if (std::ranges::any_of(findings, &Finding::is_error)) return findings;
   add_open_values(runs, findings);
-  if (std::ranges::none_of(findings, &Finding::is_error)) add_subgroup_size(test, runs, findings);
+  add_subgroup_size(test, runs, findings);
   return findings;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/runner/needs.h"
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/frontend/reflect.h"
 #include "harness/script/spirv.h"
@@ -95,6 +96,27 @@ void add_float_controls(Requirements& needs, const std::vector<uint32_t>& words)
   }
 }
 
+// Each operation has a feature for each kind of memory and width of float.
+void add_float_atomics(Requirements& needs, const std::vector<uint32_t>& words) {
+  std::map<uint32_t, uint32_t> widths;
+  std::map<uint32_t, uint32_t> storages;  // Of pointers and of their types.
+  for (const script::SpirvInstruction in : script::instructions_of(words)) {
+    const spv::Op op = in.op();
+    if (op == spv::OpTypeFloat) widths[in[1]] = in[2];
+    if (op == spv::OpTypePointer) storages[in[1]] = in[2];
+    if (op >= spv::OpVariable && op <= spv::OpPtrAccessChain && storages.contains(in[1]))
+      storages.emplace(in[2], storages[in[1]]);
+    if (op != spv::OpAtomicFAddEXT && op != spv::OpAtomicFMinEXT && op != spv::OpAtomicFMaxEXT)
+      continue;
+    const uint32_t storage = storages[in[3]];
+    add(needs, fmt::format("shader{}Float{}Atomic{}",
+                           storage == spv::StorageClassWorkgroup ? "Shared"
+                           : storage == spv::StorageClassImage   ? "Image"
+                                                                 : "Buffer",
+                           widths[in[1]], op == spv::OpAtomicFAddEXT ? "Add" : "MinMax"));
+  }
+}
+
 void add_shader(Requirements& needs, const script::Shader& shader) {
   constexpr uint32_t kVulkanMinorForSpirv[] = {0, 1, 1, 1, 1, 2, 3};
   constexpr unsigned kSpirvByExtension = 4;
@@ -112,6 +134,7 @@ void add_shader(Requirements& needs, const script::Shader& shader) {
     if (capability.ends_with("Indexing")) add(needs, "shader" + capability);
   }
   add_float_controls(needs, shader.spirv);
+  add_float_atomics(needs, shader.spirv);
 }
 
 void add_subgroup_stage(Requirements& needs, isa::Stage stage, const std::vector<uint32_t>& words) {

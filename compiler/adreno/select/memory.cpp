@@ -31,6 +31,7 @@ Opcode atomic_opcode(AtomicOp op, Opcode family) {
                               Opcode::kAtomicMax,    Opcode::kAtomicMax, Opcode::kAtomicAnd,
                               Opcode::kAtomicOr,     Opcode::kAtomicXor, Opcode::kAtomicXchg,
                               Opcode::kAtomicCmpxchg};
+  if (op >= AtomicOp::kFAdd) unsupported("float atomics");
   const uint8_t wanted = chip::info(kLocal[static_cast<unsigned>(op)]).code;
   while (chip::info(family).code != wanted) family = static_cast<Opcode>(code(family) + 1);
   return family;

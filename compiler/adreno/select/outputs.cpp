@@ -54,7 +54,9 @@ void Outputs::store_output(Value at) {
   } else if (slot.location == ir::kSecondColor) {
     word = 4 + slot.component;
   } else if (slot.location >= ir::kUserLocations) {
-    kind = slot.location == ir::kFragDepth ? Port::kDepthOut : Port::kSampleMaskOut;
+    kind = slot.location == ir::kSampleMask ? Port::kSampleMaskOut
+           : slot.component == 0            ? Port::kDepthOut
+                                            : Port::kStencilOut;
     word = 0;
   }
   const size_t port = find_port(interface_.outputs, kind, word / 4);

@@ -44,6 +44,9 @@ constexpr Opcode kSharedAtomics[][4] = {
     {ds_xor_b32, ds_xor_rtn_b32, ds_xor_b64, ds_xor_rtn_b64},
     {ds_wrxchg_rtn_b32, ds_wrxchg_rtn_b32, ds_wrxchg_rtn_b64, ds_wrxchg_rtn_b64},
     {ds_cmpst_b32, ds_cmpst_rtn_b32, ds_cmpst_b64, ds_cmpst_rtn_b64},
+    {ds_add_f32, ds_add_rtn_f32},
+    {ds_min_f32, ds_min_rtn_f32},
+    {ds_max_f32, ds_max_rtn_f32},
 };
 
 unsigned component_count(const ir::Shader& shader, ir::Value at) {
@@ -300,6 +303,7 @@ Opcode Memory::atomic_opcode(Opcode swap, ir::AtomicOp op) {
                               buffer_atomic_smax,   buffer_atomic_umax, buffer_atomic_and,
                               buffer_atomic_or,     buffer_atomic_xor,  buffer_atomic_swap,
                               buffer_atomic_cmpswap};
+  if (op >= ir::AtomicOp::kFAdd) unsupported("float arithmetic in atomics outside shared memory");
   return swap +
          (static_cast<int>(kByOp[static_cast<int>(op)]) - static_cast<int>(buffer_atomic_swap));
 }

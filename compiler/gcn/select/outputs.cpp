@@ -82,7 +82,9 @@ std::vector<Outputs::Export> Outputs::vertex_exports() {
 std::vector<Outputs::Export> Outputs::fragment_exports() {
   auto& state = std::get<hw::FragmentState>(launch_.state);
   std::vector<Export> exports;
-  const Vector depth{output(ir::kFragDepth)[0], Operand(), output(ir::kSampleMask)[0]};
+  Vector depth = output(ir::kFragDepth);
+  depth[2] = output(ir::kSampleMask)[0];
+  state.stencil_export_enable = is_present(depth[1]);
   state.z_export_enable = is_present(depth[0]);
   state.mask_export_enable = is_present(depth[2]);
   if (present_components(depth) != 0) exports.push_back({hw::kExportMrtZ, depth});

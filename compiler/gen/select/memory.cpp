@@ -36,7 +36,7 @@ DataMessage data_message(const ir::Shader& shader, Value at, unsigned results) {
   if (is_atomic(op)) {
     const ir::AtomicOp atomic = shader[at].as<ir::Memory>().atomic;
     const bool counts = atomic == ir::AtomicOp::kAdd && shader.constant(data[0]) == 1;
-    message.op = DataOp::kUntypedAtomic;
+    message.op = atomic >= ir::AtomicOp::kFAdd ? DataOp::kFloatAtomic : DataOp::kUntypedAtomic;
     message.atomic = counts ? isa::gen::AtomicOp::kIncrement : atomic_operation(atomic);
   } else if (bits < 32) {
     message.op = DataOp::kByteScattered;
@@ -52,6 +52,8 @@ isa::gen::AtomicOp atomic_operation(ir::AtomicOp op) {
   using enum isa::gen::AtomicOp;
   constexpr std::array kOperations{kAdd, kSignedMin, kUnsignedMin, kSignedMax, kUnsignedMax,
                                    kAnd, kOr,        kXor,         kExchange,  kCompareExchange};
+  if (op == ir::AtomicOp::kFAdd) unsupported("atomic addition of floats");
+  if (op > ir::AtomicOp::kFAdd) return op == ir::AtomicOp::kFMin ? kFloatMin : kFloatMax;
   return kOperations[static_cast<size_t>(op)];
 }
 

@@ -141,6 +141,12 @@ void Outputs::write_render_target(unsigned target, bool last, Operand& header) {
   for (unsigned n = 0; n < 4; ++n) parts.push_back(output(target, n));
   for (unsigned n = 0; dual_source && n < 4; ++n) parts.push_back(output(ir::kSecondColor, n));
   if (state.computes_depth) parts.push_back(output(ir::kFragDepth, 0));
+  if (state.computes_stencil) {
+    const Operand stencils = b.temp(message_class(kGrfBytes));
+    emit(b, Opcode::kMov, v_.all_channels(), typed(stencils, Type::kUB),
+         {strided(v_.held(outputs_[4 * ir::kFragDepth + 1]), Type::kUB, 4)});
+    parts.push_back(stencils);
+  }
   unsigned bytes = 0;
   for (const Operand& part : parts) bytes += part.bytes;
   Operand data =
@@ -162,7 +168,8 @@ void Outputs::write_render_target(unsigned target, bool last, Operand& header) {
 
 void Outputs::end_fragment() {
   auto& state = std::get<FragmentState>(v_.result.state);
-  state.computes_depth = has_output(ir::kFragDepth);
+  state.computes_depth = bool(outputs_[4 * ir::kFragDepth]);
+  state.computes_stencil = bool(outputs_[4 * ir::kFragDepth + 1]);
   state.computes_sample_mask = has_output(ir::kSampleMask);
   const auto is_written = [&](unsigned target) {
     return v_.context.state.colors[target] && has_output(target);

@@ -128,6 +128,12 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart"},
     {"VK_EXT_provoking_vertex provokingVertexLast"},
     {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},
+    {"VK_EXT_shader_atomic_float shaderBufferFloat32Atomics shaderSharedFloat32Atomics "
+     "shaderImageFloat32Atomics VK_EXT_shader_atomic_float2 shaderSharedFloat32AtomicMinMax",
+     &ChipTraits::float_atomics},
+    {"shaderSharedFloat32AtomicAdd", &ChipTraits::shared_float_add},
+    {"shaderBufferFloat32AtomicMinMax", &ChipTraits::buffer_float_min_max},
+    {"VK_EXT_shader_stencil_export"},
     {"VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote"},
     {"VK_EXT_vertex_attribute_divisor vertexAttributeInstanceRateDivisor "
      "vertexAttributeInstanceRateZeroDivisor"},

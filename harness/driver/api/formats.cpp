@@ -127,8 +127,9 @@ bool is_storable(const Chip& chip, const Format& format) {
   return !is_scaled(format) && format.numeric != kSrgb && format.numeric != kSharedExponent &&
          chip.supports(format, FormatUse::kStorageImage);
 }
-bool has_atomics(const Format& format) {
-  return format.is_integer() && format.bytes == 4 && format.channel_count() == 1;
+bool has_atomics(const Chip& chip, const Format& format) {
+  return (format.is_integer() || (format.numeric == kFloat && chip.traits().float_atomics)) &&
+         format.bytes == 4 && format.channel_count() == 1;
 }
 
 VkFormatFeatureFlags2 color_features(const Chip& chip, const Format& format) {
@@ -143,7 +144,7 @@ VkFormatFeatureFlags2 color_features(const Chip& chip, const Format& format) {
   }
   if (is_storable(chip, format))
     features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format(chip);
-  if (has_atomics(format)) features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+  if (has_atomics(chip, format)) features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
   return features;
 }
 
@@ -170,7 +171,7 @@ VkFormatFeatureFlags2 buffer_features(const Chip& chip, const Format& format) {
   if (is_storable(chip, format)) {
     features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format(chip);
   }
-  if (has_atomics(format)) features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
+  if (has_atomics(chip, format)) features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
   return features;
 }
 

@@ -49,6 +49,9 @@ struct ChipTraits {
   bool depth_bounds = true;
   bool float64 = false;
   bool int64_atomics = false;
+  bool float_atomics = false;  // Any exchange, and the minimum and maximum in shared memory.
+  bool shared_float_add = false;
+  bool buffer_float_min_max = false;
   bool storage_8bit = false;
   bool narrow_uniforms = false;  // 8- and 16-bit values in uniform buffers and push constants.
   bool min_lod = false;          // SPIR-V's MinLod operand.

@@ -76,6 +76,8 @@ class GcnChip final : public Chip {
             .buffer_alignment = 4,
             .float64 = true,
             .int64_atomics = true,
+            .float_atomics = true,
+            .shared_float_add = true,
             .storage_8bit = true,
             .narrow_uniforms = true,
             .min_lod = true,

@@ -140,6 +140,8 @@ class GenChip final : public Chip {
             .max_storage_buffer_bytes = 1 << 30,
             .depth_bounds = false,
             .float64 = true,
+            .float_atomics = true,
+            .buffer_float_min_max = true,
             .storage_8bit = true,
             .narrow_uniforms = true,
             .min_lod = true,
