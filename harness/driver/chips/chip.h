@@ -141,6 +141,8 @@ class Chip {
   virtual bool supports(const isa::Format& format, FormatUse use) const = 0;
   virtual isa::ImageLayout image_layout(const isa::ImageShape& shape) const = 0;
   virtual uint32_t border_color_bytes() const = 0;  // From one entry of the table to the next.
+  // Whether the chip samples this format as the one with red and blue exchanged.
+  virtual bool swaps_red_and_blue(const isa::Format& /*format*/) const { return false; }
 
   // `words` is the descriptor's place in its set. Storage views of cubes come as 2D arrays.
   virtual DescriptorSize descriptor_size(compiler::DescriptorKind kind) const = 0;

@@ -6,6 +6,7 @@
 #include "harness/driver/chips/chip.h"
 #include "harness/driver/chips/supplier.h"
 #include "isa/gen/descriptors.h"
+#include "isa/gen/formats.h"
 
 namespace lockstep::harness::driver {
 namespace {
@@ -152,6 +153,10 @@ class GenChip final : public Chip {
 
   bool supports(const isa::Format& format, FormatUse use) const override {
     if (use == FormatUse::kVertexBuffer) return true;
+    // Exchanging red and blue would exchange them in a border colour too, which Vulkan excuses only
+    // for formats of 16 bits.
+    if (use == FormatUse::kSampledImage && swaps_red_and_blue(format) && format.bytes != 2)
+      return false;
     return isa::gen::supports(format) && (!is_triple(format) || use != FormatUse::kStorageImage);
   }
 
@@ -160,6 +165,9 @@ class GenChip final : public Chip {
   }
 
   uint32_t border_color_bytes() const override { return isa::gen::kBorderColorBytes; }
+  bool swaps_red_and_blue(const isa::Format& format) const override {
+    return format && !isa::gen::encode_format(format);
+  }
 
   DescriptorSize descriptor_size(DescriptorKind kind) const override {
     if (kind == DescriptorKind::kSampler) return {kSamplerBytes};

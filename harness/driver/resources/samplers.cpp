@@ -1,6 +1,7 @@
 #include "harness/driver/resources/samplers.h"
 
 #include "harness/driver/api/device.h"
+#include "harness/driver/api/formats.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
@@ -65,7 +66,10 @@ VkResult CreateSampler(VkDevice device, const VkSamplerCreateInfo* info, Allocat
     return publish(Sampler{{}, sampler}, handle);
   sampler.border = isa::Border::kCustom;
   sampler.border_color = std::to_array(custom->customBorderColor.uint32);
-  const std::shared_ptr entry = from(device)->border_colors.add(sampler.border_color);
+  isa::BorderColor stored = sampler.border_color;
+  if (from(device)->chip.swaps_red_and_blue(aspect_format(custom->format)))
+    std::swap(stored[0], stored[2]);
+  const std::shared_ptr entry = from(device)->border_colors.add(stored);
   sampler.border_index = *entry;
   return publish(Sampler{{}, sampler, entry}, handle);
 }

@@ -172,15 +172,16 @@ TEST_P(ExtensionTest, ALinkedPipelineTakesEachPartFromItsLibrary) {
 }
 
 TEST_P(ExtensionTest, ACustomBorderHasTheChannelsOfTheFormatWhateverTheirOrder) {
-  const VkSamplerCustomBorderColorCreateInfoEXT color{
-      VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT,
-      nullptr,
-      {{0.2f, 0.4f, 3, 0.8f}}};
-  VkSampler sampler =
-      MAKE(Sampler, .pNext = &color, .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
-           .borderColor = VK_BORDER_COLOR_FLOAT_CUSTOM_EXT);
   for (const VkFormat format : {kRgba8, VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_B4G4R4A4_UNORM_PACK16,
                                 VK_FORMAT_A2R10G10B10_UNORM_PACK32}) {
+    const VkSamplerCustomBorderColorCreateInfoEXT color{
+        VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT,
+        nullptr,
+        {{0.2f, 0.4f, 3, 0.8f}},
+        format};
+    VkSampler sampler =
+        MAKE(Sampler, .pNext = &color, .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+             .borderColor = VK_BORDER_COLOR_FLOAT_CUSTOM_EXT);
     const auto seen = buffer(Words{0});
     describe(
         {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}, {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1}});
