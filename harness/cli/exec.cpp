@@ -146,6 +146,11 @@ class Exec : public Command {
     set("VK_DRIVER_FILES", manifest);
     set("VK_ICD_FILENAMES", manifest);
     set("LOCKSTEP_TARGET", target_);
+    // These lead OpenGL to the device through Zink, and let wgpu take one that claims no
+    // conformance. The user's own settings stay.
+    setenv("MESA_LOADER_DRIVER_OVERRIDE", "zink", 0);
+    setenv("__GLX_VENDOR_LIBRARY_NAME", "mesa", 0);
+    setenv("WGPU_ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER", "1", 0);
     set(events::kJournalVariable, journal);
     set("LOCKSTEP_ALLOCATOR", options_.allocator);
     set("LOCKSTEP_DEBUG", options_.debug);
