@@ -106,7 +106,8 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_border_color_swizzle borderColorSwizzle borderColorSwizzleFromImage"},
     {"VK_EXT_color_write_enable colorWriteEnable"},
     {"VK_EXT_conditional_rendering conditionalRendering inheritedConditionalRendering"},
-    {"VK_EXT_custom_border_color customBorderColors customBorderColorWithoutFormat"},
+    {"VK_EXT_custom_border_color customBorderColors"},
+    {"customBorderColorWithoutFormat", &ChipTraits::borders_without_format},
     {"VK_EXT_depth_clip_control depthClipControl"},
     {"VK_EXT_depth_clip_enable depthClipEnable"},
     {"VK_EXT_extended_dynamic_state3 extendedDynamicState3AlphaToOneEnable "

@@ -56,7 +56,8 @@ struct ChipTraits {
   bool narrow_uniforms = false;  // 8- and 16-bit values in uniform buffers and push constants.
   bool min_lod = false;          // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
-  bool reads_without_format = true;  // Otherwise the shader converts a storage texel itself.
+  bool reads_without_format = true;    // Otherwise the shader converts a storage texel itself.
+  bool borders_without_format = true;  // Not if some formats have red and blue exchanged.
   bool astc = true;
 
   // Float controls, by width: 16, 32 and 64 bits.

@@ -147,16 +147,13 @@ class GenChip final : public Chip {
             .narrow_uniforms = true,
             .min_lod = true,
             .reads_without_format = false,
+            .borders_without_format = false,
             .preserves_denormals = {true, true, true},
             .flushes_denormals = {false, true, false}};
   }
 
   bool supports(const isa::Format& format, FormatUse use) const override {
     if (use == FormatUse::kVertexBuffer) return true;
-    // Exchanging red and blue would exchange them in a border colour too, which Vulkan excuses only
-    // for formats of 16 bits.
-    if (use == FormatUse::kSampledImage && swaps_red_and_blue(format) && format.bytes != 2)
-      return false;
     return isa::gen::supports(format) && (!is_triple(format) || use != FormatUse::kStorageImage);
   }
 
