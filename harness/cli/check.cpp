@@ -1,6 +1,8 @@
 // lockstep check.
 #include "emu/check.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -9,6 +11,7 @@
 #include "harness/cli/shared_options.h"
 #include "harness/script/file_kind.h"
 #include "harness/script/find_inputs.h"
+#include "harness/stats/collect.h"
 #include "isa/code_file.h"
 
 namespace lockstep::harness::cli {
@@ -21,10 +24,15 @@ class Check : public Command {
             "Check machine code for hazards, on every path",
             "lockstep compile examples/blur.comp -t adreno >blur.s\n"
             "lockstep check blur.s -t adreno",
-            {{"files", "", &files_, "Raw code, assembly, or folders of them (.bin, .s, .asm)",
+            {{"files", "", &files_,
+              "Raw code, assembly, Fossilize archives, or folders of them (.bin, .s, .asm, .foz)",
               kRequired},
              target_option(&target_),
              {"--allow", "RULE", &allowed_lists_, "Hazard rules that only warn, as a comma list"},
+             {"--mesa", "DRIVER.json", &archives_.execute.mesa,
+              "Have this driver of Mesa's compile the archives"},
+             {"--allocator", "NAME", &archives_.execute.allocator,
+              "Or Lockstep's compiler, with this allocator"},
              fail_on_option(&fail_on_),
              {"-v,--verbose", "", &verbose_, "Also print what only a run can decide"}}};
   }
@@ -34,13 +42,15 @@ class Check : public Command {
     const bool warnings_fail = fails_on_warnings(fail_on_);
     for (const std::string& list : allowed_lists_)
       std::ranges::move(emu::parse_rule_names(list), std::back_inserter(allowed_));
+    check_options(archives_.execute);
     files_ = script::find_inputs(files_, [&](const std::string& path) {
-      return script::kind_of(path) == script::FileKind::kMachineCode &&
-             !script::is_for_another_target(path, target_);
+      return is_archive(path) || (script::kind_of(path) == script::FileKind::kMachineCode &&
+                                  !script::is_for_another_target(path, target_));
     });
     if (files_.empty()) invalid("there is no code for {} to check", target_);
-    size_t unreadable = 0;
+    size_t unreadable = check_archives(target);
     for (const std::string& file : files_) {
+      if (is_archive(file)) continue;
       try {
         check_file(target, file);
       } catch (const Error& error) {
@@ -51,6 +61,8 @@ class Check : public Command {
     fmt::print("{} clean, {} undecided, {} in violation{}\n", clean_, undecided_, violating_,
                unreadable == 0 ? "" : fmt::format(", {} unreadable", unreadable));
     if (unreadable != 0) return kExitBadInput;
+    if (clean_ + undecided_ + violating_ == 0)
+      invalid("no shader was compiled, so nothing was checked");
     if (unread_ != 0) {
       fmt::print("{} could not be read in full; --allow code.unread accepts that\n", unread_);
       return kExitFailed;
@@ -60,6 +72,28 @@ class Check : public Command {
   }
 
  private:
+  static bool is_archive(const std::string& path) {
+    return script::kind_of(path) == script::FileKind::kArchive;
+  }
+
+  // Gives the number of failures to read or compile.
+  size_t check_archives(isa::Target target) {
+    std::ranges::copy_if(files_, std::back_inserter(archives_.paths), is_archive);
+    if (archives_.paths.empty()) {
+      if (!(archives_.execute.mesa + archives_.execute.allocator).empty())
+        invalid("--mesa and --allocator say how to compile archives, and there is none");
+      return 0;
+    }
+    archives_.targets = {target};
+    archives_.execute.allowed_rules = fmt::format("{}", fmt::join(allowed_lists_, ","));
+    const stats::Collection collection = stats::collect(archives_);
+    collection.print_problems();
+    warnings_ += collection.skips.size();
+    for (const auto& [key, entry] : collection.table)
+      report(key.shader, {entry.code}, emu::check(target, entry.code).value());
+    return collection.failures.size();
+  }
+
   void check_file(isa::Target target, const std::string& path) {
     const isa::CodeFile file = isa::read_code(target, path).value();
     auto verdict = emu::check(target, file.code);
@@ -88,7 +122,7 @@ class Check : public Command {
                  emu::describe(finding));
     }
     const bool is_undecided = !violates && !verdict.undecided.empty();
-    if (verbose_ || files_.size() == 1) {
+    if (verbose_ || (files_.size() == 1 && archives_.paths.empty())) {
       for (const emu::Finding& finding : verdict.undecided)
         fmt::print("{}: undecided: {}\n", place(finding), emu::describe(finding));
     } else if (is_undecided) {
@@ -102,6 +136,7 @@ class Check : public Command {
 
   std::vector<std::string> files_;
   std::string target_;
+  stats::CollectSettings archives_;
   std::vector<std::string> allowed_lists_;
   std::vector<std::string> allowed_;
   bool verbose_ = false;

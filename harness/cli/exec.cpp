@@ -12,9 +12,12 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/events/log.h"
+#include "harness/exec/watcher.h"
 #include "harness/process/program.h"
 #include "harness/report/text.h"
 #include "harness/runner/instance.h"
+#include "harness/runner/mesa.h"
+#include "support/input_guard.h"
 
 namespace lockstep::harness::cli {
 namespace {
@@ -98,34 +101,66 @@ class Reports {
 class Exec : public Command {
  public:
   Usage usage() override {
-    Usage usage{"exec",
-                "Run any Vulkan program on an emulated GPU, and report its hazards and faults",
-                "lockstep exec -t gcn --allow-no-shaders -- vulkaninfo --summary",
-                {target_option(&target_),
-                 {"program", "", &words_, "The program and its arguments, after --", kRequired},
-                 {"--allow-no-shaders", "", &allows_no_shaders_,
-                  "Pass a program that runs no shader on the device"},
-                 no_sanitize_option(&no_sanitize_),
-                 fail_on_option(&fail_on_)}};
-    declare_compiler_options(usage.options, options_);
-    declare_emulator_options(usage.options, options_);
+    exec::Settings& s = settings_;
+    Usage usage{
+        "exec",
+        "Run any Vulkan program on an emulated GPU: check it, measure it, capture it",
+        "lockstep exec -t gcn --allow-no-shaders -- vulkaninfo --summary",
+        {target_option(&target_),
+         {"program", "", &words_, "The program and its arguments, after --", kRequired},
+         {"--stats", "FILE", &s.stats,
+          "Write each pipeline's figures, for `report`, with a profile and a timeline"},
+         {"--no-code", "", &s.no_code, "Leave the code out of the figures"},
+         {"--capture", "DIR", &s.capture, "Save draws and dispatches here, as tests"},
+         {"--reference", "NAME", &s.gate.references,
+          "Compare draws and dispatches with this Vulkan device"},
+         {"--pipeline", "REGEX", &s.pipelines, "Capture and compare only these pipelines"},
+         {"--frame", "N[-M]", &s.frames, "Only these frames, counting from 1"},
+         {"--launch", "N[-M]", &s.launches, "Only these of the program's launches"},
+         {"--count", "N|all", &s.count,
+          "Only so many launches of each pipeline (default: capture 1, compare all)"},
+         {"-j,--jobs", "N", &s.gate.jobs, "Workers that replay (default: one for each core)"},
+         {"--timeout", "SECONDS", &s.gate.timeout_seconds, "For one replay (default 60)"},
+         {"--allow-no-shaders", "", &allows_no_shaders_,
+          "Pass a program that runs no shader on the device"},
+         no_sanitize_option(&no_sanitize_),
+         fail_on_option(&fail_on_)}};
+    std::ranges::copy(code_options(), std::back_inserter(usage.options));
     return usage;
   }
 
   int run() override {
-    parse_target(target_);
-    check_options(options_);
-    const bool warnings_fail = fails_on_warnings(fail_on_);
+    settle();
     Journal journal;
     Reports reports;
-    set_environment(journal.path());
-    const int status = process::run_program(words_, [&] {
+    std::optional<exec::Watcher> watcher;
+    if (settings_.watches()) {
+      watcher.emplace(settings_, [&](bool is_error, const std::string& text) {
+        reports.add({is_error ? Kind::kError : Kind::kWarning,
+                     (is_error ? "error: " : "warning: ") + text});
+      });
+    }
+    const auto poll = [&] {
       for (const events::JournalEntry& entry : journal.read_entries()) reports.add(entry);
-    });
+      if (watcher) watcher->serve();
+    };
+    const auto prepare = [&] {
+      set_environment(journal.path(), watcher ? watcher->socket_path() : "");
+    };
+    const int status =
+        process::run_program({words_, prepare, poll, watcher ? watcher->descriptor() : -1});
+    const bool has_launched = reports.count(Kind::kLaunch) != 0;
+    if (watcher && has_launched) watcher->finish();
+    const auto has_failed = [&] {
+      return reports.count(Kind::kError) != 0 ||
+             (warnings_fail_ && reports.count(Kind::kWarning) != 0);
+    };
+    if (watcher && has_launched && status == kExitGood && !has_failed()) watcher->write_figures();
     reports.print_summary();
-    if (reports.count(Kind::kError) != 0 || (warnings_fail && reports.count(Kind::kWarning) != 0))
-      return kExitFailed;
-    if (reports.count(Kind::kLaunch) != 0 || allows_no_shaders_) return status;
+    if (!settings_.stats.empty() && (status != kExitGood || has_failed()))
+      fmt::print(stderr, "lockstep: the run failed, so no figures were written\n");
+    if (has_failed()) return kExitFailed;
+    if (has_launched || allows_no_shaders_) return status;
     fmt::print(stderr,
                "lockstep: no shader ran on the device, so nothing was checked. The program must "
                "use Vulkan, keep its environment and see {}. If it has no shader to run, say "
@@ -135,14 +170,48 @@ class Exec : public Command {
   }
 
  private:
-  void set_environment(const std::string& journal) const {
+  std::vector<Option> code_options() {
+    std::vector<Option> options;
+    declare_compiler_options(options, options_);
+    declare_emulator_options(options, options_);
+    return options;
+  }
+
+  void settle() {
+    gate::Settings& gate = settings_.gate;
+    settings_.target = parse_target(target_);
+    check_options(options_);
+    warnings_fail_ = fails_on_warnings(fail_on_);
+    if (!(gate.timeout_seconds > 0)) invalid("--timeout must be above zero");
+    if (allows_no_shaders_ && settings_.watches())
+      invalid(
+          "--stats, --capture and --reference need shaders, so they cannot go with "
+          "--allow-no-shaders");
+    if (!settings_.watches()) exec::Choice{settings_};
+    gate.targets = {settings_.target};
+    gate.sanitize = !no_sanitize_;
+    gate.reproduction_variables = driver_variables();
+    gate.reproduction_options = gate.trace_options =
+        changed_options(code_options(), Exec().code_options());
+    for (const std::string& name : gate.references)
+      gate.reproduction_options += " --reference " + report::shell_word(name);
+    if (no_sanitize_) gate.reproduction_options += " --no-sanitize";
+    // Any word may name a file that the program reads, as may what follows "=" in one.
+    for (const std::string& word : words_) {
+      InputGuard::add(word);
+      InputGuard::add(word.substr(word.find('=') + 1));
+    }
+  }
+
+  void set_environment(const std::string& journal, const std::string& socket) const {
     const auto set = [](const char* name, const std::string& value) {
       if (!value.empty() && value != "0") setenv(name, value.c_str(), 1);
     };
     // With --mesa, `check_options` has put the shim in the environment.
-    const std::string manifest = options_.mesa.empty()
-                                     ? runner::find_companion("lockstep_icd.json")
-                                     : std::filesystem::absolute(options_.mesa).string();
+    const bool runs_on_mesa = !options_.mesa.empty() && socket.empty();
+    if (!options_.mesa.empty() && !runs_on_mesa) runner::forget_mesa();
+    const std::string manifest = runs_on_mesa ? std::filesystem::absolute(options_.mesa).string()
+                                              : runner::find_companion("lockstep_icd.json");
     set("VK_DRIVER_FILES", manifest);
     set("VK_ICD_FILENAMES", manifest);
     set("LOCKSTEP_TARGET", target_);
@@ -152,6 +221,7 @@ class Exec : public Command {
     setenv("__GLX_VENDOR_LIBRARY_NAME", "mesa", 0);
     setenv("WGPU_ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER", "1", 0);
     set(events::kJournalVariable, journal);
+    set(events::kWatchVariable, socket);
     set("LOCKSTEP_ALLOCATOR", options_.allocator);
     set("LOCKSTEP_DEBUG", options_.debug);
     set("LOCKSTEP_MAX_REGISTERS", std::to_string(options_.max_registers));
@@ -162,8 +232,10 @@ class Exec : public Command {
 
   std::string target_;
   std::vector<std::string> words_;
-  runner::ExecuteOptions options_;
+  exec::Settings settings_;
+  runner::ExecuteOptions& options_ = settings_.gate.execute;
   std::string fail_on_;
+  bool warnings_fail_ = false;
   bool allows_no_shaders_ = false;
   bool no_sanitize_ = false;
 };

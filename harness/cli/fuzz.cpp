@@ -6,6 +6,7 @@
 #include "harness/fuzz/campaign.h"
 #include "harness/fuzz/generate.h"
 #include "harness/fuzz/reduce.h"
+#include "harness/script/captures/capture.h"
 #include "harness/script/file_kind.h"
 #include "support/file.h"
 #include "support/input_guard.h"
@@ -110,7 +111,7 @@ class Reduce : public Command {
 
   int run() override {
     if (!script::is_script(settings_.path))
-      invalid("{}: only scripts can be reduced", settings_.path);
+      invalid("{}: only scripts and captures can be reduced", settings_.path);
     if (output_.empty()) {
       if (script::extension_of(settings_.path).empty()) invalid("a script from a pipe needs -o");
       output_ = std::string(settings_.path).insert(settings_.path.rfind('.'), ".reduced");
@@ -123,7 +124,12 @@ class Reduce : public Command {
       if (!execute_.allowed_rules.empty()) suspect.allowed_rules = execute_.allowed_rules;
     }
     const fuzz::Reduction reduction = fuzz::reduce(settings_);
-    write_file(output_, reduction.script);
+    if (script::kind_of(settings_.path) == script::FileKind::kCapture) {
+      script::save_capture(script::parse_capture(reduction.script, settings_.path), settings_.path,
+                           output_);
+    } else {
+      write_file(output_, reduction.script);
+    }
     fmt::print("{}: {} lines of shader, from {}, in {} attempts\n  {}, with {}\n", output_,
                reduction.shader_lines_after, reduction.shader_lines_before, reduction.attempts,
                reduction.symptom, reduction.subject.to_options());

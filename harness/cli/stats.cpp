@@ -16,8 +16,8 @@ class Stats : public Command {
  public:
   Usage usage() override {
     std::vector<Option> options{
-        {"paths", "", &settings_.paths, "Scripts, shaders, folders of them, or raw code",
-         kRequired},
+        {"paths", "", &settings_.paths,
+         "Scripts, captures, shaders, .foz archives, folders of them, or raw code", kRequired},
         {"-t,--target", "LIST", &targets_, "Chips, all (default adreno,gcn,gen)"},
         {"-o,--output", "FILE", &output_, "Write the figures here, not to standard output"},
         {"--format", "NAME", &format_, "json (default), csv or shader-db"},
@@ -45,14 +45,9 @@ class Stats : public Command {
     check_options(settings_.execute);
     stats::Collection collection = stats::collect(settings_);
     for (auto& [key, entry] : collection.table) {
-      if (!no_code_) continue;
-      entry.code.clear();
-      entry.stalls.clear();
+      if (no_code_) entry.drop_code();
     }
-    for (const std::string& skip : collection.skips)
-      fmt::print(stderr, "skipped {}\n", report::printable(skip));
-    for (const std::string& failure : collection.failures)
-      fmt::print(stderr, "failed {}\n", report::printable(failure));
+    collection.print_problems();
     if (collection.table.empty()) {
       fmt::print(stderr, "no shader was measured, so nothing was written\n");
       return kExitFailed;

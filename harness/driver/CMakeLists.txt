@@ -1,6 +1,7 @@
-lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources sync
+lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources sync watch
                  USES lockstep_compiler lockstep_emu lockstep_harness_events lockstep_harness_referee)
-target_link_libraries(lockstep_harness_driver PUBLIC lockstep_harness_registry PkgConfig::x11)
+target_link_libraries(lockstep_harness_driver PUBLIC lockstep_harness_registry PkgConfig::x11
+                      lockstep_harness_process lockstep_harness_script)
 target_compile_definitions(lockstep_harness_driver PUBLIC VK_NO_PROTOTYPES)
 math(EXPR driver_version
      "${PROJECT_VERSION_MAJOR} << 22 | ${PROJECT_VERSION_MINOR} << 12 | ${PROJECT_VERSION_PATCH}")

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "harness/fuzz/capture_edits.h"
 #include "harness/fuzz/edits.h"
 #include "harness/fuzz/examiner.h"
 #include "harness/fuzz/generate.h"
 #include "harness/process/pool.h"
+#include "harness/script/file_kind.h"
 #include "harness/script/script.h"
+#include "harness/script/spirv.h"
 #include "support/file.h"
 
 namespace lockstep::harness::fuzz {
@@ -99,11 +102,27 @@ std::string without_lines(std::string_view text, std::initializer_list<std::stri
   return kept;
 }
 
+bool is_capture(const std::string& path) {
+  return script::kind_of(path) == script::FileKind::kCapture;
+}
+
+// Those of its functions, as assembly.
+size_t instruction_lines(const script::Shader& shader) {
+  const std::vector<script::SpirvInstruction> all = script::instructions_of(shader.spirv);
+  return std::count_if(std::ranges::find(all, spv::OpFunction, &script::SpirvInstruction::op),
+                       all.end(),
+                       [](script::SpirvInstruction in) { return in.op() != spv::OpLine; });
+}
+
 size_t shader_lines(const std::string& script, const std::string& path) {
   size_t lines = 0;
   for (const script::Shader& shader : script::parse_test(script, path).value().shaders) {
-    // A pass-through shader is not in the script.
-    if (script.find(shader.source) != script.npos) lines += std::ranges::count(shader.source, '\n');
+    if (is_capture(path)) {
+      lines += instruction_lines(shader);
+    } else if (script.find(shader.source) != script.npos) {
+      // A pass-through shader is not in the script.
+      lines += std::ranges::count(shader.source, '\n');
+    }
   }
   return lines;
 }
@@ -174,14 +193,16 @@ Reduction reduce(const ReduceSettings& settings) {
     return findings && std::ranges::includes(*findings_before, *findings);
   };
   std::unordered_map<size_t, bool> known;
-  reduction.script = shrink(start, [&](const std::string& script) {
+  const auto holds = [&](const std::string& script) {
     if (settings.seconds != 0 && process::seconds_since(started) > settings.seconds) return false;
     const auto [entry, is_new] = known.emplace(std::hash<std::string>()(script), false);
     if (!is_new) return entry->second;
     ++reduction.attempts;
     return entry->second = examiner.ask(failure, script) == reduction.symptom &&
                            adds_no_finding(script) && examiner.is_defined(script);
-  });
+  };
+  reduction.script = is_capture(settings.path) ? shrink_capture(start, settings.path, holds)
+                                               : shrink(start, holds);
 
   if (reduction.script.starts_with("#!amber\n")) {
     if (expectations_dropped && reduction.symptom == kWrongResult) {

@@ -19,12 +19,6 @@ using judge::ResourceComparison;
 using script::Field;
 using script::Picture;
 
-std::string file_name(std::string name) {
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
-  return name;
-}
-
 std::string shader_path(const std::string& folder, const script::Test& test,
                         script::PipelineId pipeline, isa::Stage stage) {
   return fmt::format("{}/{}/{}", folder, contained_path(test.path),
@@ -142,14 +136,24 @@ void report_resources(const script::Test& test, const Attempt& subject, const st
                                 [](const auto& report) { return !report.summary.empty(); });
 }
 
-std::string shader_name(const script::Test& test, script::PipelineId pipeline, isa::Stage stage) {
+std::string file_name(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  return name;
+}
+
+std::string stage_suffix(isa::Stage stage) {
   constexpr const char* kSuffixes[] = {"vert", "frag", "comp", "tesc", "tese", "geom", "copy"};
+  return std::string(".") + kSuffixes[static_cast<size_t>(stage)];
+}
+
+std::string shader_name(const script::Test& test, script::PipelineId pipeline, isa::Stage stage) {
   const std::string name = file_name(test[pipeline].name);
   const auto earlier =
       std::count_if(test.pipelines.begin(), test.pipelines.begin() + pipeline.index,
                     [&](const script::Pipeline& other) { return file_name(other.name) == name; });
-  return fmt::format("{}{}.{}", name, earlier == 0 ? "" : fmt::format("+{}", earlier),
-                     kSuffixes[static_cast<size_t>(stage)]);
+  return fmt::format("{}{}{}", name, earlier == 0 ? "" : fmt::format("+{}", earlier),
+                     stage_suffix(stage));
 }
 
 void dump_spirv(const script::Test& test, const std::string& folder) {

@@ -25,4 +25,9 @@ std::vector<runner::CodeOverride> load_overrides(const script::Test& test, isa::
 bool has_overrides(const std::string& test_path, std::string_view target,
                    const std::string& folder);
 
+// With an underscore for each character but a letter, a digit or a hyphen.
+std::string file_name(std::string name);
+// Such as ".vert".
+std::string stage_suffix(isa::Stage stage);
+
 }  // namespace lockstep::harness::gate

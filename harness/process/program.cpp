@@ -1,6 +1,8 @@
 #include "harness/process/program.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "harness/process/process.h"
 #include "support/error.h"
 
 namespace lockstep::harness::process {
@@ -15,7 +18,7 @@ namespace {
 
 constexpr int kSignalStatus = 128;
 constexpr int kCannotRunStatus = 2;
-constexpr timespec kTick{.tv_nsec = 20'000'000};
+constexpr int kTickMilliseconds = 20;
 
 [[noreturn]] void become(std::vector<std::string>& words, const sigset_t& mask) {
   std::vector<char*> arguments;
@@ -31,7 +34,8 @@ constexpr timespec kTick{.tv_nsec = 20'000'000};
 
 }  // namespace
 
-int run_program(std::vector<std::string> words, const std::function<void()>& poll) {
+int run_program(Program program) {
+  std::vector<std::string>& words = program.words;
   sigset_t signals;
   sigset_t mask_before;
   sigemptyset(&signals);
@@ -40,17 +44,24 @@ int run_program(std::vector<std::string> words, const std::function<void()>& pol
   // They stay blocked, so that a late one cannot cut the caller's verdict short.
   sigprocmask(SIG_BLOCK, &signals, &mask_before);
   const pid_t child = fork();
-  if (child == 0) become(words, mask_before);
+  if (child == 0) {
+    program.prepare();
+    become(words, mask_before);
+  }
+  const Channel arrivals(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
   for (int status = 0;;) {
     const pid_t ended = child < 0 ? child : waitpid(child, &status, WNOHANG);
     if (ended < 0) invalid("cannot run {}: {}", words[0], std::strerror(errno));
-    poll();
+    program.poll();
     if (ended != 0)
       return WIFEXITED(status) ? WEXITSTATUS(status) : kSignalStatus + WTERMSIG(status);
-    siginfo_t info;
-    const int signal = sigtimedwait(&signals, &info, &kTick);
+    pollfd ready[] = {{arrivals.descriptor(), POLLIN}, {program.descriptor, POLLIN}};
+    poll(ready, std::size(ready), kTickMilliseconds);
+    signalfd_siginfo info{};
+    if (ready[0].revents == 0 || read(arrivals.descriptor(), &info, sizeof info) < 0) continue;
+    const int signal = static_cast<int>(info.ssi_signo);
     // What the terminal sends, the program gets too.
-    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(child, signal);
+    if (signal != SIGCHLD && info.ssi_code != SI_KERNEL) kill(child, signal);
   }
 }
 

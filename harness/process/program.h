@@ -7,8 +7,16 @@
 
 namespace lockstep::harness::process {
 
+struct Program {
+  std::vector<std::string> words;
+  std::function<void()> prepare;  // Runs in the program's process, before it starts.
+  // Called often while it runs, at once if `descriptor` is readable, and once after its end.
+  std::function<void()> poll;
+  int descriptor = -1;
+};
+
 // Runs the program to its end, and returns its status as a shell would. Signals that are sent to
-// this process go on to it. Calls `poll` often meanwhile, and once after the end.
-int run_program(std::vector<std::string> words, const std::function<void()>& poll);
+// this process go on to it.
+int run_program(Program program);
 
 }  // namespace lockstep::harness::process

@@ -94,6 +94,11 @@ std::string shell_word(std::string_view text) {
   return "'" + replaced(text, '\'', "'\\''") + "'";
 }
 
+std::string counted(size_t count, std::string_view one, std::string_view plural) {
+  const std::string many = plural.empty() ? std::string(one) + "s" : std::string(plural);
+  return std::to_string(count) + " " + (count == 1 ? std::string(one) : many);
+}
+
 std::string indented(std::string_view text, std::string_view margin) {
   while (text.ends_with('\n')) text.remove_suffix(1);
   return std::string(margin) + replaced(text, '\n', "\n" + std::string(margin));

@@ -25,6 +25,9 @@ std::string csv_field(std::string_view text);
 // One word for a POSIX shell.
 std::string shell_word(std::string_view text);
 
+// "1 shader", "2 shaders". A plural is only needed where it is not the word and an s.
+std::string counted(size_t count, std::string_view one, std::string_view plural = "");
+
 // Indents every line.
 std::string indented(std::string_view text, std::string_view margin);
 

@@ -61,6 +61,10 @@ VkSampler create_sampler(Session& session, const script::Sampler& sampler) {
       VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, nullptr, sampler.reduction};
   VkSamplerCreateInfo info = sampler.info;
   if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) info.pNext = &reduction;
+  const VkSamplerCustomBorderColorCreateInfoEXT border{
+      VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT, info.pNext,
+      std::bit_cast<VkClearColorValue>(sampler.border_colour)};
+  if (sampler.has_custom_border()) info.pNext = &border;
   return session.create(session.vk.vkCreateSampler, session.vk.vkDestroySampler, info,
                         "vkCreateSampler");
 }

@@ -75,6 +75,17 @@ void restart_with_mesa(const std::string& manifest) {
   invalid("cannot start again with the shim: {}", std::strerror(errno));
 }
 
+void forget_mesa() {
+  const auto drop_first = [](const char* variable) {
+    const std::string list = std::getenv(variable);
+    setenv(variable, list.substr(std::min(list.find(':'), list.size() - 1) + 1).c_str(), 1);
+  };
+  drop_first("LD_PRELOAD");
+  if (std::filesystem::path(mesa_library().value()).has_parent_path())
+    drop_first("LD_LIBRARY_PATH");
+  unsetenv(kLibraryVariable);
+}
+
 std::optional<std::string> mesa_library() {
   const char* library = std::getenv(kLibraryVariable);
   if (library == nullptr || dlsym(RTLD_DEFAULT, shim::kSetOptionsSymbol) == nullptr)

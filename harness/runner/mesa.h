@@ -13,6 +13,10 @@ namespace lockstep::harness::runner {
 // Returns only if that has already happened. The caller must have no threads.
 void restart_with_mesa(const std::string& manifest);
 
+// Takes the shim and the driver's folder out of the environment again, for a program that is to run
+// without them.
+void forget_mesa();
+
 // The library of the driver under test, in a program that was so restarted.
 std::optional<std::string> mesa_library();
 

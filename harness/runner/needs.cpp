@@ -210,6 +210,8 @@ Requirements requirements_of(const script::Test& test) {
     if (!pipeline.variant_of) add_pipeline(needs, test, pipeline);
   }
   for (const script::Sampler& sampler : test.samplers) {
+    if (sampler.has_custom_border()) add(needs, "customBorderColorWithoutFormat");
+    if (sampler.info.flags != 0) add(needs, "nonSeamlessCubeMap");
     if (sampler.info.anisotropyEnable != VK_FALSE) add(needs, "samplerAnisotropy");
     if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE)
       add(needs, "samplerFilterMinmax");

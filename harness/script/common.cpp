@@ -105,8 +105,7 @@ void reserve_image(Test& test, Resource& resource, const Tokens& tokens) {
   const std::vector<ImageRegion> regions = resource.regions();
   if (regions.empty())
     tokens.fail("'{}' is used as an image, so it needs a format and a size", resource.name);
-  const ImageRegion& last = regions.back();
-  reserve_bytes(test, resource, last.offset + last.texels * last.plane->texel_bytes, tokens);
+  reserve_bytes(test, resource, regions.back().end(), tokens);
 }
 
 uint64_t append_floats(Test& test, Resource& resource, std::span<const float> floats,

@@ -9,6 +9,7 @@
 #include "compiler/frontend/source/opengl.h"
 #include "compiler/frontend/source/tokens.h"
 #include "harness/report/text.h"
+#include "harness/script/captures/capture.h"
 #include "support/file.h"
 
 namespace lockstep::harness::script {
@@ -66,6 +67,8 @@ FileKind kind_of(const std::string& path) {
   const std::string extension = extension_of(path);
   if (is_one_of(extension, {".amber", ".vkscript", ".shader_test", ".vk_shader_test"}))
     return FileKind::kScript;
+  if (extension == kCaptureExtension) return FileKind::kCapture;
+  if (extension == ".foz") return FileKind::kArchive;
   if (is_one_of(extension, {".s", ".asm", ".bin"})) return FileKind::kMachineCode;
   if (is_one_of(extension, {".spv", ".spvasm", ".vert", ".frag", ".comp"}))
     return FileKind::kShader;

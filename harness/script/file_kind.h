@@ -9,7 +9,7 @@
 
 namespace lockstep::harness::script {
 
-enum class FileKind : uint8_t { kScript, kShader, kMachineCode, kOther };
+enum class FileKind : uint8_t { kScript, kCapture, kShader, kMachineCode, kArchive, kOther };
 
 // A shader is one that can run by itself: not a header, nor a stage that Lockstep lacks.
 FileKind kind_of(const std::string& path);

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "harness/report/text.h"
+#include "harness/script/captures/capture.h"
 #include "harness/script/file_kind.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -69,6 +70,7 @@ class Finder {
     if (error) invalid("{}: {}", folder.string(), error.message());
     for (const fs::directory_entry& entry : entries) {
       if (entry.is_directory(error)) {
+        if (entry.path().filename() == kCaptureData) continue;
         entry.is_symlink() ? links_.push_back(entry.path()) : add_folder(entry.path());
       } else if (!entry.is_other(error) && is_wanted_(entry.path())) {
         add_file(entry.path());
@@ -112,7 +114,7 @@ class Finder {
 
 bool is_script_or_shader(const std::string& path) {
   const FileKind kind = kind_of(path);
-  return kind == FileKind::kScript || kind == FileKind::kShader;
+  return kind == FileKind::kScript || kind == FileKind::kCapture || kind == FileKind::kShader;
 }
 
 std::vector<std::string> find_inputs(const std::vector<std::string>& paths,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/script/bare/bare.h"
+#include "harness/script/captures/capture.h"
 #include "harness/script/check.h"
 #include "harness/script/common.h"
 #include "harness/script/file_kind.h"
@@ -36,6 +37,7 @@ void read_rules(std::string_view text, Test& test) {
 }
 
 Test read_script(std::string_view text, const std::string& path, const LoadOptions& options) {
+  if (extension_of(path) == kCaptureExtension) return load_capture(text, path);
   Test test{.path = path};
   test.mix_into_fingerprint(text);
   const std::string extension = extension_of(path);
@@ -56,7 +58,10 @@ Test read_script(std::string_view text, const std::string& path, const LoadOptio
 
 }  // namespace
 
-bool is_script(std::string_view path) { return kind_of(std::string(path)) == FileKind::kScript; }
+bool is_script(std::string_view path) {
+  const FileKind kind = kind_of(std::string(path));
+  return kind == FileKind::kScript || kind == FileKind::kCapture;
+}
 
 Result<Test> load_test(const std::string& path, const LoadOptions& options) {
   return attempt([&] {

@@ -21,7 +21,7 @@ struct LoadOptions {
   uint64_t seed = 1;
 };
 
-// AmberScript, VkRunner's language, or Amber's dialect of that.
+// AmberScript, VkRunner's language, Amber's dialect of that, or a capture.
 bool is_script(std::string_view path);
 
 // Reads a script, and compiles its shaders. A bare shader gets a test made around it. An error of

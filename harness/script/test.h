@@ -74,6 +74,8 @@ struct ImageRegion {
   uint32_t level = 0;
   uint64_t offset = 0;
   uint64_t texels = 0;  // Or compressed blocks.
+
+  uint64_t end() const { return offset + texels * plane->texel_bytes; }
 };
 
 // A buffer, an image, or one thing used as both.
@@ -92,6 +94,9 @@ struct Sampler {
   std::string name;
   VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .maxLod = 1};
   VkSamplerReductionMode reduction = VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
+  std::array<uint32_t, 4> border_colour{};
+
+  bool has_custom_border() const { return info.borderColor >= VK_BORDER_COLOR_FLOAT_CUSTOM_EXT; }
 };
 
 struct Descriptor {

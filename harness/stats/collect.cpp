@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <set>
 
 #include "emu/check.h"
@@ -16,33 +15,49 @@
 #include "harness/script/bare/bare.h"
 #include "harness/script/file_kind.h"
 #include "harness/script/find_inputs.h"
+#include "harness/script/fossilize/pipeline.h"
 #include "isa/code_file.h"
 
 namespace lockstep::harness::stats {
 namespace {
 
 namespace fs = std::filesystem;
+namespace fossilize = script::fossilize;
 
 // What a worker makes of one job.
 struct Measured {
   std::vector<std::string> failures;
   std::vector<std::string> skips;
   std::string table_json;
+  bool is_library = false;
 
-  auto fields() { return std::tie(failures, skips, table_json); }
+  auto fields() { return std::tie(failures, skips, table_json, is_library); }
 };
+
+bool is_archive(const std::string& path) {
+  return script::kind_of(path) == script::FileKind::kArchive;
+}
 
 bool is_raw(const std::string& path) {
   return script::kind_of(path) == script::FileKind::kMachineCode;
 }
 
 // One file, or a vertex shader and its fragment shader.
-using Job = std::vector<std::string>;
+using Files = std::vector<std::string>;
 
-std::vector<Job> pair_up(const std::vector<std::string>& files) {
+struct Job {
+  Files files;
+  // For one pipeline of an archive.
+  std::shared_ptr<const fossilize::Archive> archive;
+  fossilize::EntryName pipeline;
+
+  std::string subject() const { return archive ? files[0] + ":" + pipeline.hash : files[0]; }
+};
+
+std::vector<Files> pair_up(const std::vector<std::string>& files) {
   // Partners have names that differ only in ".vert" and ".frag", in any letter case.
   std::map<std::string, size_t> unpaired;
-  std::vector<Job> jobs;
+  std::vector<Files> jobs;
   for (const std::string& file : files) {
     std::string stem = file;
     const bool is_paired_stage = script::kind_of(file) == script::FileKind::kShader &&
@@ -50,7 +65,7 @@ std::vector<Job> pair_up(const std::vector<std::string>& files) {
     const auto partner = is_paired_stage ? unpaired.find(stem) : unpaired.end();
     if (partner != unpaired.end() &&
         script::stage_in_name(file) != script::stage_in_name(jobs[partner->second][0])) {
-      Job& job = jobs[unpaired.extract(partner).mapped()];
+      Files& job = jobs[unpaired.extract(partner).mapped()];
       job.insert(script::stage_in_name(file) == isa::Stage::kVertex ? job.begin() : job.end(),
                  file);
       continue;
@@ -59,6 +74,25 @@ std::vector<Job> pair_up(const std::vector<std::string>& files) {
     jobs.push_back({file});
   }
   return jobs;
+}
+
+// What is whole of a damaged archive is still measured.
+void add_pipelines(const std::string& path, std::vector<Job>& jobs, Collection& collection) {
+  auto opened =
+      attempt([&] { return std::make_shared<fossilize::Archive>(fossilize::Archive::open(path)); });
+  if (!opened) {
+    collection.failures.emplace_back(opened.error().what());
+    return;
+  }
+  const std::shared_ptr<const fossilize::Archive> archive = opened.value();
+  const std::vector<fossilize::EntryName> pipelines = fossilize::pipelines_of(*archive);
+  for (const fossilize::EntryName& pipeline : pipelines)
+    jobs.push_back({{path}, archive, pipeline});
+  if (!archive->damage().empty()) {
+    collection.failures.push_back(path + ": " + archive->damage());
+  } else if (pipelines.empty()) {
+    collection.skips.push_back(path + ": it holds no pipeline");
+  }
 }
 
 // JSON holds only Unicode. Two names that differ in other bytes must not become one.
@@ -120,33 +154,6 @@ Entry measure_raw(const std::string& path, isa::Target target) {
   return entry;
 }
 
-// What a launch's statistics are called among the figures.
-constexpr std::pair<const char*, const char*> kExecutedFigures[] = {
-    {"instructions", "executed_instructions"}, {"nops", "executed_nops"}, {"cycles", "cycles"}};
-
-// In a script, a shader that is never launched has executed nothing.
-void add_compiled(Entry& entry, const runner::Finding& finding, const protocol::Event& event,
-                  bool runs) {
-  entry.stage = name(*finding.stage);
-  entry.code.assign(event.code.begin(), event.code.end());
-  for (const auto& [figure, value] : finding.statistics) entry.figures[figure] = value;
-  entry.figures["code_bytes"] = entry.code.size();
-  if (!runs) return;
-  for (const auto& [statistic, figure] : kExecutedFigures) entry.figures.try_emplace(figure, 0);
-}
-
-void add_executed(Entry& entry, const runner::Finding& finding, const protocol::Event& event) {
-  for (const protocol::Profile::Instruction& instruction : event.profile.instructions) {
-    const uint64_t cycles =
-        std::accumulate(std::begin(instruction.stalls), std::end(instruction.stalls), uint64_t{0});
-    if (cycles != 0) entry.stalls[instruction.offset] += cycles;
-  }
-  for (const auto& [statistic, figure] : kExecutedFigures) {
-    entry.figures[figure] +=
-        std::ranges::find(finding.statistics, statistic, &runner::Statistic::name)->value;
-  }
-}
-
 class Measurer {
  public:
   Measurer(const CollectSettings& settings, const Namer& namer)
@@ -156,10 +163,10 @@ class Measurer {
     measured_ = {};
     table_.clear();
     try {
-      measure(job);
+      job.archive ? measure_pipeline(job) : measure(job.files);
     } catch (const Error& error) {
-      note(error.kind() == Error::Kind::kUnsupported ? measured_.skips : measured_.failures, job[0],
-           error.what());
+      note(error.kind() == Error::Kind::kUnsupported ? measured_.skips : measured_.failures,
+           job.subject(), error.what());
     }
     measured_.table_json = to_json(table_);
     return measured_;
@@ -173,7 +180,20 @@ class Measurer {
                                                  : fmt::format("{}: {}", subject, message));
   }
 
-  void measure(const Job& job) {
+  void measure_pipeline(const Job& job) {
+    const std::optional<script::Test> test =
+        fossilize::load_pipeline(*job.archive, job.pipeline, job.subject());
+    measured_.is_library = !test;
+    if (!test) return;
+    const auto name_of = [&](const runner::Finding& finding) {
+      return namer_.name(job.files[0]) + ":" +
+             gate::shader_name(*test, finding.pipeline, *finding.stage);
+    };
+    for (const isa::Target target : settings_.targets)
+      measure_on(target, *test, job.subject(), false, name_of);
+  }
+
+  void measure(const Files& job) {
     if (is_raw(job[0])) {
       table_[{namer_.name(job[0]), settings_.targets[0]}] =
           measure_raw(job[0], settings_.targets[0]);
@@ -181,7 +201,7 @@ class Measurer {
     }
     const bool runs = script::is_script(job[0]);
     std::vector<script::Shader> shaders;
-    for (const std::string& path : runs ? Job() : job)
+    for (const std::string& path : runs ? Files() : job)
       shaders.push_back(script::load_shader(path, settings_.load));
     const script::Test test = runs ? script::load_test(job[0], settings_.load).value()
                                    : script::pipeline_around(shaders, settings_.load);
@@ -208,8 +228,8 @@ class Measurer {
       if (!is_compiled && finding.kind != protocol::EventKind::kExecuted) return;
       const Key key{name_of(finding), target};
       if (key.shader.empty()) return;
-      if (is_compiled) return add_compiled(found[key], finding, event, runs);
-      add_executed(found[key], finding, event);
+      if (!is_compiled) return add_run(found[key], events::shader_run(event));
+      found[key] = entry_of(events::compiled_shader(event), runs);
     };
     const runner::Execution execution = runner::execute(test, devices_.target(target), options);
     const std::string subject = Key{path, target}.text();
@@ -233,14 +253,25 @@ class Measurer {
 
 }  // namespace
 
+void Collection::print_problems() const {
+  for (const std::string& skip : skips) fmt::print(stderr, "skipped {}\n", report::printable(skip));
+  for (const std::string& failure : failures)
+    fmt::print(stderr, "failed {}\n", report::printable(failure));
+}
+
 Collection collect(const CollectSettings& settings) {
-  const std::vector<std::string> files = script::find_inputs(settings.paths);
+  const std::vector<std::string> files =
+      script::find_inputs(settings.paths, [](const std::string& path) {
+        return script::is_script_or_shader(path) || is_archive(path);
+      });
   const Namer namer(settings.paths, files);
-  const std::vector<Job> jobs = pair_up(files);
-  if (jobs.empty()) invalid("there is no script or shader in {}", settings.paths[0]);
-  for (const Job& job : jobs) {
+  if (files.empty()) invalid("there is no script or shader in {}", settings.paths[0]);
+  Collection collection;
+  std::vector<Job> jobs;
+  for (const Files& job : pair_up(files)) {
     if (is_raw(job[0]) && settings.targets.size() != 1)
       invalid("{}: raw code does not say its target: give one with -t", job[0]);
+    is_archive(job[0]) ? add_pipelines(job[0], jobs, collection) : jobs.push_back({job});
   }
   const auto answers =
       process::map_in_workers<Measured>(jobs.size(), settings.jobs, settings.timeout_seconds, [&] {
@@ -249,16 +280,22 @@ Collection collect(const CollectSettings& settings) {
         };
       });
 
-  Collection collection;
+  std::map<std::string, size_t> libraries;  // By archive.
   for (size_t index = 0; index < jobs.size(); ++index) {
     if (!answers[index]) {
-      collection.failures.push_back(jobs[index][0] +
+      collection.failures.push_back(jobs[index].subject() +
                                     ": it crashed or timed out; `lockstep run` says more");
       continue;
     }
     std::ranges::copy(answers[index]->failures, std::back_inserter(collection.failures));
     std::ranges::copy(answers[index]->skips, std::back_inserter(collection.skips));
-    collection.table.merge(from_json(answers[index]->table_json, jobs[index][0]));
+    collection.table.merge(from_json(answers[index]->table_json, jobs[index].subject()));
+    if (answers[index]->is_library) ++libraries[jobs[index].files[0]];
+  }
+  for (const auto& [path, count] : libraries) {
+    collection.skips.push_back(
+        fmt::format("{}: {}, whose shaders count only where a pipeline links them", path,
+                    report::counted(count, "library", "libraries")));
   }
   return collection;
 }

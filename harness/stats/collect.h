@@ -19,9 +19,12 @@ struct Collection {
   Table table;
   std::vector<std::string> failures;
   std::vector<std::string> skips;
+
+  void print_problems() const;
 };
 
-// Runs each script, compiles each shader, and reads each file of raw code or assembly.
+// Runs each script, compiles each shader and each pipeline of an archive, and reads each file of
+// raw code or assembly.
 Collection collect(const CollectSettings& settings);
 
 }  // namespace lockstep::harness::stats

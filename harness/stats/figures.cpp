@@ -3,11 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "harness/report/text.h"
 
 namespace lockstep::harness::stats {
+namespace {
+
+// What a launch's statistics are called among the figures.
+constexpr std::pair<const char*, const char*> kExecutedFigures[] = {
+    {"instructions", "executed_instructions"}, {"nops", "executed_nops"}, {"cycles", "cycles"}};
+
+}  // namespace
+
+Entry entry_of(const events::CompiledShader& shader, bool runs) {
+  Entry entry{.stage = std::string(name(shader.stage)), .code = shader.code};
+  for (const auto& [figure, value] : shader.figures) entry.figures[figure] = value;
+  entry.figures["code_bytes"] = entry.code.size();
+  if (runs) add_run(entry, {});
+  return entry;
+}
+
+void add_run(Entry& entry, const events::ShaderRun& run) {
+  for (const protocol::Profile::Instruction& instruction : run.instructions) {
+    const uint64_t cycles =
+        std::accumulate(std::begin(instruction.stalls), std::end(instruction.stalls), uint64_t{0});
+    if (cycles != 0) entry.stalls[instruction.offset] += cycles;
+  }
+  for (const auto& [statistic, figure] : kExecutedFigures)
+    entry.figures[figure] += run.count(statistic);
+}
 
 std::vector<std::string> figure_names(const Table& table) {
   std::set<std::string> present;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "emu/timing/timing.h"
+#include "harness/events/records.h"
 #include "isa/common/listing.h"
 #include "isa/common/target.h"
 
@@ -49,7 +50,15 @@ struct Entry {
   uint64_t model = emu::timing::kModelVersion;  // The same for all the entries of a file.
 
   bool operator==(const Entry&) const = default;
+  void drop_code() {
+    code.clear();
+    stalls.clear();
+  }
 };
+
+// If it `runs` and is never launched, it has executed nothing.
+Entry entry_of(const events::CompiledShader& shader, bool runs);
+void add_run(Entry& entry, const events::ShaderRun& run);
 
 // Whether a figure depends on the timing model, and not only on the code and what it ran.
 inline bool is_modelled(std::string_view figure) { return figure.ends_with("cycles"); }

@@ -3,6 +3,7 @@
 
 #include "harness/driver/commands/queue.h"
 #include "harness/driver/resources/resources.h"
+#include "harness/driver/watch/link.h"
 #include "harness/events/events.h"
 #include "harness/events/log.h"
 
@@ -35,7 +36,8 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
   device.estimates = options->compile.estimates;
   // The runner, which takes the events, puts a full barrier between any two commands.
   device.checks_barriers = device.sanitizes && options->callback == nullptr;
-  device.reports_counts = options->run.timing;
+  device.run_options.timing |= device.link && device.link->terms.counts_cycles;
+  device.reports_counts = device.run_options.timing;
   device.callback = options->callback;
   device.user_data = options->user_data;
   return VK_SUCCESS;
@@ -82,8 +84,10 @@ void GetDeviceQueue2(VkDevice device, const VkDeviceQueueInfo2* info, VkQueue* q
 }
 
 VkResult SetDebugUtilsObjectNameEXT(VkDevice, const VkDebugUtilsObjectNameInfoEXT* info) {
-  // Only pipelines appear in messages, and some other handles are the loader's.
-  if (info->objectType != VK_OBJECT_TYPE_PIPELINE) return VK_SUCCESS;
+  // No other names are shown, and some other handles are the loader's.
+  if (info->objectType != VK_OBJECT_TYPE_PIPELINE &&
+      info->objectType != VK_OBJECT_TYPE_SHADER_MODULE)
+    return VK_SUCCESS;
   reinterpret_cast<Object*>(info->objectHandle)->debug_name =
       info->pObjectName != nullptr ? info->pObjectName : "";
   return VK_SUCCESS;
@@ -140,12 +144,15 @@ Device::Device(const PhysicalDevice& physical)
       chip(*physical.chip),
       border_colors(addresses, chip),
       uploads(addresses.allocate_in_heap(kUploadBytes)),
-      queue(std::make_unique<Queue>(*this)) {}
+      queue(std::make_unique<Queue>(*this)),
+      link(watch::Link::open()) {}
 
 Device::~Device() = default;
 
 void Device::report(const protocol::Event& event) {
   const std::lock_guard lock(report_mutex);
+  if (link && event.kind == protocol::EventKind::kExecuted)
+    link->runs.push_back(events::shader_run(event));
   if (callback != nullptr) return callback(&event, user_data);
   if (!event.is_error && event.kind != protocol::EventKind::kHazard &&
       event.kind != protocol::EventKind::kFault)

@@ -10,6 +10,10 @@
 
 namespace lockstep::harness::driver {
 
+namespace watch {
+class Link;
+}
+
 struct Device : Object {
   explicit Device(const PhysicalDevice& physical);
   ~Device();
@@ -18,6 +22,7 @@ struct Device : Object {
   // debug messengers, or else to standard error, and is added to the file LOCKSTEP_LOG names.
   void report(const protocol::Event& event);
   bool uses_referee() const { return sanitizes || referee.enabled; }
+  bool keeps_plain_descriptors() const { return uses_referee() || link != nullptr; }
 
   const PhysicalDevice& physical;
   const Chip& chip;
@@ -26,6 +31,7 @@ struct Device : Object {
   BorderTable border_colors;
   OwnedBlock uploads;
   std::unique_ptr<Queue> queue;
+  std::unique_ptr<watch::Link> link;  // Null unless `exec` watches the program's launches.
 
   Names enabled;  // Features and extensions.
   bool has_launched = false;

@@ -6,6 +6,7 @@
 #include "harness/driver/api/device.h"
 #include "harness/driver/api/window.h"
 #include "harness/driver/commands/queue.h"
+#include "harness/driver/watch/link.h"
 
 namespace lockstep::harness::driver {
 
@@ -118,6 +119,7 @@ VkResult CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR* inf
     swapchain.free.push_back(index);
     swapchain.presentations.emplace_back().commands = {
         [&swapchain, index, window = Window::of(info->surface)](Execution& run) {
+          if (run.device.link) ++run.device.link->frame;
           present(*run.device.queue, swapchain, index, window);
         }};
   }

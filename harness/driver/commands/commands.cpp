@@ -3,9 +3,11 @@
 
 #include <unordered_map>
 
+#include "harness/driver/api/device.h"
 #include "harness/driver/pipelines/pipeline.h"
 #include "harness/driver/resources/descriptors.h"
 #include "harness/driver/resources/resources.h"
+#include "harness/driver/watch/link.h"
 
 namespace lockstep::harness::driver {
 
@@ -15,6 +17,29 @@ struct CommandPool : Object {
 
 void record(VkCommandBuffer buffer, Command command) {
   from(buffer)->commands.push_back(std::move(command));
+}
+
+uint32_t BindPoint::descriptor_count(uint32_t set, uint32_t binding) const {
+  const DescriptorSet* held = set < kMaxSets ? sets[set].set : nullptr;
+  return held != nullptr && binding < held->layout->bindings.size() ? held->count(binding) : 0;
+}
+
+referee::Descriptor BindPoint::descriptor(uint32_t set, uint32_t binding, uint32_t element) const {
+  if (element >= descriptor_count(set, binding)) return {};
+  const auto& [held, offsets] = sets[set];
+  const compiler::BindingLayout& layout = held->layout->bindings[binding];
+  if (layout.kind == compiler::DescriptorKind::kInlineUniformBlock)
+    return {{held->block->address + layout.offset, layout.count}};
+  if (layout.is_dynamic()) {
+    isa::BufferView view = held->dynamic_buffers.at(layout.dynamic_index + element);
+    view.address = view.address + offsets.at(layout.dynamic_index + element);
+    return {view};
+  }
+  const auto found = held->plain.find({binding, element});
+  referee::Descriptor result = found != held->plain.end() ? found->second : referee::Descriptor();
+  const std::vector<isa::Sampler>& samplers = held->layout->immutable_samplers[binding];
+  if (!samplers.empty()) result.sampler = samplers[element];
+  return result;
 }
 
 namespace {
@@ -126,6 +151,18 @@ void CmdEndConditionalRenderingEXT(VkCommandBuffer buffer) {
   record(buffer, [](Execution& run) { run.skips_work = false; });
 }
 
+void CmdBeginDebugUtilsLabelEXT(VkCommandBuffer buffer, const VkDebugUtilsLabelEXT* label) {
+  record(buffer, [name = std::string(label->pLabelName)](Execution& run) {
+    if (run.device.link) run.device.link->labels.push_back(name);
+  });
+}
+
+void CmdEndDebugUtilsLabelEXT(VkCommandBuffer buffer) {
+  record(buffer, [](Execution& run) {
+    if (run.device.link && !run.device.link->labels.empty()) run.device.link->labels.pop_back();
+  });
+}
+
 }  // namespace
 
 EntryPoints commands_entry_points() {
@@ -149,8 +186,8 @@ EntryPoints commands_entry_points() {
       LOCKSTEP_ENTRY(CmdBeginConditionalRenderingEXT),
       LOCKSTEP_ENTRY(CmdEndConditionalRenderingEXT),
       LOCKSTEP_NO_EFFECT(CmdSetDeviceMask),
-      LOCKSTEP_NO_EFFECT(CmdBeginDebugUtilsLabelEXT),
-      LOCKSTEP_NO_EFFECT(CmdEndDebugUtilsLabelEXT),
+      LOCKSTEP_ENTRY(CmdBeginDebugUtilsLabelEXT),
+      LOCKSTEP_ENTRY(CmdEndDebugUtilsLabelEXT),
       LOCKSTEP_NO_EFFECT(CmdInsertDebugUtilsLabelEXT),
   };
   return table;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "harness/driver/commands/render_pass.h"
+#include "harness/referee/referee.h"
 
 namespace lockstep::harness::driver {
 
@@ -12,6 +13,10 @@ struct BindPoint {
     const DescriptorSet* set = nullptr;
     std::vector<uint32_t> dynamic_offsets;
   };
+
+  // What the chip's descriptors mean. The device must keep plain ones.
+  uint32_t descriptor_count(uint32_t set, uint32_t binding) const;
+  referee::Descriptor descriptor(uint32_t set, uint32_t binding, uint32_t element) const;
 
   Pipeline* bound = nullptr;
   Pipeline* pipeline = nullptr;  // The one that is bound, or its variant for the last draw.

@@ -9,6 +9,7 @@
 #include "harness/driver/resources/descriptors.h"
 #include "harness/driver/resources/resources.h"
 #include "harness/driver/sync/work.h"
+#include "harness/driver/watch/launch.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
@@ -103,10 +104,13 @@ void dispatch(Execution& run, const emu::Grid& grid, sync::Work& work) {
     invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
   }
   if (referee_dispatch(run, grid)) return;
+  watch::Launch watched(run, grid);
   Launcher launcher(run, run.compute);
   launcher.bindings().group_count = grid.count;
-  require_done(emu::dispatch(work.listening(launcher.emulator()),
-                             launcher.launch(isa::Stage::kCompute), grid));
+  const emu::Outcome outcome = emu::dispatch(watched.listening(work.listening(launcher.emulator())),
+                                             launcher.launch(isa::Stage::kCompute), grid);
+  watched.finish(outcome);
+  require_done(outcome);
   run.counts[kComputeInvocations] += uint64_t{grid.count[0]} * grid.count[1] * grid.count[2] *
                                      run.compute.pipeline->stages[0].compiled.info.invocations();
 }
@@ -256,6 +260,8 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
                     .blend_constants = state.blend_constants};
   if (state.logic_op_enabled) draw.logic_op = state.logic_op;
   touch_fixed_function(run, draw, work);
+  watch::Launch watched(run,
+                        watch::DrawCall{&draw.geometry, draw.rasterization.scissor, draw_index});
   for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
     draw.rasterization.layer = view;
     if (referee_draw(run, draw, draw_index)) return;
@@ -269,11 +275,13 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
     bindings.view_index = view;
     draw.vertex = launcher.launch(isa::Stage::kVertex);
     draw.fragment = launcher.launch(isa::Stage::kFragment);
-    const raster::DrawResult result =
-        raster::draw(work.listening(launcher.emulator(), run.vertex_buffers), draw);
+    const raster::DrawResult result = raster::draw(
+        watched.listening(work.listening(launcher.emulator(), run.vertex_buffers)), draw);
+    if (result.outcome != emu::Outcome::kDone) watched.finish(result.outcome);
     require_done(result.outcome);
     count(run, result);
   });
+  watched.finish(emu::Outcome::kDone);
 }
 
 void draw(Execution& run, const VkDrawIndirectCommand& command, uint32_t draw_index,

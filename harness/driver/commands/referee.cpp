@@ -4,7 +4,6 @@
 
 #include "harness/driver/api/device.h"
 #include "harness/driver/pipelines/pipeline.h"
-#include "harness/driver/resources/descriptors.h"
 
 namespace lockstep::harness::driver {
 namespace {
@@ -30,27 +29,10 @@ class BoundState final : public referee::Environment, public emu::Observer {
   emu::Device emulator() { return {device_.addresses.memory(), *this, device_.run_options}; }
 
   uint32_t descriptor_count(uint32_t set, uint32_t binding) const override {
-    const DescriptorSet* bound = set < kMaxSets ? point_.sets[set].set : nullptr;
-    return bound != nullptr && binding < bound->layout->bindings.size() ? bound->count(binding) : 0;
+    return point_.descriptor_count(set, binding);
   }
-
   referee::Descriptor descriptor(uint32_t set, uint32_t binding, uint32_t element) const override {
-    if (element >= descriptor_count(set, binding)) return {};
-    const auto& [bound, offsets] = point_.sets[set];
-    const compiler::BindingLayout& layout = bound->layout->bindings[binding];
-    if (layout.kind == compiler::DescriptorKind::kInlineUniformBlock)
-      return {{bound->block->address + layout.offset, layout.count}};
-    if (layout.is_dynamic()) {
-      isa::BufferView view = bound->dynamic_buffers.at(layout.dynamic_index + element);
-      view.address = view.address + offsets.at(layout.dynamic_index + element);
-      return {view};
-    }
-    const auto found = bound->plain.find({binding, element});
-    referee::Descriptor result =
-        found != bound->plain.end() ? found->second : referee::Descriptor();
-    const std::vector<isa::Sampler>& samplers = bound->layout->immutable_samplers[binding];
-    if (!samplers.empty()) result.sampler = samplers[element];
-    return result;
+    return point_.descriptor(set, binding, element);
   }
 
   std::optional<isa::BufferView> buffer_at(isa::GpuAddress address) const override {

@@ -9,7 +9,8 @@ namespace lockstep::harness::driver {
 namespace {
 
 compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info,
-                                std::vector<Code>& modules) {
+                                Description& description) {
+  std::vector<Code>& modules = description.modules;
   if (info.stage == VK_SHADER_STAGE_GEOMETRY_BIT) unsupported("geometryShader");
   if (info.stage != to_stage_bit(to_stage(info.stage))) unsupported("tessellationShader");
   const auto* given = find_in_chain<VkShaderModuleCreateInfo>(
@@ -17,6 +18,8 @@ compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info,
   if (!info.module && given == nullptr) invalid("a stage has no shader module");
   modules.push_back(info.module ? from(info.module)->words : copy_code(*given));
   compiler::StageSource source{to_stage(info.stage), *modules.back(), info.pName};
+  description.notes.push_back(
+      {source.stage, info.flags, info.module ? from(info.module)->debug_name : ""});
   const VkSpecializationInfo* constants = info.pSpecializationInfo;
   if (constants == nullptr) return source;
   for (const auto& entry : std::span(constants->pMapEntries, constants->mapEntryCount)) {
@@ -50,6 +53,7 @@ void merge(const compiler::PipelineLayout& other, compiler::PipelineLayout& layo
 void link(const Description& library, Description& description) {
   std::ranges::copy(library.source.stages, std::back_inserter(description.source.stages));
   std::ranges::copy(library.modules, std::back_inserter(description.modules));
+  std::ranges::copy(library.notes, std::back_inserter(description.notes));
   merge(library.source.layout, description.source.layout);
 }
 
@@ -68,7 +72,7 @@ Code copy_code(const VkShaderModuleCreateInfo& info) {
 
 Description describe(const VkComputePipelineCreateInfo& info, FixedFunctions& /*unused*/) {
   Description description{{.layout = from(info.layout)->layout}};
-  description.source.stages.push_back(to_source(info.stage, description.modules));
+  description.source.stages.push_back(to_source(info.stage, description));
   const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
       info.stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
   if (required != nullptr)
@@ -94,7 +98,7 @@ Description describe(const VkGraphicsPipelineCreateInfo& info, FixedFunctions& f
   for (const auto& stage : std::span(info.pStages, has_stages ? info.stageCount : 0)) {
     const bool is_fragment = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT;
     if ((parts & (is_fragment ? kFragmentShader : kPreRasterization)) != 0)
-      source.stages.push_back(to_source(stage, description.modules));
+      source.stages.push_back(to_source(stage, description));
   }
   if ((info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0) return description;
   std::ranges::sort(source.stages, {}, &compiler::StageSource::stage);

@@ -13,9 +13,17 @@ struct ShaderModule : Object {
 
 Code copy_code(const VkShaderModuleCreateInfo& info);
 
+// What a program says of a stage that its code does not depend on.
+struct StageNote {
+  isa::Stage stage = isa::Stage::kCompute;
+  VkPipelineShaderStageCreateFlags flags = 0;
+  std::string module_name;
+};
+
 struct Description {
   compiler::Pipeline source;
   std::vector<Code> modules;  // The stages point into these.
+  std::vector<StageNote> notes;
 };
 
 Description describe(const VkComputePipelineCreateInfo& info, FixedFunctions& unused);

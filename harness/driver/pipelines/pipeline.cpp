@@ -7,12 +7,21 @@
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/referee.h"
 #include "harness/driver/pipelines/capabilities.h"
+#include "harness/driver/watch/source.h"
 #include "harness/events/log.h"
 
 namespace lockstep::harness::driver {
 
 // Compiling is cheaper than a lookup would be worth, so caches stay empty.
 struct PipelineCache : Object {};
+
+std::vector<protocol::SourceLine> PipelineStage::lines() const {
+  std::vector<protocol::SourceLine> lines;
+  for (const auto [offset, line] : compiled.lines) {
+    if (!override) lines.push_back({offset, line});
+  }
+  return lines;
+}
 
 PipelineStage* Pipeline::find(isa::Stage stage) {
   const auto found = std::ranges::find(stages, stage, &PipelineStage::stage);
@@ -48,10 +57,7 @@ void report_compiled(Device& device, const Pipeline& pipeline, const PipelineSta
                      bool with_estimates) {
   const std::vector<protocol::Statistic> statistics =
       statistics_of(pipeline.target, stage, with_estimates);
-  std::vector<protocol::SourceLine> lines;
-  for (const auto [offset, line] : stage.compiled.lines) {
-    if (!stage.override) lines.push_back({offset, line});
-  }
+  const std::vector<protocol::SourceLine> lines = stage.lines();
   device.report({.kind = protocol::EventKind::kCompiled,
                  .pipeline_tag = pipeline.tag,
                  .stage = to_stage_bit(stage.stage()),
@@ -61,8 +67,9 @@ void report_compiled(Device& device, const Pipeline& pipeline, const PipelineSta
                  .lines = protocol::Array<protocol::SourceLine>::of(lines)});
 }
 
-void compile(Device& device, const compiler::Pipeline& source,
+void compile(Device& device, const Description& description,
              const protocol::PipelineOptions& options, Pipeline& pipeline) {
+  const compiler::Pipeline& source = description.source;
   compiler::Options compile_options = device.compile_options;
   apply(options.compile, compile_options);
   if (device.referee.enabled) {
@@ -80,6 +87,7 @@ void compile(Device& device, const compiler::Pipeline& source,
     PipelineStage* stage = pipeline.find(to_stage(change.stage));
     if (stage != nullptr) stage->override.emplace(change.code, change.code + change.code_bytes);
   }
+  if (device.link) pipeline.source = std::make_shared<watch::Source>(description);
   if (device.callback == nullptr) return;
   for (const PipelineStage& stage : pipeline.stages) {
     report_compiled(device, pipeline, stage, device.estimates || options.compile.estimates);
@@ -99,7 +107,7 @@ void build(Device& device, Description description, VkPipelineCreateFlags flags,
     events::log_module(stage.spirv);
     check_capabilities(device, stage);
   }
-  if (!is_library) compile(device, source, options, pipeline);
+  if (!is_library) compile(device, description, options, pipeline);
   if (is_library || pipeline.graphics.has_variants()) pipeline.description = std::move(description);
 }
 
@@ -167,9 +175,9 @@ Pipeline& variant_of(Pipeline& pipeline, Device& device, const GraphicsState& cu
   auto variant = std::make_unique<Pipeline>(
       Pipeline{.target = pipeline.target, .tag = pipeline.tag, .graphics = pipeline.graphics});
   variant->debug_name = pipeline.debug_name;
-  compiler::Pipeline source = pipeline.description.source;
-  source.state = state;
-  compile(device, source, {}, *variant);
+  Description description = pipeline.description;
+  description.source.state = state;
+  compile(device, description, {}, *variant);
   return *pipeline.variants.emplace_back(state, std::move(variant)).second;
 }
 

@@ -7,6 +7,10 @@
 
 namespace lockstep::harness::driver {
 
+namespace watch {
+struct Source;
+}
+
 struct PipelineStage {
   compiler::CompiledStage compiled;
   std::optional<isa::Code> override;
@@ -18,6 +22,7 @@ struct PipelineStage {
 
   isa::Stage stage() const { return compiled.info.stage; }
   isa::CodeView code() const { return override ? *override : compiled.code; }
+  std::vector<protocol::SourceLine> lines() const;
 };
 
 struct Pipeline : Object {
@@ -27,6 +32,7 @@ struct Pipeline : Object {
   std::vector<PipelineStage> stages;
   FixedFunctions graphics;
   std::shared_ptr<referee::Pipeline> referee;
+  std::shared_ptr<watch::Source> source;
 
   Description description;
   std::vector<std::pair<compiler::PipelineState, std::unique_ptr<Pipeline>>> variants;

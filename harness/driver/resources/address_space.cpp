@@ -4,14 +4,12 @@
 
 #include "harness/driver/api/api.h"
 #include "harness/driver/chips/chip.h"
+#include "harness/events/watch.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
-// Above 4 GiB, so that code which drops the high half of an address faults.
-constexpr uint64_t kFirstAddress = uint64_t{1} << 32;
-constexpr uint64_t kAddressBytes = uint64_t{1} << 40;
 constexpr uint64_t kGuardBytes = 1 << 16;
 
 // Pages cost nothing until they are touched.
@@ -46,7 +44,7 @@ void RangeAllocator::give_back(uint64_t first, uint64_t size) {
 }
 
 AddressSpace::AddressSpace()
-    : addresses_(kFirstAddress, kAddressBytes),
+    : addresses_(events::kFirstDeviceAddress, events::kDeviceAddressBytes),
       heap_(map_pages(kHeapBytes)),
       heap_offsets_(0, kHeapBytes) {
   memory_.map(kHeapAddress, {heap_.get(), kHeapBytes});

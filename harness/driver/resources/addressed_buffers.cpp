@@ -23,4 +23,11 @@ std::optional<isa::BufferView> AddressedBuffers::find(isa::GpuAddress address) c
   return found;
 }
 
+std::vector<isa::BufferView> AddressedBuffers::all() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<isa::BufferView> buffers;
+  for (const auto& [end, buffer] : by_end_) buffers.push_back(buffer);
+  return buffers;
+}
+
 }  // namespace lockstep::harness::driver

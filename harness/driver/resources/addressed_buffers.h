@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "isa/common/surface.h"
 
@@ -16,6 +17,7 @@ class AddressedBuffers {
   void add(const isa::BufferView& buffer, std::shared_ptr<const void>& token);
   // Of those that hold the address, the one that goes on the furthest.
   std::optional<isa::BufferView> find(isa::GpuAddress address) const;
+  std::vector<isa::BufferView> all() const;
 
  private:
   mutable std::mutex mutex_;

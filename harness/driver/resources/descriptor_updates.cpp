@@ -70,7 +70,7 @@ Info read(const uint8_t* data) {
 void write_buffer(const Device& device, Cursor& cursor, DescriptorKind kind,
                   const isa::BufferView& view) {
   device.chip.write_buffer(kind, view, cursor.words());
-  if (device.uses_referee()) cursor.plain().buffer = view;
+  if (device.keeps_plain_descriptors()) cursor.plain().buffer = view;
 }
 
 void write_image(const Device& device, Cursor& cursor, DescriptorKind kind,
@@ -81,7 +81,7 @@ void write_image(const Device& device, Cursor& cursor, DescriptorKind kind,
       kind == DescriptorKind::kSampler || kind == DescriptorKind::kCombinedImageSampler;
   if (has_sampler && cursor.immutable_sampler() == nullptr) {
     chip.write_sampler(from(info.sampler)->sampler, cursor.words(binding.sampler_offset));
-    if (device.uses_referee()) cursor.plain().sampler = from(info.sampler)->sampler;
+    if (device.keeps_plain_descriptors()) cursor.plain().sampler = from(info.sampler)->sampler;
   }
   if (kind == DescriptorKind::kSampler) return;
   isa::ImageView view;
@@ -89,7 +89,8 @@ void write_image(const Device& device, Cursor& cursor, DescriptorKind kind,
     const VkImageAspectFlags aspects = source->range.aspectMask;
     view = source->view(aspects & ~(aspects - 1));
   }
-  if (device.uses_referee()) cursor.plain().image = std::make_shared<isa::ImageView>(view);
+  if (device.keeps_plain_descriptors())
+    cursor.plain().image = std::make_shared<isa::ImageView>(view);
   if (kind == DescriptorKind::kStorageImage && view.dimension == isa::Dimension::kCube) {
     view.dimension = isa::Dimension::k2D;
     view.arrayed = true;
@@ -167,7 +168,7 @@ void copy(const Device& device, const VkCopyDescriptorSet& info) {
       continue;
     }
     std::memmove(target.bytes(), source.bytes(), std::min(binding.stride, source.settle().stride));
-    if (device.uses_referee()) target.plain() = source.plain();
+    if (device.keeps_plain_descriptors()) target.plain() = source.plain();
     if (const isa::Sampler* sampler = target.immutable_sampler()) {
       device.chip.write_sampler(*sampler, target.words(binding.sampler_offset));
     }

@@ -27,7 +27,7 @@ struct DescriptorSet : Object {
   OwnedBlock block;
   std::vector<isa::BufferView> dynamic_buffers;
   uint32_t last_count = 0;
-  // By binding and element, what the chip's descriptors mean. Only the referee needs it.
+  // By binding and element, what the chip's descriptors mean. For the referee and captures.
   std::map<std::pair<uint32_t, uint32_t>, referee::Descriptor> plain;
 
   uint32_t count(uint32_t binding) const {

@@ -1,0 +1,119 @@
+#include "harness/driver/watch/launch.h"
+
+#include "harness/driver/api/device.h"
+#include "harness/driver/pipelines/pipeline.h"
+#include "harness/script/captures/validate.h"
+#include "support/file.h"
+
+namespace lockstep::harness::driver::watch {
+namespace {
+
+Ranges addressed_buffers(const Device& device) {
+  Ranges ranges;
+  for (const isa::BufferView& view : device.addressed_buffers.all())
+    ranges.push_back(range_of(view));
+  return ranges;
+}
+
+}  // namespace
+
+Launch::Launch(const Execution& run, const std::variant<emu::Grid, DrawCall>& call)
+    : run_(run),
+      call_(call),
+      point_(call.index() == 0 ? run.compute : run.graphics),
+      link_(point_.pipeline != nullptr && point_.pipeline->source ? run.device.link.get()
+                                                                  : nullptr),
+      memory_(run.device.addresses.memory()) {
+  if (link_ == nullptr) return;
+  const Source& source = *point_.pipeline->source;
+  is_first_ = !source.key;
+  if (is_first_)
+    link_->send(introduce(*point_.pipeline, link_->labels.empty() ? "" : link_->labels.back(),
+                          link_->terms.counts_cycles));
+  if (link_->terms.may_capture) order_ = link_->ask({*source.key, link_->frame});
+  if (order_.path.empty()) return;
+  try {
+    prepare_capture();
+  } catch (const Error& error) {
+    obstacle_ = error.what();
+    bindings_.reset();
+  }
+}
+
+bool Launch::uses_addresses() const {
+  return std::ranges::any_of(point_.pipeline->source->stages,
+                             [](const Source::Stage& stage) { return stage.facts.uses_addresses; });
+}
+
+void Launch::prepare_capture() {
+  bindings_.emplace(point_, memory_);
+  if (std::holds_alternative<DrawCall>(call_)) save_attachments(run_, memory_);
+  for (Source::Stage& stage : point_.pipeline->source->stages) {
+    if (!stage.reflect().device_address.written) continue;
+    for (const Range range : addressed_buffers(run_.device)) memory_.save(range);
+  }
+}
+
+emu::Device Launch::listening(emu::Device emulator) {
+  return bindings_ ? memory_.listening(std::move(emulator)) : emulator;
+}
+
+std::vector<uint64_t> Launch::write_capture() {
+  memory_.settle();
+  const Pipeline& pipeline = *point_.pipeline;
+  const script::DataFolder data(order_.path);
+  script::Capture capture{.origin = order_.origin, .pipeline = {.name = order_.name}};
+  for (const char* feature :
+       {"robustBufferAccess", "robustBufferAccess2", "robustImageAccess", "robustImageAccess2"}) {
+    if (run_.device.enabled.contains(feature)) capture.features.emplace_back(feature);
+  }
+  bool asks_draw_index = false;
+  for (const Source::Stage& stage : pipeline.source->stages) {
+    const auto* first = reinterpret_cast<const uint8_t*>(stage.spirv.data());
+    capture.stages.push_back({stage.stage, data.put({first, stage.spirv.size() * 4})});
+    asks_draw_index |= stage.facts.asks_draw_index;
+  }
+
+  Resources resources(memory_, data, capture);
+  if (auto* draw = std::get_if<DrawCall>(&call_)) {
+    if (!asks_draw_index) draw->index = 0;
+    add_draw(run_, *draw, memory_, capture, resources);
+  } else {
+    const emu::Grid& grid = std::get<emu::Grid>(call_);
+    capture.launch = script::Dispatch{.groups = grid.count, .first_group = grid.base};
+  }
+  bindings_->add_to(capture, resources);
+  const std::span push_constants(
+      reinterpret_cast<const uint8_t*>(run_.push_constants.data()),
+      std::min(pipeline.layout.push_constant_bytes, kMaxPushConstantBytes));
+  if (uses_addresses()) resources.follow_addresses(addressed_buffers(run_.device), push_constants);
+  resources.place_buffers();
+  std::visit(
+      [&](auto& launch) {
+        launch.push_constants.assign(push_constants.begin(), push_constants.end());
+        launch.pushed_addresses = resources.pushed_addresses(push_constants);
+      },
+      capture.launch);
+  script::validate(capture);
+  write_file(order_.path, script::to_text(std::move(capture)));
+  return resources.results();
+}
+
+void Launch::finish(emu::Outcome outcome) {
+  if (link_ == nullptr) return;
+  events::LaunchEnded ended{*point_.pipeline->source->key, link_->frame,
+                            std::exchange(link_->runs, {}), outcome != emu::Outcome::kDone,
+                            obstacle_};
+  // A whole program's timeline has room for the waves of each pipeline once.
+  for (events::ShaderRun& run : ended.runs) {
+    if (!is_first_) run.timeline.clear();
+  }
+  try {
+    if (bindings_) ended.results = write_capture();
+  } catch (const Error& error) {
+    ended.obstacle = error.what();
+  }
+  link_->send(std::move(ended));
+}
+
+}  // namespace lockstep::harness::driver::watch
