@@ -43,7 +43,10 @@ class FileCheck {
     constexpr uint32_t kGcnNop = 0xbf800000, kGcnCodeEnd = 0xbf9f0000;
     Result<uint32_t> bytes = attempt([&]() -> uint32_t {
       if (family(target_) == isa::Family::kAdreno)
-        return isa::adreno::decode(code_, offset).opcode == isa::adreno::Opcode::kNop ? 8 : 0;
+        return isa::adreno::decode(code_, offset, isa::adreno::model(target_)).opcode ==
+                       isa::adreno::Opcode::kNop
+                   ? 8
+                   : 0;
       if (family(target_) == isa::Family::kGcn) {
         const auto word = isa::read_word<uint32_t>(code_, offset);
         return word == 0 || word == kGcnNop || word == kGcnCodeEnd ? 4 : 0;
@@ -60,9 +63,11 @@ class FileCheck {
     if (family(target_) == isa::Family::kGcn) return check_gcn(entry);
     const bool is_adreno = family(target_) == isa::Family::kAdreno;
     const isa::CodeView rest = code_.subspan(entry);
-    const isa::CodeView code = is_adreno ? adreno::cut_at_end(rest) : gen::cut_at_end(rest);
+    const isa::CodeView code =
+        is_adreno ? adreno::cut_at_end(rest, isa::adreno::model(target_)) : gen::cut_at_end(rest);
     if (entry != 0 && !isa::has_end(target_, code)) invalid("the program has no end");
-    const auto rules = is_adreno ? adreno::make_rules(std::make_shared<adreno::Program>(code))
+    const auto rules = is_adreno ? adreno::make_rules(std::make_shared<adreno::Program>(
+                                       code, isa::adreno::model(target_)))
                                  : gen::make_rules(std::make_shared<gen::Program>(code));
     add(hazard::check(*rules, hazard::Reach::kEverything), entry,
         [&] { return isa::disassemble(target_, code).value(); });
@@ -151,7 +156,8 @@ Result<hazard::Verdict> check(isa::Target target, isa::CodeView code) {
 Result<timing::Description> describe_timing(isa::Target target, isa::CodeView code) {
   return attempt([&]() -> timing::Description {
     switch (isa::family(target)) {
-      case isa::Family::kAdreno: return adreno::describe_timing(adreno::Program(code));
+      case isa::Family::kAdreno:
+        return adreno::describe_timing(adreno::Program(code, isa::adreno::model(target)));
       case isa::Family::kGcn: return gcn::describe_timing(gcn::decode_reachable(code));
       case isa::Family::kGen: return gen::describe_timing(gen::Program(gen::cut_at_end(code)));
     }

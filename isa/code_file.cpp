@@ -46,7 +46,7 @@ Step step_at(Target target, CodeView code, uint32_t offset) {
   switch (family(target)) {
     case Family::kAdreno:
       return {adreno::kInstructionBytes,
-              adreno::decode(code, offset).opcode == adreno::Opcode::kEnd};
+              adreno::decode(code, offset, adreno::model(target)).opcode == adreno::Opcode::kEnd};
     case Family::kGcn: {
       const gcn::Decoded decoded = gcn::decode(code, offset);
       const gcn::Opcode opcode = decoded.instruction.opcode;

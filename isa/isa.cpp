@@ -7,14 +7,26 @@
 namespace lockstep::isa {
 
 Result<Listing> disassemble(Target target, CodeView code) {
-  constexpr std::array kDisassemblers{adreno::disassemble, gcn::disassemble, gen::disassemble};
-  return attempt([&] { return kDisassemblers[static_cast<int>(family(target))](code); });
+  return attempt([&] {
+    switch (family(target)) {
+      case Family::kAdreno: return adreno::disassemble(code, adreno::model(target));
+      case Family::kGcn: return gcn::disassemble(code);
+      case Family::kGen: break;
+    }
+    return gen::disassemble(code);
+  });
 }
 
 Result<Code> assemble(Target target, std::string_view text, std::string_view file,
                       SourceLines* lines) {
-  constexpr std::array kAssemblers{adreno::assemble, gcn::assemble, gen::assemble};
-  return attempt([&] { return kAssemblers[static_cast<int>(family(target))](text, file, lines); });
+  return attempt([&] {
+    switch (family(target)) {
+      case Family::kAdreno: return adreno::assemble(text, file, lines, adreno::model(target));
+      case Family::kGcn: return gcn::assemble(text, file, lines);
+      case Family::kGen: break;
+    }
+    return gen::assemble(text, file, lines);
+  });
 }
 
 }  // namespace lockstep::isa

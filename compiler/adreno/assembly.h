@@ -45,8 +45,9 @@ using Block = cfg::Block<Emitted>;
 
 // The last block is `end` alone.
 struct Assembly : cfg::Graph<Emitted> {
-  static constexpr isa::Target kTarget = isa::Target::kAdreno;
+  isa::Target target() const { return model->target; }
 
+  const chip::Model* model = &chip::kAdreno660;
   isa::Stage stage = isa::Stage::kCompute;
   std::vector<Span> prefetched;  // Pending when the wave starts.
   std::vector<Span> outputs;     // What `end` reads.

@@ -34,15 +34,15 @@ bool sees_subgroup(const ir::Shader& shader) {
 }
 
 // A wave of 128 pays for each nop and branch once, and keeps as many lanes resident or more.
-bool prefers_wave128(const ir::Shader& shader, unsigned vec4s) {
+bool prefers_wave128(const ir::Shader& shader, const chip::ShaderControl& control) {
   constexpr unsigned kWideWave = 128;
-  constexpr unsigned kMaxWideVec4s = 32;
   const ir::ShaderInfo& info = shader.info;
   const bool fills_waves =
       info.stage == isa::Stage::kFragment ||
       (info.stage == isa::Stage::kCompute &&
        align_up(info.invocations(), kWideWave) == align_up(info.invocations(), kWideWave / 2));
-  return fills_waves && vec4s <= kMaxWideVec4s && !sees_subgroup(shader);
+  return fills_waves && 2U * control.registers <= control.model->register_file &&
+         !sees_subgroup(shader);
 }
 
 // A barrier hangs unless its whole workgroup is resident.
@@ -52,7 +52,8 @@ Target::Limits register_limits(const ir::Shader& shader, const Program& program,
   const auto* compute = std::get_if<chip::ComputeState>(&program.state);
   if (compute != nullptr && has_barrier(shader)) {
     const auto waves = [&] {
-      return chip::occupancy(chip::ShaderControl{.registers = static_cast<uint8_t>(ceiling)});
+      return chip::occupancy(chip::ShaderControl{.registers = static_cast<uint8_t>(ceiling),
+                                                 .model = compute->control.model});
     };
     while (ceiling > 1 && waves() < chip::waves_per_workgroup(*compute)) --ceiling;
   }
@@ -68,13 +69,18 @@ void make_resident(const chip::ComputeState& state, chip::ShaderControl& control
   }
 }
 
+Program for_model(Program program, const chip::Model& model) {
+  control_of(program).model = &model;
+  return program;
+}
+
 // The body, or the preamble.
 struct Part {
-  explicit Part(Target::Limits limits) : target(code, limits) {}
+  Part(const chip::Model& model, Target::Limits limits) : target(code, model, limits) {}
 
   void allocate(const Options& options) {
     mir::remove_dead_code(code);
-    if (!options.debug.no_sched) fill_branch_delays(code);
+    if (!options.debug.no_sched) fill_branch_delays(code, target.model().long_delay);
     regalloc::assign_registers(code, target, options);
     if (spills()) {
       std::vector<mir::Instruction> set_up;
@@ -100,16 +106,17 @@ class Generator {
       : shader_(shader),
         options_(context.options),
         plan_(options_.debug.no_opt ? PreamblePlan() : plan_preamble(shader)),
-        program_(start_program(shader.info, context)),
-        constants_(program_),
+        program_(for_model(start_program(shader.info, context), chip::model(context.target))),
+        constants_(program_, chip::model(context.target)),
         selection_{context, plan_, constants_, program_},
         limits_(register_limits(shader, program_, options_)) {
+    assembly_.model = control_of(program_).model;
     assembly_.stage = shader.info.stage;
   }
 
   CompiledStage run() {
     constants_.reserve_for_preamble(plan_.results.size());
-    Part body(limits_);
+    Part body(*assembly_.model, limits_);
     Selector selector(shader_, body.code, body.target, selection_);
     selector.run();
     body.allocate(options_);
@@ -140,7 +147,7 @@ class Generator {
 
   void add_preamble(uint32_t base) {
     const unsigned ceiling = limits_.ceiling - divide_up(base, kVec4Bytes);
-    Part preamble({std::min(limits_.budget, ceiling), ceiling});
+    Part preamble(*assembly_.model, {std::min(limits_.budget, ceiling), ceiling});
     Selector(shader_, preamble.code, preamble.target, selection_).run_preamble();
     preamble.allocate(options_);
     account_for(preamble, base);
@@ -182,7 +189,7 @@ class Generator {
     control.registers = statistics.registers;
     control.constant_length = program_.constants.size() / 4;
     control.private_bytes = align_up(statistics.scratch_bytes, chip::kPrivateGranule);
-    control.wave128 = prefers_wave128(shader_, control.registers);
+    control.wave128 = prefers_wave128(shader_, control);
     const auto* compute = std::get_if<chip::ComputeState>(&program_.state);
     if (compute != nullptr && has_barrier(shader_)) make_resident(*compute, control);
     statistics.waves = compute != nullptr ? chip::occupancy(*compute) : chip::occupancy(control);

@@ -1,7 +1,8 @@
 #include "compiler/adreno/constant_file.h"
 
-#include "isa/adreno/descriptors.h"
+#include <functional>
 
+#include "isa/adreno/descriptors.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::adreno {
@@ -10,19 +11,22 @@ namespace {
 using Kind = SuppliedWord::Kind;
 
 constexpr uint32_t kPushConstantWords = 64;
-// The two graphics stages share a file of twice what compute has.
-constexpr uint32_t kFileWords = 4 * isa::adreno::kMaxComputeConstants;
-constexpr uint32_t kPromisedWords = 2 * kPushConstantWords + align_up(kParameterWords, 4U);
+// The two graphics stages share a file of twice what compute has on the oldest chip.
+constexpr uint32_t kFileWords = 4 * isa::adreno::kAdreno660.compute_constants;
 
-Table table_of(unsigned base) {
-  return base == kDynamicBase ? Table::kDynamicBuffers : static_cast<Table>(base);
+uint32_t parameter_words(const isa::adreno::Model& model) {
+  return kBaseAddresses + 2 * model.bindless_bases;
 }
 
-SuppliedWord parameter_word(uint32_t index) {
+Table table_of(const isa::adreno::Model& model, unsigned base) {
+  return base == dynamic_base(model) ? Table::kDynamicBuffers : static_cast<Table>(base);
+}
+
+SuppliedWord parameter_word(const isa::adreno::Model& model, uint32_t index) {
   if (index < kBaseAddresses) return SuppliedWord::parameter(index);
-  if (index >= kParameterWords) return {};
+  if (index >= parameter_words(model)) return {};
   index -= kBaseAddresses;
-  return {index % 2 == 0 ? Kind::kAddressLow : Kind::kAddressHigh, table_of(index / 2)};
+  return {index % 2 == 0 ? Kind::kAddressLow : Kind::kAddressHigh, table_of(model, index / 2)};
 }
 
 SuppliedWord push_word(uint32_t index) {
@@ -34,7 +38,8 @@ SuppliedWord push_word(uint32_t index) {
 void ConstantFile::reserve_for_preamble(unsigned words) { add_vec4s(divide_up(words, 4U)); }
 
 bool ConstantFile::has_spare_room(size_t words) const {
-  return program_.constants.size() + words + kPromisedWords <= kFileWords;
+  const uint32_t promised = 2 * kPushConstantWords + align_up(parameter_words(model_), 4U);
+  return program_.constants.size() + words + promised <= kFileWords;
 }
 
 uint32_t ConstantFile::add_vec4s(unsigned count) {
@@ -56,7 +61,7 @@ std::optional<uint32_t> ConstantFile::loaded_word(uint32_t index, Source source)
 }
 
 uint32_t ConstantFile::parameter(uint32_t index) {
-  return loaded_word(index, parameter_word).value_or(0);
+  return loaded_word(index, std::bind_front(parameter_word, model_)).value_or(0);
 }
 
 uint32_t ConstantFile::push_constant(uint32_t word) {
@@ -73,7 +78,7 @@ uint32_t ConstantFile::all_push_constants() {
 
 std::optional<uint32_t> ConstantFile::uniform(unsigned base, uint32_t slot, uint32_t word) {
   return loaded_word(word, [&](uint32_t index) {
-    return SuppliedWord{Kind::kUniform, table_of(base), 4 * index,
+    return SuppliedWord{Kind::kUniform, table_of(model_, base), 4 * index,
                         slot * isa::adreno::kDescriptorSlotBytes};
   });
 }

@@ -10,11 +10,11 @@ namespace lockstep::compiler::adreno {
 
 // What ConstantFile::parameter counts: each Parameter, then two words for each bindless base.
 inline constexpr uint32_t kBaseAddresses = kParameterCount;
-inline constexpr uint32_t kParameterWords = kBaseAddresses + 2 * isa::adreno::kBindlessBases;
 
 class ConstantFile {
  public:
-  explicit ConstantFile(Program& program) : program_(program) {}
+  ConstantFile(Program& program, const isa::adreno::Model& model)
+      : program_(program), model_(model) {}
 
   // Words for the preamble to store to. They must be asked for first, since stc reaches only these.
   static constexpr unsigned kMaxPreambleWords = 256;
@@ -38,6 +38,7 @@ class ConstantFile {
   std::optional<uint32_t> loaded_word(uint32_t index, Source source);
 
   Program& program_;
+  const isa::adreno::Model& model_;
   std::map<SuppliedWord, uint32_t> vec4s_;  // By their first word.
   std::vector<uint32_t> immediates_;        // Their places.
   std::optional<uint32_t> all_push_constants_;

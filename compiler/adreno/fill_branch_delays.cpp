@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/adreno/hazards.h"
 #include "compiler/adreno/machine.h"
 
 namespace lockstep::compiler::adreno {
@@ -15,8 +14,8 @@ constexpr size_t kSearchLength = 24;
 
 class DelayFiller {
  public:
-  explicit DelayFiller(mir::Program& program)
-      : program_(program), marked_in_(program.values.size()) {}
+  DelayFiller(mir::Program& program, unsigned delay)
+      : delay_(delay), program_(program), marked_in_(program.values.size()) {}
 
   void run() {
     for (mir::BlockId block(0); block.index + 1 < program_.blocks.size(); ++block.index) {
@@ -50,7 +49,7 @@ class DelayFiller {
   unsigned own_fillers(const std::vector<Instruction>& instructions) {
     unsigned count = 0;
     mark(instructions.back().uses());
-    for (size_t at = instructions.size() - 1; at-- > 0 && count < kMaxDelay;) {
+    for (size_t at = instructions.size() - 1; at-- > 0 && count < delay_;) {
       const Instruction& instruction = instructions[at];
       if (any_marked(instruction.defs())) {
         mark(instruction.uses());
@@ -62,7 +61,7 @@ class DelayFiller {
   }
 
   void fill(std::vector<Instruction>& before, std::vector<Instruction>& after) {
-    unsigned free_cycles = kMaxDelay - own_fillers(before);
+    unsigned free_cycles = delay_ - own_fillers(before);
     std::vector<mir::Value> made;
     const auto is_made_there = [&](const Operand& use) {
       return use.is_value() && std::ranges::find(made, use.value()) != made.end();
@@ -82,6 +81,7 @@ class DelayFiller {
     }
   }
 
+  const unsigned delay_;
   mir::Program& program_;
   std::vector<mir::BlockId> marked_in_;  // By value.
   mir::BlockId block_;
@@ -89,6 +89,8 @@ class DelayFiller {
 
 }  // namespace
 
-void fill_branch_delays(mir::Program& program) { DelayFiller(program).run(); }
+void fill_branch_delays(mir::Program& program, unsigned delay) {
+  DelayFiller(program, delay).run();
+}
 
 }  // namespace lockstep::compiler::adreno

@@ -2,12 +2,9 @@
 // Facts from Mesa's ir3_delay.c and ir3.h.
 #pragma once
 
-#include "isa/adreno/opcodes.h"
+#include "isa/adreno/model.h"
 
 namespace lockstep::compiler::adreno {
-
-inline constexpr unsigned kAluDelay = 3;
-inline constexpr unsigned kMaxDelay = 6;
 
 enum class Sync : uint8_t { kNone, kSs, kSy };
 
@@ -27,14 +24,14 @@ constexpr Sync result_sync(isa::adreno::Opcode opcode) {
 
 // The cycles between an ALU instruction and one that reads its result as source `source`.
 // `is_control` is for a predicate or an address register.
-constexpr unsigned alu_delay(isa::adreno::Opcode reader, unsigned source, bool is_control,
-                             bool sizes_differ) {
+constexpr int alu_delay(const isa::adreno::Model& model, isa::adreno::Opcode reader,
+                        unsigned source, bool is_control, bool sizes_differ) {
   using namespace isa::adreno;
   if (reader == Opcode::kEnd) return 0;
-  if (is_control || !is_alu(reader)) return kMaxDelay;
-  // A multiply-add reads its addend two cycles late.
+  if (is_control || !is_alu(reader)) return model.long_delay;
   const bool is_addend = source == 2 && reader >= Opcode::kMadU16 && reader <= Opcode::kMadF32;
-  return (sizes_differ ? kMaxDelay : kAluDelay) - (is_addend ? 2 : 0);
+  return (sizes_differ ? model.long_delay : model.alu_delay) -
+         (is_addend ? model.addend_lateness : 0);
 }
 
 }  // namespace lockstep::compiler::adreno

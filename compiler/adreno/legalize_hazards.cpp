@@ -19,7 +19,7 @@ using chip::Format;
 
 constexpr unsigned kMaxFoldedNops = 3;
 constexpr unsigned kMaxNopCycles = 6;
-// Idle cycles that the Adreno 660 needs after the second of predt and predf, and after prede.
+// Idle cycles that the chip needs after the second of predt and predf, and after prede.
 constexpr unsigned kIdleAfterSwitch = 4;
 constexpr unsigned kIdleAfterPrede = 6;
 
@@ -133,7 +133,9 @@ class BlockLegalizer {
   }
 
  private:
-  bool is_done(const AluWrite& write) const { return write.cycle + int{kMaxDelay} <= cycle_; }
+  bool is_done(const AluWrite& write) const {
+    return write.cycle + assembly_.model->long_delay <= cycle_;
+  }
 
   void wait_to_read(const Emitted& emitted, unsigned source, Span span, Wait& wait) const {
     if (span.count == 0) return;
@@ -141,7 +143,7 @@ class BlockLegalizer {
     wait.sy |= pending_.sy_results.meets(span);
     for (const AluWrite& write : pending_.alu_writes) {
       if (!write.span.overlaps(span)) continue;
-      const int delay = alu_delay(emitted.opcode(), source, span.is_control(),
+      const int delay = alu_delay(*assembly_.model, emitted.opcode(), source, span.is_control(),
                                   write.span.is_half() != span.is_half());
       wait.cycles = std::max(wait.cycles, write.cycle + delay - cycle_);
     }
@@ -149,7 +151,8 @@ class BlockLegalizer {
 
   Wait wait_for(const Emitted& emitted) const {
     const bool drains = emitted.opcode() == Opcode::kShpe || emitted.opcode() == Opcode::kBar;
-    Wait wait{.ss = drains, .sy = drains, .cycles = debug_.full_nop ? int{kMaxDelay} : 0};
+    Wait wait{
+        .ss = drains, .sy = drains, .cycles = debug_.full_nop ? assembly_.model->long_delay : 0};
     for (unsigned n = 0; n < emitted.reads.size(); ++n)
       wait_to_read(emitted, n, emitted.reads[n], wait);
     wait.ss |= stores_constants_ && std::ranges::any_of(emitted.instruction.src, is_constant);

@@ -12,7 +12,9 @@
 
 namespace lockstep::compiler::adreno {
 
-inline constexpr unsigned kDynamicBase = isa::adreno::kBindlessBases - 1;
+constexpr unsigned dynamic_base(const isa::adreno::Model& model) {
+  return model.bindless_bases - 1;
+}
 
 struct Program {
   std::variant<isa::adreno::ComputeState, isa::adreno::VertexState, isa::adreno::FragmentState>

@@ -38,13 +38,15 @@ void plain_move(mir::Builder& b, Opcode opcode, const Operand& x, const Operand&
   }
 }
 
-unsigned waves_with(unsigned vec4s) {
-  return chip::occupancy(chip::ShaderControl{.registers = static_cast<uint8_t>(vec4s)});
+unsigned waves_with(const chip::Model& model, unsigned vec4s) {
+  return chip::occupancy(
+      chip::ShaderControl{.registers = static_cast<uint8_t>(vec4s), .model = &model});
 }
 
 }  // namespace
 
-Target::Target(const mir::Program& program, Limits limits) : program_(program) {
+Target::Target(const mir::Program& program, const chip::Model& model, Limits limits)
+    : program_(program), model_(model) {
   const auto small = [](std::string_view name, uint32_t registers) {
     return mir::RegisterFile{.name = name,
                              .bytes = 4 * registers,
@@ -53,7 +55,7 @@ Target::Target(const mir::Program& program, Limits limits) : program_(program) {
                              .divided_by_lane = true};
   };
   files = {small("p0", 4), small("a0", 1), small("a1", 1), small("shared", chip::kSharedRegisters)};
-  constant_move = {1, 1 + kAluDelay};
+  constant_move = {1, static_cast<uint16_t>(1 + model_.alu_delay)};
   files[kShared].divided_by_lane = false;
   files[kShared].rotation = files[kShared].bytes;
   files[kShared].spills_to = kVector;
@@ -83,7 +85,7 @@ uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {
   const unsigned needed = divide_up(demand, kVec4Bytes);
   const unsigned wanted = needed + spare_vec4s_;
   unsigned vec4s = needed;
-  while (vec4s < wanted && waves_with(vec4s + 1) == waves_with(needed)) ++vec4s;
+  while (vec4s < wanted && waves_with(model_, vec4s + 1) == waves_with(model_, needed)) ++vec4s;
   return vec4s * kVec4Bytes;
 }
 
@@ -146,7 +148,8 @@ mir::Timing Target::timing(const mir::Instruction& instruction) const {
   if (is_macro(instruction)) return {0, 0};
   const Opcode opcode = opcode_of(instruction);
   const bool writes_shared = instruction.def_count != 0 && instruction.def().file == kShared;
-  if (chip::is_alu(opcode) && !writes_shared) return {1, 1 + kAluDelay};
+  if (chip::is_alu(opcode) && !writes_shared)
+    return {1, static_cast<uint16_t>(1 + model_.alu_delay)};
   if (chip::category(opcode) == Category::kFlow) return {1, 1};
   if (writes_shared || result_sync(opcode) == Sync::kSs) return {0, kSpecialLatency, kSsQueue};
   if (opcode == Opcode::kLdc) return {0, kUniformLoadLatency, kSyQueue};
@@ -160,8 +163,7 @@ int Target::extra_latency(const mir::Instruction& writer, const mir::Instruction
                                          : !is_macro(writer) && chip::is_alu(opcode_of(writer));
   if (!is_alu) return 0;
   const Opcode opcode = is_macro(reader) ? Opcode::kBr : opcode_of(reader);
-  return static_cast<int>(alu_delay(opcode, use, reader.use(use).file < kShared, false)) -
-         static_cast<int>(kAluDelay);
+  return alu_delay(model_, opcode, use, reader.use(use).file < kShared, false) - model_.alu_delay;
 }
 
 std::string Target::opcode_name(const mir::Instruction& instruction) const {

@@ -13,11 +13,12 @@ class Target final : public mir::Target {
     unsigned ceiling = 0;
   };
 
-  Target(const mir::Program& program, Limits limits);
+  Target(const mir::Program& program, const chip::Model& model, Limits limits);
 
   // Private memory holds the shader's arrays, and then its spills.
   uint32_t array_bytes = 0;
 
+  const chip::Model& model() const { return model_; }
   void expect_loops();
 
   // Spill code addresses its slots from a register that this sets, at the start of the program.
@@ -37,6 +38,7 @@ class Target final : public mir::Target {
   static void in_reach(mir::Builder& b, Opcode opcode, mir::Operand x, mir::Operand y);
 
   const mir::Program& program_;
+  const chip::Model& model_;
   unsigned spare_vec4s_ = 1;
 };
 

@@ -1,5 +1,6 @@
 // A graph as the chip's own assembly, and back. A comment marks each branch that is divergent.
-// These ask of the target's `Assembly`, which is a Graph: `kTarget`, and `encode(assembly, stage)`.
+// These ask of the target's `Assembly`, which is a Graph: `target()`, and `encode(assembly,
+// stage)`.
 #pragma once
 
 #include <map>
@@ -17,7 +18,7 @@ template <class Assembly>
 std::string print(Assembly assembly) {
   CompiledStage compiled;
   encode(assembly, compiled);
-  isa::Listing listing = isa::disassemble(Assembly::kTarget, compiled.code).value();
+  isa::Listing listing = isa::disassemble(assembly.target(), compiled.code).value();
   const std::vector<uint32_t> starts = assembly.starts();
   for (uint32_t index = 0; index < assembly.size(); ++index) {
     if (assembly.blocks[index].branches() && assembly.blocks[index].divergent)
@@ -29,12 +30,11 @@ std::string print(Assembly assembly) {
 // Starts a block at each label and after each branch. `decode(code, offset)` gives an instruction,
 // and the offset that it branches to. Throws if the text does not assemble.
 template <class Assembly, class Decode>
-Assembly parse(std::string_view text, Decode decode) {
+Assembly parse(std::string_view text, Decode decode, Assembly assembly = {}) {
   isa::SourceLines lines;
-  const isa::Code code = isa::assemble(Assembly::kTarget, text, "code", &lines).value();
+  const isa::Code code = isa::assemble(assembly.target(), text, "code", &lines).value();
   std::vector<std::string_view> source{""};
   isa::scan_lines(text, "code", [&](std::string_view line, uint32_t) { source.push_back(line); });
-  Assembly assembly;
   std::map<int64_t, uint32_t> blocks;  // By offset.
   for (const auto& [offset, number] : lines) {
     const bool is_labelled = source[number - 1].ends_with(':');  // On a line of its own.

@@ -25,7 +25,7 @@ struct Emitted {
 using Block = cfg::Block<Emitted>;
 
 struct Assembly : cfg::Graph<Emitted> {
-  static constexpr isa::Target kTarget = isa::Target::kGcn;
+  static isa::Target target() { return isa::Target::kGcn; }
 };
 
 // Consecutive registers, numbered as operands.

@@ -21,7 +21,7 @@ struct Emitted {
 using Block = cfg::Block<Emitted>;
 
 struct Assembly : cfg::Graph<Emitted> {
-  static constexpr isa::Target kTarget = isa::Target::kGen;
+  static isa::Target target() { return isa::Target::kGen; }
 };
 
 // Expands the allocated program, and gives each branch its JIP and UIP. With `pad`, a nop follows

@@ -7,7 +7,7 @@
 namespace lockstep::emu::adreno {
 namespace {
 
-constexpr unsigned kFirstTableWord = kConstants;
+constexpr unsigned kFirstTableWord = kFirstSharedWord + kSharedWords;
 constexpr auto kTablesInMemory = static_cast<unsigned>(Table::kUniformBuffers);
 constexpr unsigned kBorderTableWord = kFirstTableWord + 2 * kTablesInMemory;
 constexpr unsigned kFirstUniformBufferWord = kBorderTableWord + 2;
@@ -51,12 +51,14 @@ isa::ImageView as_used(isa::ImageView view, ImageUse use, unsigned coordinates) 
 
 std::vector<uint32_t> launch_uniforms(const Bindings& bindings) {
   if (bindings.constants.size() > kConstants ||
-      bindings.shared_constants.size() > kSharedConstants) {
+      bindings.shared_constants.size() > kSharedConstants ||
+      bindings.shared_words.size() > kSharedWords) {
     invalid("more constants are loaded than the constant file holds");
   }
   std::vector<uint32_t> words;
   words.reserve(kFirstUniformBufferWord + bindings.uniform_buffers.size());
-  words.resize(kConstants);
+  words.resize(kFirstTableWord);
+  std::ranges::copy(bindings.shared_words, words.begin() + kFirstSharedWord);
   std::ranges::copy(bindings.constants, words.begin());
   std::ranges::copy(bindings.shared_constants, words.begin() + kFirstSharedConstant);
   const auto add_table = [&](isa::GpuAddress address) {

@@ -10,6 +10,9 @@ namespace lockstep::emu::adreno {
 // Where descriptors are. The first five are the bindless bases.
 enum class Table : uint8_t { kTextures = kBindlessBases, kSamplers, kImages, kUniformBuffers };
 
+// Among the uniform words of a launch, these follow the constant file.
+inline constexpr unsigned kFirstSharedWord = kConstants;
+
 struct DescriptorName {
   lanes::Value table;
   lanes::Value index;

@@ -43,9 +43,16 @@ void export_fragment(Wave& wave, const FragmentState& state) {
     const Number number = !color.integer    ? Number::kFloat
                           : color.is_signed ? Number::kSigned
                                             : Number::kUnsigned;
-    for (unsigned n = 0; n < 4 && color.first != kNoRegister; ++n) {
-      hand_over(wave, output::color(target, n),
-                wave.read_wide(reg(color.first, color.half), n, number));
+    for (unsigned n = 0; n < 4; ++n) {
+      const auto component = static_cast<int32_t>(4 * target + n);
+      if ((state.aliased_components >> component & 1) != 0) {
+        const Operand* alias = find_alias(wave.color_aliases, component, false);
+        if (alias == nullptr) invalid("no alias.rt gives rt{}.{}", target, "xyzw"[n]);
+        hand_over(wave, output::color(target, n), wave.read_wide(*alias, 0, number));
+      } else if (color.first != kNoRegister) {
+        hand_over(wave, output::color(target, n),
+                  wave.read_wide(reg(color.first, color.half), n, number));
+      }
     }
   }
   const auto pass = [&](RegisterId source, unsigned word) {
@@ -65,8 +72,11 @@ std::vector<Use> outputs_of(const StageState& state) {
       add_uses(uses, out.first, out.component_mask);
   }
   if (const auto* fragment = std::get_if<FragmentState>(&state)) {
-    for (const FragmentState::Color& color : fragment->colors)
-      add_uses(uses, color.first, 15, color.half);
+    uint32_t in_registers = ~fragment->aliased_components;
+    for (const FragmentState::Color& color : fragment->colors) {
+      add_uses(uses, color.first, in_registers & 15, color.half);
+      in_registers >>= 4;
+    }
     for (const RegisterId out :
          {fragment->depth_out, fragment->stencil_out, fragment->sample_mask_out})
       add_uses(uses, out, 1);

@@ -15,7 +15,7 @@ std::shared_ptr<const Shader> load(isa::CodeView code, const StageState& state, 
   const ShaderControl& control = control_of(state);
   if (control.private_bytes > kMaxPrivateBytes)
     invalid("a lane has at most {} private bytes", kMaxPrivateBytes);
-  const auto program = std::make_shared<const Program>(code);
+  const auto program = std::make_shared<const Program>(code, *control.model);
   facts.stage = interface.stage;
   facts.control = control;
   facts.outputs = outputs_of(state);
@@ -24,7 +24,7 @@ std::shared_ptr<const Shader> load(isa::CodeView code, const StageState& state, 
   interface.discards = std::ranges::any_of(
       *program, [](const Instruction& in) { return in.opcode == Opcode::kKill; });
   return std::make_shared<const Shader>(Shader::Definition{
-      .target = isa::Target::kAdreno,
+      .target = control.model->target,
       .code = {code.begin(), code.end()},
       .interface = interface,
       .rules = make_rules(program, std::move(facts)),

@@ -30,7 +30,9 @@ Access addressed(Wave& wave, const Instruction& in) {
   }
   access.address = {address, wave.read(in.src[kAddress], 1).bits};
   access.coherent = wave.coherent();
-  if (in.opcode == kLdgA || in.opcode == kStgA) {
+  if (in.byte_index) {
+    access.offset = wave.read(in.src[kIndex]).bits;
+  } else if (in.opcode == kLdgA || in.opcode == kStgA) {
     access.offset = b.op(Op::kShl, wave.read(in.src[kIndex]).bits, b.constant(in.index_shift + 2));
     access.immediate *= 4;
   }
@@ -86,6 +88,15 @@ void load_constants(Wave& wave, const Instruction& in, Access access) {
   for (unsigned vec4 = 0; vec4 < in.count; ++vec4, access.immediate += 16) {
     write_constants(wave, in, 4 * vec4, wave.b.load(access, 4, wave.enabled()));
   }
+}
+
+void copy_shared_words(Wave& wave, const Instruction& in) {
+  if (in.offset + in.count > static_cast<int>(kSharedWords))
+    invalid("there are {} shared words", kSharedWords);
+  std::vector<Value> words(in.count);
+  for (unsigned n = 0; n < in.count; ++n)
+    words[n] = wave.b.uniform(kFirstSharedWord + in.offset + n);
+  write_constants(wave, in, 0, words);
 }
 
 lanes::Atomic atomic_operation(const Instruction& in) {
@@ -209,6 +220,7 @@ void translate_memory(Wave& wave, const Instruction& in) {
     case kStc:
       if (is_half(in.type)) unsupported("stc of halves");
       return write_constants(wave, in, 0, read_data(wave, in));
+    case kStsc: return copy_shared_words(wave, in);
     case kLdcK: return load_constants(wave, in, uniform_words(wave, in));
     case kLdgK: return load_constants(wave, in, addressed(wave, in));
     case kResinfoB: return resource_size(wave, in);

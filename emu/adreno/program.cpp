@@ -17,8 +17,15 @@ class UseList {
  public:
   explicit UseList(std::vector<Use>& uses) : uses_(uses) {}
 
-  void element(const Operand& operand, unsigned index, unsigned cycle = 0) {
-    const int64_t number = int64_t{operand.value} + index;
+  std::span<const Instruction> aliases;
+
+  void element(const Operand& named, unsigned index, unsigned cycle = 0) {
+    const Operand* alias =
+        is_register(named)
+            ? find_alias(aliases, named.value + static_cast<int32_t>(index), named.half)
+            : nullptr;
+    const Operand& operand = alias != nullptr ? *alias : named;
+    const int64_t number = int64_t{operand.value} + (alias != nullptr ? 0 : index);
     const auto when = static_cast<uint8_t>(cycle);
     if (operand.kind == Kind::kRelativeRegister) {
       const auto nearest =
@@ -44,7 +51,7 @@ class UseList {
 
 bool adds_late(Opcode opcode) { return opcode >= Opcode::kMadU16 && opcode <= Opcode::kMadF32; }
 
-void alu_reads(const Instruction& in, UseList& uses) {
+void alu_reads(const Model& model, const Instruction& in, UseList& uses) {
   if (in.opcode == Opcode::kFlatB) return;
   if (in.opcode == Opcode::kSct) return uses.repeated(in.src[0], 4);
   if (in.opcode == Opcode::kBaryF) {
@@ -57,7 +64,7 @@ void alu_reads(const Instruction& in, UseList& uses) {
   if (is_relative(in.dst) || std::ranges::any_of(in.src, is_relative)) uses.element(reg(kA0), 0);
   for (unsigned n = 0; n < in.src.size(); ++n) {
     unsigned cycle = in.opcode == Opcode::kSwz || in.opcode == Opcode::kGat ? n : 0;
-    if (n == 2 && adds_late(in.opcode)) cycle = 2;
+    if (n == 2 && adds_late(in.opcode)) cycle = model.addend_lateness;
     uses.repeated(in.src[n], in.src[n].increment ? in.repeat + 1 : 1, cycle);
   }
 }
@@ -91,7 +98,7 @@ void memory_reads(const Instruction& in, UseList& uses) {
   uses.element(in.src[kIndex], 0);
 }
 
-void list_reads(const Instruction& in, UseList& uses) {
+void list_reads(const Model& model, const Instruction& in, UseList& uses) {
   if (in.uses_a1 || in.opcode == Opcode::kLdcK) uses.element(reg(kA1), 0);
   if (category(in.opcode) == Category::kTexture) {
     uses.vector(in.src[kDescriptor], 2);
@@ -102,8 +109,8 @@ void list_reads(const Instruction& in, UseList& uses) {
     memory_reads(in, uses);
   } else if (in.opcode == Opcode::kPredt || in.opcode == Opcode::kPredf) {
     uses.element(reg(kP0), 0);
-  } else if (!is_dummy(in)) {
-    alu_reads(in, uses);
+  } else if (!is_dummy(in) && in.opcode != Opcode::kAlias) {
+    alu_reads(model, in, uses);
   }
 }
 
@@ -113,7 +120,7 @@ void list_writes(const Instruction& in, UseList& uses) {
   } else if (category(in.opcode) == Category::kMemory) {
     const bool sizes = in.opcode == Opcode::kResinfo || in.opcode == Opcode::kResinfoB;
     uses.vector(in.dst, sizes ? 3 : is_atomic(in.opcode) ? 1 : in.count);
-  } else {
+  } else if (in.opcode != Opcode::kAlias) {
     alu_writes(in, uses);
   }
 }
@@ -137,7 +144,19 @@ TextureSources texture_sources(const Instruction& in) {
   return sources;
 }
 
+bool is_uniform_mova1(const Instruction& in) {
+  return in.opcode == Opcode::kMov && in.dst == reg(kA1, true) && in.src[0].increment;
+}
+
+bool is_texture_alias(const Instruction& in) { return in.opcode == Opcode::kAlias && !in.to_color; }
+
+const Operand* find_alias(std::span<const Instruction> aliases, int32_t number, bool half) {
+  const auto found = std::ranges::find(aliases, reg(number, half), &Instruction::dst);
+  return found == aliases.end() ? nullptr : found->src.data();
+}
+
 bool is_scalar_alu(const Instruction& in) {
+  if (category(in.opcode) == Category::kAlu2 && in.scalar) return true;
   if (!is_alu(in.opcode) || !is_shared(in.dst) || in.opcode == Opcode::kMovmsk ||
       in.opcode == Opcode::kMovs)
     return false;
@@ -191,7 +210,8 @@ bool is_dummy(const Instruction& in) {
   return is_register(in.dst) && in.dst.value == kNoRegister && !is_atomic(in.opcode);
 }
 
-Program::Program(isa::CodeView code) : instructions_(decode_program(code)), facts_(size() + 1) {
+Program::Program(isa::CodeView code, const Model& chip)
+    : model(chip), instructions_(decode_program(code, chip)), facts_(size() + 1) {
   UseList uses(uses_);
   Predication mode = Predication::kNone;
   bool preamble = false;
@@ -200,7 +220,9 @@ Program::Program(isa::CodeView code) : instructions_(decode_program(code)), fact
     Facts& facts = facts_[index];
     facts.unknown_bits = encode(in) ^ isa::read_word<uint64_t>(code, offset_of(index));
     facts.first_read = uses_.size();
-    list_reads(in, uses);
+    if (category(in.opcode) == Category::kTexture) uses.aliases = aliases(index);
+    list_reads(model, in, uses);
+    uses.aliases = {};
     facts.first_write = uses_.size();
     list_writes(in, uses);
     facts.predication = mode;
@@ -224,6 +246,12 @@ std::span<const Use> Program::reads(uint32_t index) const {
 
 std::span<const Use> Program::writes(uint32_t index) const {
   return {uses_.begin() + facts_[index].first_write, uses_.begin() + facts_[index + 1].first_read};
+}
+
+std::span<const Instruction> Program::aliases(uint32_t index) const {
+  uint32_t first = index;
+  while (first > 0 && is_texture_alias(instructions_[first - 1])) --first;
+  return std::span(instructions_).subspan(first, index - first);
 }
 
 // As set by a move of an immediate earlier in the same block.
@@ -261,10 +289,10 @@ void Program::successors(uint32_t index, std::vector<uint32_t>& out) const {
   if (has_branch_target(instructions_[index].opcode)) out.push_back(target(index));
 }
 
-isa::CodeView cut_at_end(isa::CodeView code) {
+isa::CodeView cut_at_end(isa::CodeView code, const Model& model) {
   int64_t furthest = 0;
   for (uint32_t index = 0; offset_of(index) < code.size(); ++index) {
-    const Instruction in = decode(code, offset_of(index));
+    const Instruction in = decode(code, offset_of(index), model);
     if (has_branch_target(in.opcode)) furthest = std::max(furthest, int64_t{index} + in.offset);
     if (in.opcode == Opcode::kEnd && furthest <= index) return code.first(offset_of(index + 1));
   }

@@ -45,6 +45,13 @@ TextureSources texture_sources(const Instruction& instruction);
 // ALU work for the whole wave at once, which has a unit of its own.
 bool is_scalar_alu(const Instruction& instruction);
 
+// mova1 as an early preamble has it, which (ss) waits for.
+bool is_uniform_mova1(const Instruction& instruction);
+
+bool is_texture_alias(const Instruction& instruction);
+// What a texture instruction reads for one of its registers. Null if that has no alias.
+const Operand* find_alias(std::span<const Instruction> aliases, int32_t number, bool half);
+
 // The cycles over which it issues, without its nops.
 unsigned issue_slots(const Instruction& instruction);
 
@@ -65,7 +72,9 @@ bool is_dummy(const Instruction& instruction);
 
 class Program {
  public:
-  explicit Program(isa::CodeView code);
+  Program(isa::CodeView code, const Model& chip);
+
+  const Model& model;
 
   uint32_t size() const { return instructions_.size(); }
   const Instruction& operator[](uint32_t index) const { return instructions_[index]; }
@@ -74,6 +83,9 @@ class Program {
 
   std::span<const Use> reads(uint32_t index) const;
   std::span<const Use> writes(uint32_t index) const;
+
+  // The run of alias.tex that stands right before an instruction.
+  std::span<const Instruction> aliases(uint32_t index) const;
 
   uint32_t target(uint32_t branch) const { return branch + instructions_[branch].offset; }
   bool is_target(uint32_t index) const { return facts_[index].is_target; }
@@ -87,7 +99,7 @@ class Program {
   // The bits of its word that no field accounts for, and that are not as Mesa leaves them.
   uint64_t unknown_bits(uint32_t index) const { return facts_[index].unknown_bits; }
 
-  // Whether the instruction at `reader` may read a constant that the stc or ldc.k at `writer` sets.
+  // Whether the instruction at `reader` may read a constant that the one at `writer` sets.
   bool reads_constants_of(uint32_t reader, uint32_t writer) const;
 
  private:
@@ -108,7 +120,7 @@ class Program {
 };
 
 // Up to the first `end` that no branch leads past.
-isa::CodeView cut_at_end(isa::CodeView code);
+isa::CodeView cut_at_end(isa::CodeView code, const Model& model);
 
 constexpr uint32_t offset_of(uint32_t index) { return index * kInstructionBytes; }
 

@@ -29,7 +29,8 @@ Descriptors descriptors(Wave& wave, const Instruction& in) {
                     {wave.table(in.bindless, in.base, Table::kSamplers), b.constant(in.sampler)}};
   if (in.uses_a1) {
     names.sampler.table = b.op(Op::kAnd, wave.a1(), b.constant(7));
-    names.texture.index = b.op(Op::kShrU, wave.a1(), b.constant(3));
+    (in.sampler_in_a1 ? names.sampler : names.texture).index =
+        b.op(Op::kShrU, wave.a1(), b.constant(3));
   }
   if (!is_register(in.src[kDescriptor])) return names;
   names.texture.index = wave.descriptor_index(in, 0);

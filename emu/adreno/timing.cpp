@@ -1,4 +1,4 @@
-// The Adreno 660's timing data. Others measured it: docs/timing-adreno.md names the sources
+// Timing data. Others measured the 660's: docs/timing-adreno.md names the sources
 // "as-en", "ArchProbe" and "C&C". "Mesa" is soft_ss_delay and soft_sy_delay in its ir3.h.
 #include "emu/adreno/timing.h"
 
@@ -15,9 +15,9 @@ using timing::Unit;
 // C&C: a shader processor is two halves, each with two ALUs of 64 lanes and its own waves.
 constexpr unsigned kProcessorHalves = 2;
 
-constexpr timing::Chip kChip{
-    .megahertz = 840,            // as-en
-    .cores = kShaderProcessors,  // Mesa's freedreno_devices.py.
+constexpr timing::Chip k660{
+    .megahertz = 840,                       // as-en
+    .cores = kAdreno660.shader_processors,  // Mesa's freedreno_devices.py.
     .simds_per_core = 2 * kProcessorHalves,
     .barrier_cycles = 10,                               // Assumed.
     .instruction_cache_bytes = 16 << 10,                // C&C
@@ -35,10 +35,22 @@ constexpr timing::Chip kChip{
     .raster = {.draws_in_flight = 2,  // Assumed, as are all but the rates of pixels.
                .attributes_per_cycle = 2,
                .primitives_per_cycle = 0.5,
-               .pixels_per_cycle = 8 * kShaderProcessors,  // C&C: 8 for each.
+               .pixels_per_cycle = 8 * kAdreno660.shader_processors,  // C&C: 8 for each.
                .rejected_pixels_per_cycle = 256,
                .blend_bytes = 2},  // as-en: RGBA8 is blended at half the rate.
 };
+
+// Nothing here was measured on a 740: it is the 660 with twice the processors.
+constexpr timing::Chip k740 = [] {
+  timing::Chip chip = k660;
+  chip.megahertz = 680;  // Assumed, as in the Snapdragon 8 Gen 2.
+  chip.cores = kAdreno740.shader_processors;
+  chip.cache.bytes_per_cycle *= 2;  // Assumed to grow with the processors, as are the next two.
+  chip.system_cache.bytes_per_cycle *= 2;
+  chip.raster.pixels_per_cycle *= 2;
+  chip.memory.bytes_per_cycle = 68;  // Assumed: the 660's share of the peak, of 64 bits of LPDDR5X.
+  return chip;
+}();
 
 // as-en: an ALU of 64 lanes sustains two instructions in three cycles, and fewer with three
 // sources.
@@ -71,12 +83,13 @@ constexpr unsigned kSy = 1;
 
 // Null for what takes only its issue slots.
 const Rate* rate_of(const Instruction& in) {
-  if (is_alu(in.opcode)) return is_shared(in.dst) ? &kScalar : nullptr;
+  if (is_alu(in.opcode)) return is_shared(in.dst) || in.scalar ? &kScalar : nullptr;
   if (category(in.opcode) == Category::kSpecial || format(in.opcode) == Format::kIdentifier)
     return &kSpecial;
   if (category(in.opcode) == Category::kTexture) return &kTexture;
   if (category(in.opcode) != Category::kMemory) return nullptr;
-  if (in.opcode == kLdc || in.opcode == kLdcK || in.opcode == kStc) return &kConstant;
+  if (in.opcode == kLdc || in.opcode == kLdcK || in.opcode == kStc || in.opcode == kStsc)
+    return &kConstant;
   return has_short_latency(in.opcode) || in.opcode == kStl || in.opcode == kStlw ? &kLocal
                                                                                  : &kMemory;
 }
@@ -139,12 +152,15 @@ void add_costs(timing::Instruction& out, const Instruction& in, size_t results, 
 
 }  // namespace
 
-const timing::Chip& timing_chip() { return kChip; }
+const timing::Chip& timing_chip(isa::Target target) {
+  return target == kAdreno740.target ? k740 : k660;
+}
 
 timing::Description describe_timing(const Program& program, bool wave128, unsigned occupancy) {
   uint32_t size = program.size();
   while (size > 1 && program[size - 1] == Instruction{} && !program.is_target(size - 1)) --size;
-  timing::Description description{&kChip, std::vector<timing::Instruction>(size),
+  timing::Description description{&timing_chip(program.model.target),
+                                  std::vector<timing::Instruction>(size),
                                   std::max(occupancy * kProcessorHalves, 1U)};
   for (uint32_t index = 0; index < size; ++index) {
     const Instruction& in = program[index];

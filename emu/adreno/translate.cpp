@@ -38,13 +38,15 @@ class Translator {
       unsupported("control flow between predt or predf and prede");
     }
     if (has_relative_register(in)) b_.test_conditions(wave_.a0(), wave_.storing());
+    wave_.aliases = category(in.opcode) == Category::kTexture ? program_.aliases(index)
+                                                              : std::span<const Instruction>();
     switch (category(in.opcode)) {
       case Category::kFlow: flow(index); break;
       case Category::kMove: return translate_move(wave_, in);
       case Category::kTexture: return translate_texture(wave_, in);
       case Category::kMemory: return memory(index);
       case Category::kBarrier:
-        // The rest order caches, and memory here has none.
+        // Aliases are read where they are used. The rest order caches, and memory here has none.
         if (in.opcode == kBar) b_.barrier();
         break;
       default: return translate_alu(wave_, in);
@@ -59,7 +61,8 @@ class Translator {
 
   void memory(uint32_t index) {
     const Instruction& in = program_[index];
-    const bool sets_constants = in.opcode == kStc || in.opcode == kLdcK || in.opcode == kLdgK;
+    const bool sets_constants =
+        in.opcode == kStc || in.opcode == kStsc || in.opcode == kLdcK || in.opcode == kLdgK;
     if (sets_constants && !program_.in_preamble(index))
       unsupported("writing constants outside the preamble");
     translate_memory(wave_, in);

@@ -32,6 +32,7 @@ unsigned vector_count(const Program& program, const ShaderControl& control) {
 Wave::Wave(lanes::Builder& builder, const Program& program, isa::Stage stage,
            const ShaderControl& control)
     : b(builder),
+      model(program.model),
       stage_(stage),
       coherent_(std::ranges::any_of(
           program, [](const Instruction& in) { return in.opcode == Opcode::kFence && in.global; })),
@@ -44,6 +45,7 @@ Wave::Wave(lanes::Builder& builder, const Program& program, isa::Stage stage,
   if (predicated_) b.set_enabled_lanes(enabled_register_ = b.mask_register());
   b.set_float_mode({.flush_denormals = true});
   enable(b.active());
+  std::ranges::copy_if(program, std::back_inserter(color_aliases), &Instruction::to_color);
 }
 
 Mask Wave::storing() {
@@ -98,7 +100,11 @@ Contents Wave::read(const Operand& operand, unsigned n, Number as) {
   Value word;
   switch (operand.kind) {
     case Kind::kNone:
-    case Kind::kRegister: return read_register(value, operand.half);
+    case Kind::kRegister: {
+      const Operand* alias = find_alias(aliases, value, operand.half);
+      if (alias == nullptr) return read_register(value, operand.half);
+      return is_register(*alias) ? read_register(alias->value, alias->half) : read(*alias, 0, as);
+    }
     case Kind::kRelativeRegister: return read_relative(value, operand.half);
     case Kind::kImmediate: return {b.constant(value)};
     case Kind::kFloatTable:
@@ -191,7 +197,7 @@ void Wave::write_wide(const Operand& operand, unsigned n, Value value, Number as
 }
 
 Value Wave::table(bool bindless, unsigned base, Table otherwise) {
-  if (base >= kBindlessBases) invalid("there is no bindless base {}", base);
+  if (base >= model.bindless_bases) invalid("there is no bindless base {}", base);
   return b.constant(bindless ? base : static_cast<uint32_t>(otherwise));
 }
 

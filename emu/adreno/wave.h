@@ -31,6 +31,9 @@ class Wave {
        const ShaderControl& control);
 
   lanes::Builder& b;
+  const Model& model;
+  std::span<const Instruction> aliases;     // Of the texture instruction in hand.
+  std::vector<Instruction> color_aliases;   // Each alias.rt.
   const FragmentState* fragment = nullptr;  // Set by that stage's prologue.
 
   isa::Stage stage() const { return stage_; }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/adreno/opcodes.h"
+#include "isa/adreno/model.h"
 #include "isa/common/listing.h"
 
 namespace lockstep::isa::adreno {
@@ -93,6 +93,9 @@ struct Instruction {
   bool ss = false;  // Categories 5 and 6 have no such bit.
   bool jp = false;
   bool eq = false;
+  // After these, the wave makes no access to local memory, and none at all of category 5 or 6.
+  bool eolm = false;
+  bool eogm = false;
   bool ul = false;
   bool ei = false;
   bool saturate = false;
@@ -105,9 +108,10 @@ struct Instruction {
 
   // Branches: instructions from this one. ldg, stg, ldl, stl, ldp, stp: bytes. ldg.a, stg.a:
   // dwords. ldib, stib, isam: elements. ldc: the first component. ldlv: the varying.
+  // stsc: the first shared word.
   int32_t offset = 0;
-  uint8_t constant_offset = 0;  // Where stc and ldg.k write, in components, after a1.x if used.
-  uint16_t count = 1;           // Components; vec4s for ldc.k and ldg.k; a cluster's lanes.
+  uint16_t constant_offset = 0;  // Where stc, stsc and ldg.k write, after a1.x if used.
+  uint16_t count = 1;            // Components; vec4s for ldc.k and ldg.k; a cluster's lanes.
 
   Type type = Type::kU32;  // Category 1: the destination's.
   Type source_type = Type::kU32;
@@ -121,7 +125,8 @@ struct Instruction {
   // Descriptors
   bool bindless = false;
   bool nonuniform = false;
-  bool uses_a1 = false;  // Category 5: a1.x has the sampler's base, and the texture above it.
+  bool uses_a1 = false;        // Category 5: a1.x has the sampler's base, and an index above it.
+  bool sampler_in_a1 = false;  // That index is the sampler's, and not the texture's.
   uint8_t base = 0;
   uint8_t texture = 0;
   uint8_t sampler = 0;
@@ -140,9 +145,10 @@ struct Instruction {
   // Category 6, and isam
   bool has_offset = false;  // ldib, stib, isam. Implied by an offset other than 0.
   bool typed = false;
-  bool scalar = false;  // ldc.u: the destination is shared.
+  bool scalar = false;  // ldc.u: the destination is shared. Category 2: it is up0.
   uint8_t dimensions = 1;
   uint8_t index_shift = 0;  // ldg.a and stg.a add ((index << index_shift) + offset) << 2 bytes.
+  bool byte_index = false;  // Or they add index + offset bytes.
 
   // Category 7
   bool global = false;
@@ -150,6 +156,17 @@ struct Instruction {
   bool reads = false;
   bool writes = false;
   bool wide = false;  // sleep.l, and .all of the cache instructions.
+  // alias: the next texture instruction reads src[0] in place of `dst`. The first of a run has
+  // their number in `count`. With `to_color`, `dst` numbers a component of a render target instead.
+  bool to_color = false;
 };
+
+// An instruction with the fields set that say how `model` encodes it.
+constexpr Instruction blank(const Model& model, Opcode opcode) {
+  return {
+      .opcode = opcode,
+      .sampler_in_a1 = model.sampler_in_a1 && category(opcode) == Category::kTexture,
+      .byte_index = model.indexes_bytes && (opcode == Opcode::kLdgA || opcode == Opcode::kStgA)};
+}
 
 }  // namespace lockstep::isa::adreno

@@ -9,7 +9,6 @@ namespace {
 
 // Resources are handed to pairs of waves.
 constexpr unsigned kWaveGranule = 2;
-constexpr unsigned kRegisterFile = 64;  // vec4s
 
 }  // namespace
 
@@ -17,8 +16,9 @@ unsigned occupancy(const ShaderControl& control) {
   const auto limit = [](unsigned available, unsigned used) {
     return used == 0 ? kMaxWaves : available / used * kWaveGranule;
   };
-  return std::min({kMaxWaves, limit(kRegisterFile, control.registers * control.wave_size() / 64),
-                   limit(kMaxBranchDepth, 2 * control.branch_stack)});
+  return std::min(
+      {kMaxWaves, limit(control.model->register_file, control.registers * control.wave_size() / 64),
+       limit(kMaxBranchDepth, 2 * control.branch_stack)});
 }
 
 unsigned waves_per_workgroup(const ComputeState& state) {

@@ -14,14 +14,12 @@
 
 namespace lockstep::isa::adreno {
 
-inline constexpr unsigned kShaderProcessors = 3;
 inline constexpr unsigned kMaxWaves = 16;  // On each shader processor.
 inline constexpr unsigned kMaxBranchDepth = 64;
 inline constexpr uint32_t kLocalMemoryBytes = 32 * 1024;
 inline constexpr uint32_t kPrivateGranule = 512;
 inline constexpr uint32_t kMaxPrivateBytes = 255 * kPrivateGranule;
-inline constexpr unsigned kMaxComputeConstants = 256;  // vec4s
-inline constexpr unsigned kBindlessBases = 5;
+inline constexpr unsigned kBindlessBases = 8;  // The most of any model.
 inline constexpr unsigned kMaxUniformBuffers = 32;
 inline constexpr unsigned kMaxVaryings = 128;  // Words, with the position and the like.
 inline constexpr uint8_t kNoLocation = 0xff;
@@ -29,6 +27,8 @@ inline constexpr uint8_t kNoLocation = 0xff;
 // c504 to c511, which all stages share. Turnip keeps push constants there.
 inline constexpr int32_t kFirstSharedConstant = 504 * 4;
 inline constexpr int32_t kSharedConstants = 8 * 4;
+// A chip without those has these words, which stsc copies to the constant file.
+inline constexpr unsigned kSharedWords = 128;
 
 // A register by its number, as in `Operand`. Where several values arrive, they take the next ones.
 using RegisterId = uint8_t;
@@ -41,6 +41,9 @@ struct ShaderControl {
   bool wave128 = false;          // THREADSIZE. Vertex shaders have no such bit.
   uint16_t constant_length = 0;  // CONSTLEN: vec4s, without the shared ones.
   uint32_t private_bytes = 0;    // MEMSIZEPERITEM, in bytes for each lane.
+  // EARLYPREAMBLE: the preamble runs before any wave, and so has only the shared registers.
+  bool early_preamble = false;
+  const Model* model = &kAdreno660;
 
   unsigned wave_size() const { return wave128 ? 128 : 64; }
 };
@@ -186,6 +189,7 @@ struct FragmentState {
 
   // SP_FS_OUTPUT_CNTL0 and SP_FS_OUTPUT_REG. With dual-source blending the second source is 1.
   std::array<Color, 8> colors;
+  uint32_t aliased_components = 0;  // SP_PS_ALIASED_COMPONENTS: those that come from alias.rt.
   RegisterId depth_out = kNoRegister;
   RegisterId sample_mask_out = kNoRegister;
   RegisterId stencil_out = kNoRegister;
@@ -197,8 +201,9 @@ struct FragmentState {
 
 // What the command processor loads before each launch.
 struct Bindings {
-  std::span<const uint32_t> constants;                // From c0.x.
-  std::span<const uint32_t> shared_constants;         // From c504.x.
+  std::span<const uint32_t> constants;         // From c0.x.
+  std::span<const uint32_t> shared_constants;  // From c504.x.
+  std::span<const uint32_t> shared_words;
   std::array<GpuAddress, kBindlessBases> bindless{};  // Descriptor n is 64 n bytes in.
 
   // For instructions that are not bindless.

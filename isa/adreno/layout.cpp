@@ -29,7 +29,10 @@ void flow(Word& word, Instruction& in) {
   if (has_branch_target(in.opcode)) word.signed_field(in.offset, 0, 32);
 
   switch (row.format) {
-    case Format::kFlow: return word.field(in.repeat, 40, 3);
+    case Format::kFlow:
+      word.field(in.eolm, 32);
+      word.field(in.eogm, 33);
+      return word.field(in.repeat, 40, 3);
     case Format::kGetLast:
       in.count = 2 << word.pass(in.count < 2 ? 2 : std::countr_zero(in.count) - 1, 52, 3);
       return;
@@ -215,7 +218,11 @@ void one_or_two_sources(Word& word, Instruction& in) {
   alu_flags(word, in);
   word.field(in.saturate, 42);
   const bool half = word.pass(!in.src[0].half, 52) == 0;
-  converting_destination(word, in.dst, half);
+  if (in.scalar) {
+    word.pass(in.dst.value - kP0 + kA0, 32, 8);
+  } else {
+    converting_destination(word, in.dst, half);
+  }
   wide_source(word, in.src[0], 0, half);
   if (in.src[0].half != half) invalid("the first source is not of the instruction's size");
   if (row.format == Format::kSpecial) {
@@ -274,6 +281,25 @@ void three_sources(Word& word, Instruction& in) {
   if (!matrix) word.field(in.src[2].negate, 31);
 }
 
+void alias(Word& word, Instruction& in) {
+  constexpr std::array kSources{Kind::kRegister, Kind::kConstant, Kind::kImmediate};
+  constexpr std::array kWidths{8U, 11U, 32U};
+  Operand& source = in.src[0];
+  word.field(in.to_color, 47);
+  word.zero(49, 1);
+  word.less_one(in.count, 40, 4);
+  const bool is_bits = word.pass(!is_float(in.type), 48) != 0;
+  source.half = word.pass(!is_half(in.type), 50) == 0;
+  in.type = static_cast<Type>(2 * is_bits + !source.half);
+  layout_register(word, in.dst, 32, source.half && !in.to_color);
+  if (in.to_color && in.dst.value >= 8 * 4) invalid("there are eight render targets");
+  const unsigned kind =
+      word.pass(std::ranges::find(kSources, source.kind) - kSources.begin(), 51, 2);
+  if (kind >= kSources.size()) invalid("an alias is of a register, a constant or an immediate");
+  source.kind = kSources[kind];
+  word.field(source.value, 0, source.half ? std::min(kWidths[kind], 16U) : kWidths[kind]);
+}
+
 void barrier(Word& word, Instruction& in) {
   word.opcode(55, 4, info(in.opcode).code);
   word.field(in.ss, 44);
@@ -284,6 +310,8 @@ void barrier(Word& word, Instruction& in) {
       word.field(in.reads, 52);
       word.field(in.local, 53);
       return word.field(in.global, 54);
+    case Format::kClusterCache: word.opcode(49, 1, 1); return word.opcode(51, 4, 0b1010);
+    case Format::kAlias: return alias(word, in);
     case Format::kDataCache: word.opcode(52, 1, 0); [[fallthrough]];
     case Format::kSleep: return word.field(in.wide, 51);
     default: return;

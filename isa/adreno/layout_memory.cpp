@@ -44,6 +44,7 @@ void texture_descriptors(Word& word, Instruction& in, TextureShape shape) {
   in.nonuniform = mode.nonuniform;
   if (mode.bindless) in.base = word.pass(in.base & 1, 47) | word.pass(in.base >> 1, 19, 2) << 1;
   if (mode.in_register) return layout_register(word, indices, 21, !mode.bindless);
+  if (mode.uses_a1 && in.sampler_in_a1) return word.field(in.texture, 21, 8);
   if (shape.sampler) word.field(in.sampler, 21, mode.uses_a1 ? 8 : 4);
   if (shape.texture && !mode.uses_a1) word.field(in.texture, 25, 4);
 }
@@ -80,8 +81,9 @@ void store_offset(Word& word, int32_t& offset) {
   offset = high * 256 + static_cast<int32_t>(word.pass(offset & 0xff, 32, 8));
 }
 
-void scaled_index(Word& word, Instruction& in, unsigned first) {
+void scaled_index(Word& word, Instruction& in, unsigned first, unsigned byte_offset) {
   layout_register(word, in.src[kIndex], first);
+  if (in.byte_index) return word.field(in.offset, byte_offset, 8);
   word.field(in.offset, 9, 2);
   word.field(in.index_shift, 12, 2);
 }
@@ -99,7 +101,7 @@ void load_global(Word& word, Instruction& in) {
   word.opcode(52, 2, constants);
   layout_register(word, in.src[kAddress], 14);
   if (indexed) {
-    scaled_index(word, in, 1);
+    scaled_index(word, in, 1, 41);
   } else {
     word.signed_field(in.offset, 1, 13);
   }
@@ -120,7 +122,7 @@ void store(Word& word, Instruction& in) {
   layout_register(word, in.src[kData], 1, is_half(in.type));
   layout_register(word, in.src[kAddress], 41);
   word.field(in.count, 24, format(in.opcode) == Format::kStore ? 8 : 3);
-  if (indexed) return scaled_index(word, in, 32);
+  if (indexed) return scaled_index(word, in, 32, 14);
   store_offset(word, in.offset);
 }
 
@@ -182,6 +184,14 @@ void by_address(Word& word, Instruction& in) {
       layout_register(word, in.src[kData], 1, is_half(in.type));
       word.field(in.count, 24, 3);
       return constant_destination(word, in);
+    case Format::kCopyConstants:
+      word.opcode(22, 2, 3);
+      word.opcode(52, 2, 0);
+      word.field(in.offset, 1, 8);
+      word.field(in.count, 24, 8);
+      in.constant_offset = word.pass(in.constant_offset & 0xff, 32, 8) |
+                           word.pass(in.constant_offset >> 8, 9, 5) << 8;
+      return;
     case Format::kLegacyInfo:
       word.opcode(14, 10, 0);
       word.less_one(in.dimensions, 9, 2);

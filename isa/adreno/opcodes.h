@@ -1,4 +1,4 @@
-// The opcode table of the Adreno 660.
+// The opcode table of the Adreno family.
 #pragma once
 
 #include <array>
@@ -24,10 +24,10 @@ enum class Format : uint8_t {
   kFetch, kSample, kSample2, kQuery, kQuery1, kDerivative, kFineDerivative, kTargetQuery,
   kTextureCache, kBroadcast, kQuadShuffle, kQuadShuffle2,
   kLoadGlobal, kLoadGlobalIndexed, kLoadGlobalConstants, kStoreGlobal, kStoreGlobalIndexed, kLoad,
-  kLoadVarying, kStore, kStoreConstants, kLegacyInfo, kShuffle, kLocalAtomic, kGlobalAtomic,
-  kLoadUniform, kLoadUniformConstants, kIdentifier, kImageInfo, kImageLoad, kImageStore,
-  kImageAtomic,
-  kBarrier, kSleep, kInstructionCache, kDataCache,
+  kLoadVarying, kStore, kStoreConstants, kCopyConstants, kLegacyInfo, kShuffle, kLocalAtomic,
+  kGlobalAtomic, kLoadUniform, kLoadUniformConstants, kIdentifier, kImageInfo, kImageLoad,
+  kImageStore, kImageAtomic,
+  kBarrier, kSleep, kInstructionCache, kDataCache, kClusterCache, kAlias,
 };
 // clang-format on
 

@@ -16,10 +16,12 @@ class Spelling {
   using Names = std::span<const std::string_view>;
 
   explicit Spelling(std::string_view target_label) : target_label_(target_label) {}
-  Spelling(Scanner& scanner, Statement& statement) : scanner_(&scanner), statement_(&statement) {}
+  Spelling(Scanner& scanner, Statement& statement, const Model& model)
+      : scanner_(&scanner), statement_(&statement), model_(&model) {}
 
   bool parsing() const { return scanner_ != nullptr; }
   Scanner& scanner() { return *scanner_; }
+  const Model& model() const { return *model_; }  // Parsing only.
   std::string take_text() { return std::move(text_); }
 
   void literal(std::string_view text);
@@ -67,6 +69,7 @@ class Spelling {
   std::string_view target_label_;
   Scanner* scanner_ = nullptr;
   Statement* statement_ = nullptr;
+  const Model* model_ = nullptr;
 };
 
 // Passes a whole instruction through `text`.

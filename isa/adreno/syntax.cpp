@@ -33,6 +33,8 @@ void prefixes(Spelling& text, Instruction& in) {
     flag(in.ss, "(ss)");
     flag(in.eq, "(eq)");
     flag(in.jp, "(jp)");
+    flag(in.eolm, "(eolm)");
+    flag(in.eogm, "(eogm)");
     flag(in.saturate, "(sat)");
     counted_flag(text, form == Format::kMoveMask ? unshown : in.repeat, "(rpt", ")");
     counted_flag(text, form == Format::kVarying ? unshown : in.nops, "(nop", ") ");
@@ -58,6 +60,8 @@ void mnemonic(Spelling& text, Instruction& in) {
     }
     if (longest == nullptr) text.scanner().fail("an instruction");
     in.opcode = static_cast<Opcode>(longest - kOpcodes);
+    in.sampler_in_a1 = blank(text.model(), in.opcode).sampler_in_a1;
+    in.byte_index = blank(text.model(), in.opcode).byte_index;
   }
   if (in.opcode != Opcode::kMov && in.opcode != Opcode::kLdcK) text.literal(name(in.opcode));
 }
@@ -120,6 +124,8 @@ void move(Spelling& text, Instruction& in) {
     if (in.dst.value == kA1 && in.type == Type::kU16) style = kMova1;
   }
   text.choice(style, kMoves, "a move");
+  // Mesa 26 writes the source's (r) as a suffix.
+  const bool is_uniform = text.parsing() && style >= kMova && text.option(false, ".u");
   style < kMova ? move_types(text, in) : text.literal(" ");
   text.choice(in.round, kRounds, "a rounding mode");
   if (style < kMova) {
@@ -130,6 +136,7 @@ void move(Spelling& text, Instruction& in) {
     in.type = in.source_type = style == kMova ? Type::kS16 : Type::kU16;
   }
   move_source(text, in, style >= kMova);
+  in.src[0].increment |= is_uniform;
 }
 
 void move_from_lane(Spelling& text, Instruction& in) {
@@ -198,6 +205,7 @@ void alu(Spelling& text, Instruction& in) {
   }
   text.literal(" ");
   text.flag(in.ei, "(ei)");
+  text.flag(in.scalar, "u");
   text.operand(in.dst);
 
   // Mesa shows the nops of bary.f and flat.b as the (r) bits that hold them.
@@ -209,6 +217,32 @@ void alu(Spelling& text, Instruction& in) {
   const int sources = three ? 3 : form == Format::kUnary || form == Format::kSpecial ? 1 : 2;
   for (int n = 0; n < sources; ++n) alu_source(text, in.src[n], three);
   if (nops_as_increments) in.nops |= in.src[0].increment + 2 * in.src[1].increment;
+}
+
+void alias(Spelling& text, Instruction& in) {
+  constexpr std::string_view kScopes[] = {".tex", ".rt"};
+  constexpr std::string_view kAliasTypes[] = {".f16.", ".f32.", ".b16.", ".b32."};
+  constexpr std::string_view kComponents[] = {".x", ".y", ".z", ".w"};
+  text.choice(in.to_color, kScopes, ".tex or .rt");
+  text.choice(in.type, kAliasTypes, "a type");
+  in.count = text.pass_number(in.count - 1, 0, 15) + 1;
+  text.literal(" ");
+  if (in.to_color) {
+    int component = in.dst.value % 4;
+    text.literal("rt");
+    const auto target = static_cast<int32_t>(text.pass_number(in.dst.value / 4, 0, 7));
+    text.choice(component, kComponents, "x, y, z or w");
+    in.dst = reg(4 * target + component);
+  } else {
+    text.operand(in.dst);
+  }
+  text.literal(", ");
+  Operand& source = in.src[0];
+  if (!(text.parsing() ? text.at_immediate() : source.kind == Kind::kImmediate))
+    return text.operand(source);
+  if (text.parsing() || is_float(in.type)) return text.move_immediate(source, in.type);
+  text.literal(
+      fmt::format("{}({:#x})", source.half ? "h" : "", static_cast<uint32_t>(source.value)));
 }
 
 void barrier(Spelling& text, Instruction& in) {
@@ -248,7 +282,8 @@ void syntax(Spelling& text, Instruction& in) {
     case Category::kSpecial: return alu(text, in);
     case Category::kTexture: return syntax_texture(text, in);
     case Category::kMemory: return syntax_memory(text, in);
-    case Category::kBarrier: return barrier(text, in);
+    case Category::kBarrier:
+      return in.opcode == Opcode::kAlias ? alias(text, in) : barrier(text, in);
   }
 }
 

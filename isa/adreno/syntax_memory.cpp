@@ -77,6 +77,11 @@ void element_shape(Spelling& text, Instruction& in) {
 // g[r0.x+(r1.x+3)<<2], or with a larger scale g[r0.x+r1.x<<4+3<<2].
 void scaled_index(Spelling& text, Instruction& in) {
   text.literal("+");
+  if (in.byte_index) {
+    text.operand(in.src[kIndex]);
+    text.literal("+");
+    return text.number(in.offset, 0, 255);
+  }
   const bool by_dwords = text.option(in.index_shift == 0, "(");
   text.operand(in.src[kIndex]);
   if (!by_dwords) {
@@ -201,20 +206,30 @@ void syntax_texture(Spelling& text, Instruction& in) {
     next_operand(text, in.src[kDescriptor]);
     if (!is_register(in.src[kDescriptor])) invalid(".s2en takes its descriptors from a register");
   }
-  if (!indirect && shape.sampler) {
-    text.literal(", s#");
-    text.number(in.sampler, 0, 255);
+  if (!indirect) {
+    if (text.parsing()) in.uses_a1 = text.scanner().rest().find("a1.x") != std::string_view::npos;
+    if (shape.sampler && !(in.uses_a1 && in.sampler_in_a1)) {
+      text.literal(", s#");
+      text.number(in.sampler, 0, 255);
+    }
+    if (shape.texture && (!in.uses_a1 || in.sampler_in_a1)) {
+      text.literal(", t#");
+      text.number(in.texture, 0, 255);
+    }
   }
-  if (text.option(in.uses_a1, ", a1.x")) {
-    in.uses_a1 = true;
-  } else if (!indirect && shape.texture) {
-    text.literal(", t#");
-    text.number(in.texture, 0, 127);
-  }
+  text.flag(in.uses_a1, ", a1.x");
 }
 
 void syntax_memory(Spelling& text, Instruction& in) {
   switch (format(in.opcode)) {
+    case Format::kCopyConstants:
+      dotted_type(text, in);
+      text.literal(" c[");
+      text.number(in.constant_offset, 0, 8191);
+      text.literal("], ");
+      text.number(in.offset, 0, 255);
+      text.literal(", ");
+      return text.number(in.count, 0, 255);
     case Format::kLegacyInfo:
       dotted_type(text, in);
       dimensions(text, in);

@@ -10,15 +10,15 @@ namespace {
 
 constexpr std::string_view kCommentMarks[] = {";", "//"};
 
-void encode_statement(Statement& statement, Code& code) {
+void encode_statement(const Model& model, Statement& statement, Code& code) {
   Instruction instruction;
   Scanner scanner(statement.text);
-  Spelling spelling(scanner, statement);
+  Spelling spelling(scanner, statement, model);
   syntax(spelling, instruction);
   scanner.expect_end();
 
   // The encoder drops what a format has no bits for, such as a modifier or a mix of sizes.
-  const std::string encoded = to_text(decode(encode(instruction)));
+  const std::string encoded = to_text(decode(encode(instruction), model));
   if (encoded != to_text(instruction)) invalid("cannot be encoded; the nearest is '{}'", encoded);
   append(code, instruction);
 }
@@ -40,8 +40,8 @@ std::string to_text(const Instruction& instruction, std::string_view target_labe
   return spelling.take_text();
 }
 
-Listing disassemble(CodeView code) {
-  const std::vector<Instruction> program = decode_program(code);
+Listing disassemble(CodeView code, const Model& model) {
+  const std::vector<Instruction> program = decode_program(code, model);
   std::vector<uint32_t> starts;
   std::vector<int64_t> targets;
   for (const Instruction& instruction : program) {
@@ -57,8 +57,10 @@ Listing disassemble(CodeView code) {
   return listing;
 }
 
-Code assemble(std::string_view text, std::string_view file, SourceLines* lines) {
-  return isa::assemble({kCommentMarks, encode_statement}, text, file, lines);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines,
+              const Model& model) {
+  return isa::assemble({kCommentMarks, std::bind_front(encode_statement, model)}, text, file,
+                       lines);
 }
 
 }  // namespace lockstep::isa::adreno

@@ -4,14 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "isa/adreno/model.h"
 #include "isa/common/assembler.h"
 
 namespace lockstep::isa::adreno {
 
 struct Instruction;
 
-Listing disassemble(CodeView code);
-Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr);
+Listing disassemble(CodeView code, const Model& model = kAdreno660);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr,
+              const Model& model = kAdreno660);
 
 // A branch shows `target_label`, or else its offset.
 std::string to_text(const Instruction& instruction, std::string_view target_label = {});

@@ -1,6 +1,7 @@
 // What the three assemblers share: comments, labels, and which line each byte came from.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -33,7 +34,7 @@ class Statement {
 
 struct Dialect {
   std::span<const std::string_view> comment_marks;  // Besides /* and */.
-  void (*encode)(Statement& statement, Code& code);
+  std::function<void(Statement& statement, Code& code)> encode;
 };
 
 // An error starts with `file` and the line. `lines` may be null.

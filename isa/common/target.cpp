@@ -10,6 +10,7 @@ constexpr std::array kModels{
     Model{Target::kAdreno, Family::kAdreno, "adreno", "Adreno 660", 0x5143, 0x060600ff},
     Model{Target::kGcn, Family::kGcn, "gcn", "AMD gfx900", 0x1002, 0x687f},
     Model{Target::kGen, Family::kGen, "gen", "Intel Gen9", 0x8086, 0x1912},
+    Model{Target::kAdreno7, Family::kAdreno, "adreno7", "Adreno 740", 0x5143, 0x43050a01},
 };
 
 constexpr auto kAllTargets = [] {

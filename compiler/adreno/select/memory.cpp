@@ -119,7 +119,8 @@ void Memory::place_arrays() {
 Descriptor Memory::descriptor(Value value) {
   const auto binding = shader[value].as<ir::Binding>();
   const BindingLayout& layout = e_.context.stage.layout.at(binding.set, binding.binding);
-  if (binding.set >= kDynamicBase) unsupported("more than {} descriptor sets", kDynamicBase);
+  const unsigned last_base = dynamic_base(chip::model(e_.context.stage.target));
+  if (binding.set >= last_base) unsupported("more than {} descriptor sets", last_base);
   const uint32_t offset =
       layout.offset + (binding.use == ir::DescriptorUse::kSampler ? layout.sampler_offset : 0);
   const bool is_dynamic = layout.is_dynamic();
@@ -127,7 +128,7 @@ Descriptor Memory::descriptor(Value value) {
   const uint32_t stride = is_dynamic ? 1 : layout.stride / chip::kDescriptorSlotBytes;
   const Value index = shader.operand(value, 0);
 
-  Descriptor result{.base = static_cast<uint8_t>(is_dynamic ? kDynamicBase : binding.set),
+  Descriptor result{.base = static_cast<uint8_t>(is_dynamic ? last_base : binding.set),
                     .nonuniform = shader[index].divergent(),
                     .slot = e_.plain(index)};
   if (result.slot.is_constant()) {
@@ -355,6 +356,10 @@ void Memory::select_barrier(Value at) {
     e_.emit(Opcode::kFence, {}, {}, {.global = barrier.global, .local = barrier.global}).writes =
         kAllMemory;
   }
+  // Where a chip has this cache, a fence alone does not show what other workgroups wrote.
+  if (barrier.global && barrier.memory > ir::Scope::kWorkgroup &&
+      chip::model(e_.context.stage.target).has(Opcode::kCcinv))
+    e_.emit(Opcode::kCcinv, {}, {}, {}).writes = kAllMemory;
   if (barrier.execution >= ir::Scope::kWorkgroup && shader.info.stage == isa::Stage::kCompute) {
     e_.emit(Opcode::kBar, {}, {}, {.global = true}).writes = kAllMemory;
   }

@@ -54,7 +54,7 @@ const char* operand_fault(const Instruction& in) {
     case Category::kAlu2:
       if (in.opcode != kFlatB && is_immediate(in.src[0]) && is_immediate(in.src[1]))
         return "only one source may be an immediate";
-      if (is_shared(in.dst)) return scalar_operand_fault(in);
+      if (is_scalar_alu(in)) return scalar_operand_fault(in);
       return for_whole_wave(in.src[0]) && for_whole_wave(in.src[1])
                  ? "only one source may be a constant or a shared register"
                  : nullptr;
@@ -100,11 +100,14 @@ class FormCheck {
              "put (sy) on samgp2 and samgp3");
     }
     if (format(in.opcode) == Format::kFineDerivative) derivative_pair(index);
+    if (in.opcode == kAlias) alias(index);
+    if (in.opcode == kStsc) doubled_copy(index);
     if (index + 1 < program_.size()) follower(index, program_[index + 1]);
   }
 
   void advice(uint32_t index) {
-    if (category(program_[index].opcode) == Category::kBarrier && !synchronizes(index + 1)) {
+    const Opcode opcode = program_[index].opcode;
+    if (category(opcode) == Category::kBarrier && opcode != kAlias && !synchronizes(index + 1)) {
       report_after("adreno.barrier-sync", index, "the instruction after a barrier does not wait",
                    "put (sy)(ss) on it")
           .advisory = true;
@@ -116,6 +119,7 @@ class FormCheck {
     for (uint32_t index = 0; index < program_.size(); ++index) {
       const Instruction& in = program_[index];
       footprint(index, launch);
+      if (launch.control.early_preamble && program_.in_preamble(index)) early_preamble(index);
       reads_varyings |= format(in.opcode) == Format::kVarying || in.opcode == kLdlv;
       if (launch.stage == isa::Stage::kFragment) helpers(index, launch);
       if (in.opcode == kSamgq && launch.stage == isa::Stage::kVertex) {
@@ -165,6 +169,58 @@ class FormCheck {
       report("adreno.helpers", index, "it takes a derivative, and no helper pixel runs",
              "set PIXLODENABLE");
     }
+  }
+
+  void early_preamble(uint32_t index) {
+    const Instruction& in = program_[index];
+    const auto needs_lanes = [](const Use& use) { return use.vector() || use.number == kA0; };
+    const auto is_predicate = [](const Use& use) { return use.number >= kP0; };
+    if (std::ranges::any_of(program_.reads(index), needs_lanes) ||
+        std::ranges::any_of(program_.writes(index), needs_lanes) ||
+        (std::ranges::any_of(program_.writes(index), is_predicate) && !in.scalar)) {
+      report("adreno.early-preamble", index,
+             "an early preamble uses a register that only waves have",
+             "use shared registers and up0, or clear EARLYPREAMBLE");
+    }
+    if (is_alu(in.opcode) && in.dst.value == kA1 && !is_uniform_mova1(in))
+      report("adreno.early-preamble", index, "an early preamble sets a1.x as a wave would",
+             "put (r) on the source");
+  }
+
+  void alias(uint32_t index) {
+    constexpr const char* kRule = "adreno.alias";
+    const Instruction& in = program_[index];
+    if (in.to_color) {
+      if (!program_.in_preamble(index) || is_register(in.src[0]))
+        report(kRule, index, "alias.rt is outside the preamble, or names a register", "use a move");
+      return;
+    }
+    if (index + 1 < program_.size() && is_texture_alias(program_[index + 1])) return;
+    const std::span<const Instruction> table = program_.aliases(index + 1);
+    if (index + 1 == program_.size() ||
+        category(program_[index + 1].opcode) != Category::kTexture) {
+      report(kRule, index, "no texture instruction follows the aliases",
+             "put them right before their user");
+    } else if (table.front().count != table.size()) {
+      report(
+          kRule, index + 1 - table.size(),
+          fmt::format("it announces {} aliases, and {} follow", table.front().count, table.size()),
+          "give the first alias their number, less one");
+    }
+  }
+
+  // Mesa's stsc_duplication_quirk. The pair is stsc, (ss)nop, stsc.
+  void doubled_copy(uint32_t index) {
+    const auto is_twin = [&](uint32_t other) {
+      if (other >= program_.size() || !program_[(index + other) / 2].ss) return false;
+      const auto copy = [](const Instruction& in) {
+        return std::tuple(in.opcode, in.constant_offset, in.offset, in.count);
+      };
+      return copy(program_[other]) == copy(program_[index]);
+    };
+    if (is_twin(index + 2) || is_twin(index - 2)) return;
+    report("adreno.stsc-twice", index, "one stsc alone may not take effect",
+           "follow it with (ss)nop and the same stsc");
   }
 
   void derivative_pair(uint32_t index) {
@@ -224,13 +280,14 @@ class FormCheck {
             .reg = register_name(use.number, use.half);
       }
     }
-    const unsigned length = launch.stage == isa::Stage::kCompute
-                                ? std::min<unsigned>(control.constant_length, kMaxComputeConstants)
-                                : control.constant_length;
+    const unsigned length =
+        launch.stage == isa::Stage::kCompute
+            ? std::min<unsigned>(control.constant_length, program_.model.compute_constants)
+            : control.constant_length;
     for (const Operand& source : program_[index].src) {
       const unsigned last = source.value + (source.increment ? program_[index].repeat : 0);
       if (source.kind != Kind::kConstant || last / 4 < length ||
-          source.value >= kFirstSharedConstant)
+          (source.value >= kFirstSharedConstant && program_.model.has_shared_constants))
         continue;
       report("adreno.footprint", index,
              fmt::format("lies past the {} constants that are loaded", length), "raise CONSTLEN")

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emu/adreno/hazard/reconvergence.h"
+#include "emu/adreno/hazard/releases.h"
 #include "emu/adreno/hazard/scoreboard.h"
 #include "support/error.h"
 
@@ -92,6 +93,7 @@ class State : public hazard::State {
       for (Finding& finding : std::span(findings).subspan(before)) finding.condition.reset();
     }
     check_releases(index, lanes, findings);
+    if (!running && program_.model.has_release_flags) releases_.step(program_, index, findings);
     if (reading_ == Reading::kPossible && (in.opcode == kCall || in.opcode == kRet))
       findings.push_back(hazard::unfollowed_jump(offset_of(index)));
     if (in.opcode == kPrede && !running) {
@@ -113,13 +115,16 @@ class State : public hazard::State {
     if (!kill_) kill_ = other.kill_;
     if (!any(retired_)) retired_by_ = other.retired_by_;
     retired_ = either(retired_, other.retired_);
-    return scoreboard_.merge(other.scoreboard_) || learns;
+    const bool releases_more = releases_.merge(other.releases_);
+    return scoreboard_.merge(other.scoreboard_) || learns || releases_more;
   }
 
   void follow(uint32_t from, uint32_t to) override {
     const bool same_lanes =
         (to == from + 1 && program_.falls_through(from)) || to == program_.target(from);
-    if (!same_lanes) scoreboard_.forget_lanes();
+    if (same_lanes) return;
+    scoreboard_.forget_lanes();
+    releases_ = {};
   }
 
   std::unique_ptr<hazard::State> clone() const override { return std::make_unique<State>(*this); }
@@ -218,6 +223,7 @@ class State : public hazard::State {
   const Program& program_;
   Reading reading_;
   Scoreboard scoreboard_;
+  Releases releases_;
   std::optional<uint32_t> varyings_released_;
   std::optional<uint32_t> kill_;
   Lanes retired_{};  // Those that have run an (eq).

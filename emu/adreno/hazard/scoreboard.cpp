@@ -12,9 +12,6 @@ using enum Opcode;
 using hazard::Findings;
 using hazard::Lanes;
 
-constexpr int kAluDelay = 3;
-constexpr int kLongDelay = 6;
-
 // The cycles that are sure to pass. Other instructions take some too, but nothing says how many.
 unsigned counted_cycles(const Instruction& in) {
   if (in.opcode == kJump || in.opcode == kBr || in.opcode == kBraa || in.opcode == kBrao) return 0;
@@ -55,7 +52,8 @@ bool Scoreboard::is_per_wave(const Entry& entry) {
 
 Scoreboard::Kind Scoreboard::result_kind(const Instruction& in) {
   if (is_scalar_alu(in)) return Kind::kScalarResult;
-  if (is_alu(in.opcode)) return is_shared(in.dst) ? Kind::kShortResult : Kind::kAluResult;
+  if (is_alu(in.opcode))
+    return is_shared(in.dst) || is_uniform_mova1(in) ? Kind::kShortResult : Kind::kAluResult;
   return has_short_latency(in.opcode) ? Kind::kShortResult : Kind::kLongResult;
 }
 
@@ -113,7 +111,8 @@ void Scoreboard::judge_delay(uint32_t index, const Entry& entry, const Use& use,
   if (!use.vector()) rule = use.number >= kP0 ? "adreno.pred-delay" : "adreno.addr-delay";
   const bool forwarded =
       use.vector() && use.half == entry.use.half && is_alu((*program_)[index].opcode);
-  const int missing = (forwarded ? kAluDelay : kLongDelay) - entry.age - use.cycle;
+  const Model& model = program_->model;
+  const int missing = (forwarded ? model.alu_delay : model.long_delay) - entry.age - use.cycle;
   if (missing <= 0) return;
   const char* cycles = missing == 1 ? "cycle" : "cycles";
   findings.push_back({.rule = rule,
@@ -219,7 +218,7 @@ void Scoreboard::start(uint32_t index, const Lanes& lanes) {
     add({lanes, index, use, result});
     if (in.scalar) add({lanes, index, use, Kind::kShortResult});
   }
-  if (in.opcode == kStc) add({lanes, index, {}, Kind::kShortConstants});
+  if (in.opcode == kStc || in.opcode == kStsc) add({lanes, index, {}, Kind::kShortConstants});
   if (in.opcode == kLdcK) add({lanes, index, {}, Kind::kLongConstants});
   if (result == Kind::kAluResult || category(in.opcode) == Category::kFlow) return;
 
@@ -236,7 +235,8 @@ void Scoreboard::pass_cycles(unsigned cycles) {
   for (Entry& entry : entries_) {
     if (entry.kind == Kind::kAluResult) entry.age += cycles;
   }
-  std::erase_if(entries_, [](const Entry& entry) { return entry.age >= kLongDelay; });
+  std::erase_if(entries_,
+                [&](const Entry& entry) { return entry.age >= program_->model.long_delay; });
 }
 
 void Scoreboard::step(uint32_t index, const Lanes& lanes, Findings& findings) {

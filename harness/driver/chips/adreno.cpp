@@ -1,4 +1,4 @@
-// Adreno 660: bindless descriptor sets, and everything else in the constant file.
+// Adreno: bindless descriptor sets, and everything else in the constant file.
 #include <algorithm>
 
 #include "compiler/adreno/program.h"
@@ -12,7 +12,7 @@ namespace lockstep::harness::driver {
 namespace {
 
 using compiler::DescriptorKind;
-using compiler::adreno::kDynamicBase;
+using compiler::adreno::dynamic_base;
 using compiler::adreno::Program;
 using isa::adreno::kDescriptorSlotBytes;
 class AdrenoSupplier final : public Supplier {
@@ -30,10 +30,12 @@ class AdrenoSupplier final : public Supplier {
 
 class AdrenoChip final : public Chip {
  public:
+  explicit AdrenoChip(const isa::adreno::Model& model) : model_(model) {}
+
   ChipTraits traits() const override {
     return {.driver_id = VK_DRIVER_ID_MESA_TURNIP,
             .max_shared_bytes = isa::adreno::kLocalMemoryBytes,
-            .max_sets = isa::adreno::kBindlessBases - 1,  // The last is for dynamic buffers.
+            .max_sets = dynamic_base(model_),
             .max_varying_components = 112,
             .flushes_denormals = {true, true, false}};
   }
@@ -84,17 +86,22 @@ class AdrenoChip final : public Chip {
                              Uploader& uploader) const override {
     const auto& program = stage.compiled.program_for<Program>();
     std::array<isa::GpuAddress, isa::adreno::kBindlessBases> bases{};
-    std::copy_n(bindings.sets.begin(), kDynamicBase, bases.begin());
-    bases[kDynamicBase] = bindings.dynamic_table;
+    std::copy_n(bindings.sets.begin(), dynamic_base(model_), bases.begin());
+    bases[dynamic_base(model_)] = bindings.dynamic_table;
     const std::vector<uint32_t> constants =
         AdrenoSupplier(bindings, uploader).supply(program.constants);
     return emu::adreno::launch_uniforms(
         {.constants = constants, .bindless = bases, .border_colors = kHeapAddress});
   }
+
+ private:
+  const isa::adreno::Model& model_;
 };
 
 }  // namespace
 
-std::unique_ptr<const Chip> make_adreno_chip() { return std::make_unique<AdrenoChip>(); }
+std::unique_ptr<const Chip> make_adreno_chip(isa::Target target) {
+  return std::make_unique<AdrenoChip>(isa::adreno::model(target));
+}
 
 }  // namespace lockstep::harness::driver
