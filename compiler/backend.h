@@ -25,7 +25,8 @@ struct StageContext {
 };
 
 struct Backend {
-  opt::Capabilities (*capabilities)(const ir::ShaderInfo& info, const PipelineState& state);
+  opt::Capabilities (*capabilities)(isa::Target target, const ir::ShaderInfo& info,
+                                    const PipelineState& state);
   // The target's own rewrites, with an opt::Rewriter. They run after linking and before the shared
   // lowerings and the last optimizations, so they may use any operation.
   void (*lower)(ir::Shader& shader, const StageContext& context);

@@ -93,7 +93,8 @@ void prepare(Stage& stage, const PipelineState& state) {
 }
 
 CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& context) {
-  const opt::Capabilities capabilities = backend.capabilities(stage.shader.info, context.state);
+  const opt::Capabilities capabilities =
+      backend.capabilities(context.target, stage.shader.info, context.state);
   stage.run("remove_dead_code", opt::remove_dead_code);
   stage.run("guard_discards", guard_discards, backend.discards);
   stage.run("lower_descriptors", opt::lower_descriptors, capabilities);

@@ -52,7 +52,8 @@ class FileCheck {
         return word == 0 || word == kGcnNop || word == kGcnCodeEnd ? 4 : 0;
       }
       if (isa::read_word<uint64_t>(code_, offset) == 0) return 8;
-      const isa::gen::Instruction instruction = isa::gen::decode(code_, offset);
+      const isa::gen::Instruction instruction =
+          isa::gen::decode(code_, offset, isa::gen::model(target_));
       return instruction.opcode == isa::gen::Opcode::kNop ? instruction.size() : 0;
     });
     return bytes ? bytes.value() : 0;
@@ -63,12 +64,13 @@ class FileCheck {
     if (family(target_) == isa::Family::kGcn) return check_gcn(entry);
     const bool is_adreno = family(target_) == isa::Family::kAdreno;
     const isa::CodeView rest = code_.subspan(entry);
-    const isa::CodeView code =
-        is_adreno ? adreno::cut_at_end(rest, isa::adreno::model(target_)) : gen::cut_at_end(rest);
+    const isa::CodeView code = is_adreno ? adreno::cut_at_end(rest, isa::adreno::model(target_))
+                                         : gen::cut_at_end(rest, isa::gen::model(target_));
     if (entry != 0 && !isa::has_end(target_, code)) invalid("the program has no end");
-    const auto rules = is_adreno ? adreno::make_rules(std::make_shared<adreno::Program>(
-                                       code, isa::adreno::model(target_)))
-                                 : gen::make_rules(std::make_shared<gen::Program>(code));
+    const auto rules =
+        is_adreno ? adreno::make_rules(
+                        std::make_shared<adreno::Program>(code, isa::adreno::model(target_)))
+                  : gen::make_rules(std::make_shared<gen::Program>(code, isa::gen::model(target_)));
     add(hazard::check(*rules, hazard::Reach::kEverything), entry,
         [&] { return isa::disassemble(target_, code).value(); });
     std::fill_n(read_.begin() + entry, code.size(), true);
@@ -159,7 +161,10 @@ Result<timing::Description> describe_timing(isa::Target target, isa::CodeView co
       case isa::Family::kAdreno:
         return adreno::describe_timing(adreno::Program(code, isa::adreno::model(target)));
       case isa::Family::kGcn: return gcn::describe_timing(gcn::decode_reachable(code));
-      case isa::Family::kGen: return gen::describe_timing(gen::Program(gen::cut_at_end(code)));
+      case isa::Family::kGen: {
+        const isa::gen::Model& model = isa::gen::model(target);
+        return gen::describe_timing(gen::Program(gen::cut_at_end(code, model), model));
+      }
     }
     internal_error("no such target");
   });

@@ -53,7 +53,7 @@ Step step_at(Target target, CodeView code, uint32_t offset) {
       return {decoded.size, opcode == gcn::Opcode::s_endpgm || opcode == gcn::Opcode::s_setpc_b64};
     }
     case Family::kGen: {
-      const gen::Instruction instruction = gen::decode(code, offset);
+      const gen::Instruction instruction = gen::decode(code, offset, gen::model(target));
       return {instruction.size(), instruction.send.end_of_thread};
     }
   }

@@ -13,7 +13,7 @@ Result<Listing> disassemble(Target target, CodeView code) {
       case Family::kGcn: return gcn::disassemble(code);
       case Family::kGen: break;
     }
-    return gen::disassemble(code);
+    return gen::disassemble(code, gen::model(target));
   });
 }
 
@@ -25,7 +25,7 @@ Result<Code> assemble(Target target, std::string_view text, std::string_view fil
       case Family::kGcn: return gcn::assemble(text, file, lines);
       case Family::kGen: break;
     }
-    return gen::assemble(text, file, lines);
+    return gen::assemble(text, file, lines, gen::model(target));
   });
 }
 

@@ -40,7 +40,7 @@ class Lowering : public opt::Rewriter {
   Lowering(ir::Shader& shader, const StageContext& context)
       : Rewriter(shader),
         layout_(context.layout),
-        without_scans_(capabilities(shader.info, context.state)) {
+        without_scans_(capabilities(context.target, shader.info, context.state)) {
     without_scans_.lacks = {Op::kReduce, Op::kInclusiveScan, Op::kExclusiveScan};
   }
 
@@ -73,7 +73,8 @@ class Lowering : public opt::Rewriter {
 
 }  // namespace
 
-opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineState& /*state*/) {
+opt::Capabilities capabilities(isa::Target, const ir::ShaderInfo& /*info*/,
+                               const PipelineState& /*state*/) {
   return {
       .lacks = {Op::kIMulHigh, Op::kUMulHigh, Op::kIDiv, Op::kUDiv, Op::kURem, Op::kUExtract,
                 Op::kIExtract, Op::kInsert, Op::kFDiv, Op::kFFract, Op::kFPow, Op::kLdexp,

@@ -4,7 +4,8 @@
 
 namespace lockstep::compiler::adreno {
 
-opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
+opt::Capabilities capabilities(isa::Target target, const ir::ShaderInfo& info,
+                               const PipelineState& state);
 
 bool needs_guard(const AccessAfterDiscard& access);
 

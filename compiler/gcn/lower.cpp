@@ -28,7 +28,8 @@ opt::Capabilities make_capabilities() {
 
 }  // namespace
 
-opt::Capabilities capabilities(const ir::ShaderInfo& /*info*/, const PipelineState& /*state*/) {
+opt::Capabilities capabilities(isa::Target, const ir::ShaderInfo& /*info*/,
+                               const PipelineState& /*state*/) {
   static const opt::Capabilities kCapabilities = make_capabilities();
   return kCapabilities;
 }

@@ -17,7 +17,8 @@ enum class TargetOp : uint8_t {
   kPacked,          // See pack_halves.h.
 };
 
-opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
+opt::Capabilities capabilities(isa::Target target, const ir::ShaderInfo& info,
+                               const PipelineState& state);
 bool needs_guard(const AccessAfterDiscard& access);
 
 // Runs the two passes below.

@@ -16,21 +16,27 @@ struct Emitted {
 
   bool is(Opcode opcode) const { return instruction.opcode == opcode; }
   bool branches() const { return instruction.has_jip(); }
+  // Even after a jump, the thread goes on here if that leaves channels behind.
+  static bool falls_through() { return true; }
 };
 
 using Block = cfg::Block<Emitted>;
 
 struct Assembly : cfg::Graph<Emitted> {
-  static isa::Target target() { return isa::Target::kGen; }
+  isa::Target target() const { return model->target; }
+
+  const Model* model = &isa::gen::kSkylake;
 };
 
 // Expands the allocated program, and gives each branch its JIP and UIP. With `pad`, a nop follows
 // each instruction.
-Assembly lay_out(const mir::Program& program, bool pad);
-// Adds the nops that the chip needs after a pow, and between an else and its endif.
+Assembly lay_out(const mir::Program& program, const Model& model, bool pad);
+// Adds the nops that Skylake needs after a pow, and between an else and its endif.
 void insert_nops(Assembly& assembly);
 // Makes a loop's back edge conditional, which saves a branch in each iteration.
 void rotate_loops(Assembly& assembly);
+// Sets distances and tokens, and adds a sync.nop for each wait that finds no room.
+void insert_waits(Assembly& assembly, const Debug& debug);
 // Compacts what it can, and fills in the code, its lines and its counts.
 void encode(Assembly& assembly, CompiledStage& compiled);
 

@@ -52,14 +52,16 @@ bool exports_stencil(const ir::Shader& shader) {
 }
 
 // Messages have at most 16 channels, so SIMD32 is only for workgroups and subgroups that need it.
-Widths allowed_widths(const ir::Shader& shader, const PipelineState& state) {
+Widths allowed_widths(const ir::Shader& shader, const StageContext& context) {
+  const PipelineState& state = context.state;
   if (shader.info.stage == isa::Stage::kVertex) return {};
   if (shader.info.stage == isa::Stage::kFragment)
     return {state.dual_source_blend || exports_stencil(shader) ? 8U : 16U};
   const unsigned invocations = shader.info.invocations();
-  const unsigned needed =
-      std::max(std::bit_ceil(divide_up(invocations, isa::gen::kMaxWorkgroupThreads)), 8U);
-  const unsigned subgroup = capabilities(shader.info, state).subgroup_size;
+  const unsigned needed = std::max(
+      std::bit_ceil(divide_up(invocations, isa::gen::model(context.target).max_workgroup_threads)),
+      8U);
+  const unsigned subgroup = capabilities(context.target, shader.info, state).subgroup_size;
   if (needed > subgroup)
     unsupported("a workgroup of {} invocations in subgroups of {}", invocations, subgroup);
   if (state.required_subgroup_size != 0) return {subgroup, subgroup};
@@ -89,6 +91,7 @@ unsigned constant_registers(const ir::Shader& shader, const StageContext& contex
 // Gives up, unless it `must` succeed, if the shader would spill at this width.
 std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageContext& context,
                                          unsigned simd, bool must) {
+  const Model& model = isa::gen::model(context.target);
   Target target(simd, context.options.max_registers);
   mir::Program code;
   Program program;
@@ -106,14 +109,19 @@ std::optional<CompiledStage> generate_at(const ir::Shader& shader, const StageCo
     unsupported("over {} bytes of scratch memory in a thread", isa::gen::kMaxScratchBytes);
   }
   std::visit(
-      [&](auto& state) { state.scratch_bytes = isa::gen::scratch_allocation(scratch_bytes); },
+      [&](auto& state) {
+        state.scratch_bytes = isa::gen::scratch_allocation(scratch_bytes);
+        state.model = &model;
+      },
       program.state);
 
   schedule::after_allocation(code, target, context.options);
-  Assembly assembly = lay_out(code, context.options.debug.full_nop);
+  Assembly assembly = lay_out(code, model, context.options.debug.full_nop);
   cfg::Passes passes(assembly, context.options);
-  passes.run("insert_nops", insert_nops);
+  if (model.has_skylake_errata) passes.run("insert_nops", insert_nops);
   passes.run("rotate_loops", rotate_loops);
+  if (model.has_software_scoreboard)
+    passes.run("insert_waits", insert_waits, context.options.debug);
   CompiledStage stage;
   encode(assembly, stage);
   Statistics& statistics = stage.statistics;
@@ -133,7 +141,7 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
   if (shader.info.shared_bytes > isa::gen::kMaxSharedBytes) {
     unsupported("over {} bytes of shared memory", isa::gen::kMaxSharedBytes);
   }
-  const Widths widths = allowed_widths(shader, context.state);
+  const Widths widths = allowed_widths(shader, context);
   for (unsigned simd = widths.preferred;; simd /= 2) {
     const bool must = simd == widths.narrowest || context.options.debug.spill_all;
     if (std::optional<CompiledStage> stage = generate_at(shader, context, simd, must))

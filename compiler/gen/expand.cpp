@@ -67,7 +67,14 @@ HardwareOperand destination_part(const Operand& operand, unsigned first) {
   return result;
 }
 
-unsigned widest_part(const mir::Instruction& instruction, const Fields& fields) {
+bool needs_accumulator(const Model& model, const mir::Instruction& instruction) {
+  if (opcode_of(instruction) != Opcode::kMul) return opcode_of(instruction) == kMulHigh;
+  const Type factor = view_of(instruction.use(1)).type;
+  return !model.has_dword_multiply && (factor == Type::kD || factor == Type::kUD);
+}
+
+unsigned widest_part(const Model& model, const mir::Instruction& instruction,
+                     const Fields& fields) {
   const auto opcode = opcode_of(instruction);
   unsigned channels = std::min<unsigned>(fields.exec_size, kMaxExecSize);
   if (channels == 1) return 1;
@@ -83,7 +90,8 @@ unsigned widest_part(const mir::Instruction& instruction, const Fields& fields) 
   const bool slow_math =
       opcode == Opcode::kMath && (has_half || is_integer_division(fields.function));
   // The accumulator holds eight wide integers.
-  return widens_half || slow_math || opcode == kMulHigh ? std::min(channels, 8U) : channels;
+  return widens_half || slow_math || needs_accumulator(model, instruction) ? std::min(channels, 8U)
+                                                                           : channels;
 }
 
 // Whether the first half of a SIMD16 instruction would overwrite a scalar that the second reads.
@@ -112,6 +120,35 @@ void append_multiply_high(Hardware high, std::vector<Hardware>& out) {
   out.push_back(high);
 }
 
+// mach leaves the product's low half in the accumulator.
+void append_multiply_low(Hardware product, std::vector<Hardware>& out) {
+  Hardware move = product;
+  product.dst = {.type = product.dst.type};
+  append_multiply_high(product, out);
+  move.opcode = Opcode::kMov;
+  const Region packed{move.exec_size, move.exec_size, 1};
+  move.src = {
+      isa::gen::arf(Arf::kAccumulator, 0, move.dst.type, move.exec_size == 1 ? kScalar : packed)};
+  out.push_back(move);
+}
+
+// A chip without 64-bit types moves each half by itself. A narrower source is a constant.
+void append_halves(const Hardware& whole, std::vector<Hardware>& out) {
+  for (const unsigned half : {0, 1}) {
+    Hardware part = whole;
+    for (HardwareOperand* operand : {&part.dst, part.src.data(), &part.src[1]}) {
+      if (operand->is_immediate()) operand->bits = extract_bits(operand->bits, 32 * half, 32);
+      if (size_of(operand->type) != 8) continue;
+      operand->type = Type::kUD;
+      if (operand->is_immediate()) continue;
+      operand->byte += 4 * half;
+      operand->region.vertical *= 2;
+      operand->region.horizontal *= 2;
+    }
+    out.push_back(part);
+  }
+}
+
 void append_indirect_move(Hardware move, const Operand& data, std::vector<Hardware>& out) {
   Hardware address{.opcode = Opcode::kAdd, .exec_size = move.exec_size, .no_mask = true};
   address.dst = isa::gen::arf(Arf::kAddress, 0, Type::kUW, {0, 1, 1});
@@ -135,6 +172,7 @@ Hardware message(const mir::Instruction& instruction, const Fields& fields) {
                .end_of_thread = fields.end_of_thread,
                .extended_in_a0 = fields.extended_in_a0,
                .extended_dword = static_cast<uint8_t>(fields.extended_in_a0),
+               .extended_low = fields.extended_low,
                .extended = fields.extended,
                .descriptor = fields.descriptor};
   const auto whole_registers = [](const Operand& operand) {
@@ -184,11 +222,15 @@ bool append_sampler_header(const mir::Instruction& send, bool has_copy,
   return words.size() == 1;
 }
 
-void append_expanded(const mir::Instruction& instruction, std::vector<Hardware>& out) {
+void append_expanded(const Model& model, const mir::Instruction& instruction,
+                     std::vector<Hardware>& out) {
   const auto opcode = opcode_of(instruction);
   const auto fields = instruction.fields<Fields>();
   if (opcode == kOrdering) return;
   if (opcode == Opcode::kSend) return out.push_back(message(instruction, fields));
+  if (opcode == Opcode::kWait && !model.has(opcode))
+    return out.push_back(
+        {.opcode = Opcode::kSync, .sync = isa::gen::SyncFunction::kBarrier, .no_mask = true});
   if (opcode == Opcode::kWait) {
     Hardware& wait = out.emplace_back(outline(opcode, fields));
     wait.dst = isa::gen::arf(Arf::kNotification, 0, Type::kUD, {0, 1, 1});
@@ -197,7 +239,7 @@ void append_expanded(const mir::Instruction& instruction, std::vector<Hardware>&
   }
   const bool backwards = overwrites_own_scalar(instruction, fields);
   const unsigned channels =
-      std::min(widest_part(instruction, fields), backwards ? 8 : kMaxExecSize);
+      std::min(widest_part(model, instruction, fields), backwards ? 8 : kMaxExecSize);
   const bool follows_channels = !fields.no_mask || fields.predicated || opcode == Opcode::kCmp;
   for (unsigned done = 0; done < fields.exec_size; done += channels) {
     const unsigned first = backwards ? fields.exec_size - channels - done : done;
@@ -210,7 +252,14 @@ void append_expanded(const mir::Instruction& instruction, std::vector<Hardware>&
       append_multiply_high(part, out);
     } else if (opcode == kIndirectMov) {
       append_indirect_move(part, instruction.use(0), out);
+    } else if (needs_accumulator(model, instruction)) {
+      append_multiply_low(part, out);
+    } else if (!model.has(part.dst.type)) {
+      LOCKSTEP_ASSERT(opcode == Opcode::kMov || opcode == Opcode::kSel);
+      append_halves(part, out);
     } else {
+      if (part.form() == isa::gen::Form::kTernary && !model.has_align16)
+        part.access = isa::gen::AccessMode::kAlign1;
       out.push_back(channels == 1 ? scalar_to_masked(part) : part);
     }
   }

@@ -8,7 +8,8 @@
 namespace lockstep::compiler::gen {
 
 // Appends as many instructions as the limits on regions and types need. Not for branches.
-void append_expanded(const mir::Instruction& instruction, std::vector<isa::gen::Instruction>& out);
+void append_expanded(const Model& model, const mir::Instruction& instruction,
+                     std::vector<isa::gen::Instruction>& out);
 
 // Builds a send's header in the staging register, which may hold a copy of r0 already. Returns
 // whether it then still does, but for the control word.

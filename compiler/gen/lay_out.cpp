@@ -18,7 +18,10 @@ bool is_branch(const mir::Instruction& instruction) {
 
 class Expander {
  public:
-  Expander(const mir::Program& program, bool pad) : program_(program), pad_(pad) {}
+  Expander(const mir::Program& program, const Model& model, bool pad)
+      : program_(program), model_(model), pad_(pad) {
+    out_.model = &model;
+  }
 
   Assembly run() {
     for (uint32_t block = 0; block < program_.blocks.size(); ++block) {
@@ -71,7 +74,7 @@ class Expander {
     } else if ((instruction.writes & kScratchOrder) != 0) {
       header_staged_ = false;
     }
-    append_expanded(instruction, expanded_);
+    append_expanded(model_, instruction, expanded_);
     if (pad_ && !expanded_.empty() && !expanded_.back().send.end_of_thread)
       expanded_.emplace_back();
     for (const Hardware& each : expanded_) append(each);
@@ -89,7 +92,7 @@ class Expander {
           opcode_of(program_[here.target].instructions[0]) == Opcode::kEndif) {
         return;
       }
-      branch.branch_control = true;
+      branch.branch_control = model_.has_skylake_errata;
       ifs_.back().else_block = append(branch);
     } else if (branch.opcode == Opcode::kBreak) {
       breaks_.emplace_back(append(branch), here.loop);
@@ -131,6 +134,7 @@ class Expander {
   // A flag that was written must be read before the thread ends (Mesa: brw_workaround.cpp).
   void start_ending() {
     ending_ = out_.start_block();
+    if (!model_.has_skylake_errata) return;
     const uint8_t unread = maybe_unread_flags_ | unread_flags_;
     for (const unsigned number : {0, 1}) {
       if ((unread >> 2 * number & 3) == 0) continue;
@@ -157,6 +161,7 @@ class Expander {
   }
 
   const mir::Program& program_;
+  const Model& model_;
   const bool pad_;
   Assembly out_;
   std::vector<Hardware> expanded_;
@@ -175,6 +180,8 @@ class Expander {
 
 }  // namespace
 
-Assembly lay_out(const mir::Program& program, bool pad) { return Expander(program, pad).run(); }
+Assembly lay_out(const mir::Program& program, const Model& model, bool pad) {
+  return Expander(program, model, pad).run();
+}
 
 }  // namespace lockstep::compiler::gen

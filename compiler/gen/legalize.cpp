@@ -92,13 +92,15 @@ void encode(Assembly& assembly, CompiledStage& compiled) {
     code.back().jip = starts[block.target];
     if (code.back().has_uip()) code.back().uip = starts[code.back().uip];
   }
-  isa::gen::EncodedProgram encoded = isa::gen::encode_program(code);
+  isa::gen::EncodedProgram encoded = isa::gen::encode_program(code, *assembly.model);
   compiled.code = std::move(encoded.code);
   for (const Block& block : assembly.blocks) {
     for (const Emitted& emitted : block.instructions)
       note_line(compiled, encoded.offsets[compiled.statistics.instructions++], emitted.line);
   }
   compiled.statistics.nops = std::ranges::count(code, Opcode::kNop, &isa::gen::Instruction::opcode);
+  compiled.statistics.syncs =
+      std::ranges::count(code, Opcode::kSync, &isa::gen::Instruction::opcode);
 }
 
 }  // namespace lockstep::compiler::gen

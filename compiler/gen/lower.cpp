@@ -14,9 +14,10 @@ unsigned api_subgroup_size(const ir::ShaderInfo& info, const PipelineState& stat
 
 }  // namespace
 
-opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state) {
+opt::Capabilities capabilities(isa::Target target, const ir::ShaderInfo& info,
+                               const PipelineState& state) {
   using enum Op;
-  return {
+  opt::Capabilities able{
       .lacks = {kUExtract, kIExtract, kInsert, kFDiv, kFSign, kLdexp, kFrexpMant, kFrexpExp,
                 kF2FTowardZero, kElect, kVoteAny, kVoteAll, kDdyFine, kBarycentricAtOffset},
       .native16 = {kIAdd,  kISub,   kIMul,  kINeg,   kIAbs,       kIMin,   kIMax, kUMin, kUMax,
@@ -32,6 +33,10 @@ opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& 
       .max_uniform_bytes = 64,
       .max_private_bytes = 4,
   };
+  const isa::gen::Model& model = isa::gen::model(target);
+  if (!model.has(isa::gen::Type::kQ)) able.native64 = {};
+  if (!model.has_power) able.lacks.insert(kFPow);
+  return able;
 }
 
 // Selection clamps the indices of private arrays, and predicates terminated pixels off a load from

@@ -11,7 +11,8 @@ inline constexpr uint64_t kIsTerminated = 0;
 // The second part of a storage image's descriptor: see program.h.
 inline constexpr ir::DescriptorUse kIntegerView = ir::DescriptorUse::kSampler;
 
-opt::Capabilities capabilities(const ir::ShaderInfo& info, const PipelineState& state);
+opt::Capabilities capabilities(isa::Target target, const ir::ShaderInfo& info,
+                               const PipelineState& state);
 bool needs_guard(const AccessAfterDiscard& access);
 
 // Runs the passes below.

@@ -19,6 +19,7 @@ namespace lockstep::compiler::gen {
 using isa::gen::Condition;
 using isa::gen::kGrfBytes;
 using isa::gen::MathFunction;
+using isa::gen::Model;
 using isa::gen::Opcode;
 using isa::gen::Region;
 using isa::gen::Sfid;
@@ -73,6 +74,7 @@ struct Flag {
 struct Fields {
   uint32_t descriptor = 0;
   uint16_t extended = 0;
+  uint8_t extended_low = 0;
   uint8_t exec_size = 1;
   uint8_t first_channel = 0;
   Condition condition = Condition::kNone;

@@ -176,7 +176,7 @@ class Alu {
       }
       case Opcode::kMac: return result(op(Op::kFFma, single(0), single(1), accumulator()));
       case Opcode::kMad:
-        if (!is_float(type_)) invalid("this instruction needs float operands");
+        if (!is_float(type_)) return result(integer_mad());
         return apply(Op::kFFma, WideOp::kFFma, source(1), source(2), source(0));
       case Opcode::kLrp: return interpolate();
       case Opcode::kPln: return plane();
@@ -186,6 +186,7 @@ class Alu {
       case Opcode::kRnde: return round(Op::kFRoundEven, WideOp::kFRoundEven);
       case Opcode::kRndz: return round(Op::kFTrunc, WideOp::kFTrunc);
       case Opcode::kMath: return result(math());
+      case Opcode::kDp4a: return {{dot_bytes()}, is_signed(in_.dst.type) ? Type::kD : Type::kUD};
       default: return result(integer_function());
     }
   }
@@ -345,8 +346,37 @@ class Alu {
     return value;
   }
 
+  Value integer_mad() {
+    if (in_.is_align16()) invalid("this instruction needs float operands");
+    if (in_.saturate) unsupported("saturating an integer mad");
+    return op(Op::kMulAdd, integer(1), integer(2), integer(0));
+  }
+
+  Value rotate(Op toward, Op away) {
+    const unsigned bits = 8 * size_of(in_.src[0].type);
+    const Value value = op(Op::kAnd, integer(0), constant(low_bits(bits)));
+    const Value amount = op(Op::kAnd, integer(1), constant(bits - 1));
+    return op(Op::kOr, op(toward, value, amount),
+              op(away, value, op(Op::kSub, constant(bits), amount)));
+  }
+
+  Value dot_bytes() {
+    const auto byte = [&](unsigned index, unsigned n) {
+      return op(is_signed(in_.src[index].type) ? Op::kExtractS : Op::kExtractU, integer(index),
+                constant(8 * n), constant(8));
+    };
+    Value sum = constant(0);
+    for (unsigned n = 0; n < 4; ++n) sum = op(Op::kMulAdd, byte(1, n), byte(2, n), sum);
+    return op(!in_.saturate             ? Op::kAdd
+              : is_signed(in_.dst.type) ? Op::kAddSatS
+                                        : Op::kAddSatU,
+              integer(0), sum);
+  }
+
   Value integer_function() {
     switch (in_.opcode) {
+      case Opcode::kRol: return rotate(Op::kShl, Op::kShrU);
+      case Opcode::kRor: return rotate(Op::kShrU, Op::kShl);
       case Opcode::kAvg: {
         const Value half = op(is_signed(type_) ? Op::kShrS : Op::kShrU,
                               op(Op::kXor, integer(0), integer(1)), constant(1));

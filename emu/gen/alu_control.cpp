@@ -85,17 +85,19 @@ void commit(Thread& thread, const Chunk& chunk, const Outcome& outcome) {
   if (outcome.flag) registers.write_flag(chunk, outcome.flag, outcome.under);
 }
 
-void follow_control_register(Thread& thread, const Instruction& in) {
-  const Operand& last = in.src[in.source_count() - 1];
-  const bool modifies = (in.opcode == Opcode::kAnd || in.opcode == Opcode::kOr) &&
-                        in.src[0].is(Arf::kControl) && !in.src[0].negate;
-  if (!last.is_immediate() || in.dst.byte != 0 || !(modifies || in.opcode == Opcode::kMov)) {
-    unsupported("setting cr0 from anything but an immediate");
-  }
-  thread.control = in.opcode == Opcode::kAnd  ? thread.control & last.bits
-                   : in.opcode == Opcode::kOr ? thread.control | last.bits
-                                              : last.bits;
-  thread.b.set_float_mode(float_mode(thread.control));
+// The float mode is compiled in, so it must be the same on every path to an instruction that obeys
+// it.
+void adopt_control(Thread& thread, uint32_t index) {
+  constexpr uint32_t kFloatMode = 0x4f0;
+  const Instruction& in = thread.program[index];
+  const Control control = thread.program.control(index);
+  const bool only_copies = in.opcode == Opcode::kMov && in.src[0].type == in.dst.type &&
+                           !in.saturate && !in.src[0].negate && !in.src[0].abs;
+  if ((control.varying & kFloatMode) != 0 && !only_copies &&
+      (is_float(in.dst.type) || is_float(execution_type(in))))
+    unsupported("float arithmetic whose mode in cr0 is computed, or depends on the path taken");
+  if (std::exchange(thread.control, control.bits) != control.bits)
+    thread.b.set_float_mode(float_mode(control.bits));
 }
 
 }  // namespace
@@ -130,6 +132,7 @@ lanes::FloatMode float_mode(uint32_t control) {
 
 void translate_alu(Thread& thread, uint32_t index) {
   const Instruction& in = thread.program[index];
+  adopt_control(thread, index);
   const bool finishes = thread.b.watch() == lanes::Watch::kNone && index > thread.block_start &&
                         finishes_product(thread.program[index - 1], in);
   // Chunks that share a register must all read it before any writes. Others go one by one, as the
@@ -143,7 +146,6 @@ void translate_alu(Thread& thread, uint32_t index) {
       outcomes[i] = compute(thread, {in, first + i}, finishes);
     for (unsigned i = 0; i < together; ++i) commit(thread, {in, first + i}, outcomes[i]);
   }
-  if (in.dst.is(Arf::kControl)) follow_control_register(thread, in);
 }
 
 }  // namespace lockstep::emu::gen

@@ -45,7 +45,7 @@ class RenderTargetWrite {
     s_.descriptor(0);
     check_message();
     unsigned next = s_.send.has_header() ? 2 : 0;
-    if (s_.send.has_header() && (s_.message.header[0] & kHeaderHasAlpha) != 0) {
+    if (has_alpha()) {
       // The alpha of target 0, from which coverage comes even if that target is not written.
       for (unsigned chunk = 0; chunk < chunks_; ++chunk) {
         write(output::color(0, 3), chunk, s_.payload(next++));
@@ -68,6 +68,11 @@ class RenderTargetWrite {
 
  private:
   unsigned plane(unsigned chunk) const { return Chunk{s_.in, chunk}.plane(); }
+
+  bool has_alpha() const {
+    if (state_.model->describes_render_target) return (s_.send.extended_low & kDescribedAlpha) != 0;
+    return s_.send.has_header() && (s_.message.header[0] & kHeaderHasAlpha) != 0;
+  }
 
   void check_message() const {
     if (message_.read) unsupported("reading a render target");

@@ -25,10 +25,10 @@ Interface start_interface(isa::Stage stage, unsigned simd, uint32_t scratch_byte
 
 std::shared_ptr<const Shader> load(isa::CodeView whole, const StageState& launch,
                                    const Interface& interface) {
-  const isa::CodeView code = cut_at_end(whole);
-  const auto program = std::make_shared<const Program>(code);
+  const isa::CodeView code = cut_at_end(whole, model_of(launch));
+  const auto program = std::make_shared<const Program>(code, model_of(launch));
   return std::make_shared<const Shader>(Shader::Definition{
-      .target = isa::Target::kGen,
+      .target = program->model.target,
       .code = {code.begin(), code.end()},
       .interface = interface,
       .rules = make_rules(program, launch),
@@ -41,7 +41,7 @@ std::shared_ptr<const Shader> load(isa::CodeView whole, const StageState& launch
 std::shared_ptr<const Shader> load_compute(isa::CodeView code, const ComputeState& state) {
   Interface interface = start_interface(isa::Stage::kCompute, state.simd, state.scratch_bytes);
   require_payload_fits(uint64_t{1} + state.cross_thread_registers + state.per_thread_registers);
-  if (state.threads == 0 || state.threads > kMaxWorkgroupThreads) {
+  if (state.threads == 0 || state.threads > state.model->max_workgroup_threads) {
     invalid("a workgroup cannot have {} threads", state.threads);
   }
   if (state.shared_bytes > kMaxSharedBytes) {

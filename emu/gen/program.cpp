@@ -1,6 +1,7 @@
 #include "emu/gen/program.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/bits.h"
 
@@ -56,7 +57,7 @@ Message resolve(const Instruction& in, const ConstantBits& bits) {
   if (send.descriptor_in_a0) send.descriptor = bits.at(kAddressRow, 0);
   if (send.extended_in_a0) {
     const uint32_t extended = bits.at(kAddressRow, send.extended_dword);
-    send.second_length = extract_bits(extended, 6, 4);
+    send.second_length = extract_bits(extended, 6, 5);
     // IGA leaves the instruction's own field empty.
     if (send.sfid == Sfid::kNull) send.sfid = static_cast<Sfid>(extract_bits(extended, 0, 4));
   }
@@ -77,6 +78,18 @@ unsigned flag_words(const Operand& operand, unsigned span) {
   if (!operand.is(Arf::kFlag)) return 0;
   const unsigned words = low_bits(divide_up(operand.byte + span, 2)) & ~low_bits(operand.byte / 2);
   return (words & 3) << (operand.reg & 0xF) * 2;
+}
+
+Control control_after(const Instruction& in, Control before) {
+  if (!in.is_alu() || !in.dst.is(Arf::kControl) || in.dst.byte != 0) return before;
+  const Operand& last = in.src[in.source_count() - 1];
+  const auto bits = static_cast<uint32_t>(last.bits);
+  if (!last.is_immediate() || in.predicate != Predicate::kNone) return {0, ~0u};
+  if (in.opcode == Opcode::kMov) return {bits};
+  if (!in.src[0].is(Arf::kControl) || in.src[0].negate) return {0, ~0u};
+  if (in.opcode == Opcode::kAnd) return {before.bits & bits, before.varying & bits};
+  if (in.opcode == Opcode::kOr) return {before.bits | bits, before.varying & ~bits};
+  return {0, ~0u};
 }
 
 }  // namespace
@@ -122,7 +135,39 @@ unsigned destination_span(const Instruction& instruction) {
   return ((instruction.exec_size - 1) * dst.region.horizontal + 1) * size_of(dst.type);
 }
 
-Program::Program(isa::CodeView code) : code_(decode_program(code)) { find_messages(); }
+Program::Program(isa::CodeView code, const Model& chip)
+    : model(chip), code_(decode_program(code, chip)) {
+  find_messages();
+  if (std::ranges::any_of(code_,
+                          [](const Located& at) { return at.instruction.dst.is(Arf::kControl); }))
+    follow_control_register();
+}
+
+bool Program::falls_through(uint32_t index) const {
+  const Instruction& in = (*this)[index];
+  if (in.send.end_of_thread) return false;
+  return in.predicate != Predicate::kNone ||
+         (in.opcode != Opcode::kJmpi && in.opcode != Opcode::kRet);
+}
+
+// A bit only ever goes from known to varying, so this ends.
+void Program::follow_control_register() {
+  controls_.resize(size());
+  controls_[0] = Control{};
+  for (std::vector<uint32_t> stale{0}; !stale.empty();) {
+    const uint32_t index = stale.back();
+    stale.pop_back();
+    const Control after = control_after((*this)[index], control(index));
+    const auto arrive = [&](uint32_t next) {
+      const Control old = controls_[next].value_or(after);
+      const uint32_t varying = old.varying | after.varying | (old.bits ^ after.bits);
+      const Control merged{after.bits & ~varying, varying};
+      if (std::exchange(controls_[next], merged) != merged) stale.push_back(next);
+    };
+    if (falls_through(index) && index + 1 < size()) arrive(index + 1);
+    if (const std::optional<uint32_t> to = destination(index)) arrive(*to);
+  }
+}
 
 void Program::find_messages() {
   ConstantBits bits;
@@ -188,10 +233,10 @@ std::pair<unsigned, unsigned> Program::read_rows(uint32_t index, unsigned source
   return {*start / kGrfBytes, std::min(count, kRowCount - *start / kGrfBytes)};
 }
 
-isa::CodeView cut_at_end(isa::CodeView code) {
+isa::CodeView cut_at_end(isa::CodeView code, const Model& model) {
   int64_t furthest = 0;
   for (uint32_t offset = 0; offset < code.size();) {
-    const Instruction in = decode(code, offset);
+    const Instruction in = decode(code, offset, model);
     if (in.has_jip()) {
       furthest = std::max(furthest, in.jump_origin(offset) + std::max(in.jip, in.uip));
     }

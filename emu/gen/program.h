@@ -48,9 +48,23 @@ struct Message {
   std::array<uint32_t, kRowDwords> header{};
 };
 
+inline const Model& model_of(const StageState& launch) {
+  return *std::visit([](const auto& state) { return state.model; }, launch);
+}
+
+// cr0.0 as an instruction finds it.
+struct Control {
+  uint32_t bits = 0;
+  uint32_t varying = 0;  // The bits that depend on the path taken.
+
+  bool operator==(const Control&) const = default;
+};
+
 class Program {
  public:
-  explicit Program(isa::CodeView code);
+  Program(isa::CodeView code, const Model& chip);
+
+  const Model& model;
 
   uint32_t size() const { return code_.size(); }
   const Instruction& operator[](uint32_t index) const { return code_[index].instruction; }
@@ -64,6 +78,11 @@ class Program {
   // Where the channels that take this branch resume.
   std::optional<uint32_t> destination(uint32_t index) const;
 
+  bool falls_through(uint32_t index) const;
+  Control control(uint32_t index) const {
+    return controls_.empty() ? Control{} : controls_[index].value_or(Control{});
+  }
+
   // The rows that an instruction writes directly: the first, and how many.
   std::pair<unsigned, unsigned> written_rows(uint32_t index) const;
   // Likewise for a source. One that is addressed indirectly reads a0.
@@ -72,13 +91,15 @@ class Program {
  private:
   std::optional<uint32_t> target(uint32_t index, int32_t distance) const;
   void find_messages();
+  void follow_control_register();
 
   std::vector<Located> code_;
   std::vector<Message> messages_;
   std::vector<uint32_t> message_of_;
+  std::vector<std::optional<Control>> controls_;  // Empty if nothing writes cr0.
 };
 
 // Up to the first end of thread that no branch leads past.
-isa::CodeView cut_at_end(isa::CodeView code);
+isa::CodeView cut_at_end(isa::CodeView code, const Model& model);
 
 }  // namespace lockstep::emu::gen

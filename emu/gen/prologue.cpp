@@ -36,7 +36,7 @@ void build(Thread& thread, const ComputeState& state) {
   lanes::Builder& b = thread.b;
   Dwords header = thread_header(thread, state.scratch_bytes);
   header[1] = b.input(Input::kWorkgroupX);
-  header[2] = b.constant(state.barrier ? kBarrierId : 0);
+  header[2] = b.constant(state.barrier ? kBarrierId & state.model->barrier_id_mask : 0);
   header[6] = b.input(Input::kWorkgroupY);
   header[7] = b.input(Input::kWorkgroupZ);
   thread.registers.initialize(0, header);
@@ -71,9 +71,7 @@ class FragmentBuilder {
 
   void run() {
     Dwords header = thread_header(thread_, state_.scratch_bytes);
-    const Value back_facing = b_.op(Op::kXor, in_lane(Input::kFrontFacing, 0, 0), b_.constant(1));
-    header[0] = b_.op(Op::kShlOr, in_lane(Input::kLayer, 0, 0), b_.constant(16),
-                      b_.op(Op::kShlOr, back_facing, b_.constant(15), b_.constant(kTriangleList)));
+    if (!state_.model->facing_with_quads) header[0] = facing_and_layer();
     thread_.registers.initialize(0, header);
     for (unsigned half = 0; half < divide_up(state_.simd, 16u); ++half) build_half(half);
     push_constants(thread_, layout_.constants, state_.constant_registers);
@@ -87,10 +85,17 @@ class FragmentBuilder {
   Value in_lane(Input input, unsigned plane, unsigned lane) {
     return broadcast(b_.input(input, plane), lane);
   }
+  Value facing_and_layer() {
+    const Value back_facing = b_.op(Op::kXor, in_lane(Input::kFrontFacing, 0, 0), b_.constant(1));
+    return b_.op(Op::kShlOr, in_lane(Input::kLayer, 0, 0), b_.constant(16),
+                 b_.op(Op::kShlOr, back_facing, b_.constant(15), b_.constant(kTriangleList)));
+  }
+
   unsigned planes_per_half() const { return state_.simd == 8 ? 1 : 2; }
 
   void build_quads(unsigned half) {
     Dwords dwords{b_.constant(0)};
+    if (state_.model->facing_with_quads) dwords[1] = facing_and_layer();
     for (unsigned quad = 0; quad < 2 * planes_per_half(); ++quad) {
       const unsigned plane = 2 * half + quad / 2;
       const unsigned lane = quad % 2 * kQuadLanes;

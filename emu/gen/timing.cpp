@@ -1,4 +1,4 @@
-// Skylake GT2's timing. "Mesa" marks a figure from brw_ir_performance.cpp, which calls most of its
+// Timing data. "Mesa" marks a figure from brw_ir_performance.cpp, which calls most of its
 // message figures guesses. Others measured the rest: docs/timing-gen.md names the sources.
 #include "emu/gen/timing.h"
 
@@ -15,10 +15,10 @@ namespace {
 using timing::Registers;
 using timing::Unit;
 
-constexpr timing::Chip kChip{
+constexpr timing::Chip kSkylakeChip{
     .megahertz = 1150,  // Intel: HD Graphics 530 at its top clock.
-    .cores = kSubslices,
-    .simds_per_core = kEusPerSubslice,
+    .cores = kSkylake.subslices,
+    .simds_per_core = kSkylake.eus_per_subslice,
     .scoreboard = true,
     .barrier_cycles = 90,                           // Mesa
     .instruction_cache_bytes = 32 << 10,            // Assumed.
@@ -27,7 +27,7 @@ constexpr timing::Chip kChip{
     .near = {.texture_bytes = 16 << 10, .memory_takes_lines = true},
     // Intel: the part of L3 that holds data gives each subslice a line in a cycle, and the
     // processor's last cache gives 32 bytes. The latencies are assumed.
-    .cache = {512 << 10, 64 * kSubslices, 80},
+    .cache = {512 << 10, 64 * kSkylake.subslices, 80},
     .system_cache = {8 << 20, 32, 100},
     .memory = {0, 21.5, 100},  // The median of clpeak's, as-en's and OpenCL-Benchmark's.
     .atomic_cycles = 4,        // Assumed.
@@ -39,6 +39,20 @@ constexpr timing::Chip kChip{
                .pixels_per_cycle = 8,  // Intel
                .rejected_pixels_per_cycle = 64},
 };
+
+// The Iris Xe of a Core i7-1165G7. What is not set here is assumed to be as on Skylake.
+constexpr timing::Chip kTigerLakeChip = [] {
+  timing::Chip chip = kSkylakeChip;
+  chip.megahertz = 1300;  // Intel
+  chip.cores = kTigerLake.subslices;
+  chip.simds_per_core = kTigerLake.eus_per_subslice;
+  chip.shared = {.banks = 32, .lanes_per_pass = 16};      // Intel: 128 bytes a cycle.
+  chip.cache = {2 << 20, 64 * kTigerLake.subslices, 80};  // Assumed: the data's share of 3.8 MB.
+  chip.memory.bytes_per_cycle = 33.6;  // clpeak's 43.7 GB/s, on a later chip with the same GPU.
+  chip.texture.quad_cycles = 0.5;      // Intel: 8 texels a cycle, and 24 pixels.
+  chip.raster.pixels_per_cycle = 24;
+  return chip;
+}();
 
 // `issue` and `busy` are for each GRF of data, or each eight channels of a message.
 struct Rate {
@@ -79,6 +93,9 @@ constexpr uint16_t kAtomicLatencyPerResultGrf = 400;
 constexpr uint16_t kFirstFlag = timing::kFirstSpecialRegister + (kRowCount - kGrfCount);
 // A thread's render target writes are done one after another.
 constexpr Registers kRenderTargetOrder{kFirstFlag + 4, 1};
+// A token counts as a register that its holder writes, so a wait costs time even if it is needless.
+constexpr uint16_t kFirstToken = kFirstFlag + 5;
+static_assert(kFirstToken + kTokens <= timing::kRegisters);
 
 Registers rows(std::pair<unsigned, unsigned> range) {
   const auto [first, count] = range;
@@ -107,6 +124,7 @@ void apply(timing::Instruction& out, Rate rate, unsigned units) {
 bool has_bank_conflict(const Instruction& in) {
   if (in.form() != Form::kTernary) return false;
   const auto [first, second, third] = std::array{in.src[0].reg, in.src[1].reg, in.src[2].reg};
+  if (in.src[2].is_immediate()) return false;
   return ((second ^ third) & 0x41) == 0 && second != third && first != second && first != third;
 }
 
@@ -193,6 +211,13 @@ void describe_send(const Instruction& in, const Send& send, timing::Instruction&
   out.falls_through = !send.end_of_thread;
 }
 
+void describe_tokens(const Instruction& in, timing::Instruction& out) {
+  const Registers token{static_cast<uint16_t>(kFirstToken + in.dependency.token), 1};
+  if (in.dependency.use == Dependency::Use::kSet) out.writes[1] = token;
+  if (in.dependency.use == Dependency::Use::kAwaitResult) out.reads[4] = token;
+  if (in.sync == SyncFunction::kAllResults) out.reads[4] = {kFirstToken, kTokens};
+}
+
 timing::Instruction describe(const Program& program, uint32_t index) {
   const Instruction& in = program[index];
   timing::Instruction out{.offset = program.offset(index)};
@@ -206,32 +231,36 @@ timing::Instruction describe(const Program& program, uint32_t index) {
     describe_alu(in, out);
   } else if (in.is_send()) {
     describe_send(in, program.message(index).send, out);
-  } else if (in.opcode == Opcode::kNop) {
+  } else if (in.opcode == Opcode::kNop ||
+             (in.opcode == Opcode::kSync && in.sync != SyncFunction::kBarrier)) {
     apply(out, kAlu, 1);
     out.idle = out.issue;
     out.nops = 1;
   } else {
     apply(out, kBranch, 1);
-    out.is_barrier = in.opcode == Opcode::kWait;
+    out.is_barrier = in.opcode == Opcode::kWait || in.opcode == Opcode::kSync;
     out.target = program.destination(index);
   }
+  describe_tokens(in, out);
   return out;
 }
 
 }  // namespace
 
-const timing::Chip& timing_chip() { return kChip; }
+const timing::Chip& timing_chip(isa::Target target) {
+  return target == kTigerLake.target ? kTigerLakeChip : kSkylakeChip;
+}
 
 timing::Description describe_timing(const Program& program,
                                     const std::optional<StageState>& launch) {
-  timing::Description description{.chip = &kChip};
+  timing::Description description{.chip = &timing_chip(program.model.target)};
   for (uint32_t index = 0; index < program.size(); ++index) {
     description.instructions.push_back(describe(program, index));
   }
   if (!launch) return description;
   const auto* compute = std::get_if<ComputeState>(&*launch);
   description.waves_per_core = compute != nullptr ? resident_workgroups(*compute) * compute->threads
-                                                  : kEusPerSubslice * kThreadsPerEu;
+                                                  : program.model.subslice_threads();
   return description;
 }
 

@@ -5,7 +5,7 @@
 
 namespace lockstep::emu::gen {
 
-const timing::Chip& timing_chip();
+const timing::Chip& timing_chip(isa::Target target);
 
 timing::Description describe_timing(const Program& program,
                                     const std::optional<StageState>& launch = {});

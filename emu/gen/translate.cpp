@@ -66,7 +66,14 @@ class Translator {
     switch (in.opcode) {
       case Opcode::kNop:
       case Opcode::kEndif: return;
-      case Opcode::kWait: return wait(in);
+      case Opcode::kWait:
+        if (!in.src[0].is(Arf::kNotification) || in.src[0].byte != 0)
+          unsupported("waiting for anything but n0.0");
+        return await_barrier();
+      case Opcode::kSync:
+        if (in.sync > SyncFunction::kBarrier) unsupported("waiting for the host");
+        if (in.sync == SyncFunction::kBarrier) await_barrier();
+        return;
       case Opcode::kIllegal: return b_.fault("gen.illegal", "is not an instruction", b_.all());
       case Opcode::kIf:
       case Opcode::kElse:
@@ -97,10 +104,7 @@ class Translator {
     furthest_target_ = std::max(furthest_target_, *to);
   }
 
-  void wait(const Instruction& in) {
-    if (!in.src[0].is(Arf::kNotification) || in.src[0].byte != 0) {
-      unsupported("waiting for anything but n0.0");
-    }
+  void await_barrier() {
     b_.fault("gen.wait", "waits for a barrier that this thread has not signalled",
              b_.invert(thread_.signalled_barrier));
     b_.write(thread_.signalled_barrier, b_.none(), b_.all());

@@ -38,7 +38,7 @@ struct Thread {
   Mask signalled_barrier = b.mask_register();
   bool shares_results = gen::shares_results(program);
   uint32_t block_start = 0;  // The last instruction that a branch leads to.
-  uint32_t control = 0;      // cr0.0, going by the order of the code.
+  uint32_t control = 0;      // cr0.0, as the instruction in hand finds it.
 };
 
 // Each throws an Error for what it cannot run.

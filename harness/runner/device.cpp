@@ -210,9 +210,12 @@ bool Device::is_compute_only() const {
 
 Device& Devices::target(isa::Target target) {
   if (const std::optional<std::string> library = mesa_library()) {
+    // This would hide all of the shim's chips but one.
+    unsetenv("LOCKSTEP_TARGET");
     if (on_shim_.empty()) on_shim_ = devices_of(Instance::open_driver(*library), true);
     for (const auto& device : on_shim_) {
-      if (device->properties().vendorID == isa::model_of(target).vendor_id) return *device;
+      if (isa::find_target(device->properties().vendorID, device->properties().deviceID) == target)
+        return *device;
     }
     invalid("{} finds no {} device: choose the driver's own target with -t", *library,
             isa::name(target));

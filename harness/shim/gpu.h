@@ -20,6 +20,8 @@ class Gpu {
  public:
   Gpu(isa::Target target, Reporter& reporter) : target_(target), reporter_(reporter) {}
 
+  isa::Target target() const { return target_; }
+
   // Maps part of a buffer, or all of it from `offset`, in place of whatever was there.
   void map(uint32_t handle, isa::GpuAddress address, uint64_t offset = 0,
            std::optional<uint64_t> size = {});

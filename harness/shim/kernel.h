@@ -37,6 +37,8 @@ struct KernelDriver {
   std::unique_ptr<Kernel> (*create)(Gpu& gpu) = nullptr;
 };
 
+inline constexpr unsigned kMaxNodes = 8;
+
 // In the order of their nodes, from /dev/dri/renderD128.
 std::span<const KernelDriver> kernel_drivers();
 

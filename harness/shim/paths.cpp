@@ -1,5 +1,6 @@
 #include "harness/shim/paths.h"
 
+#include <cstdlib>
 #include <map>
 
 #include "harness/shim/kernel.h"
@@ -18,7 +19,7 @@ void add_bus(const KernelDriver& driver, unsigned node, const std::string& devic
   if (!driver.pci) {
     tree[device + "/uevent"] = {
         Kind::kFile, fmt::format("OF_FULLNAME=/{}\nOF_COMPATIBLE_0={}\nOF_COMPATIBLE_N=1\n",
-                                 driver.name, driver.compatible)};
+                                 isa::name(driver.target), driver.compatible)};
     return;
   }
   tree[device + "/uevent"] = {
@@ -36,7 +37,9 @@ void add_bus(const KernelDriver& driver, unsigned node, const std::string& devic
 
 Tree make_tree() {
   Tree tree{{std::string(kNodeFolder), {}}};
+  const char* only = std::getenv("LOCKSTEP_TARGET");
   for (unsigned node = 0; node < kernel_drivers().size(); ++node) {
+    if (only != nullptr && *only != 0 && only != isa::name(kernel_drivers()[node].target)) continue;
     const std::string name = fmt::format("renderD{}", kFirstRenderMinor + node);
     const std::string folder =
         fmt::format("/sys/dev/char/{}:{}", kDrmMajor, kFirstRenderMinor + node);

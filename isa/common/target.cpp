@@ -11,6 +11,7 @@ constexpr std::array kModels{
     Model{Target::kGcn, Family::kGcn, "gcn", "AMD gfx900", 0x1002, 0x687f},
     Model{Target::kGen, Family::kGen, "gen", "Intel Gen9", 0x8086, 0x1912},
     Model{Target::kAdreno7, Family::kAdreno, "adreno7", "Adreno 740", 0x5143, 0x43050a01},
+    Model{Target::kGen12, Family::kGen, "gen12", "Intel Tiger Lake", 0x8086, 0x9a49},
 };
 
 constexpr auto kAllTargets = [] {

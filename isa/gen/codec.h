@@ -21,35 +21,38 @@ struct Bits {
 };
 
 // Fills unused fields as Mesa does. With `instruction.compacted`, fills them to suit `compact`.
-Bits encode(const Instruction& instruction);
-Instruction decode(Bits bits);
+Bits encode(const Instruction& instruction, const Model& model = kSkylake);
+Instruction decode(Bits bits, const Model& model = kSkylake);
 
 // Align16 has no single channel, so IGA encodes a scalar three-source instruction of dwords as four
 // channels of which the write mask leaves one. Each returns any other instruction unchanged.
 Instruction scalar_to_masked(Instruction instruction);
 Instruction masked_to_scalar(Instruction instruction);
 
-// The 64-bit form, if the chip's tables have one.
-std::optional<uint64_t> compact(Bits bits);
-Bits expand(uint64_t compacted);
+// An Align1 source of three has no field for its width, which follows from its strides.
+Region ternary_region(uint8_t vertical, uint8_t horizontal);
 
-void append(Code& code, Bits bits, bool compacted);
+// The 64-bit form, if the chip's tables have one.
+std::optional<uint64_t> compact(Bits bits, const Model& model = kSkylake);
+Bits expand(uint64_t compacted, const Model& model = kSkylake);
+
+void append(Code& code, Bits bits, bool compacted, const Model& model = kSkylake);
 
 // An instruction as it is stored.
 struct Fetched {
   Bits bits;
   bool compacted = false;
 };
-Fetched fetch(CodeView code, uint32_t offset);
+Fetched fetch(CodeView code, uint32_t offset, const Model& model = kSkylake);
 
 // Errors name the offset.
-Instruction decode(CodeView code, uint32_t offset);
+Instruction decode(CodeView code, uint32_t offset, const Model& model = kSkylake);
 
 struct Located {
   uint32_t offset = 0;
   Instruction instruction;
 };
-std::vector<Located> decode_program(CodeView code);
+std::vector<Located> decode_program(CodeView code, const Model& model = kSkylake);
 
 struct EncodedProgram {
   Code code;
@@ -57,6 +60,6 @@ struct EncodedProgram {
 };
 
 // Compacts whatever can be. Here `jip` and `uip` are the indices of their targets in `program`.
-EncodedProgram encode_program(std::span<const Instruction> program);
+EncodedProgram encode_program(std::span<const Instruction> program, const Model& model = kSkylake);
 
 }  // namespace lockstep::isa::gen

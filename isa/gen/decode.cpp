@@ -9,50 +9,33 @@ namespace {
 
 using namespace fields;
 
-[[noreturn]] void reserved(const char* what, uint64_t encoding) {
-  invalid("{} {:#x} is reserved", what, encoding);
-}
-
-Type find_type(uint64_t encoding, int8_t TypeInfo::* column) {
-  for (unsigned i = 0; i < kTypes.size(); ++i) {
-    if (kTypes[i].*column == static_cast<int>(encoding)) return static_cast<Type>(i);
-  }
-  reserved("type", encoding);
-}
-
-uint8_t stride_from(uint64_t encoding) { return encoding == 0 ? 0 : 1 << (encoding - 1); }
-
-// Refuses a register that does not exist, and clears the subregister of one that has none.
-void check_register(Operand& operand) {
-  if (operand.file == File::kGrf) {
-    if (operand.reg >= kGrfCount) invalid("there is no register r{}", operand.reg);
-  } else {
-    const ArfInfo& kind = kArfs[operand.reg >> 4];
-    if ((operand.reg & 0xF) >= kind.count) reserved("architecture register", operand.reg);
-    if (!kind.has_subregisters) operand.byte = 0;
-  }
-}
-
 class Decoder {
  public:
-  explicit Decoder(Bits bits) : bits_(bits) {}
+  Decoder(Bits bits, const Model& model)
+      : bits_(bits), model_(model), at_(kLayouts[model.encoding]) {}
 
   Instruction run() {
-    out_.opcode = static_cast<Opcode>(at(kOpcode));
+    out_.opcode = opcode_from(at(kOpcode), model_.encoding);
     out_.breakpoint = at(kBreakpoint);
-    if (out_.form() == Form::kReserved) reserved("opcode", at(kOpcode));
+    if (model_.has_software_scoreboard) read_dependency(bits_, out_);
     if (out_.form() == Form::kBare) return out_;
     read_function();
     read_controls();
     switch (out_.form()) {
-      case Form::kTernary: read_ternary(); break;
+      case Form::kTernary:
+        model_.has_align16 ? read_ternary() : read_align1_ternary(bits_, out_);
+        break;
       case Form::kSend: read_send(); break;
-      case Form::kSplitSend: read_split_send(); break;
+      case Form::kSplitSend: is_gen12() ? read_unified_send(bits_, out_) : read_split_send(); break;
+      case Form::kSync:
+        if (at(at_.sources[0].is_immediate))
+          out_.src[0] = immediate(Type::kUD, at(kImmediate32) & low_bits(kTokens));
+        break;
       case Form::kJipUip: out_.uip = static_cast<int32_t>(at(kUip)); [[fallthrough]];
       case Form::kJip: out_.jip = static_cast<int32_t>(at(kJip)); break;
       case Form::kJump:
       case Form::kCall: read_jump(); break;
-      case Form::kReturn: out_.src[0] = plain_register(kSources[0], Type::kD); break;
+      case Form::kReturn: out_.src[0] = plain_register(at_.sources[0], Type::kD); break;
       case Form::kWait: read_wait(); break;
       default: read_alu();
     }
@@ -61,12 +44,19 @@ class Decoder {
 
  private:
   uint64_t at(Field field) const { return get(bits_, field); }
+  bool is_gen12() const { return model_.encoding == kGen12Encoding; }
+  Type find_type(uint64_t code, Codes TypeInfo::* column) const {
+    return type_from(code, column, model_.encoding);
+  }
 
   void read_function() {
-    const uint64_t function = at(kFunction);
+    const uint64_t function = at(at_.function);
     if (out_.form() == Form::kMath) {
       if (kMathNames[function].empty()) reserved("math function", function);
       out_.function = static_cast<MathFunction>(function);
+    } else if (out_.form() == Form::kSync) {
+      if (kSyncNames[function].empty()) reserved("sync function", function);
+      out_.sync = static_cast<SyncFunction>(function);
     } else if (out_.is_send()) {
       out_.send.sfid = static_cast<Sfid>(function);
     } else if (out_.is_alu()) {
@@ -76,38 +66,44 @@ class Decoder {
   }
 
   void read_controls() {
-    if (const bool align16 = at(kAlign16); align16 != out_.usually_align16()) {
-      if (!out_.is_alu() || out_.is_macro()) reserved("access mode", at(kAlign16));
+    if (const bool align16 = at(at_.align16); align16 != out_.usually_align16()) {
+      if (!out_.is_alu() || out_.is_macro()) reserved("access mode", at(at_.align16));
       out_.access = align16 ? AccessMode::kAlign16 : AccessMode::kAlign1;
     }
-    if (at(kExecSize) > 5) reserved("execution size", at(kExecSize));
-    if (at(kThreadControl) > 2) reserved("thread control", at(kThreadControl));
+    if (at(at_.exec_size) > 5) reserved("execution size", at(at_.exec_size));
+    if (at(at_.thread_control) > 2) reserved("thread control", at(at_.thread_control));
     const auto& predicates = out_.is_align16() ? kAlign16PredicateNames : kAlign1PredicateNames;
-    if (at(kPredicate) > 1 && predicates[at(kPredicate)].empty()) {
-      reserved("predicate", at(kPredicate));
+    if (at(at_.predicate) > 1 && predicates[at(at_.predicate)].empty()) {
+      reserved("predicate", at(at_.predicate));
     }
-    if (out_.form() != Form::kJump && out_.form() != Form::kWait) {
-      out_.exec_size = 1 << at(kExecSize);
-      out_.first_channel = at(kChannelGroup) * 4;
+    if (out_.form() != Form::kJump && out_.form() != Form::kWait && out_.form() != Form::kSync) {
+      out_.exec_size = 1 << at(at_.exec_size);
+      out_.first_channel = at(at_.channel_group) * 4;
     }
-    out_.no_mask = at(kNoMask);
-    out_.no_dependency_clear = at(kNoDependencyClear);
-    out_.no_dependency_check = at(kNoDependencyCheck);
-    out_.thread_control = static_cast<ThreadControl>(at(kThreadControl));
-    out_.predicate = static_cast<Predicate>(at(kPredicate));
+    out_.no_mask = at(at_.no_mask);
+    out_.no_dependency_clear = at(at_.no_dependency_clear);
+    out_.no_dependency_check = at(at_.no_dependency_check);
+    out_.thread_control = static_cast<ThreadControl>(at(at_.thread_control));
+    out_.predicate = static_cast<Predicate>(at(at_.predicate));
     const bool predicated = out_.predicate != Predicate::kNone;
-    out_.invert_predicate = predicated && at(kInvertPredicate);
+    out_.invert_predicate = predicated && at(at_.invert_predicate);
     if (predicated || out_.condition != Condition::kNone ||
         out_.function >= MathFunction::kInvMacro) {
-      out_.flag = at(kFlag);
+      out_.flag = at(at_.flag);
     }
-    out_.saturate = out_.is_alu() && at(kSaturate);
-    (out_.has_uip() ? out_.branch_control : out_.write_accumulator) = at(kWriteAccumulator);
+    out_.saturate = out_.is_alu() && at(at_.saturate);
+    (out_.has_uip() ? out_.branch_control : out_.write_accumulator) = at(at_.write_accumulator);
+  }
+
+  bool is_immediate(const Place& place) const {
+    return at(place.is_immediate) && (is_gen12() || at(place.is_grf));
   }
 
   Operand register_at(const Place& place, Type type) const {
-    if (at(place.file) > 1) reserved("register file", at(place.file));
-    Operand operand{.file = static_cast<File>(at(place.file)), .type = type};
+    if (at(place.is_immediate)) reserved("register file", 2 + at(place.is_grf));
+    // In Gen12 an address takes the file's bit.
+    const bool is_grf = at(place.is_grf) || (is_gen12() && at(place.indirect));
+    Operand operand{.file = is_grf ? File::kGrf : File::kArf, .type = type};
     if (at(place.indirect)) {
       if (operand.file != File::kGrf || out_.is_macro()) {
         invalid("this operand cannot be addressed indirectly");
@@ -145,7 +141,7 @@ class Decoder {
   }
 
   Operand immediate_at(unsigned index) const {
-    const Type type = find_type(at(kSources[index].type), &TypeInfo::in_immediate);
+    const Type type = find_type(at(at_.sources[index].type), &TypeInfo::in_immediate);
     if (index + 1 != out_.source_count() || out_.is_macro() || (size_of(type) == 8 && index != 0)) {
       invalid("source {} cannot be this immediate", index);
     }
@@ -154,8 +150,8 @@ class Decoder {
   }
 
   Operand source_at(unsigned index) const {
-    const Source& place = kSources[index];
-    if (static_cast<File>(at(place.file)) == File::kImmediate) return immediate_at(index);
+    const Source& place = at_.sources[index];
+    if (is_immediate(place)) return immediate_at(index);
     Operand source = register_at(place);
     source.abs = at(place.abs);
     source.negate = at(place.negate);
@@ -179,11 +175,11 @@ class Decoder {
   }
 
   void read_alu() {
-    out_.dst = register_at(kDst);
+    out_.dst = register_at(at_.dst);
     if (out_.is_align16()) {
       out_.dst.write_mask = write_mask(kWriteMask);
     } else {
-      out_.dst.region.horizontal = stride_from(at(kDst.horizontal));
+      out_.dst.region.horizontal = stride_from(at(at_.dst.horizontal));
     }
     for (unsigned i = 0; i < out_.source_count(); ++i) out_.src[i] = source_at(i);
   }
@@ -222,13 +218,13 @@ class Decoder {
   }
 
   void read_send() {
-    out_.dst = register_at(kDst);
+    out_.dst = register_at(at_.dst);
     out_.dst.byte = 0;
-    out_.src[0] = register_at(kSources[0], Type::kUB);
-    out_.src[0].type = find_type(at(kSources[0].type), &TypeInfo::in_register);
+    out_.src[0] = register_at(at_.sources[0], Type::kUB);
+    out_.src[0].type = find_type(at(at_.sources[0].type), &TypeInfo::in_register);
     out_.src[0].byte = 0;
     out_.src[0].address_offset &= ~15;  // Those bits belong to the extended descriptor.
-    read_descriptor(static_cast<File>(at(kSources[1].file)) != File::kImmediate);
+    read_descriptor(!is_immediate(at_.sources[1]));
     for (unsigned i = 0; i < send::kExtended.size(); ++i) {
       out_.send.extended |= at(send::kExtended[i]) << (4 * i);
     }
@@ -242,12 +238,12 @@ class Decoder {
   }
 
   void read_split_send() {
-    if (at(kDst.indirect) || at(kSources[0].indirect)) {
+    if (at(at_.dst.indirect) || at(at_.sources[0].indirect)) {
       unsupported("a split send with an indirectly addressed operand");
     }
-    out_.dst = whole_register(at(split_send::kDstIsGrf), at(kDst.reg),
-                              find_type(at(kDst.type), &TypeInfo::in_register));
-    out_.src[0] = whole_register(true, at(kSources[0].reg), Type::kUD);
+    out_.dst = whole_register(at(split_send::kDstIsGrf), at(at_.dst.reg),
+                              find_type(at(at_.dst.type), &TypeInfo::in_register));
+    out_.src[0] = whole_register(true, at(at_.sources[0].reg), Type::kUD);
     out_.src[1] =
         whole_register(at(split_send::kSecondIsGrf), at(split_send::kSecondReg), Type::kUD);
     read_descriptor(at(split_send::kDescriptorInA0));
@@ -261,11 +257,13 @@ class Decoder {
   }
 
   void read_jump() {
-    if (out_.form() == Form::kCall) out_.dst = plain_register(kDst, Type::kD);
-    if (static_cast<File>(at(kSources[1].file)) == File::kImmediate) {
-      out_.jip = static_cast<int32_t>(at(kJip));
+    if (out_.form() == Form::kCall) out_.dst = plain_register(at_.dst, Type::kD);
+    const Source& target = at_.sources[is_gen12() ? 0 : 1];
+    if (is_immediate(target)) {
+      out_.jip = static_cast<int32_t>(
+          at(kJip) - (is_gen12() && out_.opcode == Opcode::kJmpi ? sizeof(Bits) : 0));
     } else {
-      out_.src[0] = plain_register(kSources[1], Type::kD);
+      out_.src[0] = plain_register(target, Type::kD);
     }
   }
 
@@ -275,35 +273,37 @@ class Decoder {
   }
 
   Bits bits_;
+  const Model& model_;
+  const Layout& at_;
   Instruction out_;
 };
 
 }  // namespace
 
-Instruction decode(Bits bits) { return Decoder(bits).run(); }
+Instruction decode(Bits bits, const Model& model) { return Decoder(bits, model).run(); }
 
-Fetched fetch(CodeView code, uint32_t offset) {
+Fetched fetch(CodeView code, uint32_t offset, const Model& model) {
   const uint64_t low = read_word<uint64_t>(code, offset);
   if (!get({low}, kCompacted))
     return {{low, read_word<uint64_t>(code, offset + sizeof(low))}, false};
-  const Bits bits = expand(low);
-  if (compact(bits) != low) invalid("a compacted instruction has reserved bits set");
+  const Bits bits = expand(low, model);
+  if (compact(bits, model) != low) invalid("a compacted instruction has reserved bits set");
   return {bits, true};
 }
 
-Instruction decode(CodeView code, uint32_t offset) {
+Instruction decode(CodeView code, uint32_t offset, const Model& model) {
   return naming_offset(offset, [&] {
-    const Fetched fetched = fetch(code, offset);
-    Instruction instruction = decode(fetched.bits);
+    const Fetched fetched = fetch(code, offset, model);
+    Instruction instruction = decode(fetched.bits, model);
     instruction.compacted = fetched.compacted;
     return instruction;
   });
 }
 
-std::vector<Located> decode_program(CodeView code) {
+std::vector<Located> decode_program(CodeView code, const Model& model) {
   std::vector<Located> program;
   for (uint32_t offset = 0; offset < code.size(); offset += program.back().instruction.size()) {
-    program.push_back({offset, decode(code, offset)});
+    program.push_back({offset, decode(code, offset, model)});
   }
   return program;
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "isa/gen/codec.h"
@@ -9,21 +10,6 @@ namespace {
 
 using namespace fields;
 
-unsigned log2_of(unsigned value, unsigned max, const char* what) {
-  if (!std::has_single_bit(value) || value > max) invalid("{} cannot be {}", what, value);
-  return std::countr_zero(value);
-}
-
-unsigned stride_encoding(unsigned stride, unsigned max, const char* what) {
-  return stride == 0 ? 0 : log2_of(stride, max, what) + 1;
-}
-
-unsigned type_encoding(Type type, int8_t TypeInfo::* column, const char* where) {
-  const int8_t encoding = info(type).*column;
-  if (encoding < 0) invalid("{} cannot have type :{}", where, info(type).name);
-  return encoding;
-}
-
 void require_alignment(int bytes, int alignment) {
   if (bytes % alignment != 0) invalid("this operand must be aligned to {} bytes", alignment);
 }
@@ -34,19 +20,27 @@ void require_direct_grf(const Operand& operand, const char* what) {
 
 class Encoder {
  public:
-  explicit Encoder(const Instruction& instruction) : in_(instruction) {}
+  Encoder(const Instruction& instruction, const Model& model)
+      : in_(instruction), model_(model), at_(kLayouts[model.encoding]) {}
 
   Bits run() {
-    set(bits_, kOpcode, in_.opcode);
+    require_features();
+    set(bits_, kOpcode, info(in_.opcode).codes[model_.encoding]);
+    if (model_.has_software_scoreboard) put_dependency(bits_, in_);
     if (in_.form() == Form::kBare) {
       set(bits_, kBreakpoint, in_.breakpoint);
       return bits_;
     }
     put_controls();
     switch (in_.form()) {
-      case Form::kTernary: put_ternary(); break;
-      case Form::kSend: put_send(); break;
-      case Form::kSplitSend: put_split_send(); break;
+      case Form::kTernary:
+        model_.has_align16 ? put_ternary() : put_align1_ternary(bits_, in_);
+        break;
+      case Form::kSend: is_gen12() ? put_unified_send(bits_, in_) : put_send(); break;
+      case Form::kSplitSend: is_gen12() ? put_unified_send(bits_, in_) : put_split_send(); break;
+      case Form::kSync:
+        if (in_.src[0].is_immediate()) put_immediate(0, in_.src[0]);
+        break;
       case Form::kJip:
       case Form::kJipUip: put_branch(); break;
       case Form::kJump:
@@ -59,29 +53,51 @@ class Encoder {
   }
 
  private:
+  bool is_gen12() const { return model_.encoding == kGen12Encoding; }
+  unsigned code_of(Type type, Codes TypeInfo::* column) const {
+    return type_code(type, column, model_.encoding);
+  }
+
+  void require_features() const {
+    const auto require = [&](bool holds, std::string_view what) {
+      if (!holds) invalid("{} has no {}", model_of(model_.target).chip, what);
+    };
+    require(model_.has(in_.opcode), info(in_.opcode).name);
+    if (model_.has_software_scoreboard) {
+      require(!in_.no_dependency_check && !in_.no_dependency_clear &&
+                  in_.thread_control != ThreadControl::kSwitch,
+              "NoDDChk, NoDDClr or Switch");
+    } else {
+      require(in_.dependency == Dependency{}, "software scoreboard");
+    }
+    require(model_.has_align16 || !in_.is_align16(), "Align16");
+  }
+
   void put_controls() {
     if (in_.first_channel % 4 != 0 || in_.first_channel >= 32) {
       invalid("the channel offset cannot be {}", in_.first_channel);
     }
-    set(bits_, kAlign16, in_.is_align16());
-    set(bits_, kNoDependencyClear, in_.no_dependency_clear);
-    set(bits_, kNoDependencyCheck, in_.no_dependency_check);
-    set(bits_, kChannelGroup, in_.first_channel / 4);
-    set(bits_, kThreadControl, in_.thread_control);
-    set(bits_, kPredicate, in_.predicate);
-    set(bits_, kInvertPredicate, in_.invert_predicate);
-    set(bits_, kExecSize, log2_of(in_.exec_size, 32, "the execution size"));
-    set(bits_, kWriteAccumulator, in_.write_accumulator || in_.branch_control);
+    set(bits_, at_.align16, in_.is_align16());
+    set(bits_, at_.no_dependency_clear, in_.no_dependency_clear);
+    set(bits_, at_.no_dependency_check, in_.no_dependency_check);
+    set(bits_, at_.channel_group, in_.first_channel / 4);
+    set(bits_, at_.thread_control, in_.thread_control);
+    set(bits_, at_.predicate, in_.predicate);
+    set(bits_, at_.invert_predicate, in_.invert_predicate);
+    set(bits_, at_.exec_size, log2_of(in_.exec_size, 32, "the execution size"));
+    set(bits_, at_.write_accumulator, in_.write_accumulator || in_.branch_control);
     set(bits_, kBreakpoint, in_.breakpoint);
-    set(bits_, kSaturate, in_.saturate);
-    set(bits_, kFlag, in_.flag);
-    set(bits_, kNoMask, in_.no_mask);
+    set(bits_, at_.saturate, in_.saturate);
+    set(bits_, at_.flag, in_.flag);
+    set(bits_, at_.no_mask, in_.no_mask);
     if (in_.form() == Form::kMath) {
-      set(bits_, kFunction, in_.function);
+      set(bits_, at_.function, in_.function);
+    } else if (in_.form() == Form::kSync) {
+      set(bits_, at_.function, in_.sync);
     } else if (in_.is_send()) {
-      set(bits_, kFunction, in_.send.sfid);
+      set(bits_, at_.function, in_.send.sfid);
     } else {
-      set(bits_, kFunction, in_.condition);
+      set(bits_, at_.function, in_.condition);
     }
   }
 
@@ -103,26 +119,31 @@ class Encoder {
   }
 
   void put_register(const Place& place, const Operand& operand) {
-    set(bits_, place.file, operand.file);
-    set(bits_, place.type, type_encoding(operand.type, &TypeInfo::in_register, "a register"));
+    set(bits_, place.is_grf, operand.file == File::kGrf);
+    set(bits_, place.type, code_of(operand.type, &TypeInfo::in_register));
     put_address(place, operand);
   }
 
   void put_dst(const Operand& dst) {
     if (dst.is_immediate()) invalid("a destination cannot be an immediate");
-    put_register(kDst, dst);
+    put_register(at_.dst, dst);
     if (in_.is_align16()) {
       set(bits_, kWriteMask, dst.write_mask);
-      set(bits_, kDst.horizontal, in_.is_macro() ? 0 : 1);
+      set(bits_, at_.dst.horizontal, in_.is_macro() ? 0 : 1);
     } else {
-      set(bits_, kDst.horizontal, stride_encoding(dst.region.horizontal, 4, "a stride"));
+      set(bits_, at_.dst.horizontal, stride_encoding(dst.region.horizontal, 4, "a stride"));
     }
   }
 
+  void mark_immediate(unsigned index) {
+    set(bits_, at_.sources[index].is_immediate, 1);
+    if (!is_gen12()) set(bits_, at_.sources[index].is_grf, 1);
+  }
+
   void put_immediate(unsigned index, const Operand& source) {
-    const unsigned type = type_encoding(source.type, &TypeInfo::in_immediate, "an immediate");
-    set(bits_, kSources[index].file, File::kImmediate);
-    set(bits_, kSources[index].type, type);
+    const unsigned type = code_of(source.type, &TypeInfo::in_immediate);
+    mark_immediate(index);
+    set(bits_, at_.sources[index].type, type);
     if (size_of(source.type) == 8) {
       if (index != 0) invalid("only a lone source can be a 64-bit immediate");
       set(bits_, kImmediate64, source.bits);
@@ -130,12 +151,12 @@ class Encoder {
     }
     const bool is_word = size_of(source.type) == 2 && !is_vector(source.type);
     set(bits_, kImmediate32, is_word ? (source.bits & 0xFFFF) * 0x10001 : source.bits);
-    if (index == 0 && !in_.compacted) set(bits_, kSources[1].type, type);
+    if (index == 0 && !in_.compacted && !is_gen12()) set(bits_, at_.sources[1].type, type);
   }
 
   void put_source(unsigned index, const Operand& source) {
     if (source.is_immediate()) return put_immediate(index, source);
-    const Source& at = kSources[index];
+    const Source& at = at_.sources[index];
     const Region region = source.region;
     put_register(at, source);
     set(bits_, at.abs, source.abs);
@@ -168,8 +189,8 @@ class Encoder {
     const char* const where = "an operand of a three-source instruction";
     require_direct_grf(in_.dst, where);
     require_alignment(in_.dst.byte, 4);
-    set(bits_, ternary::kDstType, type_encoding(in_.dst.type, &TypeInfo::in_ternary, where));
-    set(bits_, ternary::kSourceType, type_encoding(in_.src[0].type, &TypeInfo::in_ternary, where));
+    set(bits_, ternary::kDstType, code_of(in_.dst.type, &TypeInfo::in_ternary));
+    set(bits_, ternary::kSourceType, code_of(in_.src[0].type, &TypeInfo::in_ternary));
     set(bits_, ternary::kDstReg, in_.dst.reg);
     set(bits_, ternary::kDstDword, in_.dst.byte / 4);
     set(bits_, ternary::kWriteMask, in_.dst.write_mask);
@@ -215,11 +236,11 @@ class Encoder {
     dst.region.horizontal = 1;
     put_dst(dst);
     if (in_.src[0].is_immediate()) invalid("a payload cannot be an immediate");
-    put_register(kSources[0], in_.src[0]);
+    put_register(at_.sources[0], in_.src[0]);
     if (in_.send.descriptor_in_a0) {
-      set(bits_, kSources[1].reg, Arf::kAddress);
+      set(bits_, at_.sources[1].reg, Arf::kAddress);
     } else {
-      set(bits_, kSources[1].file, File::kImmediate);
+      mark_immediate(1);
     }
     put_descriptor();
     for (unsigned i = 0; i < send::kExtended.size(); ++i) {
@@ -233,9 +254,9 @@ class Encoder {
       if (!operand->is_null()) require_direct_grf(*operand, "a split send's operand");
     }
     set(bits_, split_send::kDstIsGrf, in_.dst.file == File::kGrf);
-    set(bits_, kDst.type, type_encoding(in_.dst.type, &TypeInfo::in_register, "a register"));
-    set(bits_, kDst.reg, in_.dst.reg);
-    set(bits_, kSources[0].reg, in_.src[0].reg);
+    set(bits_, at_.dst.type, code_of(in_.dst.type, &TypeInfo::in_register));
+    set(bits_, at_.dst.reg, in_.dst.reg);
+    set(bits_, at_.sources[0].reg, in_.src[0].reg);
     set(bits_, split_send::kSecondIsGrf, in_.src[1].file == File::kGrf);
     set(bits_, split_send::kSecondReg, in_.src[1].reg);
     set(bits_, split_send::kDescriptorInA0, in_.send.descriptor_in_a0);
@@ -259,7 +280,14 @@ class Encoder {
       put_dst(null_register(Type::kD));
     }
     // IGA has `join` take its target as the second source.
-    put_immediate(opcode == Opcode::kJoin ? 1 : 0, immediate(Type::kD, 0));
+    if (!is_gen12()) {
+      put_immediate(opcode == Opcode::kJoin ? 1 : 0, immediate(Type::kD, 0));
+    } else {
+      mark_immediate(0);
+      if (opcode == Opcode::kEndif || opcode == Opcode::kBreak || opcode == Opcode::kCont)
+        put_immediate(0, immediate(Type::kD, 0));
+      if (in_.has_uip()) mark_immediate(1);
+    }
     set(bits_, kJip, in_.jip);
     if (in_.has_uip()) set(bits_, kUip, in_.uip);
   }
@@ -271,7 +299,16 @@ class Encoder {
     return operand;
   }
 
+  // Gen12 has the target as its only source, and counts a jmpi's from the instruction itself.
+  void put_direct_jump() {
+    if (in_.form() == Form::kCall) put_dst(return_address(in_.dst));
+    if (!in_.has_jip()) return put_register(at_.sources[0], in_.src[0]);
+    mark_immediate(0);
+    set(bits_, kJip, int64_t{in_.jip} + (in_.opcode == Opcode::kJmpi ? sizeof(Bits) : 0));
+  }
+
   void put_jump() {
+    if (is_gen12()) return put_direct_jump();
     if (in_.form() == Form::kCall) {
       put_dst(return_address(in_.dst));
       put_source(0, return_address(null_register(Type::kD)));
@@ -299,17 +336,30 @@ class Encoder {
   }
 
   const Instruction& in_;
+  const Model& model_;
+  const Layout& at_;
   Bits bits_;
 };
 
 bool is_dword_ternary(const Instruction& instruction) {
-  return instruction.form() == Form::kTernary && !instruction.is_macro() &&
-         size_of(instruction.dst.type) == 4;
+  return instruction.form() == Form::kTernary && instruction.is_align16() &&
+         !instruction.is_macro() && size_of(instruction.dst.type) == 4;
 }
 
 }  // namespace
 
-Bits encode(const Instruction& instruction) { return Encoder(instruction).run(); }
+Bits encode(const Instruction& instruction, const Model& model) {
+  return Encoder(instruction, model).run();
+}
+
+Region ternary_region(uint8_t vertical, uint8_t horizontal) {
+  if (horizontal > vertical)
+    invalid("among three sources, a horizontal stride cannot exceed the vertical one");
+  return {vertical,
+          static_cast<uint8_t>(horizontal == 0 ? std::max<uint8_t>(vertical, 1)
+                                               : vertical / horizontal),
+          horizontal};
+}
 
 Instruction scalar_to_masked(Instruction instruction) {
   Operand& dst = instruction.dst;

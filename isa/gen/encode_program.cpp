@@ -18,19 +18,19 @@ void retype_for_compaction(Instruction& instruction) {
   }
 }
 
-std::optional<uint64_t> try_compact(Instruction instruction) {
+std::optional<uint64_t> try_compact(Instruction instruction, const Model& model) {
   // Mesa also compacts nop, but IGA cannot read that.
   if (!instruction.is_alu()) return std::nullopt;
   instruction.compacted = true;
-  retype_for_compaction(instruction);
-  return compact(encode(instruction));
+  if (model.encoding == kGen9Encoding) retype_for_compaction(instruction);
+  return compact(encode(instruction, model), model);
 }
 
 }  // namespace
 
-void append(Code& code, Bits bits, bool compacted) {
+void append(Code& code, Bits bits, bool compacted, const Model& model) {
   if (compacted) {
-    const std::optional<uint64_t> word = compact(bits);
+    const std::optional<uint64_t> word = compact(bits, model);
     if (!word) invalid("this instruction has no compacted form");
     return append_word(code, *word);
   }
@@ -38,16 +38,16 @@ void append(Code& code, Bits bits, bool compacted) {
   append_word(code, bits.high);
 }
 
-EncodedProgram encode_program(std::span<const Instruction> program) {
+EncodedProgram encode_program(std::span<const Instruction> program, const Model& model) {
   EncodedProgram out;
   out.code.reserve(program.size() * sizeof(Bits));
   out.offsets.reserve(program.size() + 1);
   for (const Instruction& instruction : program) {
     out.offsets.push_back(out.code.size());
-    if (const std::optional<uint64_t> word = try_compact(instruction)) {
+    if (const std::optional<uint64_t> word = try_compact(instruction, model)) {
       append_word(out.code, *word);
     } else {
-      append(out.code, instruction.has_jip() ? Bits{} : encode(instruction), false);
+      append(out.code, instruction.has_jip() ? Bits{} : encode(instruction, model), false, model);
     }
   }
   out.offsets.push_back(out.code.size());
@@ -61,7 +61,7 @@ EncodedProgram encode_program(std::span<const Instruction> program) {
     };
     branch.jip = distance_to(branch.jip);
     if (branch.has_uip()) branch.uip = distance_to(branch.uip);
-    const auto bytes = std::bit_cast<std::array<uint8_t, sizeof(Bits)>>(encode(branch));
+    const auto bytes = std::bit_cast<std::array<uint8_t, sizeof(Bits)>>(encode(branch, model));
     std::copy(bytes.begin(), bytes.end(), out.code.begin() + out.offsets[i]);
   }
   return out;

@@ -1,11 +1,11 @@
-// A Gen9 instruction as a plain value.
+// An instruction as a plain value.
 #pragma once
 
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "isa/gen/opcodes.h"
+#include "isa/gen/model.h"
 
 namespace lockstep::isa::gen {
 
@@ -16,7 +16,7 @@ inline constexpr unsigned kFirstEotGrf = 112;
 enum class File : uint8_t { kArf = 0, kGrf = 1, kImmediate = 3 };
 
 // Channel i is element (i / width) * vertical + (i % width) * horizontal. A destination has only
-// `horizontal`. A source of a three-source instruction is either scalar or contiguous.
+// `horizontal`. An Align16 source of three is either scalar or contiguous.
 struct Region {
   // As `vertical`: each row has its own address register.
   static constexpr uint8_t kPerRow = 0xFF;
@@ -122,6 +122,7 @@ struct Send {
   bool extended_in_a0 = false;    // In dword `extended_dword`. Only a split send can do this.
   uint8_t extended_dword = 0;
   uint8_t second_length = 0;  // Registers in a split send's second payload.
+  uint8_t extended_low = 0;   // Bits 15:11 of the extended descriptor, which Gen9 lacks.
   uint16_t extended = 0;      // Bits 31:16 of the extended descriptor.
   uint32_t descriptor = 0;
 
@@ -131,9 +132,25 @@ struct Send {
   constexpr bool has_header() const { return ((descriptor >> 19) & 1) != 0; }
 };
 
+inline constexpr unsigned kTokens = 16;
+inline constexpr unsigned kMaxDistance = 7;
+
+// The software scoreboard. Sends and math finish out of order, and each holds a token until it has.
+// All else finishes in order.
+struct Dependency {
+  enum class Use : uint8_t { kNone, kAwaitResult, kAwaitSources, kSet };
+
+  uint8_t distance = 0;  // Waits for the in-order instruction so many before, and all older ones.
+  Use use = Use::kNone;
+  uint8_t token = 0;
+
+  constexpr bool operator==(const Dependency&) const = default;
+};
+
 struct Instruction {
   Opcode opcode = Opcode::kNop;
   MathFunction function = MathFunction::kNone;
+  SyncFunction sync = SyncFunction::kNothing;  // Source 0 may be a mask of the tokens meant.
   uint8_t exec_size = 1;
   uint8_t first_channel = 0;  // A multiple of 4.
   bool no_mask = false;
@@ -152,6 +169,7 @@ struct Instruction {
   bool compacted = false;
   AccessMode access = AccessMode::kUsual;
   ThreadControl thread_control = ThreadControl::kNormal;
+  Dependency dependency;
 
   // In bytes from `jump_origin`.
   int32_t jip = 0;
@@ -168,6 +186,9 @@ struct Instruction {
   constexpr unsigned size() const { return compacted ? 8 : 16; }
   constexpr bool is_send() const { return form() == Form::kSend || form() == Form::kSplitSend; }
   constexpr bool is_alu() const { return form() >= Form::kUnary && form() <= Form::kMath; }
+
+  constexpr bool is_out_of_order() const { return is_send() || form() == Form::kMath; }
+  constexpr bool is_in_order() const { return !is_out_of_order() && form() != Form::kSync; }
 
   constexpr bool is_macro() const {
     return opcode == Opcode::kMadm || function >= MathFunction::kInvMacro;

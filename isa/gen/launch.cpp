@@ -6,8 +6,6 @@
 namespace lockstep::isa::gen {
 namespace {
 
-constexpr unsigned kBarriersPerSubslice = 16;
-
 uint32_t power_of_two_kilobytes(uint32_t bytes) {
   return bytes == 0 ? 0 : std::bit_ceil(std::max(bytes, 1024u));
 }
@@ -46,11 +44,11 @@ uint32_t shared_allocation(uint32_t bytes) { return power_of_two_kilobytes(bytes
 uint32_t scratch_allocation(uint32_t bytes) { return power_of_two_kilobytes(bytes); }
 
 unsigned resident_workgroups(const ComputeState& state) {
-  unsigned count = kMaxWorkgroupThreads / std::max(state.threads, 1u);
+  unsigned count = state.model->subslice_threads() / std::max(state.threads, 1u);
   if (state.shared_bytes != 0) {
     count = std::min(count, kMaxSharedBytes / shared_allocation(state.shared_bytes));
   }
-  return state.barrier ? std::min(count, kBarriersPerSubslice) : count;
+  return state.barrier ? std::min(count, state.model->barriers_per_subslice) : count;
 }
 
 }  // namespace lockstep::isa::gen

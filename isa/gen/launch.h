@@ -7,15 +7,10 @@
 #include <vector>
 
 #include "isa/common/primitives.h"
-#include "isa/common/target.h"
+#include "isa/gen/model.h"
 
 namespace lockstep::isa::gen {
 
-// Skylake GT2.
-inline constexpr unsigned kSubslices = 3;
-inline constexpr unsigned kEusPerSubslice = 8;
-inline constexpr unsigned kThreadsPerEu = 7;
-inline constexpr unsigned kMaxWorkgroupThreads = kEusPerSubslice * kThreadsPerEu;
 inline constexpr unsigned kMaxSharedBytes = 64 << 10;
 inline constexpr unsigned kMaxScratchBytes = 2 << 20;
 inline constexpr unsigned kMaxBindingTableEntries = 240;
@@ -53,6 +48,7 @@ struct ComputeState {
 
   // Not the chip's business: reports use it to name invocations. Without it, a workgroup is a row.
   std::optional<std::array<uint32_t, 3>> local_size;
+  const Model* model = &kSkylake;
 
   bool operator==(const ComputeState&) const = default;
 };
@@ -173,6 +169,7 @@ struct VertexState {
     if (geometry) return geometry->first_handle_register() + geometry->input_vertices;
     return hull ? HullState::kFirstConstantRegister : domain ? DomainState::kHandleRegister + 1 : 2;
   }
+  const Model* model = &kSkylake;
 
   bool operator==(const VertexState&) const = default;
 };
@@ -224,13 +221,14 @@ struct FragmentState {
   bool computes_depth = false;
   bool computes_stencil = false;
   bool computes_sample_mask = false;
+  const Model* model = &kSkylake;
 
   bool operator==(const FragmentState&) const = default;
 };
 
 // Which registers a fragment thread's payload fills; 0 for what is not enabled.
 //
-// r0.0 has "back-facing" in bit 15 and the layer in bits 26:16.
+// r0.0 has "back-facing" in bit 15 and the layer in bits 26:16, or else r1.1 has.
 struct FragmentPayload {
   // Each serves 16 channels.
   struct Half {

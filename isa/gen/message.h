@@ -160,6 +160,9 @@ struct RenderTargetMessage {
 };
 // In dword 0 of the header.
 inline constexpr uint32_t kHeaderHasAlpha = 1 << 11;
+// Or in `Send::extended_low`, with the index of the target's blend state.
+inline constexpr uint8_t kDescribedAlpha = 1 << 4;
+constexpr uint8_t described_target(unsigned target) { return target << 1; }
 
 enum class InterpolationSite : uint8_t { kSharedOffset, kSample, kCentroid, kPerSlotOffset };
 

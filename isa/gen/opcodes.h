@@ -1,4 +1,4 @@
-// The Gen9 instruction set: one row for each opcode, and the small tables of its modifiers.
+// The instruction set: one row for each opcode, and the small tables of its modifiers.
 #pragma once
 
 #include <array>
@@ -7,9 +7,12 @@
 
 namespace lockstep::isa::gen {
 
+// The tables here have a column for each.
+enum Encoding : uint8_t { kGen9Encoding, kGen12Encoding };
+using Codes = std::array<int8_t, 2>;  // -1 where an encoding lacks the row.
+
 // Which operands an instruction has, and where their fields lie.
 enum class Form : uint8_t {
-  kReserved,
   kBare,
   kUnary,
   kBinary,
@@ -23,101 +26,106 @@ enum class Form : uint8_t {
   kCall,    // The same, leaving a return address in the destination.
   kReturn,
   kWait,
+  kSync,
 };
 
 enum class Unit : uint8_t { kAlu, kHalfRateAlu, kMath, kSend, kBranch };
 
-// X(enumerator, encoding, mnemonic, form, unit)
-#define LOCKSTEP_GEN_OPCODES(X)               \
-  X(kIllegal, 0, "illegal", kBare, kAlu)      \
-  X(kMov, 1, "mov", kUnary, kAlu)             \
-  X(kSel, 2, "sel", kBinary, kAlu)            \
-  X(kMovi, 3, "movi", kUnary, kAlu)           \
-  X(kNot, 4, "not", kUnary, kAlu)             \
-  X(kAnd, 5, "and", kBinary, kAlu)            \
-  X(kOr, 6, "or", kBinary, kAlu)              \
-  X(kXor, 7, "xor", kBinary, kAlu)            \
-  X(kShr, 8, "shr", kBinary, kAlu)            \
-  X(kShl, 9, "shl", kBinary, kAlu)            \
-  X(kSmov, 10, "smov", kBinary, kAlu)         \
-  X(kAsr, 12, "asr", kBinary, kAlu)           \
-  X(kCmp, 16, "cmp", kBinary, kAlu)           \
-  X(kCmpn, 17, "cmpn", kBinary, kAlu)         \
-  X(kCsel, 18, "csel", kTernary, kAlu)        \
-  X(kBfrev, 23, "bfrev", kUnary, kAlu)        \
-  X(kBfe, 24, "bfe", kTernary, kAlu)          \
-  X(kBfi1, 25, "bfi1", kBinary, kAlu)         \
-  X(kBfi2, 26, "bfi2", kTernary, kAlu)        \
-  X(kJmpi, 32, "jmpi", kJump, kBranch)        \
-  X(kBrd, 33, "brd", kJip, kBranch)           \
-  X(kIf, 34, "if", kJipUip, kBranch)          \
-  X(kBrc, 35, "brc", kJipUip, kBranch)        \
-  X(kElse, 36, "else", kJipUip, kBranch)      \
-  X(kEndif, 37, "endif", kJip, kBranch)       \
-  X(kWhile, 39, "while", kJip, kBranch)       \
-  X(kBreak, 40, "break", kJipUip, kBranch)    \
-  X(kCont, 41, "cont", kJipUip, kBranch)      \
-  X(kHalt, 42, "halt", kJipUip, kBranch)      \
-  X(kCalla, 43, "calla", kCall, kBranch)      \
-  X(kCall, 44, "call", kCall, kBranch)        \
-  X(kRet, 45, "ret", kReturn, kBranch)        \
-  X(kGoto, 46, "goto", kJipUip, kBranch)      \
-  X(kJoin, 47, "join", kJip, kBranch)         \
-  X(kWait, 48, "wait", kWait, kBranch)        \
-  X(kSend, 49, "send", kSend, kSend)          \
-  X(kSendc, 50, "sendc", kSend, kSend)        \
-  X(kSends, 51, "sends", kSplitSend, kSend)   \
-  X(kSendsc, 52, "sendsc", kSplitSend, kSend) \
-  X(kMath, 56, "math", kMath, kMath)          \
-  X(kAdd, 64, "add", kBinary, kAlu)           \
-  X(kMul, 65, "mul", kBinary, kAlu)           \
-  X(kAvg, 66, "avg", kBinary, kAlu)           \
-  X(kFrc, 67, "frc", kUnary, kAlu)            \
-  X(kRndu, 68, "rndu", kUnary, kAlu)          \
-  X(kRndd, 69, "rndd", kUnary, kAlu)          \
-  X(kRnde, 70, "rnde", kUnary, kAlu)          \
-  X(kRndz, 71, "rndz", kUnary, kAlu)          \
-  X(kMac, 72, "mac", kBinary, kAlu)           \
-  X(kMach, 73, "mach", kBinary, kHalfRateAlu) \
-  X(kLzd, 74, "lzd", kUnary, kAlu)            \
-  X(kFbh, 75, "fbh", kUnary, kAlu)            \
-  X(kFbl, 76, "fbl", kUnary, kAlu)            \
-  X(kCbit, 77, "cbit", kUnary, kAlu)          \
-  X(kAddc, 78, "addc", kBinary, kAlu)         \
-  X(kSubb, 79, "subb", kBinary, kAlu)         \
-  X(kSad2, 80, "sad2", kBinary, kAlu)         \
-  X(kSada2, 81, "sada2", kBinary, kAlu)       \
-  X(kDp4, 84, "dp4", kBinary, kAlu)           \
-  X(kDph, 85, "dph", kBinary, kAlu)           \
-  X(kDp3, 86, "dp3", kBinary, kAlu)           \
-  X(kDp2, 87, "dp2", kBinary, kAlu)           \
-  X(kLine, 89, "line", kBinary, kAlu)         \
-  X(kPln, 90, "pln", kBinary, kHalfRateAlu)   \
-  X(kMad, 91, "mad", kTernary, kAlu)          \
-  X(kLrp, 92, "lrp", kTernary, kHalfRateAlu)  \
-  X(kMadm, 93, "madm", kTernary, kAlu)        \
-  X(kNop, 126, "nop", kBare, kAlu)
+// X(enumerator, Gen9 code, Gen12 code, mnemonic, form, unit). Of two rows with one code, the later
+// is what it decodes to: in Gen12 every send is split.
+#define LOCKSTEP_GEN_OPCODES(X)                   \
+  X(kIllegal, 0, 0, "illegal", kBare, kAlu)       \
+  X(kMov, 1, 97, "mov", kUnary, kAlu)             \
+  X(kSel, 2, 98, "sel", kBinary, kAlu)            \
+  X(kMovi, 3, 99, "movi", kUnary, kAlu)           \
+  X(kNot, 4, 100, "not", kUnary, kAlu)            \
+  X(kAnd, 5, 101, "and", kBinary, kAlu)           \
+  X(kOr, 6, 102, "or", kBinary, kAlu)             \
+  X(kXor, 7, 103, "xor", kBinary, kAlu)           \
+  X(kShr, 8, 104, "shr", kBinary, kAlu)           \
+  X(kShl, 9, 105, "shl", kBinary, kAlu)           \
+  X(kSmov, 10, 106, "smov", kBinary, kAlu)        \
+  X(kAsr, 12, 108, "asr", kBinary, kAlu)          \
+  X(kRor, -1, 110, "ror", kBinary, kAlu)          \
+  X(kRol, -1, 111, "rol", kBinary, kAlu)          \
+  X(kCmp, 16, 112, "cmp", kBinary, kAlu)          \
+  X(kCmpn, 17, 113, "cmpn", kBinary, kAlu)        \
+  X(kCsel, 18, 114, "csel", kTernary, kAlu)       \
+  X(kBfrev, 23, 119, "bfrev", kUnary, kAlu)       \
+  X(kBfe, 24, 120, "bfe", kTernary, kAlu)         \
+  X(kBfi1, 25, 121, "bfi1", kBinary, kAlu)        \
+  X(kBfi2, 26, 122, "bfi2", kTernary, kAlu)       \
+  X(kJmpi, 32, 32, "jmpi", kJump, kBranch)        \
+  X(kBrd, 33, 33, "brd", kJip, kBranch)           \
+  X(kIf, 34, 34, "if", kJipUip, kBranch)          \
+  X(kBrc, 35, 35, "brc", kJipUip, kBranch)        \
+  X(kElse, 36, 36, "else", kJipUip, kBranch)      \
+  X(kEndif, 37, 37, "endif", kJip, kBranch)       \
+  X(kWhile, 39, 39, "while", kJip, kBranch)       \
+  X(kBreak, 40, 40, "break", kJipUip, kBranch)    \
+  X(kCont, 41, 41, "cont", kJipUip, kBranch)      \
+  X(kHalt, 42, 42, "halt", kJipUip, kBranch)      \
+  X(kCalla, 43, 43, "calla", kCall, kBranch)      \
+  X(kCall, 44, 44, "call", kCall, kBranch)        \
+  X(kRet, 45, 45, "ret", kReturn, kBranch)        \
+  X(kGoto, 46, 46, "goto", kJipUip, kBranch)      \
+  X(kJoin, 47, 47, "join", kJip, kBranch)         \
+  X(kWait, 48, -1, "wait", kWait, kBranch)        \
+  X(kSync, -1, 1, "sync", kSync, kAlu)            \
+  X(kSend, 49, 49, "send", kSend, kSend)          \
+  X(kSendc, 50, 50, "sendc", kSend, kSend)        \
+  X(kSends, 51, 49, "sends", kSplitSend, kSend)   \
+  X(kSendsc, 52, 50, "sendsc", kSplitSend, kSend) \
+  X(kMath, 56, 56, "math", kMath, kMath)          \
+  X(kAdd, 64, 64, "add", kBinary, kAlu)           \
+  X(kMul, 65, 65, "mul", kBinary, kAlu)           \
+  X(kAvg, 66, 66, "avg", kBinary, kAlu)           \
+  X(kFrc, 67, 67, "frc", kUnary, kAlu)            \
+  X(kRndu, 68, 68, "rndu", kUnary, kAlu)          \
+  X(kRndd, 69, 69, "rndd", kUnary, kAlu)          \
+  X(kRnde, 70, 70, "rnde", kUnary, kAlu)          \
+  X(kRndz, 71, 71, "rndz", kUnary, kAlu)          \
+  X(kMac, 72, 72, "mac", kBinary, kAlu)           \
+  X(kMach, 73, 73, "mach", kBinary, kHalfRateAlu) \
+  X(kLzd, 74, 74, "lzd", kUnary, kAlu)            \
+  X(kFbh, 75, 75, "fbh", kUnary, kAlu)            \
+  X(kFbl, 76, 76, "fbl", kUnary, kAlu)            \
+  X(kCbit, 77, 77, "cbit", kUnary, kAlu)          \
+  X(kAddc, 78, 78, "addc", kBinary, kAlu)         \
+  X(kSubb, 79, 79, "subb", kBinary, kAlu)         \
+  X(kSad2, 80, -1, "sad2", kBinary, kAlu)         \
+  X(kSada2, 81, -1, "sada2", kBinary, kAlu)       \
+  X(kDp4, 84, -1, "dp4", kBinary, kAlu)           \
+  X(kDph, 85, -1, "dph", kBinary, kAlu)           \
+  X(kDp3, 86, -1, "dp3", kBinary, kAlu)           \
+  X(kDp2, 87, -1, "dp2", kBinary, kAlu)           \
+  X(kDp4a, -1, 88, "dp4a", kTernary, kAlu)        \
+  X(kLine, 89, -1, "line", kBinary, kAlu)         \
+  X(kPln, 90, -1, "pln", kBinary, kHalfRateAlu)   \
+  X(kMad, 91, 91, "mad", kTernary, kAlu)          \
+  X(kLrp, 92, -1, "lrp", kTernary, kHalfRateAlu)  \
+  X(kMadm, 93, 93, "madm", kTernary, kAlu)        \
+  X(kNop, 126, 96, "nop", kBare, kAlu)
 
 enum class Opcode : uint8_t {
-#define LOCKSTEP_GEN_ENUMERATOR(id, encoding, mnemonic, form, unit) id = (encoding),
+#define LOCKSTEP_GEN_ENUMERATOR(id, ...) id,
   LOCKSTEP_GEN_OPCODES(LOCKSTEP_GEN_ENUMERATOR)
 #undef LOCKSTEP_GEN_ENUMERATOR
 };
 
 struct OpcodeInfo {
   std::string_view name;
-  Form form = Form::kReserved;
-  Unit unit = Unit::kAlu;
+  Form form;
+  Unit unit;
+  Codes codes;
 };
 
-inline constexpr std::array<OpcodeInfo, 128> kOpcodes = [] {
-  std::array<OpcodeInfo, 128> table{};
-#define LOCKSTEP_GEN_ROW(id, encoding, mnemonic, form, unit) \
-  table[encoding] = {mnemonic, Form::form, Unit::unit};
-  LOCKSTEP_GEN_OPCODES(LOCKSTEP_GEN_ROW)
+inline constexpr std::array kOpcodes{
+#define LOCKSTEP_GEN_ROW(id, gen9, gen12, mnemonic, form, unit) \
+  OpcodeInfo{mnemonic, Form::form, Unit::unit, {gen9, gen12}},
+    LOCKSTEP_GEN_OPCODES(LOCKSTEP_GEN_ROW)
 #undef LOCKSTEP_GEN_ROW
-  return table;
-}();
+};
 
 constexpr const OpcodeInfo& info(Opcode opcode) { return kOpcodes[static_cast<int>(opcode)]; }
 
@@ -148,6 +156,11 @@ inline constexpr std::array<std::string_view, 16> kMathNames{
 constexpr bool is_integer_division(MathFunction function) {
   return function >= MathFunction::kQuotientAndRemainder && function <= MathFunction::kRemainder;
 }
+
+// What sync waits for, besides what any instruction can.
+enum class SyncFunction : uint8_t { kNothing, kAllSources = 2, kAllResults, kBarrier = 14 };
+inline constexpr std::array<std::string_view, 16> kSyncNames{
+    "nop", "", "allrd", "allwr", "", "", "", "", "", "", "", "", "", "", "bar", "host"};
 
 enum class Condition : uint8_t {
   kNone,
@@ -194,27 +207,26 @@ struct TypeInfo {
   uint8_t bytes;
   bool is_float;
   bool is_signed;
-  // The encoding in each kind of operand, or -1.
-  int8_t in_register;
-  int8_t in_immediate;
-  int8_t in_ternary;
+  Codes in_register;
+  Codes in_immediate;
+  Codes in_ternary;
 };
 
 inline constexpr std::array<TypeInfo, 14> kTypes{{
-    {"ud", 4, false, false, 0, 0, 2},
-    {"d", 4, false, true, 1, 1, 1},
-    {"uw", 2, false, false, 2, 2, -1},
-    {"w", 2, false, true, 3, 3, -1},
-    {"ub", 1, false, false, 4, -1, -1},
-    {"b", 1, false, true, 5, -1, -1},
-    {"df", 8, true, true, 6, 10, 3},
-    {"f", 4, true, true, 7, 7, 0},
-    {"uq", 8, false, false, 8, 8, -1},
-    {"q", 8, false, true, 9, 9, -1},
-    {"hf", 2, true, true, 10, 11, 4},
-    {"uv", 2, false, false, -1, 4, -1},
-    {"v", 2, false, true, -1, 6, -1},
-    {"vf", 4, true, true, -1, 5, -1},
+    {"ud", 4, false, false, {0, 2}, {0, 2}, {2, 2}},
+    {"d", 4, false, true, {1, 6}, {1, 6}, {1, 6}},
+    {"uw", 2, false, false, {2, 1}, {2, 1}, {-1, 1}},
+    {"w", 2, false, true, {3, 5}, {3, 5}, {-1, 5}},
+    {"ub", 1, false, false, {4, 0}, {-1, -1}, {-1, 0}},
+    {"b", 1, false, true, {5, 4}, {-1, -1}, {-1, 4}},
+    {"df", 8, true, true, {6, -1}, {10, -1}, {3, -1}},
+    {"f", 4, true, true, {7, 10}, {7, 10}, {0, 10}},
+    {"uq", 8, false, false, {8, -1}, {8, -1}, {-1, -1}},
+    {"q", 8, false, true, {9, -1}, {9, -1}, {-1, -1}},
+    {"hf", 2, true, true, {10, 9}, {11, 9}, {4, 9}},
+    {"uv", 2, false, false, {-1, -1}, {4, 0}, {-1, -1}},
+    {"v", 2, false, true, {-1, -1}, {6, 4}, {-1, -1}},
+    {"vf", 4, true, true, {-1, -1}, {5, 8}, {-1, -1}},
 }};
 
 constexpr const TypeInfo& info(Type type) { return kTypes[static_cast<int>(type)]; }

@@ -21,7 +21,8 @@ unsigned expect_name(Scanner& scanner, const Table& table, const char* what, Nam
 
 class Parser {
  public:
-  explicit Parser(Statement& statement) : statement_(statement), scanner_(statement.text) {}
+  Parser(const Model& model, Statement& statement)
+      : model_(model), statement_(statement), scanner_(statement.text) {}
 
   void append_to(Code& code) {
     const std::string_view predicate = read_prefix();
@@ -36,7 +37,7 @@ class Parser {
     if (!resolve(jip_, out_.jip) || !resolve(uip_, out_.uip)) {
       return code.resize(code.size() + out_.size());
     }
-    append(code, encode(scalar_to_masked(out_)) ^ difference, out_.compacted);
+    append(code, encode(scalar_to_masked(out_), model_) ^ difference, out_.compacted, model_);
   }
 
  private:
@@ -45,6 +46,7 @@ class Parser {
     int32_t distance = 0;
   };
 
+  bool is_gen12() const { return model_.encoding == kGen12Encoding; }
   uint8_t small(int max) { return scanner_.expect_integer(0, max); }
 
   void read_flag() {
@@ -88,6 +90,16 @@ class Parser {
       scanner_.expect(".");
       out_.function = static_cast<MathFunction>(expect_name(scanner_, kMathNames, "a function"));
     }
+    if (form == Form::kSync) {
+      scanner_.expect(".");
+      out_.sync = static_cast<SyncFunction>(expect_name(scanner_, kSyncNames, "a function"));
+      return;
+    }
+    if (out_.is_send() && is_gen12()) {
+      scanner_.expect(".");
+      out_.send.sfid = static_cast<Sfid>(expect_name(scanner_, kSfidNames, "a shared function"));
+    }
+    if (form == Form::kTernary && !model_.has_align16) out_.access = AccessMode::kAlign1;
     out_.branch_control = out_.has_uip() && scanner_.accept(".b");
     if (form == Form::kBare || form == Form::kJump || form == Form::kWait) return;
     scanner_.expect("(");
@@ -108,6 +120,7 @@ class Parser {
   void read_operands() {
     const Form form = out_.form();
     if (out_.is_send()) return read_message();
+    if (form == Form::kSync) return read_tokens();
     if (out_.is_alu()) read_destination();
     if (form == Form::kCall) out_.dst = untyped_register();
     if (form == Form::kReturn || ((form == Form::kJump || form == Form::kCall) && at_grf())) {
@@ -117,6 +130,14 @@ class Parser {
     for (unsigned i = 0; i < out_.source_count(); ++i) out_.src[i] = read_source();
     if (out_.has_jip()) jip_ = read_target();
     if (out_.has_uip()) uip_ = read_target();
+  }
+
+  void read_tokens() {
+    if (scanner_.accept("null")) return;
+    out_.src[0] = immediate(Type::kUD, 0);
+    scanner_.expect("(");
+    for (; scanner_.accept("$"); scanner_.accept(",")) out_.src[0].bits |= 1 << small(kTokens - 1);
+    scanner_.expect(")");
   }
 
   bool at_grf() {
@@ -214,7 +235,9 @@ class Parser {
 
   Region read_ternary_region() {
     const uint8_t first = small(16);
-    const uint8_t horizontal = scanner_.accept(";") ? small(4) : first;
+    const bool has_two = scanner_.accept(";");
+    const uint8_t horizontal = has_two ? small(4) : first;
+    if (!model_.has_align16) return ternary_region(has_two ? first : 8 * horizontal, horizontal);
     if (first == 0 && horizontal == 0) return kScalar;
     if (horizontal != 1 || first == 0) {
       invalid("a source of a three-source instruction is scalar or contiguous");
@@ -284,8 +307,9 @@ class Parser {
   void read_message() {
     Send& send = out_.send;
     out_.dst = read_register();
-    out_.dst.type = read_type();
-    for (unsigned i = 0; i < out_.source_count(); ++i) out_.src[i] = read_register();
+    if (!is_gen12()) out_.dst.type = read_type();
+    for (unsigned i = 0; i < (is_gen12() ? 2 : out_.source_count()); ++i)
+      out_.src[i] = read_register();
     if (out_.form() == Form::kSend && scanner_.rest().starts_with(':')) {
       out_.src[0].type = read_type();
     }
@@ -294,14 +318,20 @@ class Parser {
       send.extended_dword = small(7);
     } else {
       const uint32_t extended = scanner_.expect_integer(0, UINT32_MAX);
-      if ((extended & 0xFC10) != 0) invalid("extended descriptor bits 15:10 and 4 must be zero");
-      send.sfid = static_cast<Sfid>(extract_bits(extended, 0, 4));
-      send.end_of_thread = extract_bits(extended, 5, 1);
-      send.second_length = extract_bits(extended, 6, 4);
+      if (is_gen12()) {
+        if ((extended & 0x3F) != 0) invalid("extended descriptor bits 5:0 must be zero");
+      } else {
+        if ((extended & 0xFC10) != 0) invalid("extended descriptor bits 15:10 and 4 must be zero");
+        send.sfid = static_cast<Sfid>(extract_bits(extended, 0, 4));
+        send.end_of_thread = extract_bits(extended, 5, 1);
+      }
+      send.second_length = extract_bits(extended, 6, 5);
+      send.extended_low = extract_bits(extended, 11, 5);
       send.extended = extended >> 16;
     }
     send.descriptor_in_a0 = scanner_.accept("a0.0");
-    if (!send.descriptor_in_a0) send.descriptor = scanner_.expect_integer(0, INT32_MAX);
+    if (!send.descriptor_in_a0)
+      send.descriptor = scanner_.expect_integer(0, is_gen12() ? UINT32_MAX : INT32_MAX);
   }
 
   Target read_target() {
@@ -322,7 +352,20 @@ class Parser {
     return place.has_value();
   }
 
+  void read_token() {
+    using Use = Dependency::Use;
+    out_.dependency.token = small(kTokens - 1);
+    out_.dependency.use = scanner_.accept(".dst")   ? Use::kAwaitResult
+                          : scanner_.accept(".src") ? Use::kAwaitSources
+                                                    : Use::kSet;
+  }
+
   void read_option() {
+    if (scanner_.accept("$")) return read_token();
+    if (scanner_.accept("@")) {
+      out_.dependency.distance = scanner_.expect_integer(1, kMaxDistance);
+      return;
+    }
     Scanner before = scanner_;
     const std::string_view name = scanner_.word();
     const auto is = [&](std::string_view option, auto& field, auto value) {
@@ -353,7 +396,8 @@ class Parser {
 
   void check_modes() const {
     if (out_.form() == Form::kTernary) {
-      if (out_.dst.region.horizontal != 1) invalid("a three-source destination has stride 1");
+      if (model_.has_align16 && out_.dst.region.horizontal != 1)
+        invalid("a three-source destination has stride 1");
     } else if (out_.is_align16() ? needs_align1_ || out_.dst.region.horizontal != 1
                                  : needs_align16_) {
       invalid("an operand is not written for {}", out_.is_align16() ? "Align16" : "Align1");
@@ -388,6 +432,7 @@ class Parser {
     return difference;
   }
 
+  const Model& model_;
   Statement& statement_;
   Scanner scanner_;
   Instruction out_;
@@ -399,6 +444,8 @@ class Parser {
 
 }  // namespace
 
-void parse_line(Statement& statement, Code& code) { Parser(statement).append_to(code); }
+void parse_line(const Model& model, Statement& statement, Code& code) {
+  Parser(model, statement).append_to(code);
+}
 
 }  // namespace lockstep::isa::gen

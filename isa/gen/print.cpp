@@ -57,8 +57,9 @@ Instruction as_iga_shows(Instruction in) {
 class Printer {
  public:
   // Without a listing, every branch target is named after its offset.
-  Printer(const Instruction& instruction, uint32_t offset, const Listing* listing)
-      : in_(instruction), offset_(offset), listing_(listing) {}
+  Printer(const Instruction& instruction, uint32_t offset, const Listing* listing,
+          const Model& model)
+      : in_(instruction), offset_(offset), listing_(listing), model_(model) {}
 
   std::string run() {
     column(prefix(), 8);
@@ -75,6 +76,8 @@ class Printer {
     text_.append(text.size() < width ? width - text.size() : 1, ' ');
   }
 
+  bool is_gen12() const { return model_.encoding == kGen12Encoding; }
+
   std::string prefix() const {
     if (in_.predicate == Predicate::kNone) return in_.no_mask ? "(W)" : "";
     const auto& names = in_.is_align16() ? kAlign16PredicateNames : kAlign1PredicateNames;
@@ -87,6 +90,13 @@ class Printer {
     std::string text(info(in_.opcode).name);
     const Form form = in_.form();
     if (form == Form::kMath) text.append(".").append(kMathNames[static_cast<int>(in_.function)]);
+    if (form == Form::kSync) return text.append(".").append(kSyncNames[static_cast<int>(in_.sync)]);
+    if (in_.is_send() && is_gen12()) {
+      text = info(in_.opcode == Opcode::kSendc || in_.opcode == Opcode::kSendsc ? Opcode::kSendc
+                                                                                : Opcode::kSend)
+                 .name;
+      text.append(".").append(kSfidNames[static_cast<int>(in_.send.sfid)]);
+    }
     if (in_.branch_control) text += ".b";
     if (form == Form::kBare || form == Form::kJump || form == Form::kWait) return text;
     text += fmt::format(" ({}|M{})", in_.exec_size, in_.first_channel);
@@ -98,6 +108,7 @@ class Printer {
 
   void add_operands() {
     if (in_.is_send()) return add_message();
+    if (in_.form() == Form::kSync) return column(tokens(), 14);
     if (in_.is_alu()) column(destination(), 14);
     if (in_.form() == Form::kCall) column(place_text(in_.dst), 14);
     for (unsigned i = 0; i < in_.source_count(); ++i) {
@@ -106,6 +117,14 @@ class Printer {
     }
     if (in_.has_jip()) column(target(in_.jip), 14);
     if (in_.has_uip()) column(target(in_.uip), 14);
+  }
+
+  std::string tokens() const {
+    if (!in_.src[0].is_immediate()) return "null";
+    std::string text;
+    for_each_bit(in_.src[0].bits,
+                 [&](unsigned n) { text += fmt::format("{}${}", text.empty() ? "" : ",", n); });
+    return "(" + text + ")";
   }
 
   std::string destination() const {
@@ -122,6 +141,10 @@ class Printer {
 
   std::string region(unsigned index) const {
     const Region region = in_.src[index].region;
+    if (in_.form() == Form::kTernary && !model_.has_align16) {
+      if (index == 2) return fmt::format("<{}>", region.horizontal);
+      return fmt::format("<{};{}>", region.vertical, region.horizontal);
+    }
     if (in_.form() == Form::kTernary) {
       if (index == 2) return region.is_scalar() ? "<0>" : "<1>";
       return region.is_scalar() ? "<0;0>" : "<2;1>";
@@ -146,13 +169,19 @@ class Printer {
 
   void add_message() {
     const Send& send = in_.send;
-    column(register_name(in_.dst) + type_text(in_.dst.type), 14);
-    for (unsigned i = 0; i < in_.source_count(); ++i) {
-      const Type type = in_.src[i].type;
-      column(register_name(in_.src[i]) + (type == Type::kUD ? "" : type_text(type)), 6);
+    uint32_t extended =
+        uint32_t{send.extended} << 16 | send.extended_low << 11 | send.second_length << 6;
+    if (is_gen12()) {
+      for (const Operand& operand : {in_.dst, in_.src[0], in_.src[1]})
+        column(register_name(operand), 8);
+    } else {
+      column(register_name(in_.dst) + type_text(in_.dst.type), 14);
+      for (unsigned i = 0; i < in_.source_count(); ++i) {
+        const Type type = in_.src[i].type;
+        column(register_name(in_.src[i]) + (type == Type::kUD ? "" : type_text(type)), 6);
+      }
+      extended |= send.end_of_thread << 5 | static_cast<int>(send.sfid);
     }
-    const uint32_t extended = uint32_t{send.extended} << 16 | send.second_length << 6 |
-                              send.end_of_thread << 5 | static_cast<int>(send.sfid);
     column(send.extended_in_a0 ? fmt::format("a0.{}", send.extended_dword) : hex(extended), 6);
     column(send.descriptor_in_a0 ? "a0.0" : fmt::format("0x{:08X}", send.descriptor), 0);
   }
@@ -166,11 +195,11 @@ class Printer {
 
   std::string options() const {
     std::string text;
-    const auto add = [&](bool present, const char* name) {
+    const auto add = [&](bool present, std::string_view name) {
       if (present) text.append(text.empty() ? "{" : ",").append(name);
     };
     add(in_.write_accumulator, "AccWrEn");
-    add(in_.access == AccessMode::kAlign1, "Align1");
+    add(in_.access == AccessMode::kAlign1 && model_.has_align16, "Align1");
     add(in_.access == AccessMode::kAlign16, "Align16");
     add(in_.thread_control == ThreadControl::kAtomic, "Atomic");
     add(in_.breakpoint, "Breakpoint");
@@ -179,12 +208,17 @@ class Printer {
     add(in_.no_dependency_check, "NoDDChk");
     add(in_.no_dependency_clear, "NoDDClr");
     add(in_.thread_control == ThreadControl::kSwitch, "Switch");
+    const auto [distance, use, token] = in_.dependency;
+    if (distance != 0) add(true, fmt::format("@{}", distance));
+    if (use != Dependency::Use::kNone)
+      add(true, fmt::format("${}{}", token, kTokenSuffixes[static_cast<int>(use)]));
     return text.empty() ? text : text + "}";
   }
 
   const Instruction& in_;
   uint32_t offset_;
   const Listing* listing_;
+  const Model& model_;
   std::string text_;
 };
 
@@ -196,15 +230,15 @@ Instruction aligned(Instruction instruction) {
   return instruction;
 }
 
-std::string comment(const Instruction& instruction, Bits stored) {
+std::string comment(const Instruction& instruction, Bits stored, const Model& model) {
   std::string lost;
-  if (instruction.send.extended_in_a0) {
+  if (instruction.send.extended_in_a0 && model.encoding == kGen9Encoding) {
     lost += fmt::format(" sfid={}", static_cast<int>(instruction.send.sfid));
   }
   for (unsigned i = 0; iga_drops_swizzles(instruction) && i < instruction.source_count(); ++i) {
     lost += (i == 0 ? " align16=" : ",") + swizzle_text(instruction.src[i].swizzle);
   }
-  if (const Bits difference = stored ^ encode(scalar_to_masked(aligned(instruction)));
+  if (const Bits difference = stored ^ encode(scalar_to_masked(aligned(instruction)), model);
       difference != Bits{}) {
     lost += fmt::format(" xor={},{}", hex(difference.low), hex(difference.high));
   }
@@ -224,16 +258,16 @@ std::string register_name(const Operand& operand) {
   return kind.numbered ? fmt::format("{}{}", kind.name, operand.reg & 0xF) : std::string(kind.name);
 }
 
-std::string to_text(const Instruction& instruction, uint32_t offset) {
-  std::string text = Printer(instruction, offset, nullptr).run();
+std::string to_text(const Instruction& instruction, uint32_t offset, const Model& model) {
+  std::string text = Printer(instruction, offset, nullptr, model).run();
   const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
   text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
   return text.substr(text.starts_with(' ') ? 1 : 0);
 }
 
-std::string print_line(const Located& at, Bits stored, const Listing& listing) {
-  return Printer(as_iga_shows(at.instruction), at.offset, &listing).run() +
-         comment(at.instruction, stored);
+std::string print_line(const Located& at, Bits stored, const Listing& listing, const Model& model) {
+  return Printer(as_iga_shows(at.instruction), at.offset, &listing, model).run() +
+         comment(at.instruction, stored, model);
 }
 
 }  // namespace lockstep::isa::gen

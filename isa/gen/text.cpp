@@ -12,8 +12,8 @@ std::string label_name(uint32_t offset, unsigned /*rank*/) { return "L" + std::t
 
 }  // namespace
 
-Listing disassemble(CodeView code) {
-  const std::vector<Located> program = decode_program(code);
+Listing disassemble(CodeView code, const Model& model) {
+  const std::vector<Located> program = decode_program(code, model);
   std::vector<uint32_t> starts;
   std::vector<int64_t> targets;
   for (const auto& [offset, instruction] : program) {
@@ -23,13 +23,14 @@ Listing disassemble(CodeView code) {
   }
   Listing listing = start_listing(starts, code.size(), std::move(targets), label_name);
   for (size_t n = 0; n < program.size(); ++n) {
-    listing[n].text = print_line(program[n], fetch(code, starts[n]).bits, listing);
+    listing[n].text = print_line(program[n], fetch(code, starts[n], model).bits, listing, model);
   }
   return listing;
 }
 
-Code assemble(std::string_view text, std::string_view file, SourceLines* lines) {
-  return isa::assemble({kCommentMarks, parse_line}, text, file, lines);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines,
+              const Model& model) {
+  return isa::assemble({kCommentMarks, std::bind_front(parse_line, model)}, text, file, lines);
 }
 
 }  // namespace lockstep::isa::gen

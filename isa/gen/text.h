@@ -15,11 +15,13 @@
 
 namespace lockstep::isa::gen {
 
-Listing disassemble(CodeView code);
-Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr);
+Listing disassemble(CodeView code, const Model& model = kSkylake);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr,
+              const Model& model = kSkylake);
 
 // Without comments. Branch targets are named after their offsets, given the instruction's own.
-std::string to_text(const Instruction& instruction, uint32_t offset = 0);
+std::string to_text(const Instruction& instruction, uint32_t offset = 0,
+                    const Model& model = kSkylake);
 std::string register_name(const Operand& operand);
 
 }  // namespace lockstep::isa::gen

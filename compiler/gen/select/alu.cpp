@@ -37,16 +37,17 @@ Operand Alu::binary(Value at, Opcode opcode, Type type, Fields fields) {
   return v_.compute(opcode, fields, type, {first, second});
 }
 
-// Three-source instructions are Align16, where only 32-bit operands can stand for all channels.
+// In Align16 only 32-bit operands can stand for all channels. In Align1 the result is aligned to 8
+// bytes, as one of two channels is.
 Operand Alu::three_source(Value at) {
   const unsigned bits = shader.bits(at);
   const Type type = float_type(bits);
-  const bool widened = v_.is_uniform(at) && bits != 32;
-  const Fields fields = widened ? Fields::unmasked(8) : v_.channels_of(at);
+  const bool widened = v_.is_uniform(at) && (bits != 32 || !v_.model.has_align16);
+  const Fields fields = widened ? Fields::unmasked(bits == 32 ? 2 : 8) : v_.channels_of(at);
   std::array<Operand, 3> sources;
   for (unsigned n = 0; n < sources.size(); ++n) {
     sources[n] = v_.source(shader.operand(at, n), type);
-    if (bits != 32 && is_scalar(sources[n])) {
+    if (v_.model.has_align16 && bits != 32 && is_scalar(sources[n])) {
       sources[n] = typed(v_.compute(Opcode::kMov, fields, type, {sources[n]}), type);
     }
   }
@@ -271,7 +272,7 @@ void Alu::set_float_controls() {
                         (controls.round_toward_zero != 0 ? kRoundTowardZero : 0);
   if (bits == 0) return;
   Fields fields = kOneChannel;
-  fields.switches_thread = true;
+  fields.switches_thread = !v_.model.has_software_scoreboard;
   const Operand control = element(arf(isa::gen::Arf::kControl), Type::kUD, 0);
   emit(b, Opcode::kOr, fields, control, {control, ud(bits)}).flags |= mir::Instruction::kBarrier;
 }

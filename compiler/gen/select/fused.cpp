@@ -91,6 +91,7 @@ class Fusions : mir::SelectorPart {
 
   // The front end writes mix(x, y, a) as y * a + (-x * a + x).
   bool select_blend(Value at) {
+    if (!v_.model.has(Opcode::kLrp)) return false;
     Value outer(at.index + 1);
     while (outer.index < shader.size() && shader.is_constant(outer)) ++outer.index;
     if (shader.op(at) != Op::kFFma || outer.index == shader.size() ||

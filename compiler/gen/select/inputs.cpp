@@ -129,6 +129,10 @@ Operand Inputs::fragment_system_value(System value) {
   constexpr uint32_t kLayerMask = 0x7ff;
   const Fields channels = v_.all_channels();
   isa::gen::AttributeSetup& setup = std::get<FragmentState>(v_.result.state).attributes;
+  const auto facing_word = [&](Type type, unsigned byte) {
+    return v_.model.facing_with_quads ? element(v_.quads(), type, 4 + byte)
+                                      : element(thread_header(), type, byte);
+  };
   switch (value) {
     case System::kFragCoordX:
     case System::kFragCoordY: return pixel_center(value - System::kFragCoordX);
@@ -137,14 +141,13 @@ Operand Inputs::fragment_system_value(System value) {
       return v_.compute(Opcode::kMath, channels.computing(MathFunction::kInv), Type::kF,
                         {typed(fragment_input(source_w_, 4 * v_.simd), Type::kF)});
     case System::kFrontFacing: {
-      const Operand back =
-          v_.compute(Opcode::kAsr, kOneChannel, Type::kD,
-                     {element(thread_header(), Type::kW, 0), constant(Type::kW, 15)});
+      const Operand back = v_.compute(Opcode::kAsr, kOneChannel, Type::kD,
+                                      {facing_word(Type::kW, 0), constant(Type::kW, 15)});
       return v_.compute(Opcode::kNot, kOneChannel, Type::kUD, {ud(back)});
     }
     case System::kLayer:
       return v_.compute(Opcode::kAnd, kOneChannel, Type::kUD,
-                        {element(thread_header(), Type::kUW, 2), constant(Type::kUW, kLayerMask)});
+                        {facing_word(Type::kUW, 2), constant(Type::kUW, kLayerMask)});
     case System::kSampleId: {
       const Operand shifted = v_.compute(
           Opcode::kShr, channels, Type::kUW,
@@ -183,33 +186,45 @@ Operand Inputs::barycentrics(ir::Barycentric kind) {
   return fragment_input(barycentrics_[(kind.perspective ? 0 : 3) + unsigned(at)], 8 * v_.simd);
 }
 
+Operand Inputs::evaluate_plane(const Operand& plane, const Operand& i, const Operand& j) {
+  const Operand partial =
+      v_.compute(Opcode::kMad, v_.all_channels(), Type::kF,
+                 {typed(flat_value(plane), Type::kF), i, element(plane, Type::kF, 0)});
+  return v_.compute(Opcode::kMad, v_.all_channels(), Type::kF,
+                    {typed(partial, Type::kF), j, element(plane, Type::kF, 4)});
+}
+
 Operand Inputs::evaluate_plane(const Operand& plane, ir::Barycentric kind) {
+  if (!v_.model.has(Opcode::kPln)) {
+    const Operand i = typed(weight(kind, 0), Type::kF);
+    return evaluate_plane(plane, i, typed(weight(kind, 1), Type::kF));
+  }
   return v_.compute(Opcode::kPln, v_.all_channels(), Type::kF,
                     {element(plane, Type::kF, 0), typed(barycentrics(kind), Type::kF)});
 }
 
 // In the payload the two weights alternate, eight channels at a time.
-Operand Inputs::barycentric_weight(Value value) {
-  const Value first = shader.producer(value);
-  const Operand both = barycentrics(shader[first].as<ir::Barycentric>());
-  const unsigned byte = (value.index - first.index) * kGrfBytes;
+Operand Inputs::weight(ir::Barycentric kind, unsigned index) {
+  const Operand both = barycentrics(kind);
+  const unsigned byte = index * kGrfBytes;
   const std::array parts{both.slice(byte, kGrfBytes), both.slice(byte + 2 * kGrfBytes, kGrfBytes)};
   return b.collect(value_class(32, v_.simd), {parts.data(), v_.simd / 8});
+}
+
+Operand Inputs::barycentric_weight(Value value) {
+  const Value first = shader.producer(value);
+  return weight(shader[first].as<ir::Barycentric>(), value.index - first.index);
 }
 
 Operand Inputs::interpolate(Value at) {
   const Operand coefficients = plane(shader[at].as<ir::Slot>());
   const Value weights = shader.operand(at, 0);
-  if (shader.op(weights) == Op::kBarycentric && shader.operand(at, 1) == ir::result(weights, 1)) {
+  if (v_.model.has(Opcode::kPln) && shader.op(weights) == Op::kBarycentric &&
+      shader.operand(at, 1) == ir::result(weights, 1)) {
     return evaluate_plane(coefficients, shader[weights].as<ir::Barycentric>());
   }
-  Operand sum = flat_value(coefficients);
-  for (unsigned n = 0; n < 2; ++n) {
-    sum = v_.compute(Opcode::kMad, v_.all_channels(), Type::kF,
-                     {typed(sum, Type::kF), v_.source(shader.operand(at, n), Type::kF),
-                      element(coefficients, Type::kF, 4 * n)});
-  }
-  return sum;
+  const Operand i = v_.source(weights, Type::kF);
+  return evaluate_plane(coefficients, i, v_.source(shader.operand(at, 1), Type::kF));
 }
 
 void Inputs::lay_out_fragment_payload() {

@@ -31,6 +31,8 @@ class Inputs : public mir::SelectorPart {
   Operand pixel_center(unsigned axis);
   Operand barycentrics(ir::Barycentric kind);
   Operand evaluate_plane(const Operand& plane, ir::Barycentric kind);
+  Operand evaluate_plane(const Operand& plane, const Operand& i, const Operand& j);
+  Operand weight(ir::Barycentric kind, unsigned index);
   void lay_out_fragment_payload();
 
   Values& v_;

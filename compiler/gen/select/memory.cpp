@@ -11,8 +11,6 @@ using isa::gen::DataMessage;
 using isa::gen::DataOp;
 using Kind = SuppliedWord::Kind;
 
-constexpr uint32_t kBarrierIdMask = 0x8f000000;
-
 // Stands for the first dword of private memory, until that is known.
 constexpr SuppliedWord kPrivateBasePlaceholder{.descriptor = 2};
 
@@ -258,7 +256,7 @@ void Memory::barrier(Value at) {
   std::get<isa::gen::ComputeState>(v_.result.state).barrier = true;
   const Operand payload = messages_.header_from(Operand::constant(0));
   emit(b, Opcode::kAnd, kOneChannel, ud(payload.slice(4 * kBarrierIdWord, 4).update()),
-       {element(thread_header(), Type::kUD, 4 * kBarrierIdWord), ud(kBarrierIdMask)});
+       {element(thread_header(), Type::kUD, 4 * kBarrierIdWord), ud(v_.model.barrier_id_mask)});
   Fields fields = kOneChannel;
   fields.sfid = Sfid::kGateway;
   fields.descriptor = isa::gen::kBarrierDescriptor;

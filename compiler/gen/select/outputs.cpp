@@ -126,7 +126,7 @@ void Outputs::write_render_target(unsigned target, bool last, Operand& header) {
   const bool has_alpha = target != 0 && v_.context.state.alpha_to_coverage;
   if (header.is_value()) {
     messages_.set_header_word(header, kTargetWord, Operand::constant(target));
-  } else if (target != 0 || dual_source) {
+  } else if (!v_.model.describes_render_target && (target != 0 || dual_source)) {
     header = render_target_header(target, has_alpha);
   }
 
@@ -154,6 +154,9 @@ void Outputs::write_render_target(unsigned target, bool last, Operand& header) {
 
   Fields fields = v_.all_channels().where(state.kills_pixels ? flags_.live_pixels() : std::nullopt);
   fields.sfid = Sfid::kRenderCache;
+  if (v_.model.describes_render_target)
+    fields.extended_low =
+        isa::gen::described_target(target) | (has_alpha ? isa::gen::kDescribedAlpha : 0);
   fields.end_of_thread = last;
   const ColorLayout layout = dual_source    ? ColorLayout::kDualSourceLow
                              : v_.simd == 8 ? ColorLayout::kSimd8

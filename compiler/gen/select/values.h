@@ -48,6 +48,7 @@ class Values : public mir::SelectorPart {
   void close_scope();
 
   const StageContext& context;
+  const Model& model = isa::gen::model(context.target);
   const unsigned simd;
   Payload& payload;
   Program& result;

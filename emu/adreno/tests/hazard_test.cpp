@@ -46,6 +46,23 @@ TEST(AdrenoHazards, TheCheckFlagsEachBrokenRuleAndPassesItsTwin) {
   }
 }
 
+TEST(AdrenoHazards, The740HasItsOwnDelaysAndRules) {
+  for (const Case& test : testing::read_cases("emu/adreno/tests/hazards_740.txt")) {
+    SCOPED_TRACE(test.heading + test.text);
+    const auto findings = [&](bool broken) {
+      const isa::Code code = assemble(test.twin(broken) + "end\n", "a.s", nullptr, kAdreno740);
+      const ComputeState state{
+          .control = {
+              .registers = 8, .branch_stack = 1, .early_preamble = true, .model = &kAdreno740}};
+      const Verdict verdict = test.is("early") ? load_compute(code, state)->verdict()
+                                               : check(isa::Target::kAdreno7, code).value();
+      return describe_all(verdict.findings) + (broken ? "" : describe_all(verdict.undecided));
+    };
+    EXPECT_EQ(findings(false), "");
+    EXPECT_THAT(findings(true), HasSubstr(test.rule()));
+  }
+}
+
 TEST(AdrenoHazards, WhatDependsOnTheAddressRegisterIsUndecidedInRawCode) {
   for (const Case& test : cases()) {
     if (!test.is("a0.x")) continue;

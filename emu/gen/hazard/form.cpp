@@ -39,7 +39,8 @@ void check_send(const Reporter& report, const Instruction& in, const Send& send)
     report("gen.message", in.src[0], "starts a sampler message of more than 11 registers",
            "send fewer parameters, as by turning gradients into a level, or use SIMD8");
   }
-  if (send.sfid == Sfid::kRenderCache && send.extended != 0) {
+  if (send.sfid == Sfid::kRenderCache && send.extended != 0 &&
+      !report.program.model.describes_render_target) {
     report("gen.message", "", "has an extended descriptor that only later chips read",
            "put a null surface in the binding table, and the target's index in the header");
   }
@@ -50,7 +51,8 @@ void check_send(const Reporter& report, const Instruction& in, const Send& send)
     report("gen.sends-overlap", in.src[1], "starts a second payload that overlaps the first",
            "copy one payload elsewhere");
   }
-  if (response.count != 0 && response.end() == kGrfCount &&
+  if (report.program.model.has_skylake_errata && response.count != 0 &&
+      response.end() == kGrfCount &&
       (response.overlaps(first) || (second.count != 0 && response.overlaps(second)))) {
     report("gen.send-r127", "r127", "receives a response that overlaps the payload",
            "keep the response out of r127, or apart from the payload");
@@ -60,7 +62,11 @@ void check_send(const Reporter& report, const Instruction& in, const Send& send)
 class AluRules {
  public:
   AluRules(const Reporter& report, const Instruction& in)
-      : report_(report), in_(in), dst_(in.dst), sources_(sources(in)) {}
+      : report_(report),
+        model_(report.program.model),
+        in_(in),
+        dst_(in.dst),
+        sources_(sources(in)) {}
 
   void run() {
     check_alignment(dst_);
@@ -69,6 +75,7 @@ class AluRules {
     check_halves();
     check_modifiers();
     check_control_register();
+    check_features();
     if (in_.form() == Form::kTernary) return check_ternary();
     if (!in_.is_align16()) {
       for (const Operand& source : sources_) check_region(source);
@@ -187,15 +194,40 @@ class AluRules {
 
   void check_control_register() {
     const auto is_control = [](const Operand& operand) { return operand.is(Arf::kControl); };
-    if ((is_control(dst_) || any_source(is_control)) &&
+    if (!model_.has_software_scoreboard && (is_control(dst_) || any_source(is_control)) &&
         in_.thread_control != ThreadControl::kSwitch) {
       report_("gen.cr0-switch", "cr0", "is an operand, and the pipeline does not track it",
               "add {Switch}");
     }
   }
 
+  // What the encoding can say, and only other chips can do.
+  void check_features() {
+    const auto is_dword = [](const Operand& s) {
+      return !is_float(s.type) && size_of(s.type) == 4;
+    };
+    const bool multiplies = in_.opcode == Opcode::kMul || in_.opcode == Opcode::kMad;
+    if (!model_.has_dword_multiply && multiplies &&
+        std::ranges::all_of(sources_.last(2), is_dword)) {
+      report_("gen.mul", sources_.back(), "is a dword multiplied by a dword",
+              "multiply by each of its words, or use mul and mach");
+    }
+    if (!model_.has_power &&
+        (in_.function == MathFunction::kPow || in_.function == MathFunction::kFdiv)) {
+      report_("gen.math", "", "is a function that this chip lacks", "use log, exp and inv");
+    }
+    if (!model_.has_byte_second_source && sources_.size() > 1 && size_of(sources_[1].type) == 1) {
+      report_("gen.region", sources_[1], "is a second source of bytes",
+              "widen it with a mov first");
+    }
+  }
+
   void check_ternary() {
-    if (!in_.is_align16()) {
+    if (!model_.has_align16 && dst_.byte % 8 != 0) {
+      report_("gen.three-src", dst_,
+              "is a destination of three sources, and not aligned to 8 bytes", "align it");
+    }
+    if (model_.has_align16 && !in_.is_align16()) {
       report_("gen.three-src", "", "has three sources in Align1 mode", "use Align16");
     }
     for (const Operand& source : sources_) {
@@ -300,6 +332,7 @@ class AluRules {
   }
 
   const Reporter& report_;
+  const Model& model_;
   const Instruction& in_;
   const Operand& dst_;
   std::span<const Operand> sources_;

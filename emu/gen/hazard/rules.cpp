@@ -1,8 +1,9 @@
-// The rule set, and the two rules that depend on the path taken.
+// The rule set, and the rules that depend on the path taken.
 #include "emu/gen/hazard/rules.h"
 
 #include <fmt/core.h>
 
+#include "emu/gen/hazard/scoreboard.h"
 #include "isa/gen/text.h"
 #include "support/bits.h"
 
@@ -28,7 +29,10 @@ class PathState : public hazard::State {
     const Reporter report{program_, index, findings};
     if (reading_ == Reading::kPossible && is_unfollowed(program_[index]))
       findings.push_back(hazard::unfollowed_jump(program_.offset(index)));
-    step_flags(report);
+    if (program_.model.has_skylake_errata) step_flags(report);
+    // Distances count the instructions of skipped blocks' ends, which a run does not report.
+    if (program_.model.has_software_scoreboard && reading_ != Reading::kActual)
+      scoreboard_.step(report);
     step_addresses(report, enabled[0]);
   }
 
@@ -36,6 +40,7 @@ class PathState : public hazard::State {
     const auto& other = static_cast<const PathState&>(state);
     bool changed = (valid_addresses_ & ~other.valid_addresses_) != 0;
     valid_addresses_ &= other.valid_addresses_;
+    changed |= scoreboard_.merge(other.scoreboard_);
     for (unsigned word = 0; word < kFlagWords; ++word) {
       if (unread_writes_[word] || !other.unread_writes_[word]) continue;
       unread_writes_[word] = other.unread_writes_[word];
@@ -89,6 +94,7 @@ class PathState : public hazard::State {
   Reading reading_;
   std::array<std::optional<uint32_t>, kFlagWords> unread_writes_;
   uint64_t valid_addresses_ = 0;
+  Scoreboard scoreboard_;
 };
 
 class GenRules : public hazard::Rules {
@@ -100,7 +106,7 @@ class GenRules : public hazard::Rules {
 
   void successors(uint32_t index, Reading /*reading*/, std::vector<uint32_t>& out) const override {
     const Instruction& in = (*program_)[index];
-    if (falls_through(in)) out.push_back(index + 1);
+    if (program_->falls_through(index)) out.push_back(index + 1);
     if (!in.has_jip()) return;
     if (const std::optional<uint32_t> target = program_->jip(index)) out.push_back(*target);
   }
@@ -114,8 +120,8 @@ class GenRules : public hazard::Rules {
     for (uint32_t index = 0; index < size(); ++index) check_operands({*program_, index, findings});
     check_structure(*program_, findings);
     const auto* fragment = launch_ ? std::get_if<FragmentState>(&*launch_) : nullptr;
-    if (fragment != nullptr && fragment->attributes.count == 0 &&
-        fragment->constant_registers == 0) {
+    if (fragment != nullptr && program_->model.has_skylake_errata &&
+        fragment->attributes.count == 0 && fragment->constant_registers == 0) {
       Reporter{*program_, 0, findings}("gen.ps-header-only", "",
                                        "starts a fragment thread with no attribute and no constant",
                                        "enable one attribute, even if it is not read");
@@ -123,12 +129,6 @@ class GenRules : public hazard::Rules {
   }
 
  private:
-  static bool falls_through(const Instruction& in) {
-    if (in.send.end_of_thread) return false;
-    return in.predicate != Predicate::kNone ||
-           (in.opcode != Opcode::kJmpi && in.opcode != Opcode::kRet);
-  }
-
   std::shared_ptr<const Program> program_;
   std::optional<StageState> launch_;
 };

@@ -1,5 +1,4 @@
-// Gen9's hazard rules. The chip scoreboards ordinary dependencies, so most rules are about one
-// instruction's operands. docs/hazards-gen.md lists them.
+// Intel's hazard rules. docs/hazards-gen.md lists them.
 #pragma once
 
 #include <memory>

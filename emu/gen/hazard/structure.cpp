@@ -31,7 +31,8 @@ void check_branch(const Reporter& report) {
       at_uip.opcode != Opcode::kWhile) {
     report("gen.jip", "", "has a UIP that is not a while", "point it at the loop's while");
   }
-  if (in.opcode == Opcode::kElse && program[*jip].opcode == Opcode::kEndif) {
+  if (program.model.has_skylake_errata && in.opcode == Opcode::kElse &&
+      program[*jip].opcode == Opcode::kEndif) {
     report("gen.else-join", "", "jumps straight to its endif, which the chip may then skip",
            "use else.b, with JIP at a nop just before the endif", jip);
   }
@@ -125,7 +126,7 @@ void check_structure(const Program& program, hazard::Findings& findings) {
   DependencyChains chains;
   for (uint32_t index = 0; index < program.size(); ++index) {
     const Reporter report{program, index, findings};
-    check_after_power(report);
+    if (program.model.has_skylake_errata) check_after_power(report);
     check_branch(report);
     chains.step(report);
   }

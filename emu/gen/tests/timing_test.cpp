@@ -84,7 +84,7 @@ TEST(GenTiming, AChainShowsEachLatency) {
 }
 
 TEST(GenTiming, AFullSubsliceRunsAtEachUnitsRate) {
-  constexpr double kThreads = kMaxWorkgroupThreads;
+  constexpr double kThreads = kSkylake.max_workgroup_threads;
   expect_cycles({{"add (8) r{0}<1>:f r2<8;8,1>:f 1:f", kThreadsPerEu},
                  {"mul (8) r{0}<1>:d r2<8;8,1>:d r2<8;8,1>:d", 2 * kThreadsPerEu},
                  {"send (8) r{0}:uw r4 0xC 0x02106E00", 0.5 * kThreads},
@@ -92,7 +92,7 @@ TEST(GenTiming, AFullSubsliceRunsAtEachUnitsRate) {
                  {"send (8) null:uw r4 0xC 0x02009500",
                   // Its own 30 cycles, beside 4 for each of its eight updates of one word.
                   std::pow(std::pow(30, 4) + std::pow(32, 4), 0.25) * kThreads}},
-                {.threads = kMaxWorkgroupThreads});
+                {.threads = kSkylake.max_workgroup_threads});
 }
 
 TEST(GenTiming, SharedMemoryLimitsOccupancy) {
@@ -101,7 +101,7 @@ TEST(GenTiming, SharedMemoryLimitsOccupancy) {
 }
 
 TEST(GenTiming, ScatteredAddressesAndSharedBanksCost) {
-  const ComputeState full{.threads = kMaxWorkgroupThreads, .shared_bytes = 1024};
+  const ComputeState full{.threads = kSkylake.max_workgroup_threads, .shared_bytes = 1024};
   for (const std::string surface : {"00", "FE"}) {
     const auto with_stride = [&](unsigned shift) {
       return cycles(fmt::format("shl (8) r4<1>:d r2<8;8,1>:d {}:d\n", shift) +

@@ -22,7 +22,7 @@ std::unique_ptr<const Chip> make_chip(isa::Target target) {
     case isa::Family::kGcn: return make_gcn_chip();
     case isa::Family::kGen: break;
   }
-  return make_gen_chip();
+  return make_gen_chip(target);
 }
 
 }  // namespace lockstep::harness::driver

@@ -163,6 +163,6 @@ class Chip {
 std::unique_ptr<const Chip> make_chip(isa::Target target);
 std::unique_ptr<const Chip> make_adreno_chip(isa::Target target);
 std::unique_ptr<const Chip> make_gcn_chip();
-std::unique_ptr<const Chip> make_gen_chip();
+std::unique_ptr<const Chip> make_gen_chip(isa::Target target);
 
 }  // namespace lockstep::harness::driver

@@ -128,19 +128,22 @@ void add_thread_constants(const StageCode& stage, const Program& program,
 
 class GenChip final : public Chip {
  public:
+  explicit GenChip(const isa::gen::Model& model) : model_(model) {}
+
   ChipTraits traits() const override {
+    const bool has_doubles = model_.has(isa::gen::Type::kDF);
     return {.driver_id = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA,
             .subgroup_size = 32,
             .min_subgroup_size = 8,
             .max_subgroup_size = 32,
-            .max_workgroup_subgroups = isa::gen::kMaxWorkgroupThreads,
+            .max_workgroup_subgroups = model_.max_workgroup_threads,
             .max_shared_bytes = isa::gen::kMaxSharedBytes,
             .max_samples = 8,
             .max_vertex_attributes = 28,
             .max_uniform_buffer_bytes = 1 << 27,
             .max_storage_buffer_bytes = 1 << 30,
             .depth_bounds = false,
-            .float64 = true,
+            .float64 = has_doubles,
             .float_atomics = true,
             .buffer_float_min_max = true,
             .storage_8bit = true,
@@ -148,7 +151,7 @@ class GenChip final : public Chip {
             .min_lod = true,
             .reads_without_format = false,
             .borders_without_format = false,
-            .preserves_denormals = {true, true, true},
+            .preserves_denormals = {true, true, has_doubles},
             .flushes_denormals = {false, true, false}};
   }
 
@@ -208,10 +211,15 @@ class GenChip final : public Chip {
                                       .first_vertex = bindings.base_vertex},
                                      constants);
   }
+
+ private:
+  const isa::gen::Model& model_;
 };
 
 }  // namespace
 
-std::unique_ptr<const Chip> make_gen_chip() { return std::make_unique<GenChip>(); }
+std::unique_ptr<const Chip> make_gen_chip(isa::Target target) {
+  return std::make_unique<GenChip>(isa::gen::model(target));
+}
 
 }  // namespace lockstep::harness::driver

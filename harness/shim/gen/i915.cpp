@@ -11,19 +11,14 @@
 namespace lockstep::harness::shim::gen {
 namespace {
 
-using isa::gen::kEusPerSubslice;
-using isa::gen::kSubslices;
+using isa::gen::Model;
 
 constexpr uint64_t kAddressSpaceBytes = uint64_t{1} << 48;
 constexpr uint64_t kQueryGucVersion = 7;  // Newer than Debian 12's headers.
 constexpr uint64_t kMemoryBytes = uint64_t{8} << 30;
 
 constexpr std::pair<int, int> kParameters[] = {
-    {I915_PARAM_CHIPSET_ID, kI915.pci->device},
-    {I915_PARAM_REVISION, kI915.pci->revision},
     {I915_PARAM_CS_TIMESTAMP_FREQUENCY, 12'000'000},
-    {I915_PARAM_SUBSLICE_TOTAL, kSubslices},
-    {I915_PARAM_EU_TOTAL, kSubslices* kEusPerSubslice},
     {I915_PARAM_MMAP_VERSION, 1},
     {I915_PARAM_MMAP_GTT_VERSION, 4},
     {I915_PARAM_HAS_LLC, 1},
@@ -39,8 +34,16 @@ constexpr std::pair<int, int> kParameters[] = {
 };
 
 // An unknown parameter or query is how Mesa learns that a kernel lacks a feature.
-int get_parameter(const drm_i915_getparam& request) {
-  for (const auto& [parameter, value] : kParameters) {
+int get_parameter(const Model& model, const drm_i915_getparam& request) {
+  const PciId pci =
+      std::ranges::find(kernel_drivers(), model.target, &KernelDriver::target)->pci.value();
+  std::vector<std::pair<int, int>> known{
+      {I915_PARAM_CHIPSET_ID, pci.device},
+      {I915_PARAM_REVISION, pci.revision},
+      {I915_PARAM_SUBSLICE_TOTAL, model.subslices},
+      {I915_PARAM_EU_TOTAL, model.subslices * model.eus_per_subslice}};
+  known.insert(known.end(), std::begin(kParameters), std::end(kParameters));
+  for (const auto& [parameter, value] : known) {
     if (parameter != request.param) continue;
     *request.value = value;
     return 0;
@@ -59,20 +62,26 @@ std::vector<uint8_t> concatenate(const Parts&... parts) {
   return bytes;
 }
 
-std::vector<uint8_t> query_answer(uint64_t query) {
+// Masks of the slices, of the subslices, and of each one's EUs.
+std::vector<uint8_t> topology(const Model& model) {
+  const auto eu_bytes = static_cast<uint16_t>(model.eus_per_subslice / 8);
+  std::vector<uint8_t> bytes = concatenate(
+      drm_i915_query_topology_info{
+          .max_slices = 1,
+          .max_subslices = static_cast<uint16_t>(model.subslices),
+          .max_eus_per_subslice = static_cast<uint16_t>(model.eus_per_subslice),
+          .subslice_offset = 1,
+          .subslice_stride = 1,
+          .eu_offset = 2,
+          .eu_stride = eu_bytes},
+      uint8_t{1}, static_cast<uint8_t>(low_bits(model.subslices)));
+  bytes.insert(bytes.end(), model.subslices * eu_bytes, 0xff);
+  return bytes;
+}
+
+std::vector<uint8_t> query_answer(const Model& model, uint64_t query) {
   switch (query) {
-    case DRM_I915_QUERY_TOPOLOGY_INFO: {
-      // Masks of the slices, of the subslices, and of each one's EUs.
-      constexpr std::array<uint8_t, 2 + kSubslices> kMasks{1, low_bits(kSubslices), 255, 255, 255};
-      return concatenate(drm_i915_query_topology_info{.max_slices = 1,
-                                                      .max_subslices = kSubslices,
-                                                      .max_eus_per_subslice = kEusPerSubslice,
-                                                      .subslice_offset = 1,
-                                                      .subslice_stride = 1,
-                                                      .eu_offset = 2,
-                                                      .eu_stride = 1},
-                         kMasks);
-    }
+    case DRM_I915_QUERY_TOPOLOGY_INFO: return topology(model);
     // Skylake has no compute engine. But ANV 25.0 sets no base addresses on a compute-only queue
     // unless it has one, and uses one only if the GuC firmware is newer than 1.1.2.
     case DRM_I915_QUERY_ENGINE_INFO:
@@ -89,9 +98,9 @@ std::vector<uint8_t> query_answer(uint64_t query) {
   }
 }
 
-void query(const drm_i915_query& request) {
+void query(const Model& model, const drm_i915_query& request) {
   for (auto& item : user_array<drm_i915_query_item>(request.items_ptr, request.num_items)) {
-    const std::vector<uint8_t> answer = query_answer(item.query_id);
+    const std::vector<uint8_t> answer = query_answer(model, item.query_id);
     const auto size = static_cast<int32_t>(answer.size());
     if (size == 0 || (item.length != 0 && item.length < size)) {
       item.length = -EINVAL;
@@ -137,8 +146,8 @@ class I915 final : public Kernel {
 
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
-      case DRM_I915_GETPARAM: return get_parameter(as<drm_i915_getparam>(argument));
-      case DRM_I915_QUERY: query(as<drm_i915_query>(argument)); return 0;
+      case DRM_I915_GETPARAM: return get_parameter(model_, as<drm_i915_getparam>(argument));
+      case DRM_I915_QUERY: query(model_, as<drm_i915_query>(argument)); return 0;
       case DRM_I915_GEM_GET_APERTURE:
         as<drm_i915_gem_get_aperture>(argument) = {kMemoryBytes, kMemoryBytes};
         return 0;
@@ -238,6 +247,7 @@ class I915 final : public Kernel {
   }
 
   Gpu& gpu_;
+  const Model& model_ = isa::gen::model(gpu_.target());
   std::map<uint32_t, Streamer> contexts_;
   uint32_t last_context_ = 0;
 };

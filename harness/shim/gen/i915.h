@@ -1,4 +1,4 @@
-// The i915 kernel driver, with a Skylake GT2 behind it, as ANV uses it.
+// The i915 kernel driver, as ANV uses it.
 #pragma once
 
 #include "harness/shim/kernel.h"

@@ -132,7 +132,7 @@ uint32_t& Streamer::reg(uint32_t offset) {
   for (const auto& [first, dwords] : kRegisters) {
     if (offset >= first && offset < first + 4 * dwords) return registers_[offset];
   }
-  unsupported("the Gen9 register {:#x} is not emulated", offset);
+  unsupported("the Intel register {:#x} is not emulated", offset);
 }
 
 uint64_t Streamer::read_pair(uint32_t offset) {

@@ -44,7 +44,7 @@ struct Folder {
 struct Process {
   std::mutex mutex;
   Reporter reporter;
-  std::array<std::atomic<Node*>, isa::kDefaultTargets.size()> nodes{};  // Made when first opened.
+  std::array<std::atomic<Node*>, kMaxNodes> nodes{};  // Made when first opened.
   std::list<Folder> folders;
 };
 

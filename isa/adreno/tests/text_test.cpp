@@ -22,9 +22,9 @@ struct Sample {
   std::string text;
 };
 
-std::vector<Sample> samples() {
+std::vector<Sample> samples(const char* path = "isa/adreno/tests/words.txt") {
   std::vector<Sample> all;
-  std::istringstream lines(read_text("isa/adreno/tests/words.txt"));
+  std::istringstream lines(read_text(path));
   for (std::string line; std::getline(lines, line);) {
     if (line[0] != '#') all.push_back({std::stoull(line, nullptr, 16), line.substr(17)});
   }
@@ -48,12 +48,23 @@ std::string assembler_error(std::string_view text) {
 
 TEST(AdrenoText, AgreesWithTheTextThatMesaGave) {
   std::set<Opcode> seen{Opcode::kBrax, Opcode::kMovs};
+  seen.insert(std::begin(kNewIn740), std::end(kNewIn740));
   for (const auto& [word, text] : samples()) {
     EXPECT_EQ(without_spaces(to_text(decode(word))), without_spaces(text));
     EXPECT_EQ(assemble(text, "words.txt"), bytes_of(word)) << text;
     seen.insert(decode(word).opcode);
   }
   EXPECT_EQ(seen.size(), kOpcodeCount);
+}
+
+TEST(AdrenoText, The740AgreesWithTheTextThatMesaGave) {
+  for (const auto& [word, text] : samples("isa/adreno/tests/words_740.txt")) {
+    const Instruction instruction = decode(word, kAdreno740);
+    EXPECT_EQ(without_spaces(to_text(instruction)), without_spaces(text));
+    EXPECT_EQ(assemble(text, "a.s", nullptr, kAdreno740), bytes_of(word)) << text;
+    if (kAdreno660.has(instruction.opcode)) continue;
+    EXPECT_THAT(assembler_error(text), HasSubstr("the Adreno 660 has no"));
+  }
 }
 
 TEST(AdrenoText, AgreesWithIr3Disasm) {

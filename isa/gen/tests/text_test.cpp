@@ -14,7 +14,15 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr const char* kSample = "isa/gen/tests/instructions.s";
+struct Sample {
+  Code code() const { return assemble(read_text(path), path, nullptr, *model); }
+
+  const Model* model;
+  const char* platform;  // As IGA names it.
+  const char* path;
+};
+constexpr std::array kSamples{Sample{&kSkylake, "9", "isa/gen/tests/instructions.s"},
+                              Sample{&kTigerLake, "12p1", "isa/gen/tests/gen12.s"}};
 
 // Without white space, comments and labels.
 std::vector<std::string> statements(std::string_view text) {
@@ -31,19 +39,21 @@ std::vector<std::string> statements(std::string_view text) {
 
 bool has_iga() { return std::system("command -v iga64 >/dev/null") == 0; }
 
-Code run_iga(const std::string& mode, CodeView input) {
+Code run_iga(const Sample& sample, const std::string& mode, CodeView input) {
   const std::string path = testing::TempDir() + "lockstep-iga-" + std::to_string(getpid());
   write_file(path + ".in", input);
-  EXPECT_EQ(std::system(fmt::format("iga64 -p=9 {0} '{1}.in' -o '{1}.out'", mode, path).c_str()),
-            0);
+  EXPECT_EQ(
+      std::system(fmt::format("iga64 -p={2} {0} '{1}.in' -o '{1}.out'", mode, path, sample.platform)
+                      .c_str()),
+      0);
   Code output = read_bytes(path + ".out");
   std::remove((path + ".in").c_str());
   std::remove((path + ".out").c_str());
   return output;
 }
 
-void expect_sample(std::string_view text) {
-  const std::vector<std::string> expected = statements(read_text(kSample));
+void expect_sample(const Sample& sample, std::string_view text) {
+  const std::vector<std::string> expected = statements(read_text(sample.path));
   const std::vector<std::string> actual = statements(text);
   ASSERT_EQ(actual.size(), expected.size());
   for (size_t i = 0; i < actual.size(); ++i) EXPECT_EQ(actual[i], expected[i]);
@@ -51,27 +61,32 @@ void expect_sample(std::string_view text) {
 
 Instruction parse_one(std::string_view text) { return decode(assemble(text, "test"), 0); }
 
-TEST(GenText, SampleHasEveryOpcodeAndPrintsAsWritten) {
-  const Code code = assemble(read_text(kSample), kSample);
-  expect_sample(to_text(disassemble(code)));
+TEST(GenText, SamplesHaveEveryOpcodeAndPrintAsWritten) {
   std::array<bool, kOpcodes.size()> seen{};
-  for (const Located& at : decode_program(code))
-    seen[static_cast<int>(at.instruction.opcode)] = true;
-  for (unsigned i = 0; i < seen.size(); ++i) EXPECT_EQ(seen[i], !kOpcodes[i].name.empty()) << i;
+  for (const Sample& sample : kSamples) {
+    expect_sample(sample, to_text(disassemble(sample.code(), *sample.model)));
+    for (const Located& at : decode_program(sample.code(), *sample.model))
+      seen[static_cast<int>(at.instruction.opcode)] = true;
+  }
+  for (unsigned i = 0; i < seen.size(); ++i) EXPECT_TRUE(seen[i]) << kOpcodes[i].name;
 }
 
 TEST(GenText, IgaReadsOurCode) {
   if (!has_iga()) GTEST_SKIP() << "iga64 is not on the PATH";
-  const Code printed = run_iga("-d", assemble(read_text(kSample), kSample));
-  expect_sample(std::string(printed.begin(), printed.end()));
+  for (const Sample& sample : kSamples) {
+    const Code printed = run_iga(sample, "-d", sample.code());
+    expect_sample(sample, std::string(printed.begin(), printed.end()));
+  }
 }
 
 TEST(GenText, WeReadIgasCode) {
   if (!has_iga()) GTEST_SKIP() << "iga64 is not on the PATH";
-  const Code theirs = run_iga("-a", read_bytes(kSample));
-  const std::string text = to_text(disassemble(theirs));
-  expect_sample(text);
-  EXPECT_EQ(assemble(text, "test"), theirs);
+  for (const Sample& sample : kSamples) {
+    const Code theirs = run_iga(sample, "-a", read_bytes(sample.path));
+    const std::string text = to_text(disassemble(theirs, *sample.model));
+    expect_sample(sample, text);
+    EXPECT_EQ(assemble(text, "test", nullptr, *sample.model), theirs);
+  }
 }
 
 TEST(GenText, KeepsWhatIgaLoses) {
@@ -101,9 +116,8 @@ TEST(GenText, ErrorsNameTheLineAndCause) {
   }
 }
 
-TEST(GenCodec, DamagedCodeRoundTripsOrNamesAnOffset) {
-  const Code sample = assemble(read_text(kSample), kSample);
-  const std::vector<Located> program = decode_program(sample);
+void expect_damage_survives(const Code& sample, const Model& model) {
+  const std::vector<Located> program = decode_program(sample, model);
   EXPECT_TRUE(rc::check([&](uint32_t seed) {
     std::mt19937 random(seed);
     for (const Located& at : program) {
@@ -112,16 +126,20 @@ TEST(GenCodec, DamagedCodeRoundTripsOrNamesAnOffset) {
         code[random() % code.size()] ^= 1 << random() % 8;
       }
       if (random() % 16 == 0) code.resize(random() % code.size());
-      auto listing = attempt([&] { return disassemble(code); });
+      auto listing = attempt([&] { return disassemble(code, model); });
       if (!listing) {
         RC_ASSERT(std::string_view(listing.error().what()).starts_with("offset 0x"));
         continue;
       }
       const std::string text = to_text(listing.value());
-      auto again = attempt([&] { return assemble(text, "test"); });
+      auto again = attempt([&] { return assemble(text, "test", nullptr, model); });
       if (!again || again.value() != code) RC_FAIL(text + (again ? "" : again.error().what()));
     }
   }));
+}
+
+TEST(GenCodec, DamagedCodeRoundTripsOrNamesAnOffset) {
+  for (const Sample& sample : kSamples) expect_damage_survives(sample.code(), *sample.model);
 }
 
 TEST(GenCodec, ProgramIsCompactedAndItsBranchesFollow) {
