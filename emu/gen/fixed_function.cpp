@@ -26,9 +26,9 @@ std::shared_ptr<const Shader> load_fetched_vertices(std::vector<VertexElement> e
                          .translate = translate});
 }
 
-uint32_t written_render_targets(const Shader& shader) {
+uint32_t written_render_targets(const Shader& shader, const Model& model) {
   uint32_t targets = 0;
-  for (const Located& located : decode_program(shader.code())) {
+  for (const Located& located : decode_program(shader.code(), model)) {
     const Instruction& in = located.instruction;
     if (!in.is_send() || in.send.sfid != Sfid::kRenderCache) continue;
     const unsigned entry = decode_render_target_message(in.send.descriptor).surface;

@@ -12,7 +12,7 @@ namespace lockstep::emu::gen {
 std::shared_ptr<const Shader> load_fetched_vertices(std::vector<isa::gen::VertexElement> elements);
 
 // One bit for each binding table entry to which a fragment shader sends colours.
-uint32_t written_render_targets(const Shader& shader);
+uint32_t written_render_targets(const Shader& shader, const isa::gen::Model& model);
 
 isa::gen::SurfaceState bound_surface(const Memory& memory, const isa::gen::Bindings& bindings,
                                      uint32_t entry);

@@ -103,6 +103,7 @@ std::vector<uint32_t> launch_uniforms(const Bindings& bindings,
   words[uniform::kBindingTable] = bindings.binding_table;
   words[uniform::kSamplerTable] = bindings.sampler_table;
   words[uniform::kFirstVertex] = bindings.first_vertex;
+  std::ranges::copy(bindings.parameters, &words[uniform::kParameters]);
   words.insert(words.end(), constants.begin(), constants.end());
   return words;
 }

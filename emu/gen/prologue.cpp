@@ -205,6 +205,9 @@ Value vertex_component(lanes::Builder& b, const VertexElement& element, unsigned
     case VertexComponent::kVertexId:
       return b.op(Op::kSub, b.input(Input::kVertexIndex), b.uniform(uniform::kFirstVertex));
     case VertexComponent::kInstanceId: return b.input(Input::kInstance);
+    case VertexComponent::kParameter0: return b.uniform(uniform::kParameters);
+    case VertexComponent::kParameter1: return b.uniform(uniform::kParameters + 1);
+    case VertexComponent::kParameter2: return b.uniform(uniform::kParameters + 2);
   }
   return b.constant(0);
 }

@@ -14,6 +14,7 @@ inline constexpr unsigned kBindlessBase = 4;
 inline constexpr unsigned kBindingTable = 6;
 inline constexpr unsigned kSamplerTable = 7;
 inline constexpr unsigned kFirstVertex = 8;
+inline constexpr unsigned kParameters = 9;
 inline constexpr unsigned kConstants = 16;
 
 }  // namespace uniform

@@ -25,8 +25,7 @@ struct Model {
   int addend_lateness;  // A multiply-add reads its third source this much after the others.
 
   std::span<const Opcode> lacks;
-  bool has_shared_constants = false;  // c504 to c511 are common to all stages.
-  bool has_early_preamble = false;
+  bool has_shared_constants = false;   // c504 to c511 are common to all stages.
   bool has_scalar_predicates = false;  // up0 stands where category 2 would have a0.
   bool has_release_flags = false;      // (last), (eolm) and (eogm) take effect.
   bool indexes_bytes = false;          // ldg.a and stg.a do not scale their index.
@@ -54,7 +53,6 @@ inline constexpr Model kAdreno740{.target = Target::kAdreno7,
                                   .alu_delay = 2,
                                   .long_delay = 5,
                                   .addend_lateness = 1,
-                                  .has_early_preamble = true,
                                   .has_scalar_predicates = true,
                                   .has_release_flags = true,
                                   .indexes_bytes = true,

@@ -28,6 +28,8 @@ enum Opcode : uint8_t {
   kSetDrawState = 0x43,
   kEventWrite = 0x46,
   kCondRegExec = 0x47,
+  kThreadControl = 0x17,
+  kCacheInvalidate = 0x3a,
   kSetAmble = 0x55,
   kContextRegBunch = 0x5c,
   kSetMode = 0x63,
@@ -66,6 +68,8 @@ inline constexpr Field kInBinning{0, 20}, kInDirectRendering{0, 22}, kGroup{0, 2
 }  // namespace draw_state
 
 namespace condition {
+inline constexpr uint32_t kThreadMode = 5;
+inline constexpr Field kInRenderThread{0, 26};
 inline constexpr uint32_t kRenderMode = 3;
 inline constexpr Field kInDirectRendering{0, 27}, kMode{0, 28, 4}, kSize{1, 0, 24};
 }  // namespace condition
@@ -78,6 +82,10 @@ inline constexpr Field kMode{0, 0, 4}, kIsOfPower{0, 8};
 namespace event {
 enum Event : uint8_t { kSamplesPassed = 21, kTileBlit = 30 };
 inline constexpr Field kEvent{0, 0, 8};
+// CP_EVENT_WRITE7. The address is that of a query's first count; its result and last count follow.
+inline constexpr Field kWritesSampleCount{0, 12}, kEndsQuery{0, 13}, kAccumulates{0, 14};
+inline constexpr Field kValueSource{0, 20, 3}, kIsOnChip{0, 24};
+inline constexpr uint32_t kResultOffset = 8, kEndOffset = 16;
 }  // namespace event
 
 namespace wait {

@@ -124,6 +124,9 @@ inline constexpr Field kCountsNoSamples{kRbSampleCountControl, 0};
 
 inline constexpr Field kSourceEdge{kGras2dSourceLeft, 8, 17};
 enum Rotation : uint8_t { kUpright, kUpsideDown = 2, kMirrorsX = 4, kMirrorsY = 5 };
+// Of TPL1_2D_SRC_CNTL, and of the source's pitch.
+inline constexpr Field kFirstTexel{0, 16, 6}, kSourceType{0, 29, 3}, kBufferPitch{0, 3, 21};
+inline constexpr uint32_t kBufferSource = 5;
 inline constexpr Field kRotation{kRb2dBlitControl, 0, 3};
 inline constexpr Field kIsSolid{kRb2dBlitControl, 7};
 inline constexpr Field kHasScissor{kRb2dBlitControl, 16};

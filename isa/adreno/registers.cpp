@@ -21,14 +21,15 @@ uint64_t LaunchDecoder::code_bytes(const StageRegisters& stage) {
 ShaderControl LaunchDecoder::control(const StageRegisters& stage, bool has_wave128) {
   if (!flag({stage.control, stage.merged_registers}) || !flag(kConstantDemotion))
     unsupported("only merged registers and constant demotion are emulated");
-  if (flag({stage.control, stage.early_preamble})) unsupported("an early preamble is not emulated");
   if (flag(kFirstOffset + stage.first_offset))
     unsupported("a shader that starts after its first instruction is not emulated");
   return {.registers = byte(kFullFootprint + stage.control),
           .branch_stack = byte(kBranchStack + stage.control),
           .wave128 = has_wave128 && flag(kWave128 + stage.control),
           .constant_length = static_cast<uint16_t>(4 * read(kConstantLength + stage.constants)),
-          .private_bytes = read(kPrivateSize + stage.first_offset) * kPrivateGranule};
+          .private_bytes = read(kPrivateSize + stage.first_offset) * kPrivateGranule,
+          .early_preamble = flag({stage.control, stage.early_preamble}),
+          .model = registers_.map().model};
 }
 
 ComputeState LaunchDecoder::compute() {
@@ -141,6 +142,9 @@ void LaunchDecoder::add_outputs(FragmentState& state) {
                        .integer = flag(kColorIsUnsigned + target) || is_signed,
                        .is_signed = is_signed};
   }
+  if (const uint32_t aliased = registers_.map().aliased_components;
+      aliased != 0 && flag({aliased - 1, 0}))
+    state.aliased_components = read({aliased, 0, 32});
   state.depth_out = byte(kDepthOut);
   state.sample_mask_out = byte(kSampleMaskOut);
   state.stencil_out = byte(kStencilOut);

@@ -37,7 +37,7 @@ struct RegisterMap {
   StageRegisters vertex;
   StageRegisters fragment;
   StageRegisters compute;
-  unsigned bindless_bases;
+  const Model* model;
   uint32_t compute_range;    // HLSQ_CS_NDRANGE_0
   uint32_t compute_ids;      // HLSQ_CS_CNTL_0
   uint32_t compute_index;    // HLSQ_CS_CNTL_1
@@ -46,13 +46,17 @@ struct RegisterMap {
   Field discards_primitives;  // Of PC_RASTER_CNTL.
   uint32_t blit_source;       // SP_PS_2D_SRC_INFO
   Field blit_source_pitch;    // In units of 64 bytes.
+  // Those that only later chips have are 0 otherwise.
+  uint32_t blit_source_control;  // TPL1_2D_SRC_CNTL
+  uint32_t aliased_components;   // SP_PS_ALIASED_COMPONENTS, after its control.
+  uint32_t shared_words;         // HLSQ_SHARED_CONSTS_IMM
 };
 
 inline constexpr RegisterMap kA6xxRegisters{
     .vertex = {0xa800, 0xa81b, 0xa823, 0xb800, 0xa8a0, 0xa8a8, 0xab1a, 0xab10, 0xb302, 20, 21},
     .fragment = {0xa980, 0xa982, 0xab04, 0xbb10, 0xa9e0, 0xa9e4, 0xab1a, 0xab10, 0xb180, 31, 28},
     .compute = {0xa9b0, 0xa9b3, 0xa9bb, 0xb987, 0xa9e2, 0xa9e6, 0xa9f2, 0xa9e8, 0xb180, 31, 23},
-    .bindless_bases = 5,
+    .model = &kAdreno660,
     .compute_range = 0xb990,
     .compute_ids = 0xb997,
     .compute_index = 0xb998,
@@ -62,6 +66,28 @@ inline constexpr RegisterMap kA6xxRegisters{
     .discards_primitives = {0x9980, 2},
     .blit_source = 0xb4c0,
     .blit_source_pitch = {0xb4c4, 9, 15}};
+
+inline constexpr RegisterMap kA7xxRegisters{
+    .vertex = {0xa800, 0xa81b, 0xa823, 0xa827, 0xa8a0, 0xa8a8, 0xab1a, 0xab0a, 20, 21},
+    .fragment = {0xa980, 0xa982, 0xab04, 0xab03, 0xa9e0, 0xa9e4, 0xab1a, 0xab0a, 31, 28},
+    .compute = {0xa9b0, 0xa9b3, 0xa9bb, 0xa9cd, 0xa9e2, 0xa9e6, 0xa9f2, 0xa9e8, 31, 23},
+    .model = &kAdreno740,
+    .compute_range = 0xa9d4,
+    .compute_ids = 0xa9c2,
+    .compute_index = 0xa9c3,
+    .fragment_inputs = 0xa9c8,
+    .prefetch =
+        {{0, 0, 7}, {0, 7, 3}, {0, 10, 3}, {0, 13, 6}, {0, 19, 4}, {0, 23}, {0, 25}, {0, 26, 4}},
+    .discards_primitives = {0x9107, 2},
+    .blit_source = 0xb2c0,
+    .blit_source_pitch = {0xb2c4, 9, 15},
+    .blit_source_control = 0xb2d2,
+    .aliased_components = 0xaa03,
+    .shared_words = 0xab40};
+
+constexpr const RegisterMap& register_map(Target target) {
+  return target == kA7xxRegisters.model->target ? kA7xxRegisters : kA6xxRegisters;
+}
 
 // A field whose word is small belongs to an array, or to a register of the map: add that offset.
 namespace regs {
@@ -178,6 +204,10 @@ class Registers {
   uint32_t& operator[](uint32_t offset) { return words_[offset]; }
   uint32_t operator[](uint32_t offset) const { return words_[offset]; }
   uint32_t operator[](Field field) const { return field.of(words_[field.word]); }
+
+  std::span<const uint32_t> range(uint32_t first, unsigned count) const {
+    return std::span(words_).subspan(first, count);
+  }
 
   GpuAddress address(uint32_t offset) const {
     return GpuAddress{words_[offset] | uint64_t{words_[offset + 1]} << 32};

@@ -1,8 +1,11 @@
-// The 3DSTATE commands that a draw reads, and the state that they point at, from Mesa's gen90.xml.
+// The 3DSTATE commands that a draw reads, and the state that they point at, from Mesa's gen90.xml
+// and gen120.xml.
 //
 // The pipeline keeps the last command of each kind. So a field's `word` has its command's opcode
 // above the dword's place.
 #pragma once
+
+#include <optional>
 
 #include "isa/common/field.h"
 
@@ -40,7 +43,8 @@ enum Command : uint16_t {
   kSbe,
   kPs,
   kSfClipViewportPointers,
-  kCcViewportPointers = 0x7823,
+  kCoarsePixels = 0x7822,
+  kCcViewportPointers,
   kBlendStatePointers,
   kBindingTableVs = 0x7826,
   kBindingTableHs,
@@ -67,6 +71,12 @@ enum Command : uint16_t {
   kSbeSwiz,
   kWmHzOp,
   kVfComponentPacking = 0x7855,
+  kVfSgvs2,
+  kSoBufferIndex0 = 0x7860,
+  kSoBufferIndex3 = 0x7863,
+  kPrimitiveReplication = 0x786c,
+  kConstantAll,
+  kDepthBounds = 0x7871,
   kDrawingRectangle = 0x7900,
   kPolyStippleOffset = 0x7906,
   kLineStipple = 0x7908,
@@ -76,6 +86,8 @@ enum Command : uint16_t {
   kSoDeclList,
   kSoBuffer,
   kSamplePattern = 0x791c,
+  k3dMode = 0x791e,
+  kSliceTablePointers = 0x7920,
 };
 
 constexpr uint32_t at(Command command, unsigned dword) { return command << 16 | dword; }
@@ -98,6 +110,9 @@ struct Unit {
   constexpr uint32_t constant_address(unsigned range) const { return at(constants, 3 + 2 * range); }
 };
 inline constexpr unsigned kConstantRanges = 4;
+// 3DSTATE_CONSTANT_ALL does the same for several stages. Each range in its mask has two dwords.
+inline constexpr Field kUpdatesVs{0, 8}, kUpdatesPs{0, 12}, kRangeMask{1, 16, 4},
+    kRangeLength{0, 0, 5};
 // How many low bits of a pointer are not part of it.
 inline constexpr unsigned kKernelFlagBits = 6, kScratchFlagBits = 10, kTableFlagBits = 5;
 
@@ -117,6 +132,13 @@ struct GeneratedValue {
 inline constexpr uint32_t kSgvs = at(kVfSgvs, 1);
 inline constexpr GeneratedValue kVertexId{{kSgvs, 15}, {kSgvs, 0, 6}, {kSgvs, 13, 2}};
 inline constexpr GeneratedValue kInstanceId{{kSgvs, 31}, {kSgvs, 16, 6}, {kSgvs, 29, 2}};
+inline constexpr uint32_t kSgvs2 = at(kVfSgvs2, 1);
+inline constexpr GeneratedValue kExtendedParameters[] = {
+    {{kSgvs2, 15}, {kSgvs2, 0, 6}, {kSgvs2, 13, 2}},
+    {{kSgvs2, 31}, {kSgvs2, 16, 6}, {kSgvs2, 29, 2}},
+    {{kSgvs2 + 1, 15}, {kSgvs2 + 1, 0, 6}, {kSgvs2 + 1, 13, 2}}};
+inline constexpr Field kFirstIsParameter{kSgvs2, 12}, kSecondIsInstance{kSgvs2, 28};
+
 inline constexpr Field kCutEnable{at(kVf, 0), 8}, kPackingEnable{at(kVf, 0), 9};
 inline constexpr uint32_t kCutIndex = at(kVf, 1);
 inline constexpr unsigned kPackedElements = 32;
@@ -138,6 +160,7 @@ inline constexpr Field kCullDistances{at(kVs, 8), 0, 8}, kClipDistances{at(kVs, 
 }  // namespace vs
 
 inline constexpr Field kHsEnable{at(kHs, 2), 31}, kGsEnable{at(kGs, 7), 0};
+inline constexpr Field kReplicas{at(kPrimitiveReplication, 1), 0, 4};
 inline constexpr Field kRenderingDisable{at(kStreamout, 1), 30}, kSoEnable{at(kStreamout, 1), 31};
 
 namespace clip {
@@ -221,17 +244,48 @@ inline constexpr Field kHasWriteableTarget{at(kPsBlend, 1), 30},
 }  // namespace ps
 
 namespace depth {
-inline constexpr Field kPitch{at(kDepthBuffer, 1), 0, 18}, kFormat{at(kDepthBuffer, 1), 18, 3},
-    kHiz{at(kDepthBuffer, 1), 22}, kStencilWritable{at(kDepthBuffer, 1), 27},
-    kWritable{at(kDepthBuffer, 1), 28}, kType{at(kDepthBuffer, 1), 29, 3};
+struct Extent {
+  Field type, lod, width, height, first_layer, last_layer;
+};
 inline constexpr uint32_t kNullType = 7;
-inline constexpr uint32_t kAddress = at(kDepthBuffer, 2);
-inline constexpr Field kLod{at(kDepthBuffer, 4), 0, 4}, kWidth{at(kDepthBuffer, 4), 4, 14},
-    kHeight{at(kDepthBuffer, 4), 18, 14}, kFirstLayer{at(kDepthBuffer, 5), 10, 11},
-    kSlicePitch{at(kDepthBuffer, 7), 0, 15}, kViewExtent{at(kDepthBuffer, 7), 21, 11};
-inline constexpr Field kStencilPitch{at(kStencilBuffer, 1), 0, 17},
-    kStencilPresent{at(kStencilBuffer, 1), 31}, kStencilSlicePitch{at(kStencilBuffer, 4), 0, 15};
-inline constexpr uint32_t kStencilAddress = at(kStencilBuffer, 2);
+
+struct Buffer {
+  uint32_t address;
+  Field pitch, slice_pitch, writable;
+  Extent extent;
+};
+
+struct Buffers {
+  Field format;
+  Buffer depth, stencil;
+  std::optional<Field> has_stencil;  // Otherwise the stencil buffer has a type of its own.
+};
+
+inline constexpr uint32_t kZ = at(kDepthBuffer, 0), kS = at(kStencilBuffer, 0);
+inline constexpr Extent kGen9Extent{{kZ + 1, 29, 3},  {kZ + 4, 0, 4},   {kZ + 4, 4, 14},
+                                    {kZ + 4, 18, 14}, {kZ + 5, 10, 11}, {kZ + 7, 21, 11}};
+constexpr Buffer gen12_buffer(uint32_t first, uint8_t pitch_bits) {
+  return {first + 2,
+          {first + 1, 0, pitch_bits},
+          {first + 7, 0, 15},
+          {first + 1, 28},
+          {{first + 1, 29, 3},
+           {first + 7, 16, 4},
+           {first + 4, 1, 14},
+           {first + 4, 17, 14},
+           {first + 5, 8, 11},
+           {first + 7, 21, 11}}};
+}
+// By encoding.
+inline constexpr Buffers kBuffers[] = {
+    {{kZ + 1, 18, 3},
+     {kZ + 2, {kZ + 1, 0, 18}, {kZ + 7, 0, 15}, {kZ + 1, 28}, kGen9Extent},
+     {kS + 2, {kS + 1, 0, 17}, {kS + 4, 0, 15}, {kZ + 1, 27}, kGen9Extent},
+     Field{kS + 1, 31}},
+    {{kZ + 1, 24, 3}, gen12_buffer(kZ, 18), gen12_buffer(kS, 17)}};
+inline constexpr Field kHiz{kZ + 1, 22};
+inline constexpr Field kBoundsTest{at(kDepthBounds, 1), 0};
+inline constexpr uint32_t kLeastBound = at(kDepthBounds, 2), kGreatestBound = at(kDepthBounds, 3);
 
 inline constexpr uint32_t kTests = at(kWmDepthStencil, 1), kMasks = kTests + 1,
                           kReferences = kTests + 2;
@@ -267,9 +321,11 @@ inline constexpr unsigned kClearColorDword = 12;  // In RENDER_SURFACE_STATE.
 // 3DPRIMITIVE. If it is indirect, its five parameters come from these registers.
 namespace primitive {
 inline constexpr Field kPredicated{0, 8}, kIndirect{0, 10}, kIndexed{1, 8}, kEndOffset{1, 9};
-inline constexpr unsigned kParameters = 2;
+inline constexpr Field kHasExtendedParameters{0, 11};
+inline constexpr unsigned kParameters = 2, kExtendedParameters = 7;
 inline constexpr uint32_t kStartVertex = 0x2430, kVertexCount = 0x2434, kInstanceCount = 0x2438,
-                          kStartInstance = 0x243c, kBaseVertex = 0x2440;
+                          kStartInstance = 0x243c, kBaseVertex = 0x2440,
+                          kExtendedRegisters = 0x2690;
 }  // namespace primitive
 
 }  // namespace lockstep::isa::gen::state

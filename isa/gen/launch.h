@@ -29,6 +29,7 @@ struct Bindings {
 
   // 3DPRIMITIVE
   int32_t first_vertex = 0;  // In an indexed draw, the vertex offset.
+  std::array<uint32_t, 3> parameters{};
 };
 
 // INTERFACE_DESCRIPTOR_DATA, MEDIA_VFE_STATE and GPGPU_WALKER.
@@ -61,6 +62,9 @@ enum class VertexComponent : uint8_t {
   kOneInteger,
   kVertexId,  // Both count from 0 in each draw.
   kInstanceId,
+  kParameter0,  // 3DSTATE_VF_SGVS_2: the draw's three extended parameters.
+  kParameter1,
+  kParameter2,
 };
 
 struct VertexElement {

@@ -72,6 +72,13 @@ class Source {
       : info_(registers[registers.map().blit_source]),
         surface_(memory, info_, registers.address(registers.map().blit_source + kSourceAddress),
                  registers[registers.map().blit_source_pitch]) {
+    // A buffer may start at any texel, and have any pitch.
+    if (const uint32_t control = registers.map().blit_source_control;
+        control != 0 && registers[kSourceType + control] == kBufferSource) {
+      surface_.base =
+          surface_.base + uint64_t{registers[kFirstTexel + control]} * surface_.format.bytes;
+      surface_.pitch = registers[kBufferPitch + registers.map().blit_source_pitch.word];
+    }
     const uint32_t rotation = registers[kRotation];
     if (rotation != kUpsideDown && rotation != kMirrorsX && rotation != kMirrorsY)
       require_value(rotation, kUpright, "the 2D engine's rotation");

@@ -22,6 +22,8 @@ constexpr unsigned kMaxNesting = 4;
 // How many of the dwords after a CP_COND_REG_EXEC do not run.
 uint32_t skipped_by(const Packet& packet) {
   using namespace pm4::condition;
+  // Without concurrent binning, there is one thread, and it renders.
+  if (packet[kMode] == kThreadMode) return packet[kInRenderThread] != 0 ? 0 : packet[kSize];
   require_value(packet[kMode], kRenderMode, "CP_COND_REG_EXEC's mode");
   return packet[kInDirectRendering] != 0 ? 0 : packet[kSize];
 }
@@ -110,6 +112,8 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
     case pm4::kSetSubdrawSize:
     case pm4::kSetMode:
     case pm4::kSetVisibilityOverride:
+    case pm4::kThreadControl:
+    case pm4::kCacheInvalidate:
     case pm4::kSetAmble: return;
     default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);
   }
@@ -118,11 +122,30 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
 void CommandProcessor::write_event(const Packet& packet) {
   using namespace pm4::event;
   if (packet[kEvent] == kTileBlit) refuse_tiles();
+  if (packet[kWritesSampleCount] != 0) return count_samples(packet);
+  if (packet[kIsOnChip] != 0) return;  // Only concurrent binning waits for these.
+  require_value(packet[kValueSource], 0, "the source of an event's value");
   if (packet[kEvent] == kSamplesPassed) {
     return gpu_.write(context_.registers().address(regs::kRbSampleCountAddress),
                       std::bit_cast<std::array<uint32_t, 2>>(samples_passed_));
   }
   if (packet.body.size() > 1) gpu_.words(packet.address(1), 1)[0] = packet[3];
+}
+
+void CommandProcessor::count_samples(const Packet& packet) {
+  using namespace pm4::event;
+  using Words = std::array<uint32_t, 2>;
+  const isa::GpuAddress query = packet.address(1);
+  const auto read = [&](uint32_t offset) {
+    Words words;
+    gpu_.memory().read(query + offset, words);
+    return std::bit_cast<uint64_t>(words);
+  };
+  gpu_.write(query + (packet[kEndsQuery] != 0 ? kEndOffset : 0),
+             std::bit_cast<Words>(samples_passed_));
+  if (packet[kAccumulates] != 0)
+    gpu_.write(query + kResultOffset,
+               std::bit_cast<Words>(read(kResultOffset) + samples_passed_ - read(0)));
 }
 
 // Writes the sum of up to three values, each of which may be negated.

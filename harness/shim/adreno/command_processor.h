@@ -24,6 +24,7 @@ class CommandProcessor {
 
   void execute(const Packet& packet, unsigned depth);
   void write_event(const Packet& packet);
+  void count_samples(const Packet& packet);
   void add_memory(const Packet& packet);
   void check_memory(const Packet& packet);
   void dispatch(std::array<uint32_t, 3> workgroups);

@@ -14,14 +14,17 @@ using isa::adreno::Registers;
 
 constexpr uint32_t kBindless64Bytes = 3;
 
-// The gaps among the compute registers. Those elsewhere may tune the chip.
-bool is_unknown(uint32_t offset) {
+// The gaps among the compute registers, which the 740 has filled. Those elsewhere may tune the
+// chip.
+bool is_unknown(const Registers& registers, uint32_t offset) {
   constexpr std::pair<uint32_t, uint32_t> kGaps[] = {{0xa9be, 0xa9c1}, {0xa9c4, 0xa9df},
                                                      {0xa9f4, 0xa9ff}, {0xb988, 0xb98f},
                                                      {0xb99c, 0xb9bf}, {0xb9ca, 0xb9cf}};
-  return offset >= Registers::kCount || std::ranges::any_of(kGaps, [&](const auto& gap) {
-           return offset >= gap.first && offset <= gap.second;
-         });
+  const bool has_gaps = &registers.map() == &isa::adreno::kA6xxRegisters;
+  return offset >= Registers::kCount ||
+         (has_gaps && std::ranges::any_of(kGaps, [&](const auto& gap) {
+            return offset >= gap.first && offset <= gap.second;
+          }));
 }
 
 void store(std::span<const uint32_t> values, std::span<uint32_t> file, uint32_t first) {
@@ -34,7 +37,7 @@ void store(std::span<const uint32_t> values, std::span<uint32_t> file, uint32_t 
 
 void Context::set_registers(uint32_t first, std::span<const uint32_t> values) {
   for (const uint32_t value : values) {
-    if (is_unknown(first)) unsupported("the register {:#x} is not emulated", first);
+    if (is_unknown(registers_, first)) unsupported("the register {:#x} is not emulated", first);
     registers_[first++] = value;
   }
 }
@@ -105,8 +108,12 @@ emu::Launch Context::launch(Stage stage) const {
                                  .samplers = registers_.address(own.samplers),
                                  .images = registers_.address(own.images),
                                  .border_colors = registers_.address(own.border_colors)};
-  if (registers_[kHasSharedConstants] != 0) bindings.shared_constants = shared_constants_;
-  for (unsigned n = 0; n < registers_.map().bindless_bases; ++n) {
+  if (const uint32_t first = registers_.map().shared_words) {
+    bindings.shared_words = registers_.range(first, isa::adreno::kSharedWords);
+  } else if (registers_[kHasSharedConstants] != 0) {
+    bindings.shared_constants = shared_constants_;
+  }
+  for (unsigned n = 0; n < registers_.map().model->bindless_bases; ++n) {
     const uint64_t base = raw(registers_.address(own.bindless + 2 * n));
     if (base > kBindless64Bytes && base % 4 != kBindless64Bytes)
       unsupported("only 64-byte descriptor slots are emulated");

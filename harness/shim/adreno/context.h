@@ -9,7 +9,7 @@ namespace lockstep::harness::shim::adreno {
 // What packets leave behind for the next launch: registers, constants and uniform buffers.
 class Context {
  public:
-  explicit Context(Gpu& gpu) : gpu_(&gpu) {}
+  explicit Context(Gpu& gpu) : gpu_(&gpu), registers_(isa::adreno::register_map(gpu.target())) {}
 
   const isa::adreno::Registers& registers() const { return registers_; }
   void set_registers(uint32_t first, std::span<const uint32_t> values);

@@ -91,14 +91,15 @@ struct Submit {
 constexpr uint32_t kPlainCommands = 1;
 constexpr uint64_t kFirstAddress = uint64_t{1} << 32;
 
-int answer(Parameter& parameter) {
+int answer(isa::Target target, Parameter& parameter) {
   const auto give = [&](uint64_t value) {
     parameter.value = value;
     return 0;
   };
   switch (parameter.name) {
-    case Parameter::kGpuId: return give(660);
-    case Parameter::kChipId: return give(0x060600ff);
+    // Mesa then goes by the chip id.
+    case Parameter::kGpuId: return give(0);
+    case Parameter::kChipId: return give(isa::model_of(target).device_id);
     case Parameter::kTileMemorySize: return give(1536 * 1024);
     case Parameter::kTileMemoryBase: return give(0x100000);
     case Parameter::kPriorities: return give(1);
@@ -116,7 +117,7 @@ class Msm final : public Kernel {
 
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
-      case kGetParameter: return answer(as<Parameter>(argument));
+      case kGetParameter: return answer(gpu_.target(), as<Parameter>(argument));
       // As from an older kernel. What Turnip sets only tunes or labels the process.
       case kSetParameter: return EINVAL;
       case kCreateBuffer: return create(as<CreateBuffer>(argument));

@@ -18,6 +18,7 @@ constexpr Required kRequired[] = {
     {kHsEnable, 0, "3DSTATE_HS's Enable"},
     {kGsEnable, 0, "3DSTATE_GS's Enable"},
     {kSoEnable, 0, "3DSTATE_STREAMOUT's SO Function Enable"},
+    {kReplicas, 0, "3DSTATE_PRIMITIVE_REPLICATION's count"},
 };
 
 Indices indices(const State& state) {
@@ -61,9 +62,13 @@ void GraphicsPipeline::draw(const Parameters& parameters, bool indexed) {
   state_.require(kRequired);
   if (state_.has(ps::kFastClear)) return clear_fast(state_);
   Draw draw{.geometry = geometry(parameters, indexed), .rasterization = rasterization(state_)};
+  const uint32_t first_vertex = indexed ? parameters.vertex_offset : parameters.first;
+  state_.bases.parameters = {
+      state_.has(vf::kFirstIsParameter) ? parameters.extended[0] : first_vertex,
+      state_.has(vf::kSecondIsInstance) ? parameters.first_instance : parameters.extended[1],
+      parameters.extended[2]};
   draw.vertex =
-      vertex_launch(gpu_, state_, fetch_.elements(state_),
-                    static_cast<int32_t>(indexed ? parameters.vertex_offset : parameters.first));
+      vertex_launch(gpu_, state_, fetch_.elements(state_), static_cast<int32_t>(first_vertex));
   if (!draw.rasterization.discard) {
     draw.depth_stencil = depth_stencil(state_);
     draw.fragment = fragment_launch(gpu_, state_);

@@ -14,6 +14,7 @@ class GraphicsPipeline {
     uint32_t instances;
     uint32_t first_instance;
     uint32_t vertex_offset;
+    std::array<uint32_t, 3> extended;
   };
 
   GraphicsPipeline(Gpu& gpu, State& state) : gpu_(gpu), state_(state) {}

@@ -51,7 +51,7 @@ void MediaPipeline::walk(Packet packet, std::optional<std::array<uint32_t, 3>> i
   isa::gen::ComputeState state =
       compute_state(descriptor.body.first<kDwords>(),
                     packet.from(0, walker::kDwords).first<walker::kDwords>(), scratch_bytes_);
-  state.model = &isa::gen::model(gpu_.target());
+  state.model = &state_.model;
   const size_t needed =
       kRegisterWords * (state.cross_thread_registers + state.threads * state.per_thread_registers);
   if (needed > constants_.size()) invalid("a walker reads more constants than were loaded");

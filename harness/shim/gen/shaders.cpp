@@ -138,6 +138,7 @@ emu::Launch vertex_launch(Gpu& gpu, const State& state,
   const std::vector<uint32_t> pushed = constants(state, vs::kUnit);
   VertexState vertex{.elements = std::move(elements),
                      .scratch_bytes = scratch_bytes(state, vs::kUnit)};
+  vertex.model = &state.model;
   vertex.constant_registers = pushed.size() / kRegisterWords;
   vertex.clip_distances = std::popcount(state[vs::kClipDistances]);
   vertex.cull_distances = std::popcount(state[vs::kCullDistances]);
@@ -160,6 +161,7 @@ emu::Launch fragment_launch(Gpu& gpu, const State& state) {
   std::vector<uint32_t> pushed;
   if (state.has(ps::kPushConstants)) pushed = constants(state, ps::kUnit);
   FragmentState fragment = fragment_state(state);
+  fragment.model = &state.model;
 
   emu::Launch launch;
   for_each_bit(widths, [&](unsigned width) {

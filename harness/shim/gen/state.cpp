@@ -25,6 +25,11 @@ constexpr std::pair<Command, Command> kKnownCommands[] = {
     {kPushConstantAllocVs, kSoBuffer},
     {kSamplePattern, kSamplePattern},
 };
+constexpr std::pair<Command, Command> kGen12Commands[] = {
+    {kCoarsePixels, kCoarsePixels},     {kVfSgvs2, kVfSgvs2},
+    {kSoBufferIndex0, kSoBufferIndex3}, {kPrimitiveReplication, kConstantAll},
+    {kDepthBounds, kDepthBounds},       {k3dMode, kSliceTablePointers},
+};
 
 }  // namespace
 
@@ -47,13 +52,28 @@ void State::set_bases(Packet packet) {
 void State::keep(Packet packet) {
   const auto command = static_cast<Command>(packet.opcode >> 16);
   const auto holds = [&](const auto& run) { return command >= run.first && command <= run.second; };
-  if (std::ranges::none_of(kKnownCommands, holds))
-    unsupported("the Gen9 command {:#010x} is not emulated", packet[0]);
+  if (std::ranges::none_of(kKnownCommands, holds) &&
+      (model.encoding != isa::gen::kGen12Encoding || std::ranges::none_of(kGen12Commands, holds)))
+    unsupported("the Intel command {:#010x} is not emulated", packet[0]);
   for (unsigned dword = 0; dword < packet.body.size(); ++dword)
     set(at(command, dword), packet[dword]);
+  if (command == kConstantAll && packet[kUpdatesVs] != 0) set_constants(vs::kUnit, packet);
+  if (command == kConstantAll && packet[kUpdatesPs] != 0) set_constants(ps::kUnit, packet);
   // This one acts at once.
   if (command == kWmHzOp && has(wm::kHzOperations))
     unsupported("the clears and resolves of 3DSTATE_WM_HZ_OP are not emulated");
+}
+
+// It is kept as the stage's own command would have it.
+void State::set_constants(const Unit& unit, Packet packet) {
+  clear(at(unit.constants, 0), unit.constant_address(kConstantRanges));
+  unsigned dword = 2;
+  for_each_bit(packet[kRangeMask], [&](unsigned range) {
+    const isa::Field length = unit.constant_length(range);
+    set(length.word, (*this)[length.word] | kRangeLength.of(packet[dword]) << length.first);
+    set(unit.constant_address(range), packet[dword++]);
+    set(unit.constant_address(range) + 1, packet[dword++]);
+  });
 }
 
 isa::GpuAddress State::address(uint32_t word, unsigned flag_bits) const {

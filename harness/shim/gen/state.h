@@ -15,7 +15,7 @@ isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits = 2
 // The last 3DSTATE command of each kind, and the base addresses.
 class State : public StateWords {
  public:
-  explicit State(const emu::Memory& memory) : memory(memory) {}
+  explicit State(Gpu& gpu) : memory(gpu.memory()), model(isa::gen::model(gpu.target())) {}
 
   void set_bases(Packet state_base_address);
   // Throws for a command that is not emulated.
@@ -28,8 +28,12 @@ class State : public StateWords {
   isa::gen::Bindings bindings(const isa::gen::state::Unit& unit) const;
 
   const emu::Memory& memory;
+  const isa::gen::Model& model;
   isa::gen::Bindings bases;
   isa::GpuAddress instruction_base{};
+
+ private:
+  void set_constants(const isa::gen::state::Unit& unit, Packet constant_all);
 };
 
 }  // namespace lockstep::harness::shim::gen

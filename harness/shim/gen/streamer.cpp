@@ -22,6 +22,7 @@ enum Command : uint32_t {
   kArbitrationCheck = 0x05 << 23,
   kBatchEnd = 0x0A << 23,
   kPredicate = 0x0C << 23,
+  kSetApplication = 0x0E << 23,
   kMath = 0x1A << 23,
   kSemaphoreWait = 0x1C << 23,
   kStoreImmediate = 0x20 << 23,
@@ -53,6 +54,7 @@ constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
     {kPredicateSource0, 4},
     {kPredicateResult, 1},
     {primitive::kStartVertex, 5},
+    {primitive::kExtendedRegisters, 3},
     {kDispatchSize, 3},
     {kGeneralPurpose, 32},
     // These tune caches, preemption and draws.
@@ -61,6 +63,14 @@ constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
     {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
     {0x7014, 1},  // COMMON_SLICE_CHICKEN2
     {0x7034, 1},  // L3CNTLREG
+    {0x6604, 1},  // FF_MODE2
+    {0x7010, 1},  // COMMON_SLICE_CHICKEN1
+    {0x7018, 1},  // HIZ_CHICKEN
+    {0x7304, 1},  // COMMON_SLICE_CHICKEN3
+    {0xB134, 1},  // L3ALLOC
+    // The table that compression uses, for the render and the compute engine.
+    {0x4200, 3},
+    {0x42C0, 3},
 };
 
 uint32_t command_of(uint32_t header) { return header & ~low_bits(header >> 29 == 0 ? 23 : 16); }
@@ -99,6 +109,7 @@ void Streamer::execute(Packet packet) {
   switch (packet.opcode) {
     case kNoop:
     case kArbitrationCheck:
+    case kSetApplication:
     case kMediaFlush: return;
     case kPredicate: return set_predicate(packet[0]);
     case kMath: return calculate(packet);
@@ -209,6 +220,11 @@ void Streamer::set_predicate(uint32_t header) {
 }
 
 void Streamer::check_semaphore(Packet packet) {
+  // Drivers poll these until the compression table's cache has been emptied, which takes no time.
+  constexpr std::array kInvalidations{0x4208u, 0x42C8u};
+  if (packet[fields::semaphore_wait::kPollsRegister] != 0 &&
+      std::ranges::count(kInvalidations, packet[2]) != 0)
+    return;
   const unsigned test = packet[fields::semaphore_wait::kCompare];
   if (packet[fields::semaphore_wait::kPollsRegister] != 0 || test > 5)
     unsupported("the MI_SEMAPHORE_WAIT {:#010x} is not emulated", packet[0]);
@@ -252,6 +268,9 @@ void Streamer::draw(Packet packet) {
     parameters = {reg(kVertexCount), reg(kStartVertex), reg(kInstanceCount), reg(kStartInstance),
                   reg(kBaseVertex)};
   }
+  for (unsigned n = 0; n < parameters.extended.size() && packet[kHasExtendedParameters] != 0; ++n)
+    parameters.extended[n] =
+        packet[kIndirect] != 0 ? reg(kExtendedRegisters + 4 * n) : packet[kExtendedParameters + n];
   graphics_.draw(parameters, packet[kIndexed] != 0);
 }
 

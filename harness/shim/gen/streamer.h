@@ -9,7 +9,7 @@ namespace lockstep::harness::shim::gen {
 class Streamer {
  public:
   explicit Streamer(Gpu& gpu)
-      : gpu_(gpu), state_(gpu.memory()), media_(gpu, state_), graphics_(gpu, state_) {}
+      : gpu_(gpu), state_(gpu), media_(gpu, state_), graphics_(gpu, state_) {}
 
   // Throws an Error for anything unknown.
   void run(isa::GpuAddress batch);

@@ -32,19 +32,26 @@ isa::CompareOp compare_op(uint32_t function) {
   return decode_listed<isa::CompareOp>(function, kCompareOps, "the compare function");
 }
 
-// The depth buffer's command gives the size of the stencil buffer too.
-isa::ImageView depth_view(const State& state, isa::Format format, uint32_t address,
-                          isa::Field pitch, isa::Field slice_pitch) {
-  isa::ImageView view{.address = state.address(address),
-                      .extent = {state[depth::kWidth] + 1, state[depth::kHeight] + 1},
+const depth::Buffers& buffers_of(const State& state) {
+  return depth::kBuffers[state.model.encoding];
+}
+
+bool is_bound(const State& state, const depth::Buffer& buffer) {
+  return state[buffer.extent.type] != depth::kNullType && raw(state.address(buffer.address)) != 0;
+}
+
+isa::ImageView depth_view(const State& state, isa::Format format, const depth::Buffer& buffer) {
+  const depth::Extent& extent = buffer.extent;
+  isa::ImageView view{.address = state.address(buffer.address),
+                      .extent = {state[extent.width] + 1, state[extent.height] + 1},
                       .samples = 1u << state[sf::kSamples],
-                      .base_level = state[depth::kLod],
-                      .base_layer = state[depth::kFirstLayer],
-                      .layers = state[depth::kViewExtent] + 1,
+                      .base_level = state[extent.lod],
+                      .base_layer = state[extent.first_layer],
+                      .layers = state[extent.last_layer] + 1,
                       .format = format};
   view.image_levels = view.base_level + 1;
   view.image_layers = view.base_layer + view.layers;
-  isa::gen::lay_out_depth_stencil(view, state[pitch], state[slice_pitch]);
+  isa::gen::lay_out_depth_stencil(view, state[buffer.pitch], state[buffer.slice_pitch]);
   return view;
 }
 
@@ -52,7 +59,8 @@ StencilFace stencil_face(const State& state, const depth::StencilFields& fields)
   const auto op = [&](isa::Field field) {
     return decode_listed<StencilOp>(state[field], kStencilOps, "the stencil operation");
   };
-  const bool writes = state.has(depth::kStencilWrite) && state.has(depth::kStencilWritable);
+  const bool writes =
+      state.has(depth::kStencilWrite) && state.has(buffers_of(state).stencil.writable);
   return {.fail = op(fields.fail),
           .pass = op(fields.pass),
           .depth_fail = op(fields.depth_fail),
@@ -72,24 +80,26 @@ void set_color_state(const State& state, Draw& draw) {
   if (!state.has(ps::kHasWriteableTarget)) return;
 
   const isa::gen::Bindings bindings = state.bindings(ps::kUnit);
-  for_each_bit(emu::gen::written_render_targets(*draw.fragment.shader), [&](unsigned index) {
-    ColorTarget target{.index = index,
-                       .view = isa::gen::decode_render_target(
-                           emu::gen::bound_surface(state.memory, bindings, index))};
-    if (!target.view.format) return;
-    const Packet entry =
-        state.pointed_at(kBlendStatePointers, 1 + index * blend::kEntryDwords, blend::kEntryDwords);
-    for (unsigned c = 0; c < 4; ++c) target.write_mask &= ~(entry[blend::kWriteDisable[c]] << c);
-    target.blend = entry[blend::kEnable] != 0;
-    if (target.blend) {
-      target.color = target.alpha = equation(entry, blend::kColor);
-      if (common[blend::kIndependentAlpha] != 0) target.alpha = equation(entry, blend::kAlpha);
-      const Packet constants = state.pointed_at(kCcStatePointers, blend::kConstantsDword, 4);
-      std::ranges::transform(constants.body, draw.blend_constants.begin(), bits_float);
-    }
-    if (entry[blend::kLogicOpEnable] != 0) draw.logic_op = logic_op_of(entry[blend::kLogicOp]);
-    draw.colors.push_back(target);
-  });
+  for_each_bit(
+      emu::gen::written_render_targets(*draw.fragment.shader, state.model), [&](unsigned index) {
+        ColorTarget target{.index = index,
+                           .view = isa::gen::decode_render_target(
+                               emu::gen::bound_surface(state.memory, bindings, index))};
+        if (!target.view.format) return;
+        const Packet entry = state.pointed_at(kBlendStatePointers, 1 + index * blend::kEntryDwords,
+                                              blend::kEntryDwords);
+        for (unsigned c = 0; c < 4; ++c)
+          target.write_mask &= ~(entry[blend::kWriteDisable[c]] << c);
+        target.blend = entry[blend::kEnable] != 0;
+        if (target.blend) {
+          target.color = target.alpha = equation(entry, blend::kColor);
+          if (common[blend::kIndependentAlpha] != 0) target.alpha = equation(entry, blend::kAlpha);
+          const Packet constants = state.pointed_at(kCcStatePointers, blend::kConstantsDword, 4);
+          std::ranges::transform(constants.body, draw.blend_constants.begin(), bits_float);
+        }
+        if (entry[blend::kLogicOpEnable] != 0) draw.logic_op = logic_op_of(entry[blend::kLogicOp]);
+        draw.colors.push_back(target);
+      });
 }
 
 // ANV starts a multisample control surface so, and always clears the whole of a view.
@@ -115,20 +125,22 @@ void clear_fast(const State& state) {
 
 DepthStencil depth_stencil(const State& state) {
   DepthStencil tests;
-  if (state[depth::kType] == depth::kNullType) return tests;
+  const depth::Buffers& buffers = buffers_of(state);
   // The chip writes depth even with the test off.
-  tests.write = state.has(depth::kWrite) && state.has(depth::kWritable);
-  if ((tests.write || state.has(depth::kTest)) && raw(state.address(depth::kAddress)) != 0) {
+  tests.write = state.has(depth::kWrite) && state.has(buffers.depth.writable);
+  if ((tests.write || state.has(depth::kTest) || state.has(depth::kBoundsTest)) &&
+      is_bound(state, buffers.depth)) {
     require_value(state[depth::kHiz], 0, "Hierarchical Depth Buffer Enable");
     const auto format =
-        decode_listed<unsigned>(state[depth::kFormat], kDepthFormatNumbers, "the depth format");
-    tests.depth = depth_view(state, kDepthFormats[format], depth::kAddress, depth::kPitch,
-                             depth::kSlicePitch);
+        decode_listed<unsigned>(state[buffers.format], kDepthFormatNumbers, "the depth format");
+    tests.depth = depth_view(state, kDepthFormats[format], buffers.depth);
+    if (state.has(depth::kBoundsTest))
+      tests.bounds = {state.real(depth::kLeastBound), state.real(depth::kGreatestBound)};
     if (state.has(depth::kTest)) tests.compare = compare_op(state[depth::kFunction]);
   }
-  if (state.has(depth::kStencilPresent) && state.has(depth::kStencilTest)) {
-    tests.stencil = depth_view(state, isa::kStencil8, depth::kStencilAddress, depth::kStencilPitch,
-                               depth::kStencilSlicePitch);
+  if ((!buffers.has_stencil || state.has(*buffers.has_stencil)) &&
+      is_bound(state, buffers.stencil) && state.has(depth::kStencilTest)) {
+    tests.stencil = depth_view(state, isa::kStencil8, buffers.stencil);
     tests.front = stencil_face(state, depth::kFront);
     tests.back = state.has(depth::kDoubleSided) ? stencil_face(state, depth::kBack) : tests.front;
   }

@@ -53,8 +53,12 @@ std::vector<isa::gen::VertexElement> VertexFetch::elements(const State& state) c
                                                                       "the component control");
     }
   }
-  for (const auto& [fields, value] : {std::pair(kVertexId, VertexComponent::kVertexId),
-                                      std::pair(kInstanceId, VertexComponent::kInstanceId)}) {
+  for (const auto& [fields, value] :
+       {std::pair(kVertexId, VertexComponent::kVertexId),
+        std::pair(kInstanceId, VertexComponent::kInstanceId),
+        std::pair(kExtendedParameters[0], VertexComponent::kParameter0),
+        std::pair(kExtendedParameters[1], VertexComponent::kParameter1),
+        std::pair(kExtendedParameters[2], VertexComponent::kParameter2)}) {
     if (!state.has(fields.enable)) continue;
     if (state[fields.element] >= all.size()) invalid("3DSTATE_VF_SGVS names no vertex element");
     all[state[fields.element]].components[state[fields.component]] = value;
