@@ -18,6 +18,7 @@ void encode(Assembly& assembly, CompiledStage& compiled) {
       if (chip::has_branch_target(instruction.opcode)) {
         instruction.offset = static_cast<int32_t>(starts[block.target] - statistics.instructions);
       }
+      instruction.sampler_in_a1 = assembly.model->sampler_in_a1;
       note_line(compiled, compiled.code.size(), emitted.line);
       chip::append(compiled.code, instruction);
       ++statistics.instructions;

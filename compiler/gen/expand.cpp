@@ -114,6 +114,7 @@ void append_multiply_high(Hardware high, std::vector<Hardware>& out) {
   word.bits &= low_bits(16);
   word.region.vertical *= 2;
   word.region.horizontal *= 2;
+  if (word.region.horizontal > 4) word.region = {word.region.horizontal, 1, 0};
   out.push_back(low);
   high.opcode = Opcode::kMach;
   high.write_accumulator = true;

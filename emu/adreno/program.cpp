@@ -12,6 +12,9 @@ namespace {
 
 using Kind = Operand::Kind;
 
+// Mesa 25.0 sets it, and later versions do not.
+constexpr uint64_t kIgnoredAliasBit = uint64_t{1} << 54;
+
 // Appends the registers of operands.
 class UseList {
  public:
@@ -219,6 +222,7 @@ Program::Program(isa::CodeView code, const Model& chip)
     const Instruction& in = instructions_[index];
     Facts& facts = facts_[index];
     facts.unknown_bits = encode(in) ^ isa::read_word<uint64_t>(code, offset_of(index));
+    if (in.opcode == Opcode::kAlias) facts.unknown_bits &= ~kIgnoredAliasBit;
     facts.first_read = uses_.size();
     if (category(in.opcode) == Category::kTexture) uses.aliases = aliases(index);
     list_reads(model, in, uses);

@@ -18,7 +18,7 @@ using PatternsByCategory = std::array<std::vector<Pattern>, 8>;
 PatternsByCategory find_patterns() {
   PatternsByCategory patterns;
   for (unsigned index = 0; index < kOpcodeCount; ++index) {
-    Instruction blank{.opcode = static_cast<Opcode>(index), .src = {reg(0)}};
+    Instruction blank{.opcode = static_cast<Opcode>(index)};
     Word word;
     layout(word, blank);
     patterns[static_cast<int>(category(blank.opcode))].push_back(

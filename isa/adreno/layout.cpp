@@ -293,15 +293,17 @@ void alias(Word& word, Instruction& in) {
   in.type = static_cast<Type>(2 * is_bits + !source.half);
   layout_register(word, in.dst, 32, source.half && !in.to_color);
   if (in.to_color && in.dst.value >= 8 * 4) invalid("there are eight render targets");
-  const unsigned kind =
-      word.pass(std::ranges::find(kSources, source.kind) - kSources.begin(), 51, 2);
+  const Kind named = std::max(source.kind, Kind::kRegister);
+  const unsigned kind = word.pass(std::ranges::find(kSources, named) - kSources.begin(), 51, 2);
   if (kind >= kSources.size()) invalid("an alias is of a register, a constant or an immediate");
   source.kind = kSources[kind];
   word.field(source.value, 0, source.half ? std::min(kWidths[kind], 16U) : kWidths[kind]);
 }
 
 void barrier(Word& word, Instruction& in) {
-  word.opcode(55, 4, info(in.opcode).code);
+  constexpr unsigned kLockCode = 7;
+  const unsigned code = info(in.opcode).code;
+  word.opcode(55, 4, format(in.opcode) == Format::kLock ? kLockCode : code);
   word.field(in.ss, 44);
   switch (format(in.opcode)) {
     case Format::kBarrier:
@@ -311,6 +313,7 @@ void barrier(Word& word, Instruction& in) {
       word.field(in.local, 53);
       return word.field(in.global, 54);
     case Format::kClusterCache: word.opcode(49, 1, 1); return word.opcode(51, 4, 0b1010);
+    case Format::kLock: return word.opcode(45, 10, 0b1000010000 | code << 6);
     case Format::kAlias: return alias(word, in);
     case Format::kDataCache: word.opcode(52, 1, 0); [[fallthrough]];
     case Format::kSleep: return word.field(in.wide, 51);

@@ -32,7 +32,8 @@ struct Model {
   bool sampler_in_a1 = false;          // a1.x has the sampler's index, and not the texture's.
 };
 
-inline constexpr Opcode kNewIn740[] = {Opcode::kStsc, Opcode::kCcinv, Opcode::kAlias};
+inline constexpr Opcode kNewIn740[] = {Opcode::kStsc, Opcode::kCcinv, Opcode::kLock,
+                                       Opcode::kUnlock, Opcode::kAlias};
 
 inline constexpr Model kAdreno660{.target = Target::kAdreno,
                                   .shader_processors = 3,

@@ -27,7 +27,7 @@ enum class Format : uint8_t {
   kLoadVarying, kStore, kStoreConstants, kCopyConstants, kLegacyInfo, kShuffle, kLocalAtomic,
   kGlobalAtomic, kLoadUniform, kLoadUniformConstants, kIdentifier, kImageInfo, kImageLoad,
   kImageStore, kImageAtomic,
-  kBarrier, kSleep, kInstructionCache, kDataCache, kClusterCache, kAlias,
+  kBarrier, kSleep, kInstructionCache, kDataCache, kClusterCache, kLock, kAlias,
 };
 // clang-format on
 

@@ -10,6 +10,11 @@ enum Opcode : uint8_t {
   kNop = 0x10,
   kWaitMemWrites = 0x12,
   kWaitForMe = 0x13,
+  kWaitTimestamp = 0x14,
+  kThreadControl = 0x17,
+  kResourceList = 0x18,
+  kBinningCounts = 0x1b,
+  kModifyTimestamp = 0x1c,
   kSkipIb2EnableGlobal = 0x1d,
   kSkipIb2EnableLocal = 0x23,
   kWaitForIdle = 0x26,
@@ -21,6 +26,8 @@ enum Opcode : uint8_t {
   kSetSubdrawSize = 0x35,
   kLoadState = 0x36,
   kDrawIndexOffset = 0x38,
+  kRegTest = 0x39,
+  kCacheInvalidate = 0x3a,
   kWaitRegMem = 0x3c,
   kMemWrite = 0x3d,
   kIndirectBuffer = 0x3f,
@@ -28,8 +35,6 @@ enum Opcode : uint8_t {
   kSetDrawState = 0x43,
   kEventWrite = 0x46,
   kCondRegExec = 0x47,
-  kThreadControl = 0x17,
-  kCacheInvalidate = 0x3a,
   kSetAmble = 0x55,
   kContextRegBunch = 0x5c,
   kSetMode = 0x63,
@@ -68,8 +73,8 @@ inline constexpr Field kInBinning{0, 20}, kInDirectRendering{0, 22}, kGroup{0, 2
 }  // namespace draw_state
 
 namespace condition {
-inline constexpr uint32_t kThreadMode = 5;
-inline constexpr Field kInRenderThread{0, 26};
+inline constexpr uint32_t kPredicateMode = 1, kThreadMode = 5;
+inline constexpr Field kPredicate{0, 18, 5}, kInRenderThread{0, 26};
 inline constexpr uint32_t kRenderMode = 3;
 inline constexpr Field kInDirectRendering{0, 27}, kMode{0, 28, 4}, kSize{1, 0, 24};
 }  // namespace condition
@@ -78,6 +83,11 @@ namespace marker {
 inline constexpr uint32_t kFirstBinningMode = 2, kLastBinningMode = 7;
 inline constexpr Field kMode{0, 0, 4}, kIsOfPower{0, 8};
 }  // namespace marker
+
+namespace reg_test {
+// Or else it tests a register. The next two dwords are a mask of predicates, and their values.
+inline constexpr Field kSetsPredicates{0, 31};
+}  // namespace reg_test
 
 namespace event {
 enum Event : uint8_t { kSamplesPassed = 21, kTileBlit = 30 };

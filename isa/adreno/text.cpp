@@ -2,6 +2,7 @@
 
 #include "isa/adreno/codec.h"
 #include "isa/adreno/spelling.h"
+#include "isa/common/code.h"
 #include "isa/common/disassembler.h"
 #include "support/error.h"
 
@@ -9,6 +10,7 @@ namespace lockstep::isa::adreno {
 namespace {
 
 constexpr std::string_view kCommentMarks[] = {";", "//"};
+constexpr std::string_view kUnusedBitsMark = "//! xor=";
 
 void encode_statement(const Model& model, Statement& statement, Code& code) {
   Instruction instruction;
@@ -20,7 +22,10 @@ void encode_statement(const Model& model, Statement& statement, Code& code) {
   // The encoder drops what a format has no bits for, such as a modifier or a mix of sizes.
   const std::string encoded = to_text(decode(encode(instruction), model));
   if (encoded != to_text(instruction)) invalid("cannot be encoded; the nearest is '{}'", encoded);
-  append(code, instruction);
+  Scanner comment(statement.comment);
+  const int64_t unused =
+      comment.accept(kUnusedBitsMark) ? comment.expect_integer(INT64_MIN, INT64_MAX) : 0;
+  append_word(code, encode(instruction) ^ static_cast<uint64_t>(unused));
 }
 
 std::string label_name(uint32_t offset, unsigned /*rank*/) {
@@ -53,6 +58,8 @@ Listing disassemble(CodeView code, const Model& model) {
   Listing listing = start_listing(starts, code.size(), std::move(targets), label_name);
   for (size_t n = 0; n < program.size(); ++n) {
     listing[n].text = to_text(program[n], label_at(listing, branch_target(program[n], starts[n])));
+    if (const uint64_t unused = encode(program[n]) ^ read_word<uint64_t>(code, starts[n]))
+      listing[n].text += fmt::format("  {}{:#x}", kUnusedBitsMark, unused);
   }
   return listing;
 }

@@ -1,4 +1,6 @@
 // Adreno assembly, in the syntax of Mesa's ir3-disasm. Errors are thrown.
+//
+// A comment `//! xor=BITS` keeps the bits of a word that belong to no field.
 #pragma once
 
 #include <string>

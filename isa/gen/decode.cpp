@@ -84,7 +84,8 @@ class Decoder {
     out_.no_dependency_clear = at(at_.no_dependency_clear);
     out_.no_dependency_check = at(at_.no_dependency_check);
     out_.thread_control = static_cast<ThreadControl>(at(at_.thread_control));
-    out_.predicate = static_cast<Predicate>(at(at_.predicate));
+    // IGA shows no predicate on sync.
+    if (out_.form() != Form::kSync) out_.predicate = static_cast<Predicate>(at(at_.predicate));
     const bool predicated = out_.predicate != Predicate::kNone;
     out_.invert_predicate = predicated && at(at_.invert_predicate);
     if (predicated || out_.condition != Condition::kNone ||

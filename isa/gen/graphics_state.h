@@ -85,6 +85,7 @@ enum Command : uint16_t {
   kPushConstantAllocPs = 0x7916,
   kSoDeclList,
   kSoBuffer,
+  kBindingTablePool,
   kSamplePattern = 0x791c,
   k3dMode = 0x791e,
   kSliceTablePointers = 0x7920,
@@ -137,7 +138,7 @@ inline constexpr GeneratedValue kExtendedParameters[] = {
     {{kSgvs2, 15}, {kSgvs2, 0, 6}, {kSgvs2, 13, 2}},
     {{kSgvs2, 31}, {kSgvs2, 16, 6}, {kSgvs2, 29, 2}},
     {{kSgvs2 + 1, 15}, {kSgvs2 + 1, 0, 6}, {kSgvs2 + 1, 13, 2}}};
-inline constexpr Field kFirstIsParameter{kSgvs2, 12}, kSecondIsInstance{kSgvs2, 28};
+inline constexpr Field kFirstIsVertex{kSgvs2, 12}, kSecondIsInstance{kSgvs2, 28};
 
 inline constexpr Field kCutEnable{at(kVf, 0), 8}, kPackingEnable{at(kVf, 0), 9};
 inline constexpr uint32_t kCutIndex = at(kVf, 1);
@@ -161,6 +162,7 @@ inline constexpr Field kCullDistances{at(kVs, 8), 0, 8}, kClipDistances{at(kVs, 
 
 inline constexpr Field kHsEnable{at(kHs, 2), 31}, kGsEnable{at(kGs, 7), 0};
 inline constexpr Field kReplicas{at(kPrimitiveReplication, 1), 0, 4};
+inline constexpr Field kHasBindingTablePool{at(kBindingTablePool, 1), 11};
 inline constexpr Field kRenderingDisable{at(kStreamout, 1), 30}, kSoEnable{at(kStreamout, 1), 31};
 
 namespace clip {

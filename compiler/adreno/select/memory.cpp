@@ -69,9 +69,10 @@ Operand Memory::texture(Opcode opcode, const Descriptor& image, const Descriptor
   bool needs_a1 = image.base != sampler.base;
   if (largest <= kMaxSlotWithA1) {
     needs_a1 |= largest > kMaxInlineSlot;
-    a1_bits |= image.slot.bits << 3;
-    fields.texture = needs_a1 ? 0 : image.slot.bits;
-    fields.sampler = sampler.slot.bits;
+    const bool swaps = chip::model(e_.context.stage.target).sampler_in_a1;
+    a1_bits |= (swaps ? sampler : image).slot.bits << 3;
+    fields.texture = needs_a1 && !swaps ? 0 : image.slot.bits;
+    fields.sampler = needs_a1 && swaps ? 0 : sampler.slot.bits;
   } else {
     slots = e_.collect(std::array{image.slot, sampler.slot});
     fields.nonuniform = image.nonuniform || sampler.nonuniform;

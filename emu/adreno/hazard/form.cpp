@@ -70,7 +70,7 @@ const char* operand_fault(const Instruction& in) {
     case Category::kMemory:
       if (is_shared(in.dst) != in.scalar)
         return "only ldc.u writes shared registers, and it writes no others";
-      return in.opcode != kStc && in.opcode != kShfl && !in.scalar &&
+      return in.opcode != kStc && in.opcode != kShfl && !in.scalar && !is_dummy(in) &&
                      std::ranges::any_of(in.src, is_shared)
                  ? "its sources cannot be shared registers"
                  : nullptr;
@@ -107,7 +107,8 @@ class FormCheck {
 
   void advice(uint32_t index) {
     const Opcode opcode = program_[index].opcode;
-    if (category(opcode) == Category::kBarrier && opcode != kAlias && !synchronizes(index + 1)) {
+    if (category(opcode) == Category::kBarrier && format(opcode) < Format::kLock &&
+        !synchronizes(index + 1)) {
       report_after("adreno.barrier-sync", index, "the instruction after a barrier does not wait",
                    "put (sy)(ss) on it")
           .advisory = true;

@@ -21,6 +21,21 @@ bool is_unfollowed(const Instruction& in) {
          ((in.form() == Form::kJump || in.form() == Form::kCall) && !in.has_jip());
 }
 
+// An endif jumps only if no channel is left, so only if some have gone past it from within.
+std::vector<bool> find_empty_joins(const Program& program) {
+  std::vector<bool> may_be_empty(program.size());
+  std::vector<uint32_t> open;  // The endifs to come, innermost last.
+  for (uint32_t index = 0; index < program.size(); ++index) {
+    const Opcode opcode = program[index].opcode;
+    while (!open.empty() && open.back() <= index) open.pop_back();
+    if (opcode == Opcode::kIf) open.push_back(program.uip(index).value_or(index));
+    if (opcode != Opcode::kBreak && opcode != Opcode::kCont && opcode != Opcode::kHalt) continue;
+    const uint32_t resumes = program.uip(index).value_or(index);
+    for (size_t n = open.size(); n-- > 0 && open[n] < resumes;) may_be_empty[open[n]] = true;
+  }
+  return may_be_empty;
+}
+
 class PathState : public hazard::State {
  public:
   PathState(const Program& program, Reading reading) : program_(program), reading_(reading) {}
@@ -47,6 +62,17 @@ class PathState : public hazard::State {
       changed = true;
     }
     return changed;
+  }
+
+  // On its way out of a loop, the thread runs the end of each block that it is in.
+  void follow(uint32_t from, uint32_t to) override {
+    if (program_[from].opcode != Opcode::kBreak || to != program_.destination(from)) return;
+    for (uint32_t at = from; program_[at].has_jip();) {
+      const uint32_t next = program_.jip(at).value_or(at);
+      if (next <= at || next >= to) return;
+      scoreboard_.advance();
+      at = next;
+    }
   }
 
   std::unique_ptr<State> clone() const override { return std::make_unique<PathState>(*this); }
@@ -100,15 +126,23 @@ class PathState : public hazard::State {
 class GenRules : public hazard::Rules {
  public:
   GenRules(std::shared_ptr<const Program> program, std::optional<StageState> launch)
-      : program_(std::move(program)), launch_(std::move(launch)) {}
+      : program_(std::move(program)),
+        launch_(std::move(launch)),
+        may_be_empty_(find_empty_joins(*program_)) {}
 
   uint32_t size() const override { return program_->size(); }
 
   void successors(uint32_t index, Reading /*reading*/, std::vector<uint32_t>& out) const override {
     const Instruction& in = (*program_)[index];
-    if (program_->falls_through(index)) out.push_back(index + 1);
-    if (!in.has_jip()) return;
-    if (const std::optional<uint32_t> target = program_->jip(index)) out.push_back(*target);
+    // Only channels that have left the loop get past an unconditional while.
+    const bool always_loops = in.opcode == Opcode::kWhile && in.predicate == Predicate::kNone;
+    if (program_->falls_through(index) && !always_loops) out.push_back(index + 1);
+    const auto add = [&](std::optional<uint32_t> target) {
+      if (target) out.push_back(*target);
+    };
+    if (in.has_jip() && (in.opcode != Opcode::kEndif || may_be_empty_[index]))
+      add(program_->jip(index));
+    if (in.opcode == Opcode::kBreak) add(program_->destination(index));
   }
 
   std::unique_ptr<hazard::State> start(Reading reading) const override {
@@ -131,6 +165,7 @@ class GenRules : public hazard::Rules {
  private:
   std::shared_ptr<const Program> program_;
   std::optional<StageState> launch_;
+  std::vector<bool> may_be_empty_;
 };
 
 }  // namespace

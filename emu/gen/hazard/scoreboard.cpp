@@ -85,6 +85,11 @@ bool Scoreboard::add(const Entry& entry) {
   return true;
 }
 
+void Scoreboard::advance() {
+  for (Entry& entry : entries_) entry.distance += entry.distance != 0 ? 1 : 0;
+  std::erase_if(entries_, [](const Entry& entry) { return entry.distance > kPipelineDepth; });
+}
+
 void Scoreboard::step(const Reporter& report) {
   const Instruction& in = report.program[report.index];
   const std::vector<Access> accesses = accesses_of(report.program, report.index);
@@ -99,10 +104,7 @@ void Scoreboard::step(const Reporter& report) {
                             : "finishes out of order, and takes no token",
                   "give a token to each send and math, and to nothing else");
   }
-  if (in.is_in_order()) {
-    for (Entry& entry : entries_) entry.distance += entry.distance != 0 ? 1 : 0;
-    std::erase_if(entries_, [](const Entry& entry) { return entry.distance > kPipelineDepth; });
-  }
+  if (in.is_in_order()) advance();
   for (const Access& access : accesses) {
     if (access.writes || access.rows.first < kGrfCount)
       add({access, report.index, in.is_in_order() ? uint8_t{1} : uint8_t{0}, in.dependency.token});

@@ -10,6 +10,8 @@ class Scoreboard {
  public:
   // Waits as the instruction says, judges it, and notes what it starts.
   void step(const Reporter& report);
+  // Passes one in-order instruction.
+  void advance();
   bool merge(const Scoreboard& other);
 
  private:

@@ -20,8 +20,10 @@ constexpr unsigned kMaxNesting = 4;
 }
 
 // How many of the dwords after a CP_COND_REG_EXEC do not run.
-uint32_t skipped_by(const Packet& packet) {
+uint32_t skipped_by(const Packet& packet, uint32_t predicates) {
   using namespace pm4::condition;
+  if (packet[kMode] == kPredicateMode)
+    return (predicates >> packet[kPredicate] & 1) != 0 ? 0 : packet[kSize];
   // Without concurrent binning, there is one thread, and it renders.
   if (packet[kMode] == kThreadMode) return packet[kInRenderThread] != 0 ? 0 : packet[kSize];
   require_value(packet[kMode], kRenderMode, "CP_COND_REG_EXEC's mode");
@@ -71,7 +73,7 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
       execute(packet, depth);
       continue;
     }
-    const uint32_t skipped = skipped_by(packet);
+    const uint32_t skipped = skipped_by(packet, predicates_);
     if (skipped > rest.size()) invalid("CP_COND_REG_EXEC skips past the end of its buffer");
     rest = rest.subspan(skipped);
   }
@@ -101,6 +103,10 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
       return gpu_.write(packet.address(3), gpu_.words(packet.address(1), packet[0]));
     case pm4::kMemToMem: return add_memory(packet);
     case pm4::kWaitRegMem: return check_memory(packet);
+    case pm4::kRegTest:
+      require_value(packet[pm4::reg_test::kSetsPredicates], 1, "CP_REG_TEST's PRED_UPDATE");
+      predicates_ = (predicates_ & ~packet[1]) | (packet[2] & packet[1]);
+      return;
     case pm4::kEventWrite: return write_event(packet);
     // Padding, waits for idle, and state for binning and for preemption.
     case pm4::kNop:
@@ -112,7 +118,11 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
     case pm4::kSetSubdrawSize:
     case pm4::kSetMode:
     case pm4::kSetVisibilityOverride:
+    case pm4::kWaitTimestamp:
     case pm4::kThreadControl:
+    case pm4::kResourceList:
+    case pm4::kBinningCounts:
+    case pm4::kModifyTimestamp:
     case pm4::kCacheInvalidate:
     case pm4::kSetAmble: return;
     default: unsupported("the PM4 packet {:#04x} is not emulated", packet.opcode);

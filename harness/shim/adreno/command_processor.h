@@ -37,6 +37,7 @@ class CommandProcessor {
   Gpu& gpu_;
   Context context_;
   std::array<Group, isa::adreno::pm4::draw_state::kGroups> groups_;
+  uint32_t predicates_ = 0;
   uint64_t samples_passed_ = 0;
 };
 

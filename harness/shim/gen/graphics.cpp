@@ -64,7 +64,7 @@ void GraphicsPipeline::draw(const Parameters& parameters, bool indexed) {
   Draw draw{.geometry = geometry(parameters, indexed), .rasterization = rasterization(state_)};
   const uint32_t first_vertex = indexed ? parameters.vertex_offset : parameters.first;
   state_.bases.parameters = {
-      state_.has(vf::kFirstIsParameter) ? parameters.extended[0] : first_vertex,
+      state_.has(vf::kFirstIsVertex) ? first_vertex : parameters.extended[0],
       state_.has(vf::kSecondIsInstance) ? parameters.first_instance : parameters.extended[1],
       parameters.extended[2]};
   draw.vertex =

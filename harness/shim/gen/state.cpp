@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/shim/fixed_function.h"
 #include "isa/gen/commands.h"
 
 namespace lockstep::harness::shim::gen {
@@ -28,7 +29,8 @@ constexpr std::pair<Command, Command> kKnownCommands[] = {
 constexpr std::pair<Command, Command> kGen12Commands[] = {
     {kCoarsePixels, kCoarsePixels},     {kVfSgvs2, kVfSgvs2},
     {kSoBufferIndex0, kSoBufferIndex3}, {kPrimitiveReplication, kConstantAll},
-    {kDepthBounds, kDepthBounds},       {k3dMode, kSliceTablePointers},
+    {kDepthBounds, kDepthBounds},       {kBindingTablePool, kBindingTablePool},
+    {k3dMode, kSliceTablePointers},
 };
 
 }  // namespace
@@ -59,6 +61,8 @@ void State::keep(Packet packet) {
     set(at(command, dword), packet[dword]);
   if (command == kConstantAll && packet[kUpdatesVs] != 0) set_constants(vs::kUnit, packet);
   if (command == kConstantAll && packet[kUpdatesPs] != 0) set_constants(ps::kUnit, packet);
+  if (command == kBindingTablePool)
+    require_value((*this)[kHasBindingTablePool], 0, "Binding Table Pool Enable");
   // This one acts at once.
   if (command == kWmHzOp && has(wm::kHzOperations))
     unsupported("the clears and resolves of 3DSTATE_WM_HZ_OP are not emulated");

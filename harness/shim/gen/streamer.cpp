@@ -63,6 +63,9 @@ constexpr std::pair<uint32_t, unsigned> kRegisters[] = {
     {0x7000, 3},  // CACHE_MODE_0, CACHE_MODE_1, GT_MODE
     {0x7014, 1},  // COMMON_SLICE_CHICKEN2
     {0x7034, 1},  // L3CNTLREG
+    {0x2090, 1},  // 3D_CHICKEN3
+    {0xE18C, 1},  // SAMPLER_MODE
+    {0xE194, 1},  // HALF_SLICE_CHICKEN7
     {0x6604, 1},  // FF_MODE2
     {0x7010, 1},  // COMMON_SLICE_CHICKEN1
     {0x7018, 1},  // HIZ_CHICKEN
@@ -140,6 +143,10 @@ void Streamer::execute(Packet packet) {
 }
 
 uint32_t& Streamer::reg(uint32_t offset) {
+  // Gen12 may count from the engine's own registers, and no other lies so low.
+  constexpr uint32_t kRenderEngine = 0x2000;
+  if (offset < kRenderEngine && state_.model.encoding == isa::gen::kGen12Encoding)
+    offset += kRenderEngine;
   for (const auto& [first, dwords] : kRegisters) {
     if (offset >= first && offset < first + 4 * dwords) return registers_[offset];
   }
