@@ -19,8 +19,10 @@ uint64_t LaunchDecoder::code_bytes(const StageRegisters& stage) {
 }
 
 ShaderControl LaunchDecoder::control(const StageRegisters& stage, bool has_wave128) {
-  if (!flag({stage.control, stage.merged_registers}) || !flag(kConstantDemotion))
-    unsupported("only merged registers and constant demotion are emulated");
+  if (!flag({stage.control, stage.merged_registers}))
+    unsupported("only merged registers are emulated, and register {:#x} is {:#x}", stage.control,
+                registers_[stage.control]);
+  if (!flag(kConstantDemotion)) unsupported("only constant demotion is emulated");
   if (flag(kFirstOffset + stage.first_offset))
     unsupported("a shader that starts after its first instruction is not emulated");
   return {.registers = byte(kFullFootprint + stage.control),

@@ -72,6 +72,8 @@ enum Command : uint16_t {
   kWmHzOp,
   kVfComponentPacking = 0x7855,
   kVfSgvs2,
+  kUrbAllocVs = 0x7858,
+  kUrbAllocGs = 0x785b,
   kSoBufferIndex0 = 0x7860,
   kSoBufferIndex3 = 0x7863,
   kPrimitiveReplication = 0x786c,

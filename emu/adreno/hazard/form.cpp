@@ -68,7 +68,7 @@ const char* operand_fault(const Instruction& in) {
                  : nullptr;
     case Category::kTexture:
     case Category::kMemory:
-      if (is_shared(in.dst) != in.scalar)
+      if (is_shared(in.dst) != in.scalar && !is_dummy(in))
         return "only ldc.u writes shared registers, and it writes no others";
       return in.opcode != kStc && in.opcode != kShfl && !in.scalar && !is_dummy(in) &&
                      std::ranges::any_of(in.src, is_shared)

@@ -27,9 +27,13 @@ constexpr std::pair<Command, Command> kKnownCommands[] = {
     {kSamplePattern, kSamplePattern},
 };
 constexpr std::pair<Command, Command> kGen12Commands[] = {
-    {kCoarsePixels, kCoarsePixels},     {kVfSgvs2, kVfSgvs2},
-    {kSoBufferIndex0, kSoBufferIndex3}, {kPrimitiveReplication, kConstantAll},
-    {kDepthBounds, kDepthBounds},       {kBindingTablePool, kBindingTablePool},
+    {kCoarsePixels, kCoarsePixels},
+    {kVfSgvs2, kVfSgvs2},
+    {kUrbAllocVs, kUrbAllocGs},
+    {kSoBufferIndex0, kSoBufferIndex3},
+    {kPrimitiveReplication, kConstantAll},
+    {kDepthBounds, kDepthBounds},
+    {kBindingTablePool, kBindingTablePool},
     {k3dMode, kSliceTablePointers},
 };
 
