@@ -19,7 +19,8 @@ endif()
 # The manifest stays out of the loader's folders, so no program sees the devices unless it is told to.
 set(private_folder ${CMAKE_INSTALL_LIBDIR}/lockstep)
 install(TARGETS lockstep_icd lockstep_shim LIBRARY DESTINATION ${private_folder})
-install(FILES ${PROJECT_BINARY_DIR}/lockstep_icd.json DESTINATION ${private_folder})
+install(FILES ${PROJECT_BINARY_DIR}/lockstep_icd.json ${PROJECT_BINARY_DIR}/lockstep_shim.json
+        DESTINATION ${private_folder})
 
 get_property(libraries GLOBAL PROPERTY LOCKSTEP_LIBRARIES)
 list(FILTER libraries EXCLUDE REGEX "^lockstep_harness")

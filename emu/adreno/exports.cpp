@@ -43,13 +43,15 @@ void export_fragment(Wave& wave, const FragmentState& state) {
     const Number number = !color.integer    ? Number::kFloat
                           : color.is_signed ? Number::kSigned
                                             : Number::kUnsigned;
+    // A shader may have fewer components than its target, and the rest may lie past its registers.
+    const unsigned room = state.control.registers * (color.half ? 8 : 4);
     for (unsigned n = 0; n < 4; ++n) {
       const auto component = static_cast<int32_t>(4 * target + n);
       if ((state.aliased_components >> component & 1) != 0) {
         const Operand* alias = find_alias(wave.color_aliases, component, false);
         if (alias == nullptr) invalid("no alias.rt gives rt{}.{}", target, "xyzw"[n]);
         hand_over(wave, output::color(target, n), wave.read_wide(*alias, 0, number));
-      } else if (color.first != kNoRegister) {
+      } else if (color.first != kNoRegister && (n == 0 || color.first + n < room)) {
         hand_over(wave, output::color(target, n),
                   wave.read_wide(reg(color.first, color.half), n, number));
       }
@@ -74,7 +76,7 @@ std::vector<Use> outputs_of(const StageState& state) {
   if (const auto* fragment = std::get_if<FragmentState>(&state)) {
     uint32_t in_registers = ~fragment->aliased_components;
     for (const FragmentState::Color& color : fragment->colors) {
-      add_uses(uses, color.first, in_registers & 15, color.half);
+      add_uses(uses, color.first, in_registers & color.components, color.half);
       in_registers >>= 4;
     }
     for (const RegisterId out :

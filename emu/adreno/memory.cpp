@@ -26,6 +26,13 @@ Access addressed(Wave& wave, const Instruction& in) {
   if (form >= Format::kLoad && form != Format::kGlobalAtomic) {
     access.space = in.opcode == kLdp || in.opcode == kStp ? Space::kLaneScratch : Space::kShared;
     access.offset = address;
+    if (access.space == Space::kLaneScratch && access.bytes > 1) {
+      const Value place = b.op(Op::kAdd, address, b.constant(in.offset));
+      b.fault("memory.misaligned", "reaches private memory at an address that is not aligned",
+              b.both(wave.enabled(), b.compare(lanes::Compare::kNe,
+                                               b.op(Op::kAnd, place, b.constant(access.bytes - 1)),
+                                               b.constant(0))));
+    }
     return access;
   }
   access.address = {address, wave.read(in.src[kAddress], 1).bits};

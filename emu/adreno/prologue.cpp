@@ -22,7 +22,11 @@ void load_inputs(Wave& wave, const ComputeState& state) {
 
 void load_inputs(Wave& wave, const VertexState& state) {
   give(wave, state.vertex_id, {Input::kVertexIndex});
-  give(wave, state.instance_id, {Input::kInstance});
+  if (state.instance_id != kNoRegister) {
+    wave.write(reg(state.instance_id), 0,
+               {wave.b.op(Op::kAdd, wave.b.input(Input::kInstance),
+                          wave.b.constant(state.instance_offset))});
+  }
   for (unsigned location = 0; location < state.attributes.size(); ++location) {
     const VertexState::Attribute& attribute = state.attributes[location];
     for_each_bit(attribute.write_mask & 15, [&](unsigned n) {

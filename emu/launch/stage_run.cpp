@@ -69,6 +69,7 @@ void StageRun::run_preamble() {
     lanes::add_position(lanes, lanes::position_of(interface().shape, 0, index));
   }
   group.start(lanes, lanes, *program_->preamble);
+  if (traced() != nullptr) group.trace(0, 0);
   run_tasks(1, 1, [&](unsigned, uint64_t) {
     if (!group.run_alone()) fail(0);
   });
@@ -181,6 +182,10 @@ void StageRun::report_counts() {
 }
 
 void StageRun::report_trace() {
+  // The preamble is shown only before an invocation that ran.
+  const auto has_steps = [](const lanes::Worker& worker) { return !worker.trace.empty(); };
+  if (program_ != nullptr && program_->preamble && std::ranges::count_if(workers_, has_steps) == 1)
+    workers_.front().trace.clear();
   for (const auto& [order, step] : in_order(workers_, &lanes::Worker::trace, failed_at_)) {
     device_.observer.on_trace(step);
   }

@@ -29,10 +29,10 @@ class Check : public Command {
               kRequired},
              target_option(&target_),
              {"--allow", "RULE", &allowed_lists_, "Hazard rules that only warn, as a comma list"},
-             {"--mesa", "DRIVER.json", &archives_.execute.mesa,
-              "Have this driver of Mesa's compile the archives"},
-             {"--allocator", "NAME", &archives_.execute.allocator,
-              "Or Lockstep's compiler, with this allocator"},
+             {"--mesa", "DRIVER.json", &compiled_.execute.mesa,
+              "Check what this driver of Mesa's makes of shaders, scripts and archives"},
+             {"--allocator", "NAME", &compiled_.execute.allocator,
+              "Without --mesa, the allocator for archives"},
              fail_on_option(&fail_on_),
              {"-v,--verbose", "", &verbose_, "Also print what only a run can decide"}}};
   }
@@ -42,7 +42,10 @@ class Check : public Command {
     const bool warnings_fail = fails_on_warnings(fail_on_);
     for (const std::string& list : allowed_lists_)
       std::ranges::move(emu::parse_rule_names(list), std::back_inserter(allowed_));
-    check_options(archives_.execute);
+    compiled_.targets = {target};
+    compiled_.execute.allowed_rules = fmt::format("{}", fmt::join(allowed_, ","));
+    check_options(compiled_.execute);
+    if (!compiled_.execute.mesa.empty()) return check_mesa(warnings_fail);
     files_ = script::find_inputs(files_, [&](const std::string& path) {
       return is_archive(path) || (script::kind_of(path) == script::FileKind::kMachineCode &&
                                   !script::is_for_another_target(path, target_));
@@ -78,20 +81,42 @@ class Check : public Command {
 
   // Gives the number of failures to read or compile.
   size_t check_archives(isa::Target target) {
-    std::ranges::copy_if(files_, std::back_inserter(archives_.paths), is_archive);
-    if (archives_.paths.empty()) {
-      if (!(archives_.execute.mesa + archives_.execute.allocator).empty())
-        invalid("--mesa and --allocator say how to compile archives, and there is none");
+    std::ranges::copy_if(files_, std::back_inserter(compiled_.paths), is_archive);
+    if (compiled_.paths.empty()) {
+      if (!compiled_.execute.allocator.empty())
+        invalid("--allocator says how to compile archives, and there is none");
       return 0;
     }
-    archives_.targets = {target};
-    archives_.execute.allowed_rules = fmt::format("{}", fmt::join(allowed_lists_, ","));
-    const stats::Collection collection = stats::collect(archives_);
+    const stats::Collection collection = stats::collect(compiled_);
     collection.print_problems();
     warnings_ += collection.skips.size();
     for (const auto& [key, entry] : collection.table)
       report(key.shader, {entry.code}, emu::check(target, entry.code).value());
     return collection.failures.size();
+  }
+
+  // Nothing is run. The shim checks each stage with its launch state, so every rule applies.
+  int check_mesa(bool warnings_fail) {
+    compiled_.paths = files_;
+    compiled_.execute.compile_only = true;
+    const stats::Collection collection = stats::collect(compiled_);
+    collection.print_problems();
+    size_t undecided = 0;
+    for (const auto& [key, entry] : collection.table) {
+      if (entry.stage.empty())
+        invalid("{}: --mesa takes shaders, scripts and archives, not code", key.shader);
+      if (!entry.figures.contains("undecided_hazards")) continue;
+      fmt::print("{}: undecided: only a run can settle it\n", key.shader);
+      ++undecided;
+    }
+    fmt::print("{} clean, {} undecided, {} failed, {} skipped\n",
+               collection.table.size() - undecided, undecided, collection.failures.size(),
+               collection.skips.size());
+    const bool has_warnings = undecided + collection.skips.size() != 0;
+    return !collection.failures.empty() || collection.table.empty() ||
+                   (warnings_fail && has_warnings)
+               ? kExitFailed
+               : kExitGood;
   }
 
   void check_file(isa::Target target, const std::string& path) {
@@ -122,7 +147,7 @@ class Check : public Command {
                  emu::describe(finding));
     }
     const bool is_undecided = !violates && !verdict.undecided.empty();
-    if (verbose_ || (files_.size() == 1 && archives_.paths.empty())) {
+    if (verbose_ || (files_.size() == 1 && compiled_.paths.empty())) {
       for (const emu::Finding& finding : verdict.undecided)
         fmt::print("{}: undecided: {}\n", place(finding), emu::describe(finding));
     } else if (is_undecided) {
@@ -136,7 +161,7 @@ class Check : public Command {
 
   std::vector<std::string> files_;
   std::string target_;
-  stats::CollectSettings archives_;
+  stats::CollectSettings compiled_;
   std::vector<std::string> allowed_lists_;
   std::vector<std::string> allowed_;
   bool verbose_ = false;

@@ -17,6 +17,7 @@
 #include "harness/report/text.h"
 #include "harness/runner/instance.h"
 #include "harness/runner/mesa.h"
+#include "harness/shim/control.h"
 #include "support/input_guard.h"
 
 namespace lockstep::harness::cli {
@@ -210,7 +211,7 @@ class Exec : public Command {
     // With --mesa, `check_options` has put the shim in the environment.
     const bool runs_on_mesa = !options_.mesa.empty() && socket.empty();
     if (!options_.mesa.empty() && !runs_on_mesa) runner::forget_mesa();
-    const std::string manifest = runs_on_mesa ? std::filesystem::absolute(options_.mesa).string()
+    const std::string manifest = runs_on_mesa ? runner::find_companion(shim::kManifestName)
                                               : runner::find_companion("lockstep_icd.json");
     set("VK_DRIVER_FILES", manifest);
     set("VK_ICD_FILENAMES", manifest);

@@ -68,10 +68,12 @@ Statement Statements::exit(const Place& place) {
       {.depth = place.depth + 1, .loops = place.loops, .converged = false, .can_return = false},
       random_.below(2));
   using Way = std::pair<const char*, Lanes Machine::*>;
-  const Way way = continues              ? Way{"continue", &Machine::continued}
-                  : !ends                ? Way{"break", &Machine::broken}
-                  : setting_.is_fragment ? Way{"discard", &Machine::discarded}
-                                         : Way{"results[id] = sum; return", &Machine::returned};
+  const Way way = continues                ? Way{"continue", &Machine::continued}
+                  : !ends                  ? Way{"break", &Machine::broken}
+                  : setting_.is_fragment() ? Way{"discard", &Machine::discarded}
+                                           : Way{setting_.is_compute() ? "results[id] = sum; return"
+                                                                       : "result = sum; return",
+                                                 &Machine::returned};
   return {fmt::format("if ({}) {{\n{}  {};\n}}\n", condition.text, last.text, way.first),
           [=](Machine& machine) {
             const Lanes leaving = where(condition, machine);
@@ -98,7 +100,7 @@ Statement Statements::branch(Place place) {
   return conditional(condition, yes, no);
 }
 
-Statement Statements::loop(Place place) {
+Statement Statements::loop(Place place, bool stirs) {
   // A loop that the whole workgroup goes round together may have barriers.
   const bool together = place.converged && random_.percent(25);
   place = {place.depth + 1, place.loops + 1, together,
@@ -106,7 +108,8 @@ Statement Statements::loop(Place place) {
   const Expression last = together ? expressions_.constant_index(4) : expressions_.index(4, false);
   const size_t slot = add_slot();
   scope_.push_back({kUint, fmt::format("i{}", slot), slot, 0, true, true});
-  const Statement body = block(place, random_.between(2, 6));
+  Statement body = block(place, random_.between(2, 6));
+  if (stirs) body = sequence({stir(), body}, "");
   const Expression counter = value_of(scope_.back());
   scope_.pop_back();
   const Expression again =
@@ -194,10 +197,16 @@ Statement Statements::body() {
   nesting_percent_ = random_.pick(std::array{5u, 25u, 40u});
   budget_ = random_.between(6, 30);
   std::vector<Statement> statements;
-  for (unsigned count = random_.between(3, random_.percent(25) ? 30 : 10); count != 0; --count) {
+  unsigned count = random_.between(3, random_.percent(25) ? 30 : 10);
+  if (setting_.is_crowded) {
+    count = random_.between(40, 200);
+    expression_depth_ = 1;
+  }
+  for (; count != 0; --count) {
     statements.push_back(!scope_.empty() && random_.percent(6) ? array_declaration()
                                                                : declaration());
   }
+  if (setting_.is_crowded) statements.push_back(loop({}, true));
   while (budget_ > 0) statements.push_back(statement({}));
   for (const Variable& variable : scope_) statements.push_back(fold(variable));
 

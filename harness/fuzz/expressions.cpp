@@ -110,7 +110,7 @@ Expression Expressions::cell() {
 Expression Expressions::load(unsigned depth, bool uniform) {
   const unsigned kind = random_.below(4);
   if (kind == 0 && depth != 0) return sample(uniform);
-  if (kind == 1 && !uniform && !setting_.is_fragment) return cell();
+  if (kind == 1 && !uniform && setting_.is_compute()) return cell();
   const Expression row =
       depth != 0 ? index(kTableSize, uniform) : literal(kUint, random_.below(kTableSize));
   return kind == 2 ? row_of(setting_.constants, fmt::format("constants[{}]", row.text), row)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/fuzz/values.h"
+#include "isa/common/target.h"
 
 namespace lockstep::harness::fuzz {
 
@@ -18,7 +19,10 @@ using Table = std::array<std::array<uint32_t, 4>, kTableSize>;
 // What a program is made for, and reads. Programs differ in style too: one that uses everything a
 // little finds less than many that each use a few things a lot.
 struct Setting {
-  bool is_fragment = false;
+  bool is_compute() const { return stage == isa::Stage::kCompute; }
+  bool is_fragment() const { return stage == isa::Stage::kFragment; }
+
+  isa::Stage stage = isa::Stage::kCompute;
   unsigned workgroup_size = kInvocations;
   std::vector<Type> types;  // Scalars.
   unsigned widest = 4;
@@ -26,6 +30,9 @@ struct Setting {
   unsigned memory_percent = 0;
   unsigned cell_percent = 0;
   bool uses_subgroups = false;
+  bool uses_addresses = false;  // Storage buffers are reached by their device addresses.
+  bool uses_varying = false;    // A fragment shader starts and ends by reading one.
+  bool is_crowded = false;      // More values are live than any chip has registers for.
   Table data{};
   Table constants{};
   Table texels{};

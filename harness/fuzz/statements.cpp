@@ -246,6 +246,17 @@ Statement Statements::derivative(const Variable& variable) {
   return result;
 }
 
+// Changes every variable, so that none can wait to be computed until it is needed.
+Statement Statements::stir() {
+  std::vector<Statement> statements;
+  for (const Variable& variable : scope_) {
+    if (variable.is_counter) continue;
+    const bool exchanges = variable.elements == 0 && random_.percent(50);
+    statements.push_back(exchanges ? exchange(variable) : assignment(variable));
+  }
+  return sequence(std::move(statements), "  ");
+}
+
 Statement Statements::simple(const Place& place) {
   const Variable variable = *assignable();
   const bool takes_anything = variable.elements == 0 && variable.type != kBool;
@@ -255,12 +266,12 @@ Statement Statements::simple(const Place& place) {
   if (kind <= 3) return fold(scope_[random_.below(scope_.size())]);
   if (kind <= 6 && variable.elements == 0)
     return exchange(*std::ranges::find(scope_, variable.slot, &Variable::slot));
-  if (kind == 10 && !setting_.is_fragment && takes_anything &&
+  if (kind == 10 && setting_.is_compute() && takes_anything &&
       random_.percent(setting_.memory_percent))
     return atomic_exchange(variable);
   if (kind == 9 && place.converged && !has_left_ && takes_anything) {
-    if (!setting_.is_fragment) return through_shared_memory(variable);
-    if (place.loops == 0) return derivative(variable);
+    if (setting_.is_compute()) return through_shared_memory(variable);
+    if (setting_.is_fragment() && place.loops == 0) return derivative(variable);
   }
   return assignment(variable);
 }

@@ -39,6 +39,7 @@ class Statements {
   Statement assignment(const Variable& variable);
   Statement exchange(const Variable& variable);
   Statement fold(const Variable& variable);
+  Statement stir();
   Statement buffer_write();
   Statement atomic_exchange(const Variable& variable);
   Statement through_shared_memory(const Variable& variable);
@@ -46,7 +47,7 @@ class Statements {
   Statement exit(const Place& place);
   Statement guarded_exit(Place place);
   Statement branch(Place place);
-  Statement loop(Place place);
+  Statement loop(Place place, bool stirs = false);
   Statement multiway(Place place);
 
   Random& random_;

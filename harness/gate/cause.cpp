@@ -1,7 +1,12 @@
 #include "harness/gate/cause.h"
 
-#include <algorithm>
+#include <re2/re2.h>
 
+#include <algorithm>
+#include <filesystem>
+
+#include "emu/lanes/run/group.h"
+#include "harness/events/events.h"
 #include "harness/report/text.h"
 
 namespace lockstep::harness::gate {
@@ -11,6 +16,29 @@ using runner::ExecuteOptions;
 
 constexpr const char* kDebugSwitches[] = {"no-opt", "no-sched", "full-sync", "full-nop",
                                           "spill-all"};
+
+// Each of Mesa's switches that takes a suspect out: a variable, and a flag for its list.
+struct MesaSwitch {
+  isa::Family family;
+  const char* variable;
+  const char* flag;
+};
+
+constexpr MesaSwitch kMesaSwitches[] = {{isa::Family::kAdreno, "IR3_SHADER_DEBUG", "fullsync"},
+                                        {isa::Family::kAdreno, "IR3_SHADER_DEBUG", "fullnop"},
+                                        {isa::Family::kAdreno, "IR3_SHADER_DEBUG", "nopreamble"},
+                                        {isa::Family::kAdreno, "IR3_SHADER_DEBUG", "nouboopt"},
+                                        {isa::Family::kAdreno, "IR3_SHADER_DEBUG", "nofp16"},
+                                        {isa::Family::kGcn, "ACO_DEBUG", "force-waitcnt"},
+                                        {isa::Family::kGcn, "ACO_DEBUG", "novn"},
+                                        {isa::Family::kGcn, "ACO_DEBUG", "noopt"},
+                                        {isa::Family::kGcn, "ACO_DEBUG", "nosched"},
+                                        {isa::Family::kGen, "INTEL_DEBUG", "nocompact"},
+                                        {isa::Family::kGen, "INTEL_DEBUG", "no16"},
+                                        {isa::Family::kGen, "INTEL_DEBUG", "no32"}};
+
+// Set for a run with one of those switches, which must not try them all again.
+constexpr char kIsRetry[] = "LOCKSTEP_IS_RETRY";
 
 // Sets the watch, and stops the run at the expectation that found the value wrong.
 void watch_first_wrong_value(const Attempt& subject, const Verdict& verdict,
@@ -38,6 +66,32 @@ std::string trace_command(const script::Test& test, const std::string& target_an
                      target_and_options, which);
 }
 
+// Registers start as poison, so a trace of the invocation shows where it first reads one.
+std::string first_unwritten_read(const script::Test& test, runner::Device& device,
+                                 ExecuteOptions options, const runner::Finding& write) {
+  const RE2 poisoned(
+      fmt::format(R"(^read (?:[^;]*, )?([^ ]+) =(?: {:#010x})+(?:[,;]|$))", emu::lanes::kPoison));
+  // To write part of a register, an instruction reads the rest.
+  const auto is_also_written = [](const runner::Finding& step, const std::string& name) {
+    return step.message.find(" " + name + " =", step.message.find(';')) != std::string::npos;
+  };
+  std::string found;
+  options.watch.reset();
+  options.trace_stage = write.stage;
+  options.trace_invocation = write.invocation;
+  options.observer = [&](const runner::Finding& step) {
+    std::string name;
+    if (found.empty() && step.kind == protocol::EventKind::kTrace &&
+        step.pipeline == write.pipeline && RE2::PartialMatch(step.message, poisoned, &name) &&
+        !is_also_written(step, name)) {
+      found = fmt::format("\n  which reads {} at {:#x} `{}` before anything wrote it for this lane",
+                          name, step.code_offset, step.instruction);
+    }
+  };
+  runner::execute(test, device, options);
+  return found;
+}
+
 std::string last_writer(const script::Test& test, runner::Device& device, ExecuteOptions options,
                         const std::string& trace_options, const Attempt& subject,
                         const Verdict& verdict) {
@@ -48,9 +102,12 @@ std::string last_writer(const script::Test& test, runner::Device& device, Execut
     if (finding.kind == protocol::EventKind::kWatchedWrite) last = finding;
   };
   runner::execute(test, device, options);
+  if (!last && device.on_shim())
+    return "no shader wrote the first wrong value to a buffer or a colour attachment";
   if (!last) return "no shader wrote the first wrong value";
-  return fmt::format("the first wrong value was last written at {}\n  by the {}{}",
+  return fmt::format("the first wrong value was last written at {}\n  by the {}{}{}",
                      runner::source_of(*last, test), runner::place_of(*last),
+                     first_unwritten_read(test, device, options, *last),
                      trace_command(test, subject.label + trace_options, *last));
 }
 
@@ -85,18 +142,43 @@ std::string find_workarounds(const script::Test& test, judge::Judge& judge, runn
                                    : "the compiler's own code fails too";
 }
 
+// Mesa reads its variables once, so each attempt is a process of its own.
+std::string find_mesa_workarounds(const script::Test& test, const Settings& settings,
+                                  const Attempt& subject) {
+  const isa::Family family = isa::family(*isa::find_target(subject.label));
+  std::string found;
+  for (const MesaSwitch& each : kMesaSwitches) {
+    if (each.family != family) continue;
+    const char* flags = events::environment(each.variable);
+    const std::string assignment = fmt::format(
+        "{}={}", each.variable,
+        report::shell_word(flags != nullptr ? fmt::format("{},{}", flags, each.flag) : each.flag));
+    const std::string command =
+        fmt::format("{}=1 {} {} run {} -t {}{} -j 1 >/dev/null 2>&1", kIsRetry, assignment,
+                    report::shell_word(std::filesystem::read_symlink("/proc/self/exe").string()),
+                    report::shell_word(test.path), subject.label, settings.reproduction_options);
+    if (std::system(command.c_str()) == 0)
+      found += (found.empty() ? "" : ", or with ") + assignment;
+  }
+  return found.empty() ? "none of the driver's debug switches makes it go away"
+                       : "it goes away with " + found;
+}
+
 }  // namespace
 
 void find_cause(const script::Test& test, judge::Judge& judge, runner::Device& device,
-                const ExecuteOptions& options, const std::string& trace_options,
-                const Attempt& subject, Verdict& verdict) {
+                const ExecuteOptions& options, const Settings& settings, const Attempt& subject,
+                Verdict& verdict) {
+  if (events::environment(kIsRetry) != nullptr) return;
   std::vector<std::string>& messages = verdict.result.edit_details().messages;
   if (subject.has_results()) {
-    std::string writer = last_writer(test, device, options, trace_options, subject, verdict);
+    std::string writer =
+        last_writer(test, device, options, settings.trace_options, subject, verdict);
     if (writer.empty()) return;
     messages.push_back(std::move(writer));
   }
-  messages.push_back(find_workarounds(test, judge, device, options, verdict));
+  messages.push_back(device.on_shim() ? find_mesa_workarounds(test, settings, subject)
+                                      : find_workarounds(test, judge, device, options, verdict));
 }
 
 }  // namespace lockstep::harness::gate

@@ -292,10 +292,10 @@ std::vector<TestResult> Tester::run(const std::string& path, const Job& job,
       const isa::Target target = target_of(numbers[i]);
       const bool is_shaders_fault =
           std::ranges::any_of(evidence.undefined, &runner::Finding::is_error);
-      if (job.finds_cause && !is_shaders_fault && settings_.execute.mesa.empty() &&
+      if (job.finds_cause && !is_shaders_fault &&
           subject.seconds < settings_.timeout_seconds * kCauseShareOfTimeout) {
-        find_cause(test, judge, devices_.target(target), options_for(test, target, job),
-                   settings_.trace_options, subject, verdict);
+        find_cause(test, judge, devices_.target(target), options_for(test, target, job), settings_,
+                   subject, verdict);
       }
     }
     results.push_back(std::move(verdict.result));

@@ -7,6 +7,7 @@
 #include "harness/runner/expect.h"
 #include "harness/runner/limits.h"
 #include "harness/runner/mesa.h"
+#include "harness/runner/mesa_figures.h"
 #include "harness/runner/needs.h"
 #include "harness/runner/pipelines.h"
 #include "isa/isa.h"
@@ -51,6 +52,7 @@ class Listener {
   ~Listener() {
     set_options({});
     set_probe({});
+    if (mesa_library()) set_shim_controls({});
   }
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
@@ -62,6 +64,7 @@ class Listener {
 
   // The shim knows no pipelines, so its events go to the one whose work is being submitted.
   script::PipelineId submitted;
+  std::vector<Executable> mesa_executables;
 
  private:
   VkResult set_options(const protocol::DeviceOptions& options) const {
@@ -69,7 +72,13 @@ class Listener {
     return reinterpret_cast<protocol::SetOptions>(context_.set_options)(context_.device, &options);
   }
 
-  void hear(const protocol::Event& event) {
+  void hear(protocol::Event event) {
+    std::vector<protocol::Statistic> figures;
+    if (submitted && event.kind == EventKind::kCompiled) {
+      figures = with_mesa_figures(event, submitted, mesa_executables);
+      event.statistics = figures.data();
+      event.statistic_count = figures.size();
+    }
     Finding finding{.kind = event.kind,
                     .is_error = event.is_error,
                     .rule = event.rule,
@@ -139,8 +148,11 @@ class Executor {
         pipelines_(session, storage_, test, options) {}
 
   void run() {
+    const bool on_shim = session_.device.on_shim();
+    if (on_shim && options_.watch) storage_.allow_address(options_.watch->resource);
     for (uint32_t i = 0; i < test_.pipelines.size(); ++i) pipelines_.get(script::PipelineId(i));
-    execution_.executables = pipelines_.take_executables();
+    (on_shim ? listener_.mesa_executables : execution_.executables) = pipelines_.take_executables();
+    if (options_.compile_only && on_shim) launch_every_pipeline();
     if (options_.compile_only) return;
     listener_.set_probe(probe());
     run_commands(0, std::min(test_.commands.size(), options_.command_limit));
@@ -297,9 +309,9 @@ class Executor {
     for (const script::Binding& binding : test_[id].bindings) {
       const Access access = binding.is_writable() ? Access::kWrite : Access::kRead;
       for (const script::Descriptor& descriptor : binding.descriptors) {
+        if (!descriptor.resource) continue;
         if (binding.is_image()) storage_.use_image(descriptor.resource, access);
-        if (!binding.is_image() && descriptor.resource)
-          storage_.use_buffer(descriptor.resource, access);
+        if (!binding.is_image()) storage_.use_buffer(descriptor.resource, access);
       }
     }
     if (session_.device.on_shim()) session_.submit();
@@ -322,8 +334,35 @@ class Executor {
   void finish(script::PipelineId id) {
     if (!session_.device.on_shim()) return;
     listener_.submitted = id;
+    set_shim_controls(controls_for(test_[id]));
     session_.submit();
+    set_shim_controls({});
     listener_.submitted = {};
+  }
+
+  shim::Controls controls_for(const script::Pipeline& pipeline) const {
+    shim::Controls controls{.runs = !options_.compile_only, .watched_address = watched_address_};
+    if (!options_.watch) return controls;
+    const auto [id, offset] = *options_.watch;
+    for (const script::Attachment& colour : pipeline.framebuffer.colours) {
+      if (colour.resource != id || colour.level != 0) continue;
+      controls.watched_target = static_cast<int32_t>(colour.location);
+      controls.watched_x = offset / test_[id].type.stride % test_[id].shape.width;
+      controls.watched_y = offset / test_[id].type.stride / test_[id].shape.width;
+    }
+    return controls;
+  }
+
+  // The shim sees code only at a launch.
+  void launch_every_pipeline() {
+    constexpr uint32_t kEnoughForAnyPrimitive = 32;
+    for (script::PipelineId id(0); id.index < test_.pipelines.size(); ++id.index) {
+      if (test_[id].is_compute()) {
+        (*this)(script::Dispatch{.pipeline = id});
+      } else {
+        (*this)(script::Draw{.pipeline = id, .count = kEnoughForAnyPrimitive});
+      }
+    }
   }
 
   void note(ResourceId resource, const std::optional<Unmet>& unmet) {
@@ -347,6 +386,7 @@ class Executor {
     if (!storage_.is_used_as_image(id)) {
       probe.watch_buffer = storage_.buffer(id);
       probe.watch_offset = offset;
+      if (session_.device.on_shim()) watched_address_ = storage_.address_of(id) + offset;
       return probe;
     }
     const script::ImageShape& shape = test_[id].shape;
@@ -376,7 +416,8 @@ class Executor {
   Execution& execution_;
   Storage storage_;
   Pipelines pipelines_;
-  size_t current_ = 0;  // The index of the command that is running.
+  uint64_t watched_address_ = 0;  // For the shim.
+  size_t current_ = 0;            // The index of the command that is running.
 };
 
 void disassemble_launched(std::vector<Executable>& launched, const Device& device) {

@@ -55,6 +55,7 @@ struct Executable {
   std::string assembly;
   script::Bytes code;
   std::vector<Statistic> statistics;
+  uint32_t subgroup_size = 0;
 };
 
 struct CodeOverride {
@@ -70,9 +71,9 @@ struct Place {
 };
 
 struct ExecuteOptions {
-  bool capture = false;    // Keep the final contents of all that may have been written.
-  bool keep_code = false;  // Keep each stage's assembly, code and statistics.
-  bool compile_only = false;
+  bool capture = false;             // Keep the final contents of all that may have been written.
+  bool keep_code = false;           // Keep each stage's assembly, code and statistics.
+  bool compile_only = false;        // Under Mesa, each pipeline is also launched, but not run.
   size_t command_limit = SIZE_MAX;  // Stop before the command with this index.
 
   // The rest is for Lockstep's devices. Empty and zero are the driver's defaults.

@@ -17,7 +17,7 @@
 namespace lockstep::harness::runner {
 namespace {
 
-constexpr char kLibraryVariable[] = "LOCKSTEP_MESA_LIBRARY";
+constexpr const char* kLibraryVariable = shim::kDriverVariable;
 
 // As for the Vulkan loader, a relative path starts at the manifest, and a bare name is searched
 // for.
@@ -91,6 +91,10 @@ std::optional<std::string> mesa_library() {
   if (library == nullptr || dlsym(RTLD_DEFAULT, shim::kSetOptionsSymbol) == nullptr)
     return std::nullopt;
   return library;
+}
+
+void set_shim_controls(const shim::Controls& controls) {
+  reinterpret_cast<shim::SetControls>(dlsym(RTLD_DEFAULT, shim::kSetControlsSymbol))(&controls);
 }
 
 bool shim_draws(isa::Family family) {

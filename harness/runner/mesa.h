@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "harness/shim/control.h"
 #include "isa/common/target.h"
 
 namespace lockstep::harness::runner {
@@ -19,6 +20,8 @@ void forget_mesa();
 
 // The library of the driver under test, in a program that was so restarted.
 std::optional<std::string> mesa_library();
+
+void set_shim_controls(const shim::Controls& controls);
 
 // Whether the shim runs the draws of this family's driver, and so its tiled images. If not,
 // the driver gets linear images and a compute queue, on which it copies and clears without drawing.

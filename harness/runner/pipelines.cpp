@@ -283,11 +283,13 @@ const BuiltPipeline& Pipelines::get(script::PipelineId id) {
                                        .overrides = overrides.data()};
   const void* next =
       session_.context.set_options != nullptr && !session_.device.on_shim() ? &ours : nullptr;
-  const bool keeps_code = options_.keep_code && !session_.device.on_shim() &&
+  const bool keeps_code = (session_.device.on_shim() ? options_.estimates : options_.keep_code) &&
                           session_.device.features().has("pipelineExecutableInfo");
   VkPipelineCreateFlags flags =
       keeps_code ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
-                       VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR
+                       (session_.device.on_shim()
+                            ? 0
+                            : VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR)
                  : 0;
 
   if (pipeline.is_compute()) {
@@ -324,7 +326,8 @@ void Pipelines::read_executables(script::PipelineId id, VkPipeline pipeline) {
   for (uint32_t index = 0; index < parts.size(); ++index) {
     const auto stage = from_vulkan(parts[index].stages);
     if (!stage) continue;
-    Executable& executable = executables_.emplace_back(Executable{id, *stage});
+    Executable& executable = executables_.emplace_back(
+        Executable{.pipeline = id, .stage = *stage, .subgroup_size = parts[index].subgroupSize});
     const VkPipelineExecutableInfoKHR part{VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
                                            pipeline, index};
     for (const auto& statistic : enumerate(
@@ -336,6 +339,7 @@ void Pipelines::read_executables(script::PipelineId id, VkPipeline pipeline) {
       if (statistic.format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR)
         executable.statistics.push_back({statistic.name, statistic.value.u64});
     }
+    if (session_.device.on_shim()) continue;  // The shim gives the code.
 
     const auto query_forms = [&](auto* count, auto* list) {
       vk.vkGetPipelineExecutableInternalRepresentationsKHR(device, &part, count, list);

@@ -35,6 +35,10 @@ class Storage {
   VkImageView attachment_view(const script::Attachment& attachment);
   VkImageView shader_view(const script::Descriptor& descriptor);
   VkBufferView texel_view(const script::Descriptor& descriptor);
+  // Before the buffer is made, for one whose address the script never takes.
+  void allow_address(script::ResourceId id) {
+    entries_[id.index].buffer_usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  }
   VkDeviceAddress address_of(script::ResourceId id);
   VkBuffer indirect_buffer(std::span<const uint8_t> commands);
 

@@ -3,7 +3,9 @@ lockstep_library(lockstep_harness_shim FOLDERS . adreno gcn gen
                  USES lockstep_emu lockstep_harness_events)
 target_include_directories(lockstep_harness_shim SYSTEM PUBLIC ${drm_INCLUDE_DIRS})
 
-add_library(lockstep_shim MODULE preload/preload.cpp)
+add_library(lockstep_shim MODULE preload/preload.cpp preload/driver.cpp)
+target_compile_definitions(lockstep_shim PRIVATE VK_NO_PROTOTYPES)
+configure_file(preload/manifest.json ${PROJECT_BINARY_DIR}/lockstep_shim.json COPYONLY)
 target_link_libraries(lockstep_shim PRIVATE lockstep_harness_shim ${CMAKE_DL_LIBS})
 target_link_options(lockstep_shim PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map

@@ -3,12 +3,28 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emu/texture/texture.h"
 #include "harness/shim/observer.h"
 
 namespace lockstep::harness::shim {
 namespace {
 
 constexpr size_t kMaxLoadedShaders = 256;
+
+std::optional<isa::GpuAddress> watched_pixel(const emu::raster::Draw& draw,
+                                             const emu::Memory& memory, const Controls& controls) {
+  for (const emu::raster::ColorTarget& target : draw.colors) {
+    if (std::cmp_not_equal(target.index, controls.watched_target)) continue;
+    const emu::texture::Surface surface(target.view, memory.find(target.view.address));
+    const isa::Extent& extent = surface.levels[0].extent;
+    if (surface.empty() || controls.watched_x >= extent.width ||
+        controls.watched_y >= extent.height)
+      break;
+    return target.view.address +
+           surface.offset_of(surface.levels[0], controls.watched_x, controls.watched_y, 0);
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -74,26 +90,20 @@ std::shared_ptr<const emu::Shader> Gpu::shader(isa::GpuAddress address, std::vec
   return loaded.shader;
 }
 
-emu::Options Gpu::options() {
-  emu::Options options = reporter_.emulator_options();
-  // Whether the program asked for robust access cannot be seen from here.
-  options.allowed_rules.insert(options.allowed_rules.end(),
-                               {"memory.out-of-bounds", "image.out-of-bounds"});
-  return options;
-}
-
 void Gpu::dispatch(const emu::Launch& launch, const emu::Grid& grid) {
   if (std::ranges::min(grid.count) == 0) return;
-  const emu::Options options = this->options();
+  const emu::Options options = reporter_.emulator_options();
   LaunchObserver observer(target_, {launch.shader.get()}, reporter_);
   observer.announce(options.timing);
+  if (!reporter_.controls().runs) return check(*launch.shader);
   if (emu::dispatch({memory_, observer, options}, launch, grid) != emu::Outcome::kDone)
     throw DeviceLost();
 }
 
 emu::raster::DrawResult Gpu::draw(const emu::raster::Draw& draw) {
   if (draw.geometry.count == 0 || draw.geometry.instances == 0) return {};
-  emu::Options options = this->options();
+  emu::Options options = reporter_.emulator_options();
+  const Controls controls = reporter_.controls();
   LaunchObserver observer(target_, {draw.vertex.shader.get(), draw.fragment.shader.get()},
                           reporter_);
   if (is_rectangles(draw.geometry.topology)) {
@@ -101,6 +111,13 @@ emu::raster::DrawResult Gpu::draw(const emu::raster::Draw& draw) {
     options.trace.reset();
   } else {
     observer.announce(options.timing);
+    if (const auto pixel = watched_pixel(draw, memory_, controls)) options.watch = pixel;
+  }
+  if (!controls.runs) {
+    for (const auto& shader : {draw.vertex.shader, draw.fragment.shader}) {
+      if (shader) check(*shader);
+    }
+    return {};
   }
   const emu::raster::DrawResult result = emu::raster::draw({memory_, observer, options}, draw);
   if (result.outcome != emu::Outcome::kDone) throw DeviceLost();
@@ -108,7 +125,7 @@ emu::raster::DrawResult Gpu::draw(const emu::raster::Draw& draw) {
 }
 
 void Gpu::check(const emu::Shader& shader) {
-  const std::vector<std::string> allowed = options().allowed_rules;
+  const std::vector<std::string> allowed = reporter_.emulator_options().allowed_rules;
   LaunchObserver observer(target_, {&shader}, reporter_);
   bool is_broken = false;
   for (emu::Finding finding : shader.verdict().findings) {

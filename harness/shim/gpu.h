@@ -58,8 +58,6 @@ class Gpu {
     std::shared_ptr<const emu::Shader> shader;
   };
 
-  emu::Options options();
-
   isa::Target target_;
   Reporter& reporter_;
   emu::Memory memory_;

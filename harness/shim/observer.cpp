@@ -1,5 +1,6 @@
 #include "harness/shim/observer.h"
 
+#include "emu/timing/chip.h"
 #include "harness/protocol/stages.h"
 #include "isa/isa.h"
 #include "support/file.h"
@@ -7,10 +8,18 @@
 namespace lockstep::harness::shim {
 namespace {
 
-std::vector<protocol::Statistic> statistics_of(const emu::Shader& shader) {
+std::vector<protocol::Statistic> statistics_of(const emu::Shader& shader, bool runs) {
+  const emu::Interface& interface = shader.interface();
   std::vector<protocol::Statistic> statistics = events::estimated_statistics(shader.timing());
-  statistics.push_back({"shared_bytes", shader.interface().shared_bytes});
-  statistics.push_back({"subgroup_size", shader.interface().shape.wave_size()});
+  statistics.push_back({"shared_bytes", interface.shared_bytes});
+  statistics.push_back({"subgroup_size", interface.shape.wave_size()});
+  statistics.push_back(
+      {"waves", shader.timing().waves_per_core / shader.timing().chip->simds_per_core});
+  statistics.push_back(
+      {"scratch_bytes",
+       interface.lane_scratch_bytes + interface.wave_scratch_bytes / interface.shape.wave_size()});
+  if (const size_t count = shader.verdict().undecided.size(); count != 0 && !runs)
+    statistics.push_back({"undecided_hazards", count});
   return statistics;
 }
 
@@ -28,13 +37,23 @@ void LaunchObserver::announce(bool with_statistics) {
   is_announced_ = true;
   for (const auto& [stage, shader] : shaders_) {
     const std::vector<protocol::Statistic> statistics =
-        with_statistics ? statistics_of(*shader) : std::vector<protocol::Statistic>();
+        with_statistics ? statistics_of(*shader, reporter_.controls().runs)
+                        : std::vector<protocol::Statistic>();
     protocol::Event event = event_at(protocol::EventKind::kCompiled, stage, protocol::kUnknown);
     event.statistic_count = statistics.size();
     event.statistics = statistics.data();
     event.code = protocol::Array<uint8_t>::of(shader->code());
     report(event);
   }
+}
+
+// A driver's own shaders may count on the chip to drop what is out of bounds. It drops
+// nothing of scratch memory, which a finding names as it would a register.
+void LaunchObserver::on_finding(const emu::Finding& finding) {
+  emu::Finding judged = finding;
+  judged.advisory |= finding.kind == emu::Finding::Kind::kOutOfBounds && finding.reg.empty() &&
+                     !(is_announced_ && reporter_.knows_robustness());
+  EventObserver::on_finding(judged);
 }
 
 void LaunchObserver::on_counts(const emu::Counts& counts) {

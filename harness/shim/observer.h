@@ -18,6 +18,7 @@ class LaunchObserver final : public events::EventObserver {
   // Counts are passed on only after this.
   void announce(bool with_statistics);
 
+  void on_finding(const emu::Finding& finding) override;
   void on_counts(const emu::Counts& counts) override;
 
  private:

@@ -25,9 +25,35 @@ void Reporter::set_probe(const protocol::Probe& probe) {
   options_ = std::move(options);
 }
 
+void Reporter::set_controls(const Controls& controls) {
+  const std::lock_guard lock(mutex_);
+  controls_ = controls;
+}
+
+void Reporter::add_device(bool has_robust_buffers, bool has_robust_images) {
+  const std::lock_guard lock(mutex_);
+  knows_robustness_ = true;
+  has_robust_buffers_ |= has_robust_buffers;
+  has_robust_images_ |= has_robust_images;
+}
+
 emu::Options Reporter::emulator_options() {
   const std::lock_guard lock(mutex_);
-  return options_ ? *options_ : events::emulator_options({});
+  emu::Options options = options_ ? *options_ : events::emulator_options({});
+  options.robust_buffers = has_robust_buffers_;
+  options.robust_images = has_robust_images_;
+  if (controls_.watched_address != 0) options.watch = isa::GpuAddress{controls_.watched_address};
+  return options;
+}
+
+Controls Reporter::controls() {
+  const std::lock_guard lock(mutex_);
+  return controls_;
+}
+
+bool Reporter::knows_robustness() {
+  const std::lock_guard lock(mutex_);
+  return knows_robustness_;
 }
 
 void Reporter::report(isa::Target target, const protocol::Event& event) {

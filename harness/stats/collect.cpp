@@ -173,9 +173,9 @@ class Measurer {
   }
 
  private:
-  static void note(std::vector<std::string>& notes, const std::string& subject,
-                   std::string_view message) {
-    message = message.substr(0, message.find('\n'));
+  void note(std::vector<std::string>& notes, const std::string& subject,
+            std::string_view message) const {
+    if (!settings_.execute.compile_only) message = message.substr(0, message.find('\n'));
     notes.push_back(message.starts_with(subject) ? std::string(message)
                                                  : fmt::format("{}: {}", subject, message));
   }
@@ -221,7 +221,7 @@ class Measurer {
                   const std::function<std::string(const runner::Finding&)>& name_of) {
     Table found;
     runner::ExecuteOptions options = settings_.execute;
-    options.compile_only = !runs;
+    options.compile_only |= !runs;
     options.timing = options.estimates = true;
     options.detail_observer = [&](const runner::Finding& finding, const protocol::Event& event) {
       const bool is_compiled = finding.kind == protocol::EventKind::kCompiled;
@@ -233,9 +233,6 @@ class Measurer {
     };
     const runner::Execution execution = runner::execute(test, devices_.target(target), options);
     const std::string subject = Key{path, target}.text();
-    if (execution.is_sound() && found.empty() && !options.mesa.empty()) {
-      return note(measured_.skips, subject, "Mesa's code is seen only when a script launches it");
-    }
     // The cost of a wrong result means nothing, and leaving it out makes the report call it lost.
     if (execution.is_sound()) return table_.merge(found);
     const bool unsupported = execution.outcome == runner::Execution::Outcome::kUnsupported;

@@ -24,7 +24,7 @@ struct Collection {
 };
 
 // Runs each script, compiles each shader and each pipeline of an archive, and reads each file of
-// raw code or assembly.
+// raw code or assembly. Under `compile_only`, no script runs, and failures keep all their lines.
 Collection collect(const CollectSettings& settings);
 
 }  // namespace lockstep::harness::stats

@@ -84,8 +84,10 @@ TEST_F(Exec, TheDriverAndTheShimShareOnlyTheirEntryPoints) {
   EXPECT_EQ(exports("icd"), "vk_icdGetInstanceProcAddr vk_icdNegotiateLoaderICDInterfaceVersion\n");
   EXPECT_EQ(exports("shim"),
             "__open64_2 __open_2 __readlink_chk __realpath_chk access closedir fopen fopen64 fstat "
-            "fstat64 ioctl lockstep_shim_set_options lockstep_shim_set_probe open open64 opendir "
-            "readdir readdir64 readlink realpath stat stat64\n");
+            "fstat64 ioctl lockstep_shim_set_controls lockstep_shim_set_options "
+            "lockstep_shim_set_probe open open64 opendir "
+            "readdir readdir64 readlink realpath stat stat64 vk_icdGetInstanceProcAddr "
+            "vk_icdGetPhysicalDeviceProcAddr vk_icdNegotiateLoaderICDInterfaceVersion\n");
   EXPECT_THAT(run("nm -DC --undefined-only $BUILD/liblockstep_icd.so $BUILD/liblockstep_shim.so"),
               AllOf(HasSubstr("memcpy"), Not(testing::ContainsRegex("glslang|spv|lockstep::"))));
 }

@@ -223,7 +223,8 @@ ImageView decode_image(const TextureDescriptor& words) {
   view.image_levels = view.levels = std::min(kLevelsLessOne.get(words) + 1, kMaxLevels);
 
   const bool three_d = view.dimension == Dimension::k3D;
-  const uint32_t depth = kDepth.get(words);
+  // Turnip leaves the depth at zero when it copies from a buffer.
+  const uint32_t depth = std::max(kDepth.get(words), 1U);
   view.extent = {kWidth.get(words), kHeight.get(words), three_d ? depth : 1};
   view.image_layers = view.layers =
       three_d ? 1 : depth * (view.dimension == Dimension::kCube ? 6 : 1);

@@ -107,6 +107,7 @@ struct VertexState {
   // starts at 0.
   RegisterId vertex_id = kNoRegister;
   RegisterId instance_id = kNoRegister;
+  uint32_t instance_offset = 0;  // VFD_INSTANCE_START_OFFSET, if VFD_ADD_OFFSET says to add it.
   std::vector<Attribute> attributes;  // By location.
   std::vector<Output> outputs;        // At most 32.
 
@@ -157,6 +158,7 @@ struct FragmentState {
     bool half = false;
     bool integer = false;  // COLOR_SINT or COLOR_UINT of SP_FS_MRT_REG: says how to widen a half.
     bool is_signed = false;
+    uint8_t components = 15;  // Those that the target's format has.
   };
 
   ShaderControl control;

@@ -21,7 +21,6 @@ enum RasterRegister : uint32_t {
   kGrasScreenScissor = 0x80b0,
   kGrasViewportScissor = 0x80d0,
   kGrasWindowScissor = 0x80f0,
-  kGrasLrzControl = 0x8100,
   kGras2dSourceLeft = 0x8401,  // Then right, top and bottom.
   kGras2dTopLeft = 0x8405,
   kRbRenderControl = 0x8801,
@@ -52,8 +51,6 @@ enum RasterRegister : uint32_t {
   kVpcStreamOutControl = 0x9305,
   kPcPrimitiveControl0 = 0x9b00,
   kPcMultiviewControl = 0x9b07,
-  kVfdIndexOffset = 0xa00e,
-  kVfdInstanceOffset = 0xa00f,
   kVfdFetches = 0xa010,
   kVfdDecodes = 0xa090,
 };
@@ -88,7 +85,6 @@ inline constexpr Field kWritesLayer{kGrasLayerControl, 0}, kWritesViewport{kGras
 inline constexpr Field kMaxLayer{kGrasMaxLayer, 0, 11};
 inline constexpr Field kLog2RasterSamples{kGrasMultisampleControl, 0, 2};
 inline constexpr Field kHasSampleLocations{kGrasSampleConfig, 1};
-inline constexpr Field kHasCoarseDepth{kGrasLrzControl, 0};
 inline constexpr Field kPolygonMode{kVpcPolygonMode, 0, 2};
 
 inline constexpr Field kCompressedDepth{kRbRenderControl, 14};

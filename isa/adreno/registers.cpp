@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/adreno/formats.h"
 #include "support/error.h"
 
 namespace lockstep::isa::adreno {
@@ -66,6 +67,9 @@ VertexState LaunchDecoder::vertex() {
                     .distances = {byte(kDistanceLocations[0]), byte(kDistanceLocations[1])},
                     .clip_mask = byte(kClipMask),
                     .cull_mask = byte(kCullMask)};
+  if (!flag(kAddsVertexOffset)) unsupported("a vertex id without its offset is not emulated");
+  if (flag(kAddsInstanceOffset) && state.instance_id != kNoRegister)
+    state.instance_offset = read({kVfdInstanceOffset, 0, 32});
   const uint32_t attributes = read(kAttributeCount);
   const uint32_t outputs = read(kOutputCount);
   if (attributes > kMaxAttributes || outputs > kMaxOutputs)
@@ -143,6 +147,8 @@ void LaunchDecoder::add_outputs(FragmentState& state) {
                        .half = flag(kColorIsHalf + n),
                        .integer = flag(kColorIsUnsigned + target) || is_signed,
                        .is_signed = is_signed};
+    const uint32_t code = read(kColorTargetFormat + target);
+    state.colors[n].components = code == 0 ? 0 : low_bits(decode_format({code}).channel_count());
   }
   if (const uint32_t aliased = registers_.map().aliased_components;
       aliased != 0 && flag({aliased - 1, 0}))

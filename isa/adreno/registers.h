@@ -104,6 +104,9 @@ enum Register : uint32_t {
   kVpcControl0 = 0x9304,
   kVfdControl0 = 0xa000,
   kVfdControl1 = 0xa001,
+  kVfdAddOffset = 0xa009,
+  kVfdIndexOffset = 0xa00e,
+  kVfdInstanceOffset = 0xa00f,
   kVfdDestinations = 0xa0d0,
   kSpVsPrimitiveControl = 0xa802,
   kSpVsOutputs = 0xa803,    // Two to a word.
@@ -141,6 +144,7 @@ inline constexpr Field kLocalIndex{0, 0, 8};
 inline constexpr Field kAttributeCount{kVfdControl0, 8, 6};
 inline constexpr Field kVertexId{kVfdControl1, 0, 8}, kInstanceId{kVfdControl1, 8, 8};
 inline constexpr Field kVertexPrimitiveId{kVfdControl1, 16, 8}, kViewId{kVfdControl1, 24, 8};
+inline constexpr Field kAddsVertexOffset{kVfdAddOffset, 0}, kAddsInstanceOffset{kVfdAddOffset, 1};
 inline constexpr Field kAttributeMask{kVfdDestinations, 0, 4};
 inline constexpr Field kAttributeRegister{kVfdDestinations, 4, 8};
 inline constexpr Field kOutputCount{kSpVsPrimitiveControl, 0, 6};
@@ -180,6 +184,7 @@ inline constexpr Field kSampleMaskOut{kSpFsOutputControl0, 16, 8};
 inline constexpr Field kStencilOut{kSpFsOutputControl0, 24, 8};
 inline constexpr Field kColorCount{kSpFsOutputControl1, 0, 4};
 inline constexpr Field kColorRegister{kSpFsOutputs, 0, 8}, kColorIsHalf{kSpFsOutputs, 8};
+inline constexpr Field kColorTargetFormat{kSpFsTargets, 0, 8};
 inline constexpr Field kColorIsSigned{kSpFsTargets, 8}, kColorIsUnsigned{kSpFsTargets, 9};
 inline constexpr Field kLog2ShaderSamples{kSpTpMultisampleControl, 0, 2};
 inline constexpr Field kPerSample{kRbSampleControl, 0};

@@ -159,11 +159,7 @@ class FormCheck {
 
   void helpers(uint32_t index, const LaunchFacts& launch) {
     const Instruction& in = program_[index];
-    if (launch.prefetch_ends_quads && !program_.in_preamble(index) &&
-        (reads_whole_quad(in.opcode) || takes_derivative(in))) {
-      report("adreno.helpers", index, "it needs helper pixels, which end with the prefetches",
-             "clear ENDOFQUAD");
-    } else if (reads_whole_quad(in.opcode) && !(launch.pix_lod_enable && launch.lod_pix_mask)) {
+    if (reads_whole_quad(in.opcode) && !(launch.pix_lod_enable && launch.lod_pix_mask)) {
       report("adreno.helpers", index, "it reads a whole quad, of which not every helper pixel runs",
              "set PIXLODENABLE and LODPIXMASK");
     } else if (takes_derivative(in) && !launch.pix_lod_enable && !program_.in_preamble(index)) {

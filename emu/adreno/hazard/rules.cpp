@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emu/adreno/hazard/helpers.h"
 #include "emu/adreno/hazard/reconvergence.h"
 #include "emu/adreno/hazard/releases.h"
 #include "emu/adreno/hazard/scoreboard.h"
@@ -14,11 +15,6 @@ using enum Opcode;
 using hazard::Findings;
 using hazard::Lanes;
 using hazard::Reading;
-
-bool needs_helpers(const Instruction& in) {
-  return takes_derivative(in) || reads_whole_quad(in.opcode) || in.opcode == kBrcstActive ||
-         in.opcode == kMovmsk || in.opcode == kBany || in.opcode == kBall;
-}
 
 Finding finding(const char* rule, uint32_t index, uint32_t cause, std::string message,
                 std::string remedy) {
@@ -78,6 +74,7 @@ class State : public hazard::State {
         scoreboard_(program_, reading == Reading::kPossible ||
                                   (rules.launch && reading == Reading::kCertain)) {
     if (!rules.launch) return;
+    if (rules.launch->prefetch_ends_quads) helpers_.retire_at_start();
     for (const Use& result : rules.launch->prefetched) scoreboard_.add_prefetch(result);
   }
 
@@ -92,13 +89,14 @@ class State : public hazard::State {
     if (!rules_.launch) {
       for (Finding& finding : std::span(findings).subspan(before)) finding.condition.reset();
     }
-    check_releases(index, lanes, findings);
+    check_releases(index, findings);
+    helpers_.step(program_, index, lanes, findings);
     if (!running && program_.model.has_release_flags) releases_.step(program_, index, findings);
     if (reading_ == Reading::kPossible && (in.opcode == kCall || in.opcode == kRet))
       findings.push_back(hazard::unfollowed_jump(offset_of(index)));
     if (in.opcode == kPrede && !running) {
       scoreboard_.widen_to_every_lane();
-      if (any(retired_)) retired_ = hazard::kEveryLane;
+      helpers_.widen_to_every_lane();
     }
     if (in.opcode != kEnd) return;
     if (rules_.launch)
@@ -108,13 +106,10 @@ class State : public hazard::State {
 
   bool merge(const hazard::State& base) override {
     const auto& other = static_cast<const State&>(base);
-    const bool learns = (!kill_ && other.kill_) ||
-                        (!varyings_released_ && other.varyings_released_) ||
-                        any(without(other.retired_, retired_));
+    const bool learns = helpers_.merge(other.helpers_) || (!kill_ && other.kill_) ||
+                        (!varyings_released_ && other.varyings_released_);
     if (!varyings_released_) varyings_released_ = other.varyings_released_;
     if (!kill_) kill_ = other.kill_;
-    if (!any(retired_)) retired_by_ = other.retired_by_;
-    retired_ = either(retired_, other.retired_);
     const bool releases_more = releases_.merge(other.releases_);
     return scoreboard_.merge(other.scoreboard_) || learns || releases_more;
   }
@@ -139,7 +134,7 @@ class State : public hazard::State {
     return {mode == Predication::kTrue ? 1U : 2U, 0};
   }
 
-  void check_releases(uint32_t index, const Lanes& lanes, Findings& findings) {
+  void check_releases(uint32_t index, Findings& findings) {
     const Instruction& in = program_[index];
     const bool interpolates = format(in.opcode) == Format::kVarying;
     if (varyings_released_ && (interpolates || in.opcode == kLdlv)) {
@@ -160,14 +155,6 @@ class State : public hazard::State {
                                    "put (ss) on it"));
       }
     }
-    if (any(both(retired_, lanes)) && needs_helpers(in)) {
-      findings.push_back(finding("adreno.eq", index, retired_by_,
-                                 "helper lanes are needed after they were retired",
-                                 "move (eq) after it"));
-    }
-    if (!in.eq) return;
-    retired_ = either(retired_, lanes);
-    retired_by_ = index;
   }
 
   void check_depth(uint32_t branch, size_t depth, Findings& findings) const {
@@ -226,8 +213,7 @@ class State : public hazard::State {
   Releases releases_;
   std::optional<uint32_t> varyings_released_;
   std::optional<uint32_t> kill_;
-  Lanes retired_{};  // Those that have run an (eq).
-  uint32_t retired_by_ = 0;
+  Helpers helpers_;
 
   // Only while running.
   std::vector<Parked> parked_;

@@ -65,12 +65,20 @@ void Reporter::report_out_of_bounds(const Step& step, unsigned lane, uint64_t of
   }
   if (blamed == 0) return;
   if (!worker_.is_news(kRule, step.origin.offset)) return;
-  worker_.report({.kind = Finding::Kind::kOutOfBounds,
-                  .rule = std::string(kRule),
-                  .offset = step.origin.offset,
-                  .message = fmt::format("reaches byte {} of memory that has {}", offset, size),
-                  .remedy = "keep the index in range, or require robustBufferAccess",
-                  .invocation = invocation_at(step.origin, first_lane(chunk, blamed))});
+  // Past its own scratch, an invocation reaches another's, and no chip drops that.
+  const Space space =
+      program_.tables.memory[program_.operand_lists[step.detail].entry].access.space;
+  const bool is_scratch = space == Space::kLaneScratch || space == Space::kWaveScratch;
+  worker_.report(
+      {.kind = Finding::Kind::kOutOfBounds,
+       .rule = std::string(kRule),
+       .offset = step.origin.offset,
+       .reg = is_scratch ? "scratch memory" : "",
+       .message = is_scratch ? fmt::format("is reached at byte {}, and has {}", offset, size)
+                             : fmt::format("reaches byte {} of memory that has {}", offset, size),
+       .remedy = is_scratch ? "keep the index in range, or ask for more scratch"
+                            : "keep the index in range, or require robustBufferAccess",
+       .invocation = invocation_at(step.origin, first_lane(chunk, blamed))});
 }
 
 void Reporter::report_outside_image(const Step& step, unsigned lane) {

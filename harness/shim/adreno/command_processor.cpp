@@ -16,7 +16,7 @@ namespace regs = isa::adreno::regs;
 constexpr unsigned kMaxNesting = 4;
 
 [[noreturn]] void refuse_tiles() {
-  unsupported("tile memory is not emulated: set TU_DEBUG=sysmem,noubwc,nolrz");
+  unsupported("tile memory is not emulated: set TU_DEBUG=sysmem,noubwc");
 }
 
 // How many of the dwords after a CP_COND_REG_EXEC do not run.
@@ -266,6 +266,7 @@ void CommandProcessor::draw_indirectly(const Packet& packet) {
       geometry.vertex_offset = static_cast<int32_t>(numbers[3]);
       geometry.indices = indices_of(packet, 3);
     }
+    context_.set_registers(regs::kVfdInstanceOffset, numbers.last(1));
     if (const uint32_t constant = packet[kParameterConstant]; constant != 0) {
       context_.set_constants(isa::Stage::kVertex, 4 * constant,
                              std::array{n, numbers[is_indexed ? 3 : 2], numbers.back(), 0U});

@@ -21,7 +21,6 @@ void refuse_modes(const Registers& r) {
       {kWritesViewport, "a choice of viewports"},
       {kHasSampleLocations, "a choice of sample locations"},
       {kIsConservative, "conservative rasterization"},
-      {kHasCoarseDepth, "coarse depth, which TU_DEBUG=nolrz turns off,"},
       {kCompressedDepth, "compression, which TU_DEBUG=noubwc turns off,"},
       {kCompressedTargets, "compression, which TU_DEBUG=noubwc turns off,"}};
   for (const auto& [field, name] : modes) {

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "harness/shim/adreno/command_processor.h"
+#include "harness/shim/adreno/recorder.h"
 
 namespace lockstep::harness::shim::adreno {
 namespace {
@@ -113,7 +114,10 @@ int answer(isa::Target target, Parameter& parameter) {
 
 class Msm final : public Kernel {
  public:
-  explicit Msm(Gpu& gpu) : gpu_(gpu) {}
+  explicit Msm(Gpu& gpu) : gpu_(gpu) {
+    if (const char* path = events::environment("LOCKSTEP_RECORD_SUBMISSIONS"))
+      recorder_.emplace(gpu, path);
+  }
 
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
@@ -137,6 +141,7 @@ class Msm final : public Kernel {
     request.handle = gpu_.buffers.create(request.size);
     const isa::GpuAddress address = addresses_[request.handle] = next_address_;
     gpu_.map(request.handle, address);
+    if (recorder_) recorder_->add_buffer(address);
     next_address_ = address + gpu_.buffers.at(request.handle).bytes.size() + Buffers::kPageBytes;
     return 0;
   }
@@ -162,16 +167,20 @@ class Msm final : public Kernel {
   int submit(Submit& request) {
     if (request.signal_count != 0 && request.sync_stride != sizeof(SyncPoint)) return EINVAL;
     const auto buffers = user_array<const SubmittedBuffer>(request.buffers, request.buffer_count);
-    CommandProcessor processor(gpu_);
+    std::vector<CommandBuffer> submission;
     for (const Commands& commands :
          user_array<const Commands>(request.commands, request.commands_count)) {
       if (commands.type != kPlainCommands || commands.relocation_count != 0) {
         unsupported("msm commands with relocations, or for context switches, are not emulated");
       }
       if (commands.buffer_index >= buffers.size()) return EINVAL;
-      processor.run(address_of(buffers[commands.buffer_index].handle) + commands.offset,
-                    commands.bytes / 4);
+      submission.push_back({address_of(buffers[commands.buffer_index].handle) + commands.offset,
+                            commands.bytes / 4});
     }
+    if (recorder_) recorder_->before(submission);
+    CommandProcessor processor(gpu_);
+    for (const auto& [address, dwords] : submission) processor.run(address, dwords);
+    if (recorder_) recorder_->after();
     for (const SyncPoint& sync :
          user_array<const SyncPoint>(request.signals, request.signal_count)) {
       gpu_.syncs.signal(sync.handle, sync.point);
@@ -184,6 +193,7 @@ class Msm final : public Kernel {
   std::map<uint32_t, isa::GpuAddress> addresses_;  // By handle.
   isa::GpuAddress next_address_{kFirstAddress};
   uint32_t last_fence_ = 0;
+  std::optional<Recorder> recorder_;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@
 
 #include "harness/shim/node.h"
 #include "harness/shim/paths.h"
+#include "harness/shim/preload/process.h"
 
 namespace lockstep::harness::shim {
 namespace {
@@ -119,6 +120,9 @@ Folder* own_folder(DIR* handle) {
 }
 
 }  // namespace
+
+Reporter& process_reporter() { return process().reporter; }
+
 }  // namespace lockstep::harness::shim
 
 using namespace lockstep::harness;
@@ -133,6 +137,10 @@ VkResult lockstep_shim_set_options(VkDevice, const protocol::DeviceOptions* opti
 
 void lockstep_shim_set_probe(VkDevice, const protocol::Probe* probe) {
   reporting_errors([&] { process().reporter.set_probe(*probe); });
+}
+
+void lockstep_shim_set_controls(const Controls* controls) {
+  process().reporter.set_controls(*controls);
 }
 
 int open(const char* path, int flags, ...) {
