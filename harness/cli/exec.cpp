@@ -219,6 +219,7 @@ class Exec : public Command {
     // These lead OpenGL to the device through Zink, and let wgpu take one that claims no
     // conformance. The user's own settings stay.
     setenv("MESA_LOADER_DRIVER_OVERRIDE", "zink", 0);
+    setenv("GALLIUM_DRIVER", "zink", 0);
     setenv("__GLX_VENDOR_LIBRARY_NAME", "mesa", 0);
     setenv("WGPU_ALLOW_UNDERLYING_NONCOMPLIANT_ADAPTER", "1", 0);
     set(events::kJournalVariable, journal);

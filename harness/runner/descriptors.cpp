@@ -56,14 +56,14 @@ std::vector<VkDescriptorSet> allocate_sets(Session& session, const script::Pipel
   return sets;
 }
 
-VkSampler create_sampler(Session& session, const script::Sampler& sampler) {
+VkSampler create_sampler(Session& session, const script::Sampler& sampler, VkFormat format) {
   const VkSamplerReductionModeCreateInfo reduction{
       VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, nullptr, sampler.reduction};
   VkSamplerCreateInfo info = sampler.info;
   if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) info.pNext = &reduction;
   const VkSamplerCustomBorderColorCreateInfoEXT border{
       VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT, info.pNext,
-      std::bit_cast<VkClearColorValue>(sampler.border_colour)};
+      std::bit_cast<VkClearColorValue>(sampler.border_colour), format};
   if (sampler.has_custom_border()) info.pNext = &border;
   return session.create(session.vk.vkCreateSampler, session.vk.vkDestroySampler, info,
                         "vkCreateSampler");
@@ -75,7 +75,11 @@ void write_descriptor(Session& session, Storage& storage, const script::Test& te
   VkDescriptorImageInfo image{.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
   VkDescriptorBufferInfo buffer{};
   VkBufferView texels = VK_NULL_HANDLE;
-  if (descriptor.sampler) image.sampler = create_sampler(session, test[descriptor.sampler]);
+  if (descriptor.sampler) {
+    image.sampler = create_sampler(
+        session, test[descriptor.sampler],
+        descriptor.resource ? test[descriptor.resource].type.format : VK_FORMAT_UNDEFINED);
+  }
   if (binding.is_image()) {
     image.imageView = storage.shader_view(descriptor);
   } else if (binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER ||

@@ -186,6 +186,12 @@ void add_pipeline(Requirements& needs, const script::Test& test, const script::P
   add_if(state.sample_shading != VK_FALSE, "sampleRateShading");
   add_if(state.alpha_to_one != VK_FALSE, "alphaToOne");
   add_if(pipeline.framebuffer.view_mask != 0, "multiview");
+  for (const script::Binding& binding : pipeline.bindings) {
+    for (const script::Descriptor& each : binding.descriptors) {
+      add_if(each.sampler && !each.resource && test[each.sampler].has_custom_border(),
+             "customBorderColorWithoutFormat");
+    }
+  }
   for (const script::VertexAttribute& attribute : pipeline.attributes) {
     add_if(attribute.divisor > 1, "vertexAttributeInstanceRateDivisor");
     add_if(attribute.divisor == 0, "vertexAttributeInstanceRateZeroDivisor");
@@ -210,7 +216,7 @@ Requirements requirements_of(const script::Test& test) {
     if (!pipeline.variant_of) add_pipeline(needs, test, pipeline);
   }
   for (const script::Sampler& sampler : test.samplers) {
-    if (sampler.has_custom_border()) add(needs, "customBorderColorWithoutFormat");
+    if (sampler.has_custom_border()) add(needs, "customBorderColors");
     if (sampler.info.flags != 0) add(needs, "nonSeamlessCubeMap");
     if (sampler.info.anisotropyEnable != VK_FALSE) add(needs, "samplerAnisotropy");
     if (sampler.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE)

@@ -37,7 +37,7 @@ VkResult set_options(VkDevice handle, const protocol::DeviceOptions* options) {
   // The runner, which takes the events, puts a full barrier between any two commands.
   device.checks_barriers = device.sanitizes && options->callback == nullptr;
   device.run_options.timing |= device.link && device.link->terms.counts_cycles;
-  device.reports_counts = device.run_options.timing;
+  device.reports_counts = options->run.timing;
   device.callback = options->callback;
   device.user_data = options->user_data;
   return VK_SUCCESS;
@@ -151,8 +151,10 @@ Device::~Device() = default;
 
 void Device::report(const protocol::Event& event) {
   const std::lock_guard lock(report_mutex);
-  if (link && event.kind == protocol::EventKind::kExecuted)
+  if (link && event.kind == protocol::EventKind::kExecuted) {
     link->runs.push_back(events::shader_run(event));
+    if (!reports_counts) return;
+  }
   if (callback != nullptr) return callback(&event, user_data);
   if (!event.is_error && event.kind != protocol::EventKind::kHazard &&
       event.kind != protocol::EventKind::kFault)

@@ -28,7 +28,7 @@ void PipelineObserver::report(const protocol::Event& event) { device_.report(eve
 void PipelineObserver::on_counts(const emu::Counts& counts) {
   if (counts.waves != 0 && !std::exchange(device_.has_launched, true)) events::log_launch();
   if (counts.timing) device_.queue->nanoseconds += counts.timing->nanoseconds;
-  if (device_.reports_counts) EventObserver::on_counts(counts);
+  if (device_.reports_counts || device_.link) EventObserver::on_counts(counts);
 }
 
 }  // namespace lockstep::harness::driver

@@ -15,6 +15,18 @@ Ranges addressed_buffers(const Device& device) {
   return ranges;
 }
 
+// A layout may have more than its shaders use, and than another device offers.
+uint32_t push_constant_bytes(const Pipeline& pipeline) {
+  constexpr uint32_t kOnEveryDevice = 128;
+  const uint32_t bytes = std::min(pipeline.layout.push_constant_bytes, kMaxPushConstantBytes);
+  bool uses_more = false;
+  for (Source::Stage& stage : pipeline.source->stages) {
+    stage.reflect().push_constants.for_each_scalar(
+        bytes, [&](uint64_t offset, auto /*type*/) { uses_more |= offset >= kOnEveryDevice; });
+  }
+  return uses_more ? bytes : std::min(bytes, kOnEveryDevice);
+}
+
 }  // namespace
 
 Launch::Launch(const Execution& run, const std::variant<emu::Grid, DrawCall>& call)
@@ -83,9 +95,8 @@ std::vector<uint64_t> Launch::write_capture() {
     capture.launch = script::Dispatch{.groups = grid.count, .first_group = grid.base};
   }
   bindings_->add_to(capture, resources);
-  const std::span push_constants(
-      reinterpret_cast<const uint8_t*>(run_.push_constants.data()),
-      std::min(pipeline.layout.push_constant_bytes, kMaxPushConstantBytes));
+  const std::span push_constants(reinterpret_cast<const uint8_t*>(run_.push_constants.data()),
+                                 push_constant_bytes(pipeline));
   if (uses_addresses()) resources.follow_addresses(addressed_buffers(run_.device), push_constants);
   resources.place_buffers();
   std::visit(

@@ -88,7 +88,7 @@ events::PipelineSeen introduce(const Pipeline& pipeline, const std::string& labe
     mix(stage.stage.entry_point);
     mix(seen.shaders.back().constants);
   }
-  for (const std::string& name : {pipeline.debug_name, module_name, file_name, label}) {
+  for (const std::string& name : {pipeline.debug_name, module_name, label, file_name}) {
     if (seen.name.empty()) seen.name = name;
   }
   source.key = seen.key;
