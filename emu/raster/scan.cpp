@@ -33,6 +33,32 @@ class Edges {
     return false;
   }
 
+  // Narrows a row of quads, whose corner is at y, to those that the triangle may touch.
+  void narrow(int64_t y, size_t& first, size_t& end) const {
+    constexpr int64_t kQuad = 2 * kSubpixels;
+    for (unsigned k = 0; k < 3; ++k) {
+      const int64_t step = along_x_[k] * kQuad;
+      // The most that the function is in the first quad.
+      const int64_t best = base_[k] + along_y_[k] * y + std::max<int64_t>(along_y_[k] * kQuad, 0) +
+                           std::max<int64_t>(step, 0);
+      if (step > 0 && best + step * static_cast<int64_t>(first) < 0)
+        first = (step - 1 - best) / step;
+      if (step < 0 && best + step * static_cast<int64_t>(end - 1) < 0)
+        end = best < 0 ? 0 : best / -step + 1;
+    }
+  }
+
+  // Whether the triangle owns every place within so many subpixels.
+  bool holds(int64_t width, int64_t height) const {
+    for (unsigned k = 0; k < 3; ++k) {
+      if (base_[k] + std::min<int64_t>(along_x_[k], 0) * width +
+              std::min<int64_t>(along_y_[k], 0) * height <
+          0)
+        return false;
+    }
+    return true;
+  }
+
   // Sets the bits of one sample in each of a row of quads, whose first sample is at x, y.
   void cover(int64_t x, int64_t y, unsigned sample, std::span<Coverage> row) const {
     const auto at = [&](unsigned k) {
@@ -129,16 +155,26 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
   if (stage_) stage_->start_facet();
 
   std::array<Coverage, kTileSize / 2> storage;
-  const std::span<Coverage> row(storage.data(), (box.right - left + 1) / 2);
+  const size_t quads = (box.right - left + 1) / 2;
+  const bool is_wide = quads > 6;
+  const bool is_whole =
+      is_wide && edges.holds((box.right - left) * kSubpixels, (box.bottom - top) * kSubpixels);
   const auto without = [](bool cut, unsigned pixels) { return ~(cut ? pixels * kEverySample : 0); };
   for (int32_t y = top; y < box.bottom; y += 2) {
-    for (unsigned sample = 0; sample < state_.samples; ++sample) {
+    size_t from = 0;
+    size_t end = quads;
+    if (is_wide && !is_whole) edges.narrow((y - top) * kSubpixels, from, end);
+    if (from >= end) continue;
+    const std::span row(&storage[from], end - from);
+    const int32_t x = left + 2 * static_cast<int32_t>(from);
+    if (is_whole) std::ranges::fill(row, ~Coverage{0});
+    for (unsigned sample = 0; !is_whole && sample < state_.samples; ++sample) {
       const SamplePosition position = sample_position(state_.samples, sample);
-      edges.cover(position.x * kSubpixels / 16,
+      edges.cover((x - left) * kSubpixels + position.x * kSubpixels / 16,
                   (y - top) * kSubpixels + position.y * kSubpixels / 16, sample, row);
     }
-    row.front() &= without(left < box.left, 0b0101);
-    row.back() &= without(box.right % 2 != 0, 0b1010);
+    row.front() &= without(x < box.left, 0b0101);
+    row.back() &= without(end == quads && box.right % 2 != 0, 0b1010);
     const Coverage allowed =
         sample_mask_ & without(y < box.top, 0b0011) & without(y + 1 == box.bottom, 0b1100);
 
@@ -146,8 +182,8 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
     for (size_t i = row.size(); i-- != 0;)
       touched = 2 * touched + ((row[i] &= allowed) != 0 ? 1 : 0);
     if (touched == 0) continue;
-    covered_in_tile_[y % kTileSize / 2] |= touched << left % kTileSize / 2;
-    const Quad first{left, y, 0, 0, &facet};
+    covered_in_tile_[y % kTileSize / 2] |= touched << x % kTileSize / 2;
+    const Quad first{x, y, 0, 0, &facet};
     const uint64_t passed = tests_early_ ? depth_stencil_.run(first, row.data(), touched) : touched;
     covered_quads_ += count_bits(touched);
     passed_quads_ += count_bits(passed);

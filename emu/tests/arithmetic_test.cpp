@@ -187,6 +187,31 @@ TEST(Arithmetic, MatchesPlainCodeAndIsTheSameOnEveryHost) {
   }
 }
 
+// Compiled code has shorter forms for a constant bound, and for an operand that is a result.
+TEST(Arithmetic, CompiledFloatsMatchTheirKernelsInEveryMode) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    if (target > HWY_AVX2) continue;
+    hwy::SetSupportedTargetsForTest(target);
+    for (const Op op : {Op::kFMin, Op::kFMax, Op::kFSaturate, Op::kFFract, Op::kHalfToF,
+                        Op::kFToHalf, Op::kLeadingZeros}) {
+      for (unsigned form = 0; form < 32; ++form) {
+        const auto make = [&](Builder& b, Value x, Value y, Value z) {
+          b.set_float_mode(
+              {form % 2 == 1, form % 2 == 1 ? Rounding::kTowardZero : Rounding::kNearestEven});
+          if ((form & 2) != 0)
+            x = b.op(Op::kXor, b.op(Op::kFMul, x, z), b.constant(lanes::kSignBit));
+          constexpr std::array kBounds{0u,          0x80000000u, 1u,         0x3f800000u,
+                                       0x7f800001u, 0xff800000u, 0xbf000000u};
+          return b.op(op, x, form / 4 < kBounds.size() ? b.constant(kBounds[form / 4]) : y);
+        };
+        EXPECT_TRUE(compute(make, true) == compute(make))
+            << static_cast<int>(op) << ", form " << form << " on " << hwy::TargetName(target);
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(Arithmetic, CompiledComparisonsMatchTheirKernels) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);

@@ -139,7 +139,11 @@ class RandomProgram {
       case 2: return values_.push_back(b_.ballot(pick(masks_)));
       case 3: return masks_.push_back(below(2) != 0 ? b_.any(pick(masks_)) : b_.first_lane(m));
       case 4:
-        return b_.write(reg, b_.load(in_.at(b_.op(Op::kAnd, x, b_.constant(63))), 2, m)[1], m);
+        return b_.write(reg,
+                        b_.load(in_.at(b_.op(Op::kAnd, x, b_.constant(below(2) != 0 ? 7 : 127))),
+                                1 + below(4), m)
+                            .back(),
+                        m);
       case 5: return b_.write(reg, b_.op(Op::kPopCount, x), m);
       case 6: return values_.push_back(b_.read_indexed(file_, small));
       default: return b_.write_indexed(file_, small, y, m);
@@ -162,6 +166,7 @@ class RandomProgram {
 Words run(uint32_t seed, const Options& options) {
   Bench bench;
   bench.options = options;
+  bench.options.robust_buffers = true;
   Bench::Buffer& in = bench.add_buffer(Words(65));
   std::iota(in.words.begin(), in.words.end(), 1000);
   Bench::Buffer& out = bench.add_buffer(Words(5 * kWorkgroupSize * kResultWords));

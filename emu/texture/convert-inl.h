@@ -17,6 +17,7 @@ using isa::Numeric;
 
 constexpr isa::Format kRgba8 = isa::array_format(Numeric::kUnorm, 8, 4);
 constexpr isa::Format kBgra8 = isa::swap_red_blue(kRgba8);
+constexpr isa::Format kRgba8Uint = isa::array_format(Numeric::kUint, 8, 4);
 constexpr isa::Format kRgba16f = isa::array_format(Numeric::kFloat, 16, 4);
 constexpr float kUnorm8Step = 1.0f / 255;
 constexpr int kFloatMantissa = 23;
@@ -191,6 +192,10 @@ HWY_INLINE Quad decode(const isa::Format& format, const Quad& words) {
       return decode_small_float(shift_right(shift_left(words[c / 2], 16 - c % 2 * 16), 16), 16);
     };
     return {{half(0), half(1), half(2), half(3)}};
+  }
+  if (std::memcmp(&format, &kRgba8Uint, sizeof format) == 0) {
+    const auto byte = [&](int c) HWY_ATTR { return shift_right(words[0], 8 * c) & ints(0xff); };
+    return {{byte(0), byte(1), byte(2), byte(3)}};
   }
   const bool is_whole_words = format.channels[0] == isa::Channel{0, 32} &&
                               (format.numeric == Numeric::kFloat || format.is_integer());

@@ -29,7 +29,9 @@ class InteriorFilter {
         spans_(spans),
         rows_(!linear          ? 1
               : unit.axes == 3 ? 4
-                               : 2) {}
+                               : 2),
+        texel_shift_(std::countr_zero(unit.surface.texel_pitch)),
+        has_slices_(unit.surface.layers * level.extent.depth > 1) {}
 
   // Returns a bit for each vector that it has filtered.
   HWY_INLINE uint64_t run(const Point* points, uint64_t mask, Quad* results) {
@@ -74,20 +76,28 @@ class InteriorFilter {
       }
     }
     vectors_ |= uint64_t{1} << v;
+    const Ints start = ints(level_.offset);
+    const Ints first = shift_left(x.index[0], texel_shift_) + start;
+    const auto row_of = [&](unsigned slice, unsigned row) HWY_ATTR {
+      // Lanes that are off may wrap.
+      auto offsets = as_words(first) + as_words(times(y.index[row], level_.row_pitch));
+      if (has_slices_)
+        offsets = offsets + as_words(times(z.index[slice] + point.face, level_.slice_pitch));
+      store_all(hn::IfThenElse(active, hn::BitCast(IntTag(), offsets), start),
+                offsets_[2 * slice + row], v * kWidth);
+    };
+    row_of(0, 0);
+    if (rows_ == 1) return;
+    row_of(0, 1);
+    for (unsigned row = 2; row < rows_; ++row) row_of(1, row % 2);
     // Where a row wraps or is clamped, its two texels are not neighbours.
     const Ints steps = hn::IfThenElse(active, x.index[1] - x.index[0], ints(1));
-    if (rows_ != 1 && (any(steps != ints(1)) || level_.extent.width == 1))
-      apart_ |= uint64_t{1} << v;
-    steps_[v] = hn::IfThenElseZero(active, times(steps, unit_.surface.texel_pitch));
-    for (unsigned row = 0; row < rows_; ++row) {
-      const Ints offsets = offsets_of(unit_.surface, level_, x.index[0], y.index[row % 2],
-                                      z.index[row / 2] + point.face);
-      store_all(hn::IfThenElse(active, offsets, ints(level_.offset)), offsets_[row], v * kWidth);
-    }
+    if (any(steps != ints(1))) apart_ |= uint64_t{1} << v;
+    steps_[v] = hn::IfThenElseZero(active, shift_left(steps, texel_shift_));
   }
 
   template <unsigned kBytes>
-  HWY_NOINLINE void read() {
+  HWY_NOINLINE HWY_FLATTEN void read() {
     constexpr unsigned kWords = (kBytes + 3) / 4;
     const uint8_t* const base = unit_.surface.base;
     each_vector([&](unsigned v) HWY_ATTR {
@@ -190,6 +200,8 @@ class InteriorFilter {
   const Surface::Level& level_;
   const Spans& spans_;
   const unsigned rows_;  // Of a footprint. Each has two taps, but for a nearest filter's one.
+  const int texel_shift_;
+  const bool has_slices_;
   uint64_t vectors_ = 0;
   uint64_t apart_ = 0;
   Ints steps_[kVectors];  // In bytes, from the first tap of a row to the second.

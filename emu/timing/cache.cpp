@@ -47,19 +47,21 @@ HWY_INLINE void make_latest(Cache::Set& set, uint32_t tag, unsigned way) {
   tags ^= (tags ^ older) & reinterpret_cast<const Tags&>(kMoved[__builtin_ctz(way | 1u << kWays)]);
 }
 
+// A line counts as there only in one of `ways`.
 template <bool kMayWrite>
 HWY_INLINE size_t serve(std::span<Cache::Set> sets, std::span<const Request> requests,
-                        Request* rest, unsigned shift) {
+                        Request* rest, unsigned ways) {
   const uint32_t last_set = sets.size() - 1;
   const unsigned upper_bits = std::countr_zero(sets.size()) + 2;
   size_t count = 0;
   for (const Request request : requests) {
-    const Line line = request.line >> shift;
+    const Line line = request.line;
     uint32_t tag = line << 2 | kValid;
-    // Neighbouring lines take neighbouring sets, from a place that the upper bits scatter.
-    Cache::Set& set = sets[(line + ((tag >> upper_bits) * 0x9e3779b1 >> 12)) & last_set];
+    // Neighbouring runs take neighbouring sets, from a place that the upper bits scatter.
+    const uint32_t run = line / kSetsPerSample + ((tag >> upper_bits) * kLineHash >> 12);
+    Cache::Set& set = sets[(run * kSetsPerSample + set_in_run(line)) & last_set];
     const unsigned way = ways_holding(set, tag, kMayWrite ? kDirtyBit : 0);
-    uint32_t goes_on = way == 0 ? 1 : 0;
+    uint32_t goes_on = (way & ways) == 0 ? 1 : 0;
     if constexpr (kMayWrite) {
       const uint32_t writes = request.access / Request::kWrites;
       const uint32_t dirty = ways_holding(set, tag | kDirtyBit, 0) != 0 ? kDirtyBit : 0;
@@ -76,12 +78,12 @@ HWY_INLINE size_t serve(std::span<Cache::Set> sets, std::span<const Request> req
 }  // namespace
 
 size_t serve_any(std::span<Cache::Set> sets, std::span<const Request> requests, Request* rest) {
-  return serve<true>(sets, requests, rest, 0);
+  return serve<true>(sets, requests, rest, ~0u);
 }
 
 size_t serve_read_only(std::span<Cache::Set> sets, std::span<const Request> requests, Request* rest,
-                       unsigned shift) {
-  return serve<false>(sets, requests, rest, shift);
+                       unsigned ways) {
+  return serve<false>(sets, requests, rest, ways);
 }
 
 }  // namespace lockstep::emu::timing::HWY_NAMESPACE
@@ -107,9 +109,11 @@ size_t Cache::serve(std::span<const Request> requests, Request* rest) {
   return requests.empty() ? 0 : HWY_DYNAMIC_DISPATCH(serve_any)(sets(), requests, rest);
 }
 
-size_t Cache::serve_reads(std::span<const Request> requests, Request* rest, unsigned shift) {
-  return requests.empty() ? 0
-                          : HWY_DYNAMIC_DISPATCH(serve_read_only)(sets(), requests, rest, shift);
+size_t Cache::serve_reads(std::span<const Request> requests, Request* rest, bool is_sample) {
+  const uint32_t ways = is_sample ? std::clamp<uint32_t>(lines() / kSetsPerSample, 1, 8) : 8;
+  return requests.empty()
+             ? 0
+             : HWY_DYNAMIC_DISPATCH(serve_read_only)(sets(), requests, rest, (1u << ways) - 1);
 }
 
 }  // namespace lockstep::emu::timing

@@ -10,6 +10,17 @@ namespace lockstep::emu::timing {
 // An address in lines. Only the low 30 bits tell lines apart.
 using Line = uint32_t;
 
+// A launch that needs many lines counts them all, but finds their hit rates from one set in so many
+// of each cache. The same lines fall into those sets in every cache.
+inline constexpr uint32_t kSetsPerSample = 16;
+inline constexpr uint32_t kLineHash = 0x9e3779b1;
+
+// Each run of kSetsPerSample lines has one in every such set, whatever the stride that reaches
+// them.
+constexpr uint32_t set_in_run(Line line) {
+  return (line + (line / kSetsPerSample * kLineHash >> 28)) % kSetsPerSample;
+}
+
 struct Request {
   static constexpr uint32_t kWrites = 1u << 31;
 
@@ -33,8 +44,9 @@ class Cache {
   // returns their number. `rest` has room for all, and may be the same memory. A write goes on when
   // its line becomes dirty, which counts the write-back that must follow, however late.
   size_t serve(std::span<const Request> requests, Request* rest);
-  // The same for a cache that is never written. Each of its entries covers `1 << shift` lines.
-  size_t serve_reads(std::span<const Request> requests, Request* rest, unsigned shift = 0);
+  // The same for a cache that is never written. A sample of the lines gets its share of a small
+  // one.
+  size_t serve_reads(std::span<const Request> requests, Request* rest, bool is_sample = false);
 
   size_t lines() const { return set_count_ * Set().tags.size(); }
   void clear();

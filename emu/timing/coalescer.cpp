@@ -1,8 +1,8 @@
 #include "emu/timing/coalescer.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "emu/lanes/run/lane_bits.h"
 #include "emu/timing/tiling.h"
 #include "emu/timing/traffic.h"
 
@@ -65,7 +65,8 @@ Coalescer::Coalescer(const Description& code, lanes::Shape shape)
       wave_size_(shape.wave_size()),
       row_lanes_(std::min(shape.row_lanes, kChunkLanes)),
       row_shift_(std::countr_zero(row_lanes_)),
-      own_quad_cycles_(site_count(code)) {
+      own_quad_cycles_(site_count(code)),
+      tariffs_(site_count(code)) {
   for (size_t site = 0; site < code.instructions.size(); ++site) {
     const Instruction& instruction = code.instructions[site];
     own_quad_cycles_[site] =
@@ -86,15 +87,15 @@ class Coalescer::Needs {
     first_ = next_ = owner.needs_.data();
   }
 
-  void add(Line line, unsigned lane) { *next_++ = {line, lane >> row_shift_}; }
   // Unless its row has it already.
-  void add_once(Line line, unsigned lane) {
+  void add(Line line, unsigned lane) {
     const uint32_t row = lane >> row_shift_;
     const uint64_t mark = (rows_ + (row & row_mask_)) << 32 | line;
     *next_ = {line, row};
     next_ += std::exchange(seen_[line * 0x9e37'79b1 >> 24], mark) != mark ? 1 : 0;
   }
   std::span<Request> all() const { return {first_, next_}; }
+  uint32_t count() const { return next_ - first_; }
 
  private:
   uint64_t* const seen_;
@@ -129,68 +130,65 @@ uint32_t Coalescer::shared_ticks(const AccessEvent& event) {
   return slot->ticks;
 }
 
-uint32_t Coalescer::buffer_ticks(const AccessEvent& event, uint32_t site) const {
+Tariff Coalescer::tariff_for(uint32_t site, uint32_t bytes) const {
   const Unit unit = unit_of(code_, site);
-  if (unit == Unit::kFetch)
-    return ticks(static_cast<float>(count_bits(event.lanes)) / chip_.raster.attributes_per_cycle);
-  if (unit != Unit::kTexture && (unit != Unit::kMemory || chip_.near.memory_banks == 0)) return 0;
   const float own = own_quad_cycles_[site];
-  const uint64_t quads = quads_of(event.lanes);
-  const uint64_t scattered =
-      unit == Unit::kMemory && event.bytes > 4
-          ? quads
-          : find_far_quads(event.offsets, event.lanes, kNeighbourTexels * event.bytes);
+  Tariff tariff{.bytes = bytes, .neighbours = kNeighbourTexels * bytes};
   if (unit == Unit::kTexture) {
     const Chip::Texture& texture = chip_.texture;
-    const float scatter = texture.scatter[size_class(event.bytes)];
-    return count_bits(quads & ~scattered) * ticks(texture.quad_cycles * texture.buffer - own) +
-           count_bits(scattered) * ticks(texture.quad_cycles * (texture.buffer + scatter) - own);
+    tariff.quad = ticks(texture.quad_cycles * texture.buffer - own);
+    tariff.scattered_quad =
+        ticks(texture.quad_cycles * (texture.buffer + texture.scatter[size_class(bytes)]) - own) -
+        tariff.quad;
+  } else if (unit == Unit::kMemory && chip_.near.memory_takes_lines) {
+    tariff.pass_lanes = std::clamp(kLineBytes / std::bit_ceil(bytes), 1u, 8u);
+    tariff.line = kTicksPerCycle;
+  } else if (unit == Unit::kMemory && chip_.near.memory_banks != 0) {
+    if (bytes > 4) tariff.neighbours = 0;
+    tariff.scattered_quad = ticks(1 - own);
+    tariff.banks = chip_.near.memory_banks;
+    for (float passes = 1; uint32_t& more : tariff.conflicts) {
+      more = ticks(passes + 1 - own) - ticks(passes - own);
+      ++passes;
+    }
   }
-  if (scattered == 0) return 0;
-  uint32_t extra = count_bits(scattered) * ticks(1 - own);
-  for (float passes = 2; const uint64_t more : find_quad_conflicts(
-                             event.offsets, event.lanes, event.bytes, chip_.near.memory_banks)) {
-    extra += count_bits(scattered & more) * (ticks(passes - own) - ticks(passes - 1 - own));
-    ++passes;
-  }
-  return extra;
+  return tariff;
 }
 
-Footprint Coalescer::of_buffer(const AccessEvent& event, uint32_t site, bool through_near) {
-  const uint32_t skip = event.address % kLineBytes;
-  const unsigned pass_lanes = std::clamp(kLineBytes >> std::bit_width(event.bytes - 1), 1u, 8u);
-  BufferLines found;
-  find_buffer_lines(line_at(event.address), skip, event.offsets, event.bytes, event.lanes,
-                    pass_lanes, found);
-  uint32_t extra_ticks = buffer_ticks(event, site);
-  if (chip_.near.memory_takes_lines && unit_of(code_, site) == Unit::kMemory) {
-    const lanes::LaneBits passes = lanes::spread({event.lanes}, pass_lanes);
-    extra_ticks += (count_bits(found.first_in_pass) -
-                    count_bits(passes[0] & lanes::cluster_starts(pass_lanes))) *
-                   kTicksPerCycle;
-  }
+inline Footprint Coalescer::of_buffer(const AccessEvent& event, uint32_t site, bool through_near,
+                                      bool samples) {
+  Tariff& tariff = tariffs_[site];
+  if (tariff.bytes != event.bytes) tariff = tariff_for(site, event.bytes);
+  BufferAccess access{line_at(event.address), static_cast<uint32_t>(event.address % kLineBytes),
+                      event.offsets, event.lanes, !(samples && through_near)};
+  Plane& plane = planes_[event.chunk];
+  Survey& found = plane.surveys[event.origin.plane % 2];
+  if (!through_near && plane.site == site && plane.number + 1 == event.origin.plane)
+    access.earlier = &plane.surveys[plane.number % 2].lines;
+  plane.site = site;
+  plane.number = event.origin.plane;
+  survey(access, tariff, found);
+  if (event.route == AccessEvent::Route::kVertexFetch)
+    found.ticks +=
+        ticks(static_cast<float>(count_bits(event.lanes)) / chip_.raster.attributes_per_cycle);
 
-  uint64_t fresh = found.first_in_eight;
-  if (wave_size_ > row_lanes_ && row_lanes_ == 8 && !through_near) {
-    Plane& before = planes_[event.chunk];
-    if (before.site == site && before.number + 1 == event.origin.plane)
-      fresh &= ~find_same_as_last(found.lines, before.lines);
-    before = {site, event.origin.plane, found.lines};
+  // The survey's own count will do if it has found every repeat, or a cache makes them free.
+  if (samples && found.straddling == 0 && (row_lanes_ == 8 || through_near)) {
+    if (found.sampled == 0) return {{}, found.fresh_count, 0, found.ticks};
+    Needs needs(*this, kChunkLanes, false);
+    for_each_bit(found.sampled, [&](unsigned lane) { needs.add(found.lines[lane], lane); });
+    return {needs.all(), found.fresh_count, found.sampled_count, found.ticks};
   }
   Needs needs(*this, size_t{event.bytes / kLineBytes + 2} * kChunkLanes);
-  if (found.straddling != 0) {
-    for_each_bit(fresh | found.straddling, [&](unsigned lane) {
-      const uint32_t more =
-          ((skip + event.offsets[lane]) % kLineBytes + event.bytes - 1) / kLineBytes;
-      for (uint32_t i = 0; i <= more; ++i) needs.add_once(found.lines[lane] + i, lane);
-    });
-  } else if (row_lanes_ == 8 || (through_near && (fresh & ~lanes::cluster_starts(4)) != 0)) {
-    // Either no line is repeated, or the lanes are scattered and few are.
-    for_each_bit(fresh, [&](unsigned lane) { needs.add(found.lines[lane], lane); });
-  } else {
-    for_each_bit(fresh, [&](unsigned lane) { needs.add_once(found.lines[lane], lane); });
-  }
-  return {needs.all(), extra_ticks};
+  for_each_bit(found.fresh | found.straddling, [&](unsigned lane) {
+    const uint32_t more =
+        ((access.skip + event.offsets[lane]) % kLineBytes + event.bytes - 1) / kLineBytes;
+    for (uint32_t i = 0; i <= more; ++i) needs.add(found.lines[lane] + i, lane);
+  });
+  const auto is_left_out = [](const Request& request) { return set_in_run(request.line) != 0; };
+  const uint32_t kept =
+      needs.count() - (samples ? std::ranges::remove_if(needs.all(), is_left_out).size() : 0);
+  return {needs.all().first(kept), needs.count(), kept, found.ticks};
 }
 
 uint32_t Coalescer::image_ticks(const AccessEvent& event, uint32_t site) const {
@@ -225,15 +223,14 @@ Footprint Coalescer::of_image(const AccessEvent& event, uint32_t site, bool thro
   const auto corners = std::span(found.corners).first(1u << taps.filtered_axes);
   Needs needs(*this, corners.size() * kChunkLanes, !through_near);
   for (const TexelLines::Corner& corner : corners)
-    for_each_bit(corner.fresh,
-                 [&](unsigned lane) { needs.add_once(origin + corner.of(lane), lane); });
-  return {needs.all(), image_ticks(event, site)};
+    for_each_bit(corner.fresh, [&](unsigned lane) { needs.add(origin + corner.of(lane), lane); });
+  return {needs.all(), needs.count(), 0, image_ticks(event, site)};
 }
 
-Footprint Coalescer::of(const AccessEvent& event, uint32_t site, bool through_near) {
-  if (event.route == AccessEvent::Route::kShared) return {{}, shared_ticks(event)};
+Footprint Coalescer::of(const AccessEvent& event, uint32_t site, bool through_near, bool samples) {
+  if (event.route == AccessEvent::Route::kShared) return {.extra_ticks = shared_ticks(event)};
   return event.taps != nullptr ? of_image(event, site, through_near)
-                               : of_buffer(event, site, through_near);
+                               : of_buffer(event, site, through_near, samples);
 }
 
 }  // namespace lockstep::emu::timing

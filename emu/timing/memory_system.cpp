@@ -16,6 +16,10 @@ constexpr uint32_t kTranslatedLines = 8 * kPageLines;
 constexpr size_t kRequestsAtOnce = 1024;
 constexpr size_t kMostWaitingRequests = size_t{1} << 22;
 
+const Event& event_of(std::span<const Event> events, Request request) {
+  return events[request.access % Request::kWrites / kChunkRows];
+}
+
 }  // namespace
 
 MemorySystem::MemorySystem(const Description& code)
@@ -63,7 +67,7 @@ void MemorySystem::serve(const Traffic& traffic) {
       count += left[events].kind < Event::kStartPiece ? left[events].count : 0;
     if (pending_.size() < count) pending_.resize(count);
     depths_.assign(events * kChunkRows, 0);
-    pass_shared_levels(pass_near_caches(left.first(events), requests));
+    pass_shared_levels(left.first(events), pass_near_caches(left.first(events), requests));
     add_delays(left.first(events));
     requests += count;
     left = left.subspan(events);
@@ -80,9 +84,9 @@ size_t MemorySystem::pass_near_caches(Events events, const Request* requests) {
     std::span rest(std::exchange(requests, requests + event.count), event.count);
     if (event.kind == Event::kNearReads) {
       Cache& near = near_[core_ * kNearCaches + *near_cache_of(chip_, unit_of(code_, event.site))];
-      rest = {next, near.serve_reads(rest, next)};
+      rest = {next, near.serve_reads(rest, next, event.sampled_rows != 0)};
     }
-    if (event.kind != Event::kPastNear) near_misses_ += rest.size();
+    if (event.kind != Event::kPastNear) near_misses_ += rest.size() * event.lines_per_request();
     for (const Request request : rest) {
       depths_[index * kChunkRows + request.access % kChunkRows] = 1;
       *next++ = {request.line, request.access + index * kChunkRows};
@@ -91,28 +95,42 @@ size_t MemorySystem::pass_near_caches(Events events, const Request* requests) {
   return next - pending_.data();
 }
 
-void MemorySystem::pass_shared_levels(size_t count) {
+void MemorySystem::translate(Events events, std::span<const Request> requests) {
+  pages_.assign(requests.begin(), requests.end());
+  for (Request& page : pages_) page.line /= kTranslatedLines;
+  pages_.resize(translations_.serve_reads(pages_, pages_.data()));
+  translated_ += requests.size();
+  translation_misses_ += pages_.size();
+  for (const Request page : pages_) {
+    const Event& event = event_of(events, page);
+    if (event.sampled_rows == 0) continue;
+    // The lines of a scattered access have a page each, and those of any other share one.
+    const uint32_t weight = event.count > 1 && event.weight < 4 * kSetsPerSample
+                                ? kSetsPerSample * kSetsPerSample
+                                : event.weight;
+    unseen_translations_ += std::max(weight, kSetsPerSample) - kSetsPerSample;
+  }
+}
+
+void MemorySystem::pass_shared_levels(Events events, size_t count) {
   std::span rest(pending_.data(), count);
+  // Returns how many lines miss.
   const auto pass = [&](Cache& cache, uint8_t next_depth) {
     rest = rest.first(cache.serve(rest, rest.data()));
     uint8_t* const depths = depths_.data();
+    uint64_t lines = 0;
     for (const Request request : rest) {
       if (request.access < Request::kWrites) depths[request.access] = next_depth;
+      lines += event_of(events, request).lines_per_request();
     }
+    return lines;
   };
   const bool has_system_cache = chip_.system_cache.bytes != 0;
-  pass(cache_, has_system_cache ? 2 : 3);
-  if (chip_.translations != 0) {
-    if (untranslated_.size() < rest.size()) untranslated_.resize(rest.size());
-    translation_misses_ +=
-        translations_.serve_reads(rest, untranslated_.data(), std::countr_zero(kTranslatedLines));
-  }
-  if (has_system_cache) {
-    system_cache_lines_ += rest.size();
-    pass(system_cache_, 3);
-    system_cache_lines_ -= rest.size();
-  }
-  memory_lines_ += rest.size();
+  const uint64_t missed = pass(cache_, has_system_cache ? 2 : 3);
+  if (chip_.translations != 0) translate(events, rest);
+  const uint64_t missed_again = has_system_cache ? pass(system_cache_, 3) : missed;
+  system_cache_lines_ += missed - missed_again;
+  memory_lines_ += missed_again;
 }
 
 // An access takes as long as the slowest of its lines.
@@ -132,12 +150,28 @@ void MemorySystem::add_delays(Events events) {
     const uint32_t first = event.kind == Event::kPastNear ? 0 : chip_.cache.latency;
     const uint32_t second = first + chip_.system_cache.latency;
     const std::array latencies{0u, first, second, second + chip_.memory.latency};
-    const size_t count = divide_up<size_t>(std::bit_width(rows), 8);
+    if (rows == 0) continue;
+    const size_t count = event.sampled_rows != 0 ? std::bit_width(event.sampled_rows)
+                                                 : divide_up<size_t>(std::bit_width(rows), 8);
     if (site.piece_delays.size() < event.first_row + count)
       site.piece_delays.resize(event.first_row + count);
-    for (size_t row = 0; row < count; ++row)
-      site.piece_delays[event.first_row + row] += latencies[rows >> 8 * row & 3];
+    uint64_t* const delays = &site.piece_delays[event.first_row];
+    if (event.sampled_rows != 0) {
+      const uint32_t delay = latencies[rows & 3] * event.weight / kSetsPerSample;
+      for_each_bit(event.sampled_rows, [&](unsigned row) { delays[row] += delay; });
+    } else {
+      for (size_t row = 0; row < count; ++row) delays[row] += latencies[rows >> 8 * row & 3];
+    }
   }
+}
+
+// A walk through memory meets each page in the sample too, and then hits it often. Only where
+// misses are common does each stand for others.
+double MemorySystem::translation_misses() const {
+  const auto seen = static_cast<double>(translation_misses_);
+  const double randomness = std::min(4 * seen / static_cast<double>(translated_ + 1), 1.);
+  return seen +
+         randomness * randomness * static_cast<double>(unseen_translations_) / kSetsPerSample;
 }
 
 double MemorySystem::bus_cycles() const {
@@ -145,7 +179,7 @@ double MemorySystem::bus_cycles() const {
     return static_cast<double>(lines * kLineBytes) / level.bytes_per_cycle;
   };
   return time(system_cache_lines_, chip_.system_cache) + time(memory_lines_, chip_.memory) +
-         static_cast<double>(translation_misses_ * chip_.translation_cycles);
+         translation_misses() * chip_.translation_cycles;
 }
 
 }  // namespace lockstep::emu::timing

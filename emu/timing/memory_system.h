@@ -35,7 +35,9 @@ class MemorySystem {
 
   void serve(const Traffic& traffic);
   size_t pass_near_caches(Events events, const Request* requests);
-  void pass_shared_levels(size_t count);
+  void pass_shared_levels(Events events, size_t count);
+  void translate(Events events, std::span<const Request> requests);
+  double translation_misses() const;
   void add_delays(Events events);
 
   const Description& code_;
@@ -48,13 +50,16 @@ class MemorySystem {
   std::vector<Site> sites_;
   uint32_t core_ = 0;
   std::vector<Request> pending_;  // Those that no level so far has served.
-  std::vector<Request> untranslated_;
+  std::vector<Request> pages_;
   std::vector<uint8_t>
       depths_;  // By event and row: how many shared levels its furthest line reached.
   uint64_t near_misses_ = 0;
   uint64_t system_cache_lines_ = 0;
   uint64_t memory_lines_ = 0;
   uint64_t translation_misses_ = 0;
+  uint64_t translated_ = 0;
+  uint64_t unseen_translations_ =
+      0;  // In sixteenths: the misses that a sample would hide, were its pages random.
 
   std::mutex mutex_;
   std::condition_variable advanced_;

@@ -10,11 +10,26 @@ using lanes::AccessEvent;
 using Event = Traffic::Event;
 
 constexpr size_t kMostHeldRequests = 1 << 18;
+// The nth piece follows so many lines, over n. No thread needs to know what the others have done.
+constexpr uint64_t kExactLines = 1 << 12;
 constexpr uint32_t kRecentLines = 256;
 constexpr unsigned kUpdateHashBits = 12;
 // The scratch memory of each group that can be on the chip at once has addresses of its own.
 constexpr uint64_t kScratchAddress = uint64_t{1} << 46;
 constexpr uint64_t kScratchPitch = uint64_t{1} << 22;
+
+// A bit for each row of a chunk that has a lane.
+uint8_t rows_of(uint64_t lanes, unsigned row_lanes) {
+  if (row_lanes >= lanes::kChunkLanes) return 1;
+  if (row_lanes == 8) {
+    const uint64_t quads = quads_of(lanes);
+    return ((quads | quads >> 4) & 0x0101'0101'0101'0101) * 0x0102'0408'1020'4080 >> 56;
+  }
+  uint8_t rows = 0;
+  for (unsigned row = 0; row * row_lanes < lanes::kChunkLanes; ++row)
+    rows |= (extract_bits(lanes, row * row_lanes, row_lanes) != 0 ? 1 : 0) << row;
+  return rows;
+}
 
 }  // namespace
 
@@ -44,14 +59,17 @@ Meter::Meter(const Description& code, const lanes::Program& program, uint32_t wa
       sites_(site_count(code)),
       blocks_(program.blocks.size()) {
   for (const uint32_t bytes : near_cache_bytes(*code.chip)) near_.emplace_back(bytes / kLineBytes);
+  for (uint32_t site = 0; site < sites_.size(); ++site)
+    near_of_site_.push_back(near_cache_of(*code.chip, unit_of(code, site)));
 }
 
-void Meter::enter_piece(uint64_t order) {
+inline void Meter::enter_piece(uint64_t order) {
   if (order_ == order) return;
   end_piece();
   order_ = order;
+  exact_lines_ = static_cast<int64_t>(kExactLines / (order + 1));
   traffic_.events.push_back(
-      {Event::kStartPiece, 0, 0, static_cast<uint32_t>(order % code_.chip->cores)});
+      {.kind = Event::kStartPiece, .count = static_cast<uint32_t>(order % code_.chip->cores)});
 }
 
 void Meter::end_piece() {
@@ -68,7 +86,7 @@ void Meter::end_piece() {
     site.ticks.end_piece(workgroups, waves_per_chunk);
     site.lines.end_piece(workgroups, waves_per_chunk);
     site.is_in_piece = false;
-    traffic_.events.push_back({Event::kEndSite, 0, index, groups});
+    traffic_.events.push_back({.kind = Event::kEndSite, .site = index, .count = groups});
   }
   for (uint32_t block = 0; block < blocks_.size(); ++block) {
     const uint64_t runs = std::exchange(piece_runs_[block], 0);
@@ -108,40 +126,53 @@ void Meter::count_updates(const AccessEvent& event) {
                [&](unsigned lane) { count(lane, event.address + event.offsets[lane], 0); });
 }
 
-void Meter::send(Event::Kind kind, const AccessEvent& event, uint32_t site, size_t count) {
+inline void Meter::send(Event event, size_t count) {
   if (count == 0) return;
-  const uint8_t first_row =
-      event.chunk * lanes::kChunkLanes >> std::countr_zero(program_.shape.row_lanes);
-  traffic_.events.push_back({kind, first_row, site, static_cast<uint32_t>(count)});
+  event.count = count;
+  traffic_.events.push_back(event);
   traffic_.count += count;
 }
 
-void Meter::go_past_near_caches(const AccessEvent& event, uint32_t site, std::span<Request> lines) {
-  if (event.kind != AccessEvent::Kind::kWrite)
-    send(Event::kPastNear, event, site, recent_.serve(lines, traffic_.reserve(lines.size())));
-  if (event.kind != AccessEvent::Kind::kRead) {
-    for (Request& request : lines) request.access |= Request::kWrites;
-    send(Event::kPastNear, event, site, recent_.serve(lines, traffic_.reserve(lines.size())));
-  }
-  unsigned rows = 0;
-  for (const Request& request : lines) rows |= 1u << request.access % kChunkRows;
-  cache_lines_ += lines.size();
-  sites_[site].lines.piece[event.chunk] += lines.size() - count_bits(rows);
+void Meter::go_past_near_caches(AccessEvent::Kind kind, Event event, std::span<Request> lines) {
+  if (kind != AccessEvent::Kind::kWrite)
+    send(event, recent_.serve(lines, traffic_.reserve(lines.size())));
+  if (kind == AccessEvent::Kind::kRead) return;
+  for (Request& request : lines) request.access |= Request::kWrites;
+  send(event, recent_.serve(lines, traffic_.reserve(lines.size())));
 }
 
-void Meter::charge(const AccessEvent& event, uint32_t site) {
-  const std::optional<unsigned> near = event.kind == AccessEvent::Kind::kRead
-                                           ? near_cache_of(*code_.chip, unit_of(code_, site))
-                                           : std::nullopt;
-  const auto [lines, extra_ticks] = coalescer_.of(event, site, near.has_value());
-  sites_[site].ticks.piece[event.chunk] += extra_ticks;
+[[gnu::always_inline]] inline void Meter::charge(const AccessEvent& access, uint32_t site) {
+  const std::optional<unsigned> near =
+      access.kind == AccessEvent::Kind::kRead ? near_of_site_[site] : std::nullopt;
+  const bool samples = exact_lines_ <= 0 && access.taps == nullptr;
+  const auto [lines, count, sampled, extra_ticks] =
+      coalescer_.of(access, site, near.has_value(), samples);
+  sites_[site].ticks.piece[access.chunk] += extra_ticks;
+  if (count == 0) return;
+  exact_lines_ -= count;
+  const unsigned row_lanes = program_.shape.row_lanes;
+  const uint8_t rows = rows_of(access.lanes, row_lanes);
+  if (!near) {
+    cache_lines_ += count;
+    sites_[site].lines.piece[access.chunk] += count - std::min(count_bits(rows), count);
+  }
   if (lines.empty()) return;
-  if (!near) return go_past_near_caches(event, site, lines);
+
+  Event event{.kind = Event::kPastNear,
+              .first_row = static_cast<uint8_t>(access.chunk * lanes::kChunkLanes >>
+                                                std::countr_zero(row_lanes)),
+              .site = site};
+  if (samples) {
+    event.sampled_rows = rows;
+    event.weight = kSetsPerSample * kSetsPerSample * sampled / count;
+    for (Request& request : lines) request.access = 0;
+  }
+  if (!near) return go_past_near_caches(access.kind, event, lines);
   Cache& cache = near_[*near];
-  const size_t count = cache.serve_reads(lines, traffic_.reserve(lines.size()));
-  const bool has_room =
-      std::exchange(piece_fills_[*near], piece_fills_[*near] + count) < cache.lines();
-  send(has_room ? Event::kNearReads : Event::kNearMisses, event, site, count);
+  event.kind = piece_fills_[*near] < cache.lines() ? Event::kNearReads : Event::kNearMisses;
+  const size_t misses = cache.serve_reads(lines, traffic_.reserve(lines.size()), samples);
+  piece_fills_[*near] += misses * event.lines_per_request();
+  send(event, misses);
 }
 
 void Meter::on_access(const AccessEvent& event) {

@@ -1,4 +1,4 @@
-// Counts what every wave does. Nothing is sampled.
+// Counts what every wave does. Only the hit rates of a long launch's buffers come from a sample.
 #pragma once
 
 #include <deque>
@@ -45,10 +45,9 @@ class Meter final : public lanes::AccessListener {
   void enter_piece(uint64_t order);
   void end_piece();
   void charge(const lanes::AccessEvent& event, uint32_t site);
-  void go_past_near_caches(const lanes::AccessEvent& event, uint32_t site,
+  void go_past_near_caches(lanes::AccessEvent::Kind kind, Traffic::Event event,
                            std::span<Request> lines);
-  void send(Traffic::Event::Kind kind, const lanes::AccessEvent& event, uint32_t site,
-            size_t count);
+  void send(Traffic::Event event, size_t count);
   void count_updates(const lanes::AccessEvent& event);
 
   const Description& code_;
@@ -56,11 +55,13 @@ class Meter final : public lanes::AccessListener {
   const uint32_t waves_per_workgroup_;
   MemorySystem& memory_;
   Coalescer coalescer_;
+  std::vector<std::optional<unsigned>> near_of_site_;
   std::vector<Cache> near_;
   Cache recent_;  // For what goes past the near caches: the shared cache surely has these.
 
   uint64_t task_ = 0;
   std::optional<uint64_t> order_;  // Of the piece in hand.
+  int64_t exact_lines_ = 0;        // That the piece may yet follow through the caches one by one.
   uint64_t piece_waves_ = 0;
   uint32_t piece_groups_ = 0;
   std::vector<uint32_t> piece_sites_;

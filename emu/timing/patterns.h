@@ -11,29 +11,49 @@ namespace lockstep::emu::timing {
 
 using LaneWords = std::array<uint32_t, lanes::kChunkLanes>;
 
-struct BufferLines {
-  alignas(64) LaneWords lines;  // Of each lane's first byte.
-  uint64_t first_in_pass;       // Lanes whose line no lane before them in their pass has.
-  uint64_t first_in_eight;      // The same among eight.
-  uint64_t straddling;          // Lanes that reach into another line.
+// What a unit charges for an access to a buffer, in ticks.
+struct Tariff {
+  uint32_t bytes = 0;  // For each lane.
+  uint32_t quad = 0;
+  // More for a quad whose lanes are over `neighbours` bytes apart, or for any if that is 0.
+  uint32_t neighbours = 0;
+  uint32_t scattered_quad = 0;
+  // And more if such a quad needs a second, third and fourth pass over the banks, if there are
+  // banks.
+  uint32_t banks = 0;
+  std::array<uint32_t, 3> conflicts{};
+  // For each line of a pass but its first. A pass has up to eight lanes.
+  uint32_t pass_lanes = 8;
+  uint32_t line = 0;
 };
 
-// A lane reaches `bytes` from byte `skip + offsets[lane]` of `origin`. A pass has up to eight
-// lanes.
-void find_buffer_lines(Line origin, uint32_t skip, const uint32_t* offsets, uint32_t bytes,
-                       uint64_t lanes, unsigned pass_lanes, BufferLines& found);
+struct BufferAccess {
+  // A lane reaches from byte `skip + offsets[lane]` of line `origin`.
+  Line origin = 0;
+  uint32_t skip = 0;
+  const uint32_t* offsets = nullptr;
+  uint64_t lanes = 0;
+  bool finds_repeats = true;
+  // If given, a line is also a repeat if the last of its eight lanes has it here.
+  const LaneWords* earlier = nullptr;
+};
 
-// The lanes whose word is that of the last lane of their eight in `others`.
-uint64_t find_same_as_last(const LaneWords& words, const LaneWords& others);
+struct Survey {
+  alignas(64) LaneWords lines;  // Of each lane's first byte.
+  uint64_t
+      fresh;  // The lanes, but for those that repeat the line of one before them among their eight.
+  uint64_t sampled;     // Those of them whose line is in the sample of sets.
+  uint64_t straddling;  // Lanes that reach into another line.
+  uint32_t fresh_count;
+  uint32_t sampled_count;
+  uint32_t ticks;
+};
+
+void survey(const BufferAccess& access, const Tariff& tariff, Survey& found);
 
 // The first lanes of the quads in which two lanes are more than `distance` apart. Null reads as
 // zero.
 uint64_t find_far_quads(const uint32_t* words, uint64_t lanes, uint32_t distance);
-
-// The first lanes of the quads that need more than one, two and three passes over banks of one
-// word.
-std::array<uint64_t, 3> find_quad_conflicts(const uint32_t* offsets, uint64_t lanes, uint32_t bytes,
-                                            uint32_t banks);
 
 // Writes each lane's offset from the first's, or 0 outside `lanes`, and returns a hash of those.
 uint32_t find_distances(const uint32_t* offsets, uint64_t lanes, LaneWords& distances);

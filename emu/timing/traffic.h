@@ -20,8 +20,15 @@ struct Traffic {
       kEndSite,     // The piece is done with `site`. `count` is how many groups of waves it had.
     };
 
+    uint32_t lines_per_request() const { return sampled_rows != 0 ? kSetsPerSample : 1; }
+
     Kind kind;
     uint8_t first_row;  // Of its group.
+    // If not 0, the requests are a sample, and all have row 0. These rows then wait for them, and
+    // the event stands for `weight / kSetsPerSample` like it, since many have no line in the
+    // sample.
+    uint8_t sampled_rows;
+    uint16_t weight;
     uint32_t site;
     uint32_t count;
   };

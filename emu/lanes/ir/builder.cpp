@@ -115,6 +115,7 @@ std::shared_ptr<const Program> Builder::finish() {
     run("forward_writes", forward_writes);
     run("fuse_idioms", fuse_idioms);
     run("drop_dead_nodes", [&](Draft& draft) { read_first = drop_dead_nodes(draft); });
+    run("cluster_varyings", cluster_varyings);
     run("remove_copies", remove_copies);
   }
   validate(*draft_, "the lane engine's passes");

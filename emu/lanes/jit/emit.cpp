@@ -7,7 +7,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "emu/lanes/kernels/frame.h"
+#include "emu/lanes/jit/loads.h"
+#include "emu/lanes/kernels/inline_loads.h"
 #include "support/error.h"
 
 namespace lockstep::emu::lanes::jit {
@@ -22,12 +23,10 @@ constexpr unsigned kSlotBytes = 4 * kScalarWords;
 constexpr int kNowhere = -1;
 
 // All are free for a called function to change.
-constexpr Xbyak::Reg64 kFrame = rsi;
 constexpr Xbyak::Reg64 kWords = rdi;
 constexpr Xbyak::Reg64 kMasks = rdx;
-constexpr Xbyak::Reg64 kMaskByte = rcx;  // The place of this vector's lanes in any mask.
-constexpr Xbyak::Reg64 kRows = r8;       // kWords, moved on to this vector's lanes.
-constexpr Xbyak::Reg64 kScalars = r9;    // kWords, moved on to this chunk's scalars.
+constexpr Xbyak::Reg64 kRows = r8;     // kWords, moved on to this vector's lanes.
+constexpr Xbyak::Reg64 kScalars = r9;  // kWords, moved on to this chunk's scalars.
 constexpr Xbyak::Reg64 kLiterals = r10;
 constexpr Xbyak::Reg32 kVectors = r11d;  // A bit for each that is still to do.
 
@@ -35,11 +34,12 @@ class Emitter {
  public:
   Emitter(CodeGenerator& code, const Graph& graph, unsigned width)
       : c_(code), graph_(graph), width_(width), values_(graph.nodes.size()) {
-    holders_[0].assign(wide() ? 32 : 16, kNoNode);
-    holders_[1].assign(8, kNoNode);
+    holders_[0].assign(graph.loads != 0 ? kFirstLoadVector : wide() ? 32 : 16, kNoNode);
+    holders_[1].assign(graph.loads != 0 ? kFirstLoadMask : kOddLanes.getIdx(), kNoNode);
+    slots_ = graph.loads != 0 ? 1 : 0;
     for (uint32_t place = graph.order.size(); place-- != 0;) {
       for (const NodeIndex source : graph.nodes[graph.order[place]].src) {
-        if (source != kNoNode) values_[source].uses.push_back(place);
+        if (is_operand(source)) values_[source].uses.push_back(place);
       }
     }
   }
@@ -54,6 +54,11 @@ class Emitter {
     for (unsigned lane = 0; lane < kScalarWords; ++lane) c_.dd(0);
 
     const size_t start = c_.getSize();
+    if (graph_.loads != 0) {
+      c_.push(kSites);
+      c_.push(r12);
+      c_.mov(kSites, c_.ptr[kFrame + offsetof(Frame, sites)]);
+    }
     c_.push(rbp);
     c_.mov(rbp, rsp);
     c_.and_(rsp, -static_cast<int>(kSlotBytes));
@@ -69,6 +74,10 @@ class Emitter {
     }
     c_.vzeroupper();
     c_.leave();
+    if (graph_.loads != 0) {
+      c_.pop(r12);
+      c_.pop(kSites);
+    }
     c_.ret();
     c_.rewrite(stack_size_at, slots_ * kSlotBytes, 4);
     return start;
@@ -83,6 +92,10 @@ class Emitter {
 
   static constexpr Opmask kOddLanes{7};
 
+  // A load leaves its words in registers of its own, which the nodes straight after it copy.
+  bool is_operand(NodeIndex index) const {
+    return index != kNoNode && graph_.nodes[index].kind != Kind::kLoad;
+  }
   bool wide() const { return width_ == 16; }
   // AVX2 has no mask registers, and keeps a mask as a vector of all ones or zeros.
   bool in_opmask(NodeIndex index) const { return wide() && is_mask(graph_.nodes[index].kind); }
@@ -92,6 +105,8 @@ class Emitter {
                static_cast<int>(32 * width_));
   }
   Xbyak::Address slot(int number) const { return c_.ptr[rsp + number * kSlotBytes]; }
+
+  static Xbyak::RegExp site(uint32_t number) { return kSites + number * sizeof(LoadSite); }
 
   Xbyak::Address home(NodeIndex index) const {
     const Node& node = graph_.nodes[index];
@@ -181,14 +196,13 @@ class Emitter {
   // Never takes the register of a source of the node in hand, unless that has been released.
   int take_register(NodeIndex index) {
     std::vector<NodeIndex>& file = holders(index);
-    // k0 cannot mask an instruction, and the last is kOddLanes.
+    // k0 cannot mask an instruction.
     const int unusable = in_opmask(index) ? 1 : 0;
     const auto distance = [&](NodeIndex holder) -> uint64_t {
       if (holder == kNoNode) return UINT64_MAX;
       return std::ranges::count(current_->src, holder) != 0 ? 0 : values_[holder].uses.back();
     };
-    const auto chosen =
-        std::ranges::max_element(file.begin() + unusable, file.end() - unusable, {}, distance);
+    const auto chosen = std::ranges::max_element(file.begin() + unusable, file.end(), {}, distance);
     const int reg = static_cast<int>(chosen - file.begin());
     if (const NodeIndex old = std::exchange(*chosen, index); old != kNoNode) {
       if (values_[old].slot == kNowhere && !is_in_memory(graph_.nodes[old].kind)) {
@@ -208,7 +222,7 @@ class Emitter {
   }
 
   void release(NodeIndex index) {
-    if (index == kNoNode) return;
+    if (!is_operand(index)) return;
     Value& value = values_[index];
     value.uses.pop_back();
     if (!value.uses.empty()) return;
@@ -226,7 +240,9 @@ class Emitter {
   static size_t memory_source(const Node& node) {
     if (node.kind == Kind::kSelect) return 1;
     if (node.kind >= Kind::kFromHalf && node.kind <= Kind::kEmptyClusters) return 3;
-    if (node.kind == Kind::kFFma || node.kind == Kind::kLogic || is_store(node.kind)) return 3;
+    if (node.kind == Kind::kFFma || node.kind == Kind::kLogic || node.kind == Kind::kLoad ||
+        is_store(node.kind))
+      return 3;
     const bool shifts = node.kind >= Kind::kRotateRight && node.kind <= Kind::kShrS;
     return node.src[1] != kNoNode ? 1 : shifts ? 3 : 0;
   }
@@ -237,7 +253,7 @@ class Emitter {
       std::swap(node.src[0], node.src[1]);
     std::array<int, 3> in{0, 0, 0};
     std::optional<Xbyak::Address> in_memory;
-    for (size_t i = 0; i < in.size() && node.src[i] != kNoNode; ++i) {
+    for (size_t i = 0; i < in.size() && is_operand(node.src[i]); ++i) {
       const Value& value = values_[node.src[i]];
       const bool reread =
           value.uses.size() == 1 || graph_.nodes[node.src[i]].kind == Kind::kLiteral;
@@ -251,6 +267,9 @@ class Emitter {
 
     if (is_store(node.kind)) {
       emit_store(node, in[0]);
+    } else if (node.kind == Kind::kLoad) {
+      emit_load(c_, {node.detail >> 16, node.detail & 0xffff, Xbyak::Zmm(in[0]), Xbyak::Zmm(in[1]),
+                     Opmask(in[2])});
     } else if (node.kind == Kind::kFFma || node.kind == Kind::kLogic) {
       emit_in_place(index, in);
     } else {
@@ -323,6 +342,15 @@ class Emitter {
     const bool by_constant = node.src[1] == kNoNode;
     switch (node.kind) {
       case Kind::kCopy: return c_.vmovups(out, b);
+      case Kind::kLoadedWord:
+        return c_.vmovups(out, vector(kFirstLoadVector + static_cast<int>(node.detail)));
+      case Kind::kSiteWord:
+        return c_.vpbroadcastd(out, c_.ptr[site(node.detail >> 16) + (node.detail & 0xffff)]);
+      case Kind::kSlices:
+        c_.mov(rax, c_.ptr[site(node.detail) + offsetof(LoadSite, slices)]);
+        c_.add(rax, kRows);
+        c_.sub(rax, kWords);
+        return c_.vmovups(out, c_.ptr[rax]);
       case Kind::kAdd: return c_.vpaddd(out, a, b);
       case Kind::kSub: return c_.vpsubd(out, a, b);
       case Kind::kMul: return c_.vpmulld(out, a, b);
@@ -348,6 +376,7 @@ class Emitter {
       case Kind::kFMul: return c_.vmulps(out, a, b);
       case Kind::kFDiv: return c_.vdivps(out, a, b);
       case Kind::kFSqrt: return c_.vsqrtps(out, b);
+      case Kind::kLeadingZeros: return c_.vplzcntd(out, b);
       case Kind::kShuffleBytes: return c_.vpshufb(out, a, b);
       case Kind::kFRange: return c_.vrangeps(out, a, b, 4 | node.detail);
       case Kind::kFLess: return c_.vminps(out, a, b);
@@ -397,6 +426,10 @@ class Emitter {
   void emit_store(const Node& node, int reg) {
     if (node.kind == Kind::kStoreRow)
       return c_.vmovups(c_.ptr[kRows + 4 * size_t{node.detail}], vector(reg));
+    if (node.kind == Kind::kStoreOffsets) {
+      c_.imul(eax, ecx, 32);
+      return c_.vmovups(c_.ptr[site(node.detail) + offsetof(LoadSite, offsets) + rax], vector(reg));
+    }
     if (node.kind == Kind::kStoreScalarRow) {
       // The chunk's other vectors still need the old value.
       new_scalars_.emplace_back(std::exchange(slots_, slots_ + kChunks), node.detail);
@@ -442,7 +475,8 @@ std::optional<HostCode> emit(std::span<const Graph> graphs, unsigned width) {
   // untouched.
   size_t bytes = 0;
   for (const Graph& graph : graphs)
-    bytes += 1024 + 32 * graph.guards.size() + 4 * graph.literals.size() + 160 * graph.order.size();
+    bytes += 1024 * (1 + graph.loads) + 32 * graph.guards.size() + 4 * graph.literals.size() +
+             160 * graph.order.size();
   const auto code =
       std::make_shared<CodeGenerator>(align_up(bytes, 4096u), Xbyak::DontSetProtectRWE);
   HostCode result{code};

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "emu/lanes/jit/nodes.h"
+#include "emu/lanes/kernels/inline_loads.h"
+#include "emu/lanes/run/group.h"
 
 namespace lockstep::emu::lanes::jit {
 namespace {
@@ -44,35 +46,15 @@ class Tracer {
   void add_step(uint32_t index, uint32_t end_step) {
     const Step& step = program_.steps[index];
     const StepInfo& info = program_.infos[index];
-    NodeIndex value = value_of(index);
-    const bool to_mask = is_mask(graph_.nodes[value].kind);
-    const Guards guards = guards_of(read_mask(step.under));
-    // A result is unspecified outside its mask, and a register keeps what it had.
-    const NodeIndex enabled =
-        info.is_register && (to_mask || step.dst.is_vector()) ? enabled_lanes(step.under) : kNoNode;
-    if (enabled != kNoNode && to_mask) {
-      const NodeIndex kept = nodes_.add(Kind::kMaskAndNot, enabled, read_mask(step.dst.offset));
-      value = nodes_.add(Kind::kMaskOr, nodes_.add(Kind::kMaskAnd, enabled, value), kept);
-    } else if (enabled != kNoNode) {
-      value = nodes_.select(enabled, value, read(step.dst));
-    }
-    const Kind store = to_mask                ? Kind::kStoreMask
-                       : step.dst.is_vector() ? Kind::kStoreRow
-                                              : Kind::kStoreScalarRow;
-    Content& content = (to_mask ? masks_ : rows_)[step.dst.offset];
-    content.value = content.stored = value;
-    if (!info.is_register) content.guards.clear();
-    if (store != Kind::kStoreScalarRow) content.guards.insert(guards.begin(), guards.end());
-    // The row that it is in may be written before this one is.
-    if (is_in_memory(graph_.nodes[value].kind)) content.stored = nodes_.add(Kind::kCopy, value);
-    content.store =
-        info.is_register || info.last_use >= end_step ? std::optional(store) : std::nullopt;
+    if (info.code == Code::kLoad) return add_load(step, end_step);
+    write(step, step.dst, value_of(index), info.is_register, info.last_use >= end_step);
   }
 
   // Each comes with the node that reads the old contents, if there is one.
   std::vector<std::pair<Node, NodeIndex>> stores() {
-    Guards guards;
+    Guards guards = load_guards_;
     std::vector<std::pair<Node, NodeIndex>> list;
+    for (const Node& store : loads_) list.emplace_back(store, store.src[1]);
     for (const auto* contents : {&rows_, &masks_}) {
       for (const auto& [offset, content] : *contents) {
         if (!content.store) continue;
@@ -97,6 +79,80 @@ class Tracer {
     NodeIndex stored = kNoNode;
     std::optional<Kind> store;
   };
+
+  void write(const Step& step, Operand dst, NodeIndex value, bool is_register, bool outlasts) {
+    const bool to_mask = is_mask(graph_.nodes[value].kind);
+    const Guards guards = guards_of(read_mask(step.under));
+    // A result is unspecified outside its mask, and a register keeps what it had.
+    const NodeIndex enabled =
+        is_register && (to_mask || dst.is_vector()) ? enabled_lanes(step.under) : kNoNode;
+    if (enabled != kNoNode && to_mask) {
+      const NodeIndex kept = nodes_.add(Kind::kMaskAndNot, enabled, read_mask(dst.offset));
+      value = nodes_.add(Kind::kMaskOr, nodes_.add(Kind::kMaskAnd, enabled, value), kept);
+    } else if (enabled != kNoNode) {
+      value = nodes_.select(enabled, value, read(dst));
+    }
+    const Kind store = to_mask           ? Kind::kStoreMask
+                       : dst.is_vector() ? Kind::kStoreRow
+                                         : Kind::kStoreScalarRow;
+    Content& content = (to_mask ? masks_ : rows_)[dst.offset];
+    content.value = content.stored = value;
+    if (!is_register) content.guards.clear();
+    if (store != Kind::kStoreScalarRow) content.guards.insert(guards.begin(), guards.end());
+    // The row that it is in may be written before this one is.
+    if (is_in_memory(graph_.nodes[value].kind)) content.stored = nodes_.add(Kind::kCopy, value);
+    content.store = is_register || outlasts ? std::optional(store) : std::nullopt;
+  }
+
+  void add_load(const Step& step, uint32_t end_step) {
+    const OperandList& operands = program_.operand_lists[step.detail];
+    const Access& access = program_.tables.memory[operands.entry].access;
+    const uint32_t site = graph_.loads++;
+    const auto field = [&](size_t offset) {
+      return nodes_.leaf(Kind::kSiteWord, site_detail(site, offset));
+    };
+    const auto op = [&](Op which, NodeIndex a, uint32_t constant) {
+      return nodes_.arithmetic(which, a, nodes_.literal(constant), kNoNode);
+    };
+    NodeIndex within = operands.src[kOffset].present() ? read(operands.src[kOffset]) : kNoNode;
+    const auto add = [&](NodeIndex more) {
+      within = within == kNoNode ? more : nodes_.add(Kind::kAdd, within, more);
+    };
+    if (operands.src[kIndex].present())
+      add(nodes_.add(Kind::kMul, read(operands.src[kIndex]), field(offsetof(LoadSite, stride))));
+    if (access.immediate != 0 || within == kNoNode) add(nodes_.literal(access.immediate));
+
+    NodeIndex place = within;
+    if (access.space == Space::kLaneScratch) {
+      place = nodes_.add(Kind::kMinU, place, field(offsetof(LoadSite, limit)));
+      place = nodes_.add(
+          Kind::kAdd, op(Op::kShl, op(Op::kShrU, place, 2), std::countr_zero(kLaneScratchStride)),
+          op(Op::kAnd, place, 3));
+    }
+    if (access.space != Space::kBuffer)
+      place = nodes_.add(Kind::kAdd, place, nodes_.leaf(Kind::kSlices, site));
+    // Its row may be written before the site is.
+    if (is_in_memory(graph_.nodes[place].kind)) place = nodes_.add(Kind::kCopy, place);
+    // Less than a word is taken out of one that reaches no further aligned word than it does.
+    const NodeIndex before = op(Op::kMinU, op(Op::kAnd, place, 3), 4 - access.bytes);
+    const NodeIndex from = access.bytes == 4 ? place : nodes_.add(Kind::kSub, place, before);
+    const NodeIndex enabled = enabled_lanes(step.under);
+    const NodeIndex load =
+        nodes_.add(Kind::kLoad, from, within, enabled != kNoNode ? enabled : read_mask(kAllMask),
+                   site_detail(site, operands.dst.size()));
+    loads_.push_back({Kind::kStoreOffsets, {place, load, kNoNode}, site});
+    load_guards_.merge(guards_of(read_mask(step.under)));
+
+    std::vector<NodeIndex> words;
+    while (words.size() < operands.dst.size())
+      words.push_back(nodes_.add(Kind::kLoadedWord, load, kNoNode, kNoNode, words.size()));
+    if (access.bytes != 4)
+      words[0] = nodes_.arithmetic(Op::kExtractU, words[0], op(Op::kShl, before, 3),
+                                   nodes_.literal(8 * access.bytes));
+    const StepInfo& info = program_.infos[&step - program_.steps.data()];
+    for (size_t i = 0; i < words.size(); ++i)
+      write(step, operands.dst[i], words[i], info.is_register, info.last_use >= end_step);
+  }
 
   // Masks, as the run finds them, that together have all the lanes of this one.
   Guards guards_of(NodeIndex mask, unsigned depth = 4) const {
@@ -151,6 +207,8 @@ class Tracer {
   unsigned width_;
   std::map<uint32_t, Content> rows_;
   std::map<uint32_t, Content> masks_;
+  std::vector<Node> loads_;  // The node that ends each.
+  Guards load_guards_;
 };
 
 std::vector<uint32_t> count_uses(const Graph& graph) {
@@ -264,6 +322,22 @@ bool can_compile(const Program& program, uint32_t step, unsigned width) {
   if (to_scalar && operands.under != kAllMask) return false;
   Graph graph;
   return Tracer(program, graph, width).value_of(step) != kNoNode;
+}
+
+bool can_inline_load(const Program& program, uint32_t first_step, uint32_t step) {
+  if (program.infos[step].code != Code::kLoad || !program.steps[step].dst.is_vector()) return false;
+  const OperandList& operands = program.operand_lists[program.steps[step].detail];
+  const Access& access = program.tables.memory[operands.entry].access;
+  const size_t most_words =
+      access.bytes == 4 && access.space != Space::kLaneScratch ? kMaxInlineWords : 1;
+  if (access.space == Space::kGlobal || operands.dst.size() > most_words) return false;
+  // The buffer is found before the run starts.
+  return std::ranges::none_of(std::span(operands.src).subspan(kMemoryKey), [&](Operand key) {
+    const auto writes = [&](const Step& earlier) { return earlier.dst.offset == key.offset; };
+    return key.is_vector() ||
+           std::ranges::any_of(std::span(program.steps).subspan(first_step, step - first_step),
+                               writes);
+  });
 }
 
 Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step, unsigned width) {

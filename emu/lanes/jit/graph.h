@@ -37,6 +37,7 @@ enum class Kind : uint8_t {
   kShl,          // By b, which is below 32, or else by `detail`.
   kShrU,
   kShrS,
+  kLeadingZeros,  // Only on AVX-512.
   kShuffleBytes,  // Byte b of a, within each 16 bytes.
   kFAdd,
   kFSub,
@@ -56,6 +57,13 @@ enum class Kind : uint8_t {
   kPermute,        // Lane a of b.
   kSelect,         // b where mask a is set, otherwise c.
 
+  // Inline loads, only on AVX-512. See `site_detail`.
+  kSiteWord,  // A field of the site, in every lane.
+  kSlices,
+  kLoad,  // Words from offset a, for mask c. Bounds apply to b, which is a before its slice is
+          // added.
+  kLoadedWord,  // Number `detail` of load a.
+
   // Masks.
   kLoadMask,  // Number `detail`.
   kLoadRunning,
@@ -72,11 +80,15 @@ enum class Kind : uint8_t {
   kStoreRow,
   kStoreScalarRow,
   kStoreMask,
+  kStoreOffsets,  // Of site `detail`. It keeps the load b from being dropped.
 };
 
 constexpr bool is_in_memory(Kind kind) { return kind <= Kind::kLiteral; }
 constexpr bool is_mask(Kind kind) { return kind >= Kind::kLoadMask && kind < Kind::kStoreRow; }
 constexpr bool is_store(Kind kind) { return kind >= Kind::kStoreRow; }
+
+// A site's number, with a field's offset or the number of words.
+constexpr uint32_t site_detail(uint32_t site, uint32_t more) { return site << 16 | more; }
 
 struct Node {
   Kind kind = Kind::kCopy;
@@ -93,12 +105,16 @@ struct Graph {
   // A vector with no lane in any of these masks is skipped, unless a scalar needs it.
   std::vector<uint32_t> guards;
   bool stores_scalars = false;
+  uint32_t loads = 0;
   // It runs once, on vectors of 256 bits. Its rows are the masks, and its scalar row `running`.
   bool on_whole_masks = false;
 };
 
 // Whether a step can be part of a run. `width` is the lanes of a host vector: 8 or 16.
 bool can_compile(const Program& program, uint32_t step, unsigned width);
+
+// Whether a load can be part of a run that starts at `first_step`.
+bool can_inline_load(const Program& program, uint32_t first_step, uint32_t step);
 
 Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step, unsigned width);
 

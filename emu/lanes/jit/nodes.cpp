@@ -78,8 +78,9 @@ NodeIndex Nodes::by_nibbles(NodeIndex a, const std::array<uint32_t, 4>& table) {
   return add(Kind::kShuffleBytes, repeated(table), low_bits_of(a, 0x0f0f0f0f));
 }
 
-// From the exponent of a float. With a lower bit cleared, rounding cannot carry into that.
 NodeIndex Nodes::leading_zeros(NodeIndex a) {
+  if (wide_) return add(Kind::kLeadingZeros, a);
+  // From the exponent of a float. With a lower bit cleared, rounding cannot carry into that.
   const NodeIndex real =
       add(Kind::kToFloat, add(Kind::kAndNot, shift(Kind::kShrU, a, literal(8)), a));
   const NodeIndex zeros = add(Kind::kSub, literal(127 + 31), shift(Kind::kShrU, real, literal(23)));

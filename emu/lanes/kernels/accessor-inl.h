@@ -8,6 +8,7 @@
 #endif
 
 #include "emu/lanes/kernels/binding.h"
+#include "emu/lanes/kernels/inline_loads.h"
 #include "emu/lanes/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -40,7 +41,7 @@ struct Window {
 
 class Accessor {
  public:
-  HWY_INLINE Accessor(const Step& step, Frame& frame)
+  HWY_INLINE Accessor(const Step& step, Frame& frame, bool has_key = true)
       : step(step),
         frame(frame),
         operands(frame.program->operand_lists[step.detail]),
@@ -50,7 +51,7 @@ class Accessor {
         key(std::span(operands.src).subspan(kMemoryKey, access.buffer.key.size())),
         data(std::span(operands.src).subspan(kMemoryKey + key.size())),
         binding(worker.buffers[operands.entry]),
-        bound(access.space == Space::kBuffer && is_bound(frame, key, binding)) {}
+        bound(has_key && access.space == Space::kBuffer && is_bound(frame, key, binding)) {}
 
   // The place that every enabled lane of the group reads, if there is one and it is in a buffer.
   HWY_INLINE const uint8_t* common_place(const LaneBits& enabled, uint32_t bytes) const {
@@ -103,6 +104,30 @@ class Accessor {
     }
   }
 
+  // Tells of what compiled code has loaded, and checks the lanes that were not inside.
+  HWY_INLINE void review(const LoadSite& site) {
+    const uint32_t bytes = access.bytes * operands.dst.size();
+    const bool is_buffer = access.space == Space::kBuffer;
+    Window window;
+    window.base = const_cast<uint8_t*>(site.base);
+    window.address = is_buffer ? raw(binding.resolved->view.address) : 0;
+    window.limit = site.limit;
+    window.word_stride = access.space == Space::kLaneScratch ? kLaneScratchStride : 4;
+    for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
+      const uint32_t* const offsets = &site.offsets[chunk * kChunkLanes];
+      window.inside = site.inside[chunk];
+      if (frame.listening)
+        tell(chunk, window.inside, window.address, offsets, window.word_stride, bytes, false);
+      if (window.inside == site.lanes[chunk]) continue;
+      std::copy_n(offsets, kChunkLanes, window.offsets);
+      window.slices = is_buffer ? nullptr : site.slices + chunk * kChunkLanes;
+      for (uint32_t skip = 0; skip < bytes; skip += access.bytes) {
+        for_each_bit(site.lanes[chunk] & ~window.inside,
+                     [&](unsigned lane) { checked(window, chunk, lane, skip, access.bytes); });
+      }
+    }
+  }
+
   // For a lane that is not wholly inside: the place of some bytes, or null.
   HWY_NOINLINE uint8_t* checked(const Window& window, unsigned chunk, unsigned lane, uint32_t skip,
                                 uint32_t bytes) {
@@ -144,22 +169,23 @@ class Accessor {
                          uint32_t word_stride, uint32_t bytes, bool formatted) const {
     using enum AccessEvent::Kind;
     using enum AccessEvent::Route;
-    frame.group->reporter().tell({.kind = entry.atomic   ? kAtomic
-                                          : entry.stores ? kWrite
-                                                         : kRead,
-                                  .route = formatted                        ? kTexelBuffer
-                                           : access.space <= Space::kBuffer ? kBuffer
-                                           : access.space == Space::kShared ? kShared
-                                                                            : kScratch,
-                                  .speculative = access.speculative,
-                                  .instruction = entry.instruction,
-                                  .origin = step.origin,
-                                  .chunk = chunk,
-                                  .lanes = lanes,
-                                  .address = address,
-                                  .offsets = offsets,
-                                  .bytes = bytes,
-                                  .word_stride = word_stride});
+    AccessEvent event{.kind = entry.atomic   ? kAtomic
+                              : entry.stores ? kWrite
+                                             : kRead,
+                      .route = formatted                        ? kTexelBuffer
+                               : access.space <= Space::kBuffer ? kBuffer
+                               : access.space == Space::kShared ? kShared
+                                                                : kScratch,
+                      .speculative = access.speculative,
+                      .instruction = entry.instruction,
+                      .origin = step.origin,
+                      .chunk = chunk,
+                      .lanes = lanes,
+                      .address = address,
+                      .offsets = offsets,
+                      .bytes = bytes,
+                      .word_stride = word_stride};
+    frame.group->reporter().tell(event);
   }
 
   HWY_NOINLINE BoundBuffer resolve(std::span<const uint32_t> words) const {

@@ -29,9 +29,9 @@ F mul(F a, F b) { return one_nan(a * b); }
 F mad(F a, F b, F c) { return one_nan(a * b + c); }
 F divide(F a, F b) { return one_nan(a / b); }
 
-F fma(F a, F b, F c) {
+F fused(F a, F b, F c) {
 #if HWY_NATIVE_FMA
-  return one_nan(hn::MulAdd(a, b, c));
+  return hn::MulAdd(a, b, c);
 #else
   std::array<std::array<float, kWidth>, 3> lanes;
   hn::StoreU(a, kF, lanes[0].data());
@@ -39,9 +39,11 @@ F fma(F a, F b, F c) {
   hn::StoreU(c, kF, lanes[2].data());
   for (unsigned i = 0; i < kWidth; ++i)
     lanes[0][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
-  return one_nan(hn::LoadU(kF, lanes[0].data()));
+  return hn::LoadU(kF, lanes[0].data());
 #endif
 }
+
+F fma(F a, F b, F c) { return one_nan(fused(a, b, c)); }
 
 // Choosing an operand computes nothing, so the host would let a denormal through. Where the mode
 // flushes, a denormal equals zero.
@@ -114,7 +116,7 @@ F polynomial(F x, double first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return splat_f(static_cast<float>(first));
   } else {
-    return polynomial(x, rest...) * x + splat_f(static_cast<float>(first));
+    return fused(polynomial(x, rest...), x, splat_f(static_cast<float>(first)));
   }
 }
 

@@ -6,6 +6,7 @@
 namespace lockstep::emu::lanes {
 
 class Group;
+struct LoadSite;
 
 // The varyings of a primitive's three vertices, the provoking one first.
 using Corners = std::array<const uint32_t*, 3>;
@@ -50,6 +51,9 @@ struct Frame {
   const Program* program = nullptr;
   const Primitives* primitives = nullptr;
   Group* group = nullptr;
+  uint32_t skipped_steps = 0;  // A kernel sets it if it has done the work of those after it.
+  LoadSite* sites = nullptr;
+  bool loaded_outside = false;  // Some site has a lane that is not inside.
 };
 
 }  // namespace lockstep::emu::lanes

@@ -343,6 +343,10 @@ void store_formatted(const Step& step, Frame& frame) {
 
 }  // namespace
 
+HWY_FLATTEN void review_load(const Step& step, Frame& frame, const LoadSite& site) {
+  Accessor(step, frame, false).review(site);
+}
+
 Kernel choose_memory_kernel(Code code, bool scalar) {
   switch (code) {
     case Code::kLoad: return scalar ? load_scalar : load;
@@ -361,9 +365,14 @@ namespace lockstep::emu::lanes {
 
 HWY_EXPORT(choose_memory_kernel);
 HWY_EXPORT(find_word);
+HWY_EXPORT(review_load);
 
 Kernel memory_kernel(Code code, bool scalar) {
   return HWY_DYNAMIC_DISPATCH(choose_memory_kernel)(code, scalar);
+}
+
+void review_inline_load(const Step& step, Frame& frame, const LoadSite& site) {
+  HWY_DYNAMIC_DISPATCH(review_load)(step, frame, site);
 }
 
 uint64_t lanes_holding(const Frame& frame, Operand operand, unsigned chunk, uint32_t word) {

@@ -230,39 +230,45 @@ template <Coefficient kCoefficient>
 HWY_INLINE uint32_t coefficient(const Corners& corners, unsigned slot) {
   if (kCoefficient == Coefficient::kFirst) return corners[0][slot];
   const uint32_t other = corners[static_cast<int>(kCoefficient)][slot];
-  // An infinite varying that is the same at each corner stays infinite.
-  return other == corners[0][slot] ? 0
-                                   : float_bits(bits_float(other) - bits_float(corners[0][slot]));
+  // An infinite varying that is the same at each corner stays infinite. A branch would be hard to
+  // predict.
+  const uint32_t differs = 0 - static_cast<uint32_t>(other != corners[0][slot]);
+  return differs & float_bits(bits_float(other) - bits_float(corners[0][slot]));
 }
 
 template <Coefficient kCoefficient>
-void varying(const Step& step, Frame& frame) {
+HWY_FLATTEN void varying(const Step& step, Frame& frame) {
   const Primitives* primitives = frame.primitives;
   const unsigned slot =
       primitives != nullptr ? primitives->slots[step.detail / kMaxPlanes] : kNoSlot;
-  for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
-    const uint64_t enabled = frame.enabled(step, chunk);
-    if (enabled == 0) continue;
-    uint32_t* const dst = frame.chunk(step.dst, chunk);
-    const unsigned place = step.detail % kMaxPlanes * kChunks + chunk;
+  const LaneBits enabled = enabled_lanes(step, frame);
+  uint32_t* const row = frame.chunk(step.dst, 0);
+  for (unsigned chunk = 0, place = step.detail % kMaxPlanes * kChunks; chunk < kChunks;
+       ++chunk, ++place) {
+    const uint64_t lanes = enabled[chunk];
+    if (lanes == 0) continue;
+    const auto word = [&](unsigned quad) HWY_ATTR {
+      return coefficient<kCoefficient>(*primitives->of_quad[place * 16 + quad], slot);
+    };
+    const auto write = [&](const auto& make) HWY_ATTR {
+      HWY_UNROLL(4)
+      for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
+        uint32_t* const to = row + chunk * kChunkLanes + lane;
+        lanes == kWholeChunk ? hn::Store(make(lane), kU, to)
+                             : store_enabled(make(lane), lanes >> lane, to);
+      }
+    };
     if (slot == kNoSlot || primitives->single[place]) {
-      const U value = splat(
-          slot == kNoSlot ? 0 : coefficient<kCoefficient>(*primitives->of_quad[place * 16], slot));
-      for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth)
-        store_enabled(value, enabled >> lane, dst + lane);
+      write([value = splat(slot == kNoSlot ? 0 : word(0))](unsigned) HWY_ATTR { return value; });
       continue;
     }
-    alignas(64) uint32_t partial[kChunkLanes];
-    uint32_t* const words = enabled == kWholeChunk ? dst : partial;
-    for (unsigned quad = 0; quad < 16; ++quad) {
-      const uint32_t word =
-          coefficient<kCoefficient>(*primitives->of_quad[place * 16 + quad], slot);
-      for (unsigned i = 0; i < 4; ++i) words[4 * quad + i] = word;
-    }
-    if (words == dst) continue;
-    for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
-      store_enabled(hn::Load(kU, partial + lane), enabled >> lane, dst + lane);
-    }
+    write([&](unsigned lane) HWY_ATTR {
+      U words = splat(word(lane / 4));
+      HWY_UNROLL(3)
+      for (unsigned next = 4; next < kWidth; next += 4)
+        words = hn::IfThenElse(hn::FirstN(kU, next), words, splat(word((lane + next) / 4)));
+      return words;
+    });
   }
 }
 

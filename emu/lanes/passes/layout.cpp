@@ -216,8 +216,8 @@ class Layout {
       step.detail = program_.operand_lists.size();
       program_.operand_lists.push_back(std::move(operands));
     }
-    const bool is_register =
-        node.results != 0 && draft_.cells[draft_.results(node)[0]].is_register();
+    const bool is_register = std::ranges::any_of(
+        draft_.results(node), [&](CellIndex cell) { return draft_.cells[cell].is_register(); });
     for (const CellIndex cell : draft_.results(node)) makers_[cell] = program_.steps.size();
     add_step(step, node, {node.code, node.op, is_register});
   }

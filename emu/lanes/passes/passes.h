@@ -25,6 +25,9 @@ void fuse_idioms(Draft& draft);
 // the start.
 std::vector<bool> drop_dead_nodes(Draft& draft);
 
+// Brings the reads of varyings together, since each would cut the compiled arithmetic in two.
+void cluster_varyings(Draft& draft);
+
 // Drops snapshots of registers that outlast them, and computes results straight into registers.
 void remove_copies(Draft& draft);
 

@@ -106,6 +106,7 @@ void Group::start(const LaneSet& launched, const LaneSet& covered, uint32_t bloc
   instructions_ = 0;
   next_check_ = std::min(kInstructionsPerTurn, worker_.max_instructions);
   failed_ = false;
+  frame_.skipped_steps = 0;
 
   enter<kMaxPlanes>(launched.data());
   worker_.waves += running_waves_;
@@ -135,7 +136,8 @@ LaneSet Group::coverage() const {
   const Step* step = steps.data();
   const Step* const end = step + steps.size();
   try {
-    for (; step != end; ++step) step->kernel(*step, frame_);
+    for (; step != end; step += 1 + std::exchange(frame_.skipped_steps, 0))
+      step->kernel(*step, frame_);
     return true;
   } catch (const Fault& thrown) {
     reporter_.report_fault(*step, thrown);

@@ -16,20 +16,20 @@ class Queue {
 
   static constexpr uint32_t kNoBlock = ~uint32_t{0};
 
-  bool empty() const { return entries_.empty(); }
-  uint32_t earliest() const { return empty() ? kNoBlock : entries_.back().block; }
-  const Entry& front() const { return entries_.back(); }
-  void pop() { entries_.pop_back(); }
-  void clear() { entries_.clear(); }
+  bool empty() const { return size_ == 0; }
+  uint32_t earliest() const { return empty() ? kNoBlock : entries_[size_ - 1].block; }
+  const Entry& front() const { return entries_[size_ - 1]; }
+  void pop() { --size_; }
+  void clear() { size_ = 0; }
 
   // Planes from `kPlanes` on are taken to be empty.
   template <unsigned kPlanes = kMaxPlanes>
   void add(uint32_t block, const LaneBits* lanes) {
-    size_t place = entries_.size();
+    size_t place = size_;
     while (place != 0 && entries_[place - 1].block < block) --place;
     if (place == 0 || entries_[place - 1].block != block) {
-      entries_.emplace_back();
-      for (size_t later = entries_.size() - 1; later > place; --later) {
+      if (size_ == entries_.size()) entries_.resize(2 * size_ + 4);
+      for (size_t later = size_++; later > place; --later) {
         entries_[later].block = entries_[later - 1].block;
         std::copy_n(entries_[later - 1].lanes.begin(), kPlanes, entries_[later].lanes.begin());
       }
@@ -46,7 +46,10 @@ class Queue {
   LaneBits lanes() const;
 
  private:
-  std::vector<Entry> entries_;  // The earliest block is last.
+  std::span<Entry> used() { return {entries_.data(), size_}; }
+
+  std::vector<Entry> entries_;  // The earliest block in use is last.
+  size_t size_ = 0;
 };
 
 }  // namespace lockstep::emu::lanes

@@ -101,13 +101,6 @@ void Reporter::report(const Step& step, unsigned lane, const Finding& finding) {
   worker_.report(std::move(found));
 }
 
-void Reporter::tell(AccessEvent event) const {
-  if (event.lanes == 0) return;
-  event.reporter = this;
-  event.order = worker_.order;
-  for (AccessListener* listener : worker_.listeners) listener->on_access(event);
-}
-
 void Reporter::tell_fixed_function(unsigned position, AccessEvent event) const {
   const bool before = event.route == AccessEvent::Route::kVertexFetch;
   event.origin = {first_offset(before ? 0 : program_.blocks.size()), position / kGroupLanes};

@@ -48,7 +48,12 @@ class Reporter {
   void report_stuck_barrier(unsigned wave, uint32_t block);
 
   // For a frame that is listening.
-  void tell(AccessEvent event) const;
+  [[gnu::always_inline]] void tell(AccessEvent& event) const {
+    if (event.lanes == 0) return;
+    event.reporter = this;
+    event.order = worker_.order;
+    for (AccessListener* listener : worker_.listeners) listener->on_access(event);
+  }
   // The same for what the fixed-function hardware reaches, for the chunk that starts at `position`.
   void tell_fixed_function(unsigned position, AccessEvent event) const;
 

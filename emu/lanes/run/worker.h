@@ -15,6 +15,7 @@ template <class Resolved>
 struct Binding {
   std::array<uint32_t, kMaxKeyWords> key{};
   std::optional<Resolved> resolved;
+  uint8_t scattered_runs = 0;  // For so many more, the step's lanes are taken to be far apart.
 };
 
 struct BoundBuffer {
