@@ -32,6 +32,12 @@ std::vector<VkBufferImageCopy> copy_regions(const Resource& resource) {
   return copies;
 }
 
+bool has_mean(const Resource& resource) {
+  const script::Plane& plane = format_of(resource).planes[0];
+  return plane.aspect == VK_IMAGE_ASPECT_COLOR_BIT &&
+         (plane.channels[0].is_float() || plane.channels[0].is_normalized());
+}
+
 VkImageType image_type_of(VkImageViewType view) {
   if (view == VK_IMAGE_VIEW_TYPE_1D || view == VK_IMAGE_VIEW_TYPE_1D_ARRAY) return VK_IMAGE_TYPE_1D;
   return view == VK_IMAGE_VIEW_TYPE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
@@ -177,10 +183,10 @@ VkImage Storage::create_image(ResourceId id, uint32_t samples) {
   return image;
 }
 
-VkImageView Storage::view(ResourceId id, VkImageSubresourceRange range,
+VkImageView Storage::view(ResourceId id, VkImage image, VkImageSubresourceRange range,
                           VkComponentMapping components) {
   const VkImageViewCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                                   .image = image(id),
+                                   .image = image,
                                    .viewType = test_[id].shape.view_type,
                                    .format = test_[id].type.format,
                                    .components = components,
@@ -190,7 +196,7 @@ VkImageView Storage::view(ResourceId id, VkImageSubresourceRange range,
 }
 
 VkImageView Storage::attachment_view(const script::Attachment& attachment) {
-  return view(attachment.resource,
+  return view(attachment.resource, image(attachment.resource),
               {format_of(test_[attachment.resource]).aspects(), attachment.level, 1, 0,
                test_[attachment.resource].shape.layers});
 }
@@ -198,7 +204,7 @@ VkImageView Storage::attachment_view(const script::Attachment& attachment) {
 // Of depth and stencil together, shaders read the depth.
 VkImageView Storage::shader_view(const script::Descriptor& descriptor) {
   const Resource& resource = test_[descriptor.resource];
-  return view(descriptor.resource,
+  return view(descriptor.resource, image(descriptor.resource),
               {format_of(resource).planes[0].aspect, descriptor.base_level,
                resource.shape.levels - descriptor.base_level, 0, resource.shape.layers},
               std::bit_cast<VkComponentMapping>(descriptor.swizzles));
@@ -240,18 +246,50 @@ void Storage::make_general(ResourceId id, VkImage image) {
                                    &barrier);
 }
 
-// Vulkan leaves open which sample a resolve takes of integers, and has none for depth.
+// Of integers and of depth, only a rendering resolves a sample that Vulkan names.
 bool Storage::is_readable(ResourceId id) const {
   if (test_[id].shape.samples == 1) return true;
-  const script::Plane& plane = format_of(test_[id]).planes[0];
-  return plane.aspect == VK_IMAGE_ASPECT_COLOR_BIT && !session_.device.is_compute_only() &&
-         (plane.channels[0].is_float() || plane.channels[0].is_normalized());
+  if (has_mean(test_[id])) return !session_.device.is_compute_only();
+  constexpr VkImageUsageFlags kAttachment =
+      VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
+  return (entries_[id.index].image_usage & kAttachment) != 0 && !session_.device.on_shim() &&
+         session_.vk.vkCmdBeginRendering != nullptr &&
+         session_.device.features().has("dynamicRendering");
+}
+
+void Storage::resolve_first_sample(ResourceId id, VkImage resolved) {
+  const Resource& resource = test_[id];
+  const VkImageSubresourceRange range = whole_range(resource);
+  const VkRenderingAttachmentInfo attachment{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                             .imageView = view(id, image(id), range),
+                                             .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                             .resolveMode = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT,
+                                             .resolveImageView = view(id, resolved, range),
+                                             .resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL};
+  const auto with = [&](VkImageAspectFlags aspect) {
+    return (range.aspectMask & aspect) != 0 ? &attachment : nullptr;
+  };
+  const VkRenderingInfo info{
+      .sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+      .renderArea = {{}, {resource.shape.extent(0).width, resource.shape.extent(0).height}},
+      .layerCount = resource.shape.layers,
+      .colorAttachmentCount = range.aspectMask == VK_IMAGE_ASPECT_COLOR_BIT,
+      .pColorAttachments = with(VK_IMAGE_ASPECT_COLOR_BIT),
+      .pDepthAttachment = with(VK_IMAGE_ASPECT_DEPTH_BIT),
+      .pStencilAttachment = with(VK_IMAGE_ASPECT_STENCIL_BIT)};
+  VkCommandBuffer commands = session_.next_step();
+  session_.vk.vkCmdBeginRendering(commands, &info);
+  session_.vk.vkCmdEndRendering(commands);
 }
 
 VkImage Storage::resolve(ResourceId id) {
   const script::ImageShape& shape = test_[id].shape;
   VkImage resolved = create_image(id, 1);
   make_general(id, resolved);
+  if (!has_mean(test_[id])) {
+    resolve_first_sample(id, resolved);
+    return resolved;
+  }
   const VkImageSubresourceLayers layers{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, shape.layers};
   const VkImageResolve region{
       .srcSubresource = layers, .dstSubresource = layers, .extent = shape.extent(0)};

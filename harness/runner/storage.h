@@ -26,7 +26,8 @@ class Storage {
   VkImage use_image(script::ResourceId id, Access access);
   std::span<uint8_t> use_on_host(script::ResourceId id, Access access);
 
-  // Whether the host can see it. Of a multisampled colour image, it sees the mean of the samples.
+  // Whether the host can see it. Of a multisampled image it sees the mean of the samples, or where
+  // they have none the first.
   bool is_readable(script::ResourceId id) const;
 
   // These only create.
@@ -65,8 +66,9 @@ class Storage {
   void create_buffer(Entry& entry, uint64_t size, std::span<const uint8_t> contents);
   VkImage create_image(script::ResourceId id, uint32_t samples);
   void make_general(script::ResourceId id, VkImage image);
+  void resolve_first_sample(script::ResourceId id, VkImage resolved);
   VkImage resolve(script::ResourceId id);
-  VkImageView view(script::ResourceId id, VkImageSubresourceRange range,
+  VkImageView view(script::ResourceId id, VkImage image, VkImageSubresourceRange range,
                    VkComponentMapping components = {});
   void clear_to_zero(script::ResourceId id);
 

@@ -156,5 +156,39 @@ TEST_F(References, TheValidationLayerFindsNothingInTheRunner) {
   EXPECT_THAT(output, Not(HasSubstr("Validation Error")));
 }
 
+TEST_F(References, MultisampledDepthAndIntegersAreCompared) {
+  write("a.amber", R"(#!amber
+SHADER vertex v PASSTHROUGH
+SHADER fragment f GLSL
+#version 450
+#ifndef BUG
+#define BUG 0
+#endif
+layout(location = 0) out uvec4 id;
+void main() { id = uvec4(gl_FragCoord.x + BUG); gl_FragDepth = gl_FragCoord.y / (16 + BUG); }
+END
+IMAGE ids FORMAT R8G8B8A8_UINT DIM_2D WIDTH 8 HEIGHT 8 SAMPLES 4
+IMAGE depth FORMAT D32_SFLOAT DIM_2D WIDTH 8 HEIGHT 8 SAMPLES 4
+PIPELINE graphics p
+  ATTACH v
+  ATTACH f
+  FRAMEBUFFER_SIZE 8 8
+  BIND BUFFER ids AS color LOCATION 0
+  BIND BUFFER depth AS depth_stencil
+  DEPTH
+    TEST on
+    WRITE on
+    COMPARE_OP always
+  END
+END
+RUN p DRAW_RECT POS 0 0 SIZE 8 8
+)");
+  const std::string command = "lockstep run a.amber -t gcn --no-rerun ";
+  run(command);
+  run(command + "-D BUG=1 --dump bug --reference none");
+  EXPECT_THAT(run(command + "--override bug", 1),
+              testing::AllOf(HasSubstr("'ids' differs"), HasSubstr("'depth' differs")));
+}
+
 }  // namespace
 }  // namespace lockstep::harness
