@@ -128,9 +128,9 @@ Descriptors create_descriptors(Session& session, Storage& storage, const script:
       .push_constant_bytes = push_constant_bytes};
   if (set_count != 0) descriptors.sets = allocate_sets(session, pipeline, layouts);
   for (const Binding& binding : bindings) {
-    if (binding.is_empty()) continue;
     for (uint32_t element = 0; element < binding.descriptors.size(); ++element) {
-      write_descriptor(session, storage, test, binding, element, descriptors.sets[binding.set]);
+      if (!binding.is_empty())
+        write_descriptor(session, storage, test, binding, element, descriptors.sets[binding.set]);
       if (is_dynamic(binding.type))
         descriptors.dynamic_offsets.push_back(binding.descriptors[element].dynamic_offset);
     }
