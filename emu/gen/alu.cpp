@@ -403,8 +403,8 @@ class Alu {
       }
       case Opcode::kBfrev: return op(Op::kBitReverse, integer(0));
       case Opcode::kBfe:
-        return op(is_signed(type_) ? Op::kExtractS : Op::kExtractU, integer(2), integer(1),
-                  integer(0));
+        return op(is_signed(in_.src[2].type) ? Op::kExtractS : Op::kExtractU, integer(2),
+                  integer(1), integer(0));
       case Opcode::kBfi1:
         return op(Op::kShl, op(Op::kNot, op(Op::kShl, constant(~0u), integer(0))), integer(1));
       case Opcode::kBfi2:
