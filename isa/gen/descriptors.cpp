@@ -48,7 +48,9 @@ constexpr Field kAddressHigh{9, 0, 32};
 constexpr unsigned kBufferType = 4;
 constexpr unsigned kNullType = 7;
 
-constexpr unsigned kMultisampleControl = 1;
+// The auxiliary modes that mean a multisample control surface, a bit for each. Gen12 has the last
+// two.
+constexpr unsigned kMultisampleControls = 1 << 1 | 1 << 4 | 1 << 5;
 
 constexpr std::array<uint8_t, 4> kTileModes{0, 2, 3, 1};  // By Tiling.
 // By Swizzle.
@@ -227,7 +229,8 @@ ImageView decode_image(const SurfaceState& state, uint32_t base_level, uint32_t 
     view.image_layers = view.base_layer + view.layers;
   }
 
-  if (kAuxiliaryMode.get(state) > (view.samples > 1 ? kMultisampleControl : 0))
+  const unsigned auxiliary = kAuxiliaryMode.get(state);
+  if (auxiliary != 0 && (view.samples == 1 || (kMultisampleControls >> auxiliary & 1) == 0))
     unsupported("a surface with auxiliary compression");
   Placement where{
       .tiling = kTileMode.get_listed<Tiling>(state, kTileModes, "tile mode"),
@@ -347,12 +350,20 @@ ImageView decode_render_target(const SurfaceState& state) {
   return view;
 }
 
-void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field) {
+void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field,
+                           const Model& model) {
   const bool is_stencil = view.format == kStencil8;
+  // Gen12 aligns levels to more.
+  const bool is_wide = view.format.bytes == 2 && (view.samples == 2 || view.samples == 8);
+  const std::array<uint32_t, 2> alignment =
+      model.encoding == kGen9Encoding
+          ? std::array{view.format.bytes < 4 ? 8u : 4u, is_stencil ? 8u : 4u}
+          : std::array{is_stencil || is_wide ? 16u : 8u,
+                       view.format.bytes < 4 && !is_wide ? 8u : 4u};
   lay_out(view,
-          {.tiling = is_stencil ? Tiling::kW : Tiling::kY,
+          {.tiling = is_stencil && !model.has_y_tiled_stencil ? Tiling::kW : Tiling::kY,
            .sample_order = view.samples > 1 ? SampleOrder::kInterleaved : SampleOrder::kSideBySide,
-           .alignment = {view.format.bytes < 4 ? 8u : 4u, is_stencil ? 8u : 4u}},
+           .alignment = {alignment[0], alignment[1]}},
           pitch_field, slice_pitch_field);
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "isa/common/surface.h"
+#include "isa/gen/model.h"
 
 namespace lockstep::isa::gen {
 
@@ -33,7 +34,8 @@ std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state);
 ImageView decode_render_target(const SurfaceState& state);
 // Sets the layout of a view whose other fields are set, from the pitch fields of
 // 3DSTATE_DEPTH_BUFFER or 3DSTATE_STENCIL_BUFFER.
-void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field);
+void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field,
+                           const Model& model = kSkylake);
 
 // What `resinfo` returns: the width, the height or a 1D image's layers, the depth or layers or
 // cubes, and the levels. A buffer's width is its elements, or its size.

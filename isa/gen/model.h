@@ -31,6 +31,8 @@ struct Model {
   bool has_skylake_errata = false;
   // A render target write has the target's index in its extended descriptor, and not in a header.
   bool describes_render_target = false;
+  bool reads_normalized_texels = false;  // A typed read converts those that are not packed.
+  bool has_y_tiled_stencil = false;
   bool facing_with_quads = false;  // Facing and layer are in r1.1, and not in r0.0.
 };
 
@@ -56,6 +58,8 @@ inline constexpr Model kTigerLake{.target = Target::kGen12,
                                   .barrier_id_mask = 0x7f000000,
                                   .has_software_scoreboard = true,
                                   .describes_render_target = true,
+                                  .reads_normalized_texels = true,
+                                  .has_y_tiled_stencil = true,
                                   .facing_with_quads = true};
 
 constexpr const Model& model(Target target) {

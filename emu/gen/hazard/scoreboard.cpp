@@ -21,7 +21,8 @@ std::string row_name(unsigned row) {
 
 }  // namespace
 
-// The chip still tracks flags and accumulators. It reads a0 and cr0 as an instruction issues.
+// The chip still tracks flags and accumulators. Mesa awaits a0 for an address, but not for a
+// descriptor. Both a0 and cr0 are read as an instruction issues.
 std::vector<Scoreboard::Access> Scoreboard::accesses_of(const Program& program, uint32_t index) {
   const Instruction& in = program[index];
   std::vector<Access> accesses;
@@ -30,8 +31,7 @@ std::vector<Scoreboard::Access> Scoreboard::accesses_of(const Program& program, 
     if (rows.second != 0 && !is_tracked) accesses.push_back({rows, writes});
   };
   for (unsigned i = 0; i < in.source_count(); ++i) add(program.read_rows(index, i), false);
-  if (in.send.descriptor_in_a0 || in.send.extended_in_a0 || in.dst.indirect)
-    add({kAddressRow, 1}, false);
+  if (in.dst.indirect) add({kAddressRow, 1}, false);
   if (in.is_alu() && (is_float(in.dst.type) || is_float(in.src[0].type)))
     add({kControlRow, 1}, false);
   add(program.written_rows(index), true);
