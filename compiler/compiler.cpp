@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/backend.h"
+#include "compiler/common/stage_chain.h"
 #include "compiler/frontend/translate.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
@@ -92,10 +93,15 @@ void prepare(Stage& stage, const PipelineState& state) {
   }
 }
 
-CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& context) {
+void finish(Stage& stage, const Backend& backend, const StageContext& context) {
   const opt::Capabilities capabilities =
       backend.capabilities(context.target, stage.shader.info, context.state);
   stage.run("remove_dead_code", opt::remove_dead_code);
+  if (context.links != nullptr) {
+    stage.run("lower_stage_io", backend.lower_stage_io, context);
+    stage.clean_up(nullptr);
+    if (stage.optimize("convert_ifs", opt::convert_ifs)) stage.clean_up(nullptr);
+  }
   stage.run("guard_discards", guard_discards, backend.discards);
   stage.run("lower_descriptors", opt::lower_descriptors, capabilities);
   stage.run("target lowering", backend.lower, context);
@@ -112,40 +118,69 @@ CompiledStage finish(Stage& stage, const Backend& backend, const StageContext& c
   }
   stage.run("remove_dead_code", opt::remove_dead_code);
   stage.lowered_for = nullptr;
+}
+
+CompiledStage generate(Stage& stage, const Backend& backend, const StageContext& context) {
   CompiledStage compiled = backend.generate(stage.shader, context);
   compiled.statistics.shared_bytes = stage.shader.info.shared_bytes;
   compiled.info = std::move(stage.shader.info);
   return compiled;
 }
 
-ir::Shader* find_shader(std::vector<Stage>& stages, isa::Stage kind) {
-  for (Stage& stage : stages) {
-    if (stage.shader.info.stage == kind) return &stage.shader;
+// While two stages are one program, the lines of the earlier have this bit.
+constexpr uint32_t kEarlierStage = 1U << 31;
+
+std::array<CompiledStage, 2> generate_merged(Stage& first, Stage& second, const Backend& backend,
+                                             const StageContext& context) {
+  for (ir::Instruction& instruction : first.shader.instructions) instruction.line |= kEarlierStage;
+  second.run("merge_stages",
+             [&](ir::Shader& shader) { backend.merge_stages(first.shader, shader); });
+  CompiledStage later = generate(second, backend, context);
+  CompiledStage earlier{.info = std::move(first.shader.info)};
+  for (LineEntry& entry : later.lines) {
+    const bool is_earlier = (entry.line & kEarlierStage) != 0;
+    earlier.lines.push_back(
+        {entry.offset, is_earlier ? std::exchange(entry.line, 0) & ~kEarlierStage : 0});
   }
-  return nullptr;
+  return {std::move(earlier), std::move(later)};
 }
 
 std::vector<CompiledStage> compile_stages(isa::Target target, const Pipeline& pipeline,
                                           const Options& options) {
   const Backend backend = backend_for(target);
   std::vector<Stage> stages;
-  stages.reserve(pipeline.stages.size());
+  stages.reserve(pipeline.stages.size() + 1);
   const frontend::TranslateOptions wishes{backend.regroups_products && !options.debug.no_opt,
-                                          backend.narrows_relaxed};
+                                          backend.narrows_relaxed,
+                                          !backend.rasterizes_primitive_id};
+  std::vector<ir::Shader*> shaders;
   for (const StageSource& source : pipeline.stages) {
     prepare(stages.emplace_back(frontend::translate(source, wishes), options), pipeline.state);
+    shaders.push_back(&stages.back().shader);
   }
-  const opt::Varyings varyings =
-      opt::link_varyings(find_shader(stages, isa::Stage::kVertex),
-                         find_shader(stages, isa::Stage::kFragment), pipeline.state);
-  const ir::Shader* vertex = find_shader(stages, isa::Stage::kVertex);
-  const bool has_distances =
-      vertex != nullptr && vertex->info.clip_distances + vertex->info.cull_distances != 0;
-  const StageContext context{target,       pipeline.layout,     pipeline.state,
-                             options,      varyings.components, varyings.flat_locations,
-                             has_distances};
+  const StageChain chain(shaders, pipeline.state, backend);
+  if (const ir::Shader* geometry = chain.copied(); geometry != nullptr)
+    stages.emplace_back(backend.make_copy_shader(*geometry), options);
+  std::vector<Stage*> order;
+  for (Stage& stage : stages) order.push_back(&stage);
+  std::ranges::sort(order, {}, [](const Stage* stage) { return rank(stage->shader.info.stage); });
+
   std::vector<CompiledStage> compiled;
-  for (Stage& stage : stages) compiled.push_back(finish(stage, backend, context));
+  Stage* waiting = nullptr;  // To be merged into the next.
+  for (Stage* stage : order) {
+    const StageContext context =
+        chain.context({target, pipeline.layout, pipeline.state, options}, stage->shader.info);
+    finish(*stage, backend, context);
+    if (waiting != nullptr) {
+      std::ranges::move(generate_merged(*std::exchange(waiting, nullptr), *stage, backend, context),
+                        std::back_inserter(compiled));
+    } else if (backend.merge_stages != nullptr && context.links != nullptr &&
+               context.links->feeds_primitives()) {
+      waiting = stage;
+    } else {
+      compiled.push_back(generate(*stage, backend, context));
+    }
+  }
   return compiled;
 }
 

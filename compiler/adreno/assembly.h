@@ -76,6 +76,10 @@ void resolve_hazards(Assembly& assembly, const Debug& debug);
 bool uses_helpers(const Assembly& assembly);
 // Sets (eq) after the last instruction that needs helper lanes.
 void retire_helpers(Assembly& assembly);
+// Turns `end` into the two instructions that go on to the next stage.
+void chain_to_next(Assembly& assembly);
+// Waits at the start for all that the stage before has left outstanding.
+void await_previous(Assembly& assembly);
 // Sets (jp) and branch offsets, and fills in the code, its lines and its counts.
 void encode(Assembly& assembly, CompiledStage& compiled);
 

@@ -8,6 +8,7 @@
 #include "compiler/adreno/lower.h"
 #include "compiler/adreno/select/selector.h"
 #include "compiler/cfg/text.h"
+#include "compiler/common/stage_io.h"
 #include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"
 #include "compiler/schedule/schedule.h"
@@ -74,6 +75,11 @@ Program for_model(Program program, const chip::Model& model) {
   return program;
 }
 
+// Up to four such stages share the constant file, which leaves none of them room for a preamble.
+bool is_in_chain(const StageContext& context) {
+  return context.links != nullptr && (context.links->previous || context.links->next);
+}
+
 // The body, or the preamble.
 struct Part {
   Part(const chip::Model& model, Target::Limits limits) : target(code, model, limits) {}
@@ -105,9 +111,10 @@ class Generator {
   Generator(const ir::Shader& shader, const StageContext& context)
       : shader_(shader),
         options_(context.options),
-        plan_(options_.debug.no_opt ? PreamblePlan() : plan_preamble(shader)),
+        plan_(options_.debug.no_opt || is_in_chain(context) ? PreamblePlan()
+                                                            : plan_preamble(shader)),
         program_(for_model(start_program(shader.info, context), chip::model(context.target))),
-        constants_(program_, chip::model(context.target)),
+        constants_(program_, chip::model(context.target), is_in_chain(context)),
         selection_{context, plan_, constants_, program_},
         limits_(register_limits(shader, program_, options_)) {
     assembly_.model = control_of(program_).model;
@@ -174,6 +181,11 @@ class Generator {
     control_of(program_).branch_stack = divide_up(std::min(depth, chip::kMaxBranchDepth), 2U);
     if (is_fragment) passes.run("release_varyings", release_varyings);
     passes.run("resolve_hazards", resolve_hazards, options_.debug);
+    if (const auto* vertex = std::get_if<chip::VertexState>(&program_.state)) {
+      if (vertex->chains_to) passes.run("chain_to_next", chain_to_next);
+      if (!vertex->chains_to && !chained_ports(program_).empty())
+        passes.run("await_previous", await_previous);
+    }
     if (!is_fragment) return;
     passes.run("retire_helpers", retire_helpers);
     auto& state = std::get<chip::FragmentState>(program_.state);
@@ -223,7 +235,8 @@ Backend adreno_backend() {
           .generate = adreno::generate,
           .discards = {adreno::needs_guard, /*postpones_terminates=*/true},
           .regroups_products = false,
-          .narrows_relaxed = true};
+          .narrows_relaxed = true,
+          .lower_stage_io = adreno::lower_stage_io};
 }
 
 }  // namespace lockstep::compiler

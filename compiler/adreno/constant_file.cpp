@@ -39,7 +39,7 @@ void ConstantFile::reserve_for_preamble(unsigned words) { add_vec4s(divide_up(wo
 
 bool ConstantFile::has_spare_room(size_t words) const {
   const uint32_t promised = 2 * kPushConstantWords + align_up(parameter_words(model_), 4U);
-  return program_.constants.size() + words + promised <= kFileWords;
+  return program_.constants.size() + words + promised <= kFileWords / (is_in_chain_ ? 2 : 1);
 }
 
 uint32_t ConstantFile::add_vec4s(unsigned count) {

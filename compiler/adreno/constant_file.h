@@ -13,8 +13,9 @@ inline constexpr uint32_t kBaseAddresses = kParameterCount;
 
 class ConstantFile {
  public:
-  ConstantFile(Program& program, const isa::adreno::Model& model)
-      : program_(program), model_(model) {}
+  // A stage in a chain of several before the rasterizer has half as many words.
+  ConstantFile(Program& program, const isa::adreno::Model& model, bool is_in_chain)
+      : program_(program), model_(model), is_in_chain_(is_in_chain) {}
 
   // Words for the preamble to store to. They must be asked for first, since stc reaches only these.
   static constexpr unsigned kMaxPreambleWords = 256;
@@ -39,6 +40,7 @@ class ConstantFile {
 
   Program& program_;
   const isa::adreno::Model& model_;
+  bool is_in_chain_;
   std::map<SuppliedWord, uint32_t> vec4s_;  // By their first word.
   std::vector<uint32_t> immediates_;        // Their places.
   std::optional<uint32_t> all_push_constants_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/common/queries.h"
+#include "compiler/common/stage_io.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -24,6 +25,11 @@ void place(ComputeState& state, const Port& port, RegisterId id) {
 void place(VertexState& state, const Port& port, RegisterId id) {
   if (port.kind == Port::kVertexId) state.vertex_id = id;
   if (port.kind == Port::kInstanceId) state.instance_id = id;
+  if (port.kind == Port::kHeader) state.header = id;
+  if (port.kind == Port::kRelativePatch) state.relative_patch = id;
+  if (port.kind == Port::kPrimitiveId) state.primitive_id = id;
+  if (port.kind == Port::kTessCoord) state.tess_coord = id;
+  if (port.kind == Port::kFlags) state.vertex_flags = id;
   if (port.kind == Port::kVarying) {
     state.outputs.push_back({id, port.components, port.index});
   }
@@ -52,7 +58,39 @@ void place(FragmentState& state, const Port& port, RegisterId id) {
   }
 }
 
+VertexState start_vertex_state(const ir::ShaderInfo& info, const StageContext& context) {
+  VertexState state{
+      .clip_mask = static_cast<uint8_t>(low_bits(info.clip_distances)),
+      .cull_mask = static_cast<uint8_t>(low_bits(info.cull_distances) << info.clip_distances),
+      .stage = info.stage};
+  if (context.links == nullptr) return state;
+  const StageLinks& links = *context.links;
+  if (links.feeds_primitives()) state.chains_to = links.next;
+  state.input_bytes = 4 * links.inputs.vertex_words();
+  if (info.stage == isa::Stage::kControl) state.output_vertices = links.tessellation.vertices;
+  if (info.stage == isa::Stage::kGeometry) {
+    state.output_vertices = std::max(links.geometry.max_vertices, 1U);
+    state.invocations = links.geometry.invocations;
+    state.output_corners = links.geometry.output_corners;
+  }
+  state.captures = info.feedback.captures;
+  for (isa::Capture& capture : state.captures)
+    capture.word = VaryingWords(context).word(ir::Slot::at(capture.word));
+  return state;
+}
+
 }  // namespace
+
+std::span<const Port::Kind> chained_ports(const Program& program) {
+  static constexpr Port::Kind kToControl[] = {Port::kHeader, Port::kRelativePatch,
+                                              Port::kPrimitiveId};
+  static constexpr Port::Kind kToGeometry[] = {Port::kHeader, Port::kPrimitiveId};
+  const auto* state = std::get_if<VertexState>(&program.state);
+  if (state == nullptr) return {};
+  const isa::Stage consumer = state->chains_to.value_or(state->stage);
+  if (consumer == isa::Stage::kControl) return kToControl;
+  return consumer == isa::Stage::kGeometry ? kToGeometry : std::span<const Port::Kind>();
+}
 
 size_t find_port(std::vector<Port>& ports, Port::Kind kind, unsigned index) {
   const auto found = std::ranges::find_if(
@@ -91,11 +129,7 @@ Program start_program(const ir::ShaderInfo& info, const StageContext& context) {
     return {ComputeState{.local_size = info.workgroup_size,
                          .shared_size = chip::shared_size_field(info.shared_bytes)}};
   }
-  if (info.stage == isa::Stage::kVertex) {
-    return {VertexState{
-        .clip_mask = static_cast<uint8_t>(low_bits(info.clip_distances)),
-        .cull_mask = static_cast<uint8_t>(low_bits(info.cull_distances) << info.clip_distances)}};
-  }
+  if (info.stage != isa::Stage::kFragment) return {start_vertex_state(info, context)};
   return {FragmentState{.per_sample = runs_per_sample(info, context.state),
                         .early_tests = info.early_fragment_tests}};
 }

@@ -15,6 +15,10 @@ struct Port {
     kLocalId,
     kVertexId,
     kInstanceId,
+    kHeader,
+    kRelativePatch,
+    kPrimitiveId,
+    kTessCoord,
     kAttribute,    // By location.
     kBarycentric,  // By ir::SampleAt, the perspective ones first.
     kFace,
@@ -24,6 +28,7 @@ struct Port {
     kFragZw,
     kPrefetch,  // By its place in FragmentState::prefetches.
     kVarying,   // By its first word.
+    kFlags,
     kColor,
     kDepthOut,
     kStencilOut,
@@ -34,6 +39,14 @@ struct Port {
   uint8_t index = 0;
   uint8_t components = 0;  // A mask.
 };
+
+// The immediate of launch_vector is a port's kind, with this for the second of its registers.
+inline constexpr unsigned kSecondComponent = 1 << 8;
+// Where the lowering of a geometry shader stores the flags of its vertex.
+inline constexpr ir::Slot kVertexFlags{ir::kForwarded, 2};
+
+// The ports that stay in the first registers from a VS or DS to the HS or GS that it chains to.
+std::span<const Port::Kind> chained_ports(const Program& program);
 
 // Where a port is in `ports`. One that is not there yet is added.
 size_t find_port(std::vector<Port>& ports, Port::Kind kind, unsigned index);

@@ -208,7 +208,7 @@ class BlockLegalizer {
   }
 
   void issue(const Emitted& emitted, chip::Instruction instruction) {
-    if (emitted.opcode() == Opcode::kSamgq && assembly_.stage == isa::Stage::kVertex) {
+    if (emitted.opcode() == Opcode::kSamgq && precedes_rasterizer(assembly_.stage)) {
       // One part for each lane of a quad.
       for (unsigned part = 0; part < 4; ++part) {
         instruction.opcode = static_cast<Opcode>(code(Opcode::kSamgp0) + part);

@@ -98,7 +98,7 @@ void Blocks::translate(Instruction in) {
       c.is_narrow = computes_narrowly(c, in);
       if (!translate_memory(c, in) && !translate_arithmetic(c, in) && !translate_composite(c, in) &&
           !translate_image(c, in) && !translate_synchronization(c, in) &&
-          !translate_subgroup(c, in)) {
+          !translate_subgroup(c, in) && !translate_emission(c, in)) {
         refuse("the SPIR-V instruction {}", name(in.op()));
       }
   }

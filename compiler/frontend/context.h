@@ -80,6 +80,7 @@ struct Pointer {
   enum class Space : uint8_t {
     // Counted in scalars.
     kVariables,
+    kPatchOutputs,  // A control shader's, which its invocations share.
     kInputs,
     // Counted in bytes.
     kPrivate,
@@ -96,6 +97,8 @@ struct Pointer {
   Space space = Space::kVariables;
   bool explicit_layout = false;
   bool selects_descriptor = false;  // Array indices still choose among descriptors.
+  bool selects_vertex = false;      // The next index chooses among a primitive's vertices.
+  Value vertex;
   bool row_major = false;
   uint8_t access = 0;
   uint32_t matrix_stride = 0;
@@ -123,7 +126,9 @@ struct InterfaceScalar {
   ir::Slot slot;
   bool flat = false;
   ir::Barycentric barycentric;
-  ir::Variable variable;  // Of an output.
+  // Of an output.
+  ir::Variable variable;
+  std::optional<isa::Capture> capture;  // Without its word.
 };
 
 class Context {
@@ -146,6 +151,7 @@ class Context {
   std::vector<PointerTarget> pointer_targets;
   std::vector<InterfaceScalar> inputs;
   std::vector<InterfaceScalar> outputs;
+  bool has_feedback = false;
   std::vector<bool> written;               // By IR variable.
   std::vector<uint32_t> private_array_of;  // By id; see variables.cpp.
 
@@ -257,6 +263,7 @@ bool translate_arithmetic(Context& c, Instruction in);
 bool translate_image(Context& c, Instruction in);
 bool translate_synchronization(Context& c, Instruction in);
 bool translate_subgroup(Context& c, Instruction in);
+bool translate_emission(Context& c, Instruction in);
 void translate_glsl_std(Context& c, Instruction in);
 
 // control_flow.cpp
@@ -287,10 +294,19 @@ Data with_buffer(Context& c, const Pointer& pointer, unsigned bits, unsigned cou
 bool is_block(const Context& c, const Type& type);
 
 // interface.cpp
+// Whether the variable is an array with an element for each vertex. Its scalars are then one's.
+bool is_per_vertex(Context& c, Instruction variable);
 void append_interface_scalars(Context& c, Instruction variable, std::vector<InterfaceScalar>& out);
 bool is_interpolated(const Context& c, const InterfaceScalar& input);
 Value read_input(Context& c, const InterfaceScalar& input, Value barycentric = {});
-void store_outputs(Context& c);
+// Of what a pointer into inputs, or into a control shader's outputs, leads to.
+Value read_scalar(Context& c, const Pointer& pointer, uint32_t index);
+ir::Slot slot_of(const InterfaceScalar& scalar);
+IrOp width_conversion(const Type& type);
+
+// outputs.cpp
+void write_patch_output(Context& c, const Pointer& pointer, uint32_t index, Value value);
+void finish_outputs(Context& c);
 
 // arithmetic.cpp
 Value multiply_add(ir::Builder& b, Value x, Value y, Value addend);

@@ -1,7 +1,10 @@
-// Inputs and outputs: locations, interpolation and built-in variables.
+// The places of inputs and outputs, and the reading of inputs: interpolation and built-in
+// variables.
 #include <algorithm>
 
 #include "compiler/frontend/context.h"
+#include "compiler/opt/link/links.h"
+#include "support/bits.h"
 
 namespace lockstep::compiler::frontend {
 namespace {
@@ -20,11 +23,12 @@ class LocationWalk {
 
   void walk(const Type& type, SpirvId decorated, uint32_t member, InterfaceScalar scalar) {
     const auto find = [&](Decoration kind) { return c.module.decoration(decorated, kind, member); };
+    if (c.has_feedback) follow_feedback(decorated, member, scalar);
     if (const std::optional<uint32_t> built_in = find(Decoration::BuiltIn)) {
       scalar.built_in = static_cast<BuiltIn>(*built_in & 0x7fffffff);
       for_each_scalar(type, [&](const Type& leaf) {
         scalar.type = &leaf;
-        out_.push_back(scalar);
+        add(scalar);
         ++scalar.index;
       });
       return;
@@ -39,10 +43,48 @@ class LocationWalk {
   }
 
  private:
+  // An offset starts a capture, which takes in all that lies within what it decorates.
+  void follow_feedback(SpirvId decorated, uint32_t member, InterfaceScalar& scalar) {
+    const auto find = [&](Decoration kind) { return c.module.decoration(decorated, kind, member); };
+    buffer_ = find(Decoration::XfbBuffer).value_or(buffer_);
+    stride_ = find(Decoration::XfbStride).value_or(stride_);
+    stream_ = find(Decoration::Stream).value_or(stream_);
+    const std::optional<uint32_t> offset = find(Decoration::Offset);
+    if (!offset || scalar.capture) return;
+    scalar.capture.emplace();
+    offset_ = *offset;
+  }
+
+  void add(InterfaceScalar scalar) {
+    if (scalar.capture) {
+      const uint32_t buffer = buffer_ + block_;
+      const uint32_t bytes = scalar.type->bits / 8;
+      if (bytes < 4) refuse("transform feedback of {}-bit values", scalar.type->bits);
+      offset_ = align_up(offset_, bytes);
+      if (buffer >= isa::kFeedbackBuffers || stream_ >= isa::kStreams || stride_ > UINT16_MAX ||
+          uint64_t{offset_} + bytes > stride_) {
+        invalid("an output lies outside transform feedback's buffers, streams or stride");
+      }
+      scalar.capture = {0, static_cast<uint8_t>(buffer), static_cast<uint16_t>(offset_)};
+      offset_ += bytes;
+      c.info.feedback.strides[buffer] = stride_;
+      c.info.feedback.streams[buffer] = stream_;
+    }
+    out_.push_back(scalar);
+  }
+
+  // A structure that holds a double starts and ends at a multiple of eight.
+  void align_capture(const Type& type, const InterfaceScalar& scalar) {
+    if (scalar.capture && type.kind == Type::Kind::kStruct)
+      for_each_scalar(
+          type, [&](const Type& leaf) { offset_ = align_up(offset_, leaf.bits == 64 ? 8U : 4U); });
+  }
+
   void walk_parts(const Type& type, uint32_t component, const InterfaceScalar& scalar) {
     if (type.scalars == 0) return;
     if (type.is_scalar() || type.kind == Type::Kind::kVector) return place(type, component, scalar);
     if (type.is_opaque()) invalid("an image or sampler as an input or output");
+    align_capture(type, scalar);
     for (uint32_t i = 0; i < type.length; ++i) {
       if (type.kind == Type::Kind::kStruct) {
         walk(*type.members[i].type, type.id, i, scalar);
@@ -50,6 +92,8 @@ class LocationWalk {
         walk_parts(*type.element, component, scalar);
       }
     }
+    align_capture(type, scalar);
+    if (c.module.decoration(type.id, Decoration::Block)) ++block_;
   }
 
   void place(const Type& type, uint32_t component, InterfaceScalar scalar) {
@@ -68,7 +112,7 @@ class LocationWalk {
       }
       scalar.slot = {static_cast<uint8_t>(second_color_ ? uint32_t{ir::kSecondColor} : location_),
                      static_cast<uint8_t>(component)};
-      out_.push_back(scalar);
+      add(scalar);
     }
     ++location_;
   }
@@ -77,12 +121,17 @@ class LocationWalk {
   std::vector<InterfaceScalar>& out_;
   uint32_t location_ = 0;
   bool second_color_ = false;
+  // For transform feedback. Each block of an array goes to the next buffer.
+  uint32_t buffer_ = 0;
+  uint32_t block_ = 0;
+  uint32_t stride_ = 0;
+  uint32_t stream_ = 0;
+  uint32_t offset_ = 0;
 };
 
-ir::Slot distance_slot(uint32_t index) {
+ir::Slot distance_slot(uint32_t index, ir::Location first = ir::kClipDistance0) {
   if (index >= kMaxDistances) refuse("over {} clip and cull distances", kMaxDistances);
-  return {static_cast<uint8_t>(ir::kClipDistance0 + index / kComponents),
-          static_cast<uint8_t>(index % kComponents)};
+  return ir::Slot::at(first * kComponents + index);
 }
 
 Value interpolate(ir::Builder& b, ir::Slot slot, Value barycentric) {
@@ -152,6 +201,13 @@ Value read_built_in(Context& c, BuiltIn built_in, uint32_t index) {
     case BuiltIn::PointCoord: return system_component(b, System::kPointCoordX, 2, index);
     case BuiltIn::PrimitiveId: return b.system(System::kPrimitiveId);
     case BuiltIn::Layer: return b.system(System::kLayer);
+    case BuiltIn::ViewportIndex: return b.system(System::kViewport);
+    case BuiltIn::InvocationId: return b.system(System::kInvocationId);
+    case BuiltIn::PatchVertices: return b.system(System::kPatchVertices);
+    case BuiltIn::TessCoord:
+      return index < 2 ? system_component(b, System::kTessCoordX, 2, index)
+                       : b.emit(IrOp::kLoadVertex, 32, {b.u32(0)},
+                                ir::to_immediate(opt::kThirdCoordinate));
     case BuiltIn::HelperInvocation: return b.emit(IrOp::kIsHelper, 1, ir::Values());
     case BuiltIn::ClipDistance:
       return interpolate(b, distance_slot(index), plain_barycentric(c, {}));
@@ -162,21 +218,41 @@ Value read_built_in(Context& c, BuiltIn built_in, uint32_t index) {
   }
 }
 
-std::optional<ir::Slot> output_slot(const Context& c, const InterfaceScalar& output) {
-  if (!output.built_in) return output.slot;
-  switch (*output.built_in) {
-    case BuiltIn::Position:
-      return ir::Slot{ir::kPosition, static_cast<uint8_t>(output.index % kComponents)};
-    case BuiltIn::PointSize: return ir::Slot{ir::kPointSize};
-    case BuiltIn::ClipDistance: return distance_slot(output.index);
-    case BuiltIn::CullDistance: return distance_slot(c.info.clip_distances + output.index);
-    case BuiltIn::Layer: return ir::Slot{ir::kLayerOutput};
-    case BuiltIn::ViewportIndex: return ir::Slot{ir::kViewportIndex};
-    case BuiltIn::FragDepth: return ir::Slot{ir::kFragDepth};
-    case BuiltIn::FragStencilRefEXT: return ir::Slot{ir::kFragDepth, 1};
-    case BuiltIn::SampleMask:
-      return output.index == 0 ? std::optional(ir::Slot{ir::kSampleMask}) : std::nullopt;
-    default: refuse("the built-in output {}", name(*output.built_in));
+bool belongs_to_vertex(BuiltIn built_in) {
+  return built_in == BuiltIn::Position || built_in == BuiltIn::PointSize ||
+         built_in == BuiltIn::ClipDistance || built_in == BuiltIn::CullDistance;
+}
+
+bool is_level(std::optional<BuiltIn> built_in) {
+  return built_in == BuiltIn::TessLevelOuter || built_in == BuiltIn::TessLevelInner;
+}
+
+Value read_words(Context& c, const Type& type, ir::Slot slot, IrOp op, ir::Values operands) {
+  const Value low = c.b.emit(op, 32, operands, ir::to_immediate(slot));
+  if (type.bits != 64) return c.b.convert(width_conversion(type), type.bits, low);
+  ++slot.component;
+  return c.b.emit(IrOp::kPack, 64, {low, c.b.emit(op, 32, operands, ir::to_immediate(slot))});
+}
+
+}  // namespace
+
+ir::Slot slot_of(const InterfaceScalar& scalar) {
+  if (!scalar.built_in) return scalar.slot;
+  const auto component = static_cast<uint8_t>(scalar.index % kComponents);
+  switch (*scalar.built_in) {
+    case BuiltIn::Position: return {ir::kPosition, component};
+    case BuiltIn::PointSize: return {ir::kPointSize};
+    case BuiltIn::ClipDistance: return distance_slot(scalar.index);
+    case BuiltIn::CullDistance: return distance_slot(scalar.index, ir::kCullDistance0);
+    case BuiltIn::TessLevelOuter: return {ir::kOuterLevels, component, true};
+    case BuiltIn::TessLevelInner: return {ir::kInnerLevels, component, true};
+    case BuiltIn::Layer: return {ir::kLayerOutput};
+    case BuiltIn::ViewportIndex: return {ir::kViewportIndex};
+    case BuiltIn::PrimitiveId: return ir::kForwardedPrimitiveId;
+    case BuiltIn::FragDepth: return {ir::kFragDepth};
+    case BuiltIn::FragStencilRefEXT: return {ir::kFragDepth, 1};
+    case BuiltIn::SampleMask: return {ir::kSampleMask};
+    default: refuse("the built-in output {}", name(*scalar.built_in));
   }
 }
 
@@ -185,26 +261,23 @@ IrOp width_conversion(const Type& type) {
   return type.is_signed ? IrOp::kSext : IrOp::kZext;
 }
 
-bool is_written(const Context& c, const InterfaceScalar& output) {
-  return output.variable.index < c.written.size() && c.written[output.variable.index];
+bool is_per_vertex(Context& c, Instruction variable) {
+  const isa::Stage stage = c.info.stage;
+  const bool is_input = variable.as<spv::StorageClass>(3) == spv::StorageClass::Input;
+  const Type& type = pointee(c, c.type(variable[1]));
+  const bool has_vertices =
+      stage == isa::Stage::kControl ||
+      (is_input && (stage == isa::Stage::kEvaluation || stage == isa::Stage::kGeometry));
+  if (!has_vertices || type.kind != Type::Kind::kArray) return false;
+  if (const auto built_in = c.module.decoration(variable[2], Decoration::BuiltIn))
+    return belongs_to_vertex(static_cast<BuiltIn>(*built_in & 0x7fffffff));
+  return !c.module.decoration(variable[2], Decoration::Patch) &&
+         !c.module.decoration(type.without_arrays().id, Decoration::Patch, 0);
 }
-
-// glslang declares both arrays in every vertex shader, so only one that is written counts.
-uint8_t distance_count(const Context& c, BuiltIn built_in) {
-  uint32_t count = 0;
-  bool written = false;
-  for (const InterfaceScalar& output : c.outputs) {
-    if (output.built_in != built_in) continue;
-    ++count;
-    written |= is_written(c, output);
-  }
-  return written ? std::min(count, kMaxDistances) : 0;
-}
-
-}  // namespace
 
 void append_interface_scalars(Context& c, Instruction variable, std::vector<InterfaceScalar>& out) {
-  const Type& type = pointee(c, c.type(variable[1]));
+  const Type& whole = pointee(c, c.type(variable[1]));
+  const Type& type = is_per_vertex(c, variable) ? *whole.element : whole;
   c.charge(type.scalars);
   LocationWalk(c, out).walk(type, variable[2], Module::kNoMember, {});
 }
@@ -221,39 +294,19 @@ Value read_input(Context& c, const InterfaceScalar& input, Value barycentric) {
     if (!barycentric) barycentric = plain_barycentric(c, input.barycentric);
     return b.convert(IrOp::kF2F, input.type->bits, interpolate(b, input.slot, barycentric));
   }
-  const auto component = [&](uint8_t n) {
-    const ir::Slot slot{input.slot.location, static_cast<uint8_t>(input.slot.component + n)};
-    return b.emit(IrOp::kLoadInput, 32, ir::Values(), ir::to_immediate(slot));
-  };
-  const Value low = component(0);
-  if (input.type->bits == 64) return b.emit(IrOp::kPack, 64, {low, component(1)});
-  return b.convert(width_conversion(*input.type), input.type->bits, low);
+  return read_words(c, *input.type, input.slot, IrOp::kLoadInput, {});
 }
 
-void store_outputs(Context& c) {
-  ir::Builder& b = c.b;
-  c.info.clip_distances = distance_count(c, BuiltIn::ClipDistance);
-  c.info.cull_distances = distance_count(c, BuiltIn::CullDistance);
-  std::array<bool, ir::kLocationCount * kComponents> stored{};
-  const auto store_slot = [&](ir::Slot slot, Value value) {
-    if (std::exchange(stored[slot.index()], true)) {
-      invalid("two outputs share location {}, component {}", slot.location, slot.component);
-    }
-    b.emit(IrOp::kStoreOutput, 0, {value}, ir::to_immediate(slot), 0);
-  };
-  for (const InterfaceScalar& output : c.outputs) {
-    const std::optional<ir::Slot> slot =
-        is_written(c, output) ? output_slot(c, output) : std::nullopt;
-    if (!slot) continue;
-    const Value value = b.load(output.variable);
-    if (output.type->bits == 64 && !output.built_in) {
-      store_slot(*slot, b.convert(IrOp::kTrunc, 32, value));
-      store_slot({slot->location, static_cast<uint8_t>(slot->component + 1)},
-                 b.convert(IrOp::kHigh, 32, value));
-    } else {
-      store_slot(*slot, b.convert(width_conversion(*output.type), 32, value));
-    }
-  }
+Value read_scalar(Context& c, const Pointer& pointer, uint32_t index) {
+  const bool is_input = pointer.space == Pointer::Space::kInputs;
+  const InterfaceScalar& scalar = (is_input ? c.inputs : c.outputs)[index];
+  const bool is_of_patch =
+      c.info.stage == isa::Stage::kEvaluation && (!scalar.built_in || is_level(scalar.built_in));
+  if (is_input && !pointer.vertex && !is_of_patch) return read_input(c, scalar);
+  ir::Slot slot = slot_of(scalar);
+  slot.per_patch = !pointer.vertex;
+  return read_words(c, *scalar.type, slot, is_input ? IrOp::kLoadVertex : IrOp::kLoadOutput,
+                    std::array{pointer.vertex ? pointer.vertex : c.b.u32(0)});
 }
 
 }  // namespace lockstep::compiler::frontend

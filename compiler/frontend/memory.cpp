@@ -63,6 +63,17 @@ void enter_descriptor(Context& c, Pointer& p, Value index) {
   p.selects_descriptor = p.type->kind == Kind::kArray;
 }
 
+void enter_vertex(Context& c, Pointer& p, Value index) {
+  p.vertex = c.b.convert(IrOp::kZext, 32, index);
+  p.type = p.type->element;
+  p.selects_vertex = false;
+}
+
+Pointer vertex_of(Context& c, Pointer p, uint32_t vertex) {
+  enter_vertex(c, p, c.b.u32(vertex));
+  return p;
+}
+
 Value index_value(Context& c, SpirvId id) {
   if (c.type_of(id).kind != Kind::kInt) invalid("index %{} is not an integer", id);
   return c.scalar(id);
@@ -86,6 +97,8 @@ Pointer access_chain(Context& c, Instruction in, bool has_element) {
   for (const SpirvId index : in.from(has_element ? 5 : 4)) {
     if (p.selects_descriptor) {
       enter_descriptor(c, p, index_value(c, index));
+    } else if (p.selects_vertex) {
+      enter_vertex(c, p, index_value(c, index));
     } else if (p.type->kind == Kind::kStruct) {
       enter_member(p, c.constant(index));
     } else {
@@ -186,6 +199,29 @@ void store_selected(Context& c, const Pointer& p, Data data) {
   });
 }
 
+// Other invocations may be writing the elements that are not chosen.
+void store_patch_outputs(Context& c, const Pointer& p, Data data) {
+  const uint32_t count = p.selects_vertex ? p.type->element->scalars : p.type->scalars;
+  if (p.selects_vertex) {
+    for (uint32_t n = 0; n < p.type->length; ++n)
+      store_patch_outputs(c, vertex_of(c, p, n), data.slice(uint64_t{n} * count, count));
+    return;
+  }
+  const auto store_from = [&](uint32_t first) {
+    for (uint32_t i = 0; i < count; ++i) {
+      if (!p.dynamic || c.outputs[first + i].type->bits == c.b.bits(data[i]))
+        write_patch_output(c, p, first + i, data[i]);
+    }
+  };
+  c.charge(count);
+  if (!p.dynamic) return store_from(p.offset);
+  for_each_candidate(c, p, [&](uint32_t first, Value chosen) {
+    c.b.begin_if(chosen);
+    store_from(first);
+    c.b.end_if();
+  });
+}
+
 // Applies the memory operands that start at `word`. Returns the word after them.
 uint32_t apply_memory_operands(Instruction in, uint32_t word, Pointer& p) {
   using enum spv::MemoryAccessMask;
@@ -266,9 +302,15 @@ Data load(Context& c, const Pointer& p) {
   if (p.space == Space::kVariables) {
     return select_scalars(c, p, [&](uint32_t i) { return c.b.load(ir::Variable(i)); });
   }
-  if (p.space == Space::kInputs) {
-    return select_scalars(c, p, [&](uint32_t i) { return read_input(c, c.inputs[i]); });
+  if (p.selects_vertex) {
+    const uint32_t count = p.type->element->scalars;
+    Data vertex;
+    return c.generate(p.type->scalars, [&](uint32_t i) {
+      if (i % count == 0) vertex = load(c, vertex_of(c, p, i / count));
+      return vertex[i % count];
+    });
   }
+  if (in_scalars(p)) return select_scalars(c, p, [&](uint32_t i) { return read_scalar(c, p, i); });
   const IrOp op = allowed(operations(p.space).load, "a load");
   const NewData result = c.new_data(p.type->scalars);
   uint32_t next = 0;
@@ -284,6 +326,7 @@ void store(Context& c, const Pointer& p, Data data) {
   if (p.space == Space::kVariables) {
     return p.dynamic ? store_selected(c, p, data) : c.store_variables(p.offset, *p.type, data);
   }
+  if (p.space == Space::kPatchOutputs) return store_patch_outputs(c, p, data);
   const IrOp op = allowed(operations(p.space).store, "a store");
   c.charge(p.type->scalars);
   uint32_t next = 0;

@@ -38,6 +38,9 @@ std::string name(spv::StorageClass storage) { return find_name(kStorageClassName
 std::optional<isa::Stage> stage_of(spv::ExecutionModel model) {
   switch (model) {
     case spv::ExecutionModel::Vertex: return isa::Stage::kVertex;
+    case spv::ExecutionModel::TessellationControl: return isa::Stage::kControl;
+    case spv::ExecutionModel::TessellationEvaluation: return isa::Stage::kEvaluation;
+    case spv::ExecutionModel::Geometry: return isa::Stage::kGeometry;
     case spv::ExecutionModel::Fragment: return isa::Stage::kFragment;
     case spv::ExecutionModel::GLCompute: return isa::Stage::kCompute;
     default: return std::nullopt;

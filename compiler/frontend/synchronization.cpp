@@ -30,7 +30,8 @@ ir::Scope scope(Context& c, SpirvId id) {
 }
 
 void barrier(Context& c, ir::Scope execution, ir::Scope memory, uint64_t semantics) {
-  ir::Barrier fields{execution, memory, has(semantics, Semantics::WorkgroupMemory),
+  ir::Barrier fields{execution, memory,
+                     has(semantics, Semantics::WorkgroupMemory | Semantics::OutputMemory),
                      has(semantics, Semantics::UniformMemory | Semantics::ImageMemory)};
   // GLSL's barrier() orders shared memory, which old compilers did not spell out.
   if (execution == ir::Scope::kWorkgroup) {

@@ -18,8 +18,6 @@ constexpr uint64_t kMaxInvocations = 1U << 16;
 
 bool is_supported(spv::Capability capability) {
   using enum spv::Capability;
-  // Geometry and Tessellation also let a fragment shader read PrimitiveId and Layer, and may be
-  // there for another entry point.
   // clang-format off
   constexpr spv::Capability kSupported[] = {
       Shader, Matrix, Geometry, Tessellation, GeometryPointSize, TessellationPointSize,
@@ -27,6 +25,7 @@ bool is_supported(spv::Capability capability) {
       DerivativeControl, InterpolationFunction, DrawParameters, MultiView, MultiViewport,
       DeviceGroup, ShaderLayer, ShaderViewportIndex, ShaderViewportIndexLayerEXT,
       DemoteToHelperInvocation, StencilExportEXT, AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT,
+      TransformFeedback, GeometryStreams,
       // Images.
       ImageQuery, ImageGatherExtended, MinLod, InputAttachment, Sampled1D, Image1D,
       SampledCubeArray, ImageCubeArray, SampledBuffer, ImageBuffer, ImageMSArray,
@@ -68,6 +67,38 @@ void read_capabilities(Context& c) {
   }
 }
 
+// Some modes mean one thing to a geometry shader and another to tessellation.
+void read_primitive_mode(Context& c, Instruction in) {
+  using enum ExecutionMode;
+  ir::TessellationModes& tessellation = c.info.tessellation;
+  ir::GeometryModes& geometry = c.info.geometry;
+  switch (in.as<ExecutionMode>(2)) {
+    case InputPoints: geometry.input_vertices = 1; break;
+    case InputLines: geometry.input_vertices = 2; break;
+    case InputLinesAdjacency: geometry.input_vertices = 4; break;
+    case InputTrianglesAdjacency: geometry.input_vertices = 6; break;
+    case Triangles:
+      geometry.input_vertices = 3;
+      tessellation.domain = isa::Domain::kTriangles;
+      break;
+    case Quads: tessellation.domain = isa::Domain::kQuads; break;
+    case Isolines: tessellation.domain = isa::Domain::kIsolines; break;
+    case SpacingEqual: tessellation.spacing = isa::Spacing::kEqual; break;
+    case SpacingFractionalEven: tessellation.spacing = isa::Spacing::kFractionalEven; break;
+    case SpacingFractionalOdd: tessellation.spacing = isa::Spacing::kFractionalOdd; break;
+    case VertexOrderCw: tessellation.clockwise = true; break;
+    case VertexOrderCcw: tessellation.clockwise = false; break;
+    case PointMode: tessellation.point_mode = true; break;
+    case OutputVertices: geometry.max_vertices = tessellation.vertices = in[3]; break;
+    case Invocations: geometry.invocations = in[3]; break;
+    case OutputLineStrip: geometry.output_corners = 2; break;
+    case OutputTriangleStrip: geometry.output_corners = 3; break;
+    case Xfb: c.has_feedback = true; break;
+    default:  // Promises, defaults, or modes whose capability was refused.
+      break;
+  }
+}
+
 // Before the constants, whose operations obey the float controls.
 void read_execution_modes(Context& c) {
   ir::FloatControls& controls = c.info.float_controls;
@@ -80,8 +111,7 @@ void read_execution_modes(Context& c) {
       case ExecutionMode::DenormFlushToZero: controls.flush_denormals |= in[3]; break;
       case ExecutionMode::SignedZeroInfNanPreserve: controls.preserve_specials |= in[3]; break;
       case ExecutionMode::RoundingModeRTZ: controls.round_toward_zero |= in[3]; break;
-      default:  // Promises, defaults, or modes whose capability was refused.
-        break;
+      default: read_primitive_mode(c, in);
     }
   }
 }
@@ -187,13 +217,22 @@ void initialize_variables(Context& c) {
   if (c.info.shared_bytes != 0) zero_shared_memory(c, c.info.shared_bytes);
 }
 
+// Every vertex that is emitted takes all outputs, and transform feedback has strides even for those
+// that are never written.
+void declare_outputs(Context& c) {
+  for (const SpirvId id : c.entry.interface) {
+    if (c.module.definition(id, Op::OpVariable).as<StorageClass>(3) == StorageClass::Output)
+      c.pointer(id);
+  }
+}
+
 // Invariant outputs must not depend on what else the optimizer finds in the shader.
 bool has_invariant_output(Context& c) {
   return std::ranges::any_of(c.entry.interface, [&](SpirvId id) {
     if (c.module.decoration(id, Decoration::Invariant)) return true;
     const Instruction variable = c.module.definition(id, Op::OpVariable);
     if (variable.as<StorageClass>(3) != StorageClass::Output) return false;
-    const Type& type = pointee(c, c.type(variable[1]));
+    const Type& type = pointee(c, c.type(variable[1])).without_arrays();
     for (uint32_t i = 0; type.kind == Type::Kind::kStruct && i < type.length; ++i) {
       if (c.module.decoration(type.id, Decoration::Invariant, i)) return true;
     }
@@ -215,23 +254,32 @@ bool exists_in(isa::Stage stage, ir::System value) {
   if (value <= kSubgroupCount) return stage == isa::Stage::kCompute;
   if (value <= kLane) return true;
   if (value == kViewIndex) return stage != isa::Stage::kCompute;
+  const bool tessellates = stage == isa::Stage::kControl || stage == isa::Stage::kEvaluation;
+  if (value == kPrimitiveId) return stage != isa::Stage::kCompute;
+  if (value == kInvocationId)
+    return stage == isa::Stage::kControl || stage == isa::Stage::kGeometry;
+  if (value == kPatchVertices) return tessellates;
+  if (value >= kTessCoordX) return stage == isa::Stage::kEvaluation;
   return stage == (value < kViewIndex ? isa::Stage::kVertex : isa::Stage::kFragment);
 }
 
 bool exists_in(isa::Stage stage, const ir::Instruction& instruction) {
   switch (instruction.op) {
     case IrOp::kSystem: return exists_in(stage, instruction.as<ir::System>());
-    case IrOp::kLoadInput: return stage != isa::Stage::kCompute;
+    case IrOp::kLoadInput: return stage == isa::Stage::kVertex || stage == isa::Stage::kFragment;
+    case IrOp::kLoadVertex: return stage >= isa::Stage::kControl;
     case IrOp::kStoreOutput: {
       const uint8_t location = instruction.as<ir::Slot>().location;
       if (location < ir::kUserLocations) return stage != isa::Stage::kCompute;
-      return stage == (location < ir::kFragDepth ? isa::Stage::kVertex : isa::Stage::kFragment);
+      if (instruction.as<ir::Slot>().per_patch) return false;
+      const bool is_of_fragment = location >= ir::kFragDepth && location <= ir::kSecondColor;
+      return is_of_fragment ? stage == isa::Stage::kFragment : isa::precedes_rasterizer(stage);
     }
     case IrOp::kBarycentric:
     case IrOp::kIsHelper:
     case IrOp::kQueryLod: return stage == isa::Stage::kFragment;
     case IrOp::kBarrier:
-      return stage == isa::Stage::kCompute ||
+      return stage == isa::Stage::kCompute || stage == isa::Stage::kControl ||
              instruction.as<ir::Barrier>().execution < ir::Scope::kWorkgroup;
     default: return true;
   }
@@ -259,10 +307,11 @@ void translate_entry_point(Context& c) {
   read_execution_modes(c);
   read_globals(c);
   c.info.sample_shading = c.info.stage == isa::Stage::kFragment && names_its_sample(c);
-  c.all_precise = c.info.stage == isa::Stage::kVertex && has_invariant_output(c);
+  c.all_precise = isa::precedes_rasterizer(c.info.stage) && has_invariant_output(c);
   initialize_variables(c);
+  if (c.has_feedback || c.info.stage == isa::Stage::kGeometry) declare_outputs(c);
   inline_entry_function(c);
-  store_outputs(c);
+  finish_outputs(c);
   check_result(c.b.shader());
 }
 

@@ -20,6 +20,8 @@ struct TranslateOptions {
   bool regroups_products = false;
   // Arithmetic that is decorated RelaxedPrecision is done in 16 bits.
   bool narrows_relaxed = false;
+  // A vertex or evaluation shader gives the primitive's id as an output, for a fragment shader.
+  bool forwards_primitive_id = false;
 };
 
 // An empty name stands for the stage's first entry point. The result still needs opt::build_ssa.

@@ -126,9 +126,11 @@ void place_interface(Context& c, Instruction in, bool is_output, Pointer& pointe
   for (size_t i = first; !is_output && i < all.size(); ++i) {
     c.info.sample_shading |= all[i].barycentric.at == ir::SampleAt::kSample;
   }
-  pointer.space = is_output ? Space::kVariables : Space::kInputs;
-  pointer.offset = is_output ? c.new_variables(*pointer.type) : first;
-  for (size_t i = first; is_output && i < all.size(); ++i) {
+  const bool is_own = is_output && c.info.stage != isa::Stage::kControl;
+  pointer.space = is_own ? Space::kVariables : is_output ? Space::kPatchOutputs : Space::kInputs;
+  pointer.selects_vertex = is_per_vertex(c, in);
+  pointer.offset = is_own ? c.new_variables(*pointer.type) : first;
+  for (size_t i = first; is_own && i < all.size(); ++i) {
     all[i].variable = ir::Variable(pointer.offset + i - first);
   }
 }
@@ -174,6 +176,10 @@ void declare_variable(Context& c, Instruction in) {
 
   if (in.size() > 4) {
     store(c, pointer, c.data(in[4]));
+    // Every invocation stores all of it, so none may go on to its own stores yet.
+    const ir::Barrier barrier{ir::Scope::kWorkgroup, ir::Scope::kWorkgroup, true, false};
+    if (pointer.space == Space::kPatchOutputs)
+      c.b.emit(IrOp::kBarrier, 0, ir::Values(), ir::to_immediate(barrier), 0);
   } else if (storage == StorageClass::Function && c.loop_depth > 0 &&
              pointer.space == Space::kVariables) {
     // Or the last iteration's value would be kept alive for this one.

@@ -7,6 +7,7 @@
 #include "compiler/gcn/lower.h"
 #include "compiler/gcn/pack_halves.h"
 #include "compiler/gcn/select/selector.h"
+#include "compiler/gcn/stage_io.h"
 #include "compiler/gcn/target.h"
 #include "compiler/mir/dead_code.h"
 #include "compiler/regalloc/regalloc.h"
@@ -35,13 +36,17 @@ void add(Assembly& assembly, Opcode opcode, hw::Operand to, hw::Operand a,
 
 // Whether scratch is needed is known only after allocation. The ring's address then follows the
 // other user SGPRs, so the system SGPRs arrive two further on, and are moved back.
-void set_up_scratch(Program& launch, unsigned system_sgprs, Assembly& assembly) {
-  const auto ring = static_cast<unsigned>(launch.user_words.size());
+// In a merged program they come first, and stay where they are.
+void set_up_scratch(Interface& interface, Assembly& assembly) {
+  Program& launch = interface.launch;
+  const unsigned system_sgprs = interface.system_sgprs;
+  const auto ring = static_cast<unsigned>(interface.first_user_sgpr + launch.user_words.size());
   launch.user_words.push_back({SuppliedWord::Kind::kAddressLow, Table::kScratchRing});
   launch.user_words.push_back({SuppliedWord::Kind::kAddressHigh, Table::kScratchRing});
   const unsigned first_system = ring + kScratchUserSgprs;
   add(assembly, Opcode::s_add_u32, hw::Operand::kFlatScratch, hw::sgpr(ring),
-      hw::sgpr(first_system + system_sgprs));
+      hw::sgpr(interface.first_user_sgpr != 0 ? hw::MergedState::kScratchSgpr
+                                              : first_system + system_sgprs));
   add(assembly, Opcode::s_addc_u32, hw::Operand::kFlatScratch + 1, hw::sgpr(ring + 1),
       hw::Operand::kZero);
   for (unsigned n = 0; n < system_sgprs; ++n) {
@@ -52,7 +57,17 @@ void set_up_scratch(Program& launch, unsigned system_sgprs, Assembly& assembly) 
 void add_prologue(Interface& interface, bool has_scratch, Assembly& assembly) {
   assembly.start_block();
   const hw::Operand primitive_mask = hw::sgpr(interface.launch.user_words.size());
-  if (has_scratch) set_up_scratch(interface.launch, interface.system_sgprs, assembly);
+  if (has_scratch) set_up_scratch(interface, assembly);
+  if (const auto* vertex = std::get_if<hw::VertexState>(&interface.launch.state);
+      vertex != nullptr && vertex->merged) {
+    add(assembly, Opcode::s_not_b64, hw::Operand::kExec, hw::Operand::kZero);
+    if (vertex->merged->stage == isa::Stage::kGeometry) {
+      add(assembly, Opcode::s_bfe_u32, hw::Operand::kM0, hw::sgpr(sgpr_of(kWaveInfo, *vertex)),
+          hw::Operand::kLiteral);
+      assembly.blocks.back().instructions.back().instruction.literal =
+          8 << 16 | hw::MergedState::kGsWaveShift;
+    }
+  }
   const auto* fragment = std::get_if<hw::FragmentState>(&interface.launch.state);
   if (fragment != nullptr && fragment->num_interp != 0) {
     add(assembly, Opcode::s_mov_b32, hw::Operand::kM0, primitive_mask);
@@ -70,7 +85,8 @@ unsigned loaded_vgprs(const Program& launch) {
     return hw::first_vgpr(hw::PsInput::kCount, state->input_ena);
   }
   if (const auto* state = std::get_if<hw::VertexState>(&launch.state))
-    return state->vgpr_comp_cnt + 1;
+    return first_source_vgpr(state->merged ? std::optional(state->merged->stage) : std::nullopt) +
+           state->vgpr_comp_cnt + 1;
   return std::get<hw::ComputeState>(launch.state).tidig_comp_cnt + 1;
 }
 
@@ -137,7 +153,9 @@ CompiledStage generate(const ir::Shader& lowered, const StageContext& context) {
   const unsigned lane_vgprs = divide_up(program.usage[kLaneSlots], hw::kWaveSize * 4);
   statistics.registers = std::max(frame.first_lane_vgpr + lane_vgprs, loaded_vgprs(launch));
   statistics.scalar_registers =
-      std::max<unsigned>(frame.spare_sgpr, launch.user_words.size() + interface.system_sgprs) + 1;
+      std::max<unsigned>(frame.spare_sgpr, interface.first_user_sgpr + launch.user_words.size() +
+                                               interface.system_sgprs) +
+      1;
   describe(shader.info, launch, statistics);
   compiled.program = std::make_shared<const Program>(std::move(launch));
   return compiled;
@@ -148,6 +166,15 @@ CompiledStage generate(const ir::Shader& lowered, const StageContext& context) {
 
 namespace lockstep::compiler {
 
-Backend gcn_backend() { return {gcn::capabilities, gcn::lower, gcn::generate, {gcn::needs_guard}}; }
+Backend gcn_backend() {
+  return {.capabilities = gcn::capabilities,
+          .lower = gcn::lower,
+          .generate = gcn::generate,
+          .discards = {gcn::needs_guard},
+          .lower_stage_io = gcn::lower_stage_io,
+          .merge_stages = gcn::merge_stages,
+          .make_copy_shader = gcn::make_copy_shader,
+          .rasterizes_primitive_id = false};
+}
 
 }  // namespace lockstep::compiler

@@ -52,9 +52,12 @@ constexpr Rule kRules[] = {
      [](const Emitted& earlier, const Emitted& later) {
        return valu_writes_any(earlier, Footprint(later).read, false);
      }},
-    // The scalar unit writes M0, and interpolation reads it.
+    // The scalar unit writes M0, and interpolation or a message reads it.
     {1,
-     [](const Emitted& later) { return hw::info(later.instruction).encoding == Encoding::kVintrp; },
+     [](const Emitted& later) {
+       return hw::info(later.instruction).encoding == Encoding::kVintrp ||
+              later.is(hw::Opcode::s_sendmsg);
+     },
      [](const Emitted& earlier, const Emitted&) {
        return earlier.instruction.dst == hw::Operand::kM0;
      }},

@@ -7,9 +7,10 @@ namespace lockstep::compiler::gcn {
 
 // The immediates of kTargetPure and kTargetEffect.
 enum class TargetOp : uint8_t {
-  kEndHelpers,   // Helper lanes run from the start up to here, if a shader has this.
-  kKeepHelpers,  // In its place, if nothing minds them: they then run to the end.
-  kCubeFace,     // Each of these four takes x, y and z.
+  kEndHelpers,       // Helper lanes run from the start up to here, if a shader has this.
+  kKeepHelpers,      // In its place, if nothing minds them: they then run to the end.
+  kFetchAttributes,  // In a merged program: EXEC now has the lanes of the vertex shader.
+  kCubeFace,         // Each of these four takes x, y and z.
   kCubeS,
   kCubeT,
   kCubeMajor,       // Twice the major axis.

@@ -17,6 +17,9 @@ inline constexpr uint32_t kTableAddressHigh = 0xffff8000;
 // no stride, and its size in bytes. A texel buffer's has its format and counts texels.
 inline constexpr uint32_t kBufferDescriptorBytes = 16;
 
+// Of one invocation of a geometry shader, in each stream.
+inline constexpr uint32_t kMaxEmittedWords = 2048;
+
 struct Program {
   std::variant<isa::gcn::ComputeState, isa::gcn::VertexState, isa::gcn::FragmentState> state;
   std::vector<SuppliedWord>

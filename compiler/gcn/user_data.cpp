@@ -110,7 +110,7 @@ class Planner {
       for (unsigned n = 0; n < instruction.results; ++n) {
         want(Table::kPushConstants, *offset + 4 * n, 4);
       }
-    } else if (instruction.op == Op::kLoadInput && shader_.info.stage == isa::Stage::kVertex) {
+    } else if (instruction.op == Op::kLoadInput && shader_.info.stage != isa::Stage::kFragment) {
       want(Table::kVertexBuffers, instruction.as<ir::Slot>().location * kBufferDescriptorBytes,
            kBufferDescriptorBytes);
     } else if (instruction.op == Op::kSystem) {

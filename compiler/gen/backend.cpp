@@ -7,6 +7,7 @@
 #include "compiler/gen/assembly.h"
 #include "compiler/gen/lower.h"
 #include "compiler/gen/select/selector.h"
+#include "compiler/gen/stage_io.h"
 #include "compiler/regalloc/regalloc.h"
 #include "compiler/schedule/schedule.h"
 #include "support/bits.h"
@@ -54,7 +55,7 @@ bool exports_stencil(const ir::Shader& shader) {
 // Messages have at most 16 channels, so SIMD32 is only for workgroups and subgroups that need it.
 Widths allowed_widths(const ir::Shader& shader, const StageContext& context) {
   const PipelineState& state = context.state;
-  if (shader.info.stage == isa::Stage::kVertex) return {};
+  if (precedes_rasterizer(shader.info.stage)) return {};
   if (shader.info.stage == isa::Stage::kFragment)
     return {state.dual_source_blend || exports_stencil(shader) ? 8U : 16U};
   const unsigned invocations = shader.info.invocations();
@@ -80,7 +81,7 @@ unsigned constant_registers(const ir::Shader& shader, const StageContext& contex
     if (instruction.op != Op::kLoadInput && instruction.op != Op::kInterpolate) continue;
     locations |= uint64_t{1} << instruction.as<ir::Slot>().location;
   }
-  const bool is_vertex = shader.info.stage == isa::Stage::kVertex;
+  const bool is_vertex = precedes_rasterizer(shader.info.stage);
   const unsigned taken = std::popcount(locations) * (is_vertex ? 4 : 2) + kForEverythingElse;
   const uint32_t limit = context.options.max_registers;
   const unsigned available = limit == 0 ? kAllocatedGrfs : std::min(limit, kAllocatedGrfs);
@@ -152,6 +153,12 @@ CompiledStage generate(const ir::Shader& shader, const StageContext& context) {
 }  // namespace
 }  // namespace gen
 
-Backend gen_backend() { return {gen::capabilities, gen::lower, gen::generate, {gen::needs_guard}}; }
+Backend gen_backend() {
+  return {.capabilities = gen::capabilities,
+          .lower = gen::lower,
+          .generate = gen::generate,
+          .discards = {gen::needs_guard},
+          .lower_stage_io = gen::lower_stage_io};
+}
 
 }  // namespace lockstep::compiler

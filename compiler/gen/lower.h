@@ -5,7 +5,7 @@
 
 namespace lockstep::compiler::gen {
 
-// The immediate of the one kTargetEffect: whether the lane was terminated.
+// The immediate of a kTargetEffect: whether the lane was terminated. stage_io.h has the others.
 inline constexpr uint64_t kIsTerminated = 0;
 
 // The second part of a storage image's descriptor: see program.h.

@@ -64,14 +64,13 @@ class Parser {
 
  private:
   void parse_stage(Scanner& scanner) {
-    if (scanner.accept("vertex")) {
-      shader_.info.stage = isa::Stage::kVertex;
-    } else if (scanner.accept("fragment")) {
-      shader_.info.stage = isa::Stage::kFragment;
-    } else {
-      scanner.expect("compute");
-      for (uint32_t& size : shader_.info.workgroup_size) size = scanner.expect_integer(1, 1 << 16);
+    for (const isa::Stage stage : isa::kDrawStages) {
+      if (!scanner.accept(isa::name(stage))) continue;
+      shader_.info.stage = stage;
+      return;
     }
+    scanner.expect("compute");
+    for (uint32_t& size : shader_.info.workgroup_size) size = scanner.expect_integer(1, 1 << 16);
   }
 
   uint8_t parse_results(Scanner& scanner) {

@@ -152,6 +152,9 @@ class Validator {
       case Op::kVoteAll: return require_bits(operands, 1);
       case Op::kDescriptor:
       case Op::kStoreOutput:
+      case Op::kLoadVertex:
+      case Op::kLoadOutput:
+      case Op::kStoreVertex:
       case Op::kInterpolate:
       case Op::kBarycentricAtOffset:
       case Op::kBarycentricAtSample: return require_bits(operands, 32);

@@ -1,2 +1,2 @@
-lockstep_library(lockstep_compiler_opt FOLDERS . lower USES lockstep_compiler_ir lockstep_compiler_base)
+lockstep_library(lockstep_compiler_opt FOLDERS . link lower USES lockstep_compiler_ir lockstep_compiler_base)
 lockstep_tests(compiler_opt_tests FOLDERS tests USES lockstep_compiler_opt)

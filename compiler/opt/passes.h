@@ -67,11 +67,13 @@ struct Varyings {
   uint64_t flat_locations = 0;
 };
 
-// Drops the colour components that no attachment keeps. It is in link_varyings.cpp.
+// Drops the colour components that no attachment keeps. It and the next are in link/varyings.cpp.
 void trim_colors(ir::Shader& fragment, const PipelineState& state);
 
 // Drops outputs that nothing reads, forwards constant and repeated ones, and packs the rest.
-// Either stage may be null. The fragment shader should have no dead code.
-Varyings link_varyings(ir::Shader* vertex, ir::Shader* fragment, const PipelineState& state);
+// `vertex` is the last stage before the rasterizer, and either may be null. The fragment shader
+// should have no dead code. With `forwards_id`, it takes the primitive's id from that stage.
+Varyings link_varyings(ir::Shader* vertex, ir::Shader* fragment, const PipelineState& state,
+                       bool forwards_id = false);
 
 }  // namespace lockstep::compiler::opt

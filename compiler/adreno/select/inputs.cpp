@@ -42,6 +42,7 @@ mir::ValueClass class_of_input(const Port& port) {
   switch (port.kind) {
     case Port::kWorkgroupId: return words(3, kShared);
     case Port::kLocalId: return words(3);
+    case Port::kTessCoord:
     case Port::kBarycentric:
     case Port::kFragXy:
     case Port::kFragZw: return words(2);
@@ -110,6 +111,7 @@ unsigned Inputs::barycentric_port(Value at) const {
 
 void Inputs::find_inputs() {
   const bool is_vertex = shader.info.stage == isa::Stage::kVertex;
+  for (const Port::Kind kind : chained_ports(e_.context.program)) need(kind, 0, 0);
   unsigned depth = 0;
   Value outermost;
   for (Value at(0); at.index < shader.size(); ++at.index) {
@@ -122,6 +124,7 @@ void Inputs::find_inputs() {
       case Op::kEndIf:
       case Op::kEndLoop: --depth; break;
       case Op::kBarycentric: need(Port::kBarycentric, barycentric_port(at), 0); break;
+      case Op::kLaunchVector: need(instruction.as<Port::Kind>(), 0, 0); break;
       case Op::kIsHelper:
         need(Port::kSampleMask, 0, 0);
         is_helper = Operand::undefined(4);
@@ -153,6 +156,8 @@ void Inputs::begin_program() {
       arrivals.back() = arrivals.back().fixed(0);
     }
   }
+  const size_t chained = chained_ports(e_.context.program).size();
+  for (size_t n = 0; n < chained; ++n) arrivals[n] = arrivals[n].fixed(4 * n);
   b.emit(kArrive, arrivals, {}).flags = Instruction::kBarrier;
 
   input_parts_.resize(arrivals.size());
@@ -162,6 +167,7 @@ void Inputs::begin_program() {
     if (whole.bytes <= 4 || interface_.inputs[n].kind == Port::kBarycentric) continue;
     b.split(whole, words(1, whole.file), {input_parts_[n].data(), whole.bytes / 4U});
   }
+  for (size_t n = 0; n < chained; ++n) chained_values.push_back(input_parts_[n][0]);
   for (size_t n = 0; n < prefetched_.size(); ++n) {
     for_each_bit(e_.used_results(prefetched_[n]), [&](unsigned component) {
       bind(ir::result(prefetched_[n], component), input(Port::kPrefetch, n, component));
@@ -247,7 +253,7 @@ bool Inputs::is_given_varying(Value at) const {
 
 // No kill may come before (ei), so the varyings that follow the first are read ahead of it.
 void Inputs::read_varyings_before(Value at) {
-  if (at != first_kill_) return;
+  if (at != first_kill_ || shader.info.stage != isa::Stage::kFragment) return;
   for (Value later = at; later.index < shader.size(); ++later.index) {
     if (is_given_varying(later)) select_input(later);
   }
@@ -259,6 +265,9 @@ void Inputs::select_input(Value at) {
   const auto slot = instruction.as<ir::Slot>();
   switch (instruction.op) {
     case Op::kSystem: return bind(at, system_value(instruction.as<System>()));
+    case Op::kLaunchVector:
+      return bind(at,
+                  input(instruction.as<Port::Kind>(), 0, instruction.immediate / kSecondComponent));
     case Op::kTargetPure: return bind(at, parameter(instruction.immediate));
     case Op::kLoadInput:
       if (shader.info.stage == isa::Stage::kFragment) return bind(at, flat(varyings_.word(slot)));

@@ -24,7 +24,8 @@ class Inputs : public mir::SelectorPart {
   void read_varyings_before(Value at);
   bool is_prefetched(Value at) const { return std::ranges::count(prefetched_, at) != 0; }
 
-  Operand is_helper;  // Has a size once the shader is known to ask.
+  std::vector<Operand> chained_values;  // Of `chained_ports`.
+  Operand is_helper;                    // Has a size once the shader is known to ask.
 
  private:
   void find_inputs();

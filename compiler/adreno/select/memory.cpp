@@ -288,14 +288,24 @@ void Memory::access_by_address(Value at) {
   const Operand base = e_.in_register(where.base);
   const unsigned bits = component_bits(shader, at);
   Fields fields{.offset = static_cast<int16_t>(where.offset), .type = access_type(bits)};
+  // GS has its inputs in a part of local memory with instructions of its own.
+  const auto* vertex = std::get_if<chip::VertexState>(&e_.context.program.state);
+  const bool is_of_gs =
+      vertex != nullptr && vertex->chains_to.value_or(vertex->stage) == isa::Stage::kGeometry;
   if (loads) {
-    const Opcode opcode = is_global ? Opcode::kLdg : is_private ? Opcode::kLdp : Opcode::kLdl;
+    const Opcode opcode = is_global    ? Opcode::kLdg
+                          : is_private ? Opcode::kLdp
+                          : is_of_gs   ? Opcode::kLdlw
+                                       : Opcode::kLdl;
     fields.count = std::bit_width(e_.used_results(at) | 1);
     const Operand result = b.temp(bits == 32 ? words(fields.count) : kHalf);
     order_load(e_.emit(opcode, {result}, {base}, fields), memory, ordering);
     return e_.bind_results(at, result);
   }
-  const Opcode opcode = is_global ? Opcode::kStg : is_private ? Opcode::kStp : Opcode::kStl;
+  const Opcode opcode = is_global    ? Opcode::kStg
+                        : is_private ? Opcode::kStp
+                        : is_of_gs   ? Opcode::kStlw
+                                     : Opcode::kStl;
   const Operand data = stored_data(at);
   fields.count = divide_up(data.bytes, 4);
   order_store(e_.emit(opcode, {}, {base, data}, fields), ordering);

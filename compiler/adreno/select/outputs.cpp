@@ -14,7 +14,7 @@ constexpr size_t kMaxVertexOutputs = 32;
 
 // The vertex stage can take each word from a register of its own, which saves gathering them, as
 // long as the launch state has entries to spare.
-void Outputs::end_program() {
+void Outputs::end_program(std::span<const Operand> chained) {
   const std::vector<Port> whole = std::exchange(interface_.outputs, {});
   size_t spare_entries = kMaxVertexOutputs - whole.size();
   std::vector<Operand> outputs;
@@ -34,6 +34,9 @@ void Outputs::end_program() {
     interface_.outputs.push_back(port);
     outputs.push_back(e_.collect({output_parts_[n].data(), count}));
   }
+  const auto* vertex = std::get_if<chip::VertexState>(&e_.context.program.state);
+  for (size_t n = 0; vertex != nullptr && vertex->chains_to && n < chained.size(); ++n)
+    outputs.push_back(chained[n].fixed(4 * n));
   b.emit(code(Opcode::kEnd), {}, outputs).set_fields(Fields()).flags = Instruction::kBarrier;
 }
 
@@ -41,7 +44,10 @@ void Outputs::store_output(Value at) {
   const auto slot = shader[at].as<ir::Slot>();
   Port::Kind kind = Port::kColor;
   unsigned word = slot.index();
-  if (auto* vertex = std::get_if<chip::VertexState>(&e_.context.program.state)) {
+  if (slot.index() == kVertexFlags.index()) {
+    kind = Port::kFlags;
+    word = 0;
+  } else if (auto* vertex = std::get_if<chip::VertexState>(&e_.context.program.state)) {
     kind = Port::kVarying;
     word = varyings_.word(slot);
     const uint8_t first = word - slot.component;

@@ -12,7 +12,7 @@ class Outputs : public mir::SelectorPart {
   Outputs(Emitter& e, Alu& alu, Interface& interface)
       : SelectorPart(e), e_(e), alu_(alu), interface_(interface), varyings_(e.context.stage) {}
 
-  void end_program();
+  void end_program(std::span<const Operand> chained);
   void store_output(Value at);
 
  private:

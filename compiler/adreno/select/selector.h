@@ -25,7 +25,7 @@ class Selector final : public mir::Selector {
 
  private:
   void begin_program() override;
-  void end_program() override { outputs_.end_program(); }
+  void end_program() override { outputs_.end_program(inputs_.chained_values); }
   void select(Value at) override;
   mir::ValueClass phi_class(Value phi) override { return e_.class_of(phi); }
   Operand phi_operand(Value operand, mir::ValueClass /*type*/) override {

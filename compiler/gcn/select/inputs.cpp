@@ -4,6 +4,7 @@
 
 #include "compiler/common/system_values.h"
 #include "compiler/gcn/lower.h"
+#include "compiler/gcn/stage_io.h"
 #include "isa/gcn/descriptors.h"
 #include "support/bits.h"
 
@@ -16,8 +17,7 @@ using ir::Op;
 using ir::System;
 
 constexpr unsigned kSizeWord = 3;  // In system_sgprs_.
-constexpr unsigned kVertexVgpr = 0;
-constexpr unsigned kInstanceVgpr = 1;
+constexpr unsigned kPrimitiveIdVgpr = 2;
 
 // Division by a constant, as in figure 4.1 of Granlund and Montgomery's paper on it.
 Operand divide(Emitter& e, const Operand& x, uint32_t divisor) {
@@ -52,7 +52,9 @@ std::optional<PsInput> input_for(System value) {
 
 void Inputs::begin_program() {
   survey_interface();
-  unsigned next_sgpr = 0;
+  const bool is_merged =
+      shader.info.stage == isa::Stage::kControl || shader.info.stage == isa::Stage::kGeometry;
+  unsigned next_sgpr = interface_.first_user_sgpr = is_merged ? hw::MergedState::kSystemSgprs : 0;
   for (const UserItem& item : memory_.user_items) {
     memory_.user_operands.push_back(add_input(sgprs(item.bytes), next_sgpr));
     next_sgpr += item.bytes / 4;
@@ -60,9 +62,13 @@ void Inputs::begin_program() {
   switch (shader.info.stage) {
     case isa::Stage::kCompute: add_compute_inputs(next_sgpr); break;
     case isa::Stage::kFragment: add_fragment_inputs(next_sgpr); break;
-    default: add_vertex_inputs(); break;
+    default: add_vertex_inputs(is_merged ? 0 : next_sgpr); break;
   }
   b.emit(mir::kInput, arrivals_, {});
+  if (!is_merged) fetch_attributes();
+}
+
+void Inputs::fetch_attributes() {
   for (unsigned location = 0; location < kMaxVertexAttributes; ++location) {
     if (attribute_masks_[location] != 0) fetch_attribute(location);
   }
@@ -75,7 +81,10 @@ void Inputs::survey_interface() {
       if (const auto input = input_for(instruction.as<System>())) fragment_inputs_ |= bit(*input);
     } else if (instruction.op == Op::kBarycentric) {
       fragment_inputs_ |= bit(barycentric_input(instruction.as<ir::Barycentric>()));
-    } else if (instruction.op == Op::kLoadInput && shader.info.stage == isa::Stage::kVertex) {
+    } else if (instruction.op == Op::kLaunchScalar || instruction.op == Op::kLaunchVector) {
+      (instruction.op == Op::kLaunchScalar ? launch_scalars_ : launch_vectors_) |=
+          1U << instruction.immediate;
+    } else if (instruction.op == Op::kLoadInput && shader.info.stage != isa::Stage::kFragment) {
       const auto slot = instruction.as<ir::Slot>();
       attribute_masks_[slot.location] |= 1U << slot.component;
     }
@@ -105,16 +114,32 @@ void Inputs::add_compute_inputs(unsigned first_sgpr) {
     system_sgprs_[kSizeWord] = add_input(sgprs(4), first_sgpr + interface_.system_sgprs++);
 }
 
-void Inputs::add_vertex_inputs() {
+void Inputs::add_vertex_inputs(unsigned first_sgpr) {
   bool needs_instance = reads(System::kInstanceIndex);
   for (unsigned location = 0; location < kMaxVertexAttributes; ++location) {
     needs_instance |=
         attribute_masks_[location] != 0 && v_.context.state.attributes[location].per_instance;
   }
-  interface_.launch.state.emplace<hw::VertexState>().vgpr_comp_cnt =
-      needs_instance ? kInstanceVgpr : 0;
-  system_vgprs_[kVertexVgpr] = add_input(vgprs(4), kVertexVgpr);
-  if (needs_instance) system_vgprs_[kInstanceVgpr] = add_input(vgprs(4), kInstanceVgpr);
+  auto& state =
+      interface_.launch.state.emplace<hw::VertexState>(start_vertex_state(shader.info, v_.context));
+  vertex_vgpr_ = first_source_vgpr(shader.info.stage);
+  instance_vgpr_ = vertex_vgpr_ + (shader.info.stage == isa::Stage::kControl ? 2 : 1);
+  state.primitive_id_en = reads(System::kPrimitiveId);
+  unsigned vectors = launch_vectors_ | 1U << vertex_vgpr_;
+  if (needs_instance) vectors |= 1U << instance_vgpr_;
+  if (state.primitive_id_en) vectors |= 1U << kPrimitiveIdVgpr;
+  state.vgpr_comp_cnt = std::bit_width(vectors) - 1 - vertex_vgpr_;
+  for_each_bit(vectors, [&](unsigned n) { system_vgprs_[n] = add_input(vgprs(4), n); });
+  if (!state.merged) interface_.system_sgprs = system_sgpr_count(state);
+  for_each_bit(launch_scalars_, [&](unsigned word) {
+    system_sgprs_[word] =
+        add_input(sgprs(4), first_sgpr + sgpr_of(static_cast<LaunchScalar>(word), state));
+  });
+}
+
+Operand Inputs::select_launch_word(Value at) const {
+  const uint64_t n = shader[at].immediate;
+  return shader.op(at) == Op::kLaunchScalar ? system_sgprs_[n] : system_vgprs_[n];
 }
 
 void Inputs::add_fragment_inputs(unsigned first_sgpr) {
@@ -175,8 +200,8 @@ unsigned Inputs::attribute_of(unsigned location) const {
 void Inputs::fetch_attribute(unsigned location) {
   const VertexAttribute& attribute = v_.context.state.attributes[location];
   const Operand index = attribute.per_instance
-                            ? divide(e_, system_vgprs_[kInstanceVgpr], attribute.divisor)
-                            : system_vgprs_[kVertexVgpr];
+                            ? divide(e_, system_vgprs_[instance_vgpr_], attribute.divisor)
+                            : system_vgprs_[vertex_vgpr_];
   const std::array uses{
       index, Operand(),
       memory_.load_descriptor(Table::kVertexBuffers, location * kBufferDescriptorBytes,
@@ -215,7 +240,7 @@ Operand Inputs::interpolate(unsigned channel, const Operand& i, const Operand& j
 
 Operand Inputs::select_input(Value at) {
   const auto slot = shader[at].as<ir::Slot>();
-  if (shader.info.stage == isa::Stage::kVertex) return attributes_[slot.location][slot.component];
+  if (shader.info.stage != isa::Stage::kFragment) return attributes_[slot.location][slot.component];
   const unsigned channel = attribute_of(slot.location) * 4 + slot.component;
   if (shader.op(at) == Op::kInterpolate) {
     const Operand i = v_.in_vgpr(shader.operand(at, 0));
@@ -232,7 +257,7 @@ Operand Inputs::select_system(System value) {
     const Operand word =
         memory_.user_item(SuppliedWord::Kind::kContents, Table::kParameters, *offset);
     if (value != System::kInstanceIndex) return word;
-    return e_.vector(v_add_u32, 4, {word, system_vgprs_[kInstanceVgpr]});
+    return e_.vector(v_add_u32, 4, {word, system_vgprs_[instance_vgpr_]});
   }
   switch (value) {
     case System::kLocalIdX:
@@ -249,14 +274,15 @@ Operand Inputs::select_system(System value) {
       const Operand low = e_.vector(v_mbcnt_lo_u32_b32, 4, {all, Operand::constant(0)});
       return e_.vector(v_mbcnt_hi_u32_b32, 4, {all, low});
     }
-    case System::kVertexIndex: return system_vgprs_[kVertexVgpr];
+    case System::kVertexIndex: return system_vgprs_[vertex_vgpr_];
+    case System::kPrimitiveId: return system_vgprs_[kPrimitiveIdVgpr];
     default: return select_fragment_system(value);
   }
 }
 
 Operand Inputs::select_fragment_system(System value) {
   const auto from = input_for(value);
-  if (!from) unsupported("gl_PrimitiveID in a fragment shader");
+  if (!from) invalid("a built-in input of another stage");
   const auto input = [&](PsInput which, unsigned n = 0) {
     return system_vgprs_[2 * static_cast<unsigned>(which) + n];
   };

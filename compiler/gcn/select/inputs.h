@@ -10,7 +10,8 @@ namespace lockstep::compiler::gcn {
 // What selection settles about the launch: all but what depends on allocation.
 struct Interface {
   Program launch;
-  unsigned system_sgprs = 0;
+  unsigned first_user_sgpr = 0;
+  unsigned system_sgprs = 0;  // Behind the user SGPRs.
   // With helpers the prologue widens EXEC, which must come before anything is spilled. It first
   // leaves the live lanes in this pair, if they are needed.
   bool has_helpers = false;
@@ -28,6 +29,8 @@ class Inputs : public mir::SelectorPart {
   Operand select_input(Value at);
   Operand select_system(ir::System value);
   void select_barycentric(Value at);
+  Operand select_launch_word(Value at) const;
+  void fetch_attributes();
 
   Operand live;  // The lanes that are no helpers, while there are any.
 
@@ -35,7 +38,7 @@ class Inputs : public mir::SelectorPart {
   void survey_interface();
   Operand add_input(mir::ValueClass type, unsigned first_register);
   void add_compute_inputs(unsigned first_sgpr);
-  void add_vertex_inputs();
+  void add_vertex_inputs(unsigned first_sgpr);
   void add_fragment_inputs(unsigned first_sgpr);
   bool reads(ir::System value) const { return (systems_ >> static_cast<unsigned>(value) & 1) != 0; }
   unsigned attribute_of(unsigned location) const;
@@ -49,7 +52,12 @@ class Inputs : public mir::SelectorPart {
   Interface& interface_;
   std::vector<Operand> arrivals_;
   uint64_t systems_ = 0;
-  std::array<Operand, 4> system_sgprs_;  // The workgroup's id and size word.
+  // The workgroup's id and size word, or by LaunchScalar.
+  std::array<Operand, 10> system_sgprs_;
+  uint16_t launch_scalars_ = 0;
+  uint16_t launch_vectors_ = 0;
+  unsigned vertex_vgpr_ = 0;
+  unsigned instance_vgpr_ = 0;
   std::array<Operand, 2 * static_cast<unsigned>(hw::PsInput::kCount)> system_vgprs_;
   uint16_t fragment_inputs_ = 0;
   std::array<uint8_t, kMaxVertexAttributes> attribute_masks_{};

@@ -20,7 +20,16 @@ uint8_t present_components(std::span<const Operand, 4> data) {
 // The exports come last and together, so that nothing waits to overwrite what one is reading.
 void Outputs::end_program() {
   std::vector<Export> exports;
-  if (shader.info.stage == isa::Stage::kVertex) exports = vertex_exports();
+  if (const auto* state = std::get_if<hw::VertexState>(&launch_.state);
+      state != nullptr && !state->merged)
+    exports = vertex_exports();
+  if (shader.info.stage == isa::Stage::kGeometry) {
+    hw::Wait stores;
+    stores.vm = 0;
+    emit(b, s_waitcnt, {}, {}).set_fields(Fields{.imm = stores.pack()}).flags =
+        mir::Instruction::kBarrier;
+    send_message(hw::gs_message::kGsDone);
+  }
   if (shader.info.stage == isa::Stage::kFragment) exports = fragment_exports();
   for (const Export& each : exports) {
     const Fields fields{
@@ -29,6 +38,17 @@ void Outputs::end_program() {
         mir::Instruction::kBarrier;
   }
   emit(b, s_endpgm, {}, {}).flags = mir::Instruction::kBarrier;
+}
+
+void Outputs::send_message(unsigned message) {
+  emit(b, s_sendmsg, {}, {}).set_fields(Fields{.imm = static_cast<int32_t>(message)}).flags =
+      mir::Instruction::kBarrier;
+}
+
+void Outputs::select_emission(Value at) {
+  using namespace hw::gs_message;
+  send_message(kGs | (shader.op(at) == ir::Op::kEmitVertex ? kEmit : kCut) |
+               shader[at].immediate << kStreamShift);
 }
 
 Outputs::Vector Outputs::output(unsigned location, unsigned required) {

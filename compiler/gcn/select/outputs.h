@@ -13,6 +13,7 @@ class Outputs : public mir::SelectorPart {
       : SelectorPart(v), v_(v), e_(e), launch_(launch) {}
 
   void end_program();
+  void select_emission(Value at);
   void store(ir::Slot slot, Value value) { outputs_[slot.location][slot.component] = value; }
 
  private:
@@ -23,6 +24,7 @@ class Outputs : public mir::SelectorPart {
     uint16_t flags = 0;
   };
 
+  void send_message(unsigned message);
   Vector output(unsigned location, unsigned required = 0);
   std::vector<Export> vertex_exports();
   std::vector<Export> fragment_exports();

@@ -175,7 +175,13 @@ void Selector::select(Value at) {
     case Op::kDemote:
     case Op::kTerminate: return select_discard(at);
     case Op::kIsHelper: return bind(at, e_.mask(Opcode::s_not_b64, inputs_.live));
+    case Op::kLaunchVector:
+    case Op::kLaunchScalar: return bind(at, inputs_.select_launch_word(at));
+    case Op::kEmitVertex:
+    case Op::kEndPrimitive: return outputs_.select_emission(at);
     case Op::kTargetEffect:
+      if (instruction.as<TargetOp>() == TargetOp::kFetchAttributes)
+        return inputs_.fetch_attributes();
       if (is_present(inputs_.live)) write_exec(Opcode::s_mov_b64, std::exchange(inputs_.live, {}));
       return;
     case Op::kTargetPure: return bind(at, select_target_op(v_, e_, booleans_, at));

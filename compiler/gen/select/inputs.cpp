@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/common/system_values.h"
+#include "compiler/gen/stage_io.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -36,12 +37,6 @@ unsigned varying_attributes(const StageContext& context) {
 
 }  // namespace
 
-unsigned urb_slot(unsigned location, const StageContext& context) {
-  using isa::gen::vue::kDistanceSlot;
-  if (location >= ir::kClipDistance0) return kDistanceSlot + location - ir::kClipDistance0;
-  return kDistanceSlot + (context.has_distances || reads_distances(context) ? 2 : 0) + location;
-}
-
 void Inputs::begin_fragment() {
   FragmentState& state = v_.result.state.emplace<FragmentState>();
   state.attributes.count = varying_attributes(v_.context);
@@ -61,6 +56,14 @@ Operand Inputs::vertex_element(const isa::gen::VertexElement& element, unsigned 
   const size_t index = std::ranges::find(elements, element) - elements.begin();
   if (index == elements.size()) elements.push_back(element);
   return v_.payload.input(Part::kAfterConstants, 4 * index + component, value_class(32, 8));
+}
+
+Operand Inputs::launch_word(Value at) {
+  const auto n = static_cast<unsigned>(shader[at].immediate);
+  if (shader.op(at) == Op::kLaunchVector)
+    return v_.payload.input(Part::kFixed, n, value_class(32, 8));
+  return (n < 8 ? thread_header() : v_.payload.input(Part::kFixed, n / 8, message_class(kGrfBytes)))
+      .slice(n % 8 * 4, 4);
 }
 
 Operand Inputs::vertex_input(ir::Slot slot) {
@@ -266,9 +269,7 @@ void Inputs::lay_out_payload() {
   const ir::ShaderInfo& info = shader.info;
   if (auto* vertex = std::get_if<VertexState>(&v_.result.state)) {
     vertex->constant_registers = v_.payload.close_constants();
-    vertex->clip_distances = info.clip_distances;
-    vertex->cull_distances = info.cull_distances;
-    return v_.payload.define_inputs(isa::gen::kFirstVertexConstantRegister);
+    return v_.payload.define_inputs(vertex->first_constant_register());
   }
   auto* state = std::get_if<ComputeState>(&v_.result.state);
   if (state == nullptr) return lay_out_fragment_payload();

@@ -5,15 +5,13 @@
 
 namespace lockstep::compiler::gen {
 
-// The URB slot of a varying's location, which both stages work out alike.
-unsigned urb_slot(unsigned location, const StageContext& context);
-
 class Inputs : public mir::SelectorPart {
  public:
   explicit Inputs(Values& v) : SelectorPart(v), v_(v) {}
 
   void begin_fragment();
   Operand system_value(ir::System value);
+  Operand launch_word(Value at);
   Operand vertex_input(ir::Slot slot);
   Operand plane(unsigned attribute, unsigned component);
   Operand plane(ir::Slot slot);

@@ -238,7 +238,9 @@ void Memory::barrier(Value at) {
   constexpr unsigned kBarrierIdWord = 2;
   constexpr uint8_t kMemoryOrder = kGlobalOrder | kSharedOrder;
   const auto barrier = shader[at].as<ir::Barrier>();
-  const bool has_peers = shader.info.invocations() > v_.simd;
+  const auto* vertex = std::get_if<isa::gen::VertexState>(&v_.result.state);
+  const unsigned hull_threads = vertex != nullptr && vertex->hull ? vertex->hull->instances : 0;
+  const bool has_peers = shader.info.invocations() > v_.simd || hull_threads > 1;
   emit(b, kOrdering, kOneChannel).writes |= kMemoryOrder;
   if (barrier.memory > ir::Scope::kSubgroup && (barrier.global || (barrier.shared && has_peers))) {
     const DataMessage fence{.op = DataOp::kFence, .returns = true};
@@ -253,10 +255,19 @@ void Memory::barrier(Value at) {
   }
   if (barrier.execution < ir::Scope::kWorkgroup || !has_peers) return;
 
-  std::get<isa::gen::ComputeState>(v_.result.state).barrier = true;
   const Operand payload = messages_.header_from(Operand::constant(0));
-  emit(b, Opcode::kAnd, kOneChannel, ud(payload.slice(4 * kBarrierIdWord, 4).update()),
-       {element(thread_header(), Type::kUD, 4 * kBarrierIdWord), ud(v_.model.barrier_id_mask)});
+  const Operand word = ud(payload.slice(4 * kBarrierIdWord, 4).update());
+  const Operand given = element(thread_header(), Type::kUD, 4 * kBarrierIdWord);
+  if (hull_threads == 0) {
+    std::get<isa::gen::ComputeState>(v_.result.state).barrier = true;
+    emit(b, Opcode::kAnd, kOneChannel, word, {given, ud(v_.model.barrier_id_mask)});
+  } else {
+    // HS has the id in bits 16:13, and must itself say how many threads take part.
+    constexpr uint32_t kId = 0xf << 13, kIdShift = 11, kCountShift = 9, kCounts = 1 << 15;
+    const Operand id = v_.compute(Opcode::kAnd, kOneChannel, Type::kUD, {given, ud(kId)});
+    const Operand moved = v_.compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(id), ud(kIdShift)});
+    emit(b, Opcode::kOr, kOneChannel, word, {ud(moved), ud(hull_threads << kCountShift | kCounts)});
+  }
   Fields fields = kOneChannel;
   fields.sfid = Sfid::kGateway;
   fields.descriptor = isa::gen::kBarrierDescriptor;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/gen/select/inputs.h"
+#include "compiler/gen/stage_io.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
@@ -50,21 +50,18 @@ void Outputs::end_compute() {
 void Outputs::end_vertex() {
   namespace vue = isa::gen::vue;
   std::array<Value, 4 * vue::kMaxSlots> words{};
-  words[vue::kLayerWord] = outputs_[4 * ir::kLayerOutput];
-  words[vue::kViewportWord] = outputs_[4 * ir::kViewportIndex];
-  words[vue::kPointSizeWord] = outputs_[4 * ir::kPointSize];
-  for (unsigned location = 0; location <= ir::kClipDistance1; ++location) {
-    if (location == ir::kPointSize || !has_output(location)) continue;
-    const unsigned slot =
-        location == ir::kPosition ? vue::kPositionSlot : urb_slot(location, v_.context);
-    std::copy_n(&outputs_[4 * location], 4, &words[4 * slot]);
+  for (unsigned index = 0; index < outputs_.size(); ++index) {
+    if (outputs_[index]) words[vue_word(ir::Slot::at(index), v_.context)] = outputs_[index];
   }
   const auto is_set = [](Value value) { return bool(value); };
   // A thread must write something in order to end.
   const unsigned end =
       std::max<unsigned>(words.rend() - std::find_if(words.rbegin(), words.rend(), is_set),
                          4 * vue::kPositionSlot + 1);
-  const Operand handles = v_.payload.input(Payload::Part::kFixed, 1, message_class(kGrfBytes));
+  const Operand handles = v_.payload.input(
+      Payload::Part::kFixed,
+      shader.info.stage == isa::Stage::kEvaluation ? isa::gen::DomainState::kHandleRegister : 1,
+      message_class(kGrfBytes));
   for (unsigned first = 0; first < end;) {
     if (first + 4 < end && std::none_of(&words[first], &words[first + 4], is_set)) {
       first += 4;
@@ -92,6 +89,49 @@ void Outputs::end_vertex() {
     const Operand last_handles = at_top(messages_.header_from(handles), kStagingGrf - count);
     finish(emit_send(b, fields, {}, last_handles, at_top(data, kStagingGrf), true));
   }
+}
+
+// A message has the handles; then offsets and masks, if it says so; and then the data.
+void Outputs::access_urb(Value at) {
+  constexpr unsigned kMaskShift = 16;
+  constexpr int64_t kMaxOffset = 2047;
+  const ir::Values operands = shader.operands(at);
+  const Fields channels = v_.all_channels();
+  ir::SplitOffset slot = ir::split_offset(shader, operands[1]);
+  if (slot.constant < 0 || slot.constant > kMaxOffset) slot = {operands[1], 0};
+  const bool writes = shader[at].immediate == kUrbWrite;
+  const isa::gen::UrbMessage message{writes, static_cast<uint16_t>(slot.constant), bool(slot.base),
+                                     writes && shader.constant(operands[2]) != 0};
+  std::vector parts{v_.lanes(operands[0], channels)};
+  if (message.per_slot_offsets) parts.push_back(v_.lanes(slot.base, channels));
+  if (message.channel_masks)
+    parts.push_back(v_.compute(Opcode::kShl, channels, Type::kUD,
+                               {v_.source(operands[2], Type::kUD), ud(kMaskShift)}));
+  for (const Value word : operands.subspan(writes ? 3 : 2))
+    parts.push_back(v_.lanes(word, channels));
+
+  Fields fields = channels;
+  fields.sfid = Sfid::kUrb;
+  fields.descriptor = encode(message);
+  const Operand payload = b.collect(message_class(parts.size() * kGrfBytes), parts);
+  if (writes) return finish(emit_send(b, fields, {}, payload, {}, true));
+  const unsigned count = shader[at].results;
+  const Operand response = b.temp(message_class(count * kGrfBytes));
+  emit_send(b, fields, response, payload, {}, true).reads |= kSharedOrder;
+  Results results{response};
+  if (count > 1) b.split(response, value_class(32, v_.simd), {results.data(), count});
+  v_.bind_results(at, results, channels);
+}
+
+void Outputs::end_own_outputs() {
+  Fields fields = v_.all_channels();
+  const std::array parts{v_.lanes(outputs_[kLastHandle.index()], fields),
+                         v_.lanes(outputs_[kLastWord.index()], fields)};
+  fields.sfid = Sfid::kUrb;
+  fields.descriptor = encode(isa::gen::UrbMessage{});
+  fields.end_of_thread = true;
+  finish(emit_send(b, fields, {},
+                   at_top(b.collect(message_class(2 * kGrfBytes), parts), kStagingGrf), {}, true));
 }
 
 unsigned Outputs::render_target_count() const {
@@ -187,7 +227,8 @@ void Outputs::end_fragment() {
 
 void Outputs::end_program() {
   if (shader.info.stage == isa::Stage::kCompute) end_compute();
-  if (shader.info.stage == isa::Stage::kVertex) end_vertex();
+  if (precedes_rasterizer(shader.info.stage))
+    writes_own_outputs(shader.info, v_.context) ? end_own_outputs() : end_vertex();
   if (shader.info.stage == isa::Stage::kFragment) end_fragment();
 }
 

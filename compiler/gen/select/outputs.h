@@ -13,12 +13,14 @@ class Outputs : public mir::SelectorPart {
       : SelectorPart(v), v_(v), flags_(flags), messages_(messages) {}
 
   void end_program();
+  void access_urb(Value at);
   void reserve_render_targets();
   void store(ir::Slot slot, Value value) { outputs_[slot.index()] = value; }
 
  private:
   void end_compute();
   void end_vertex();
+  void end_own_outputs();
   void end_fragment();
   Operand output(unsigned location, unsigned component);
   bool has_output(unsigned location) const;

@@ -1,12 +1,12 @@
 #include "compiler/gen/select/selector.h"
 
 #include "compiler/gen/select/subjects.h"
+#include "compiler/gen/stage_io.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gen {
 
 using isa::gen::ComputeState;
-using isa::gen::VertexState;
 
 // A uniform `if` with a divergent break inside needs an endif, to pass on when no lane is left.
 void Selector::find_masked_constructs() {
@@ -101,7 +101,7 @@ void Selector::begin_program() {
       outputs_.reserve_render_targets();
       flags_.track_pixels();
       break;
-    default: v_.result.state = VertexState{}; break;
+    default: v_.result.state = start_vertex_state(shader.info, v_.context); break;
   }
   alu_.set_float_controls();
   if (ir::contains(shader, Op::kLoadPrivate) || ir::contains(shader, Op::kStorePrivate)) {
@@ -164,8 +164,11 @@ void Selector::select(Value at) {
     case Op::kStoreOutput: return outputs_.store(instruction.as<ir::Slot>(), shader.operand(at, 0));
     case Op::kDemote:
     case Op::kTerminate: return flags_.discard(at);
+    case Op::kLaunchVector:
+    case Op::kLaunchScalar: return bind(at, inputs_.launch_word(at));
     case Op::kIsHelper:
     case Op::kTargetEffect: {
+      if (instruction.immediate != kIsTerminated) return outputs_.access_urb(at);
       const Flag absent{instruction.op == Op::kIsHelper ? kLiveFlag : kRunningFlag, true};
       return bind(at, v_.compute(Opcode::kSel, v_.all_channels().where(absent), Type::kUD,
                                  {ud(v_.literal(low_bits(32), 4)), ud(0U)}));
