@@ -12,6 +12,8 @@ void hand_over(Wave& wave, unsigned word, Value value) {
 }
 
 void export_vertex(Wave& wave, const VertexState& state) {
+  if (state.chains_to) return check_chained_registers(wave, state);
+  if (state.stage == isa::Stage::kGeometry) emit_kept_vertex(wave, state);
   std::array<Value, kMaxVaryings> words;
   for (const VertexState::Output& out : state.outputs) {
     if (out.first == kNoRegister) continue;
@@ -70,6 +72,8 @@ void export_fragment(Wave& wave, const FragmentState& state) {
 std::vector<Use> outputs_of(const StageState& state) {
   std::vector<Use> uses;
   if (const auto* vertex = std::get_if<VertexState>(&state)) {
+    uses = chained_registers(*vertex);
+    add_uses(uses, vertex->vertex_flags, 1);
     for (const VertexState::Output& out : vertex->outputs)
       add_uses(uses, out.first, out.component_mask);
   }

@@ -50,9 +50,10 @@ std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState&
   if (state.control.wave128) invalid("vertex shaders run in waves of 64");
   if ((state.clip_mask & state.cull_mask) != 0) invalid("a distance both clips and culls");
   return load(code, state,
-              {.stage = isa::Stage::kVertex,
+              {.stage = state.stage,
                .clip_distances = static_cast<uint8_t>(std::popcount(state.clip_mask)),
-               .cull_distances = static_cast<uint8_t>(std::popcount(state.cull_mask))},
+               .cull_distances = static_cast<uint8_t>(std::popcount(state.cull_mask)),
+               .linkage = make_linkage(state)},
               {}, occupancy(state.control));
 }
 

@@ -214,10 +214,12 @@ void translate_memory(Wave& wave, const Instruction& in) {
     case kLdg:
     case kLdgA:
     case kLdl:
+    case kLdlw:
     case kLdp: return load(wave, in, addressed(wave, in));
     case kStg:
     case kStgA:
     case kStl:
+    case kStlw:
     case kStp: return store(wave, in, addressed(wave, in));
     case kLdc: return load(wave, in, uniform_words(wave, in));
     case kLdibB:

@@ -285,7 +285,7 @@ bool Program::reads_constants_of(uint32_t reader, uint32_t writer) const {
 
 bool Program::falls_through(uint32_t index) const {
   const Opcode opcode = instructions_[index].opcode;
-  return opcode != Opcode::kJump && opcode != Opcode::kEnd && index + 1 < size();
+  return opcode != Opcode::kJump && !ends_stage(opcode) && index + 1 < size();
 }
 
 void Program::successors(uint32_t index, std::vector<uint32_t>& out) const {
@@ -298,7 +298,7 @@ isa::CodeView cut_at_end(isa::CodeView code, const Model& model) {
   for (uint32_t index = 0; offset_of(index) < code.size(); ++index) {
     const Instruction in = decode(code, offset_of(index), model);
     if (has_branch_target(in.opcode)) furthest = std::max(furthest, int64_t{index} + in.offset);
-    if (in.opcode == Opcode::kEnd && furthest <= index) return code.first(offset_of(index + 1));
+    if (ends_stage(in.opcode) && furthest <= index) return code.first(offset_of(index + 1));
   }
   return code;
 }

@@ -60,6 +60,9 @@ bool has_short_latency(Opcode opcode);
 
 bool has_relative_register(const Instruction& instruction);
 bool is_atomic(Opcode opcode);
+constexpr bool ends_stage(Opcode opcode) {
+  return opcode == Opcode::kEnd || opcode == Opcode::kChsh;
+}
 bool is_sample_with_gradients(Opcode opcode);
 
 // Whether it takes a derivative, for its result or for a level of detail.

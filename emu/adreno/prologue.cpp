@@ -21,6 +21,7 @@ void load_inputs(Wave& wave, const ComputeState& state) {
 }
 
 void load_inputs(Wave& wave, const VertexState& state) {
+  load_chain_inputs(wave, state);
   give(wave, state.vertex_id, {Input::kVertexIndex});
   if (state.instance_id != kNoRegister) {
     wave.write(reg(state.instance_id), 0,

@@ -75,7 +75,7 @@ void read_level(Wave& wave, const Instruction& in, lanes::ImageAccess& access) {
   if (in.opcode == kSamb) access.bias = wave.read_wide(in.src[kData], next, Number::kFloat);
   if (in.clamp)
     access.min_lod = wave.read_wide(in.src[kData], texture_sources(in).second - 1, Number::kFloat);
-  if (in.opcode == kSam && wave.stage() == isa::Stage::kVertex) access.lod = wave.b.constant(0);
+  if (in.opcode == kSam && precedes_rasterizer(wave.stage())) access.lod = wave.b.constant(0);
 }
 
 Results sample(Wave& wave, const Instruction& in, ImageOp op, Mask lanes) {

@@ -31,7 +31,7 @@ class Translator {
     b_.instruction(index, offset_of(index));
     if (const uint64_t bits = program_.unknown_bits(index))
       unsupported("the bits {:#018x} of its word have no known meaning", bits);
-    const bool leaves_block = has_branch_target(in.opcode) || in.opcode == kEnd ||
+    const bool leaves_block = has_branch_target(in.opcode) || ends_stage(in.opcode) ||
                               in.opcode == kShpe || in.opcode == kBar;
     if (program_.predication(index) != Predication::kNone &&
         (leaves_block || in.jp || program_.is_target(index))) {
@@ -144,11 +144,21 @@ class Translator {
                                                                          : labels_[target];
   }
 
+  void end(Opcode opcode) {
+    const auto* vertex = std::get_if<VertexState>(&state_);
+    if ((opcode == kChsh) != (vertex != nullptr && vertex->chains_to))
+      invalid("a stage ends with chsh if, and only if, it chains to HS or GS");
+    build_epilogue(wave_, state_);
+    b_.end();
+  }
+
   void flow(uint32_t index) {
     const Instruction& in = program_[index];
     switch (in.opcode) {
       case kNop: return;
-      case kEnd: build_epilogue(wave_, state_); return b_.end();
+      case kChmask: return;
+      case kChsh:
+      case kEnd: return end(in.opcode);
       case kJump: return b_.jump(destination(index));
       case kShps: return start_preamble(index);
       case kShpe: return end_preamble();
@@ -156,7 +166,8 @@ class Translator {
       case kPredf: return wave_.enable(b_.without(b_.active(), wave_.predicate(reg(kP0))));
       case kPrede: return wave_.enable(b_.active());
       case kKill:
-        if (wave_.stage() != isa::Stage::kFragment) invalid("only fragment shaders can kill");
+        if (wave_.stage() != isa::Stage::kFragment && wave_.stage() != isa::Stage::kGeometry)
+          invalid("only fragment and geometry shaders can kill");
         return b_.write(b_.coverage(), b_.without(b_.coverage(), wave_.predicate(in.src[0])),
                         wave_.enabled());
       default: {

@@ -27,6 +27,7 @@ class Export {
   Export(Wave& wave, const Instruction& instruction) : w(wave), in_(instruction) {}
 
   void vertex(const VertexState& state) {
+    if (state.merged) invalid("HS and GS have no exports");
     if (in_.imm < kExportPos0 || in_.has(kCompr))
       invalid("a vertex shader exports 32-bit positions and parameters");
     if (in_.imm >= kExportParam0) {

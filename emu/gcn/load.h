@@ -16,8 +16,9 @@ std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const isa::gcn::Ve
 std::shared_ptr<const Shader> load_fragment(isa::CodeView code,
                                             const isa::gcn::FragmentState& state);
 
-// The uniform words of one launch, of any stage. The address is what s_getpc_b64 counts from.
-// `border_colors` is TA_BC_BASE_ADDR.
+// The uniform words of one launch, of any stage. In a merged one, `user_data` may go on with the
+// two words of USER_DATA_ADDR. The address is what s_getpc_b64 counts from. `border_colors` is
+// TA_BC_BASE_ADDR.
 std::vector<uint32_t> launch_uniforms(std::span<const uint32_t> user_data,
                                       isa::GpuAddress code_address,
                                       isa::GpuAddress border_colors = {});

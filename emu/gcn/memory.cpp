@@ -93,6 +93,34 @@ void translate_scalar_memory(Wave& w, const Instruction& instruction) {
   w.write(instruction.dst, w.b.load(access, dwords(row.dst), w.b.all()));
 }
 
+// A geometry shader's ring is swizzled, with the lane as the index, words of four bytes and sixteen
+// indices side by side. The scalar offset takes no part in that.
+void follow_swizzle(Wave& w, const Instruction& instruction, Access& access) {
+  lanes::Builder& b = w.b;
+  std::vector<Value>& key = access.buffer.key;
+  const auto field = [&](isa::DescriptorField which) {
+    return w.field(key[which.word], which.first, which.count);
+  };
+  const Mask is_swizzled = b.compare(Compare::kNe, field(kSwizzleEnable), w.constant(0));
+  const Value own =
+      w.op(Op::kAdd, instruction.has(kOffen) ? w.read(instruction.src[kAddress]) : w.constant(0),
+           instruction.imm);
+  const Value row = b.op(Op::kMulAdd, w.op(Op::kShrU, b.lane_index(), 4), field(kStride), own);
+  const Value place =
+      b.op(Op::kShlAdd, row, w.constant(4), w.op(Op::kShl, w.op(Op::kAnd, b.lane_index(), 15), 2));
+  const Value moved = b.select(is_swizzled, b.op(Op::kSub, place, own), w.constant(0));
+  access.offset = access.offset ? b.op(Op::kAdd, access.offset, moved) : moved;
+  access.buffer.resolve = [plain = access.buffer.resolve](const lanes::Lookup& lookup) {
+    if (kSwizzleEnable.get(lookup.key) == 0) return plain(lookup);
+    BufferDescriptor words;
+    std::ranges::copy(lookup.key, words.begin());
+    kSwizzleEnable.set(words, 0);
+    kAddTid.set(words, 0);
+    // Nothing but the mapping bounds it.
+    return isa::BufferView{decode_buffer(words).address, UINT32_MAX};
+  };
+}
+
 Access buffer_access(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
   Access access{.space = Space::kBuffer, .immediate = instruction.imm};
@@ -126,6 +154,8 @@ Access buffer_access(Wave& w, const Instruction& instruction) {
       view.bytes += end - view.stride;
     return view;
   };
+  if (w.has_swizzled_ring && row.has(kStore) && !indexed && !formatted)
+    follow_swizzle(w, instruction, access);
   return access;
 }
 

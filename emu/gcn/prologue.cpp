@@ -32,14 +32,16 @@ void describe(const ComputeState& state, Interface& interface) {
 }
 
 void describe(const VertexState& state, Interface& interface) {
-  interface.stage = isa::Stage::kVertex;
+  interface.stage = state.merged ? state.merged->stage : state.source;
+  interface.linkage = make_linkage(state);
   interface.clip_distances = std::popcount(state.clip_dist_ena);
   interface.cull_distances = std::popcount<uint8_t>(state.cull_dist_ena & ~state.clip_dist_ena);
 }
 
 void describe(const FragmentState& state, Interface& interface) {
   if ((state.input_ena & (bit(PsInput::kPosX) - 1)) == 0) {
-    invalid("SPI_PS_INPUT_ENA enables neither barycentrics nor the line stipple, which hangs the chip");
+    invalid(
+        "SPI_PS_INPUT_ENA enables neither barycentrics nor the line stipple, which hangs the chip");
   }
   interface.stage = isa::Stage::kFragment;
   interface.per_sample = state.per_sample;
@@ -79,9 +81,13 @@ void load_inputs(Loader& load, const ComputeState& state) {
 }
 
 void load_inputs(Loader& load, const VertexState& state) {
-  load.vector(Input::kVertexIndex);
-  if (state.vgpr_comp_cnt >= 1) load.vector(Input::kInstance);
-  load.w.write_mask(Operand::kExec, load.w.b.active());
+  Wave& w = load.w;
+  if (!state.merged) {
+    for (const Value word : system_sgprs(w, state)) load.scalar(word);
+  }
+  for (const Value word : system_vgprs(w, state)) load.vector(word);
+  // The chip leaves EXEC unset in a merged program.
+  w.write_mask(Operand::kExec, state.merged ? w.b.none() : w.b.active());
 }
 
 // The centroid inputs that the chip may skip, since the shader has the centre's weights too.
@@ -170,6 +176,8 @@ Demand demand(const StageState& state) {
     demand.lds_bytes = compute->lds_bytes;
     demand.workgroup_size = workgroup_size(*compute);
   }
+  if (const auto* vertex = std::get_if<VertexState>(&state); vertex != nullptr && vertex->merged)
+    demand.lds_bytes = vertex->merged->lds_bytes;
   if (const auto* fragment = std::get_if<FragmentState>(&state))
     demand.fragment_attributes = fragment->num_interp;
   return demand;
@@ -191,11 +199,16 @@ Interface make_interface(const StageState& state) {
 
 void build_prologue(Wave& w, const StageState& state) {
   Loader load{w};
+  const auto* vertex = std::get_if<VertexState>(&state);
+  const bool is_merged = vertex != nullptr && vertex->merged;
+  if (is_merged) {
+    for (const Value word : system_sgprs(w, *vertex)) load.scalar(word);
+  }
   for (unsigned index = 0; index < w.state().user_sgprs; ++index)
     load.scalar(w.b.uniform(kUserDataUniform + index));
   std::visit([&](const auto& stage) { load_inputs(load, stage); }, state);
   // The engine keeps each wave's scratch apart by itself.
-  if (w.state().scratch_en) load.scalar(w.constant(0));
+  if (w.state().scratch_en && !is_merged) load.scalar(w.constant(0));
 }
 
 }  // namespace lockstep::emu::gcn

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "emu/gcn/wave.h"
+#include "emu/launch/linkage.h"
 #include "emu/launch/shader.h"
 
 namespace lockstep::emu::gcn {
@@ -20,6 +21,27 @@ Interface make_interface(const StageState& state);
 void build_prologue(Wave& w, const StageState& state);
 void translate_interpolation(Wave& w, const Instruction& instruction, const StageState& state);
 void translate_export(Wave& w, const Instruction& instruction, const StageState& state);
+
+// chain.cpp has what tessellation, geometry shaders and streamout add.
+std::shared_ptr<const Linkage> make_linkage(const VertexState& state);
+// The registers that a wave starts with, from s0 or the first system SGPR, and from v0.
+std::vector<Value> system_sgprs(Wave& w, const VertexState& state);
+std::vector<Value> system_vgprs(Wave& w, const VertexState& state);
+
+// What a GS wave tells the vertex grouper with s_sendmsg.
+class GeometryMessages {
+ public:
+  GeometryMessages(Wave& w, const StageState& state);
+
+  void send(unsigned message);
+  void check_done();
+
+ private:
+  Wave& w;
+  const MergedState* state_ = nullptr;  // Null in any other stage.
+  lanes::Registers emitted_;            // By stream.
+  Mask done_;
+};
 
 // A fragment wave's first system SGPR. The real value is an LDS address and a mask of primitives,
 // which mean nothing here; this one shows whether the shader passed it on to M0.

@@ -56,6 +56,7 @@ class Translator {
         w(builder, program, program_state(state)),
         program_(program),
         state_(state),
+        messages_(w, state),
         labels_(program.size() + 1) {}
 
   void run() {
@@ -82,6 +83,7 @@ class Translator {
     const OpcodeInfo& row = info(instruction);
     if (node.strays) invalid("the branch leads to no instruction of the program");
     if (node.target) return branch(instruction.opcode, labels_[*node.target]);
+    if (instruction.opcode == s_sendmsg) return messages_.send(instruction.imm);
     if (row.encoding == Encoding::kSopp) return control(instruction.opcode);
     if (sets_float_mode(instruction)) return;
     if (is_salu(row.encoding)) return translate_scalar(w, node);
@@ -109,7 +111,7 @@ class Translator {
   // Memory answers at once here: what a missing wait would do is the hazard rules' business.
   void control(Opcode opcode) {
     switch (opcode) {
-      case s_endpgm: return b.end();
+      case s_endpgm: messages_.check_done(); return b.end();
       case s_barrier: return b.barrier();
       case s_trap: return b.fault("gcn.trap", "the shader traps", b.active());
       case s_nop:
@@ -137,6 +139,7 @@ class Translator {
   Wave w;
   const Program& program_;
   const StageState& state_;
+  GeometryMessages messages_;
   std::vector<lanes::Label> labels_;  // By index, where a branch leads.
   bool m0_checked_ = false;
 };

@@ -69,6 +69,7 @@ class Wave {
   const ProgramState& state() const { return state_; }
 
   lanes::Builder& b;
+  bool has_swizzled_ring = false;  // Set for a geometry shader.
 
  private:
   static constexpr unsigned kScalarCount = code(Operand::kZero);

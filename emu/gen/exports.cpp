@@ -1,5 +1,5 @@
 // Messages to the fixed-function pipeline: the URB, render targets and the pixel interpolator.
-#include "emu/gen/send.h"
+#include "emu/gen/urb.h"
 #include "emu/raster/samples.h"
 #include "isa/gen/message.h"
 #include "support/error.h"
@@ -15,21 +15,6 @@ const State& stage_state(const Sender& sender) {
   const State* state = std::get_if<State>(&sender.thread.launch);
   if (state == nullptr) invalid("this stage cannot send this message");
   return *state;
-}
-
-void write_vertex_word(Sender& sender, const VertexState& state, unsigned word, Value value) {
-  const auto write = [&](unsigned to) {
-    sender.b.write(sender.b.output(to), value, sender.mask(0));
-  };
-  if (word >= 4 * vue::kMaxSlots) invalid("it writes past the end of the URB entry");
-  if (word == vue::kLayerWord) write(output::kLayer);
-  if (word == vue::kViewportWord) write(output::kViewport);
-  if (word == vue::kPointSizeWord) write(output::kPointSize);
-  if (word / 4 == vue::kPositionSlot) write(output::position(word % 4));
-  if (word < kFirstVaryingWord) return;
-  const unsigned index = word - kFirstVaryingWord;
-  write(output::varying(index));
-  if (index < state.clip_distances + state.cull_distances + 0u) write(output::distance(index));
 }
 
 class RenderTargetWrite {
@@ -215,18 +200,24 @@ class Interpolator {
 void write_urb(Sender& sender) {
   const auto& state = stage_state<VertexState>(sender);
   const UrbMessage message = decode_urb_message(sender.send.descriptor);
-  if (!message.write || message.per_slot_offsets || message.channel_masks) {
-    unsupported("URB messages other than plain writes");
-  }
-  if (sender.payload_length() > 1 + kRowDwords) invalid("a URB write holds at most eight dwords");
+  const unsigned first = header_registers(message);
+  if (sender.payload_length() < first || sender.payload_length() > first + kRowDwords)
+    invalid("a URB message holds its handles, offsets and masks, and at most eight dwords");
   lanes::Builder& b = sender.b;
   sender.descriptor(0);
+  if (!message.write || state.hull || state.geometry) {
+    access_urb(sender, message);
+    if (sender.send.end_of_thread) emit_entries(sender, state);
+    return;
+  }
+  if (message.per_slot_offsets) unsupported("offsets for each channel in a write of VS or DS");
   const Mask foreign =
       b.compare(lanes::Compare::kNe, sender.payload(0), b.lane_constant(urb_handle));
   b.fault("gen.message", "has a header without the URB handles from r1",
           b.both(foreign, sender.mask(0)));
-  for (unsigned i = 1; i < sender.payload_length(); ++i) {
-    write_vertex_word(sender, state, 4 * message.offset + i - 1, sender.payload(i));
+  for (unsigned n = 0; first + n < sender.payload_length(); ++n) {
+    write_vertex_word(sender, state, 4 * message.offset + n, sender.payload(first + n),
+                      channels_of_word(sender, message, n));
   }
 }
 

@@ -3,7 +3,7 @@
 #include "emu/gen/hazard/rules.h"
 #include "emu/gen/timing.h"
 #include "emu/gen/translate.h"
-#include "emu/gen/wave.h"
+#include "emu/gen/urb.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
@@ -61,10 +61,14 @@ std::shared_ptr<const Shader> load_compute(isa::CodeView code, const ComputeStat
 }
 
 std::shared_ptr<const Shader> load_vertex(isa::CodeView code, const VertexState& state) {
-  Interface interface = start_interface(isa::Stage::kVertex, 8, state.scratch_bytes);
-  uint64_t registers = kFirstVertexConstantRegister + state.constant_registers;
+  Interface interface = start_interface(state.stage(), 8, state.scratch_bytes);
+  uint64_t registers = uint64_t{state.first_constant_register()} + state.constant_registers;
+  if (state.domain) registers += state.domain->read_registers;
+  if (state.geometry)
+    registers += uint64_t{4} * state.geometry->read_slots * state.geometry->input_vertices;
   for (const VertexElement& element : state.elements) registers += std::popcount(element.stored);
   require_payload_fits(registers);
+  interface.linkage = make_linkage(state);
   interface.clip_distances = state.clip_distances;
   interface.cull_distances = state.cull_distances;
   return load(code, state, interface);

@@ -1,5 +1,5 @@
 // What the thread dispatcher puts in the registers before the first instruction.
-#include "emu/gen/wave.h"
+#include "emu/gen/urb.h"
 
 namespace lockstep::emu::gen {
 namespace {
@@ -53,10 +53,15 @@ void build(Thread& thread, const ComputeState& state) {
 }
 
 void build(Thread& thread, const VertexState& state) {
-  thread.registers.initialize(0, thread_header(thread, state.scratch_bytes));
-  thread.registers.initialize(1, thread.b.lane_constant(urb_handle));
-  push_constants(thread, kFirstVertexConstantRegister, state.constant_registers);
-  unsigned reg = kFirstVertexConstantRegister + state.constant_registers;
+  Dwords header = thread_header(thread, state.scratch_bytes);
+  if (state.stage() == isa::Stage::kVertex) {
+    thread.registers.initialize(1, thread.b.lane_constant(urb_handle));
+  } else {
+    load_urb_payload(thread, state, header);
+  }
+  thread.registers.initialize(0, header);
+  push_constants(thread, state.first_constant_register(), state.constant_registers);
+  unsigned reg = state.first_constant_register() + state.constant_registers;
   for (const VertexElement& element : state.elements) {
     for_each_bit(element.stored, [&](unsigned component) {
       thread.registers.initialize(reg++, vertex_component(thread.b, element, component));

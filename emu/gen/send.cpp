@@ -12,7 +12,9 @@ void signal_barrier(Sender& sender) {
   if ((sender.send.descriptor & kFunction) != (kBarrierDescriptor & kFunction)) {
     unsupported("this gateway message");
   }
-  if (compute == nullptr || !compute->barrier) invalid("the launch state enables no barrier");
+  const auto* vertex = std::get_if<VertexState>(&sender.thread.launch);
+  if (compute != nullptr ? !compute->barrier : vertex == nullptr || !vertex->hull)
+    invalid("the launch state enables no barrier");
   sender.b.write(sender.thread.signalled_barrier, sender.b.all(), sender.b.all());
 }
 

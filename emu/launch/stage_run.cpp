@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "emu/launch/linkage.h"
 #include "emu/timing/cycles.h"
 #include "emu/timing/meter.h"
 #include "support/error.h"
@@ -84,7 +85,10 @@ unsigned StageRun::waves_per_group() const {
 
 const std::array<uint32_t, 3>* StageRun::traced() const {
   const auto& trace = device_.options.trace;
-  return trace && trace->stage == interface().stage ? &trace->id : nullptr;
+  const Linkage* linkage = interface().linkage.get();
+  const bool is_of_it = trace && (trace->stage == interface().stage ||
+                                  (linkage != nullptr && trace->stage == linkage->merged));
+  return is_of_it ? &trace->id : nullptr;
 }
 
 lanes::Worker& StageRun::add_worker() {

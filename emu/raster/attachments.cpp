@@ -11,11 +11,12 @@ Attachments::Attachments(const Draw& draw, const Memory& memory) {
   if (!std::has_single_bit(state.samples) || state.samples > 8) {
     unsupported("a draw cannot have {} samples", state.samples);
   }
-  const auto edge = [](int64_t pixel) -> int32_t {
-    return std::clamp<int64_t>(pixel, 0, kMaxFramebufferSize);
-  };
-  const auto& [x, y, width, height] = state.scissor;
-  area = {edge(x), edge(y), edge(int64_t{x} + width), edge(int64_t{y} + height)};
+  area = box_of(state.scissor);
+  for (const Window& window : state.more_windows) {
+    const Box more = box_of(window.scissor);
+    area = {std::min(area.left, more.left), std::min(area.top, more.top),
+            std::max(area.right, more.right), std::max(area.bottom, more.bottom)};
+  }
 
   const auto attach = [&](const isa::ImageView& view) {
     texture::Surface surface(view, memory.find(view.address));
@@ -24,7 +25,7 @@ Attachments::Attachments(const Draw& draw, const Memory& memory) {
       invalid("an attachment has {} samples, and the pipeline {}", surface.samples, state.samples);
     }
     const isa::Extent extent = surface.levels[0].extent;
-    area = area & Box{0, 0, edge(extent.width), edge(extent.height)};
+    area = area & box_of({0, 0, extent.width, extent.height});
     layers = std::min(layers, std::max(surface.layers, extent.depth));
     return surface;
   };

@@ -12,7 +12,7 @@ struct Attachments {
   texture::Surface depth;
   texture::Surface stencil;
   std::vector<texture::Surface> colors;
-  Box area;  // The scissor, cut to fit them all.
+  Box area;  // Around the scissors, and cut to fit them all.
   uint32_t layers = UINT16_MAX;
 };
 

@@ -35,10 +35,12 @@ DepthStencilTest::DepthStencilTest(const Draw& draw, const Attachments& attachme
       samples_(draw.rasterization.samples),
       only_float_depth_(depth_.format == isa::kDepth32 && stencil_.empty() && samples_ == 1 &&
                         !state_.bounds) {
-  const Viewport& viewport = draw.rasterization.viewport;
-  const bool to_viewport = draw.rasterization.depth_clamp;
-  min_depth_ = to_viewport ? std::min(viewport.min_depth, viewport.max_depth) : 0;
-  max_depth_ = to_viewport ? std::max(viewport.min_depth, viewport.max_depth) : 1;
+  const Rasterization& state = draw.rasterization;
+  for (unsigned index = 0; index < state.windows(); ++index) {
+    const Viewport viewport = state.depth_clamp ? state.window(index).viewport : Viewport();
+    const auto [least, most] = std::minmax(viewport.min_depth, viewport.max_depth);
+    ranges_.at(index) = {least, most};
+  }
 }
 
 unsigned DepthStencilTest::test_stencil(const Quad& quad, unsigned sample, unsigned pixels,
@@ -112,7 +114,7 @@ inline uint64_t DepthStencilTest::test_float_pairs(const Quad& first, Coverage* 
     return words;
   };
   // Copies, since a store of depth might be to any of these.
-  const DepthStencilTest self = *this;
+  const Range range = range_of(first);
   const Facet facet{.x = first.facet->x, .y = first.facet->y, .z = first.facet->z};
   uint8_t* const start = depth_.base + first.offsets(depth_, 0)[0];
   const uint32_t down = depth_.step_down;
@@ -123,7 +125,7 @@ inline uint64_t DepthStencilTest::test_float_pairs(const Quad& first, Coverage* 
     uint8_t* const upper = start + index * 2 * sizeof(float);
     const auto stored = std::bit_cast<Float4>(Pairs{pair(upper), pair(upper + down)});
     const Float4 z =
-        self.clamp(facet.z.at(Quad{x + 2 * index, y, 0, 0, &facet}.places(kPixelCentre)));
+        range.clamp(facet.z.at(Quad{x + 2 * index, y, 0, 0, &facet}.places(kPixelCentre)));
     const unsigned pixels = row[index] &= passing(compare, z, stored);
     passed |= uint64_t{pixels != 0} << index;
     if (!writes) return;
@@ -164,7 +166,7 @@ Coverage DepthStencilTest::test(const Quad& quad, const uint32_t* depths,
     if (pixels == 0) continue;
     Float4 z = quad.facet->z.at(quad.places(sample_position(samples_, sample)));
     if (depths != nullptr) std::memcpy(&z, depths, sizeof z);
-    z = clamp(z);
+    z = clamp(quad, z);
     if (depth_.empty()) {
       pixels = test_stencil(quad, sample, pixels, 15, references);
     } else if (depth_.format.numeric == isa::Numeric::kFloat) {

@@ -22,12 +22,20 @@ class DepthStencilTest {
     return depth_.empty() && stencil_.empty() ? which : test_row(first, row, which);
   }
 
-  Float4 clamp(Float4 z) const {
-    z = z > min_depth_ ? z : min_depth_;
-    return z < max_depth_ ? z : max_depth_;
-  }
+  Float4 clamp(const Quad& quad, Float4 z) const { return range_of(quad).clamp(z); }
 
  private:
+  struct Range {
+    float least = 0;
+    float most = 1;
+
+    Float4 clamp(Float4 z) const {
+      z = z > least ? z : least;
+      return z < most ? z : most;
+    }
+  };
+
+  Range range_of(const Quad& quad) const { return ranges_[quad.facet->triangle->viewport]; }
   Coverage test(const Quad& quad, const uint32_t* depths, const uint32_t* references) const;
   bool has_float_pairs(int32_t last_x, int32_t y) const;
   uint64_t test_row(const Quad& first, Coverage* row, uint64_t which) const;
@@ -43,8 +51,7 @@ class DepthStencilTest {
   const texture::Surface& stencil_;
   unsigned samples_;
   bool only_float_depth_;
-  float min_depth_;
-  float max_depth_;
+  std::array<Range, kMaxViewports> ranges_{};
 };
 
 }  // namespace lockstep::emu::raster

@@ -3,6 +3,7 @@
 #include "emu/raster/draw.h"
 
 #include "emu/lanes/kernels/float_mode.h"
+#include "emu/raster/chain/chain.h"
 #include "emu/raster/scan.h"
 #include "emu/raster/setup.h"
 #include "emu/raster/vertex_stage.h"
@@ -15,18 +16,36 @@ constexpr uint64_t kPassSegments = 16;
 
 class Pipeline {
  public:
-  Pipeline(const Device& device, const Draw& draw, StageRun& vertex, StageRun* fragment)
+  Pipeline(const Device& device, const Draw& draw, const StageRuns& runs)
       : device_(device),
         draw_(draw),
-        vertex_(vertex),
-        fragment_(fragment),
+        vertex_(Chain::last_of(runs)),
+        fragment_(runs[static_cast<size_t>(isa::Stage::kFragment)]),
         attachments_(draw, device.memory),
         tiling_(draw.rasterization.discard ? Box{} : attachments_.area),
-        assembly_(assemble(draw.geometry, device.memory)),
-        layout_(vertex.program(), fragment != nullptr ? &fragment->interface() : nullptr) {}
+        layout_(Chain::outputs_of(vertex_),
+                fragment_ != nullptr ? &fragment_->interface() : nullptr) {
+    if (Chain::is_needed(draw, runs)) {
+      chain_.emplace(device, draw, runs);
+    } else {
+      assembly_ = assemble(draw.geometry, device.memory);
+    }
+  }
 
   DrawResult run() {
-    const uint64_t primitives = assembly_.primitives() * draw_.geometry.instances;
+    const Assembly& input = chain_ ? chain_->assembly() : assembly_;
+    DrawResult result{.vertices = input.vertices * draw_.geometry.instances,
+                      .primitives = input.primitives() * draw_.geometry.instances};
+    result.generated[0] = result.primitives;
+    chain_ ? draw_chained(result) : draw_directly(result.primitives);
+    describe_work(result.generated[0]);
+    for (const PrimitiveSetup& setup : setups_) setup.add_counts_to(result);
+    for (const TileScanner& scanner : scanners_) scanner.add_counts_to(result);
+    return result;
+  }
+
+ private:
+  void draw_directly(uint64_t primitives) {
     const uint64_t segments = divide_up(primitives, kSegmentPrimitives);
     for (uint64_t first = 0; first < segments; first += kPassSegments) {
       segments_.resize(std::min(kPassSegments, segments - first));
@@ -35,15 +54,25 @@ class Pipeline {
       scan_tiles(first / kPassSegments);
       if (fragment_ != nullptr && fragment_->failed()) break;
     }
-    describe_work(primitives);
-    DrawResult result{.vertices = assembly_.vertices * draw_.geometry.instances,
-                      .primitives = primitives};
-    for (const PrimitiveSetup& setup : setups_) setup.add_counts_to(result);
-    for (const TileScanner& scanner : scanners_) scanner.add_counts_to(result);
-    return result;
   }
 
- private:
+  void draw_chained(DrawResult& result) {
+    PrimitiveSetup& setup = setups_.emplace_back(
+        draw_, PrimitiveSetup::Source{vertex_.interface(), chain_->output_corners(), ~uint64_t{0}},
+        layout_, tiling_);
+    uint64_t pass = 0;
+    const lanes::ScopedFloatMode mode;
+    chain_->run(layout_, [&](Segment& segment) {
+      setup.run(segments_.emplace_back(std::move(segment)));
+      if (segments_.size() < kPassSegments) return true;
+      scan_tiles(pass++);
+      segments_.clear();
+      return fragment_ == nullptr || !fragment_->failed();
+    });
+    scan_tiles(pass);
+    chain_->add_counts_to(result);
+  }
+
   void describe_work(uint64_t primitives) const {
     vertex_.raster_work().primitives = primitives;
     timing::RasterWork& work = (fragment_ != nullptr ? *fragment_ : vertex_).raster_work();
@@ -71,7 +100,10 @@ class Pipeline {
     const unsigned threads = threads_for(&vertex_, segments_.size());
     while (vertex_stages_.size() < threads) {
       vertex_stages_.emplace_back(vertex_, device_.memory, draw_.geometry, assembly_, layout_);
-      setups_.emplace_back(draw_, assembly_, layout_, tiling_);
+      setups_.emplace_back(
+          draw_,
+          PrimitiveSetup::Source{vertex_.interface(), assembly_.corners, assembly_.primitives()},
+          layout_, tiling_);
     }
     vertex_.run_tasks(threads, segments_.size(), [&](unsigned thread, uint64_t task) {
       const lanes::ScopedFloatMode mode;
@@ -107,12 +139,13 @@ class Pipeline {
 
   const Device& device_;
   const Draw& draw_;
-  StageRun& vertex_;
+  StageRun& vertex_;  // The last stage before the rasterizer.
   StageRun* fragment_;
   const Attachments attachments_;
   const Tiling tiling_;
-  const Assembly assembly_;
   const VertexLayout layout_;
+  std::optional<Chain> chain_;
+  Assembly assembly_;  // Without a chain.
   std::vector<Segment> segments_;
   // One of each for every thread.
   std::deque<VertexStage> vertex_stages_;
@@ -134,17 +167,18 @@ Launch& Draw::launch(isa::Stage stage) {
 }
 
 DrawResult draw(const Device& device, const Draw& draw) {
-  StageRun vertex(device, draw.vertex);
-  std::optional<StageRun> fragment;
-  if (draw.fragment.shader && !draw.rasterization.discard) fragment.emplace(device, draw.fragment);
-
+  std::deque<StageRun> all;
+  StageRuns runs{};
+  for (const isa::Stage stage : isa::kDrawStages) {
+    const bool is_skipped = stage == isa::Stage::kFragment && draw.rasterization.discard;
+    if (draw.launch(stage).shader && !is_skipped)
+      runs[static_cast<size_t>(stage)] = &all.emplace_back(device, draw.launch(stage));
+  }
   DrawResult result;
-  vertex.guard([&] {
-    if (fragment && fragment->failed()) return;
-    result = Pipeline(device, draw, vertex, fragment ? &*fragment : nullptr).run();
+  all.front().guard([&] {
+    if (std::ranges::none_of(all, &StageRun::failed)) result = Pipeline(device, draw, runs).run();
   });
-  result.outcome = vertex.finish();
-  if (fragment) result.outcome = std::max(result.outcome, fragment->finish());
+  for (StageRun& run : all) result.outcome = std::max(result.outcome, run.finish());
   return result;
 }
 

@@ -130,6 +130,7 @@ void FragmentInputs::fill(std::span<const Fragment> fragments) const {
        [&](const Fragment& fragment) { return sample_masks(fragment.shown_coverage, samples_); });
   give(Input::kPrimitiveIndex,
        [&](const Quad& quad) { return same(quad.facet->triangle->primitive); });
+  give(Input::kViewport, [&](const Quad& quad) { return same(quad.facet->triangle->viewport); });
   give(Input::kLayer, [&](const Quad& quad) { return same(quad.facet->triangle->layer); });
 }
 

@@ -23,9 +23,18 @@ struct Box {
   }
 };
 
-// Where a vertex shader's outputs go in the record of a vertex. The position comes first.
+// Cut to the largest framebuffer.
+inline Box box_of(const Rectangle& rectangle) {
+  const auto edge = [](int64_t pixel) -> int32_t {
+    return std::clamp<int64_t>(pixel, 0, kMaxFramebufferSize);
+  };
+  const auto& [x, y, width, height] = rectangle;
+  return {edge(x), edge(y), edge(int64_t{x} + width), edge(int64_t{y} + height)};
+}
+
+// Where the last stage's outputs go in the record of a vertex. The position comes first.
 struct VertexLayout {
-  VertexLayout(const lanes::Program& vertex_shader, const Interface* fragment_shader);
+  VertexLayout(std::span<const uint16_t> outputs, const Interface* fragment_shader);
 
   std::array<uint16_t, lanes::output::kCount> slots{};
   unsigned words = 4;
@@ -55,6 +64,7 @@ struct Triangle {
   uint32_t primitive;
   uint16_t layer;
   bool front;
+  uint8_t viewport;
   Box box;
 };
 
@@ -62,6 +72,7 @@ struct Segment {
   uint64_t first_primitive = 0;   // Counted through the instances.
   std::vector<uint32_t> corners;  // Each primitive's vertices, by their place among the records.
   std::vector<uint32_t> records;
+  std::vector<uint32_t> ids;  // Of the primitives, unless they are simply counted.
   std::vector<Triangle> triangles;
   std::vector<std::array<Weights, 3>> weights;
 

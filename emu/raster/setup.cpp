@@ -19,10 +19,16 @@ constexpr Weights kFirst{0, 0, 0, 0};
 constexpr Weights kSecond{1, 0, 1, 0};
 constexpr Weights kThird{0, 1, 0, 1};
 
-std::array<float, 2> guard_band(const Viewport& viewport, bool fills) {
+// It is that of the largest viewport.
+std::array<float, 2> guard_band(const Rasterization& state, bool fills) {
   if (!fills) return {1, 1};
-  const auto guard = [](float size) { return kGuardBand / std::max(std::abs(size), 1.f); };
-  return {guard(viewport.width), guard(viewport.height)};
+  float width = 1;
+  float height = 1;
+  for (unsigned index = 0; index < state.windows(); ++index) {
+    width = std::max(std::abs(state.window(index).viewport.width), width);
+    height = std::max(std::abs(state.window(index).viewport.height), height);
+  }
+  return {kGuardBand / width, kGuardBand / height};
 }
 
 // To nearest. A NaN gives the lower limit.
@@ -36,7 +42,7 @@ int64_t area_of(const ScreenPoint& a, const ScreenPoint& b, const ScreenPoint& c
 }
 
 // The pixels whose centres are in the viewport.
-Box box_of(const Viewport& viewport) {
+Box pixels_of(const Viewport& viewport) {
   const auto pixel = [](float edge) { return (snap(edge) + kSubpixels / 2 - 1) >> kSubpixelBits; };
   const float other_y = viewport.y + viewport.height;
   return {pixel(viewport.x), pixel(std::min(viewport.y, other_y)),
@@ -45,23 +51,31 @@ Box box_of(const Viewport& viewport) {
 
 }  // namespace
 
-PrimitiveSetup::PrimitiveSetup(const Draw& draw, const Assembly& assembly,
-                               const VertexLayout& layout, const Tiling& tiling)
+PrimitiveSetup::PrimitiveSetup(const Draw& draw, const Source& source, const VertexLayout& layout,
+                               const Tiling& tiling)
     : draw_(draw),
       state_(draw.rasterization),
-      assembly_(assembly),
+      source_(source),
       layout_(layout),
       tiling_(tiling),
       fills_(is_rectangles(draw.geometry.topology) ||
-             (assembly.corners == 3 && state_.polygon_mode == PolygonMode::kFill)),
-      clipper_(state_, draw.vertex.shader->interface(), layout,
-               guard_band(state_.viewport, fills_)),
-      bounds_(fills_ && !state_.window_space ? tiling.area & box_of(state_.viewport)
-                                             : tiling.area) {}
+             (source.corners == 3 && state_.polygon_mode == PolygonMode::kFill)),
+      clipper_(state_, source.last_stage, layout, guard_band(state_, fills_)) {
+  choose_viewport(0);
+}
+
+// An index past the last leaves the result undefined, and chips then take the first.
+void PrimitiveSetup::choose_viewport(uint32_t index) {
+  triangle_.viewport = index < state_.windows() ? index : 0;
+  const Window window = state_.window(triangle_.viewport);
+  viewport_ = window.viewport;
+  bounds_ = tiling_.area & box_of(window.scissor);
+  if (fills_ && !state_.window_space) bounds_ = bounds_ & pixels_of(viewport_);
+}
 
 inline ScreenPoint PrimitiveSetup::project(float x, float y, float z, float w) const {
   if (state_.window_space) return {snap(x), snap(y), z, 1};
-  const Viewport& viewport = state_.viewport;
+  const Viewport& viewport = viewport_;
   const float rcp_w = 1 / w;
   const float half_width = viewport.width / 2;
   const float half_height = viewport.height / 2;
@@ -95,7 +109,7 @@ inline void PrimitiveSetup::add_triangle(const std::array<ScreenPoint, 3>& point
                                 (std::max({a.y, b.y, c.y}) + after) >> kSubpixelBits};
   if (box.empty()) return;
   segment_->triangles.push_back({points, triangle_.vertices, weights, triangle_.primitive,
-                                 triangle_.layer, triangle_.front, box});
+                                 triangle_.layer, triangle_.front, triangle_.viewport, box});
 }
 
 void PrimitiveSetup::add_fan(std::span<const Corner> corners) {
@@ -265,7 +279,7 @@ void PrimitiveSetup::add_polygon() {
 
 void PrimitiveSetup::add_rectangle(std::array<ScreenPoint, 3> points) {
   auto& [a, b, c] = points;
-  if (assembly_.corners == 2) {
+  if (source_.corners == 2) {
     c = {b.x, a.y, a.z, a.rcp_w};
     std::vector<uint32_t>& records = segment_->records;
     const auto [first, second, third] = triangle_.vertices = {
@@ -297,7 +311,7 @@ void PrimitiveSetup::clip_and_project(Clipper::Outcode planes) {
   clipped_.clear();
   for (unsigned corner = 0; corner < 3; ++corner) {
     records[corner] = &segment_->records[triangle_.vertices[corner]];
-    if (corner >= assembly_.corners) continue;
+    if (corner >= source_.corners) continue;
     ClipPoint& point =
         clipped_.emplace_back(ClipPoint{{}, corner == 1 ? 1. : 0., corner == 2 ? 1. : 0.});
     std::transform(records[corner], records[corner] + 4, point.position.begin(), bits_float);
@@ -315,8 +329,14 @@ void PrimitiveSetup::clip_and_project(Clipper::Outcode planes) {
   }
 }
 
+inline void PrimitiveSetup::project_vertex(size_t vertex) {
+  const uint32_t* const record = &segment_->records[vertex * layout_.words];
+  points_[vertex] = project(bits_float(record[0]), bits_float(record[1]), bits_float(record[2]),
+                            bits_float(record[3]));
+}
+
 inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
-  const unsigned corners = assembly_.corners;
+  const unsigned corners = source_.corners;
   const std::array<uint32_t, 3> vertex{vertices[0], vertices[corners > 1 ? 1 : 0],
                                        vertices[corners > 2 ? 2 : 0]};
   const Clipper::Outcode some = outcodes_[vertex[0]] | outcodes_[vertex[1]] | outcodes_[vertex[2]];
@@ -326,6 +346,10 @@ inline void PrimitiveSetup::add_primitive(const uint32_t* vertices) {
   for (unsigned k = 0; k < 3; ++k) triangle_.vertices[k] = vertex[k] * layout_.words;
   const uint64_t layer = uint64_t{state_.layer} + float_bits(output(0, lanes::output::kLayer, 0));
   triangle_.layer = std::min<uint64_t>(layer, UINT16_MAX);
+  if (!state_.more_windows.empty()) {
+    choose_viewport(float_bits(output(0, lanes::output::kViewport, 0)));
+    for (const uint32_t each : vertex) project_vertex(each);
+  }
 
   if (is_rectangles(draw_.geometry.topology))
     return add_rectangle({points_[vertex[0]], points_[vertex[1]], points_[vertex[2]]});
@@ -375,19 +399,20 @@ void PrimitiveSetup::run(Segment& segment) {
   segment.triangles.clear();
   segment.weights = {{kFirst, kSecond, kThird}, {kFirst, kThird, kSecond}};
   const size_t vertices = segment.records.size() / layout_.words;
-  shaded_vertices_ += vertices;
+  if (segment.ids.empty()) shaded_vertices_ += vertices;
   outcodes_.resize(vertices);
   points_.resize(vertices);
   const bool clips = !state_.window_space && !is_rectangles(draw_.geometry.topology);
   for (size_t v = 0; v < vertices; ++v) {
     const uint32_t* const record = &segment.records[v * layout_.words];
     outcodes_[v] = clips ? clipper_.classify(record) : 0;
-    points_[v] = project(bits_float(record[0]), bits_float(record[1]), bits_float(record[2]),
-                         bits_float(record[3]));
+    project_vertex(v);
   }
-  const uint64_t per_instance = assembly_.primitives();
+  const uint64_t per_instance = source_.primitives_per_instance;
+  const uint32_t* id = segment.ids.data();
   triangle_.primitive = segment.first_primitive % per_instance;
-  for (size_t first = 0; first < segment.corners.size(); first += assembly_.corners) {
+  for (size_t first = 0; first < segment.corners.size(); first += source_.corners) {
+    if (!segment.ids.empty()) triangle_.primitive = *id++;
     add_primitive(&segment.corners[first]);
     if (++triangle_.primitive == per_instance) triangle_.primitive = 0;
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "emu/raster/assembly.h"
 #include "emu/raster/clipper.h"
 
 namespace lockstep::emu::raster {
@@ -8,7 +7,14 @@ namespace lockstep::emu::raster {
 // Turns a segment's shaded primitives into triangles on the screen, sorted into tiles.
 class PrimitiveSetup {
  public:
-  PrimitiveSetup(const Draw& draw, const Assembly& assembly, const VertexLayout& layout,
+  // What the primitives come from.
+  struct Source {
+    const Interface& last_stage;
+    unsigned corners = 3;
+    uint64_t primitives_per_instance = 0;
+  };
+
+  PrimitiveSetup(const Draw& draw, const Source& source, const VertexLayout& layout,
                  const Tiling& tiling);
 
   void run(Segment& segment);
@@ -21,6 +27,8 @@ class PrimitiveSetup {
   };
 
   ScreenPoint project(float x, float y, float z, float w) const;
+  void choose_viewport(uint32_t index);
+  void project_vertex(size_t vertex);
   float output(unsigned corner, unsigned word, float otherwise) const;
   void add_primitive(const uint32_t* vertices);
   void clip_and_project(Clipper::Outcode planes);
@@ -38,11 +46,12 @@ class PrimitiveSetup {
 
   const Draw& draw_;
   const Rasterization& state_;
-  const Assembly& assembly_;
+  const Source source_;
   const VertexLayout& layout_;
   const Tiling& tiling_;
   const bool fills_;
   const Clipper clipper_;
+  Viewport viewport_;  // These two are of the primitive in hand.
   Box bounds_;
 
   uint64_t shaded_vertices_ = 0;

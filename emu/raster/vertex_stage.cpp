@@ -2,19 +2,15 @@
 
 #include <algorithm>
 
-#include "emu/lanes/kernels/kernels.h"
-
 namespace lockstep::emu::raster {
 
-using lanes::kChunkLanes;
-
-VertexLayout::VertexLayout(const lanes::Program& vertex_shader, const Interface* fragment_shader) {
+VertexLayout::VertexLayout(std::span<const uint16_t> outputs, const Interface* fragment_shader) {
   slots.fill(lanes::kNoSlot);
   for (unsigned c = 0; c < 4; ++c) slots[lanes::output::position(c)] = c;
   const auto add = [&](unsigned word) {
     if (slots.at(word) == lanes::kNoSlot) slots[word] = words++;
   };
-  for (const lanes::Port& port : vertex_shader.outputs) add(port.id);
+  std::ranges::for_each(outputs, add);
   if (fragment_shader == nullptr || !fragment_shader->point_coordinate_words) return;
   for (const unsigned word : *fragment_shader->point_coordinate_words) {
     if (word < lanes::output::kMaxVaryings) add(lanes::output::varying(word));
@@ -28,28 +24,21 @@ VertexStage::VertexStage(StageRun& run, const Memory& memory, const Geometry& ge
       assembly_(assembly),
       layout_(layout),
       worker_(run.add_worker()),
-      group_(worker_, [this](unsigned wave, unsigned index) {
-        const unsigned position = lanes::position_of(run_.interface().shape, wave, index);
-        return Invocation{
-            isa::Stage::kVertex,
-            {index_row_[position], geometry_.first_instance + instance_row_[position]},
-            wave,
-            index};
-      }) {
+      group_(worker_,
+             [this](unsigned wave, unsigned index) {
+               const unsigned position = lanes::position_of(run_.interface().shape, wave, index);
+               return Invocation{isa::Stage::kVertex,
+                                 {fetch_.indices[position],
+                                  geometry_.first_instance + fetch_.instances[position]},
+                                 wave,
+                                 index};
+             }),
+      fetch_(run, group_, memory, geometry) {
   const lanes::Shape shape = run.interface().shape;
   for (unsigned wave = 0; wave < run.waves_per_group(); ++wave) {
     for (unsigned index = 0; index < shape.wave_size(); ++index) {
       positions_.push_back(lanes::position_of(shape, wave, index));
     }
-  }
-  for (const VertexAttribute& attribute : geometry.attributes) {
-    const std::span<const uint8_t> bytes = memory.find(attribute.address);
-    Fetch fetch{&attribute,
-                bytes.first(std::min<uint64_t>({attribute.bytes, bytes.size(), INT32_MAX}))};
-    for (const lanes::Port& port : run.program().attributes) {
-      if (port.id / 4 == attribute.location) fetch.rows[port.id % 4] = group_.rows(port);
-    }
-    if (fetch.rows != texture::ChannelsOut{}) fetches_.push_back(fetch);
   }
 }
 
@@ -83,53 +72,11 @@ void VertexStage::list_vertices(Segment& segment, uint32_t primitives) {
   indices_.resize(count);
 }
 
-void VertexStage::fetch(const Fetch& fetch, const lanes::LaneSet& launched) const {
-  const VertexAttribute& attribute = *fetch.attribute;
-  const auto& elements = attribute.per_instance ? instance_row_ : index_row_;
-  const uint32_t first = attribute.per_instance ? geometry_.first_instance : 0;
-  for (unsigned start = 0; start < run_.interface().shape.planes * lanes::kGroupLanes;
-       start += kChunkLanes) {
-    const uint64_t lanes = lanes::chunk_of(launched, start);
-    if (lanes == 0) continue;
-    const uint32_t* own = &elements[start];
-    std::array<uint32_t, kChunkLanes> divided;
-    if (attribute.divisor != 1) {
-      for (unsigned lane = 0; lane < kChunkLanes; ++lane)
-        divided[lane] = attribute.divisor != 0 ? own[lane] / attribute.divisor : 0;
-      own = divided.data();
-    }
-    std::array<uint32_t, kChunkLanes> offsets;
-    uint64_t outside = 0;
-    for (unsigned lane = 0; lane < kChunkLanes; ++lane) {
-      const uint64_t offset = uint64_t{first + own[lane]} * attribute.stride;
-      offsets[lane] = offset;
-      if (offset + attribute.format.bytes > fetch.bytes.size()) outside |= uint64_t{1} << lane;
-    }
-    texture::ChannelsOut out{};
-    for (unsigned c = 0; c < 4; ++c)
-      out[c] = fetch.rows[c] != nullptr ? fetch.rows[c] + start : nullptr;
-    texture::load_texels(attribute.format, fetch.bytes.data(), offsets.data(), lanes & ~outside,
-                         out);
-    if (group_.listening()) {
-      group_.reporter().tell_fixed_function(start,
-                                            {.route = lanes::AccessEvent::Route::kVertexFetch,
-                                             .lanes = lanes & ~outside,
-                                             .address = raw(attribute.address),
-                                             .offsets = offsets.data(),
-                                             .bytes = attribute.format.bytes});
-    }
-    if ((lanes & outside) == 0) continue;
-    offsets.fill(0);
-    const uint32_t* const zeros = offsets.data();
-    texture::unpack_texels(attribute.format, {zeros, zeros, zeros, zeros}, lanes & outside, out);
-  }
-}
-
 lanes::LaneSet VertexStage::load_inputs(uint32_t count) {
   lanes::LaneSet launched{};
   for (uint32_t i = 0; i < count; ++i) {
-    index_row_[positions_[i]] = indices_[first_ + i];
-    instance_row_[positions_[i]] = instances_[first_ + i];
+    fetch_.indices[positions_[i]] = indices_[first_ + i];
+    fetch_.instances[positions_[i]] = instances_[first_ + i];
   }
   for (uint32_t i = 0; i < count; i += 8) {
     lanes::add_position(launched, positions_[i], low_bits(std::min(count - i, 8u)));
@@ -138,11 +85,11 @@ lanes::LaneSet VertexStage::load_inputs(uint32_t count) {
   for (const lanes::Port& port : run_.program().inputs) {
     const auto input = static_cast<lanes::Input>(port.id);
     if (input == lanes::Input::kVertexIndex)
-      std::copy_n(index_row_.begin(), words, group_.rows(port));
+      std::copy_n(fetch_.indices.begin(), words, group_.rows(port));
     if (input == lanes::Input::kInstance)
-      std::copy_n(instance_row_.begin(), words, group_.rows(port));
+      std::copy_n(fetch_.instances.begin(), words, group_.rows(port));
   }
-  for (const Fetch& attribute : fetches_) fetch(attribute, launched);
+  fetch_.run(launched);
   return launched;
 }
 

@@ -3,6 +3,7 @@
 #include "emu/launch/stage_run.h"
 #include "emu/raster/assembly.h"
 #include "emu/raster/segment.h"
+#include "emu/raster/vertex_fetch.h"
 
 namespace lockstep::emu::raster {
 
@@ -16,15 +17,8 @@ class VertexStage {
   bool shade(Segment& segment, uint32_t primitives, uint64_t order);
 
  private:
-  struct Fetch {
-    const VertexAttribute* attribute = nullptr;
-    std::span<const uint8_t> bytes;
-    texture::ChannelsOut rows{};
-  };
-
   void list_vertices(Segment& segment, uint32_t primitives);
   lanes::LaneSet load_inputs(uint32_t count);
-  void fetch(const Fetch& fetch, const lanes::LaneSet& launched) const;
 
   StageRun& run_;
   const Geometry& geometry_;
@@ -32,15 +26,12 @@ class VertexStage {
   const VertexLayout& layout_;
   lanes::Worker& worker_;
   lanes::Group group_;
-  std::vector<Fetch> fetches_;
+  VertexFetch fetch_;
   std::vector<uint16_t> positions_;  // Of each invocation of a full group.
 
   std::vector<uint32_t> indices_;  // Of the vertices to shade.
   std::vector<uint32_t> instances_;
   uint32_t first_ = 0;  // The one that is in the group's first lane.
-  // The same, by position.
-  std::array<uint32_t, lanes::kMaxPlanes * lanes::kGroupLanes> index_row_{};
-  std::array<uint32_t, lanes::kMaxPlanes * lanes::kGroupLanes> instance_row_{};
 };
 
 }  // namespace lockstep::emu::raster

@@ -17,9 +17,7 @@ constexpr Field kAddressLow{0, 0, 32};
 constexpr Field dst_sel(unsigned channel) { return {3, static_cast<uint8_t>(3 * channel), 3}; }
 
 constexpr Field kBufferAddressHigh{1, 0, 16};
-constexpr Field kSwizzleEnable{1, 31, 1};
 constexpr Field kBufferDataFormat{3, 15, 4};
-constexpr Field kAddTid{3, 23, 1};
 
 constexpr Field kImageAddressHigh{1, 0, 8};
 constexpr Field kImageMinLod{1, 8, 12};

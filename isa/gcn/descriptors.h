@@ -18,6 +18,8 @@ using SamplerDescriptor = std::array<uint32_t, 4>;
 // bytes if the stride is zero, otherwise in elements.
 inline constexpr DescriptorField kNumRecords{2, 0, 32};
 inline constexpr DescriptorField kStride{1, 16, 14};
+inline constexpr DescriptorField kSwizzleEnable{1, 31, 1};
+inline constexpr DescriptorField kAddTid{3, 23, 1};
 inline constexpr DescriptorField kBufferNumFormat{3, 12, 3};
 
 inline constexpr unsigned kNumFormatUint = 4, kNumFormatSint = 5;

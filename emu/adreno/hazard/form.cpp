@@ -123,7 +123,7 @@ class FormCheck {
       if (launch.control.early_preamble && program_.in_preamble(index)) early_preamble(index);
       reads_varyings |= format(in.opcode) == Format::kVarying || in.opcode == kLdlv;
       if (launch.stage == isa::Stage::kFragment) helpers(index, launch);
-      if (in.opcode == kSamgq && launch.stage == isa::Stage::kVertex) {
+      if (in.opcode == kSamgq && precedes_rasterizer(launch.stage)) {
         report("adreno.samgq", index, "samgq is used in a vertex shader", "use samgp0 to samgp3");
       }
       if (in.opcode == kBar && launch.workgroup_waves > occupancy(launch.control)) {

@@ -98,7 +98,7 @@ class State : public hazard::State {
       scoreboard_.widen_to_every_lane();
       helpers_.widen_to_every_lane();
     }
-    if (in.opcode != kEnd) return;
+    if (!ends_stage(in.opcode)) return;
     if (rules_.launch)
       return scoreboard_.check_outputs(index, rules_.launch->outputs, lanes, findings);
     scoreboard_.check_unread_results(index, rules_.after_last_choice, findings);

@@ -55,7 +55,7 @@ class Duties {
       report("gcn.scratch-init", "scratch is used before FLAT_SCRATCH is written",
              "add the wave's scratch offset to the ring's address, into flat_scratch");
     }
-    if (finishes(instruction) == stage) {
+    if (finishes(instruction) == (precedes_rasterizer(stage) ? Stage::kVertex : stage)) {
       if (has(kDoneExport)) {
         report("gcn.export-done", "an export follows the one marked done",
                "mark only the last one done");
@@ -67,9 +67,12 @@ class Duties {
                "add vm to the last export");
       }
     }
-    if (instruction.opcode == Opcode::s_endpgm && stage != Stage::kCompute && has(kNoDoneExport)) {
+    // A copy shader exports nothing for the streams that are only captured.
+    const bool must_export =
+        stage == Stage::kVertex || stage == Stage::kEvaluation || stage == Stage::kFragment;
+    if (instruction.opcode == Opcode::s_endpgm && must_export && has(kNoDoneExport)) {
       report("gcn.export-done", "the wave ends without an export marked done, which hangs the chip",
-             stage == Stage::kVertex
+             stage != Stage::kFragment
                  ? "mark the last position export done"
                  : "end with an export, to null if need be, that has done and vm");
     }
