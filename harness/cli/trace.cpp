@@ -2,6 +2,8 @@
 #include <map>
 #include <sstream>
 
+#include <algorithm>
+
 #include "harness/cli/commands.h"
 #include "harness/cli/shared_options.h"
 #include "harness/gate/artifacts.h"
@@ -77,6 +79,11 @@ class Trace : public Command {
         {"--invocation", "X,Y,Z", &invocation_, "A compute shader's global invocation id"},
         {"--pixel", "X,Y", &pixel_, "A fragment shader's pixel"},
         {"--vertex", "N[,INSTANCE]", &vertex_, "A vertex shader's index"},
+        {"--control", "PATCH,VERTEX[,INSTANCE]", &control_,
+         "A tessellation control shader's vertex"},
+        {"--evaluation", "PATCH,POINT[,INSTANCE]", &evaluation_,
+         "A tessellation evaluation shader's point"},
+        {"--geometry", "PRIMITIVE,N[,INSTANCE]", &geometry_, "A geometry shader's invocation"},
         {"--override", "DIR", &overrides_, "Run the edited assembly of a --dump"}};
     declare_compiler_options(options, execute_);
     declare_emulator_options(options, execute_);
@@ -114,18 +121,24 @@ class Trace : public Command {
 
  private:
   void choose_invocation() {
-    if (!invocation_.empty() + !pixel_.empty() + !vertex_.empty() != 1)
-      invalid("give one of --invocation, --pixel and --vertex");
-    if (!invocation_.empty()) {
-      execute_.trace_stage = isa::Stage::kCompute;
-      execute_.trace_invocation = parse_coordinates(invocation_, "--invocation", 3);
-    } else if (!pixel_.empty()) {
-      execute_.trace_stage = isa::Stage::kFragment;
-      execute_.trace_invocation = parse_coordinates(pixel_, "--pixel", 2);
-    } else {
-      execute_.trace_stage = isa::Stage::kVertex;
-      execute_.trace_invocation = parse_coordinates(vertex_, "--vertex", 2);
-    }
+    using enum isa::Stage;
+    struct Choice {
+      const std::string& text;
+      const char* option;
+      isa::Stage stage;
+      unsigned coordinates = 3;
+    };
+    const Choice choices[] = {
+        {invocation_, "--invocation", kCompute},    {pixel_, "--pixel", kFragment, 2},
+        {vertex_, "--vertex", kVertex, 2},          {control_, "--control", kControl},
+        {evaluation_, "--evaluation", kEvaluation}, {geometry_, "--geometry", kGeometry}};
+    const auto is_given = [](const Choice& choice) { return !choice.text.empty(); };
+    if (std::ranges::count_if(choices, is_given) != 1)
+      invalid(
+          "give one of --invocation, --pixel, --vertex, --control, --evaluation and --geometry");
+    const Choice& choice = *std::ranges::find_if(choices, is_given);
+    execute_.trace_stage = choice.stage;
+    execute_.trace_invocation = parse_coordinates(choice.text, choice.option, choice.coordinates);
   }
 
   std::string file_;
@@ -133,6 +146,9 @@ class Trace : public Command {
   std::string invocation_;
   std::string pixel_;
   std::string vertex_;
+  std::string control_;
+  std::string evaluation_;
+  std::string geometry_;
   std::string overrides_;
   SourceOptions source_;
   runner::ExecuteOptions execute_;

@@ -57,11 +57,14 @@ void watch_first_wrong_value(const Attempt& subject, const Verdict& verdict,
 std::string trace_command(const script::Test& test, const std::string& target_and_options,
                           const runner::Finding& write) {
   const auto [x, y, z] = write.invocation;
-  if (x == protocol::kUnknown) return "";
+  if (x == protocol::kUnknown || write.stage == isa::Stage::kCopy) return "";
+  const isa::Stage stage = write.stage.value_or(isa::Stage::kCompute);
   const std::string which =
       write.stage == isa::Stage::kFragment ? fmt::format("--pixel {},{}", x, y)
-      : write.stage == isa::Stage::kVertex ? fmt::format("--vertex {}", x)
-                                           : fmt::format("--invocation {},{},{}", x, y, z);
+      : write.stage == isa::Stage::kVertex
+          ? fmt::format("--vertex {}", x)
+          : fmt::format("--{} {},{},{}",
+                        stage == isa::Stage::kCompute ? "invocation" : isa::name(stage), x, y, z);
   return fmt::format("\n  to follow it: lockstep trace {} -t {} {}", report::shell_word(test.path),
                      target_and_options, which);
 }

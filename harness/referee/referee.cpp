@@ -35,9 +35,7 @@ class Run final : public emu::Observer {
   void on_counts(const emu::Counts& counts) override { of(counts.stage).on_counts(counts); }
 
  private:
-  Stage& of(isa::Stage stage) {
-    return *(stage == isa::Stage::kFragment ? stages_.back() : stages_.front());
-  }
+  Stage& of(isa::Stage stage) { return **std::ranges::find(stages_, stage, &Stage::kind); }
 
   const emu::Memory& memory_;
   const Stages& stages_;
@@ -50,8 +48,9 @@ float choice(uint32_t seed, uint32_t salt) {
   return static_cast<float>((seed * 0x9e3779b1u + salt * 0x7feb352du) * (salt * 2 + 1) >> 24) / 255;
 }
 
-bool draws_lines(const raster::Draw& draw) {
+bool draws_lines(const raster::Draw& draw, std::optional<unsigned> corners) {
   using enum raster::Topology;
+  if (corners) return corners == 2 || draw.rasterization.polygon_mode == raster::PolygonMode::kLine;
   const raster::Topology topology = draw.geometry.topology;
   return topology == kLineList || topology == kLineStrip || topology == kLineListWithAdjacency ||
          topology == kLineStripWithAdjacency ||
@@ -59,7 +58,8 @@ bool draws_lines(const raster::Draw& draw) {
 }
 
 // Returns how many pixels a vertex may move.
-float take_freedoms(const protocol::RefereeOptions& options, raster::Draw& draw) {
+float take_freedoms(const protocol::RefereeOptions& options, raster::Draw& draw,
+                    std::optional<unsigned> corners) {
   const uint32_t seed = options.seed;
   if (std::optional<raster::DepthBias>& bias = draw.rasterization.depth_bias) {
     // The unit is the device's own, and the slope may be the larger derivative or their norm.
@@ -68,7 +68,7 @@ float take_freedoms(const protocol::RefereeOptions& options, raster::Draw& draw)
   }
   draw.blend_error = std::lerp(1.f, -1.f, choice(seed, 2));
   const float snap = std::ldexp(1.5f, -std::min<int>(options.subpixel_bits, raster::kSubpixelBits));
-  if (!draws_lines(draw)) return snap;
+  if (!draws_lines(draw, corners)) return snap;
   // A parallelogram is narrower than the rectangle, and its pixels may stand further out.
   draw.rasterization.line_width *= std::lerp(0.7f, 1.42f, choice(seed / 4, 3));
   return seed >= 4 && seed % 4 == 3 ? snap : kLineReach;
@@ -100,12 +100,31 @@ Pipeline::Pipeline(const std::vector<Source>& sources, const Setting& setting) :
   if (setting.options.subgroup_size != 0 && !setting.subgroup_size_is_required)
     setting_.subgroup_size = setting.options.subgroup_size;
   for (const Source& source : sources) stages_.push_back(std::make_unique<Stage>(source, setting_));
-  if (stages_.size() == 1) {
-    stages_[0]->translate({});
-    return;
+  Links links;
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    Stage& stage = *stages_[i];
+    const Stage* next = i + 1 < stages_.size() ? stages_[i + 1].get() : nullptr;
+    const bool is_control = stage.kind() == isa::Stage::kControl;
+    if (is_control != (next != nullptr && next->kind() == isa::Stage::kEvaluation))
+      invalid("a pipeline has one tessellation shader without the other");
+    if (is_control) {
+      links.tessellation = {stage.module(), next->module()};
+      tessellator_ = links.tessellation.tessellator;
+      corners_ = tessellator_.corners();
+    }
+    links.read = next != nullptr
+                     ? varyings_of(next->module(), next->kind(), spv::StorageClass::Input)
+                     : Varyings();
+    links.feeds_rasterizer = isa::precedes_rasterizer(stage.kind()) &&
+                             (next == nullptr || next->kind() == isa::Stage::kFragment);
+    setting_.may_draw_points |=
+        corners_ == 1u || mode_value(stage.module(), spv::ExecutionMode::OutputPoints).has_value();
+    stage.translate(links);
+    if (stage.kind() == isa::Stage::kGeometry) corners_ = stage.linkage()->output_corners;
+    if (next == nullptr) break;
+    links.written = varyings_of(stage.module(), stage.kind(), spv::StorageClass::Output);
+    links.follows_vertex = stage.kind() == isa::Stage::kVertex;
   }
-  stages_[0]->translate(varyings_of(stages_[1]->module(), spv::StorageClass::Input));
-  stages_[1]->translate(varyings_of(stages_[0]->module(), spv::StorageClass::Output));
   for (const std::unique_ptr<Stage>& stage : stages_) {
     for (const std::unique_ptr<Stage>& other : stages_) {
       if (other != stage) stage->meet(*other);
@@ -129,8 +148,9 @@ emu::Outcome Pipeline::dispatch(const emu::Device& device, Environment& environm
 
 raster::DrawResult Pipeline::draw(const emu::Device& device, Environment& environment,
                                   raster::Draw draw) {
-  const float reach =
-      setting_.takes(protocol::kFixedFunction) ? take_freedoms(setting_.options, draw) : 0;
+  const float reach = setting_.takes(protocol::kFixedFunction)
+                          ? take_freedoms(setting_.options, draw, corners_)
+                          : 0;
   const raster::Viewport& viewport = draw.rasterization.viewport;
   const std::optional<isa::ImageView>& depth = draw.depth_stencil.depth;
   std::optional<SavedAttachments> saved;
@@ -139,9 +159,12 @@ raster::DrawResult Pipeline::draw(const emu::Device& device, Environment& enviro
     draw.colors.clear();
   }
   Run run(device, stages_);
-  draw.fragment = {};
+  for (const isa::Stage stage : isa::kDrawStages) draw.launch(stage) = {};
+  draw.feedback = {};
+  const bool is_reversed = std::exchange(draw.tessellation.tessellator, tessellator_).clockwise;
+  draw.tessellation.tessellator.clockwise ^= is_reversed;
   for (const std::unique_ptr<Stage>& stage : stages_) {
-    emu::Launch& launch = stage->kind() == isa::Stage::kVertex ? draw.vertex : draw.fragment;
+    emu::Launch& launch = draw.launch(stage->kind());
     launch = stage->start(device.memory, environment, {});
     std::vector<uint32_t>& uniforms = launch.uniforms;
     uniforms[kBaseVertex] =

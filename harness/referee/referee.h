@@ -80,17 +80,20 @@ class Stage;
 // Each rule is reported once for a place in the shader, however many launches break it.
 class Pipeline {
  public:
-  // The vertex stage comes first. Throws an Error for what the referee cannot run.
+  // The stages come in the order in which they run. Throws an Error for what the referee cannot
+  // run.
   Pipeline(const std::vector<Source>& sources, const Setting& setting);
   ~Pipeline();
 
   emu::Outcome dispatch(const emu::Device& device, Environment& environment, const emu::Grid& grid);
-  // The draw's own shaders are ignored.
+  // The draw's own shaders are ignored. Its tessellator says only whether to reverse the winding.
   emu::raster::DrawResult draw(const emu::Device& device, Environment& environment,
                                emu::raster::Draw draw);
 
  private:
   Setting setting_;
+  isa::Tessellator tessellator_;
+  std::optional<unsigned> corners_;  // Of the primitives, if a stage decides them.
   std::vector<std::unique_ptr<Stage>> stages_;
 };
 

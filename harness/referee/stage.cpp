@@ -28,6 +28,7 @@ emu::Interface interface_of(isa::Stage stage, const spirv::Module& module, const
   emu::Interface interface{.stage = stage, .shape = {std::max(setting.subgroup_size, 64u)}};
   interface.workgroup_size = module.workgroup_size();
   interface.shared_bytes = Memory::shared_bytes(shared);
+  if (stage == isa::Stage::kControl) return interface;
   interface.clip_distances = count_written(module, spv::BuiltIn::ClipDistance);
   interface.cull_distances = count_written(module, spv::BuiltIn::CullDistance);
   interface.per_sample =
@@ -48,8 +49,11 @@ Stage::Stage(const Source& source, const Setting& setting)
       monitor_({source.stage, interface_.workgroup_size, setting.subgroup_size, shared_.bytes},
                resources_) {}
 
-void Stage::translate(const Varyings& linked) {
-  const Job job{module_, setting_, interface_, shared_, linked, ledger_, resources_, monitor_};
+void Stage::translate(const Links& links) {
+  const std::shared_ptr<emu::Linkage> linkage = linkage_of(module_, kind(), links);
+  interface_.linkage = linkage;
+  const Job job{module_,       setting_, interface_, shared_, links,
+                linkage.get(), ledger_,  resources_, monitor_};
   shader_ = std::make_shared<emu::Shader>(emu::Shader::Definition{
       .interface = interface_,
       .translate = [&job](emu::lanes::Builder& builder) { referee::translate(builder, job); }});

@@ -13,7 +13,8 @@ class Stage final : public emu::Observer {
 
   const spirv::Module& module() const { return module_; }
   isa::Stage kind() const { return interface_.stage; }
-  void translate(const Varyings& linked);
+  const emu::Linkage* linkage() const { return interface_.linkage.get(); }
+  void translate(const Links& links);
   void meet(const Stage& other) { monitor_.meet(other.monitor_); }
   bool needs_one_thread() const { return monitor_.has_state(); }
 

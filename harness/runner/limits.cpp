@@ -225,11 +225,11 @@ class Checker {
               "maxComputeSharedMemorySize");
       return;
     }
-    const bool is_vertex = stage.stage == isa::Stage::kVertex;
-    if (is_vertex) {
+    const bool is_vertex = isa::precedes_rasterizer(stage.stage);
+    if (stage.stage == isa::Stage::kVertex) {
       at_most(uint64_t{locations_of(shader->outputs)} * kComponentsInALocation,
               limits_.maxVertexOutputComponents, "maxVertexOutputComponents");
-    } else {
+    } else if (!is_vertex) {
       at_most(uint64_t{locations_of(shader->inputs)} * kComponentsInALocation,
               limits_.maxFragmentInputComponents, "maxFragmentInputComponents");
     }

@@ -145,8 +145,11 @@ void add_subgroup_stage(Requirements& needs, isa::Stage stage, const std::vector
     uses_subgroups |= op >= spv::OpGroupNonUniformElect && op <= spv::OpGroupNonUniformQuadSwap;
     uses_quads |= op == spv::OpGroupNonUniformQuadBroadcast || op == spv::OpGroupNonUniformQuadSwap;
   }
-  if (uses_subgroups) add(needs, fmt::format("SubgroupSupportedStages.{}", isa::name(stage)));
-  if (uses_quads && stage == isa::Stage::kVertex) add(needs, "quadOperationsInAllStages");
+  const std::string_view name = stage == isa::Stage::kControl      ? "tessellationControl"
+                                : stage == isa::Stage::kEvaluation ? "tessellationEvaluation"
+                                                                   : isa::name(stage);
+  if (uses_subgroups) add(needs, fmt::format("SubgroupSupportedStages.{}", name));
+  if (uses_quads && isa::precedes_rasterizer(stage)) add(needs, "quadOperationsInAllStages");
 }
 
 bool is_list(VkPrimitiveTopology topology) {
@@ -198,6 +201,8 @@ void add_pipeline(Requirements& needs, const script::Test& test, const script::P
   }
   for (const script::ShaderStage& stage : pipeline.stages) {
     add_subgroup_stage(needs, stage.stage, test[stage.shader].spirv);
+    add_if(stage.stage == isa::Stage::kGeometry, "geometryShader");
+    add_if(stage.stage == isa::Stage::kControl, "tessellationShader");
     add_if(stage.subgroup_size != 0 || stage.flags != 0, "subgroupSizeControl");
     add_if((stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT) != 0,
            "computeFullSubgroups");
@@ -208,7 +213,7 @@ void add_pipeline(Requirements& needs, const script::Test& test, const script::P
 
 Requirements requirements_of(const script::Test& test) {
   Requirements needs = test.requirements;
-  // A test has no geometry stage. It asks for the feature to read gl_Layer or gl_PrimitiveID in a
+  // A test without a geometry stage asks for the feature to read gl_Layer or gl_PrimitiveID in a
   // fragment shader, and Lockstep's devices give those without it.
   std::erase(needs.features, "geometryShader");
   for (const script::Shader& shader : test.shaders) add_shader(needs, shader);

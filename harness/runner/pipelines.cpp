@@ -243,6 +243,10 @@ VkResult Pipelines::create_graphics(const script::Pipeline& pipeline,
   std::ranges::copy(state.blend_constants, blend.blendConstants);
   info.pVertexInputState = &input;
   info.pInputAssemblyState = &assembly;
+  const VkPipelineTessellationStateCreateInfo tessellation{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
+      .patchControlPoints = state.patch_control_points};
+  if (state.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST) info.pTessellationState = &tessellation;
   info.pViewportState = &viewport;
   info.pRasterizationState = &rasterization;
   info.pMultisampleState = &multisample;

@@ -33,10 +33,14 @@ Tolerances read_tolerances(Tokens& tokens) {
 
 VkPrimitiveTopology read_topology(Tokens& tokens) {
   const bool is_opengl = tokens.peek().starts_with(kGlTopologies.prefix);
-  const auto topology =
-      static_cast<VkPrimitiveTopology>(tokens.enumerator(is_opengl ? kGlTopologies : kTopologies));
-  if (topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST) tokens.refuse("tessellation patches");
-  return topology;
+  return static_cast<VkPrimitiveTopology>(
+      tokens.enumerator(is_opengl ? kGlTopologies : kTopologies));
+}
+
+isa::Stage read_amber_stage(Tokens& tokens) {
+  return static_cast<isa::Stage>(
+      tokens.choice({"vertex", "fragment", "compute", "tessellation_control",
+                     "tessellation_evaluation", "geometry"}));
 }
 
 VkBlendOp read_blend_op(Tokens& tokens) {

@@ -23,6 +23,7 @@ constexpr Tolerances for_all_components(Tolerance tolerance) {
 Tolerances read_tolerances(Tokens& tokens);
 
 VkPrimitiveTopology read_topology(Tokens& tokens);
+isa::Stage read_amber_stage(Tokens& tokens);
 VkBlendOp read_blend_op(Tokens& tokens);
 
 // Copies location 0 to gl_Position.

@@ -94,9 +94,10 @@ bool is_for_another_target(const std::string& path, std::string_view target) {
 
 std::optional<Stage> stage_in_name(std::string_view path) {
   const std::string word = stage_word(path);
-  if (word == "geom") unsupported("{}: Lockstep does not run geometry shaders", path);
+  if (word == "geom")
+    unsupported("{}: Lockstep does not run geometry shaders without a script", path);
   if (is_one_of(word, {"tesc", "tese"}))
-    unsupported("{}: Lockstep does not run tessellation shaders", path);
+    unsupported("{}: Lockstep does not run tessellation shaders without a script", path);
   if (is_one_of(extension_of(path), {".mesh", ".task"}))
     unsupported("{}: Lockstep does not run mesh and task shaders", path);
   if (is_one_of(word, {"rgen", "rchit", "rahit", "rmiss", "rint", "rcall"}))

@@ -37,8 +37,10 @@ std::span<const uint32_t> Instruction::ids() const {
 }
 
 spv::ExecutionModel model_of(isa::Stage stage) {
-  if (stage == isa::Stage::kCompute) return spv::ExecutionModel::GLCompute;
-  return stage == isa::Stage::kVertex ? spv::ExecutionModel::Vertex : spv::ExecutionModel::Fragment;
+  using enum spv::ExecutionModel;
+  return std::array{Vertex,  Fragment, GLCompute, TessellationControl, TessellationEvaluation,
+                    Geometry}
+      .at(static_cast<size_t>(stage));
 }
 
 Module::Module(std::vector<uint32_t> words, spv::ExecutionModel model,

@@ -27,7 +27,7 @@ TEST_F(Gate, GivesEachOrdinaryStatus) {
   write("tests/pass.amber", kPassing);
   write("tests/fail.amber", kFailing);
   write("tests/unchecked.amber", "#!amber\nBUFFER b DATA_TYPE uint32 SIZE 1 FILL 0\n");
-  write("tests/geometry.amber", "#!amber\nSHADER geometry g GLSL\nEND\n");
+  write("tests/rays.amber", "#!amber\nSHADER miss g GLSL\nEND\n");
   write("tests/feature.amber", kPassing + "DEVICE_FEATURE sparseBinding\n");
   write("tests/listed.amber", kFailing);
   write("tests/notes.txt", "not a script");
@@ -37,10 +37,10 @@ TEST_F(Gate, GivesEachOrdinaryStatus) {
   EXPECT_THAT(statuses(),
               UnorderedElementsAre(
                   Pair("gcn/tests/pass.amber", "Pass"), Pair("gcn/tests/fail.amber", "Fail"),
-                  Pair("gcn/tests/unchecked.amber", "Warn"),
-                  Pair("gcn/tests/geometry.amber", "Skip"), Pair("gcn/tests/feature.amber", "Skip"),
-                  Pair("gcn/tests/listed.amber", "Skip"), Pair("gcn/tests/link.amber", "Missing")));
-  EXPECT_THAT(output, HasSubstr("geometry shaders"));
+                  Pair("gcn/tests/unchecked.amber", "Warn"), Pair("gcn/tests/rays.amber", "Skip"),
+                  Pair("gcn/tests/feature.amber", "Skip"), Pair("gcn/tests/listed.amber", "Skip"),
+                  Pair("gcn/tests/link.amber", "Missing")));
+  EXPECT_THAT(output, HasSubstr("ray tracing"));
   EXPECT_THAT(output, HasSubstr("lacks sparseBinding"));
   EXPECT_THAT(output,
               HasSubstr("to reproduce: lockstep run tests/fail.amber -t gcn --reference none\n"));

@@ -48,8 +48,9 @@ PFN_vkVoidFunction find_entry_point(std::string_view name) {
           resources_entry_points(),   descriptors_entry_points(), descriptor_updates_entry_points(),
           pipeline_entry_points(),    executables_entry_points(), dynamic_state_entry_points(),
           render_pass_entry_points(), commands_entry_points(),    launch_entry_points(),
-          transfer_entry_points(),    query_entry_points(),       barriers_entry_points(),
-          swapchain_entry_points(),   window_entry_points(),      samplers_entry_points()}) {
+          transfer_entry_points(),    query_entry_points(),       feedback_entry_points(),
+          barriers_entry_points(),    swapchain_entry_points(),   window_entry_points(),
+          samplers_entry_points()}) {
       for (const auto& [short_name, function] : table) {
         functions[canonical("vk" + std::string(short_name))] = function;
       }

@@ -178,6 +178,7 @@ EntryPoints commands_entry_points();
 EntryPoints launch_entry_points();
 EntryPoints transfer_entry_points();
 EntryPoints query_entry_points();
+EntryPoints feedback_entry_points();
 EntryPoints barriers_entry_points();
 EntryPoints swapchain_entry_points();
 EntryPoints window_entry_points();

@@ -30,6 +30,8 @@ struct Device : Object {
   AddressedBuffers addressed_buffers;
   BorderTable border_colors;
   OwnedBlock uploads;
+  // What stages hand on in memory, from compiler::kPatchRing on. Made when first needed.
+  std::array<OwnedBlock, 3> rings;
   std::unique_ptr<Queue> queue;
   std::unique_ptr<watch::Link> link;  // Null unless `exec` watches the program's launches.
 

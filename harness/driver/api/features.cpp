@@ -26,6 +26,9 @@ constexpr Offer kOffers[] = {
      "shaderSampledImageArrayDynamicIndexing shaderStorageBufferArrayDynamicIndexing "
      "shaderStorageImageArrayDynamicIndexing shaderClipDistance shaderCullDistance shaderInt64 "
      "shaderInt16 variableMultisampleRate inheritedQueries"},
+    {"geometryShader tessellationShader shaderTessellationAndGeometryPointSize",
+     &ChipTraits::chains_stages},
+    {"multiViewport"},
     {"depthBounds", &ChipTraits::depth_bounds},
     {"shaderFloat64", &ChipTraits::float64},
     {"shaderResourceMinLod", &ChipTraits::min_lod},
@@ -37,6 +40,7 @@ constexpr Offer kOffers[] = {
     {"VK_KHR_16bit_storage storageBuffer16BitAccess"},
     {"uniformAndStorageBuffer16BitAccess storagePushConstant16", &ChipTraits::narrow_uniforms},
     {"VK_KHR_multiview multiview"},
+    {"multiviewGeometryShader multiviewTessellationShader", &ChipTraits::chains_stages},
     {"VK_KHR_shader_draw_parameters shaderDrawParameters"},
     {"VK_KHR_variable_pointers variablePointersStorageBuffer variablePointers"},
     {"VK_KHR_bind_memory2 VK_KHR_dedicated_allocation VK_KHR_descriptor_update_template "
@@ -60,6 +64,7 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_host_query_reset hostQueryReset"},
     {"VK_EXT_sampler_filter_minmax samplerFilterMinmax"},
     {"VK_EXT_scalar_block_layout scalarBlockLayout"},
+    {"VK_EXT_shader_viewport_index_layer shaderOutputLayer shaderOutputViewportIndex"},
     {"VK_KHR_8bit_storage storageBuffer8BitAccess", &ChipTraits::storage_8bit},
     {"uniformAndStorageBuffer8BitAccess storagePushConstant8", &ChipTraits::narrow_uniforms},
     {"VK_KHR_buffer_device_address bufferDeviceAddress"},
@@ -82,7 +87,8 @@ constexpr Offer kOffers[] = {
     // Vulkan 1.3.
     {"VK_EXT_4444_formats formatA4R4G4B4 formatA4B4G4R4"},
     {"VK_EXT_extended_dynamic_state extendedDynamicState"},
-    {"VK_EXT_extended_dynamic_state2 extendedDynamicState2 extendedDynamicState2LogicOp"},
+    {"VK_EXT_extended_dynamic_state2 extendedDynamicState2 extendedDynamicState2LogicOp "
+     "extendedDynamicState2PatchControlPoints"},
     {"VK_EXT_image_robustness robustImageAccess"},
     {"VK_EXT_inline_uniform_block inlineUniformBlock "
      "descriptorBindingInlineUniformBlockUpdateAfterBind"},
@@ -117,7 +123,7 @@ constexpr Offer kOffers[] = {
      "extendedDynamicState3LogicOpEnable extendedDynamicState3PolygonMode "
      "extendedDynamicState3ProvokingVertexMode extendedDynamicState3SampleMask "
      "extendedDynamicState3AlphaToCoverageEnable extendedDynamicState3ColorBlendEquation "
-     "extendedDynamicState3RasterizationSamples"},
+     "extendedDynamicState3RasterizationSamples extendedDynamicState3TessellationDomainOrigin"},
     {"VK_EXT_graphics_pipeline_library graphicsPipelineLibrary VK_KHR_pipeline_library"},
     {"VK_EXT_image_2d_view_of_3d image2DViewOf3D sampler2DViewOf3D"},
     {"VK_EXT_index_type_uint8 indexTypeUint8"},
@@ -126,7 +132,8 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_multi_draw multiDraw"},
     {"VK_EXT_mutable_descriptor_type VK_VALVE_mutable_descriptor_type mutableDescriptorType"},
     {"VK_EXT_non_seamless_cube_map nonSeamlessCubeMap"},
-    {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart"},
+    {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart "
+     "primitiveTopologyPatchListRestart"},
     {"VK_EXT_provoking_vertex provokingVertexLast"},
     {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},
     {"VK_EXT_shader_atomic_float shaderBufferFloat32Atomics shaderSharedFloat32Atomics "
@@ -136,6 +143,7 @@ constexpr Offer kOffers[] = {
     {"shaderBufferFloat32AtomicMinMax", &ChipTraits::buffer_float_min_max},
     {"VK_EXT_shader_stencil_export"},
     {"VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote"},
+    {"VK_EXT_transform_feedback transformFeedback geometryStreams", &ChipTraits::chains_stages},
     {"VK_EXT_vertex_attribute_divisor vertexAttributeInstanceRateDivisor "
      "vertexAttributeInstanceRateZeroDivisor"},
     {"VK_EXT_vertex_input_dynamic_state vertexInputDynamicState"},

@@ -5,6 +5,7 @@
 
 #include "harness/driver/api/api.h"
 #include "harness/driver/chips/chip.h"
+#include "harness/protocol/stages.h"
 
 namespace lockstep::harness::driver {
 
@@ -23,14 +24,11 @@ inline constexpr float kMaxAnisotropy = 16;
 inline constexpr uint32_t kMaxBindings = 1 << 20;
 
 constexpr isa::Stage to_stage(VkShaderStageFlags stage) {
-  if (stage == VK_SHADER_STAGE_VERTEX_BIT) return isa::Stage::kVertex;
-  return stage == VK_SHADER_STAGE_FRAGMENT_BIT ? isa::Stage::kFragment : isa::Stage::kCompute;
+  return protocol::from_vulkan(stage).value_or(isa::Stage::kCompute);
 }
 
 constexpr VkShaderStageFlagBits to_stage_bit(isa::Stage stage) {
-  if (stage == isa::Stage::kVertex) return VK_SHADER_STAGE_VERTEX_BIT;
-  return stage == isa::Stage::kFragment ? VK_SHADER_STAGE_FRAGMENT_BIT
-                                        : VK_SHADER_STAGE_COMPUTE_BIT;
+  return protocol::to_vulkan(stage);
 }
 
 // Extensions and features, as Vulkan spells them. The text is static.

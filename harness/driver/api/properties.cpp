@@ -49,6 +49,19 @@ VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
       .maxVertexInputAttributeOffset = 2047,
       .maxVertexInputBindingStride = 2048,
       .maxVertexOutputComponents = chip.max_varying_components,
+      .maxTessellationGenerationLevel = isa::kMaxTessellationLevel,
+      .maxTessellationPatchSize = isa::kMaxPatchVertices,
+      .maxTessellationControlPerVertexInputComponents = chip.max_varying_components,
+      .maxTessellationControlPerVertexOutputComponents = chip.max_varying_components,
+      .maxTessellationControlPerPatchOutputComponents = 120,
+      .maxTessellationControlTotalOutputComponents = 2048,
+      .maxTessellationEvaluationInputComponents = chip.max_varying_components,
+      .maxTessellationEvaluationOutputComponents = chip.max_varying_components,
+      .maxGeometryShaderInvocations = 32,
+      .maxGeometryInputComponents = 64,
+      .maxGeometryOutputComponents = chip.max_varying_components,
+      .maxGeometryOutputVertices = 256,
+      .maxGeometryTotalOutputComponents = 1024,
       .maxFragmentInputComponents = chip.max_varying_components,
       .maxFragmentOutputAttachments = compiler::kMaxColorAttachments,
       .maxFragmentDualSrcAttachments = 1,
@@ -65,7 +78,7 @@ VkPhysicalDeviceLimits limits_of(const PhysicalDevice& device) {
       .maxDrawIndirectCount = UINT32_MAX,
       .maxSamplerLodBias = 15,
       .maxSamplerAnisotropy = kMaxAnisotropy,
-      .maxViewports = 1,
+      .maxViewports = emu::raster::kMaxViewports,
       .maxViewportDimensions = {kMaxImageSize, kMaxImageSize},
       .viewportBoundsRange = {-2.0f * kMaxImageSize, 2.0f * kMaxImageSize - 1},
       .viewportSubPixelBits = emu::raster::kSubpixelBits,
@@ -143,6 +156,15 @@ struct Properties {
   VkPhysicalDeviceRobustness2PropertiesEXT robustness{.robustStorageBufferAccessSizeAlignment = 4,
                                                       .robustUniformBufferAccessSizeAlignment = 16};
   VkPhysicalDeviceProvokingVertexPropertiesEXT provoking{.provokingVertexModePerPipeline = true};
+  VkPhysicalDeviceTransformFeedbackPropertiesEXT feedback{
+      .maxTransformFeedbackStreams = isa::kStreams,
+      .maxTransformFeedbackBuffers = isa::kFeedbackBuffers,
+      .maxTransformFeedbackBufferSize = kMaxAllocationBytes,
+      .maxTransformFeedbackStreamDataSize = 512,
+      .maxTransformFeedbackBufferDataSize = 512,
+      .maxTransformFeedbackBufferDataStride = 512,
+      .transformFeedbackQueries = true,
+      .transformFeedbackDraw = true};
   VkBool32 any_dynamic_topology = false;
   uint32_t max_custom_borders = kBorderColors - isa::kStandardBorders;
   // Stages are compiled when they are linked.
@@ -288,6 +310,8 @@ constexpr Run kRuns[] = {
     EXTENSION_RUN(PROVOKING_VERTEX, _EXT, provoking.provokingVertexModePerPipeline,
                   provoking.transformFeedbackPreservesTriangleFanProvokingVertex),
     EXTENSION_RUN(EXTENDED_DYNAMIC_STATE_3, _EXT, any_dynamic_topology, any_dynamic_topology),
+    EXTENSION_RUN(TRANSFORM_FEEDBACK, _EXT, feedback.maxTransformFeedbackStreams,
+                  feedback.transformFeedbackDraw),
     EXTENSION_RUN(CUSTOM_BORDER_COLOR, _EXT, max_custom_borders, max_custom_borders),
     EXTENSION_RUN(GRAPHICS_PIPELINE_LIBRARY, _EXT, libraries.graphicsPipelineLibraryFastLinking,
                   libraries.graphicsPipelineLibraryIndependentInterpolationDecoration),

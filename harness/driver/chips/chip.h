@@ -59,6 +59,7 @@ struct ChipTraits {
   bool reads_without_format = true;    // Otherwise the shader converts a storage texel itself.
   bool borders_without_format = true;  // Not if some formats have red and blue exchanged.
   bool astc = true;
+  bool chains_stages = true;  // Tessellation, geometry shaders and transform feedback.
 
   // Float controls, by width: 16, 32 and 64 bits.
   using Widths = std::array<bool, 3>;

@@ -30,12 +30,18 @@ enum Counter : uint8_t {
   kInputVertices,
   kInputPrimitives,
   kVertexInvocations,
-  kPrimitivesBeforeClipping = 5,
+  kGeometryInvocations,
+  kGeometryPrimitives,
+  kPrimitivesBeforeClipping,
   kPrimitivesAfterClipping,
   kFragmentInvocations,
-  kComputeInvocations = 10,
+  kPatches,
+  kEvaluationInvocations,
+  kComputeInvocations,
   kSamplesPassed,
-  kCounters,
+  // For each stream, the primitives that transform feedback wrote and those that it was given.
+  kFirstStream,
+  kCounters = kFirstStream + 2 * isa::kStreams,
 };
 
 struct Execution {
@@ -51,6 +57,9 @@ struct Execution {
   std::array<uint32_t, kMaxPushConstantBytes / 4> push_constants{};
   std::array<isa::BufferView, kMaxVertexBindings> vertex_buffers{};
   emu::raster::Indices indices;
+  // Strides and streams are the pipeline's.
+  emu::raster::FeedbackBuffers feedback;
+  bool captures = false;
   GraphicsState state;
   Rendering rendering;
   std::array<uint64_t, kCounters> counts{};

@@ -22,15 +22,9 @@ void set_four(VkCommandBuffer buffer, const float* values) {
   set_fields<kMember>(buffer, values[0], values[1], values[2], values[3]);
 }
 
-// There is only one viewport, and one word of sample mask.
+// There is only one word of sample mask.
 template <auto kMember, class Count, class Value>
 void set_first(VkCommandBuffer buffer, Count /*count*/, const Value* values) {
-  set<kMember>(buffer, *values);
-}
-
-template <auto kMember, class Value>
-void set_first_of(VkCommandBuffer buffer, uint32_t /*first*/, uint32_t /*count*/,
-                  const Value* values) {
   set<kMember>(buffer, *values);
 }
 
@@ -43,18 +37,25 @@ void set_faces(VkCommandBuffer buffer, VkStencilFaceFlags faces, Fields... field
 }
 
 template <auto kMember>
-void set_colors_from(VkCommandBuffer buffer, uint32_t first, uint32_t count,
-                     const typename TypeOf<kMember>::value_type* values) {
-  if (uint64_t{first} + count > compiler::kMaxColorAttachments)
-    invalid("there are at most {} colour attachments", compiler::kMaxColorAttachments);
+void set_range(VkCommandBuffer buffer, uint32_t first, uint32_t count,
+               const typename TypeOf<kMember>::value_type* values) {
+  constexpr size_t kSize = std::tuple_size_v<TypeOf<kMember>>;
+  if (uint64_t{first} + count > kSize) invalid("a command sets more than {} elements", kSize);
   record(buffer, [first, given = std::vector(values, values + count)](Execution& run) {
     std::ranges::copy(given, (run.state.*kMember).begin() + first);
   });
 }
 
 template <auto kMember>
-void set_colors(VkCommandBuffer buffer, uint32_t count, const uint32_t* values) {
-  set_colors_from<kMember>(buffer, 0, count, values);
+void set_all(VkCommandBuffer buffer, uint32_t count,
+             const typename TypeOf<kMember>::value_type* values) {
+  set_range<kMember>(buffer, 0, count, values);
+}
+
+template <auto kCount>
+void set_viewports(VkCommandBuffer buffer, uint32_t count, const VkViewport* viewports) {
+  set_all<&GraphicsState::viewports>(buffer, count, viewports);
+  set<kCount>(buffer, count);
 }
 
 void CmdSetVertexInputEXT(VkCommandBuffer buffer, uint32_t binding_count,
@@ -99,10 +100,12 @@ struct Row {
    LOCKSTEP_ENTRY_AS(command, setter<&GraphicsState::member>)}
 
 const Row kRows[] = {
-    ROW(VIEWPORT, viewport, CmdSetViewport, set_first_of),
-    ROW(VIEWPORT_WITH_COUNT, viewport, CmdSetViewportWithCount, set_first),
-    ROW(SCISSOR, scissor, CmdSetScissor, set_first_of),
-    ROW(SCISSOR_WITH_COUNT, scissor, CmdSetScissorWithCount, set_first),
+    ROW(VIEWPORT, viewports, CmdSetViewport, set_range),
+    ROW(VIEWPORT_WITH_COUNT, viewport_count, CmdSetViewportWithCount, set_viewports),
+    ROW(SCISSOR, scissors, CmdSetScissor, set_range),
+    ROW(SCISSOR_WITH_COUNT, scissors, CmdSetScissorWithCount, set_all),
+    ROW(PATCH_CONTROL_POINTS_EXT, patch_vertices, CmdSetPatchControlPointsEXT, set),
+    ROW(TESSELLATION_DOMAIN_ORIGIN_EXT, domain_origin, CmdSetTessellationDomainOriginEXT, set),
     ROW(LINE_WIDTH, line_width, CmdSetLineWidth, set),
     ROW(DEPTH_BIAS, depth_bias, CmdSetDepthBias, set_fields),
     ROW(BLEND_CONSTANTS, blend_constants, CmdSetBlendConstants, set_four),
@@ -124,9 +127,9 @@ const Row kRows[] = {
     ROW(PRIMITIVE_RESTART_ENABLE, primitive_restart, CmdSetPrimitiveRestartEnable, set),
     ROW(LOGIC_OP_EXT, logic_op, CmdSetLogicOpEXT, set),
     ROW(LOGIC_OP_ENABLE_EXT, logic_op_enabled, CmdSetLogicOpEnableEXT, set),
-    ROW(COLOR_WRITE_ENABLE_EXT, color_writes, CmdSetColorWriteEnableEXT, set_colors),
-    ROW(COLOR_BLEND_ENABLE_EXT, blends, CmdSetColorBlendEnableEXT, set_colors_from),
-    ROW(COLOR_WRITE_MASK_EXT, color_masks, CmdSetColorWriteMaskEXT, set_colors_from),
+    ROW(COLOR_WRITE_ENABLE_EXT, color_writes, CmdSetColorWriteEnableEXT, set_all),
+    ROW(COLOR_BLEND_ENABLE_EXT, blends, CmdSetColorBlendEnableEXT, set_range),
+    ROW(COLOR_WRITE_MASK_EXT, color_masks, CmdSetColorWriteMaskEXT, set_range),
     ROW(DEPTH_CLAMP_ENABLE_EXT, depth_clamp, CmdSetDepthClampEnableEXT, set),
     ROW(DEPTH_CLIP_ENABLE_EXT, depth_clip, CmdSetDepthClipEnableEXT, set),
     ROW(DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT, depth_from_minus_one,
@@ -138,7 +141,7 @@ const Row kRows[] = {
     ROW(LINE_RASTERIZATION_MODE_EXT, line_mode, CmdSetLineRasterizationModeEXT, set),
     ROW(RASTERIZATION_SAMPLES_EXT, samples, CmdSetRasterizationSamplesEXT, set),
     ROW(ALPHA_TO_COVERAGE_ENABLE_EXT, alpha_to_coverage, CmdSetAlphaToCoverageEnableEXT, set),
-    ROW(COLOR_BLEND_EQUATION_EXT, equations, CmdSetColorBlendEquationEXT, set_colors_from),
+    ROW(COLOR_BLEND_EQUATION_EXT, equations, CmdSetColorBlendEquationEXT, set_range),
     {VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, kVertexInput, copy<&GraphicsState::attributes>,
      LOCKSTEP_ENTRY(CmdSetVertexInputEXT)},
     // The command that binds vertex buffers sets these.
@@ -164,9 +167,7 @@ EntryPoints dynamic_state_entry_points() {
   static const auto table = [] {
     // These come with extensions that are offered, but belong to features that are not.
     std::vector<EntryPoint> commands{
-        LOCKSTEP_NO_EFFECT(CmdSetPatchControlPointsEXT),
         LOCKSTEP_NO_EFFECT(CmdSetLineStippleEXT),
-        LOCKSTEP_NO_EFFECT(CmdSetTessellationDomainOriginEXT),
         LOCKSTEP_NO_EFFECT(CmdSetRasterizationStreamEXT),
         LOCKSTEP_NO_EFFECT(CmdSetConservativeRasterizationModeEXT),
         LOCKSTEP_NO_EFFECT(CmdSetExtraPrimitiveOverestimationSizeEXT),

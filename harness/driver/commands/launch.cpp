@@ -1,5 +1,6 @@
 // Draws and dispatches: from bound state to the emulator.
 #include <cstring>
+#include <numeric>
 
 #include "emu/launch/dispatch.h"
 #include "harness/driver/api/device.h"
@@ -23,10 +24,21 @@ Pipeline& bound_pipeline(const BindPoint& point) {
   return *point.pipeline;
 }
 
+// That of the API's last stage before the rasterizer.
+const compiler::ir::Feedback& feedback_of(Pipeline& pipeline) {
+  static const compiler::ir::Feedback kNone;
+  for (const isa::Stage stage :
+       {isa::Stage::kGeometry, isa::Stage::kEvaluation, isa::Stage::kVertex}) {
+    if (const PipelineStage* last = pipeline.find(stage)) return last->compiled.info.feedback;
+  }
+  return kNone;
+}
+
 // What the stages of one draw or dispatch share.
 class Launcher {
  public:
-  Launcher(const Execution& run, const BindPoint& point)
+  Launcher(const Execution& run, const BindPoint& point,
+           const raster::FeedbackBuffers& feedback = {})
       : device_(run.device),
         pipeline_(bound_pipeline(point)),
         observer_(device_, pipeline_),
@@ -36,7 +48,7 @@ class Launcher {
       if (const DescriptorSet* set = point.sets[index].set)
         bindings_.sets[index] = set->block->address;
     }
-    bindings_.dynamic_table = upload_dynamic_table(point);
+    bindings_.dynamic_table = upload_dynamic_table(point, feedback);
   }
 
   Bindings& bindings() { return bindings_; }
@@ -51,6 +63,15 @@ class Launcher {
     return {stage->shader, device_.chip.bind(code, bindings_, uploader_)};
   }
 
+  // One group of patches or of primitives is in flight at a time, so each ring holds the largest.
+  isa::BufferView ring(compiler::OwnBuffer which) {
+    constexpr std::array<uint64_t, 3> kBytes{256 << 10, 16 << 10, 5 << 20};
+    const size_t index = which - compiler::kPatchRing;
+    OwnedBlock& block = device_.rings.at(index);
+    if (!block) block = device_.addresses.allocate_in_heap(kBytes[index]);
+    return {block->address, kBytes[index]};
+  }
+
  private:
   OwnedBlock copy_to_heap(std::span<const std::byte> bytes) {
     OwnedBlock block = device_.addresses.allocate_in_heap(bytes.size());
@@ -58,8 +79,9 @@ class Launcher {
     return block;
   }
 
-  // The program's dynamic buffers, and after them each stage's constant arrays.
-  isa::GpuAddress upload_dynamic_table(const BindPoint& point) {
+  // The program's dynamic buffers, and after them the compiler's own.
+  isa::GpuAddress upload_dynamic_table(const BindPoint& point,
+                                       const raster::FeedbackBuffers& feedback) {
     const size_t words = device_.chip.descriptor_size(DescriptorKind::kStorageBuffer).stride / 4;
     std::vector<uint32_t> table(pipeline_.layout.dynamic_buffers * words);
     for (size_t index = 0; index < pipeline_.layout.sets.size(); ++index) {
@@ -75,14 +97,29 @@ class Launcher {
         }
       }
     }
-    for (PipelineStage& stage : pipeline_.stages) {
-      const auto bytes = std::as_bytes(std::span(stage.compiled.info.constants));
-      if (bytes.empty()) continue;
-      if (!stage.constants) stage.constants = copy_to_heap(bytes);
-      table.resize((compiler::constants_index(isa::Stage::kFragment) + 1) * words);
-      device_.chip.write_buffer(DescriptorKind::kUniformBuffer,
-                                {stage.constants->address, bytes.size()},
-                                &table[compiler::constants_index(stage.stage()) * words]);
+    const auto write = [&](uint32_t index, const isa::BufferView& view) {
+      table.resize(std::max(table.size(), (index + 1) * words));
+      device_.chip.write_buffer(index < compiler::kPatchRing ? DescriptorKind::kUniformBuffer
+                                                             : DescriptorKind::kStorageBuffer,
+                                view, &table[index * words]);
+    };
+    for (auto* stages : {&pipeline_.merged, &pipeline_.stages}) {
+      for (PipelineStage& stage : *stages) {
+        const auto bytes = std::as_bytes(std::span(stage.compiled.info.constants));
+        if (bytes.empty()) continue;
+        if (!stage.constants) stage.constants = copy_to_heap(bytes);
+        write(compiler::constants_index(stage.stage()), {stage.constants->address, bytes.size()});
+      }
+    }
+    if (pipeline_.find(isa::Stage::kControl) != nullptr) {
+      write(compiler::kPatchRing, ring(compiler::kPatchRing));
+      write(compiler::kLevelRing, ring(compiler::kLevelRing));
+    }
+    if (pipeline_.find(isa::Stage::kCopy) != nullptr)
+      write(compiler::kGeometryRing, ring(compiler::kGeometryRing));
+    if (!feedback_of(pipeline_).captures.empty()) {
+      for (uint32_t i = 0; i < feedback.size(); ++i)
+        write(compiler::kFirstFeedbackBuffer + i, {feedback[i].address, feedback[i].bytes});
     }
     return uploader_.upload(table);
   }
@@ -139,8 +176,14 @@ raster::Rectangle intersect(const VkRect2D& a, const VkRect2D& b) {
 
 raster::Rasterization rasterization(const Execution& run) {
   const GraphicsState& state = run.state;
-  return {.viewport = std::bit_cast<raster::Viewport>(state.viewport),
-          .scissor = intersect(state.scissor, run.rendering.area),
+  const auto window = [&](uint32_t index) {
+    return raster::Window{std::bit_cast<raster::Viewport>(state.viewports[index]),
+                          intersect(state.scissors[index], run.rendering.area)};
+  };
+  std::vector<raster::Window> more_windows;
+  for (uint32_t i = 1; i < state.viewport_count; ++i) more_windows.push_back(window(i));
+  return {.viewport = window(0).viewport,
+          .scissor = window(0).scissor,
           .discard = state.discard != VK_FALSE,
           .depth_clamp = state.depth_clamp != VK_FALSE,
           .depth_clip = state.depth_clip.value_or(!state.depth_clamp) != VK_FALSE,
@@ -156,7 +199,8 @@ raster::Rasterization rasterization(const Execution& run) {
           .sample_mask = state.sample_mask,
           .per_sample = state.per_sample(),
           .alpha_to_coverage = state.alpha_to_coverage != VK_FALSE,
-          .alpha_to_one = state.alpha_to_one != VK_FALSE};
+          .alpha_to_one = state.alpha_to_one != VK_FALSE,
+          .more_windows = std::move(more_windows)};
 }
 
 raster::StencilFace stencil_face(const GraphicsState& state, unsigned face) {
@@ -234,11 +278,44 @@ void touch_fixed_function(const Execution& run, const raster::Draw& draw, sync::
   }
 }
 
+raster::FeedbackBuffers feedback_buffers(const Execution& run) {
+  if (!run.captures) return {};
+  const compiler::ir::Feedback& wanted = feedback_of(bound_pipeline(run.graphics));
+  raster::FeedbackBuffers buffers = run.feedback;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (buffers[i].address != isa::GpuAddress{}) buffers[i].stride = wanted.strides[i];
+    buffers[i].stream = wanted.streams[i];
+  }
+  return buffers;
+}
+
+void advance_feedback(Execution& run, const raster::DrawResult& result, sync::Work& work) {
+  if (!run.captures) return;
+  for (size_t i = 0; i < run.feedback.size(); ++i) {
+    raster::FeedbackBuffer& buffer = run.feedback[i];
+    const uint32_t first = std::exchange(buffer.offset, result.feedback_offsets[i]);
+    if (first == buffer.offset) continue;
+    // Where a shader wrote them, it did so for transform feedback.
+    work.ignore({buffer.address + first, buffer.offset - first});
+    work.touch(sync::kFeedbackWrite, buffer.address + first, buffer.offset - first);
+  }
+  for (unsigned stream = 0; stream < isa::kStreams; ++stream) {
+    run.counts[kFirstStream + 2 * stream] += result.captured[stream];
+    run.counts[kFirstStream + 2 * stream + 1] += result.generated[stream];
+  }
+}
+
 void count(Execution& run, const raster::DrawResult& result) {
+  run.counts[kPatches] += result.patches;
+  run.counts[kEvaluationInvocations] += result.evaluation_invocations;
+  run.counts[kGeometryInvocations] += result.geometry_invocations;
+  if (result.geometry_invocations != 0)
+    run.counts[kGeometryPrimitives] +=
+        std::reduce(result.generated.begin(), result.generated.end());
   run.counts[kInputVertices] += result.vertices;
   run.counts[kInputPrimitives] += result.primitives;
   run.counts[kVertexInvocations] += result.vertex_invocations;
-  run.counts[kPrimitivesBeforeClipping] += result.primitives;
+  run.counts[kPrimitivesBeforeClipping] += result.generated[0];
   run.counts[kPrimitivesAfterClipping] += result.primitives_after_clipping;
   run.counts[kFragmentInvocations] += result.fragment_invocations;
   run.counts[kSamplesPassed] += result.samples_passed;
@@ -253,19 +330,23 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
   geometry.last_vertex_provokes =
       state.provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
   geometry.attributes = attributes(run);
+  geometry.patch_vertices = state.patch_vertices;
   raster::Draw draw{.geometry = std::move(geometry),
                     .rasterization = rasterization(run),
                     .depth_stencil = depth_stencil(run),
                     .colors = colors(run.rendering, state),
                     .blend_constants = state.blend_constants};
   if (state.logic_op_enabled) draw.logic_op = state.logic_op;
+  const bool is_reversed = state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT;
   touch_fixed_function(run, draw, work);
   watch::Launch watched(run,
                         watch::DrawCall{&draw.geometry, draw.rasterization.scissor, draw_index});
   for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
     draw.rasterization.layer = view;
+    draw.tessellation.tessellator = {.clockwise = is_reversed};
     if (referee_draw(run, draw, draw_index)) return;
-    Launcher launcher(run, run.graphics);
+    draw.feedback = feedback_buffers(run);
+    Launcher launcher(run, run.graphics, draw.feedback);
     Bindings& bindings = launcher.bindings();
     bindings.attributes = draw.geometry.attributes;
     bindings.base_vertex =
@@ -273,13 +354,22 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
     bindings.base_instance = draw.geometry.first_instance;
     bindings.draw_index = draw_index;
     bindings.view_index = view;
-    draw.vertex = launcher.launch(isa::Stage::kVertex);
-    draw.fragment = launcher.launch(isa::Stage::kFragment);
+    bindings.patch_vertices = state.patch_vertices;
+    if (const PipelineStage* control = run.graphics.pipeline->find(isa::Stage::kControl)) {
+      draw.tessellation.tessellator = control->compiled.info.tessellation.tessellator();
+      draw.tessellation.tessellator.clockwise ^= is_reversed;
+      draw.tessellation.levels = launcher.ring(compiler::kLevelRing).address;
+    }
+    for (const isa::Stage stage : isa::kDrawStages) draw.launch(stage) = launcher.launch(stage);
+    for (const OwnedBlock& ring : run.device.rings) {
+      if (ring) work.ignore({ring->address, ring->bytes.size()});
+    }
     const raster::DrawResult result = raster::draw(
         watched.listening(work.listening(launcher.emulator(), run.vertex_buffers)), draw);
     if (result.outcome != emu::Outcome::kDone) watched.finish(result.outcome);
     require_done(result.outcome);
     count(run, result);
+    advance_feedback(run, result, work);
   });
   watched.finish(emu::Outcome::kDone);
 }
@@ -308,8 +398,9 @@ void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t 
 }
 
 template <class T>
-T read(VkBuffer buffer, VkDeviceSize offset, sync::Work& work) {
-  work.touch(sync::kIndirectRead, from(buffer)->address + offset, sizeof(T));
+T read(VkBuffer buffer, VkDeviceSize offset, sync::Work& work,
+       const sync::Use& use = sync::kIndirectRead) {
+  work.touch(use, from(buffer)->address + offset, sizeof(T));
   T value;
   std::memcpy(&value, from(buffer)->bytes(offset, sizeof value).data(), sizeof value);
   return value;
@@ -372,6 +463,17 @@ void draw_indirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset,
   draw_counted<DrawCommand>(buffer, source, offset, VK_NULL_HANDLE, 0, count, stride);
 }
 
+void CmdDrawIndirectByteCountEXT(VkCommandBuffer buffer, uint32_t instances,
+                                 uint32_t first_instance, VkBuffer counter, VkDeviceSize offset,
+                                 uint32_t skipped, uint32_t stride) {
+  if (stride == 0) invalid("a draw by byte count has no stride");
+  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS, [=](Execution& run, sync::Work& work) {
+    const auto bytes = read<uint32_t>(counter, offset, work, sync::kCounterRead);
+    const uint32_t vertices = (bytes - std::min(bytes, skipped)) / stride;
+    draw(run, VkDrawIndirectCommand{vertices, instances, 0, first_instance}, 0, work);
+  });
+}
+
 template <class Info>
 const Info& element(const Info* first, uint32_t index, uint32_t stride) {
   return *reinterpret_cast<const Info*>(reinterpret_cast<const char*>(first) +
@@ -414,6 +516,7 @@ EntryPoints launch_entry_points() {
       LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirect, draw_indirect<VkDrawIndexedIndirectCommand>),
       LOCKSTEP_ENTRY_AS(CmdDrawIndirectCount, draw_counted<VkDrawIndirectCommand>),
       LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirectCount, draw_counted<VkDrawIndexedIndirectCommand>),
+      LOCKSTEP_ENTRY(CmdDrawIndirectByteCountEXT),
       LOCKSTEP_ENTRY(CmdDrawMultiEXT),
       LOCKSTEP_ENTRY(CmdDrawMultiIndexedEXT),
   };

@@ -38,6 +38,7 @@ VkResult CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo* info, All
     case VK_QUERY_TYPE_PIPELINE_STATISTICS:
       counters = info->pipelineStatistics & low_bits(kSamplesPassed);
       break;
+    case VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT: counters = 3U << kFirstStream; break;
     case VK_QUERY_TYPE_TIMESTAMP: from(device)->queue->has_timestamps = true; break;
     default: return VK_ERROR_FEATURE_NOT_PRESENT;
   }
@@ -89,21 +90,37 @@ void finish(const Execution& run, VkQueryPool pool, uint32_t index, const Query&
   });
 }
 
-// Only one query of each type is active at a time.
-void CmdBeginQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t, VkQueryControlFlags) {
+uint32_t counters_of(VkQueryPool pool, uint32_t stream) {
+  if (stream >= isa::kStreams) invalid("there are {} vertex streams", isa::kStreams);
+  return from(pool)->counters << 2 * stream;
+}
+
+// Only one query of each type and stream is active at a time.
+void CmdBeginQueryIndexedEXT(VkCommandBuffer buffer, VkQueryPool pool, uint32_t,
+                             VkQueryControlFlags, uint32_t stream) {
   record(buffer, [=](Execution& run) {
-    for_each_bit(from(pool)->counters, [&](unsigned counter) { run.counts[counter] = 0; });
+    for_each_bit(counters_of(pool, stream), [&](unsigned counter) { run.counts[counter] = 0; });
   });
 }
 
-void CmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index) {
+void CmdEndQueryIndexedEXT(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index,
+                           uint32_t stream) {
   record(buffer, [=](Execution& run) {
     Query result{true};
     size_t next = 0;
-    for_each_bit(from(pool)->counters,
+    for_each_bit(counters_of(pool, stream),
                  [&](unsigned counter) { result.values[next++] = run.counts[counter]; });
     finish(run, pool, index, result);
   });
+}
+
+void CmdBeginQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index,
+                   VkQueryControlFlags flags) {
+  CmdBeginQueryIndexedEXT(buffer, pool, index, flags, 0);
+}
+
+void CmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index) {
+  CmdEndQueryIndexedEXT(buffer, pool, index, 0);
 }
 
 // Transfers cost no time, so each timestamp takes a nanosecond lest the clock stand still.
@@ -141,6 +158,8 @@ EntryPoints query_entry_points() {
       LOCKSTEP_ENTRY(CmdResetQueryPool),
       LOCKSTEP_ENTRY(CmdBeginQuery),
       LOCKSTEP_ENTRY(CmdEndQuery),
+      LOCKSTEP_ENTRY(CmdBeginQueryIndexedEXT),
+      LOCKSTEP_ENTRY(CmdEndQueryIndexedEXT),
       LOCKSTEP_ENTRY_AS(CmdWriteTimestamp, write_timestamp),
       LOCKSTEP_ENTRY_AS(CmdWriteTimestamp2, write_timestamp),
       LOCKSTEP_ENTRY(CmdCopyQueryPoolResults),

@@ -7,10 +7,10 @@
 namespace lockstep::harness::driver {
 namespace {
 
-// These stages are refused where a pipeline names them, and a fragment shader may declare either
-// only to read PrimitiveId.
-bool is_checked(spv::Capability capability) {
-  return capability != spv::Capability::Geometry && capability != spv::Capability::Tessellation;
+// A module may declare either only to read PrimitiveId, or for another of its entry points.
+bool is_checked(spv::Capability capability, isa::Stage stage) {
+  if (capability == spv::Capability::Geometry) return stage == isa::Stage::kGeometry;
+  return capability != spv::Capability::Tessellation || stage == isa::Stage::kControl;
 }
 
 // A module's capabilities come right after its header, at two words each.
@@ -29,7 +29,7 @@ void check_capabilities(Device& device, const compiler::StageSource& source) {
   for (const spv::Capability capability : capabilities_of(source.spirv)) {
     const auto known = std::ranges::find(
         registry::capabilities(), static_cast<uint32_t>(capability), &registry::Capability::number);
-    if (known == registry::capabilities().end() || !is_checked(capability)) continue;
+    if (known == registry::capabilities().end() || !is_checked(capability, source.stage)) continue;
     const std::vector<std::string_view> features = registry::names_in(known->features);
     const auto find_in = [&](const Names& names) {
       return std::ranges::find_if(features, [&](auto name) { return names.contains(name); });

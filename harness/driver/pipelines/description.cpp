@@ -11,8 +11,7 @@ namespace {
 compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info,
                                 Description& description) {
   std::vector<Code>& modules = description.modules;
-  if (info.stage == VK_SHADER_STAGE_GEOMETRY_BIT) unsupported("geometryShader");
-  if (info.stage != to_stage_bit(to_stage(info.stage))) unsupported("tessellationShader");
+  if (!protocol::from_vulkan(info.stage)) unsupported("the shader stage {:#x}", +info.stage);
   const auto* given = find_in_chain<VkShaderModuleCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   if (!info.module && given == nullptr) invalid("a stage has no shader module");
@@ -100,8 +99,11 @@ Description describe(const VkGraphicsPipelineCreateInfo& info, FixedFunctions& f
     if ((parts & (is_fragment ? kFragmentShader : kPreRasterization)) != 0)
       source.stages.push_back(to_source(stage, description));
   }
+  const bool tessellates =
+      std::ranges::count(source.stages, isa::Stage::kControl, &compiler::StageSource::stage) != 0;
+  if (tessellates && (parts & kPreRasterization) != 0) fixed.read(info.pTessellationState);
   if ((info.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0) return description;
-  std::ranges::sort(source.stages, {}, &compiler::StageSource::stage);
+  std::ranges::sort(source.stages, {}, [](const auto& each) { return isa::rank(each.stage); });
   if (source.stages.empty() || source.stages[0].stage != isa::Stage::kVertex)
     invalid("a graphics pipeline has no vertex shader");
   if (fixed.always_discards() && source.stages.back().stage == isa::Stage::kFragment)

@@ -53,7 +53,10 @@ VkResult GetPipelineExecutablePropertiesKHR(VkDevice, const VkPipelineInfoKHR* i
   const Pipeline& pipeline = *from(info->pipeline);
   return enumerate(pipeline.stages.size(), count, out, [&](size_t index, auto& item) {
     const PipelineStage& stage = pipeline.stages[index];
-    item.stages = to_stage_bit(stage.stage());
+    item.stages =
+        to_stage_bit(stage.stage() == isa::Stage::kCopy ? isa::Stage::kGeometry : stage.stage());
+    if (const PipelineStage* first = pipeline.merged_into(stage.stage()))
+      item.stages |= to_stage_bit(first->stage());
     copy_text(isa::name(stage.stage()), item.name);
     copy_text(fmt::format("The {} shader for {}", item.name, isa::name(pipeline.target)),
               item.description);

@@ -53,8 +53,14 @@ void read_rasterization(const VkPipelineRasterizationStateCreateInfo& info, Grap
 }
 
 void read_viewport(const VkPipelineViewportStateCreateInfo& info, FixedFunctions& fixed) {
-  if (!fixed.is_dynamic(VK_DYNAMIC_STATE_VIEWPORT)) fixed.state.viewport = *info.pViewports;
-  if (!fixed.is_dynamic(VK_DYNAMIC_STATE_SCISSOR)) fixed.state.scissor = *info.pScissors;
+  GraphicsState& state = fixed.state;
+  if (std::max(info.viewportCount, info.scissorCount) > state.viewports.size())
+    invalid("there are at most {} viewports", state.viewports.size());
+  state.viewport_count = info.viewportCount;
+  if (!fixed.is_dynamic(VK_DYNAMIC_STATE_VIEWPORT))
+    std::copy_n(info.pViewports, info.viewportCount, state.viewports.begin());
+  if (!fixed.is_dynamic(VK_DYNAMIC_STATE_SCISSOR))
+    std::copy_n(info.pScissors, info.scissorCount, state.scissors.begin());
   if (const auto* control = find_in_chain<VkPipelineViewportDepthClipControlCreateInfoEXT>(
           info.pNext, VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT)) {
     fixed.state.depth_from_minus_one = control->negativeOneToOne;
@@ -192,12 +198,25 @@ void FixedFunctions::read(const VkGraphicsPipelineCreateInfo& info, Parts wanted
   if (has_color && info.pColorBlendState != nullptr) read_blend(*info.pColorBlendState, *this);
 }
 
+void FixedFunctions::read(const VkPipelineTessellationStateCreateInfo* info) {
+  if (info == nullptr) return;
+  if (!is_dynamic(VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT))
+    state.patch_vertices = info->patchControlPoints;
+  if (state.patch_vertices > isa::kMaxPatchVertices)
+    unsupported("a patch of more than {} vertices", isa::kMaxPatchVertices);
+  if (const auto* origin = find_in_chain<VkPipelineTessellationDomainOriginStateCreateInfo>(
+          info->pNext, VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_DOMAIN_ORIGIN_STATE_CREATE_INFO)) {
+    state.domain_origin = origin->domainOrigin;
+  }
+}
+
 bool FixedFunctions::is_dynamic(VkDynamicState name) const {
   return std::ranges::find(dynamic, name) != dynamic.end();
 }
 
 bool FixedFunctions::has_variants() const {
   return is_dynamic(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT) ||
+         is_dynamic(VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT) ||
          is_dynamic(VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT) ||
          is_dynamic(VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) ||
          is_dynamic(VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT);
@@ -221,6 +240,8 @@ void FixedFunctions::describe(const GraphicsState& current, compiler::PipelineSt
   result.may_draw_points = state.topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST ||
                            state.polygon_mode == VK_POLYGON_MODE_POINT ||
                            is_dynamic(VK_DYNAMIC_STATE_POLYGON_MODE_EXT);
+  const bool has_patches = state.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+  result.patch_vertices = has_patches ? current.patch_vertices : 0;
   result.multiview = formats.view_mask != 0;
 }
 

@@ -37,8 +37,11 @@ struct VertexInputState {
 struct RasterizationState {
   static constexpr Parts kParts = kPreRasterization;
 
-  VkViewport viewport{};
-  VkRect2D scissor{};
+  uint32_t patch_vertices = 0;
+  VkTessellationDomainOrigin domain_origin{};
+  uint32_t viewport_count = 1;
+  std::array<VkViewport, emu::raster::kMaxViewports> viewports{};
+  std::array<VkRect2D, emu::raster::kMaxViewports> scissors{};
   VkBool32 depth_from_minus_one = false;
   VkBool32 depth_clamp = false;
   std::optional<VkBool32> depth_clip;  // Unless stated, depth is clipped if it is not clamped.
@@ -114,6 +117,8 @@ struct FixedFunctions {
   void link(const FixedFunctions& library);
   // Comes after the libraries, whose state decides what may be read.
   void read(const VkGraphicsPipelineCreateInfo& info, Parts wanted);
+  // Only for a pipeline that tessellates.
+  void read(const VkPipelineTessellationStateCreateInfo* info);
 
   bool is_dynamic(VkDynamicState name) const;
   bool always_discards() const {

@@ -28,6 +28,16 @@ PipelineStage* Pipeline::find(isa::Stage stage) {
   return found != stages.end() ? &*found : nullptr;
 }
 
+const PipelineStage* Pipeline::merged_into(isa::Stage stage) const {
+  for (const PipelineStage& first : merged) {
+    const auto next = std::ranges::find_if(stages, [&](const PipelineStage& each) {
+      return isa::rank(each.stage()) > isa::rank(first.stage());
+    });
+    if (next != stages.end() && next->stage() == stage) return &first;
+  }
+  return nullptr;
+}
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -78,7 +88,7 @@ void compile(Device& device, const Description& description,
   }
   for (auto& compiled : compiler::compile(pipeline.target, source, compile_options).value()) {
     check_float_controls(device.physical.traits, compiled.info.float_controls);
-    pipeline.stages.push_back({std::move(compiled)});
+    (compiled.code.empty() ? pipeline.merged : pipeline.stages).push_back({std::move(compiled)});
   }
   pipeline.referee = make_referee(device, source, pipeline.graphics);
   pipeline.layout = source.layout;

@@ -29,7 +29,9 @@ struct Pipeline : Object {
   isa::Target target = isa::Target::kAdreno;
   uint64_t tag = 0;
   compiler::PipelineLayout layout;
-  std::vector<PipelineStage> stages;
+  std::vector<PipelineStage> stages;  // The chip's, in the order in which they run.
+  // The API's stages whose code is the first part of the next stage's.
+  std::vector<PipelineStage> merged;
   FixedFunctions graphics;
   std::shared_ptr<referee::Pipeline> referee;
   std::shared_ptr<watch::Source> source;
@@ -38,6 +40,7 @@ struct Pipeline : Object {
   std::vector<std::pair<compiler::PipelineState, std::unique_ptr<Pipeline>>> variants;
 
   PipelineStage* find(isa::Stage stage);
+  const PipelineStage* merged_into(isa::Stage stage) const;
 };
 
 // The pipeline whose code suits the state of a draw. It is compiled when it is first needed.

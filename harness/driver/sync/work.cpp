@@ -2,6 +2,7 @@
 
 #include "harness/driver/api/device.h"
 #include "harness/driver/commands/queue.h"
+#include "harness/driver/pipelines/pipeline.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::driver::sync {
@@ -13,14 +14,35 @@ using Route = AccessEvent::Route;
 constexpr Scope kVertexFetch{VK_PIPELINE_STAGE_2_VERTEX_ATTRIBUTE_INPUT_BIT,
                              VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT};
 
-// Machine code does not say which kind of descriptor it reads through.
-Use use_of(isa::Stage stage, Route route, AccessEvent::Kind kind) {
+// In the order of isa::Stage. All that a copy shader writes is transform feedback.
+constexpr std::array<Stages, isa::kStageCount> kShaderStages{
+    VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT,
+    VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT,
+    VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT,
+    VK_PIPELINE_STAGE_2_TESSELLATION_CONTROL_SHADER_BIT,
+    VK_PIPELINE_STAGE_2_TESSELLATION_EVALUATION_SHADER_BIT,
+    VK_PIPELINE_STAGE_2_GEOMETRY_SHADER_BIT,
+    VK_PIPELINE_STAGE_2_TRANSFORM_FEEDBACK_BIT_EXT};
+
+// Machine code does not say which of two merged stages it belongs to.
+Stages stages_in(const Pipeline& pipeline, isa::Stage stage) {
+  const PipelineStage* first = pipeline.merged_into(stage);
+  return kShaderStages[static_cast<size_t>(stage)] |
+         (first != nullptr ? kShaderStages[static_cast<size_t>(first->stage())] : 0);
+}
+
+bool overlaps(Range range, std::span<const isa::BufferView> views) {
+  return std::ranges::any_of(views, [&](const isa::BufferView& view) {
+    const Range bound = range_of(view.address, view.bytes);
+    return range.first < bound.end && bound.first < range.end;
+  });
+}
+
+// Nor does it say which kind of descriptor it reads through.
+Use use_of(Stages stages, Route route, AccessEvent::Kind kind) {
   if (route == Route::kVertexFetch) return {Use::Kind::kRead, kVertexFetch};
   if (route == Route::kColorTarget)
     return attachment_use(VK_IMAGE_ASPECT_COLOR_BIT, Use::Kind::kWrite);
-  const Stages stages = stage == isa::Stage::kVertex     ? VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT
-                        : stage == isa::Stage::kFragment ? VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT
-                                                         : VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT;
   if (kind != AccessEvent::Kind::kRead) {
     return {kind == AccessEvent::Kind::kWrite ? Use::Kind::kWrite : Use::Kind::kAtomic,
             {stages, VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT}};
@@ -115,10 +137,12 @@ emu::Device Work::listening(emu::Device emulator, std::span<const isa::BufferVie
 }
 
 void Work::collect(const Listener& listener) {
+  const Stages stages = stages_in(*pipeline_, listener.stage);
   for (const auto& [how, footprint] : listener.heard) {
-    const Use use = use_of(listener.stage, how.first, how.second);
-    if (listener.stage != isa::Stage::kVertex || use.kind != Use::Kind::kRead ||
-        how.first == Route::kVertexFetch) {
+    const Use use = use_of(stages, how.first, how.second);
+    const bool may_fetch = (stages & VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT) != 0 &&
+                           use.kind == Use::Kind::kRead && how.first != Route::kVertexFetch;
+    if (!may_fetch && unheard_.empty()) {
       footprint.append_to(ranges_for(use));
       continue;
     }
@@ -128,12 +152,8 @@ void Work::collect(const Listener& listener) {
     Ranges ranges;
     footprint.append_to(ranges);
     for (const Range range : ranges) {
-      const bool may_be_fetch =
-          std::ranges::any_of(vertex_buffers_, [&](const isa::BufferView& view) {
-            const Range bound = range_of(view.address, view.bytes);
-            return range.first < bound.end && bound.first < range.end;
-          });
-      append(ranges_for(may_be_fetch ? either : use), range);
+      if (overlaps(range, unheard_)) continue;
+      append(ranges_for(may_fetch && overlaps(range, vertex_buffers_) ? either : use), range);
     }
   }
 }

@@ -25,6 +25,14 @@ inline constexpr Use kIndirectRead{
     Use::Kind::kRead,
     {VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT}};
 
+inline constexpr Use kCounterRead{
+    Use::Kind::kRead,
+    {VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT,
+     VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_TRANSFORM_FEEDBACK_COUNTER_READ_BIT_EXT}};
+inline constexpr Use kFeedbackWrite{
+    Use::Kind::kWrite,
+    {VK_PIPELINE_STAGE_2_TRANSFORM_FEEDBACK_BIT_EXT, VK_ACCESS_2_TRANSFORM_FEEDBACK_WRITE_BIT_EXT}};
+
 Range range_of(isa::GpuAddress address, uint64_t bytes);
 void append(Ranges& ranges, const Box& box);
 
@@ -39,6 +47,9 @@ class Work {
   // The emulator, with listeners to its shaders' accesses. Some chips fetch vertices in the shader,
   // so a read within `vertex_buffers` may be either.
   emu::Device listening(emu::Device emulator, std::span<const isa::BufferView> vertex_buffers = {});
+
+  // What shaders do within `view` is the driver's doing, and not the program's.
+  void ignore(const isa::BufferView& view) { unheard_.push_back(view); }
 
   // Checks all that was touched against earlier commands.
   void finish();
@@ -61,6 +72,7 @@ class Work {
   std::string_view kind_;
   const Pipeline* pipeline_;
   std::span<const isa::BufferView> vertex_buffers_;
+  std::vector<isa::BufferView> unheard_;
   std::list<Listener> listeners_;
   std::vector<Touch> touches_;
 };

@@ -47,7 +47,7 @@ script::FixedState fixed_state(const Execution& run, const raster::Rectangle& sc
   script::FixedState fixed{
       .topology = state.topology,
       .primitive_restart = state.primitive_restart,
-      .viewport = state.viewport,
+      .viewport = state.viewports[0],
       .depth_clamp = state.depth_clamp,
       .rasterizer_discard = state.discard,
       .polygon_mode = state.polygon_mode,
@@ -74,6 +74,7 @@ script::FixedState fixed_state(const Execution& run, const raster::Rectangle& sc
       .sample_shading = state.per_sample(),
       .alpha_to_coverage = state.alpha_to_coverage,
       .alpha_to_one = state.alpha_to_one};
+  if (state.patch_vertices != 0) fixed.patch_control_points = state.patch_vertices;
   if (state.depth_bias_enabled) {
     const auto [constant, clamp, slope] = state.depth_bias;
     fixed.depth_bias_constant = constant;

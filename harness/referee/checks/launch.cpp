@@ -253,8 +253,8 @@ void Monitor::Launch::report(const HostLanes& host, unsigned lane, const Race& r
   if (!host.is_news(kRule, place)) return;
   const std::array other_id = earlier.id_of(race.earlier.invocation);
   // A device may shade a vertex more than once, and the shader cannot help that.
-  if (&earlier == this && stage == isa::Stage::kVertex && other_id == id_of(race.later.invocation))
-    return;
+  const bool may_repeat = stage == isa::Stage::kVertex || stage == isa::Stage::kEvaluation;
+  if (&earlier == this && may_repeat && other_id == id_of(race.later.invocation)) return;
   host.report(lane, {.advisory = race.is_benign,
                      .rule = kRule,
                      .offset = place,

@@ -22,6 +22,9 @@ std::vector<Value> operands_of(Value invocation, const Location& location, Value
 std::string name_of(isa::Stage stage, const std::array<uint32_t, 3>& id) {
   if (stage == isa::Stage::kVertex) return fmt::format("vertex {} of instance {}", id[0], id[1]);
   if (stage == isa::Stage::kFragment) return fmt::format("pixel {},{}", id[0], id[1]);
+  if (stage == isa::Stage::kEvaluation) return fmt::format("a point of patch {}", id[0]);
+  if (stage != isa::Stage::kCompute)
+    return fmt::format("{} invocation {} of primitive {}", isa::name(stage), id[1], id[0]);
   return fmt::format("invocation {},{},{}", id[0], id[1], id[2]);
 }
 

@@ -52,7 +52,7 @@ Scalar run_atomic(Emitter& e, Monitor& monitor, const AtomicRequest& request, Si
   monitor.fence(e, before);
   monitor.access(e, std::move(site), location, {}, lanes);
 
-  const bool is_vertex = monitor.stage() == isa::Stage::kVertex;
+  const bool is_vertex = isa::precedes_rasterizer(monitor.stage());
   if (request.is_used || atomic >= Atomic::kExchange || is_vertex)
     e.remark(lanes, protocol::kDependsOnOrder,
              is_vertex ? "how often a vertex is shaded" : "the order of atomics");

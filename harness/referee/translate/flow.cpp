@@ -2,7 +2,6 @@
 
 #include "harness/referee/arithmetic/integers.h"
 #include "harness/referee/translate/outline.h"
-#include "harness/referee/translate/outputs.h"
 #include "support/error.h"
 
 namespace lockstep::harness::referee {
@@ -41,7 +40,7 @@ class Flow {
         {.flush_denormals = must_flush || (may_flush && job_.setting.options.seed / 2 % 2 == 1)});
     instructions_.begin();
     inline_function(module_.entry_function(), 0);
-    if (job_.interface.stage != isa::Stage::kCompute) write_outputs();
+    instructions_.finish();
     e_.b.end();
   }
 
@@ -65,16 +64,6 @@ class Flow {
     const Value before = e_.b.snapshot(counters_[counter]);
     e_.b.write(counters_[counter], e_.op(Op::kAdd, before, 1), lanes);
     return before;
-  }
-
-  void write_outputs() {
-    Outputs outputs(e_, module_, job_.interface, job_.linked);
-    for (const spirv::Variable& global : module_.used_variables()) {
-      if (global.storage != spv::StorageClass::Output) continue;
-      Variable& variable = variables_.declare(global.id, global.pointee);
-      outputs.write(global, variable, variables_.load(variable));
-    }
-    outputs.finish();
   }
 
   // Returns the function's result, if it has one.

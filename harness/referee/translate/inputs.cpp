@@ -23,12 +23,13 @@ Value remainder(Emitter& e, Value x, Emitter::Operand y) {
 }  // namespace
 
 Inputs::Inputs(Emitter& e, const spirv::Module& module, isa::Stage stage, Subgroups& subgroups,
-               const Varyings& written, bool is_per_sample)
+               const Links& links, Patch& patch, bool is_per_sample)
     : e_(e),
       module_(module),
       stage_(stage),
       subgroups_(subgroups),
-      written_(written),
+      links_(links),
+      patch_(patch),
       is_per_sample_(is_per_sample),
       size_(module.workgroup_size()) {
   if (stage == isa::Stage::kCompute) number_invocations();
@@ -65,6 +66,11 @@ Pair Inputs::id() {
   if (stage_ == isa::Stage::kVertex)
     return {e_.b.input(Input::kVertexIndex),
             e_.op(Op::kAdd, e_.b.input(Input::kInstance), e_.b.uniform(kBaseInstance))};
+  if (stage_ == isa::Stage::kEvaluation)
+    return {e_.b.input(Input::kPrimitiveIndex),
+            e_.op(Op::kMulAdd, e_.b.input(Input::kTessU), 31, e_.b.input(Input::kTessV))};
+  if (stage_ != isa::Stage::kCompute)
+    return {e_.b.input(Input::kPrimitiveIndex), e_.b.input(Input::kInvocation)};
   Value number = e_.word(0);
   for (unsigned axis = 3; axis-- != 0;) {
     number = e_.op(Op::kMulAdd, number, e_.b.uniform(kGroupCount + axis),
@@ -130,8 +136,15 @@ Scalar Inputs::built_in(const Port& in, const Scalar& shape) {
     case BuiltIn::BaseInstance: return integer(e_.b.uniform(kBaseInstance));
     case BuiltIn::DrawIndex: return integer(e_.b.uniform(kDrawIndex));
     case BuiltIn::ViewIndex: return integer(e_.b.uniform(kViewIndex));
-    case BuiltIn::DeviceIndex:
-    case BuiltIn::ViewportIndex: return shape;
+    case BuiltIn::DeviceIndex: return shape;
+    case BuiltIn::ViewportIndex: return integer(e_.b.input(Input::kViewport));
+    case BuiltIn::InvocationId: return integer(e_.b.input(Input::kInvocation));
+    case BuiltIn::PatchVertices:
+      return integer(stage_ == isa::Stage::kControl ? e_.b.input(Input::kCorners)
+                                                    : e_.word(links_.tessellation.vertices));
+    case BuiltIn::TessCoord: return tessellation_coordinate(in.word);
+    case BuiltIn::TessLevelOuter:
+    case BuiltIn::TessLevelInner: return handed(in, shape, std::nullopt);
     case BuiltIn::FrontFacing: return integer(e_.b.input(Input::kFrontFacing));
     case BuiltIn::SampleId: return integer(e_.b.input(Input::kSampleIndex));
     case BuiltIn::PrimitiveId: return integer(e_.b.input(Input::kPrimitiveIndex));
@@ -173,6 +186,47 @@ Scalar Inputs::attribute(const Port& in, const Scalar& shape) {
   return shape.bits == 16 ? to_half(x) : to_scalar(x, 32);
 }
 
+// A tessellator may work with 16 bits after the point.
+Scalar Inputs::tessellation_coordinate(unsigned axis) {
+  const double error = e_.setting.takes(protocol::kFixedFunction) ? 0x1p-15 : 0;
+  if (axis < 2) return to_scalar(port(Input::kTessU + axis, error), 32);
+  if (links_.tessellation.tessellator.domain != isa::Domain::kTriangles)
+    return e_.constant(0, 32, true);
+  const Float u = port(Input::kTessU, error);
+  return to_scalar(Float{u.value.like(1)} - u - port(Input::kTessV, error), 32);
+}
+
+Scalar Inputs::unwritten(Scalar shape) {
+  shape.mark = e_.undefined(e_.b.all(),
+                            fmt::format("an input is used that the {} leaves unwritten",
+                                        links_.follows_vertex ? "vertex shader" : "stage before"),
+                            "write it there");
+  return shape;
+}
+
+Scalar Inputs::handed(const Port& in, const Scalar& shape, std::optional<uint32_t> vertex) {
+  if (stage_ == isa::Stage::kEvaluation) {
+    const auto place = links_.tessellation.layout.find(in, vertex.has_value());
+    if (!place || vertex >= links_.tessellation.vertices) return unwritten(shape);
+    return patch_.load(e_.word(place->first + vertex.value_or(0) * place->stride), shape);
+  }
+  const uint32_t word = handed_word(in).value();
+  if (!links_.written.test(word)) return unwritten(shape);
+  const std::vector<Value> words =
+      e_.b.load({.space = emu::lanes::Space::kShared,
+                 .offset = e_.op(Op::kAdd, e_.b.input(Input::kInputEntry),
+                                 vertex.value() * kInputVertexBytes + 4 * word)},
+                shape.bits == 64 ? 2 : 1, e_.b.active());
+  Scalar value{64, shape.is_float, {words.front(), words.back()}};
+  if (shape.bits != 64) value = {32, shape.is_float, {words[0]}};
+  if (shape.bits < 32)
+    value = shape.is_float ? to_half(to_float(e_, value)) : resize(e_, value, shape.bits, false);
+  value.mark = e_.undefined(e_.compare(Compare::kLeU, e_.b.input(Input::kCorners), *vertex),
+                            "an input is used of a vertex that the primitive lacks",
+                            "keep the index below the number of vertices");
+  return value;
+}
+
 Inputs::Weights Inputs::weights(const Port& in) {
   const Input centre = in.is_linear ? Input::kLinearI : Input::kPerspectiveI;
   const unsigned where = in.is_per_sample || is_per_sample_ ? 4 : in.is_centroid ? 2 : 0;
@@ -193,12 +247,7 @@ Inputs::Weights Inputs::weights(const Port& in) {
 Scalar Inputs::varying(const Port& in, const Scalar& shape, const Weights& weights) {
   const uint32_t word = *varying_of(in);
   const auto coefficient = [&](Coefficient which, uint32_t at) { return e_.b.varying(at, which); };
-  if (!written_.test(word)) {
-    Scalar missing = shape;
-    missing.mark = e_.undefined(
-        e_.b.all(), "an input is used that the vertex shader leaves unwritten", "write it there");
-    return missing;
-  }
+  if (!links_.written.test(word)) return unwritten(shape);
   const Value first = coefficient(Coefficient::kFirst, word);
   if (shape.bits == 64)
     return {64, shape.is_float, {first, coefficient(Coefficient::kFirst, word + 1)}};
@@ -223,11 +272,18 @@ Scalar Inputs::varying(const Port& in, const Scalar& shape, const Weights& weigh
 
 Scalars Inputs::read(const spirv::Variable& variable) {
   Scalars values = zeros_of(e_, module_, variable.pointee);
+  if (const auto vertex = vertex_of(module_, stage_, variable)) {
+    const std::vector<Port> ports = ports_of(module_, *vertex);
+    for (uint32_t i = 0; i < values.size(); ++i)
+      values[i] = handed(ports[i % ports.size()], values[i], i / ports.size());
+    return values;
+  }
   for (size_t i = 0; const Port& in : ports_of(module_, variable)) {
     Scalar& value = values.at(i++);
-    value = !varying_of(in)                 ? built_in(in, value)
-            : stage_ == isa::Stage::kVertex ? attribute(in, value)
-                                            : varying(in, value, weights(in));
+    value = !varying_of(in)                     ? built_in(in, value)
+            : stage_ == isa::Stage::kEvaluation ? handed(in, value, std::nullopt)
+            : stage_ == isa::Stage::kVertex     ? attribute(in, value)
+                                                : varying(in, value, weights(in));
   }
   return values;
 }

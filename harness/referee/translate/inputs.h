@@ -1,16 +1,15 @@
 // What an invocation starts with: built-ins, attributes and varyings.
 #pragma once
 
-#include "harness/referee/translate/ports.h"
+#include "harness/referee/translate/patch.h"
 #include "harness/referee/translate/subgroups.h"
 
 namespace lockstep::harness::referee {
 
 class Inputs {
  public:
-  // `written` has the varyings that the vertex shader gives.
   Inputs(Emitter& e, const spirv::Module& module, isa::Stage stage, Subgroups& subgroups,
-         const Varyings& written, bool is_per_sample);
+         const Links& links, Patch& patch, bool is_per_sample);
 
   // As the monitor takes it.
   Pair id();
@@ -30,6 +29,10 @@ class Inputs {
   Value compute_built_in(spv::BuiltIn which, unsigned index);
   Scalar built_in(const Port& port, const Scalar& shape);
   Scalar attribute(const Port& port, const Scalar& shape);
+  Scalar unwritten(Scalar shape);
+  // From the stage before, which is also before the rasterizer.
+  Scalar handed(const Port& port, const Scalar& shape, std::optional<uint32_t> vertex);
+  Scalar tessellation_coordinate(unsigned axis);
   Weights weights(const Port& port);
   Scalar varying(const Port& port, const Scalar& shape, const Weights& weights);
   Float port(emu::lanes::Input input, double error);
@@ -38,7 +41,8 @@ class Inputs {
   const spirv::Module& module_;
   isa::Stage stage_;
   Subgroups& subgroups_;
-  const Varyings& written_;
+  const Links& links_;
+  Patch& patch_;
   bool is_per_sample_;
   std::array<uint32_t, 3> size_;
   // These last only as long as the first block.

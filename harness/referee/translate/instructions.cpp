@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/referee/arithmetic/integers.h"
+#include "harness/referee/translate/outputs.h"
 #include "support/error.h"
 
 namespace lockstep::harness::referee {
@@ -38,7 +39,13 @@ Instructions::Instructions(Emitter& e, const Job& job, Values& values, Variables
       pointers_(e, module_, job.shared, handles_),
       memory_(e, module_, job.shared, handles_, job.monitor),
       images_(e, module_, handles_, subgroups_, job.monitor),
-      inputs_(e, module_, job.interface.stage, subgroups_, job.linked, job.interface.per_sample) {}
+      patch_(e, job.interface.stage, job.links.tessellation),
+      inputs_(e, module_, job.interface.stage, subgroups_, job.links, patch_,
+              job.interface.per_sample) {
+  if (job.interface.stage != isa::Stage::kGeometry) return;
+  emitted_ = e.b.vectors(1);
+  e.b.write(emitted_[0], e.word(0), e.b.active());
+}
 
 Item Instructions::declare(uint32_t id, uint32_t type, uint32_t initializer) {
   Variable& variable = variables_.declare(id, module_.type(type).element, module_.name(id));
@@ -58,6 +65,11 @@ void Instructions::begin() {
       variables_.store(variable, inputs_.read(global));
       input_variables_.emplace_back(&global, &variable);
       pointer = pointers_.to_private(type, variable);
+    } else if (global.storage == StorageClass::Output &&
+               job_.interface.stage == isa::Stage::kControl) {
+      pointer = declare(global.id, type, 0);
+      patch_.share(global.id, *pointer.variable);
+      if (global.initializer != 0) store(pointer, scalars_of(global.initializer));
     } else if (global.storage == StorageClass::Private || global.storage == StorageClass::Output) {
       pointer = declare(global.id, type, global.initializer);
     } else {
@@ -71,6 +83,45 @@ void Instructions::begin() {
     values_.define(global.id, pointer, true);
   }
   if (must_wait) e_.barrier();
+}
+
+void Instructions::finish() {
+  const isa::Stage stage = job_.interface.stage;
+  if (stage == isa::Stage::kControl) return patch_.finish();
+  if (stage != isa::Stage::kCompute && stage != isa::Stage::kGeometry)
+    Outputs(e_, module_, job_.interface, job_.links).write_all(variables_);
+}
+
+// Only the first stream is drawn, and the referee captures none.
+void Instructions::emit(const spirv::Instruction& in) {
+  if (job_.interface.stage != isa::Stage::kGeometry) invalid("only a geometry shader emits");
+  const bool is_drawn = in.operands.empty() || module_.constant_word(in[0]) == 0;
+  if (in.op == OpEndPrimitive || in.op == OpEndStreamPrimitive)
+    return is_drawn ? emu::end_primitive(e_.b, e_.word(0), e_.b.active()) : void();
+  const uint32_t most = job_.linkage->entry_bytes / kEmittedVertexBytes;
+  const Value count = e_.b.snapshot(emitted_[0]);
+  const Mask fits = e_.compare(Compare::kLtU, count, most);
+  if (e_.setting.checks) {
+    e_.report(e_.b.invert(fits), "memory.out-of-bounds", "raise max_vertices, or emit fewer", {},
+              [most](std::span<const uint32_t>) {
+                return fmt::format("more than the declared {} vertices are emitted", most);
+              });
+  }
+  if (is_drawn) {
+    const Value entry = e_.b.input(emu::lanes::Input::kOutputEntry);
+    // What is stored beyond on-chip memory is dropped.
+    const Value place =
+        e_.select(fits, e_.op(Op::kMulAdd, count, kEmittedVertexBytes, entry), 1u << 30);
+    Outputs outputs(e_, module_, job_.interface, job_.links);
+    outputs.emit_to(place, *job_.linkage);
+    outputs.write_all(variables_);
+    emu::emit_vertex(e_.b, e_.word(0), place, e_.b.both(e_.b.active(), fits));
+  }
+  e_.b.write(emitted_[0], e_.op(Op::kAdd, count, 1), e_.b.active());
+  for (const spirv::Variable& global : module_.used_variables()) {
+    if (global.storage == StorageClass::Output)
+      variables_.spoil(variables_.declare(global.id, global.pointee));
+  }
 }
 
 void Instructions::demote() {
@@ -108,6 +159,8 @@ Item Instructions::load(const Item& pointer) {
       handle.parts[i] = pointer.parts[i % spirv::kHandleScalars];
     return handle;
   }
+  if (patch_.holds(pointer.variable))
+    return make(type, patch_.load(pointer, zeros_of(e_, module_, type)));
   Item value = make(type, pointer.variable != nullptr
                               ? variables_.load(*pointer.variable, pointer.parts[kPosition], type)
                               : memory_.load(pointer));
@@ -117,6 +170,7 @@ Item Instructions::load(const Item& pointer) {
 
 void Instructions::store(const Item& pointer, const Scalars& values) {
   if (pointer.variable == nullptr) return memory_.store(pointer, values);
+  if (patch_.holds(pointer.variable)) return patch_.store(pointer, values);
   variables_.store(*pointer.variable, pointer.parts[kPosition], values, e_.b.active());
 }
 
@@ -194,8 +248,17 @@ std::optional<Item> Instructions::on_memory(const spirv::Instruction& in, bool i
     case OpMemoryBarrier: job_.monitor.fence(e_, semantics_of(in[0], in[1])); return Item();
     case OpControlBarrier:
       job_.monitor.fence(e_, semantics_of(in[1], in[2]));
-      job_.monitor.barrier(e_, scope_of(module_.constant_word(in[0])));
+      if (job_.interface.stage == isa::Stage::kControl) {
+        patch_.pass_barrier();
+        job_.monitor.barrier(e_, Scope::kSubgroup);
+      } else {
+        job_.monitor.barrier(e_, scope_of(module_.constant_word(in[0])));
+      }
       return Item();
+    case OpEmitVertex:
+    case OpEmitStreamVertex:
+    case OpEndPrimitive:
+    case OpEndStreamPrimitive: emit(in); return Item();
     default: return std::nullopt;
   }
 }

@@ -14,8 +14,8 @@ struct Job {
   const Setting& setting;
   const emu::Interface& interface;
   const SharedLayout& shared;
-  // The varyings that the other stage writes, or reads.
-  const Varyings& linked;
+  const Links& links;
+  emu::Linkage* linkage;
   Ledger& ledger;
   Resources& resources;
   Monitor& monitor;
@@ -34,12 +34,15 @@ class Instructions {
   // An item whose scalars were computed.
   Item make(uint32_t type, Scalars parts);
   void demote();
+  // Hands on the outputs.
+  void finish();
 
  private:
   Item declare(uint32_t id, uint32_t type, uint32_t initializer);
   Item pointer_of(uint32_t id, const spirv::Instruction& in, size_t flags);
   Item load(const Item& pointer);
   void store(const Item& pointer, const Scalars& values);
+  void emit(const spirv::Instruction& in);
   Item chain(const spirv::Instruction& in);
   Semantics semantics_of(uint32_t scope, uint32_t semantics) const;
   Item atomic(const spirv::Instruction& in, bool is_read);
@@ -60,7 +63,9 @@ class Instructions {
   Pointers pointers_;
   Memory memory_;
   Images images_;
+  Patch patch_;
   Inputs inputs_;
+  emu::lanes::Registers emitted_;  // How many vertices, by a geometry shader.
   std::vector<std::pair<const spirv::Variable*, Variable*>> input_variables_;
 };
 

@@ -1,5 +1,7 @@
 #include "harness/referee/translate/outputs.h"
 
+#include <algorithm>
+
 #include "harness/referee/arithmetic/floats.h"
 #include "harness/referee/arithmetic/integers.h"
 #include "harness/referee/resources.h"
@@ -9,13 +11,22 @@ namespace lockstep::harness::referee {
 namespace output = emu::lanes::output;
 using spv::BuiltIn;
 
+void Outputs::put(unsigned word, Value value) {
+  if (linkage_ == nullptr) return e_.b.write(e_.b.output(word), value, e_.b.active());
+  e_.b.store({.space = emu::lanes::Space::kShared, .offset = e_.op(Op::kAdd, place_, 4 * word)},
+             {&value, 1}, e_.b.active());
+  std::vector<emu::Linkage::EntryWord>& words = linkage_->output_words;
+  if (std::ranges::count(words, word, &emu::Linkage::EntryWord::word) == 0)
+    words.push_back({static_cast<uint16_t>(word), static_cast<uint16_t>(word)});
+}
+
 void Outputs::give(unsigned word, const Scalar& value, bool is_signed) {
   Scalar given =
       publish(e_, value.is_float && value.bits == 16 ? to_scalar(to_float(e_, value), 32) : value,
               e_.b.all());
   if (given.bits < 32) given = resize(e_, given, 32, is_signed);
-  e_.b.write(e_.b.output(word), given.word.low, e_.b.active());
-  if (given.bits == 64) e_.b.write(e_.b.output(word + 1), given.word.high, e_.b.active());
+  put(word, given.word.low);
+  if (given.bits == 64) put(word + 1, given.word.high);
 }
 
 void Outputs::write_built_in(const Port& port, const Scalar& value) {
@@ -35,6 +46,8 @@ void Outputs::write_built_in(const Port& port, const Scalar& value) {
                           }),
                     32));
     case BuiltIn::Layer: return give(output::kLayer, value);
+    case BuiltIn::ViewportIndex: return give(output::kViewport, value);
+    case BuiltIn::PrimitiveId: return give(output::kPrimitiveIndex, value);
     case BuiltIn::ClipDistance: return give(output::distance(port.word), value);
     case BuiltIn::CullDistance:
       return give(output::distance(interface_.clip_distances + port.word), value);
@@ -77,11 +90,13 @@ void Outputs::write(const spirv::Variable& declared, const Variable& variable,
   for (size_t i = 0; const Port& port : ports_of(module_, declared)) {
     const bool is_written = variable.slots[i].is_ever_written;
     Scalar value = values.at(i++);
-    const std::optional<uint32_t> word = varying_of(port);
-    if (port.built_in && is_written) write_built_in(port, value);
+    const bool is_handed = precedes_rasterizer(interface_.stage) && !links_.feeds_rasterizer;
+    const std::optional<uint32_t> word = is_handed ? handed_word(port) : varying_of(port);
+    if (port.built_in && is_handed && !is_written) continue;
+    if (port.built_in && is_written && !is_handed) write_built_in(port, value);
     if (interface_.stage == isa::Stage::kFragment) {
       if (word) write_color(port, value, module_.scalar_type(declared.pointee).is_signed);
-    } else if (word && read_.test(*word)) {
+    } else if (word && links_.read.test(*word)) {
       if (port.is_relaxed && value.is_float)
         value = to_scalar(widen_to_half(to_float(e_, value)), 32);
       give(output::varying(*word), value);
@@ -110,9 +125,19 @@ void Outputs::write_position() {
   }
 }
 
+void Outputs::write_all(Variables& variables) {
+  for (const spirv::Variable& global : module_.used_variables()) {
+    if (global.storage != spv::StorageClass::Output) continue;
+    if (module_.decoration(global.id, spv::Decoration::Stream).value_or(0) != 0) continue;
+    Variable& variable = variables.declare(global.id, global.pointee);
+    write(global, variable, variables.load(variable));
+  }
+  finish();
+}
+
 void Outputs::finish() {
-  if (interface_.stage == isa::Stage::kVertex) return write_position();
-  if (!e_.bounds_errors()) return;
+  if (links_.feeds_rasterizer) return write_position();
+  if (interface_.stage != isa::Stage::kFragment || !e_.bounds_errors()) return;
   for (unsigned word = 0; word < colors_.size(); ++word) {
     const isa::Format& format = e_.setting.colors[word / 4];
     if (colors_.test(word) || !is_stored(word)) continue;

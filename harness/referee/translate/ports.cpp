@@ -69,12 +69,40 @@ std::optional<uint32_t> varying_of(const Port& port) {
   return std::nullopt;
 }
 
-Varyings varyings_of(const Module& module, spv::StorageClass storage) {
+std::optional<uint32_t> handed_word(const Port& port) {
+  constexpr uint32_t kPosition = kLocatedWords + 2 * kMaxDistances;
+  if (port.built_in == spv::BuiltIn::Position) return kPosition + port.word;
+  if (port.built_in == spv::BuiltIn::PointSize) return kPosition + 4;
+  return varying_of(port);
+}
+
+std::optional<spirv::Variable> vertex_of(const Module& module, isa::Stage stage,
+                                         const spirv::Variable& variable) {
+  const bool takes_primitives = stage == isa::Stage::kEvaluation || stage == isa::Stage::kGeometry;
+  const bool has_vertices = stage == isa::Stage::kControl ||
+                            (takes_primitives && variable.storage == spv::StorageClass::Input);
+  if (!has_vertices || !module.type(variable.pointee).is_array()) return std::nullopt;
+  spirv::Variable vertex = variable;
+  vertex.pointee = module.type(variable.pointee).element;
+  uint32_t block = vertex.pointee;
+  while (module.type(block).is_array()) block = module.type(block).element;
+  if (module.has(variable.id, Decoration::Patch) || module.has(block, Decoration::Patch, 0) ||
+      !handed_word(ports_of(module, vertex).at(0)))
+    return std::nullopt;
+  return vertex;
+}
+
+Varyings varyings_of(const Module& module, isa::Stage stage, spv::StorageClass storage) {
   Varyings words;
+  const bool is_all_written = storage == spv::StorageClass::Input || stage == isa::Stage::kControl;
   for (const spirv::Variable& variable : module.used_variables()) {
     if (variable.storage != storage) continue;
-    for (const Port& port : ports_of(module, variable)) {
-      if (const std::optional<uint32_t> word = varying_of(port)) words.set(*word);
+    for (const Port& port :
+         ports_of(module, vertex_of(module, stage, variable).value_or(variable))) {
+      const std::optional<uint32_t> word = handed_word(port);
+      if (word &&
+          (is_all_written || varying_of(port) || count_written(module, *port.built_in) != 0))
+        words.set(*word);
     }
   }
   return words;

@@ -5,6 +5,7 @@
 
 #include "emu/lanes/ir/vocabulary.h"
 #include "harness/spirv/module.h"
+#include "isa/common/target.h"
 
 namespace lockstep::harness::referee {
 
@@ -29,8 +30,13 @@ using Varyings = std::bitset<emu::lanes::output::kMaxVaryings>;
 
 // Absent for a built-in that is no varying.
 std::optional<uint32_t> varying_of(const Port& port);
+// Between the stages before the rasterizer, the position and the point size are varyings too.
+std::optional<uint32_t> handed_word(const Port& port);
+// One element of a variable that has one for each vertex. Absent for any other.
+std::optional<spirv::Variable> vertex_of(const spirv::Module& module, isa::Stage stage,
+                                         const spirv::Variable& variable);
 // The words of the variables of this class that the entry point uses.
-Varyings varyings_of(const spirv::Module& module, spv::StorageClass storage);
+Varyings varyings_of(const spirv::Module& module, isa::Stage stage, spv::StorageClass storage);
 // How many scalars a built-in has that the entry point writes.
 uint32_t count_written(const spirv::Module& module, spv::BuiltIn built_in);
 

@@ -110,6 +110,14 @@ void Variables::forget(Variable& variable) {
   }
 }
 
+void Variables::spoil(Variable& variable) {
+  variable.may_be_unwritten = true;
+  for (uint32_t i = 0; i < variable.mark.count; ++i) {
+    e_.b.write(variable.mark[i], e_.word(kUnwritten), e_.b.active());
+    variable.slots[i].block = 0;
+  }
+}
+
 Scalar Variables::read(const Variable& variable, const Scalar& shape, Value position) {
   Scalar value{shape.bits, shape.is_float};
   const bool is_pair = shape.bits == 64;

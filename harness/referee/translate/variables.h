@@ -32,6 +32,8 @@ class Variables {
   Variable& declare(uint32_t id, uint32_t type, std::string name = {});
   // Makes it unwritten.
   void forget(Variable& variable);
+  // The same, but a run that does not follow marks still finds the old values.
+  void spoil(Variable& variable);
 
   // `position` counts scalars, and may differ between lanes.
   Scalars load(Variable& variable, const Scalar& position, uint32_t type);

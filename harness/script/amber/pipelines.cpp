@@ -129,12 +129,7 @@ void PipelineReader::read_statement(DeclaredPipeline& declared) {
 void PipelineReader::read_attach(Pipeline& pipeline) {
   ShaderStage stage{.shader = context_.look_up(context_.shaders, "shader")};
   std::optional<isa::Stage> type = test_[stage.shader].stage;
-  if (tokens_.accept("TYPE")) {
-    if (tokens_.peek() == "geometry" || tokens_.peek().starts_with("tessellation")) {
-      tokens_.refuse("geometry and tessellation shaders");
-    }
-    type = static_cast<isa::Stage>(tokens_.choice({"vertex", "fragment", "compute"}));
-  }
+  if (tokens_.accept("TYPE")) type = read_amber_stage(tokens_);
   if (!type) tokens_.fail("a multi shader needs TYPE and ENTRY_POINT");
   stage.stage = *type;
   if (tokens_.accept("ENTRY_POINT")) stage.entry_point = tokens_.word("the entry point");

@@ -12,14 +12,12 @@ constexpr char kDefaultFramebufferName[] = "framebuffer";
 
 std::optional<isa::Stage> read_shader_type(Tokens& tokens) {
   const std::string_view type = tokens.peek();
-  if (type == "geometry") tokens.refuse("geometry shaders");
-  if (type.starts_with("tessellation_")) tokens.refuse("tessellation shaders");
   for (const char* ray_stage :
        {"ray_generation", "any_hit", "closest_hit", "miss", "intersection", "callable"}) {
     if (type == ray_stage) tokens.refuse("ray tracing");
   }
   if (tokens.accept("multi")) return std::nullopt;
-  return static_cast<isa::Stage>(tokens.choice({"vertex", "fragment", "compute"}));
+  return read_amber_stage(tokens);
 }
 
 unsigned read_target_environment(Tokens& tokens) {

@@ -21,12 +21,6 @@ constexpr uint32_t kInvocationsInASide = 16;
 // A shader with more descriptors gets one set of inputs, since making several would take too long.
 constexpr uint64_t kMostDescriptorsVaried = 128;
 
-spv::ExecutionModel model_of(isa::Stage stage) {
-  return stage == isa::Stage::kVertex     ? spv::ExecutionModel::Vertex
-         : stage == isa::Stage::kFragment ? spv::ExecutionModel::Fragment
-                                          : spv::ExecutionModel::GLCompute;
-}
-
 spirv::Specializations constants_of(const ShaderStage& stage) {
   spirv::Specializations constants;
   for (const Specialization& constant : stage.specializations)
@@ -149,6 +143,8 @@ class Builder {
                   fmt::format("{}: {}", added.file, reflection.error().what()));
     if (draft_.will_run && (reflection->device_address.read || reflection->device_address.written))
       draft_.tokens.refuse("a shader with device addresses without a script");
+    if (static_cast<size_t>(stage.stage) >= subjects_.size())
+      draft_.tokens.refuse("geometry and tessellation shaders without a script");
     subjects_[static_cast<size_t>(stage.stage)].emplace(added, stage,
                                                         std::move(reflection).value());
     pipeline_.stages.push_back(stage);
@@ -164,7 +160,7 @@ class Builder {
 
 Subject::Subject(const Shader& shader, const ShaderStage& stage, frontend::Reflection reflection)
     : reflection(std::move(reflection)),
-      module(shader.spirv, model_of(stage.stage), stage.entry_point, constants_of(stage)) {}
+      module(shader.spirv, spirv::model_of(stage.stage), stage.entry_point, constants_of(stage)) {}
 
 bool shows_nothing(const Test& test, std::span<const Bytes> contents) {
   for (size_t i = 0; i < contents.size(); ++i) {

@@ -9,11 +9,17 @@ namespace {
 const std::vector<uint32_t>& empty_module(std::optional<lockstep::isa::Stage> stage) {
   using lockstep::isa::Stage;
   const auto compile = [](Stage each) {
-    return lockstep::compiler::frontend::compile_glsl("#version 450\nvoid main() {}", each, {})
-        .value();
+    const char* layout = each == Stage::kControl      ? "layout(vertices = 1) out;"
+                         : each == Stage::kEvaluation ? "layout(quads) in;"
+                         : each == Stage::kGeometry
+                             ? "layout(points) in; layout(points, max_vertices = 1) out;"
+                             : "";
+    const std::string text = fmt::format("#version 450\n{} void main() {{}}", layout);
+    return lockstep::compiler::frontend::compile_glsl(text, each, {}).value();
   };
-  static const std::array modules{compile(Stage::kVertex), compile(Stage::kFragment),
-                                  compile(Stage::kCompute)};
+  static const std::array modules{compile(Stage::kVertex),     compile(Stage::kFragment),
+                                  compile(Stage::kCompute),    compile(Stage::kControl),
+                                  compile(Stage::kEvaluation), compile(Stage::kGeometry)};
   return modules[static_cast<size_t>(stage.value_or(Stage::kCompute))];
 }
 

@@ -265,8 +265,6 @@ TEST(Errors, NameTheFileTheLineAndTheCause) {
 
 TEST(Errors, NameWhatLockstepDoesNotRun) {
   const std::pair<const char*, const char*> cases[] = {
-      {"SHADER geometry s GLSL", "geometry shaders"},
-      {"SHADER tessellation_control s GLSL", "tessellation"},
       {"SHADER miss s GLSL", "ray tracing"},
       {"SHADER compute s OPENCL-C", "OpenCL C"},
       {"SHADER compute s OPENCL-C", "OpenCL C"},

@@ -69,9 +69,9 @@ void CommandReader::read_command() {
 
 bool CommandReader::read_entry_point() {
   for (ShaderStage& stage : declared_.stages) {
-    if (tokens_.peek() != isa::name(stage.stage)) continue;
     Tokens ahead = tokens_;
-    ahead.word("a stage");
+    ahead.accept("tessellation");
+    if (!ahead.accept(isa::name(stage.stage))) continue;
     if (!ahead.accept("entrypoint")) return false;
     stage.entry_point = ahead.word("the entry point");
     tokens_ = ahead;
@@ -112,7 +112,9 @@ const Framebuffer& CommandReader::framebuffer() {
 
 void CommandReader::read_draw() {
   const uint32_t line = tokens_.line();
-  Pipeline pipeline = pipeline_of({isa::Stage::kVertex, isa::Stage::kFragment});
+  Pipeline pipeline =
+      pipeline_of({isa::Stage::kVertex, isa::Stage::kControl, isa::Stage::kEvaluation,
+                   isa::Stage::kGeometry, isa::Stage::kFragment});
   pipeline.framebuffer = framebuffer();
   pipeline.state = state_;
   Draw draw{.push_constants = push_constants_};
@@ -124,7 +126,7 @@ void CommandReader::read_draw() {
 
 void CommandReader::read_draw_rect(Pipeline& pipeline, Draw& draw) {
   const bool ortho = tokens_.accept("ortho");
-  if (tokens_.accept("patch")) tokens_.refuse("tessellation patches");
+  const bool is_patch = tokens_.accept("patch");
   const auto coordinate = [&](uint32_t pixels, float origin) {
     const auto value = static_cast<float>(tokens_.real("a coordinate"));
     return ortho ? value * 2 / pixels + origin : value;
@@ -141,8 +143,10 @@ void CommandReader::read_draw_rect(Pipeline& pipeline, Draw& draw) {
       {rectangles_,
        append_floats(test_, test_[rectangles_], is_amber() ? amber_corners : corners, tokens_)}};
   draw.count = 4;
-  draw.is_rectangle = true;
-  pipeline.state.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
+  draw.is_rectangle = !is_patch;
+  pipeline.state.topology =
+      is_patch ? VK_PRIMITIVE_TOPOLOGY_PATCH_LIST : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
+  if (is_patch) pipeline.state.patch_control_points = draw.count;
   pipeline.attributes = {{.format = VK_FORMAT_R32G32_SFLOAT, .stride = 2 * sizeof(float)}};
 }
 

@@ -9,7 +9,7 @@ namespace lockstep::harness::script::vkrunner {
 
 // What the other sections say. Commands complete the stages and the framebuffer.
 struct Declarations {
-  std::array<ShaderStage, 3> stages;  // By isa::Stage.
+  std::array<ShaderStage, isa::kStageCount> stages;  // By isa::Stage.
   Framebuffer framebuffer;
   VkFormat colour_format = VK_FORMAT_B8G8R8A8_UNORM;
   VkFormat depth_format = VK_FORMAT_UNDEFINED;

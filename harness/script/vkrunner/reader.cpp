@@ -179,9 +179,9 @@ void Reader::read_requirement() {
 }
 
 void Reader::read_shader(const Section& section) {
-  if (tokens_.accept("geometry")) tokens_.refuse("geometry shaders");
-  if (tokens_.accept("tessellation")) tokens_.refuse("tessellation shaders");
-  ShaderStage& stage = declared_.stages[tokens_.choice({"vertex", "fragment", "compute"})];
+  tokens_.accept("tessellation");
+  ShaderStage& stage = declared_.stages[tokens_.choice(
+      {"vertex", "fragment", "compute", "control", "evaluation", "geometry"})];
   tokens_.expect("shader");
   Shader shader{.name = std::string(isa::name(stage.stage)),
                 .stage = stage.stage,
