@@ -17,7 +17,8 @@ constexpr Sync result_sync(isa::adreno::Opcode opcode) {
     case Category::kMemory: break;
     default: return Sync::kNone;
   }
-  const bool is_local = opcode == Opcode::kLdl || format(opcode) == Format::kLocalAtomic;
+  const bool is_local =
+      opcode == Opcode::kLdl || opcode == Opcode::kLdlw || format(opcode) == Format::kLocalAtomic;
   const bool is_query = opcode == Opcode::kResinfoB || opcode == Opcode::kGetfiberid;
   return is_local || is_query ? Sync::kSs : Sync::kSy;
 }

@@ -56,7 +56,8 @@ class Validator {
       if (op == Op::kIf || op == Op::kElse || op == Op::kLoop) open.push_back(op);
       loops += (op == Op::kLoop ? 1 : 0) - (op == Op::kEndLoop ? 1 : 0);
       require(op != Op::kBreak || loops > 0, "is outside every loop");
-      require(op != Op::kStoreOutput || open.empty(), "is inside control flow");
+      const bool emits = shader_.info.stage == isa::Stage::kGeometry;
+      require(op != Op::kStoreOutput || open.empty() || emits, "is inside control flow");
       require(open.empty() || at_.index + 1 < shader_.size(), "leaves a construct open");
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "harness/referee/stage.h"
+#include "support/error.h"
 
 namespace lockstep::harness::referee {
 namespace {
