@@ -145,8 +145,7 @@ class Lowering final : public StageLowering {
   }
 
   void emit_vertex(unsigned stream, Value number, std::span<const Output> outputs) override {
-    std::vector words(next.info.geometry.vertex_words, b.undef(32));
-    std::fill_n(words.begin(), 4, b.u32(0));
+    std::vector words(next.info.geometry.vertex_words, b.u32(0));
     for (const auto& [slot, value] : outputs) words[vue_word(slot, context)] = value;
     const Value start = scaled(number, geometry_.vertex_slots,
                                b.u32(geometry_.first_control_slot() + geometry_.control_slots));

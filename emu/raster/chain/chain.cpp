@@ -15,6 +15,7 @@ using lanes::Input;
 constexpr uint64_t kInputPrimitives = 256;  // That are taken at once.
 constexpr size_t kPointsAtOnce = 2048;      // Patches are evaluated once they have so many.
 constexpr uint32_t kEntryAlignment = 64;
+constexpr uint32_t kMostCorners = 6;
 
 constexpr size_t number(Stage stage) { return static_cast<size_t>(stage); }
 
@@ -139,7 +140,9 @@ bool Chain::run_pair(Stage producer, BatchRunner& consumer, const Primitives& pr
   const uint32_t entries = stage == Stage::kControl ? 1 : linkage.invocations;
   const uint32_t first_entry = align_up<uint32_t>(linkage.shared_bytes + count * primitive_bytes,
                                                   linkage.entry_bytes != 0 ? kEntryAlignment : 4);
-  memory.reset(first_entry + count * entries * linkage.entry_bytes);
+  // A shader that expects larger primitives than it is given reads what lies behind them.
+  memory.reset(first_entry + std::max<uint32_t>(count * entries * linkage.entry_bytes,
+                                                kMostCorners * linkage.input_bytes));
   invocations_[number(producer)] += count * primitives.corners;
   invocations_[number(stage)] += count * linkage.invocations;
 
