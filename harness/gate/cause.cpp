@@ -1,6 +1,11 @@
 #include "harness/gate/cause.h"
 
+#include <fcntl.h>
 #include <re2/re2.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wordexp.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -145,23 +150,46 @@ std::string find_workarounds(const script::Test& test, judge::Judge& judge, runn
                                    : "the compiler's own code fails too";
 }
 
+// Runs this program again, in silence, and says whether it passed. No shell is started, since the
+// driver's folder may have put a C library in the way that the system's programs cannot use.
+bool passes_with(const std::string& arguments, const char* variable, const std::string& value) {
+  wordexp_t words;
+  if (wordexp(("lockstep " + arguments).c_str(), &words, WRDE_NOCMD) != 0)
+    invalid("cannot run again with {}", arguments);
+  std::vector<std::string> assignments{fmt::format("{}={}", variable, value),
+                                       fmt::format("{}=1", kIsRetry)};
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (!std::string_view(*each).starts_with(std::string(variable) + "="))
+      assignments.emplace_back(*each);
+  }
+  std::vector<char*> environment(assignments.size() + 1);
+  std::ranges::transform(assignments, environment.begin(), [](auto& each) { return each.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int output : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&actions, output, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  int status = -1;
+  if (posix_spawn(&child, std::filesystem::read_symlink("/proc/self/exe").c_str(), &actions,
+                  nullptr, words.we_wordv, environment.data()) == 0)
+    waitpid(child, &status, 0);
+  posix_spawn_file_actions_destroy(&actions);
+  wordfree(&words);
+  return status == 0;
+}
+
 // Mesa reads its variables once, so each attempt is a process of its own.
 std::string find_mesa_workarounds(const script::Test& test, const Settings& settings,
                                   const Attempt& subject) {
   const isa::Family family = isa::family(*isa::find_target(subject.label));
+  const std::string arguments = fmt::format("run {} -t {}{} -j 1", report::shell_word(test.path),
+                                            subject.label, settings.reproduction_options);
   std::string found;
   for (const MesaSwitch& each : kMesaSwitches) {
-    if (each.family != family) continue;
     const char* flags = events::environment(each.variable);
-    const std::string assignment = fmt::format(
-        "{}={}", each.variable,
-        report::shell_word(flags != nullptr ? fmt::format("{},{}", flags, each.flag) : each.flag));
-    const std::string command =
-        fmt::format("{}=1 {} {} run {} -t {}{} -j 1 >/dev/null 2>&1", kIsRetry, assignment,
-                    report::shell_word(std::filesystem::read_symlink("/proc/self/exe").string()),
-                    report::shell_word(test.path), subject.label, settings.reproduction_options);
-    if (std::system(command.c_str()) == 0)
-      found += (found.empty() ? "" : ", or with ") + assignment;
+    const std::string value = flags != nullptr ? fmt::format("{},{}", flags, each.flag) : each.flag;
+    if (each.family == family && passes_with(arguments, each.variable, value))
+      found += fmt::format("{}{}={}", found.empty() ? "" : ", or with ", each.variable, value);
   }
   return found.empty() ? "none of the driver's debug switches makes it go away"
                        : "it goes away with " + found;

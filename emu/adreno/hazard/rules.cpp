@@ -100,7 +100,8 @@ class State : public hazard::State {
     }
     if (!ends_stage(in.opcode)) return;
     if (rules_.launch)
-      return scoreboard_.check_outputs(index, rules_.launch->outputs, lanes, findings);
+      return scoreboard_.check_outputs(index, rules_.launch->outputs, without(lanes, killed_),
+                                       findings);
     scoreboard_.check_unread_results(index, rules_.after_last_choice, findings);
   }
 
@@ -117,6 +118,7 @@ class State : public hazard::State {
   void follow(uint32_t from, uint32_t to) override {
     const bool same_lanes =
         (to == from + 1 && program_.falls_through(from)) || to == program_.target(from);
+    if (leaves_after_kill(from) && to == program_.target(from)) scoreboard_.forget_lanes();
     if (same_lanes) return;
     scoreboard_.forget_lanes();
     releases_ = {};
@@ -125,6 +127,13 @@ class State : public hazard::State {
   std::unique_ptr<hazard::State> clone() const override { return std::make_unique<State>(*this); }
 
  private:
+  // Whether this branch takes just the lanes that were killed, whose outputs count for nothing.
+  bool leaves_after_kill(uint32_t index) const {
+    return index != 0 && program_[index].opcode == kBr && program_[index - 1].opcode == kKill &&
+           program_[index].src[0] == program_[index - 1].src[0] && !program_.is_target(index) &&
+           program_[program_.target(index)].opcode == kEnd;
+  }
+
   // The static walk has two lanes, of which each arm of a predicated region enables one.
   Lanes imagined_lanes(uint32_t index) const {
     const Predication mode = program_.predication(index);
@@ -192,6 +201,9 @@ class State : public hazard::State {
         parked_.push_back({place, previous_});
       check_depth(previous_, parked_.size(), findings);
     }
+    if (leaves_after_kill(previous_))
+      killed_ = either(killed_,
+                       index == program_.target(previous_) ? enabled : without(running_, enabled));
     const auto woken = std::ranges::find(parked_, index, &Parked::place);
     if (woken != parked_.end()) {
       if (!program_[index].jp) findings.push_back(missing_jp(index, woken->branch));
@@ -218,6 +230,7 @@ class State : public hazard::State {
   // Only while running.
   std::vector<Parked> parked_;
   Lanes running_{};
+  Lanes killed_{};
   uint32_t previous_ = 0;
 };
 
