@@ -27,8 +27,11 @@ class ImageCall {
   // The first `count` results, as wide as the shader wants them.
   Data texel(Value first, const Type& type) {
     if (type.scalars > kTexelComponents || type.bits < 8) invalid("a malformed texel type");
-    return c.generate(type.scalars,
-                      [&](uint32_t i) { return resize(ir::result(first, i), type.bits); });
+    return c.generate(type.scalars, [&](uint32_t i) {
+      if (type.bits != 64 || i > 1) return resize(ir::result(first, i), type.bits);
+      // A texel of 64 bits has one channel, which the chip takes as two.
+      return i == 0 ? b.alu(IrOp::kPack, first, ir::result(first, 1)) : b.constant(64, 0);
+    });
   }
 
  private:
@@ -214,15 +217,22 @@ void ImageCall::write(Instruction in) {
   for (uint32_t i = 0; i < kTexelComponents; ++i) {
     access_[ir::kData0 + i] = i < data.size() ? resize(data[i], 32) : b.undef(32);
   }
+  if (b.bits(data[0]) == 64) access_[ir::kData1] = b.convert(IrOp::kHigh, 32, data[0]);
   b.image(IrOp::kImageStore, access_, 0);
 }
 
 Value ImageCall::atomic(Instruction texel, ir::AtomicOp op, ir::Values data) {
   set_integer_coordinates(c.data(texel[4]));
   if (access_.image.multisampled) access_[ir::kSampleIndex] = integer(c.scalar(texel[5]));
-  for (uint32_t i = 0; i < data.size(); ++i) access_[ir::kData0 + i] = data[i];
+  const bool is_wide = b.bits(data[0]) == 64;
+  unsigned next = ir::kData0;
+  for (const Value value : data) {
+    access_[next++] = is_wide ? b.convert(IrOp::kZext, 32, value) : value;
+    if (is_wide) access_[next++] = b.convert(IrOp::kHigh, 32, value);
+  }
   access_.image.atomic = op;
-  return b.image(IrOp::kImageAtomic, access_, 1);
+  const Value old = b.image(IrOp::kImageAtomic, access_, is_wide ? 2 : 1);
+  return is_wide ? b.alu(IrOp::kPack, old, ir::result(old, 1)) : old;
 }
 
 void define_query(Context& c, Instruction in, IrOp op, Value lod = {}) {

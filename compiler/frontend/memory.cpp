@@ -341,7 +341,7 @@ void store(Context& c, const Pointer& p, Data data) {
 }
 
 Value atomic(Context& c, const Pointer& p, ir::AtomicOp op, ir::Values data) {
-  const bool may_be_wide = p.space != Space::kTexel && op < ir::AtomicOp::kFAdd;
+  const bool may_be_wide = op < ir::AtomicOp::kFAdd;
   if (!p.type->is_scalar() || (p.type->bits != 32 && (p.type->bits != 64 || !may_be_wide))) {
     refuse("{}-bit atomics here", p.type->bits);
   }

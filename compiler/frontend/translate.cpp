@@ -30,7 +30,7 @@ bool is_supported(spv::Capability capability) {
       ImageQuery, ImageGatherExtended, MinLod, InputAttachment, Sampled1D, Image1D,
       SampledCubeArray, ImageCubeArray, SampledBuffer, ImageBuffer, ImageMSArray,
       StorageImageMultisample, StorageImageExtendedFormats, StorageImageReadWithoutFormat,
-      StorageImageWriteWithoutFormat, SparseResidency,
+      StorageImageWriteWithoutFormat, SparseResidency, Int64ImageEXT,
       // Descriptor arrays.
       UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing,
       StorageBufferArrayDynamicIndexing, StorageImageArrayDynamicIndexing,

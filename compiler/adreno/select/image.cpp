@@ -157,6 +157,7 @@ class Images : mir::SelectorPart {
                   .nonuniform = image.nonuniform,
                   .typed = true};
     if (shader.op(at) == Op::kImageAtomic) {
+      if (shader[at].results != 1) unsupported("64-bit image atomics");
       if (shader.bits(access[ir::kData0]) != 32) unsupported("atomics that are not 32 bits wide");
       return e_.bind_results(
           at, memory_.descriptor_atomic(access.image.atomic, image, where, access[ir::kData0],

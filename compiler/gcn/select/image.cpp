@@ -61,12 +61,13 @@ class Images : mir::SelectorPart {
           (image.arrayed || image.dim == Dim::kCube ? hw::kDa : 0) | (filters ? 0 : hw::kUnorm);
     }
     if (op == Op::kImageAtomic) {
-      const ir::Values data(&access[kData0], access[kData1] ? 2 : 1);
+      const unsigned words = shader[at].results;
+      const ir::Values data(&access[kData0], access[kData0 + words] ? 2 * words : words);
+      const Opcode swap = !is_buffer   ? image_atomic_swap
+                          : words == 2 ? buffer_atomic_swap_x2
+                                       : buffer_atomic_swap;
       if (!is_buffer) address.fields.select = low_bits(data.size());
-      return memory_.emit_atomic(
-          at,
-          memory_.atomic_opcode(is_buffer ? buffer_atomic_swap : image_atomic_swap, image.atomic),
-          address, data);
+      return memory_.emit_atomic(at, memory_.atomic_opcode(swap, image.atomic), address, data);
     }
     if ((image.access & kCoherent) != 0) address.fields.flags |= hw::kGlc;
     if (op == Op::kImageStore) {

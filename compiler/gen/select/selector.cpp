@@ -153,7 +153,10 @@ void Selector::select(Value at) {
     case Op::kImageSamples: return images_.query(at);
     case Op::kImageLoad:
     case Op::kImageStore:
-    case Op::kImageAtomic: return images_.access_image(at);
+    case Op::kImageAtomic:
+      if (shader.op(at) == Op::kImageAtomic && shader[at].results != 1)
+        unsupported("64-bit image atomics");
+      return images_.access_image(at);
     case Op::kLoadInput: {
       const auto slot = instruction.as<ir::Slot>();
       const bool is_vertex = shader.info.stage == isa::Stage::kVertex;

@@ -141,6 +141,7 @@ constexpr Offer kOffers[] = {
      &ChipTraits::float_atomics},
     {"shaderSharedFloat32AtomicAdd", &ChipTraits::shared_float_add},
     {"shaderBufferFloat32AtomicMinMax", &ChipTraits::buffer_float_min_max},
+    {"VK_EXT_shader_image_atomic_int64 shaderImageInt64Atomics", &ChipTraits::int64_images},
     {"VK_EXT_shader_stencil_export"},
     {"VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote"},
     {"VK_EXT_transform_feedback transformFeedback geometryStreams", &ChipTraits::chains_stages},

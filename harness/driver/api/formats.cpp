@@ -62,6 +62,7 @@ constexpr Family kFamilies[] = {
     {VK_FORMAT_R32G32_UINT, array(32, 2), kWords},
     {VK_FORMAT_R32G32B32_UINT, array(32, 3), kWords},
     {VK_FORMAT_R32G32B32A32_UINT, array(32, 4), kWords},
+    {VK_FORMAT_R64_UINT, array(32, 2), std::span(kWords).first<2>()},
     {VK_FORMAT_B10G11R11_UFLOAT_PACK32, isa::kR11G11B10Float, kOnlyFloat},
     {VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, isa::kRgb9E5, kShared},
 };
@@ -148,7 +149,16 @@ VkFormatFeatureFlags2 color_features(const Chip& chip, const Format& format) {
   return features;
 }
 
+// These exist for atomics. The chip takes a texel as two channels, and the shader joins them.
+bool is_64_bit(VkFormat format) {
+  return format == VK_FORMAT_R64_UINT || format == VK_FORMAT_R64_SINT;
+}
+
 VkFormatFeatureFlags2 image_features(const Chip& chip, VkFormat format) {
+  constexpr VkFormatFeatureFlags2 kAtomic =
+      VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT |
+      VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT;
+  if (is_64_bit(format)) return chip.traits().int64_images ? kAtomic : 0;
   if (const Format color = color_format(format)) return color_features(chip, color);
   constexpr VkFormatFeatureFlags2 kAttachable = kReadable | VK_FORMAT_FEATURE_2_BLIT_DST_BIT |
                                                 VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
@@ -159,7 +169,11 @@ VkFormatFeatureFlags2 image_features(const Chip& chip, VkFormat format) {
          VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
 }
 
-VkFormatFeatureFlags2 buffer_features(const Chip& chip, const Format& format) {
+VkFormatFeatureFlags2 buffer_features(const Chip& chip, VkFormat name) {
+  constexpr VkFormatFeatureFlags2 kAtomic = VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
+                                            VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
+  if (is_64_bit(name)) return chip.traits().int64_images ? kAtomic : 0;
+  const Format format = color_format(name);
   if (!format || format.is_compressed()) return 0;
   VkFormatFeatureFlags2 features = 0;
   if (format.numeric != kSrgb && format.numeric != kSharedExponent &&
@@ -179,7 +193,7 @@ void GetPhysicalDeviceFormatProperties2(VkPhysicalDevice device, VkFormat format
                                         VkFormatProperties2* out) {
   const Chip& chip = *from(device)->chip;
   const VkFormatFeatureFlags2 image = image_features(chip, format);
-  const VkFormatFeatureFlags2 buffer = buffer_features(chip, color_format(format));
+  const VkFormatFeatureFlags2 buffer = buffer_features(chip, format);
   const auto narrow = [](VkFormatFeatureFlags2 flags) { return VkFlags(flags & INT32_MAX); };
   out->formatProperties = {narrow(image), narrow(image), narrow(buffer)};
   if (auto* wide =
@@ -199,7 +213,11 @@ bool allows_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usage) {
   const auto allows = [&](VkImageUsageFlags bit, VkFormatFeatureFlags2 needed) {
     return (usage & bit) == 0 || (features & needed) != 0;
   };
-  return allows(VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT) &&
+  return allows(VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT) &&
+         allows(VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT,
+                VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT |
+                    VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT) &&
+         allows(VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT) &&
          allows(VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT) &&
          allows(VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
                 VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT);

@@ -49,6 +49,7 @@ struct ChipTraits {
   bool depth_bounds = true;
   bool float64 = false;
   bool int64_atomics = false;
+  bool int64_images = false;
   bool float_atomics = false;  // Any exchange, and the minimum and maximum in shared memory.
   bool shared_float_add = false;
   bool buffer_float_min_max = false;

@@ -76,6 +76,7 @@ class GcnChip final : public Chip {
             .buffer_alignment = 4,
             .float64 = true,
             .int64_atomics = true,
+            .int64_images = true,
             .float_atomics = true,
             .shared_float_add = true,
             .storage_8bit = true,

@@ -77,6 +77,11 @@ Scalars Images::results(uint32_t type, const std::array<Value, 4>& words, Value 
   const size_t first = module_.type(type).members.empty() ? 0 : 1;
   for (size_t i = first; i < values.size(); ++i) {
     const Scalar word{.word = {words.at(i - first)}, .mark = mark};
+    if (values[i].bits == 64 && i - first < 2) {
+      // Its one channel is stored as two.
+      if (i == first) values[i] = {.bits = 64, .word = {words[0], words[1]}, .mark = mark};
+      continue;
+    }
     if (!values[i].is_float) {
       values[i] = resize(e_, word, values[i].bits, false);
       continue;
@@ -222,6 +227,8 @@ void Images::write(const spirv::Instruction& in, const Lookup& item_of) {
   e_.report_origin(texel.mark, e_.b.all());
   for (uint32_t i = 0; i < texel.access.data.size(); ++i) {
     Scalar value = i < data.parts.size() ? data.parts[i] : e_.integer(0u);
+    if (i == 1 && data.parts[0].bits == 64)
+      value = {.word = {data.parts[0].word.high}, .mark = data.parts[0].mark};
     if (value.is_float) {
       value = to_scalar(
           widen_to_format(to_float(e_, value), traits[kTexelStep], traits[kTexelShare]), 32);
