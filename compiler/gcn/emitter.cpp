@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/gcn/relations.h"
+
 namespace lockstep::compiler::gcn {
 namespace {
 
@@ -18,11 +20,8 @@ bool uses_constant_bus(const Operand& operand) {
 
 // The opcode that takes the two sources the other way round.
 std::optional<Opcode> exchanged(Opcode opcode) {
-  if (const hw::OpcodeInfo& row = hw::info(opcode); row.encoding == Encoding::kVopc) {
-    // Bits 0 and 2 of the opcode accept less and greater.
-    const int relation = row.code & 5;
-    return opcode + (relation == 1 ? 3 : relation == 4 ? -3 : 0);
-  }
+  if (const hw::Relation* relation = hw::relation_of(opcode)) return relation->exchanged;
+  if (hw::info(opcode).encoding == Encoding::kVopc) return std::nullopt;
   switch (opcode) {
     case Opcode::v_sub_f32:
     case Opcode::v_sub_f16:

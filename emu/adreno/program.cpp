@@ -95,7 +95,9 @@ void memory_reads(const Instruction& in, UseList& uses) {
       uses.element(in.src[kData], skipped + 1);
     }
   } else {
-    uses.vector(in.src[kData], in.count);
+    // Turnip stores one byte so, through a format of one channel.
+    const bool is_byte = in.typed && in.type == Type::kU16 && in.dimensions == 1;
+    uses.vector(in.src[kData], is_byte ? 1 : in.count);
   }
   uses.element(in.src[kDescriptor], 0);
   uses.element(in.src[kIndex], 0);

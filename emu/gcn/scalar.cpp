@@ -2,6 +2,7 @@
 #include "emu/gcn/functions.h"
 #include "emu/gcn/wave.h"
 #include "emu/lanes/ir/wide.h"
+#include "isa/gcn/relations.h"
 
 namespace lockstep::emu::gcn {
 namespace {
@@ -320,15 +321,15 @@ class Scalar {
       case s_set_gpr_idx_on: not_emulated();
       default: break;
     }
-    // Both encodings list eq, lg, gt, ge, lt and le, for signed and then for unsigned operands.
-    const unsigned index =
-        row_.code - (row_.encoding == Encoding::kSopk ? info(s_cmpk_eq_i32).code : 0);
-    const Compare less = index < 6 ? Compare::kLtS : Compare::kLtU;
-    const Compare at_most = index < 6 ? Compare::kLeS : Compare::kLeU;
-    const std::array<Compare, 6> relations{Compare::kEq, Compare::kNe, less,
-                                           at_most,      less,         at_most};
-    const bool swapped = index % 6 < 4;
-    return b.compare(relations[index % 6], source(swapped ? 1 : 0), source(swapped ? 0 : 1));
+    const Relation& tested = *relation_of(in_.opcode);
+    if (tested.exchanged == in_.opcode)
+      return b.compare(tested.accepts == kEqual ? Compare::kEq : Compare::kNe, source(1),
+                       source(0));
+    const Compare less = tested.is_signed ? Compare::kLtS : Compare::kLtU;
+    const Compare at_most = tested.is_signed ? Compare::kLeS : Compare::kLeU;
+    const unsigned smaller = (tested.accepts & kLess) != 0 ? 0 : 1;
+    return b.compare((tested.accepts & kEqual) != 0 ? at_most : less, source(smaller),
+                     source(1 - smaller));
   }
 
   Mask tested_bit() {

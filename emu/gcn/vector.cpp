@@ -2,6 +2,7 @@
 #include "emu/gcn/formulas.h"
 #include "emu/gcn/functions.h"
 #include "emu/lanes/ir/wide.h"
+#include "isa/gcn/relations.h"
 
 namespace lockstep::emu::gcn {
 namespace {
@@ -179,7 +180,6 @@ class Vector {
     return b.compare(Compare::kNe, call(arguments)[0], w.constant(0));
   }
 
-  // The opcode's low bits accept less, equal, greater and, for floats, unordered.
   Mask compare() {
     if (function_of(in_.opcode).run != nullptr) return compare_class();
     const bool floats = is_float(row_.src[0]);
@@ -189,24 +189,26 @@ class Vector {
       return dwords(row_.src[0]) == 2 ? compare_wide(b, relation, p, q)
                                       : b.compare(relation, p.low, q.low);
     };
-    const bool is_signed = (row_.code & 8) == 0;
+    const Relation& tested = *relation_of(in_.opcode);
+    const bool is_signed = tested.is_signed;
     const Compare less = floats ? Compare::kFLt : is_signed ? Compare::kLtS : Compare::kLtU;
     const Compare at_most = floats ? Compare::kFLe : is_signed ? Compare::kLeS : Compare::kLeU;
     const auto ordered = [&](unsigned accepted) {
       switch (accepted) {
-        case 1: return test(less, x, y);
-        case 2: return test(floats ? Compare::kFEq : Compare::kEq, x, y);
-        case 3: return test(at_most, x, y);
-        case 4: return test(less, y, x);
-        case 5:
+        case kLess: return test(less, x, y);
+        case kEqual: return test(floats ? Compare::kFEq : Compare::kEq, x, y);
+        case kLess | kEqual: return test(at_most, x, y);
+        case kGreater: return test(less, y, x);
+        case kLess | kGreater:
           return floats ? b.either(test(less, x, y), test(less, y, x)) : test(Compare::kNe, x, y);
-        case 6: return test(at_most, y, x);
-        case 7: return floats ? b.invert(test(Compare::kFUnordered, x, y)) : b.all();
+        case kGreater | kEqual: return test(at_most, y, x);
+        case kLess | kEqual | kGreater:
+          return floats ? b.invert(test(Compare::kFUnordered, x, y)) : b.all();
         default: return b.none();
       }
     };
-    const bool accepts_unordered = floats && (row_.code & 8) != 0;
-    return accepts_unordered ? b.invert(ordered(~row_.code & 7)) : ordered(row_.code & 7);
+    if ((tested.accepts & kUnordered) == 0) return ordered(tested.accepts);
+    return b.invert(ordered(relation_of(tested.inverse)->accepts));
   }
 
   Wave& w;

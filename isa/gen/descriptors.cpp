@@ -201,14 +201,14 @@ void lay_out(ImageView& view, Placement where, uint32_t pitch_field, uint32_t sl
   view.layout.bytes = bytes_in_use(view);
 }
 
-void use_standard_tiles(const SurfaceState& state, const ImageView& view, Placement& where) {
+void use_standard_tiles(StandardTiles tiles, const ImageView& view, Placement& where) {
   if (view.samples > 1 || !std::has_single_bit(view.format.bytes))
     unsupported("Yf or Ys tiles of {} samples of {} bytes", view.samples, view.format.bytes);
-  const StandardTile tile{kStandardTiles.get(state) != 1, view.dimension == Dimension::k3D,
+  const StandardTile tile{tiles.mode != 1, view.dimension == Dimension::k3D,
                           static_cast<uint8_t>(std::countr_zero(view.format.bytes))};
   where.tiling = tile.tiling();
   where.alignment = {tile.size().width / view.format.bytes, tile.size().height};
-  where.tail_start = kTailStart.get(state);
+  where.tail_start = tiles.tail_start;
 }
 
 // Of so many levels from `base_level`.
@@ -236,7 +236,8 @@ ImageView decode_image(const SurfaceState& state, uint32_t base_level, uint32_t 
       .tiling = kTileMode.get_listed<Tiling>(state, kTileModes, "tile mode"),
       .alignment = {2u << kHorizontalAlignment.get(state), 2u << kVerticalAlignment.get(state)},
       .origin = {4 * kXOffset.get(state), 4 * kYOffset.get(state)}};
-  if (kStandardTiles.get(state) != 0) use_standard_tiles(state, view, where);
+  if (kStandardTiles.get(state) != 0)
+    use_standard_tiles({kStandardTiles.get(state), kTailStart.get(state)}, view, where);
   if (view.samples > 1 && where.tiling != Tiling::kLinear) {
     where.sample_order =
         kInterleaved.get(state) != 0 ? SampleOrder::kInterleaved : SampleOrder::kSlices;
@@ -351,7 +352,7 @@ ImageView decode_render_target(const SurfaceState& state) {
 }
 
 void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field,
-                           const Model& model) {
+                           const Model& model, StandardTiles tiles) {
   const bool is_stencil = view.format == kStencil8;
   // Gen12 aligns levels to more.
   const bool is_wide = view.format.bytes == 2 && (view.samples == 2 || view.samples == 8);
@@ -360,11 +361,12 @@ void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice
           ? std::array{view.format.bytes < 4 ? 8u : 4u, is_stencil ? 8u : 4u}
           : std::array{is_stencil || is_wide ? 16u : 8u,
                        view.format.bytes < 4 && !is_wide ? 8u : 4u};
-  lay_out(view,
-          {.tiling = is_stencil && !model.has_y_tiled_stencil ? Tiling::kW : Tiling::kY,
-           .sample_order = view.samples > 1 ? SampleOrder::kInterleaved : SampleOrder::kSideBySide,
-           .alignment = {alignment[0], alignment[1]}},
-          pitch_field, slice_pitch_field);
+  Placement where{
+      .tiling = is_stencil && !model.has_y_tiled_stencil ? Tiling::kW : Tiling::kY,
+      .sample_order = view.samples > 1 ? SampleOrder::kInterleaved : SampleOrder::kSideBySide,
+      .alignment = {alignment[0], alignment[1]}};
+  if (tiles.mode != 0) use_standard_tiles(tiles, view, where);
+  lay_out(view, where, pitch_field, slice_pitch_field);
 }
 
 std::array<uint32_t, 4> surface_size(const SurfaceState& state, uint32_t level) {

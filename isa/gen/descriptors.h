@@ -32,10 +32,14 @@ SurfaceState encode_image(const ImageView& view);
 std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state);
 // A render target's state names one level, and its channel selects say where each colour goes.
 ImageView decode_render_target(const SurfaceState& state);
+struct StandardTiles {
+  uint32_t mode = 0;  // None, Yf or Ys.
+  uint32_t tail_start = 0;
+};
 // Sets the layout of a view whose other fields are set, from the pitch fields of
 // 3DSTATE_DEPTH_BUFFER or 3DSTATE_STENCIL_BUFFER.
 void lay_out_depth_stencil(ImageView& view, uint32_t pitch_field, uint32_t slice_pitch_field,
-                           const Model& model = kSkylake);
+                           const Model& model = kSkylake, StandardTiles tiles = {});
 
 // What `resinfo` returns: the width, the height or a 1D image's layers, the depth or layers or
 // cubes, and the levels. A buffer's width is its elements, or its size.

@@ -257,6 +257,7 @@ struct Buffer {
   uint32_t address;
   Field pitch, slice_pitch, writable;
   Extent extent;
+  Field tile_mode, tail_start;
 };
 
 struct Buffers {
@@ -278,13 +279,22 @@ constexpr Buffer gen12_buffer(uint32_t first, uint8_t pitch_bits) {
            {first + 4, 1, 14},
            {first + 4, 17, 14},
            {first + 5, 8, 11},
-           {first + 7, 21, 11}}};
+           {first + 7, 21, 11}},
+          {first + 6, 30, 2},
+          {first + 6, 26, 4}};
 }
+inline constexpr Field kAbsent{0, 0, 0};
 // By encoding.
 inline constexpr Buffers kBuffers[] = {
     {{kZ + 1, 18, 3},
-     {kZ + 2, {kZ + 1, 0, 18}, {kZ + 7, 0, 15}, {kZ + 1, 28}, kGen9Extent},
-     {kS + 2, {kS + 1, 0, 17}, {kS + 4, 0, 15}, {kZ + 1, 27}, kGen9Extent},
+     {kZ + 2,
+      {kZ + 1, 0, 18},
+      {kZ + 7, 0, 15},
+      {kZ + 1, 28},
+      kGen9Extent,
+      {kZ + 6, 30, 2},
+      {kZ + 6, 26, 4}},
+     {kS + 2, {kS + 1, 0, 17}, {kS + 4, 0, 15}, {kZ + 1, 27}, kGen9Extent, kAbsent, kAbsent},
      Field{kS + 1, 31}},
     {{kZ + 1, 24, 3}, gen12_buffer(kZ, 18), gen12_buffer(kS, 17)}};
 inline constexpr Field kHiz{kZ + 1, 22};

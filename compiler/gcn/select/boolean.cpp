@@ -1,6 +1,7 @@
 #include "compiler/gcn/select/boolean.h"
 
 #include "compiler/gcn/alu_table.h"
+#include "isa/gcn/relations.h"
 
 namespace lockstep::compiler::gcn {
 
@@ -35,11 +36,7 @@ Operand Booleans::select_compare(Value at, bool negated) {
   const ir::Values operands = shader.operands(at);
   Opcode opcode = alu_row(shader.op(at)).vector(shader.bits(operands[0]));
   const hw::OpcodeInfo& row = hw::info(opcode);
-  if (negated) {
-    // Each low bit of the opcode accepts one outcome: less, equal, greater, and unordered.
-    const int outcomes = hw::is_float(row.src[0]) ? 15 : 7;
-    opcode = opcode + ((row.code ^ outcomes) - row.code);
-  }
+  if (negated) opcode = hw::relation_of(opcode)->inverse;
   return e_.vector(opcode, 0,
                    {v_.source(operands[0], row.src[0]), v_.source(operands[1], row.src[0])});
 }

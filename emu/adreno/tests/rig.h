@@ -22,7 +22,7 @@ class Rig : public testing::Bench {
 
   Launch launch(std::shared_ptr<const Shader> shader, const Words& constants,
                 const Words& shared = {}) const {
-    return {std::move(shader), launch_uniforms({constants, shared, {set_.address}})};
+    return {std::move(shader), launch_uniforms({constants, shared, {}, {set_.address}})};
   }
 
  private:

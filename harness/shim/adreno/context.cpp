@@ -58,7 +58,10 @@ void Context::load_state(const Packet& packet) {
     unsupported("CP_LOAD_STATE6 {:#010x} is not emulated", packet[0]);
 
   const uint32_t unit = block == kShared ? 1 : type == kConstants ? 4 : 2;
-  const uint32_t count = packet[kUnits] * unit;
+  uint32_t count = packet[kUnits] * unit;
+  // Turnip may leave the last unit short.
+  if (source == kInPacket && count != 0)
+    count = std::min<size_t>(count, packet.from(3, count - unit + 1).size());
   if (count == 0) return;
   const std::span<const uint32_t> words = source == kInPacket
                                               ? packet.from(3, count).first(count)

@@ -51,8 +51,8 @@ isa::ImageView depth_view(const State& state, isa::Format format, const depth::B
                       .format = format};
   view.image_levels = view.base_level + 1;
   view.image_layers = view.base_layer + view.layers;
-  isa::gen::lay_out_depth_stencil(view, state[buffer.pitch], state[buffer.slice_pitch],
-                                  state.model);
+  isa::gen::lay_out_depth_stencil(view, state[buffer.pitch], state[buffer.slice_pitch], state.model,
+                                  {state[buffer.tile_mode], state[buffer.tail_start]});
   return view;
 }
 
