@@ -6,7 +6,8 @@ lockstep_library(lockstep_emu_engine
 if(LOCKSTEP_HAS_JIT)
   target_link_libraries(lockstep_emu_engine PRIVATE $<BUILD_INTERFACE:xbyak::xbyak>)
 else()
-  set_source_files_properties(lanes/jit/emit.cpp lanes/jit/loads.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(lanes/jit/emit.cpp lanes/jit/instructions.cpp lanes/jit/loads.cpp
+    PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 # All of the emulator.

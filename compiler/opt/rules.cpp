@@ -34,6 +34,14 @@ bool b_keeps_all_of_a(const Match& m) {
          ir::upper_bound(*m.shader, m['a']) <= m.constant('b');
 }
 
+// An offset may end in an address, for free. With any other constant it is one more addition, which
+// also hides a rotation.
+bool b_is_an_offset(const Match& m) {
+  constexpr int64_t kReach = 1 << 20;
+  const int64_t b = sign_extend(m.constant('b'), m.bits('b'));
+  return b > -kReach && b < kReach;
+}
+
 bool is_not_double(const Match& m) { return m.bits('a') != 64; }
 bool counts_fit(const Match& m) { return m.constant('b') + m.constant('c') < m.bits('a'); }
 
@@ -91,7 +99,7 @@ constexpr Rule kRules[] = {
     // Shifts and masks.
     {"(shl 0 a)", "0"},
     {"(ushr 0 a)", "0"},
-    {"(shl (iadd a #b) #c)", "(iadd (shl a c) (shl b c))"},
+    {"(shl (iadd a #b) #c)", "(iadd (shl a c) (shl b c))", kExact, b_is_an_offset},
     {"(shl (imul! a #b) #c)", "(imul a (shl b c))"},
     {"(shl (shl a #b) #c)", "(shl a (iadd b c))", kExact, counts_fit},
     {"(ushr (ushr a #b) #c)", "(ushr a (iadd b c))", kExact, counts_fit},

@@ -32,7 +32,7 @@ HWY_INLINE T read(const uint8_t* place) {
 // Keeps the compiler from taking words that were just stored out of their vector one by one, which
 // is slower than loading them.
 HWY_INLINE const uint32_t* in_memory(const uint32_t* words) {
-  asm("" : "+r"(words) : : "memory");
+  asm("" : "+r"(words));
   return words;
 }
 
@@ -101,7 +101,32 @@ HWY_INLINE void gather(const uint8_t* base, const uint32_t* offsets, Words* out)
 #endif
 }
 
-// The reverse, for the lanes that have a bit. A later lane wins over an earlier one.
+// A word for each lane, where each eight lanes often read words that follow each other.
+HWY_INLINE Words gather_runs(const uint8_t* base, Words offsets) {
+  constexpr unsigned kLanes = hn::MaxLanes(Tag());
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Repartition<uint8_t, Tag> bytes;
+  const Words starts = offsets - hn::ShiftLeft<2>(hn::Iota(Tag(), 0));
+  const uint32_t low = hn::GetLane(starts);
+  if (hn::AllTrue(Tag(), starts == hn::Set(Tag(), low)))
+    return hn::BitCast(Tag(), hn::LoadU(bytes, base + low));
+  if constexpr (kLanes == 16) {
+    const hn::Half<decltype(bytes)> half;
+    const uint32_t high = hn::GetLane(hn::UpperHalf(hn::Half<Tag>(), starts));
+    if (hn::AllTrue(Tag(), starts == hn::ConcatLowerLower(Tag(), hn::Set(Tag(), high),
+                                                          hn::Set(Tag(), low))))
+      return hn::BitCast(Tag(), hn::Combine(bytes, hn::LoadU(half, base + (high + 32)),
+                                            hn::LoadU(half, base + low)));
+  }
+#endif
+  HWY_ALIGN uint32_t places[kLanes];
+  hn::Store(offsets, Tag(), places);
+  Words words;
+  gather<4>(base, in_memory(places), &words);
+  return words;
+}
+
+// The reverse of `gather`, for the lanes that have a bit. A later lane wins over an earlier one.
 template <unsigned kBytes>
 HWY_INLINE void scatter(const Words* in, uint64_t lanes, uint8_t* base, const uint32_t* offsets) {
   constexpr unsigned kLanes = hn::MaxLanes(Tag());

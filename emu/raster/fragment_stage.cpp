@@ -299,18 +299,38 @@ void FragmentStage::write_run(std::span<const Fragment> fragments, const lanes::
   }
 }
 
+// Tests depth and stencil for the first fragments, as many as lie side by side, and returns their
+// number.
+size_t FragmentStage::test_row(std::span<Fragment> fragments) const {
+  Fragment& first = fragments[0];
+  if (depths_ != nullptr || references_ != nullptr) {
+    const auto own = [&](const uint32_t* rows) {
+      return rows != nullptr ? rows + first.position : nullptr;
+    };
+    first.coverage = depth_stencil_.run(first, own(depths_), own(references_));
+    return 1;
+  }
+  std::array<Coverage, kTileQuads> row;
+  uint64_t alive = 0;
+  size_t count = 0;
+  for (const Fragment& fragment : fragments) {
+    if (fragment.facet != first.facet || fragment.y != first.y ||
+        fragment.x != first.x + 2 * static_cast<int32_t>(count))
+      break;
+    row[count] = fragment.coverage;
+    alive |= uint64_t{fragment.coverage != 0} << count++;
+  }
+  if (alive != 0) depth_stencil_.run(first, row.data(), alive);
+  for (size_t i = 0; i < count; ++i) fragments[i].coverage = row[i];
+  return count;
+}
+
 void FragmentStage::test_late() {
   const lanes::LaneSet alive = group_.coverage();
-  for (Fragment& fragment : fragments()) {
-    fragment.coverage = apply_shader_masks(fragment, alive);
-    if (!tests_early_) {
-      const auto own = [&](const uint32_t* rows) {
-        return rows != nullptr ? rows + fragment.position : nullptr;
-      };
-      fragment.coverage = depth_stencil_.run(fragment, own(depths_), own(references_));
-    }
-    samples_passed_ += count_bits(fragment.coverage);
-  }
+  for (Fragment& fragment : fragments()) fragment.coverage = apply_shader_masks(fragment, alive);
+  for (std::span left = fragments(); !tests_early_ && !left.empty();)
+    left = left.subspan(test_row(left));
+  for (const Fragment& fragment : fragments()) samples_passed_ += count_bits(fragment.coverage);
 }
 
 void FragmentStage::flush() {

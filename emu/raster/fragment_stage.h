@@ -47,6 +47,7 @@ class FragmentStage {
   std::span<Fragment> fragments() { return std::span(fragments_).first(count_); }
   void make_room(const Facet& facet);
   uint64_t enqueue(const Quad& first, const Coverage* row, uint64_t which, Coverage samples);
+  size_t test_row(std::span<Fragment> fragments) const;
   void test_late();
   void describe_primitives();
   bool shade();

@@ -64,10 +64,17 @@ HWY_INLINE Ints decode_small_float(Ints field, int bits) {
   return value | shift_left(shift_right(field, 15), 31);
 }
 
-// Right for any half that is finite, unless the host flushes denormals.
-HWY_INLINE Floats decode_finite_half(Ints word, int shift) {
-  const Ints spread = hn::ShiftRight<3>(shift_left(word, 16 - shift)) & ints(0x8fffe000);
-  return as_floats(spread) * floats(0x1p112f);
+// The half in the low 16 bits. A NaN becomes quiet.
+HWY_INLINE Ints decode_half(Ints word) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const auto halves = hn::TruncateTo(hn::Rebind<uint16_t, IntTag>(), as_words(word));
+  return as_ints(
+      hn::PromoteTo(FloatTag(), hn::BitCast(hn::Rebind<hwy::float16_t, IntTag>(), halves)));
+#else
+  const Ints value = decode_small_float(word & ints(0xffff), 16);
+  return value |
+         hn::IfThenElseZero((word & ints(0x7fff)) > ints(0x7c00), ints(1 << (kFloatMantissa - 1)));
+#endif
 }
 
 HWY_INLINE Ints encode_small_float(Ints value, int bits) {
@@ -90,6 +97,20 @@ HWY_INLINE Ints encode_small_float(Ints value, int bits) {
     field = hn::IfThenZeroElse(value < ints(0), field);
   }
   return hn::IfThenElse(magnitude > finite, infinity | ints(1 << (mantissa - 1)), field);
+}
+
+HWY_INLINE Ints encode_half(Ints value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // The host would keep some of a NaN's payload.
+  const Ints one_nan =
+      (value & ints(0x80000000)) | ints(kFloatInfinity | 1 << (kFloatMantissa - 1));
+  const Floats plain =
+      hn::IfThenElse(hn::IsNaN(as_floats(value)), as_floats(one_nan), as_floats(value));
+  const auto halves = hn::DemoteTo(hn::Rebind<hwy::float16_t, IntTag>(), plain);
+  return hn::PromoteTo(IntTag(), hn::BitCast(hn::Rebind<uint16_t, IntTag>(), halves));
+#else
+  return encode_small_float(value, 16);
+#endif
 }
 
 // A curve that is within half a code of the answer picks two candidates, and the table decides.
@@ -120,7 +141,8 @@ HWY_INLINE Ints decode_channel(const isa::Format& format, unsigned index, Ints w
     case Numeric::kSscaled: return as_ints(to_floats(signed_field));
     case Numeric::kUint: return field;
     case Numeric::kSint: return signed_field;
-    case Numeric::kFloat: return bits == 32 ? word : decode_small_float(field, bits);
+    case Numeric::kFloat:
+      return bits == 32 ? word : bits == 16 ? decode_half(field) : decode_small_float(field, bits);
     case Numeric::kSrgb:
       return gather_words(srgb_tables().to_linear.data(), shift_left(field & ints(0xff), 2));
     case Numeric::kSharedExponent: break;
@@ -188,10 +210,8 @@ inline HWY_NOINLINE Quad decode_fields(const isa::Format& format, const Quad& wo
 HWY_INLINE Quad decode(const isa::Format& format, const Quad& words) {
   if (is_unorm8x4(format)) return order_bytes(format, decode_rgba8(words[0]));
   if (is_rgba16f(format)) {
-    const auto half = [&](int c) HWY_ATTR {
-      return decode_small_float(shift_right(shift_left(words[c / 2], 16 - c % 2 * 16), 16), 16);
-    };
-    return {{half(0), half(1), half(2), half(3)}};
+    return {{decode_half(words[0]), decode_half(shift_right(words[0], 16)), decode_half(words[1]),
+             decode_half(shift_right(words[1], 16))}};
   }
   if (std::memcmp(&format, &kRgba8Uint, sizeof format) == 0) {
     const auto byte = [&](int c) HWY_ATTR { return shift_right(words[0], 8 * c) & ints(0xff); };
@@ -228,8 +248,7 @@ HWY_INLINE Ints encode_rgba8(const Quad& channels) {
 HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
   if (is_rgba16f(format)) {
     const auto pair = [&](unsigned c) HWY_ATTR {
-      return encode_small_float(channels[c], 16) |
-             shift_left(encode_small_float(channels[c + 1], 16), 16);
+      return encode_half(channels[c]) | shift_left(encode_half(channels[c + 1]), 16);
     };
     return {{pair(0), pair(2), ints(0), ints(0)}};
   }

@@ -159,17 +159,6 @@ class InteriorFilter {
     });
   }
 
-  HWY_INLINE bool has_only_finite_halves(unsigned word) const {
-    Ints carries = ints(0);
-    each_vector([&](unsigned v) HWY_ATTR {
-      for (unsigned tap = 0; tap < 2 * rows_; ++tap)
-        carries =
-            carries | hn::BitCast(IntTag(), as_words((taps_[v][tap][word] & ints(0x7c007c00))) +
-                                                as_words(ints(0x04000400)));
-    });
-    return all((carries & ints(0x80008000)) == ints(0));
-  }
-
   HWY_NOINLINE HWY_FLATTEN void blend_channel(unsigned c, Quad* results) const {
     const isa::Format format = unit_.surface.format;
     const int shift = format.channels[c].shift % 32;
@@ -185,10 +174,10 @@ class InteriorFilter {
       });
     } else if (numeric == Numeric::kFloat && bits == 32) {
       blend<false>(c, results, [](unsigned, Ints word) HWY_ATTR { return as_floats(word); });
-    } else if (numeric == Numeric::kFloat && bits == 16 &&
-               has_only_finite_halves(format.channels[c].shift / 32)) {
-      blend<true>(c, results,
-                  [&](unsigned, Ints word) HWY_ATTR { return decode_finite_half(word, shift); });
+    } else if (numeric == Numeric::kFloat && bits == 16) {
+      blend<false>(c, results, [&](unsigned, Ints word) HWY_ATTR {
+        return as_floats(decode_half(shift_right(word, shift)));
+      });
     } else {
       blend<false>(c, results, [&](unsigned, Ints word) HWY_ATTR {
         return as_floats(decode_channel(format, c, word));

@@ -148,24 +148,8 @@ HWY_INLINE Ints gather_words(const void* base, Ints offsets) {
   return words;
 }
 
-// Gathers cost several times what a load does, and lanes often read one or two rows.
 HWY_INLINE Ints read_words(const uint8_t* base, Ints offsets) {
-#if HWY_TARGET != HWY_SCALAR
-  const Ints starts = offsets - shift_left(hn::Iota(IntTag(), 0), 2);
-  const int32_t low = hn::GetLane(starts);
-  const hn::Repartition<uint8_t, IntTag> bytes;
-  if (all(starts == ints(low))) return hn::BitCast(IntTag(), hn::LoadU(bytes, base + low));
-  if constexpr (kWidth == 16) {
-    const hn::Half<IntTag> half;
-    const hn::Half<decltype(bytes)> half_bytes;
-    const int32_t high = hn::GetLane(hn::UpperHalf(half, starts));
-    if (all(starts == hn::ConcatLowerLower(IntTag(), ints(high), ints(low)))) {
-      return hn::BitCast(IntTag(), hn::Combine(bytes, hn::LoadU(half_bytes, base + (high + 32)),
-                                               hn::LoadU(half_bytes, base + low)));
-    }
-  }
-#endif
-  return gather_words(base, offsets);
+  return hn::BitCast(IntTag(), records::gather_runs(base, as_words(offsets)));
 }
 
 inline HWY_NOINLINE void read_other_texels(const uint8_t* base, Ints offsets, unsigned size,

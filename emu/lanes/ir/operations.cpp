@@ -91,6 +91,7 @@ Mask OperationBuilder::compare(Compare compare, Value a, Value b) {
   if (compare <= Compare::kNe && literal(a) && literal(b)) {
     return (a == b) == (compare == Compare::kEq) ? all() : none();
   }
+  if (compare == Compare::kLtU && a == b) return none();  // The carry of adding zero.
   const bool scalar = !is_vector(*draft_, a) && !is_vector(*draft_, b);
   return Mask(draft_->compute({.code = Code::kCompare, .op = static_cast<uint8_t>(compare)},
                               mask_result(scalar && shape().row_lanes >= kChunkLanes),

@@ -5,11 +5,12 @@
 #include <xbyak/xbyak.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "emu/lanes/jit/instructions.h"
 #include "emu/lanes/jit/loads.h"
 #include "emu/lanes/kernels/inline_loads.h"
-#include "support/error.h"
 
 namespace lockstep::emu::lanes::jit {
 namespace {
@@ -22,36 +23,19 @@ using Xbyak::Xmm;
 constexpr unsigned kSlotBytes = 4 * kScalarWords;
 constexpr int kNowhere = -1;
 
-// All are free for a called function to change.
-constexpr Xbyak::Reg64 kWords = rdi;
-constexpr Xbyak::Reg64 kMasks = rdx;
-constexpr Xbyak::Reg64 kRows = r8;     // kWords, moved on to this vector's lanes.
-constexpr Xbyak::Reg64 kScalars = r9;  // kWords, moved on to this chunk's scalars.
-constexpr Xbyak::Reg64 kLiterals = r10;
-constexpr Xbyak::Reg32 kVectors = r11d;  // A bit for each that is still to do.
-
 class Emitter {
  public:
   Emitter(CodeGenerator& code, const Graph& graph, unsigned width)
-      : c_(code), graph_(graph), width_(width), values_(graph.nodes.size()) {
-    holders_[0].assign(graph.loads != 0 ? kFirstLoadVector : wide() ? 32 : 16, kNoNode);
-    holders_[1].assign(graph.loads != 0 ? kFirstLoadMask : kOddLanes.getIdx(), kNoNode);
-    slots_ = graph.loads != 0 ? 1 : 0;
-    for (uint32_t place = graph.order.size(); place-- != 0;) {
-      for (const NodeIndex source : graph.nodes[graph.order[place]].src) {
-        if (is_operand(source)) values_[source].uses.push_back(place);
-      }
-    }
-  }
+      : c_(code), graph_(graph), width_(width) {}
 
   // Returns where the kernel starts.
   size_t run() {
     Xbyak::Label literals;
     c_.align(kSlotBytes);
-    c_.L(literals);
-    for (const uint32_t word : graph_.literals) c_.dd(word);
     for (unsigned lane = 0; lane < kScalarWords; ++lane) c_.dd(1u << lane);
     for (unsigned lane = 0; lane < kScalarWords; ++lane) c_.dd(0);
+    c_.L(literals);
+    for (const uint32_t word : graph_.literals) c_.dd(word);
 
     const size_t start = c_.getSize();
     if (graph_.loads != 0) {
@@ -68,7 +52,7 @@ class Emitter {
     if (graph_.on_whole_masks) {
       c_.mov(kRows, c_.ptr[kFrame + offsetof(Frame, masks)]);
       c_.lea(kScalars, c_.ptr[kFrame + offsetof(Frame, running)]);
-      for (const NodeIndex index : graph_.order) emit_node(index);
+      emit_nodes(graph_.order);
     } else {
       emit_loop();
     }
@@ -90,8 +74,6 @@ class Emitter {
     int slot = kNowhere;
   };
 
-  static constexpr Opmask kOddLanes{7};
-
   // A load leaves its words in registers of its own, which the nodes straight after it copy.
   bool is_operand(NodeIndex index) const {
     return index != kNoNode && graph_.nodes[index].kind != Kind::kLoad;
@@ -100,25 +82,16 @@ class Emitter {
   // AVX2 has no mask registers, and keeps a mask as a vector of all ones or zeros.
   bool in_opmask(NodeIndex index) const { return wide() && is_mask(graph_.nodes[index].kind); }
   std::vector<NodeIndex>& holders(NodeIndex index) { return holders_[in_opmask(index) ? 1 : 0]; }
-  Xmm vector(int reg) const {
-    return Xmm(reg, wide() ? Xbyak::Operand::ZMM : Xbyak::Operand::YMM,
-               static_cast<int>(32 * width_));
-  }
+  Xmm vector(int reg) const { return host_vector(reg, width_); }
   Xbyak::Address slot(int number) const { return c_.ptr[rsp + number * kSlotBytes]; }
 
-  static Xbyak::RegExp site(uint32_t number) { return kSites + number * sizeof(LoadSite); }
+  static size_t word_of(const Node& node) { return node.detail + node.vector * kScalarWords; }
 
   Xbyak::Address home(NodeIndex index) const {
     const Node& node = graph_.nodes[index];
     if (!is_in_memory(node.kind)) return slot(values_[index].slot);
     constexpr std::array kBases{kRows, kScalars, kWords, kLiterals};
-    return c_.ptr[kBases[static_cast<size_t>(node.kind)] + 4 * size_t{node.detail}];
-  }
-
-  Xbyak::Address mask_bits(const Node& node) const {
-    if (node.kind == Kind::kLoadRunning)
-      return c_.ptr[kFrame + kMaskByte + offsetof(Frame, running)];
-    return c_.ptr[kMasks + kMaskByte + node.detail * sizeof(LaneBits)];
+    return c_.ptr[kBases[static_cast<size_t>(node.kind)] + 4 * word_of(node)];
   }
 
   // In halves, as the scheduler stores them. A wider load would wait for those stores to finish.
@@ -154,8 +127,6 @@ class Emitter {
   }
 
   void emit_loop() {
-    Xbyak::Label next_vector;
-    Xbyak::Label done;
     c_.mov(kWords, c_.ptr[kFrame + offsetof(Frame, words)]);
     c_.mov(kMasks, c_.ptr[kFrame + offsetof(Frame, masks)]);
     if (wide()) {
@@ -163,6 +134,37 @@ class Emitter {
       c_.kmovw(kOddLanes, eax);
     }
     find_vectors();
+    if (!graph_.paired_order.empty()) {
+      c_.lea(eax, c_.ptr[kVectors.cvt64() * 2]);
+      c_.and_(eax, kVectors);
+      c_.and_(eax, 0xaaaa);
+      c_.shr(eax, 1);
+      c_.imul(ecx, eax, 3);
+      c_.xor_(ecx, kVectors);
+      c_.mov(c_.ptr[rsp], ecx);
+      c_.mov(kVectors, eax);
+      emit_vectors(graph_.paired_order);
+      c_.mov(kVectors, c_.ptr[rsp]);
+    }
+    emit_vectors(graph_.order);
+    commit_scalars();
+  }
+
+  void emit_nodes(std::span<const NodeIndex> order) {
+    values_.assign(graph_.nodes.size(), {});
+    holders_[0].assign(graph_.loads != 0 ? kFirstLoadVector : wide() ? 32 : 16, kNoNode);
+    holders_[1].assign(graph_.loads != 0 ? kFirstLoadMask : kOddLanes.getIdx(), kNoNode);
+    for (uint32_t place = order.size(); place-- != 0;) {
+      for (const NodeIndex source : graph_.nodes[order[place]].src) {
+        if (is_operand(source)) values_[source].uses.push_back(place);
+      }
+    }
+    for (const NodeIndex index : order) emit_node(index);
+  }
+
+  void emit_vectors(std::span<const NodeIndex> order) {
+    Xbyak::Label next_vector;
+    Xbyak::Label done;
     c_.test(kVectors, kVectors);
     c_.jz(done, CodeGenerator::T_NEAR);
 
@@ -173,10 +175,9 @@ class Emitter {
     c_.add(kRows, kWords);
     find_chunk();
     c_.lea(kScalars, c_.ptr[kWords + rax * 8]);
-    for (const NodeIndex index : graph_.order) emit_node(index);
+    emit_nodes(order);
     c_.blsr(kVectors, kVectors);
     c_.jnz(next_vector, CodeGenerator::T_NEAR);
-    commit_scalars();
     c_.L(done);
   }
 
@@ -277,8 +278,8 @@ class Emitter {
       const Xmm last = vector(in[std::min<size_t>(memory_source(node), 2)]);
       const Xbyak::Operand& operand =
           in_memory ? static_cast<const Xbyak::Operand&>(*in_memory) : last;
-      is_mask(node.kind) ? emit_mask(node, out, in, operand)
-                         : emit_vector(node, vector(out), in, operand);
+      is_mask(node.kind) ? Instructions(c_, width_).make_mask(node, out, in, operand)
+                         : Instructions(c_, width_).make_vector(node, vector(out), in, operand);
     }
     free_slots_.insert(free_slots_.end(), dying_slots_.begin(), dying_slots_.end());
     dying_slots_.clear();
@@ -309,137 +310,23 @@ class Emitter {
     c_.vpternlogd(out, vector(in[1]), vector(in[2]), table);
   }
 
-  Xmm half_of(const Xmm& whole) const {
-    return Xmm(whole.getIdx(), wide() ? Xbyak::Operand::YMM : Xbyak::Operand::XMM,
-               static_cast<int>(16 * width_));
-  }
-
-  void emit_from_half(const Xmm& out, const Xmm& a) {
-    if (wide()) {
-      c_.vpmovdw(half_of(out), a);
-    } else {
-      c_.vpackusdw(out, a, a);
-      c_.vpermq(Xbyak::Ymm(out.getIdx()), out, 0b1000);
-    }
-    c_.vcvtph2ps(out, half_of(out));
-  }
-
-  void emit_empty_clusters(unsigned bits, const Xmm& out, const Xmm& a) {
-    const Xbyak::Address zeros = c_.ptr[kLiterals + 4 * (graph_.literals.size() + kScalarWords)];
-    if (bits == 8) return c_.vpcmpeqb(out, a, zeros);
-    if (bits == 16) return c_.vpcmpeqw(out, a, zeros);
-    if (bits == 32) return c_.vpcmpeqd(out, a, zeros);
-    c_.vpcmpeqq(out, a, zeros);
-    if (bits == 64) return;
-    // A word of each chunk, side by side, is all ones only if both chunks are empty.
-    c_.vpshufd(out, out, 0b1000'1000);
-    c_.vpcmpeqq(out, out, c_.ptr[kRows + kAllMask]);
-  }
-
-  void emit_vector(const Node& node, const Xmm& out, const std::array<int, 3>& in,
-                   const Xbyak::Operand& b) {
-    const Xmm a = vector(in[0]);
-    const bool by_constant = node.src[1] == kNoNode;
-    switch (node.kind) {
-      case Kind::kCopy: return c_.vmovups(out, b);
-      case Kind::kLoadedWord:
-        return c_.vmovups(out, vector(kFirstLoadVector + static_cast<int>(node.detail)));
-      case Kind::kSiteWord:
-        return c_.vpbroadcastd(out, c_.ptr[site(node.detail >> 16) + (node.detail & 0xffff)]);
-      case Kind::kSlices:
-        c_.mov(rax, c_.ptr[site(node.detail) + offsetof(LoadSite, slices)]);
-        c_.add(rax, kRows);
-        c_.sub(rax, kWords);
-        return c_.vmovups(out, c_.ptr[rax]);
-      case Kind::kAdd: return c_.vpaddd(out, a, b);
-      case Kind::kSub: return c_.vpsubd(out, a, b);
-      case Kind::kMul: return c_.vpmulld(out, a, b);
-      case Kind::kMulEvenU: return c_.vpmuludq(out, a, b);
-      case Kind::kMulEvenS: return c_.vpmuldq(out, a, b);
-      case Kind::kOddLanes: return c_.vmovshdup(out, b);
-      case Kind::kJoinLanes:
-        return wide() ? c_.vpblendmd(out | kOddLanes, a, b) : c_.vpblendd(out, a, b, 0xaa);
-      case Kind::kMinU: return c_.vpminud(out, a, b);
-      case Kind::kMinS: return c_.vpminsd(out, a, b);
-      case Kind::kMaxU: return c_.vpmaxud(out, a, b);
-      case Kind::kMaxS: return c_.vpmaxsd(out, a, b);
-      case Kind::kAnd: return c_.vandps(out, a, b);
-      case Kind::kAndNot: return c_.vandnps(out, a, b);
-      case Kind::kOr: return c_.vorps(out, a, b);
-      case Kind::kXor: return c_.vxorps(out, a, b);
-      case Kind::kRotateRight: return c_.vprord(out, a, node.detail);
-      case Kind::kShl: return by_constant ? c_.vpslld(out, a, node.detail) : c_.vpsllvd(out, a, b);
-      case Kind::kShrU: return by_constant ? c_.vpsrld(out, a, node.detail) : c_.vpsrlvd(out, a, b);
-      case Kind::kShrS: return by_constant ? c_.vpsrad(out, a, node.detail) : c_.vpsravd(out, a, b);
-      case Kind::kFAdd: return c_.vaddps(out, a, b);
-      case Kind::kFSub: return c_.vsubps(out, a, b);
-      case Kind::kFMul: return c_.vmulps(out, a, b);
-      case Kind::kFDiv: return c_.vdivps(out, a, b);
-      case Kind::kFSqrt: return c_.vsqrtps(out, b);
-      case Kind::kLeadingZeros: return c_.vplzcntd(out, b);
-      case Kind::kShuffleBytes: return c_.vpshufb(out, a, b);
-      case Kind::kFRange: return c_.vrangeps(out, a, b, 4 | node.detail);
-      case Kind::kFLess: return c_.vminps(out, a, b);
-      case Kind::kFMore: return c_.vmaxps(out, a, b);
-      case Kind::kFromHalf: return emit_from_half(out, a);
-      case Kind::kToHalf:
-        c_.vcvtps2ph(half_of(out), a, node.detail);
-        return c_.vpmovzxwd(out, half_of(out));
-      case Kind::kEmptyClusters: return emit_empty_clusters(node.detail, out, a);
-      case Kind::kFRound:
-        return wide() ? c_.vrndscaleps(out, b, node.detail) : c_.vroundps(out, b, node.detail);
-      case Kind::kToInteger: return c_.vcvttps2dq(out, b);
-      case Kind::kToFloat: return c_.vcvtdq2ps(out, b);
-      case Kind::kPermute:
-        return c_.vpermd(static_cast<const Xbyak::Ymm&>(out), static_cast<const Xbyak::Ymm&>(a), b);
-      case Kind::kSelect:
-        return wide() ? c_.vpblendmd(out | Opmask(in[0]), vector(in[2]), b)
-                      : c_.vblendvps(out, vector(in[2]), b, a);
-      default: internal_error("a node of kind {} makes no vector", static_cast<int>(node.kind));
-    }
-  }
-
-  void emit_mask(const Node& node, int out, const std::array<int, 3>& in, const Xbyak::Operand& b) {
-    const Xmm a = vector(in[0]);
-    const Xmm v = vector(out);
-    const std::array k{Opmask(out % 8), Opmask(in[0] % 8), Opmask(in[1] % 8)};
-    switch (node.kind) {
-      case Kind::kEqual: return wide() ? c_.vpcmpeqd(k[0], a, b) : c_.vpcmpeqd(v, a, b);
-      case Kind::kGreaterS: return wide() ? c_.vpcmpgtd(k[0], a, b) : c_.vpcmpgtd(v, a, b);
-      case Kind::kFCompare:
-        return wide() ? c_.vcmpps(k[0], a, b, node.detail) : c_.vcmpps(v, a, b, node.detail);
-      case Kind::kCompareS: return c_.vpcmpd(k[0], a, b, node.detail);
-      case Kind::kCompareU: return c_.vpcmpud(k[0], a, b, node.detail);
-      case Kind::kMaskAnd: return wide() ? c_.kandw(k[0], k[1], k[2]) : c_.vandps(v, a, b);
-      case Kind::kMaskAndNot: return wide() ? c_.kandnw(k[0], k[1], k[2]) : c_.vandnps(v, a, b);
-      case Kind::kMaskOr: return wide() ? c_.korw(k[0], k[1], k[2]) : c_.vorps(v, a, b);
-      case Kind::kMaskXor: return wide() ? c_.kxorw(k[0], k[1], k[2]) : c_.vxorps(v, a, b);
-      default: break;
-    }
-    if (wide()) return c_.kmovw(k[0], mask_bits(node));
-    const Xbyak::Address lane_bits = c_.ptr[kLiterals + 4 * graph_.literals.size()];
-    c_.vpbroadcastb(v, mask_bits(node));
-    c_.vandps(v, v, lane_bits);
-    c_.vpcmpeqd(v, v, lane_bits);
-  }
-
   void emit_store(const Node& node, int reg) {
     if (node.kind == Kind::kStoreRow)
-      return c_.vmovups(c_.ptr[kRows + 4 * size_t{node.detail}], vector(reg));
+      return c_.vmovups(c_.ptr[kRows + 4 * word_of(node)], vector(reg));
     if (node.kind == Kind::kStoreOffsets) {
       c_.imul(eax, ecx, 32);
       return c_.vmovups(c_.ptr[site(node.detail) + offsetof(LoadSite, offsets) + rax], vector(reg));
     }
     if (node.kind == Kind::kStoreScalarRow) {
       // The chunk's other vectors still need the old value.
-      new_scalars_.emplace_back(std::exchange(slots_, slots_ + kChunks), node.detail);
+      if (new_scalars_.try_emplace(node.detail, slots_).second) slots_ += kChunks;
       find_chunk();
-      return c_.vmovups(c_.ptr[rsp + rax * 8 + new_scalars_.back().first * kSlotBytes],
+      return c_.vmovups(c_.ptr[rsp + rax * 8 + new_scalars_[node.detail] * kSlotBytes],
                         vector(reg));
     }
-    if (wide()) return c_.kmovw(mask_bits(node), Opmask(reg));
+    if (wide()) return c_.kmovw(c_.ptr[mask_bits(node)], Opmask(reg));
     c_.vmovmskps(eax, vector(reg));
-    c_.mov(mask_bits(node), al);
+    c_.mov(c_.ptr[mask_bits(node)], al);
   }
 
   void commit_scalars() {
@@ -447,7 +334,7 @@ class Emitter {
       Xbyak::Label skip;
       c_.cmp(c_.qword[kFrame + offsetof(Frame, running) + 8 * chunk], 0);
       c_.je(skip, CodeGenerator::T_NEAR);
-      for (const auto& [number, offset] : new_scalars_) {
+      for (const auto& [offset, number] : new_scalars_) {
         c_.vmovups(vector(0), slot(number + chunk));
         for (size_t word = 0; word < kScalarWords; word += width_)
           c_.vmovups(c_.ptr[kWords + 4 * (offset + chunk * kScalarWords + word)], vector(0));
@@ -462,10 +349,10 @@ class Emitter {
   std::vector<Value> values_;
   std::array<std::vector<NodeIndex>, 2> holders_;  // Of the vector and the mask registers.
   const Node* current_ = nullptr;
-  int slots_ = 0;
+  int slots_ = 1;  // The first is for a load, or for the vectors that are left after the pairs.
   std::vector<int> free_slots_;
   std::vector<int> dying_slots_;
-  std::vector<std::pair<int, uint32_t>> new_scalars_;
+  std::map<uint32_t, int> new_scalars_;  // By offset: the first of a slot for each chunk.
 };
 
 }  // namespace
@@ -476,7 +363,7 @@ std::optional<HostCode> emit(std::span<const Graph> graphs, unsigned width) {
   size_t bytes = 0;
   for (const Graph& graph : graphs)
     bytes += 1024 * (1 + graph.loads) + 32 * graph.guards.size() + 4 * graph.literals.size() +
-             160 * graph.order.size();
+             160 * (graph.order.size() + graph.paired_order.size());
   const auto code =
       std::make_shared<CodeGenerator>(align_up(bytes, 4096u), Xbyak::DontSetProtectRWE);
   HostCode result{code};

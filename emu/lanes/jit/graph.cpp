@@ -4,6 +4,7 @@
 #include <set>
 
 #include "emu/lanes/jit/nodes.h"
+#include "emu/lanes/jit/order.h"
 #include "emu/lanes/kernels/inline_loads.h"
 #include "emu/lanes/run/group.h"
 
@@ -211,106 +212,6 @@ class Tracer {
   Guards load_guards_;
 };
 
-std::vector<uint32_t> count_uses(const Graph& graph) {
-  std::vector<uint32_t> uses(graph.nodes.size());
-  for (NodeIndex index = graph.nodes.size(); index-- != 0;) {
-    if (uses[index] == 0 && !is_store(graph.nodes[index].kind)) continue;
-    for (const NodeIndex source : graph.nodes[index].src) {
-      if (source != kNoNode) ++uses[source];
-    }
-  }
-  return uses;
-}
-
-bool is_logic(Kind kind) { return kind >= Kind::kAnd && kind <= Kind::kLogic; }
-
-// The node's value for each row of a truth table of `inputs`, or none if it needs a fourth.
-std::optional<uint32_t> truth_table(const Graph& graph, NodeIndex index,
-                                    std::span<const NodeIndex> inside,
-                                    std::vector<NodeIndex>& inputs) {
-  if (std::ranges::count(inside, index) == 0) {
-    const size_t place = std::ranges::find(inputs, index) - inputs.begin();
-    if (place == 3) return std::nullopt;
-    if (place == inputs.size()) inputs.push_back(index);
-    return std::array{0xf0u, 0xccu, 0xaau}[place];
-  }
-  const Node& node = graph.nodes[index];
-  std::array<uint32_t, 3> in{};
-  for (size_t i = 0; i < in.size() && node.src[i] != kNoNode; ++i) {
-    const std::optional<uint32_t> table = truth_table(graph, node.src[i], inside, inputs);
-    if (!table) return std::nullopt;
-    in[i] = *table;
-  }
-  const uint32_t function =
-      node.kind == Kind::kLogic
-          ? node.detail
-          : std::array{0xc0u, 0x0cu, 0xfcu,
-                       0x3cu}[static_cast<int>(node.kind) - static_cast<int>(Kind::kAnd)];
-  uint32_t result = 0;
-  for (unsigned row = 0; row < 8; ++row) {
-    result |=
-        (function >> ((in[0] >> row & 1) << 2 | (in[1] >> row & 1) << 1 | (in[2] >> row & 1)) & 1)
-        << row;
-  }
-  return result;
-}
-
-// AVX-512 computes any function of three inputs in one instruction.
-void merge_logic(Graph& graph) {
-  const std::vector<uint32_t> uses = count_uses(graph);
-  for (NodeIndex index = 0; index < graph.nodes.size(); ++index) {
-    if (uses[index] == 0 || !is_logic(graph.nodes[index].kind)) continue;
-    const std::array<NodeIndex, 3> sources = graph.nodes[index].src;
-    for (const NodeIndex source : std::span(sources).first(2)) {
-      if (uses[source] != 1 || !is_logic(graph.nodes[source].kind)) continue;
-      std::vector<NodeIndex> inputs;
-      const std::optional<uint32_t> table =
-          truth_table(graph, index, std::array{index, source}, inputs);
-      if (!table) continue;
-      inputs.resize(3, inputs[0]);
-      graph.nodes[index] = {Kind::kLogic, {inputs[0], inputs[1], inputs[2]}, *table};
-    }
-  }
-}
-
-// The nodes to compute. Those for a later plane wait, if they can, until an earlier one is done.
-std::vector<NodeIndex> order_by_plane(const Graph& graph, std::vector<uint8_t> planes) {
-  const std::vector<uint32_t> uses = count_uses(graph);
-  std::vector<NodeIndex> order;
-  for (NodeIndex index = planes.size(); index-- != 0;) {
-    if (uses[index] == 0 || is_in_memory(graph.nodes[index].kind)) continue;
-    order.push_back(index);
-    for (const NodeIndex source : graph.nodes[index].src) {
-      if (source != kNoNode) planes[source] = std::min(planes[source], planes[index]);
-    }
-  }
-  std::ranges::sort(order, {}, [&](NodeIndex index) { return std::pair(planes[index], index); });
-  return order;
-}
-
-// A store comes as early as it can, which frees its register: once its value is there, and nothing
-// needs what it replaces.
-void put_in_order(Graph& graph, std::span<const NodeIndex> computed,
-                  std::span<const NodeIndex> replaced) {
-  std::vector<uint32_t> done_at(graph.nodes.size());
-  std::vector<std::pair<uint32_t, NodeIndex>> places;
-  for (const NodeIndex index : computed) {
-    done_at[index] = places.size();
-    for (const NodeIndex source : graph.nodes[index].src) {
-      if (source != kNoNode && is_in_memory(graph.nodes[source].kind))
-        done_at[source] = places.size();
-    }
-    places.emplace_back(places.size(), index);
-  }
-  for (NodeIndex index = graph.nodes.size() - replaced.size(); const NodeIndex old : replaced) {
-    places.emplace_back(
-        std::max(done_at[graph.nodes[index].src[0]], old != kNoNode ? done_at[old] : 0), index);
-    ++index;
-  }
-  std::ranges::sort(places);
-  for (const auto& [after, index] : places) graph.order.push_back(index);
-}
-
 }  // namespace
 
 bool can_compile(const Program& program, uint32_t step, unsigned width) {
@@ -355,7 +256,8 @@ Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step
     replaced.push_back(old);
   }
   if (width == 16) merge_logic(graph);
-  put_in_order(graph, order_by_plane(graph, std::move(planes)), replaced);
+  put_in_order(graph, std::move(planes), replaced);
+  if (width == 16 && graph.loads == 0 && program.shape.planes == 1) pair_vectors(graph);
   return graph;
 }
 
@@ -398,7 +300,7 @@ Graph build_mask_graph(const Program& program, uint32_t first_step, uint32_t end
   const std::vector<uint8_t> planes(graph.nodes.size());
   for (const uint32_t mask : stored)
     graph.nodes.push_back({Kind::kStoreRow, {written[mask], kNoNode, kNoNode}, mask * kMaskWords});
-  put_in_order(graph, order_by_plane(graph, planes), replaced);
+  put_in_order(graph, planes, replaced);
   return graph;
 }
 

@@ -94,13 +94,17 @@ struct Node {
   Kind kind = Kind::kCopy;
   std::array<NodeIndex, 3> src{kNoNode, kNoNode, kNoNode};
   uint32_t detail = 0;
+  uint32_t vector = 0;  // 1 for the second of a pair.
 
   bool operator==(const Node&) const = default;
 };
 
 struct Graph {
   std::vector<Node> nodes;
-  std::vector<NodeIndex> order;    // Of those to run, without any that are in memory.
+  std::vector<NodeIndex> order;  // Of those to run, without any that are in memory.
+  // The same for two neighbouring vectors by turns, or empty. The host then has two chains to
+  // overlap.
+  std::vector<NodeIndex> paired_order;
   std::vector<uint32_t> literals;  // kScalarWords for each.
   // A vector with no lane in any of these masks is skipped, unless a scalar needs it.
   std::vector<uint32_t> guards;

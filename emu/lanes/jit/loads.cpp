@@ -52,9 +52,7 @@ class LoadEmitter {
 
   static Zmm word(uint32_t n) { return Zmm(kFirstLoadVector + static_cast<int>(n)); }
   static Zmm spare(uint32_t n) { return word(kMaxInlineWords + n); }
-  Xbyak::RegExp field(size_t offset) const {
-    return kSites + load_.site * sizeof(LoadSite) + offset;
-  }
+  Xbyak::RegExp field(size_t offset) const { return site(load_.site) + offset; }
 
   // Loads those of the lanes that are within a vector of memory from the first of them.
   void take_piece(const Xbyak::Opmask& lanes, bool is_first) {

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <xbyak/xbyak.h>
-
-#include <cstdint>
+#include "emu/lanes/jit/registers.h"
 
 namespace lockstep::emu::lanes::jit {
 
-// All are free for a called function to change, but for kSites.
-inline constexpr Xbyak::Reg64 kFrame = Xbyak::util::rsi;
-inline constexpr Xbyak::Reg64 kMaskByte =
-    Xbyak::util::rcx;  // The place of this vector's lanes in any mask.
-inline constexpr Xbyak::Reg64 kSites = Xbyak::util::rbx;
-// A load also changes rax and r12, and these and all later vector and mask registers.
+// A load changes rax and r12, and these and all later vector and mask registers.
 inline constexpr int kFirstLoadVector = 24;
 inline constexpr int kFirstLoadMask = 5;
 

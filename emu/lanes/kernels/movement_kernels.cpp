@@ -89,12 +89,9 @@ HWY_INLINE void produce_gathered(const Step& step, Frame& frame, const uint32_t*
     const U wanted = index(chunk, lane);
     const M inside = wanted < splat(count);
     if (bits_of(inside) == 0) return splat(0);
-    alignas(64) uint32_t offsets[kWidth];
-    hn::Store(hn::IfThenElseZero(inside, hn::ShiftLeft<2>(wanted)), kU, offsets);
-    U found;
-    records::gather<4>(reinterpret_cast<const uint8_t*>(words), records::in_memory(offsets),
-                       &found);
-    return hn::IfThenElseZero(inside, found);
+    const U offsets = hn::IfThenElseZero(inside, hn::ShiftLeft<2>(wanted));
+    return hn::IfThenElseZero(
+        inside, records::gather_runs(reinterpret_cast<const uint8_t*>(words), offsets));
   };
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
