@@ -1,5 +1,7 @@
 #include "harness/shim/fixed_function.h"
 
+#include <cmath>
+
 #include "emu/texture/texture.h"
 #include "support/bits.h"
 
@@ -28,6 +30,16 @@ emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
           .height = 2 * scale[1],
           .min_depth = depth_from_minus_one ? offset[2] - scale[2] : offset[2],
           .max_depth = offset[2] + scale[2]};
+}
+
+bool clamps_to_viewport(const emu::raster::Viewport& viewport, float least, float most) {
+  if (least <= 0 && most >= 1) return false;
+  // The viewport's ends have been through a scale and an offset.
+  constexpr float kRounding = 0x1p-20F;
+  const auto [first, last] = std::minmax(viewport.min_depth, viewport.max_depth);
+  if (std::abs(first - least) > kRounding || std::abs(last - most) > kRounding)
+    unsupported("clamping depths to [{}, {}], unlike the viewport, is not emulated", least, most);
+  return true;
 }
 
 emu::raster::Rectangle cut(const emu::raster::Rectangle& area, int32_t left, int32_t top,

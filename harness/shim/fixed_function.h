@@ -29,6 +29,10 @@ inline void require_value(uint32_t value, uint32_t emulated, std::string_view fi
 emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
                                   const std::array<float, 3>& offset, bool depth_from_minus_one);
 
+// Whether depths that the chip clamps to this range are clamped to the viewport's, as opposed to
+// the attachment's. Any third range is an error.
+bool clamps_to_viewport(const emu::raster::Viewport& viewport, float least, float most);
+
 // The part of `area` between those edges. The right and bottom ones lie outside it.
 emu::raster::Rectangle cut(const emu::raster::Rectangle& area, int32_t left, int32_t top,
                            int32_t right, int32_t bottom);

@@ -158,7 +158,9 @@ void lay_out(ImageView& view, unsigned swizzle_mode, uint32_t pitch_minus_one) {
   if (swizzle_mode != 0) return lay_out_swizzled(view, swizzle_mode);
   const ImageShape shape{view.dimension,    view.format,       view.extent,
                          view.image_levels, view.image_layers, view.samples};
-  const uint32_t pitch = view.image_levels > 1 ? padded_width(shape) : pitch_minus_one + 1;
+  // The pitch of texels of three words counts words.
+  const uint32_t stated = (pitch_minus_one + 1) / (view.format.bytes == 12 ? 3 : 1);
+  const uint32_t pitch = view.image_levels > 1 ? padded_width(shape) : stated;
   if (pitch < view.extent.in_blocks(view.format).width)
     invalid("an image's pitch is less than its width");
   view.layout = layout_with_pitch(shape, pitch);

@@ -87,6 +87,9 @@ inline constexpr uint32_t kSizeUnits = 8;
 inline constexpr Field kViewportScissorEnable{0x28a48, 1}, kLineStippleEnable{0x28a48, 2};
 inline constexpr uint32_t kPolyOffsetClamp = 0x28b7c, kPolyOffsetScale = 0x28b80,
                           kPolyOffsetOffset = 0x28b84;
+// Minus the bits of a depth, and above them whether it is a float. By the Z format.
+inline constexpr Field kPolyOffsetFormat{0x28b78, 0, 9};
+inline constexpr uint32_t kOffsetFormats[] = {0, 256 - 16, 256 - 24, 256 | (256 - 23)};
 inline constexpr float kPolyOffsetScaleUnits = 16;
 inline constexpr Field kPerpendicularEndcap{0x28bdc, 11};
 inline constexpr Field kMsaaNumSamples{0x28be0, 0, 3};
@@ -192,10 +195,18 @@ inline constexpr Field kBaseVertexLoc{1, 0, 16}, kStartInstanceLoc{2, 0, 16};
 inline constexpr Field kDrawIndexLoc{3, 0, 16}, kCountIndirect{3, 30}, kDrawIndexEnable{3, 31};
 }  // namespace draw_indirect
 
+namespace set_predication {
+inline constexpr Field kDrawsIfSet{0, 8}, kOperation{0, 16, 3};
+enum Operation : uint8_t { kClear, kBool64 = 3, kBool32 };
+}  // namespace set_predication
+
+inline constexpr Field kPredicated{0, 0};     // Of a header.
+inline constexpr Field kExecCount{3, 0, 14};  // Of COND_EXEC.
+
 namespace load_context_reg {
 inline constexpr Field kFirst{2, 0, 16}, kCount{3, 0, 14};
 inline constexpr Field kIndirectModes{0, 0, 2}, kHasOffsets{2, 31};
-}
+}  // namespace load_context_reg
 
 inline constexpr Field kUseOpaque{1, 6};  // Of DRAW_INDEX_AUTO.
 inline constexpr Field kEventType{0, 0, 6};

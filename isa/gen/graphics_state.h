@@ -175,7 +175,8 @@ inline constexpr Field kLastViewport{at(kClip, 3), 0, 4};
 }  // namespace clip
 
 namespace sf {
-inline constexpr Field kViewportTransform{at(kSf, 1), 1}, kLineWidth{at(kSf, 1), 12, 18};
+inline constexpr Field kViewportTransform{at(kSf, 1), 1}, kLegacyDepthBias{at(kSf, 1), 11},
+    kLineWidth{at(kSf, 1), 12, 18};
 inline constexpr float kLineWidthUnits = 128;
 inline constexpr uint32_t kModes = at(kRaster, 1);
 inline constexpr Field kNearClip{kModes, 0}, kScissorEnable{kModes, 1}, kAntialiasing{kModes, 2},

@@ -20,6 +20,8 @@ enum PacketOpcode : uint8_t {
   kIndexBufferSize = 0x13,
   kDispatchDirect = 0x15,
   kDispatchIndirect = 0x16,
+  kSetPredication = 0x20,
+  kCondExec = 0x22,
   kDrawIndirect = 0x24,
   kDrawIndexIndirect = 0x25,
   kIndexBase = 0x26,
@@ -71,7 +73,11 @@ void CommandProcessor::run(isa::GpuAddress address, uint32_t dwords, unsigned de
       unsupported("the PM4 packet {:#010x} is not of type 3", header);
     const size_t size = header == kOneDwordNop ? 0 : pm4::header::kCount.of(header) + 1;
     const Packet packet{pm4::header::kOpcode.of(header), take_body(rest, size)};
-    if (packet.opcode != kIndirectBuffer) {
+    if (pm4::kPredicated.of(header) != 0 && skips_predicated_) continue;
+    if (packet.opcode == kCondExec) {
+      if (gpu_.memory().read_word(packet.address(0)) == 0)
+        rest = rest.subspan(std::min<size_t>(packet[pm4::kExecCount], rest.size()));
+    } else if (packet.opcode != kIndirectBuffer) {
       execute(packet);
     } else if (packet[pm4::indirect_buffer::kChain] == 0) {
       run(packet.address(0), packet[pm4::indirect_buffer::kSize], depth + 1);
@@ -90,6 +96,7 @@ void CommandProcessor::execute(const Packet& packet) {
     case kSetUconfigReg:
     case kSetUconfigRegIndex: return set_registers(kFirstUconfigRegister, packet);
     case kLoadContextRegIndex: return load_context_registers(packet);
+    case kSetPredication: return set_predication(packet);
     case kClearState: return registers_.clear_state();
     case kNumInstances: return registers_.set(vgt::kNumInstances, packet[0]);
     case kIndexBase: return graphics_.set_index_base(packet.address(0));
@@ -137,6 +144,17 @@ void CommandProcessor::load_context_registers(const Packet& packet) {
     registers_.set(kFirstContextRegister + 4 * index++, value);
 }
 
+void CommandProcessor::set_predication(const Packet& packet) {
+  using namespace pm4::set_predication;
+  const unsigned operation = packet[kOperation];
+  skips_predicated_ = false;
+  if (operation == kClear) return;
+  if (operation != kBool64 && operation != kBool32)
+    unsupported("SET_PREDICATION by the results of queries is not emulated");
+  const auto value = gpu_.words(packet.address(1), operation == kBool64 ? 2 : 1);
+  skips_predicated_ = ((value.front() | value.back()) != 0) != (packet[kDrawsIfSet] != 0);
+}
+
 // Only the events of queries have an address. The rest flush caches and wait.
 void CommandProcessor::write_event(const Packet& packet) {
   if (packet[pm4::kEventType] == pm4::kZpassDone)
@@ -169,7 +187,8 @@ void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator)
       gpu_.shader(code, {r[kPgmRsrc1], r[kPgmRsrc2], r[kTmpringSize], size[0], size[1], size[2]},
                   [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });
   const std::vector<uint32_t> user_data = r.row(kUserData0, isa::gcn::kMaxComputeUserSgprs);
-  gpu_.dispatch({shader, emu::gcn::launch_uniforms(user_data, code, r.base(kComputeBorderColorBase))}, grid);
+  gpu_.dispatch(
+      {shader, emu::gcn::launch_uniforms(user_data, code, r.base(kComputeBorderColorBase))}, grid);
 }
 
 // A compute queue's packet holds an address, and the graphics queue's an offset from SET_BASE.

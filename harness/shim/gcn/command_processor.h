@@ -18,6 +18,7 @@ class CommandProcessor {
   void execute(const Packet& packet);
   void set_registers(uint32_t first, const Packet& packet);
   void load_context_registers(const Packet& packet);
+  void set_predication(const Packet& packet);
   void write_event(const Packet& packet);
   void dispatch(std::array<uint32_t, 3> end, uint32_t initiator);
   void dispatch_indirect(const Packet& packet);
@@ -31,6 +32,7 @@ class CommandProcessor {
   RegisterFile registers_;
   GraphicsPipeline graphics_;
   isa::GpuAddress indirect_base_{};
+  bool skips_predicated_ = false;
 };
 
 }  // namespace lockstep::harness::shim::gcn

@@ -30,7 +30,8 @@ Indices GraphicsPipeline::indices(isa::GpuAddress address, uint32_t count) const
   const bool restart = registers_.has(vgt::kResetEn);
   const uint32_t all_ones = low_bits(8 * bytes);
   if (restart)
-    require_value(registers_[vgt::kResetIndex] & all_ones, all_ones, "VGT_MULTI_PRIM_IB_RESET_INDX");
+    require_value(registers_[vgt::kResetIndex] & all_ones, all_ones,
+                  "VGT_MULTI_PRIM_IB_RESET_INDX");
   return {address, uint64_t{count} * bytes, bytes, restart};
 }
 
@@ -56,7 +57,8 @@ void GraphicsPipeline::draw_indirect(const Packet& packet, isa::GpuAddress base,
   if (is_multi && packet[kCountIndirect] != 0)
     draws = std::min(draws, gpu_.memory().read_word(packet.address(kCountAddress)));
   for (uint32_t index = 0; index < draws; ++index) {
-    const uint64_t offset = packet[kDataOffset] + (is_multi ? uint64_t{index} * packet[kStride] : 0);
+    const uint64_t offset =
+        packet[kDataOffset] + (is_multi ? uint64_t{index} * packet[kStride] : 0);
     // As Vulkan's two indirect commands have them.
     const std::span<const uint32_t> words = gpu_.words(base + offset, indexed ? 5 : 4);
     registers_.set(vgt::kNumInstances, words[1]);
@@ -71,6 +73,8 @@ void GraphicsPipeline::draw_indirect(const Packet& packet, isa::GpuAddress base,
 
 void GraphicsPipeline::draw(Geometry geometry) {
   const RegisterFile& r = registers_;
+  // Nothing is ever cleared fast, so there is nothing to do.
+  if (r[cb::kMode] == cb::kEliminateFastClear) return;
   require_value(r[vgt::kStagesEn], 0, "VGT_SHADER_STAGES_EN");
   require_value(r[vgt::kStreamoutEn], 0, "VGT_STRMOUT_CONFIG");
   require_value(r[vgt::kPrimitiveIdEn], 0, "VGT_PRIMITIVEID_EN");

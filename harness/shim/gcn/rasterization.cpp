@@ -49,7 +49,8 @@ void set_viewport(const RegisterFile& r, Rasterization& state) {
   }
   state.depth_from_minus_one = !r.has(pa::kDxClipSpaceDef);
   state.viewport = viewport_of(scale, offset, state.depth_from_minus_one);
-  state.depth_clamp = r.real(pa::kViewportZMin) != 0 || r.real(pa::kViewportZMax) != 1;
+  state.depth_clamp =
+      clamps_to_viewport(state.viewport, r.real(pa::kViewportZMin), r.real(pa::kViewportZMax));
   require_value(r[pa::kZClipFarDisable], r[pa::kZClipNearDisable], "ZCLIP_FAR_DISABLE alone at");
   state.depth_clip = !r.has(pa::kZClipNearDisable);
 }
@@ -83,7 +84,9 @@ Rasterization rasterization(const RegisterFile& r) {
   state.cull_front = r.has(pa::kCullFront);
   state.cull_back = r.has(pa::kCullBack);
   state.front_is_clockwise = r.has(pa::kFace);
-  if (r.has(pa::kPolyOffsetFront)) {
+  if (r.has(pa::kPolyOffsetFront) && r.has(db::kZFormat)) {
+    require_value(r[pa::kPolyOffsetFormat], pa::kOffsetFormats[r[db::kZFormat]],
+                  "PA_SU_POLY_OFFSET_DB_FMT_CNTL");
     state.depth_bias = {.constant = r.real(pa::kPolyOffsetOffset),
                         .clamp = r.real(pa::kPolyOffsetClamp),
                         .slope = r.real(pa::kPolyOffsetScale) / pa::kPolyOffsetScaleUnits};

@@ -51,7 +51,8 @@ void set_viewport(const State& state, Rasterization& raster) {
   raster.viewport = viewport_of(three(0), three(3), raster.depth_from_minus_one);
   raster.depth_clip = state.has(sf::kNearClip);
   const Packet range = state.pointed_at(kCcViewportPointers, 0, 2);
-  raster.depth_clamp = bits_float(range[0]) > 0 || bits_float(range[1]) < 1;
+  raster.depth_clamp =
+      clamps_to_viewport(raster.viewport, bits_float(range[0]), bits_float(range[1]));
 }
 
 void set_samples(const State& state, Rasterization& raster) {
@@ -81,6 +82,7 @@ Rasterization rasterization(const State& state) {
   raster.cull_back = cull == sf::kCullBoth || cull == sf::kCullBack;
   raster.front_is_clockwise = !state.has(sf::kCounterClockwise);
   if (state.has(sf::kDepthOffsetSolid)) {
+    require_value(state[sf::kLegacyDepthBias], 0, "Legacy Global Depth Bias Enable");
     raster.depth_bias = {.constant = state.real(sf::kDepthOffsetConstant),
                          .clamp = state.real(sf::kDepthOffsetClamp),
                          .slope = state.real(sf::kDepthOffsetScale)};
