@@ -1,29 +1,39 @@
 #include "emu/gen/fixed_function.h"
 
 #include "emu/gen/wave.h"
+#include "emu/launch/linkage.h"
 #include "isa/gen/message.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
 
-std::shared_ptr<const Shader> load_fetched_vertices(std::vector<VertexElement> elements) {
+std::shared_ptr<const Shader> load_fetched_vertices(std::vector<VertexElement> elements,
+                                                    std::vector<isa::Capture> captures) {
   namespace output = lanes::output;
-  if (elements.size() > vue::kMaxSlots) invalid("{} elements are too many", elements.size());
-  const auto translate = [elements = std::move(elements)](lanes::Builder& b) {
-    for (unsigned word = 0; word < 4 * elements.size(); ++word) {
+  const unsigned words = 4 * elements.size();
+  // The header and the position are kept after the varyings too, where all their words are outputs.
+  const auto as_varying = [words](unsigned word) {
+    return output::varying(word >= kFirstVaryingWord ? word - kFirstVaryingWord : words + word);
+  };
+  if (words + kFirstVaryingWord > output::kMaxVaryings)
+    unsupported("{} elements without a vertex shader", elements.size());
+  for (isa::Capture& capture : captures)
+    capture.word = as_varying(std::min<unsigned>(capture.word, words));
+  const auto translate = [=](lanes::Builder& b) {
+    for (unsigned word = 0; word < words; ++word) {
       const auto copy_to = [&](unsigned to) {
         b.write(b.output(to), vertex_component(b, elements[word / 4], word % 4), b.active());
       };
       if (word == vue::kLayerWord) copy_to(output::kLayer);
       if (word / 4 == vue::kPositionSlot) copy_to(output::position(word % 4));
-      if (word >= kFirstVaryingWord) copy_to(output::varying(word - kFirstVaryingWord));
+      copy_to(as_varying(word));
     }
     b.end();
   };
-  return std::make_shared<const Shader>(
-      Shader::Definition{.target = isa::Target::kGen,
-                         .interface = {.stage = isa::Stage::kVertex, .shape = {kRowDwords, 1}},
-                         .translate = translate});
+  Interface interface{.stage = isa::Stage::kVertex, .shape = {kRowDwords, 1}};
+  interface.linkage = std::make_shared<const Linkage>(Linkage{.captures = std::move(captures)});
+  return std::make_shared<const Shader>(Shader::Definition{
+      .target = isa::Target::kGen, .interface = interface, .translate = translate});
 }
 
 uint32_t written_render_targets(const Shader& shader, const Model& model) {

@@ -9,7 +9,8 @@
 namespace lockstep::emu::gen {
 
 // Stands for a disabled vertex shader: the elements, as they are fetched, are the URB entry.
-std::shared_ptr<const Shader> load_fetched_vertices(std::vector<isa::gen::VertexElement> elements);
+std::shared_ptr<const Shader> load_fetched_vertices(std::vector<isa::gen::VertexElement> elements,
+                                                    std::vector<isa::Capture> captures);
 
 // One bit for each binding table entry to which a fragment shader sends colours.
 uint32_t written_render_targets(const Shader& shader, const isa::gen::Model& model);

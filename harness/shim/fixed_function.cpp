@@ -32,14 +32,38 @@ emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
           .max_depth = offset[2] + scale[2]};
 }
 
-bool clamps_to_viewport(const emu::raster::Viewport& viewport, float least, float most) {
-  if (least <= 0 && most >= 1) return false;
+void add_window(emu::raster::Rasterization& state, unsigned index,
+                const emu::raster::Window& window, float least_depth, float most_depth) {
+  if (index == 0) {
+    state.viewport = window.viewport;
+    state.scissor = window.scissor;
+  } else {
+    state.more_windows.push_back(window);
+  }
+  if (least_depth <= 0 && most_depth >= 1) return;
   // The viewport's ends have been through a scale and an offset.
   constexpr float kRounding = 0x1p-20F;
-  const auto [first, last] = std::minmax(viewport.min_depth, viewport.max_depth);
-  if (std::abs(first - least) > kRounding || std::abs(last - most) > kRounding)
-    unsupported("clamping depths to [{}, {}], unlike the viewport, is not emulated", least, most);
-  return true;
+  const auto [first, last] = std::minmax(window.viewport.min_depth, window.viewport.max_depth);
+  if (std::abs(first - least_depth) > kRounding || std::abs(last - most_depth) > kRounding)
+    unsupported("clamping depths to [{}, {}], unlike the viewport, is not emulated", least_depth,
+                most_depth);
+  state.depth_clamp = true;
+}
+
+isa::Tessellator tessellator_of(isa::Domain domain, isa::Spacing spacing, uint32_t topology) {
+  enum Output : uint8_t { kPoints, kLines, kClockwise, kAnticlockwise };
+  if (topology > kAnticlockwise ||
+      (topology != kPoints && (topology == kLines) != (domain == isa::Domain::kIsolines))) {
+    invalid("the tessellator's output topology {} does not suit its domain", topology);
+  }
+  return {domain, spacing, topology == kClockwise, topology == kPoints};
+}
+
+void advance_feedback(const emu::raster::Draw& draw, const emu::raster::DrawResult& result,
+                      FeedbackOffsets& offsets) {
+  for (unsigned n = 0; n < offsets.size(); ++n) {
+    if (draw.feedback[n].stride != 0) offsets[n] = std::max(offsets[n], result.feedback_offsets[n]);
+  }
 }
 
 emu::raster::Rectangle cut(const emu::raster::Rectangle& area, int32_t left, int32_t top,

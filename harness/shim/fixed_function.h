@@ -29,9 +29,18 @@ inline void require_value(uint32_t value, uint32_t emulated, std::string_view fi
 emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
                                   const std::array<float, 3>& offset, bool depth_from_minus_one);
 
-// Whether depths that the chip clamps to this range are clamped to the viewport's, as opposed to
-// the attachment's. Any third range is an error.
-bool clamps_to_viewport(const emu::raster::Viewport& viewport, float least, float most);
+// Windows are added in order, each with the range to which the chip clamps depths. Any range but
+// the viewport's or the attachment's is an error.
+void add_window(emu::raster::Rasterization& state, unsigned index,
+                const emu::raster::Window& window, float least_depth, float most_depth);
+
+// Intel and AMD number the output alike: points, lines, and triangles clockwise and anticlockwise.
+isa::Tessellator tessellator_of(isa::Domain domain, isa::Spacing spacing, uint32_t topology);
+
+// Moves the offsets of the buffers that a draw wrote past its vertices.
+using FeedbackOffsets = std::array<uint32_t, isa::kFeedbackBuffers>;
+void advance_feedback(const emu::raster::Draw& draw, const emu::raster::DrawResult& result,
+                      FeedbackOffsets& offsets);
 
 // The part of `area` between those edges. The right and bottom ones lie outside it.
 emu::raster::Rectangle cut(const emu::raster::Rectangle& area, int32_t left, int32_t top,

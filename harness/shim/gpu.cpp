@@ -104,8 +104,11 @@ emu::raster::DrawResult Gpu::draw(const emu::raster::Draw& draw) {
   if (draw.geometry.count == 0 || draw.geometry.instances == 0) return {};
   emu::Options options = reporter_.emulator_options();
   const Controls controls = reporter_.controls();
-  LaunchObserver observer(target_, {draw.vertex.shader.get(), draw.fragment.shader.get()},
-                          reporter_);
+  std::vector<const emu::Shader*> shaders;
+  for (const isa::Stage stage : isa::kDrawStages) {
+    if (const auto& shader = draw.launch(stage).shader) shaders.push_back(shader.get());
+  }
+  LaunchObserver observer(target_, shaders, reporter_);
   if (is_rectangles(draw.geometry.topology)) {
     options.timing = false;
     options.trace.reset();
@@ -114,9 +117,7 @@ emu::raster::DrawResult Gpu::draw(const emu::raster::Draw& draw) {
     if (const auto pixel = watched_pixel(draw, memory_, controls)) options.watch = pixel;
   }
   if (!controls.runs) {
-    for (const auto& shader : {draw.vertex.shader, draw.fragment.shader}) {
-      if (shader) check(*shader);
-    }
+    for (const emu::Shader* shader : shaders) check(*shader);
     return {};
   }
   const emu::raster::DrawResult result = emu::raster::draw({memory_, observer, options}, draw);

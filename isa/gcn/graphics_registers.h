@@ -12,19 +12,23 @@ inline constexpr uint32_t kFirstContextRegister = 0x28000;
 inline constexpr uint32_t kFirstUconfigRegister = 0x30000;
 inline constexpr uint32_t kBorderColorBase = 0x28080, kComputeBorderColorBase = 0x30e00;
 
-// Each hardware stage has these in a row. RSRC1 and RSRC2 begin as the compute registers do.
+// Of a hardware stage. RSRC1 and RSRC2 begin as the compute registers do.
 struct StageRegisters {
   uint32_t pgm_lo;
+  uint32_t rsrc1;
+  uint32_t user_data;
+  uint32_t user_data_addr = 0;  // Of a merged stage.
 
-  constexpr uint32_t rsrc1() const { return pgm_lo + 8; }
-  constexpr uint32_t rsrc2() const { return pgm_lo + 12; }
-  constexpr uint32_t user_data() const { return pgm_lo + 16; }
+  constexpr uint32_t rsrc2() const { return rsrc1 + 4; }
   constexpr Field user_sgpr_msb() const { return {rsrc2(), 28}; }
 };
 
 namespace spi {
-inline constexpr StageRegisters kPs{0xb020}, kVs{0xb120};
-inline constexpr Field kVsVgprCompCnt{kVs.rsrc1(), 24, 2};
+inline constexpr StageRegisters kPs{0xb020, 0xb028, 0xb030}, kVs{0xb120, 0xb128, 0xb130},
+    kGs{0xb210, 0xb228, 0xb330, 0xb208}, kHs{0xb410, 0xb428, 0xb430, 0xb408};
+inline constexpr Field kVsVgprCompCnt{kVs.rsrc1, 24, 2}, kSoBaseEn{kVs.rsrc2(), 8, 4};
+inline constexpr Field kEsVgprCompCnt{kGs.rsrc2(), 16, 2}, kGsLdsSize{kGs.rsrc2(), 19, 8};
+inline constexpr Field kLsVgprCompCnt{kHs.rsrc1, 28, 2}, kHsLdsSize{kHs.rsrc2(), 16, 9};
 inline constexpr uint32_t kPsInputCntl0 = 0x28644;
 inline constexpr Field kOffset{kPsInputCntl0, 0, 6}, kDefaultVal{kPsInputCntl0, 8, 2},
     kFlatShade{kPsInputCntl0, 10}, kPtSpriteTex{kPsInputCntl0, 17};
@@ -45,10 +49,30 @@ inline constexpr uint32_t kShaderColFormat = 0x28714;
 namespace vgt {
 inline constexpr uint32_t kResetIndex = 0x2840c;
 inline constexpr Field kPrimitiveIdEn{0x28a84, 0};
-inline constexpr Field kStagesEn{0x28b54, 0, 8};
-inline constexpr Field kStreamoutEn{0x28b94, 0, 4};
+inline constexpr Field kHsEn{0x28b54, 2}, kEsEn{0x28b54, 3, 2}, kGsEn{0x28b54, 5},
+    kVsEn{0x28b54, 6, 2};
+inline constexpr uint32_t kEsIsEvaluation = 1;
+
+inline constexpr Field kNumPatches{0x28b58, 0, 8}, kHsNumInputCp{0x28b58, 8, 6},
+    kHsNumOutputCp{0x28b58, 14, 6};
+inline constexpr Field kTessType{0x28b6c, 0, 2}, kPartitioning{0x28b6c, 2, 3},
+    kTessTopology{0x28b6c, 5, 3};
+inline constexpr uint32_t kTfMemoryBase = 0x30940;
+
+inline constexpr Field kGsPrimsPerSubgroup{0x28a44, 11, 11}, kGsOutPrimType{0x28a6c, 0, 6},
+    kEsgsItemSize{0x28aac, 0, 15}, kGsMaxVertOut{0x28b38, 0, 11};
+inline constexpr Field kGsVertItemSize{0x28b5c, 0, 15};  // The next stream's follows.
+inline constexpr Field kGsInstanceEnable{0x28b90, 0}, kGsInstanceCount{0x28b90, 2, 7};
+
+inline constexpr Field kStreamoutEn{0x28b94, 0, 4}, kRastStream{0x28b94, 4, 3};
+inline constexpr uint32_t kStreamoutBufferConfig = 0x28b98;  // Four bits for each stream.
+// Of buffer 0, in dwords. The next buffer's are `kBufferStride` on.
+inline constexpr Field kBufferSize{0x28ad0, 0, 32}, kVertexStride{0x28ad4, 0, 10};
+inline constexpr uint32_t kBufferStride = 16;
+inline constexpr uint32_t kCpStrmoutCntl = 0x300fc;
+
 inline constexpr Field kPrimType{0x30908, 0, 6};
-inline constexpr uint32_t kRectList = 17;
+inline constexpr uint32_t kPatch = 9, kRectList = 17;
 inline constexpr Field kIndexType{0x3090c, 0, 2};
 inline constexpr uint32_t kIndxOffset = 0x30928;
 inline constexpr Field kResetEn{0x3092c, 0};
@@ -62,6 +86,8 @@ inline constexpr uint32_t kScreenScissor = 0x28030, kWindowScissor = 0x28204,
 inline constexpr Field kScissorX{0, 0, 15}, kScissorY{0, 16, 15};
 inline constexpr Field kWindowOffset{0x28200, 0, 32};
 inline constexpr Field kClipRule{0x2820c, 0, 16};
+// From one viewport's registers to the next one's: its scissor or depth range, and its transform.
+inline constexpr uint32_t kRangeStride = 8, kTransformStride = 24;
 inline constexpr uint32_t kViewportZMin = 0x282d0, kViewportZMax = 0x282d4;
 inline constexpr uint32_t kViewportXScale = 0x2843c;  // Then its offset, and so for y and z.
 
@@ -195,6 +221,13 @@ inline constexpr Field kBaseVertexLoc{1, 0, 16}, kStartInstanceLoc{2, 0, 16};
 inline constexpr Field kDrawIndexLoc{3, 0, 16}, kCountIndirect{3, 30}, kDrawIndexEnable{3, 31};
 }  // namespace draw_indirect
 
+namespace strmout_buffer_update {
+inline constexpr Field kStoresFilledSize{0, 0}, kOffsetSource{0, 1, 2}, kInBytes{0, 7},
+    kBuffer{0, 8, 2};
+enum Source : uint8_t { kFromPacket, kFromFilledSize, kFromMemory, kNone };
+inline constexpr unsigned kDestination = 1, kSource = 3;
+}  // namespace strmout_buffer_update
+
 namespace set_predication {
 inline constexpr Field kDrawsIfSet{0, 8}, kOperation{0, 16, 3};
 enum Operation : uint8_t { kClear, kBool64 = 3, kBool32 };
@@ -210,7 +243,7 @@ inline constexpr Field kIndirectModes{0, 0, 2}, kHasOffsets{2, 31};
 
 inline constexpr Field kUseOpaque{1, 6};  // Of DRAW_INDEX_AUTO.
 inline constexpr Field kEventType{0, 0, 6};
-inline constexpr uint32_t kZpassDone = 21;
+inline constexpr uint32_t kZpassDone = 21, kStreamoutFlush = 31;
 
 }  // namespace pm4
 }  // namespace lockstep::isa::gcn

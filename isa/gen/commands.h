@@ -10,6 +10,7 @@
 namespace lockstep::isa::gen::command {
 
 inline constexpr Field kLength{0, 0, 8};  // Two less than the dwords.
+inline constexpr Field kLongLength{0, 0, 9};
 
 namespace batch_start {
 inline constexpr Field kPredicated{0, 15}, kSecondLevel{0, 22};

@@ -101,11 +101,14 @@ struct Unit {
   Command constants;
   Command binding_table;
   Command samplers;
+  unsigned kernel_dword = 1;
+  unsigned modes_dword = 3;
+  unsigned scratch_dword = 4;
 
-  constexpr Field alternate_floats() const { return {at(command, 3), 16}; }
-  constexpr Field scratch_size() const { return {at(command, 4), 0, 4}; }
-  constexpr uint32_t scratch_base() const { return at(command, 4); }
-  constexpr uint32_t kernel() const { return at(command, 1); }
+  constexpr Field alternate_floats() const { return {at(command, modes_dword), 16}; }
+  constexpr uint32_t scratch_base() const { return at(command, scratch_dword); }
+  constexpr Field scratch_size() const { return {scratch_base(), 0, 4}; }
+  constexpr uint32_t kernel() const { return at(command, kernel_dword); }
   // Four ranges are pushed, one after another. Their lengths count registers.
   constexpr Field constant_length(unsigned range) const {
     return {at(constants, 1 + range / 2), static_cast<uint8_t>(range % 2 * 16), 16};
@@ -114,8 +117,7 @@ struct Unit {
 };
 inline constexpr unsigned kConstantRanges = 4;
 // 3DSTATE_CONSTANT_ALL does the same for several stages. Each range in its mask has two dwords.
-inline constexpr Field kUpdatesVs{0, 8}, kUpdatesPs{0, 12}, kRangeMask{1, 16, 4},
-    kRangeLength{0, 0, 5};
+inline constexpr Field kUpdatedUnits{0, 8, 5}, kRangeMask{1, 16, 4}, kRangeLength{0, 0, 5};
 // How many low bits of a pointer are not part of it.
 inline constexpr unsigned kKernelFlagBits = 6, kScratchFlagBits = 10, kTableFlagBits = 5;
 
@@ -149,7 +151,7 @@ constexpr Field stored_components(unsigned element) {
   return {at(kVfComponentPacking, 1 + element / 8), static_cast<uint8_t>(element % 8 * 4), 4};
 }
 inline constexpr Field kTopology{at(kVfTopology, 1), 0, 6};
-inline constexpr uint32_t kRectList = 15;
+inline constexpr uint32_t kRectList = 15, kPatchListOfOne = 32;
 inline constexpr Field kIndexFormat{at(kIndexBuffer, 1), 8, 2};
 inline constexpr uint32_t kIndexAddress = at(kIndexBuffer, 2), kIndexBytes = at(kIndexBuffer, 4);
 }  // namespace vf
@@ -159,24 +161,88 @@ inline constexpr Unit kUnit{kVs, kConstantVs, kBindingTableVs, kSamplersVs};
 inline constexpr Field kReadOffset{at(kVs, 6), 4, 6}, kReadLength{at(kVs, 6), 11, 6},
     kFirstRegister{at(kVs, 6), 20, 5};
 inline constexpr Field kEnable{at(kVs, 7), 0}, kSimd8{at(kVs, 7), 2};
-inline constexpr Field kCullDistances{at(kVs, 8), 0, 8}, kClipDistances{at(kVs, 8), 8, 8};
+inline constexpr uint32_t kDistances = at(kVs, 8);
 }  // namespace vs
 
-inline constexpr Field kHsEnable{at(kHs, 2), 31}, kGsEnable{at(kGs, 7), 0};
 inline constexpr Field kReplicas{at(kPrimitiveReplication, 1), 0, 4};
 inline constexpr Field kHasBindingTablePool{at(kBindingTablePool, 1), 11};
-inline constexpr Field kRenderingDisable{at(kStreamout, 1), 30}, kSoEnable{at(kStreamout, 1), 31};
+
+// Of the `kDistances` of each unit that may be the last.
+inline constexpr Field kCullDistances{0, 0, 8}, kClipDistances{0, 8, 8};
+// Of 3DSTATE_URB_HS and its like: less one, in fours of slots.
+constexpr Field entry_size(Command urb) { return {at(urb, 1), 16, 9}; }
+inline constexpr Field kAllocatedEntrySize{1, 0, 10};  // The same, in 3DSTATE_URB_ALLOC_HS.
+
+namespace hs {
+inline constexpr Unit kUnit{kHs, kConstantHs, kBindingTableHs, kSamplersHs, 3, 1, 5};
+inline constexpr Field kLastInstance{at(kHs, 2), 0, 4}, kEnable{at(kHs, 2), 31};
+inline constexpr Field kReadLength{at(kHs, 7), 11, 6}, kDispatchMode{at(kHs, 7), 17, 2},
+    kFirstRegister{at(kHs, 7), 19, 5}, kIncludesHandles{at(kHs, 7), 24};
+inline constexpr Field kDomain{at(kTe, 1), 4, 2}, kOutputTopology{at(kTe, 1), 8, 2},
+    kPartitioning{at(kTe, 1), 12, 2};
+}  // namespace hs
+
+namespace ds {
+inline constexpr Unit kUnit{kDs, kConstantDs, kBindingTableDs, kSamplersDs};
+inline constexpr Field kReadOffset{at(kDs, 6), 4, 6}, kReadLength{at(kDs, 6), 11, 7},
+    kFirstRegister{at(kDs, 6), 20, 5};
+inline constexpr Field kEnable{at(kDs, 7), 0}, kComputesW{at(kDs, 7), 2},
+    kDispatchMode{at(kDs, 7), 3, 2};
+inline constexpr uint32_t kSimd8 = 1, kDistances = at(kDs, 8);
+}  // namespace ds
+
+namespace gs {
+inline constexpr Unit kUnit{kGs, kConstantGs, kBindingTableGs, kSamplersGs};
+inline constexpr Field kInputVertices{at(kGs, 3), 0, 6};
+inline constexpr Field kFirstRegister{at(kGs, 6), 0, 4}, kReadOffset{at(kGs, 6), 4, 6},
+    kIncludesHandles{at(kGs, 6), 10}, kReadLength{at(kGs, 6), 11, 6}, kTopology{at(kGs, 6), 17, 6},
+    kVertexSize{at(kGs, 6), 23, 6};
+inline constexpr Field kEnable{at(kGs, 7), 0}, kIncludesPrimitiveId{at(kGs, 7), 4},
+    kDispatchMode{at(kGs, 7), 11, 2}, kLastInstance{at(kGs, 7), 15, 5},
+    kControlSize{at(kGs, 7), 20, 4};
+inline constexpr Field kStaticVertices{at(kGs, 8), 16, 11}, kIsStatic{at(kGs, 8), 30},
+    kControlsStreams{at(kGs, 8), 31};
+inline constexpr uint32_t kSimd8 = 3, kDistances = at(kGs, 9);
+}  // namespace gs
+
+namespace so {
+inline constexpr Field kRenderStream{at(kStreamout, 1), 27, 2},
+    kRenderingDisable{at(kStreamout, 1), 30}, kEnable{at(kStreamout, 1), 31};
+constexpr Field read_offset(unsigned stream) {  // In pairs of slots.
+  return {at(kStreamout, 2), static_cast<uint8_t>(8 * stream + 5)};
+}
+constexpr Field pitch(unsigned buffer) {
+  return {at(kStreamout, 3 + buffer / 2), static_cast<uint8_t>(buffer % 2 * 16), 12};
+}
+constexpr Field buffers_of(unsigned stream) {
+  return {at(kSoDeclList, 1), static_cast<uint8_t>(4 * stream), 4};
+}
+constexpr Field declarations(unsigned stream) {
+  return {at(kSoDeclList, 2), static_cast<uint8_t>(8 * stream), 8};
+}
+constexpr Field declaration(unsigned stream, unsigned index) {
+  return {at(kSoDeclList, 3 + 2 * index + stream / 2), static_cast<uint8_t>(stream % 2 * 16), 16};
+}
+inline constexpr Field kComponents{0, 0, 4}, kSlot{0, 4, 6}, kIsHole{0, 11}, kBufferSlot{0, 12, 2};
+// 3DSTATE_SO_BUFFER, which is sent once for each buffer.
+inline constexpr Field kKeepsOffsetInMemory{1, 20}, kWritesOffset{1, 21}, kBufferIndex{1, 29, 2},
+    kBufferEnable{1, 31}, kLastDword{4, 0, 30}, kOffset{7, 0, 32};
+inline constexpr unsigned kAddress = 2;
+inline constexpr uint32_t kWriteOffsetRegister = 0x5280;  // The next buffer's follows.
+}  // namespace so
 
 namespace clip {
 inline constexpr Field kTriangleProvoking{at(kSf, 3), 29, 2};
 inline constexpr Field kDivideDisable{at(kClip, 2), 9}, kMode{at(kClip, 2), 13, 3},
     kDepthFromZero{at(kClip, 2), 30}, kEnable{at(kClip, 2), 31};
-inline constexpr Field kLastViewport{at(kClip, 3), 0, 4};
+inline constexpr Field kLastViewport{at(kClip, 3), 0, 4}, kForcesLayerZero{at(kClip, 3), 5};
+inline constexpr unsigned kViewportDwords = 16;  // Of SF_CLIP_VIEWPORT.
 }  // namespace clip
 
 namespace sf {
 inline constexpr Field kViewportTransform{at(kSf, 1), 1}, kLegacyDepthBias{at(kSf, 1), 11},
     kLineWidth{at(kSf, 1), 12, 18};
+inline constexpr Field kPointWidthFromState{at(kSf, 3), 11};
 inline constexpr float kLineWidthUnits = 128;
 inline constexpr uint32_t kModes = at(kRaster, 1);
 inline constexpr Field kNearClip{kModes, 0}, kScissorEnable{kModes, 1}, kAntialiasing{kModes, 2},

@@ -30,6 +30,7 @@ enum PacketOpcode : uint8_t {
   kDrawIndirectMulti = 0x2c,
   kDrawIndexAuto = 0x2d,
   kNumInstances = 0x2f,
+  kStrmoutBufferUpdate = 0x34,
   kWriteData = 0x37,
   kDrawIndexIndirectMulti = 0x38,
   kWaitRegMem = 0x3c,
@@ -58,6 +59,8 @@ bool is_known(uint32_t address) {
          address == kPgmRsrc2 || (address >= kResourceLimits && address <= kStaticThreadMgmtSe3) ||
          address == kThreadTraceEnable || (address >= kUserData0 && address <= kUserData15);
 }
+
+constexpr unsigned kRegister = 0;  // As a source or a destination.
 
 // Sources and destinations that go through one cache or another are all just memory.
 bool is_memory(unsigned select) { return select == 1 || select == 2 || select == 5; }
@@ -107,6 +110,7 @@ void CommandProcessor::execute(const Packet& packet) {
     case kDrawIndirectMulti: return graphics_.draw_indirect(packet, indirect_base_, false);
     case kDrawIndexIndirect:
     case kDrawIndexIndirectMulti: return graphics_.draw_indirect(packet, indirect_base_, true);
+    case kStrmoutBufferUpdate: return graphics_.update_feedback_buffer(packet);
     case kEventWrite: return write_event(packet);
     case kDispatchDirect: return dispatch({packet[0], packet[1], packet[2]}, packet[3]);
     case kDispatchIndirect: return dispatch_indirect(packet);
@@ -159,6 +163,7 @@ void CommandProcessor::set_predication(const Packet& packet) {
 void CommandProcessor::write_event(const Packet& packet) {
   if (packet[pm4::kEventType] == pm4::kZpassDone)
     return graphics_.write_sample_counts(packet.address(1));
+  if (packet[pm4::kEventType] == pm4::kStreamoutFlush) registers_.set(vgt::kCpStrmoutCntl, 1);
   if (packet.body.size() > 1)
     unsupported("the query of EVENT_WRITE {} is not emulated", packet[pm4::kEventType]);
 }
@@ -216,6 +221,8 @@ void CommandProcessor::dma_data(const Packet& packet) {
 }
 
 void CommandProcessor::write_data(const Packet& packet) {
+  if (packet[pm4::write_data::kDstSel] == kRegister && 4 * packet[1] == vgt::kCpStrmoutCntl)
+    return registers_.set(vgt::kCpStrmoutCntl, packet[3]);
   if (!is_memory(packet[pm4::write_data::kDstSel]) || packet[pm4::write_data::kOneAddress] != 0) {
     unsupported("WRITE_DATA to registers or to one address is not emulated");
   }
@@ -241,9 +248,12 @@ void CommandProcessor::release_mem(const Packet& packet) {
 }
 
 void CommandProcessor::wait_reg_mem(const Packet& packet) {
-  if (packet[pm4::wait_reg_mem::kMemSpace] != 1)
+  const bool polls_memory = packet[pm4::wait_reg_mem::kMemSpace] == 1;
+  if (!polls_memory && 4 * packet[1] != vgt::kCpStrmoutCntl)
     unsupported("WAIT_REG_MEM on a register is not emulated");
-  const uint32_t value = gpu_.memory().read_word(packet.address(1)) & packet[4];
+  const uint32_t value = (polls_memory ? gpu_.memory().read_word(packet.address(1))
+                                       : registers_[vgt::kCpStrmoutCntl]) &
+                         packet[4];
   const uint32_t wanted = packet[3];
   const std::array holds{true,
                          value < wanted,

@@ -18,11 +18,46 @@ constexpr uint8_t kTopologies[] = {1, 2, 3, 4, 6, 5, 10, 11, 12, 13};
 constexpr uint8_t kIndexTypes[] = {2, 0, 1};  // By the log2 of their bytes.
 
 Topology topology(uint32_t type) {
+  if (type == vgt::kPatch) return Topology::kPatchList;
   if (type == vgt::kRectList) return Topology::kRectangleList;
   return decode_listed<Topology>(type, kTopologies, "VGT_PRIMITIVE_TYPE");
 }
 
+isa::Tessellator tessellator(const RegisterFile& r) {
+  constexpr uint8_t kDomains[] = {0, 1, 2}, kSpacings[] = {0, 2, 3};
+  return tessellator_of(
+      decode_listed<isa::Domain>(r[vgt::kTessType], kDomains, "VGT_TF_PARAM.TYPE"),
+      decode_listed<isa::Spacing>(r[vgt::kPartitioning], kSpacings, "PARTITIONING"),
+      r[vgt::kTessTopology]);
+}
+
 }  // namespace
+
+// The shader has the buffers' addresses, and stores the vertices itself.
+FeedbackBuffers GraphicsPipeline::feedback() const {
+  FeedbackBuffers buffers;
+  for_each_bit(registers_[vgt::kStreamoutEn], [&](unsigned stream) {
+    for_each_bit(extract_bits(registers_[vgt::kStreamoutBufferConfig], 4 * stream, 4),
+                 [&](unsigned n) {
+                   buffers[n] = {
+                       .bytes = uint64_t{4} * registers_[vgt::kBufferSize + n * vgt::kBufferStride],
+                       .offset = feedback_offsets_[n],
+                       .stride = 4 * registers_[vgt::kVertexStride + n * vgt::kBufferStride],
+                       .stream = static_cast<uint8_t>(stream)};
+                 });
+  });
+  return buffers;
+}
+
+void GraphicsPipeline::update_feedback_buffer(const Packet& packet) {
+  using namespace pm4::strmout_buffer_update;
+  require_value(packet[kInBytes], 1, "STRMOUT_BUFFER_UPDATE's data type");
+  uint32_t& offset = feedback_offsets_[packet[kBuffer]];
+  if (packet[kStoresFilledSize] != 0) gpu_.write(packet.address(kDestination), {&offset, 1});
+  if (packet[kOffsetSource] == kFromPacket) offset = packet[kSource];
+  if (packet[kOffsetSource] == kFromMemory)
+    offset = gpu_.memory().read_word(packet.address(kSource));
+}
 
 Indices GraphicsPipeline::indices(isa::GpuAddress address, uint32_t count) const {
   const uint8_t bytes =
@@ -75,9 +110,7 @@ void GraphicsPipeline::draw(Geometry geometry) {
   const RegisterFile& r = registers_;
   // Nothing is ever cleared fast, so there is nothing to do.
   if (r[cb::kMode] == cb::kEliminateFastClear) return;
-  require_value(r[vgt::kStagesEn], 0, "VGT_SHADER_STAGES_EN");
-  require_value(r[vgt::kStreamoutEn], 0, "VGT_STRMOUT_CONFIG");
-  require_value(r[vgt::kPrimitiveIdEn], 0, "VGT_PRIMITIVEID_EN");
+  require_value(r[vgt::kRastStream], 0, "VGT_STRMOUT_CONFIG.RAST_STREAM");
   geometry.topology = topology(r[vgt::kPrimType]);
   geometry.instances = r[vgt::kNumInstances];
   geometry.last_vertex_provokes = r.has(pa::kProvokingVtxLast);
@@ -95,9 +128,16 @@ void GraphicsPipeline::draw(Geometry geometry) {
     draw.depth_stencil = depth_stencil(r);
     set_color_state(r, draw);
   }
-  draw.vertex = vertex_launch(gpu_, r);
-  draw.fragment = fragment_launch(gpu_, r);
-  samples_passed_ += gpu_.draw(draw).samples_passed;
+  if (r.has(vgt::kHsEn)) {
+    draw.geometry.patch_vertices = r[vgt::kHsNumInputCp];
+    draw.tessellation.tessellator = tessellator(r);
+    draw.tessellation.levels = r.base(vgt::kTfMemoryBase);
+  }
+  draw.feedback = feedback();
+  set_launches(gpu_, r, draw);
+  const DrawResult result = gpu_.draw(draw);
+  samples_passed_ += result.samples_passed;
+  advance_feedback(draw, result, feedback_offsets_);
 }
 
 // Each render backend writes a count of its own, with a top bit that says it is there.

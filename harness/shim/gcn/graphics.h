@@ -2,6 +2,7 @@
 // emulator.
 #pragma once
 
+#include "harness/shim/fixed_function.h"
 #include "harness/shim/gcn/register_file.h"
 #include "harness/shim/gpu.h"
 #include "harness/shim/packet.h"
@@ -21,11 +22,13 @@ class GraphicsPipeline {
   void draw_indexed(const Packet& packet);
   // For one draw or several, whose parameters lie from `base` on.
   void draw_indirect(const Packet& packet, isa::GpuAddress base, bool indexed);
+  void update_feedback_buffer(const Packet& packet);
   // For occlusion queries.
   void write_sample_counts(isa::GpuAddress address);
 
  private:
   emu::raster::Indices indices(isa::GpuAddress address, uint32_t count) const;
+  emu::raster::FeedbackBuffers feedback() const;
   void draw(emu::raster::Geometry geometry);
 
   Gpu& gpu_;
@@ -33,6 +36,7 @@ class GraphicsPipeline {
   isa::GpuAddress index_base_{};
   uint32_t index_count_ = 0;
   uint64_t samples_passed_ = 0;
+  FeedbackOffsets feedback_offsets_{};
 };
 
 }  // namespace lockstep::harness::shim::gcn

@@ -16,7 +16,6 @@ constexpr Required kRequired[] = {
     {pa::kUcpEna, 0, "PA_CL_CLIP_CNTL.UCP_ENA"},
     {pa::kClipDisable, 0, "PA_CL_CLIP_CNTL.CLIP_DISABLE"},
     {pa::kVteCntl, pa::kDivideAndViewport, "PA_CL_VTE_CNTL"},
-    {pa::kUseViewportIndex, 0, "PA_CL_VS_OUT_CNTL.USE_VTX_VIEWPORT_INDX"},
     {pa::kPointHeight, pa::kSizeUnits, "PA_SU_POINT_SIZE"},
     {pa::kLineStippleEnable, 0, "PA_SC_MODE_CNTL_0.LINE_STIPPLE_ENABLE"},
     {pa::kPixCenter, 1, "PA_SU_VTX_CNTL.PIX_CENTER"},
@@ -26,11 +25,11 @@ constexpr Required kRequired[] = {
 
 constexpr uint8_t kPolygonModes[] = {2, 1, 0};
 
-Rectangle scissor(const RegisterFile& r) {
+Rectangle scissor(const RegisterFile& r, unsigned index) {
   Rectangle area{0, 0, kMaxFramebufferSize, kMaxFramebufferSize};
-  for (const uint32_t first :
-       {pa::kScreenScissor, pa::kWindowScissor, pa::kGenericScissor, pa::kViewportScissor}) {
-    if (first == pa::kViewportScissor && !r.has(pa::kViewportScissorEnable)) continue;
+  const uint32_t own = pa::kViewportScissor + index * pa::kRangeStride;
+  for (const uint32_t first : {pa::kScreenScissor, pa::kWindowScissor, pa::kGenericScissor, own}) {
+    if (first == own && !r.has(pa::kViewportScissorEnable)) continue;
     const auto edge = [&](isa::Field axis, unsigned corner) {
       return static_cast<int32_t>(r[axis + (first + 4 * corner)]);
     };
@@ -40,17 +39,20 @@ Rectangle scissor(const RegisterFile& r) {
   return area;
 }
 
-void set_viewport(const RegisterFile& r, Rasterization& state) {
-  std::array<float, 3> scale{};
-  std::array<float, 3> offset{};
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    scale[axis] = r.real(pa::kViewportXScale + 8 * axis);
-    offset[axis] = r.real(pa::kViewportXScale + 8 * axis + 4);
-  }
+void set_viewports(const RegisterFile& r, Rasterization& state) {
   state.depth_from_minus_one = !r.has(pa::kDxClipSpaceDef);
-  state.viewport = viewport_of(scale, offset, state.depth_from_minus_one);
-  state.depth_clamp =
-      clamps_to_viewport(state.viewport, r.real(pa::kViewportZMin), r.real(pa::kViewportZMax));
+  for (unsigned index = 0; index < (r.has(pa::kUseViewportIndex) ? kMaxViewports : 1); ++index) {
+    const uint32_t transform = pa::kViewportXScale + index * pa::kTransformStride;
+    if (index != 0 && r[transform] == 0) break;
+    const auto three = [&](uint32_t x) {
+      return std::array{r.real(x), r.real(x + 8), r.real(x + 16)};
+    };
+    const uint32_t range = index * pa::kRangeStride;
+    add_window(state, index,
+               {viewport_of(three(transform), three(transform + 4), state.depth_from_minus_one),
+                scissor(r, index)},
+               r.real(pa::kViewportZMin + range), r.real(pa::kViewportZMax + range));
+  }
   require_value(r[pa::kZClipFarDisable], r[pa::kZClipNearDisable], "ZCLIP_FAR_DISABLE alone at");
   state.depth_clip = !r.has(pa::kZClipNearDisable);
 }
@@ -73,8 +75,7 @@ Rasterization rasterization(const RegisterFile& r) {
   Rasterization state{.discard = r.has(pa::kRasterizationKill)};
   if (state.discard) return state;
   r.require(kRequired);
-  state.scissor = scissor(r);
-  set_viewport(r, state);
+  set_viewports(r, state);
   set_samples(r, state);
   if (r.has(pa::kPolyMode)) {
     require_value(r[pa::kBackPtype], r[pa::kFrontPtype], "POLYMODE_BACK_PTYPE");

@@ -12,12 +12,45 @@ using namespace isa::gcn::regs;
 
 ProgramState program_state(const RegisterFile& r, StageRegisters stage) {
   ProgramState program =
-      ProgramState::from_registers(r[stage.rsrc1()], r[stage.rsrc2()], r[spi::kTmpringSize]);
+      ProgramState::from_registers(r[stage.rsrc1], r[stage.rsrc2()], r[spi::kTmpringSize]);
   if (r.has(stage.user_sgpr_msb())) program.user_sgprs += kMaxGraphicsUserSgprs;
   return program;
 }
 
-VertexState vertex_state(const RegisterFile& r) {
+// By VS_EN.
+constexpr std::array kSources{isa::Stage::kVertex, isa::Stage::kEvaluation, isa::Stage::kCopy};
+
+VertexState hs_state(const RegisterFile& r) {
+  VertexState state{.program = program_state(r, spi::kHs)};
+  state.vgpr_comp_cnt = r[spi::kLsVgprCompCnt];
+  state.merged = {.stage = isa::Stage::kControl,
+                  .lds_bytes = r[spi::kHsLdsSize] * kLdsGranule,
+                  .primitives = r[vgt::kNumPatches],
+                  .invocations = r[vgt::kHsNumOutputCp]};
+  return state;
+}
+
+VertexState gs_state(const RegisterFile& r) {
+  VertexState state{.program = program_state(r, spi::kGs)};
+  state.vgpr_comp_cnt = r[spi::kEsVgprCompCnt];
+  if (r[vgt::kEsEn] == vgt::kEsIsEvaluation) state.source = isa::Stage::kEvaluation;
+  constexpr uint8_t kOutputTypes[] = {0, 1, 2};
+  MergedState merged{
+      .stage = isa::Stage::kGeometry,
+      .lds_bytes = r[spi::kGsLdsSize] * kLdsGranule,
+      .primitives = r[vgt::kGsPrimsPerSubgroup],
+      .invocations = r.has(vgt::kGsInstanceEnable) ? r[vgt::kGsInstanceCount] : 1,
+      .es_item_words = r[vgt::kEsgsItemSize],
+      .max_vertices = r[vgt::kGsMaxVertOut],
+      .output_corners = 1 + decode_listed<uint32_t>(r[vgt::kGsOutPrimType], kOutputTypes,
+                                                    "VGT_GS_OUT_PRIM_TYPE")};
+  for (unsigned stream = 0; stream < isa::kStreams; ++stream)
+    merged.vertex_words[stream] = r[vgt::kGsVertItemSize + 4 * stream];
+  state.merged = merged;
+  return state;
+}
+
+VertexState vs_state(const RegisterFile& r) {
   VertexState state{.program = program_state(r, spi::kVs)};
   state.vgpr_comp_cnt = r[spi::kVsVgprCompCnt];
   state.export_count = r[spi::kVsExportCount] + 1;
@@ -26,6 +59,10 @@ VertexState vertex_state(const RegisterFile& r) {
   state.use_viewport_index = r.has(pa::kUseViewportIndex);
   state.clip_dist_ena = r[pa::kClipDistEna];
   state.cull_dist_ena = r[pa::kCullDistEna];
+  if (r[vgt::kVsEn] >= kSources.size()) unsupported("VS_EN {} is not emulated", r[vgt::kVsEn]);
+  state.source = kSources[r[vgt::kVsEn]];
+  state.streamout_buffers = r[spi::kSoBaseEn];
+  state.primitive_id_en = r.has(vgt::kPrimitiveIdEn);
   return state;
 }
 
@@ -67,7 +104,8 @@ FragmentState fragment_state(const RegisterFile& r) {
   if (state.num_interp > kMaxParams) invalid("NUM_INTERP is {}", state.num_interp);
   for (unsigned i = 0; i < state.num_interp; ++i) state.attributes[i] = attribute(r, i);
   for (unsigned i = 0; i < cb::kTargets; ++i) {
-    state.col_format[i] = static_cast<ExportFormat>(extract_bits(r[spi::kShaderColFormat], 4 * i, 4));
+    state.col_format[i] =
+        static_cast<ExportFormat>(extract_bits(r[spi::kShaderColFormat], 4 * i, 4));
     if (state.col_format[i] > ExportFormat::k32Abgr)
       unsupported("SPI_SHADER_COL_FORMAT {:#x} is not emulated", r[spi::kShaderColFormat]);
   }
@@ -85,27 +123,37 @@ bool runs_fragment_shader(const RegisterFile& r) {
   const bool writes_color =
       r[cb::kMode] == cb::kNormal && (r[cb::kTargetMask] & r[cb::kShaderMask]) != 0;
   return !r.has(pa::kRasterizationKill) &&
-         (writes_color || std::ranges::any_of(std::array{db::kZExport, db::kStencilExport,
-                                                         db::kMaskExport, db::kKillEnable,
-                                                         db::kExecOnNoop, db::kAlphaToMaskEnable},
-                                              [&](isa::Field field) { return r.has(field); }));
+         (writes_color ||
+          std::ranges::any_of(std::array{db::kZExport, db::kStencilExport, db::kMaskExport,
+                                         db::kKillEnable, db::kExecOnNoop, db::kAlphaToMaskEnable},
+                              [&](isa::Field field) { return r.has(field); }));
 }
 
 // `key` holds the stage's own registers that its state came from.
 emu::Launch launch(Gpu& gpu, const RegisterFile& r, StageRegisters stage, std::vector<uint32_t> key,
                    const Gpu::Load& load) {
-  key.insert(key.end(), {r[stage.rsrc1()], r[stage.rsrc2()], r[spi::kTmpringSize]});
+  key.insert(key.end(), {r[stage.rsrc1], r[stage.rsrc2()], r[spi::kTmpringSize]});
   const isa::GpuAddress code = r.base(stage.pgm_lo);
+  std::vector<uint32_t> user_data = r.row(stage.user_data, program_state(r, stage).user_sgprs);
+  if (stage.user_data_addr != 0)
+    user_data.insert(user_data.end(), {r[stage.user_data_addr], r[stage.user_data_addr + 4]});
   return {gpu.shader(code, std::move(key), load),
-          emu::gcn::launch_uniforms(r.row(stage.user_data(), kMaxGraphicsUserSgprs), code, r.base(kBorderColorBase))};
+          emu::gcn::launch_uniforms(user_data, code, r.base(kBorderColorBase))};
 }
 
-}  // namespace
-
-emu::Launch vertex_launch(Gpu& gpu, const RegisterFile& r) {
-  const VertexState state = vertex_state(r);
-  return launch(gpu, r, spi::kVs, {state.export_count, r[pa::kVsOutCntl]},
-                [&](isa::CodeView code) { return emu::gcn::load_vertex(code, state); });
+void add_launch(Gpu& gpu, const RegisterFile& r, StageRegisters stage, const VertexState& state,
+                emu::raster::Draw& draw) {
+  std::vector<uint32_t> key{static_cast<uint32_t>(state.source)};
+  if (const auto& merged = state.merged) {
+    key.insert(key.end(), {merged->primitives, merged->invocations, merged->es_item_words,
+                           merged->max_vertices, merged->output_corners});
+    key.insert(key.end(), merged->vertex_words.begin(), merged->vertex_words.end());
+  } else {
+    key.insert(key.end(), {state.export_count, state.primitive_id_en, r[pa::kVsOutCntl]});
+  }
+  draw.launch(state.merged ? state.merged->stage : state.source) =
+      launch(gpu, r, stage, std::move(key),
+             [&](isa::CodeView code) { return emu::gcn::load_vertex(code, state); });
 }
 
 emu::Launch fragment_launch(Gpu& gpu, const RegisterFile& r) {
@@ -117,6 +165,15 @@ emu::Launch fragment_launch(Gpu& gpu, const RegisterFile& r) {
                          r[spi::kShaderColFormat], r[db::kShaderControl]});
   return launch(gpu, r, spi::kPs, std::move(key),
                 [&](isa::CodeView code) { return emu::gcn::load_fragment(code, state); });
+}
+
+}  // namespace
+
+void set_launches(Gpu& gpu, const RegisterFile& r, emu::raster::Draw& draw) {
+  if (r.has(vgt::kHsEn)) add_launch(gpu, r, spi::kHs, hs_state(r), draw);
+  if (r.has(vgt::kGsEn)) add_launch(gpu, r, spi::kGs, gs_state(r), draw);
+  add_launch(gpu, r, spi::kVs, vs_state(r), draw);
+  draw.fragment = fragment_launch(gpu, r);
 }
 
 }  // namespace lockstep::harness::shim::gcn

@@ -6,8 +6,7 @@
 
 namespace lockstep::harness::shim::gcn {
 
-emu::Launch vertex_launch(Gpu& gpu, const RegisterFile& registers);
-// It has no shader where the chip would start none, since nothing could come of it.
-emu::Launch fragment_launch(Gpu& gpu, const RegisterFile& registers);
+// There is no fragment shader where the chip would start none, since nothing could come of it.
+void set_launches(Gpu& gpu, const RegisterFile& registers, emu::raster::Draw& draw);
 
 }  // namespace lockstep::harness::shim::gcn

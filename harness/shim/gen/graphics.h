@@ -1,6 +1,7 @@
 // The 3D pipeline: a 3DPRIMITIVE, with the state as it stands, becomes a draw on the emulator.
 #pragma once
 
+#include "harness/shim/gen/stream_output.h"
 #include "harness/shim/gen/vertex_fetch.h"
 
 namespace lockstep::harness::shim::gen {
@@ -23,6 +24,7 @@ class GraphicsPipeline {
   void set_state(Packet command);
   void draw(const Parameters& parameters, bool indexed);
   uint64_t samples_passed() const { return samples_passed_; }
+  FeedbackOffsets& feedback_offsets() { return stream_output_.offsets; }
 
  private:
   emu::raster::Geometry geometry(const Parameters& parameters, bool indexed) const;
@@ -30,6 +32,7 @@ class GraphicsPipeline {
   Gpu& gpu_;
   State& state_;
   VertexFetch fetch_;
+  StreamOutput stream_output_;
   uint64_t samples_passed_ = 0;
 };
 

@@ -10,7 +10,6 @@ namespace {
 
 using namespace isa::gen::command;
 
-constexpr unsigned kRegisterWords = 8;
 constexpr unsigned kTableUnit = 32;
 
 emu::Grid grid_of(Packet walk, std::optional<std::array<uint32_t, 3>> indirect_size) {

@@ -10,6 +10,7 @@ using namespace isa::gen::state;
 using namespace emu::raster;
 
 constexpr Required kRequired[] = {
+    {so::kRenderStream, 0, "3DSTATE_STREAMOUT's Render Stream Select"},
     {clip::kMode, 0, "the clip mode"},
     {sf::kAntialiasing, 0, "3DSTATE_RASTER's Antialiasing Enable"},
     {sf::kForcedSamples, 0, "3DSTATE_RASTER's Forced Sample Count"},
@@ -27,32 +28,35 @@ Rectangle cut_to_corners(const Rectangle& area, uint32_t first, uint32_t last) {
   return cut(area, x(first), y(first), x(last) + 1, y(last) + 1);
 }
 
-Rectangle scissor(const State& state) {
+Rectangle scissor(const State& state, unsigned index) {
   const Rectangle area = cut_to_corners({0, 0, kMaxFramebufferSize, kMaxFramebufferSize},
                                         state[sf::kDrawingCorners], state[sf::kDrawingCorners + 1]);
   if (!state.has(sf::kScissorEnable)) return area;
-  const Packet corners = state.pointed_at(kScissorPointers, 0, 2);
+  const Packet corners = state.pointed_at(kScissorPointers, 2 * index, 2);
   return cut_to_corners(area, corners[0], corners[1]);
 }
 
-void set_viewport(const State& state, Rasterization& raster) {
+void set_viewports(const State& state, Rasterization& raster) {
   raster.window_space = !state.has(sf::kViewportTransform);
   require_value(state[clip::kDivideDisable], raster.window_space, "Perspective Divide Disable");
   require_value(state[clip::kEnable], !raster.window_space, "Clip Enable");
   if (raster.window_space) return;
-  require_value(state[clip::kLastViewport], 0, "the maximum viewport index");
   require_value(state[sf::kFarClip], state[sf::kNearClip], "far clipping, unlike near clipping,");
-  const Packet matrix = state.pointed_at(kSfClipViewportPointers, 0, 6);
-  const auto three = [&](unsigned first) {
-    return std::array{bits_float(matrix[first]), bits_float(matrix[first + 1]),
-                      bits_float(matrix[first + 2])};
-  };
   raster.depth_from_minus_one = !state.has(clip::kDepthFromZero);
-  raster.viewport = viewport_of(three(0), three(3), raster.depth_from_minus_one);
   raster.depth_clip = state.has(sf::kNearClip);
-  const Packet range = state.pointed_at(kCcViewportPointers, 0, 2);
-  raster.depth_clamp =
-      clamps_to_viewport(raster.viewport, bits_float(range[0]), bits_float(range[1]));
+  for (unsigned index = 0; index <= state[clip::kLastViewport]; ++index) {
+    const Packet matrix =
+        state.pointed_at(kSfClipViewportPointers, index * clip::kViewportDwords, 6);
+    const auto three = [&](unsigned x) {
+      return std::array{bits_float(matrix[x]), bits_float(matrix[x + 1]),
+                        bits_float(matrix[x + 2])};
+    };
+    const Packet range = state.pointed_at(kCcViewportPointers, 2 * index, 2);
+    add_window(
+        raster, index,
+        {viewport_of(three(0), three(3), raster.depth_from_minus_one), scissor(state, index)},
+        bits_float(range[0]), bits_float(range[1]));
+  }
 }
 
 void set_samples(const State& state, Rasterization& raster) {
@@ -69,11 +73,11 @@ void set_samples(const State& state, Rasterization& raster) {
 }  // namespace
 
 Rasterization rasterization(const State& state) {
-  Rasterization raster{.discard = state.has(kRenderingDisable)};
+  Rasterization raster{.discard = state.has(so::kRenderingDisable)};
   if (raster.discard) return raster;
   state.require(kRequired);
-  raster.scissor = scissor(state);
-  set_viewport(state, raster);
+  raster.scissor = scissor(state, 0);
+  set_viewports(state, raster);
   set_samples(state, raster);
   require_value(state[sf::kBackFill], state[sf::kFrontFill], "the back faces' own fill mode");
   raster.polygon_mode = decode_listed<PolygonMode>(state[sf::kFrontFill], kFillModes, "fill mode");

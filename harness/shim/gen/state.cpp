@@ -27,13 +27,9 @@ constexpr std::pair<Command, Command> kKnownCommands[] = {
     {kSamplePattern, kSamplePattern},
 };
 constexpr std::pair<Command, Command> kGen12Commands[] = {
-    {kCoarsePixels, kCoarsePixels},
-    {kVfSgvs2, kVfSgvs2},
-    {kUrbAllocVs, kUrbAllocGs},
-    {kSoBufferIndex0, kSoBufferIndex3},
-    {kPrimitiveReplication, kConstantAll},
-    {kDepthBounds, kDepthBounds},
-    {kBindingTablePool, kBindingTablePool},
+    {kCoarsePixels, kCoarsePixels}, {kVfSgvs2, kVfSgvs2},
+    {kUrbAllocVs, kUrbAllocGs},     {kPrimitiveReplication, kConstantAll},
+    {kDepthBounds, kDepthBounds},   {kBindingTablePool, kBindingTablePool},
     {k3dMode, kSliceTablePointers},
 };
 
@@ -63,8 +59,15 @@ void State::keep(Packet packet) {
     unsupported("the Intel command {:#010x} is not emulated", packet[0]);
   for (unsigned dword = 0; dword < packet.body.size(); ++dword)
     set(at(command, dword), packet[dword]);
-  if (command == kConstantAll && packet[kUpdatesVs] != 0) set_constants(vs::kUnit, packet);
-  if (command == kConstantAll && packet[kUpdatesPs] != 0) set_constants(ps::kUnit, packet);
+  if (command == kConstantAll) {
+    constexpr std::array kUnits{vs::kUnit, hs::kUnit, ds::kUnit, gs::kUnit, ps::kUnit};
+    for_each_bit(packet[kUpdatedUnits],
+                 [&](unsigned unit) { set_constants(kUnits[unit], packet); });
+  }
+  if (command >= kUrbAllocVs && command <= kUrbAllocGs) {
+    const isa::Field size = entry_size(static_cast<Command>(kUrbVs + (command - kUrbAllocVs)));
+    set(size.word, packet[kAllocatedEntrySize] << size.first);
+  }
   if (command == kBindingTablePool)
     require_value((*this)[kHasBindingTablePool], 0, "Binding Table Pool Enable");
   // This one acts at once.
@@ -100,6 +103,28 @@ isa::gen::Bindings State::bindings(const Unit& unit) const {
   all.binding_table = (*this)[at(unit.binding_table, 1)] & ~low_bits(kTableFlagBits);
   all.sampler_table = (*this)[at(unit.samplers, 1)] & ~low_bits(kTableFlagBits);
   return all;
+}
+
+std::vector<uint32_t> State::constants(const Unit& unit) const {
+  std::vector<uint32_t> words;
+  for (unsigned range = 0; range < kConstantRanges; ++range) {
+    const size_t count = (*this)[unit.constant_length(range)] * kRegisterWords;
+    if (count == 0) continue;
+    words.resize(words.size() + count);
+    memory.read(address(unit.constant_address(range), kTableFlagBits),
+                std::span(words).last(count));
+  }
+  return words;
+}
+
+// The emulator keeps each thread's scratch itself, so only its size matters.
+uint32_t State::scratch_bytes(const Unit& unit) const {
+  const bool has_scratch = raw(address(unit.scratch_base(), kScratchFlagBits)) != 0;
+  return has_scratch ? 1024u << (*this)[unit.scratch_size()] : 0;
+}
+
+isa::GpuAddress State::kernel(uint32_t pointer) const {
+  return instruction_base + raw(address(pointer, kKernelFlagBits));
 }
 
 }  // namespace lockstep::harness::shim::gen

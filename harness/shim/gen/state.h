@@ -9,6 +9,8 @@
 
 namespace lockstep::harness::shim::gen {
 
+inline constexpr unsigned kRegisterWords = 8;
+
 // The 48-bit address in two dwords, less the flags in its low bits.
 isa::GpuAddress address_in(Packet packet, unsigned dword, unsigned flag_bits = 2);
 
@@ -26,6 +28,9 @@ class State : public StateWords {
   Packet pointed_at(isa::gen::state::Command command, unsigned first, unsigned dwords) const;
   // With a stage's tables.
   isa::gen::Bindings bindings(const isa::gen::state::Unit& unit) const;
+  std::vector<uint32_t> constants(const isa::gen::state::Unit& unit) const;
+  uint32_t scratch_bytes(const isa::gen::state::Unit& unit) const;
+  isa::GpuAddress kernel(uint32_t pointer) const;
 
   const emu::Memory& memory;
   const isa::gen::Model& model;

@@ -81,6 +81,7 @@ uint32_t command_of(uint32_t header) { return header & ~low_bits(header >> 29 ==
 // The streamer's first sixteen commands, and the pipeline's of subtype 1, have no length field.
 unsigned length_of(uint32_t header) {
   const bool single = command_of(header) < 0x10 << 23 || header >> 27 == 0b01101;
+  if (header >> 16 == isa::gen::state::kSoDeclList) return fields::kLongLength.of(header) + 2;
   return single ? 1 : fields::kLength.of(header) + 2;
 }
 
@@ -147,6 +148,8 @@ uint32_t& Streamer::reg(uint32_t offset) {
   constexpr uint32_t kRenderEngine = 0x2000;
   if (offset < kRenderEngine && state_.model.encoding == isa::gen::kGen12Encoding)
     offset += kRenderEngine;
+  const uint32_t buffer = (offset - isa::gen::state::so::kWriteOffsetRegister) / 4;
+  if (buffer < isa::kFeedbackBuffers) return graphics_.feedback_offsets()[buffer];
   for (const auto& [first, dwords] : kRegisters) {
     if (offset >= first && offset < first + 4 * dwords) return registers_[offset];
   }

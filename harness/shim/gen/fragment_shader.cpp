@@ -1,6 +1,5 @@
-#include "harness/shim/gen/shaders.h"
+#include "harness/shim/gen/fragment_shader.h"
 
-#include "emu/gen/fixed_function.h"
 #include "emu/gen/load.h"
 #include "harness/shim/fixed_function.h"
 
@@ -9,16 +8,6 @@ namespace {
 
 using namespace isa::gen::state;
 using isa::gen::FragmentState;
-using isa::gen::VertexState;
-
-constexpr unsigned kRegisterWords = 8;
-
-constexpr Required kVertexRequired[] = {
-    {vs::kUnit.alternate_floats(), 0, "3DSTATE_VS's floating-point mode"},
-    {vs::kSimd8, 1, "3DSTATE_VS's SIMD8 Dispatch Enable"},
-    {vs::kReadOffset, 0, "3DSTATE_VS's URB read offset"},
-    {vs::kFirstRegister, isa::gen::kFirstVertexConstantRegister, "3DSTATE_VS's start register"},
-};
 
 constexpr Required kFragmentRequired[] = {
     {ps::kUnit.alternate_floats(), 0, "3DSTATE_PS's floating-point mode"},
@@ -27,38 +16,6 @@ constexpr Required kFragmentRequired[] = {
     {ps::kResolve, 0, "3DSTATE_PS's Render Target Resolve Type"},
     {sbe::kSpriteLowerLeft, 0, "3DSTATE_SBE's point sprite origin"},
 };
-
-std::vector<uint32_t> constants(const State& state, const Unit& unit) {
-  std::vector<uint32_t> words;
-  for (unsigned range = 0; range < kConstantRanges; ++range) {
-    const size_t count = state[unit.constant_length(range)] * kRegisterWords;
-    if (count == 0) continue;
-    words.resize(words.size() + count);
-    state.memory.read(state.address(unit.constant_address(range), kTableFlagBits),
-                      std::span(words).last(count));
-  }
-  return words;
-}
-
-// The emulator keeps each thread's scratch itself, so only its size matters.
-uint32_t scratch_bytes(const State& state, const Unit& unit) {
-  const bool has_scratch = raw(state.address(unit.scratch_base(), kScratchFlagBits)) != 0;
-  return has_scratch ? 1024u << state[unit.scratch_size()] : 0;
-}
-
-isa::GpuAddress kernel(const State& state, uint32_t pointer) {
-  return state.instruction_base + raw(state.address(pointer, kKernelFlagBits));
-}
-
-// The thread gets as many registers of elements as the unit reads.
-void keep_read_elements(std::vector<isa::gen::VertexElement>& elements, unsigned registers) {
-  for (isa::gen::VertexElement& element : elements) {
-    for_each_bit(element.stored, [&](unsigned component) {
-      if (registers == 0) element.stored &= ~(1u << component);
-      registers -= std::min(registers, 1u);
-    });
-  }
-}
 
 isa::gen::AttributeSetup attribute_setup(const State& state) {
   isa::gen::AttributeSetup setup{.constant_interpolation = state[sbe::kConstantInterpolation],
@@ -91,7 +48,7 @@ FragmentState fragment_state(const State& state) {
           .uses_position_offset = state.has(ps::kPositionOffset),
           .uses_coverage_mask = state.has(ps::kCoverageMask),
           .attributes = attribute_setup(state),
-          .scratch_bytes = scratch_bytes(state, ps::kUnit),
+          .scratch_bytes = state.scratch_bytes(ps::kUnit),
           .samples = static_cast<uint8_t>(1 << state[sf::kSamples]),
           .per_sample = state.has(ps::kPerSample) && state.has(sf::kSamples),
           .early_tests = state[wm::kEarlyControl] == wm::kTestsFirst,
@@ -110,7 +67,7 @@ std::vector<uint32_t> fragment_key(const State& state) {
                             state[sbe::kSetup],
                             state[sbe::kPointSprite],
                             state[sbe::kConstantInterpolation],
-                            scratch_bytes(state, ps::kUnit)};
+                            state.scratch_bytes(ps::kUnit)};
   for (unsigned index = 0; index < 16; ++index) key.push_back(state[sbe::swizzle(index)]);
   return key;
 }
@@ -126,40 +83,12 @@ bool dispatches_threads(const State& state) {
 
 }  // namespace
 
-emu::Launch vertex_launch(Gpu& gpu, const State& state,
-                          std::vector<isa::gen::VertexElement> elements, int32_t first_vertex) {
-  isa::gen::Bindings bindings = state.bindings(vs::kUnit);
-  bindings.first_vertex = first_vertex;
-  if (!state.has(vs::kEnable))
-    return {emu::gen::load_fetched_vertices(elements), emu::gen::launch_uniforms(bindings, {})};
-
-  state.require(kVertexRequired);
-  keep_read_elements(elements, state[vs::kReadLength] * kRegisterWords);
-  const std::vector<uint32_t> pushed = constants(state, vs::kUnit);
-  VertexState vertex{.elements = std::move(elements),
-                     .scratch_bytes = scratch_bytes(state, vs::kUnit)};
-  vertex.model = &state.model;
-  vertex.constant_registers = pushed.size() / kRegisterWords;
-  vertex.clip_distances = std::popcount(state[vs::kClipDistances]);
-  vertex.cull_distances = std::popcount(state[vs::kCullDistances]);
-  require_value(state[vs::kClipDistances] | state[vs::kCullDistances],
-                low_bits(vertex.clip_distances + vertex.cull_distances), "the set of distances");
-
-  std::vector<uint32_t> key{vertex.constant_registers, vertex.scratch_bytes, vertex.clip_distances,
-                            vertex.cull_distances};
-  for (const isa::gen::VertexElement& element : vertex.elements)
-    key.insert(key.end(), {std::bit_cast<uint32_t>(element.components), element.stored});
-  return {gpu.shader(kernel(state, vs::kUnit.kernel()), std::move(key),
-                     [&](isa::CodeView code) { return emu::gen::load_vertex(code, vertex); }),
-          emu::gen::launch_uniforms(bindings, pushed)};
-}
-
 emu::Launch fragment_launch(Gpu& gpu, const State& state) {
   if (!dispatches_threads(state)) return {};
   const uint32_t widths = state[ps::kWidths];
   if (widths == 0) invalid("3DSTATE_PS enables no dispatch width");
   std::vector<uint32_t> pushed;
-  if (state.has(ps::kPushConstants)) pushed = constants(state, ps::kUnit);
+  if (state.has(ps::kPushConstants)) pushed = state.constants(ps::kUnit);
   FragmentState fragment = fragment_state(state);
   fragment.model = &state.model;
 
@@ -180,7 +109,7 @@ emu::Launch fragment_launch(Gpu& gpu, const State& state) {
     std::vector<uint32_t> key = fragment_key(state);
     key.insert(key.end(), {fragment.simd, fragment.constant_registers});
     launch = {
-        gpu.shader(kernel(state, own.start), std::move(key),
+        gpu.shader(state.kernel(own.start), std::move(key),
                    [&](isa::CodeView code) { return emu::gen::load_fragment(code, fragment); }),
         emu::gen::launch_uniforms(state.bindings(ps::kUnit), words)};
   });
