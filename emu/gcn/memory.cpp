@@ -186,6 +186,14 @@ void translate_buffer(Wave& w, const Instruction& instruction) {
   if (!row.has(kLoad | kStore | kAtomic)) return;
   if (names(row, "format")) {
     translate_formatted(w, instruction, buffer_access(w, instruction));
+  } else if (w.has_swizzled_ring && row.has(kStore) && src_dwords(instruction, kData) > 1) {
+    // The swizzle takes the words apart.
+    Instruction word = instruction;
+    word.opcode = Opcode::buffer_store_dword;
+    for (unsigned n = 0; n < src_dwords(instruction, kData); ++n, word.imm += 4) {
+      word.src[kData] = instruction.src[kData] + n;
+      perform(w, word, buffer_access(w, word));
+    }
   } else {
     perform(w, instruction, buffer_access(w, instruction));
   }
