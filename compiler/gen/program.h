@@ -36,7 +36,6 @@ struct Resource {
 struct Surface {
   enum class Kind : uint8_t {
     kRenderTarget,   // The colour attachment with the entry's number.
-    kNull,           // In place of a colour attachment that is absent.
     kDescriptor,     // That of `resource`. For an inline block, a buffer over its bytes.
     kIntegerView,    // That of `resource`.
     kPushConstants,  // A buffer that holds them.

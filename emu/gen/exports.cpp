@@ -10,6 +10,8 @@ namespace {
 namespace output = lanes::output;
 using lanes::Input;
 
+constexpr unsigned kHeaderTargetWord = 2;
+
 template <class State>
 const State& stage_state(const Sender& sender) {
   const State* state = std::get_if<State>(&sender.thread.launch);
@@ -101,6 +103,12 @@ class RenderTargetWrite {
       const Value bits =
           b_.op(Op::kShrU, s_.payload_dword(1, 7), b_.constant(plane(chunk) % 2 * kRowDwords));
       live = b_.both(live, b_.mask_from_words({bits}));
+    }
+    // The header chooses the blend state, which the rasterizer keeps with the surface.
+    const uint32_t blend_state = s_.send.has_header() ? s_.message.header[kHeaderTargetWord] : 0;
+    if (!state_.model->describes_render_target && blend_state != message_.surface) {
+      b_.fault("gen.message", "writes a render target with the blend state of another",
+               b_.both(live, b_.active(plane(chunk))));
     }
     if (live == b_.all()) return;
     b_.write(b_.coverage(plane(chunk)), b_.none(), b_.without(b_.active(plane(chunk)), live));

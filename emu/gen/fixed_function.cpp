@@ -47,6 +47,13 @@ uint32_t written_render_targets(const Shader& shader, const Model& model) {
   return targets;
 }
 
+isa::ImageView render_target(const Memory& memory, const Launch& fragment, uint32_t entry) {
+  const uint32_t* const base = &fragment.uniforms.at(uniform::kSurfaceStateBase);
+  const Bindings bindings{.surface_state_base = isa::GpuAddress{base[0] | uint64_t{base[1]} << 32},
+                          .binding_table = fragment.uniforms.at(uniform::kBindingTable)};
+  return decode_render_target(bound_surface(memory, bindings, entry));
+}
+
 SurfaceState bound_surface(const Memory& memory, const Bindings& bindings, uint32_t entry) {
   if (entry >= kMaxBindingTableEntries) invalid("there is no binding table entry {}", entry);
   const uint32_t offset =

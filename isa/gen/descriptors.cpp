@@ -336,6 +336,14 @@ std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state) {
   return view;
 }
 
+SurfaceState encode_render_target(ImageView view) {
+  view.swizzles = kIdentitySwizzles;
+  SurfaceState state = encode_image(view);
+  kFirstLevel.set(state, 0);
+  kLastLevel.set(state, view.base_level);
+  return state;
+}
+
 ImageView decode_render_target(const SurfaceState& state) {
   const unsigned type = kSurfaceType.get(state);
   if (type == kNullType) return {};

@@ -31,6 +31,7 @@ SurfaceState encode_image(const ImageView& view);
 // A null surface gives an image with no format.
 std::variant<ImageView, BufferView> decode_surface(const SurfaceState& state);
 // A render target's state names one level, and its channel selects say where each colour goes.
+SurfaceState encode_render_target(ImageView view);
 ImageView decode_render_target(const SurfaceState& state);
 struct StandardTiles {
   uint32_t mode = 0;  // None, Yf or Ys.

@@ -233,10 +233,8 @@ void Outputs::end_program() {
 }
 
 void Outputs::reserve_render_targets() {
-  for (unsigned target = 0; target < render_target_count(); ++target) {
-    v_.result.surfaces.push_back(
-        {v_.context.state.colors[target] ? Surface::Kind::kRenderTarget : Surface::Kind::kNull});
-  }
+  v_.result.surfaces.insert(v_.result.surfaces.end(), render_target_count(),
+                            {Surface::Kind::kRenderTarget});
 }
 
 }  // namespace lockstep::compiler::gen

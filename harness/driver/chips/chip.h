@@ -127,6 +127,7 @@ struct Bindings {
   std::array<uint32_t, 3> group_count{};
 
   std::span<const emu::raster::VertexAttribute> attributes;
+  std::span<const emu::raster::ColorTarget> colors;
   int32_t base_vertex = 0;  // The vertex offset, or the first vertex.
   uint32_t base_instance = 0;
   uint32_t draw_index = 0;
@@ -160,6 +161,9 @@ class Chip {
   // The `uniforms` of one emu::Launch.
   virtual std::vector<uint32_t> bind(const StageCode& stage, const Bindings& bindings,
                                      Uploader& uploader) const = 0;
+  // For chips that find colour attachments through what is bound to the fragment shader.
+  virtual void find_colors(const compiler::CompiledStage& /*fragment*/,
+                           const emu::Memory& /*memory*/, emu::raster::Draw& /*draw*/) const {}
 };
 
 std::unique_ptr<const Chip> make_chip(isa::Target target);

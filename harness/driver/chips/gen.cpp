@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/gen/program.h"
+#include "emu/gen/fixed_function.h"
 #include "emu/gen/load.h"
 #include "harness/driver/chips/chip.h"
 #include "harness/driver/chips/supplier.h"
@@ -51,7 +52,8 @@ class Binder final : public Supplier {
 
   uint32_t binding_table(std::span<const Surface> surfaces) {
     std::vector<uint32_t> offsets;
-    for (const Surface& surface : surfaces) offsets.push_back(heap_offset(state_of(surface)));
+    for (const Surface& surface : surfaces)
+      offsets.push_back(heap_offset(state_of(surface, offsets.size())));
     return heap_offset(uploader.upload(offsets));
   }
 
@@ -94,10 +96,13 @@ class Binder final : public Supplier {
     return view != nullptr ? *view : isa::BufferView();
   }
 
-  isa::GpuAddress state_of(const Surface& surface) {
-    // The rasterizer takes attachments from the draw, so only their absence has a state.
-    if (surface.kind == Surface::Kind::kRenderTarget) return {};
-    if (surface.kind == Surface::Kind::kNull) return uploader.upload(isa::gen::encode_image({}));
+  isa::GpuAddress state_of(const Surface& surface, unsigned entry) {
+    if (surface.kind == Surface::Kind::kRenderTarget) {
+      const auto target =
+          std::ranges::find(bindings.colors, entry, &emu::raster::ColorTarget::index);
+      return uploader.upload(isa::gen::encode_render_target(
+          target != bindings.colors.end() ? target->view : isa::ImageView()));
+    }
     if (surface.kind == Surface::Kind::kPushConstants) {
       const isa::GpuAddress constants = uploader.upload(bindings.push_constants);
       return uploader.upload(isa::gen::encode_buffer({constants, kMaxPushConstantBytes}));
@@ -212,6 +217,18 @@ class GenChip final : public Chip {
                                       .sampler_table = binder.sampler_table(program.samplers),
                                       .first_vertex = bindings.base_vertex},
                                      constants);
+  }
+
+  void find_colors(const compiler::CompiledStage& fragment, const emu::Memory& memory,
+                   emu::raster::Draw& draw) const override {
+    const size_t entries = std::ranges::count(fragment.program_for<Program>().surfaces,
+                                              Surface::Kind::kRenderTarget, &Surface::kind);
+    for (emu::raster::ColorTarget& target : draw.colors) {
+      target.view = target.index < entries
+                        ? emu::gen::render_target(memory, draw.fragment, target.index)
+                        : isa::ImageView();
+    }
+    std::erase_if(draw.colors, [](const auto& target) { return !target.view.format; });
   }
 
  private:

@@ -349,6 +349,7 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
     Launcher launcher(run, run.graphics, draw.feedback);
     Bindings& bindings = launcher.bindings();
     bindings.attributes = draw.geometry.attributes;
+    bindings.colors = draw.colors;
     bindings.base_vertex =
         draw.geometry.indices ? draw.geometry.vertex_offset : draw.geometry.first;
     bindings.base_instance = draw.geometry.first_instance;
@@ -361,6 +362,8 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
       draw.tessellation.levels = launcher.ring(compiler::kLevelRing).address;
     }
     for (const isa::Stage stage : isa::kDrawStages) draw.launch(stage) = launcher.launch(stage);
+    if (const PipelineStage* fragment = run.graphics.pipeline->find(isa::Stage::kFragment))
+      run.device.chip.find_colors(fragment->compiled, bindings.memory, draw);
     for (const OwnedBlock& ring : run.device.rings) {
       if (ring) work.ignore({ring->address, ring->bytes.size()});
     }

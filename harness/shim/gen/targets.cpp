@@ -80,12 +80,10 @@ void set_color_state(const State& state, Draw& draw) {
   draw.rasterization.alpha_to_one = common[blend::kAlphaToOne] != 0;
   if (!state.has(ps::kHasWriteableTarget)) return;
 
-  const isa::gen::Bindings bindings = state.bindings(ps::kUnit);
   for_each_bit(
       emu::gen::written_render_targets(*draw.fragment.shader, state.model), [&](unsigned index) {
         ColorTarget target{.index = index,
-                           .view = isa::gen::decode_render_target(
-                               emu::gen::bound_surface(state.memory, bindings, index))};
+                           .view = emu::gen::render_target(state.memory, draw.fragment, index)};
         if (!target.view.format) return;
         const Packet entry = state.pointed_at(kBlendStatePointers, 1 + index * blend::kEntryDwords,
                                               blend::kEntryDwords);
