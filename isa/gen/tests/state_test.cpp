@@ -95,7 +95,7 @@ TEST(GenDescriptors, AVolumeMayStartAtALaterSlice) {
                                      .format = kDepth32});
   state[4] = 3 << 18;  // Minimum array element 3, and a view extent of one slice.
   const auto view = std::get<ImageView>(decode_surface(state));
-  EXPECT_EQ(raw(view.address), 3 * 64);
+  EXPECT_EQ(view.layout.levels[0].offset, 3 * 64);
   EXPECT_EQ(view.extent.depth, 1);
 }
 
