@@ -99,6 +99,22 @@ TEST(GenLegalizer, TextCases) {
                            {{"insert_nops", insert_nops}, {"rotate_loops", rotate_loops}});
 }
 
+TEST(GenScoreboard, TextCases) {
+  const auto parse_gen12 = [](std::string_view text) {
+    const auto decode = [](isa::CodeView code, uint32_t offset) {
+      const isa::gen::Instruction instruction =
+          isa::gen::decode(code, offset, isa::gen::kTigerLake);
+      return std::pair(Emitted{instruction}, instruction.jump_origin(offset) + instruction.jip);
+    };
+    Assembly empty;
+    empty.model = &isa::gen::kTigerLake;
+    return cfg::parse(text, decode, empty);
+  };
+  cfg::run_cases<Assembly>(
+      "compiler/gen/tests/scoreboard.txt", parse_gen12,
+      {{"insert_waits", [](Assembly& assembly) { insert_waits(assembly, {}); }}});
+}
+
 TEST(Width, FollowsTheWorkgroup) {
   for (const auto& [invocations, simd] : {std::pair{4, 8}, {64, 16}, {896, 16}, {897, 32}}) {
     EXPECT_EQ(compile_ir(kernel(invocations, "%r = not.32 %x")).statistics.subgroup_size, simd);

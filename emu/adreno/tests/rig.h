@@ -21,8 +21,8 @@ class Rig : public testing::Bench {
   }
 
   Launch launch(std::shared_ptr<const Shader> shader, const Words& constants,
-                const Words& shared = {}) const {
-    return {std::move(shader), launch_uniforms({constants, shared, {}, {set_.address}})};
+                const Words& shared = {}, const Words& shared_words = {}) const {
+    return {std::move(shader), launch_uniforms({constants, shared, shared_words, {set_.address}})};
   }
 
  private:

@@ -35,6 +35,48 @@ struct Sum {
 
 constexpr uint32_t bits(float value) { return float_bits(value); }
 
+TEST(AdrenoRun, The740CopiesSharedWordsAndReadsThroughAliases) {
+  const isa::Code code = assemble(R"(
+      shps #body
+      getone #body
+      stsc.u32 c[4], 1, 2
+      (ss)nop
+      stsc.u32 c[4], 1, 2
+      (sy)(ss)shpe
+    body:
+      (jp)mov.u32u32 r2.x, 3
+      (rpt1)mov.u32u32 r3.x, (r)c0.x
+      mov.u32u32 r3.z, c1.y
+      cmps.u.lt up0.x, c1.x, 3
+      (rpt4)nop
+      alias.tex.b32.0 r2.x, c1.x
+      isam.v.base0 (u32)(x)r1.x, r2.x, s#0, t#1
+      ldg.a.u32 r1.y, g[r3.x+r3.z+4], 1
+      (sy)(ss)(nop3) add.u r1.x, r1.x, r1.y
+      br !p0.x, #out
+      (rpt4)nop
+      stib.b.untyped.1d.u32.1.imm.base0 r1.x, r0.x, 0
+    out:
+      (jp)end)",
+                                  "a.s", nullptr, kAdreno740);
+  Rig rig;
+  const Rig::Buffer& out = rig.add_buffer(Words(1));
+  const Rig::Buffer& table = rig.add_buffer({1, 20, 300, 4000, 50000});
+  rig.bind(0, encode_storage_buffer(out.whole()));
+  rig.bind(1, encode_storage_buffer(table.whole()));
+  const ComputeState state{.control = {.registers = 4,
+                                       .branch_stack = 1,
+                                       .constant_length = 4,
+                                       .early_preamble = true,
+                                       .model = &kAdreno740},
+                           .local_id = 0};
+  const Words address{static_cast<uint32_t>(raw(table.address)),
+                      static_cast<uint32_t>(raw(table.address) >> 32)};
+  dispatch(rig.device(), rig.launch(load_compute(code, state), address, {}, {9, 2, 12}), {});
+  EXPECT_EQ(describe_all(rig.findings), "");
+  EXPECT_EQ(out.words[0], 50300);
+}
+
 TEST(AdrenoRun, AModifierWithNoKnownMeaningIsNamed) {
   for (const auto& [lines, message] :
        {std::pair("add.u r1.x, (neg)r0.x, 1", "(neg) on source 1 of add.u"),

@@ -54,8 +54,10 @@ class Rig : public testing::Bench {
   std::string compute(std::string_view text, const ComputeState& state, uint32_t workgroups = 1,
                       std::span<const uint32_t> constants = {}) {
     findings.clear();
-    dispatch(device(), launch(load_compute(assemble(text, "test.s"), state), constants),
-             {{workgroups, 1, 1}});
+    dispatch(
+        device(),
+        launch(load_compute(assemble(text, "test.s", nullptr, *state.model), state), constants),
+        {{workgroups, 1, 1}});
     return describe_all(findings);
   }
 

@@ -65,6 +65,29 @@ TEST(GenRun, InstructionsMeanWhatTheyShould) {
   }
 }
 
+TEST(GenRun, Gen12sNewArithmetic) {
+  for (const auto& [line, expected] : std::vector<std::pair<const char*, uint32_t>>{
+           {"rol (8) r10<1>:ud r2<8;8,1>:ud 36:ud", 0x00203ff8},
+           {"ror (8) r10<1>:ud r2<8;8,1>:ud 8:ud", 0xff800203},
+           {"rol (8) r10<1>:ud r2<8;8,1>:ud 0:ud", 0x800203ff},
+           {"dp4a (8) r10<1>:d 1:w r2<8;1>:d r2<1>:ud", 1 - 128 * 128 + 4 + 9 - 255},
+           {"mad (8) r10<1>:d 5:w r2<8;1>:d -2:w", 5 - 2 * 0x800203ffU},
+           {"bfe (8) r10<1>:d 8:uw r4<8;1>:ud r2<1>:d", ~0U}}) {
+    Rig rig;
+    const std::vector<uint32_t>& result = rig.bind_buffer(0, std::vector<uint32_t>(1)).words;
+    EXPECT_EQ(rig.compute(fmt::format(R"(
+        mov (8) r2<1>:ud 0x800203ff:ud
+        mov (8) r4<1>:ud 0:ud
+        {} {{@1}}
+        send.dc1 (8) null r4 r10 0x40 0x02026E00 {{@1,$0}}
+        (W) send.ts (8) null r127 null 0x0 0x02000000 {{EOT}})",
+                                      line),
+                          {.model = &kTigerLake}),
+              "");
+    EXPECT_EQ(result[0], expected) << line;
+  }
+}
+
 TEST(GenRun, DamagedCodeNeverBreaksTheEmulatorItself) {
   std::mt19937 random(1);
   for (const char* name : {"anv/types.comp.s", "anv/divergent.comp.s"}) {
