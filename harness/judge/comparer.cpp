@@ -132,7 +132,7 @@ void Comparer::split_off_sets() {
   const Bytes& exact = *contents(&runs_.exact());
   std::vector<const Bytes*> orders;
   for (size_t i = 0; i < kOrderRuns; ++i) {
-    if (const Bytes* bytes = contents(runs_.get(Family::kOrder, i))) orders.push_back(bytes);
+    if (const Bytes* bytes = contents(runs_.get(Variation::kOrder, i))) orders.push_back(bytes);
   }
   for (size_t g = 0, count = groups_.size(); g < count; ++g) {
     const Series& series = *groups_[g].series;
@@ -152,7 +152,7 @@ void Comparer::split_off_sets() {
     // one.
     for (size_t i = 0; i < kSkewedRuns && (!set.indices.empty() || runs_.uses_fixed_function());
          ++i) {
-      const Bytes* skewed = contents(runs_.get(Family::kSkewedCounters, i));
+      const Bytes* skewed = contents(runs_.get(Variation::kSkewedCounters, i));
       for (uint64_t index = 0; skewed != nullptr && index < series.count; ++index) {
         const uint64_t offset = series.offset_of(index);
         if (series.field.load(&(*skewed)[offset]) != series.field.load(&exact[offset]))
@@ -212,15 +212,15 @@ void Comparer::note_causes(const Run& run, std::string_view rule) {
   }
 }
 
-void Comparer::vary_scheduling(Family family, size_t count, std::string_view remark) {
+void Comparer::vary_scheduling(Variation variation, size_t count, std::string_view remark) {
   const auto count_open = [&] {
     size_t open = 0;
     for (const Group& group : groups_)
       open += std::ranges::count(group.cases, true, &Case::is_open);
     return open;
   };
-  const size_t before = family == Family::kOrder ? 0 : count_open();
-  for (size_t i = 0; i < count; ++i) add_run(runs_.get(family, i), &Case::shaders, true);
+  const size_t before = variation == Variation::kOrder ? 0 : count_open();
+  for (size_t i = 0; i < count; ++i) add_run(runs_.get(variation, i), &Case::shaders, true);
   if (count_open() != before) note_causes(runs_.exact(), remark);
 }
 
@@ -245,14 +245,14 @@ size_t Comparer::count_waiting(Spread Case::* spread) const {
 }
 
 // The number of runs doubles for as long as that is likely to explain the rest.
-void Comparer::vary_values(Family family, Spread Case::* spread) {
+void Comparer::vary_values(Variation variation, Spread Case::* spread) {
   constexpr size_t kMany = 16;
   size_t waiting = count_waiting(spread);
   for (size_t made = 0; waiting != 0 && made < kMostRuns;) {
     for (const size_t end = std::max<size_t>(2 * made, 2); made < end; ++made)
-      add_run(runs_.get(family, made), spread);
+      add_run(runs_.get(variation, made), spread);
     const size_t before = std::exchange(waiting, count_waiting(spread));
-    const Run* first = runs_.get(family, 0);
+    const Run* first = runs_.get(variation, 0);
     const bool is_smooth =
         first == nullptr || (!first->has(protocol::kImprecise) && !runs_.uses_fixed_function());
     if (made >= (is_smooth ? 8 : 16) && (is_smooth || waiting >= kMany) && 4 * waiting > 3 * before)
@@ -341,17 +341,17 @@ ResourceComparison Comparer::run() {
         each.shaders = each.all = {group.series->field, each.exact};
       }
     }
-    if (is_unordered) vary_scheduling(Family::kOrder, kOrderRuns, protocol::kDependsOnOrder);
+    if (is_unordered) vary_scheduling(Variation::kOrder, kOrderRuns, protocol::kDependsOnOrder);
     if (exact.has(protocol::kUsesSubgroups))
-      vary_scheduling(Family::kSubgroupSize, Runs::kSubgroupSizes, protocol::kUsesSubgroups);
+      vary_scheduling(Variation::kSubgroupSize, Runs::kSubgroupSizes, protocol::kUsesSubgroups);
     // These two runs tell the values that only fixed-function hardware moves from those that are
     // loose.
-    const Family family = tolerance_ ? Family::kUndefined : Family::kRounding;
-    for (size_t i = 0; i < 2; ++i) add_run(runs_.get(family, i), &Case::shaders);
-    vary_values(family, &Case::shaders);
-    vary_values(tolerance_ ? family : Family::kAll, &Case::all);
+    const Variation variation = tolerance_ ? Variation::kUndefined : Variation::kRounding;
+    for (size_t i = 0; i < 2; ++i) add_run(runs_.get(variation, i), &Case::shaders);
+    vary_values(variation, &Case::shaders);
+    vary_values(tolerance_ ? variation : Variation::kAll, &Case::all);
     for (const std::string_view rule : {"value.", protocol::kImprecise}) {
-      if (const Run* first = runs_.get(family, 0)) note_causes(*first, rule);
+      if (const Run* first = runs_.get(variation, 0)) note_causes(*first, rule);
     }
   }
   for (const Group& group : groups_) {

@@ -64,8 +64,8 @@ class Comparer {
   void find_cases(Group& group);
   void split_off_sets();
   void add_run(const Run* run, Spread Case::* spread, bool opens = false);
-  void vary_scheduling(Family family, size_t count, std::string_view remark);
-  void vary_values(Family family, Spread Case::* spread);
+  void vary_scheduling(Variation variation, size_t count, std::string_view remark);
+  void vary_values(Variation variation, Spread Case::* spread);
   bool admits(const Group& group, const Case& each, bool is_ours) const;
   size_t count_waiting(Spread Case::* spread) const;
   Outcome outcome_of(const Group& group, const Case& each);

@@ -36,7 +36,7 @@ void add_open_values(Runs& runs, std::vector<Finding>& findings) {
     return false;
   };
   const auto any_differs = [&](uint32_t seed) {
-    const Run* run = runs.get(Family::kUndefined, seed);
+    const Run* run = runs.get(Variation::kUndefined, seed);
     return run == nullptr || has_other_results(*run, exact);
   };
   if (lines.empty() || !matters(any_differs)) return;
@@ -75,7 +75,7 @@ std::optional<script::ResourceId> find_changed(const script::Test& test, const R
     const script::Bytes& other = run.execution.contents[id.index];
     if (one == other) continue;
     const Run* reordered =
-        exact.has(protocol::kDependsOnOrder) ? runs.get(Family::kOrder, 0) : nullptr;
+        exact.has(protocol::kDependsOnOrder) ? runs.get(Variation::kOrder, 0) : nullptr;
     const bool may_move = reordered != nullptr && !reordered->execution.contents.empty();
     std::vector<Series> all = series_of(test, id);
     if (!all.front().region && all.size() > 2) all.resize(all.size() - 2);
@@ -93,7 +93,7 @@ void add_subgroup_size(const script::Test& test, Runs& runs, std::vector<Finding
   const Run& exact = runs.exact();
   const auto use = std::ranges::find(exact.remarks, protocol::kUsesSubgroups, &Finding::rule);
   for (size_t i = 0; use != exact.remarks.end() && i + 1 < Runs::kSubgroupSizes; ++i) {
-    const Run* run = runs.get(Family::kSubgroupSize, i);
+    const Run* run = runs.get(Variation::kSubgroupSize, i);
     if (run == nullptr) return;
     // A script that has expectations says by them what its results are.
     const bool is_expected =

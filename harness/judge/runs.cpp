@@ -14,7 +14,7 @@ constexpr std::array<uint32_t, Runs::kSubgroupSizes> kSizes{8, 32, 16, 128, 4};
 // The chip with the most features comes first.
 constexpr std::array kHosts{isa::Target::kGcn, isa::Target::kGen, isa::Target::kAdreno};
 
-uint32_t freedoms_of(Family family) {
+uint32_t freedoms_of(Variation variation) {
   using enum protocol::Freedom;
   constexpr std::array<uint32_t, 6> kFreedoms{kUndefinedValues,
                                               kUndefinedValues | kRounding,
@@ -22,7 +22,7 @@ uint32_t freedoms_of(Family family) {
                                               kOrder,
                                               kSkewedCounters,
                                               0};
-  return kFreedoms[static_cast<size_t>(family)];
+  return kFreedoms[static_cast<size_t>(variation)];
 }
 
 }  // namespace
@@ -74,18 +74,20 @@ const Run& Runs::exact() {
   return exact_.emplace(std::move(run));
 }
 
-const Run* Runs::get(Family family, size_t index) {
-  if (family == Family::kAll && !uses_fixed_function()) family = Family::kRounding;
-  if (!is_possible() || (family == Family::kSubgroupSize && index >= kSizes.size())) return nullptr;
-  std::deque<Run>& runs = runs_[family];
+const Run* Runs::get(Variation variation, size_t index) {
+  if (variation == Variation::kAll && !uses_fixed_function()) variation = Variation::kRounding;
+  if (!is_possible() || (variation == Variation::kSubgroupSize && index >= kSizes.size()))
+    return nullptr;
+  std::deque<Run>& runs = runs_[variation];
   while (runs.size() <= index) {
     is_cut_short_ = bytes_ > kMaxKeptBytes || spent_.count() > options_.seconds;
     if (is_cut_short_) return nullptr;
     const auto seed = static_cast<uint32_t>(runs.size());
-    runs.push_back(execute({.freedoms = freedoms_of(family),
-                            .seed = seed,
-                            .subgroup_size = family == Family::kSubgroupSize ? kSizes[seed] : 0},
-                           *device_));
+    runs.push_back(
+        execute({.freedoms = freedoms_of(variation),
+                 .seed = seed,
+                 .subgroup_size = variation == Variation::kSubgroupSize ? kSizes[seed] : 0},
+                *device_));
     for (const script::Bytes& bytes : runs.back().execution.contents) bytes_ += bytes.size();
   }
   return &runs[index];

@@ -21,7 +21,7 @@ struct Options {
 };
 
 // Which of Vulkan's freedoms a run takes.
-enum class Family : uint8_t {
+enum class Variation : uint8_t {
   kUndefined,  // Other values for what is undefined.
   kRounding,   // Those, and other errors in the shaders' arithmetic.
   kAll,        // Those, and the freedoms of the fixed-function hardware.
@@ -50,7 +50,7 @@ class Runs {
   const Run& exact();
   bool is_possible() { return exact().execution.outcome == runner::Execution::Outcome::kRan; }
   // Null once time or memory has run out. A run that did not end has no contents.
-  const Run* get(Family family, size_t index);
+  const Run* get(Variation variation, size_t index);
   bool is_cut_short() const { return is_cut_short_; }
   // One that only counts the values from one line as undefined.
   Run undefined_from(uint32_t line, uint32_t seed);
@@ -68,7 +68,7 @@ class Runs {
   std::chrono::duration<double> spent_{};
   bool is_cut_short_ = false;
   std::optional<Run> exact_;
-  std::map<Family, std::deque<Run>> runs_;
+  std::map<Variation, std::deque<Run>> runs_;
   uint64_t bytes_ = 0;
 };
 

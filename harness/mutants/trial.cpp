@@ -71,14 +71,14 @@ std::vector<runner::Executable> Trial::begin(isa::Target target) {
 
 Outcome Trial::run(const runner::Executable& original, const Mutant& mutant) {
   const gate::Verdict verdict = verdict_with({{original.pipeline, original.stage, mutant.code}});
-  if (!attempts_[1].has_results()) return {Fate::kFault};
-  if (!report::is_success(verdict.result.status)) return {Fate::kWrongValue};
-  return attempts_[1].execution.contents == right_ ? Outcome{Fate::kNoEffect}
+  if (!attempts_[1].has_results()) return {Effect::kFault};
+  if (!report::is_success(verdict.result.status)) return {Effect::kWrongValue};
+  return attempts_[1].execution.contents == right_ ? Outcome{Effect::kNoEffect}
                                                    : weigh_moves(verdict);
 }
 
 Outcome Trial::weigh_moves(const gate::Verdict& verdict) {
-  Outcome outcome{Fate::kSmall};
+  Outcome outcome{Effect::kSmall};
   for (script::ResourceId id(0); id.index < right_.size(); ++id.index) {
     const script::Bytes& right = right_[id.index];
     const script::Bytes& wrong = attempts_[1].execution.contents[id.index];
@@ -102,15 +102,15 @@ Outcome Trial::weigh_moves(const gate::Verdict& verdict) {
         std::fill_n(bits, field.bits, true);
         if (!has_moved_far(field, field.load(&right[offset]), field.load(&wrong[offset]))) continue;
         if (!has_moved_far(field, field.load(&expected[offset]), field.load(&wrong[offset]))) {
-          outcome.fate = std::max(outcome.fate, Fate::kAgrees);
+          outcome.effect = std::max(outcome.effect, Effect::kAgrees);
           continue;
         }
-        if (outcome.fate == Fate::kNamed && is_named(offset)) continue;
-        outcome = {is_named(offset) ? Fate::kNamed : Fate::kEscaped,
+        if (outcome.effect == Effect::kNamed && is_named(offset)) continue;
+        outcome = {is_named(offset) ? Effect::kNamed : Effect::kEscaped,
                    fmt::format("'{}', {}: {} became {}", test_[id].name,
                                judge::place_of(test_[id], series, i),
                                judge::text_of(series, i, right), judge::text_of(series, i, wrong))};
-        if (outcome.fate == Fate::kEscaped) return outcome;
+        if (outcome.effect == Effect::kEscaped) return outcome;
       }
     }
   }

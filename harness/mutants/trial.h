@@ -6,7 +6,7 @@
 
 namespace lockstep::harness::mutants {
 
-enum class Fate : uint8_t {
+enum class Effect : uint8_t {
   kWrongValue,  // A Fail, from an expectation or the comparison.
   kFault,       // A Fail, from a hazard or a fault.
   kNoEffect,    // Every result has the bits that it had.
@@ -15,10 +15,10 @@ enum class Fate : uint8_t {
   kNamed,       // One did, but the report names it as open, or is a Warn.
   kEscaped,     // One did, and it is a Pass that says nothing of it.
 };
-inline constexpr size_t kFates = 7;
+inline constexpr size_t kEffects = 7;
 
 struct Outcome {
-  Fate fate = Fate::kNoEffect;
+  Effect effect = Effect::kNoEffect;
   std::string moved;  // For the last two: the first such value.
 };
 

@@ -69,7 +69,7 @@ class Environment {
   virtual Descriptor descriptor(uint32_t set, uint32_t binding, uint32_t element) const = 0;
   // Of the buffers that hold a device address, the one that goes on the furthest.
   virtual std::optional<isa::BufferView> buffer_at(isa::GpuAddress address) const = 0;
-  virtual void hear(const Remark& remark) = 0;
+  virtual void report(const Remark& remark) = 0;
 
   std::span<const uint32_t> push_constants;
   uint32_t draw_index = 0;

@@ -89,12 +89,12 @@ void Stage::on_finding(const emu::Finding& finding) {
     remark.message = fmt::format("{}: {} ({})\n  remedy: {}", finding.rule, finding.message,
                                  name_of(kind(), finding.invocation->id), finding.remedy);
   }
-  environment_->hear(remark);
+  environment_->report(remark);
 }
 
 void Stage::on_counts(const emu::Counts& counts) {
   if (!setting_.rehearses)
-    environment_->hear(
+    environment_->report(
         {.rule = protocol::kWork, .stage = kind(), .instructions = counts.instructions});
 }
 

@@ -64,6 +64,13 @@ void Module::find_reachable() {
       }
     }
   }
+  // These two make a shader run for each sample merely by being listed.
+  for (const uint32_t id : interface_) {
+    const std::optional<uint32_t> built_in = decoration(id, spv::Decoration::BuiltIn);
+    if (built_in == uint32_t(spv::BuiltIn::SampleId) ||
+        built_in == uint32_t(spv::BuiltIn::SamplePosition))
+      named.insert(id);
+  }
   // An output that no instruction names may still have an initializer.
   std::ranges::copy_if(variables_, std::back_inserter(used_variables_), [&](const Variable& each) {
     return named.contains(each.id) ||

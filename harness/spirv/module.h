@@ -141,6 +141,7 @@ class Module {
   std::vector<Variable> variables_;
   std::vector<std::span<const uint32_t>> modes_;  // Each starts with its kind.
   uint32_t entry_function_ = 0;
+  std::span<const uint32_t> interface_;
   uint32_t glsl_set_ = 0;
   uint32_t workgroup_size_ = 0;
   bool vulkan_memory_model_ = false;

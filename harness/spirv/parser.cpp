@@ -110,8 +110,10 @@ bool Parser::read_annotation(const Instruction& in) {
       module_.vulkan_memory_model_ = in[1] == static_cast<uint32_t>(spv::MemoryModel::Vulkan);
       break;
     case Op::OpEntryPoint:
-      if (in[0] == static_cast<uint32_t>(model_) && text_of(from(in, 2)) == entry_point_)
+      if (in[0] == static_cast<uint32_t>(model_) && text_of(from(in, 2)) == entry_point_) {
         module_.entry_function_ = in[1];
+        module_.interface_ = from(in, 3 + entry_point_.size() / 4);
+      }
       break;
     case Op::OpExecutionMode:
     case Op::OpExecutionModeId:

@@ -39,7 +39,7 @@ class BoundState final : public referee::Environment, public emu::Observer {
     return device_.addressed_buffers.find(address);
   }
 
-  void hear(const referee::Remark& remark) override {
+  void report(const referee::Remark& remark) override {
     const Pipeline* pipeline = point_.pipeline;
     const bool replaces_chip = device_.referee.enabled;
     if (!replaces_chip && !remark.message.starts_with(remark.rule))

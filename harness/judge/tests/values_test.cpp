@@ -178,6 +178,14 @@ TEST(Pixels, OnlyAnotherRasterizerMayMoveALine) {
   EXPECT_GT(moved_down(3, false), 20);
 }
 
+TEST(Pixels, NamingTheSampleMakesTheRefereeShadeEach) {
+  script::Test test = triangle("gl_SampleID; atomicAdd(u[0], 1);");
+  test.resources.at(0).shape.samples = 4;
+  const runner::Execution target =
+      runner::execute(test, devices().target(isa::Target::kGcn), {.capture = true});
+  EXPECT_EQ(Judge(test, devices()).own_results()->contents.at(1), target.contents.at(1));
+}
+
 TEST(Pixels, EachBlendMayRound) {
   const auto darker = [](const char* state) {
     script::Test test = triangle("colour = vec4(0.01);", state);

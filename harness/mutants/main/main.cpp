@@ -21,8 +21,8 @@ struct Options {
   gate::Settings settings;
 };
 
-constexpr const char* kFateNames[kFates] = {"wrong value", "fault", "no effect", "small",
-                                            "agrees",      "named", "escaped"};
+constexpr const char* kEffectNames[kEffects] = {"wrong value", "fault", "no effect", "small",
+                                                "agrees",      "named", "escaped"};
 
 class Campaign {
  public:
@@ -41,7 +41,7 @@ class Campaign {
   }
 
  private:
-  using Tally = std::array<uint64_t, kFates>;
+  using Tally = std::array<uint64_t, kEffects>;
 
   void run(const script::Test& test) {
     Trial trial(test, devices_, devices_.reference(options_.reference),
@@ -60,11 +60,11 @@ class Campaign {
 
   void note(const script::Test& test, isa::Target target, const runner::Executable& original,
             const Mutant& mutant, const Outcome& outcome) {
-    const auto fate = static_cast<size_t>(outcome.fate);
-    ++tallies_[{mutant.kind, original.stage}][fate];
-    if (outcome.fate < (options_.verbose ? Fate::kNoEffect : Fate::kEscaped)) return;
-    fmt::print("{}: {}/{}, {} {} at {:#x}: `{}` to `{}`{}{}\n", kFateNames[fate], isa::name(target),
-               test.path, isa::name(original.stage),
+    const auto effect = static_cast<size_t>(outcome.effect);
+    ++tallies_[{mutant.kind, original.stage}][effect];
+    if (outcome.effect < (options_.verbose ? Effect::kNoEffect : Effect::kEscaped)) return;
+    fmt::print("{}: {}/{}, {} {} at {:#x}: `{}` to `{}`{}{}\n", kEffectNames[effect],
+               isa::name(target), test.path, isa::name(original.stage),
                mutant.kind == Kind::kArithmetic ? "arithmetic" : "code", mutant.offset,
                mutant.before, mutant.after, outcome.moved.empty() ? "" : ": ", outcome.moved);
     std::fflush(stdout);
@@ -72,17 +72,17 @@ class Campaign {
 
   bool summarize() const {
     bool holds = !tallies_.empty();
-    fmt::print("{:<20} {:>8} {:>7} {:>11}\n", "", "mutants", "Fail", fmt::join(kFateNames, " "));
+    fmt::print("{:<20} {:>8} {:>7} {:>11}\n", "", "mutants", "Fail", fmt::join(kEffectNames, " "));
     for (const auto& [key, tally] : tallies_) {
       const auto [kind, stage] = key;
       const uint64_t total = std::reduce(tally.begin(), tally.end());
-      const uint64_t failed =
-          tally[static_cast<size_t>(Fate::kWrongValue)] + tally[static_cast<size_t>(Fate::kFault)];
+      const uint64_t failed = tally[static_cast<size_t>(Effect::kWrongValue)] +
+                              tally[static_cast<size_t>(Effect::kFault)];
       const double percent = 100.0 * static_cast<double>(failed) / static_cast<double>(total);
       fmt::print("{:<8} {:<11} {:>8} {:>6.1f}% {:>11}\n", isa::name(stage),
                  kind == Kind::kArithmetic ? "arithmetic" : "other", total, percent,
                  fmt::join(tally, " "));
-      holds &= tally[static_cast<size_t>(Fate::kEscaped)] == 0 &&
+      holds &= tally[static_cast<size_t>(Effect::kEscaped)] == 0 &&
                (kind != Kind::kArithmetic || percent >= options_.least_percent);
     }
     return holds;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/referee/arithmetic/integers.h"
-#include "harness/referee/translate/outputs.h"
+#include "harness/referee/interface/outputs.h"
 #include "support/error.h"
 
 namespace lockstep::harness::referee {

@@ -1,8 +1,8 @@
 // Translates the instructions that do not branch, each through the class that knows its subject.
 #pragma once
 
+#include "harness/referee/interface/inputs.h"
 #include "harness/referee/translate/images.h"
-#include "harness/referee/translate/inputs.h"
 #include "harness/referee/translate/memory.h"
 #include "harness/referee/translate/values.h"
 

@@ -1,4 +1,4 @@
-#include "harness/referee/translate/patch.h"
+#include "harness/referee/interface/patch.h"
 
 #include "emu/lanes/run/group.h"
 #include "harness/referee/arithmetic/floats.h"

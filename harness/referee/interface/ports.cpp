@@ -1,4 +1,4 @@
-#include "harness/referee/translate/ports.h"
+#include "harness/referee/interface/ports.h"
 
 #include <algorithm>
 

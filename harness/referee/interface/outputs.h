@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emu/launch/shader.h"
-#include "harness/referee/translate/links.h"
+#include "harness/referee/interface/links.h"
 #include "harness/referee/translate/variables.h"
 
 namespace lockstep::harness::referee {

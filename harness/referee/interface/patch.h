@@ -1,7 +1,7 @@
 // A patch's outputs, which its control shader's invocations share and the evaluation shader reads.
 #pragma once
 
-#include "harness/referee/translate/links.h"
+#include "harness/referee/interface/links.h"
 #include "harness/referee/translate/variables.h"
 
 namespace lockstep::harness::referee {

@@ -1,7 +1,7 @@
 // What an invocation starts with: built-ins, attributes and varyings.
 #pragma once
 
-#include "harness/referee/translate/patch.h"
+#include "harness/referee/interface/patch.h"
 #include "harness/referee/translate/subgroups.h"
 
 namespace lockstep::harness::referee {

@@ -1,4 +1,4 @@
-#include "harness/referee/translate/links.h"
+#include "harness/referee/interface/links.h"
 
 #include <algorithm>
 

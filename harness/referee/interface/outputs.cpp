@@ -1,4 +1,4 @@
-#include "harness/referee/translate/outputs.h"
+#include "harness/referee/interface/outputs.h"
 
 #include <algorithm>
 
@@ -70,7 +70,8 @@ void Outputs::write_color(const Port& port, Scalar value, bool is_signed) {
   const unsigned target = port.word / 4;
   const unsigned channel = port.word % 4;
   const isa::Format& format = e_.setting.colors.at(target);
-  if (!format) return;
+  // The first alpha may decide coverage, even with nothing attached there.
+  if (!format && port.word != 3) return;
   colors_.set(port.word);
   // An alpha that the attachment lacks may still be blended with.
   if (!is_stored(port.word)) value.mark = {};

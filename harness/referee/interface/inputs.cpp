@@ -1,4 +1,4 @@
-#include "harness/referee/translate/inputs.h"
+#include "harness/referee/interface/inputs.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "emu/launch/linkage.h"
-#include "harness/referee/translate/ports.h"
+#include "harness/referee/interface/ports.h"
 
 namespace lockstep::harness::referee {
 
