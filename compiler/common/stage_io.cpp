@@ -90,6 +90,7 @@ void StageLowering::visit(Value at, Values operands) {
     case Op::kStoreVertex: return lower_store(at, operands[0]);
     case Op::kStoreOutput:
       if (links.next) return lower_store(at, {});
+      if (stage() == isa::Stage::kGeometry && old.op(old.operand(at, 0)) == Op::kUndef) return;
       outputs_.push_back({instruction.as<Slot>(), operands[0]});
       if (stage() == isa::Stage::kGeometry) return;
       break;

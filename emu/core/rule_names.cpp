@@ -11,6 +11,7 @@ namespace {
 // clang-format off
 constexpr std::string_view kRules[] = {
     "adreno.addr-delay", "adreno.alu-delay", "adreno.barrier-sync", "adreno.branchstack",
+    "adreno.chain",
     "adreno.const-sync", "adreno.deriv-pair", "adreno.ei", "adreno.eq", "adreno.footprint",
     "adreno.helpers", "adreno.jp", "adreno.nonalu-delay", "adreno.operands", "adreno.pred-delay",
     "adreno.pred-nop", "adreno.resinfo-ss", "adreno.samgq", "adreno.scalar-raw",
@@ -20,6 +21,7 @@ constexpr std::string_view kRules[] = {
 
     "gcn.allocation", "gcn.barrier-lds", "gcn.branch-target", "gcn.constant-bus", "gcn.d16-gather",
     "gcn.dpp-exec", "gcn.dpp-vgpr", "gcn.expcnt", "gcn.export-done", "gcn.implicit-vcc",
+    "gcn.gs-message",
     "gcn.interp-m0", "gcn.lgkmcnt", "gcn.m0", "gcn.scratch-init", "gcn.scratch-offset",
     "gcn.setreg", "gcn.sgpr-align", "gcn.smem-clause", "gcn.smem-operand", "gcn.store-data",
     "gcn.subdword", "gcn.tied", "gcn.trap", "gcn.valu-sgpr-lane", "gcn.valu-sgpr-vmem",

@@ -135,6 +135,7 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart "
      "primitiveTopologyPatchListRestart"},
     {"VK_EXT_provoking_vertex provokingVertexLast"},
+    {"transformFeedbackPreservesProvokingVertex", &ChipTraits::chains_stages},
     {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},
     {"VK_EXT_shader_atomic_float shaderBufferFloat32Atomics shaderSharedFloat32Atomics "
      "shaderImageFloat32Atomics VK_EXT_shader_atomic_float2 shaderSharedFloat32AtomicMinMax",

@@ -11,12 +11,18 @@ protocol::Event PipelineObserver::event_at(protocol::EventKind kind, isa::Stage 
                                            uint32_t offset) const {
   const PipelineStage* source = pipeline_.find(stage);
   const bool has_lines = source != nullptr && !source->override && offset != protocol::kUnknown;
+  uint32_t line = has_lines ? source->compiled.line_at(offset) : 0;
+  // Each half of a merged program has the lines of its own source.
+  if (const PipelineStage* first = pipeline_.merged_into(stage); first && has_lines && line == 0) {
+    line = first->compiled.line_at(offset);
+    if (line != 0) stage = first->stage();
+  }
   return {.kind = kind,
           .pipeline = to_handle(&pipeline_),
           .pipeline_tag = pipeline_.tag,
           .stage = to_stage_bit(stage),
           .code_offset = offset,
-          .source_line = has_lines ? source->compiled.line_at(offset) : 0};
+          .source_line = line};
 }
 
 Result<isa::Listing> PipelineObserver::disassemble(isa::Stage stage) const {

@@ -137,8 +137,8 @@ VkPipeline DriverTest::compute(const std::string& shader, const VkSpecialization
 
 VkPipeline DriverTest::graphics(const std::string& vertex, const std::string& fragment,
                                 VkGraphicsPipelineCreateInfo info, VkSampleCountFlagBits samples) {
-  const std::array stages{stage(isa::Stage::kVertex, vertex),
-                          stage(isa::Stage::kFragment, fragment)};
+  std::vector stages{stage(isa::Stage::kVertex, vertex), stage(isa::Stage::kFragment, fragment)};
+  for (const auto& [which, text] : more_stages) stages.push_back(stage(which, text));
   const VkPipelineVertexInputStateCreateInfo no_input{};
   const VkPipelineInputAssemblyStateCreateInfo assembly{.topology =
                                                             VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};

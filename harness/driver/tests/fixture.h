@@ -114,6 +114,7 @@ class DriverTest : public testing::TestWithParam<isa::Target> {
   VkPipelineLayout layout{};
   VkDescriptorSet set{};
   std::vector<uint32_t> dynamic_offsets;
+  std::vector<std::pair<isa::Stage, std::string>> more_stages;  // For `graphics` to add.
 
  private:
   VkDeviceMemory memory(uint64_t size, void** data);

@@ -39,6 +39,61 @@ void expect_twins(std::span<const Twins> cases, const std::string& start,
 script::Test in_kernel(const std::string& body) { return kernel(body); }
 script::Test in_triangle(const std::string& body) { return triangle(body); }
 
+// One patch goes through all five stages.
+script::Test in_stages(const std::string& control, const std::string& geometry) {
+  const std::string text = fmt::format(R"([vertex shader]
+#version 450
+void main() {{}}
+[tessellation control shader]
+#version 450
+#define I gl_InvocationID
+layout(vertices = 3) out; layout(location = 0) out float x[];
+void main() {{ gl_TessLevelOuter[I] = 1; {} }}
+[tessellation evaluation shader]
+#version 450
+layout(triangles) in; layout(location = 0) in float x[];
+void main() {{ gl_Position = vec4(gl_TessCoord.xy, x[2], 1); }}
+[geometry shader]
+#version 450
+#define P gl_Position = gl_in[0].gl_Position
+layout(triangles) in; layout(line_strip, max_vertices = 2) out;
+void main() {{ {} }}
+[fragment shader]
+#version 450
+layout(location = 0) out vec4 colour;
+void main() {{ colour = vec4(1); }}
+[test]
+draw arrays PATCH_LIST 0 3
+)",
+                                       control, geometry);
+  return script::parse_test(text, "t.vk_shader_test").value();
+}
+
+TEST(Stages, APatchsOutputsMustBeWrittenAndOrdered) {
+  const Twins cases[] = {
+      {"x[I] = 0;", "x[I] = 0; gl_TessLevelInner[0] = 1;", "used while it is unwritten"},
+      {"if (I < 2) x[I] = 0; gl_TessLevelInner[0] = 1;",
+       "if (I == 2) x[I] = 0; gl_TessLevelInner[0] = 1;", "used while it is unwritten"},
+      {"x[I] = 1; gl_TessLevelInner[0] = x[0];",
+       "x[I] = 1; barrier(); gl_TessLevelInner[0] = x[0];", "read of 'x' races"},
+      {"x[I] = 0; gl_TessLevelInner[0] = 1 + I;",
+       "gl_TessLevelInner[0] = 1; x[I] = gl_TessLevelInner[0];",
+       "write of 'gl_TessLevelInner' races"}};
+  expect_twins(cases, "", [](const std::string& body) {
+    return in_stages(body, "P; EmitVertex(); gl_Position = gl_in[1].gl_Position; EmitVertex();");
+  });
+}
+
+TEST(Stages, EachEmittedVertexNeedsRoomAndItsOwnOutputs) {
+  const Twins cases[] = {
+      {"P; EmitVertex(); EmitVertex();", "P; EmitVertex(); P; EmitVertex();", "unwritten"},
+      {"for (int i = 0; i < 3; ++i) { P; EmitVertex(); }",
+       "for (int i = 0; i < 2; ++i) { P; EmitVertex(); }", "more than the declared 2 vertices"}};
+  expect_twins(cases, "", [](const std::string& body) {
+    return in_stages("x[I] = 0; gl_TessLevelInner[0] = 1;", body);
+  });
+}
+
 TEST(Races, AreFoundBetweenTheStagesOfADraw) {
   const auto findings = [](const char* vertex, const char* fragment) {
     return findings_of(triangle(fragment, "", "TRIANGLE_LIST", vertex));

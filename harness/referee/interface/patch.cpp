@@ -88,8 +88,10 @@ void Patch::store(const Item& pointer, const Scalars& values) {
 
 void Patch::finish() {
   for (uint32_t level = 0; level < isa::kLevels; ++level) {
-    if (uses_level(tessellation_.tessellator.domain, level))
-      e_.report_origin(load(e_.word(level), {}).mark, e_.b.all());
+    if (!uses_level(tessellation_.tessellator.domain, level)) continue;
+    const Value position = e_.word(level);
+    const Scalar value = publish(e_, load(position, e_.constant(0, 32, true)), e_.b.all());
+    e_.b.store(access_of(position), std::array{value.word.low}, e_.b.active());
   }
 }
 
