@@ -23,6 +23,8 @@ function(lockstep_mesa_test driver target manifest)
                    --mesa ${LOCKSTEP_${driver}_MANIFEST} ${ARGN})
 endfunction()
 if(LOCKSTEP_TESTS)
+  add_executable(shim_test_client tests/client/main.cpp)
+  target_link_libraries(shim_test_client PRIVATE lockstep_harness_runner)
   lockstep_mesa_test(radv gcn radeon_icd)
   # Mesa 22.3 is older than the workarounds for these two.
   lockstep_mesa_test(anv gen intel_icd --allow gen.else-join,gen.flag-eot)

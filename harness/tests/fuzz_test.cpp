@@ -26,15 +26,15 @@ TEST_F(Fuzz, AFindingIsSavedWithTheOptionsThatShowIt) {
 
 TEST_F(Fuzz, EveryFailingSeedIsListedAndABaselineExcusesOnlyItsOwn) {
   // No program gets by on one instruction.
-  const std::string fuzz = "lockstep fuzz -t gcn --allocator ssa --reference none --seed 7 ";
+  const std::string fuzz = "lockstep fuzz -t gcn --allocator ssa --reference none --seed 8 ";
   const std::string failing = "LOCKSTEP_INSTRUCTION_LIMIT=1 " + fuzz;
   EXPECT_THAT(run(failing + "--count 2 -o first", 1),
-              AllOf(HasSubstr("seed 7: shader.endless"), HasSubstr("seed 8: shader.endless")));
-  EXPECT_EQ(read("first/failures.csv"), "gcn/ssa/seed-7,Fail\ngcn/ssa/seed-8,Fail\n");
+              AllOf(HasSubstr("seed 8: shader.endless"), HasSubstr("seed 9: shader.endless")));
+  EXPECT_EQ(read("first/failures.csv"), "gcn/ssa/seed-8,Fail\ngcn/ssa/seed-9,Fail\n");
   run(failing + "--count 2 --baseline first/failures.csv");
   run(failing + "--count 3 --baseline first/failures.csv -o next", 1);
-  EXPECT_EQ(read("next/failures.csv"), "gcn/ssa/seed-9,Fail\n");
-  EXPECT_TRUE(exists("next/seed-9.amber"));
+  EXPECT_EQ(read("next/failures.csv"), "gcn/ssa/seed-10,Fail\n");
+  EXPECT_TRUE(exists("next/seed-10.amber"));
   EXPECT_THAT(run(fuzz + "--count 1 --baseline first/failures.csv", 1),
               HasSubstr("no longer fails"));
 }

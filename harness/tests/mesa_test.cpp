@@ -57,14 +57,12 @@ TEST_F(Mesa, AWrongValueHasItsLastWriterAndIsRetried) {
                     HasSubstr("none of the driver's debug switches")));
 }
 
-// The program is Lockstep itself, to which the driver is then an ordinary reference.
 TEST_F(Mesa, AProgramFailsOutOfBoundsUnlessItIsRobust) {
   std::string script = std::string(kStore) + "EXPECT words IDX 0 EQ 1\n";
   script.replace(script.find("SIZE 8"), 6, "SIZE 4");
   write("plain.amber", "#!amber\n" + script);
   write("robust.amber", "#!amber\nDEVICE_FEATURE robustBufferAccess\n" + script);
-  const std::string exec = "lockstep exec" + kRadv +
-                           "-- lockstep run -t none --reference radv --cache none --no-sanitize ";
+  const std::string exec = "lockstep exec" + kRadv + "-- $BUILD/shim_test_client ";
   EXPECT_THAT(run(exec + "plain.amber", 1), HasSubstr("gcn: error: memory.out-of-bounds"));
   EXPECT_THAT(run(exec + "robust.amber"), Not(HasSubstr("out-of-bounds")));
 }

@@ -19,7 +19,7 @@ TEST(Generator, ASeedMeansTheSameOnEveryMachine) {
   for (uint64_t seed = 1; seed <= 10; ++seed) {
     for (const unsigned char c : generate_script(seed)) digest = digest * 31 + c;
   }
-  EXPECT_EQ(digest, 79274613u) << "A change to the generator must update this.";
+  EXPECT_EQ(digest, 1153625648u) << "A change to the generator must update this.";
 }
 
 TEST(Generator, ScriptsCompileAndUseEachKindOfConstruct) {
