@@ -105,8 +105,9 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
 }
 
 // The usual case, for quads that are wholly on the surface: two loads and two stores for each.
-inline uint64_t DepthStencilTest::test_float_pairs(const Quad& first, Coverage* row,
-                                                   uint64_t which) const {
+[[gnu::flatten]] inline uint64_t DepthStencilTest::test_float_pairs(const Quad& first,
+                                                                    Coverage* row,
+                                                                    uint64_t which) const {
   using Pairs = uint64_t __attribute__((vector_size(16)));
   const auto pair = [](const uint8_t* place) {
     uint64_t words = 0;

@@ -78,7 +78,7 @@ TEST(MemoryKernels, MoveEachLanesBytesInAnyPatternOnEveryHost) {
     const Copy copy(random);
     Bench bench;
     bench.options = {
-        .threads = 1, .robust_buffers = true, .runs_before_compiling = seed / 4 % 2 * 100};
+        .threads = 1, .robust_buffers = true, .runs_before_compiling = seed / 12 % 2 * 100};
     const Bench::Buffer& places = bench.add_buffer(copy.offsets);
     Bench::Buffer& from = bench.add_buffer(Words(kMemoryWords));
     std::ranges::generate(from.words, std::ref(random));
@@ -90,6 +90,29 @@ TEST(MemoryKernels, MoveEachLanesBytesInAnyPatternOnEveryHost) {
     ASSERT_TRUE(to.words == copy.expected(from.words)) << "seed " << seed;
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(MemoryKernels, CompiledCodeReportsTheSameLoadOutOfBounds) {
+  for (const lanes::Shape shape : kShapes) {
+    const auto findings = [&](uint32_t runs_before_compiling) {
+      Bench bench;
+      bench.options = {.threads = 1, .runs_before_compiling = runs_before_compiling};
+      const Bench::Buffer& in = bench.add_buffer(Words(2500));
+      const Bench::Buffer& out = bench.add_buffer(Words(4096));
+      bench.run({.shape = shape, .workgroup_size = {kInvocations, 1, 1}}, 16,
+                [&](lanes::Builder& b) {
+                  for (unsigned plane = 0; plane < shape.planes; ++plane) {
+                    const lanes::Value id = global_id(b, kInvocations, plane);
+                    b.store(out.at(id), std::array{b.load(in.at(id), 3, b.active(plane))[2]},
+                            b.active(plane));
+                  }
+                  b.end();
+                });
+      return describe_all(bench.findings);
+    };
+    EXPECT_NE(findings(0).find("reaches byte 100"), std::string::npos);
+    EXPECT_EQ(findings(0), findings(1000));
+  }
 }
 
 }  // namespace

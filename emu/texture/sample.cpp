@@ -47,8 +47,8 @@ bool is_linear(const Unit& unit, isa::Filter filter) {
 }
 
 // `linear` has the lanes whose filter is linear.
-HWY_NOINLINE void filter_level(const Unit& unit, unsigned index, const Point* points, uint64_t mask,
-                               uint64_t linear, Quad* results) {
+HWY_NOINLINE HWY_FLATTEN void filter_level(const Unit& unit, unsigned index, const Point* points,
+                                           uint64_t mask, uint64_t linear, Quad* results) {
   if (mask == 0) return;
   const Surface::Level& level = unit.surface.levels[index];
   const Spans spans(unit, index, points, mask, linear);

@@ -78,8 +78,8 @@ void load_vectors(const isa::Format& format, const uint8_t* base, const uint32_t
   }
 }
 
-void store_vectors(const isa::Format& format, uint8_t* base, const uint32_t* offsets, uint64_t mask,
-                   const ChannelsIn& in, unsigned channel_mask) {
+HWY_FLATTEN void store_vectors(const isa::Format& format, uint8_t* base, const uint32_t* offsets,
+                               uint64_t mask, const ChannelsIn& in, unsigned channel_mask) {
   if (channel_mask == 0xf && is_dense_unorm8x4(format, mask))
     return store_unorm8x4(format, base, offsets, mask, in);
   const Texel kept = kept_bits(format, channel_mask);

@@ -74,7 +74,7 @@ class Emitter {
     int slot = kNowhere;
   };
 
-  // A load leaves its words in registers of its own, which the nodes straight after it copy.
+  // A load leaves its words in places of its own, which the nodes straight after it copy.
   bool is_operand(NodeIndex index) const {
     return index != kNoNode && graph_.nodes[index].kind != Kind::kLoad;
   }
@@ -152,7 +152,7 @@ class Emitter {
 
   void emit_nodes(std::span<const NodeIndex> order) {
     values_.assign(graph_.nodes.size(), {});
-    holders_[0].assign(graph_.loads != 0 ? kFirstLoadVector : wide() ? 32 : 16, kNoNode);
+    holders_[0].assign(graph_.loads != 0 ? first_load_vector(width_) : wide() ? 32 : 16, kNoNode);
     holders_[1].assign(graph_.loads != 0 ? kFirstLoadMask : kOddLanes.getIdx(), kNoNode);
     for (uint32_t place = order.size(); place-- != 0;) {
       for (const NodeIndex source : graph_.nodes[order[place]].src) {
@@ -269,8 +269,7 @@ class Emitter {
     if (is_store(node.kind)) {
       emit_store(node, in[0]);
     } else if (node.kind == Kind::kLoad) {
-      emit_load(c_, {node.detail >> 16, node.detail & 0xffff, Xbyak::Zmm(in[0]), Xbyak::Zmm(in[1]),
-                     Opmask(in[2])});
+      emit_load(c_, {node.detail >> 16, node.detail & 0xffff, vector(in[0]), vector(in[1]), in[2]});
     } else if (node.kind == Kind::kFFma || node.kind == Kind::kLogic) {
       emit_in_place(index, in);
     } else {
@@ -349,7 +348,8 @@ class Emitter {
   std::vector<Value> values_;
   std::array<std::vector<NodeIndex>, 2> holders_;  // Of the vector and the mask registers.
   const Node* current_ = nullptr;
-  int slots_ = 1;  // The first is for a load, or for the vectors that are left after the pairs.
+  int slots_ =
+      kLoadSlots;  // Those are for a load, or for the vectors that are left after the pairs.
   std::vector<int> free_slots_;
   std::vector<int> dying_slots_;
   std::map<uint32_t, int> new_scalars_;  // By offset: the first of a slot for each chunk.

@@ -250,6 +250,8 @@ Graph build_graph(const Program& program, uint32_t first_step, uint32_t end_step
     tracer.add_step(step, end_step);
     planes.resize(graph.nodes.size(), width == 8 ? program.steps[step].origin.plane : 0);
   }
+  // Nothing may come between a load and its words.
+  if (graph.loads != 0) std::ranges::fill(planes, 0);
   std::vector<NodeIndex> replaced;
   for (const auto& [store, old] : tracer.stores()) {
     graph.nodes.push_back(store);

@@ -57,7 +57,7 @@ enum class Kind : uint8_t {
   kPermute,        // Lane a of b.
   kSelect,         // b where mask a is set, otherwise c.
 
-  // Inline loads, only on AVX-512. See `site_detail`.
+  // Inline loads. See `site_detail`.
   kSiteWord,  // A field of the site, in every lane.
   kSlices,
   kLoad,  // Words from offset a, for mask c. Bounds apply to b, which is a before its slice is

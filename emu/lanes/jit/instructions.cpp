@@ -37,8 +37,7 @@ void Instructions::make_vector(const Node& node, const Xmm& out, const std::arra
   const bool by_constant = node.src[1] == kNoNode;
   switch (node.kind) {
     case Kind::kCopy: return c_.vmovups(out, b);
-    case Kind::kLoadedWord:
-      return c_.vmovups(out, vector(kFirstLoadVector + static_cast<int>(node.detail)));
+    case Kind::kLoadedWord: return emit_loaded_word(c_, out, node.detail);
     case Kind::kSiteWord:
       return c_.vpbroadcastd(out, c_.ptr[site(node.detail >> 16) + (node.detail & 0xffff)]);
     case Kind::kSlices:

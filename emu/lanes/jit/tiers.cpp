@@ -131,7 +131,7 @@ std::optional<Tiers::Compiled> Tiers::compile(const Block& block) const {
   const unsigned width = host_vector_lanes();
   if (width < 8) return std::nullopt;
   Cutter cutter(program_, width);
-  cutter.cut(block.first_step, block.end_step, width == 16);
+  cutter.cut(block.first_step, block.end_step, true);
   Compiled compiled{std::move(cutter.steps)};
   const std::vector<Graph>& graphs = cutter.graphs;
   const std::optional<HostCode> code = graphs.empty() ? std::nullopt : emit(graphs, width);
