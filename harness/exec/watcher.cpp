@@ -59,7 +59,7 @@ bool Watcher::serve() {
     if (socket == listener_.descriptor()) {
       accept_device();
     } else if (const std::optional<std::string> bytes = devices_.at(socket).channel.receive()) {
-      std::visit([&](auto&& message) { hear(devices_.at(socket), std::move(message)); },
+      std::visit([&](auto message) { hear(devices_.at(socket), std::move(message)); },
                  process::decode<events::DeviceMessage>(*bytes));
     } else {
       epoll_ctl(ready_.descriptor(), EPOLL_CTL_DEL, socket, nullptr);

@@ -59,8 +59,12 @@ bool Launch::uses_addresses() const {
 
 void Launch::prepare_capture() {
   bindings_.emplace(point_, memory_);
-  if (std::holds_alternative<DrawCall>(call_)) save_attachments(run_, memory_);
+  const bool draws = std::holds_alternative<DrawCall>(call_);
+  if (draws && run_.captures) unsupported("it writes transform feedback");
+  if (draws) save_attachments(run_, memory_);
   for (Source::Stage& stage : point_.pipeline->source->stages) {
+    if (stage.facts.chooses_viewport && run_.state.viewport_count > 1)
+      unsupported("it draws to several viewports");
     if (!stage.reflect().device_address.written) continue;
     for (const Range range : addressed_buffers(run_.device)) memory_.save(range);
   }
@@ -81,8 +85,12 @@ std::vector<uint64_t> Launch::write_capture() {
   }
   bool asks_draw_index = false;
   for (const Source::Stage& stage : pipeline.source->stages) {
-    const auto* first = reinterpret_cast<const uint8_t*>(stage.spirv.data());
-    capture.stages.push_back({stage.stage, data.put({first, stage.spirv.size() * 4})});
+    const std::vector<uint32_t> words =
+        run_.state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT
+            ? with_reversed_winding(stage.spirv)
+            : stage.spirv;
+    const auto* first = reinterpret_cast<const uint8_t*>(words.data());
+    capture.stages.push_back({stage.stage, data.put({first, words.size() * 4})});
     asks_draw_index |= stage.facts.asks_draw_index;
   }
 

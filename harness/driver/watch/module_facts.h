@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <span>
+#include <vector>
 
 namespace lockstep::harness::driver::watch {
 
@@ -13,7 +14,11 @@ struct ModuleFacts {
   bool uses_addresses = false;
   bool asks_lengths = false;  // Of a buffer's array, or of a texel buffer.
   bool asks_draw_index = false;
+  bool chooses_viewport = false;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> input_indices;  // By set and binding.
 };
+
+// Exchanges clockwise and counter-clockwise tessellation, as a domain's lower-left origin does.
+std::vector<uint32_t> with_reversed_winding(std::vector<uint32_t> module);
 
 }  // namespace lockstep::harness::driver::watch
