@@ -69,7 +69,7 @@ TEST(Moves, ReachHalvesThatHaveNoName) {
     mir::Program program;
     std::vector<mir::Instruction> swaps;
     mir::Builder b(program, &swaps);
-    Target(program, {48, 48}).emit_swap(b, hr(x), hr(y));
+    Target(program, chip::kAdreno660, {48, 48}).emit_swap(b, hr(x), hr(y));
     std::vector<unsigned> file(kHalves);
     std::iota(file.begin(), file.end(), 0);
     std::vector<unsigned> expected = file;
@@ -214,7 +214,7 @@ TEST(Compute, SpillsSoThatABarrierHasItsWholeWorkgroup) {
 
 TEST(Compute, SpillsSharedRegistersToOrdinaryOnes) {
   mir::Program program;
-  Target target(program, {48, 48});
+  Target target(program, chip::kAdreno660, {48, 48});
   mir::Builder b(program, &program[program.add_block()].instructions);
   std::vector<Operand> values;
   for (int n = 0; n < chip::kSharedRegisters + 4; ++n)

@@ -121,7 +121,8 @@ TEST(GcnSelect, RefusesMoreScratchThanAWaveCanBeGiven) {
   ir::Shader shader = ir::parse("stage compute 1 1 1");
   shader.info.arrays = {{65536}, {65536}};
   const PipelineLayout layout;
-  const auto result = attempt([&] { return gcn_backend().generate(shader, {layout, {}, {}}); });
+  const auto result =
+      attempt([&] { return gcn_backend().generate(shader, {isa::Target::kGcn, layout, {}, {}}); });
   EXPECT_STREQ(result.error().what(), "more than 131056 bytes of private memory");
 }
 
