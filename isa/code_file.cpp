@@ -4,7 +4,7 @@
 
 #include "isa/adreno/codec.h"
 #include "isa/gcn/codec.h"
-#include "isa/gcn/llvm.h"
+#include "isa/gcn/text/llvm.h"
 #include "isa/gen/codec.h"
 #include "isa/isa.h"
 #include "support/file.h"

@@ -1,3 +1,3 @@
-lockstep_library(lockstep_compiler_gcn FOLDERS . select
+lockstep_library(lockstep_compiler_gcn FOLDERS . legalize select
   USES lockstep_compiler_common lockstep_compiler_regalloc lockstep_isa)
 lockstep_tests(compiler_gcn_tests FOLDERS tests USES lockstep_compiler_gcn)

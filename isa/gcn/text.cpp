@@ -5,8 +5,8 @@
 #include "isa/common/code.h"
 #include "isa/common/disassembler.h"
 #include "isa/gcn/codec.h"
-#include "isa/gcn/llvm.h"
-#include "isa/gcn/parse.h"
+#include "isa/gcn/text/llvm.h"
+#include "isa/gcn/text/parse.h"
 #include "support/error.h"
 
 namespace lockstep::isa::gcn {

@@ -1,6 +1,6 @@
 #include "emu/gcn/hazard/footprint.h"
 
-#include "emu/gcn/image_operands.h"
+#include "emu/gcn/memory/image_operands.h"
 #include "isa/gcn/text.h"
 #include "support/bits.h"
 

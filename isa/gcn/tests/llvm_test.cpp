@@ -1,4 +1,4 @@
-#include "isa/gcn/llvm.h"
+#include "isa/gcn/text/llvm.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

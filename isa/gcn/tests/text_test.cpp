@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "isa/gcn/codec.h"
-#include "isa/gcn/syntax.h"
+#include "isa/gcn/text/syntax.h"
 #include "support/error.h"
 #include "support/file.h"
 

@@ -1,4 +1,4 @@
-#include "emu/gcn/vector_operands.h"
+#include "emu/gcn/alu/vector_operands.h"
 
 #include "emu/lanes/ir/wide.h"
 #include "support/error.h"

@@ -1,8 +1,8 @@
 // Scalar memory, buffers, global memory, scratch and LDS.
 #include <algorithm>
 
-#include "emu/gcn/atomics.h"
-#include "emu/gcn/channels.h"
+#include "emu/gcn/memory/atomics.h"
+#include "emu/gcn/memory/channels.h"
 #include "isa/gcn/descriptors.h"
 #include "support/error.h"
 

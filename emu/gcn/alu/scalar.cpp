@@ -1,5 +1,5 @@
 // The scalar ALU. SCC is always computed, and costs nothing unless something reads it.
-#include "emu/gcn/functions.h"
+#include "emu/gcn/alu/functions.h"
 #include "emu/gcn/wave.h"
 #include "emu/lanes/ir/wide.h"
 #include "isa/gcn/relations.h"

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "isa/gcn/parse.h"
-#include "isa/gcn/syntax.h"
+#include "isa/gcn/text/parse.h"
+#include "isa/gcn/text/syntax.h"
 #include "support/error.h"
 
 namespace lockstep::isa::gcn {

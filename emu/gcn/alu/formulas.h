@@ -1,7 +1,7 @@
 // What the vector ALU computes on 32 bits and less, between the modifiers of vector_operands.h.
 #pragma once
 
-#include "emu/gcn/vector_operands.h"
+#include "emu/gcn/alu/vector_operands.h"
 
 namespace lockstep::emu::gcn {
 

@@ -1,11 +1,11 @@
-#include "isa/gcn/parse.h"
+#include "isa/gcn/text/parse.h"
 
 #include <algorithm>
 #include <cctype>
 
 #include "isa/gcn/codec.h"
-#include "isa/gcn/llvm.h"
-#include "isa/gcn/syntax.h"
+#include "isa/gcn/text/llvm.h"
+#include "isa/gcn/text/syntax.h"
 #include "support/bits.h"
 #include "support/error.h"
 

@@ -1,6 +1,6 @@
 // The vector ALU: compares, carries, 64-bit operations, lane access, and the way to the formulas.
-#include "emu/gcn/formulas.h"
-#include "emu/gcn/functions.h"
+#include "emu/gcn/alu/formulas.h"
+#include "emu/gcn/alu/functions.h"
 #include "emu/lanes/ir/wide.h"
 #include "isa/gcn/relations.h"
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <map>
 
-#include "isa/gcn/llvm.h"
+#include "isa/gcn/text/llvm.h"
 
 namespace lockstep::isa::gcn {
 namespace {

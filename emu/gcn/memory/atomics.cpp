@@ -1,4 +1,4 @@
-#include "emu/gcn/atomics.h"
+#include "emu/gcn/memory/atomics.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "emu/gcn/functions.h"
+#include "emu/gcn/alu/functions.h"
 
 #include <algorithm>
 #include <cmath>

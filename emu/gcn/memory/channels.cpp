@@ -1,4 +1,4 @@
-#include "emu/gcn/channels.h"
+#include "emu/gcn/memory/channels.h"
 
 #include "isa/gcn/descriptors.h"
 

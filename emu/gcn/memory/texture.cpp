@@ -1,8 +1,8 @@
 // Image instructions. How many coordinates the address has depends on the descriptor, so operands
 // are laid out for a 2D image and for a 3D one, and the descriptor's type picks at run time.
-#include "emu/gcn/atomics.h"
-#include "emu/gcn/channels.h"
-#include "emu/gcn/image_operands.h"
+#include "emu/gcn/memory/atomics.h"
+#include "emu/gcn/memory/channels.h"
+#include "emu/gcn/memory/image_operands.h"
 #include "isa/gcn/descriptors.h"
 #include "support/error.h"
 

@@ -1,4 +1,4 @@
-#include "emu/gcn/formulas.h"
+#include "emu/gcn/alu/formulas.h"
 
 namespace lockstep::emu::gcn {
 namespace {

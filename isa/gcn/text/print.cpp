@@ -1,7 +1,7 @@
 #include <bit>
 
-#include "isa/gcn/syntax.h"
 #include "isa/gcn/text.h"
+#include "isa/gcn/text/syntax.h"
 #include "support/bits.h"
 #include "support/error.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "isa/gcn/llvm.h"
+#include "isa/gcn/text/llvm.h"
 
 namespace lockstep::isa::gcn {
 namespace {
