@@ -5,7 +5,7 @@
 
 #include "harness/runner/device.h"
 #include "harness/runner/execute.h"
-#include "harness/runner/mesa.h"
+#include "harness/runner/mesa/mesa.h"
 #include "harness/runner/needs.h"
 #include "harness/script/bare/bare.h"
 #include "harness/script/find_inputs.h"

@@ -16,7 +16,7 @@
 #include "harness/process/program.h"
 #include "harness/report/text.h"
 #include "harness/runner/instance.h"
-#include "harness/runner/mesa.h"
+#include "harness/runner/mesa/mesa.h"
 #include "harness/shim/control.h"
 #include "support/input_guard.h"
 

@@ -7,7 +7,7 @@
 #include "harness/events/events.h"
 #include "harness/report/text.h"
 #include "harness/runner/device.h"
-#include "harness/runner/mesa.h"
+#include "harness/runner/mesa/mesa.h"
 
 namespace lockstep::harness::cli {
 

@@ -53,11 +53,11 @@ void log_module(std::span<const uint32_t> spirv) {
 
 void log_launch() { append_to_journal(JournalEntry::Kind::kLaunch, ""); }
 
-void log_report(bool is_error, const std::string& text, bool was_heard) {
+void log_report(bool is_error, const std::string& text, bool was_delivered) {
   using enum JournalEntry::Kind;
-  was_heard |= append_to_journal(is_error ? kError : kWarning, text);
-  was_heard |= append("LOCKSTEP_LOG", O_CREAT, text + "\n");
-  if (!was_heard) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
+  was_delivered |= append_to_journal(is_error ? kError : kWarning, text);
+  was_delivered |= append("LOCKSTEP_LOG", O_CREAT, text + "\n");
+  if (!was_delivered) std::fprintf(stderr, "lockstep: %s\n", text.c_str());
 }
 
 }  // namespace lockstep::harness::events

@@ -29,7 +29,7 @@ void log_launch();
 // Hands `exec` a module to validate, which the driver itself cannot.
 void log_module(std::span<const uint32_t> spirv);
 
-// A report that reaches no file goes to standard error, unless it `was_heard` elsewhere.
-void log_report(bool is_error, const std::string& text, bool was_heard = false);
+// A report that reaches no file goes to standard error, unless it `was_delivered` elsewhere.
+void log_report(bool is_error, const std::string& text, bool was_delivered = false);
 
 }  // namespace lockstep::harness::events

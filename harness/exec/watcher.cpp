@@ -59,7 +59,7 @@ bool Watcher::serve() {
     if (socket == listener_.descriptor()) {
       accept_device();
     } else if (const std::optional<std::string> bytes = devices_.at(socket).channel.receive()) {
-      std::visit([&](auto message) { hear(devices_.at(socket), std::move(message)); },
+      std::visit([&](auto message) { receive(devices_.at(socket), std::move(message)); },
                  process::decode<events::DeviceMessage>(*bytes));
     } else {
       epoll_ctl(ready_.descriptor(), EPOLL_CTL_DEL, socket, nullptr);
@@ -70,7 +70,7 @@ bool Watcher::serve() {
 }
 
 // One with no name is numbered by its first launch, which no edit of a shader changes.
-void Watcher::hear(Device& /*device*/, events::PipelineSeen seen) {
+void Watcher::receive(Device& /*device*/, events::PipelineSeen seen) {
   if (!by_key_.emplace(seen.key, pipelines_.size()).second) return;
   std::string name = gate::file_name(seen.name.substr(0, kLongestName));
   if (name.empty()) {
@@ -91,7 +91,7 @@ Launch Watcher::next_launch(uint64_t key, uint64_t frame) {
   return {index, pipeline.name, ++launches_, ++pipeline.launches, frame};
 }
 
-void Watcher::hear(Device& device, const events::LaunchBegins& begins) {
+void Watcher::receive(Device& device, const events::LaunchBegins& begins) {
   Launch& launch = device.launch.emplace(next_launch(begins.pipeline, begins.frame));
   choice_.choose(launch);
   events::Order order;
@@ -103,7 +103,7 @@ void Watcher::hear(Device& device, const events::LaunchBegins& begins) {
   device.channel.send(process::encode(order));
 }
 
-void Watcher::hear(Device& device, events::LaunchEnded ended) {
+void Watcher::receive(Device& device, events::LaunchEnded ended) {
   const Launch launch =
       device.launch ? *std::exchange(device.launch, {}) : next_launch(ended.pipeline, ended.frame);
   if (figures_ && !settings_.replays_on_mesa()) {

@@ -41,9 +41,9 @@ class Watcher {
 
   void watch(int descriptor) const;
   void accept_device();
-  void hear(Device& device, events::PipelineSeen seen);
-  void hear(Device& device, const events::LaunchBegins& begins);
-  void hear(Device& device, events::LaunchEnded ended);
+  void receive(Device& device, events::PipelineSeen seen);
+  void receive(Device& device, const events::LaunchBegins& begins);
+  void receive(Device& device, events::LaunchEnded ended);
   Launch next_launch(uint64_t key, uint64_t frame);
 
   const Settings& settings_;

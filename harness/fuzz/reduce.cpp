@@ -10,7 +10,7 @@
 #include "harness/process/pool.h"
 #include "harness/script/file_kind.h"
 #include "harness/script/script.h"
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 #include "support/file.h"
 
 namespace lockstep::harness::fuzz {

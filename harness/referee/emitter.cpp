@@ -110,7 +110,7 @@ void Emitter::report(Mask lanes, std::string rule, std::string remedy, std::vect
 }
 
 void Emitter::remark(Mask lanes, const char* rule, std::string what) {
-  if (setting.rehearses) return;
+  if (setting.is_dry_run) return;
   report(lanes, rule, "", {}, [what = std::move(what)](auto) { return what; });
 }
 

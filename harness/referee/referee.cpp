@@ -17,7 +17,7 @@ constexpr uint64_t kInstructionsForOne = 8;
 // A line that is not strict may cover any pixel that is this near to it.
 constexpr float kLineReach = 0.8f;
 
-// One launch: it hands findings to their stages, and undoes a rehearsal however it ends.
+// One launch: it hands findings to their stages, and undoes a dry run however it ends.
 class Run final : public emu::Observer {
  public:
   Run(const emu::Device& device, const Stages& stages) : memory_(device.memory), stages_(stages) {
@@ -75,7 +75,7 @@ float take_freedoms(const protocol::RefereeOptions& options, raster::Draw& draw,
   return seed >= 4 && seed % 4 == 3 ? snap : kLineReach;
 }
 
-// Keeps the depth and stencil that a rehearsal's tests overwrite.
+// Keeps the depth and stencil that a dry run's tests overwrite.
 class SavedAttachments {
  public:
   SavedAttachments(const emu::Memory& memory, const raster::DepthStencil& state) {
@@ -155,7 +155,7 @@ raster::DrawResult Pipeline::draw(const emu::Device& device, Environment& enviro
   const raster::Viewport& viewport = draw.rasterization.viewport;
   const std::optional<isa::ImageView>& depth = draw.depth_stencil.depth;
   std::optional<SavedAttachments> saved;
-  if (setting_.rehearses) {
+  if (setting_.is_dry_run) {
     saved.emplace(device.memory, draw.depth_stencil);
     draw.colors.clear();
   }

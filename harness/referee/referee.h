@@ -25,7 +25,7 @@ struct Setting {
   protocol::RefereeOptions options;
   bool checks = false;
   // Memory is left as it was found, for the emulator to run the same launch.
-  bool rehearses = false;
+  bool is_dry_run = false;
 
   uint32_t subgroup_size = 64;
   bool subgroup_size_is_required = false;
@@ -59,7 +59,7 @@ struct Remark {
   uint64_t instructions = 0;
 };
 
-// What is bound for one draw or dispatch, and who hears of it.
+// What is bound for one draw or dispatch, and where its findings go.
 class Environment {
  public:
   virtual ~Environment() = default;

@@ -93,7 +93,7 @@ void Stage::on_finding(const emu::Finding& finding) {
 }
 
 void Stage::on_counts(const emu::Counts& counts) {
-  if (!setting_.rehearses)
+  if (!setting_.is_dry_run)
     environment_->report(
         {.rule = protocol::kWork, .stage = kind(), .instructions = counts.instructions});
 }

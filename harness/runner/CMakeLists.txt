@@ -4,7 +4,7 @@ add_library(lockstep_volk STATIC ${LOCKSTEP_VOLK_SOURCE})
 target_compile_definitions(lockstep_volk PUBLIC VK_NO_PROTOTYPES)
 target_link_libraries(lockstep_volk PUBLIC ${CMAKE_DL_LIBS})
 
-lockstep_library(lockstep_harness_runner FOLDERS .
+lockstep_library(lockstep_harness_runner FOLDERS . mesa
   USES lockstep_harness_script lockstep_harness_registry lockstep_isa lockstep_volk SPIRV-Headers::SPIRV-Headers ZLIB::ZLIB
        nlohmann_json::nlohmann_json)
 target_compile_options(lockstep_harness_runner PRIVATE -O1)

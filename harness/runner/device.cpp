@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "harness/protocol/extension.h"
-#include "harness/runner/mesa.h"
+#include "harness/runner/mesa/mesa.h"
 #include "harness/shim/control.h"
 #include "support/error.h"
 

@@ -96,7 +96,7 @@ struct ExecuteOptions {
   std::array<uint32_t, 3> trace_invocation{};
   std::optional<Place> watch;
 
-  // Hears every event. Traces, watched writes and the referee's remarks go only here.
+  // Is given every event. Traces, watched writes and the referee's remarks go only here.
   std::function<void(const Finding&)> observer;
   // The same, with the code, lines and profiles, which last only as long as the call.
   std::function<void(const Finding&, const protocol::Event&)> detail_observer;

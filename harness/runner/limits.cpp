@@ -4,8 +4,8 @@
 #include <map>
 
 #include "harness/runner/pipelines.h"
-#include "harness/script/interface.h"
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/interface.h"
+#include "harness/script/shaders/spirv.h"
 #include "support/error.h"
 
 namespace lockstep::harness::runner {

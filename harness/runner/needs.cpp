@@ -4,7 +4,7 @@
 #include <map>
 
 #include "compiler/frontend/reflect.h"
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 
 namespace lockstep::harness::runner {
 namespace {

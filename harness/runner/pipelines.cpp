@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 #include "support/bits.h"
 #include "support/error.h"
 

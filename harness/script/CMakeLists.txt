@@ -1,4 +1,4 @@
-lockstep_library(lockstep_harness_script FOLDERS . amber bare captures fossilize vkrunner
+lockstep_library(lockstep_harness_script FOLDERS . amber bare captures fossilize shaders vkrunner
   USES lockstep_harness_registry lockstep_harness_report lockstep_harness_spirv lockstep_compiler_source
        lockstep_compiler_frontend SPIRV-Tools-opt PkgConfig::re2 PkgConfig::spng PkgConfig::xxhash
        nlohmann_json::nlohmann_json ZLIB::ZLIB)

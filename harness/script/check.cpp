@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/reflect.h"
-#include "harness/script/interface.h"
+#include "harness/script/shaders/interface.h"
 #include "support/error.h"
 
 namespace lockstep::harness::script {

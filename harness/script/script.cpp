@@ -7,7 +7,7 @@
 #include "harness/script/check.h"
 #include "harness/script/common.h"
 #include "harness/script/file_kind.h"
-#include "harness/script/shaders.h"
+#include "harness/script/shaders/shaders.h"
 #include "support/file.h"
 
 namespace lockstep::harness::script {

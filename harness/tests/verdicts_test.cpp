@@ -81,7 +81,7 @@ TEST_F(Verdicts, UndefinedBehaviourFailsThoughTheValuesAreRight) {
   }
 }
 
-TEST_F(Verdicts, TheDriverRehearsesEachLaunchAndLeavesItsResultsAlone) {
+TEST_F(Verdicts, TheDriverDryRunsEachLaunchAndLeavesItsResultsAlone) {
   const std::string command =
       "LOCKSTEP_SANITIZE=1 lockstep run --no-sanitize -t gcn --reference none ";
   write("race.amber", kernel_script("1", "1 1 1 1", "inputs[0] = i;"));

@@ -60,9 +60,9 @@ LOCKSTEP_HANDLE(CommandBuffer)
 LOCKSTEP_HANDLE(SwapchainKHR)
 // NOLINTEND(bugprone-macro-parentheses)
 
-struct Flag;  // A VkEvent, since an Event is one of the driver's reports.
-inline Flag* from(VkEvent handle) { return reinterpret_cast<Flag*>(handle); }
-inline VkEvent to_handle(Flag* flag) { return reinterpret_cast<VkEvent>(flag); }
+struct SyncEvent;  // A VkEvent. An Event is one of the driver's reports.
+inline SyncEvent* from(VkEvent handle) { return reinterpret_cast<SyncEvent*>(handle); }
+inline VkEvent to_handle(SyncEvent* event) { return reinterpret_cast<VkEvent>(event); }
 
 using Allocator = const VkAllocationCallbacks*;  // Always ignored, as Vulkan allows.
 

@@ -164,12 +164,12 @@ void Device::report(const protocol::Event& event) {
       .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CALLBACK_DATA_EXT,
       .pMessageIdName = event.rule,
       .pMessage = text.c_str()};
-  const bool heard = physical.instance->send_message(
+  const bool delivered = physical.instance->send_message(
       event.is_error ? VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT
                      : VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
       VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
       message);
-  events::log_report(event.is_error, text, heard);
+  events::log_report(event.is_error, text, delivered);
 }
 
 EntryPoints device_entry_points() {

@@ -22,7 +22,7 @@ struct Device : Object {
   // debug messengers, or else to standard error, and is added to the file LOCKSTEP_LOG names.
   void report(const protocol::Event& event);
   bool uses_referee() const { return sanitizes || referee.enabled; }
-  bool keeps_plain_descriptors() const { return uses_referee() || link != nullptr; }
+  bool keeps_plain_descriptors() const { return uses_referee() || checks_barriers || link != nullptr; }
 
   const PhysicalDevice& physical;
   const Chip& chip;

@@ -153,14 +153,14 @@ bool Instance::send_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                             VkDebugUtilsMessageTypeFlagsEXT types,
                             const VkDebugUtilsMessengerCallbackDataEXT& message) {
   const std::lock_guard lock(mutex);
-  bool heard = false;
+  bool delivered = false;
   for (const DebugUtilsMessengerEXT* messenger : messengers) {
     const VkDebugUtilsMessengerCreateInfoEXT& info = messenger->info;
     if ((info.messageSeverity & severity) == 0 || (info.messageType & types) == 0) continue;
     info.pfnUserCallback(severity, types, &message, info.pUserData);
-    heard = true;
+    delivered = true;
   }
-  return heard;
+  return delivered;
 }
 
 EntryPoints instance_entry_points() {

@@ -155,12 +155,8 @@ Parts parts_with(VkDynamicState name) {
   return row != std::end(kRows) ? row->parts : 0;
 }
 
-void FixedFunctions::bind(GraphicsState& current) const {
-  GraphicsState next = state;
-  for (const Row& row : kRows) {
-    if (is_dynamic(row.name)) row.copy(current, next);
-  }
-  current = std::move(next);
+void copy_state(VkDynamicState name, const GraphicsState& source, GraphicsState& target) {
+  std::ranges::find(kRows, name, &Row::name)->copy(source, target);
 }
 
 EntryPoints dynamic_state_entry_points() {

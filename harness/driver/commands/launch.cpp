@@ -1,15 +1,13 @@
-// Draws and dispatches: from bound state to the emulator.
-#include <cstring>
+#include "harness/driver/commands/launch.h"
+
 #include <numeric>
 
-#include "emu/launch/dispatch.h"
 #include "harness/driver/api/device.h"
-#include "harness/driver/commands/commands.h"
+#include "harness/driver/commands/draw_state.h"
 #include "harness/driver/commands/observer.h"
 #include "harness/driver/commands/referee.h"
 #include "harness/driver/resources/descriptors.h"
 #include "harness/driver/resources/resources.h"
-#include "harness/driver/sync/work.h"
 #include "harness/driver/watch/launch.h"
 #include "support/bits.h"
 
@@ -131,128 +129,27 @@ class Launcher {
   Bindings bindings_;
 };
 
+void name_kinds_of_read(const Execution& run, const BindPoint& point, sync::Work& work) {
+  if (!run.device.checks_barriers) return;
+  const auto& sets = bound_pipeline(point).layout.sets;
+  for (uint32_t set = 0; set < sets.size(); ++set) {
+    for (uint32_t binding = 0; binding < sets[set].size(); ++binding) {
+      const DescriptorKind kind = sets[set][binding].kind;
+      if (kind == DescriptorKind::kInputAttachment) work.may_read_input_attachments();
+      if (kind != DescriptorKind::kUniformBuffer && kind != DescriptorKind::kMutable) continue;
+      for (uint32_t i = 0; i < point.descriptor_count(set, binding); ++i) {
+        const isa::BufferView view = point.descriptor(set, binding, i).buffer;
+        if (view.bytes != 0) work.may_read_uniforms(view);
+      }
+    }
+  }
+}
+
 void require_done(emu::Outcome outcome) {
   if (outcome != emu::Outcome::kDone) throw Failure{VK_ERROR_DEVICE_LOST};
 }
 
-void dispatch(Execution& run, const emu::Grid& grid, sync::Work& work) {
-  if (run.skips_work || std::ranges::min(grid.count) == 0) return;
-  if (std::ranges::max(grid.count) > kMaxWorkgroups) {
-    invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
-  }
-  if (referee_dispatch(run, grid)) return;
-  watch::Launch watched(run, grid);
-  Launcher launcher(run, run.compute);
-  launcher.bindings().group_count = grid.count;
-  const emu::Outcome outcome = emu::dispatch(watched.listening(work.listening(launcher.emulator())),
-                                             launcher.launch(isa::Stage::kCompute), grid);
-  watched.finish(outcome);
-  require_done(outcome);
-  run.counts[kComputeInvocations] += uint64_t{grid.count[0]} * grid.count[1] * grid.count[2] *
-                                     run.compute.pipeline->stages[0].compiled.info.invocations();
-}
-
-std::vector<raster::VertexAttribute> attributes(const Execution& run) {
-  std::vector<raster::VertexAttribute> attributes;
-  for (auto [fetch, binding, offset] : run.state.attributes) {
-    const isa::BufferView& buffer = run.vertex_buffers[binding];
-    fetch.address = buffer.address + offset;
-    fetch.bytes = buffer.bytes - std::min<uint64_t>(offset, buffer.bytes);
-    fetch.stride = run.state.strides[binding];
-    attributes.push_back(fetch);
-  }
-  return attributes;
-}
-
-raster::Rectangle intersect(const VkRect2D& a, const VkRect2D& b) {
-  const int32_t x = std::max(a.offset.x, b.offset.x);
-  const int32_t y = std::max(a.offset.y, b.offset.y);
-  const auto size = [](int64_t first, int64_t a_end, int64_t b_end) {
-    return static_cast<uint32_t>(std::max<int64_t>(std::min(a_end, b_end) - first, 0));
-  };
-  return {x, y, size(x, int64_t{a.offset.x} + a.extent.width, int64_t{b.offset.x} + b.extent.width),
-          size(y, int64_t{a.offset.y} + a.extent.height, int64_t{b.offset.y} + b.extent.height)};
-}
-
-raster::Rasterization rasterization(const Execution& run) {
-  const GraphicsState& state = run.state;
-  const auto window = [&](uint32_t index) {
-    return raster::Window{std::bit_cast<raster::Viewport>(state.viewports[index]),
-                          intersect(state.scissors[index], run.rendering.area)};
-  };
-  std::vector<raster::Window> more_windows;
-  for (uint32_t i = 1; i < state.viewport_count; ++i) more_windows.push_back(window(i));
-  return {.viewport = window(0).viewport,
-          .scissor = window(0).scissor,
-          .discard = state.discard != VK_FALSE,
-          .depth_clamp = state.depth_clamp != VK_FALSE,
-          .depth_clip = state.depth_clip.value_or(!state.depth_clamp) != VK_FALSE,
-          .depth_from_minus_one = state.depth_from_minus_one != VK_FALSE,
-          .polygon_mode = static_cast<raster::PolygonMode>(state.polygon_mode),
-          .cull_front = (state.cull_mode & VK_CULL_MODE_FRONT_BIT) != 0,
-          .cull_back = (state.cull_mode & VK_CULL_MODE_BACK_BIT) != 0,
-          .front_is_clockwise = state.front_face == VK_FRONT_FACE_CLOCKWISE,
-          .depth_bias = state.depth_bias_enabled ? std::optional(state.depth_bias) : std::nullopt,
-          .line_width = state.line_width,
-          .bresenham_lines = state.line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT,
-          .samples = static_cast<uint8_t>(state.samples),
-          .sample_mask = state.sample_mask,
-          .per_sample = state.per_sample(),
-          .alpha_to_coverage = state.alpha_to_coverage != VK_FALSE,
-          .alpha_to_one = state.alpha_to_one != VK_FALSE,
-          .more_windows = std::move(more_windows)};
-}
-
-raster::StencilFace stencil_face(const GraphicsState& state, unsigned face) {
-  const VkStencilOpState& ops = state.stencil_ops[face];
-  return {static_cast<raster::StencilOp>(ops.failOp),
-          static_cast<raster::StencilOp>(ops.passOp),
-          static_cast<raster::StencilOp>(ops.depthFailOp),
-          static_cast<isa::CompareOp>(ops.compareOp),
-          static_cast<uint8_t>(state.compare_masks[face]),
-          static_cast<uint8_t>(state.write_masks[face]),
-          static_cast<uint8_t>(state.references[face])};
-}
-
-raster::DepthStencil depth_stencil(const Execution& run) {
-  const GraphicsState& state = run.state;
-  const Rendering& rendering = run.rendering;
-  raster::DepthStencil result{.is_read_by_shader = rendering.reads_depth_stencil};
-  if (rendering.depth.view != nullptr && (state.depth_test || state.bounds_test)) {
-    result.depth = rendering.depth.view->view(VK_IMAGE_ASPECT_DEPTH_BIT);
-    if (state.depth_test) result.compare = static_cast<isa::CompareOp>(state.depth_compare);
-    result.write = state.depth_test && state.depth_write;
-    if (state.bounds_test) result.bounds = state.depth_bounds;
-  }
-  if (rendering.stencil.view != nullptr && state.stencil_test) {
-    result.stencil = rendering.stencil.view->view(VK_IMAGE_ASPECT_STENCIL_BIT);
-    result.front = stencil_face(state, 0);
-    result.back = stencil_face(state, 1);
-  }
-  return result;
-}
-
-raster::BlendEquation equation(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op) {
-  return {static_cast<raster::BlendFactor>(source), static_cast<raster::BlendFactor>(destination),
-          static_cast<raster::BlendOp>(op)};
-}
-
-std::vector<raster::ColorTarget> colors(const Rendering& rendering, const GraphicsState& state) {
-  std::vector<raster::ColorTarget> targets;
-  for (unsigned i = 0; i < std::min(rendering.colors.size(), state.blends.size()); ++i) {
-    const VkColorBlendEquationEXT& blend = state.equations[i];
-    const auto mask = static_cast<uint8_t>(state.color_writes[i] ? state.color_masks[i] : 0);
-    if (rendering.colors[i].view == nullptr || mask == 0) continue;
-    targets.push_back(
-        {i, rendering.colors[i].view->view(VK_IMAGE_ASPECT_COLOR_BIT), mask,
-         state.blends[i] != VK_FALSE,
-         equation(blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp),
-         equation(blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp)});
-  }
-  return targets;
-}
-
-// What the fixed-function stages touch that no listener hears of.
+// What the fixed-function stages touch. Listeners are told only of what shaders do.
 void touch_fixed_function(const Execution& run, const raster::Draw& draw, sync::Work& work) {
   if (const auto& indices = draw.geometry.indices) {
     const uint64_t first =
@@ -321,24 +218,35 @@ void count(Execution& run, const raster::DrawResult& result) {
   run.counts[kSamplesPassed] += result.samples_passed;
 }
 
+}  // namespace
+
+void dispatch(Execution& run, const emu::Grid& grid, sync::Work& work) {
+  if (run.skips_work || std::ranges::min(grid.count) == 0) return;
+  if (std::ranges::max(grid.count) > kMaxWorkgroups) {
+    invalid("a dispatch has more than {} workgroups along an axis", kMaxWorkgroups);
+  }
+  if (referee_dispatch(run, grid)) return;
+  name_kinds_of_read(run, run.compute, work);
+  watch::Launch watched(run, grid);
+  Launcher launcher(run, run.compute);
+  launcher.bindings().group_count = grid.count;
+  const emu::Outcome outcome = emu::dispatch(watched.listening(work.listening(launcher.emulator())),
+                                             launcher.launch(isa::Stage::kCompute), grid);
+  watched.finish(outcome);
+  require_done(outcome);
+  run.counts[kComputeInvocations] += uint64_t{grid.count[0]} * grid.count[1] * grid.count[2] *
+                                     run.compute.pipeline->stages[0].compiled.info.invocations();
+}
+
 void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, sync::Work& work) {
   if (run.skips_work || geometry.count == 0 || geometry.instances == 0) return;
   const GraphicsState& state = run.state;
   if (Pipeline* bound = run.graphics.bound)
     run.graphics.pipeline = &variant_of(*bound, run.device, state);
-  geometry.topology = static_cast<raster::Topology>(state.topology);
-  geometry.last_vertex_provokes =
-      state.provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
-  geometry.attributes = attributes(run);
-  geometry.patch_vertices = state.patch_vertices;
-  raster::Draw draw{.geometry = std::move(geometry),
-                    .rasterization = rasterization(run),
-                    .depth_stencil = depth_stencil(run),
-                    .colors = colors(run.rendering, state),
-                    .blend_constants = state.blend_constants};
-  if (state.logic_op_enabled) draw.logic_op = state.logic_op;
+  raster::Draw draw = draw_state(run, std::move(geometry));
   const bool is_reversed = state.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT;
   touch_fixed_function(run, draw, work);
+  name_kinds_of_read(run, run.graphics, work);
   watch::Launch watched(run,
                         watch::DrawCall{&draw.geometry, draw.rasterization.scissor, draw_index});
   for_each_bit(std::max(run.rendering.view_mask, 1u), [&](unsigned view) {
@@ -375,155 +283,6 @@ void draw_views(Execution& run, raster::Geometry geometry, uint32_t draw_index, 
     advance_feedback(run, result, work);
   });
   watched.finish(emu::Outcome::kDone);
-}
-
-void draw(Execution& run, const VkDrawIndirectCommand& command, uint32_t draw_index,
-          sync::Work& work) {
-  draw_views(run,
-             {.first = command.firstVertex,
-              .count = command.vertexCount,
-              .first_instance = command.firstInstance,
-              .instances = command.instanceCount},
-             draw_index, work);
-}
-
-void draw(Execution& run, const VkDrawIndexedIndirectCommand& command, uint32_t draw_index,
-          sync::Work& work) {
-  run.indices.restart = run.state.primitive_restart;
-  draw_views(run,
-             {.first = command.firstIndex,
-              .count = command.indexCount,
-              .first_instance = command.firstInstance,
-              .instances = command.instanceCount,
-              .vertex_offset = command.vertexOffset,
-              .indices = run.indices},
-             draw_index, work);
-}
-
-template <class T>
-T read(VkBuffer buffer, VkDeviceSize offset, sync::Work& work,
-       const sync::Use& use = sync::kIndirectRead) {
-  work.touch(use, from(buffer)->address + offset, sizeof(T));
-  T value;
-  std::memcpy(&value, from(buffer)->bytes(offset, sizeof value).data(), sizeof value);
-  return value;
-}
-
-template <class Launch>
-void record_launch(VkCommandBuffer buffer, VkPipelineBindPoint point, Launch launch) {
-  record(buffer, [=](Execution& run) {
-    sync::Work work(run.device, point == VK_PIPELINE_BIND_POINT_COMPUTE ? "dispatch" : "draw",
-                    run.at(point).pipeline);
-    launch(run, work);
-    work.finish();
-  });
-}
-
-void CmdDispatchBase(VkCommandBuffer buffer, uint32_t base_x, uint32_t base_y, uint32_t base_z,
-                     uint32_t x, uint32_t y, uint32_t z) {
-  record_launch(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, [=](Execution& run, sync::Work& work) {
-    dispatch(run, {{x, y, z}, {base_x, base_y, base_z}}, work);
-  });
-}
-
-void CmdDispatch(VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z) {
-  CmdDispatchBase(buffer, 0, 0, 0, x, y, z);
-}
-
-void CmdDispatchIndirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset) {
-  record_launch(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, [=](Execution& run, sync::Work& work) {
-    dispatch(run, {read<std::array<uint32_t, 3>>(source, offset, work)}, work);
-  });
-}
-
-template <class DrawCommand>
-void record_draw(VkCommandBuffer buffer, const DrawCommand& command, uint32_t draw_index) {
-  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS,
-                [=](Execution& run, sync::Work& work) { draw(run, command, draw_index, work); });
-}
-
-// A direct draw's arguments are the members of an indirect one's command.
-template <class DrawCommand, class... Arguments>
-void draw_direct(VkCommandBuffer buffer, Arguments... arguments) {
-  record_draw(buffer, DrawCommand{arguments...}, 0);
-}
-
-template <class DrawCommand>
-void draw_counted(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset, VkBuffer counter,
-                  VkDeviceSize counter_offset, uint32_t most, uint32_t stride) {
-  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS, [=](Execution& run, sync::Work& work) {
-    const uint32_t count =
-        counter ? std::min(read<uint32_t>(counter, counter_offset, work), most) : most;
-    for (uint32_t i = 0; i < count; ++i) {
-      draw(run, read<DrawCommand>(source, offset + uint64_t{i} * stride, work), i, work);
-    }
-  });
-}
-
-template <class DrawCommand>
-void draw_indirect(VkCommandBuffer buffer, VkBuffer source, VkDeviceSize offset, uint32_t count,
-                   uint32_t stride) {
-  draw_counted<DrawCommand>(buffer, source, offset, VK_NULL_HANDLE, 0, count, stride);
-}
-
-void CmdDrawIndirectByteCountEXT(VkCommandBuffer buffer, uint32_t instances,
-                                 uint32_t first_instance, VkBuffer counter, VkDeviceSize offset,
-                                 uint32_t skipped, uint32_t stride) {
-  if (stride == 0) invalid("a draw by byte count has no stride");
-  record_launch(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS, [=](Execution& run, sync::Work& work) {
-    const auto bytes = read<uint32_t>(counter, offset, work, sync::kCounterRead);
-    const uint32_t vertices = (bytes - std::min(bytes, skipped)) / stride;
-    draw(run, VkDrawIndirectCommand{vertices, instances, 0, first_instance}, 0, work);
-  });
-}
-
-template <class Info>
-const Info& element(const Info* first, uint32_t index, uint32_t stride) {
-  return *reinterpret_cast<const Info*>(reinterpret_cast<const char*>(first) +
-                                        size_t{index} * stride);
-}
-
-void CmdDrawMultiEXT(VkCommandBuffer buffer, uint32_t count, const VkMultiDrawInfoEXT* draws,
-                     uint32_t instances, uint32_t first_instance, uint32_t stride) {
-  for (uint32_t i = 0; i < count; ++i) {
-    const VkMultiDrawInfoEXT& info = element(draws, i, stride);
-    const VkDrawIndirectCommand command{info.vertexCount, instances, info.firstVertex,
-                                        first_instance};
-    record_draw(buffer, command, i);
-  }
-}
-
-void CmdDrawMultiIndexedEXT(VkCommandBuffer buffer, uint32_t count,
-                            const VkMultiDrawIndexedInfoEXT* draws, uint32_t instances,
-                            uint32_t first_instance, uint32_t stride,
-                            const int32_t* vertex_offset) {
-  for (uint32_t i = 0; i < count; ++i) {
-    const VkMultiDrawIndexedInfoEXT& info = element(draws, i, stride);
-    const VkDrawIndexedIndirectCommand command{
-        info.indexCount, instances, info.firstIndex,
-        vertex_offset != nullptr ? *vertex_offset : info.vertexOffset, first_instance};
-    record_draw(buffer, command, i);
-  }
-}
-
-}  // namespace
-
-EntryPoints launch_entry_points() {
-  static const EntryPoint table[] = {
-      LOCKSTEP_ENTRY(CmdDispatch),
-      LOCKSTEP_ENTRY(CmdDispatchBase),
-      LOCKSTEP_ENTRY(CmdDispatchIndirect),
-      LOCKSTEP_ENTRY_AS(CmdDraw, draw_direct<VkDrawIndirectCommand>),
-      LOCKSTEP_ENTRY_AS(CmdDrawIndexed, draw_direct<VkDrawIndexedIndirectCommand>),
-      LOCKSTEP_ENTRY_AS(CmdDrawIndirect, draw_indirect<VkDrawIndirectCommand>),
-      LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirect, draw_indirect<VkDrawIndexedIndirectCommand>),
-      LOCKSTEP_ENTRY_AS(CmdDrawIndirectCount, draw_counted<VkDrawIndirectCommand>),
-      LOCKSTEP_ENTRY_AS(CmdDrawIndexedIndirectCount, draw_counted<VkDrawIndexedIndirectCommand>),
-      LOCKSTEP_ENTRY(CmdDrawIndirectByteCountEXT),
-      LOCKSTEP_ENTRY(CmdDrawMultiEXT),
-      LOCKSTEP_ENTRY(CmdDrawMultiIndexedEXT),
-  };
-  return table;
 }
 
 }  // namespace lockstep::harness::driver

@@ -37,7 +37,7 @@ struct Semaphore : Object {
   std::map<uint64_t, Signal> signals;  // By value.
 };
 
-struct Flag : Object {
+struct SyncEvent : Object {
   bool is_set = false;
   sync::Position position = 0;  // Zero if the host set it.
 };
@@ -292,7 +292,7 @@ VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo* info, uint64
 }
 
 VkResult CreateEvent(VkDevice, const VkEventCreateInfo*, Allocator, VkEvent* event) {
-  return publish(Flag{}, event);
+  return publish(SyncEvent{}, event);
 }
 
 VkResult GetEventStatus(VkDevice device, VkEvent event) {

@@ -85,7 +85,7 @@ std::shared_ptr<referee::Pipeline> make_referee(Device& device, const compiler::
   const bool is_required = state.required_subgroup_size != 0;
   referee::Setting setting{.options = device.referee,
                            .checks = device.sanitizes,
-                           .rehearses = !device.referee.enabled,
+                           .is_dry_run = !device.referee.enabled,
                            .subgroup_size = is_required ? state.required_subgroup_size
                                                         : device.physical.traits.subgroup_size,
                            .subgroup_size_is_required = is_required,

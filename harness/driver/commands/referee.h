@@ -1,4 +1,4 @@
-// The referee's part in a device: in place of the chip, or rehearsing each launch before the chip
+// The referee's part in a device: in place of the chip, or in a dry run of each launch before the chip
 // runs it, to check for undefined behaviour.
 #pragma once
 

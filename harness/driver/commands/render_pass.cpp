@@ -83,15 +83,16 @@ RenderPass::Subpass& add_subpass(const Info& info, uint32_t view_mask, RenderPas
   return subpass;
 }
 
-// Each is taken as a barrier before the subpass that waits. One within a subpass only permits
-// barriers. Where none leads out of the pass, Vulkan adds one that makes attachments available.
+// One within a subpass only permits barriers. Where none leads out of the pass, Vulkan adds one that
+// makes attachments available.
 template <class Info>
 void add_dependencies(const Info& info, RenderPass& pass) {
   for (const auto& each : std::span(info.pDependencies, info.dependencyCount)) {
     if (each.srcSubpass == each.dstSubpass) continue;
-    (each.dstSubpass == VK_SUBPASS_EXTERNAL ? pass.afterwards
-                                            : pass.subpasses.at(each.dstSubpass).waits)
-        .push_back(sync::dependency_of(each));
+    sync::Dependencies& waits = each.dstSubpass == VK_SUBPASS_EXTERNAL
+                                    ? pass.afterwards
+                                    : pass.subpasses.at(each.dstSubpass).waits;
+    waits.emplace_back(sync::dependency_of(each)).subpass = each.srcSubpass;
   }
   if (!pass.afterwards.empty()) return;
   pass.afterwards.push_back(
@@ -183,12 +184,9 @@ struct Clear {
   VkClearValue value;
 };
 
-// `waits` is none if it goes on with a suspended instance.
-Command begin(Rendering rendering, std::vector<Clear> clears,
-              std::optional<sync::Dependencies> waits) {
-  return [rendering = std::move(rendering), clears = std::move(clears),
-          waits = std::move(waits)](Execution& run) {
-    if (waits) run.device.queue->checker.begin_subpass(*waits);
+Command begin(Rendering rendering, std::vector<Clear> clears, bool resumes = false) {
+  return [rendering = std::move(rendering), clears = std::move(clears), resumes](Execution& run) {
+    if (!resumes) run.device.queue->checker.begin_rendering();
     for (const auto& [attachment, region, value] : clears) clear(run, attachment, region, value);
     run.rendering = rendering;
   };
@@ -240,8 +238,7 @@ void CmdBeginRendering(VkCommandBuffer buffer, const VkRenderingInfo* info) {
     rendering.colors.push_back(load(&color, kColor));
   }
   const bool resumes = (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
-  record(buffer, begin(std::move(rendering), std::move(clears),
-                       resumes ? std::nullopt : std::optional(sync::Dependencies())));
+  record(buffer, begin(std::move(rendering), std::move(clears), resumes));
 }
 
 Rendering lower(const RenderPass::Subpass& subpass, std::span<const VkImageView> views,
@@ -299,13 +296,16 @@ void CmdBeginRenderPass(VkCommandBuffer buffer, const VkRenderPassBeginInfo* inf
   if (given != nullptr && views.empty()) views = {given->pAttachments, given->attachmentCount};
 
   from(buffer)->subpasses.clear();
-  for (size_t i = 0; i < pass.subpasses.size(); ++i) {
-    from(buffer)->subpasses.push_back(
-        begin(lower(pass.subpasses[i], views, {info->renderArea, framebuffer.layers}),
-              clears_of(i, *info, views), pass.subpasses[i].waits));
+  for (uint32_t i = 0; i < pass.subpasses.size(); ++i) {
+    const Command start = begin(lower(pass.subpasses[i], views, {info->renderArea, framebuffer.layers}),
+                          clears_of(i, *info, views));
+    from(buffer)->subpasses.emplace_back([i, waits = pass.subpasses[i].waits, start](Execution& run) {
+      run.device.queue->checker.add_subpass(i, waits);
+      start(run);
+    });
   }
   from(buffer)->subpasses.emplace_back([afterwards = pass.afterwards](Execution& run) {
-    run.device.queue->checker.add(afterwards);
+    run.device.queue->checker.add_subpass(VK_SUBPASS_EXTERNAL, afterwards);
   });
   begin_next_subpass(buffer);
 }

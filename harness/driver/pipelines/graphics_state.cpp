@@ -214,6 +214,12 @@ bool FixedFunctions::is_dynamic(VkDynamicState name) const {
   return std::ranges::find(dynamic, name) != dynamic.end();
 }
 
+void FixedFunctions::bind(GraphicsState& current) const {
+  GraphicsState next = state;
+  for (const VkDynamicState name : dynamic) copy_state(name, current, next);
+  current = std::move(next);
+}
+
 bool FixedFunctions::has_variants() const {
   return is_dynamic(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT) ||
          is_dynamic(VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT) ||

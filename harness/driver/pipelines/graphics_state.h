@@ -137,6 +137,8 @@ struct FixedFunctions {
   GraphicsState state;
 };
 
+// None for state that the driver does not have.
 Parts parts_with(VkDynamicState name);
+void copy_state(VkDynamicState name, const GraphicsState& source, GraphicsState& target);
 
 }  // namespace lockstep::harness::driver

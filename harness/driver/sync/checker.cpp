@@ -32,6 +32,12 @@ void Checker::add(const std::vector<Dependency>& dependencies) {
   history_.add(dependencies);
 }
 
+void Checker::add_subpass(uint32_t index, const std::vector<Dependency>& waits) {
+  if (!is_on()) return;
+  retire();
+  history_.add_subpass(index, waits);
+}
+
 void Checker::note_completed(Position position) {
   for (Position known = completed_; known < position;)
     if (completed_.compare_exchange_weak(known, position)) return;
@@ -39,6 +45,12 @@ void Checker::note_completed(Position position) {
 
 // Accesses that are done stay where they are, and are passed over, until they are worth a sweep.
 void Checker::retire() {
+  if (history_.overflow() > completed_ && !std::exchange(has_overflowed_, true)) {
+    device_.report({.kind = protocol::EventKind::kFault,
+                    .rule = kRule,
+                    .message = "sync.missing-barrier: the host has not waited for over 65,536 "
+                               "barriers, so accesses before the last half of those are unchecked"});
+  }
   retired_ = std::max({retired_, completed_.load(), history_.overflow()});
   history_.forget_until(retired_);
   if (last_command_ > retired_ && segments_.size() <= 2 * swept_size_) return;

@@ -32,10 +32,10 @@ class Checker {
   Position now() const { return history_.now(); }
 
   void add(const std::vector<Dependency>& dependencies);
-  void begin_subpass(const std::vector<Dependency>& waits) {
-    add(waits);
-    ++subpass_;
-  }
+  // Attachments are in rasterization order from here to the next such call.
+  void begin_rendering() { ++subpass_; }
+  // As History::add_subpass.
+  void add_subpass(uint32_t index, const std::vector<Dependency>& waits);
   // `kind` is a noun, such as "dispatch". `pipeline` may be null.
   void add_command(std::string_view kind, const Pipeline* pipeline, std::vector<Touch> touches);
 
@@ -77,6 +77,7 @@ class Checker {
   size_t swept_size_ = 0;
   std::atomic<Position> completed_ = 0;
   Position retired_ = 0;
+  bool has_overflowed_ = false;
   Position last_command_ = 0;
   uint64_t subpass_ = 0;
   std::map<std::string_view, uint64_t> ordinals_;

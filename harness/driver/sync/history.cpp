@@ -12,7 +12,15 @@ constexpr size_t kMostEntries = 1 << 16;
 struct Chains {
   Stages after_access = 0;
   Stages after_available = 0;
+  bool is_visible = false;  // To the later access.
 
+  Need lacking(Need need, Stages later) const {
+    if (is_visible) return Need::kNothing;
+    if ((after_access & later) == 0) return Need::kExecution;
+    if (need == Need::kExecution) return Need::kNothing;
+    if ((after_available & later) == 0) return Need::kAvailability;
+    return need == Need::kAvailability ? Need::kNothing : Need::kVisibility;
+  }
   bool operator==(const Chains&) const = default;
 };
 
@@ -37,13 +45,33 @@ bool names(Scope scope, Scope access) {
 }  // namespace
 
 void History::add(const std::vector<Dependency>& dependencies) {
-  Entry& entry = entries_.emplace_back(Entry{advance()});
+  Entry& entry = entries_.emplace_back(Entry{advance(), !subpass_starts_.empty()});
   for (Dependency dependency : dependencies) {
     dependency.source = expanded(dependency.source);
     dependency.target = expanded(dependency.target);
     entry.steps.push_back(
         {dependency, with_earlier(dependency.source.stages), with_later(dependency.target.stages)});
   }
+}
+
+void History::add_subpass(uint32_t index, const std::vector<Dependency>& waits) {
+  if (index == 0) subpass_starts_.clear();
+  subpass_starts_.push_back(now_);
+  add(waits);
+  Entry& entry = entries_.back();
+  entry.restarts_from = subpass_starts_.front();
+  for (Step& step : entry.steps) {
+    const std::optional<uint32_t> source = step.dependency.subpass;
+    if (source == VK_SUBPASS_EXTERNAL) {
+      step.dependency.signalled = subpass_starts_.front();
+    } else if (source) {
+      step.scope_start = subpass_starts_.at(*source);
+      step.dependency.signalled = subpass_starts_.at(*source + 1);
+    }
+  }
+  if (index != VK_SUBPASS_EXTERNAL) return;
+  entry.is_in_pass = false;
+  subpass_starts_.clear();
 }
 
 void History::forget_until(Position position) {
@@ -57,16 +85,20 @@ Position History::overflow() const {
 Need History::lacking(Need need, Position position, Scope earlier, Scope later, Range range) const {
   // How the chains grew, since a signal sees them as they were then.
   std::vector<std::pair<Position, Chains>> growth{{position, {}}};
+  const auto chains_at = [&](Position place) {
+    const auto next = std::ranges::upper_bound(growth, place, {}, &std::pair<Position, Chains>::first);
+    return next == growth.begin() ? Chains() : std::prev(next)->second;
+  };
   const auto first = std::ranges::upper_bound(entries_, position, {}, &Entry::position);
   for (auto entry = first; entry != entries_.end(); ++entry) {
-    Chains chains = growth.back().second;
-    for (const auto& [dependency, waits_for, holds_back] : entry->steps) {
+    Chains chains = chains_at(entry->restarts_from);
+    for (const auto& [dependency, waits_for, holds_back, scope_start] : entry->steps) {
       if (dependency.signalled < position) continue;
-      const Chains before = std::prev(std::ranges::upper_bound(growth, dependency.signalled, {},
-                                                               &std::pair<Position, Chains>::first))
-                                ->second;
-      if ((waits_for & (earlier.stages | before.after_access)) == 0) continue;
+      const Chains before = chains_at(dependency.signalled);
+      const Stages covered = before.after_access | (position > scope_start ? earlier.stages : 0);
+      if ((waits_for & covered) == 0) continue;
       chains.after_access |= holds_back;
+      chains.is_visible |= before.is_visible;
       if (need == Need::kExecution) continue;
       const Cover cover = cover_of(dependency.ranges.get(), range);
       if (cover.boundary) {
@@ -78,17 +110,13 @@ Need History::lacking(Need need, Position position, Scope earlier, Scope later, 
           dependency.is_semaphore || (cover.is_whole && names(dependency.source, earlier));
       if (!flushes && (waits_for & before.after_available) == 0) continue;
       chains.after_available |= holds_back;
-      if (cover.is_whole && names(dependency.target, later)) return Need::kNothing;
+      chains.is_visible |= cover.is_whole && names(dependency.target, later);
     }
-    if (need == Need::kExecution && (chains.after_access & later.stages) != 0)
-      return Need::kNothing;
-    if (need == Need::kAvailability && (chains.after_available & later.stages) != 0)
+    if (!entry->is_in_pass && chains.lacking(need, later.stages) == Need::kNothing)
       return Need::kNothing;
     if (chains != growth.back().second) growth.emplace_back(entry->position, chains);
   }
-  const Chains& chains = growth.back().second;
-  if ((chains.after_access & later.stages) == 0) return Need::kExecution;
-  return (chains.after_available & later.stages) == 0 ? Need::kAvailability : Need::kVisibility;
+  return growth.back().second.lacking(need, later.stages);
 }
 
 }  // namespace lockstep::harness::driver::sync

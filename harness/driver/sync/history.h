@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "harness/driver/sync/ranges.h"
 #include "harness/driver/sync/scopes.h"
@@ -25,6 +26,8 @@ struct Dependency {
   bool is_semaphore = false;
   // For an event or a semaphore, where it was signalled. The first scope ends there.
   Position signalled = kNow;
+  // For a subpass dependency, the subpass that it waits for. The first scope is that alone.
+  std::optional<uint32_t> subpass;
 };
 
 // What two accesses of the same bytes need between them.
@@ -42,6 +45,8 @@ class History {
 
   // They take effect together, so none of them chains with another.
   void add(const std::vector<Dependency>& dependencies);
+  // Begins subpass `index` of a render pass, or leaves the pass if that is VK_SUBPASS_EXTERNAL.
+  void add_subpass(uint32_t index, const std::vector<Dependency>& waits);
   void forget_until(Position position);
   // Where the older half of the barriers ends, once there are too many to keep. Otherwise zero.
   Position overflow() const;
@@ -55,14 +60,19 @@ class History {
     Dependency dependency;  // With expanded scopes.
     Stages waits_for = 0;
     Stages holds_back = 0;
+    Position scope_start = 0;  // An access before this is covered only through a chain.
   };
   struct Entry {
     Position position = 0;
+    bool is_in_pass = false;  // Then it holds only to the end of its subpass.
+    // A subpass waits for no other unless it says so. Its chains start as they were at this place.
+    Position restarts_from = kNow;
     std::vector<Step> steps;
   };
 
   std::deque<Entry> entries_;
   Position now_ = 0;
+  std::vector<Position> subpass_starts_;  // Empty outside a render pass.
 };
 
 }  // namespace lockstep::harness::driver::sync

@@ -38,7 +38,6 @@ bool overlaps(Range range, std::span<const isa::BufferView> views) {
   });
 }
 
-// Nor does it say which kind of descriptor it reads through.
 Use use_of(Stages stages, Route route, AccessEvent::Kind kind) {
   if (route == Route::kVertexFetch) return {Use::Kind::kRead, kVertexFetch};
   if (route == Route::kColorTarget)
@@ -48,9 +47,7 @@ Use use_of(Stages stages, Route route, AccessEvent::Kind kind) {
             {stages, VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT}};
   }
   return {Use::Kind::kRead,
-          {stages, VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT |
-                       (route == Route::kImage ? VK_ACCESS_2_INPUT_ATTACHMENT_READ_BIT
-                                               : VK_ACCESS_2_UNIFORM_READ_BIT)}};
+          {stages, VK_ACCESS_2_SHADER_STORAGE_READ_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT}};
 }
 
 }  // namespace
@@ -86,7 +83,7 @@ void append(Ranges& ranges, const Box& box) {
 
 void Work::Listener::on_access(const AccessEvent& event) {
   if (!event.is_device_memory() || event.speculative) return;
-  Footprint& footprint = heard[{event.route, event.kind}];
+  Footprint& footprint = footprints[{event.route, event.kind}];
   // Neighbouring lanes mostly reach the same bytes, or the next ones.
   Range run;
   const auto add = [&](unsigned, uint64_t address, uint32_t bytes) {
@@ -138,22 +135,24 @@ emu::Device Work::listening(emu::Device emulator, std::span<const isa::BufferVie
 
 void Work::collect(const Listener& listener) {
   const Stages stages = stages_in(*pipeline_, listener.stage);
-  for (const auto& [how, footprint] : listener.heard) {
-    const Use use = use_of(stages, how.first, how.second);
-    const bool may_fetch = (stages & VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT) != 0 &&
-                           use.kind == Use::Kind::kRead && how.first != Route::kVertexFetch;
-    if (!may_fetch && unheard_.empty()) {
-      footprint.append_to(ranges_for(use));
-      continue;
-    }
-    const Use either{
-        use.kind,
-        {use.scope.stages | kVertexFetch.stages, use.scope.accesses | kVertexFetch.accesses}};
+  for (const auto& [how, footprint] : listener.footprints) {
+    const auto [route, kind] = how;
+    const bool shader_reads = kind == AccessEvent::Kind::kRead && route != Route::kVertexFetch;
+    const bool may_fetch = shader_reads && (stages & VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT) != 0;
     Ranges ranges;
     footprint.append_to(ranges);
     for (const Range range : ranges) {
-      if (overlaps(range, unheard_)) continue;
-      append(ranges_for(may_fetch && overlaps(range, vertex_buffers_) ? either : use), range);
+      if (overlaps(range, ignored_)) continue;
+      Use use = use_of(stages, route, kind);
+      if (may_fetch && overlaps(range, vertex_buffers_)) {
+        use.scope.stages |= kVertexFetch.stages;
+        use.scope.accesses |= kVertexFetch.accesses;
+      }
+      if (shader_reads && overlaps(range, uniform_buffers_))
+        use.scope.accesses |= VK_ACCESS_2_UNIFORM_READ_BIT;
+      if (shader_reads && route == Route::kImage && has_input_attachments_)
+        use.scope.accesses |= VK_ACCESS_2_INPUT_ATTACHMENT_READ_BIT;
+      append(ranges_for(use), range);
     }
   }
 }

@@ -48,8 +48,13 @@ class Work {
   // so a read within `vertex_buffers` may be either.
   emu::Device listening(emu::Device emulator, std::span<const isa::BufferView> vertex_buffers = {});
 
+  // Machine code does not say which kind of descriptor it reads through. A read is taken to be of
+  // storage or of a sampled image, unless these say that it may be of another kind.
+  void may_read_uniforms(const isa::BufferView& view) { uniform_buffers_.push_back(view); }
+  void may_read_input_attachments() { has_input_attachments_ = true; }
+
   // What shaders do within `view` is the driver's doing, and not the program's.
-  void ignore(const isa::BufferView& view) { unheard_.push_back(view); }
+  void ignore(const isa::BufferView& view) { ignored_.push_back(view); }
 
   // Checks all that was touched against earlier commands.
   void finish();
@@ -62,7 +67,7 @@ class Work {
 
     const isa::Stage stage;
     std::map<std::pair<emu::lanes::AccessEvent::Route, emu::lanes::AccessEvent::Kind>, Footprint>
-        heard;
+        footprints;
   };
 
   Ranges& ranges_for(const Use& use);
@@ -72,7 +77,9 @@ class Work {
   std::string_view kind_;
   const Pipeline* pipeline_;
   std::span<const isa::BufferView> vertex_buffers_;
-  std::vector<isa::BufferView> unheard_;
+  std::vector<isa::BufferView> uniform_buffers_;
+  std::vector<isa::BufferView> ignored_;
+  bool has_input_attachments_ = false;
   std::list<Listener> listeners_;
   std::vector<Touch> touches_;
 };

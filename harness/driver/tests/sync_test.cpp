@@ -104,6 +104,23 @@ TEST_P(Sync, AReadNeedsTheRightStagesAccessesAndBytes) {
   EXPECT_THAT(reports(), IsEmpty());
 }
 
+TEST_P(Sync, AUniformReadCoversOnlyUniformBuffers) {
+  fill();
+  barrier(kTransfer, kFilled, kCompute, VK_ACCESS_UNIFORM_READ_BIT);
+  read_filled();
+  EXPECT_THAT(reports(), ElementsAre(HasSubstr("visible")));
+
+  describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}, {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1}});
+  write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {buffer(Words(4)).handle, 0, VK_WHOLE_SIZE});
+  write(1, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, {words, 0, VK_WHOLE_SIZE});
+  VK(CmdUpdateBuffer)(commands, words, 0, 4, "abc");
+  barrier(kTransfer, kFilled, kCompute, VK_ACCESS_UNIFORM_READ_BIT);
+  compute(std::string(kOutput) + R"(layout(binding = 1) uniform In { uint word; };
+                                    void main() { words[0] = word; })");
+  VK(CmdDispatch)(commands, 1, 1, 1);
+  EXPECT_THAT(reports(), IsEmpty());
+}
+
 TEST_P(Sync, BarriersChainThroughAStageThatTheyShare) {
   for (const VkPipelineStageFlags link : {kOutputStage, kCompute}) {
     fill();
@@ -198,6 +215,43 @@ TEST_P(Sync, DrawsOfASubpassAreInOrderAndItsDependencyCoversACopy) {
     EXPECT_THAT(reports(), IsEmpty());
   }
   EXPECT_THAT(reports(), ElementsAre(HasSubstr("copy 2 reads what draw 4 wrote")));
+}
+
+TEST_P(Sync, ASubpassDependencyOrdersOnlyItsTwoSubpasses) {
+  using Pairs = std::vector<std::pair<uint32_t, uint32_t>>;
+  // The first and the last of three subpasses write one attachment.
+  const auto is_clean = [&](const Pairs& pairs) {
+    const TestImage target = image(kRgba8, 4);
+    const VkAttachmentDescription attachment{.format = kRgba8,
+                                             .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
+    const VkAttachmentReference first{};
+    const VkSubpassDescription draws{.colorAttachmentCount = 1, .pColorAttachments = &first};
+    const std::array subpasses{draws, VkSubpassDescription{}, draws};
+    constexpr VkAccessFlags kWritten = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT;
+    std::vector<VkSubpassDependency> all;
+    for (const auto& [source, waiter] : pairs)
+      all.push_back({source, waiter, kOutputStage, kOutputStage, kWritten, kWritten});
+    VkRenderPass pass = MAKE(RenderPass, .attachmentCount = 1, .pAttachments = &attachment,
+                             .subpassCount = 3, .pSubpasses = subpasses.data(),
+                             .dependencyCount = static_cast<uint32_t>(all.size()),
+                             .pDependencies = all.data());
+    VkFramebuffer framebuffer =
+        MAKE(Framebuffer, .attachmentCount = 1, .pAttachments = &target.view, .layers = 1);
+    const VkClearValue black{};
+    const VkRenderPassBeginInfo begin{{}, nullptr, pass, framebuffer, kArea, 1, &black};
+    VK(CmdBeginRenderPass)(commands, &begin, VK_SUBPASS_CONTENTS_INLINE);
+    for (int i = 0; i < 2; ++i) VK(CmdNextSubpass)(commands, VK_SUBPASS_CONTENTS_INLINE);
+    graphics(kCover, "layout(location = 0) out vec4 c; void main() { c = vec4(1); }",
+             {.renderPass = pass, .subpass = 2});
+    VK(CmdDraw)(commands, 3, 1, 0, 0);
+    VK(CmdEndRenderPass)(commands);
+    return reports().empty();
+  };
+  EXPECT_TRUE(is_clean({{0, 2}}));
+  EXPECT_TRUE(is_clean({{0, 1}, {1, 2}}));
+  EXPECT_FALSE(is_clean({{0, 1}}));
+  EXPECT_FALSE(is_clean({{1, 2}}));
+  EXPECT_FALSE(is_clean({{VK_SUBPASS_EXTERNAL, 2}}));
 }
 
 TEST_P(Sync, AnImageBarrierCoversOnlyItsLevelsAndLayers) {

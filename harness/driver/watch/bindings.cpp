@@ -2,7 +2,7 @@
 
 #include "harness/driver/pipelines/pipeline.h"
 #include "harness/driver/resources/descriptors.h"
-#include "harness/script/interface.h"
+#include "harness/script/shaders/interface.h"
 
 namespace lockstep::harness::driver::watch {
 namespace {
@@ -206,7 +206,7 @@ void Bindings::add_buffer(const Slot& slot, const isa::BufferView& view, script:
        .range = range,
        .format = has_texels ? vulkan_format(view.format) : VK_FORMAT_UNDEFINED,
        .is_written = slot.is_written,
-       .is_read_unheard = slot.is_read && slot.binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+       .is_read_unreported = slot.is_read && slot.binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
        .place = [&out](script::ResourceId id, uint64_t offset) {
          out.resource = id;
          out.offset = offset;

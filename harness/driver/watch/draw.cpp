@@ -144,7 +144,7 @@ uint64_t add_indices(const raster::Geometry& geometry, const LaunchMemory& memor
   resources.add_buffer({.name = "indices",
                         .range = range,
                         .format = vulkan_format(format),
-                        .is_read_unheard = true,
+                        .is_read_unreported = true,
                         .place = [&draw](script::ResourceId id, uint64_t offset) {
                           if (offset != 0) unsupported("a shader writes its indices");
                           draw.indices = id;

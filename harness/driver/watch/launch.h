@@ -1,4 +1,4 @@
-// One draw or dispatch, as `lockstep exec` hears of it. On a device that is not watched, it does
+// One draw or dispatch, as it is told to `lockstep exec`. On a device that is not watched, it does
 // nothing.
 #pragma once
 
@@ -13,7 +13,7 @@ class Launch {
  public:
   Launch(const Execution& run, const std::variant<emu::Grid, DrawCall>& call);
 
-  // The emulator, with what a capture needs to hear from it.
+  // The emulator, with the listener that a capture needs.
   emu::Device listening(emu::Device emulator);
   // Call it after a fault too, since that launch is the one most worth having.
   void finish(emu::Outcome outcome);

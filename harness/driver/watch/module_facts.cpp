@@ -1,6 +1,6 @@
 #include "harness/driver/watch/module_facts.h"
 
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 
 namespace lockstep::harness::driver::watch {
 

@@ -124,7 +124,7 @@ Bytes Resources::before(Range range) const {
 
 Ranges Resources::kept_parts(const BufferUse& use) const {
   const bool is_small = use.range.end - use.range.first <= kSmallBufferBytes;
-  return use.is_read_unheard || (is_small && memory_.is_touched(use.range))
+  return use.is_read_unreported || (is_small && memory_.is_touched(use.range))
              ? Ranges{use.range}
              : memory_.touched(use.range);
 }

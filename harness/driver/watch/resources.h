@@ -19,7 +19,7 @@ struct BufferUse {
   Range range;
   VkFormat format = VK_FORMAT_UNDEFINED;
   bool is_written = false;
-  bool is_read_unheard = false;  // By hardware that tells no listener, so all of it is kept.
+  bool is_read_unreported = false;  // By hardware that tells no listener, so all of it is kept.
   bool is_addressed = false;
   // Told where the range has come to lie.
   std::function<void(script::ResourceId, uint64_t offset)> place;

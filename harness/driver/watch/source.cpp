@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "harness/driver/pipelines/pipeline.h"
-#include "harness/script/embedded_source.h"
+#include "harness/script/shaders/embedded_source.h"
 
 namespace lockstep::harness::driver::watch {
 namespace {

@@ -23,7 +23,7 @@ struct Source {
   explicit Source(const Description& description);
 
   std::vector<Stage> stages;
-  std::optional<uint64_t> key;  // Once `exec` has heard of it.
+  std::optional<uint64_t> key;  // Once `exec` has been told of it.
 };
 
 // `label` is the innermost one around the pipeline's first launch.

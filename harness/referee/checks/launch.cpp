@@ -163,7 +163,7 @@ void Monitor::Launch::access(const HostLanes& host, uint16_t site, Location::Kin
                              uint32_t bytes) {
   if (kind == Location::Kind::kShared) return access_shared(host, site, bytes);
   const Use use = monitor_.sites_[site].use;
-  const bool saves = monitor_.rehearses_ && (use == Use::kWrite || use == Use::kAtomicWrite);
+  const bool saves = monitor_.is_dry_run_ && (use == Use::kWrite || use == Use::kAtomicWrite);
   Places places;
   const uint64_t lanes = locate(host, kind, places, bytes);
   const uint32_t tracked = kind == Location::Kind::kTexel ? 1 : bytes;

@@ -42,7 +42,7 @@ Monitor::~Monitor() = default;
 
 void Monitor::begin(Emitter& e, Pair id) {
   if (!e.setting.checks) return;
-  rehearses_ = e.setting.rehearses;
+  is_dry_run_ = e.setting.is_dry_run;
   Value number = e.op(Op::kShlOr, id.low, numbering_.workgroup_shift, id.high);
   if (shape_.stage != isa::Stage::kCompute) {
     const auto give_numbers = [this](const HostLanes& host) {

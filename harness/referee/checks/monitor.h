@@ -57,7 +57,7 @@ class Monitor {
   // If so, the launch must run on one thread.
   bool has_state() const { return has_state_; }
   void start(const emu::Memory& memory, const emu::Grid& grid);
-  // Puts memory back as it was, if the launch was a rehearsal.
+  // Puts memory back as it was, if the launch was a dry run.
   void finish();
 
  private:
@@ -75,7 +75,7 @@ class Monitor {
   std::vector<const Monitor*> other_stages_;
   bool has_atomics_ = false;
   std::array<bool, kStorageCount> has_releases_{};
-  bool rehearses_ = false;
+  bool is_dry_run_ = false;
   std::unique_ptr<Launch> launch_;
 };
 

@@ -5,9 +5,9 @@
 
 #include "harness/script/bare/constants.h"
 #include "harness/script/bare/draft.h"
-#include "harness/script/interface.h"
-#include "harness/script/shaders.h"
-#include "harness/script/varyings.h"
+#include "harness/script/shaders/interface.h"
+#include "harness/script/shaders/shaders.h"
+#include "harness/script/shaders/varyings.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::script {

@@ -3,7 +3,7 @@
 
 #include "harness/script/bare/draft.h"
 #include "harness/script/common.h"
-#include "harness/script/interface.h"
+#include "harness/script/shaders/interface.h"
 
 namespace lockstep::harness::script {
 namespace {

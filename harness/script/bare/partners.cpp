@@ -1,6 +1,6 @@
 // The generated stage that completes a bare shader's pipeline.
 #include "harness/script/bare/draft.h"
-#include "harness/script/shaders.h"
+#include "harness/script/shaders/shaders.h"
 
 namespace lockstep::harness::script {
 

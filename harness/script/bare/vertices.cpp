@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "harness/script/bare/capture.h"
-#include "harness/script/interface.h"
+#include "harness/script/shaders/interface.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::script {

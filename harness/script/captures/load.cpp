@@ -4,7 +4,7 @@
 #include "compiler/frontend/source/source.h"
 #include "harness/script/captures/capture.h"
 #include "harness/script/check.h"
-#include "harness/script/embedded_source.h"
+#include "harness/script/shaders/embedded_source.h"
 
 namespace lockstep::harness::script {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "harness/script/captures/state.h"
 #include "harness/script/fossilize/objects.h"
-#include "harness/script/interface.h"
+#include "harness/script/shaders/interface.h"
 
 namespace lockstep::harness::script::fossilize {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "harness/script/bare/bare.h"
 #include "harness/script/common.h"
-#include "harness/script/shaders.h"
+#include "harness/script/shaders/shaders.h"
 #include "support/bits.h"
 #include "support/file.h"
 

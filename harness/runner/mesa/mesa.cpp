@@ -1,4 +1,4 @@
-#include "harness/runner/mesa.h"
+#include "harness/runner/mesa/mesa.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "harness/runner/mesa_figures.h"
+#include "harness/runner/mesa/figures.h"
 
 #include <algorithm>
 

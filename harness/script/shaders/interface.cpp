@@ -1,4 +1,4 @@
-#include "harness/script/interface.h"
+#include "harness/script/shaders/interface.h"
 
 namespace lockstep::harness::script {
 namespace {

@@ -1,4 +1,4 @@
-#include "harness/script/shaders.h"
+#include "harness/script/shaders/shaders.h"
 
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>

@@ -1,8 +1,8 @@
-#include "harness/script/embedded_source.h"
+#include "harness/script/shaders/embedded_source.h"
 
 #include <map>
 
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 
 namespace lockstep::harness::script {
 namespace {

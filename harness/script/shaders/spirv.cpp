@@ -1,4 +1,4 @@
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
-#include "harness/script/varyings.h"
+#include "harness/script/shaders/varyings.h"
 
 #include <re2/re2.h>
 
 #include <map>
 
 #include "compiler/frontend/source/tokens.h"
-#include "harness/script/spirv.h"
+#include "harness/script/shaders/spirv.h"
 
 namespace lockstep::harness::script {
 namespace {
