@@ -39,7 +39,7 @@ TEST_P(DriverTest, HasTheFormatsThatVulkanRequires) {
 }
 
 TEST_P(DriverTest, RefusesAFeatureThatItLacks) {
-  const VkPhysicalDeviceFeatures features{.geometryShader = VK_TRUE};
+  const VkPhysicalDeviceFeatures features{.sparseBinding = VK_TRUE};
   const VkDeviceCreateInfo info{.pEnabledFeatures = &features};
   VkDevice refused;
   EXPECT_EQ(VK(CreateDevice)(physical, &info, nullptr, &refused), VK_ERROR_FEATURE_NOT_PRESENT);
