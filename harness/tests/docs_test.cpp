@@ -61,7 +61,7 @@ class Docs : public ProgramTest {
   std::string run_in_checkout(const std::vector<std::string>& commands) {
     std::string output;
     run("rm -rf checkout && mkdir checkout && ln -s "
-        "\"$SOURCE\"/{shaders,examples,torture,workloads} checkout && "
+        "\"$SOURCE\"/{shaders,examples,harness,torture,workloads} checkout && "
         "ln -s \"$BUILD\" checkout/build");
     for (const std::string& command : commands) {
       // These build or test the checkout, and ci/test runs them before it comes to this test.

@@ -192,9 +192,8 @@ TEST(Translate, RefusesExponentialInlining) {
 }
 
 TEST(Translate, NamesAnUnsupportedCapability) {
-  EXPECT_THAT(error_of(compute("#extension GL_EXT_shader_atomic_float : require\n"
-                               "void main() { atomicAdd(g, 1.0); }")),
-              HasSubstr("AtomicFloat32AddEXT"));
+  EXPECT_THAT(error_of(compute("#extension GL_NV_shader_sm_builtins : require\n"
+"void main() { g = gl_SMIDNV; }")), HasSubstr("ShaderSMBuiltinsNV"));
 }
 
 TEST(Translate, ARefusalNamesItsLine) {
