@@ -78,7 +78,7 @@ class Blender {
     return each([&](unsigned v) HWY_ATTR { return as_f(hn::LoadU(kU, words + v * kWidth)); });
   }
 
-  // A fixed-point attachment clamps all that goes into a blend.
+  // A fixed-point attachment clamps the colours that go into a blend.
   HWY_INLINE Row clamp(const Row& row) const {
     if (numeric_ == isa::Numeric::kFloat) return row;
     const F low = splat_f(numeric_ == isa::Numeric::kSnorm ? -1 : 0);
@@ -90,8 +90,9 @@ class Blender {
   HWY_INLINE Row read(const texture::ChannelsIn& channels, unsigned c) const {
     return channels[c] != nullptr ? clamp(load(channels[c])) : same(c == kAlpha ? 1 : 0);
   }
-  HWY_INLINE Row one_minus(const Row& row) const {
-    return clamp(each([&](unsigned v) HWY_ATTR { return splat_f(1) - row[v]; }));
+  // Of a signed colour this may reach 2. Khronos's tests require that it is not clamped again.
+  HWY_INLINE static Row one_minus(const Row& row) {
+    return each([&](unsigned v) HWY_ATTR { return splat_f(1) - row[v]; });
   }
 
   HWY_INLINE Row saturated_alpha() const {

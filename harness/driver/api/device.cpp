@@ -1,7 +1,7 @@
 // Devices, their options, and where their reports go.
 #include "harness/driver/api/device.h"
 
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/scheduler.h"
 #include "harness/driver/resources/resources.h"
 #include "harness/driver/watch/link.h"
 #include "harness/events/events.h"
@@ -75,12 +75,14 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
 
 void DestroyDevice(VkDevice device, Allocator) { delete from(device); }
 
-void GetDeviceQueue(VkDevice device, uint32_t, uint32_t, VkQueue* queue) {
-  *queue = to_handle(from(device)->queue.get());
+// The first family has one queue, so the second's are numbered on from there.
+void GetDeviceQueue(VkDevice device, uint32_t family, uint32_t index, VkQueue* queue) {
+  *queue = to_handle(&from(device)->scheduler->queues.at(family + index));
 }
 
 void GetDeviceQueue2(VkDevice device, const VkDeviceQueueInfo2* info, VkQueue* queue) {
-  *queue = info->flags == 0 ? to_handle(from(device)->queue.get()) : VK_NULL_HANDLE;
+  *queue = VK_NULL_HANDLE;
+  if (info->flags == 0) GetDeviceQueue(device, info->queueFamilyIndex, info->queueIndex, queue);
 }
 
 VkResult SetDebugUtilsObjectNameEXT(VkDevice, const VkDebugUtilsObjectNameInfoEXT* info) {
@@ -144,7 +146,7 @@ Device::Device(const PhysicalDevice& physical)
       chip(*physical.chip),
       border_colors(addresses, chip),
       uploads(addresses.allocate_in_heap(kUploadBytes)),
-      queue(std::make_unique<Queue>(*this)),
+      scheduler(std::make_unique<Scheduler>(*this)),
       link(watch::Link::open()) {}
 
 Device::~Device() = default;

@@ -10,6 +10,8 @@
 
 namespace lockstep::harness::driver {
 
+class Scheduler;
+
 namespace watch {
 class Link;
 }
@@ -22,7 +24,9 @@ struct Device : Object {
   // debug messengers, or else to standard error, and is added to the file LOCKSTEP_LOG names.
   void report(const protocol::Event& event);
   bool uses_referee() const { return sanitizes || referee.enabled; }
-  bool keeps_plain_descriptors() const { return uses_referee() || checks_barriers || link != nullptr; }
+  bool keeps_plain_descriptors() const {
+    return uses_referee() || checks_barriers || link != nullptr;
+  }
 
   const PhysicalDevice& physical;
   const Chip& chip;
@@ -32,7 +36,7 @@ struct Device : Object {
   OwnedBlock uploads;
   // What stages hand on in memory, from compiler::kPatchRing on. Made when first needed.
   std::array<OwnedBlock, 3> rings;
-  std::unique_ptr<Queue> queue;
+  std::unique_ptr<Scheduler> scheduler;
   std::unique_ptr<watch::Link> link;  // Null unless `exec` watches the program's launches.
 
   Names enabled;  // Features and extensions.

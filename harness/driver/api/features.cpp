@@ -109,6 +109,7 @@ constexpr Offer kOffers[] = {
     // The rest.
     {"VK_AMD_draw_indirect_count"},
     {"VK_AMD_shader_core_properties", &ChipTraits::has_amd_core},
+    {"VK_EXT_attachment_feedback_loop_layout attachmentFeedbackLoopLayout"},
     {"VK_EXT_border_color_swizzle borderColorSwizzle borderColorSwizzleFromImage"},
     {"VK_EXT_color_write_enable colorWriteEnable"},
     {"VK_EXT_conditional_rendering conditionalRendering inheritedConditionalRendering"},
@@ -134,6 +135,9 @@ constexpr Offer kOffers[] = {
     {"VK_EXT_non_seamless_cube_map nonSeamlessCubeMap"},
     {"VK_EXT_primitive_topology_list_restart primitiveTopologyListRestart "
      "primitiveTopologyPatchListRestart"},
+    {"VK_EXT_primitives_generated_query primitivesGeneratedQuery "
+     "primitivesGeneratedQueryWithRasterizerDiscard primitivesGeneratedQueryWithNonZeroStreams",
+     &ChipTraits::chains_stages},
     {"VK_EXT_provoking_vertex provokingVertexLast"},
     {"transformFeedbackPreservesProvokingVertex", &ChipTraits::chains_stages},
     {"VK_EXT_robustness2 robustBufferAccess2 robustImageAccess2 nullDescriptor"},

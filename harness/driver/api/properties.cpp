@@ -3,12 +3,16 @@
 #include <cstring>
 
 #include "harness/driver/api/instance.h"
+#include "harness/driver/sync/history.h"
 
 namespace lockstep::harness::driver {
 namespace {
 
 constexpr VkShaderStageFlags kStages =
     VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
+constexpr VkShaderStageFlags kChainedStages = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT |
+                                              VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT |
+                                              VK_SHADER_STAGE_GEOMETRY_BIT;
 constexpr uint32_t kMaxElements = 1 << 27;
 constexpr uint32_t kMaxInlineBlocks = 8;
 
@@ -177,7 +181,7 @@ VkPhysicalDeviceVulkan11Properties vulkan11_properties(const PhysicalDevice& dev
       .deviceUUID = {'L', 'o', 'c', 'k', 's', 't', 'e', 'p', static_cast<uint8_t>(device.target)},
       .driverUUID = {'L', 'o', 'c', 'k', 's', 't', 'e', 'p'},
       .subgroupSize = device.traits.subgroup_size,
-      .subgroupSupportedStages = kStages,
+      .subgroupSupportedStages = kStages | (device.traits.chains_stages ? kChainedStages : 0),
       .subgroupSupportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1,
       .pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES,
       .maxMultiviewViewCount = 16,
@@ -329,17 +333,25 @@ void GetPhysicalDeviceProperties2(VkPhysicalDevice handle, VkPhysicalDevicePrope
   }
 }
 
-constexpr VkQueueFamilyProperties kQueueFamily{
-    VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, 1, 64, {1, 1, 1}};
-
-void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice, uint32_t* count,
-                                            VkQueueFamilyProperties* out) {
-  enumerate(1, count, out, [](size_t, auto& item) { item = kQueueFamily; });
+std::vector<VkQueueFamilyProperties> queue_families(VkPhysicalDevice device) {
+  constexpr VkQueueFlags kCompute = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT;
+  std::vector<VkQueueFamilyProperties> all{{VK_QUEUE_GRAPHICS_BIT | kCompute, 1, 64, {1, 1, 1}}};
+  if (from(device)->traits.has_compute_queues)
+    all.push_back({kCompute, sync::kMaxQueues - 1, 64, {1, 1, 1}});
+  return all;
 }
 
-void GetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice, uint32_t* count,
+void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice device, uint32_t* count,
+                                            VkQueueFamilyProperties* out) {
+  const auto all = queue_families(device);
+  enumerate(all.size(), count, out, [&](size_t i, auto& item) { item = all[i]; });
+}
+
+void GetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice device, uint32_t* count,
                                              VkQueueFamilyProperties2* out) {
-  enumerate(1, count, out, [](size_t, auto& item) { item.queueFamilyProperties = kQueueFamily; });
+  const auto all = queue_families(device);
+  enumerate(all.size(), count, out,
+            [&](size_t i, auto& item) { item.queueFamilyProperties = all[i]; });
 }
 
 void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice, VkPhysicalDeviceMemoryProperties* out) {

@@ -5,7 +5,7 @@
 
 #include "harness/driver/api/device.h"
 #include "harness/driver/api/window.h"
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/scheduler.h"
 #include "harness/driver/watch/link.h"
 
 namespace lockstep::harness::driver {
@@ -84,7 +84,7 @@ VkResult GetDeviceGroupSurfacePresentModesKHR(VkDevice, VkSurfaceKHR,
   return VK_SUCCESS;
 }
 
-void present(Queue& queue, SwapchainKHR& swapchain, uint32_t index,
+void present(Scheduler& scheduler, SwapchainKHR& swapchain, uint32_t index,
              const std::optional<Window>& window) {
   const Box image = level_box(*swapchain.images[index], {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1});
   VkResult status = VK_SUCCESS;
@@ -93,7 +93,7 @@ void present(Queue& queue, SwapchainKHR& swapchain, uint32_t index,
   } catch (const Failure& failure) {
     status = failure.result;  // The surface is lost, not the device.
   }
-  queue.update([&] {
+  scheduler.update([&] {
     swapchain.status = status;
     swapchain.free.push_back(index);
   });
@@ -120,7 +120,7 @@ VkResult CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR* inf
     swapchain.presentations.emplace_back().commands = {
         [&swapchain, index, window = Window::of(info->surface)](Execution& run) {
           if (run.device.link) ++run.device.link->frame;
-          present(*run.device.queue, swapchain, index, window);
+          present(*run.device.scheduler, swapchain, index, window);
         }};
   }
   *out = to_handle(owner.release());
@@ -137,16 +137,16 @@ VkResult GetSwapchainImagesKHR(VkDevice, VkSwapchainKHR swapchain, uint32_t* cou
 VkResult AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout,
                              VkSemaphore semaphore, VkFence fence, uint32_t* index) {
   std::deque<uint32_t>& free = from(swapchain)->free;
-  Queue& queue = *from(device)->queue;
-  const VkResult result = queue.wait(timeout, [&] { return !free.empty(); });
+  Scheduler& scheduler = *from(device)->scheduler;
+  const VkResult result = scheduler.wait(timeout, [&] { return !free.empty(); });
   if (result != VK_SUCCESS) return result == VK_TIMEOUT && timeout == 0 ? VK_NOT_READY : result;
-  queue.update([&] {
+  scheduler.update([&] {
     *index = free.front();
     free.pop_front();
   });
   Submission signals{.fence = from(fence)};
   if (semaphore) signals.signals.emplace_back(from(semaphore), 1);
-  return queue.submit({signals});
+  return scheduler.submit(scheduler.queues[0], {signals});
 }
 
 VkResult AcquireNextImage2KHR(VkDevice device, const VkAcquireNextImageInfoKHR* info,
@@ -165,9 +165,9 @@ VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
   for (size_t i = 0; i < swapchains.size(); ++i) {
     presentation.buffers.push_back(&from(swapchains[i])->presentations.at(info->pImageIndices[i]));
   }
-  const VkResult submitted = from(queue)->submit({presentation});
+  const VkResult submitted = from(queue)->scheduler->submit(*from(queue), {presentation});
   VkResult worst = submitted;
-  from(queue)->update([&] {
+  from(queue)->scheduler->update([&] {
     for (size_t i = 0; i < swapchains.size(); ++i) {
       const VkResult result = submitted != VK_SUCCESS ? submitted : from(swapchains[i])->status;
       if (info->pResults != nullptr) info->pResults[i] = result;

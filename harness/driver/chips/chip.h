@@ -31,6 +31,7 @@ inline constexpr unsigned kMaxPushConstantBytes = 256;
 struct ChipTraits {
   VkDriverId driver_id{};
   bool is_discrete = false;
+  bool has_compute_queues = false;
   bool has_amd_core = false;  // It is described by VK_AMD_shader_core_properties.
 
   uint32_t subgroup_size = 64;

@@ -68,6 +68,7 @@ class GcnChip final : public Chip {
   ChipTraits traits() const override {
     return {.driver_id = VK_DRIVER_ID_MESA_RADV,
             .is_discrete = true,
+            .has_compute_queues = true,
             .has_amd_core = true,
             .max_shared_bytes = isa::gcn::kLdsBytes,
             .max_samples = 8,

@@ -41,7 +41,9 @@ enum Counter : uint8_t {
   kSamplesPassed,
   // For each stream, the primitives that transform feedback wrote and those that it was given.
   kFirstStream,
-  kCounters = kFirstStream + 2 * isa::kStreams,
+  // For each stream, the primitives that were made, whether or not transform feedback is active.
+  kFirstGenerated = kFirstStream + 2 * isa::kStreams,
+  kCounters = kFirstGenerated + isa::kStreams,
 };
 
 struct Execution {

@@ -72,7 +72,8 @@ raster::StencilFace stencil_face(const GraphicsState& state, unsigned face) {
 raster::DepthStencil depth_stencil(const Execution& run) {
   const GraphicsState& state = run.state;
   const Rendering& rendering = run.rendering;
-  raster::DepthStencil result{.is_read_by_shader = rendering.reads_depth_stencil};
+  raster::DepthStencil result{.is_read_by_shader =
+                                  rendering.reads_depth_stencil || state.samples_depth_stencil};
   if (rendering.depth.view != nullptr && (state.depth_test || state.bounds_test)) {
     result.depth = rendering.depth.view->view(VK_IMAGE_ASPECT_DEPTH_BIT);
     if (state.depth_test) result.compare = static_cast<isa::CompareOp>(state.depth_compare);

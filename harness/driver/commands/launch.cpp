@@ -216,6 +216,8 @@ void count(Execution& run, const raster::DrawResult& result) {
   run.counts[kPrimitivesAfterClipping] += result.primitives_after_clipping;
   run.counts[kFragmentInvocations] += result.fragment_invocations;
   run.counts[kSamplesPassed] += result.samples_passed;
+  for (unsigned stream = 0; stream < isa::kStreams; ++stream)
+    run.counts[kFirstGenerated + stream] += result.generated[stream];
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "harness/driver/commands/observer.h"
 
 #include "harness/driver/api/device.h"
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/scheduler.h"
 #include "harness/events/log.h"
 #include "isa/isa.h"
 
@@ -33,7 +33,7 @@ void PipelineObserver::report(const protocol::Event& event) { device_.report(eve
 
 void PipelineObserver::on_counts(const emu::Counts& counts) {
   if (counts.waves != 0 && !std::exchange(device_.has_launched, true)) events::log_launch();
-  if (counts.timing) device_.queue->nanoseconds += counts.timing->nanoseconds;
+  if (counts.timing) device_.scheduler->nanoseconds += counts.timing->nanoseconds;
   if (device_.reports_counts || device_.link) EventObserver::on_counts(counts);
 }
 

@@ -1,4 +1,4 @@
-// Occlusion queries, pipeline statistics and timestamps.
+// Occlusion queries, pipeline statistics, counts of primitives and timestamps.
 #include <bit>
 #include <cstring>
 
@@ -39,14 +39,16 @@ VkResult CreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo* info, All
       counters = info->pipelineStatistics & low_bits(kSamplesPassed);
       break;
     case VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT: counters = 3U << kFirstStream; break;
-    case VK_QUERY_TYPE_TIMESTAMP: from(device)->queue->has_timestamps = true; break;
+    case VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT: counters = 1U << kFirstGenerated; break;
+    case VK_QUERY_TYPE_TIMESTAMP: from(device)->scheduler->has_timestamps = true; break;
     default: return VK_ERROR_FEATURE_NOT_PRESENT;
   }
   return publish(QueryPool{{}, std::vector<Query>(info->queryCount), counters}, pool);
 }
 
 void ResetQueryPool(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count) {
-  from(device)->queue->update([&] { std::ranges::fill(from(pool)->range(first, count), Query()); });
+  from(device)->scheduler->update(
+      [&] { std::ranges::fill(from(pool)->range(first, count), Query()); });
 }
 
 size_t word_bytes(VkQueryResultFlags flags) { return flags & VK_QUERY_RESULT_64_BIT ? 8 : 4; }
@@ -66,7 +68,7 @@ VkResult GetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first, 
                              size_t, void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
   const std::span<const Query> queries = from(pool)->range(first, count);
   const uint64_t timeout = flags & VK_QUERY_RESULT_WAIT_BIT ? UINT64_MAX : 0;
-  const VkResult result = from(device)->queue->wait(timeout, [&] {
+  const VkResult result = from(device)->scheduler->wait(timeout, [&] {
     for (uint32_t i = 0; i < count; ++i) {
       write_result(*from(pool), queries[i], flags, static_cast<uint8_t*>(data) + i * stride);
     }
@@ -84,7 +86,7 @@ void CmdResetQueryPool(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first,
 void finish(const Execution& run, VkQueryPool pool, uint32_t index, const Query& result) {
   const auto queries =
       from(pool)->range(index, std::max(std::popcount(run.rendering.view_mask), 1));
-  run.device.queue->update([&] {
+  run.device.scheduler->update([&] {
     std::ranges::fill(queries, Query{true});
     queries[0] = result;
   });
@@ -92,7 +94,8 @@ void finish(const Execution& run, VkQueryPool pool, uint32_t index, const Query&
 
 uint32_t counters_of(VkQueryPool pool, uint32_t stream) {
   if (stream >= isa::kStreams) invalid("there are {} vertex streams", isa::kStreams);
-  return from(pool)->counters << 2 * stream;
+  // A query of streams has the counters of the first, and each other stream's follow those.
+  return from(pool)->counters << from(pool)->values_per_query() * stream;
 }
 
 // Only one query of each type and stream is active at a time.
@@ -127,7 +130,7 @@ void CmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t index) {
 template <class Stage>
 void write_timestamp(VkCommandBuffer buffer, Stage, VkQueryPool pool, uint32_t index) {
   record(buffer, [=](Execution& run) {
-    finish(run, pool, index, {true, {++run.device.queue->nanoseconds}});
+    finish(run, pool, index, {true, {++run.device.scheduler->nanoseconds}});
   });
 }
 

@@ -83,8 +83,8 @@ RenderPass::Subpass& add_subpass(const Info& info, uint32_t view_mask, RenderPas
   return subpass;
 }
 
-// One within a subpass only permits barriers. Where none leads out of the pass, Vulkan adds one that
-// makes attachments available.
+// One within a subpass only permits barriers. Where none leads out of the pass, Vulkan adds one
+// that makes attachments available.
 template <class Info>
 void add_dependencies(const Info& info, RenderPass& pass) {
   for (const auto& each : std::span(info.pDependencies, info.dependencyCount)) {
@@ -186,7 +186,7 @@ struct Clear {
 
 Command begin(Rendering rendering, std::vector<Clear> clears, bool resumes = false) {
   return [rendering = std::move(rendering), clears = std::move(clears), resumes](Execution& run) {
-    if (!resumes) run.device.queue->checker.begin_rendering();
+    if (!resumes) run.device.scheduler->checker.begin_rendering();
     for (const auto& [attachment, region, value] : clears) clear(run, attachment, region, value);
     run.rendering = rendering;
   };
@@ -297,15 +297,17 @@ void CmdBeginRenderPass(VkCommandBuffer buffer, const VkRenderPassBeginInfo* inf
 
   from(buffer)->subpasses.clear();
   for (uint32_t i = 0; i < pass.subpasses.size(); ++i) {
-    const Command start = begin(lower(pass.subpasses[i], views, {info->renderArea, framebuffer.layers}),
-                          clears_of(i, *info, views));
-    from(buffer)->subpasses.emplace_back([i, waits = pass.subpasses[i].waits, start](Execution& run) {
-      run.device.queue->checker.add_subpass(i, waits);
-      start(run);
-    });
+    const Command start =
+        begin(lower(pass.subpasses[i], views, {info->renderArea, framebuffer.layers}),
+              clears_of(i, *info, views));
+    from(buffer)->subpasses.emplace_back(
+        [i, waits = pass.subpasses[i].waits, start](Execution& run) {
+          run.device.scheduler->checker.add_subpass(i, waits);
+          start(run);
+        });
   }
   from(buffer)->subpasses.emplace_back([afterwards = pass.afterwards](Execution& run) {
-    run.device.queue->checker.add_subpass(VK_SUBPASS_EXTERNAL, afterwards);
+    run.device.scheduler->checker.add_subpass(VK_SUBPASS_EXTERNAL, afterwards);
   });
   begin_next_subpass(buffer);
 }

@@ -4,7 +4,7 @@
 
 #include "emu/transfer.h"
 #include "harness/driver/api/device.h"
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/scheduler.h"
 #include "harness/driver/sync/work.h"
 
 namespace lockstep::harness::driver {
@@ -35,7 +35,7 @@ class Traffic {
   }
 
   void finish() {
-    device_.queue->nanoseconds += emu::transfer_nanoseconds(device_.physical.target, bytes_);
+    device_.scheduler->nanoseconds += emu::transfer_nanoseconds(device_.physical.target, bytes_);
     work_.finish();
   }
 

@@ -168,6 +168,8 @@ void FixedFunctions::link(const FixedFunctions& library) {
 // Pointers to state that cannot matter may hold anything, and are not followed.
 void FixedFunctions::read(const VkGraphicsPipelineCreateInfo& info, Parts wanted) {
   parts |= wanted;
+  state.samples_depth_stencil |=
+      (info.flags & VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT) != 0;
   if (wanted != 0 && info.pDynamicState != nullptr)
     read_dynamic(*info.pDynamicState, wanted, dynamic);
   if ((wanted & kVertexInput) != 0) {

@@ -83,6 +83,7 @@ struct DepthStencilState {
   Faces<uint32_t> compare_masks{};
   Faces<uint32_t> write_masks{};
   Faces<uint32_t> references{};
+  bool samples_depth_stencil = false;  // The pipeline has a feedback loop through that attachment.
 };
 
 struct BlendState {

@@ -1,7 +1,7 @@
 #include "harness/driver/sync/barriers.h"
 
 #include "harness/driver/api/device.h"
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/scheduler.h"
 #include "harness/driver/sync/work.h"
 #include "support/bits.h"
 
@@ -39,7 +39,7 @@ std::shared_ptr<const Ranges> bytes_of(const auto& barrier) {
 
 void record(VkCommandBuffer buffer, Dependencies dependencies) {
   driver::record(buffer, [dependencies = std::move(dependencies)](Execution& run) {
-    run.device.queue->checker.add(dependencies);
+    run.device.scheduler->checker.add(dependencies);
   });
 }
 

@@ -38,27 +38,50 @@ void Checker::add_subpass(uint32_t index, const std::vector<Dependency>& waits) 
   history_.add_subpass(index, waits);
 }
 
-void Checker::note_completed(Position position) {
-  for (Position known = completed_; known < position;)
-    if (completed_.compare_exchange_weak(known, position)) return;
+Signal Checker::signal(Stages stages) const {
+  Signal signal{history_.queue, stages, awaited_[history_.queue]};
+  signal.clock[signal.queue] = history_.now();
+  return signal;
+}
+
+void Checker::wait_for(const Signal& semaphore, Stages stages) {
+  Clock& awaited = awaited_[history_.queue];
+  std::ranges::transform(awaited, semaphore.clock, awaited.begin(), std::ranges::max);
+  add({{.source = {semaphore.stages},
+        .target = {stages, kEverything.accesses},
+        .is_semaphore = true,
+        .signalled = semaphore.position(),
+        .queue = semaphore.queue}});
+}
+
+// Callers hold the scheduler's lock, so there is one writer at a time.
+void Checker::note_completed(const Signal& signal) {
+  for (unsigned queue = 0; queue < kMaxQueues; ++queue)
+    completed_[queue] = std::max(completed_[queue].load(), signal.clock[queue]);
 }
 
 // Accesses that are done stay where they are, and are passed over, until they are worth a sweep.
 void Checker::retire() {
-  if (history_.overflow() > completed_ && !std::exchange(has_overflowed_, true)) {
+  Position first_needed = kNow;
+  for (unsigned queue = 0; queue < kMaxQueues; ++queue) {
+    const Position done = std::max(retired_[queue], completed_[queue].load());
+    retired_[queue] = std::max(done, history_.overflow());
+    if (last_commands_[queue] > retired_[queue])
+      first_needed = std::min(first_needed, retired_[queue]);
+    if (std::min(retired_[queue], last_commands_[queue]) <= done ||
+        std::exchange(has_overflowed_, true))
+      continue;
     device_.report({.kind = protocol::EventKind::kFault,
                     .rule = kRule,
-                    .message = "sync.missing-barrier: the host has not waited for over 65,536 "
-                               "barriers, so accesses before the last half of those are unchecked"});
+                    .message =
+                        "sync.missing-barrier: the host has not waited for over 65,536 "
+                        "barriers, so accesses before the last half of those are unchecked"});
   }
-  retired_ = std::max({retired_, completed_.load(), history_.overflow()});
-  history_.forget_until(retired_);
-  if (last_command_ > retired_ && segments_.size() <= 2 * swept_size_) return;
-  const auto is_retired = [&](const SharedAccess& each) {
-    return !each || each->position <= retired_;
-  };
+  history_.forget_until(first_needed);
+  if (first_needed != kNow && segments_.size() <= 2 * swept_size_) return;
+  const auto is_gone = [&](const SharedAccess& each) { return !each || is_retired(*each); };
   std::erase_if(segments_, [&](const auto& each) {
-    return is_retired(each.second.write) && std::ranges::all_of(each.second.reads, is_retired);
+    return is_gone(each.second.write) && std::ranges::all_of(each.second.reads, is_gone);
   });
   swept_size_ = segments_.size();
 }
@@ -66,15 +89,15 @@ void Checker::retire() {
 void Checker::add_command(std::string_view kind, const Pipeline* pipeline,
                           std::vector<Touch> touches) {
   retire();
-  last_command_ = history_.advance();
+  const Position now = last_commands_[history_.queue] = history_.advance();
   const uint64_t ordinal = ++ordinals_[kind];
   // A command's writes replace its reads.
   std::ranges::stable_partition(touches, [](const Touch& touch) { return !writes(touch.use); });
   std::vector<SharedAccess> accesses;
   for (Touch& touch : touches) {
     accesses.push_back(std::make_shared<Access>(
-        Access{last_command_, touch.use, touch.use.is_attachment ? subpass_ : 0, kind, ordinal,
-               pipeline, pipeline != nullptr ? pipeline->debug_name : ""}));
+        Access{now, history_.queue, touch.use, touch.use.is_attachment ? subpass_ : 0, kind,
+               ordinal, pipeline, pipeline != nullptr ? pipeline->debug_name : ""}));
     normalize(touch.ranges);
     for (const Range range : touch.ranges) check(*accesses.back(), range);
   }
@@ -98,7 +121,7 @@ void Checker::check(const Access& access, Range range) {
 }
 
 void Checker::check_pair(const Access& earlier, const Access& later, Range range) {
-  if (earlier.position <= retired_ || (earlier.subpass != 0 && earlier.subpass == later.subpass) ||
+  if (is_retired(earlier) || (earlier.subpass != 0 && earlier.subpass == later.subpass) ||
       (earlier.use.kind == Use::Kind::kAtomic && later.use.kind == Use::Kind::kAtomic))
     return;
   const auto pair = std::tuple(earlier.kind, earlier.pipeline, later.kind, later.pipeline);
@@ -106,8 +129,8 @@ void Checker::check_pair(const Access& earlier, const Access& later, Range range
   const Need need = !writes(earlier.use) ? Need::kExecution
                     : reads(later.use)   ? Need::kVisibility
                                          : Need::kAvailability;
-  const Need lacking =
-      history_.lacking(need, earlier.position, earlier.use.scope, as_target(later.use), range);
+  const Need lacking = history_.lacking(need, {earlier.position, earlier.queue, earlier.use.scope},
+                                        as_target(later.use), range);
   if (lacking == Need::kNothing) return;
   reported_.insert(pair);
   report(earlier, later, range, lacking);
@@ -134,7 +157,7 @@ void Checker::remember(const SharedAccess& access, Range range) {
     if (each == end || each->first > at)
       each = segments_.emplace_hint(each, at, Segment{each == end ? range.end : each->first});
     std::erase_if(each->second.reads, [&](const SharedAccess& read) {
-      return read->use.scope.stages == access->use.scope.stages;
+      return read->queue == access->queue && read->use.scope.stages == access->use.scope.stages;
     });
     each->second.reads.push_back(access);
   }
@@ -152,12 +175,17 @@ void Checker::report(const Access& earlier, const Access& later, Range range, Ne
                           : "the barriers between them do not make that write visible to this read";
   const uint64_t base = device_.addresses.memory().range(isa::GpuAddress{range.first}).first;
   const bool needs_memory = writes(earlier.use);
+  const std::string remedy =
+      earlier.queue != later.queue
+          ? "they are on different queues, so make the second wait for a semaphore"
+          : fmt::format("put a barrier between them, from {} to {}",
+                        text_of(earlier.use.scope, needs_memory),
+                        text_of(as_target(later.use), needs_memory));
   const std::string message = fmt::format(
-      "{}: {} {} what {} {}, and {} (bytes {} to {} of the memory at {:#x})\n"
-      "  remedy: put a barrier between them, from {} to {}",
-      kRule, later.name(), writes(later.use) ? "overwrites" : "reads", earlier.name(),
+      "{}: {} {} what {} {}, and {} (bytes {} to {} of the memory at {:#x})\n  remedy: {}", kRule,
+      later.name(), writes(later.use) ? "overwrites" : "reads", earlier.name(),
       needs_memory ? "wrote" : "read", cause, range.first - base, range.end - base - 1, base,
-      text_of(earlier.use.scope, needs_memory), text_of(as_target(later.use), needs_memory));
+      remedy);
   device_.report({.kind = protocol::EventKind::kFault,
                   .is_error = std::ranges::count(device_.run_options.allowed_rules, kRule) == 0,
                   .rule = kRule,

@@ -23,13 +23,27 @@ struct Touch {
   Ranges ranges;
 };
 
-// Only the thread that runs the queue's commands may use it, but for `note_completed`.
+// For each queue, a position up to which its work is over.
+using Clock = std::array<Position, kMaxQueues>;
+
+// The signal of a semaphore, a fence or an event.
+struct Signal {
+  Position position() const { return clock[queue]; }
+
+  unsigned queue = 0;
+  Stages stages = 0;
+  Clock clock{};
+};
+
+// Only the thread that runs commands may use it, but for `note_completed`.
 class Checker {
  public:
   explicit Checker(Device& device) : device_(device) {}
 
   bool is_on() const;
-  Position now() const { return history_.now(); }
+  void switch_to(unsigned queue) { history_.queue = queue; }
+  Signal signal(Stages stages = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT) const;
+  void wait_for(const Signal& semaphore, Stages stages);
 
   void add(const std::vector<Dependency>& dependencies);
   // Attachments are in rasterization order from here to the next such call.
@@ -39,12 +53,13 @@ class Checker {
   // `kind` is a noun, such as "dispatch". `pipeline` may be null.
   void add_command(std::string_view kind, const Pipeline* pipeline, std::vector<Touch> touches);
 
-  // The host has seen that all before this position is done, so what it submits next comes after.
-  void note_completed(Position position);
+  // The host has seen this signal, so what it submits next comes after.
+  void note_completed(const Signal& signal);
 
  private:
   struct Access {
     Position position = 0;
+    unsigned queue = 0;
     Use use;
     uint64_t subpass = 0;
     std::string_view kind;
@@ -60,10 +75,11 @@ class Checker {
   struct Segment {
     uint64_t end = 0;
     SharedAccess write;
-    std::vector<SharedAccess> reads;  // The last of each stage, since the write.
+    std::vector<SharedAccess> reads;  // The last of each queue and stage, since the write.
   };
   using Segments = std::map<uint64_t, Segment>;  // By first address.
 
+  bool is_retired(const Access& access) const { return access.position <= retired_[access.queue]; }
   void retire();
   Segments::iterator split_at(uint64_t address);
   void check(const Access& access, Range range);
@@ -75,10 +91,11 @@ class Checker {
   History history_;
   Segments segments_;
   size_t swept_size_ = 0;
-  std::atomic<Position> completed_ = 0;
-  Position retired_ = 0;
+  std::array<Clock, kMaxQueues> awaited_{};  // What each queue has waited for.
+  std::array<std::atomic<Position>, kMaxQueues> completed_{};
+  Clock retired_{};
+  Clock last_commands_{};
   bool has_overflowed_ = false;
-  Position last_command_ = 0;
   uint64_t subpass_ = 0;
   std::map<std::string_view, uint64_t> ordinals_;
   // A loop would repeat a report with other numbers, so each pair of pipelines has one.

@@ -8,7 +8,8 @@ namespace {
 
 constexpr size_t kMostEntries = 1 << 16;
 
-// The stages that wait for an access, and those that wait until its write is available.
+// The stages of one queue that wait for an access, and those that wait until its write is
+// available.
 struct Chains {
   Stages after_access = 0;
   Stages after_available = 0;
@@ -45,7 +46,7 @@ bool names(Scope scope, Scope access) {
 }  // namespace
 
 void History::add(const std::vector<Dependency>& dependencies) {
-  Entry& entry = entries_.emplace_back(Entry{advance(), !subpass_starts_.empty()});
+  Entry& entry = entries_.emplace_back(Entry{advance(), queue, !subpass_starts_.empty()});
   for (Dependency dependency : dependencies) {
     dependency.source = expanded(dependency.source);
     dependency.target = expanded(dependency.target);
@@ -82,41 +83,47 @@ Position History::overflow() const {
   return entries_.size() > kMostEntries ? entries_[entries_.size() / 2].position : 0;
 }
 
-Need History::lacking(Need need, Position position, Scope earlier, Scope later, Range range) const {
+Need History::lacking(Need need, const Earlier& earlier, Scope later, Range range) const {
   // How the chains grew, since a signal sees them as they were then.
-  std::vector<std::pair<Position, Chains>> growth{{position, {}}};
-  const auto chains_at = [&](Position place) {
-    const auto next = std::ranges::upper_bound(growth, place, {}, &std::pair<Position, Chains>::first);
-    return next == growth.begin() ? Chains() : std::prev(next)->second;
+  using Moment = std::pair<Position, std::array<Chains, kMaxQueues>>;
+  std::vector<Moment> growth{{earlier.position, {}}};
+  const auto chains_at = [&](Position place, unsigned on) {
+    const auto next = std::ranges::upper_bound(growth, place, {}, &Moment::first);
+    return next == growth.begin() ? Chains() : std::prev(next)->second[on];
   };
-  const auto first = std::ranges::upper_bound(entries_, position, {}, &Entry::position);
+  const auto first = std::ranges::upper_bound(entries_, earlier.position, {}, &Entry::position);
   for (auto entry = first; entry != entries_.end(); ++entry) {
-    Chains chains = chains_at(entry->restarts_from);
+    Chains chains = chains_at(entry->restarts_from, entry->queue);
     for (const auto& [dependency, waits_for, holds_back, scope_start] : entry->steps) {
-      if (dependency.signalled < position) continue;
-      const Chains before = chains_at(dependency.signalled);
-      const Stages covered = before.after_access | (position > scope_start ? earlier.stages : 0);
-      if ((waits_for & covered) == 0) continue;
+      if (dependency.signalled < earlier.position) continue;
+      const unsigned source = dependency.queue.value_or(entry->queue);
+      const Chains before = chains_at(dependency.signalled, source);
+      const bool is_in_scope = earlier.queue == source && earlier.position > scope_start;
+      if ((waits_for & (before.after_access | (is_in_scope ? earlier.scope.stages : 0))) == 0)
+        continue;
       chains.after_access |= holds_back;
       chains.is_visible |= before.is_visible;
       if (need == Need::kExecution) continue;
       const Cover cover = cover_of(dependency.ranges.get(), range);
       if (cover.boundary) {
-        const Need low = lacking(need, position, earlier, later, {range.first, *cover.boundary});
+        const Need low = lacking(need, earlier, later, {range.first, *cover.boundary});
         if (low != Need::kNothing) return low;
-        return lacking(need, position, earlier, later, {*cover.boundary, range.end});
+        return lacking(need, earlier, later, {*cover.boundary, range.end});
       }
       const bool flushes =
-          dependency.is_semaphore || (cover.is_whole && names(dependency.source, earlier));
+          dependency.is_semaphore || (cover.is_whole && names(dependency.source, earlier.scope));
       if (!flushes && (waits_for & before.after_available) == 0) continue;
       chains.after_available |= holds_back;
       chains.is_visible |= cover.is_whole && names(dependency.target, later);
     }
-    if (!entry->is_in_pass && chains.lacking(need, later.stages) == Need::kNothing)
+    if (entry->queue == queue && !entry->is_in_pass &&
+        chains.lacking(need, later.stages) == Need::kNothing)
       return Need::kNothing;
-    if (chains != growth.back().second) growth.emplace_back(entry->position, chains);
+    if (chains == growth.back().second[entry->queue]) continue;
+    growth.push_back({entry->position, growth.back().second});
+    growth.back().second[entry->queue] = chains;
   }
-  return growth.back().second.lacking(need, later.stages);
+  return growth.back().second[queue].lacking(need, later.stages);
 }
 
 }  // namespace lockstep::harness::driver::sync

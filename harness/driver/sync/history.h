@@ -1,10 +1,11 @@
-// The dependencies that a queue has met, and whether they order two accesses.
+// The dependencies that the queues have met, and whether they order two accesses.
 //
 // Nothing is done when a barrier runs but to note it. When two commands turn out to touch the same
 // bytes, the barriers between them are replayed, by the specification's rules for chains of
 // execution dependencies, availability and visibility.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -14,9 +15,11 @@
 
 namespace lockstep::harness::driver::sync {
 
-// Counts commands and barriers, in the order in which the queue runs them.
+// Counts commands and barriers, in the order in which they run.
 using Position = uint64_t;
 inline constexpr Position kNow = ~Position{0};
+
+inline constexpr unsigned kMaxQueues = 5;
 
 struct Dependency {
   Scope source;
@@ -26,6 +29,7 @@ struct Dependency {
   bool is_semaphore = false;
   // For an event or a semaphore, where it was signalled. The first scope ends there.
   Position signalled = kNow;
+  std::optional<unsigned> queue;  // That of the first scope, if it may be another.
   // For a subpass dependency, the subpass that it waits for. The first scope is that alone.
   std::optional<uint32_t> subpass;
 };
@@ -36,6 +40,14 @@ enum class Need : uint8_t {
   kExecution,     // A write after a read.
   kAvailability,  // A write after a write.
   kVisibility,    // A read after a write.
+};
+
+// When, where and how memory was touched. A scope lists what the access may be, and a dependency
+// has to name one of those.
+struct Earlier {
+  Position position = 0;
+  unsigned queue = 0;
+  Scope scope;
 };
 
 class History {
@@ -51,9 +63,10 @@ class History {
   // Where the older half of the barriers ends, once there are too many to keep. Otherwise zero.
   Position overflow() const;
 
-  // The first thing that is lacking between an access at `position` and one that comes now. Each
-  // scope lists what its access may be, and a dependency has to name one of those.
-  Need lacking(Need need, Position position, Scope earlier, Scope later, Range range) const;
+  // The first thing that is lacking between an earlier access and one that comes now.
+  Need lacking(Need need, const Earlier& earlier, Scope later, Range range) const;
+
+  unsigned queue = 0;  // The one that is running.
 
  private:
   struct Step {
@@ -64,6 +77,7 @@ class History {
   };
   struct Entry {
     Position position = 0;
+    unsigned queue = 0;
     bool is_in_pass = false;  // Then it holds only to the end of its subpass.
     // A subpass waits for no other unless it says so. Its chains start as they were at this place.
     Position restarts_from = kNow;

@@ -1,7 +1,7 @@
 #include "harness/driver/sync/work.h"
 
 #include "harness/driver/api/device.h"
-#include "harness/driver/commands/queue.h"
+#include "harness/driver/commands/scheduler.h"
 #include "harness/driver/pipelines/pipeline.h"
 #include "support/bits.h"
 
@@ -105,7 +105,7 @@ void Work::Listener::on_access(const AccessEvent& event) {
 }
 
 Work::Work(Device& device, std::string_view kind, const Pipeline* pipeline)
-    : checker_(device.queue->checker), kind_(kind), pipeline_(pipeline) {}
+    : checker_(device.scheduler->checker), kind_(kind), pipeline_(pipeline) {}
 
 Ranges& Work::ranges_for(const Use& use) {
   for (Touch& touch : touches_) {

@@ -62,6 +62,25 @@ TEST_P(Stages, FeedbackTakesWholePrimitivesInOrderUntilABufferIsFull) {
   EXPECT_THAT(primitives, ElementsAre(3, 5));
 }
 
+TEST_P(Stages, GeneratedPrimitivesAreCountedWithoutFeedback) {
+  VkQueryPool pool =
+      MAKE(QueryPool, .queryType = VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, .queryCount = 2);
+  more_stages = {{isa::Stage::kGeometry, R"(
+      layout(triangles) in; layout(points, max_vertices = 3) out;
+      void main() { EmitStreamVertex(0); EmitStreamVertex(3); EmitStreamVertex(3); })"}};
+  begin_rendering(commands, {});
+  graphics(kCover, kNothing, {});
+  VK(CmdBeginQueryIndexedEXT)(commands, pool, 0, 0, 0);
+  VK(CmdBeginQueryIndexedEXT)(commands, pool, 1, 0, 3);
+  VK(CmdDraw)(commands, 6, 2, 0, 0);
+  VK(CmdEndQueryIndexedEXT)(commands, pool, 0, 0);
+  VK(CmdEndQueryIndexedEXT)(commands, pool, 1, 3);
+  ASSERT_EQ(submit(), VK_SUCCESS);
+  std::array<uint32_t, 2> primitives{};
+  VK(GetQueryPoolResults)(device, pool, 0, 2, sizeof primitives, &primitives, sizeof(uint32_t), 0);
+  EXPECT_THAT(primitives, ElementsAre(4, 8));
+}
+
 TEST_P(Stages, FeedbackResumesAtItsCounterWhichAlsoSizesADraw) {
   const auto numbers = buffer(Words(6, 99));
   const auto counter = buffer(Words{8});

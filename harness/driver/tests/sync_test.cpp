@@ -60,6 +60,8 @@ class Sync : public DriverTest {
     return std::exchange(reports_, {});
   }
 
+  const std::vector<std::string>& reports_so_far() const { return reports_; }
+
   VkBuffer words{};
 
  private:
@@ -174,6 +176,41 @@ TEST_P(Sync, SubmissionsAreOrderedBySemaphoresAndByWhatTheHostHasSeen) {
   }
 }
 
+TEST_P(Sync, OnlyASemaphoreOrdersTwoQueues) {
+  if (!traits().has_compute_queues) GTEST_SKIP();
+  VkQueue other{};
+  VK(GetDeviceQueue)(device, 1, 2, &other);
+  // The reader is submitted first, and so may have to wait for its semaphore.
+  const VkSemaphoreTypeCreateInfo timeline{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
+                                           VK_SEMAPHORE_TYPE_TIMELINE};
+  VkSemaphore semaphore = MAKE(Semaphore, .pNext = &timeline);
+  VkCommandBuffer reader{};
+  const VkCommandBufferAllocateInfo one{.commandPool = MAKE(CommandPool), .commandBufferCount = 1};
+  VK(AllocateCommandBuffers)(device, &one, &reader);
+  std::swap(commands, reader);
+  barrier(kTransfer, kFilled, kCompute, kRead);
+  read_filled();
+  std::swap(commands, reader);
+
+  const uint64_t value = 1;
+  const VkTimelineSemaphoreSubmitInfo values{
+      VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, 1, &value, 1, &value};
+  VkSubmitInfo reading{{}, &values, 1, &semaphore, &kCompute, 1, &reader};
+  VK(QueueSubmit)(other, 1, &reading, {});
+  fill();
+  send({.pNext = &values, .signalSemaphoreCount = 1, .pSignalSemaphores = &semaphore});
+  // That the reader is done shows the host that the writer is too.
+  VK(QueueWaitIdle)(other);
+  fill();
+  send();
+  EXPECT_THAT(reports_so_far(), IsEmpty());
+
+  reading.waitSemaphoreCount = 0;
+  VK(QueueWaitIdle)(other);
+  VK(QueueSubmit)(other, 1, &reading, {});
+  EXPECT_THAT(reports(), ElementsAre(HasSubstr("on different queues")));
+}
+
 TEST_P(Sync, AnIndirectCommandIsARead) {
   for (const VkPipelineStageFlags stage :
        {VkFlags{VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT}, kCompute}) {
@@ -231,10 +268,10 @@ TEST_P(Sync, ASubpassDependencyOrdersOnlyItsTwoSubpasses) {
     std::vector<VkSubpassDependency> all;
     for (const auto& [source, waiter] : pairs)
       all.push_back({source, waiter, kOutputStage, kOutputStage, kWritten, kWritten});
-    VkRenderPass pass = MAKE(RenderPass, .attachmentCount = 1, .pAttachments = &attachment,
-                             .subpassCount = 3, .pSubpasses = subpasses.data(),
-                             .dependencyCount = static_cast<uint32_t>(all.size()),
-                             .pDependencies = all.data());
+    VkRenderPass pass =
+        MAKE(RenderPass, .attachmentCount = 1, .pAttachments = &attachment, .subpassCount = 3,
+             .pSubpasses = subpasses.data(), .dependencyCount = static_cast<uint32_t>(all.size()),
+             .pDependencies = all.data());
     VkFramebuffer framebuffer =
         MAKE(Framebuffer, .attachmentCount = 1, .pAttachments = &target.view, .layers = 1);
     const VkClearValue black{};
