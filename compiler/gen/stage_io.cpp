@@ -88,8 +88,9 @@ class Lowering final : public StageLowering {
   Value input_handle(Value vertex) {
     const bool is_hull = stage() == Stage::kControl;
     const auto handle = [&](unsigned n) {
-      return is_hull ? launch_scalar(kChannels + n)
-                     : launch_vector(geometry_.first_handle_register() + n);
+      const unsigned first = is_hull ? 1 : geometry_.first_handle_register();
+      const bool has_one_primitive = is_hull || geometry_.invocations > 1;
+      return has_one_primitive ? launch_scalar(first * kChannels + n) : launch_vector(first + n);
     };
     const unsigned known = context.state.patch_vertices;
     const unsigned count = !is_hull     ? geometry_.input_vertices
@@ -173,7 +174,8 @@ class Lowering final : public StageLowering {
     const Value lane = b.system(System::kLane);
     if (links.tessellation.vertices <= kChannels) return lane;
     return scaled(
-        field(launch_scalar(kInstanceWord), HullState::kInstanceShift, HullState::kInstanceBits),
+        field(launch_scalar(kInstanceWord), isa::gen::model(context.target).hull_instance_shift,
+              HullState::kInstanceBits),
         kChannels, lane);
   }
 

@@ -23,6 +23,7 @@ void load_inputs(Wave& wave, const ComputeState& state) {
 void load_inputs(Wave& wave, const VertexState& state) {
   load_chain_inputs(wave, state);
   give(wave, state.vertex_id, {Input::kVertexIndex});
+  if (state.view_id != kNoRegister) wave.write(reg(state.view_id), 0, {wave.b.constant(0)});
   if (state.instance_id != kNoRegister) {
     wave.write(reg(state.instance_id), 0,
                {wave.b.op(Op::kAdd, wave.b.input(Input::kInstance),

@@ -22,6 +22,9 @@ class Translator {
       if (program_.is_target(index)) labels_[index] = b_.label();
     }
     for (uint32_t index = 0; index < program_.size(); ++index) instruction(index);
+    if (!after_kill_) return;
+    b_.bind(after_kill_);
+    b_.end();
   }
 
  private:
@@ -152,6 +155,21 @@ class Translator {
     b_.end();
   }
 
+  // A killed pixel goes on as a helper, unless the launch has none. Only a ballot can tell.
+  void kill(uint32_t index) {
+    if (wave_.stage() != isa::Stage::kFragment && wave_.stage() != isa::Stage::kGeometry)
+      invalid("only fragment and geometry shaders can kill");
+    const Mask killed = wave_.predicate(program_[index].src[0]);
+    b_.write(b_.coverage(), b_.without(b_.coverage(), killed), wave_.enabled());
+    const auto* fragment = std::get_if<FragmentState>(&state_);
+    if (fragment == nullptr || fragment->pix_lod_enable || program_.predication(index) != Predication::kNone ||
+        std::ranges::count(program_, kMovmsk, &Instruction::opcode) == 0)
+      return;
+    if (!after_kill_) after_kill_ = b_.label();
+    b_.branch(killed, after_kill_);
+    wave_.enable(b_.active());
+  }
+
   void flow(uint32_t index) {
     const Instruction& in = program_[index];
     switch (in.opcode) {
@@ -165,11 +183,7 @@ class Translator {
       case kPredt: return wave_.enable(b_.both(b_.active(), wave_.predicate(reg(kP0))));
       case kPredf: return wave_.enable(b_.without(b_.active(), wave_.predicate(reg(kP0))));
       case kPrede: return wave_.enable(b_.active());
-      case kKill:
-        if (wave_.stage() != isa::Stage::kFragment && wave_.stage() != isa::Stage::kGeometry)
-          invalid("only fragment and geometry shaders can kill");
-        return b_.write(b_.coverage(), b_.without(b_.coverage(), wave_.predicate(in.src[0])),
-                        wave_.enabled());
+      case kKill: return kill(index);
       default: {
         const Mask lanes = taken(in);
         return b_.branch(lanes, destination(index));
@@ -183,6 +197,7 @@ class Translator {
   const StageState& state_;
   std::vector<lanes::Label> labels_;
   lanes::Label after_preamble_;
+  lanes::Label after_kill_;
 };
 
 }  // namespace

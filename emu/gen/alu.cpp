@@ -39,9 +39,8 @@ class Alu {
         finishes_product_(finishes_product) {}
 
   Outcome run() {
-    RegisterFile& registers = thread_.registers;
-    out_.under =
-        in_.opcode == Opcode::kSel ? registers.enabled(chunk_) : registers.executing(chunk_);
+    Channels& channels = thread_.channels;
+    out_.under = in_.opcode == Opcode::kSel ? channels.enabled(chunk_) : channels.executing(chunk_);
     if (in_.opcode == Opcode::kCmp) {
       out_.flag = compare(b_, in_.condition, source(0), source(1));
       const Value all_ones = b_.select(out_.flag, b_.constant(~0u), b_.constant(0));
@@ -64,7 +63,7 @@ class Alu {
   Number result(Value value) const { return {{value}, type_}; }
 
   Number read(const Operand& operand) {
-    const Number own = promote(b_, thread_.registers.read(chunk_, operand), operand.type);
+    const Number own = promote(b_, thread_.regions.read(chunk_, operand), operand.type);
     // An integer's modifiers see its own sign, and the execution type's bits.
     Number number{convert(b_, own, type_, false, rounding()), type_};
     if (is_logic(in_.opcode)) return operand.negate ? bitwise(Op::kNot, number, {}) : number;
@@ -107,10 +106,10 @@ class Alu {
 
   Pair moved_bits() {
     const auto bits = [&](unsigned index) {
-      return Number{thread_.registers.read(chunk_, in_.src[index]), in_.dst.type};
+      return Number{thread_.regions.read(chunk_, in_.src[index]), in_.dst.type};
     };
     if (in_.opcode == Opcode::kMov) return bits(0).bits;
-    return select(b_, thread_.registers.predicate(chunk_), bits(0), bits(1)).bits;
+    return select(b_, thread_.channels.predicate(chunk_), bits(0), bits(1)).bits;
   }
 
   // The condition sees the result as it is stored, after saturation.
@@ -211,7 +210,7 @@ class Alu {
 
   Number choose() {
     if (in_.condition == Condition::kNone) {
-      return select(b_, thread_.registers.predicate(chunk_), source(0), source(1));
+      return select(b_, thread_.channels.predicate(chunk_), source(0), source(1));
     }
     const bool is_min = in_.condition == Condition::kLess;
     if (is_min || in_.condition == Condition::kGreaterEqual) {
@@ -268,7 +267,7 @@ class Alu {
   }
 
   Value accumulator() {
-    return thread_.registers.read(chunk_, arf(Arf::kAccumulator, 0, Type::kUD, kPacked)).low;
+    return thread_.regions.read(chunk_, arf(Arf::kAccumulator, 0, Type::kUD, kPacked)).low;
   }
 
   Pair whole_product() {

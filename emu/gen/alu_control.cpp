@@ -67,22 +67,22 @@ bool finishes_product(const Instruction& mul, const Instruction& mach) {
 
 void commit(Thread& thread, const Chunk& chunk, const Outcome& outcome) {
   const Instruction& in = chunk.in;
-  RegisterFile& registers = thread.registers;
-  registers.write(chunk, in.dst, outcome.value, outcome.under, is_same_in_all_lanes(in));
+  Regions& regions = thread.regions;
+  regions.write(chunk, in.dst, outcome.value, outcome.under, is_same_in_all_lanes(in));
   if (outcome.remainder) {
     Operand next = in.dst;
     next.reg += Chunk::count_in(in);
-    registers.write(chunk, next, {outcome.remainder}, outcome.under);
+    regions.write(chunk, next, {outcome.remainder}, outcome.under);
   }
   if (outcome.accumulator.low) {
-    registers.write(chunk, arf(Arf::kAccumulator, 0, Type::kUD, kPacked), {outcome.accumulator.low},
-                    outcome.under);
+    regions.write(chunk, arf(Arf::kAccumulator, 0, Type::kUD, kPacked), {outcome.accumulator.low},
+                  outcome.under);
   }
   if (outcome.accumulator.high) {
-    thread.b.write(registers.accumulator_high(chunk.index), outcome.accumulator.high,
+    thread.b.write(thread.registers.accumulator_high(chunk.index), outcome.accumulator.high,
                    outcome.under);
   }
-  if (outcome.flag) registers.write_flag(chunk, outcome.flag, outcome.under);
+  if (outcome.flag) thread.channels.write_flag(chunk, outcome.flag, outcome.under);
 }
 
 // The float mode is compiled in, so it must be the same on every path to an instruction that obeys

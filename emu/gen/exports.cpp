@@ -98,7 +98,7 @@ class RenderTargetWrite {
   }
 
   void drop_dead_pixels(unsigned chunk) {
-    Mask live = s_.thread.registers.predicate({s_.in, chunk});
+    Mask live = s_.thread.channels.predicate({s_.in, chunk});
     if (s_.send.has_header()) {
       const Value bits =
           b_.op(Op::kShrU, s_.payload_dword(1, 7), b_.constant(plane(chunk) % 2 * kRowDwords));

@@ -203,7 +203,7 @@ class DataPort {
     access.offset = b_.op(Op::kShlAdd, b_.lane_index(), b_.constant(2), block_start(access));
     access.speculative = !message_.write && access.space != Space::kWaveScratch;
     for (unsigned i = 0; i < registers; ++i, access.immediate += kGrfBytes) {
-      Mask under = s_.thread.registers.executing({s_.in, i % Chunk::count_in(s_.in)});
+      Mask under = s_.thread.channels.executing({s_.in, i % Chunk::count_in(s_.in)});
       if (!message_.write && under != b_.all()) under = b_.any(under, 4);
       if (message_.bytes == kOwordBytes) under = b_.both(under, b_.mask_constant(0xF));
       if (message_.write) {

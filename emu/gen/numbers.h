@@ -14,7 +14,7 @@ struct Number {
   bool is_wide() const { return size_of(type) == 8; }
 };
 
-// `bits` are as RegisterFile::read gives them.
+// `bits` are as Regions::read gives them.
 Number promote(lanes::Builder& builder, lanes::Pair bits, isa::gen::Type type);
 
 // Floats saturate to an integer's range whether asked to or not. Bits above a narrow integer are

@@ -113,7 +113,7 @@ class FragmentBuilder {
     }
     const Value covered =
         b_.op(Op::kExtractU,
-              thread_.registers.channel_bits([&](unsigned plane) { return b_.coverage(plane); }),
+              thread_.channels.channel_bits([&](unsigned plane) { return b_.coverage(plane); }),
               b_.constant(16 * half), b_.constant(16));
     dwords[7] = b_.op(Op::kInsertHigh16, covered, covered);
     thread_.registers.initialize(layout_.halves[half].quads, dwords);
@@ -224,9 +224,9 @@ void build_prologue(Thread& thread) {
   lanes::Builder& b = thread.b;
   const bool has_helpers = std::holds_alternative<FragmentState>(thread.launch);
   Dwords state;
-  state[2] = thread.registers.channel_bits(
+  state[2] = thread.channels.channel_bits(
       [&](unsigned plane) { return has_helpers ? b.coverage(plane) : b.active(plane); });
-  state[3] = thread.registers.channel_bits([&](unsigned plane) { return b.active(plane); });
+  state[3] = thread.channels.channel_bits([&](unsigned plane) { return b.active(plane); });
   thread.registers.initialize(kStateRow, state);
   thread.registers.initialize(kControlRow, Dwords{});
 }

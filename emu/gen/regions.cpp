@@ -1,13 +1,9 @@
-// Operands of any type, region and addressing mode, to and from values with a channel in each lane.
-#include <cmath>
+#include "emu/gen/regions.h"
 
-#include "emu/gen/registers.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
 namespace {
-
-constexpr unsigned kQwordBytes = 8;
 
 // A sign, three bits of exponent biased by 3, and four of mantissa.
 uint32_t restricted_float(uint32_t byte) {
@@ -26,11 +22,11 @@ void require_within_file(const Operand& operand, unsigned start, unsigned span) 
 }  // namespace
 
 // The dword around each lane's byte.
-Value RegisterFile::gather(const Addresses& addresses) {
+Value Regions::gather(const Addresses& addresses) {
   const auto row_of = [&](unsigned lane) { return addresses[lane] / kGrfBytes; };
   const auto dword_of = [&](unsigned lane) { return addresses[lane] / 4 % kRowDwords; };
   if (std::ranges::all_of(addresses, [&](unsigned at) { return at / 4 == addresses[0] / 4; })) {
-    return dword(row_of(0), dword_of(0));
+    return registers_.dword(row_of(0), dword_of(0));
   }
   bool moves = false;
   for (unsigned lane = 0; lane < kRowDwords; ++lane) moves |= dword_of(lane) != lane;
@@ -39,20 +35,20 @@ Value RegisterFile::gather(const Addresses& addresses) {
     const unsigned index = row_of(std::countr_zero(left));
     unsigned lanes = 0;
     for_each_bit(left, [&](unsigned lane) { lanes |= row_of(lane) == index ? 1 << lane : 0; });
-    const Value part = moves ? b_.permute(row(index), dword_of) : row(index);
+    const Value part = moves ? b_.permute(registers_.row(index), dword_of) : registers_.row(index);
     result = result ? b_.select(b_.mask_constant(lanes), part, result) : part;
     left &= ~lanes;
   }
   return result;
 }
 
-Value RegisterFile::extract(Value dword, Value shift, Type type) {
+Value Regions::extract(Value dword, Value shift, Type type) {
   if (size_of(type) >= 4) return dword;
   const Op op = is_signed(type) && !is_float(type) ? Op::kExtractS : Op::kExtractU;
   return b_.op(op, dword, shift, b_.constant(size_of(type) * 8));
 }
 
-Pair RegisterFile::read_at(const Addresses& addresses, Type type) {
+Pair Regions::read_at(const Addresses& addresses, Type type) {
   const Value low = gather(addresses);
   if (size_of(type) < 4) {
     const auto shift = [&](unsigned lane) { return addresses[lane] % 4 * 8; };
@@ -64,7 +60,7 @@ Pair RegisterFile::read_at(const Addresses& addresses, Type type) {
   return {low, gather(next)};
 }
 
-Pair RegisterFile::read_immediate(const Chunk& chunk, const Operand& source) {
+Pair Regions::read_immediate(const Chunk& chunk, const Operand& source) {
   const Type type = source.type;
   if (size_of(type) == 8) return {b_.constant(source.bits), b_.constant(source.bits >> 32)};
   return {b_.lane_constant([&](unsigned lane) -> uint32_t {
@@ -81,7 +77,7 @@ Pair RegisterFile::read_immediate(const Chunk& chunk, const Operand& source) {
 }
 
 // The GRF byte of each lane's element.
-Value RegisterFile::indirect_address(const Chunk& chunk, const Operand& operand, bool is_source) {
+Value Regions::indirect_address(const Chunk& chunk, const Operand& operand, bool is_source) {
   const bool per_row = is_source && operand.region.vertical == Region::kPerRow;
   Addresses words;
   for (unsigned lane = 0; lane < kRowDwords; ++lane) {
@@ -99,22 +95,19 @@ Value RegisterFile::indirect_address(const Chunk& chunk, const Operand& operand,
   return b_.op(Op::kAdd, read_at(words, Type::kUW).low, offsets);
 }
 
-Pair RegisterFile::read_indirect(const Chunk& chunk, const Operand& source) {
+Pair Regions::read_indirect(const Chunk& chunk, const Operand& source) {
   const Value address = indirect_address(chunk, source, true);
-  const auto dword_at = [&](Value byte) {
-    return b_.read_indexed(grfs_, b_.op(Op::kShrU, byte, b_.constant(5)),
-                           b_.op(Op::kExtractU, byte, b_.constant(2), b_.constant(3)));
-  };
-  const Value low = dword_at(address);
-  if (size_of(source.type) == 8) return {low, dword_at(b_.op(Op::kAdd, address, b_.constant(4)))};
+  const Value low = registers_.read_indirect(address);
+  if (size_of(source.type) == 8)
+    return {low, registers_.read_indirect(b_.op(Op::kAdd, address, b_.constant(4)))};
   return {extract(low, b_.op(Op::kShl, address, b_.constant(3)), source.type)};
 }
 
-Pair RegisterFile::read(const Chunk& chunk, const Operand& source) {
+Pair Regions::read(const Chunk& chunk, const Operand& source) {
   if (source.is_immediate()) return read_immediate(chunk, source);
   if (source.indirect) return read_indirect(chunk, source);
   const std::optional<unsigned> start = row_address(source);
-  if (!start) return {read_special(chunk, source)};
+  if (!start) return {extract(channels_.read_register(chunk, source), b_.constant(0), source.type)};
   require_within_file(source, *start, source_span(chunk.in, source));
   Addresses addresses;
   for (unsigned lane = 0; lane < kRowDwords; ++lane) {
@@ -128,37 +121,28 @@ Pair RegisterFile::read(const Chunk& chunk, const Operand& source) {
   return {low, size_of(source.type) == 8 ? read_strided(chunk, addresses[0] + 4) : Value{}};
 }
 
-Value RegisterFile::read_strided(const Chunk& chunk, unsigned start) {
-  const auto known = std::ranges::find(strided_, start, &Strided::start);
-  if (known != strided_.end() && (known->under == b_.all() || known->under == enabled(chunk)))
+Value Regions::read_strided(const Chunk& chunk, unsigned start) {
+  const RegisterFile::Strided* known = registers_.find_strided(start);
+  if (known != nullptr && (known->under == b_.all() || known->under == channels_.enabled(chunk)))
     return known->value;
   Addresses addresses;
   for (unsigned lane = 0; lane < kRowDwords; ++lane) addresses[lane] = start + kQwordBytes * lane;
   return gather(addresses);
 }
 
-void RegisterFile::forget_strided(unsigned row, unsigned lanes) {
-  std::erase_if(strided_, [&](const Strided& known) {
-    const unsigned first_row = known.start / kGrfBytes;
-    const unsigned last_row = (known.start + kQwordBytes * (kRowDwords - 1)) / kGrfBytes;
-    const unsigned own_lanes = 0x55 << known.start / 4 % 2;
-    return row >= first_row && row <= last_row && (lanes & own_lanes) != 0;
-  });
-}
-
-void RegisterFile::write_words(const Chunk& chunk, unsigned start, unsigned step, unsigned bytes,
-                               Value value, Mask under, bool same_in_all_lanes) {
+void Regions::write_words(const Chunk& chunk, unsigned start, unsigned step, unsigned bytes,
+                          Value value, Mask under, bool same_in_all_lanes) {
   scatter(chunk, start, step, bytes, value, under, same_in_all_lanes);
   const bool strided = step == kQwordBytes && bytes == 4 && chunk.size() == kRowDwords;
   // A predicate's flag may change, and a watched program takes no short cuts.
-  if (strided && under == enabled(chunk) && b_.watch() == lanes::Watch::kNone)
-    strided_.push_back({start + chunk.channel(0) * step, value, under});
+  if (strided && under == channels_.enabled(chunk) && b_.watch() == lanes::Watch::kNone)
+    registers_.remember({start + chunk.channel(0) * step, value, under});
 }
 
 // Writes `bytes` of each channel at `start + channel * step`: one pass for each row, and for each
 // place in a dword.
-void RegisterFile::scatter(const Chunk& chunk, unsigned start, unsigned step, unsigned bytes,
-                           Value value, Mask under, bool same_in_all_lanes) {
+void Regions::scatter(const Chunk& chunk, unsigned start, unsigned step, unsigned bytes,
+                      Value value, Mask under, bool same_in_all_lanes) {
   const auto address = [&](unsigned lane) { return start + chunk.channel(lane) * step; };
   const auto pass_of = [&](unsigned lane) { return address(lane) & ~(kGrfBytes - 4); };
   for (unsigned left = low_bits(chunk.size()); left != 0;) {
@@ -179,21 +163,23 @@ void RegisterFile::scatter(const Chunk& chunk, unsigned start, unsigned step, un
 
     const auto source_lane = [&](unsigned lane) { return from[lane]; };
     Value moved = moves && !same_in_all_lanes ? b_.permute(value, source_lane) : value;
-    Mask mask = moves ? move_mask(under, source_lane) : under;
+    Mask mask = moves ? channels_.move_mask(under, source_lane) : under;
     if (lanes != low_bits(kRowDwords)) mask = b_.both(mask, b_.mask_constant(lanes));
     const unsigned index = pass / kGrfBytes;
     const unsigned shift = pass % 4 * 8;
     if (bytes == 2) {
-      moved = b_.op(shift == 0 ? Op::kInsertLow16 : Op::kInsertHigh16, row(index), moved);
+      moved =
+          b_.op(shift == 0 ? Op::kInsertLow16 : Op::kInsertHigh16, registers_.row(index), moved);
     } else if (bytes == 1) {
       moved = b_.op(Op::kBitSelect, b_.constant(0xFFu << shift),
-                    b_.op(Op::kShl, moved, b_.constant(shift)), row(index));
+                    b_.op(Op::kShl, moved, b_.constant(shift)), registers_.row(index));
     }
-    write_row(index, moved, mask, lanes, under == b_.all(), same_in_all_lanes && bytes == 4);
+    registers_.write_row(index, moved, mask, lanes, under == b_.all(),
+                         same_in_all_lanes && bytes == 4);
   }
 }
 
-void RegisterFile::write_indirect(const Chunk& chunk, const Operand& dst, Pair value, Mask under) {
+void Regions::write_indirect(const Chunk& chunk, const Operand& dst, Pair value, Mask under) {
   Value address = indirect_address(chunk, dst, false);
   const Value shift = b_.op(Op::kShl, address, b_.constant(3));
   const unsigned bytes = size_of(dst.type);
@@ -202,23 +188,19 @@ void RegisterFile::write_indirect(const Chunk& chunk, const Operand& dst, Pair v
   for (const Value word :
        {b_.snapshot(value.low), bytes == 8 ? b_.snapshot(value.high) : Value{}}) {
     if (!word) break;
-    b_.write_indexed(grfs_, b_.op(Op::kShrU, address, b_.constant(5)), word, under,
-                     b_.op(Op::kExtractU, address, b_.constant(2), b_.constant(3)), bits);
+    registers_.write_indirect(address, word, under, bits);
     address = b_.op(Op::kAdd, address, b_.constant(4));
   }
-  copy_is_current_.reset();
-  uniform_in_row_.fill(std::nullopt);
-  strided_.clear();
 }
 
-void RegisterFile::write(const Chunk& chunk, const Operand& dst, Pair value, Mask under,
-                         bool same_in_all_lanes) {
+void Regions::write(const Chunk& chunk, const Operand& dst, Pair value, Mask under,
+                    bool same_in_all_lanes) {
   if (dst.is_null()) return;
   if (dst.write_mask != kFullWriteMask) {
     under = b_.both(under, b_.mask_constant(dst.write_mask * 0x11));
   }
   if (dst.indirect) return write_indirect(chunk, dst, value, under);
-  if (dst.is(Arf::kFlag)) return write_flag_register(chunk, dst, value.low, under);
+  if (dst.is(Arf::kFlag)) return channels_.write_flag_register(chunk, dst, value.low, under);
   const std::optional<unsigned> start = row_address(dst);
   if (!start || dst.is(Arf::kState)) unsupported("writing this architecture register");
   require_within_file(dst, *start, destination_span(chunk.in));

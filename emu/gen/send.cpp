@@ -77,7 +77,7 @@ Pair Sender::payload_qwords(unsigned index) {
 
 Mask Sender::mask(unsigned chunk) {
   if (chunk >= Chunk::count_in(in)) return b.none();
-  const Mask executing = thread.registers.executing({in, chunk});
+  const Mask executing = thread.channels.executing({in, chunk});
   if (in.exec_size >= kRowDwords) return executing;
   return b.both(executing, b.mask_constant(low_bits(in.exec_size)));
 }

@@ -161,7 +161,7 @@ class SamplerUnit {
       for (unsigned chunk = 0; chunk < chunks_ && item < s_.send.response_length(); ++chunk) {
         const Value whole = texels[chunk][c];
         const Value half = b_.select(is_integer, whole, b_.op(Op::kFToHalf, whole));
-        s_.thread.registers.write({packed, chunk}, packed.dst, {half}, s_.mask(chunk));
+        s_.thread.regions.write({packed, chunk}, packed.dst, {half}, s_.mask(chunk));
       }
       ++item;
     });

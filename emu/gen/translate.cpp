@@ -96,7 +96,7 @@ class Translator {
     }
     std::array<Mask, lanes::kMaxPlanes> taken;
     for (unsigned plane = 0; plane < b_.shape().planes; ++plane) {
-      const Mask passes = thread_.registers.predicate({in, whole_thread ? 0 : plane});
+      const Mask passes = thread_.channels.predicate({in, whole_thread ? 0 : plane});
       taken[plane] = in.opcode == Opcode::kIf ? b_.invert(passes) : passes;
     }
     b_.branch(std::span(taken).first(b_.shape().planes), places_[*to].label);

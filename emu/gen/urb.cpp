@@ -39,6 +39,11 @@ std::vector<Linkage::EntryWord> entry_words(unsigned first, unsigned end,
   return words;
 }
 
+template <PatchHeader kHeader>
+uint32_t level_offset(isa::Domain domain, unsigned level, uint32_t /*batch*/, uint32_t /*patch*/) {
+  return 4 * level_word(kHeader, domain, level);
+}
+
 Value first_channel(lanes::Builder& b, Input input) {
   return b.permute(b.input(input), [](unsigned) { return 0; });
 }
@@ -54,16 +59,27 @@ Value read_ahead(lanes::Builder& b, Value entry, Value offset) {
                 1, b.all())[0];
 }
 
-void load_hull(Thread& thread, std::array<Value, kRowDwords>& header) {
+void load_hull(Thread& thread, const VertexState& state, std::array<Value, kRowDwords>& header) {
   lanes::Builder& b = thread.b;
-  header[0] = handle_of(b, first_channel(b, Input::kOutputEntry));
-  header[2] = b.op(Op::kShl, b.op(Op::kShrU, first_channel(b, Input::kInvocation), b.constant(3)),
-                   b.constant(HullState::kInstanceShift));
-  for (unsigned reg = 1; reg < HullState::kFirstConstantRegister; ++reg) {
-    const Value offsets = b.lane_constant(
-        [&](unsigned lane) { return ((reg - 1) * kRowDwords + lane) * kVertexEntryBytes; });
-    thread.registers.initialize(
-        reg, handle_of(b, b.op(Op::kAdd, first_channel(b, Input::kInputEntry), offsets)));
+  const HullState& hull = *state.hull;
+  Value instance = first_channel(b, Input::kInvocation);
+  Value inputs = b.input(Input::kInputEntry);
+  if (hull.has_eight_patches) {
+    thread.registers.initialize(1, handle_of(b, b.input(Input::kOutputEntry)));
+    if (hull.includes_primitive_id) thread.registers.initialize(2, b.input(Input::kPrimitiveIndex));
+  } else {
+    header[0] = handle_of(b, first_channel(b, Input::kOutputEntry));
+    header[1] = first_channel(b, Input::kPrimitiveIndex);
+    instance = b.op(Op::kShrU, instance, b.constant(3));
+    inputs = first_channel(b, Input::kInputEntry);
+  }
+  header[2] = b.op(Op::kShl, instance, b.constant(state.model->hull_instance_shift));
+  for (unsigned n = 0; n < hull.handle_registers; ++n) {
+    const Value offsets = b.lane_constant([&](unsigned lane) {
+      return (hull.has_eight_patches ? n : n * kRowDwords + lane) * kVertexEntryBytes;
+    });
+    thread.registers.initialize(hull.first_handle_register() + n,
+                                handle_of(b, b.op(Op::kAdd, inputs, offsets)));
   }
 }
 
@@ -72,6 +88,7 @@ void load_domain(Thread& thread, const DomainState& state, unsigned first_pushed
   lanes::Builder& b = thread.b;
   const Value entry = first_channel(b, Input::kInputEntry);
   header[0] = handle_of(b, entry);
+  header[1] = first_channel(b, Input::kPrimitiveIndex);
   const Value u = b.input(Input::kTessU);
   const Value v = b.input(Input::kTessV);
   thread.registers.initialize(1, u);
@@ -93,6 +110,10 @@ void load_geometry(Thread& thread, const GeometryState& state, unsigned first_pu
       1, b.op(Op::kShlOr, b.input(Input::kInvocation), b.constant(GeometryState::kInvocationShift),
               handle_of(b, b.input(Input::kOutputEntry))));
   if (state.includes_primitive_id) thread.registers.initialize(2, b.input(Input::kPrimitiveIndex));
+  if (state.invocations > 1) {
+    const Value offsets = b.lane_constant([](unsigned lane) { return lane * kVertexEntryBytes; });
+    return thread.registers.initialize(state.first_handle_register(), handle_of(b, b.op(Op::kAdd, first_channel(b, Input::kInputEntry), offsets)));
+  }
   for (unsigned vertex = 0; vertex < state.input_vertices; ++vertex) {
     const Value entry =
         b.op(Op::kAdd, b.input(Input::kInputEntry), b.constant(vertex * kVertexEntryBytes));
@@ -116,17 +137,21 @@ std::shared_ptr<const Linkage> make_linkage(const VertexState& state) {
     invalid("a URB entry has at most {} slots", kMaxEntrySlots);
   Linkage linkage{.input_bytes = kVertexEntryBytes,
                   .entry_bytes = align_up(state.entry_slots * kSlotBytes, 1u << kHandleShift),
-                  .level_offset = [](isa::Domain domain, unsigned level, uint32_t,
-                                     uint32_t) { return 4 * level_word(domain, level); },
                   .wave_per_patch = true};
   for (const isa::Capture& capture : state.captures) {
     const std::vector<uint16_t> outputs = outputs_at(capture.word, state);
     if (!outputs.empty()) linkage.captures.push_back({outputs[0], capture.buffer, capture.offset});
   }
   if (state.hull || state.geometry) linkage.input_words = entry_words(0, 4 * vue::kMaxSlots, {});
-  if (state.hull) linkage.invocations = state.hull->instances * kRowDwords;
+  if (state.hull) {
+    constexpr std::array kOffsets{level_offset<PatchHeader::kLegacy>, level_offset<PatchHeader::kReversed>, level_offset<PatchHeader::kReversedApart>};
+    linkage.level_offset = kOffsets[static_cast<size_t>(state.hull->header)];
+    linkage.wave_per_invocation = state.hull->has_eight_patches;
+    linkage.invocations = state.hull->instances * (linkage.wave_per_invocation ? 1 : kRowDwords);
+  }
   if (state.geometry) {
     linkage.invocations = state.geometry->invocations;
+    linkage.wave_per_primitive = linkage.invocations > 1;
     linkage.output_corners = state.geometry->output_corners;
     linkage.output_words =
         entry_words(state.geometry->uses_header ? 0 : 4, 4 * state.geometry->vertex_slots, state);
@@ -141,9 +166,8 @@ void load_urb_payload(Thread& thread, const VertexState& state,
                       std::array<Value, kRowDwords>& header) {
   const unsigned first_pushed = state.first_constant_register() + state.constant_registers;
   if (state.geometry) return load_geometry(thread, *state.geometry, first_pushed);
-  header[1] = first_channel(thread.b, Input::kPrimitiveIndex);
-  state.domain ? load_domain(thread, *state.domain, first_pushed, header)
-               : load_hull(thread, header);
+  if (state.hull) return load_hull(thread, state, header);
+  load_domain(thread, *state.domain, first_pushed, header);
 }
 
 Mask channels_of_word(Sender& sender, const UrbMessage& message, unsigned word) {

@@ -1,7 +1,7 @@
 // A wave, which Intel calls a thread, as the translation of each instruction sees it.
 #pragma once
 
-#include "emu/gen/registers.h"
+#include "emu/gen/regions.h"
 
 namespace lockstep::emu::gen {
 
@@ -36,6 +36,8 @@ struct Thread {
   const Program& program;
   const StageState& launch;
   RegisterFile registers{b, program};
+  Channels channels{b};
+  Regions regions{b, registers, channels};
   Mask signalled_barrier = b.mask_register();
   bool shares_results = gen::shares_results(program);
   uint32_t block_start = 0;  // The last instruction that a branch leads to.

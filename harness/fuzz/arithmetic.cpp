@@ -1,5 +1,5 @@
-// The integer and float operations among Expressions.
-#include "harness/fuzz/expressions.h"
+#include "harness/fuzz/arithmetic.h"
+
 #include "harness/fuzz/operators.h"
 #include "support/bits.h"
 
@@ -7,7 +7,7 @@ namespace lockstep::harness::fuzz {
 
 using namespace operators;
 
-Expression Expressions::bit_function(Type type, Expression a) {
+Expression Arithmetic::bit_function(Type type, Expression a) {
   static constexpr std::array<Operator, 3> kCounts{{
       {"bitCount({})",
        [](Type, I x, I, I) -> I { return std::popcount(static_cast<uint32_t>(x)); }},
@@ -28,16 +28,18 @@ Expression Expressions::bit_function(Type type, Expression a) {
   return convert(type, use(random_.pick(kCounts), {Kind::kInt, 32, type.count}, {std::move(a)}));
 }
 
-Expression Expressions::bit_field(Type type, Expression a, unsigned depth, bool uniform) {
+Expression Arithmetic::bit_field(Type type, Expression a, unsigned depth, bool uniform) {
   constexpr Type kInt{Kind::kInt};
   const bool is_known = random_.percent(60);
   const unsigned start = random_.percent(50) ? random_.below(32) : 8 * random_.below(4);
   const unsigned length =
       std::min(32 - start, random_.pick(std::array{8u, 16u, random_.between(0, 32)}));
-  const Expression first = is_known ? literal(kInt, start) : masked(make(kInt, 0, uniform), 16);
-  const Expression count = is_known ? literal(kInt, length) : masked(make(kInt, 0, uniform), 16);
+  const Expression first =
+      is_known ? literal(kInt, start) : masked(operands_.make(kInt, 0, uniform), 16);
+  const Expression count =
+      is_known ? literal(kInt, length) : masked(operands_.make(kInt, 0, uniform), 16);
   if (random_.percent(30)) {
-    const Expression b = make(type, depth - 1, uniform);
+    const Expression b = operands_.make(type, depth - 1, uniform);
     const Expression field = apply(kUint, "", {first, count}, [](Type, I from, I bits, I) -> I {
       return low_bits(bits) << from;
     });
@@ -54,16 +56,16 @@ Expression Expressions::bit_field(Type type, Expression a, unsigned depth, bool 
 }
 
 // The parts of a wider integer, or one made of narrower ones.
-Expression Expressions::repacked(Type type, unsigned depth, bool uniform) {
+Expression Arithmetic::repacked(Type type, unsigned depth, bool uniform) {
   if (type.count == 1) {
-    const Expression halves = make({type.kind, type.bits / 2, 2}, depth - 1, uniform);
+    const Expression halves = operands_.make({type.kind, type.bits / 2, 2}, depth - 1, uniform);
     return apply(type, fmt::format("pack{}({})", type.bits, halves.text),
                  {swizzle(halves, {0}), swizzle(halves, {1})},
                  [](Type half, I low, I high, I) -> I {
                    return (low & low_bits(half.bits)) | static_cast<U>(high) << half.bits;
                  });
   }
-  const Expression whole = make({type.kind, type.bits * type.count}, depth - 1, uniform);
+  const Expression whole = operands_.make({type.kind, type.bits * type.count}, depth - 1, uniform);
   std::vector<Expression> parts;
   for (unsigned c = 0; c < type.count; ++c)
     parts.push_back(use(kShr, type.with_count(1), {whole, literal(kUint, c * type.bits)}));
@@ -73,8 +75,8 @@ Expression Expressions::repacked(Type type, unsigned depth, bool uniform) {
 }
 
 // Each form gives its operand back, whatever the subgroup's size and whichever lanes are active.
-Expression Expressions::through_subgroup(Type type) {
-  Expression result = leaf(type, false);
+Expression Arithmetic::through_subgroup(Type type) {
+  Expression result = operands_.leaf(type, false);
   const char* const form =
       random_.pick(std::array{"(subgroupInclusiveAdd({0}) - subgroupExclusiveAdd({0}))",
                               "(subgroupInclusiveXor({0}) ^ subgroupExclusiveXor({0}))",
@@ -85,10 +87,10 @@ Expression Expressions::through_subgroup(Type type) {
 }
 
 // Arithmetic on numbers whose range a compiler can work out, and may then rely on.
-Expression Expressions::bounded(unsigned depth, bool uniform) {
+Expression Arithmetic::bounded(unsigned depth, bool uniform) {
   if (depth == 0) {
     if (random_.percent(25)) return literal(kUint, random_.below(9));
-    const Expression whole = leaf(kUint, uniform);
+    const Expression whole = operands_.leaf(kUint, uniform);
     return random_.percent(50) ? masked(whole, 2u << random_.below(3))
                                : use(kMin, kUint, {whole, literal(kUint, random_.between(1, 8))});
   }
@@ -98,7 +100,7 @@ Expression Expressions::bounded(unsigned depth, bool uniform) {
 }
 
 // A quarter of a whole number is exact too.
-Expression Expressions::rounded(Expression a) {
+Expression Arithmetic::rounded(Expression a) {
   static constexpr std::array<Operator, 5> kRoundings{{
       {"floor({} * {})", [](Type, I x, I, I) { return x >> 2; }},
       {"ceil({} * {})", [](Type, I x, I, I) { return (x + 3) >> 2; }},
@@ -112,7 +114,7 @@ Expression Expressions::rounded(Expression a) {
   return use(random_.pick(kRoundings), type, {std::move(a), std::move(quarter)});
 }
 
-Expression Expressions::integer(Type type, unsigned depth, bool uniform) {
+Expression Arithmetic::integer(Type type, unsigned depth, bool uniform) {
   const unsigned kind = random_.below(24);
   const unsigned all_bits = type.bits * type.count;
   const bool has_parts = type.count == 1 ? type.bits >= 32 : all_bits == 32 || all_bits == 64;
@@ -120,8 +122,8 @@ Expression Expressions::integer(Type type, unsigned depth, bool uniform) {
     return repacked(type, depth, uniform);
   if (kind >= 21 && setting_.uses_subgroups && type.bits == 32 && !uniform)
     return through_subgroup(type);
-  if (kind == 10) return cast(type, masked(bounded(depth, uniform), 8));
-  Expression a = make(type, depth - 1, uniform);
+  if (kind == 10) return operands_.cast(type, masked(bounded(depth, uniform), 8));
+  Expression a = operands_.make(type, depth - 1, uniform);
   if (kind == 8 && type.bits == 32) return bit_field(type, std::move(a), depth, uniform);
   // A known range lets a compiler choose narrower operations.
   if (kind == 9 && type.bits >= 32) return masked(std::move(a), 1u << random_.between(7, 26));
@@ -132,7 +134,8 @@ Expression Expressions::integer(Type type, unsigned depth, bool uniform) {
 
   const bool is_constant = random_.percent(30);
   const bool is_uniform = uniform || random_.percent(setting_.uniform_percent);
-  Expression b = is_constant ? constant(type) : make(type, depth - 1, is_uniform);
+  Expression b =
+      is_constant ? operands_.constant(type) : operands_.make(type, depth - 1, is_uniform);
   if (kind <= 5) {
     b = is_constant ? literal(type, random_.below(type.bits)) : masked(std::move(b), type.bits);
     return use(random_.percent(50) ? kShl : kShr, type, {std::move(a), std::move(b)});
@@ -150,14 +153,15 @@ Expression Expressions::integer(Type type, unsigned depth, bool uniform) {
   return use(random_.pick(kCommon), type, {std::move(a), std::move(b)});
 }
 
-Expression Expressions::real(Type type, unsigned depth, bool uniform) {
-  Expression a = make(type, depth - 1, uniform);
+Expression Arithmetic::real(Type type, unsigned depth, bool uniform) {
+  Expression a = operands_.make(type, depth - 1, uniform);
   const unsigned kind = random_.below(11);
   if (kind == 10) return rounded(std::move(a));
   if (kind <= 1)
     return use(random_.pick(std::array{kNegate, kNegate, kAbs, kSign}), type, {std::move(a)});
   if (kind == 2) return use(kClamp, type, {std::move(a), literal(type, 0), literal(type, 1)});
-  Expression b = random_.percent(25) ? constant(type) : make(type, depth - 1, uniform);
+  Expression b =
+      random_.percent(25) ? operands_.constant(type) : operands_.make(type, depth - 1, uniform);
   const auto sized = [&](const Operator& op, int64_t size, std::vector<Expression> operands) {
     if (size > type.exact_limit()) return use(random_.percent(50) ? kMin : kMax, type, {a, b});
     Expression result = use(op, type, std::move(operands));
@@ -166,7 +170,7 @@ Expression Expressions::real(Type type, unsigned depth, bool uniform) {
   };
   if (kind <= 5) return sized(random_.percent(50) ? kAdd : kSub, a.size + b.size, {a, b});
   if (kind <= 8) return sized(kMul, a.size * b.size, {a, b});
-  const Expression c = make(type, depth - 1, uniform);
+  const Expression c = operands_.make(type, depth - 1, uniform);
   return sized(kFma, a.size * b.size + c.size, {a, b, c});
 }
 

@@ -1,9 +1,8 @@
-// The Statements that hold others: branches, loops, switches and the ways out of them.
+#include "harness/fuzz/control_flow.h"
+
 #include <fmt/core.h>
 
 #include <utility>
-
-#include "harness/fuzz/statements.h"
 
 namespace lockstep::harness::fuzz {
 namespace {
@@ -36,23 +35,46 @@ Statement conditional(const Expression& condition, const Statement& yes, const S
           }};
 }
 
-}  // namespace
+// Makes the statements that hold others: branches, loops, switches and the ways out of them.
+class ControlFlow {
+ public:
+  ControlFlow(Random& random, const Setting& setting, unsigned expression_depth)
+      : random_(random),
+        setting_(setting),
+        statements_(random, setting, scope_, expression_depth) {}
 
-Statement sequence(std::vector<Statement> statements, std::string_view margin) {
-  std::string text;
-  for (const Statement& statement : statements) {
-    for (size_t start = 0; start < statement.text.size();) {
-      const size_t end = statement.text.find('\n', start) + 1;
-      text.append(margin).append(statement.text, start, end - start);
-      start = end;
-    }
-  }
-  return {text, [statements = std::move(statements)](Machine& machine) {
-            for (const Statement& statement : statements) run(statement, machine, machine.active);
-          }};
-}
+  Statement body();
 
-Statement Statements::exit(const Place& place) {
+ private:
+  // What is allowed where a statement stands.
+  struct Place {
+    unsigned depth = 0;
+    unsigned loops = 0;
+    bool converged = true;  // The whole workgroup is here.
+    bool can_break = false;
+    bool can_continue = false;
+    bool can_return = true;  // No barrier in a loop around here would miss the invocation.
+  };
+
+  Statement block(const Place& place, unsigned count);
+  Statement statement(const Place& place);
+  Statement exit(const Place& place);
+  Statement guarded_exit(Place place);
+  Statement branch(Place place);
+  Statement loop(Place place, bool stirs = false);
+  Statement multiway(Place place);
+
+  Random& random_;
+  const Setting& setting_;
+  Scope scope_;
+  Statements statements_;
+  Expressions expressions_{random_, setting_, scope_.variables};
+  int budget_ = 0;  // Statements still to make.
+  unsigned nesting_percent_ = 0;
+  bool has_left_ = false;  // Some invocations may have returned or been discarded.
+};
+
+Statement ControlFlow::exit(const Place& place) {
   const bool ends = !place.can_break || (place.can_return && random_.percent(10));
   const bool continues = !ends && place.can_continue && random_.percent(30);
   has_left_ |= ends;
@@ -85,13 +107,13 @@ Statement Statements::exit(const Place& place) {
 }
 
 // Small enough for a compiler to merge the two conditions.
-Statement Statements::guarded_exit(Place place) {
+Statement ControlFlow::guarded_exit(Place place) {
   ++place.depth;
   const Expression condition = expressions_.condition(0, random_.percent(setting_.uniform_percent));
   return conditional(condition, sequence({exit(place)}, "  "), {});
 }
 
-Statement Statements::branch(Place place) {
+Statement ControlFlow::branch(Place place) {
   ++place.depth;
   place.converged = false;
   const Expression condition = expressions_.condition(2, random_.percent(setting_.uniform_percent));
@@ -100,18 +122,18 @@ Statement Statements::branch(Place place) {
   return conditional(condition, yes, no);
 }
 
-Statement Statements::loop(Place place, bool stirs) {
+Statement ControlFlow::loop(Place place, bool stirs) {
   // A loop that the whole workgroup goes round together may have barriers.
   const bool together = place.converged && random_.percent(25);
   place = {place.depth + 1, place.loops + 1, together,
            !together,       !together,       place.can_return && !together};
   const Expression last = together ? expressions_.constant_index(4) : expressions_.index(4, false);
-  const size_t slot = add_slot();
-  scope_.push_back({kUint, fmt::format("i{}", slot), slot, 0, true, true});
+  const size_t slot = scope_.add_slot();
+  scope_.variables.push_back({kUint, fmt::format("i{}", slot), slot, 0, true, true});
   Statement body = block(place, random_.between(2, 6));
-  if (stirs) body = sequence({stir(), body}, "");
-  const Expression counter = value_of(scope_.back());
-  scope_.pop_back();
+  if (stirs) body = sequence({statements_.stir(), body}, "");
+  const Expression counter = value_of(scope_.variables.back());
+  scope_.variables.pop_back();
   const Expression again =
       apply(kBool, "", {counter, last},
             [](Type, int64_t a, int64_t b, int64_t) -> int64_t { return a <= b; });
@@ -134,7 +156,7 @@ Statement Statements::loop(Place place, bool stirs) {
           }};
 }
 
-Statement Statements::multiway(Place place) {
+Statement ControlFlow::multiway(Place place) {
   place = {place.depth + 1, place.loops, false, true, place.can_continue, place.can_return};
   const Expression selector =
       masked(expressions_.make(kUint, 1, random_.percent(setting_.uniform_percent)), 4);
@@ -172,10 +194,10 @@ Statement Statements::multiway(Place place) {
           }};
 }
 
-Statement Statements::statement(const Place& place) {
+Statement ControlFlow::statement(const Place& place) {
   --budget_;
   if (budget_ <= 0 || place.depth >= kMaxDepth || !random_.percent(nesting_percent_))
-    return simple(place);
+    return statements_.any(place.converged && !has_left_, place.loops != 0);
   const unsigned kind = random_.below(10);
   if (kind <= 2 && (place.can_break || (place.can_return && kind == 0)))
     return random_.percent(30) ? guarded_exit(place) : exit(place);
@@ -183,38 +205,44 @@ Statement Statements::statement(const Place& place) {
   return kind == 6 ? multiway(place) : branch(place);
 }
 
-Statement Statements::block(const Place& place, unsigned count) {
-  const size_t outer = scope_.size();
+Statement ControlFlow::block(const Place& place, unsigned count) {
+  const size_t outer = scope_.variables.size();
   std::vector<Statement> statements;
   while (statements.size() < count) statements.push_back(statement(place));
-  for (size_t i = outer; i < scope_.size(); ++i) statements.push_back(fold(scope_[i]));
-  scope_.resize(outer);
+  for (size_t i = outer; i < scope_.variables.size(); ++i)
+    statements.push_back(Statements::fold(scope_.variables[i]));
+  scope_.variables.resize(outer);
   return sequence(std::move(statements), "  ");
 }
 
-Statement Statements::body() {
-  expression_depth_ = random_.between(1, 3);
+Statement ControlFlow::body() {
   nesting_percent_ = random_.pick(std::array{5u, 25u, 40u});
   budget_ = random_.between(6, 30);
   std::vector<Statement> statements;
   unsigned count = random_.between(3, random_.percent(25) ? 30 : 10);
-  if (setting_.is_crowded) {
-    count = random_.between(40, 200);
-    expression_depth_ = 1;
-  }
+  if (setting_.is_crowded) count = random_.between(40, 200);
   for (; count != 0; --count) {
-    statements.push_back(!scope_.empty() && random_.percent(6) ? array_declaration()
-                                                               : declaration());
+    statements.push_back(!scope_.variables.empty() && random_.percent(6)
+                             ? statements_.array_declaration()
+                             : statements_.declaration());
   }
   if (setting_.is_crowded) statements.push_back(loop({}, true));
   while (budget_ > 0) statements.push_back(statement({}));
-  for (const Variable& variable : scope_) statements.push_back(fold(variable));
+  for (const Variable& variable : scope_.variables)
+    statements.push_back(Statements::fold(variable));
 
   const Statement all = sequence(std::move(statements), "  ");
-  return {all.text, [execute = all.execute, slots = slots_](Machine& machine) {
+  return {all.text, [execute = all.execute, slots = scope_.slots](Machine& machine) {
             machine.storage.resize(slots);
             execute(machine);
           }};
+}
+
+}  // namespace
+
+Statement make_body(Random& random, const Setting& setting) {
+  const unsigned depth = random.between(1, 3);
+  return ControlFlow(random, setting, setting.is_crowded ? 1 : depth).body();
 }
 
 }  // namespace lockstep::harness::fuzz

@@ -1,5 +1,6 @@
 #include "harness/fuzz/expressions.h"
 
+#include "harness/fuzz/arithmetic.h"
 #include "harness/fuzz/operators.h"
 
 namespace lockstep::harness::fuzz {
@@ -165,7 +166,7 @@ Expression Expressions::condition(unsigned depth, bool uniform) {
                 condition(depth - 1, uniform || random_.percent(setting_.uniform_percent))});
   }
   if (kind == 4) {
-    const Expression small = bounded(1, uniform);
+    const Expression small = Arithmetic(random_, setting_, *this).bounded(1, uniform);
     const auto [form, op] = random_.pick(kComparisons);
     return use({form, op.function}, kBool, {small, literal(kUint, random_.between(2, 12))});
   }
@@ -209,8 +210,11 @@ Expression Expressions::make(Type type, unsigned depth, bool uniform) {
                                 make(type.with_count(type.count - first), depth - 1, uniform)});
       }
       [[fallthrough]];
-    default: return type.is_integer() ? integer(type, depth, uniform) : real(type, depth, uniform);
+    default: break;
   }
+  Arithmetic arithmetic(random_, setting_, *this);
+  return type.is_integer() ? arithmetic.integer(type, depth, uniform)
+                           : arithmetic.real(type, depth, uniform);
 }
 
 Expression Expressions::storable(Type type, unsigned depth, bool uniform) {

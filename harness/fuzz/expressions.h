@@ -68,22 +68,14 @@ class Expressions {
   Expression cast(Type type, Expression from);
   Expression cell_index();
   Expression cell();
-
- private:
   Expression leaf(Type type, bool uniform);
   Expression constant(Type type);
+
+ private:
   Expression load(unsigned depth, bool uniform);
   Expression sample(bool uniform);
   Expression element(std::string text, size_t slot, Type type, Expression index);
   Expression resize(Expression from, unsigned count);
-  Expression integer(Type type, unsigned depth, bool uniform);
-  Expression bit_function(Type type, Expression a);
-  Expression bit_field(Type type, Expression a, unsigned depth, bool uniform);
-  Expression repacked(Type type, unsigned depth, bool uniform);
-  Expression through_subgroup(Type type);
-  Expression bounded(unsigned depth, bool uniform);
-  Expression rounded(Expression a);
-  Expression real(Type type, unsigned depth, bool uniform);
   Expression comparison(Type operands, unsigned depth, bool uniform);
   Expression choice(Type type, unsigned depth, bool uniform);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harness/fuzz/statements.h"
+#include "harness/fuzz/control_flow.h"
 
 namespace lockstep::harness::fuzz {
 namespace {
@@ -255,7 +255,7 @@ std::string expectations_text(const Setting& setting, const Machine& machine) {
 std::string generate_script(uint64_t seed) {
   Random random(seed);
   const Setting setting = choose_setting(random);
-  const Statement body = Statements(random, setting).body();
+  const Statement body = make_body(random, setting);
   return fmt::format(
       "#!amber\n{} from seed {}.\n{}SHADER {} program GLSL\n{}END\n{}{}{}", kMadeByFuzz, seed,
       setting.uses_addresses ? "DEVICE_FEATURE BufferDeviceAddressFeatures.bufferDeviceAddress\n"

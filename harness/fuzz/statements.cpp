@@ -68,26 +68,42 @@ Expression across_lanes(const Expression& from, const Expression& which,
 
 }  // namespace
 
+Statement sequence(std::vector<Statement> statements, std::string_view margin) {
+  std::string text;
+  for (const Statement& statement : statements) {
+    for (size_t start = 0; start < statement.text.size();) {
+      const size_t end = statement.text.find('\n', start) + 1;
+      text.append(margin).append(statement.text, start, end - start);
+      start = end;
+    }
+  }
+  return {text, [statements = std::move(statements)](Machine& machine) {
+            for (const Statement& statement : statements) {
+              if (machine.active.any() && statement.execute) statement.execute(machine);
+            }
+          }};
+}
+
 const Variable* Statements::assignable() {
   for (;;) {
-    const Variable& variable = scope_[random_.below(scope_.size())];
+    const Variable& variable = scope_.variables[random_.below(scope_.variables.size())];
     if (!variable.is_counter) return &variable;
   }
 }
 
 Statement Statements::declaration() {
-  const size_t slot = add_slot();
+  const size_t slot = scope_.add_slot();
   const Type type = random_.percent(8) ? kBool : expressions_.any_type();
   const Variable variable{type, fmt::format("v{}", slot), slot, 0,
                           random_.percent(setting_.uniform_percent)};
   const Expression value =
       expressions_.storable(type, random_.between(1, expression_depth_), variable.is_uniform);
-  scope_.push_back(variable);
+  scope_.variables.push_back(variable);
   return write_whole(type.name() + " " + variable.name, variable, value);
 }
 
 Statement Statements::array_declaration() {
-  const size_t slot = add_slot();
+  const size_t slot = scope_.add_slot();
   const Variable array{expressions_.any_type().with_count(1), fmt::format("a{}", slot), slot,
                        2u << random_.below(4)};
   std::vector<Expression> parts;
@@ -96,7 +112,7 @@ Statement Statements::array_declaration() {
   Expression value = construct(array.type, std::move(parts));
   value.text.insert(array.type.name().size(), "[]");
   value.type.count = array.elements;
-  scope_.push_back(array);
+  scope_.variables.push_back(array);
   return write_whole(fmt::format("{} {}[{}]", array.type.name(), array.name, array.elements), array,
                      value);
 }
@@ -129,7 +145,7 @@ Statement Statements::assignment(const Variable& variable) {
 // In a loop, this makes phis that must be copied in a cycle.
 Statement Statements::exchange(const Variable& variable) {
   const Variable* other = nullptr;
-  for (const Variable& candidate : scope_) {
+  for (const Variable& candidate : scope_.variables) {
     const bool fits = candidate.type == variable.type && candidate.elements == 0 &&
                       !candidate.is_counter && candidate.is_uniform == variable.is_uniform &&
                       &candidate != &variable;
@@ -204,7 +220,7 @@ Statement Statements::buffer_write() {
 Statement Statements::atomic_exchange(const Variable& variable) {
   const unsigned cell = random_.below(kCellCount);
   const Expression given = expressions_.make(kUint, 1, false);
-  const size_t old = add_slot();
+  const size_t old = scope_.add_slot();
   const std::string call =
       fmt::format("atomicExchange(cells[id * {}u + {}u], {})", kCellCount, cell, given.text);
   const Expression taken = expressions_.cast(variable.type, stored(kUint, call, old));
@@ -249,7 +265,7 @@ Statement Statements::derivative(const Variable& variable) {
 // Changes every variable, so that none can wait to be computed until it is needed.
 Statement Statements::stir() {
   std::vector<Statement> statements;
-  for (const Variable& variable : scope_) {
+  for (const Variable& variable : scope_.variables) {
     if (variable.is_counter) continue;
     const bool exchanges = variable.elements == 0 && random_.percent(50);
     statements.push_back(exchanges ? exchange(variable) : assignment(variable));
@@ -257,21 +273,21 @@ Statement Statements::stir() {
   return sequence(std::move(statements), "  ");
 }
 
-Statement Statements::simple(const Place& place) {
+Statement Statements::any(bool all_here, bool in_loop) {
   const Variable variable = *assignable();
   const bool takes_anything = variable.elements == 0 && variable.type != kBool;
   const unsigned kind = random_.below(20);
   if (random_.percent(setting_.cell_percent)) return buffer_write();
   if (kind <= 1) return declaration();
-  if (kind <= 3) return fold(scope_[random_.below(scope_.size())]);
+  if (kind <= 3) return fold(scope_.variables[random_.below(scope_.variables.size())]);
   if (kind <= 6 && variable.elements == 0)
-    return exchange(*std::ranges::find(scope_, variable.slot, &Variable::slot));
+    return exchange(*std::ranges::find(scope_.variables, variable.slot, &Variable::slot));
   if (kind == 10 && setting_.is_compute() && takes_anything &&
       random_.percent(setting_.memory_percent))
     return atomic_exchange(variable);
-  if (kind == 9 && place.converged && !has_left_ && takes_anything) {
+  if (kind == 9 && all_here && takes_anything) {
     if (setting_.is_compute()) return through_shared_memory(variable);
-    if (setting_.is_fragment() && place.loops == 0) return derivative(variable);
+    if (setting_.is_fragment() && !in_loop) return derivative(variable);
   }
   return assignment(variable);
 }

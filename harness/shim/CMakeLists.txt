@@ -18,7 +18,7 @@ function(lockstep_mesa_test driver target manifest)
   find_file(LOCKSTEP_${driver}_MANIFEST NAMES ${manifest}.json ${manifest}.${CMAKE_SYSTEM_PROCESSOR}.json
             PATHS /usr/share/vulkan/icd.d NO_DEFAULT_PATH)
   add_test(NAME mesa_${driver} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND lockstep run shaders -t ${target} --reference none
+           COMMAND lockstep run shaders harness/tests/optional_features -t ${target} --reference none
                    --skips harness/shim/tests/skips.txt
                    --mesa ${LOCKSTEP_${driver}_MANIFEST} ${ARGN})
 endfunction()

@@ -34,7 +34,8 @@ emu::raster::Viewport viewport_of(const std::array<float, 3>& scale,
 void add_window(emu::raster::Rasterization& state, unsigned index,
                 const emu::raster::Window& window, float least_depth, float most_depth);
 
-// Intel and AMD number the output alike: points, lines, and triangles clockwise and anticlockwise.
+// All three families number the output alike: points, lines, and triangles clockwise and
+// anticlockwise.
 isa::Tessellator tessellator_of(isa::Domain domain, isa::Spacing spacing, uint32_t topology);
 
 // Moves the offsets of the buffers that a draw wrote past its vertices.

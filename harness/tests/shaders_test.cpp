@@ -63,7 +63,7 @@ TEST_F(Shaders, AllPassOnEveryTargetAgainstLavapipe) {
 
 // Every script in shaders/ runs on all three targets. These need features that the Adreno lacks.
 TEST_F(Shaders, ThoseWithOptionalFeaturesPassWhereTheyRun) {
-  run("lockstep run $SOURCE/harness/tests/optional_features -t gcn,gen -o out");
+  run("lockstep run $SOURCE/harness/tests/optional_features -t gcn,gen,gen12 -o out");
   EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "Pass")));
 }
 

@@ -16,7 +16,9 @@ enum Opcode : uint8_t {
   kBinningCounts = 0x1b,
   kModifyTimestamp = 0x1c,
   kSkipIb2EnableGlobal = 0x1d,
+  kRegModify = 0x21,
   kSkipIb2EnableLocal = 0x23,
+  kDrawAuto = 0x24,
   kWaitForIdle = 0x26,
   kDrawIndirectMulti = 0x2a,
   kBlit = 0x2c,
@@ -30,8 +32,10 @@ enum Opcode : uint8_t {
   kCacheInvalidate = 0x3a,
   kWaitRegMem = 0x3c,
   kMemWrite = 0x3d,
+  kRegToMem = 0x3e,
   kIndirectBuffer = 0x3f,
   kExecCsIndirect = 0x41,
+  kMemToReg = 0x42,
   kSetDrawState = 0x43,
   kEventWrite = 0x46,
   kCondRegExec = 0x47,
@@ -55,7 +59,7 @@ inline constexpr Field kSize{0, 0, 14}, kOpcode{0, 16, 7};                 // Of
 namespace load_state {
 enum Type : uint8_t { kShader, kConstants, kUniformBuffers };
 enum Source : uint8_t { kInPacket, kBindless, kInMemory };
-enum Block : uint8_t { kVertex = 8, kFragment = 12, kCompute = 13, kShared = 14 };
+enum Block : uint8_t { kVertex = 8, kHull, kDomain, kGeometry, kFragment, kCompute, kShared };
 inline constexpr Field kOffset{0, 0, 14}, kType{0, 14, 2}, kSource{0, 16, 2}, kBlock{0, 18, 4};
 inline constexpr Field kUnits{0, 22, 10};
 }  // namespace load_state
@@ -64,6 +68,15 @@ namespace mem_to_mem {
 inline constexpr Field kNegated{0, 0, 3};  // A bit for each term.
 inline constexpr Field kIs64Bit{0, 29};
 }  // namespace mem_to_mem
+
+// CP_MEM_TO_REG, CP_REG_TO_MEM and CP_REG_RMW.
+namespace transfer {
+inline constexpr Field kRegister{0, 0, 18};
+inline constexpr Field kLoadCount{0, 19, 11}, kScalesByFour{0, 30};
+inline constexpr Field kStoreCount{0, 18, 12}, kStoreModes{0, 30, 2};
+inline constexpr Field kIsOfScratch{0, 19}, kRotation{0, 24, 5}, kAdds{0, 29},
+    kRegisterOperands{0, 30, 2};
+}  // namespace transfer
 
 // Each entry is this word and an address.
 namespace draw_state {
@@ -90,7 +103,12 @@ inline constexpr Field kSetsPredicates{0, 31};
 }  // namespace reg_test
 
 namespace event {
-enum Event : uint8_t { kSamplesPassed = 21, kTileBlit = 30 };
+enum Event : uint8_t {
+  kPrimitiveCounts = 9,
+  kFlushStream0 = 17,
+  kSamplesPassed = 21,
+  kTileBlit = 30
+};
 inline constexpr Field kEvent{0, 0, 8};
 // CP_EVENT_WRITE7. The address is that of a query's first count; its result and last count follow.
 inline constexpr Field kWritesSampleCount{0, 12}, kEndsQuery{0, 13}, kAccumulates{0, 14};
@@ -107,6 +125,8 @@ namespace draw {
 enum Source : uint8_t { kIndexBuffer = 0, kCounter = 2 };
 enum Indirect : uint8_t { kPlain = 2, kIndexed = 4, kCounted = 6, kCountedIndexed = 7 };
 inline constexpr Field kTopology{0, 0, 6}, kSource{0, 6, 2}, kLog2IndexBytes{0, 10, 2};
+inline constexpr uint32_t kPatchesOfNone = 0x1f;  // A topology, to which the vertices are added.
+inline constexpr Field kDomain{0, 12, 2};
 inline constexpr Field kHasGeometryShader{0, 16}, kHasTessellation{0, 17};
 inline constexpr Field kIndirect{1, 0, 4}, kParameterConstant{1, 8, 14};
 }  // namespace draw

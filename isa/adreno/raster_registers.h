@@ -7,6 +7,7 @@
 namespace lockstep::isa::adreno::regs {
 
 enum RasterRegister : uint32_t {
+  kCpScratch0 = 0x0883,
   kGrasClipControl = 0x8000,
   kGrasMaxLayer = 0x8004,
   kGrasViewport = 0x8010,  // An offset and a scale, for x, y and z.
@@ -15,7 +16,6 @@ enum RasterRegister : uint32_t {
   kGrasDepthBiasConstant = 0x8096,
   kGrasDepthBiasClamp = 0x8097,
   kGrasConservativeControl = 0x8099,
-  kGrasLayerControl = 0x809b,
   kGrasMultisampleControl = 0x80a2,
   kGrasSampleConfig = 0x80a4,
   kGrasScreenScissor = 0x80b0,
@@ -48,7 +48,10 @@ enum RasterRegister : uint32_t {
   kRb2dTargetPitch = 0x8c1a,
   kRb2dSolidColor = 0x8c2c,
   kVpcPolygonMode = 0x9108,
-  kVpcStreamOutControl = 0x9305,
+  kVpcStreamCounts = 0x9218,
+  kVpcStreamBuffers = 0x921a,
+  kVpcStreamOutDisable = 0x9306,
+  kPcTessellatorControl = 0x9802,
   kPcPrimitiveControl0 = 0x9b00,
   kPcMultiviewControl = 0x9b07,
   kVfdFetches = 0xa010,
@@ -71,7 +74,15 @@ inline constexpr Field kDecodeDivisor{kVfdDecodes + 1, 0, 32};
 inline constexpr Field kRestarts{kPcPrimitiveControl0, 0};
 inline constexpr Field kLastVertexProvokes{kPcPrimitiveControl0, 1};
 inline constexpr Field kHasViews{kPcMultiviewControl, 0};
-inline constexpr Field kStreamOutBuffers{kVpcStreamOutControl, 0, 12};
+inline constexpr Field kSpacing{kPcTessellatorControl, 0, 2};
+inline constexpr Field kTessellatorOutput{kPcTessellatorControl, 2, 2};
+inline constexpr Field kDrawnStream{0, 0, 2}, kDiscardsPrimitives{0, 2};  // Of PC_RASTER_CNTL.
+
+inline constexpr Field kStreamOutIsOff{kVpcStreamOutDisable, 0};
+// Of each buffer. Its address comes first.
+inline constexpr uint32_t kStreamBufferWords = 7;
+inline constexpr uint32_t kStreamBufferBytes = 2, kStreamBufferOffset = 4, kStreamBufferFlush = 5;
+inline constexpr Field kStreamBufferStride{3, 0, 10};  // In words.
 
 inline constexpr Field kNoDepthClip{kGrasClipControl, 1, 2}, kDepthFromZero{kGrasClipControl, 6};
 inline constexpr Field kNoViewportOrDivide{kGrasClipControl, 8, 2};
@@ -81,7 +92,7 @@ inline constexpr Field kLineWidthInHalves{kGrasSetupControl, 3, 8};
 inline constexpr Field kHasDepthBias{kGrasSetupControl, 11};
 inline constexpr Field kHasRectangularLines{kGrasSetupControl, 13};
 inline constexpr Field kIsConservative{kGrasConservativeControl, 0};
-inline constexpr Field kWritesLayer{kGrasLayerControl, 0}, kWritesViewport{kGrasLayerControl, 1};
+inline constexpr Field kWritesLayer{0, 0}, kWritesViewport{0, 1};  // Of GRAS_xS_LAYER_CNTL.
 inline constexpr Field kMaxLayer{kGrasMaxLayer, 0, 11};
 inline constexpr Field kLog2RasterSamples{kGrasMultisampleControl, 0, 2};
 inline constexpr Field kHasSampleLocations{kGrasSampleConfig, 1};

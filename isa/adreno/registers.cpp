@@ -12,17 +12,40 @@ using namespace regs;
 
 constexpr uint32_t kCodeUnitBytes = 128;
 constexpr unsigned kMaxAttributes = 32, kMaxOutputs = 32, kMaxPrefetches = 4;
+// SP_GS_PRIM_SIZE stops counting at this many words, so such a vertex gets room for all of the
+// varyings and the built-in outputs.
+constexpr uint32_t kLargeVertex = 64, kMaxChainedWords = kMaxVaryings + 32;
 
 }  // namespace
+
+void Registers::write(uint32_t offset, uint32_t value) {
+  words_[offset] = value;
+  if (offset == kVpcCaptureData) words_[kCaptureProgram + next_capture_++] = value;
+  if (offset != kVpcCaptureControl) return;
+  next_capture_ = kCaptureAddress.of(value);
+  if (kResetsCaptures.of(value) != 0) std::fill_n(&words_[kCaptureProgram], kCaptureWords, 0);
+}
+
+Stage Registers::last_stage() const {
+  if (is_enabled(Stage::kGeometry)) return Stage::kGeometry;
+  return is_enabled(Stage::kEvaluation) ? Stage::kEvaluation : Stage::kVertex;
+}
+
+bool LaunchDecoder::is_enabled(Stage stage) {
+  return flag(kIsEnabled + registers_.map().of(stage).config);
+}
 
 uint64_t LaunchDecoder::code_bytes(const StageRegisters& stage) {
   return uint64_t{read(kCodeLength + stage.config)} * kCodeUnitBytes;
 }
 
-ShaderControl LaunchDecoder::control(const StageRegisters& stage, bool has_wave128) {
-  if (!flag({stage.control, stage.merged_registers}))
-    unsupported("only merged registers are emulated, and register {:#x} is {:#x}", stage.control,
-                registers_[stage.control]);
+ShaderControl LaunchDecoder::control(Stage which) {
+  const StageRegisters& stage = registers_.map().of(which);
+  const bool has_wave128 = which == Stage::kCompute || which == Stage::kFragment;
+  const StageRegisters& leader = has_wave128 ? stage : registers_.map().vertex;
+  if (!flag({leader.control, leader.merged_registers}))
+    unsupported("only merged registers are emulated, and register {:#x} is {:#x}", leader.control,
+                registers_[leader.control]);
   if (!flag(kConstantDemotion)) unsupported("only constant demotion is emulated");
   if (flag(kFirstOffset + stage.first_offset))
     unsupported("a shader that starts after its first instruction is not emulated");
@@ -46,7 +69,7 @@ ComputeState LaunchDecoder::compute() {
   const auto size = [&](unsigned axis) {
     return read(kLocalSizeLessOne[axis] + map.compute_range) + 1;
   };
-  return {.control = control(map.compute, true),
+  return {.control = control(Stage::kCompute),
           .local_size = {size(0), size(1), size(2)},
           .shared_size = byte(kSharedSize),
           .workgroup_id = byte(kWorkgroupId + map.compute_ids),
@@ -54,31 +77,86 @@ ComputeState LaunchDecoder::compute() {
           .local_index = byte(kLocalIndex + map.compute_index)};
 }
 
-VertexState LaunchDecoder::vertex() {
-  if (read(kVertexPrimitiveId) != kNoRegister || read(kViewId) != kNoRegister)
-    unsupported("a vertex shader's primitive and view are not emulated");
-  VertexState state{.control = control(registers_.map().vertex, false),
-                    .vertex_id = byte(kVertexId),
-                    .instance_id = byte(kInstanceId),
-                    .position = byte(kPositionLocation),
-                    .point_size = byte(kPointSizeLocation),
-                    .layer = byte(kLayerLocation),
-                    .viewport = byte(kViewportLocation),
-                    .distances = {byte(kDistanceLocations[0]), byte(kDistanceLocations[1])},
-                    .clip_mask = byte(kClipMask),
-                    .cull_mask = byte(kCullMask)};
+void LaunchDecoder::add_attributes(VertexState& state) {
   if (!flag(kAddsVertexOffset)) unsupported("a vertex id without its offset is not emulated");
+  state.vertex_id = byte(kVertexId);
+  state.instance_id = byte(kInstanceId);
+  state.view_id = byte(kViewId);
   if (flag(kAddsInstanceOffset) && state.instance_id != kNoRegister)
     state.instance_offset = read({kVfdInstanceOffset, 0, 32});
   const uint32_t attributes = read(kAttributeCount);
-  const uint32_t outputs = read(kOutputCount);
-  if (attributes > kMaxAttributes || outputs > kMaxOutputs)
-    invalid("a vertex shader cannot have {} attributes and {} outputs", attributes, outputs);
+  if (attributes > kMaxAttributes) invalid("a vertex shader cannot have {} attributes", attributes);
   for (unsigned n = 0; n < attributes; ++n)
     state.attributes.push_back({byte(kAttributeRegister + n), byte(kAttributeMask + n)});
+}
+
+// HS and GS find their header and ids where the stage before them was given those.
+void LaunchDecoder::add_chain(VertexState& state, unsigned patch_vertices) {
+  const bool tessellates = is_enabled(Stage::kControl);
+  const bool is_of_hull =
+      tessellates && (state.stage == Stage::kVertex || state.stage == Stage::kControl);
+  state.primitive_id = byte(tessellates && !is_of_hull ? kDomainPrimitiveId : kVertexPrimitiveId);
+  if (is_of_hull || is_enabled(Stage::kGeometry)) {
+    const Stage consumer = is_of_hull ? Stage::kControl : Stage::kGeometry;
+    state.header = byte(is_of_hull ? kHullHeader : kGeometryHeader);
+    if (state.stage != consumer) state.chains_to = consumer;
+  }
+  if (is_of_hull) state.relative_patch = byte(kHullPatch);
+  if (state.stage == Stage::kControl) {
+    fields_.push_back(patch_vertices);
+    state.input_bytes = divide_up(16 * read(kPatchInputSlots), std::max(patch_vertices, 1U));
+    state.output_vertices = read(kPatchOutputVertices);
+  } else if (state.stage == Stage::kEvaluation) {
+    state.relative_patch = byte(kDomainPatch);
+    state.tess_coord = byte(kTessU);
+    if (state.tess_coord != kNoRegister && byte(kTessV) != state.tess_coord + 1)
+      unsupported("a tessellation coordinate in registers that lie apart is not emulated");
+  } else if (state.stage == Stage::kGeometry) {
+    const uint32_t words = read(kGeometryInputWords);
+    state.input_bytes = 4 * (words < kLargeVertex ? align_up(words, 4U) : kMaxChainedWords);
+    state.output_vertices = read(kLastEmittedVertex) + 1;
+    state.invocations = read(kLastInvocation) + 1;
+    state.output_corners = std::min(read(kGeometryOutput) + 1, 3U);
+    state.vertex_flags = byte(kVertexFlags + output_registers(state.stage).count);
+  }
+}
+
+void LaunchDecoder::add_outputs(VertexState& state) {
+  const OutputRegisters own = output_registers(state.stage);
+  state.position = byte(kPositionLocation + own.pack);
+  state.point_size = byte(kPointSizeLocation + own.pack);
+  state.layer = byte(kLayerLocation + own.layer);
+  state.viewport = byte(kViewportLocation + own.layer);
+  state.distances = {byte(kDistanceLocations[0] + own.clip),
+                     byte(kDistanceLocations[1] + own.clip)};
+  state.clip_mask = byte(kClipMask + own.masks);
+  state.cull_mask = byte(kCullMask + own.masks);
+  const uint32_t outputs = read(kOutputCount + own.count);
+  if (outputs > kMaxOutputs) invalid("a shader cannot have {} outputs", outputs);
   for (unsigned n = 0; n < outputs; ++n) {
-    state.outputs.push_back({byte(kOutputRegister[n % 2] + n / 2), byte(kOutputMask[n % 2] + n / 2),
-                             byte(packed(kOutputLocation, n))});
+    const uint32_t word = own.count + n / 2;
+    state.outputs.push_back({byte(kOutputRegister[n % 2] + word), byte(kOutputMask[n % 2] + word),
+                             byte(packed(kOutputLocation + own.count, n))});
+  }
+}
+
+void LaunchDecoder::add_captures(VertexState& state) {
+  if (!flag(kBufferStreams)) return;
+  for (unsigned n = 0; n < 2 * kCaptureWords; ++n) {
+    if (!flag(kIsCaptured[n % 2] + n / 2)) continue;
+    state.captures.push_back({static_cast<uint16_t>(n % kMaxVaryings),
+                              byte(kCaptureBuffer[n % 2] + n / 2),
+                              static_cast<uint16_t>(4 * read(kCaptureOffset[n % 2] + n / 2))});
+  }
+}
+
+VertexState LaunchDecoder::vertex(Stage stage, unsigned patch_vertices) {
+  VertexState state{.control = control(stage), .stage = stage};
+  if (stage == Stage::kVertex) add_attributes(state);
+  add_chain(state, patch_vertices);
+  if (!state.chains_to && stage != Stage::kControl) {
+    add_outputs(state);
+    add_captures(state);
   }
   return state;
 }
@@ -100,7 +178,8 @@ void LaunchDecoder::add_inputs(FragmentState& state) {
   state.xy = input(kXy);
   state.zw = input(kZw);
 
-  state.primitive_id = byte(kPrimitiveIdLocation);
+  // After GS, the id is a varying like any other.
+  if (!is_enabled(Stage::kGeometry)) state.primitive_id = byte(kPrimitiveIdLocation);
   const uint32_t varyings = std::min(read(kVaryingCount), kMaxVaryings);
   for (unsigned word = 0; word < varyings; ++word) {
     const uint32_t replacement = read(packed(kReplacement, word));
@@ -159,7 +238,7 @@ void LaunchDecoder::add_outputs(FragmentState& state) {
 }
 
 FragmentState LaunchDecoder::fragment() {
-  FragmentState state{.control = control(registers_.map().fragment, true),
+  FragmentState state{.control = control(Stage::kFragment),
                       .pix_lod_enable = flag(kPixLodEnable),
                       .lod_pix_mask = flag(kLodPixMask),
                       .samples = static_cast<uint8_t>(1 << read(kLog2ShaderSamples)),

@@ -23,9 +23,25 @@ struct StageRegisters {
   uint32_t bindless;
   uint32_t border_colors;
   // Bits of `control`.
-  uint8_t merged_registers;
+  uint8_t merged_registers;  // HS, DS and GS have no such bit, and follow VS.
   uint8_t early_preamble;
 };
+
+// Where VS, DS or GS says what it hands to the rasterizer.
+struct OutputRegisters {
+  uint32_t count;   // SP_xS_PRIMITIVE_CNTL, before the outputs and their locations.
+  uint32_t pack;    // VPC_xS_PACK
+  uint32_t layer;   // VPC_xS_LAYER_CNTL
+  uint32_t clip;    // VPC_xS_CLIP_CNTL
+  uint32_t masks;   // GRAS_xS_CL_CNTL
+  uint32_t chosen;  // GRAS_xS_LAYER_CNTL
+};
+
+constexpr OutputRegisters output_registers(Stage stage) {
+  if (stage == Stage::kGeometry) return {0xa873, 0x9302, 0x9105, 0x9102, 0x8003, 0x809c};
+  if (stage == Stage::kEvaluation) return {0xa842, 0x9303, 0x9106, 0x9103, 0x8002, 0x809d};
+  return {0xa802, 0x9301, 0x9104, 0x9101, 0x8001, 0x809b};
+}
 
 // SP_FS_PREFETCH_CMD
 struct PrefetchFields {
@@ -34,7 +50,21 @@ struct PrefetchFields {
 
 // The registers and fields that move from one generation to the next.
 struct RegisterMap {
+  constexpr const StageRegisters& of(Stage stage) const {
+    switch (stage) {
+      case Stage::kVertex: return vertex;
+      case Stage::kControl: return hull;
+      case Stage::kEvaluation: return domain;
+      case Stage::kGeometry: return geometry;
+      case Stage::kFragment: return fragment;
+      default: return compute;
+    }
+  }
+
   StageRegisters vertex;
+  StageRegisters hull;
+  StageRegisters domain;
+  StageRegisters geometry;
   StageRegisters fragment;
   StageRegisters compute;
   const Model* model;
@@ -43,9 +73,11 @@ struct RegisterMap {
   uint32_t compute_index;    // HLSQ_CS_CNTL_1
   uint32_t fragment_inputs;  // HLSQ_CONTROL_2_REG
   PrefetchFields prefetch;
-  Field discards_primitives;  // Of PC_RASTER_CNTL.
-  uint32_t blit_source;       // SP_PS_2D_SRC_INFO
-  Field blit_source_pitch;    // In units of 64 bytes.
+  uint32_t raster_control;  // PC_RASTER_CNTL
+  uint32_t levels;          // PC_TESSFACTOR_ADDR
+  uint32_t feedback_unit;   // The bytes in a unit of a flushed offset.
+  uint32_t blit_source;     // SP_PS_2D_SRC_INFO
+  Field blit_source_pitch;  // In units of 64 bytes.
   // Those that only later chips have are 0 otherwise.
   uint32_t blit_source_control;  // TPL1_2D_SRC_CNTL
   uint32_t aliased_components;   // SP_PS_ALIASED_COMPONENTS, after its control.
@@ -54,6 +86,9 @@ struct RegisterMap {
 
 inline constexpr RegisterMap kA6xxRegisters{
     .vertex = {0xa800, 0xa81b, 0xa823, 0xb800, 0xa8a0, 0xa8a8, 0xab1a, 0xab10, 0xb302, 20, 21},
+    .hull = {0xa830, 0xa833, 0xa83b, 0xb801, 0xa8a2, 0xa8aa, 0xab1a, 0xab10, 0xb302, 0, 20},
+    .domain = {0xa840, 0xa85b, 0xa863, 0xb802, 0xa8a4, 0xa8ac, 0xab1a, 0xab10, 0xb302, 0, 20},
+    .geometry = {0xa870, 0xa88c, 0xa894, 0xb803, 0xa8a6, 0xa8ae, 0xab1a, 0xab10, 0xb302, 0, 20},
     .fragment = {0xa980, 0xa982, 0xab04, 0xbb10, 0xa9e0, 0xa9e4, 0xab1a, 0xab10, 0xb180, 31, 28},
     .compute = {0xa9b0, 0xa9b3, 0xa9bb, 0xb987, 0xa9e2, 0xa9e6, 0xa9f2, 0xa9e8, 0xb180, 31, 23},
     .model = &kAdreno660,
@@ -63,12 +98,17 @@ inline constexpr RegisterMap kA6xxRegisters{
     .fragment_inputs = 0xb983,
     .prefetch =
         {{0, 0, 7}, {0, 7, 4}, {0, 11, 5}, {0, 16, 6}, {0, 22, 4}, {0, 26}, {0, 28}, {0, 29, 3}},
-    .discards_primitives = {0x9980, 2},
+    .raster_control = 0x9980,
+    .levels = 0x9e08,
+    .feedback_unit = 4,
     .blit_source = 0xb4c0,
     .blit_source_pitch = {0xb4c4, 9, 15}};
 
 inline constexpr RegisterMap kA7xxRegisters{
     .vertex = {0xa800, 0xa81b, 0xa823, 0xa827, 0xa8a0, 0xa8a8, 0xab1a, 0xab0a, 0xb302, 20, 21},
+    .hull = {0xa830, 0xa833, 0xa83b, 0xa83f, 0xa8a2, 0xa8aa, 0xab1a, 0xab0a, 0xb302, 0, 20},
+    .domain = {0xa840, 0xa85b, 0xa863, 0xa867, 0xa8a4, 0xa8ac, 0xab1a, 0xab0a, 0xb302, 0, 20},
+    .geometry = {0xa870, 0xa88c, 0xa894, 0xa898, 0xa8a6, 0xa8ae, 0xab1a, 0xab0a, 0xb302, 0, 20},
     .fragment = {0xa980, 0xa982, 0xab04, 0xab03, 0xa9e0, 0xa9e4, 0xab1a, 0xab0a, 0xb180, 31, 28},
     .compute = {0xa9b0, 0xa9b3, 0xa9bb, 0xa9cd, 0xa9e2, 0xa9e6, 0xa9f2, 0xa9e8, 0xb180, 31, 23},
     .model = &kAdreno740,
@@ -78,7 +118,9 @@ inline constexpr RegisterMap kA7xxRegisters{
     .fragment_inputs = 0xa9c8,
     .prefetch =
         {{0, 0, 7}, {0, 7, 3}, {0, 10, 3}, {0, 13, 6}, {0, 19, 4}, {0, 23}, {0, 25}, {0, 26, 4}},
-    .discards_primitives = {0x9107, 2},
+    .raster_control = 0x9107,
+    .levels = 0x9810,
+    .feedback_unit = 1,
     .blit_source = 0xb2c0,
     .blit_source_pitch = {0xb2c4, 9, 15},
     .blit_source_control = 0xb2d2,
@@ -93,24 +135,26 @@ constexpr const RegisterMap& register_map(Target target) {
 namespace regs {
 
 enum Register : uint32_t {
-  kGrasVsClipControl = 0x8001,
   kRbSampleControl = 0x8810,
   kRbDepthPlaneControl = 0x8870,
-  kVpcVsClipControl = 0x9101,
-  kVpcVsLayerControl = 0x9104,
   kVpcVaryingInterpolation = 0x9200,  // Two bits for each word.
   kVpcVaryingReplacement = 0x9208,    // Likewise.
-  kVpcVsPack = 0x9301,
+  kVpcCaptureControl = 0x9216,
+  kVpcCaptureData = 0x9217,
   kVpcControl0 = 0x9304,
+  kPcPatchOutputs = 0x9800,
+  kPcPatchInputs = 0x9801,
+  kPcGeometryControl = 0x9b05,
   kVfdControl0 = 0xa000,
   kVfdControl1 = 0xa001,
+  kVfdControl2 = 0xa002,
+  kVfdControl3 = 0xa003,
+  kVfdControl5 = 0xa005,
   kVfdAddOffset = 0xa009,
   kVfdIndexOffset = 0xa00e,
   kVfdInstanceOffset = 0xa00f,
   kVfdDestinations = 0xa0d0,
-  kSpVsPrimitiveControl = 0xa802,
-  kSpVsOutputs = 0xa803,    // Two to a word.
-  kSpVsLocations = 0xa813,  // Four to a word.
+  kSpGsInputSize = 0xa871,
   kSpFsControl0 = 0xa980,
   kSpFsRenderComponents = 0xa98b,
   kSpFsOutputControl0 = 0xa98c,
@@ -123,6 +167,8 @@ enum Register : uint32_t {
   kSpCsControl1 = 0xa9b1,
   kSpModeControl = 0xab00,
   kSpTpMultisampleControl = 0xb300,
+  // Past the last register: the memory that writes to kVpcCaptureData fill.
+  kCaptureProgram = 0x10000,
 };
 
 // Of every stage.
@@ -147,16 +193,36 @@ inline constexpr Field kVertexPrimitiveId{kVfdControl1, 16, 8}, kViewId{kVfdCont
 inline constexpr Field kAddsVertexOffset{kVfdAddOffset, 0}, kAddsInstanceOffset{kVfdAddOffset, 1};
 inline constexpr Field kAttributeMask{kVfdDestinations, 0, 4};
 inline constexpr Field kAttributeRegister{kVfdDestinations, 4, 8};
-inline constexpr Field kOutputCount{kSpVsPrimitiveControl, 0, 6};
-inline constexpr Field kOutputRegister[] = {{kSpVsOutputs, 0, 8}, {kSpVsOutputs, 16, 8}};
-inline constexpr Field kOutputMask[] = {{kSpVsOutputs, 8, 4}, {kSpVsOutputs, 24, 4}};
-inline constexpr Field kOutputLocation{kSpVsLocations, 0, 8};
-inline constexpr Field kPositionLocation{kVpcVsPack, 8, 8}, kPointSizeLocation{kVpcVsPack, 16, 8};
-inline constexpr Field kLayerLocation{kVpcVsLayerControl, 0, 8};
-inline constexpr Field kViewportLocation{kVpcVsLayerControl, 8, 8};
-inline constexpr Field kDistanceLocations[] = {{kVpcVsClipControl, 8, 8},
-                                               {kVpcVsClipControl, 16, 8}};
-inline constexpr Field kClipMask{kGrasVsClipControl, 0, 8}, kCullMask{kGrasVsClipControl, 8, 8};
+
+// Of OutputRegisters. Outputs are two to a word, and their locations four.
+inline constexpr Field kOutputCount{0, 0, 6}, kVertexFlags{0, 6, 8};
+inline constexpr Field kOutputRegister[] = {{1, 0, 8}, {1, 16, 8}};
+inline constexpr Field kOutputMask[] = {{1, 8, 4}, {1, 24, 4}};
+inline constexpr Field kOutputLocation{17, 0, 8};
+inline constexpr Field kPositionLocation{0, 8, 8}, kPointSizeLocation{0, 16, 8};
+inline constexpr Field kLayerLocation{0, 0, 8}, kViewportLocation{0, 8, 8};
+inline constexpr Field kDistanceLocations[] = {{0, 8, 8}, {0, 16, 8}};
+inline constexpr Field kClipMask{0, 0, 8}, kCullMask{0, 8, 8};
+
+inline constexpr Field kHullPatch{kVfdControl2, 0, 8}, kHullHeader{kVfdControl2, 8, 8};
+inline constexpr Field kDomainPrimitiveId{kVfdControl3, 0, 8}, kDomainPatch{kVfdControl3, 8, 8};
+inline constexpr Field kTessU{kVfdControl3, 16, 8}, kTessV{kVfdControl3, 24, 8};
+inline constexpr Field kGeometryHeader{kVfdControl5, 0, 8};
+inline constexpr Field kPatchOutputVertices{kPcPatchOutputs, 0, 6};
+inline constexpr Field kPatchInputSlots{kPcPatchInputs, 0, 11};  // Of 16 bytes.
+inline constexpr Field kGeometryInputWords{kSpGsInputSize, 0, 8};
+inline constexpr Field kLastEmittedVertex{kPcGeometryControl, 0, 8};
+inline constexpr Field kLastInvocation{kPcGeometryControl, 10, 5};
+inline constexpr Field kGeometryOutput{kPcGeometryControl, 16, 2};
+
+// Each stream has a word of the program for each pair of varying words.
+inline constexpr uint32_t kCaptureWords = kStreams * kMaxVaryings / 2;
+inline constexpr Field kCaptureAddress{kVpcCaptureControl, 0, 8};
+inline constexpr Field kResetsCaptures{kVpcCaptureControl, 16};
+inline constexpr Field kCaptureBuffer[] = {{kCaptureProgram, 0, 2}, {kCaptureProgram, 12, 2}};
+inline constexpr Field kCaptureOffset[] = {{kCaptureProgram, 2, 9}, {kCaptureProgram, 14, 9}};
+inline constexpr Field kIsCaptured[] = {{kCaptureProgram, 11}, {kCaptureProgram, 23}};
+inline constexpr Field kBufferStreams{0x9305, 0, 12};  // Three bits each: the stream plus 1, or 0.
 
 inline constexpr Field kLodPixMask{kSpFsControl0, 23}, kPixLodEnable{kSpFsControl0, 26};
 inline constexpr Field kFace{0, 0, 8}, kSampleId{0, 8, 8}, kSampleMaskIn{0, 16, 8};
@@ -201,12 +267,12 @@ constexpr Field packed(Field first, unsigned n) {
 
 class Registers {
  public:
-  static constexpr uint32_t kCount = 0x10000;
+  static constexpr uint32_t kCount = regs::kCaptureProgram;
 
   explicit Registers(const RegisterMap& map = kA6xxRegisters) : map_(&map) {}
 
   const RegisterMap& map() const { return *map_; }
-  uint32_t& operator[](uint32_t offset) { return words_[offset]; }
+  void write(uint32_t offset, uint32_t value);
   uint32_t operator[](uint32_t offset) const { return words_[offset]; }
   uint32_t operator[](Field field) const { return field.of(words_[field.word]); }
 
@@ -214,13 +280,18 @@ class Registers {
     return std::span(words_).subspan(first, count);
   }
 
+  bool is_enabled(Stage stage) const { return (*this)[regs::kIsEnabled + map_->of(stage).config]; }
+  // The one before the rasterizer.
+  Stage last_stage() const;
+
   GpuAddress address(uint32_t offset) const {
     return GpuAddress{words_[offset] | uint64_t{words_[offset + 1]} << 32};
   }
 
  private:
   const RegisterMap* map_;
-  std::vector<uint32_t> words_ = std::vector<uint32_t>(kCount);
+  std::vector<uint32_t> words_ = std::vector<uint32_t>(kCount + regs::kCaptureWords);
+  uint8_t next_capture_ = 0;
 };
 
 // From registers to launch state. Each function throws for a mode that the state cannot say.
@@ -229,7 +300,8 @@ class LaunchDecoder {
   explicit LaunchDecoder(const Registers& registers) : registers_(registers) {}
 
   ComputeState compute();
-  VertexState vertex();
+  // VS, HS, DS or GS. Only HS needs the size of a patch, which is in the draw's packet.
+  VertexState vertex(Stage stage, unsigned patch_vertices);
   FragmentState fragment();
   uint64_t code_bytes(const StageRegisters& stage);
 
@@ -241,7 +313,13 @@ class LaunchDecoder {
   uint8_t byte(Field field) { return read(field); }
   bool flag(Field field) { return read(field) != 0; }
 
-  ShaderControl control(const StageRegisters& stage, bool has_wave128);
+  bool is_enabled(Stage stage);
+
+  ShaderControl control(Stage stage);
+  void add_attributes(VertexState& state);
+  void add_chain(VertexState& state, unsigned patch_vertices);
+  void add_outputs(VertexState& state);
+  void add_captures(VertexState& state);
   void add_inputs(FragmentState& state);
   void add_prefetches(FragmentState& state);
   void add_outputs(FragmentState& state);

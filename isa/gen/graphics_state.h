@@ -175,11 +175,12 @@ inline constexpr Field kAllocatedEntrySize{1, 0, 10};  // The same, in 3DSTATE_U
 
 namespace hs {
 inline constexpr Unit kUnit{kHs, kConstantHs, kBindingTableHs, kSamplersHs, 3, 1, 5};
-inline constexpr Field kLastInstance{at(kHs, 2), 0, 4}, kEnable{at(kHs, 2), 31};
+inline constexpr Field kLastInstance{at(kHs, 2), 0, 5}, kEnable{at(kHs, 2), 31};
 inline constexpr Field kReadLength{at(kHs, 7), 11, 6}, kDispatchMode{at(kHs, 7), 17, 2},
     kFirstRegister{at(kHs, 7), 19, 5}, kIncludesHandles{at(kHs, 7), 24};
+inline constexpr Field kIncludesPrimitiveId{at(kHs, 7), 0}, kFirstRegisterTop{at(kHs, 7), 28};
 inline constexpr Field kDomain{at(kTe, 1), 4, 2}, kOutputTopology{at(kTe, 1), 8, 2},
-    kPartitioning{at(kTe, 1), 12, 2};
+    kPartitioning{at(kTe, 1), 12, 2}, kPatchHeader{at(kTe, 1), 22, 2};
 }  // namespace hs
 
 namespace ds {

@@ -94,15 +94,33 @@ constexpr unsigned level_word(Domain domain, unsigned level) {
 }
 inline constexpr unsigned kPatchHeaderSlots = 2;
 
-// 3DSTATE_HS, in single-patch mode: each thread has eight invocations of one patch.
+// Gen12 may be told to find the levels in the opposite order, and then to find a triangle's inner
+// one where a quad has it.
+enum class PatchHeader : uint8_t { kLegacy, kReversed, kReversedApart };
+constexpr unsigned level_word(PatchHeader header, Domain domain, unsigned level) {
+  if (header == PatchHeader::kReversedApart && level >= kOuterLevels) return level;
+  return header == PatchHeader::kLegacy ? level_word(domain, level) : 7 - level_word(domain, level);
+}
+
+// 3DSTATE_HS. r0.2 has the thread's number, and the pushed constants follow the rest.
 //
-// r0 has the patch's handle, the primitive's id, and in dword 2 the thread's number. r1 to r4 have
-// the handles of the input vertices. The pushed constants follow.
+// In single-patch mode a thread has eight invocations of one patch. r0 has the patch's handle and
+// the primitive's id, and r1 to r4 the handles of the input vertices.
+//
+// In eight-patch mode it has one invocation of each patch. r1 has their handles. Then come their
+// ids if they are included, and a register of handles for each input vertex.
 struct HullState {
-  static constexpr unsigned kInstanceShift = 17, kInstanceBits = 7, kFirstConstantRegister = 5;
+  static constexpr unsigned kInstanceBits = 7;
 
   uint32_t instances = 1;  // Threads.
+  bool has_eight_patches = false;
+  bool includes_primitive_id = false;
+  uint32_t handle_registers = 4;
+  PatchHeader header = PatchHeader::kLegacy;  // Of 3DSTATE_TE.
 
+  unsigned first_handle_register() const {
+    return !has_eight_patches ? 1 : includes_primitive_id ? 3 : 2;
+  }
   bool operator==(const HullState&) const = default;
 };
 
@@ -123,7 +141,8 @@ struct DomainState {
 //
 // r1 has the output handles, with the invocation in their top five bits. Then come the primitives'
 // ids if they are included; a register of handles for each input vertex; the pushed constants; and
-// for each input vertex a register for each word that is read ahead.
+// for each input vertex a register for each word that is read ahead. With several invocations, a
+// thread has only one primitive, and all its handles are in the first of their registers.
 //
 // The output entry has two slots with the count of vertices, unless that is static; the control
 // data; and the vertices. The control data is a bit for each vertex that ends a strip, or two bits
@@ -171,7 +190,8 @@ struct VertexState {
   }
   unsigned first_constant_register() const {
     if (geometry) return geometry->first_handle_register() + geometry->input_vertices;
-    return hull ? HullState::kFirstConstantRegister : domain ? DomainState::kHandleRegister + 1 : 2;
+    if (hull) return hull->first_handle_register() + hull->handle_registers;
+    return domain ? DomainState::kHandleRegister + 1 : 2;
   }
   const Model* model = &kSkylake;
 

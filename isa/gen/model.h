@@ -20,6 +20,12 @@ struct Model {
   unsigned max_workgroup_threads;
   unsigned barriers_per_subslice;
   uint32_t barrier_id_mask;  // Of r0.2.
+  // In HS: where r0.2 has the thread's number and the barrier's id, and where a barrier message has
+  // its count of threads.
+  unsigned hull_instance_shift;
+  unsigned hull_barrier_shift;
+  uint32_t hull_barrier_mask;
+  unsigned barrier_count_shift;
 
   // The chip tracks only flags and accumulators, and instructions say what else they wait for.
   bool has_software_scoreboard = false;
@@ -43,6 +49,10 @@ inline constexpr Model kSkylake{.target = Target::kGen,
                                 .max_workgroup_threads = 56,
                                 .barriers_per_subslice = 16,
                                 .barrier_id_mask = 0x8f000000,
+                                .hull_instance_shift = 17,
+                                .hull_barrier_shift = 13,
+                                .hull_barrier_mask = 0xf,
+                                .barrier_count_shift = 9,
                                 .has_align16 = true,
                                 .has_dword_multiply = true,
                                 .has_power = true,
@@ -56,6 +66,10 @@ inline constexpr Model kTigerLake{.target = Target::kGen12,
                                   .max_workgroup_threads = 64,
                                   .barriers_per_subslice = 32,
                                   .barrier_id_mask = 0x7f000000,
+                                  .hull_instance_shift = 16,
+                                  .hull_barrier_shift = 24,
+                                  .hull_barrier_mask = 0x7f,
+                                  .barrier_count_shift = 8,
                                   .has_software_scoreboard = true,
                                   .describes_render_target = true,
                                   .reads_normalized_texels = true,

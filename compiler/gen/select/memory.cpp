@@ -262,11 +262,15 @@ void Memory::barrier(Value at) {
     std::get<isa::gen::ComputeState>(v_.result.state).barrier = true;
     emit(b, Opcode::kAnd, kOneChannel, word, {given, ud(v_.model.barrier_id_mask)});
   } else {
-    // HS has the id in bits 16:13, and must itself say how many threads take part.
-    constexpr uint32_t kId = 0xf << 13, kIdShift = 11, kCountShift = 9, kCounts = 1 << 15;
-    const Operand id = v_.compute(Opcode::kAnd, kOneChannel, Type::kUD, {given, ud(kId)});
-    const Operand moved = v_.compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(id), ud(kIdShift)});
-    emit(b, Opcode::kOr, kOneChannel, word, {ud(moved), ud(hull_threads << kCountShift | kCounts)});
+    // HS must itself say how many threads take part.
+    constexpr uint32_t kIdShift = 24, kCounts = 1 << 15;
+    const unsigned shift = v_.model.hull_barrier_shift;
+    Operand id = v_.compute(Opcode::kAnd, kOneChannel, Type::kUD,
+                            {given, ud(v_.model.hull_barrier_mask << shift)});
+    if (shift != kIdShift)
+      id = v_.compute(Opcode::kShl, kOneChannel, Type::kUD, {ud(id), ud(kIdShift - shift)});
+    emit(b, Opcode::kOr, kOneChannel, word,
+         {ud(id), ud(hull_threads << v_.model.barrier_count_shift | kCounts)});
   }
   Fields fields = kOneChannel;
   fields.sfid = Sfid::kGateway;

@@ -21,10 +21,14 @@ bool Helpers::differentiates_stale(const Program& program, uint32_t index) const
   if (!takes_derivative(in)) return false;
   const TextureSources sources = texture_sources(in);
   const unsigned count = sources.axes != 0 ? sources.axes : sources.first;
-  return std::ranges::any_of(program.reads(index), [&](const Use& use) {
-    return static_cast<unsigned>(use.number - in.src[kAddress].value) < count && use.vector() &&
-           (stale_[use.first()] || stale_[use.end() - 1]);
-  });
+  for (unsigned n = 0; n < count && is_register(in.src[kAddress]); ++n) {
+    const Operand named = reg(in.src[kAddress].value + static_cast<int32_t>(n), in.src[kAddress].half);
+    const Operand* alias = find_alias(program.aliases(index), named.value, named.half);
+    const Operand& source = alias != nullptr ? *alias : named;
+    const Use use{static_cast<uint8_t>(source.value), source.half};
+    if (is_register(source) && use.vector() && (stale_[use.first()] || stale_[use.end() - 1])) return true;
+  }
+  return false;
 }
 
 void Helpers::step(const Program& program, uint32_t index, const hazard::Lanes& lanes,

@@ -70,12 +70,19 @@ class Search {
            (taint.lanes == lanes && taint.mask_writes == writes_[lanes]);
   }
 
+  // A stage writes its entry of on-chip memory in whole slots, with the words that no one reads.
+  bool fills_entry() const {
+    return std::ranges::count(draft_.inputs, static_cast<uint32_t>(Input::kOutputEntry),
+                              &Draft::PortCells::id) != 0;
+  }
+
   // Spills may rightly save what has no value yet, and a format may lack any channel but its first.
   std::span<const CellIndex> stored_by(const Node& node) {
     if (node.code == Code::kImageWrite) return draft_.sources(node).subspan(kImageData, 1);
     if (node.code < Code::kStore || node.code > Code::kAtomic) return {};
     const Access& access = draft_.tables.memory[node.detail].access;
     if (access.space == Space::kLaneScratch || access.space == Space::kWaveScratch) return {};
+    if (access.space == Space::kShared && fills_entry()) return {};
     const auto data = draft_.sources(node).subspan(kMemoryKey + access.buffer.key.size());
     return node.code == Code::kStoreFormatted ? data.first(1) : data;
   }

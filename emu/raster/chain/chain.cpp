@@ -31,6 +31,7 @@ size_t batch_size(const BatchRunner& consumer, unsigned corners) {
   size_t size = std::min(linkage.most_primitives,
                          linkage.most_input_bytes / std::max(corners * linkage.input_bytes, 1u));
   if (linkage.merged) size = std::min<size_t>(size, wave / corners);
+  if (linkage.wave_per_invocation) return std::clamp<size_t>(size, 1, wave);
   const unsigned lanes =
       linkage.merged || wave >= isa::kMaxPatchVertices ? wave : lanes::kGroupLanes;
   if (linkage.merged || consumer.interface().stage == Stage::kControl)
@@ -162,16 +163,23 @@ bool Chain::run_pair(Stage producer, BatchRunner& consumer, const Primitives& pr
       !source->run(producers, linkage.input_words.empty() ? memory : patch_memory_, store_vertices))
     return false;
 
-  const unsigned per_primitive = linkage.invocations * linkage.lanes_per_invocation;
+  const unsigned wave = consumer.interface().shape.row_lanes;
+  const unsigned used = linkage.invocations * linkage.lanes_per_invocation;
+  const unsigned per_primitive = linkage.wave_per_primitive ? align_up(used, wave) : used;
   consumers = linkage.merged ? producers : std::vector<Lane>();
-  consumers.resize(std::max(consumers.size(), count * per_primitive));
+  const size_t across = linkage.wave_per_invocation ? wave : count;
+  consumers.resize(std::max(consumers.size(), across * per_primitive));
   for (size_t n = 0; n < consumers.size(); ++n) {
     Lane& lane = consumers[n];
-    const size_t primitive = std::min(n / per_primitive, count - 1);
+    const size_t place = linkage.wave_per_invocation ? n % across : n / per_primitive;
+    const size_t primitive = std::min(place, count - 1);
+    if (linkage.wave_per_invocation) lane.is_live = place < count;
+    if (linkage.wave_per_primitive) lane.is_live = n % per_primitive < used;
     lane[Input::kBatch] = batches_[number(stage)];
     lane[Input::kBatchPrimitive] = primitive;
     lane[Input::kCorners] = primitives.corners;
-    lane[Input::kInvocation] = n % per_primitive / linkage.lanes_per_invocation;
+    lane[Input::kInvocation] =
+        linkage.wave_per_invocation ? n / across : n % per_primitive / linkage.lanes_per_invocation;
     lane[Input::kOutputVertex] = n % linkage.lanes_per_invocation;
     lane[Input::kProducers] = producers.size();
     lane[Input::kConsumers] = count * per_primitive;
@@ -203,7 +211,8 @@ bool Chain::tessellate_patches(const Primitives& patches) {
     patches_ += count;
     Primitives cut{state.corners()};
     for (size_t patch = 0; patch < count; ++patch) {
-      const Lane& owner = invocations[patch * linkage.invocations];
+      const Lane& owner =
+          invocations[linkage.wave_per_invocation ? patch : patch * linkage.invocations];
       std::array<float, isa::kLevels> levels{};
       for (unsigned n = 0; n < isa::kLevels; ++n) {
         if (!uses_level(state.domain, n)) continue;

@@ -156,8 +156,6 @@ class GenChip final : public Chip {
             .min_lod = true,
             .reads_without_format = false,
             .borders_without_format = false,
-            // Later chips lay out the headers of these threads differently.
-            .chains_stages = model_.encoding == isa::gen::kGen9Encoding,
             .preserves_denormals = {true, true, has_doubles},
             .flushes_denormals = {false, true, false}};
   }

@@ -48,10 +48,20 @@ emu::raster::Topology topology_of(const Packet& packet) {
   using namespace pm4::draw;
   constexpr uint32_t kRectangles = 8;
   constexpr std::array<uint8_t, 10> kTopologies{9, 2, 3, 4, 6, 5, 10, 11, 12, 13};
-  if (packet[kHasGeometryShader] != 0 || packet[kHasTessellation] != 0)
-    unsupported("Turnip's geometry and tessellation shaders are not emulated");
+  if (packet[kTopology] > kPatchesOfNone) return emu::raster::Topology::kPatchList;
   if (packet[kTopology] == kRectangles) return emu::raster::Topology::kDiagonalList;
   return decode_listed<emu::raster::Topology>(packet[kTopology], kTopologies, "the topology");
+}
+
+isa::Tessellator tessellator_for(const Packet& packet, const isa::adreno::Registers& registers) {
+  constexpr std::array<uint8_t, 3> kDomains{2, 1, 0}, kSpacings{0, 2, 3};
+  isa::Tessellator tessellator = tessellator_of(
+      decode_listed<isa::Domain>(packet[pm4::draw::kDomain], kDomains, "the patch type"),
+      decode_listed<isa::Spacing>(registers[regs::kSpacing], kSpacings, "the spacing"),
+      registers[regs::kTessellatorOutput]);
+  // The chip names the winding with the domain's origin at the lower left.
+  tessellator.clockwise = !tessellator.clockwise;
+  return tessellator;
 }
 
 }  // namespace
@@ -97,6 +107,10 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
     case pm4::kExecCsIndirect: return dispatch(gpu_.read_size(packet.address(1)));
     case pm4::kDrawIndexOffset: run_groups(depth); return draw_directly(packet);
     case pm4::kDrawIndirectMulti: run_groups(depth); return draw_indirectly(packet);
+    case pm4::kDrawAuto: run_groups(depth); return draw_captured(packet);
+    case pm4::kMemToReg:
+    case pm4::kRegToMem:
+    case pm4::kRegModify: return transfer_register(packet);
     case pm4::kBlit: return blit(context_.registers(), gpu_.memory());
     case pm4::kMemWrite: return gpu_.write(packet.address(0), packet.from(2));
     case pm4::kMemcpy:
@@ -132,6 +146,9 @@ void CommandProcessor::execute(const Packet& packet, unsigned depth) {
 void CommandProcessor::write_event(const Packet& packet) {
   using namespace pm4::event;
   if (packet[kEvent] == kTileBlit) refuse_tiles();
+  if (packet[kEvent] == kPrimitiveCounts) return stream_out_.write_counts();
+  if (const uint32_t buffer = packet[kEvent] - kFlushStream0; buffer < isa::kFeedbackBuffers)
+    return stream_out_.write_offset(buffer);
   if (packet[kWritesSampleCount] != 0) return count_samples(packet);
   if (packet[kIsOnChip] != 0) return;  // Only concurrent binning waits for these.
   require_value(packet[kValueSource], 0, "the source of an event's value");
@@ -182,6 +199,30 @@ void CommandProcessor::check_memory(const Packet& packet) {
   require_no_wait(is_equal == (compare == kEqual));
 }
 
+// Only the forms that move transform feedback's offsets. The counters that queries read this way
+// are not kept, and would all be zero.
+void CommandProcessor::transfer_register(const Packet& packet) {
+  using namespace pm4::transfer;
+  const uint32_t offset = packet[kRegister];
+  if (packet.opcode == pm4::kMemToReg) {
+    require_value(packet[kLoadCount], 1, "CP_MEM_TO_REG's count");
+    const uint32_t word = gpu_.memory().read_word(packet.address(1));
+    return context_.set_registers(offset, std::array{word << 2 * packet[kScalesByFour]});
+  }
+  if (packet.opcode == pm4::kRegToMem) {
+    require_value(offset, regs::kCpScratch0, "reading the register");
+    require_value(packet[kStoreCount], 1, "CP_REG_TO_MEM's count");
+    require_value(packet[kStoreModes], 0, "CP_REG_TO_MEM's mode");
+    return gpu_.write(packet.address(1), context_.registers().range(offset, 1));
+  }
+  if (offset >= isa::adreno::Registers::kCount ||
+      (packet[kIsOfScratch] | packet[kRotation] | packet[kRegisterOperands]) != 0)
+    unsupported("CP_REG_RMW {:#010x} is not emulated", packet[0]);
+  const uint32_t kept = context_.registers()[offset] & packet[1];
+  context_.set_registers(offset,
+                         std::array{packet[kAdds] != 0 ? kept + packet[2] : kept | packet[2]});
+}
+
 void CommandProcessor::dispatch(std::array<uint32_t, 3> workgroups) {
   gpu_.dispatch(context_.launch(isa::Stage::kCompute), {workgroups});
 }
@@ -228,8 +269,7 @@ void CommandProcessor::run_groups(unsigned depth) {
 void CommandProcessor::draw_directly(const Packet& packet) {
   using namespace pm4::draw;
   const isa::adreno::Registers& registers = context_.registers();
-  emu::raster::Geometry geometry{.topology = topology_of(packet),
-                                 .first = registers[regs::kVfdIndexOffset],
+  emu::raster::Geometry geometry{.first = registers[regs::kVfdIndexOffset],
                                  .count = packet[2],
                                  .first_instance = registers[regs::kVfdInstanceOffset],
                                  .instances = packet[1]};
@@ -239,7 +279,7 @@ void CommandProcessor::draw_directly(const Packet& packet) {
   } else {
     require_value(packet[kSource], kCounter, "the source of indices");
   }
-  draw(geometry);
+  draw(packet, geometry);
 }
 
 // Each draw's numbers are laid out as Vulkan has them.
@@ -257,8 +297,7 @@ void CommandProcessor::draw_indirectly(const Packet& packet) {
   for (uint32_t n = 0; n < count; ++n) {
     const std::span<const uint32_t> numbers =
         gpu_.words(packet.address(rest) + n * stride, is_indexed ? 5 : 4);
-    emu::raster::Geometry geometry{.topology = topology_of(packet),
-                                   .first = numbers[2],
+    emu::raster::Geometry geometry{.first = numbers[2],
                                    .count = numbers[0],
                                    .first_instance = numbers.back(),
                                    .instances = numbers[1]};
@@ -271,16 +310,46 @@ void CommandProcessor::draw_indirectly(const Packet& packet) {
       context_.set_constants(isa::Stage::kVertex, 4 * constant,
                              std::array{n, numbers[is_indexed ? 3 : 2], numbers.back(), 0U});
     }
-    draw(geometry);
+    draw(packet, geometry);
   }
 }
 
-void CommandProcessor::draw(const emu::raster::Geometry& geometry) {
-  emu::raster::Draw state = decode_draw(context_.registers(), gpu_.memory(), geometry);
-  state.vertex = context_.launch(isa::Stage::kVertex);
-  if (!state.rasterization.discard) state.fragment = context_.launch(isa::Stage::kFragment);
-  const uint64_t samples = gpu_.draw(state).samples_passed;
-  if (context_.registers()[regs::kCountsNoSamples] == 0) samples_passed_ += samples;
+// The vertices that transform feedback wrote. A chip that flushes its offsets in bytes counts
+// them in words here.
+void CommandProcessor::draw_captured(const Packet& packet) {
+  const isa::adreno::Registers& registers = context_.registers();
+  const uint32_t end = gpu_.memory().read_word(packet.address(2));
+  const uint64_t stride = uint64_t{packet[5]} * 4 / registers.map().feedback_unit;
+  if (stride == 0) invalid("CP_DRAW_AUTO has a stride of zero");
+  draw(packet, {.count = static_cast<uint32_t>((end - std::min(end, packet[4])) / stride),
+                .first_instance = registers[regs::kVfdInstanceOffset],
+                .instances = packet[1]});
+}
+
+void CommandProcessor::draw(const Packet& packet, emu::raster::Geometry geometry) {
+  using isa::Stage;
+  const isa::adreno::Registers& registers = context_.registers();
+  geometry.topology = topology_of(packet);
+  if (geometry.topology == emu::raster::Topology::kPatchList)
+    geometry.patch_vertices = packet[pm4::draw::kTopology] - pm4::draw::kPatchesOfNone;
+  emu::raster::Draw state = decode_draw(registers, gpu_.memory(), geometry);
+  state.vertex = context_.launch(Stage::kVertex);
+  for (const auto& [stage, field] : {std::pair{Stage::kControl, pm4::draw::kHasTessellation},
+                                     {Stage::kEvaluation, pm4::draw::kHasTessellation},
+                                     {Stage::kGeometry, pm4::draw::kHasGeometryShader}}) {
+    if ((packet[field] != 0) != registers.is_enabled(stage))
+      invalid("a draw and the registers disagree about its {} shader", isa::name(stage));
+    if (packet[field] != 0) state.launch(stage) = context_.launch(stage, geometry.patch_vertices);
+  }
+  if (registers.is_enabled(Stage::kControl)) {
+    state.tessellation.tessellator = tessellator_for(packet, registers);
+    state.tessellation.levels = registers.address(registers.map().levels);
+  }
+  state.feedback = stream_out_.buffers();
+  if (!state.rasterization.discard) state.fragment = context_.launch(Stage::kFragment);
+  const emu::raster::DrawResult result = gpu_.draw(state);
+  if (registers[regs::kCountsNoSamples] == 0) samples_passed_ += result.samples_passed;
+  stream_out_.advance(state, result);
 }
 
 }  // namespace lockstep::harness::shim::adreno

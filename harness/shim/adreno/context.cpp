@@ -38,12 +38,12 @@ void store(std::span<const uint32_t> values, std::span<uint32_t> file, uint32_t 
 void Context::set_registers(uint32_t first, std::span<const uint32_t> values) {
   for (const uint32_t value : values) {
     if (is_unknown(registers_, first)) unsupported("the register {:#x} is not emulated", first);
-    registers_[first++] = value;
+    registers_.write(first++, value);
   }
 }
 
 void Context::set_constants(Stage stage, uint32_t first, std::span<const uint32_t> values) {
-  store(values, loaded_.at(stage).constants, first);
+  store(values, loaded_[static_cast<size_t>(stage)].constants, first);
 }
 
 void Context::load_state(const Packet& packet) {
@@ -51,8 +51,8 @@ void Context::load_state(const Packet& packet) {
   const uint32_t type = packet[kType];
   const uint32_t source = packet[kSource];
   const uint32_t block = packet[kBlock];
-  // The others only warm caches, or are for stages whose draws are refused.
-  const bool has_file = block == kVertex || (block >= kFragment && block <= kShared);
+  // The others only warm caches.
+  const bool has_file = block >= kVertex && block <= kShared;
   if (source == kBindless || type == kShader || !has_file) return;
   if (source > kInMemory || type > kUniformBuffers)
     unsupported("CP_LOAD_STATE6 {:#010x} is not emulated", packet[0]);
@@ -68,25 +68,18 @@ void Context::load_state(const Packet& packet) {
                                               : gpu_->words(packet.address(1), count);
   const uint32_t first = packet[kOffset] * unit;
   if (block == kShared) return store(words, shared_constants_, first);
-  const Stage stage = block == kVertex     ? Stage::kVertex
-                      : block == kFragment ? Stage::kFragment
-                                           : Stage::kCompute;
+  constexpr std::array kStages{Stage::kVertex,   Stage::kControl,  Stage::kEvaluation,
+                               Stage::kGeometry, Stage::kFragment, Stage::kCompute};
+  const Stage stage = kStages[block - kVertex];
   if (type == kConstants) return set_constants(stage, first, words);
-  store(words, loaded_.at(stage).uniform_buffers, first);
+  store(words, loaded_[static_cast<size_t>(stage)].uniform_buffers, first);
 }
 
-const isa::adreno::StageRegisters& Context::registers_of(Stage stage) const {
-  const isa::adreno::RegisterMap& map = registers_.map();
-  return stage == Stage::kVertex     ? map.vertex
-         : stage == Stage::kFragment ? map.fragment
-                                     : map.compute;
-}
-
-std::shared_ptr<const emu::Shader> Context::shader(Stage stage) const {
-  const isa::adreno::StageRegisters& own = registers_of(stage);
+std::shared_ptr<const emu::Shader> Context::shader(Stage stage, unsigned patch_vertices) const {
+  const isa::adreno::StageRegisters& own = registers_.map().of(stage);
   isa::adreno::LaunchDecoder decoder(registers_);
   const uint64_t bytes = decoder.code_bytes(own);
-  if (registers_[kIsEnabled + own.config] == 0 || bytes == 0) return nullptr;
+  if (!registers_.is_enabled(stage) || bytes == 0) return nullptr;
   const auto find = [&](const auto& load, const auto& state) {
     return gpu_->shader(registers_.address(own.first_offset + kCode), decoder.fields(),
                         [&](isa::CodeView code) {
@@ -95,16 +88,16 @@ std::shared_ptr<const emu::Shader> Context::shader(Stage stage) const {
                           return load(code.first(bytes), state);
                         });
   };
-  if (stage == Stage::kVertex) return find(emu::adreno::load_vertex, decoder.vertex());
   if (stage == Stage::kFragment) return find(emu::adreno::load_fragment, decoder.fragment());
-  return find(emu::adreno::load_compute, decoder.compute());
+  if (stage == Stage::kCompute) return find(emu::adreno::load_compute, decoder.compute());
+  return find(emu::adreno::load_vertex, decoder.vertex(stage, patch_vertices));
 }
 
-emu::Launch Context::launch(Stage stage) const {
-  std::shared_ptr<const emu::Shader> code = shader(stage);
+emu::Launch Context::launch(Stage stage, unsigned patch_vertices) const {
+  std::shared_ptr<const emu::Shader> code = shader(stage, patch_vertices);
   if (!code && stage != Stage::kFragment) invalid("no {} shader is enabled", isa::name(stage));
-  const isa::adreno::StageRegisters& own = registers_of(stage);
-  const Loaded& loaded = loaded_.at(stage);
+  const isa::adreno::StageRegisters& own = registers_.map().of(stage);
+  const Loaded& loaded = loaded_[static_cast<size_t>(stage)];
   isa::adreno::Bindings bindings{.constants = loaded.constants,
                                  .uniform_buffers = loaded.uniform_buffers,
                                  .textures = registers_.address(own.textures),

@@ -17,8 +17,8 @@ class Context {
   void set_constants(isa::Stage stage, uint32_t first, std::span<const uint32_t> values);
 
   // Null if the stage is off.
-  std::shared_ptr<const emu::Shader> shader(isa::Stage stage) const;
-  emu::Launch launch(isa::Stage stage) const;
+  std::shared_ptr<const emu::Shader> shader(isa::Stage stage, unsigned patch_vertices = 0) const;
+  emu::Launch launch(isa::Stage stage, unsigned patch_vertices = 0) const;
 
  private:
   struct Loaded {
@@ -26,12 +26,9 @@ class Context {
     std::array<uint32_t, 2 * isa::adreno::kMaxUniformBuffers> uniform_buffers{};
   };
 
-  const isa::adreno::StageRegisters& registers_of(isa::Stage stage) const;
-
   Gpu* gpu_;
   isa::adreno::Registers registers_;
-  std::map<isa::Stage, Loaded> loaded_{
-      {isa::Stage::kVertex, {}}, {isa::Stage::kFragment, {}}, {isa::Stage::kCompute, {}}};
+  std::vector<Loaded> loaded_ = std::vector<Loaded>(isa::kStageCount);
   std::array<uint32_t, isa::adreno::kSharedConstants> shared_constants_{};
 };
 

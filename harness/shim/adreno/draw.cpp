@@ -17,8 +17,7 @@ constexpr unsigned kMaxTargets = 8;
 void refuse_modes(const Registers& r) {
   const std::pair<isa::Field, const char*> modes[] = {
       {kHasViews, "multiview"},
-      {kStreamOutBuffers, "transform feedback"},
-      {kWritesViewport, "a choice of viewports"},
+      {kDrawnStream + r.map().raster_control, "drawing a stream other than 0"},
       {kHasSampleLocations, "a choice of sample locations"},
       {kIsConservative, "conservative rasterization"},
       {kCompressedDepth, "compression, which TU_DEBUG=noubwc turns off,"},
@@ -53,9 +52,15 @@ std::vector<VertexAttribute> attributes_of(const Registers& r) {
   return attributes;
 }
 
-Rectangle scissor_of(const Registers& r) {
+// Whether the last stage gives a layer, or a viewport.
+bool chooses(const Registers& r, isa::Field which) {
+  return r[which + isa::adreno::output_registers(r.last_stage()).chosen] != 0;
+}
+
+Rectangle scissor_of(const Registers& r, unsigned index) {
   Rectangle area{0, 0, kMaxFramebufferSize, kMaxFramebufferSize};
-  for (const uint32_t scissor : {kGrasScreenScissor, kGrasViewportScissor, kGrasWindowScissor}) {
+  for (const uint32_t scissor : {kGrasScreenScissor + 2 * index, kGrasViewportScissor + 2 * index,
+                                 uint32_t{kGrasWindowScissor}}) {
     const auto edge = [&](isa::Field field) { return static_cast<int32_t>(r[field + scissor]); };
     area = cut(area, edge(kLeft), edge(kTop), edge(kRight) + 1, edge(kBottom) + 1);
   }
@@ -67,27 +72,32 @@ std::array<float, 2> range_at(const Registers& r, uint32_t first) {
   return {bits_float(r[first]), bits_float(r[first + 1])};
 }
 
+Window window_of(const Registers& r, unsigned index) {
+  std::array<float, 3> offset;
+  std::array<float, 3> scale;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    std::tie(offset[axis], scale[axis]) =
+        std::tuple_cat(range_at(r, kGrasViewport + 6 * index + 2 * axis));
+  return {viewport_of(scale, offset, r[kDepthFromZero] == 0), scissor_of(r, index)};
+}
+
 Rasterization rasterization_of(const Registers& r, Topology topology) {
   constexpr std::array<uint8_t, 3> kPolygonModes{3, 2, 1};
   constexpr uint32_t kBoth = 3;
   for (const isa::Field pair : {kNoDepthClip, kNoViewportOrDivide}) {
     if (r[pair] != 0) require_value(r[pair], kBoth, "in GRAS_CL_CNTL, the pair of bits");
   }
-  std::array<float, 3> offset;
-  std::array<float, 3> scale;
-  for (unsigned axis = 0; axis < 3; ++axis)
-    std::tie(offset[axis], scale[axis]) = std::tuple_cat(range_at(r, kGrasViewport + 2 * axis));
-  const bool from_minus_one = r[kDepthFromZero] == 0;
+  const Window first = window_of(r, 0);
   Rasterization state{
-      .viewport = viewport_of(scale, offset, from_minus_one),
-      .scissor = scissor_of(r),
-      .discard = r[r.map().discards_primitives] != 0,
+      .viewport = first.viewport,
+      .scissor = first.scissor,
+      .discard = r[kDiscardsPrimitives + r.map().raster_control] != 0,
       .window_space = r[kNoViewportOrDivide] != 0,
       // The rasterizer clamps to 0 and 1 in any case, and otherwise to the viewport, as Turnip
       // does.
       .depth_clamp = r[kClampsDepth] != 0 && range_at(r, kRbDepthClamp) != std::array{0.F, 1.F},
       .depth_clip = r[kNoDepthClip] == 0,
-      .depth_from_minus_one = from_minus_one,
+      .depth_from_minus_one = r[kDepthFromZero] == 0,
       .cull_front = r[kCullsFront] != 0,
       .cull_back = r[kCullsBack] != 0,
       .front_is_clockwise = r[kFrontIsClockwise] != 0,
@@ -97,6 +107,9 @@ Rasterization rasterization_of(const Registers& r, Topology topology) {
       .sample_mask = r[kSampleMask],
       .alpha_to_coverage = r[kAlphaToCoverage] != 0,
       .alpha_to_one = r[kAlphaToOne] != 0};
+  // The chip is not told how many viewports there are.
+  for (unsigned index = 1; index < kMaxViewports && chooses(r, kWritesViewport); ++index)
+    state.more_windows.push_back(window_of(r, index));
   if (!is_rectangles(topology))
     state.polygon_mode = decode_listed<PolygonMode>(r[kPolygonMode], kPolygonModes, "polygon mode");
   if (r[kHasDepthBias] != 0) {
@@ -116,11 +129,16 @@ class TargetViews {
     const uint32_t row = r_[kRowPitch + info] * kPitchUnit;
     const uint64_t layer = uint64_t{r_[kLayerPitch + info]} * kPitchUnit;
     isa::ImageView view{.address = r_.address(info + kBufferAddress),
-                        .extent = {std::max(state_.scissor.x + state_.scissor.width, 1U),
-                                   std::max(state_.scissor.y + state_.scissor.height, 1U)},
+                        .extent = {1, 1},
                         .samples = state_.samples,
-                        .layers = r_[kWritesLayer] != 0 ? r_[kMaxLayer] + 1 : 1,
+                        .layers = chooses(r_, kWritesLayer) ? r_[kMaxLayer] + 1 : 1,
                         .format = format};
+    for (unsigned index = 0; index < state_.windows(); ++index) {
+      const Rectangle scissor = state_.window(index).scissor;
+      if (index != 0 && (scissor.width == 0 || scissor.height == 0)) continue;
+      view.extent.width = std::max(view.extent.width, scissor.x + scissor.width);
+      view.extent.height = std::max(view.extent.height, scissor.y + scissor.height);
+    }
     view.layout.levels[0] = {0, layer, row};
     if (state_.window_space) fit_to_memory(view);
     view.image_layers = view.layers;

@@ -15,7 +15,6 @@ constexpr Required kVsRequired[] = {
     {vs::kReadOffset, 0, "3DSTATE_VS's URB read offset"},
 };
 constexpr Required kTessellationRequired[] = {
-    {hs::kDispatchMode, 0, "3DSTATE_HS's dispatch mode"},
     {hs::kReadLength, 0, "3DSTATE_HS's URB read length"},
     {hs::kIncludesHandles, 1, "3DSTATE_HS's Include Vertex Handles"},
     {ds::kEnable, 1, "3DSTATE_DS's Enable"},
@@ -33,7 +32,7 @@ constexpr unsigned kLongestUnitCommand = 11;
 // One unit's part of the pipeline.
 struct Stage {
   const Unit& unit;
-  isa::Field first_register;
+  uint32_t first_register;
   uint32_t distances;
   VertexState state;
 };
@@ -49,6 +48,25 @@ void keep_read_elements(std::vector<isa::gen::VertexElement>& elements, unsigned
 }
 
 uint32_t entry_slots(const State& state, Command urb) { return 4 * (state[entry_size(urb)] + 1); }
+
+uint32_t first_hull_register(const State& state) {
+  return state[hs::kFirstRegisterTop] << hs::kFirstRegister.count | state[hs::kFirstRegister];
+}
+
+isa::gen::HullState hull_state(const State& state) {
+  constexpr uint8_t kModes[] = {0, 2};  // One patch, and eight.
+  constexpr uint8_t kHeaders[] = {0, 2, 3};
+  isa::gen::HullState hull{.instances = state[hs::kLastInstance] + 1,
+                           .has_eight_patches = decode_listed<bool>(
+                               state[hs::kDispatchMode], kModes, "3DSTATE_HS's dispatch mode"),
+                           .includes_primitive_id = state.has(hs::kIncludesPrimitiveId),
+.header = decode_listed<isa::gen::PatchHeader>(state[hs::kPatchHeader], kHeaders, "the patch header's layout")};
+  // A shader for patches of any size leaves room for more handles than it gets.
+  if (hull.has_eight_patches)
+    hull.handle_registers =
+        std::min(first_hull_register(state) - hull.first_handle_register(), isa::kMaxPatchVertices);
+  return hull;
+}
 
 isa::gen::GeometryState geometry_state(const State& state) {
   state.require(kGsRequired);
@@ -73,22 +91,21 @@ std::vector<Stage> stages(const State& state, std::vector<isa::gen::VertexElemen
   state.require(kVsRequired);
   keep_read_elements(elements, state[vs::kReadLength] * kRegisterWords);
   std::vector<Stage> all{
-      {vs::kUnit, vs::kFirstRegister, vs::kDistances, {.elements = std::move(elements)}}};
+      {vs::kUnit, state[vs::kFirstRegister], vs::kDistances, {.elements = std::move(elements)}}};
   if (state.has(hs::kEnable)) {
     state.require(kTessellationRequired);
-    all.push_back(
-        {hs::kUnit,
-         hs::kFirstRegister,
-         0,
-         {.hull = {{state[hs::kLastInstance] + 1}}, .entry_slots = entry_slots(state, kUrbHs)}});
+    all.push_back({hs::kUnit,
+                   first_hull_register(state),
+                   0,
+                   {.hull = hull_state(state), .entry_slots = entry_slots(state, kUrbHs)}});
     all.push_back({ds::kUnit,
-                   ds::kFirstRegister,
+                   state[ds::kFirstRegister],
                    ds::kDistances,
                    {.domain = {{state[ds::kReadLength], state.has(ds::kComputesW)}}}});
   }
   if (state.has(gs::kEnable)) {
     all.push_back({gs::kUnit,
-                   gs::kFirstRegister,
+                   state[gs::kFirstRegister],
                    gs::kDistances,
                    {.geometry = geometry_state(state), .entry_slots = entry_slots(state, kUrbGs)}});
   }
@@ -107,7 +124,7 @@ std::vector<Stage> stages(const State& state, std::vector<isa::gen::VertexElemen
 std::vector<uint32_t> key_of(const State& state, const Stage& stage) {
   const VertexState& own = stage.state;
   std::vector<uint32_t> key{own.constant_registers, own.entry_slots, own.clip_distances,
-                            own.cull_distances, own.geometry && own.geometry->uses_header};
+                            own.cull_distances, own.geometry && own.geometry->uses_header, state[hs::kPatchHeader]};
   for (unsigned dword = 0; dword < kLongestUnitCommand; ++dword)
     key.push_back(state[at(stage.unit.command, dword)]);
   for (const isa::gen::VertexElement& element : own.elements)
@@ -138,7 +155,7 @@ void set_vertex_launches(Gpu& gpu, const State& state,
   for (Stage& stage : stages(state, std::move(elements))) {
     stage.state.model = &state.model;
     require_value(state[stage.unit.alternate_floats()], 0, "a unit's floating-point mode");
-    require_value(state[stage.first_register], stage.state.first_constant_register(),
+    require_value(stage.first_register, stage.state.first_constant_register(),
                   "a unit's first register of constants");
     const std::vector<uint32_t> pushed = state.constants(stage.unit);
     stage.state.constant_registers = pushed.size() / kRegisterWords;

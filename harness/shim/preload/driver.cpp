@@ -1,5 +1,5 @@
-// A Vulkan driver that is Mesa's but for one thing: it sees which robustness each device enables,
-// of which the kernel is never told.
+// A Vulkan driver that is Mesa's, but watches two things of which the kernel is never told: the
+// robustness that each device enables, and images that the host is to address.
 #include <dlfcn.h>
 #include <vulkan/vk_icd.h>
 
@@ -20,9 +20,17 @@ Function of_mesa(const char* name) {
   return kLibrary != nullptr ? reinterpret_cast<Function>(dlsym(kLibrary, name)) : nullptr;
 }
 
-std::atomic<PFN_vkCreateDevice>& mesa_create_device() {
-  static std::atomic<PFN_vkCreateDevice> function;
-  return function;
+// Mesa's own functions, and the chip of the latest device.
+struct Wrapped {
+  std::atomic<PFN_vkCreateDevice> create_device;
+  std::atomic<PFN_vkGetPhysicalDeviceProperties> get_properties;
+  std::atomic<PFN_vkGetDeviceProcAddr> look_up;
+  std::atomic<isa::Target> target;
+};
+
+Wrapped& wrapped() {
+  static Wrapped state;
+  return state;
 }
 
 template <class Features>
@@ -57,14 +65,47 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
                               .robustImageAccess2;
   process_reporter().add_device((core.robustBufferAccess | by_pipeline) != 0,
                                 (images | by_pipeline) != 0);
-  return mesa_create_device().load()(physical, info, allocator, device);
+  VkPhysicalDeviceProperties properties{};
+  wrapped().get_properties.load()(physical, &properties);
+  if (const auto target = isa::find_target(properties.vendorID, properties.deviceID))
+    wrapped().target = *target;
+  return wrapped().create_device.load()(physical, info, allocator, device);
+}
+
+// Only Intel's tiles are the chip's. On the others the host and the GPU would disagree about where
+// a texel is.
+VkResult create_image(VkDevice device, const VkImageCreateInfo* info,
+                      const VkAllocationCallbacks* allocator, VkImage* image) {
+  constexpr VkImageUsageFlags kHostTransfer = 0x400000;  // Newer than Debian 12's headers.
+  const isa::Target target = wrapped().target;
+  if ((info->usage & kHostTransfer) != 0 && info->tiling != VK_IMAGE_TILING_LINEAR &&
+      isa::family(target) != isa::Family::kGen) {
+    process_reporter().report(target, Error(Error::Kind::kUnsupported, "host copies of tiled images are not emulated"));
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  }
+  const auto mesa =
+      reinterpret_cast<PFN_vkCreateImage>(wrapped().look_up.load()(device, "vkCreateImage"));
+  return mesa(device, info, allocator, image);
+}
+
+PFN_vkVoidFunction look_up_in_device(VkDevice device, const char* name) {
+  if (std::string_view(name) == "vkCreateImage")
+    return reinterpret_cast<PFN_vkVoidFunction>(create_image);
+  return wrapped().look_up.load()(device, name);
 }
 
 PFN_vkVoidFunction look_up(const char* entry_point, VkInstance instance, const char* name) {
   const auto mesa = of_mesa<PFN_vkGetInstanceProcAddr>(entry_point);
   const PFN_vkVoidFunction function = mesa != nullptr ? mesa(instance, name) : nullptr;
-  if (function == nullptr || std::string_view(name) != "vkCreateDevice") return function;
-  mesa_create_device() = reinterpret_cast<PFN_vkCreateDevice>(function);
+  if (function == nullptr) return function;
+  if (std::string_view(name) == "vkGetDeviceProcAddr") {
+    wrapped().look_up = reinterpret_cast<PFN_vkGetDeviceProcAddr>(function);
+    return reinterpret_cast<PFN_vkVoidFunction>(look_up_in_device);
+  }
+  if (std::string_view(name) != "vkCreateDevice") return function;
+  wrapped().create_device = reinterpret_cast<PFN_vkCreateDevice>(function);
+  wrapped().get_properties = reinterpret_cast<PFN_vkGetPhysicalDeviceProperties>(
+      mesa(instance, "vkGetPhysicalDeviceProperties"));
   return reinterpret_cast<PFN_vkVoidFunction>(create_device);
 }
 
