@@ -46,7 +46,7 @@ struct Finding {
   std::optional<Invocation> invocation;  // Absent if the code alone shows the fault.
 
   // For a rule that is broken only if the instruction at `offset` runs with this `word`: Adreno's
-  // a0.x, or the type of a GCN image. An observer hears of it once that has happened.
+  // a0.x, or the type of a GCN image. An observer is told of it once that has happened.
   struct Condition {
     uint32_t offset = 0;
     uint32_t word = 0;

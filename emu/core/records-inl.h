@@ -126,6 +126,58 @@ HWY_INLINE Words gather_runs(const uint8_t* base, Words offsets) {
   return words;
 }
 
+// Lanes that are neighbours in an image mostly read from two short pieces of memory, one in each
+// of two rows. A word for every lane then takes two permutations.
+class Pieces {
+ public:
+  static constexpr uint32_t kBytes = 4 * hn::MaxLanes(Tag());
+
+  // `lanes` is not empty, and the others get arbitrary words. `alignment` is 1, 2 or 4.
+  HWY_INLINE Pieces(const uint32_t* offsets, uint64_t lanes, uint32_t alignment) {
+    const Words all = hn::LoadU(Tag(), offsets);
+    const Words outside = hn::Set(Tag(), ~(kBytes - alignment));
+    first_ = offsets[__builtin_ctzll(lanes)];
+    const Words from_first = all - hn::Set(Tag(), first_);
+    in_second_ = (from_first & outside) != hn::Zero(Tag());
+    const uint64_t rest = lanes & bits_of(in_second_);
+    second_ = offsets[__builtin_ctzll(rest != 0 ? rest : lanes)];
+    distances_ = hn::IfThenElse(in_second_, all - hn::Set(Tag(), second_), from_first);
+    left_out_ = lanes & bits_of((distances_ & outside) != hn::Zero(Tag()));
+  }
+
+  // Whether they hold every lane, and `read` may skip so many bytes in memory of that size.
+  HWY_INLINE bool serve(uint64_t skip, uint32_t size) const {
+    return kBytes > 4 && left_out_ == 0 && HWY_MAX(first_, second_) + skip + kBytes <= size;
+  }
+
+  // The word at each lane's offset from `base`. Less than an aligned word ends in other bits.
+  template <bool kWholeWords>
+  HWY_INLINE Words read(const uint8_t* base) const {
+    const auto picks =
+        hn::IndicesFromVec(Tag(), hn::ShiftRight<2>(distances_) & hn::Set(Tag(), kBytes / 4 - 1));
+    const auto from = [&](uint32_t start) HWY_ATTR {
+      Words words;
+      std::memcpy(&words, base + start, kBytes);
+      return hn::TableLookupLanes(words, picks);
+    };
+    const Words words = hn::IfThenElse(in_second_, from(second_), from(first_));
+    return kWholeWords ? words : words >> hn::ShiftLeft<3>(distances_ & hn::Set(Tag(), 3));
+  }
+
+ private:
+  HWY_INLINE static uint64_t bits_of(hn::Mask<Tag> mask) {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(Tag(), mask, reinterpret_cast<uint8_t*>(&bits));
+    return bits;
+  }
+
+  Words distances_;
+  hn::Mask<Tag> in_second_;
+  uint32_t first_;
+  uint32_t second_;
+  uint64_t left_out_;
+};
+
 // The reverse of `gather`, for the lanes that have a bit. A later lane wins over an earlier one.
 template <unsigned kBytes>
 HWY_INLINE void scatter(const Words* in, uint64_t lanes, uint8_t* base, const uint32_t* offsets) {

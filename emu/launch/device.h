@@ -53,7 +53,7 @@ struct Device {
   Observer& observer;
   const Options& options;
   // If given, it is called once for each thread of each stage, before the threads start. The caller
-  // owns the listeners, and may merge what they heard once the dispatch or draw has returned.
+  // owns the listeners, and may merge what they recorded once the dispatch or draw has returned.
   std::function<lanes::AccessListener&(isa::Stage stage)> add_listener = {};
 };
 

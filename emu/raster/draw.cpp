@@ -127,7 +127,7 @@ class Pipeline {
     }
     const unsigned threads = threads_for(fragment_, tiles.size());
     while (scanners_.size() < threads)
-      scanners_.emplace_back(fragment_, draw_, attachments_, layout_);
+      scanners_.emplace_back(fragment_, draw_, attachments_, layout_, device_.options.plain);
     const Task scan = [&](unsigned thread, uint64_t task) {
       const lanes::ScopedFloatMode mode;
       const uint32_t tile = tiles[task];

@@ -76,4 +76,19 @@ struct Quad {
   }
 };
 
+inline constexpr unsigned kTileQuads = kTileSize / 2;
+
+// The quads of one facet in one row of a tile.
+struct QuadRow {
+  Quad at(unsigned column) const {
+    return {x + 2 * static_cast<int32_t>(column), y, coverage[column], 0, facet};
+  }
+
+  alignas(64) std::array<Coverage, kTileQuads> coverage;  // Arbitrary outside `columns`.
+  uint64_t columns;                                       // Those that have a sample.
+  int32_t x;                                              // Of the tile's first.
+  int32_t y;
+  const Facet* facet;
+};
+
 }  // namespace lockstep::emu::raster

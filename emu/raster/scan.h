@@ -1,6 +1,7 @@
 #pragma once
 
-#include "emu/raster/fragment_stage.h"
+#include "emu/raster/coverage.h"
+#include "emu/raster/fragment/fragment_stage.h"
 
 namespace lockstep::emu::raster {
 
@@ -9,7 +10,7 @@ class TileScanner {
  public:
   // Without a fragment shader, `run` is null, and only depth and stencil are written.
   TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments,
-              const VertexLayout& layout);
+              const VertexLayout& layout, bool plain);
 
   void scan(std::span<const Segment> segments, unsigned tile, const Box& box, uint64_t order);
   void add_counts_to(DrawResult& result) const;
@@ -23,6 +24,8 @@ class TileScanner {
   const Rasterization& state_;
   const Attachments& attachments_;
   const DepthStencilTest depth_stencil_;
+  const CoverRow cover_;
+  QuadRow row_{};
   std::optional<FragmentStage> stage_;
   bool tests_early_ = true;
   bool needs_perspective_ = false;
@@ -33,7 +36,7 @@ class TileScanner {
   uint64_t covered_quads_ = 0;
   uint64_t passed_quads_ = 0;
   uint64_t distinct_quads_ = 0;
-  std::array<uint64_t, kTileSize / 2> covered_in_tile_{};  // A bit for each quad.
+  std::array<uint64_t, kTileQuads> covered_in_tile_{};  // A bit for each quad.
 };
 
 }  // namespace lockstep::emu::raster

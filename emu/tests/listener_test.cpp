@@ -13,7 +13,7 @@ using namespace lanes;
 using Addresses = std::set<uint64_t>;
 
 // The words of device memory that a dispatch of one workgroup reads, and those that it writes.
-std::pair<Addresses, Addresses> heard(Bench& bench, Shape shape, const Translate& translate) {
+std::pair<Addresses, Addresses> reached(Bench& bench, Shape shape, const Translate& translate) {
   struct Listener : AccessListener {
     void on_access(const AccessEvent& event) override {
       if (!event.is_device_memory()) return;
@@ -38,12 +38,12 @@ Addresses words_of(const Bench::Buffer& buffer, std::initializer_list<uint64_t> 
   return addresses;
 }
 
-TEST(Listener, HearsTheBytesInBoundsAndNoOthers) {
+TEST(Listener, SeesTheBytesInBoundsAndNoOthers) {
   for (const Shape shape : kShapes) {
     Bench bench;
     const Bench::Buffer& in = bench.add_buffer(Words(16));
     const Bench::Buffer& out = bench.add_buffer(Words(7));
-    const auto [read, written] = heard(bench, shape, [&](Builder& b) {
+    const auto [read, written] = reached(bench, shape, [&](Builder& b) {
       const Value index = b.op(Op::kMul, b.input(Input::kLocalIndex), b.constant(3));
       const Value own = b.load(in.at(index), 1, b.active())[0];
       const Value common = b.load(in.at(b.constant(15)), 1, b.active())[0];
@@ -55,7 +55,7 @@ TEST(Listener, HearsTheBytesInBoundsAndNoOthers) {
   }
 }
 
-TEST(Listener, HearsEachTexelThatAFilterReads) {
+TEST(Listener, SeesEachTexelThatAFilterReads) {
   Bench bench;
   const Bench::Buffer& texels = bench.add_buffer(Words(16));
   const Bench::Buffer& out = bench.add_buffer(Words(1));
@@ -64,7 +64,7 @@ TEST(Listener, HearsEachTexelThatAFilterReads) {
                       .format = isa::array_format(isa::Numeric::kUnorm, 8, 4)};
   view.layout.levels[0] = {0, 64, 16};
   const isa::Sampler linear{isa::Filter::kLinear, isa::Filter::kLinear};
-  const auto [read, written] = heard(bench, {}, [&](Builder& b) {
+  const auto [read, written] = reached(bench, {}, [&](Builder& b) {
     const ImageAccess sample{.image = {{}, [&](const Lookup&) { return Texels(view); }},
                              .sampler = {{}, [&](const Lookup&) { return linear; }},
                              .coordinates = {b.constant_float(0), b.constant_float(0.5)},

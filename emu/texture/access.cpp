@@ -5,8 +5,8 @@
 #define HWY_TARGET_INCLUDE "emu/texture/access.cpp"
 #include <hwy/foreach_target.h>
 
-#include "emu/texture/address-inl.h"
-#include "emu/texture/convert-inl.h"
+#include "emu/texture/interior-inl.h"
+#include "emu/texture/outputs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
@@ -42,43 +42,46 @@ HWY_INLINE Located locate_vector(const Surface& surface, const TexelRequest& req
   return locate_in_level(surface, surface.levels[0], request, first, to_mask(bits));
 }
 
-template <bool kIsRgba8>
-HWY_INLINE uint64_t load_as(const Surface& surface, const TexelRequest& request, uint64_t mask,
-                            const ChannelsOut& out) {
-  const bool swizzled = !is_identity(surface.swizzles);
-  uint64_t inside = 0;
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    const uint64_t bits = bits_at(mask, first);
-    if (bits == 0) continue;
-    const Located at = locate_vector(surface, request, first, bits);
-    inside |= to_bits(at.inside) << first;
-    Quad channels;
-    if constexpr (kIsRgba8) {
-      channels = decode_rgba8(hn::IfThenElseZero(at.inside, read_words(surface.base, at.offsets)));
-      channels = order_bytes(surface.format, channels);
-    } else {
-      Quad words =
-          read_located(surface, at, load_ints(request.x, first), load_ints(request.y, first));
-      for (Ints& word : words.values) word = hn::IfThenElseZero(at.inside, word);
-      channels = decode(surface.format, words);
-    }
-    if (swizzled) channels = swizzle(channels, surface.swizzles, surface.format);
-    store_quad(channels, bits, out, first);
-  }
-  return inside;
+HWY_NOINLINE HWY_FLATTEN uint64_t load_any(const Surface& surface, const TexelRequest& request,
+                                           unsigned first, uint64_t bits, const ChannelsOut& rows) {
+  const Located at = locate_vector(surface, request, first, bits);
+  Quad words = read_located(surface, at, load_ints(request.x, first), load_ints(request.y, first));
+  for (Ints& word : words.values) word = hn::IfThenElseZero(at.inside, word);
+  store_quad(decode(surface.format, words), bits, rows, first);
+  return to_bits(at.inside);
 }
 
-uint64_t load_vectors(const Surface& surface, const TexelRequest& request, uint64_t mask,
-                      const ChannelsOut& out) {
+// The fast path takes a vector whose lanes are all inside one level.
+HWY_FLATTEN void load_vectors(const Surface& surface, const TexelRequest& request, Masks masks,
+                              const ChannelsOut& out, uint64_t* inside) {
+  std::fill_n(inside, masks.size(), 0);
   if (surface.empty()) {
-    for (unsigned first = 0; first < kLanes; first += kWidth) {
-      store_quad({{ints(0), ints(0), ints(0), ints(0)}}, bits_at(mask, first), out, first);
-    }
-    return 0;
+    return for_each_vector(masks, [&](unsigned first, uint64_t bits) HWY_ATTR {
+      store_quad({{ints(0), ints(0), ints(0), ints(0)}}, bits, out, first);
+    });
   }
-  return is_unorm8x4(surface.format) && surface.blocks == nullptr
-             ? load_as<true>(surface, request, mask, out)
-             : load_as<false>(surface, request, mask, out);
+  const Outputs outputs(surface, out);
+  const Interior interior(surface, outputs.rows, kUnorm8Step);
+  const auto read = interior.choose<NearestReader>();
+  const uint32_t direct_levels =
+      Interior::suits(surface) && request.sample == nullptr ? surface.level_count : 0;
+  for_each_vector(masks, [&](unsigned first, uint64_t bits) HWY_ATTR {
+    const uint32_t level =
+        request.level != nullptr ? request.level[first + __builtin_ctzll(bits)] : 0;
+    if (level < direct_levels) {
+      const Located at =
+          locate_texels(surface, surface.levels[level], load_ints(request.x, first),
+                        load_ints(request.y, first), load_ints(request.slice, first));
+      const IntMask in_level = load_ints(request.level, first) == ints(level);
+      if ((bits & ~to_bits(hn::And(at.inside, in_level))) == 0) {
+        inside[first / kLanes] |= bits << first % kLanes;
+        return read(interior, at.offsets, bits, first);
+      }
+    }
+    inside[first / kLanes] |= load_any(surface, request, first, bits, outputs.rows)
+                              << first % kLanes;
+  });
+  outputs.finish(masks);
 }
 
 uint64_t locate_vectors(const Surface& surface, const TexelRequest& request, uint64_t mask,
@@ -105,9 +108,9 @@ namespace lockstep::emu::texture {
 HWY_EXPORT(load_vectors);
 HWY_EXPORT(locate_vectors);
 
-uint64_t load(const Surface& surface, const TexelRequest& request, uint64_t mask,
-              const ChannelsOut& out) {
-  return HWY_DYNAMIC_DISPATCH(load_vectors)(surface, request, mask, out);
+void load(const Surface& surface, const TexelRequest& request, Masks masks, const ChannelsOut& out,
+          uint64_t* inside) {
+  HWY_DYNAMIC_DISPATCH(load_vectors)(surface, request, masks, out, inside);
 }
 
 uint64_t locate(const Surface& surface, const TexelRequest& request, uint64_t mask,

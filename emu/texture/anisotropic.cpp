@@ -1,57 +1,104 @@
 #include "emu/texture/anisotropic.h"
 
-#include <cmath>
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emu/texture/anisotropic.cpp"
+#include <hwy/foreach_target.h>
 
-#include "support/bits.h"
+#include "emu/texture/coordinates-inl.h"
 
-namespace lockstep::emu::texture {
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::emu::texture::HWY_NAMESPACE {
 namespace {
 
-using Lanes = std::array<uint32_t, kLanes>;
-using Vector2 = std::array<float, 2>;
+constexpr unsigned kMostLanes = kMaxMasks * kLanes;
 
-float lane_of(const uint32_t* lanes, unsigned lane) {
-  return lanes != nullptr ? bits_float(lanes[lane]) : 0;
-}
-
-struct Footprint {
-  Vector2 major{};
-  Vector2 minor{};
-  unsigned samples = 0;
+// Where the samples of each lane lie, and the gradients that each is taken with.
+struct Footprints {
+  HWY_ALIGN uint32_t major[2][kMostLanes];
+  HWY_ALIGN uint32_t ddx[2][kMostLanes];
+  HWY_ALIGN uint32_t ddy[2][kMostLanes];
+  HWY_ALIGN uint32_t samples[kMostLanes];  // Floats, as are the rest.
 };
 
-Footprint footprint_of(const Surface& surface, unsigned most, const SampleRequest& request,
-                       unsigned lane) {
-  const auto gradient = [&](unsigned step, const std::array<const uint32_t*, 3>& given) {
-    Vector2 change;
-    for (unsigned axis = 0; axis < 2; ++axis) {
-      const uint32_t* coordinates = request.coordinates[axis];
-      change[axis] =
-          request.lod_mode == LodMode::kGradients
-              ? lane_of(given[axis], lane)
-              : lane_of(coordinates, lane / 4 * 4 + step) - lane_of(coordinates, lane / 4 * 4);
-    }
-    return change;
-  };
-  const auto squared_texels = [&](const Vector2& change) {
-    const float u = change[0] * static_cast<float>(surface.levels[0].extent.width);
-    const float v = change[1] * static_cast<float>(surface.levels[0].extent.height);
-    return u * u + v * v;
-  };
-  Footprint footprint{gradient(1, request.ddx), gradient(2, request.ddy), 1};
-  if (squared_texels(footprint.major) < squared_texels(footprint.minor)) {
-    std::swap(footprint.major, footprint.minor);
-  }
+HWY_INLINE void find_footprints(const Surface& surface, unsigned most, const SampleRequest& request,
+                                unsigned first, Footprints& found) {
+  const Gradients gradients = gradients_of(request, first);
+  const Floats along_x = squared_texels(surface, gradients.dx);
+  const Floats along_y = squared_texels(surface, gradients.dy);
+  const FloatMask turned = along_x < along_y;
+  const Floats shorter = hn::IfThenElse(turned, along_x, along_y);
   // Samples less than a texel apart would only blur a magnified image.
-  const float ratio =
-      std::sqrt(squared_texels(footprint.major) / std::max(squared_texels(footprint.minor), 1.F));
-  if (ratio > 1 && std::isfinite(ratio)) {
-    footprint.samples = static_cast<unsigned>(std::ceil(std::min(ratio, static_cast<float>(most))));
-  }
-  return footprint;
+  const Floats ratio = hn::Sqrt(hn::IfThenElse(turned, along_y, along_x) /
+                                hn::IfThenElse(shorter < floats(1), floats(1), shorter));
+  const Floats samples = hn::IfThenElse(hn::And(ratio > floats(1), hn::IsFinite(ratio)),
+                                        hn::Ceil(at_most(ratio, floats(most))), floats(1));
+  store_all(as_ints(samples), found.samples, first);
+  const auto store = [&](unsigned axis, Floats dx, Floats dy) HWY_ATTR {
+    const Floats major = hn::IfThenElse(turned, dy, dx);
+    store_all(as_ints(major), found.major[axis], first);
+    store_all(as_ints(major / samples), found.ddx[axis], first);
+    store_all(as_ints(hn::IfThenElse(turned, dx, dy)), found.ddy[axis], first);
+  };
+  store(0, gradients.dx.x, gradients.dy.x);
+  store(1, gradients.dx.y, gradients.dy.y);
 }
 
 }  // namespace
+
+void sample_along_gradients(const Surface& surface, const isa::Sampler& sampler,
+                            const SampleRequest& request, Masks masks, const ChannelsOut& out) {
+  Footprints footprints;
+  HWY_ALIGN uint32_t coordinates[2][kMostLanes];
+  HWY_ALIGN uint32_t texels[4][kMostLanes];
+  ChannelsOut wanted{};
+  for (unsigned c = 0; c < 4; ++c) wanted[c] = out[c] != nullptr ? texels[c] : nullptr;
+  for (unsigned first = 0; first < masks.size() * kLanes; first += kWidth) {
+    find_footprints(surface, sampler.max_anisotropy, request, first, footprints);
+    for (uint32_t* row : {coordinates[0], coordinates[1], wanted[0], wanted[1], wanted[2], wanted[3]})
+      store_lanes(ints(0), low_bits(kWidth), row, first);
+  }
+  isa::Sampler isotropic = sampler;
+  isotropic.max_anisotropy = 1;
+  SampleRequest part = request;
+  part.lod_mode = LodMode::kGradients;
+  part.coordinates = {coordinates[0], coordinates[1]};
+  part.ddx = {footprints.ddx[0], footprints.ddx[1]};
+  part.ddy = {footprints.ddy[0], footprints.ddy[1]};
+
+  std::array<uint64_t, kMaxMasks> lanes{};
+  std::ranges::copy(masks, lanes.begin());
+  const Masks left(lanes.data(), masks.size());
+  for (unsigned index = 1; lanes != decltype(lanes){}; ++index) {
+    for_each_vector(left, [&](unsigned first, uint64_t) HWY_ATTR {
+      const Floats samples = load_floats(footprints.samples, first);
+      const Floats along = floats(index) / (samples + floats(1)) - floats(0.5f);
+      for (unsigned axis = 0; axis < 2; ++axis) {
+        const Floats step = hn::IfThenElseZero(samples > floats(1),
+                                               along * load_floats(footprints.major[axis], first));
+        store_all(as_ints(load_floats(request.coordinates[axis], first) + step), coordinates[axis],
+                  first);
+      }
+    });
+    sample(surface, isotropic, part, left, wanted);
+    for_each_vector(left, [&](unsigned first, uint64_t bits) HWY_ATTR {
+      const FloatMask is_last = load_floats(footprints.samples, first) == floats(index);
+      for (unsigned c = 0; c < 4; ++c) {
+        const Floats sum =
+            (index == 1 ? floats(0) : load_floats(out[c], first)) + load_floats(wanted[c], first);
+        store_lanes(as_ints(hn::IfThenElse(is_last, sum / floats(index), sum)), bits, out[c], first);
+      }
+      lanes[first / kLanes] &= ~(to_bits(for_ints(is_last)) << first % kLanes);
+    });
+  }
+}
+
+}  // namespace lockstep::emu::texture::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep::emu::texture {
+
+HWY_EXPORT(sample_along_gradients);
 
 bool is_anisotropic(const Surface& surface, const isa::Sampler& sampler,
                     const SampleRequest& request) {
@@ -62,48 +109,9 @@ bool is_anisotropic(const Surface& surface, const isa::Sampler& sampler,
 }
 
 void sample_anisotropically(const Surface& surface, const isa::Sampler& sampler,
-                            const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
-  std::array<Footprint, kLanes> footprints;
-  std::array<Lanes, 2> coordinates{}, ddx{}, ddy{};
-  for_each_bit(mask, [&](unsigned lane) {
-    const Footprint& own = footprints[lane] =
-        footprint_of(surface, sampler.max_anisotropy, request, lane);
-    for (unsigned axis = 0; axis < 2; ++axis) {
-      ddx[axis][lane] = float_bits(own.major[axis] / static_cast<float>(own.samples));
-      ddy[axis][lane] = float_bits(own.minor[axis]);
-    }
-  });
-  isa::Sampler isotropic = sampler;
-  isotropic.max_anisotropy = 1;
-  SampleRequest part = request;
-  part.lod_mode = LodMode::kGradients;
-  part.coordinates = {coordinates[0].data(), coordinates[1].data()};
-  part.ddx = {ddx[0].data(), ddx[1].data()};
-  part.ddy = {ddy[0].data(), ddy[1].data()};
-
-  std::array<std::array<float, kLanes>, 4> sums{};
-  std::array<Lanes, 4> texels{};
-  for (uint64_t left = mask, index = 1; left != 0; ++index) {
-    for_each_bit(left, [&](unsigned lane) {
-      const Footprint& own = footprints[lane];
-      const float along = static_cast<float>(index) / static_cast<float>(own.samples + 1) - 0.5F;
-      for (unsigned axis = 0; axis < 2; ++axis) {
-        const float step = own.samples > 1 ? along * own.major[axis] : 0;
-        coordinates[axis][lane] = float_bits(lane_of(request.coordinates[axis], lane) + step);
-      }
-    });
-    sample(surface, isotropic, part, left,
-           {texels[0].data(), texels[1].data(), texels[2].data(), texels[3].data()});
-    for_each_bit(left, [&](unsigned lane) {
-      for (unsigned c = 0; c < 4; ++c) sums[c][lane] += bits_float(texels[c][lane]);
-      if (footprints[lane].samples == index) left &= ~(uint64_t{1} << lane);
-    });
-  }
-  for (unsigned c = 0; c < 4; ++c) {
-    for_each_bit(out[c] != nullptr ? mask : 0, [&](unsigned lane) {
-      out[c][lane] = float_bits(sums[c][lane] / static_cast<float>(footprints[lane].samples));
-    });
-  }
+                            const SampleRequest& request, Masks masks, const ChannelsOut& out) {
+  HWY_DYNAMIC_DISPATCH(sample_along_gradients)(surface, sampler, request, masks, out);
 }
 
 }  // namespace lockstep::emu::texture
+#endif

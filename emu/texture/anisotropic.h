@@ -11,6 +11,6 @@ bool is_anisotropic(const Surface& surface, const isa::Sampler& sampler,
 // The scheme that Vulkan's specification describes: the mean of isotropic samples along the longer
 // gradient, from the level that suits the shorter one.
 void sample_anisotropically(const Surface& surface, const isa::Sampler& sampler,
-                            const SampleRequest& request, uint64_t mask, const ChannelsOut& out);
+                            const SampleRequest& request, Masks masks, const ChannelsOut& out);
 
 }  // namespace lockstep::emu::texture

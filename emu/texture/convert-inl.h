@@ -38,6 +38,10 @@ HWY_INLINE bool is_unorm8x4(const isa::Format& format) {
 HWY_INLINE bool is_rgba16f(const isa::Format& format) {
   return std::memcmp(&format, &kRgba16f, sizeof format) == 0;
 }
+HWY_INLINE bool is_whole_words(const isa::Format& format) {
+  return format.channels[0] == isa::Channel{0, 32} &&
+         (format.numeric == Numeric::kFloat || format.is_integer());
+}
 // From the order of the bytes to that of the channels, or back.
 HWY_INLINE Quad order_bytes(const isa::Format& format, const Quad& bytes) {
   return is_bgra8(format) ? Quad{{bytes[2], bytes[1], bytes[0], bytes[3]}} : bytes;
@@ -217,9 +221,7 @@ HWY_INLINE Quad decode(const isa::Format& format, const Quad& words) {
     const auto byte = [&](int c) HWY_ATTR { return shift_right(words[0], 8 * c) & ints(0xff); };
     return {{byte(0), byte(1), byte(2), byte(3)}};
   }
-  const bool is_whole_words = format.channels[0] == isa::Channel{0, 32} &&
-                              (format.numeric == Numeric::kFloat || format.is_integer());
-  if (!is_whole_words) return decode_fields(format, words);
+  if (!is_whole_words(format)) return decode_fields(format, words);
   return {{words[0], words[1], words[2], format.bytes == 16 ? words[3] : one_in(format)}};
 }
 
@@ -252,6 +254,10 @@ HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
     };
     return {{pair(0), pair(2), ints(0), ints(0)}};
   }
+  if (is_whole_words(format)) {
+    const auto word = [&](unsigned w) HWY_ATTR { return 4 * w < format.bytes ? channels[w] : ints(0); };
+    return {{word(0), word(1), word(2), word(3)}};
+  }
   if (!is_unorm8x4(format)) return encode_fields(format, channels);
   return {{encode_rgba8(order_bytes(format, channels)), ints(0), ints(0), ints(0)}};
 }
@@ -259,17 +265,6 @@ HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
 HWY_INLINE Quad load_channels(const isa::Format& format, const ChannelsIn& in, unsigned first) {
   return {{load_ints(in[0], first), load_ints(in[1], first), load_ints(in[2], first),
            in[3] != nullptr ? load_ints(in[3], first) : one_in(format)}};
-}
-
-HWY_INLINE bool is_identity(const isa::Swizzles& swizzles) {
-  return std::memcmp(&swizzles, &isa::kIdentitySwizzles, sizeof swizzles) == 0;
-}
-
-HWY_INLINE Quad swizzle(const Quad& channels, const isa::Swizzles& swizzles,
-                        const isa::Format& format) {
-  const Ints from[] = {channels[0], channels[1], channels[2], channels[3], ints(0), one_in(format)};
-  return {{from[static_cast<int>(swizzles[0])], from[static_cast<int>(swizzles[1])],
-           from[static_cast<int>(swizzles[2])], from[static_cast<int>(swizzles[3])]}};
 }
 
 }  // namespace lockstep::emu::texture::HWY_NAMESPACE

@@ -135,22 +135,28 @@ HWY_INLINE Floats squared_texels(const Surface& surface, const Vector3& gradient
   return u * u + v * v + w * w;
 }
 
+struct Gradients {
+  Vector3 at, dx, dy;
+};
+
+HWY_INLINE Gradients gradients_of(const SampleRequest& request, unsigned first) {
+  if (request.lod_mode != LodMode::kImplicit) {
+    return {load_vector(request.coordinates, first), load_vector(request.ddx, first),
+            load_vector(request.ddy, first)};
+  }
+  const Vector3 at = corner_coordinates<0>(request, first);
+  const Vector3 right = corner_coordinates<1>(request, first);
+  const Vector3 lower = corner_coordinates<2>(request, first);
+  return {at,
+          {right.x - at.x, right.y - at.y, right.z - at.z},
+          {lower.x - at.x, lower.y - at.y, lower.z - at.z}};
+}
+
 HWY_INLINE Floats lod_from_gradients(const Surface& surface, const SampleRequest& request,
                                      unsigned first) {
-  Vector3 at, dx, dy;
-  bool are_directions = surface.dimension == isa::Dimension::kCube;
-  if (request.lod_mode == LodMode::kImplicit) {
-    at = corner_coordinates<0>(request, first);
-    const Vector3 right = corner_coordinates<1>(request, first);
-    const Vector3 lower = corner_coordinates<2>(request, first);
-    dx = {right.x - at.x, right.y - at.y, right.z - at.z};
-    dy = {lower.x - at.x, lower.y - at.y, lower.z - at.z};
-  } else {
-    at = load_vector(request.coordinates, first);
-    dx = load_vector(request.ddx, first);
-    dy = load_vector(request.ddy, first);
-    are_directions = are_directions && !request.cube_faces;
-  }
+  auto [at, dx, dy] = gradients_of(request, first);
+  const bool are_directions = surface.dimension == isa::Dimension::kCube &&
+                              (request.lod_mode == LodMode::kImplicit || !request.cube_faces);
   if (are_directions) {
     dx = face_gradient(at, dx);
     dy = face_gradient(at, dy);

@@ -262,16 +262,13 @@ inline HWY_NOINLINE void bilinear(const Unit& unit, Footprint& footprint, Floats
 }
 
 inline HWY_NOINLINE void filter_any(const Unit& unit, const Surface::Level& level, unsigned first,
-                                    const Point& point, const Span (&spans)[3], bool linear,
-                                    Quad& result) {
-  const auto& [x, y, z] = spans;
-  if (!linear) {
-    return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + point.face, result);
-  }
-  Footprint front = read_footprint(unit, level, first, x, y, z.index[0], point.face);
+                                    const Span& x, const Span& y, const Span& z, Ints face,
+                                    bool linear, Quad& result) {
+  if (!linear) return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + face, result);
+  Footprint front = read_footprint(unit, level, first, x, y, z.index[0], face);
   bilinear(unit, front, x.weight, y.weight, result);
   if (unit.axes < 3) return;
-  Footprint back = read_footprint(unit, level, first, x, y, z.index[1], point.face);
+  Footprint back = read_footprint(unit, level, first, x, y, z.index[1], face);
   Quad behind;
   bilinear(unit, back, x.weight, y.weight, behind);
   blend_into(unit, result, behind, z.weight);

@@ -1,6 +1,6 @@
-// The fast path of filtering, for vectors whose texels are all inside a linear image. Each step
-// covers all the vectors, so that the format is looked at once and no load waits for the one
-// before.
+// The fast path of fetching and filtering, for a vector whose texels are all inside a linear image.
+// There is a function for each common layout of texels, which goes from their places to the
+// caller's rows without leaving the host's registers.
 #if defined(LOCKSTEP_TEXTURE_INTERIOR) == defined(HWY_TARGET_TOGGLE)
 #ifdef LOCKSTEP_TEXTURE_INTERIOR
 #undef LOCKSTEP_TEXTURE_INTERIOR
@@ -8,194 +8,247 @@
 #define LOCKSTEP_TEXTURE_INTERIOR
 #endif
 
-#include "emu/texture/spans-inl.h"
+#include "emu/texture/filter-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
 
-class InteriorFilter {
- public:
-  static bool suits(const Unit& unit) {
-    const Surface& surface = unit.surface;
-    return !surface.tiled && surface.blocks == nullptr &&
-           surface.texel_pitch == surface.format.bytes &&
-           std::has_single_bit<unsigned>(surface.format.bytes) && surface.format.bytes <= 16 &&
-           unit.sampler.reduction == isa::Reduction::kAverage;
+// How the channels lie in a texel.
+enum class Packing : uint8_t { kBytes, kHalves, kWords, kAny };
+
+// What stays the same for all the vectors of a call.
+struct Interior {
+  static bool suits(const Surface& surface) {
+    const isa::Format& format = surface.format;
+    return !surface.tiled && surface.blocks == nullptr && surface.texel_pitch == format.bytes &&
+           std::has_single_bit<unsigned>(format.bytes) &&
+           (format.bytes <= 8 || (format.bytes == 16 && is_whole_words(format)));
   }
 
-  InteriorFilter(const Unit& unit, const Surface::Level& level, const Spans& spans, bool linear)
-      : unit_(unit),
-        level_(level),
-        spans_(spans),
-        rows_(!linear          ? 1
-              : unit.axes == 3 ? 4
-                               : 2),
-        texel_shift_(std::countr_zero(unit.surface.texel_pitch)),
-        has_slices_(unit.surface.layers * level.extent.depth > 1) {}
-
-  // Returns a bit for each vector that it has filtered.
-  HWY_INLINE uint64_t run(const Point* points, uint64_t mask, Quad* results) {
-    for (unsigned v = 0; v < kVectors; ++v) {
-      const uint64_t bits = bits_at(mask, v * kWidth);
-      if (bits != 0) locate(v, points[v], to_mask(bits));
-    }
-    switch (unit_.surface.format.bytes) {
-      case 1: read<1>(); break;
-      case 2: read<2>(); break;
-      case 4: read<4>(); break;
-      case 8: read<8>(); break;
-      default: read<16>(); break;
-    }
-    if (rows_ == 1) {
-      each_vector([&](unsigned v) HWY_ATTR {
-        convert_tap(unit_, v * kWidth, taps_[v][0], to_mask(~uint64_t{0}), results[v]);
-      });
-    } else if (unit_.counts_bytes) {
-      each_vector([&](unsigned v) HWY_ATTR { sum_bytes(v, results[v]); });
-    } else {
-      for (unsigned c = 0; c < 4; ++c) blend_channel(c, results);
-    }
-    return vectors_;
+  // `byte_scale` is applied to RGBA8, whose values are otherwise from 0 to 255.
+  HWY_INLINE Interior(const Surface& surface, const ChannelsOut& out, float byte_scale,
+                      const Unit* comparing = nullptr)
+      : surface(surface),
+        rows(out),
+        byte_scale(byte_scale),
+        comparing(comparing),
+        packing(is_whole_words(surface.format) && surface.format.bytes != 8 ? Packing::kWords
+                : comparing != nullptr                                      ? Packing::kAny
+                : is_unorm8x4(surface.format)                               ? Packing::kBytes
+                : is_rgba16f(surface.format)                                ? Packing::kHalves
+                                                                            : Packing::kAny) {
+    if (packing == Packing::kBytes && is_bgra8(surface.format)) std::swap(rows[0], rows[2]);
   }
 
- private:
+  // Returns `&Reader<bytes, packing>::read`.
+  template <template <unsigned, Packing> class Reader>
+  auto choose() const {
+    const unsigned bytes = surface.format.bytes;
+    switch (packing) {
+      case Packing::kBytes: return &Reader<4, Packing::kBytes>::read;
+      case Packing::kHalves: return &Reader<8, Packing::kHalves>::read;
+      case Packing::kWords:
+        return bytes == 4 ? &Reader<4, Packing::kWords>::read : &Reader<16, Packing::kWords>::read;
+      case Packing::kAny: break;
+    }
+    return bytes == 1   ? &Reader<1, Packing::kAny>::read
+           : bytes == 2 ? &Reader<2, Packing::kAny>::read
+           : bytes == 4 ? &Reader<4, Packing::kAny>::read
+                        : &Reader<8, Packing::kAny>::read;
+  }
+
+  const Surface& surface;
+  ChannelsOut rows;  // By channel, but for RGBA8 by byte.
+  float byte_scale;
+  const Unit* comparing;
+  Packing packing;
+};
+
+// The words of a texel for each lane.
+template <unsigned kBytes, Packing kPacking>
+struct Tap {
+  static constexpr unsigned kWords = (kBytes + 3) / 4;
+  static constexpr uint32_t kAlignment = std::min(kBytes, 4u);
+
+  // Calls `visit(channel)` for each that is wanted.
   template <class Visit>
-  HWY_INLINE void each_vector(const Visit& visit) const {
-    for (uint64_t left = vectors_; left != 0; left &= left - 1) visit(__builtin_ctzll(left));
-  }
-
-  HWY_INLINE void locate(unsigned v, const Point& point, IntMask active) {
-    const auto& [x, y, z] = spans_.of[v];
-    if (unit_.has_border || unit_.is_cube) {
-      const uint32_t sizes[] = {level_.extent.width, level_.extent.height, level_.extent.depth};
-      for (unsigned axis = 0; axis < unit_.axes; ++axis) {
-        const Span& span = spans_.of[v][axis];
-        const IntMask inside = hn::And(below(span.index[0], sizes[axis]),
-                                       below(span.index[rows_ == 1 ? 0 : 1], sizes[axis]));
-        if (any(hn::AndNot(inside, active))) return;
+  HWY_INLINE static void for_each_channel(const Interior& interior, const Visit& visit) {
+    if constexpr (kPacking == Packing::kAny) {
+      for (unsigned c = 0; c < 4; ++c) {
+        if (interior.rows[c] != nullptr) visit(c);
       }
-    }
-    vectors_ |= uint64_t{1} << v;
-    const Ints start = ints(level_.offset);
-    const Ints first = shift_left(x.index[0], texel_shift_) + start;
-    const auto row_of = [&](unsigned slice, unsigned row) HWY_ATTR {
-      // Lanes that are off may wrap.
-      auto offsets = as_words(first) + as_words(times(y.index[row], level_.row_pitch));
-      if (has_slices_)
-        offsets = offsets + as_words(times(z.index[slice] + point.face, level_.slice_pitch));
-      store_all(hn::IfThenElse(active, hn::BitCast(IntTag(), offsets), start),
-                offsets_[2 * slice + row], v * kWidth);
-    };
-    row_of(0, 0);
-    if (rows_ == 1) return;
-    row_of(0, 1);
-    for (unsigned row = 2; row < rows_; ++row) row_of(1, row % 2);
-    // Where a row wraps or is clamped, its two texels are not neighbours.
-    const Ints steps = hn::IfThenElse(active, x.index[1] - x.index[0], ints(1));
-    if (any(steps != ints(1))) apart_ |= uint64_t{1} << v;
-    steps_[v] = hn::IfThenElseZero(active, shift_left(steps, texel_shift_));
-  }
-
-  template <unsigned kBytes>
-  HWY_NOINLINE HWY_FLATTEN void read() {
-    constexpr unsigned kWords = (kBytes + 3) / 4;
-    const uint8_t* const base = unit_.surface.base;
-    each_vector([&](unsigned v) HWY_ATTR {
-      for (unsigned row = 0; row < rows_; ++row) {
-        const uint32_t* const offsets = &offsets_[row][v * kWidth];
-        Quad& left = taps_[v][2 * row];
-        Quad& right = taps_[v][2 * row + 1];
-        if (rows_ == 1) left = {{ints(0), ints(0), ints(0), ints(0)}};
-        if (rows_ == 1 || kBytes == 16 || (apart_ >> v & 1) != 0) {
-          gather_records<kBytes>(base, offsets, left.values);
-          if (rows_ != 1)
-            gather_records<kBytes>(base, load_ints(offsets, 0) + steps_[v], right.values);
-        } else if constexpr (kBytes < 16) {
-          Ints pair[2 * kWords];
-          gather_records<2 * kBytes>(base, offsets, pair);
-          for (unsigned w = 0; w < kWords; ++w) {
-            left[w] = pair[w];
-            right[w] = kBytes < 4 ? shift_right(pair[0], 8 * kBytes % 32) : pair[kWords + w];
-          }
-        }
-      }
-    });
-  }
-
-  // Within a slice every step is exact, so it does not matter whether MulAdd is fused.
-  HWY_INLINE void sum_bytes(unsigned v, Quad& result) const {
-    const auto& [x, y, z] = spans_.of[v];
-    const Floats w3 = x.weight * y.weight;
-    const Floats w2 = y.weight - w3;
-    const Floats w1 = x.weight - w3;
-    const Floats w0 = floats(1) - x.weight - w2;
-    const auto sum = [&](const Quad* taps, int c) HWY_ATTR {
-      const Floats top = hn::MulAdd(byte_value(taps[1][0], c), w1, byte_value(taps[0][0], c) * w0);
-      return hn::MulAdd(byte_value(taps[3][0], c), w3,
-                        hn::MulAdd(byte_value(taps[2][0], c), w2, top));
-    };
-    HWY_UNROLL(4)
-    for (int c = 0; c < 4; ++c) {
-      const Floats near = sum(taps_[v], c);
-      result[c] = as_ints(rows_ == 2 ? near : near + (sum(taps_[v] + 4, c) - near) * z.weight);
-    }
-  }
-
-  // `decode(vector, word)` gives what the filter weighs.
-  template <bool kFinite, class Decode>
-  HWY_INLINE void blend(unsigned c, Quad* results, const Decode& decode) const {
-    const unsigned word = unit_.surface.format.channels[c].shift / 32;
-    each_vector([&](unsigned v) HWY_ATTR {
-      const Span* const spans = spans_.of[v];
-      for (unsigned slice = 0; slice < rows_ / 2; ++slice) {
-        const auto row = [&](unsigned tap) HWY_ATTR {
-          const Quad* const pair = &taps_[v][4 * slice + tap];
-          return mix<kFinite>(decode(v, pair[0][word]), decode(v, pair[1][word]), spans[0].weight);
-        };
-        const Floats value = mix<kFinite>(row(0), row(2), spans[1].weight);
-        results[v][c] = as_ints(
-            slice == 0 ? value : mix<kFinite>(as_floats(results[v][c]), value, spans[2].weight));
-      }
-    });
-  }
-
-  HWY_NOINLINE HWY_FLATTEN void blend_channel(unsigned c, Quad* results) const {
-    const isa::Format format = unit_.surface.format;
-    const int shift = format.channels[c].shift % 32;
-    const int bits = format.channels[c].bits;
-    const Numeric numeric = channel_numeric(format, c);
-    if (bits == 0) {
-      each_vector([&](unsigned v) HWY_ATTR { results[v][c] = c == 3 ? one_in(format) : ints(0); });
-    } else if (c == 0 && unit_.request.reference != nullptr) {
-      blend<true>(c, results, [&](unsigned v, Ints word) HWY_ATTR {
-        const Ints depth =
-            numeric == Numeric::kFloat && bits == 32 ? word : decode_channel(format, 0, word);
-        return as_floats(compare(unit_, v * kWidth, as_floats(depth)));
-      });
-    } else if (numeric == Numeric::kFloat && bits == 32) {
-      blend<false>(c, results, [](unsigned, Ints word) HWY_ATTR { return as_floats(word); });
-    } else if (numeric == Numeric::kFloat && bits == 16) {
-      blend<false>(c, results, [&](unsigned, Ints word) HWY_ATTR {
-        return as_floats(decode_half(shift_right(word, shift)));
-      });
     } else {
-      blend<false>(c, results, [&](unsigned, Ints word) HWY_ATTR {
-        return as_floats(decode_channel(format, c, word));
-      });
+      HWY_UNROLL(4)
+      for (unsigned c = 0; c < (kPacking == Packing::kWords ? kWords : 4); ++c) {
+        if (interior.rows[c] != nullptr) visit(c);
+      }
     }
   }
 
-  const Unit& unit_;
-  const Surface::Level& level_;
-  const Spans& spans_;
-  const unsigned rows_;  // Of a footprint. Each has two taps, but for a nearest filter's one.
-  const int texel_shift_;
-  const bool has_slices_;
-  uint64_t vectors_ = 0;
-  uint64_t apart_ = 0;
-  Ints steps_[kVectors];  // In bytes, from the first tap of a row to the second.
-  HWY_ALIGN uint32_t offsets_[4][kLanes];
-  Quad taps_[kVectors][8];
+  HWY_INLINE void read(const records::Pieces& pieces, const uint8_t* base) {
+    HWY_UNROLL(4)
+    for (unsigned w = 0; w < kWords; ++w)
+      words[w] = hn::BitCast(IntTag(), pieces.read<kBytes >= 4>(base + 4 * w));
+  }
+
+  // What a filter weighs.
+  HWY_INLINE Floats value(const Interior& interior, unsigned c, unsigned first) const {
+    if constexpr (kPacking == Packing::kBytes) return byte_value(words[0], c);
+    if constexpr (kPacking == Packing::kHalves)
+      return as_floats(decode_half(c % 2 == 0 ? words[c / 2] : shift_right(words[c / 2], 16)));
+    const isa::Format& format = interior.surface.format;
+    const Ints decoded =
+        kPacking == Packing::kWords
+            ? words[c % kWords]
+            : decode_channel(format, c, format.channels[c].shift < 32 ? words[0] : words[kWords - 1]);
+    return as_floats(c == 0 && interior.comparing != nullptr
+                         ? compare(*interior.comparing, first, as_floats(decoded))
+                         : decoded);
+  }
+
+  HWY_INLINE static void store(const Interior& interior, unsigned c, Floats value, uint64_t bits,
+                               unsigned first) {
+    if (kPacking == Packing::kBytes) value = value * floats(interior.byte_scale);
+    store_lanes(as_ints(value), bits, interior.rows[c], first);
+  }
+
+  Ints words[kWords];
+};
+
+// Here and below, the offsets of lanes that are off must be those of texels too.
+template <unsigned kBytes, Packing kPacking>
+struct NearestReader {
+  using Texel = Tap<kBytes, kPacking>;
+
+  HWY_FLATTEN static void read(const Interior& interior, Ints offsets, uint64_t bits,
+                               unsigned first) {
+    HWY_ALIGN uint32_t places[kWidth];
+    store_all(offsets, places, 0);
+    Texel texel;
+    const records::Pieces pieces(records::in_memory(places), bits, Texel::kAlignment);
+    if (kBytes <= 8 && pieces.serve(kBytes, interior.surface.bytes)) {
+      texel.read(pieces, interior.surface.base);
+    } else {
+      gather_records<kBytes>(interior.surface.base, places, texel.words);
+    }
+    Texel::for_each_channel(interior, [&](unsigned c) HWY_ATTR {
+      Texel::store(interior, c, texel.value(interior, c, first), bits, first);
+    });
+  }
+};
+
+// The texels of a linear filter in one slice, in the order i0 j0, i1 j0, i0 j1, i1 j1. `across`
+// and `down` are the bytes from the first to its neighbours, which differ where a row wraps or ends.
+template <unsigned kBytes, class Texel>
+HWY_INLINE void read_square(const Surface& surface, uint32_t row_pitch, Ints offsets, Ints across,
+                            Ints down, uint64_t bits, Texel (&taps)[4]) {
+  const uint8_t* const base = surface.base;
+  HWY_ALIGN uint32_t places[kWidth];
+  store_all(offsets, places, 0);
+  const uint64_t apart = bits & to_bits(across != ints(kBytes));
+  if (kBytes <= 8 && (apart | (bits & to_bits(down != ints(row_pitch)))) == 0) {
+    const records::Pieces pieces(records::in_memory(places), bits, Texel::kAlignment);
+    if (pieces.serve(uint64_t{row_pitch} + 2 * kBytes, surface.bytes)) {
+      HWY_UNROLL(4)
+      for (unsigned tap = 0; tap < 4; ++tap)
+        taps[tap].read(pieces, base + tap % 2 * kBytes + tap / 2 * row_pitch);
+      return;
+    }
+  }
+  if (kBytes == 16 || apart != 0) {
+    Ints found[4][Texel::kWords];
+    for (unsigned tap = 0; tap < 4; ++tap) {
+      gather_records<kBytes>(
+          base, offsets + (tap % 2 == 0 ? ints(0) : across) + (tap < 2 ? ints(0) : down), found[tap]);
+    }
+    HWY_UNROLL(16)
+    for (unsigned i = 0; i < 4 * Texel::kWords; ++i) taps[i % 4].words[i / 4] = found[i % 4][i / 4];
+  } else if constexpr (kBytes < 16) {
+    // A lane that is off may have no second texel, so it follows one that is on.
+    const auto read_pairs = [&](Ints starts, Texel& left, Texel& right) HWY_ATTR {
+      store_all(starts, places, 0);
+      const Ints other = ints(records::in_memory(places)[__builtin_ctzll(bits)]);
+      Ints pair[2 * Texel::kWords];
+      gather_records<2 * kBytes>(base, hn::IfThenElse(to_mask(bits), starts, other), pair);
+      HWY_UNROLL(2)
+      for (unsigned w = 0; w < Texel::kWords; ++w) {
+        left.words[w] = pair[w];
+        right.words[w] =
+            kBytes < 4 ? shift_right(pair[0], 8 * kBytes % 32) : pair[Texel::kWords + w];
+      }
+    };
+    read_pairs(offsets, taps[0], taps[1]);
+    read_pairs(offsets + down, taps[2], taps[3]);
+  }
+}
+
+// The second slice that a filter reads in a volume.
+struct Depth {
+  Ints step;  // In bytes.
+  Floats weight;
+};
+
+inline HWY_NOINLINE Floats mix_infinities(Floats a, Floats b, Floats c, Floats d, Floats x_weight,
+                                          Floats y_weight) {
+  return mix(mix(a, b, x_weight), mix(c, d, x_weight), y_weight);
+}
+
+template <unsigned kBytes, Packing kPacking>
+struct LinearReader {
+  using Texel = Tap<kBytes, kPacking>;
+
+  HWY_INLINE static Floats weigh(const Floats (&v)[4], Floats x_weight, Floats y_weight) {
+    if (kPacking == Packing::kBytes) {
+      // Every step is exact, so it does not matter whether MulAdd is fused.
+      const Floats w3 = x_weight * y_weight;
+      const Floats w2 = y_weight - w3;
+      const Floats top = hn::MulAdd(v[1], x_weight - w3, v[0] * (floats(1) - x_weight - w2));
+      return hn::MulAdd(v[3], w3, hn::MulAdd(v[2], w2, top));
+    }
+    const Floats mixed =
+        mix<true>(mix<true>(v[0], v[1], x_weight), mix<true>(v[2], v[3], x_weight), y_weight);
+    // A texel that needs more care has left a NaN.
+    return HWY_UNLIKELY(any(for_ints(hn::IsNaN(mixed))))
+               ? mix_infinities(v[0], v[1], v[2], v[3], x_weight, y_weight)
+               : mixed;
+  }
+
+  HWY_FLATTEN static void read(const Interior& interior, uint32_t row_pitch, Ints offsets,
+                               Ints across, Ints down, Floats x_weight, Floats y_weight,
+                               const Depth* depth, uint64_t bits, unsigned first) {
+    Floats results[4];
+    for (unsigned slice = 0;; ++slice, offsets = offsets + depth->step) {
+      Texel taps[4];
+      read_square<kBytes>(interior.surface, row_pitch, offsets, across, down, bits, taps);
+      const bool is_last = depth == nullptr || slice == 1;
+      Texel::for_each_channel(interior, [&](unsigned c) HWY_ATTR {
+        const auto value = [&](unsigned tap)
+                               HWY_ATTR { return taps[tap].value(interior, c, first); };
+        Floats result = weigh({value(0), value(1), value(2), value(3)}, x_weight, y_weight);
+        if (slice == 1) result = mix<kPacking == Packing::kBytes>(results[c], result, depth->weight);
+        if (is_last) return Texel::store(interior, c, result, bits, first);
+        results[c] = result;
+      });
+      if (is_last) return;
+    }
+  }
+};
+
+// `out` has a row for each tap. Only one channel is wanted.
+template <unsigned kBytes, Packing kPacking>
+struct SquareReader {
+  using Texel = Tap<kBytes, kPacking>;
+
+  HWY_FLATTEN static void read(const Interior& interior, uint32_t row_pitch, Ints offsets,
+                               Ints across, Ints down, uint64_t bits, unsigned first, Quad& out) {
+    Texel taps[4];
+    read_square<kBytes>(interior.surface, row_pitch, offsets, across, down, bits, taps);
+    const unsigned c = std::ranges::find_if(interior.rows, std::identity()) - interior.rows.begin();
+    for (unsigned tap = 0; tap < 4; ++tap) {
+      const Floats value = taps[tap].value(interior, c, first);
+      out[tap] = as_ints(kPacking == Packing::kBytes ? value * floats(interior.byte_scale) : value);
+    }
+  }
 };
 
 }  // namespace lockstep::emu::texture::HWY_NAMESPACE

@@ -6,66 +6,20 @@
 #define HWY_TARGET_INCLUDE "emu/texture/sample.cpp"
 #include <hwy/foreach_target.h>
 
-#include "emu/texture/interior-inl.h"
+#include "emu/texture/level-inl.h"
+#include "emu/texture/outputs-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::emu::texture::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE void load_point(const Unit& unit, unsigned first, Point& point) {
-  const SampleRequest& request = unit.request;
-  if (unit.has_offsets) {
-    constexpr int kMaxOffset = 1 << 10;
-    for (unsigned axis = 0; axis < unit.axes; ++axis) {
-      const Ints own = load_ints(request.offsets[axis], first);
-      point.offsets[axis] = hn::Clamp(own, ints(-kMaxOffset), ints(kMaxOffset));
-    }
-  }
-  if (unit.is_cube) return place_on_cube(unit.surface, unit.sampler, request, first, point);
-  point.coordinates[0] = load_floats(request.coordinates[0], first);
-  point.coordinates[1] = load_floats(request.coordinates[1], first);
-  point.coordinates[2] = load_floats(request.coordinates[2], first);
-  point.face = ints(0);
-  point.slice = request.layer == nullptr
-                    ? ints(0)
-                    : round_index(load_floats(request.layer, first), unit.surface.layers);
-}
-
-HWY_INLINE Quad finish(const Unit& unit, Quad texel) {
-  if (unit.counts_bytes) {
-    const auto scale = [](Ints value)
-                           HWY_ATTR { return as_ints(as_floats(value) * floats(kUnorm8Step)); };
-    texel = order_bytes(unit.surface.format,
-                        {{scale(texel[0]), scale(texel[1]), scale(texel[2]), scale(texel[3])}});
-  }
-  if (is_identity(unit.surface.swizzles)) return texel;
-  return swizzle(texel, unit.surface.swizzles, unit.surface.format);
-}
-
 bool is_linear(const Unit& unit, isa::Filter filter) {
   return filter == isa::Filter::kLinear && !unit.surface.format.is_integer();
 }
 
-// `linear` has the lanes whose filter is linear.
-HWY_NOINLINE HWY_FLATTEN void filter_level(const Unit& unit, unsigned index, const Point* points,
-                                           uint64_t mask, uint64_t linear, Quad* results) {
-  if (mask == 0) return;
-  const Surface::Level& level = unit.surface.levels[index];
-  const Spans spans(unit, index, points, mask, linear);
-  const bool is_linear = (mask & linear) != 0;
-  const uint64_t done =
-      InteriorFilter::suits(unit)
-          ? InteriorFilter(unit, level, spans, is_linear).run(points, mask, results)
-          : 0;
-  for (unsigned v = 0; v < kVectors; ++v) {
-    if (bits_at(mask, v * kWidth) != 0 && (done >> v & 1) == 0)
-      filter_any(unit, level, v * kWidth, points[v], spans.of[v], is_linear, results[v]);
-  }
-}
-
 // Which levels each lane reads, and how.
 struct LevelChoice {
-  LevelChoice(const Unit& unit, uint64_t mask) {
+  LevelChoice(const Unit& unit, unsigned start, uint64_t mask) {
     const isa::Sampler& sampler = unit.sampler;
     uint64_t minified = 0;
     Ints least = ints(isa::kMaxLevels);
@@ -73,8 +27,8 @@ struct LevelChoice {
     for (unsigned v = 0; v < kVectors; ++v) {
       const unsigned first = v * kWidth;
       const IntMask active = to_mask(bits_at(mask, first));
-      const Floats lod = clamp_lod(biased_lod(unit.surface, sampler, unit.request, first), sampler,
-                                   unit.request, first);
+      const Floats lod = clamp_lod(biased_lod(unit.surface, sampler, unit.request, start + first), sampler,
+                                   unit.request, start + first);
       const Floats level = select_level(lod, unit.surface, is_linear(unit, sampler.mip_filter));
       minified |= to_bits(for_ints(lod > floats(0))) << first;
       fine[v] = hn::IfThenElse(active, truncate(level), ints(isa::kMaxLevels));
@@ -105,82 +59,95 @@ struct LevelChoice {
   uint64_t linear;
 };
 
+void filter_level(const Unit& unit, unsigned level, unsigned start, uint64_t mask, uint64_t linear,
+                  const ChannelsOut& rows, float byte_scale) {
+  LevelFilter(unit, level, (mask & ~linear) == 0, (mask & linear) == 0, rows, byte_scale)
+      .filter(start, mask, linear);
+}
+
 // Level by level, from the finest. Neighbouring lanes seldom need more than two.
-HWY_NOINLINE void filter_levels(const Unit& unit, const Point* points, uint64_t mask,
-                                Quad* results) {
-  const LevelChoice choice(unit, mask);
-  if (choice.lowest >= choice.highest) {
-    return filter_level(unit, choice.highest, points, mask, choice.linear, results);
+HWY_NOINLINE void filter_levels(const Unit& unit, unsigned start, uint64_t mask,
+                                const ChannelsOut& rows) {
+  const LevelChoice choice(unit, start, mask);
+  if (choice.lowest >= choice.highest)
+    return filter_level(unit, choice.highest, start, mask, choice.linear, rows, kUnorm8Step);
+
+  HWY_ALIGN uint32_t texels[4][kMaxMasks * kLanes];
+  ChannelsOut wanted{};
+  for (unsigned c = 0; c < 4; ++c) {
+    std::fill_n(&texels[c][start], kLanes, 0);
+    if (rows[c] != nullptr) wanted[c] = texels[c];
   }
+  Quad results[kVectors];
   for (unsigned v = 0; v < kVectors; ++v) results[v] = {{ints(0), ints(0), ints(0), ints(0)}};
   for (int level = choice.lowest; level <= choice.highest; ++level) {
     const uint64_t readers = choice.readers(level);
-    Quad texels[kVectors];
-    filter_level(unit, level, points, readers, choice.linear, texels);
-    for (unsigned v = 0; v < kVectors; ++v) {
-      if (bits_at(readers, v * kWidth) == 0) continue;
+    filter_level(unit, level, start, readers, choice.linear, wanted, 1);
+    for_each_vector({&readers, 1}, [&](unsigned lane, uint64_t) HWY_ATTR {
+      const unsigned v = lane / kWidth;
       const IntMask is_fine = choice.fine[v] == ints(level);
       const FloatMask is_coarse = for_floats(choice.coarse[v] == ints(level));
-      blend_into(unit, results[v], texels[v], hn::IfThenElseZero(is_coarse, choice.weights[v]));
-      for (unsigned c = 0; c < 4; ++c) {
-        results[v][c] = hn::IfThenElse(is_fine, texels[v][c], results[v][c]);
-      }
-    }
+      Quad texel;
+      for (unsigned c = 0; c < 4; ++c) texel[c] = load_ints(texels[c], start + lane);
+      blend_into(unit, results[v], texel, hn::IfThenElseZero(is_coarse, choice.weights[v]));
+      for (unsigned c = 0; c < 4; ++c)
+        results[v][c] = hn::IfThenElse(is_fine, texel[c], results[v][c]);
+    });
   }
+  for_each_vector({&mask, 1}, [&](unsigned lane, uint64_t bits) HWY_ATTR {
+    Quad& result = results[lane / kWidth];
+    for (unsigned c = 0; unit.counts_bytes && c < 4; ++c)
+      result[c] = as_ints(as_floats(result[c]) * floats(kUnorm8Step));
+    store_quad(result, bits, rows, start + lane);
+  });
 }
 
 void sample_vectors(const Surface& surface, const isa::Sampler& sampler,
-                    const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
+                    const SampleRequest& request, Masks masks, const ChannelsOut& out) {
   const Unit unit(surface, sampler, request);
-  Point points[kVectors];
-  for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
-  Quad texels[kVectors];
+  const Outputs outputs(surface, out);
   const bool one_level = surface.level_count == 1 && sampler.min_filter == sampler.mag_filter;
   if (one_level || sampler.max_lod <= 0) {
-    filter_level(unit, 0, points, mask, is_linear(unit, sampler.mag_filter) ? mask : 0, texels);
+    const bool linear = is_linear(unit, sampler.mag_filter);
+    const LevelFilter level(unit, 0, linear, !linear, outputs.rows, kUnorm8Step);
+    for (unsigned i = 0; i < masks.size(); ++i) {
+      if (masks[i] != 0) level.filter(i * kLanes, masks[i], masks[i]);
+    }
   } else {
-    filter_levels(unit, points, mask, texels);
+    for (unsigned i = 0; i < masks.size(); ++i) {
+      if (masks[i] != 0) filter_levels(unit, i * kLanes, masks[i], outputs.rows);
+    }
   }
-  for (unsigned v = 0; v < kVectors; ++v) {
-    const uint64_t bits = bits_at(mask, v * kWidth);
-    if (bits != 0) store_quad(finish(unit, texels[v]), bits, out, v * kWidth);
-  }
+  outputs.finish(masks);
 }
 
 void gather_vectors(const Surface& surface, const isa::Sampler& sampler,
-                    const SampleRequest& request, unsigned channel, uint64_t mask,
+                    const SampleRequest& request, unsigned channel, Masks masks,
                     const ChannelsOut& out) {
-  constexpr unsigned kTapOrder[] = {2, 3, 1, 0};
   const Unit unit(surface, sampler, request);
-  const Surface::Level& level = surface.levels[0];
-  Point points[kVectors];
-  for (unsigned v = 0; v < kVectors; ++v) load_point(unit, v * kWidth, points[v]);
-  const Spans spans(unit, 0, points, mask, mask);
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    const uint64_t bits = bits_at(mask, first);
-    if (bits == 0) continue;
-    const Point& point = points[first / kWidth];
-    const auto& [x, y, z] = spans.of[first / kWidth];
-    const Footprint footprint = read_footprint(unit, level, first, x, y, point.slice, point.face);
-    for (unsigned c = 0; c < 4; ++c) {
-      store_lanes(finish(unit, footprint.taps[kTapOrder[c]])[channel % 4], bits, out[c], first);
-    }
+  // The row only marks the channel. Texels are read even where a swizzle makes that a constant.
+  uint32_t mark = 0;
+  ChannelsOut marks{};
+  marks[channel % 4] = &mark;
+  ChannelsOut rows = Outputs(surface, marks).rows;
+  const bool is_constant = rows == ChannelsOut{};
+  if (is_constant) rows[0] = &mark;
+  const LevelFilter level(unit, 0, true, false, rows, kUnorm8Step);
+  for (unsigned i = 0; i < masks.size(); ++i) level.gather(i * kLanes, masks[i], out);
+  for (unsigned tap = 0; is_constant && tap < 4; ++tap) {
+    marks[channel % 4] = out[tap];
+    Outputs(surface, marks).finish(masks);
   }
 }
 
 void query_lod_vectors(const Surface& surface, const isa::Sampler& sampler,
-                       const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
-  uint32_t lods[kLanes];
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    store_all(as_ints(biased_lod(surface, sampler, request, first)), lods, first);
-  }
-  for (unsigned first = 0; first < kLanes; first += kWidth) {
-    const Floats lod = load_floats(lods, first);
+                       const SampleRequest& request, Masks masks, const ChannelsOut& out) {
+  for_each_vector(masks, [&](unsigned first, uint64_t bits) HWY_ATTR {
+    const Floats lod = biased_lod(surface, sampler, request, first);
     const Floats level = select_level(clamp_lod(lod, sampler, request, first), surface,
                                       sampler.mip_filter == isa::Filter::kLinear);
-    store_quad({{as_ints(level), as_ints(lod), ints(0), ints(0)}}, bits_at(mask, first), out,
-               first);
-  }
+    store_quad({{as_ints(level), as_ints(lod), ints(0), ints(0)}}, bits, out, first);
+  });
 }
 
 }  // namespace
@@ -195,29 +162,30 @@ HWY_EXPORT(sample_vectors);
 HWY_EXPORT(gather_vectors);
 HWY_EXPORT(query_lod_vectors);
 
-void write_zeros(uint64_t mask, const ChannelsOut& out) { load(Surface(), {}, mask, out); }
+void write_zeros(Masks masks, const ChannelsOut& out) {
+  for (unsigned i = 0; i < masks.size(); ++i) load(Surface(), {}, masks[i], lanes_from(out, i * kLanes));
+}
 
 }  // namespace
 
 void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
-            uint64_t mask, const ChannelsOut& out) {
-  if (surface.empty() || mask == 0) return write_zeros(mask, out);
-  if (is_anisotropic(surface, sampler, request)) {
-    return sample_anisotropically(surface, sampler, request, mask, out);
-  }
-  HWY_DYNAMIC_DISPATCH(sample_vectors)(surface, sampler, request, mask, out);
+            Masks masks, const ChannelsOut& out) {
+  if (surface.empty()) return write_zeros(masks, out);
+  if (is_anisotropic(surface, sampler, request))
+    return sample_anisotropically(surface, sampler, request, masks, out);
+  HWY_DYNAMIC_DISPATCH(sample_vectors)(surface, sampler, request, masks, out);
 }
 
 void gather(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
-            unsigned channel, uint64_t mask, const ChannelsOut& out) {
-  if (surface.empty() || mask == 0) return write_zeros(mask, out);
-  HWY_DYNAMIC_DISPATCH(gather_vectors)(surface, sampler, request, channel, mask, out);
+            unsigned channel, Masks masks, const ChannelsOut& out) {
+  if (surface.empty()) return write_zeros(masks, out);
+  HWY_DYNAMIC_DISPATCH(gather_vectors)(surface, sampler, request, channel, masks, out);
 }
 
 void query_lod(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
-               uint64_t mask, const ChannelsOut& out) {
-  if (surface.empty()) return write_zeros(mask, out);
-  HWY_DYNAMIC_DISPATCH(query_lod_vectors)(surface, sampler, request, mask, out);
+               Masks masks, const ChannelsOut& out) {
+  if (surface.empty()) return write_zeros(masks, out);
+  HWY_DYNAMIC_DISPATCH(query_lod_vectors)(surface, sampler, request, masks, out);
 }
 
 }  // namespace lockstep::emu::texture

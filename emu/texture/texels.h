@@ -1,8 +1,8 @@
 // Conversion between texels in memory and 32-bit channels in lanes.
 //
 // Throughout emu/texture, a `const uint32_t*` or `uint32_t*` points at 64 lanes of raw bits, with
-// no alignment beyond a word's. Only the lanes in `mask` are written or touch memory, and an output
-// may be the same array as an input.
+// no alignment beyond a word's. Only the lanes in `mask` are written or touch memory. In this file, an
+// output may be the same array as an input.
 #pragma once
 
 #include <array>
@@ -18,6 +18,16 @@ inline constexpr unsigned kLanes = 64;
 // skipped. A null input, like a channel that the format lacks, reads as 0, 0, 0, 1.
 using ChannelsOut = std::array<uint32_t*, 4>;
 using ChannelsIn = std::array<const uint32_t*, 4>;
+
+template <class Word>
+Word* lanes_from(Word* lanes, unsigned first) {
+  return lanes != nullptr ? lanes + first : nullptr;
+}
+template <class Word, size_t kCount>
+std::array<Word*, kCount> lanes_from(std::array<Word*, kCount> arrays, unsigned first) {
+  for (Word*& lanes : arrays) lanes = lanes_from(lanes, first);
+  return arrays;
+}
 
 // Each lane's texel is at `base + offsets[lane]`. The caller has checked the bounds, and offsets
 // are below 2^31. All from `base` up to the last texel is readable.

@@ -1,5 +1,5 @@
-// The texture unit: sampling, fetching and storing by Vulkan's rules, 64 lanes at a call. See
-// texels.h for how lanes are passed. Nothing here throws, or touches memory outside the surface.
+// The texture unit: sampling, fetching and storing by Vulkan's rules. See texels.h for how lanes
+// are passed. Nothing here throws, or touches memory outside the surface.
 #pragma once
 
 #include <array>
@@ -63,6 +63,11 @@ struct Surface {
   std::array<Level, isa::kMaxLevels> levels{};  // From the view's base level.
 };
 
+// A call that takes these works on 64 lanes for each, and its arrays are that much longer. Its
+// outputs are not among its inputs.
+using Masks = std::span<const uint64_t>;
+inline constexpr unsigned kMaxMasks = 4;
+
 enum class LodMode : uint8_t {
   kImplicit,   // From the coordinates of each quad: four lanes in a row, in Z order.
   kExplicit,   // From `lod`, or zero if that is null.
@@ -101,23 +106,33 @@ struct SampleRequest {
 
   std::array<const uint32_t*, 3> offsets{};  // Signed integers, in texels.
 
-  std::function<void(const Taps&)> on_taps;  // If given, it is called for each level read.
+  // If given, it is called for each of the masks and each level read.
+  std::function<void(unsigned mask, const Taps&)> on_taps;
 };
 
 void sample(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
-            uint64_t mask, const ChannelsOut& out);
+            Masks masks, const ChannelsOut& out);
+inline void sample(const Surface& surface, const isa::Sampler& sampler,
+                   const SampleRequest& request, uint64_t mask, const ChannelsOut& out) {
+  sample(surface, sampler, request, Masks(&mask, 1), out);
+}
 
 // One channel, after swizzling, of the four texels that a linear filter would read at the base
 // level, in Vulkan's order: i0 j1, i1 j1, i1 j0, i0 j0.
 void gather(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
-            unsigned channel, uint64_t mask, const ChannelsOut& out);
+            unsigned channel, Masks masks, const ChannelsOut& out);
 
 // Red is the level that `sample` would read, and green the level of detail before clamping.
 void query_lod(const Surface& surface, const isa::Sampler& sampler, const SampleRequest& request,
-               uint64_t mask, const ChannelsOut& out);
+               Masks masks, const ChannelsOut& out);
 
 // Signed integers; null reads as zero. `slice` is z, the array layer, or 6 * layer + face.
 struct TexelRequest {
+  TexelRequest from_lane(unsigned first) const {
+    return {lanes_from(x, first), lanes_from(y, first), lanes_from(slice, first),
+            lanes_from(level, first), lanes_from(sample, first)};
+  }
+
   const uint32_t* x = nullptr;
   const uint32_t* y = nullptr;
   const uint32_t* slice = nullptr;
@@ -125,10 +140,16 @@ struct TexelRequest {
   const uint32_t* sample = nullptr;
 };
 
-// These three return the lanes of `mask` that were in bounds.
+// These give the lanes of the masks that were in bounds.
 // Texel fetch and storage load. Out of bounds, every channel that the format has reads as zero.
-uint64_t load(const Surface& surface, const TexelRequest& request, uint64_t mask,
-              const ChannelsOut& out);
+void load(const Surface& surface, const TexelRequest& request, Masks masks, const ChannelsOut& out,
+          uint64_t* inside);
+inline uint64_t load(const Surface& surface, const TexelRequest& request, uint64_t mask,
+                     const ChannelsOut& out) {
+  uint64_t inside = 0;
+  load(surface, request, Masks(&mask, 1), out, &inside);
+  return inside;
+}
 // Undoes the swizzles, as a chip does that describes BGRA by them.
 uint64_t store(const Surface& surface, const TexelRequest& request, uint64_t mask,
                const ChannelsIn& in);

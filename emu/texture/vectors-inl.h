@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "emu/core/records-inl.h"
 #include "emu/texture/texels.h"
@@ -80,6 +81,14 @@ HWY_INLINE Floats zero_nan(Floats value) { return hn::IfThenZeroElse(hn::IsNaN(v
 
 HWY_INLINE uint64_t bits_at(uint64_t mask, unsigned first) {
   return (mask >> first) & low_bits(kWidth);
+}
+// Calls `visit(first lane, lanes from there)` for each vector that has a lane.
+template <class Visit>
+HWY_INLINE void for_each_vector(std::span<const uint64_t> masks, const Visit& visit) {
+  for (unsigned first = 0; first < masks.size() * kLanes; first += kWidth) {
+    const uint64_t bits = bits_at(masks[first / kLanes], first % kLanes);
+    if (bits != 0) visit(first, bits);
+  }
 }
 HWY_INLINE IntMask to_mask(uint64_t bits) {
   return hn::LoadMaskBits(IntTag(), reinterpret_cast<const uint8_t*>(&bits));

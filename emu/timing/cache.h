@@ -40,7 +40,7 @@ class Cache {
 
   explicit Cache(uint32_t lines);
 
-  // Serves the requests in order, copies those that the next level must hear of to `rest`, and
+  // Serves the requests in order, copies those that go on to the next level to `rest`, and
   // returns their number. `rest` has room for all, and may be the same memory. A write goes on when
   // its line becomes dirty, which counts the write-back that must follow, however late.
   size_t serve(std::span<const Request> requests, Request* rest);

@@ -77,7 +77,7 @@ void Emitter::report_origin(Value mark, Mask lanes) {
     for_each_bit(host.enabled, [&](unsigned lane) {
       if (std::exchange(last, host.in[0][lane]) == host.in[0][lane]) return;
       const auto& [cause, place] = ledger.origin_of(last);
-      if (!host.is_news(cause.rule, place)) return;
+      if (!host.is_unreported(cause.rule, place)) return;
       host.report(lane, {.advisory = true,
                          .rule = cause.rule,
                          .offset = place,
@@ -98,7 +98,7 @@ void Emitter::report(Mask lanes, std::string rule, std::string remedy, std::vect
                            .remedy = std::move(remedy)};
   const auto tell = [blank, count = details.size(),
                      describe = std::move(describe)](const HostLanes& host) {
-    if (!host.is_news(blank.rule, blank.offset)) return;
+    if (!host.is_unreported(blank.rule, blank.offset)) return;
     const unsigned lane = std::countr_zero(host.enabled);
     std::vector<uint32_t> words;
     for (size_t i = 0; i < count; ++i) words.push_back(host.in[i][lane]);

@@ -12,7 +12,7 @@ class Group;
 // 64 lanes of a call to the host. An absent operand reads as zeros.
 struct HostLanes {
   // Whether a finding would be the first of its rule at its offset.
-  bool is_news(std::string_view rule, uint32_t offset) const;
+  bool is_unreported(std::string_view rule, uint32_t offset) const;
   void report(unsigned lane, const Finding& finding) const;
 
   const uint32_t* const* in;

@@ -17,10 +17,10 @@ inline constexpr uint16_t kNoSlot = 0xffff;
 struct Primitives {
   // Where each varying word is among a corner's, or kNoSlot if the vertex shader never writes it.
   const uint16_t* slots = nullptr;
-  // By plane and quad. Every quad of a chunk in use has one.
-  std::array<const Corners*, kMaxPlanes * kGroupQuads> of_quad{};
-  // By plane and chunk: whether all its quads have the same.
-  std::array<bool, kMaxPlanes * kChunks> single{};
+  std::array<Corners, kMaxPlanes * kGroupQuads> corners;
+  uint32_t count = 0;
+  // By plane and lane. In a host vector, none is before the first lane's, or a vector's width after.
+  alignas(64) std::array<uint32_t, kMaxPlanes * kGroupLanes> of_lane{};
 };
 
 struct Frame {

@@ -36,34 +36,36 @@ namespace {
   return bound;
 }
 
-// One step, on the lanes of one chunk that share their descriptors.
+// One step, on lanes that share their descriptors.
 class Request {
  public:
-  Request(const Step& step, Frame& frame, const BoundImage& image, unsigned chunk, uint64_t lanes)
+  // `masks` are of the chunks from `first_chunk` on.
+  Request(const Step& step, Frame& frame, const BoundImage& image, unsigned first_chunk,
+          texture::Masks masks)
       : step_(step),
         frame_(frame),
         operands_(frame.program->operand_lists[step.detail]),
         access_(frame.program->tables.images[operands_.entry]),
         image_(image),
-        chunk_(chunk),
-        lanes_(lanes) {}
+        first_chunk_(first_chunk),
+        masks_(masks) {}
 
-  void run() {
+  [[gnu::noinline, gnu::flatten]] void run() {
     const texture::Surface& surface = image_.surface;
-    const auto channel = [&](unsigned c) { return frame_.chunk(operands_.dst[c], chunk_); };
-    const texture::ChannelsOut out{channel(0), channel(1), channel(2), channel(3)};
+    texture::ChannelsOut out{};
+    for (size_t c = 0; c < std::min(out.size(), operands_.dst.size()); ++c) {
+      if (operands_.dst[c].present()) out[c] = frame_.chunk(operands_.dst[c], first_chunk_);
+    }
     switch (access_.op) {
       case ImageOp::kSample:
-        return texture::sample(surface, image_.sampler, sampling(), lanes_, out);
+        return texture::sample(surface, image_.sampler, sampling(), masks_, out);
       case ImageOp::kGather:
         return texture::gather(surface, image_.sampler, sampling(), access_.gather_component,
-                               lanes_, out);
+                               masks_, out);
       case ImageOp::kQueryLod:
-        return texture::query_lod(surface, image_.sampler, sampling(), lanes_, out);
+        return texture::query_lod(surface, image_.sampler, sampling(), masks_, out);
       case ImageOp::kQuerySize: return query_size(out);
-      case ImageOp::kQuerySamples:
-        return for_each_bit(
-            lanes_, [&](unsigned lane) { out[0][lane] = surface.empty() ? 0 : surface.samples; });
+      case ImageOp::kQuerySamples: return query_samples(out[0]);
       case ImageOp::kFetch: return fetch(out);
       case ImageOp::kStore: return store();
       case ImageOp::kAtomic: return atomic();
@@ -71,32 +73,49 @@ class Request {
   }
 
  private:
+  // Calls `visit(index of the mask, its first lane in the request)` for each that has a lane.
+  template <class Visit>
+  void for_each_mask(const Visit& visit) const {
+    for (unsigned i = 0; i < masks_.size(); ++i) {
+      if (masks_[i] != 0) visit(i, i * kChunkLanes);
+    }
+  }
+
   // Null if the step has no such source.
   const uint32_t* source(unsigned index) {
     const Operand operand = operands_.src[index];
     if (!operand.present()) return nullptr;
-    const uint32_t* words = frame_.chunk(operand, chunk_);
-    if (operand.is_vector()) return words;
-    fill_words(widened_[index].data(), kChunkLanes, *words);
+    if (operand.is_vector()) return frame_.chunk(operand, first_chunk_);
+    const size_t words = operand.chunk_stride == 0 ? masks_.size() * kChunkLanes : kChunkLanes;
+    for (size_t first = 0; first < masks_.size() * kChunkLanes; first += words) {
+      fill_words(&widened_[index][first], words,
+                 *frame_.chunk(operand, first_chunk_ + first / kChunkLanes));
+    }
     return widened_[index].data();
+  }
+
+  // The same for a source that may as well be absent when it is a constant zero.
+  const uint32_t* unless_zero(unsigned index) {
+    const Operand operand = operands_.src[index];
+    return operand.chunk_stride == 0 && *frame_.chunk(operand, 0) == 0 ? nullptr : source(index);
   }
 
   bool is_cube() const { return image_.surface.dimension == isa::Dimension::kCube; }
 
   texture::SampleRequest sampling() {
     texture::SampleRequest request;
-    if (frame_.listening) request.on_taps = [this](const texture::Taps& taps) { tell(taps); };
+    if (frame_.listening) request.on_taps = [this](unsigned i, const texture::Taps& taps) { tell(i, taps); };
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
     for (unsigned i = 0; i < dimensions; ++i) {
       request.coordinates[i] = source(kCoordinates + i);
-      request.offsets[i] = source(kOffsets + i);
+      request.offsets[i] = unless_zero(kOffsets + i);
       if (!access_.ddx[0]) continue;
       request.ddx[i] = source(kDdx + i);
       request.ddy[i] = source(kDdy + i);
     }
     request.cube_faces = is_cube() && access_.cube_by_face;
     if (image_.layered && !request.cube_faces) request.layer = source(kCoordinates + dimensions);
-    request.lod = source(access_.lod ? kLod : kBias);
+    request.lod = unless_zero(access_.lod ? kLod : kBias);
     request.min_lod = source(kMinLod);
     request.reference = source(kReference);
     if (access_.lod || access_.ddx[0]) {
@@ -107,10 +126,11 @@ class Request {
 
   const uint32_t* coordinate_with_offset(unsigned axis) {
     const uint32_t* coordinate = source(kCoordinates + axis);
-    const uint32_t* offset = source(kOffsets + axis);
+    const uint32_t* offset = unless_zero(kOffsets + axis);
     if (offset == nullptr || coordinate == nullptr) return offset != nullptr ? offset : coordinate;
     auto& sum = widened_[kDdx + axis];
-    for (unsigned lane = 0; lane < kChunkLanes; ++lane) sum[lane] = coordinate[lane] + offset[lane];
+    for (unsigned lane = 0; lane < masks_.size() * kChunkLanes; ++lane)
+      sum[lane] = coordinate[lane] + offset[lane];
     return sum.data();
   }
 
@@ -119,24 +139,37 @@ class Request {
     if (image_.dimensions >= 2) request.y = coordinate_with_offset(1);
     if (image_.dimensions == 3) request.slice = coordinate_with_offset(2);
     if (image_.layered || is_cube()) request.slice = source(kCoordinates + image_.dimensions);
-    request.level = source(kLod);
+    request.level = unless_zero(kLod);
     request.sample = source(kSample);
     return request;
   }
 
   void query_size(const texture::ChannelsOut& out) {
-    texture::query_size(image_.surface, source(kLod), lanes_, out);
-    if (is_cube()) for_each_bit(lanes_, [&](unsigned lane) { out[2][lane] /= 6; });
-  }
-
-  void check_bounds(uint64_t inside) {
-    // The first may be a helper, which does not count.
-    for_each_bit(lanes_ & ~inside, [&](unsigned lane) {
-      frame_.group->reporter().report_outside_image(step_, chunk_ * kChunkLanes + lane);
+    const uint32_t* const levels = unless_zero(kLod);
+    for_each_mask([&](unsigned i, unsigned first) {
+      texture::query_size(image_.surface, texture::lanes_from(levels, first), masks_[i],
+                          texture::lanes_from(out, first));
+      if (is_cube() && out[2] != nullptr)
+        for_each_bit(masks_[i], [&](unsigned lane) { out[2][first + lane] /= 6; });
     });
   }
 
-  void tell(const texture::Taps& taps) {
+  void query_samples(uint32_t* out) {
+    const uint32_t samples = image_.surface.empty() ? 0 : image_.surface.samples;
+    for_each_mask([&](unsigned i, unsigned first) {
+      for_each_bit(out != nullptr ? masks_[i] : 0,
+                   [&](unsigned lane) { out[first + lane] = samples; });
+    });
+  }
+
+  void check_bounds(unsigned i, uint64_t inside) {
+    // The first may be a helper, which does not count.
+    for_each_bit(masks_[i] & ~inside, [&](unsigned lane) {
+      frame_.group->reporter().report_outside_image(step_, (first_chunk_ + i) * kChunkLanes + lane);
+    });
+  }
+
+  void tell(unsigned i, const texture::Taps& taps) {
     using enum AccessEvent::Kind;
     AccessEvent event{.kind = access_.op == ImageOp::kAtomic  ? kAtomic
                               : access_.op == ImageOp::kStore ? kWrite
@@ -144,9 +177,9 @@ class Request {
                       .route = AccessEvent::Route::kImage,
                       .instruction = access_.instruction,
                       .origin = step_.origin,
-                      .chunk = chunk_,
+                      .chunk = first_chunk_ + i,
                       .lanes = taps.lanes,
-                      .repeated = taps.lanes & told_,
+                      .repeated = taps.lanes & told_[i],
                       .address = raw(image_.address),
                       .bytes = image_.surface.format.bytes};
     std::array<uint32_t, kChunkLanes> offsets;
@@ -159,11 +192,11 @@ class Request {
       event.surface = &image_.surface;
       event.taps = &taps;
     }
-    told_ |= taps.lanes;
+    told_[i] |= taps.lanes;
     frame_.group->reporter().tell(event);
   }
 
-  void tell(const texture::TexelRequest& request, uint64_t inside) {
+  void tell(unsigned i, const texture::TexelRequest& request, uint64_t inside) {
     while (frame_.listening && inside != 0) {
       texture::Taps taps{inside,
                          0,
@@ -174,49 +207,58 @@ class Request {
                          request.sample};
       if (request.level != nullptr) {
         taps.level = request.level[std::countr_zero(inside)];
-        taps.lanes &= lanes_holding(frame_, operands_.src[kLod], chunk_, taps.level);
+        taps.lanes &= lanes_holding(frame_, operands_.src[kLod], first_chunk_ + i, taps.level);
       }
-      tell(taps);
+      tell(i, taps);
       inside &= ~taps.lanes;
     }
   }
 
   void fetch(const texture::ChannelsOut& out) {
     const texture::TexelRequest request = texels();
-    const uint64_t inside = texture::load(image_.surface, request, lanes_, out);
-    check_bounds(inside);
-    tell(request, inside);
+    LaneBits inside;
+    texture::load(image_.surface, request, masks_, out, inside.data());
+    for_each_mask([&](unsigned i, unsigned first) {
+      check_bounds(i, inside[i]);
+      if (frame_.listening) tell(i, request.from_lane(first), inside[i]);
+    });
   }
 
-  AtomicPlaces locate() {
-    const texture::TexelRequest request = texels();
+  void store() {
+    const texture::ChannelsIn in{source(kImageData), source(kImageData + 1), source(kImageData + 2),
+                                 source(kImageData + 3)};
+    const texture::TexelRequest all = texels();
+    // Vulkan defines a store outside the image: it has no effect.
+    for_each_mask([&](unsigned i, unsigned first) {
+      const texture::TexelRequest request = all.from_lane(first);
+      tell(i, request,
+           texture::store(image_.surface, request, masks_[i], texture::lanes_from(in, first)));
+    });
+  }
+
+  AtomicPlaces locate(unsigned i, const texture::TexelRequest& request) {
     std::array<uint32_t, kChunkLanes> offsets;
-    const uint64_t inside = texture::locate(image_.surface, request, lanes_, offsets.data());
-    check_bounds(inside);
-    tell(request, inside);
+    const uint64_t inside = texture::locate(image_.surface, request, masks_[i], offsets.data());
+    check_bounds(i, inside);
+    tell(i, request, inside);
     AtomicPlaces places{};
     for_each_bit(inside,
                  [&](unsigned lane) { places[lane] = image_.surface.base + offsets[lane]; });
     return places;
   }
 
-  void store() {
-    const texture::ChannelsIn in{source(kImageData), source(kImageData + 1), source(kImageData + 2),
-                                 source(kImageData + 3)};
-    // Vulkan defines a store outside the image: it has no effect.
-    const texture::TexelRequest request = texels();
-    tell(request, texture::store(image_.surface, request, lanes_, in));
-  }
-
   void atomic() {
     const Operand* data = &operands_.src[kImageData];
-    if (!image_.surface.empty() &&
-        image_.surface.format.bytes != (data[kDataHigh].present() ? 8 : 4)) {
-      throw Fault{"descriptor.invalid", "is an atomic on texels of another size",
-                  first_lane(chunk_, lanes_)};
-    }
-    run_atomics(step_, frame_, chunk_, lanes_, access_.atomic.op, locate(), data,
-                !frame_.program->ordered);
+    const texture::TexelRequest request = texels();
+    for_each_mask([&](unsigned i, unsigned first) {
+      if (!image_.surface.empty() &&
+          image_.surface.format.bytes != (data[kDataHigh].present() ? 8 : 4)) {
+        throw Fault{"descriptor.invalid", "is an atomic on texels of another size",
+                    first_lane(first_chunk_ + i, masks_[i])};
+      }
+      run_atomics(step_, frame_, first_chunk_ + i, masks_[i], access_.atomic.op,
+                  locate(i, request.from_lane(first)), data, !frame_.program->ordered);
+    });
   }
 
   const Step& step_;
@@ -224,28 +266,42 @@ class Request {
   const OperandList& operands_;
   const ImageEntry& access_;
   const BoundImage& image_;
-  unsigned chunk_;
-  uint64_t lanes_;
-  uint64_t told_ = 0;
-  std::array<std::array<uint32_t, kChunkLanes>, kImageKey> widened_;
+  unsigned first_chunk_;
+  texture::Masks masks_;
+  LaneBits told_{};
+  alignas(64) std::array<std::array<uint32_t, kGroupLanes>, kImageKey> widened_;
 };
 
+// The place among a step's bindings for the descriptor that a lane names.
+size_t slot_of(const Frame& frame, std::span<const Operand> key, unsigned chunk, uint64_t lanes) {
+  uint32_t hash = 0;
+  for (const Operand word : key)
+    hash = (hash + frame.lane(word, chunk, std::countr_zero(lanes))) * 0x9e37'79b1;
+  return hash >> (32 - ImageBindings::kSlotBits);
+}
+
 [[gnu::flatten]] void access_image(const Step& step, Frame& frame) {
+  static_assert(kChunks <= texture::kMaxMasks);
   const OperandList& operands = frame.program->operand_lists[step.detail];
   const ImageAccess& access = frame.program->tables.images[operands.entry];
   Worker& worker = frame.group->worker();
-  Binding<BoundImage>& binding = worker.images[operands.entry];
+  ImageBindings& bindings = worker.images[operands.entry];
   const auto key = std::span(operands.src).subspan(kImageKey);
-  const bool bound = is_bound(frame, key, binding);
+  const LaneBits enabled = frame.masks[step.under] & frame.running;
   const ScopedFloatMode texture_unit_mode;
+  const auto run = [&](unsigned first_chunk, texture::Masks masks) {
+    Request(step, frame, *bindings.last->resolved, first_chunk, masks).run();
+  };
+  if (bindings.last != nullptr && is_bound(frame, key, *bindings.last)) return run(0, enabled);
+
+  const auto find = [&](std::span<const uint32_t> words) { return resolve(access, worker, words); };
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
-    for (uint64_t lanes = frame.enabled(step, chunk); lanes != 0;) {
-      const auto find = [&](std::span<const uint32_t> words) {
-        return resolve(access, worker, words);
-      };
-      const uint64_t same =
-          bound ? lanes : bind_first_lane(frame, key, chunk, lanes, binding, find);
-      Request(step, frame, *binding.resolved, chunk, same).run();
+    for (uint64_t lanes = enabled[chunk]; lanes != 0;) {
+      auto& slot = bindings.slots[slot_of(frame, key, chunk, lanes)];
+      if (!slot) slot = std::make_unique<Binding<BoundImage>>();
+      bindings.last = slot.get();
+      const uint64_t same = bind_first_lane(frame, key, chunk, lanes, *slot, find);
+      run(chunk, {&same, 1});
       lanes &= ~same;
     }
   }

@@ -108,8 +108,8 @@ void start_instruction(const Step& step, Frame& frame) {
 
 }  // namespace
 
-bool HostLanes::is_news(std::string_view rule, uint32_t offset) const {
-  return group.worker().is_news(rule, offset);
+bool HostLanes::is_unreported(std::string_view rule, uint32_t offset) const {
+  return group.worker().is_unreported(rule, offset);
 }
 
 void HostLanes::report(unsigned lane, const Finding& finding) const {

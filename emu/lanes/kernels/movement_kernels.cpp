@@ -238,35 +238,20 @@ HWY_FLATTEN void varying(const Step& step, Frame& frame) {
   const Primitives* primitives = frame.primitives;
   const unsigned slot =
       primitives != nullptr ? primitives->slots[step.detail / kMaxPlanes] : kNoSlot;
-  const LaneBits enabled = enabled_lanes(step, frame);
-  uint32_t* const row = frame.chunk(step.dst, 0);
-  for (unsigned chunk = 0, place = step.detail % kMaxPlanes * kChunks; chunk < kChunks;
-       ++chunk, ++place) {
-    const uint64_t lanes = enabled[chunk];
-    if (lanes == 0) continue;
-    const auto word = [&](unsigned quad) HWY_ATTR {
-      return coefficient<kCoefficient>(*primitives->of_quad[place * 16 + quad], slot);
-    };
-    const auto write = [&](const auto& make) HWY_ATTR {
-      HWY_UNROLL(4)
-      for (unsigned lane = 0; lane < kChunkLanes; lane += kWidth) {
-        uint32_t* const to = row + chunk * kChunkLanes + lane;
-        lanes == kWholeChunk ? hn::Store(make(lane), kU, to)
-                             : store_enabled(make(lane), lanes >> lane, to);
-      }
-    };
-    if (slot == kNoSlot || primitives->single[place]) {
-      write([value = splat(slot == kNoSlot ? 0 : word(0))](unsigned) HWY_ATTR { return value; });
-      continue;
-    }
-    write([&](unsigned lane) HWY_ATTR {
-      U words = splat(word(lane / 4));
-      HWY_UNROLL(3)
-      for (unsigned next = 4; next < kWidth; next += 4)
-        words = hn::IfThenElse(hn::FirstN(kU, next), words, splat(word((lane + next) / 4)));
-      return words;
-    });
+  if (slot == kNoSlot || primitives->count == 1) {
+    const U word =
+        splat(slot == kNoSlot ? 0 : coefficient<kCoefficient>(primitives->corners[0], slot));
+    return produce<false>(step, frame, [&](size_t, size_t) HWY_ATTR { return word; });
   }
+  uint32_t words[kMaxPlanes * kGroupQuads + kWidth];
+  for (uint32_t i = 0; i < primitives->count; ++i)
+    words[i] = coefficient<kCoefficient>(primitives->corners[i], slot);
+  const uint32_t* const of_lane = &primitives->of_lane[step.detail % kMaxPlanes * kGroupLanes];
+  produce<false>(step, frame, [&](size_t chunk, size_t lane) HWY_ATTR {
+    const uint32_t* const own = of_lane + chunk * kChunkLanes + lane;
+    return hn::TableLookupLanes(hn::LoadU(kU, words + *own),
+                                hn::IndicesFromVec(kU, hn::Load(kU, own) - splat(*own)));
+  });
 }
 
 }  // namespace

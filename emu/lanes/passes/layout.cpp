@@ -171,6 +171,8 @@ class Layout {
     program_.infos.push_back(info);
   }
 
+  bool is_read(CellIndex cell) const { return uses_[cell] != 0 || draft_.cells[cell].is_register(); }
+
   void note_effects(const Node& node) {
     std::optional<Atomic> atomic;
     if (node.code == Code::kImageRead || node.code == Code::kImageWrite) {
@@ -186,12 +188,9 @@ class Layout {
     } else {
       return;
     }
-    const auto is_read = [&](CellIndex cell) {
-      return uses_[cell] != 0 || draft_.cells[cell].is_register();
-    };
     program_.writes_memory |= has_effects(node.code);
     program_.ordered |=
-        atomic && (!commutes(*atomic) || std::ranges::any_of(draft_.results(node), is_read));
+        atomic && (!commutes(*atomic) || std::ranges::any_of(draft_.results(node), [&](CellIndex cell) { return is_read(cell); }));
   }
 
   void add_node(const Node& node) {
@@ -206,7 +205,12 @@ class Layout {
     for (const CellIndex cell : draft_.results(node)) operands.dst.push_back(place(cell));
     if (!works_in_place(node.code)) finish_sources();
     finish_use(node.under);
-    for (const CellIndex cell : draft_.results(node)) free_if_unused(cell);
+    for (size_t i = 0; const CellIndex cell : draft_.results(node)) {
+      // The texture unit spares itself a channel that has no place to go.
+      if (node.code == Code::kImageRead && !is_read(cell)) operands.dst[i] = {};
+      free_if_unused(cell);
+      ++i;
+    }
 
     if (!operands.dst.empty()) step.dst = operands.dst[0];
     std::copy_n(operands.src.begin(), std::min(operands.src.size(), step.src.size()),

@@ -65,8 +65,8 @@ struct GroupCounts {
   std::vector<Block> blocks;
 };
 
-// A listener hears one thread's accesses for one stage, so it needs no lock. The engine drops a
-// load whose result nothing uses, and no listener hears of that.
+// A listener sees one thread's accesses for one stage, so it needs no lock. The engine drops a
+// load whose result nothing uses, and no listener sees that.
 class AccessListener {
  public:
   virtual ~AccessListener() = default;

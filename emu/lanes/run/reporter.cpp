@@ -64,7 +64,7 @@ void Reporter::report_out_of_bounds(const Step& step, unsigned lane, uint64_t of
     blamed &= uint64_t{1} << lane % kChunkLanes;
   }
   if (blamed == 0) return;
-  if (!worker_.is_news(kRule, step.origin.offset)) return;
+  if (!worker_.is_unreported(kRule, step.origin.offset)) return;
   // Past its own scratch, an invocation reaches another's, and no chip drops that.
   const Space space =
       program_.tables.memory[program_.operand_lists[step.detail].entry].access.space;
@@ -85,7 +85,7 @@ void Reporter::report_outside_image(const Step& step, unsigned lane) {
   constexpr std::string_view kRule = "image.out-of-bounds";
   if (worker_.robust_images) return;
   if (!has_lane(frame_.masks[kCoverageMasks + step.origin.plane], lane)) return;
-  if (!worker_.is_news(kRule, step.origin.offset)) return;
+  if (!worker_.is_unreported(kRule, step.origin.offset)) return;
   worker_.report({.kind = Finding::Kind::kOutOfBounds,
                   .advisory = true,  // Vulkan leaves only the value open.
                   .rule = std::string(kRule),
@@ -95,7 +95,7 @@ void Reporter::report_outside_image(const Step& step, unsigned lane) {
 }
 
 void Reporter::report(const Step& step, unsigned lane, const Finding& finding) {
-  if (!worker_.is_news(finding.rule, finding.offset)) return;
+  if (!worker_.is_unreported(finding.rule, finding.offset)) return;
   Finding found = finding;
   found.invocation = invocation_at(step.origin, lane);
   worker_.report(std::move(found));

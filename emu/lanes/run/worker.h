@@ -33,6 +33,14 @@ struct BoundImage {
   isa::GpuAddress address{};
 };
 
+// Finding an image takes long, so a step that picks from an array of them keeps many.
+struct ImageBindings {
+  static constexpr unsigned kSlotBits = 6;
+
+  std::array<std::unique_ptr<Binding<BoundImage>>, 1 << kSlotBits> slots;
+  const Binding<BoundImage>* last = nullptr;
+};
+
 // Something for the observer. Threads take work in any order, so events wait, with the place of
 // their work in the launch, until all can be told in that order.
 template <class Event>
@@ -58,7 +66,7 @@ struct Worker {
         block_runs(program.blocks.size()) {}
 
   // Whether a finding would be the first of its rule at its offset.
-  bool is_news(std::string_view rule, uint32_t offset) const;
+  bool is_unreported(std::string_view rule, uint32_t offset) const;
   void report(Finding finding);
 
   const Program& program;
@@ -74,7 +82,7 @@ struct Worker {
   std::vector<AccessListener*> listeners;
 
   std::vector<Binding<BoundBuffer>> buffers;
-  std::vector<Binding<BoundImage>> images;
+  std::vector<ImageBindings> images;
   Memory::Range last_range;
 
   uint64_t order = 0;  // Of the work in hand.

@@ -20,6 +20,7 @@ using isa::Numeric;
 using Lanes = std::array<uint32_t, kLanes>;
 
 constexpr uint64_t kAll = ~uint64_t{0};
+constexpr std::array<uint64_t, 1> kFirstLane{1};
 constexpr isa::Format kR32 = isa::array_format(Numeric::kFloat, 32, 1);
 constexpr isa::Format kRgba8 = isa::array_format(Numeric::kUnorm, 8, 4);
 
@@ -252,7 +253,7 @@ TEST(Sample, LevelFollowsDerivativesBiasAndClamps) {
   EXPECT_EQ(image.sample_at(sampler, {}, gradients), 2);
   sampler.max_lod = 1.25f;
   EXPECT_EQ(image.sample_at(sampler, {}, gradients), 1.25f);
-  query_lod(image.surface(), sampler, gradients, 1, result.out());
+  query_lod(image.surface(), sampler, gradients, kFirstLane, result.out());
   EXPECT_EQ(result.at(0), 1.25f);
   EXPECT_EQ(result.at(1), 2);
 
@@ -276,7 +277,7 @@ TEST(Sample, GathersAndComparesFourTexels) {
   isa::Sampler sampler = make_sampler(Filter::kLinear);
   const Lanes centre = splat(0.5f);
   Result result;
-  gather(image.surface(), sampler, {.coordinates = {centre.data(), centre.data()}}, 0, 1,
+  gather(image.surface(), sampler, {.coordinates = {centre.data(), centre.data()}}, 0, kFirstLane,
          result.out());
   EXPECT_EQ((std::array{result.at(0), result.at(1), result.at(2), result.at(3)}),
             (std::array{0.3f, 0.4f, 0.2f, 0.1f}));

@@ -250,7 +250,7 @@ void Monitor::Launch::report(const HostLanes& host, unsigned lane, const Race& r
                           monitor_.numbering_.workgroup(race.earlier.invocation) ==
                               monitor_.numbering_.workgroup(race.later.invocation);
   const uint32_t place = site.place + (race.is_benign ? 1 : is_certain ? 2 : 0);
-  if (!host.is_news(kRule, place)) return;
+  if (!host.is_unreported(kRule, place)) return;
   const std::array other_id = earlier.id_of(race.earlier.invocation);
   // A device may shade a vertex more than once, and the shader cannot help that.
   const bool may_repeat = stage == isa::Stage::kVertex || stage == isa::Stage::kEvaluation;
@@ -353,7 +353,7 @@ void Monitor::Launch::depart(const HostLanes& host) {
   Meeting& meeting = workgroup.meeting;
   if (meeting.leaving == 0) {
     const auto [x, y, z] = monitor_.shape_.workgroup_size;
-    if ((meeting.arrived != x * y * z || meeting.is_split) && host.is_news(kRule, meeting.place)) {
+    if ((meeting.arrived != x * y * z || meeting.is_split) && host.is_unreported(kRule, meeting.place)) {
       host.report(
           std::countr_zero(host.enabled),
           {.rule = kRule,

@@ -1,4 +1,4 @@
-#include "emu/raster/depth_stencil.h"
+#include "emu/raster/fragment/depth_stencil.h"
 
 #include <algorithm>
 
@@ -28,13 +28,13 @@ uint8_t apply(StencilOp op, uint8_t stored, uint8_t reference) {
 
 }  // namespace
 
-DepthStencilTest::DepthStencilTest(const Draw& draw, const Attachments& attachments)
+DepthStencilTest::DepthStencilTest(const Draw& draw, const Attachments& attachments, bool plain)
     : state_(draw.depth_stencil),
       depth_(attachments.depth),
       stencil_(attachments.stencil),
       samples_(draw.rasterization.samples),
-      only_float_depth_(depth_.format == isa::kDepth32 && stencil_.empty() && samples_ == 1 &&
-                        !state_.bounds) {
+      rows_(draw, attachments) {
+  if (plain) rows_.reach = 0;
   const Rasterization& state = draw.rasterization;
   for (unsigned index = 0; index < state.windows(); ++index) {
     const Viewport viewport = state.depth_clamp ? state.window(index).viewport : Viewport();
@@ -104,70 +104,24 @@ inline unsigned DepthStencilTest::test_depth(const Quad& quad, unsigned sample, 
   return pixels;
 }
 
-// The usual case, for quads that are wholly on the surface: two loads and two stores for each.
-[[gnu::flatten]] inline uint64_t DepthStencilTest::test_float_pairs(const Quad& first,
-                                                                    Coverage* row,
-                                                                    uint64_t which) const {
-  using Pairs = uint64_t __attribute__((vector_size(16)));
-  const auto pair = [](const uint8_t* place) {
-    uint64_t words = 0;
-    std::memcpy(&words, place, sizeof words);
-    return words;
-  };
-  // Copies, since a store of depth might be to any of these.
-  const Range range = range_of(first);
-  const Facet facet{.x = first.facet->x, .y = first.facet->y, .z = first.facet->z};
-  uint8_t* const start = depth_.base + first.offsets(depth_, 0)[0];
-  const uint32_t down = depth_.step_down;
-  const isa::CompareOp compare = state_.compare;
-  const bool writes = state_.write;
-  uint64_t passed = 0;
-  for_each_bit(which, [&, x = first.x, y = first.y](int index) {
-    uint8_t* const upper = start + index * 2 * sizeof(float);
-    const auto stored = std::bit_cast<Float4>(Pairs{pair(upper), pair(upper + down)});
-    const Float4 z =
-        range.clamp(facet.z.at(Quad{x + 2 * index, y, 0, 0, &facet}.places(kPixelCentre)));
-    const unsigned pixels = row[index] &= passing(compare, z, stored);
-    passed |= uint64_t{pixels != 0} << index;
-    if (!writes) return;
-    const auto words = std::bit_cast<std::array<uint64_t, 2>>(
-        (static_cast<int32_t>(pixels) & Int4{1, 2, 4, 8}) != 0 ? z : stored);
-    std::memcpy(upper, &words[0], sizeof words[0]);
-    std::memcpy(upper + down, &words[1], sizeof words[1]);
+void DepthStencilTest::test_row(QuadRow& row) const {
+  const uint64_t quick = row.columns & rows_.columns_in_reach(row.x);
+  for_each_bit(row.columns & ~quick, [&](unsigned column) {
+    row.coverage[column] = test(row.at(column), nullptr, nullptr);
+    row.columns ^= uint64_t{row.coverage[column] == 0} << column;
   });
-  return passed;
-}
-
-inline bool DepthStencilTest::has_float_pairs(int32_t last_x, int32_t y) const {
-  const isa::Extent& extent = depth_.levels[0].extent;
-  return only_float_depth_ && last_x + 1u < extent.width && y + 1u < extent.height;
-}
-
-uint64_t DepthStencilTest::test_row(const Quad& first, Coverage* row, uint64_t which) const {
-  if (!depth_.tiled && has_float_pairs(first.x + 2 * (std::bit_width(which) - 1), first.y))
-    return test_float_pairs(first, row, which);
-  uint64_t passed = 0;
-  for_each_bit(which, [&](int index) {
-    row[index] = test({first.x + 2 * index, first.y, row[index], 0, first.facet}, nullptr, nullptr);
-    passed |= uint64_t{row[index] != 0} << index;
-  });
-  return passed;
+  if (quick != 0) rows_.test(rows_, range_of(*row.facet), quick, row);
 }
 
 Coverage DepthStencilTest::test(const Quad& quad, const uint32_t* depths,
                                 const uint32_t* references) const {
-  if (depths == nullptr && has_float_pairs(quad.x, quad.y)) {
-    Coverage coverage = quad.coverage;
-    test_float_pairs(quad, &coverage, 1);
-    return coverage;
-  }
   Coverage survivors = 0;
   for (unsigned sample = 0; sample < samples_; ++sample) {
     unsigned pixels = quad.coverage >> 4 * sample & 15;
     if (pixels == 0) continue;
     Float4 z = quad.facet->z.at(quad.places(sample_position(samples_, sample)));
     if (depths != nullptr) std::memcpy(&z, depths, sizeof z);
-    z = clamp(quad, z);
+    z = range_of(*quad.facet).clamp(z);
     if (depth_.empty()) {
       pixels = test_stencil(quad, sample, pixels, 15, references);
     } else if (depth_.format.numeric == isa::Numeric::kFloat) {

@@ -1,9 +1,9 @@
-#include "emu/raster/blend.h"
+#include "emu/raster/fragment/blend.h"
 
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "emu/raster/blend.cpp"
+#define HWY_TARGET_INCLUDE "emu/raster/fragment/blend.cpp"
 #include <hwy/foreach_target.h>
 
 #include "emu/lanes/kernels/simd-inl.h"
