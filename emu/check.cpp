@@ -80,7 +80,8 @@ class FileCheck {
   // GCN's programs may share functions and lie in any order, with data between them.
   size_t check_gcn(uint32_t entry) {
     using gcn::Node;
-    const auto program = std::make_shared<const gcn::Program>(gcn::decode_reachable(code_, entry));
+    const auto program =
+        std::make_shared<const gcn::Program>(gcn::decode_raw(code_, entry, target_));
     if (program->empty()) return 0;
     if (entry != 0 && program->back().falls_through) invalid("the program has no end");
     const bool is_kernel = std::ranges::any_of(*program, [&](const Node& node) {
@@ -122,7 +123,9 @@ class FileCheck {
   // Bytes that are no program are constants if the code takes their address and they hide no
   // program's end. Returns where they stop.
   uint32_t pass_over(uint32_t first) {
-    constexpr uint32_t kGcnEnd = 0xbf810000;
+    isa::Code program_end;
+    if (!addressed_.empty())
+      gcn::encode({.opcode = gcn::Opcode::s_endpgm, .model = &gcn::model(target_)}, program_end);
     const uint32_t end = std::find(read_.begin() + first, read_.end(), true) - read_.begin();
     bool is_data = std::ranges::any_of(addressed_, [&](int64_t offset) {
       return offset >= 0 && offset <= first &&
@@ -130,7 +133,7 @@ class FileCheck {
                  read_.begin() + first;
     });
     for (uint32_t offset = first; is_data && offset + 4 <= end; offset += 4)
-      is_data = isa::read_word<uint32_t>(code_, offset) != kGcnEnd;
+      is_data = isa::read_word<uint32_t>(code_, offset) != isa::read_word<uint32_t>(program_end, 0);
     if (!is_data) {
       verdict_.undecided.push_back(
           {.rule = "code.unread",
@@ -160,7 +163,7 @@ Result<timing::Description> describe_timing(isa::Target target, isa::CodeView co
     switch (isa::family(target)) {
       case isa::Family::kAdreno:
         return adreno::describe_timing(adreno::Program(code, isa::adreno::model(target)));
-      case isa::Family::kGcn: return gcn::describe_timing(gcn::decode_reachable(code));
+      case isa::Family::kGcn: return gcn::describe_timing(gcn::decode_raw(code, 0, target), target);
       case isa::Family::kGen: {
         const isa::gen::Model& model = isa::gen::model(target);
         return gen::describe_timing(gen::Program(gen::cut_at_end(code, model), model));

@@ -14,7 +14,7 @@ namespace {
 const timing::Chip& timing_chip(isa::Target target) {
   switch (isa::family(target)) {
     case isa::Family::kAdreno: return adreno::timing_chip(target);
-    case isa::Family::kGcn: return gcn::timing_chip();
+    case isa::Family::kGcn: return gcn::timing_chip(target);
     case isa::Family::kGen: return gen::timing_chip(target);
   }
   internal_error("no such target");

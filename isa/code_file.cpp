@@ -24,7 +24,7 @@ bool is_text(CodeView bytes) {
 Code unwrap(Target target, const std::string& path, Code bytes) {
   const std::string_view start(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (start.starts_with("\177ELF") && family(target) == Family::kGcn) {
-    Result<Code> code = attempt([&] { return gcn::code_of_elf(bytes); });
+    Result<Code> code = attempt([&] { return gcn::code_of_elf(bytes, gcn::model(target)); });
     if (!code) invalid("{}: {}", path, code.error().what());
     return std::move(code.value());
   }
@@ -48,7 +48,7 @@ Step step_at(Target target, CodeView code, uint32_t offset) {
       return {adreno::kInstructionBytes,
               adreno::decode(code, offset, adreno::model(target)).opcode == adreno::Opcode::kEnd};
     case Family::kGcn: {
-      const gcn::Decoded decoded = gcn::decode(code, offset);
+      const gcn::Decoded decoded = gcn::decode(code, offset, gcn::model(target, true));
       const gcn::Opcode opcode = decoded.instruction.opcode;
       return {decoded.size, opcode == gcn::Opcode::s_endpgm || opcode == gcn::Opcode::s_setpc_b64};
     }

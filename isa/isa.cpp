@@ -10,7 +10,7 @@ Result<Listing> disassemble(Target target, CodeView code) {
   return attempt([&] {
     switch (family(target)) {
       case Family::kAdreno: return adreno::disassemble(code, adreno::model(target));
-      case Family::kGcn: return gcn::disassemble(code);
+      case Family::kGcn: return gcn::disassemble(code, target);
       case Family::kGen: break;
     }
     return gen::disassemble(code, gen::model(target));
@@ -22,7 +22,7 @@ Result<Code> assemble(Target target, std::string_view text, std::string_view fil
   return attempt([&] {
     switch (family(target)) {
       case Family::kAdreno: return adreno::assemble(text, file, lines, adreno::model(target));
-      case Family::kGcn: return gcn::assemble(text, file, lines);
+      case Family::kGcn: return gcn::assemble(text, file, lines, target);
       case Family::kGen: break;
     }
     return gen::assemble(text, file, lines, gen::model(target));

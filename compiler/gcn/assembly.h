@@ -25,7 +25,12 @@ struct Emitted {
 using Block = cfg::Block<Emitted>;
 
 struct Assembly : cfg::Graph<Emitted> {
-  static isa::Target target() { return isa::Target::kGcn; }
+  isa::Target target() const { return model->target; }
+  Emitted make(Opcode opcode, int32_t imm = 0, uint32_t line = 0) const {
+    return {{.opcode = opcode, .imm = imm, .model = model}, line};
+  }
+
+  const hw::Model* model = &hw::kVega;
 };
 
 // Consecutive registers, numbered as operands.
@@ -62,6 +67,11 @@ void insert_waits(Assembly& assembly, bool always);
 
 // `always` puts the longest delay that any rule asks for before each instruction.
 void insert_nops(Assembly& assembly, bool always);
+// In place of that, for a chip without wait states. `always` drains the ALUs before each
+// instruction.
+void insert_dependency_waits(Assembly& assembly, bool always);
+// Tells such a chip's scheduler which instructions would stall.
+void insert_delays(Assembly& assembly);
 
 // Gives the code, the line table and the counts of instructions.
 void encode(Assembly& assembly, CompiledStage& compiled);

@@ -30,6 +30,7 @@ std::optional<Opcode> exchanged(Opcode opcode) {
     case Opcode::v_sub_co_u32:
     case Opcode::v_subb_co_u32: return opcode + 1;
     case Opcode::v_cndmask_b32:
+    case Opcode::v_cvt_pkrtz_f16_f32:
     case Opcode::v_lshlrev_b32:
     case Opcode::v_lshrrev_b32:
     case Opcode::v_ashrrev_i32:
@@ -44,6 +45,8 @@ std::optional<Opcode> exchanged(Opcode opcode) {
 
 Operand Emitter::vector(Opcode opcode, unsigned bytes, std::initializer_list<Source> sources,
                         Fields fields, Operand* carry) {
+  const Opcode multiply_add = multiply_adds(model).plain;
+  if (opcode == Opcode::v_mad_f32) opcode = multiply_add;
   Pending pending{.opcode = opcode, .is_narrow = bytes == 2, .fields = fields};
   for (Source source : sources) {
     const hw::Type type = hw::info(opcode).src[pending.count];
@@ -56,7 +59,7 @@ Operand Emitter::vector(Opcode opcode, unsigned bytes, std::initializer_list<Sou
     }
     pending.sources[pending.count++] = source;
   }
-  const Encoding encoding = hw::info(opcode).encoding;
+  const Encoding encoding = model.info(opcode).encoding;
   auto& [first, second, third] = pending.sources;
   if ((encoding == Encoding::kVop2 || encoding == Encoding::kVopc) && !is_vector(second.operand) &&
       (is_vector(first.operand) || second.operand.is_constant())) {
@@ -78,8 +81,12 @@ Operand Emitter::vector(Opcode opcode, unsigned bytes, std::initializer_list<Sou
                                                           : b_.temp(vgprs(bytes))};
   const Operand result = defs[0];
   // Only the short form of a compare takes a literal, and only VCC takes its result.
-  if (encoding == Encoding::kVopc && uses[0].is_constant()) defs[0] = result.fixed(kVccByte);
-  if (pending.opcode == Opcode::v_mad_f32 && is_vector(uses[2])) {
+  if (encoding == Encoding::kVopc && uses[0].is_constant() && !model.has_long_literals)
+    defs[0] = result.fixed(kVccByte);
+  if (model.has_wide_mad_erratum &&
+      (opcode == Opcode::v_mad_u64_u32 || opcode == Opcode::v_mad_i64_i32))
+    defs[0] = result.early_clobber();
+  if (pending.opcode == multiply_add && is_vector(uses[2])) {
     defs[0] = result.tied(2, Operand::kPreferTied);
   }
   if (carry != nullptr) defs[1] = *carry = new_condition();
@@ -113,26 +120,40 @@ void Emitter::use_literal_multiply_add(Pending& pending) {
 }
 
 void Emitter::share_constant_bus(Pending& pending) {
-  const hw::OpcodeInfo& row = hw::info(pending.opcode);
+  const hw::OpcodeInfo& row = model.info(pending.opcode);
   const std::span sources(pending.sources.data(), pending.count);
-  Operand on_bus;
-  if (row.src[2] == hw::Type::kMask) on_bus = sources[2].operand;
-  // The bus goes to the source whose copy in a VGPR would be of least use.
-  int64_t best = is_present(on_bus) ? INT64_MAX : -1;
-  for (const Source& source : sources) {
-    if (!uses_constant_bus(source.operand)) continue;
-    const int64_t claim = is_present(find_copy(source.operand, kVgprs)) ? 0 : source.next_use;
-    if (claim > best) on_bus = source.operand;
-    best = std::max(best, claim);
+  const bool shifts_pair =
+      pending.opcode >= Opcode::v_lshlrev_b64 && pending.opcode <= Opcode::v_ashrrev_i64;
+  std::array<Operand, 2> places;
+  const std::span bus(places.data(), shifts_pair ? 1 : model.scalar_sources);
+  const auto is_on_bus = [&](const Operand& operand) {
+    return std::ranges::any_of(bus, [&](const Operand& each) { return is_same(each, operand); });
+  };
+  if (row.src[2] == hw::Type::kMask) bus[0] = sources[2].operand;
+  // Each place goes to the source whose copy in a VGPR would be of least use. One may be a literal.
+  for (Operand& place : bus) {
+    if (is_present(place)) continue;
+    Operand chosen;
+    int64_t best = -1;
+    for (const Source& source : sources) {
+      if (!uses_constant_bus(source.operand) || is_on_bus(source.operand) ||
+          (source.operand.is_constant() && bus[0].is_constant()))
+        continue;
+      const int64_t claim = is_present(find_copy(source.operand, kVgprs)) ? 0 : source.next_use;
+      if (claim > best) chosen = source.operand;
+      best = std::max(best, claim);
+    }
+    place = chosen;
   }
+
   bool modified = pending.fields.flags != 0 || pending.fields.omod != hw::Omod::kNone;
   for (Source& source : sources) {
-    if (uses_constant_bus(source.operand) && !is_same(source.operand, on_bus)) {
+    if (uses_constant_bus(source.operand) && !is_on_bus(source.operand))
       source.operand = to_vgpr(source.operand);
-    }
     modified |= source.neg || source.abs;
   }
-  if (!on_bus.is_constant()) return;
+  const Operand on_bus = bus[0];
+  if (!on_bus.is_constant() || model.has_long_literals) return;
   const bool is_short = row.encoding <= Encoding::kVopc && !modified && !pending.is_narrow &&
                         (!row.has(hw::kMaskOut) || row.encoding == Encoding::kVopc) &&
                         (sources.size() == 1 || is_vector(sources[1].operand));
@@ -173,6 +194,12 @@ Operand Emitter::new_condition() {
   const Operand mask = b_.temp(kLaneMask);
   b_.program[mask.value()].hint = kVccByte;
   return mask;
+}
+
+Operand Emitter::lane_index() {
+  const Operand all = Operand::constant(~0U);
+  const Operand low = vector(Opcode::v_mbcnt_lo_u32_b32, 4, {all, Operand::constant(0)});
+  return vector(Opcode::v_mbcnt_hi_u32_b32, 4, {all, low});
 }
 
 Operand Emitter::to_vgpr(const Operand& operand) {

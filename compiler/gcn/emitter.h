@@ -1,5 +1,6 @@
 // Builds ALU instructions from operands of any kind, moving those that the encodings cannot take:
-// a vector instruction reads at most one SGPR or literal, and a literal only in its shortest form.
+// a vector instruction reads only so many SGPRs and literals, and on some chips a literal only in
+// its shortest form.
 #pragma once
 
 #include "compiler/gcn/machine.h"
@@ -26,7 +27,7 @@ struct ScalarCondition {
 
 class Emitter {
  public:
-  explicit Emitter(mir::Builder& b) : b_(b) {}
+  Emitter(mir::Builder& b, const hw::Model& model) : model(model), b_(b) {}
 
   // `bytes` is the result's size; a compare ignores it. A carry's mask goes to `carry`.
   Operand vector(Opcode opcode, unsigned bytes, std::initializer_list<Source> sources,
@@ -37,6 +38,9 @@ class Emitter {
                         Operand if_false);
   // A mask that VCC should hold if it is free.
   Operand new_condition();
+  Operand lane_index();
+  // A VGPR that one macro instruction may write in every lane.
+  Operand linear_temp() { return b_.temp({kLinearVgprs, mir::Layout::kUniform}).early_clobber(); }
 
   Operand to_vgpr(const Operand& operand);
   // Of a value that is the same in all active lanes.
@@ -44,6 +48,8 @@ class Emitter {
   Operand to_scalar(const Operand& operand) {
     return is_vector(operand) ? to_sgpr(operand) : operand;
   }
+
+  const hw::Model& model;
 
  private:
   struct Pending {

@@ -32,9 +32,10 @@ void add_relay(Assembly& assembly, const std::vector<uint32_t>& offsets, uint32_
   for (Block& block : blocks) block.target += block.target > cut ? 2 : 0;
   std::vector<Emitted>& before = blocks[cut].instructions;
   auto middle = before.begin();
-  for (uint32_t offset = offsets[cut]; offset + 2 <= stop; ++middle) offset += dwords_of(*middle);
+  for (uint32_t offset = offsets[cut]; offset + 2 <= stop && middle != before.end(); ++middle)
+    offset += dwords_of(*middle);
 
-  const Emitted jump{.instruction = {Opcode::s_branch}};
+  const Emitted jump = assembly.make(Opcode::s_branch);
   const Block relay{{jump}, std::exchange(blocks[from].target, cut + 1)};
   const Block rest{{middle, before.end()}, std::exchange(blocks[cut].target, cut + 2)};
   before.erase(middle, before.end());
@@ -66,7 +67,9 @@ void encode(Assembly& assembly, CompiledStage& compiled) {
       hw::encode(emitted.instruction, compiled.code);
       ++statistics.instructions;
       if (emitted.is(Opcode::s_nop)) statistics.nops += emitted.instruction.imm + 1;
-      if (emitted.is(Opcode::s_waitcnt)) ++statistics.syncs;
+      if (emitted.is(Opcode::s_waitcnt) || emitted.is(Opcode::s_waitcnt_vscnt) ||
+          emitted.is(Opcode::s_waitcnt_depctr))
+        ++statistics.syncs;
     }
   }
 }

@@ -19,10 +19,33 @@ Opcode for_high_half(Opcode opcode) {
   return opcode + 1;
 }
 
+// Without SDWA, bitwise operations have opcodes for halves, and a half is widened as a bit field.
+// True if that leaves no half to choose.
+bool use_opcode_for_halves(hw::Instruction& instruction, mir::Operands defs, mir::Operands uses,
+                           const Fields& fields) {
+  if (instruction.opcode == v_mov_b32 && !is_half(defs[0])) {
+    instruction.opcode = fields.sign_extends ? v_bfe_i32 : v_bfe_u32;
+    instruction.src[1] = hw::small_integer(is_high_half(uses[0]) ? 16 : 0);
+    instruction.src[2] = hw::small_integer(fields.byte_source ? 8 : 16);
+    return true;
+  }
+  for (const auto& [word, half] : {std::pair(v_mov_b32, v_mov_b16),
+                                   {v_not_b32, v_not_b16},
+                                   {v_and_b32, v_and_b16},
+                                   {v_or_b32, v_or_b16},
+                                   {v_xor_b32, v_xor_b16}}) {
+    if (instruction.opcode == word && is_half(defs[0])) instruction.opcode = half;
+  }
+  LOCKSTEP_ASSERT(hw::info(instruction).has(hw::kHasOpSel));
+  return false;
+}
+
 void select_halves(hw::Instruction& instruction, mir::Operands defs, mir::Operands uses,
                    const Fields& fields) {
+  const bool has_sdwa = instruction.model->has_sdwa;
+  if (!has_sdwa && use_opcode_for_halves(instruction, defs, uses, fields)) return;
   const hw::OpcodeInfo& row = hw::info(instruction);
-  if (row.encoding == Encoding::kVop3) {
+  if (row.encoding == Encoding::kVop3 || !has_sdwa) {
     for (unsigned n = 0; n < uses.size(); ++n) instruction.op_sel |= is_high_half(uses[n]) << n;
     instruction.op_sel |= is_high_half(defs[0]) << 3;
     return;
@@ -56,15 +79,25 @@ void select_packed_halves(hw::Instruction& instruction, mir::Operands uses) {
   instruction.select = 0;
 }
 
-void use_accumulating_form(hw::Instruction& instruction) {
+void shorten_multiply_add(hw::Instruction& instruction) {
+  const MultiplyAdds forms = multiply_adds(*instruction.model);
   auto& src = instruction.src;
-  if (instruction.opcode != v_mad_f32 || instruction.dst != src[2] || instruction.neg != 0 ||
-      instruction.abs != 0 || instruction.flags != 0 || instruction.omod != hw::Omod::kNone) {
+  const bool accumulates = instruction.dst == src[2];
+  const auto literals = std::ranges::count(src, hw::Operand::kLiteral);
+  if (instruction.opcode != forms.plain || (!accumulates && literals != 1) ||
+      instruction.neg != 0 || instruction.abs != 0 || instruction.flags != 0 ||
+      instruction.omod != hw::Omod::kNone)
+    return;
+  if (!accumulates && hw::is_vgpr(src[2])) {
+    if (src[0] == hw::Operand::kLiteral) std::swap(src[0], src[1]);
+    instruction.opcode = forms.by_literal;
     return;
   }
   if (!hw::is_vgpr(src[1])) std::swap(src[0], src[1]);
   if (!hw::is_vgpr(src[1])) return;
-  instruction.opcode = v_mac_f32;
+  if (src[2] == hw::Operand::kLiteral) instruction.opcode = forms.plus_literal;
+  if (!accumulates) return;
+  instruction.opcode = forms.accumulating;
   src[2] = hw::Operand::kOff;
 }
 
@@ -76,11 +109,11 @@ void use_short_constant(hw::Instruction& instruction) {
   if (!is_last || constant < INT16_MIN || constant > INT16_MAX) return;
   const Opcode opcode = instruction.opcode;
   if (opcode == s_mov_b32) {
-    instruction = {.opcode = s_movk_i32, .dst = instruction.dst};
+    instruction = {.opcode = s_movk_i32, .dst = instruction.dst, .model = instruction.model};
   } else if (opcode == s_mul_i32 && instruction.dst == src[0]) {
-    instruction = {.opcode = s_mulk_i32, .dst = instruction.dst};
+    instruction = {.opcode = s_mulk_i32, .dst = instruction.dst, .model = instruction.model};
   } else if (opcode == s_add_i32 && instruction.dst == src[0]) {
-    instruction = {.opcode = s_addk_i32, .dst = instruction.dst};
+    instruction = {.opcode = s_addk_i32, .dst = instruction.dst, .model = instruction.model};
   } else if (opcode >= s_cmp_eq_i32 && opcode <= s_cmp_le_u32 && hw::is_sgpr(src[0]) &&
              (constant >= 0 || opcode < s_cmp_eq_u32)) {
     instruction.opcode =
@@ -118,14 +151,16 @@ void set_source(hw::Instruction& instruction, unsigned slot, const Operand& oper
 
 hw::Instruction make_instruction(Opcode opcode, mir::Operands defs, mir::Operands uses,
                                  const Fields& fields, const Frame& frame) {
-  const hw::OpcodeInfo& row = hw::info(opcode);
+  const hw::OpcodeInfo& row = frame.model.info(opcode);
   hw::Instruction instruction{.opcode = opcode,
                               .imm = fields.dpp ? 0 : fields.imm,
                               .flags = fields.flags,
                               .select = fields.select,
                               .neg = fields.neg,
                               .abs = fields.abs,
-                              .omod = fields.omod};
+                              .omod = fields.omod,
+                              .model = &frame.model};
+  if (row.encoding == Encoding::kMimg && frame.model.has_image_dim) instruction.dim = fields.dim;
   if (fields.writes_exec) instruction.dst = hw::Operand::kExec;
   if (!defs.empty() && row.dst != hw::Type::kNone) instruction.dst = register_of(defs[0], frame);
   if (row.has(hw::kMaskOut)) instruction.sdst = register_of(defs.back(), frame);
@@ -147,11 +182,11 @@ hw::Instruction make_instruction(Opcode opcode, mir::Operands defs, mir::Operand
     instruction.dpp = {.control = static_cast<uint16_t>(fields.imm), .bound_ctrl = true};
   } else {
     if (has_halves) select_halves(instruction, defs, uses, fields);
-    if (row.encoding <= Encoding::kVopc && instruction.form == hw::Form::kNative &&
-        hw::needs_vop3(instruction)) {
+    if (hw::info(instruction).encoding <= Encoding::kVopc &&
+        instruction.form == hw::Form::kNative && hw::needs_vop3(instruction)) {
       instruction.form = hw::Form::kVop3;
     }
-    use_accumulating_form(instruction);
+    shorten_multiply_add(instruction);
   }
   return instruction;
 }

@@ -24,7 +24,10 @@ bool is_inverse_w(const Instruction& instruction) {
 
 class ResourceLowering : public opt::Rewriter {
  public:
-  ResourceLowering(Shader& shader, const PipelineState& state) : Rewriter(shader), state_(state) {}
+  ResourceLowering(Shader& shader, const StageContext& context)
+      : Rewriter(shader),
+        state_(context.state),
+        layout_(hw::descriptor_layout(hw::model(context.target))) {}
 
   // The value of an attribute's component that its format lacks.
   static std::optional<uint32_t> default_component(const PipelineState& state, Slot slot) {
@@ -90,16 +93,19 @@ class ResourceLowering : public opt::Rewriter {
     if (access.image.dim == Dim::kBuffer) return replace(at, field(image, hw::kNumRecords));
     Value level = access.image.multisampled ? b.u32(0) : field(image, hw::kBaseLevel);
     if (access[kLod]) level = b.alu(Op::kIAdd, level, access[kLod]);
-    constexpr isa::DescriptorField kExtents[] = {hw::kWidthMinusOne, hw::kHeightMinusOne,
-                                                 hw::kLastSlice};
+    const std::array fields{layout_.width, hw::kHeightMinusOne, hw::kLastSlice};
     const unsigned extents = old[at].results - access.image.arrayed;
     for (unsigned n = 0; n < extents; ++n) {
-      const Value full = b.alu_imm(Op::kIAdd, field(image, kExtents[n]), 1);
+      Value last = field(image, fields.at(n));
+      if (n == 0 && layout_.width_low.count != 0)
+        last = b.alu(Op::kOr, b.alu_imm(Op::kShl, last, layout_.width_low.count),
+                     field(image, layout_.width_low));
+      const Value full = b.alu_imm(Op::kIAdd, last, 1);
       replace(result(at, n),
               zero_if_null(image, b.alu_imm(Op::kUMax, b.alu(Op::kUShr, full, level), 1)));
     }
     if (!access.image.arrayed) return;
-    const Value layers = zero_if_null(image, span(image, hw::kBaseArray, hw::kLastSlice));
+    const Value layers = zero_if_null(image, span(image, layout_.base_array, hw::kLastSlice));
     replace(result(at, extents),
             b.alu_imm(Op::kUDiv, layers, access.image.dim == Dim::kCube ? kCubeFaces : 1));
   }
@@ -203,6 +209,7 @@ class ResourceLowering : public opt::Rewriter {
   }
 
   const PipelineState& state_;
+  const hw::DescriptorLayout& layout_;
 };
 
 }  // namespace
@@ -218,7 +225,7 @@ void lower_resources(Shader& shader, const StageContext& context) {
            (is_vertex && each.op == Op::kLoadInput &&
             ResourceLowering::default_component(context.state, each.as<Slot>()));
   });
-  if (needed) ResourceLowering(shader, context.state).run();
+  if (needed) ResourceLowering(shader, context).run();
 }
 
 }  // namespace lockstep::compiler::gcn

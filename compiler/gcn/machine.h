@@ -1,4 +1,4 @@
-// How gfx900 instructions are held in the machine IR.
+// How instructions are held in the machine IR. All code is for wave64.
 //
 // Definitions are the destination, then the mask of a compare or carry. Uses stand in the places of
 // isa::gcn::Instruction::src, and a tied accumulator after them. Encodings are chosen after
@@ -29,8 +29,8 @@ enum RegisterFile : mir::File {
 
 inline constexpr uint32_t kVccByte = code(hw::Operand::kVcc) * 4;
 
-// For each lane. WAVESIZE counts a wave's scratch in 13 bits.
-inline constexpr uint32_t kMaxScratchBytes = 0x1fff * hw::kScratchGranule / hw::kWaveSize;
+// For each lane. WAVESIZE counts a wave's scratch in 13 bits on gfx9, and reaches no less later.
+inline constexpr uint32_t kMaxScratchBytes = 0x1fff * hw::kVega.scratch_granule / hw::kWaveSize;
 
 constexpr mir::ValueClass sgprs(unsigned bytes) {
   return {kSgprs, mir::Layout::kUniform, static_cast<uint16_t>(bytes),
@@ -67,7 +67,25 @@ enum Macro : uint16_t {
   kReduce,
   kInclusiveScan,
   kExclusiveScan,
+  // What ds_bpermute_b32 would give from the other half of the wave.
+  // Definitions: the result, a saved EXEC, a linear VGPR. Uses: the lane's byte, the data.
+  kPermuteOtherHalf,
+  // Definitions: the result, two linear VGPRs. Uses: i and j, or none for a flat attribute.
+  kInterpolate,
+  // Definitions: two vectors and two masks to work in. Uses: the two colours.
+  kExportDualSource,
 };
+
+// The multiply-add of floats that has short forms, and those forms.
+struct MultiplyAdds {
+  Opcode plain, accumulating, by_literal, plus_literal;
+};
+
+inline MultiplyAdds multiply_adds(const hw::Model& model) {
+  using enum Opcode;
+  return model.has(v_mad_f32) ? MultiplyAdds{v_mad_f32, v_mac_f32, v_madmk_f32, v_madak_f32}
+                              : MultiplyAdds{v_fma_f32, v_fmac_f32, v_fmamk_f32, v_fmaak_f32};
+}
 
 enum MemoryKind : uint8_t {
   kDeviceMemory = 1 << 0,
@@ -86,6 +104,7 @@ struct Fields {
   uint8_t neg = 0;
   uint8_t abs = 0;
   hw::Omod omod = hw::Omod::kNone;
+  hw::ImageType dim{};
   bool dpp : 1 = false;
   bool byte_source : 1 = false;
   bool sign_extends : 1 = false;
@@ -102,8 +121,17 @@ constexpr Opcode operator+(Opcode opcode, int distance) {
   return static_cast<Opcode>(static_cast<int>(opcode) + distance);
 }
 
+// For the end of a fragment wave that has nothing to export, and for any last export.
+inline int32_t null_export(const hw::Model& model) {
+  return model.has_ngg ? hw::kExportMrt0 : hw::kExportNull;
+}
+inline uint16_t last_pixel_flags(const hw::Model& model) {
+  return model.has_export_flags ? hw::kDone | hw::kValidMask : hw::kDone;
+}
+
 // Where things lie once registers are allocated.
 struct Frame {
+  const hw::Model& model;
   unsigned spare_sgpr = 0;  // One that no value has.
   unsigned first_linear_vgpr = 0;
   unsigned first_lane_vgpr = 0;

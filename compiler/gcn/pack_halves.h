@@ -1,4 +1,4 @@
-// gfx900 does two 16-bit operations in one instruction, on the halves of 32-bit registers.
+// These chips do two 16-bit operations in one instruction, on the halves of 32-bit registers.
 #pragma once
 
 #include "compiler/gcn/emitter.h"

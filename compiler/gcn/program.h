@@ -13,6 +13,9 @@ namespace lockstep::compiler::gcn {
 // The high half of every table's address.
 inline constexpr uint32_t kTableAddressHigh = 0xffff8000;
 
+// Where code for a chip with NGG expects the attribute ring.
+inline constexpr isa::GpuAddress kAttributeRing{uint64_t{1} << 45};
+
 // A set holds the chip's own descriptors where the layout says, 16-byte aligned. A buffer's is raw:
 // no stride, and its size in bytes. A texel buffer's has its format and counts texels.
 inline constexpr uint32_t kBufferDescriptorBytes = 16;

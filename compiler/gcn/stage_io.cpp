@@ -200,6 +200,9 @@ hw::MergedState merged_state(const ir::ShaderInfo& info, const StageContext& con
 }  // namespace
 
 void lower_stage_io(ir::Shader& shader, const StageContext& context) {
+  if (hw::model(context.target).has_ngg)
+    unsupported("tessellation, geometry shaders and transform feedback on {}",
+                isa::name(context.target));
   Lowering(shader, context).lower();
 }
 

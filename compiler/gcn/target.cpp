@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "isa/gcn/costs.h"
 #include "isa/gcn/launch.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gcn {
 namespace {
-
-// The pair above these is never allocated, so that there is always a spare.
-constexpr unsigned kAllocatableSgprs = hw::kSgprCount - 2;
 
 bool has_narrow_values(const ir::Shader& shader) {
   return std::ranges::any_of(shader.instructions, [](const ir::Instruction& instruction) {
@@ -18,22 +16,25 @@ bool has_narrow_values(const ir::Shader& shader) {
 }
 
 // A workgroup must fit one compute unit.
-unsigned most_vgprs(const ir::ShaderInfo& info) {
-  return hw::max_vgprs(divide_up(info.invocations(), hw::kWaveSize * hw::kSimdsPerCu));
+unsigned most_vgprs(const ir::ShaderInfo& info, const hw::Model& model) {
+  return hw::max_vgprs(divide_up(info.invocations(), hw::kWaveSize * hw::kSimdsPerCu), model);
 }
 
 }  // namespace
 
-Target::Target(const ir::Shader& shader, const Options& options) {
-  const uint32_t ceiling = most_vgprs(shader.info) * 4;
+Target::Target(const ir::Shader& shader, const Options& options, const hw::Model& model)
+    : model_(model) {
+  // The pair above these is never allocated, so that there is always a spare.
+  const uint32_t sgpr_bytes = (model.sgprs - 2) * 4;
+  const uint32_t ceiling = most_vgprs(shader.info, model) * 4;
   const uint32_t budget =
       options.max_registers == 0 ? ceiling : std::min(ceiling / 4, options.max_registers) * 4;
   const uint16_t unit = has_narrow_values(shader) ? 2 : 4;
   files = {
       {.name = "s",
        .bytes = kVccByte + 8,
-       .budget = kAllocatableSgprs * 4,
-       .ceiling = kAllocatableSgprs * 4,
+       .budget = sgpr_bytes,
+       .ceiling = sgpr_bytes,
        .max_move = 8,
        .spills_to = kLaneSlots},
       {.name = "lane", .memory = true, .host = kVgprs, .bytes_per_host_word = hw::kWaveSize * 4},
@@ -53,8 +54,8 @@ Target::Target(const ir::Shader& shader, const Options& options) {
 uint32_t Target::comfortable_bytes(mir::File file, uint32_t demand) const {
   const uint32_t budget = files[file].budget;
   if (file != kVgprs || demand >= budget) return budget;
-  const unsigned waves = hw::waves_per_simd({.vgprs = std::max(divide_up(demand, 4U), 1U)});
-  return std::min(budget, hw::max_vgprs(waves) * 4);
+  const unsigned waves = hw::waves_per_simd({.vgprs = std::max(divide_up(demand, 4U), 1U)}, model_);
+  return std::min(budget, hw::max_vgprs(waves, model_) * 4);
 }
 
 void Target::emit_move(mir::Builder& b, const Operand& to, const Operand& from) {
@@ -78,16 +79,19 @@ void Target::merge_lanes(mir::Builder& b, const Operand& to, const Operand& from
 }
 
 mir::Timing Target::timing(const mir::Instruction& instruction) const {
-  const hw::Unit unit = instruction.opcode < hw::kOpcodeCount
-                            ? hw::info(static_cast<Opcode>(instruction.opcode)).unit
-                            : hw::Unit::kValu;
-  const auto issue = static_cast<uint16_t>(hw::issue_cycles(unit));
-  return {issue, static_cast<uint16_t>(issue + hw::completion_cycles(unit))};
+  const hw::Cost cost =
+      hw::cost_of(instruction.opcode < hw::kOpcodeCount ? static_cast<Opcode>(instruction.opcode)
+                                                        : Opcode::v_mov_b32,
+                  model_);
+  return {static_cast<uint16_t>(cost.issue), static_cast<uint16_t>(cost.latency)};
 }
 
 std::string Target::opcode_name(const mir::Instruction& instruction) const {
-  constexpr const char* kMacroNames[] = {"move",   "swap",           "s_add_u64",     "s_sub_u64",
-                                         "reduce", "inclusive_scan", "exclusive_scan"};
+  constexpr const char* kMacroNames[] = {"move",           "swap",
+                                         "s_add_u64",      "s_sub_u64",
+                                         "reduce",         "inclusive_scan",
+                                         "exclusive_scan", "permute_other_half",
+                                         "interpolate",    "export_dual_source"};
   if (instruction.opcode >= kMove) return kMacroNames[instruction.opcode - kMove];
   std::string name(hw::info(static_cast<Opcode>(instruction.opcode)).name);
   const auto fields = instruction.fields<Fields>();

@@ -9,7 +9,7 @@ namespace lockstep::compiler::gcn {
 
 class Target final : public mir::Target {
  public:
-  Target(const ir::Shader& shader, const Options& options);
+  Target(const ir::Shader& shader, const Options& options, const hw::Model& model);
 
   uint32_t comfortable_bytes(mir::File file, uint32_t demand) const override;
   void emit_move(mir::Builder& b, const Operand& to, const Operand& from) override;
@@ -17,6 +17,9 @@ class Target final : public mir::Target {
   void merge_lanes(mir::Builder& b, const Operand& to, const Operand& from) override;
   mir::Timing timing(const mir::Instruction& instruction) const override;
   std::string opcode_name(const mir::Instruction& instruction) const override;
+
+ private:
+  const hw::Model& model_;
 };
 
 }  // namespace lockstep::compiler::gcn

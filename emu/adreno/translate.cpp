@@ -162,7 +162,8 @@ class Translator {
     const Mask killed = wave_.predicate(program_[index].src[0]);
     b_.write(b_.coverage(), b_.without(b_.coverage(), killed), wave_.enabled());
     const auto* fragment = std::get_if<FragmentState>(&state_);
-    if (fragment == nullptr || fragment->pix_lod_enable || program_.predication(index) != Predication::kNone ||
+    if (fragment == nullptr || fragment->pix_lod_enable ||
+        program_.predication(index) != Predication::kNone ||
         std::ranges::count(program_, kMovmsk, &Instruction::opcode) == 0)
       return;
     if (!after_kill_) after_kill_ = b_.label();

@@ -96,8 +96,7 @@ std::vector<Value> system_sgprs(Wave& w, const VertexState& state) {
   if (state.streamout_buffers != 0) {
     const Mask fits =
         b.both(b.active(), b.compare(Compare::kNe, b.input(Input::kFeedbackFits), w.constant(0)));
-    const Value count = b.op(Op::kAdd, b.op(Op::kPopCount, b.ballot(fits, 0)),
-                             b.op(Op::kPopCount, b.ballot(fits, 1)));
+    const Value count = w.count_lanes(fits);
     words = {b.op(Op::kShlOr, first_lane(w, Input::kStream), w.constant(VertexState::kStreamShift),
                   w.op(Op::kShl, count, VertexState::kStreamoutLanesShift)),
              first_lane(w, Input::kFeedbackVertex)};

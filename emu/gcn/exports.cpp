@@ -28,7 +28,7 @@ class Export {
 
   void vertex(const VertexState& state) {
     if (state.merged) invalid("HS and GS have no exports");
-    if (in_.imm < kExportPos0 || in_.has(kCompr))
+    if ((!is_position(in_.imm) && in_.imm < kExportParam0) || in_.has(kCompr))
       invalid("a vertex shader exports 32-bit positions and parameters");
     if (in_.imm >= kExportParam0) {
       const unsigned index = in_.imm - kExportParam0;
@@ -53,14 +53,16 @@ class Export {
   }
 
   void fragment(const FragmentState& state) {
-    if (in_.imm > kExportNull) invalid("a fragment shader exports colours and depth");
+    const bool is_dual = in_.imm == kExportDualSource0 || in_.imm == kExportDualSource0 + 1;
+    if (is_dual) dual_source(state);
+    if (in_.imm > kExportNull && !is_dual) invalid("a fragment shader exports colours and depth");
     if (in_.imm == kExportMrtZ) depth(state);
     if (in_.imm < kExportMrtZ) color(state);
     // With no export memory the chip ignores EXEC, and every pixel survives.
     const bool has_memory = state.col_format != decltype(state.col_format){} ||
                             state.z_export_enable || state.stencil_export_enable ||
                             state.mask_export_enable;
-    if (in_.has(kValidMask) && has_memory)
+    if (w.model.has_export_flags ? in_.has(kValidMask) && has_memory : in_.has(kDone))
       w.b.write(w.b.coverage(), w.b.both(w.b.coverage(), w.exec()), w.b.all());
   }
 
@@ -91,9 +93,18 @@ class Export {
     });
   }
 
+  // The channels of a packed export are enabled in pairs: with `compr` by two bits, otherwise by
+  // one.
+  unsigned sent_channels(bool packed) const {
+    if (!packed) return in_.select;
+    return (src_dwords(in_, 0) != 0 ? 0x3 : 0) | (src_dwords(in_, 1) != 0 ? 0xc : 0);
+  }
+
   // Without depth, stencil and the sample mask may share a compressed export.
   void depth(const FragmentState& state) {
-    const bool packed = in_.has(kCompr);
+    const bool packed = w.model.has_export_flags ? in_.has(kCompr) : state.packs_depth_export;
+    const unsigned sent = sent_channels(packed);
+    const auto enabled = [&](unsigned channel) { return (sent >> channel & 1) != 0; };
     if (state.z_export_enable && enabled(0) && !packed) put(output::kDepth, w.read(in_.src[0]));
     if (state.stencil_export_enable && enabled(1)) {
       put(output::kStencil, packed ? w.field(w.read(in_.src[0]), 16, 8) : w.read(in_.src[1]));
@@ -113,31 +124,50 @@ class Export {
     return is_signed ? b.op(Op::kFMax, value, b.constant_float(-1)) : value;
   }
 
-  std::optional<unsigned> color_target(const FragmentState& state) const {
-    int index = in_.imm;
+  std::optional<unsigned> color_target(const FragmentState& state, int index) const {
     for (unsigned target = 0; target < output::kMaxColorTargets; ++target) {
       if (extract_bits(state.cb_shader_mask, 4 * target, 4) != 0 && index-- == 0) return target;
     }
     return std::nullopt;
   }
 
+  template <class Visit>
+  void each_color_channel(ExportFormat format, Visit visit) {
+    const bool packed = format >= ExportFormat::kFp16 && format <= ExportFormat::kSint16;
+    if (w.model.has_export_flags && packed != in_.has(kCompr))
+      invalid("SPI_SHADER_COL_FORMAT and the export disagree on compr");
+    // Without those flags, the alpha of 32_AR comes right behind red.
+    const bool moves_alpha = format == ExportFormat::k32AR && !w.model.has_export_flags;
+    const unsigned carried = format == ExportFormat::k32R                   ? 0x1
+                             : format == ExportFormat::k32GR || moves_alpha ? 0x3
+                             : format == ExportFormat::k32AR                ? 0x9
+                                                                            : 0xf;
+    for_each_bit(sent_channels(packed) & carried, [&](unsigned channel) {
+      visit(moves_alpha ? 3 * channel : channel,
+            packed ? unpack(format, channel) : w.read(in_.src[channel]));
+    });
+  }
+
   void color(const FragmentState& state) {
     const ExportFormat format = state.col_format[in_.imm];
-    const std::optional<unsigned> target = color_target(state);
+    const std::optional<unsigned> target = color_target(state, in_.imm);
     if (format == ExportFormat::kZero || !target) return;
-    const bool packed = format >= ExportFormat::kFp16 && format <= ExportFormat::kSint16;
-    if (packed != in_.has(kCompr))
-      invalid("SPI_SHADER_COL_FORMAT and the export disagree on compr");
-    const unsigned carried = format == ExportFormat::k32R    ? 0x1
-                             : format == ExportFormat::k32GR ? 0x3
-                             : format == ExportFormat::k32AR ? 0x9
-                                                             : 0xf;
-    // A compressed export's channels are enabled in pairs.
-    const unsigned sent =
-        packed ? (in_.select & 0x3 ? 0x3 : 0) | (in_.select & 0xc ? 0xc : 0) : in_.select;
-    for_each_bit(sent & carried, [&](unsigned channel) {
-      put(output::color(*target, channel),
-          packed ? unpack(format, channel) : w.read(in_.src[channel]));
+    each_color_channel(format, [&](unsigned channel, Value value) {
+      put(output::color(*target, channel), value);
+    });
+  }
+
+  // The first export is for the even pixels, and the second for the odd ones. Each has the first
+  // source in its even lanes, and the second in its odd ones.
+  void dual_source(const FragmentState& state) {
+    constexpr uint64_t kEven = 0x5555555555555555;
+    const Mask pixels =
+        w.b.both(w.exec(), w.b.mask_constant(in_.imm == kExportDualSource0 ? kEven : ~kEven));
+    each_color_channel(state.col_format[0], [&](unsigned channel, Value value) {
+      for (const unsigned source : {0, 1}) {
+        w.b.write(w.b.output(output::color(source, channel)),
+                  w.b.permute(value, [=](unsigned lane) { return (lane & ~1u) + source; }), pixels);
+      }
     });
   }
 
@@ -152,7 +182,8 @@ void translate_interpolation(Wave& w, const Instruction& instruction, const Stag
   if (fragment == nullptr) invalid("only a fragment shader has attributes to interpolate");
   const bool modified = (instruction.neg | instruction.abs) != 0 || instruction.has(kClamp) ||
                         instruction.omod != Omod::kNone;
-  if (info(instruction).encoding != Encoding::kVintrp || modified) not_emulated();
+  const bool loads = instruction.opcode == Opcode::lds_param_load;
+  if ((info(instruction).encoding != Encoding::kVintrp && !loads) || modified) not_emulated();
   const unsigned index = instruction.imm / 4;
   if (index >= std::min<unsigned>(fragment->num_interp, kMaxParams)) {
     invalid("NUM_INTERP allows {} attributes", fragment->num_interp);
@@ -160,6 +191,17 @@ void translate_interpolation(Wave& w, const Instruction& instruction, const Stag
   const auto read = [&](Coefficient coefficient) {
     return parameter(w, fragment->attributes[index], instruction.imm % 4, coefficient);
   };
+  if (loads) {
+    // A quad with any lane enabled gets P0, P10 and P20 in its first three lanes.
+    Value spread = w.constant(0);
+    for (const Coefficient coefficient :
+         {Coefficient::kFirst, Coefficient::kDeltaI, Coefficient::kDeltaJ}) {
+      const Mask place =
+          w.b.mask_constant(uint64_t{0x1111111111111111} << static_cast<unsigned>(coefficient));
+      if (const Value value = read(coefficient)) spread = w.b.select(place, value, spread);
+    }
+    return w.write(instruction.dst, spread, w.b.any(w.exec(), 4));
+  }
   Value result;
   if (instruction.opcode == Opcode::v_interp_mov_f32) {
     constexpr std::array kByParam{Coefficient::kDeltaI, Coefficient::kDeltaJ, Coefficient::kFirst};

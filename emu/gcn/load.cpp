@@ -9,15 +9,19 @@ namespace {
 
 std::shared_ptr<const Shader> load(isa::CodeView code, const StageState& state) {
   const Interface interface = make_interface(state);
-  const auto program = std::make_shared<const Program>(decode_reachable(code));
+  const Model& model = *program_state(state).model;
+  const auto program = std::make_shared<const Program>(decode_reachable(code, 0, model));
   const size_t size = program->empty() ? 0 : program->back().offset + program->back().size;
   return std::make_shared<const Shader>(Shader::Definition{
-      .target = isa::Target::kGcn,
+      .target = model.target,
       .code = {code.begin(), code.begin() + size},
       .interface = interface,
       .rules = make_rules(program, LaunchFacts{interface.stage, program_state(state)}),
       .translate = [=](lanes::Builder& builder) { translate(builder, *program, state); },
-      .describe_timing = [=] { return describe_timing(*program, demand(state)); },
+      .describe_timing =
+          [=] {
+            return describe_timing(*program, program_state(state).model->target, demand(state));
+          },
   });
 }
 

@@ -1,4 +1,4 @@
-// gfx900 code and launch state, made ready for the shared emulator. Errors are thrown.
+// Code and launch state, made ready for the shared emulator. Errors are thrown.
 #pragma once
 
 #include <memory>

@@ -14,6 +14,7 @@ bool ends_flow(Opcode opcode) {
     case Opcode::s_endpgm:
     case Opcode::s_endpgm_saved:
     case Opcode::s_endpgm_ordered_ps_done:
+    case Opcode::s_code_end:
     case Opcode::s_branch:
     case Opcode::s_setpc_b64: return true;
     default: return false;
@@ -22,7 +23,7 @@ bool ends_flow(Opcode opcode) {
 
 bool writes(const Instruction& instruction, Operand reg) {
   return (reg >= instruction.dst && reg < instruction.dst + dst_dwords(instruction)) ||
-         reg == instruction.sdst || reg == instruction.sdst + 1;
+         (reg >= instruction.sdst && reg < instruction.sdst + sdst_dwords(instruction));
 }
 
 std::optional<int64_t> target_offset(std::span<const Node> run) {
@@ -81,7 +82,7 @@ std::optional<int64_t> pc_relative_offset(std::span<const Node> nodes, Operand p
   return std::nullopt;
 }
 
-Program decode_reachable(isa::CodeView code, uint32_t entry) {
+Program decode_reachable(isa::CodeView code, uint32_t entry, const Model& model) {
   Program program;
   std::vector<bool> taken;  // For each dword.
   std::set<uint32_t> pending{entry};
@@ -89,10 +90,10 @@ Program decode_reachable(isa::CodeView code, uint32_t entry) {
     uint32_t offset = pending.extract(pending.begin()).value();
     const size_t run_start = program.size();
     while (offset < code.size()) {
-      taken.resize(std::max<size_t>(taken.size(), offset / 4 + 2));
+      taken.resize(std::max<size_t>(taken.size(), offset / 4 + 3));
       if (taken[offset / 4]) break;
-      Node& node = program.emplace_back(Node{decode(code, offset)});
-      taken[offset / 4] = taken[(offset + node.size) / 4 - 1] = true;
+      Node& node = program.emplace_back(Node{decode(code, offset, model)});
+      std::fill_n(taken.begin() + offset / 4, node.size / 4, true);
       if (const auto target = target_offset(std::span(program).subspan(run_start))) {
         node.strays = *target < 0 || *target > std::ssize(code) || *target % 4 != 0;
         if (!node.strays) node.target = *pending.insert(*target).first;
@@ -103,6 +104,14 @@ Program decode_reachable(isa::CodeView code, uint32_t entry) {
     }
   }
   link(program, code.size());
+  return program;
+}
+
+Program decode_raw(isa::CodeView code, uint32_t entry, isa::Target target) {
+  Program program = decode_reachable(code, entry, model(target, true));
+  WaveSizeGuess guess;
+  for (const Node& node : program) guess.add(node.instruction);
+  for (Node& node : program) node.instruction.model = &model(target, guess.is_wave32());
   return program;
 }
 

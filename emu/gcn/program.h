@@ -25,7 +25,20 @@ struct Node : Decoded {
 using Program = std::vector<Node>;
 
 // Throws an error with an offset if something reachable is not an instruction.
-Program decode_reachable(isa::CodeView code, uint32_t entry = 0);
+Program decode_reachable(isa::CodeView code, uint32_t entry = 0, const Model& model = kVega);
+// The same for raw code, whose size of wave has to be guessed.
+Program decode_raw(isa::CodeView code, uint32_t entry, isa::Target target);
+
+// A store of a vertex's parameters. No other store of plain words has an index in such a shader.
+inline bool may_store_attributes(const Instruction& instruction) {
+  return instruction.model->has_ngg && instruction.has(kIdxen) &&
+         instruction.opcode >= Opcode::buffer_store_dword &&
+         instruction.opcode <= Opcode::buffer_store_dwordx4;
+}
+
+constexpr bool is_position(int export_target) {
+  return export_target >= kExportPos0 && export_target < kExportPrimitive;
+}
 
 constexpr bool is_call(Opcode opcode) {
   return opcode == Opcode::s_swappc_b64 || opcode == Opcode::s_call_b64;

@@ -22,7 +22,7 @@ void describe(const ComputeState& state, Interface& interface) {
   if (state.program.user_sgprs > kMaxComputeUserSgprs) {
     invalid("a compute shader has at most {} user SGPRs", kMaxComputeUserSgprs);
   }
-  if (waves_per_simd(demand(state)) == 0) {
+  if (waves_per_simd(demand(state), *state.program.model) == 0) {
     invalid("a workgroup of {} with {} VGPRs and {} bytes of LDS does not fit a compute unit", size,
             state.program.vgprs, state.lds_bytes);
   }
@@ -32,6 +32,9 @@ void describe(const ComputeState& state, Interface& interface) {
 }
 
 void describe(const VertexState& state, Interface& interface) {
+  if (state.program.model->has_ngg && (state.merged || state.source != isa::Stage::kVertex ||
+                                       state.streamout_buffers != 0 || state.primitive_id_en))
+    unsupported("only a plain vertex shader is emulated on the NGG stage");
   interface.stage = state.merged ? state.merged->stage : state.source;
   interface.linkage = make_linkage(state);
   interface.clip_distances = std::popcount(state.clip_dist_ena);
@@ -68,20 +71,32 @@ void load_inputs(Loader& load, const ComputeState& state) {
   Wave& w = load.w;
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (state.tgid_en[axis]) load.scalar(w.b.input(Input::kWorkgroupX + axis));
-    if (axis <= state.tidig_comp_cnt) load.vector(Input::kLocalX + axis);
+    if (axis > state.tidig_comp_cnt) continue;
+    const Value id = w.b.input(Input::kLocalX + axis);
+    if (axis == 0 || !w.model.packs_local_ids) {
+      load.vector(id);
+    } else {
+      w.write(
+          vgpr(0),
+          w.b.op(Op::kShlOr, id, w.constant(axis * ComputeState::kLocalIdBits), w.read(vgpr(0))),
+          w.b.all());
+    }
   }
   if (state.tg_size_en) {
     const Value wave = w.b.input(Input::kWaveInWorkgroup);
     const Value first =
         w.op(Op::kAnd, w.op(Op::kSub, wave, 1), 1u << ComputeState::kFirstWaveShift);
-    const Value rest = w.op(Op::kOr, first, divide_up(workgroup_size(state), kWaveSize));
-    load.scalar(w.b.op(Op::kShlOr, wave, w.constant(ComputeState::kWaveIdShift), rest));
+    const Value rest = w.op(Op::kOr, first, divide_up(workgroup_size(state), w.model.wave_size));
+    const unsigned shift =
+        w.model.packs_local_ids ? ComputeState::kPackedWaveIdShift : ComputeState::kWaveIdShift;
+    load.scalar(w.b.op(Op::kShlOr, wave, w.constant(shift), rest));
   }
   w.write_mask(Operand::kExec, w.b.active());
 }
 
 void load_inputs(Loader& load, const VertexState& state) {
   Wave& w = load.w;
+  if (w.model.has_ngg) return;
   if (!state.merged) {
     for (const Value word : system_sgprs(w, state)) load.scalar(word);
   }
@@ -185,13 +200,14 @@ Demand demand(const StageState& state) {
 
 Interface make_interface(const StageState& state) {
   const ProgramState& program = program_state(state);
+  const Model& model = *program.model;
   if (program.vgprs > kVgprCount || program.user_sgprs > kMaxGraphicsUserSgprs) {
     invalid("a wave has at most {} VGPRs and {} user SGPRs", kVgprCount, kMaxGraphicsUserSgprs);
   }
-  Interface interface{.shape = {.row_lanes = kWaveSize}};
+  Interface interface{.shape = {.row_lanes = model.wave_size}};
   if (program.scratch_en) {
     interface.lane_scratch_bytes =
-        align_up(program.scratch_wave_bytes, kScratchGranule) / kWaveSize;
+        align_up(program.scratch_wave_bytes, model.scratch_granule) / model.wave_size;
   }
   std::visit([&](const auto& stage) { describe(stage, interface); }, state);
   return interface;
@@ -204,11 +220,12 @@ void build_prologue(Wave& w, const StageState& state) {
   if (is_merged) {
     for (const Value word : system_sgprs(w, *vertex)) load.scalar(word);
   }
+  if (vertex != nullptr && w.model.has_ngg) load.sgprs = MergedState::kSystemSgprs;
   for (unsigned index = 0; index < w.state().user_sgprs; ++index)
     load.scalar(w.b.uniform(kUserDataUniform + index));
   std::visit([&](const auto& stage) { load_inputs(load, stage); }, state);
   // The engine keeps each wave's scratch apart by itself.
-  if (w.state().scratch_en && !is_merged) load.scalar(w.constant(0));
+  if (w.state().scratch_en && !is_merged && !w.model.sets_up_scratch) load.scalar(w.constant(0));
 }
 
 }  // namespace lockstep::emu::gcn

@@ -18,6 +18,7 @@ Demand demand(const StageState& state);
 // Throws if the chip could not be programmed so.
 Interface make_interface(const StageState& state);
 
+// For an NGG wave it loads only the user SGPRs.
 void build_prologue(Wave& w, const StageState& state);
 void translate_interpolation(Wave& w, const Instruction& instruction, const StageState& state);
 void translate_export(Wave& w, const Instruction& instruction, const StageState& state);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "emu/gcn/ngg.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gcn {
@@ -12,18 +13,23 @@ using Mode = std::optional<FloatMode>;  // Nothing where paths disagree.
 
 constexpr unsigned kFloatModeBits = 8;
 
-bool sets_float_mode(const Instruction& instruction) {
+// The bits of MODE that an instruction sets, if they are all of the float mode.
+std::optional<HwReg> float_mode_field(const Instruction& instruction) {
+  if (instruction.opcode == s_round_mode) return HwReg{HwReg::kMode, 0, 4};
+  if (instruction.opcode == s_denorm_mode) return HwReg{HwReg::kMode, 4, 4};
   const HwReg field = HwReg::unpack(instruction.imm);
-  return instruction.opcode == s_setreg_imm32_b32 && field.id == HwReg::kMode &&
-         field.first + field.count <= kFloatModeBits;
+  const bool sets = instruction.opcode == s_setreg_imm32_b32 && field.id == HwReg::kMode &&
+                    field.first + field.count <= kFloatModeBits;
+  return sets ? std::optional(field) : std::nullopt;
 }
 
 Mode mode_after(const Instruction& instruction, Mode before) {
-  if (!sets_float_mode(instruction)) return before;
-  const HwReg field = HwReg::unpack(instruction.imm);
-  if (!before && field.count < kFloatModeBits) return std::nullopt;
-  return FloatMode::unpack(insert_bits(before.value_or(FloatMode()).pack(), field.first,
-                                       field.count, instruction.literal));
+  const std::optional<HwReg> field = float_mode_field(instruction);
+  if (!field) return before;
+  if (!before && field->count < kFloatModeBits) return std::nullopt;
+  return FloatMode::unpack(insert_bits(
+      before.value_or(FloatMode()).pack(), field->first, field->count,
+      instruction.opcode == s_setreg_imm32_b32 ? instruction.literal : instruction.imm));
 }
 
 // The engine fixes each operation's float mode when it is built, so MODE is followed statically.
@@ -57,7 +63,10 @@ class Translator {
         program_(program),
         state_(state),
         messages_(w, state),
-        labels_(program.size() + 1) {}
+        labels_(program.size() + 1) {
+    if (const auto* vertex = std::get_if<VertexState>(&state); vertex != nullptr && w.model.has_ngg)
+      ngg_.emplace(w, *vertex);
+  }
 
   void run() {
     for (const Node& node : program_) {
@@ -65,6 +74,7 @@ class Translator {
     }
     b.keep_waves_whole();
     build_prologue(w, state_);
+    if (ngg_) ngg_->load_inputs();
     const std::vector<Mode> modes = find_float_modes(program_, w.state().float_mode);
     for (uint32_t index = 0; index < program_.size(); ++index) {
       const Node& node = program_[index];
@@ -83,9 +93,12 @@ class Translator {
     const OpcodeInfo& row = info(instruction);
     if (node.strays) invalid("the branch leads to no instruction of the program");
     if (node.target) return branch(instruction.opcode, labels_[*node.target]);
-    if (instruction.opcode == s_sendmsg) return messages_.send(instruction.imm);
-    if (row.encoding == Encoding::kSopp) return control(instruction.opcode);
-    if (sets_float_mode(instruction)) return;
+    if (instruction.opcode == s_sendmsg) return send_message(instruction.imm);
+    if (float_mode_field(instruction)) return;
+    if (row.unit == Unit::kControl || row.encoding == Encoding::kSopp)
+      return control(instruction.opcode);
+    if (ngg_ && (ngg_->store_attributes(instruction) || ngg_->take_export(instruction))) return;
+    if (instruction.opcode == lds_direct_load) not_emulated();
     if (is_salu(row.encoding)) return translate_scalar(w, node);
     if (row.src[1] == Type::kAttr) return interpolate(instruction);
     if (is_valu(row.encoding)) return translate_vector(w, instruction);
@@ -108,14 +121,31 @@ class Translator {
     }
   }
 
+  void send_message(int32_t message) {
+    if (!w.model.has_ngg) return messages_.send(message);
+    if (message != kDeallocVgprs) not_emulated();
+  }
+
   // Memory answers at once here: what a missing wait would do is the hazard rules' business.
   void control(Opcode opcode) {
     switch (opcode) {
-      case s_endpgm: messages_.check_done(); return b.end();
+      case s_endpgm:
+        messages_.check_done();
+        if (ngg_) ngg_->check_end();
+        return b.end();
       case s_barrier: return b.barrier();
       case s_trap: return b.fault("gcn.trap", "the shader traps", b.active());
       case s_nop:
       case s_waitcnt:
+      case s_waitcnt_vmcnt:
+      case s_waitcnt_expcnt:
+      case s_waitcnt_lgkmcnt:
+      case s_waitcnt_vscnt:
+      case s_waitcnt_depctr:
+      case s_wait_idle:
+      case s_delay_alu:
+      case s_clause:
+      case s_set_inst_prefetch_distance:
       case s_sleep:
       case s_wakeup:
       case s_setprio:
@@ -140,6 +170,7 @@ class Translator {
   const Program& program_;
   const StageState& state_;
   GeometryMessages messages_;
+  std::optional<NggWave> ngg_;
   std::vector<lanes::Label> labels_;  // By index, where a branch leads.
   bool m0_checked_ = false;
 };

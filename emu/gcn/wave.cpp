@@ -7,9 +7,12 @@ namespace lockstep::emu::gcn {
 
 Wave::Wave(lanes::Builder& builder, const Program& program, const ProgramState& state)
     : b(builder),
+      model(*state.model),
       state_(state),
       vgprs_(b.vectors(kVgprCount, [](unsigned index) { return to_text(vgpr(index)); })),
-      sgprs_(b.scalars(kScalarCount, [](unsigned index) { return to_text(sgpr(index)); })),
+      sgprs_(b.scalars(
+          kScalarCount,
+          [chip = state.model](unsigned index) { return to_text(sgpr(index), 1, *chip); })),
       scc_word_(b.scalars(1, [](unsigned) { return "scc"; })[0]),
       float_mode_(state.float_mode) {
   keep_as_mask(Operand::kExec);
@@ -18,32 +21,48 @@ Wave::Wave(lanes::Builder& builder, const Program& program, const ProgramState& 
   if (b.watch() == lanes::Watch::kRegisters) return;
   scc_mask_ = b.mask_register();
   keep_as_mask(Operand::kVcc);
-  for (const Node& node : program) {
-    const Instruction& instruction = node.instruction;
-    const OpcodeInfo& row = info(instruction);
-    keep_as_mask(instruction.sdst);
-    if (row.src[2] == Type::kMask) keep_as_mask(instruction.src[2]);
-    if (!is_salu(row.encoding) || row.src[0] != Type::kB64) continue;
-    for (const Operand operand : {instruction.dst, instruction.src[0], instruction.src[1]}) {
-      keep_as_mask(operand);
-    }
-  }
+  for (const Node& node : program) find_masks(node.instruction);
+}
+
+// In wave32 nearly any instruction could handle a mask, so only logic that meets a known one
+// counts.
+void Wave::find_masks(const Instruction& instruction) {
+  const OpcodeInfo& row = info(instruction);
+  keep_as_mask(instruction.sdst);
+  if (row.src[2] == Type::kMask) keep_as_mask(instruction.src[2]);
+  if (!is_salu(row.encoding) || dwords(row.src[0]) != model.mask_dwords()) return;
+  const std::array operands{instruction.dst, instruction.src[0], instruction.src[1]};
+  const bool meets_mask = row.has(kWritesExec) || std::ranges::any_of(operands, [&](Operand each) {
+                            return is_kept_as_mask(each);
+                          });
+  if (row.src[0] != Type::kB64 && !(meets_mask && row.name.ends_with("b32"))) return;
+  for (const Operand operand : operands) keep_as_mask(operand);
 }
 
 void Wave::keep_as_mask(Operand pair) {
-  if (!is_sgpr(pair) || code(pair) % 2 != 0 || pair == Operand::kM0 || mask_form(pair)) return;
-  masks_[code(pair) / 2] = b.mask_register();
+  if (!is_sgpr(pair) || code(pair) % model.mask_dwords() != 0 || pair == Operand::kM0 ||
+      pair == Operand::kNull || mask_form(pair))
+    return;
+  masks_[code(pair)] = b.mask_register();
 }
 
-Mask Wave::mask_form(Operand pair) const {
-  return is_sgpr(pair) && code(pair) % 2 == 0 ? masks_[code(pair) / 2] : Mask();
+Mask Wave::mask_form(Operand pair) const { return is_sgpr(pair) ? masks_[code(pair)] : Mask(); }
+
+Mask Wave::from_words(Pair words) {
+  return model.mask_dwords() > 1 ? b.mask_from_words({words.low, words.high})
+                                 : b.mask_from_words({words.low});
 }
 
 void Wave::refresh_mask_form(Operand reg) {
-  const unsigned low = code(reg) & ~1u;
-  if (const Mask mask = mask_form(sgpr(low))) {
-    b.write(mask, b.mask_from_words({sgprs_[low], sgprs_[low + 1]}), b.all());
-  }
+  const unsigned low = code(reg) - code(reg) % model.mask_dwords();
+  if (const Mask mask = mask_form(sgpr(low)))
+    b.write(mask, from_words({sgprs_[low], sgprs_[low | 1]}), b.all());
+}
+
+Value Wave::count_lanes(Mask mask) {
+  const Pair words = from_mask(mask).words;
+  const Value low = b.op(Op::kPopCount, words.low);
+  return words.high ? b.op(Op::kAdd, low, b.op(Op::kPopCount, words.high)) : low;
 }
 
 Value Wave::field(Value word, unsigned first, unsigned count, bool is_signed) {
@@ -54,6 +73,7 @@ Value Wave::field(Value word, unsigned first, unsigned count, bool is_signed) {
 
 Value Wave::read(Operand operand) {
   if (is_vgpr(operand)) return vgprs_[vgpr_index(operand)];
+  if (operand == Operand::kNull && model.has_wave32) return constant(0);
   if (is_sgpr(operand) && operand != Operand::kNull) return sgprs_[code(operand)];
   if (is_inline_constant(operand)) return constant(constant_bits(operand, Type::kB32, 0));
   if (operand == Operand::kScc) return scc_word_;
@@ -76,7 +96,8 @@ Value Wave::source(const Instruction& instruction, unsigned slot, unsigned dword
     const Type type = slot == kExtra ? Type::kB32 : info(instruction).src[slot];
     return constant(constant_bits(operand, type, instruction.literal) >> (32 * dword));
   }
-  if (dword != 0 && !is_sgpr(operand) && !is_vgpr(operand)) return constant(0);
+  if (dword != 0 && (operand == Operand::kNull || (!is_sgpr(operand) && !is_vgpr(operand))))
+    return constant(0);
   return read(operand + dword);
 }
 
@@ -87,16 +108,17 @@ Pair Wave::source_pair(const Instruction& instruction, unsigned slot) {
 Mask Wave::source_mask(const Instruction& instruction, unsigned slot) {
   const Operand operand = instruction.src[slot];
   if (is_constant(operand)) {
-    return b.mask_constant(constant_bits(operand, Type::kB64, instruction.literal));
+    const Type type = model.mask_dwords() > 1 ? Type::kB64 : Type::kB32;
+    return b.mask_constant(constant_bits(operand, type, instruction.literal));
   }
   if (const Mask mask = mask_form(operand)) return mask;
-  const Pair words = source_pair(instruction, slot);
-  return b.mask_from_words({words.low, words.high});
+  return from_words({source(instruction, slot),
+                     model.mask_dwords() > 1 ? source(instruction, slot, 1) : Value()});
 }
 
 Mask Wave::read_mask(Operand pair) {
   const Mask mask = mask_form(pair);
-  return mask ? mask : b.mask_from_words({read(pair), read(pair + 1)});
+  return mask ? mask : from_words({read(pair), read(pair + 1)});
 }
 
 void Wave::write(Operand reg, Value value, Mask under) {
@@ -106,6 +128,7 @@ void Wave::write(Operand reg, Value value, Mask under) {
 }
 
 void Wave::write(Operand first, std::span<const Value> values) {
+  if (first == Operand::kNull) return;
   std::vector<Value> safe;
   for (const Value value : values) safe.push_back(values.size() > 1 ? b.snapshot(value) : value);
   for (unsigned dword = 0; dword < safe.size(); ++dword) write(first + dword, safe[dword]);
@@ -113,9 +136,10 @@ void Wave::write(Operand first, std::span<const Value> values) {
 
 void Wave::write_pair(Operand pair, const ScalarPair& value) {
   const Mask mask = mask_form(pair);
-  if (!mask) return write(pair, value.words);
+  if (!mask || !value.mask)
+    return value.words.high ? write(pair, value.words) : write(pair, value.words.low);
   b.write(sgprs_[code(pair)], value.words.low, b.all());
-  b.write(sgprs_[code(pair) + 1], value.words.high, b.all());
+  if (value.words.high) b.write(sgprs_[code(pair) + 1], value.words.high, b.all());
   b.write(mask, value.mask, b.all());
 }
 

@@ -3,6 +3,7 @@
 // An SGPR pair may hold a number or a lane mask, and code does not say which. So a pair that could
 // be a mask is kept both ways, and every write updates both. The builder then drops whichever form
 // nothing reads: a compare that feeds a branch never becomes two words. SCC is kept the same way.
+// In wave32, all that is said here of a pair holds for one SGPR.
 #pragma once
 
 #include <array>
@@ -27,7 +28,8 @@ inline constexpr unsigned kCodeAddressUniform = 0;
 inline constexpr unsigned kBorderTableUniform = 2;
 inline constexpr unsigned kUserDataUniform = 4;
 
-// Both forms of an SGPR pair.
+// Both forms of an SGPR pair. One SGPR has no high word, and only what is as wide as the wave has a
+// mask.
 struct ScalarPair {
   Pair words;
   Mask mask;
@@ -57,7 +59,11 @@ class Wave {
   void write(Operand first, Pair value) { write(first, std::array{value.low, value.high}); }
   void write_pair(Operand pair, const ScalarPair& value);
   void write_mask(Operand pair, Mask mask) { write_pair(pair, from_mask(mask)); }
-  ScalarPair from_mask(Mask mask) { return {{b.ballot(mask, 0), b.ballot(mask, 1)}, mask}; }
+  ScalarPair from_mask(Mask mask) {
+    return {{b.ballot(mask, 0), model.mask_dwords() > 1 ? b.ballot(mask, 1) : Value()}, mask};
+  }
+  bool is_kept_as_mask(Operand pair) const { return static_cast<bool>(mask_form(pair)); }
+  Value count_lanes(Mask mask);
 
   // The mask is the same in every lane.
   void set_scc(Mask condition);
@@ -69,19 +75,22 @@ class Wave {
   const ProgramState& state() const { return state_; }
 
   lanes::Builder& b;
+  const Model& model;
   bool has_swizzled_ring = false;  // Set for a geometry shader.
 
  private:
   static constexpr unsigned kScalarCount = code(Operand::kZero);
 
   void keep_as_mask(Operand pair);
+  void find_masks(const Instruction& instruction);
+  Mask from_words(Pair words);
   Mask mask_form(Operand pair) const;
   void refresh_mask_form(Operand reg);
 
   const ProgramState& state_;
   lanes::Registers vgprs_;
   lanes::Registers sgprs_;
-  std::array<Mask, kScalarCount / 2> masks_{};
+  std::array<Mask, kScalarCount> masks_{};
   Mask scc_mask_;
   Value scc_word_;
   std::optional<FloatMode> float_mode_;

@@ -97,6 +97,17 @@ class RenderTargetWrite {
     return first + (replicated ? 1 : 4 * chunks_);
   }
 
+  // The header chooses the blend state, which the rasterizer keeps with the surface. A header that
+  // has been through scratch memory is known only when the thread runs.
+  void check_blend_state(Mask live) {
+    const bool has_header = s_.send.has_header();
+    const uint32_t known = has_header ? s_.message.header[kHeaderTargetWord] : 0;
+    if (state_.model->describes_render_target || known == message_.surface) return;
+    const Value chosen = has_header ? s_.payload_dword(0, kHeaderTargetWord) : b_.constant(0);
+    b_.fault("gen.message", "writes a render target with the blend state of another",
+             b_.both(live, b_.compare(lanes::Compare::kNe, chosen, b_.constant(message_.surface))));
+  }
+
   void drop_dead_pixels(unsigned chunk) {
     Mask live = s_.thread.channels.predicate({s_.in, chunk});
     if (s_.send.has_header()) {
@@ -104,12 +115,7 @@ class RenderTargetWrite {
           b_.op(Op::kShrU, s_.payload_dword(1, 7), b_.constant(plane(chunk) % 2 * kRowDwords));
       live = b_.both(live, b_.mask_from_words({bits}));
     }
-    // The header chooses the blend state, which the rasterizer keeps with the surface.
-    const uint32_t blend_state = s_.send.has_header() ? s_.message.header[kHeaderTargetWord] : 0;
-    if (!state_.model->describes_render_target && blend_state != message_.surface) {
-      b_.fault("gen.message", "writes a render target with the blend state of another",
-               b_.both(live, b_.active(plane(chunk))));
-    }
+    check_blend_state(b_.both(live, b_.active(plane(chunk))));
     if (live == b_.all()) return;
     b_.write(b_.coverage(plane(chunk)), b_.none(), b_.without(b_.active(plane(chunk)), live));
   }

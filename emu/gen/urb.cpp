@@ -112,7 +112,9 @@ void load_geometry(Thread& thread, const GeometryState& state, unsigned first_pu
   if (state.includes_primitive_id) thread.registers.initialize(2, b.input(Input::kPrimitiveIndex));
   if (state.invocations > 1) {
     const Value offsets = b.lane_constant([](unsigned lane) { return lane * kVertexEntryBytes; });
-    return thread.registers.initialize(state.first_handle_register(), handle_of(b, b.op(Op::kAdd, first_channel(b, Input::kInputEntry), offsets)));
+    return thread.registers.initialize(
+        state.first_handle_register(),
+        handle_of(b, b.op(Op::kAdd, first_channel(b, Input::kInputEntry), offsets)));
   }
   for (unsigned vertex = 0; vertex < state.input_vertices; ++vertex) {
     const Value entry =
@@ -144,7 +146,9 @@ std::shared_ptr<const Linkage> make_linkage(const VertexState& state) {
   }
   if (state.hull || state.geometry) linkage.input_words = entry_words(0, 4 * vue::kMaxSlots, {});
   if (state.hull) {
-    constexpr std::array kOffsets{level_offset<PatchHeader::kLegacy>, level_offset<PatchHeader::kReversed>, level_offset<PatchHeader::kReversedApart>};
+    constexpr std::array kOffsets{level_offset<PatchHeader::kLegacy>,
+                                  level_offset<PatchHeader::kReversed>,
+                                  level_offset<PatchHeader::kReversedApart>};
     linkage.level_offset = kOffsets[static_cast<size_t>(state.hull->header)];
     linkage.wave_per_invocation = state.hull->has_eight_patches;
     linkage.invocations = state.hull->instances * (linkage.wave_per_invocation ? 1 : kRowDwords);

@@ -21,7 +21,7 @@ struct Linkage {
   uint32_t most_primitives = 64;  // In a batch.
   uint32_t invocations = 1;       // For each primitive.
   uint32_t lanes_per_invocation = 1;
-  bool wave_per_primitive = false;  // No wave has invocations of two primitives.
+  bool wave_per_primitive = false;   // No wave has invocations of two primitives.
   bool wave_per_invocation = false;  // A wave has the same invocation of each primitive.
   std::optional<isa::Stage> merged;  // The stage that its program starts with.
   // On-chip memory has `shared_bytes`, then each input vertex, then each patch's or invocation's

@@ -28,7 +28,8 @@ HWY_FLATTEN void cover_row(const Outline& outline, QuadRow& row) {
       HWY_UNROLL(3)
       for (const Edge& edge : outline.edges) {
         const int64_t start =
-            edge.at(position.x * kSubpixels / 16, y + position.y * kSubpixels / 16) >> kSubpixelBits;
+            edge.at(position.x * kSubpixels / 16, y + position.y * kSubpixels / 16) >>
+            kSubpixelBits;
         const U right = splat(edge.along_x);
         const U upper = splat(HWY_MIN(HWY_MAX(start, -kFar), kFar)) + x * right;
         const U lower = upper + splat(edge.along_y);

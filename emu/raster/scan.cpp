@@ -9,7 +9,9 @@ constexpr uint32_t kLookAhead = 6;
 
 TileScanner::TileScanner(StageRun* run, const Draw& draw, const Attachments& attachments,
                          const VertexLayout& layout, bool plain)
-    : state_(draw.rasterization), attachments_(attachments), depth_stencil_(draw, attachments, plain),
+    : state_(draw.rasterization),
+      attachments_(attachments),
+      depth_stencil_(draw, attachments, plain),
       cover_(plain ? cover_plainly : vector_cover()) {
   for_each_bit(state_.sample_mask & low_bits(state_.samples),
                [&](unsigned sample) { sample_mask_ |= 15u << 4 * sample; });
@@ -85,7 +87,8 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
     if (stage_) {
       stage_->add(row);
     } else {
-      for_each_bit(row.columns, [&](unsigned i) { samples_passed_ += count_bits(row.coverage[i]); });
+      for_each_bit(row.columns,
+                   [&](unsigned i) { samples_passed_ += count_bits(row.coverage[i]); });
     }
   }
 }

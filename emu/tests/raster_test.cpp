@@ -224,6 +224,17 @@ TEST(Raster, BlendsWithEveryFactorAndOperation) {
   EXPECT_EQ(blended({kZero, kZero, BlendOp::kMax}), 3);
 }
 
+TEST(Raster, ABlendFactorOfASignedAttachmentMayPassOne) {
+  Scene scene;
+  testing::Bench::Buffer* texels = nullptr;
+  constexpr uint32_t kMinusOne = 0x81;
+  scene.state.colors[0].view =
+      scene.add_image(isa::array_format(isa::Numeric::kSnorm, 8, 4), kMinusOne, texels);
+  scene.state.colors[0].color = {BlendFactor::kOneMinusDstColor, BlendFactor::kZero};
+  scene.render(Topology::kPointList, {pixel(7.5, 7.5, 50.f / 127)});
+  EXPECT_EQ(texels->words[7 * Scene::kSize + 7] & 0xff, 100);
+}
+
 TEST(Raster, TheLastPrimitiveWinsWithinOneGroupOfWaves) {
   for (const lanes::Shape shape : testing::kShapes) {
     Scene scene(shape);

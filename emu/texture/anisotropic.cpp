@@ -54,7 +54,8 @@ void sample_along_gradients(const Surface& surface, const isa::Sampler& sampler,
   for (unsigned c = 0; c < 4; ++c) wanted[c] = out[c] != nullptr ? texels[c] : nullptr;
   for (unsigned first = 0; first < masks.size() * kLanes; first += kWidth) {
     find_footprints(surface, sampler.max_anisotropy, request, first, footprints);
-    for (uint32_t* row : {coordinates[0], coordinates[1], wanted[0], wanted[1], wanted[2], wanted[3]})
+    for (uint32_t* row :
+         {coordinates[0], coordinates[1], wanted[0], wanted[1], wanted[2], wanted[3]})
       store_lanes(ints(0), low_bits(kWidth), row, first);
   }
   isa::Sampler isotropic = sampler;
@@ -85,7 +86,8 @@ void sample_along_gradients(const Surface& surface, const isa::Sampler& sampler,
       for (unsigned c = 0; c < 4; ++c) {
         const Floats sum =
             (index == 1 ? floats(0) : load_floats(out[c], first)) + load_floats(wanted[c], first);
-        store_lanes(as_ints(hn::IfThenElse(is_last, sum / floats(index), sum)), bits, out[c], first);
+        store_lanes(as_ints(hn::IfThenElse(is_last, sum / floats(index), sum)), bits, out[c],
+                    first);
       }
       lanes[first / kLanes] &= ~(to_bits(for_ints(is_last)) << first % kLanes);
     });

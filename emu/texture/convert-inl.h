@@ -255,7 +255,8 @@ HWY_INLINE Quad encode(const isa::Format& format, const Quad& channels) {
     return {{pair(0), pair(2), ints(0), ints(0)}};
   }
   if (is_whole_words(format)) {
-    const auto word = [&](unsigned w) HWY_ATTR { return 4 * w < format.bytes ? channels[w] : ints(0); };
+    const auto word = [&](unsigned w)
+                          HWY_ATTR { return 4 * w < format.bytes ? channels[w] : ints(0); };
     return {{word(0), word(1), word(2), word(3)}};
   }
   if (!is_unorm8x4(format)) return encode_fields(format, channels);

@@ -264,7 +264,8 @@ inline HWY_NOINLINE void bilinear(const Unit& unit, Footprint& footprint, Floats
 inline HWY_NOINLINE void filter_any(const Unit& unit, const Surface::Level& level, unsigned first,
                                     const Span& x, const Span& y, const Span& z, Ints face,
                                     bool linear, Quad& result) {
-  if (!linear) return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + face, result);
+  if (!linear)
+    return read_tap(unit, level, first, x.index[0], y.index[0], z.index[0] + face, result);
   Footprint front = read_footprint(unit, level, first, x, y, z.index[0], face);
   bilinear(unit, front, x.weight, y.weight, result);
   if (unit.axes < 3) return;

@@ -100,7 +100,8 @@ struct Tap {
     const Ints decoded =
         kPacking == Packing::kWords
             ? words[c % kWords]
-            : decode_channel(format, c, format.channels[c].shift < 32 ? words[0] : words[kWords - 1]);
+            : decode_channel(format, c,
+                             format.channels[c].shift < 32 ? words[0] : words[kWords - 1]);
     return as_floats(c == 0 && interior.comparing != nullptr
                          ? compare(*interior.comparing, first, as_floats(decoded))
                          : decoded);
@@ -138,7 +139,8 @@ struct NearestReader {
 };
 
 // The texels of a linear filter in one slice, in the order i0 j0, i1 j0, i0 j1, i1 j1. `across`
-// and `down` are the bytes from the first to its neighbours, which differ where a row wraps or ends.
+// and `down` are the bytes from the first to its neighbours, which differ where a row wraps or
+// ends.
 template <unsigned kBytes, class Texel>
 HWY_INLINE void read_square(const Surface& surface, uint32_t row_pitch, Ints offsets, Ints across,
                             Ints down, uint64_t bits, Texel (&taps)[4]) {
@@ -159,7 +161,8 @@ HWY_INLINE void read_square(const Surface& surface, uint32_t row_pitch, Ints off
     Ints found[4][Texel::kWords];
     for (unsigned tap = 0; tap < 4; ++tap) {
       gather_records<kBytes>(
-          base, offsets + (tap % 2 == 0 ? ints(0) : across) + (tap < 2 ? ints(0) : down), found[tap]);
+          base, offsets + (tap % 2 == 0 ? ints(0) : across) + (tap < 2 ? ints(0) : down),
+          found[tap]);
     }
     HWY_UNROLL(16)
     for (unsigned i = 0; i < 4 * Texel::kWords; ++i) taps[i % 4].words[i / 4] = found[i % 4][i / 4];
@@ -225,7 +228,8 @@ struct LinearReader {
         const auto value = [&](unsigned tap)
                                HWY_ATTR { return taps[tap].value(interior, c, first); };
         Floats result = weigh({value(0), value(1), value(2), value(3)}, x_weight, y_weight);
-        if (slice == 1) result = mix<kPacking == Packing::kBytes>(results[c], result, depth->weight);
+        if (slice == 1)
+          result = mix < kPacking == Packing::kBytes > (results[c], result, depth->weight);
         if (is_last) return Texel::store(interior, c, result, bits, first);
         results[c] = result;
       });

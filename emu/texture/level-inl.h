@@ -34,43 +34,46 @@ class LevelFilter {
   HWY_NOINLINE HWY_FLATTEN void filter(unsigned start, uint64_t mask, uint64_t linear) const {
     const auto nearest = interior_.choose<NearestReader>();
     const auto bilinear = interior_.choose<LinearReader>();
-    for_each_spans(start, mask, linear, [&](const Spans& spans, const Places& places, uint64_t bits,
-                                            unsigned first) HWY_ATTR {
-      if (!is_linear_) return nearest(interior_, places.offsets, bits, first);
-      Depth depth;
-      if (unit_.axes == 3)
-        depth = {step(spans.z, level_.slice_pitch, bits), spans.z.weight};
-      bilinear(interior_, level_.row_pitch, places.offsets, places.across, places.down,
-               spans.x.weight, spans.y.weight, unit_.axes == 3 ? &depth : nullptr, bits, first);
-    },
-    [&](const Spans& spans, uint64_t bits, unsigned first) HWY_ATTR {
-      Quad texel;
-      filter_any(unit_, level_, first, spans.x, spans.y, spans.z, spans.face, is_linear_, texel);
-      store_quad(in_channels(texel), bits, rows_, first);
-    });
+    for_each_spans(
+        start, mask, linear,
+        [&](const Spans& spans, const Places& places, uint64_t bits, unsigned first) HWY_ATTR {
+          if (!is_linear_) return nearest(interior_, places.offsets, bits, first);
+          Depth depth;
+          if (unit_.axes == 3) depth = {step(spans.z, level_.slice_pitch, bits), spans.z.weight};
+          bilinear(interior_, level_.row_pitch, places.offsets, places.across, places.down,
+                   spans.x.weight, spans.y.weight, unit_.axes == 3 ? &depth : nullptr, bits, first);
+        },
+        [&](const Spans& spans, uint64_t bits, unsigned first) HWY_ATTR {
+          Quad texel;
+          filter_any(unit_, level_, first, spans.x, spans.y, spans.z, spans.face, is_linear_,
+                     texel);
+          store_quad(in_channels(texel), bits, rows_, first);
+        });
   }
 
   // The one channel that has a row goes to `out`, from each texel of a linear filter.
-  HWY_NOINLINE HWY_FLATTEN void gather(unsigned start, uint64_t mask, const ChannelsOut& out) const {
+  HWY_NOINLINE HWY_FLATTEN void gather(unsigned start, uint64_t mask,
+                                       const ChannelsOut& out) const {
     const auto square = interior_.choose<SquareReader>();
     const unsigned c = std::ranges::find_if(rows_, std::identity()) - rows_.begin();
     const auto store = [&](const Quad& taps, uint64_t bits, unsigned first) HWY_ATTR {
       store_quad({{taps[2], taps[3], taps[1], taps[0]}}, bits, out, first);
     };
-    for_each_spans(start, mask, mask, [&](const Spans&, const Places& places, uint64_t bits,
-                                          unsigned first) HWY_ATTR {
-      Quad taps;
-      square(interior_, level_.row_pitch, places.offsets, places.across, places.down, bits, first,
-             taps);
-      store(taps, bits, first);
-    },
-    [&](const Spans& spans, uint64_t bits, unsigned first) HWY_ATTR {
-      const Footprint footprint =
-          read_footprint(unit_, level_, first, spans.x, spans.y, spans.z.index[0], spans.face);
-      Quad taps;
-      for (unsigned tap = 0; tap < 4; ++tap) taps[tap] = in_channels(footprint.taps[tap])[c];
-      store(taps, bits, first);
-    });
+    for_each_spans(
+        start, mask, mask,
+        [&](const Spans&, const Places& places, uint64_t bits, unsigned first) HWY_ATTR {
+          Quad taps;
+          square(interior_, level_.row_pitch, places.offsets, places.across, places.down, bits,
+                 first, taps);
+          store(taps, bits, first);
+        },
+        [&](const Spans& spans, uint64_t bits, unsigned first) HWY_ATTR {
+          const Footprint footprint =
+              read_footprint(unit_, level_, first, spans.x, spans.y, spans.z.index[0], spans.face);
+          Quad taps;
+          for (unsigned tap = 0; tap < 4; ++tap) taps[tap] = in_channels(footprint.taps[tap])[c];
+          store(taps, bits, first);
+        });
   }
 
  private:
@@ -88,8 +91,8 @@ class LevelFilter {
                    as_words(times(spans.y.index[0], level_.row_pitch));
     if (has_slices_)
       offsets = offsets + as_words(times(spans.z.index[0] + spans.face, level_.slice_pitch));
-    Places places{
-        hn::IfThenElseZero(to_mask(bits), hn::BitCast(IntTag(), offsets)) + ints(level_.offset)};
+    Places places{hn::IfThenElseZero(to_mask(bits), hn::BitCast(IntTag(), offsets)) +
+                  ints(level_.offset)};
     if (!is_linear_) return places;
     places.across = step(spans.x, unit_.surface.texel_pitch, bits);
     places.down = step(spans.y, level_.row_pitch, bits);

@@ -27,8 +27,8 @@ struct LevelChoice {
     for (unsigned v = 0; v < kVectors; ++v) {
       const unsigned first = v * kWidth;
       const IntMask active = to_mask(bits_at(mask, first));
-      const Floats lod = clamp_lod(biased_lod(unit.surface, sampler, unit.request, start + first), sampler,
-                                   unit.request, start + first);
+      const Floats lod = clamp_lod(biased_lod(unit.surface, sampler, unit.request, start + first),
+                                   sampler, unit.request, start + first);
       const Floats level = select_level(lod, unit.surface, is_linear(unit, sampler.mip_filter));
       minified |= to_bits(for_ints(lod > floats(0))) << first;
       fine[v] = hn::IfThenElse(active, truncate(level), ints(isa::kMaxLevels));
@@ -163,7 +163,8 @@ HWY_EXPORT(gather_vectors);
 HWY_EXPORT(query_lod_vectors);
 
 void write_zeros(Masks masks, const ChannelsOut& out) {
-  for (unsigned i = 0; i < masks.size(); ++i) load(Surface(), {}, masks[i], lanes_from(out, i * kLanes));
+  for (unsigned i = 0; i < masks.size(); ++i)
+    load(Surface(), {}, masks[i], lanes_from(out, i * kLanes));
 }
 
 }  // namespace

@@ -94,7 +94,9 @@ void query_size(const Surface& surface, const uint32_t* level, uint64_t mask,
       std::fill_n(out[c], kLanes, size_of(0)[c]);
       continue;
     }
-    for_each_bit(mask, [&](unsigned lane) { out[c][lane] = size_of(level != nullptr ? level[lane] : 0)[c]; });
+    for_each_bit(mask, [&](unsigned lane) {
+      out[c][lane] = size_of(level != nullptr ? level[lane] : 0)[c];
+    });
   }
 }
 

@@ -1,11 +1,12 @@
 // Conversion between texels in memory and 32-bit channels in lanes.
 //
 // Throughout emu/texture, a `const uint32_t*` or `uint32_t*` points at 64 lanes of raw bits, with
-// no alignment beyond a word's. Only the lanes in `mask` are written or touch memory. In this file, an
-// output may be the same array as an input.
+// no alignment beyond a word's. Only the lanes in `mask` are written or touch memory. In this file,
+// an output may be the same array as an input.
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "isa/common/format.h"

@@ -36,18 +36,14 @@ bool speaks_protocol(VkPhysicalDevice physical) {
   });
 }
 
-// On a compute queue, drivers copy and clear without drawing.
-uint32_t find_queue_family(VkPhysicalDevice physical, bool compute_only) {
+uint32_t find_queue_family(VkPhysicalDevice physical) {
   constexpr VkQueueFlags kNeeded = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
   const auto families = enumerate<VkQueueFamilyProperties>([&](auto* count, auto* list) {
     vkGetPhysicalDeviceQueueFamilyProperties(physical, count, list);
   });
   for (uint32_t i = 0; i < families.size(); ++i) {
-    if ((families[i].queueFlags & kNeeded) ==
-        (compute_only ? VkQueueFlags{VK_QUEUE_COMPUTE_BIT} : kNeeded))
-      return i;
+    if ((families[i].queueFlags & kNeeded) == kNeeded) return i;
   }
-  if (compute_only) return find_queue_family(physical, false);
   unsupported("the device has no queue for both graphics and compute");
 }
 
@@ -162,11 +158,10 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   if (is_lockstep_) extensions.push_back(protocol::kExtensionName);
 
   const float priority = 1;
-  const VkDeviceQueueCreateInfo queue{
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-      .queueFamilyIndex = find_queue_family(physical_, is_compute_only()),
-      .queueCount = 1,
-      .pQueuePriorities = &priority};
+  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = find_queue_family(physical_),
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &priority};
   const std::vector<FeatureBlock> features = features_.to_enable(key.second, key.first);
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = features.data(),
@@ -201,11 +196,6 @@ std::unique_ptr<Context> Device::create_context(const ContextKey& key) const {
   check(vk.vkAllocateCommandBuffers(context->device, &commands, &context->commands),
         "vkAllocateCommandBuffers");
   return context;
-}
-
-bool Device::is_compute_only() const {
-  const auto target = isa::find_target(properties_.vendorID, properties_.deviceID);
-  return on_shim_ && target && !shim_draws(isa::family(*target));
 }
 
 Device& Devices::target(isa::Target target) {

@@ -43,8 +43,6 @@ class Device {
 
   // One of Mesa's on the shim.
   bool on_shim() const { return on_shim_; }
-  // One of those whose draws and tiled images the shim does not run.
-  bool is_compute_only() const;
 
   bool is_lockstep() const { return is_lockstep_; }
   // Hardware, which a shader can hang or crash, with whatever else it is running.

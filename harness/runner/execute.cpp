@@ -5,8 +5,8 @@
 
 #include "harness/runner/expect.h"
 #include "harness/runner/limits.h"
-#include "harness/runner/mesa/mesa.h"
 #include "harness/runner/listener.h"
+#include "harness/runner/mesa/mesa.h"
 #include "harness/runner/needs.h"
 #include "harness/runner/pipelines.h"
 #include "isa/isa.h"
@@ -339,10 +339,6 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
     if (test.has_invented_inputs && !device.is_lockstep() && !device.on_shim())
       needs.features.emplace_back("robustBufferAccess");
     if (const auto missing = device.lacks(needs)) unsupported("the device lacks {}", *missing);
-    if (device.is_compute_only() &&
-        !std::ranges::all_of(test.pipelines, &script::Pipeline::is_compute)) {
-      unsupported("the script needs a draw, and this driver runs only compute work on the shim");
-    }
     check_limits(test, device);
     const Context& context = device.context_for(needs);
     Listener listener(context, options, execution);

@@ -84,11 +84,7 @@ class Checker {
   }
 
   void need_for_images(VkFormat format, VkFormatFeatureFlags feature, const char* use) const {
-    const VkFormatProperties properties = device_.format_properties(format);
-    const VkFormatFeatureFlags features = device_.is_compute_only()
-                                              ? properties.linearTilingFeatures
-                                              : properties.optimalTilingFeatures;
-    if ((features & feature) == 0)
+    if ((device_.format_properties(format).optimalTilingFeatures & feature) == 0)
       unsupported("the device lacks {} of {} images", use, script::find_format(format)->name);
   }
 

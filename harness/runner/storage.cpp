@@ -166,13 +166,12 @@ VkImage Storage::create_image(ResourceId id, uint32_t samples) {
       .mipLevels = shape.levels,
       .arrayLayers = shape.layers,
       .samples = static_cast<VkSampleCountFlagBits>(samples),
-      .tiling =
-          session_.device.is_compute_only() ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
+      .tiling = VK_IMAGE_TILING_OPTIMAL,
       .usage =
           entry.image_usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   if (!session_.device.supports_image(info)) {
-    unsupported("the device lacks {}{} images of this use, size or sample count",
-                info.tiling == VK_IMAGE_TILING_LINEAR ? "linear " : "", format_of(test_[id]).name);
+    unsupported("the device lacks {} images of this use, size or sample count",
+                format_of(test_[id]).name);
   }
   VkImage image = session_.create(vk.vkCreateImage, vk.vkDestroyImage, info, "vkCreateImage");
   VkMemoryRequirements needs;
@@ -248,8 +247,7 @@ void Storage::make_general(ResourceId id, VkImage image) {
 
 // Of integers and of depth, only a rendering resolves a sample that Vulkan names.
 bool Storage::is_readable(ResourceId id) const {
-  if (test_[id].shape.samples == 1) return true;
-  if (has_mean(test_[id])) return !session_.device.is_compute_only();
+  if (test_[id].shape.samples == 1 || has_mean(test_[id])) return true;
   constexpr VkImageUsageFlags kAttachment =
       VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
   return (entries_[id.index].image_usage & kAttachment) != 0 && !session_.device.on_shim() &&

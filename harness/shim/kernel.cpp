@@ -24,6 +24,7 @@ std::span<const KernelDriver> kernel_drivers() {
       gen::kI915,
       behind(adreno::kMsm, isa::Target::kAdreno7),
       behind(gen::kI915, isa::Target::kGen12, PciId{0x8086, 0x9a49, 1}),
+      behind(gcn::kAmdgpu, isa::Target::kRdna3, gcn::kNavi31Pci),
   };
   return kDrivers;
 }

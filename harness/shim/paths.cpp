@@ -44,8 +44,10 @@ Tree make_tree() {
     const std::string folder =
         fmt::format("/sys/dev/char/{}:{}", kDrmMajor, kFirstRenderMinor + node);
     tree[fmt::format("{}/{}", kNodeFolder, name)] = {.kind = Kind::kNode, .node = node};
+    // libdrm_amdgpu takes two nodes for one device unless their cards differ.
     for (const std::string& path : {folder, folder + "/device", folder + "/device/drm",
-                                    fmt::format("{}/device/drm/{}", folder, name)}) {
+                                    fmt::format("{}/device/drm/{}", folder, name),
+                                    fmt::format("{}/device/drm/card{}", folder, node)}) {
       tree[path] = {};
     }
     tree[folder + "/uevent"] = {Kind::kFile, fmt::format("DEVNAME=dri/{}\n", name)};

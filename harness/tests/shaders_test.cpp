@@ -13,13 +13,19 @@ namespace {
 
 class Shaders : public ProgramTest {
  protected:
-  // Each program's path, without ".bin" or ".s".
-  std::vector<std::string> dump(const std::string& target) const {
+  // Each program's path, without ".bin" or ".s". Those whose text matches `unreadable` are left
+  // out.
+  std::vector<std::string> dump(const std::string& target, const char* unreadable) const {
     run("ln -s $SOURCE/shaders; lockstep run shaders --reference none --dump code -t " + target);
     std::vector<std::string> programs;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(path_of("code"))) {
-      if (entry.path().extension() == ".bin")
-        programs.push_back(entry.path().parent_path() / entry.path().stem());
+      if (entry.path().extension() != ".bin") continue;
+      const std::string program = entry.path().parent_path() / entry.path().stem();
+      if (unreadable != nullptr && RE2::PartialMatch(read_text(program + ".s"), unreadable)) {
+        std::filesystem::remove(entry.path());
+      } else {
+        programs.push_back(program);
+      }
     }
     EXPECT_GT(programs.size(), 60);
     return programs;
@@ -39,8 +45,8 @@ class Shaders : public ProgramTest {
 
   // `command` prints the outside disassembler's text for the file named $code.
   void expect_same_text(const std::string& target, const std::string& command,
-                        const std::string& noise) const {
-    const std::vector<std::string> programs = dump(target);
+                        const std::string& noise, const char* unreadable = nullptr) const {
+    const std::vector<std::string> programs = dump(target, unreadable);
     EXPECT_EQ(run("find code -name '*.bin' | while read -r code; do " + command +
                   " >\"$code.txt\" || exit; done"),
               "");
@@ -53,38 +59,50 @@ class Shaders : public ProgramTest {
           << program;
     }
   }
+
+  void expect_same_as_llvm(const std::string& target, const std::string& chip,
+                           const char* unreadable = nullptr) const {
+    expect_same_text(target,
+                     "od -An -v -tx1 \"$code\" | sed 's/ / 0x/g' | llvm-mc-19 -triple=amdgcn "
+                     "--disassemble " +
+                         chip,
+                     "^\\s*\\.text|;.*", unreadable);
+  }
 };
 
 TEST_F(Shaders, AllPassOnEveryTargetAgainstLavapipe) {
-  run("lockstep run $SOURCE/shaders -o out");
-  EXPECT_GE(statuses().size(), 3 * 50);
+  run("lockstep run $SOURCE/shaders -t all -o out");
+  EXPECT_GE(statuses().size(), 6 * 50);
   EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "Pass")));
 }
 
-// Every script in shaders/ runs on all three targets. These need features that the Adreno lacks.
+// Every script in shaders/ runs on all targets. These need features that the Adreno lacks.
 TEST_F(Shaders, ThoseWithOptionalFeaturesPassWhereTheyRun) {
-  run("lockstep run $SOURCE/harness/tests/optional_features -t gcn,gen,gen12 -o out");
+  run("lockstep run $SOURCE/harness/tests/optional_features -t gcn,gen -o out");
   EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, "Pass")));
+  run("lockstep run $SOURCE/harness/tests/optional_features -t all -o out");
+  EXPECT_THAT(statuses(), testing::Each(testing::Pair(testing::_, testing::AnyOf("Pass", "Skip"))));
 }
 
 // Those in targets_only/ crash some references, so they stay out of shaders/.
 TEST_F(Shaders, AllPassWithEachAllocatorAndDebugSwitch) {
   for (const char* allocator : {"ssa", "graph"}) {
     for (const char* debug : {"", "spill-all", "full-sync", "full-nop", "no-sched", "no-opt"}) {
-      run(
-          fmt::format("lockstep run $SOURCE/shaders $SOURCE/harness/tests/optional_features "
-                      "$SOURCE/harness/tests/targets_only --reference none --no-rerun --allocator "
-                      "{} --debug '{}'",
-                      allocator, debug));
+      run(fmt::format(
+          "lockstep run $SOURCE/shaders $SOURCE/harness/tests/optional_features "
+          "$SOURCE/harness/tests/targets_only -t all --reference none --no-rerun --allocator "
+          "{} --debug '{}'",
+          allocator, debug));
     }
   }
 }
 
-TEST_F(Shaders, LlvmReadsTheGcnCodeAsWeMeantIt) {
-  expect_same_text("gcn",
-                   "od -An -v -tx1 \"$code\" | sed 's/ / 0x/g' | llvm-mc-19 -triple=amdgcn "
-                   "-mcpu=gfx900 --disassemble",
-                   "^\\s*\\.text|;.*");
+TEST_F(Shaders, LlvmReadsTheGcnCodeAsWeMeantIt) { expect_same_as_llvm("gcn", "-mcpu=gfx900"); }
+
+// LLVM 19 does not know that any 16-bit operand may be the high half of a register.
+TEST_F(Shaders, LlvmReadsTheRdna3CodeAsWeMeantIt) {
+  expect_same_as_llvm("rdna3", "-mcpu=gfx1100 -mattr=+wavefrontsize64",
+                      R"(\.h\b|v_mov_b16|16(_e64)? .*op_sel:)");
 }
 
 TEST_F(Shaders, IgaReadsTheGenCodeAsWeMeantIt) {

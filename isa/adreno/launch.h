@@ -108,7 +108,7 @@ struct VertexState {
   RegisterId vertex_id = kNoRegister;
   RegisterId instance_id = kNoRegister;
   RegisterId view_id = kNoRegister;  // Always 0, since there is one view.
-  uint32_t instance_offset = 0;  // VFD_INSTANCE_START_OFFSET, if VFD_ADD_OFFSET says to add it.
+  uint32_t instance_offset = 0;      // VFD_INSTANCE_START_OFFSET, if VFD_ADD_OFFSET says to add it.
   std::vector<Attribute> attributes;  // By location.
   std::vector<Output> outputs;        // At most 32.
 

@@ -12,6 +12,7 @@ constexpr std::array kModels{
     Model{Target::kGen, Family::kGen, "gen", "Intel Gen9", 0x8086, 0x1912},
     Model{Target::kAdreno7, Family::kAdreno, "adreno7", "Adreno 740", 0x5143, 0x43050a01},
     Model{Target::kGen12, Family::kGen, "gen12", "Intel Tiger Lake", 0x8086, 0x9a49},
+    Model{Target::kRdna3, Family::kGcn, "rdna3", "AMD gfx1100", 0x1002, 0x744c},
 };
 
 constexpr auto kAllTargets = [] {

@@ -10,20 +10,38 @@
 namespace lockstep::isa::gcn {
 namespace {
 
+// No field spans two of these.
+using Words = std::array<uint64_t, 2>;
+
+// The same exchange serves both directions.
+Operand renumber(Operand operand, const Model& model) {
+  if (!layout::places(model).swaps_m0_and_null) return operand;
+  return operand == Operand::kM0     ? Operand::kNull
+         : operand == Operand::kNull ? Operand::kM0
+                                     : operand;
+}
+
 class Writer {
  public:
-  explicit Writer(uint64_t header) : bits_(header) {}
-  uint64_t bits() const { return bits_; }
+  Writer(uint64_t header, const Model& model) : bits_{header}, model_(model) {}
+
+  const Words& bits() const { return bits_; }
 
   template <class T>
   void field(unsigned first, unsigned count, T value) {
     const auto bits = static_cast<uint64_t>(value);
     if (bits > low_bits(count)) too_wide(static_cast<int64_t>(value), count);
-    bits_ |= bits << first;
+    bits_[first / 64] |= bits << first % 64;
+  }
+
+  // It counts from `lowest`.
+  template <class T>
+  void field_from(unsigned first, unsigned count, T lowest, T value) {
+    field(first, count, static_cast<unsigned>(value) - static_cast<unsigned>(lowest));
   }
   void signed_field(unsigned first, unsigned count, int32_t value) {
     if (sign_extend(value, count) != value) too_wide(value, count);
-    bits_ = insert_bits(bits_, first, count, value);
+    field(first, count, value & low_bits(count));
   }
   // The value's high `high` bits come first, then its low `low` bits.
   void swapped_field(unsigned first, unsigned high, unsigned low, int32_t value) {
@@ -42,14 +60,22 @@ class Writer {
       invalid("{}", operand == Operand::kOff ? "an operand is missing"
                                              : "this encoding cannot hold one of the operands");
     }
-    field(first, count, code(operand));
+    field(first, count, code(renumber(operand, model_)));
   }
-  void optional_operand(unsigned first, unsigned count, unsigned none, Operand value) {
-    operand(first, count, value == Operand::kOff ? static_cast<Operand>(none) : value);
+
+  void optional_operand(unsigned first, unsigned count, Operand none, Operand value) {
+    operand(first, count, value == Operand::kOff ? none : value);
   }
-  void vgpr(unsigned first, Operand operand) {
+
+  void vgpr(unsigned first, Operand operand, unsigned count = 8) {
     if (!is_vgpr(operand)) invalid("an operand must be a VGPR in this encoding");
-    field(first, 8, vgpr_index(operand));
+    field(first, count, vgpr_index(operand));
+  }
+
+  void vgpr_with_parity(unsigned first, unsigned parity, Operand operand) {
+    if (!is_vgpr(operand) || vgpr_index(operand) % 2 != parity)
+      invalid("one result goes to an even VGPR, and the other to an odd one (gcn.dual-issue)");
+    field(first, 7, vgpr_index(operand) / 2);
   }
   void aligned_sgpr(unsigned first, unsigned count, unsigned alignment, Operand operand) {
     if (!is_sgpr(operand) || code(operand) % alignment != 0) {
@@ -64,12 +90,18 @@ class Writer {
     invalid("{} does not fit a field of {} bits", value, count);
   }
 
-  uint64_t bits_;
+  Words bits_;
+  const Model& model_;
 };
 
 class Reader {
  public:
-  explicit Reader(uint64_t bits) : bits_(bits) {}
+  Reader(const Words& bits, const Model& model) : bits_(bits), model_(model) {}
+
+  template <class T>
+  void field_from(unsigned first, unsigned count, T lowest, T& value) const {
+    value = static_cast<T>(get(first, count) + static_cast<unsigned>(lowest));
+  }
 
   template <class T>
   void field(unsigned first, unsigned count, T& value) const {
@@ -89,130 +121,223 @@ class Reader {
   bool choice(unsigned bit, bool) const { return get(bit, 1) != 0; }
 
   void operand(unsigned first, unsigned count, Operand& operand) const {
-    field(first, count, operand);
+    operand = renumber(static_cast<Operand>(get(first, count)), model_);
   }
-  void optional_operand(unsigned first, unsigned count, unsigned none, Operand& operand) const {
-    if (get(first, count) != none) field(first, count, operand);
+
+  void optional_operand(unsigned first, unsigned count, Operand none, Operand& value) const {
+    operand(first, count, value);
+    if (value == none) value = Operand::kOff;
   }
-  void vgpr(unsigned first, Operand& operand) const { operand = gcn::vgpr(get(first, 8)); }
+
+  void vgpr(unsigned first, Operand& operand, unsigned count = 8) const {
+    operand = gcn::vgpr(get(first, count));
+  }
+
+  void vgpr_with_parity(unsigned first, unsigned parity, Operand& operand) const {
+    operand = gcn::vgpr(get(first, 7) * 2 + parity);
+  }
   void aligned_sgpr(unsigned first, unsigned count, unsigned alignment, Operand& operand) const {
     operand = sgpr(get(first, count) * alignment);
   }
 
  private:
-  unsigned get(unsigned first, unsigned count) const { return extract_bits(bits_, first, count); }
+  unsigned get(unsigned first, unsigned count) const {
+    return extract_bits(bits_[first / 64], first % 64, count);
+  }
 
-  uint64_t bits_;
+  Words bits_;
+  const Model& model_;
 };
 
-bool has_second_dword(const Instruction& instruction) {
-  return instruction.form != Form::kNative || layout::header(encoding(instruction)).bytes == 8;
+bool has_extension(const Instruction& instruction) {
+  return instruction.is_dpp() || instruction.form == Form::kSdwa || instruction.has(kScattered);
+}
+
+unsigned size_without_literal(const Instruction& instruction) {
+  return layout::header(encoding(instruction), *instruction.model).bytes +
+         (has_extension(instruction) ? 4 : 0);
 }
 
 bool has_literal(const Instruction& instruction) {
-  return info(instruction).has(kHasLiteral) ||
-         std::ranges::find(instruction.src, Operand::kLiteral) != instruction.src.end();
+  const auto has = [](const auto& operation) {
+    return info(operation.opcode).has(kHasLiteral) ||
+           std::ranges::count(operation.src, Operand::kLiteral) != 0;
+  };
+  return has(instruction) || (instruction.form == Form::kDual && has(instruction.second));
 }
 
 void check_literal_has_room(const Instruction& instruction) {
-  if (has_second_dword(instruction)) invalid("a 64-bit encoding has no room for a literal");
+  const bool may_be_long = instruction.model->has_long_literals &&
+                           is_valu(info(instruction).encoding) && !has_extension(instruction);
+  if (size_without_literal(instruction) > 4 && !may_be_long)
+    invalid("a 64-bit encoding has no room for a literal");
 }
 
 // Encodings nest: SOPP lies within the patterns of SOPK and SOP2. The longest prefix wins.
-std::optional<Encoding> find_encoding(uint32_t word) {
-  std::optional<Encoding> found;
+Encoding find_encoding(uint32_t word, const Model& model) {
+  Encoding found{};
   uint32_t longest = 0;
-  for (unsigned index = 0; index < layout::kHeaders.size(); ++index) {
-    const layout::Header& header = layout::kHeaders[index];
+  for (unsigned index = 0; index < kEncodingCount; ++index) {
+    const layout::Header& header = layout::places(model).headers[index];
     if ((word & header.mask) == header.value && header.mask > longest) {
       found = static_cast<Encoding>(index);
       longest = header.mask;
     }
   }
+  if (longest == 0) invalid("{:#010x} is in no encoding", word);
   return found;
 }
 
-// The opcode and the form.
-Instruction identify(uint32_t word) {
-  const std::optional<Encoding> found = find_encoding(word);
-  if (!found) invalid("{:#010x} is in no encoding", word);
-  const layout::Header& header = layout::header(*found);
-  const unsigned code = extract_bits(word, header.opcode_first, header.opcode_count);
-  if (const std::optional<Opcode> opcode = find_opcode(*found, code)) {
-    Instruction instruction{.opcode = *opcode};
-    if (*found >= Encoding::kVop2 && *found <= Encoding::kVopc) {
-      const unsigned marker = extract_bits(word, 0, 9);
-      if (marker == layout::kSdwaMarker) instruction.form = Form::kSdwa;
-      if (marker == layout::kDppMarker) instruction.form = Form::kDpp;
-    }
-    return instruction;
-  }
-  if (*found == Encoding::kVop3) {
-    for (const Encoding own :
-         {Encoding::kVopc, Encoding::kVop2, Encoding::kVop1, Encoding::kVintrp}) {
-      if (const std::optional<Opcode> opcode = find_opcode(own, code - layout::vop3_base(own))) {
-        return {.opcode = *opcode, .form = Form::kVop3};
-      }
-    }
-  }
-  invalid("{:#010x} has the unknown opcode {}", word, code);
+Opcode dual_opcode(unsigned code) {
+  if (code >= layout::kDualOpcodes.size() || layout::kDualOpcodes[code] == Opcode::s_nop)
+    invalid("a dual instruction has the unknown opcode {}", code);
+  return layout::kDualOpcodes[code];
 }
 
-Decoded decode_at(CodeView code, uint32_t offset) {
-  uint64_t bits = read_word<uint32_t>(code, offset);
-  Decoded decoded{identify(bits), offset};
+unsigned dual_code(Opcode opcode) {
+  const auto* found = std::ranges::find(layout::kDualOpcodes, opcode);
+  if (found == layout::kDualOpcodes.end()) invalid("it cannot be half of a dual instruction");
+  return found - layout::kDualOpcodes.begin();
+}
+
+// By what stands in the field of the first source.
+void read_marker(unsigned marker, Form dpp_form, Instruction& instruction) {
+  const bool is_eight = !instruction.model->has_wave_dpp && marker - layout::kDpp8Marker < 2;
+  if (marker == layout::kSdwaMarker && dpp_form == Form::kDpp) instruction.form = Form::kSdwa;
+  if (marker == layout::kDppMarker || is_eight) instruction.form = dpp_form;
+  if (is_eight)
+    instruction.dpp = {.control = Dpp::kEight, .fetch_inactive = marker != layout::kDpp8Marker};
+}
+
+// The opcode and the form.
+Instruction identify(Encoding encoding, uint64_t bits, const Model& model) {
+  const layout::Header& header = layout::header(encoding, model);
+  const unsigned code = extract_bits(bits, header.opcode_first, header.opcode_count);
+  if (encoding == Encoding::kVopd) {
+    const unsigned second =
+        extract_bits(bits, layout::kSecondOpcodeFirst, layout::kSecondOpcodeCount);
+    return {.opcode = dual_opcode(code),
+            .form = Form::kDual,
+            .second = {dual_opcode(second)},
+            .model = &model};
+  }
+  Instruction instruction{.model = &model};
+  std::optional<Opcode> opcode = find_opcode(encoding, code, model.generation);
+  for (const Encoding own :
+       {Encoding::kVopc, Encoding::kVop2, Encoding::kVop1, Encoding::kVintrp}) {
+    if (opcode || encoding != Encoding::kVop3) break;
+    opcode = find_opcode(own, code - layout::vop3_base(own, model), model.generation);
+    instruction.form = Form::kVop3;
+  }
+  if (!opcode) invalid("{:#010x} has the unknown opcode {}", static_cast<uint32_t>(bits), code);
+  instruction.opcode = *opcode;
+  if (encoding >= Encoding::kVop2 && encoding <= Encoding::kVopc)
+    read_marker(extract_bits(bits, 0, 9), Form::kDpp, instruction);
+  if ((encoding == Encoding::kVop3 || encoding == Encoding::kVop3p) && !model.has_wave_dpp)
+    read_marker(extract_bits(bits, 32, 9), Form::kVop3Dpp, instruction);
+  if (encoding == Encoding::kMimg && model.has_image_dim && bits % 2 != 0)
+    instruction.flags = kScattered;
+  return instruction;
+}
+
+Decoded decode_at(CodeView code, uint32_t offset, const Model& model) {
+  Words bits{};
+  const auto read = [&](unsigned bytes) {
+    for (unsigned at = 0; at < bytes; at += 4)
+      bits[at / 8] |= uint64_t{read_word<uint32_t>(code, offset + at)} << (at % 8 * 8);
+  };
+  read(4);
+  const Encoding encoding = find_encoding(bits[0], model);
+  read(layout::header(encoding, model).bytes);
+  Decoded decoded{identify(encoding, bits[0], model), offset};
   Instruction& instruction = decoded.instruction;
-  if (has_second_dword(instruction)) bits |= uint64_t{read_word<uint32_t>(code, offset + 4)} << 32;
-  Reader reader(bits);
+  decoded.size = size_without_literal(instruction);
+  read(decoded.size);
+  Reader reader(bits, model);
   layout::fields(reader, instruction);
   complete(instruction);
   if (has_literal(instruction)) {
     check_literal_has_room(instruction);
-    instruction.literal = read_word<uint32_t>(code, offset + 4);
+    instruction.literal = read_word<uint32_t>(code, offset + decoded.size);
+    decoded.size += 4;
   }
   try {
     validate(instruction);
   } catch (const Error& error) {
-    invalid("{}: {}", info(instruction).name, error.what());
+    invalid("{}: {}", info(instruction).mnemonic, error.what());
   }
-  decoded.size = encoded_size(instruction);
   return decoded;
+}
+
+void write_opcode(const Instruction& instruction, const layout::Header& header, Writer& writer) {
+  const OpcodeInfo& row = info(instruction);
+  if (row.code == kNoCode) invalid("{} lacks it", instruction.model->name);
+  if (instruction.form == Form::kDual) {
+    writer.field(header.opcode_first, header.opcode_count, dual_code(instruction.opcode));
+    return writer.field(layout::kSecondOpcodeFirst, layout::kSecondOpcodeCount,
+                        dual_code(instruction.second.opcode));
+  }
+  const bool is_long = encoding(instruction) == Encoding::kVop3;
+  writer.field(header.opcode_first, header.opcode_count,
+               row.code + (is_long ? layout::vop3_base(row.encoding, *instruction.model) : 0));
 }
 
 }  // namespace
 
 unsigned encoded_size(const Instruction& instruction) {
-  return has_second_dword(instruction) || has_literal(instruction) ? 8 : 4;
+  return size_without_literal(instruction) + (has_literal(instruction) ? 4 : 0);
 }
 
 void encode(const Instruction& instruction, Code& code) {
-  const OpcodeInfo& row = info(instruction);
-  const layout::Header& header = layout::header(encoding(instruction));
-  const unsigned base = instruction.form == Form::kVop3 ? layout::vop3_base(row.encoding) : 0;
-  Writer writer(header.value | (row.code + base) << header.opcode_first);
+  const layout::Header& header = layout::header(encoding(instruction), *instruction.model);
+  Writer writer(header.value, *instruction.model);
+  unsigned size = size_without_literal(instruction);
   try {
+    write_opcode(instruction, header, writer);
     layout::fields(writer, instruction);
     if (has_literal(instruction)) {
       check_literal_has_room(instruction);
-      writer.field(32, 32, instruction.literal);
+      writer.field(8 * size, 32, instruction.literal);
+      size += 4;
     }
   } catch (const Error& error) {
-    invalid("{}: {}", row.name, error.what());
+    invalid("{}: {}", info(instruction).mnemonic, error.what());
   }
-  const auto bytes = std::bit_cast<std::array<uint8_t, 8>>(writer.bits());
-  code.insert(code.end(), bytes.begin(), bytes.begin() + encoded_size(instruction));
+  const auto bytes = std::bit_cast<std::array<uint8_t, sizeof(Words)>>(writer.bits());
+  code.insert(code.end(), bytes.begin(), bytes.begin() + size);
 }
 
-Decoded decode(CodeView code, uint32_t offset) {
-  return naming_offset(offset, [&] { return decode_at(code, offset); });
+Decoded decode(CodeView code, uint32_t offset, const Model& model) {
+  return naming_offset(offset, [&] { return decode_at(code, offset, model); });
 }
 
-std::vector<Decoded> decode_program(CodeView code) {
+std::vector<Decoded> decode_program(CodeView code, const Model& model) {
   std::vector<Decoded> program;
   for (uint32_t offset = 0; offset < code.size(); offset += program.back().size) {
-    program.push_back(decode(code, offset));
+    program.push_back(decode(code, offset, model));
   }
   return program;
+}
+
+void WaveSizeGuess::add(const Instruction& in) {
+  const OpcodeInfo& row = info(in);
+  if (!in.model->has_wave32) return;
+  const auto is_odd = [](Operand mask) {
+    return is_sgpr(mask) && mask != Operand::kNull && code(mask) % 2 != 0;
+  };
+  only_wave32_ |= in.form == Form::kDual || is_odd(in.sdst) ||
+                  (row.src[2] == Type::kMask && is_odd(in.src[2])) ||
+                  (row.has(kWritesExec) && row.dst == Type::kB32);
+  wide_masks_ |= in.opcode == Opcode::v_permlane64_b32 || in.opcode == Opcode::v_mbcnt_hi_u32_b32;
+  if (!is_salu(row.encoding)) return;
+  const auto note = [&](Operand operand, Type type) {
+    if (operand == Operand::kExec || operand == Operand::kVcc)
+      (type == Type::kB64 ? wide_masks_ : narrow_masks_) = true;
+  };
+  if (row.has(kWritesExec)) note(Operand::kExec, row.dst);
+  note(in.dst, row.dst);
+  note(in.src[0], row.src[0]);
+  note(in.src[1], row.src[1]);
 }
 
 }  // namespace lockstep::isa::gcn

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "support/bits.h"
 #include "support/error.h"
 
 namespace lockstep::isa::gcn {
@@ -43,7 +44,47 @@ constexpr std::array<uint8_t, 12> kCompressedFormats{35, 36, 37, 38, 39, 40,
 // By Numeric.
 constexpr std::array<uint8_t, 9> kNumFormats{0, 1, 2, 3, 4, 5, kNumFormatFloat, 9, kNumFormatFloat};
 
+// The unified formats of gfx11-rsrc.json. Each row numbers those of one data format in turn.
+struct UnifiedFormats {
+  uint8_t first;
+  uint8_t data;
+  uint16_t numbers;  // A bit for each number format.
+};
+
+constexpr uint16_t kUnorm = 0x1, kNorms = 0x3, kIntegers = 0x30, kFixed = 0x3f, kFloat = 0x80,
+                   kSrgb = 0x200;
+// clang-format off
+constexpr UnifiedFormats kUnifiedFormats[] = {
+    {1, 1, kFixed}, {7, 2, kFixed | kFloat}, {14, 3, kFixed}, {20, 4, kIntegers | kFloat},
+    {23, 5, kFixed | kFloat}, {30, 6, kFloat}, {31, 7, kFloat}, {32, 8, kNorms | kIntegers},
+    {36, 9, kFixed}, {42, 10, kFixed}, {48, 11, kIntegers | kFloat}, {51, 12, kFixed | kFloat},
+    {58, 13, kIntegers | kFloat}, {61, 14, kIntegers | kFloat}, {64, 1, kSrgb}, {65, 3, kSrgb},
+    {66, 10, kSrgb}, {67, kDataFormat5999, kFloat}, {68, 16, kUnorm}, {69, 17, kUnorm},
+    {70, 18, kUnorm}, {71, 19, kUnorm}, {76, 20, kUnorm}, {109, 35, kUnorm | kSrgb},
+    {111, 36, kUnorm | kSrgb}, {113, 37, kUnorm | kSrgb}, {115, 38, kNorms}, {117, 39, kNorms},
+    {119, 40, kNorms}, {121, 41, kUnorm | kSrgb}};
+// clang-format on
+
 }  // namespace
+
+std::optional<uint8_t> unify_format(const FormatCode& format) {
+  for (const auto [first, data, numbers] : kUnifiedFormats) {
+    if (data == format.data && (numbers >> format.number & 1) != 0)
+      return first + std::popcount(numbers & low_bits(format.number));
+  }
+  return std::nullopt;
+}
+
+FormatCode split_format(unsigned unified) {
+  FormatCode format;
+  for (const UnifiedFormats& row : kUnifiedFormats) {
+    unsigned code = row.first;
+    for_each_bit(row.numbers, [&](unsigned number) {
+      if (code++ == unified) format = {row.data, static_cast<uint8_t>(number)};
+    });
+  }
+  return format;
+}
 
 std::optional<FormatCode> encode_format(const Format& format) {
   FormatCode chip{.number = kNumFormats[static_cast<unsigned>(format.numeric)]};
@@ -88,7 +129,8 @@ Format decode_format(unsigned data, unsigned number) {
 }
 
 Format decode_color_format(unsigned data, unsigned number, unsigned swap) {
-  constexpr unsigned kColorSrgb = 6;
+  constexpr unsigned kColorSrgb = 6, kColor5999 = 24;
+  if (data == kColor5999) return kRgb9E5;
   enum Swap : uint8_t { kStandard, kAlternate, kReversed, kAlternateReversed };
   Format format = decode_format(
       data, number == kColorSrgb ? kNumFormats[static_cast<unsigned>(Numeric::kSrgb)] : number);

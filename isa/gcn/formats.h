@@ -18,6 +18,12 @@ inline constexpr uint8_t kLastBufferDataFormat = 14, kNumFormatFloat = 7;
 
 std::optional<FormatCode> encode_format(const Format& format);
 
+// The one number that a chip with unified formats has for the two, if it has the format.
+std::optional<uint8_t> unify_format(const FormatCode& format);
+// The data format is 0 for a number that stands for none here.
+FormatCode split_format(unsigned unified);
+inline constexpr uint8_t kLastUnifiedBufferFormat = 63;
+
 // With its channels in the order of their bits. Throws for a format that is not emulated.
 Format decode_format(unsigned data, unsigned number);
 // From the FORMAT, NUMBER_TYPE and COMP_SWAP of a colour attachment.

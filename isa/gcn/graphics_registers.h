@@ -1,8 +1,9 @@
-// The registers that a draw reads, and the fields of its packets. They are from gfx9.json and
-// pkt3.json in Mesa's src/amd/registers. A register is named by its byte address.
+// The registers that a draw reads, and the fields of its packets. They are from gfx9.json,
+// gfx11.json and pkt3.json in Mesa's src/amd/registers. A register is named by its byte address.
 #pragma once
 
 #include "isa/common/field.h"
+#include "isa/gcn/opcodes.h"
 
 namespace lockstep::isa::gcn {
 
@@ -20,12 +21,15 @@ struct StageRegisters {
   uint32_t user_data_addr = 0;  // Of a merged stage.
 
   constexpr uint32_t rsrc2() const { return rsrc1 + 4; }
-  constexpr Field user_sgpr_msb() const { return {rsrc2(), 28}; }
 };
 
 namespace spi {
 inline constexpr StageRegisters kPs{0xb020, 0xb028, 0xb030}, kVs{0xb120, 0xb128, 0xb130},
     kGs{0xb210, 0xb228, 0xb330, 0xb208}, kHs{0xb410, 0xb428, 0xb430, 0xb408};
+inline constexpr StageRegisters kNgg{0xb320, 0xb228, 0xb230, 0xb220};
+inline constexpr uint32_t kAttributeRingBase = 0x31118;  // In units of 64 KiB.
+inline constexpr Field kPsWave32{0x286d8, 15}, kFp16InterpMode{0x28644, 19},
+    kZFormat{0x28710, 0, 4};
 inline constexpr Field kVsVgprCompCnt{kVs.rsrc1, 24, 2}, kSoBaseEn{kVs.rsrc2(), 8, 4};
 inline constexpr Field kEsVgprCompCnt{kGs.rsrc2(), 16, 2}, kGsLdsSize{kGs.rsrc2(), 19, 8};
 inline constexpr Field kLsVgprCompCnt{kHs.rsrc1, 28, 2}, kHsLdsSize{kHs.rsrc2(), 16, 9};
@@ -52,6 +56,7 @@ inline constexpr Field kPrimitiveIdEn{0x28a84, 0};
 inline constexpr Field kHsEn{0x28b54, 2}, kEsEn{0x28b54, 3, 2}, kGsEn{0x28b54, 5},
     kVsEn{0x28b54, 6, 2};
 inline constexpr uint32_t kEsIsEvaluation = 1;
+inline constexpr Field kGsWave32{0x28b54, 22}, kPassthroughEn{0x28b54, 25};
 
 inline constexpr Field kNumPatches{0x28b58, 0, 8}, kHsNumInputCp{0x28b58, 8, 6},
     kHsNumOutputCp{0x28b58, 14, 6};
@@ -133,11 +138,10 @@ inline constexpr Field kSliceStart{kDepthView, 0, 11}, kSliceMax{kDepthView, 13,
     kZReadOnly{kDepthView, 24}, kStencilReadOnly{kDepthView, 25}, kMipId{kDepthView, 26, 4};
 inline constexpr Field kXMax{0x2801c, 0, 14}, kYMax{0x2801c, 16, 14};
 inline constexpr uint32_t kBoundsMin = 0x28020, kBoundsMax = 0x28024;
-inline constexpr uint32_t kZInfo = 0x28038;
-inline constexpr Field kZFormat{kZInfo, 0, 2}, kNumSamples{kZInfo, 2, 2}, kZSwMode{kZInfo, 4, 5},
-    kMaxMip{kZInfo, 16, 4}, kTileSurfaceEnable{kZInfo, 29};
-inline constexpr Field kStencilFormat{0x2803c, 0}, kStencilSwMode{0x2803c, 4, 5};
-inline constexpr uint32_t kZReadBase = 0x28040, kStencilReadBase = 0x28048;
+// Of DB_Z_INFO, and of DB_STENCIL_INFO behind it. `Moved` has their place.
+inline constexpr Field kZFormat{0, 0, 2}, kNumSamples{0, 2, 2}, kZSwMode{0, 4, 5},
+    kMaxMip{0, 16, 4}, kTileSurfaceEnable{0, 29};
+inline constexpr Field kStencilFormat{4, 0}, kStencilSwMode{4, 4, 5};
 
 inline constexpr uint32_t kDepthControl = 0x28800;
 inline constexpr Field kStencilEnable{kDepthControl, 0}, kZEnable{kDepthControl, 1},
@@ -188,23 +192,49 @@ inline constexpr BlendFields kColorBlend{
 inline constexpr BlendFields kAlphaBlend{
     {kBlendControl, 16, 5}, {kBlendControl, 21, 3}, {kBlendControl, 24, 5}};
 inline constexpr Field kSeparateAlpha{kBlendControl, 29}, kBlendEnable{kBlendControl, 30};
-inline constexpr Field kEpitch{0x287a0, 0, 16};
-
-// Of target 0. The next target's are `kTargetStride` on.
+// Of target 0. The next target's are `kTargetStride` on up to `kEndOfTargets`, and beyond that
+// one register on.
 inline constexpr uint32_t kTargetStride = 0x3c;
-inline constexpr uint32_t kBase = 0x28c60;
-inline constexpr Field kMip0Height{0x28c68, 0, 14}, kMip0Width{0x28c68, 14, 14},
-    kMaxMip{0x28c68, 28, 4};
-inline constexpr Field kSliceStart{0x28c6c, 0, 11}, kSliceMax{0x28c6c, 13, 11},
-    kMipLevel{0x28c6c, 24, 4};
-inline constexpr uint32_t kInfo = 0x28c70;
-inline constexpr Field kFormat{kInfo, 2, 5}, kNumberType{kInfo, 8, 3}, kCompSwap{kInfo, 11, 2},
-    kCompression{kInfo, 14}, kDccEnable{kInfo, 28};
-inline constexpr uint32_t kAttrib = 0x28c74;
-inline constexpr Field kNumFragments{kAttrib, 15, 2}, kSwMode{kAttrib, 18, 5},
-    kResourceType{kAttrib, 28, 2};
+inline constexpr uint32_t kBase = 0x28c60, kEndOfTargets = kBase + kTargetStride;
+inline constexpr Field kNumberType{0x28c70, 8, 3}, kCompSwap{0x28c70, 11, 2};
+inline constexpr Field kMip0Height{0, 0, 14}, kMip0Width{0, 14, 14},
+    kMaxMip{0, 28, 4};  // Of ATTRIB2.
 inline constexpr uint32_t kResource3D = 2;
 }  // namespace cb
+
+// What each generation has in another place. A field that it lacks has no bits.
+struct Moved {
+  uint8_t user_sgpr_msb;  // In RSRC2.
+  uint32_t z_info, z_base, z_base_high, stencil_base, stencil_base_high;
+  // Of colour target 0.
+  uint32_t base_high, attrib2;
+  Field slice_start, slice_max, mip_level, format, num_fragments, sw_mode, resource_type;
+  Field fmask, dcc, pitch;
+  std::array<uint8_t, 19> blend_factors;  // In Vulkan's order.
+};
+
+// clang-format off
+inline constexpr std::array<Moved, kGenerationCount> kMoved{{
+    {.user_sgpr_msb = 28,
+     .z_info = 0x28038, .z_base = 0x28040, .z_base_high = 0x28044,
+     .stencil_base = 0x28048, .stencil_base_high = 0x2804c,
+     .base_high = 0x28c64, .attrib2 = 0x28c68,
+     .slice_start = {0x28c6c, 0, 11}, .slice_max = {0x28c6c, 13, 11}, .mip_level = {0x28c6c, 24, 4},
+     .format = {0x28c70, 2, 5}, .num_fragments = {0x28c74, 15, 2}, .sw_mode = {0x28c74, 18, 5},
+     .resource_type = {0x28c74, 28, 2}, .fmask = {0x28c70, 14}, .dcc = {0x28c70, 28},
+     .pitch = {0x287a0, 0, 16},
+     .blend_factors = {0, 1, 2, 3, 8, 9, 4, 5, 6, 7, 13, 14, 19, 20, 10, 15, 16, 17, 18}},
+    {.user_sgpr_msb = 27,
+     .z_info = 0x28040, .z_base = 0x28048, .z_base_high = 0x28068,
+     .stencil_base = 0x2804c, .stencil_base_high = 0x2806c,
+     .base_high = 0x28e40, .attrib2 = 0x28ec0,
+     .slice_start = {0x28c6c, 0, 13}, .slice_max = {0x28c6c, 13, 13}, .mip_level = {0x28c6c, 26, 4},
+     .format = {0x28c70, 0, 5}, .num_fragments = {0x28c74, 0, 2}, .sw_mode = {0x28ee0, 14, 5},
+     .resource_type = {0x28ee0, 24, 2}, .fmask = {0, 0, 0}, .dcc = {0x28c78, 22},
+     .pitch = {0, 0, 0},
+     .blend_factors = {0, 1, 2, 3, 8, 9, 4, 5, 6, 7, 11, 12, 17, 18, 10, 13, 14, 15, 16}},
+}};
+// clang-format on
 
 }  // namespace regs
 
@@ -236,14 +266,15 @@ enum Operation : uint8_t { kClear, kBool64 = 3, kBool32 };
 inline constexpr Field kPredicated{0, 0};     // Of a header.
 inline constexpr Field kExecCount{3, 0, 14};  // Of COND_EXEC.
 
-namespace load_context_reg {
+namespace load_register {
 inline constexpr Field kFirst{2, 0, 16}, kCount{3, 0, 14};
 inline constexpr Field kIndirectModes{0, 0, 2}, kHasOffsets{2, 31};
-}  // namespace load_context_reg
+}  // namespace load_register
 
 inline constexpr Field kUseOpaque{1, 6};  // Of DRAW_INDEX_AUTO.
 inline constexpr Field kEventType{0, 0, 6};
-inline constexpr uint32_t kZpassDone = 21, kStreamoutFlush = 31;
+inline constexpr uint32_t kZpassDone = 21, kStreamoutFlush = 31, kPixelPipeStatControl = 56,
+                          kPixelPipeStatDump = 57;
 
 }  // namespace pm4
 }  // namespace lockstep::isa::gcn

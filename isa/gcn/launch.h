@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "isa/common/primitives.h"
-#include "isa/common/target.h"
+#include "isa/gcn/model.h"
 
 namespace lockstep::isa::gcn {
 
@@ -17,9 +17,7 @@ inline constexpr unsigned kVgprGranule = 4;
 inline constexpr unsigned kSgprGranule = 16;
 inline constexpr unsigned kLdsGranule = 512;
 inline constexpr unsigned kLdsBytes = 64 * 1024;
-inline constexpr unsigned kScratchGranule = 1024;  // Of a wave's scratch.
-inline constexpr unsigned kSimdsPerCu = 4;
-inline constexpr unsigned kMaxWavesPerSimd = 10;
+inline constexpr unsigned kSimdsPerCu = 4;  // Or in gfx11's pair of compute units.
 inline constexpr unsigned kMaxWorkgroupSize = 1024;
 inline constexpr unsigned kMaxComputeUserSgprs = 16;
 inline constexpr unsigned kMaxGraphicsUserSgprs = 32;
@@ -48,7 +46,8 @@ struct FloatMode {
 
 // The fields of PGM_RSRC1, PGM_RSRC2 and TMPRING_SIZE that every stage has.
 struct ProgramState {
-  static ProgramState from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size);
+  static ProgramState from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
+                                     const Model& model = kVega);
   bool operator==(const ProgramState&) const = default;
 
   uint16_t vgprs = kVgprGranule;
@@ -57,20 +56,24 @@ struct ProgramState {
   bool dx10_clamp = true;
   bool ieee_mode = false;
   uint8_t user_sgprs = 0;
-  // The last system SGPR is then the wave's offset in the scratch ring. The shader adds it to the
-  // ring's address and writes FLAT_SCRATCH before its first scratch_* instruction.
+  // Unless the chip sets scratch up, the last system SGPR is then the wave's offset in the ring.
+  // The
+  // shader adds it to the ring's address and writes FLAT_SCRATCH before its first scratch_*.
   bool scratch_en = false;
   uint32_t scratch_wave_bytes = 0;  // WAVESIZE.
+  const Model* model = &kVega;      // With the size of wave that the stage's W32_EN bit gives.
 };
 
 // System SGPRs: the enabled workgroup ids, the size word, the scratch offset.
-// VGPRs: the local id, from v0.
+// VGPRs: the local id, from v0; or if it is packed, ten bits for each axis in v0.
 struct ComputeState {
   // The size word starts with how many waves the workgroup has. These say which this is.
   static constexpr unsigned kWaveIdShift = 6, kFirstWaveShift = 31;
+  static constexpr unsigned kPackedWaveIdShift = 20, kLocalIdBits = 10;  // With packed ids.
 
   static ComputeState from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32_t tmpring_size,
-                                     std::array<uint16_t, 3> num_thread);
+                                     std::array<uint16_t, 3> num_thread,
+                                     const Model& model = kVega);
   bool operator==(const ComputeState&) const = default;
 
   ProgramState program;
@@ -126,6 +129,16 @@ inline constexpr unsigned kStreamShift = 8;
 
 }  // namespace gs_message
 
+// With NGG a vertex shader runs on the GS stage, and has its SGPRs: s2 the group's numbers of
+// vertices and primitives, s3 the wave's, s5 the group's place in the attribute ring. The shader
+// sets EXEC. It exports v0 as its lane's primitive, which is all that passthrough mode asks of it.
+namespace ngg {
+inline constexpr unsigned kWaveInfoSgpr = 3, kRingOffsetSgpr = 5;
+inline constexpr unsigned kPrimitiveVgpr = 0, kVertexVgpr = 5, kInstanceVgpr = 8;
+inline constexpr unsigned kRingOffsetBits = 15, kRingOffsetShift = 9;
+inline constexpr unsigned kParameterBytes = 16;
+}  // namespace ngg
+
 // The VS stage, unless it is `merged`. VGT_SHADER_STAGES_EN says what its `source` is.
 //
 // System SGPRs: if it streams out, the configuration, the write index and each buffer's offset in
@@ -157,6 +170,7 @@ struct VertexState {
   uint8_t streamout_buffers = 0;  // SO_BASEn_EN, one bit each.
   bool primitive_id_en = false;   // VGT_PRIMITIVEID_EN: primitives then share no vertices.
   std::optional<MergedState> merged;
+  GpuAddress attribute_ring{};  // SPI_ATTRIBUTE_RING_BASE
 };
 
 // Bits of SPI_PS_INPUT_ENA, in the order in which their VGPRs are packed.
@@ -196,7 +210,7 @@ struct PsAttribute {
   bool pt_sprite_tex = false;
 };
 
-// SPI_SHADER_COL_FORMAT. The 16-bit ones are exported with `compr`.
+// SPI_SHADER_COL_FORMAT. The 16-bit ones are exported in pairs, with `compr` if the chip has it.
 enum class ExportFormat : uint8_t {
   kZero,
   k32R,
@@ -233,6 +247,7 @@ struct FragmentState {
   bool z_export_enable = false;
   bool stencil_export_enable = false;
   bool mask_export_enable = false;
+  bool packs_depth_export = false;  // SPI_SHADER_Z_FORMAT has 16 bits for a channel.
   bool kill_enable = false;
   bool depth_before_shader = false;
   bool per_sample = false;  // PS_ITER_SAMPLES covers every sample.
@@ -250,9 +265,9 @@ struct Demand {
 };
 
 // Zero if not even one workgroup fits a compute unit.
-unsigned waves_per_simd(const Demand& demand);
+unsigned waves_per_simd(const Demand& demand, const Model& model = kVega);
 
 // The largest allocation that still gives this many waves.
-unsigned max_vgprs(unsigned waves);
+unsigned max_vgprs(unsigned waves, const Model& model = kVega);
 
 }  // namespace lockstep::isa::gcn

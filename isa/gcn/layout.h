@@ -1,66 +1,42 @@
 // Where each encoding keeps its fields. One description serves both directions: `Io` is the
 // encoder, which copies each field out of the instruction, or the decoder, which copies it in.
-// Bits are numbered through both dwords.
+// Bits are numbered through all dwords.
 #pragma once
 
 #include <array>
 
-#include "isa/gcn/instruction.h"
+#include "isa/gcn/places.h"
 
 namespace lockstep::isa::gcn::layout {
 
-// How to recognize an encoding from the first dword, and where its opcode is.
-struct Header {
-  uint32_t mask;
-  uint32_t value;
-  uint8_t opcode_first;
-  uint8_t opcode_count;
-  uint8_t bytes;
-};
-
-// In the order of `Encoding`.
-inline constexpr std::array<Header, 20> kHeaders{{
-    {0xc0000000, 0x80000000, 23, 7, 4},   // SOP2
-    {0xff800000, 0xbe800000, 8, 8, 4},    // SOP1
-    {0xff800000, 0xbf000000, 16, 7, 4},   // SOPC
-    {0xf0000000, 0xb0000000, 23, 5, 4},   // SOPK
-    {0xff800000, 0xbf800000, 16, 7, 4},   // SOPP
-    {0xfc000000, 0xc0000000, 18, 8, 8},   // SMEM
-    {0x80000000, 0x00000000, 25, 6, 4},   // VOP2
-    {0xfe000000, 0x7e000000, 9, 8, 4},    // VOP1
-    {0xfe000000, 0x7c000000, 17, 8, 4},   // VOPC
-    {0xfc000000, 0xd4000000, 16, 2, 4},   // VINTRP
-    {0xfc000000, 0xd0000000, 16, 10, 8},  // VOP3
-    {0xff800000, 0xd3800000, 16, 7, 8},   // VOP3P
-    {0xfc000000, 0xd8000000, 17, 8, 8},   // DS
-    {0xfc000000, 0xe0000000, 18, 7, 8},   // MUBUF
-    {0xfc000000, 0xe8000000, 15, 4, 8},   // MTBUF
-    {0xfc000000, 0xf0000000, 18, 7, 8},   // MIMG
-    {0xfc00c000, 0xdc000000, 18, 7, 8},   // FLAT
-    {0xfc00c000, 0xdc008000, 18, 7, 8},   // GLOBAL
-    {0xfc00c000, 0xdc004000, 18, 7, 8},   // SCRATCH
-    {0xfc000000, 0xc4000000, 0, 0, 8},    // EXP
-}};
-
-constexpr const Header& header(Encoding encoding) {
-  return kHeaders[static_cast<unsigned>(encoding)];
-}
-
-// What is added to a short encoding's opcode in the VOP3 form.
-constexpr unsigned vop3_base(Encoding encoding) {
-  switch (encoding) {
-    case Encoding::kVop2: return 0x100;
-    case Encoding::kVop1: return 0x140;
-    case Encoding::kVintrp: return 0x270;
-    default: return 0;
-  }
-}
-
-// In the first source field, these announce a second dword.
-inline constexpr unsigned kSdwaMarker = 249, kDppMarker = 250;
-inline constexpr unsigned kNoScalarAddress = 0x7f;
+// In the first source field, these announce a further dword. One more than that of dpp8 is the same
+// with fetch_inactive.
+inline constexpr unsigned kSdwaMarker = 249, kDppMarker = 250, kDpp8Marker = 233;
 // Mesa's value for a VGPR field that the instruction has, and does not read.
 inline constexpr unsigned kUnreadVgpr = 0x80;
+
+template <class Io, class I>
+void flags(Io& io, I& in, const Bits& bits) {
+  for (const auto& [bit, flag] : {std::pair(bits.glc, kGlc),
+                                  {bits.slc, kSlc},
+                                  {bits.dlc, kDlc},
+                                  {bits.lds, kLds},
+                                  {bits.gds, kGds},
+                                  {bits.tfe, kTfe},
+                                  {bits.offen, kOffen},
+                                  {bits.idxen, kIdxen},
+                                  {bits.unorm, kUnorm},
+                                  {bits.da, kDa},
+                                  {bits.a16, kA16},
+                                  {bits.lwe, kLwe},
+                                  {bits.d16, kD16},
+                                  {bits.done, kDone},
+                                  {bits.compr, kCompr},
+                                  {bits.vm, kValidMask},
+                                  {bits.row_en, kRowEn}}) {
+    if (bit != kNoBit) io.flag(bit, in.flags, flag);
+  }
+}
 
 template <class Io, class I>
 void salu(Io& io, I& in, const OpcodeInfo& row) {
@@ -68,6 +44,7 @@ void salu(Io& io, I& in, const OpcodeInfo& row) {
   if (is_operand(row.src[0])) io.operand(0, 8, in.src[0]);
   if (is_operand(row.src[1])) io.operand(8, 8, in.src[1]);
   if (row.src[1] == Type::kGprIdx) io.field(8, 8, in.imm);
+  if (row.src[0] == Type::kMessage) io.field(0, 8, in.imm);
 }
 
 template <class Io, class I>
@@ -93,27 +70,47 @@ void smem(Io& io, I& in, const OpcodeInfo& row) {
   } else if (row.src[kData] == Type::kCount) {
     io.field(6, 7, in.select);
   }
-  if (row.has(kLoad | kStore | kAtomic)) io.flag(16, in.flags, kGlc);
+  if (row.has(kLoad | kStore | kAtomic)) flags(io, in, places(*in.model).smem);
   if (row.src[kBase] == Type::kNone) return;
   io.aligned_sgpr(0, 6, 2, in.src[kBase]);
+  if (!places(*in.model).has_offset_modes) {
+    io.signed_field(32, 21, in.imm);
+    return io.optional_operand(57, 7, Operand::kNull, in.src[kExtra]);
+  }
   const bool immediate = io.choice(17, in.src[kExtra] == Operand::kOff || in.imm != 0);
   const bool both = io.choice(14, in.src[kExtra] != Operand::kOff && in.imm != 0);
   if (immediate) io.signed_field(32, 21, in.imm);
   if (both || !immediate) io.operand(both ? 57 : 32, 7, in.src[kExtra]);
 }
 
+// In a short form, the top bit of a 16-bit operand's VGPR may choose its half. `bit` is the
+// operand's in op_sel.
+template <class Io, class I, class O>
+void short_vgpr(Io& io, I& in, unsigned first, O& operand, Type type, unsigned bit) {
+  if (!is_16bit(type) || !in.model->has_half_registers || in.form == Form::kVop3Dpp)
+    return io.vgpr(first, operand);
+  io.vgpr(first, operand, 7);
+  io.flag(first + 7, in.op_sel, 1 << bit);
+}
+
+// The marker takes the first source's field, and the dword is at bit `at`.
 template <class Io, class I>
-void dpp(Io& io, I& in, const OpcodeInfo& row) {
-  io.fixed(0, 9, kDppMarker);
-  io.vgpr(32, in.src[0]);
-  io.field(40, 9, in.dpp.control);
-  io.field(51, 1, in.dpp.bound_ctrl);
-  for (unsigned slot = 0; slot < 2 && is_operand(row.src[slot]); ++slot) {
-    io.flag(52 + 2 * slot, in.neg, 1 << slot);
-    io.flag(53 + 2 * slot, in.abs, 1 << slot);
+void dpp(Io& io, I& in, const OpcodeInfo& row, unsigned marker, unsigned at) {
+  short_vgpr(io, in, at, in.src[0], row.src[0], 0);
+  if (in.dpp.control == Dpp::kEight) {
+    io.fixed(marker, 9, kDpp8Marker + in.dpp.fetch_inactive);
+    return io.field(at + 8, 24, in.dpp.lanes);
   }
-  io.field(56, 4, in.dpp.bank_mask);
-  io.field(60, 4, in.dpp.row_mask);
+  io.fixed(marker, 9, kDppMarker);
+  io.field(at + 8, 9, in.dpp.control);
+  if (!in.model->has_wave_dpp) io.field(at + 18, 1, in.dpp.fetch_inactive);
+  io.field(at + 19, 1, in.dpp.bound_ctrl);
+  for (unsigned slot = 0; slot < 2 && is_operand(row.src[slot]); ++slot) {
+    io.flag(at + 20 + 2 * slot, in.neg, 1 << slot);
+    io.flag(at + 21 + 2 * slot, in.abs, 1 << slot);
+  }
+  io.field(at + 24, 4, in.dpp.bank_mask);
+  io.field(at + 28, 4, in.dpp.row_mask);
 }
 
 template <class Io, class I>
@@ -151,15 +148,40 @@ void vector_dst(Io& io, I& in, const OpcodeInfo& row, unsigned first) {
   }
 }
 
+// Which source a short form's second field holds: a literal may come before it.
+inline unsigned second_source(const OpcodeInfo& row) {
+  return row.src[1] == Type::kK16 || row.src[1] == Type::kK32 ? 2 : 1;
+}
+
 // VOP1, VOP2 and VOPC.
 template <class Io, class I>
 void short_valu(Io& io, I& in, const OpcodeInfo& row) {
-  vector_dst(io, in, row, 17);
+  if (is_16bit(row.dst)) {
+    short_vgpr(io, in, 17, in.dst, row.dst, 3);
+  } else {
+    vector_dst(io, in, row, 17);
+  }
   if (in.form == Form::kSdwa) return sdwa(io, in, row);
-  const bool literal_second = row.src[1] == Type::kK16 || row.src[1] == Type::kK32;
-  if (row.src[1] != Type::kNone) io.vgpr(9, in.src[literal_second ? 2 : 1]);
-  if (in.form == Form::kDpp) return dpp(io, in, row);
-  if (row.src[0] != Type::kNone) io.operand(0, 9, in.src[0]);
+  const unsigned second = second_source(row);
+  if (row.src[1] != Type::kNone) short_vgpr(io, in, 9, in.src[second], row.src[second], second);
+  if (in.form == Form::kDpp) return dpp(io, in, row, 0, 32);
+  if (row.src[0] == Type::kNone) return;
+  if (io.choice(8, is_vgpr(in.src[0]))) return short_vgpr(io, in, 0, in.src[0], row.src[0], 0);
+  io.operand(0, 8, in.src[0]);
+}
+
+// The second destination lacks its lowest bit, which is the opposite of the first's.
+template <class Io, class I>
+void dual(Io& io, I& in) {
+  const auto sources = [&](unsigned first, auto& operation) {
+    const OpcodeInfo& row = info(operation.opcode);
+    io.operand(first, 9, operation.src[0]);
+    if (row.src[1] != Type::kNone) io.vgpr(first + 9, operation.src[second_source(row)]);
+  };
+  sources(0, in);
+  sources(32, in.second);
+  io.vgpr(56, in.dst);
+  io.vgpr_with_parity(49, ~vgpr_index(in.dst) & 1, in.second.dst);
 }
 
 template <class Io, class I>
@@ -193,7 +215,8 @@ void vop3_interpolation(Io& io, I& in, const OpcodeInfo& row) {
 
 template <class Io, class I>
 void long_sources(Io& io, I& in, const OpcodeInfo& row) {
-  for (unsigned slot = 0; slot < 3 && row.src[slot] != Type::kNone; ++slot) {
+  if (in.is_dpp()) dpp(io, in, row, 32, 64);
+  for (unsigned slot = in.is_dpp() ? 1 : 0; slot < 3 && row.src[slot] != Type::kNone; ++slot) {
     io.operand(32 + 9 * slot, 9, in.src[slot]);
   }
   io.field(61, 3, in.neg);
@@ -209,6 +232,7 @@ void vop3(Io& io, I& in, const OpcodeInfo& row) {
     return long_sources(io, in, row);
   }
   if (row.has(kMaskOut)) io.operand(0, 8, in.sdst);
+  if (row.has(kWritesExec) && !row.has(kMaskOut)) io.fixed(0, 8, code(Operand::kExec));
   io.field(11, 4, in.op_sel);
   if (row.src[1] == Type::kAttr) return vop3_interpolation(io, in, row);
   io.field(8, 3, in.abs);
@@ -228,9 +252,25 @@ void vop3p(Io& io, I& in, const OpcodeInfo& row) {
 }
 
 template <class Io, class I>
+void vinterp(Io& io, I& in, const OpcodeInfo& row) {
+  io.vgpr(0, in.dst);
+  io.field(8, 3, in.wait);
+  if (row.has(kHasOpSel)) io.field(11, 4, in.op_sel);
+  io.flag(15, in.flags, kClamp);
+  long_sources(io, in, row);
+}
+
+template <class Io, class I>
+void ldsdir(Io& io, I& in, const OpcodeInfo& row) {
+  io.vgpr(0, in.dst);
+  if (row.src[1] == Type::kAttr) io.field(8, 8, in.imm);
+  io.field(16, 4, in.wait);
+}
+
+template <class Io, class I>
 void ds(Io& io, I& in, const OpcodeInfo& row) {
   io.field(0, 16, in.imm);
-  io.flag(16, in.flags, kGds);
+  flags(io, in, places(*in.model).ds);
   for (unsigned slot = 0; slot < 3; ++slot) {
     if (row.src[slot] != Type::kNone) io.vgpr(32 + 8 * slot, in.src[slot]);
   }
@@ -261,20 +301,12 @@ template <class Io, class I>
 void buffer(Io& io, I& in, const OpcodeInfo& row) {
   if (row.src[kBase] == Type::kNone) return;
   io.field(0, 12, in.imm);
-  io.flag(14, in.flags, kGlc);
-  if (row.encoding == Encoding::kMtbuf) {
-    io.field(19, 7, in.select);
-    io.flag(54, in.flags, kSlc);
-  } else {
-    io.flag(16, in.flags, kLds);
-    io.flag(17, in.flags, kSlc);
-    io.flag(55, in.flags, kTfe);
-  }
-  if (row.src[kAddress] != Type::kNone) {
-    io.flag(12, in.flags, kOffen);
-    io.flag(13, in.flags, kIdxen);
-    vgpr_if_read(io, in, 32, kAddress);
-  }
+  const bool typed = row.encoding == Encoding::kMtbuf;
+  Bits bits = typed ? places(*in.model).mtbuf : places(*in.model).mubuf;
+  if (row.src[kAddress] == Type::kNone) bits.offen = bits.idxen = kNoBit;
+  flags(io, in, bits);
+  if (typed) io.field(19, 7, in.select);
+  if (row.src[kAddress] != Type::kNone) vgpr_if_read(io, in, 32, kAddress);
   data_and_descriptor(io, in, row);
   io.operand(56, 8, in.src[kExtra]);
 }
@@ -282,31 +314,36 @@ void buffer(Io& io, I& in, const OpcodeInfo& row) {
 template <class Io, class I>
 void image(Io& io, I& in, const OpcodeInfo& row) {
   io.field(8, 4, in.select);
-  io.flag(12, in.flags, kUnorm);
-  io.flag(13, in.flags, kGlc);
-  io.flag(14, in.flags, kDa);
-  io.flag(15, in.flags, kA16);
-  io.flag(16, in.flags, kTfe);
-  io.flag(17, in.flags, kLwe);
-  io.flag(25, in.flags, kSlc);
-  io.flag(63, in.flags, kD16);
+  flags(io, in, places(*in.model).mimg);
   io.vgpr(32, in.src[kAddress]);
   data_and_descriptor(io, in, row);
-  if (row.has(kSampler)) io.aligned_sgpr(53, 5, 4, in.src[kExtra]);
+  if (row.has(kSampler)) io.aligned_sgpr(places(*in.model).sampler, 5, 4, in.src[kExtra]);
+  if (!in.model->has_image_dim) return;
+  io.field_from(2, 3, ImageType::k1D, in.dim);
+  io.flag(0, in.flags, kScattered);
+  const unsigned listed = in.has(kScattered) ? std::min(image_address_dwords(in) - 1, 4U) : 0;
+  for (unsigned n = 0; n < listed; ++n) io.vgpr(64 + 8 * n, in.addresses[n]);
 }
 
 template <class Io, class I>
 void flat(Io& io, I& in, const OpcodeInfo& row) {
-  io.flag(16, in.flags, kGlc);
-  io.flag(17, in.flags, kSlc);
+  const Places& own = places(*in.model);
+  Bits bits = own.flat;
   if (row.encoding == Encoding::kFlat) {
+    bits.lds = kNoBit;
     io.field(0, 13, in.imm);
+    if (own.no_scalar_address == Operand::kNull) io.fixed(48, 7, code(Operand::kM0));
   } else {
     io.signed_field(0, 13, in.imm);
-    io.flag(13, in.flags, kLds);
-    io.optional_operand(48, 7, kNoScalarAddress, in.src[kBase]);
+    io.optional_operand(48, 7, own.no_scalar_address, in.src[kBase]);
   }
-  vgpr_if_read(io, in, 32, kAddress);
+  flags(io, in, bits);
+  const bool says_if_read = row.encoding == Encoding::kScratch && in.model->sets_up_scratch;
+  if (says_if_read && io.choice(55, in.src[kAddress] != Operand::kOff)) {
+    io.vgpr(32, in.src[kAddress]);
+  } else {
+    vgpr_if_read(io, in, 32, kAddress);
+  }
   if (row.src[kData] != Type::kNone) io.vgpr(40, in.src[kData]);
   if (dst_dwords(in) != 0) io.vgpr(56, in.dst);
 }
@@ -315,9 +352,7 @@ template <class Io, class I>
 void exp(Io& io, I& in) {
   io.field(0, 4, in.select);
   io.field(4, 6, in.imm);
-  io.flag(10, in.flags, kCompr);
-  io.flag(11, in.flags, kDone);
-  io.flag(12, in.flags, kValidMask);
+  flags(io, in, places(*in.model).exp);
   for (unsigned slot = 0; slot < 4; ++slot) vgpr_if_read(io, in, 32 + 8 * slot, slot);
 }
 
@@ -338,6 +373,9 @@ void fields(Io& io, I& in) {
     case Encoding::kVintrp: return vintrp(io, in, row);
     case Encoding::kVop3: return vop3(io, in, row);
     case Encoding::kVop3p: return vop3p(io, in, row);
+    case Encoding::kVinterp: return vinterp(io, in, row);
+    case Encoding::kLdsdir: return ldsdir(io, in, row);
+    case Encoding::kVopd: return dual(io, in);
     case Encoding::kDs: return ds(io, in, row);
     case Encoding::kMubuf:
     case Encoding::kMtbuf: return buffer(io, in, row);

@@ -1,4 +1,4 @@
-// The gfx900 instruction set: one row for each opcode, from opcodes.def.
+// The family's instruction set: one row for each opcode, from opcodes.def.
 #pragma once
 
 #include <array>
@@ -16,6 +16,10 @@ enum class Opcode : uint16_t {
 };
 inline constexpr unsigned kOpcodeCount = static_cast<unsigned>(Opcode::kCount);
 
+// Which numbering of opcodes, and which layout of encodings, descriptors and registers a chip has.
+enum Generation : uint8_t { kGfx9, kGfx11 };
+inline constexpr unsigned kGenerationCount = 2;
+
 // The hardware's microcode formats. VOP1, VOP2, VOPC and VINTRP opcodes have other forms too.
 enum class Encoding : uint8_t {
   kSop2,
@@ -30,6 +34,7 @@ enum class Encoding : uint8_t {
   kVintrp,
   kVop3,
   kVop3p,
+  kVinterp,
   kDs,
   kMubuf,
   kMtbuf,
@@ -38,7 +43,10 @@ enum class Encoding : uint8_t {
   kGlobal,
   kScratch,
   kExp,
+  kLdsdir,
+  kVopd,  // No opcode's own: it holds two of VOP1 and VOP2.
 };
+inline constexpr unsigned kEncodingCount = static_cast<unsigned>(Encoding::kVopd) + 1;
 
 // What an operand holds. It decides the size, the meaning of constants and the modifiers allowed.
 enum class Type : uint8_t {
@@ -55,7 +63,7 @@ enum class Type : uint8_t {
   kF64,
   kPb16,  // Two 16-bit integers.
   kPf16,  // Two halves.
-  kMask,  // A lane mask in an SGPR pair; VCC in the 32-bit encodings.
+  kMask,  // A lane mask, in an SGPR pair or in wave32 one SGPR; VCC in the 32-bit encodings.
   kK16,   // The literal of v_madmk and v_madak.
   kK32,
   // The rest are not operands, but ways to read `Instruction::imm`.
@@ -64,6 +72,8 @@ enum class Type : uint8_t {
   kHex,
   kLabel,
   kWait,
+  kDependencies,
+  kDelay,
   kMessage,
   kHwReg,
   kGprIdx,
@@ -111,31 +121,6 @@ enum class Unit : uint8_t {
   kExport,
 };
 
-// Cycles for which one wave's instruction holds its unit, as Mesa estimates (aco_statistics.cpp).
-constexpr unsigned issue_cycles(Unit unit) {
-  switch (unit) {
-    case Unit::kValu64: return 8;
-    case Unit::kQuarter:
-    case Unit::kTrans:
-    case Unit::kDoubleCvt:
-    case Unit::kExport: return 16;
-    case Unit::kDoubleAdd: return 32;
-    case Unit::kDouble: return 64;
-    default: return 4;
-  }
-}
-
-// Further cycles until the result of a memory instruction or an export has arrived.
-constexpr unsigned completion_cycles(Unit unit) {
-  switch (unit) {
-    case Unit::kVmem: return 320;
-    case Unit::kSmem: return 30;
-    case Unit::kLds: return 20;
-    case Unit::kExport: return 16;
-    default: return 0;
-  }
-}
-
 enum Trait : uint32_t {
   kWritesScc = 1 << 0,
   kReadsScc = 1 << 1,
@@ -158,28 +143,50 @@ enum Trait : uint32_t {
   kGather = 1 << 18,
 };
 
+inline constexpr uint16_t kNoCode = 0xffff;
+
 struct OpcodeInfo {
   constexpr bool has(uint32_t any) const { return (traits & any) != 0; }
 
-  std::string_view name;
+  std::string_view name;  // The same on every chip.
+  std::string_view mnemonic;
   Encoding encoding;
-  uint16_t code;
+  uint16_t code;  // Or kNoCode, on a chip that lacks it.
   Type dst;
   std::array<Type, 3> src;
   Unit unit;
   uint32_t traits;
 };
 
-extern const std::array<OpcodeInfo, kOpcodeCount> kOpcodes;
+using OpcodeTable = std::array<OpcodeInfo, kOpcodeCount>;
+extern const std::array<OpcodeTable, kGenerationCount> kOpcodes;
 
-inline const OpcodeInfo& info(Opcode opcode) { return kOpcodes[static_cast<unsigned>(opcode)]; }
+// For what all chips agree on. Ask a model for the encoding, the code and the traits.
+inline const OpcodeInfo& info(Opcode opcode) {
+  return kOpcodes[kGfx9][static_cast<unsigned>(opcode)];
+}
 
-std::optional<Opcode> find_opcode(Encoding encoding, unsigned code);
-std::optional<Opcode> find_opcode(std::string_view name);
+std::optional<Opcode> find_opcode(Encoding encoding, unsigned code, Generation generation = kGfx9);
+// By its mnemonic, or else by its name.
+std::optional<Opcode> find_opcode(std::string_view name, Generation generation = kGfx9);
+
+// These run on a unit of their own, beside the rest of the vector ALU.
+inline bool is_transcendental(Opcode opcode) {
+  return info(opcode).unit == Unit::kTrans || opcode == Opcode::v_rcp_f64 ||
+         opcode == Opcode::v_rsq_f64 || opcode == Opcode::v_sqrt_f64;
+}
+// Their op_sel is not for halves: bit 0 reads lanes outside EXEC, and bit 1 takes zero for them.
+constexpr bool permutes_rows(Opcode opcode) {
+  return opcode == Opcode::v_permlane16_b32 || opcode == Opcode::v_permlanex16_b32;
+}
+// Each source is a half or a float, as op_sel_hi says.
+constexpr bool is_mixed(const OpcodeInfo& row) {
+  return row.encoding == Encoding::kVop3p && row.src[0] == Type::kF16;
+}
 
 constexpr bool is_salu(Encoding encoding) { return encoding <= Encoding::kSopp; }
 constexpr bool is_valu(Encoding encoding) {
-  return encoding >= Encoding::kVop2 && encoding <= Encoding::kVop3p;
+  return encoding >= Encoding::kVop2 && encoding <= Encoding::kVinterp;
 }
 constexpr bool is_vmem(Encoding encoding) {
   return encoding >= Encoding::kMubuf && encoding <= Encoding::kScratch;

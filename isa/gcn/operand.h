@@ -1,4 +1,4 @@
-// Registers and constants, numbered as the hardware's 9-bit source field numbers them.
+// Registers and constants, numbered as gfx9's 9-bit source field numbers them.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +8,12 @@
 
 namespace lockstep::isa::gcn {
 
-inline constexpr unsigned kWaveSize = 64;
-inline constexpr unsigned kSgprCount = 102;
+inline constexpr unsigned kWaveSize = 64;  // Unless the model has a smaller one.
 inline constexpr unsigned kVgprCount = 256;
 
 // An operand of several dwords is named by its first register.
 enum class Operand : uint16_t {
-  kFlatScratch = 102,
+  kFlatScratch = 102,  // This and the next are plain SGPRs on a chip that has so many.
   kXnackMask = 104,
   kVcc = 106,
   kTtmp0 = 108,

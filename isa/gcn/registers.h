@@ -1,5 +1,5 @@
 // The compute registers that a command stream sets, and the fields of its packets. They are from
-// gfx9.json and pkt3.json in Mesa's src/amd/registers.
+// gfx9.json, gfx11.json and pkt3.json in Mesa's src/amd/registers.
 #pragma once
 
 #include "isa/common/field.h"
@@ -17,19 +17,24 @@ enum Register : uint32_t {
   kNumThreadX = 0xb81c,
   kPgmLo = 0xb830,
   kPgmHi = 0xb834,
+  kScratchBaseLo = 0xb840,
   kPgmRsrc1 = 0xb848,
   kPgmRsrc2 = 0xb84c,
   kResourceLimits = 0xb854,
   kTmpringSize = 0xb860,
   kStaticThreadMgmtSe3 = 0xb868,
   kThreadTraceEnable = 0xb878,
+  kUserAccum0 = 0xb890,
+  kDispatchInterleave = 0xb8bc,
   kUserData0 = 0xb900,
   kUserData15 = 0xb93c,
+  kDispatchTunnel = 0xb9f4,
 };
 
 inline constexpr Field kPartialTgEn{kDispatchInitiator, 1};
 inline constexpr Field kForceStartAt000{kDispatchInitiator, 2};
 inline constexpr Field kUseThreadDimensions{kDispatchInitiator, 5};
+inline constexpr Field kCsWave32{kDispatchInitiator, 15};
 inline constexpr Field kNumThreadFull{kNumThreadX, 0, 16}, kNumThreadPartial{kNumThreadX, 16, 16};
 inline constexpr Field kVgprs{kPgmRsrc1, 0, 6}, kSgprs{kPgmRsrc1, 6, 4};
 inline constexpr Field kFloatMode{kPgmRsrc1, 12, 8};
@@ -38,7 +43,7 @@ inline constexpr Field kScratchEn{kPgmRsrc2, 0}, kUserSgpr{kPgmRsrc2, 1, 5};
 inline constexpr Field kTgidEn[] = {{kPgmRsrc2, 7}, {kPgmRsrc2, 8}, {kPgmRsrc2, 9}};
 inline constexpr Field kTgSizeEn{kPgmRsrc2, 10}, kTidigCompCnt{kPgmRsrc2, 11, 2};
 inline constexpr Field kLdsSize{kPgmRsrc2, 15, 9};
-inline constexpr Field kScratchWaveSize{kTmpringSize, 12, 13};
+inline constexpr Field kScratchWaveSize{kTmpringSize, 12, 15};
 
 }  // namespace regs
 

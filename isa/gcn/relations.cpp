@@ -39,7 +39,7 @@ std::optional<Spelling> spell(std::string_view name) {
 std::vector<std::optional<Relation>> find_relations() {
   std::map<std::tuple<std::string_view, std::string_view, uint8_t>, Opcode> comparisons;
   for (unsigned index = 0; index < kOpcodeCount; ++index) {
-    if (const std::optional<Spelling> parts = spell(kOpcodes[index].name))
+    if (const std::optional<Spelling> parts = spell(kOpcodes[kGfx9][index].name))
       comparisons[{parts->stem, parts->type, parts->accepts}] = static_cast<Opcode>(index);
   }
   std::vector<std::optional<Relation>> relations(kOpcodeCount);

@@ -18,14 +18,14 @@ constexpr Field kForceUnnormalized{0, 15, 1};
 constexpr Field kTruncCoord{0, 27, 1};
 constexpr Field kDisableCubeWrap{0, 28, 1};
 constexpr Field kFilterMode{0, 29, 2};
-constexpr Field kCompatMode{0, 31, 1};
+
 constexpr Field kMinLod{1, 0, 12};
 constexpr Field kMaxLod{1, 12, 12};
 constexpr Field kLodBias{2, 0, 14};
 constexpr Field kMagFilter{2, 20, 2};
 constexpr Field kMinFilter{2, 22, 2};
 constexpr Field kMipFilter{2, 26, 2};
-constexpr Field kBorderColorPtr{3, 0, 12};
+
 constexpr Field kBorderColorType{3, 30, 2};
 
 constexpr unsigned kAnisotropicFilter = 2;
@@ -35,7 +35,8 @@ constexpr std::array<uint8_t, 5> kClampModes{0, 1, 2, 6, 3};
 
 }  // namespace
 
-SamplerDescriptor encode_sampler(const Sampler& sampler) {
+SamplerDescriptor encode_sampler(const Sampler& sampler, const Model& model) {
+  const DescriptorLayout& own = descriptor_layout(model);
   SamplerDescriptor words{};
   for (unsigned axis = 0; axis < 3; ++axis) {
     clamp_mode(axis).set_listed(words, kClampModes, sampler.address_modes[axis]);
@@ -50,7 +51,7 @@ SamplerDescriptor encode_sampler(const Sampler& sampler) {
   kTruncCoord.set(words,
                   sampler.min_filter == Filter::kNearest && sampler.mag_filter == Filter::kNearest);
   kFilterMode.set(words, sampler.reduction);
-  kCompatMode.set(words, 1);
+  own.compat_mode.set(words, low_bits(own.compat_mode.count));
   kMinLod.set_lod(words, sampler.min_lod, 0, 15);
   kMaxLod.set_lod(words, sampler.max_lod, 0, 15);
   kLodBias.set_lod(words, sampler.lod_bias, -16, 16);
@@ -58,12 +59,12 @@ SamplerDescriptor encode_sampler(const Sampler& sampler) {
   kMinFilter.set(words, static_cast<unsigned>(sampler.min_filter) | anisotropic);
   kMipFilter.set(words, sampler.mip_filter == Filter::kLinear ? kMipFilterLinear : kMipFilterPoint);
   kDisableCubeWrap.set(words, !sampler.seamless_cubes);
-  kBorderColorPtr.set(words, sampler.border_index);
+  own.border_color.set(words, sampler.border_index);
   kBorderColorType.set(words, sampler.border);
   return words;
 }
 
-Sampler decode_sampler(std::span<const uint32_t, 4> words) {
+Sampler decode_sampler(std::span<const uint32_t, 4> words, const Model& model) {
   Sampler sampler;
   for (unsigned axis = 0; axis < 3; ++axis) {
     sampler.address_modes[axis] =
@@ -83,7 +84,7 @@ Sampler decode_sampler(std::span<const uint32_t, 4> words) {
   sampler.mip_filter =
       kMipFilter.get(words) == kMipFilterLinear ? Filter::kLinear : Filter::kNearest;
   sampler.border = static_cast<Border>(kBorderColorType.get(words));
-  sampler.border_index = kBorderColorPtr.get(words);
+  sampler.border_index = descriptor_layout(model).border_color.get(words);
   sampler.seamless_cubes = kDisableCubeWrap.get(words) == 0;
   sampler.reduction = static_cast<Reduction>(kFilterMode.get(words));
   // The instruction, not the descriptor, says whether to compare.

@@ -9,7 +9,8 @@ namespace lockstep::isa::gcn {
 namespace {
 
 // By the mode's upper bits. Its lowest two give the order within a block.
-constexpr std::array<uint8_t, 8> kLog2BlockBytes{8, 12, 16, 0, 16, 12, 16, 0};
+constexpr std::array<std::array<uint8_t, 8>, kGenerationCount> kLog2BlockBytes{
+    {{8, 12, 16, 0, 16, 12, 16, 0}, {8, 12, 16, 0, 16, 12, 16, 18}}};
 constexpr unsigned kLog2SmallestBlock = 8, kLog2Page = 12;
 constexpr unsigned kLastThickOrder = 1;
 
@@ -32,8 +33,8 @@ Extent padded(Extent blocks, unsigned log2_bytes, unsigned log2_block, bool is_t
 
 }  // namespace
 
-void lay_out_swizzled(ImageView& view, unsigned swizzle_mode) {
-  const unsigned log2_block = kLog2BlockBytes.at(swizzle_mode / 4);
+void lay_out_swizzled(ImageView& view, unsigned swizzle_mode, const Model& model) {
+  const unsigned log2_block = kLog2BlockBytes[model.generation].at(swizzle_mode / 4);
   if (log2_block == 0) unsupported("the swizzle mode {} is not emulated", swizzle_mode);
   view.address = GpuAddress{raw(view.address) & ~low_bits(log2_block)};
 

@@ -6,11 +6,12 @@
 #pragma once
 
 #include "isa/common/surface.h"
+#include "isa/gcn/model.h"
 
 namespace lockstep::isa::gcn {
 
 // Sets the layout of a view whose other fields are set, and takes from its address the bits that
 // choose a pipe and a bank.
-void lay_out_swizzled(ImageView& view, unsigned swizzle_mode);
+void lay_out_swizzled(ImageView& view, unsigned swizzle_mode, const Model& model);
 
 }  // namespace lockstep::isa::gcn

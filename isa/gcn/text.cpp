@@ -24,7 +24,7 @@ bool text_gives_bytes(const Instruction& instruction, CodeView bytes) {
     const std::string text = to_text(instruction);
     Scanner scanner(text);
     Code code;
-    encode(parse_instruction(scanner).instruction, code);
+    encode(parse_instruction(scanner, *instruction.model).instruction, code);
     return code;
   });
   return again && std::ranges::equal(again.value(), bytes);
@@ -44,16 +44,18 @@ std::string without_blanks(std::string text) {
 }
 
 // The bytes of a bits comment, if they are the instruction that `text` shows.
-std::optional<Code> matching_bits(std::string_view comment, std::string_view text) {
+std::optional<Code> matching_bits(std::string_view comment, std::string_view text, Target target) {
   Scanner scanner(comment);
   if (!scanner.accept(";") || !scanner.accept("bits")) return std::nullopt;
   Code code;
   while (const std::optional<int64_t> word = scanner.integer()) append_word<uint32_t>(code, *word);
-  Result<Decoded> decoded = attempt([&] { return decode(code, 0); });
-  if (!decoded || decoded->size != code.size()) return std::nullopt;
-  if (without_blanks(to_text(decoded->instruction)) != without_blanks(std::string(text)))
-    return std::nullopt;
-  return code;
+  for (const bool wave32 : {false, true}) {
+    Result<Decoded> decoded = attempt([&] { return decode(code, 0, model(target, wave32)); });
+    if (decoded && decoded->size == code.size() &&
+        without_blanks(to_text(decoded->instruction)) == without_blanks(std::string(text)))
+      return code;
+  }
+  return std::nullopt;
 }
 
 void encode_directive(Scanner& scanner, Code& code) {
@@ -79,24 +81,33 @@ int32_t branch_distance(Statement& branch, std::string_view label) {
   return static_cast<int32_t>(dwords);
 }
 
-void encode_statement(Statement& statement, Code& code) {
+void encode_statement(Statement& statement, Code& code, Target target) {
   Scanner scanner(statement.text);
   if (scanner.accept(".")) return encode_directive(scanner, code);
-  if (const std::optional<Code> bits = matching_bits(statement.comment, statement.text)) {
+  if (const std::optional<Code> bits = matching_bits(statement.comment, statement.text, target)) {
     code.insert(code.end(), bits->begin(), bits->end());
     return;
   }
-  Parsed parsed = parse_instruction(scanner, &statement);
+  Parsed parsed = parse_instruction(scanner, model(target), &statement);
   if (!parsed.label.empty()) parsed.instruction.imm = branch_distance(statement, parsed.label);
   encode(parsed.instruction, code);
+}
+
+// The last SGPR can be a mask only in wave32, so that size reads more.
+std::vector<Decoded> decode_in_its_size(CodeView code, Target target) {
+  std::vector<Decoded> program = decode_program(code, model(target, true));
+  WaveSizeGuess guess;
+  for (const Decoded& decoded : program) guess.add(decoded.instruction);
+  for (Decoded& decoded : program) decoded.instruction.model = &model(target, guess.is_wave32());
+  return program;
 }
 
 std::string label_name(uint32_t /*offset*/, unsigned rank) { return fmt::format("L{}", rank); }
 
 }  // namespace
 
-Listing disassemble(CodeView code) {
-  const std::vector<Decoded> program = decode_program(code);
+Listing disassemble(CodeView code, Target target) {
+  const std::vector<Decoded> program = decode_in_its_size(code, target);
   std::vector<uint32_t> starts;
   std::vector<int64_t> targets;
   for (const auto& [instruction, offset, size] : program) {
@@ -113,8 +124,12 @@ Listing disassemble(CodeView code) {
   return listing;
 }
 
-Code assemble(std::string_view text, std::string_view file, SourceLines* lines) {
-  return isa::assemble({kCommentMarks, encode_statement}, keep_code_lines(text, file), file, lines);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines, Target target) {
+  const auto encode_one = [&](Statement& statement, Code& code) {
+    encode_statement(statement, code, target);
+  };
+  return isa::assemble({kCommentMarks, encode_one}, keep_code_lines(text, file, model(target)),
+                       file, lines);
 }
 
 }  // namespace lockstep::isa::gcn

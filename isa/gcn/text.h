@@ -1,4 +1,4 @@
-// gfx900 assembly, in LLVM's syntax.
+// Assembly, in LLVM's syntax.
 //
 // LLVM's text leaves out a few bits, such as whether 1 is an inline constant or a literal. Where
 // the text alone would not give back the same bytes, the line ends in a comment with its dwords
@@ -15,9 +15,11 @@ namespace lockstep::isa::gcn {
 
 // A branch shows `label`, or without one its distance.
 std::string to_text(const Instruction& instruction, std::string_view label = {});
-std::string to_text(Operand first, unsigned dwords = 1);
+std::string to_text(Operand first, unsigned dwords = 1, const Model& model = kVega);
 
-Listing disassemble(CodeView code);
-Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr);
+// These take the size of a wave from the code, or from each line.
+Listing disassemble(CodeView code, Target target = Target::kGcn);
+Code assemble(std::string_view text, std::string_view file, SourceLines* lines = nullptr,
+              Target target = Target::kGcn);
 
 }  // namespace lockstep::isa::gcn

@@ -11,10 +11,12 @@ namespace {
 using hw::Wait;
 
 enum class Queue : uint8_t {
-  kVector,  // In order, loads and stores alike.
-  kShared,  // In order; counted together with kScalar.
-  kScalar,  // In no order.
-  kExport,  // Holds its sources and EXEC.
+  kVector,  // In order. Stores too, unless they have the next.
+  kStores,
+  kParameters,  // In order; counted together with kExport.
+  kShared,      // In order; counted together with kScalar.
+  kScalar,      // In no order.
+  kExport,      // Holds its sources and EXEC.
 };
 
 struct Pending {
@@ -30,10 +32,14 @@ struct Pending {
 
 using State = std::vector<Pending>;
 
-std::optional<Queue> queue_of(const hw::OpcodeInfo& row) {
-  switch (row.unit) {
-    case hw::Unit::kVmem: return Queue::kVector;
-    case hw::Unit::kLds: return Queue::kShared;
+std::optional<Queue> queue_of(const hw::Instruction& instruction) {
+  switch (hw::info(instruction).unit) {
+    case hw::Unit::kVmem:
+      return instruction.model->has_store_counter && hw::dst_dwords(instruction) == 0
+                 ? Queue::kStores
+                 : Queue::kVector;
+    case hw::Unit::kLds:
+      return instruction.opcode == Opcode::lds_param_load ? Queue::kParameters : Queue::kShared;
     case hw::Unit::kSmem: return Queue::kScalar;
     case hw::Unit::kExport: return Queue::kExport;
     default: return std::nullopt;
@@ -41,7 +47,18 @@ std::optional<Queue> queue_of(const hw::OpcodeInfo& row) {
 }
 
 unsigned& counter(Wait& wait, Queue queue) {
-  return queue == Queue::kVector ? wait.vm : queue == Queue::kExport ? wait.exp : wait.lgkm;
+  switch (queue) {
+    case Queue::kVector: return wait.vm;
+    case Queue::kStores: return wait.vs;
+    case Queue::kParameters:
+    case Queue::kExport: return wait.exp;
+    default: return wait.lgkm;
+  }
+}
+
+// Selection leaves these where memory must be in order. They stay only as far as they are needed.
+bool is_fence(const Emitted& emitted) {
+  return emitted.is(Opcode::s_waitcnt) || emitted.is(Opcode::s_waitcnt_vscnt);
 }
 
 void require(Wait& wait, const Pending& pending) {
@@ -49,7 +66,7 @@ void require(Wait& wait, const Pending& pending) {
   count = std::min<unsigned>(count, pending.later);
 }
 
-bool waits(const Wait& wait) { return wait.pack() != Wait().pack(); }
+bool waits(const Wait& wait) { return wait != Wait(); }
 
 // Returns whether the state grew.
 bool include(State& state, const Pending& pending) {
@@ -64,12 +81,15 @@ bool include(State& state, const Pending& pending) {
   return true;
 }
 
-bool must_wait(const Pending& pending, const hw::OpcodeInfo& row, const Footprint& footprint) {
+bool must_wait(const Pending& pending, const hw::Instruction& instruction,
+               const Footprint& footprint) {
+  const hw::OpcodeInfo& row = hw::info(instruction);
   if (pending.queue == Queue::kExport) return footprint.writes(pending.registers);
   if (footprint.reads(pending.registers)) return true;
   if (!footprint.writes(pending.registers)) return false;
   // A load may overwrite the result of one that is sure to come back before it.
-  const bool stays_behind = queue_of(row) == pending.queue && pending.queue != Queue::kScalar &&
+  const bool stays_behind = queue_of(instruction) == pending.queue &&
+                            pending.queue != Queue::kScalar &&
                             row.has(hw::kSampler) == pending.sampled && !row.has(hw::kTied);
   return !stays_behind;
 }
@@ -118,30 +138,37 @@ class WaitInsertion {
       const std::vector<Emitted> old = std::exchange(out, {});
       out.reserve(old.size() + old.size() / 4);
       for (size_t at = 0; at < old.size(); ++at) {
-        add_wait(out, needed_[index][at], old[at].line);
-        if (!old[at].is(Opcode::s_waitcnt)) out.push_back(old[at]);
+        Wait wait = needed_[index][at];
+        Emitted next = old[at];
+        if (hw::info(next.instruction).encoding == hw::Encoding::kVinterp)
+          next.instruction.wait = std::exchange(wait.exp, Wait::kMaxExp);
+        add_wait(out, wait, next.line);
+        if (!is_fence(next)) out.push_back(next);
       }
       add_wait(out, needed_[index].back(), 0);
     }
   }
 
  private:
-  static void add_wait(std::vector<Emitted>& out, Wait wait, uint32_t line) {
+  void add_wait(std::vector<Emitted>& out, Wait wait, uint32_t line) const {
+    if (const unsigned stores = std::exchange(wait.vs, Wait::kMaxVs); stores != Wait::kMaxVs)
+      out.emplace_back(assembly_.make(Opcode::s_waitcnt_vscnt, static_cast<int32_t>(stores), line))
+          .instruction.src[0] = hw::Operand::kNull;
     if (!waits(wait)) return;
     if (!out.empty() && out.back().is(Opcode::s_waitcnt)) {
-      const Wait before = Wait::unpack(out.back().instruction.imm);
+      const Wait before = hw::wait_of(out.back().instruction);
       wait = {std::min(wait.vm, before.vm), std::min(wait.exp, before.exp),
               std::min(wait.lgkm, before.lgkm)};
       out.pop_back();
     }
-    out.push_back({.instruction = {.opcode = Opcode::s_waitcnt, .imm = wait.pack()}, .line = line});
+    out.push_back(assembly_.make(Opcode::s_waitcnt, wait.pack(*assembly_.model), line));
   }
 
   void walk(uint32_t index, State& state) {
     state_.swap(state);
     const std::vector<Emitted>& instructions = assembly_.blocks[index].instructions;
     for (size_t at = 0; at < instructions.size(); ++at) {
-      const auto queue = queue_of(hw::info(instructions[at].instruction));
+      const auto queue = queue_of(instructions[at].instruction);
       if (state_.empty() && !queue) continue;
       const Footprint footprint(instructions[at]);
       wait_before(instructions[at], footprint, needed_[index][at]);
@@ -155,15 +182,15 @@ class WaitInsertion {
   void wait_before_loop(const Block& head, Wait& wait) {
     for (const Emitted& emitted : head.instructions) {
       wait_before(emitted, Footprint(emitted), wait);
-      if (state_.empty() || queue_of(hw::info(emitted.instruction))) return;
+      if (state_.empty() || queue_of(emitted.instruction)) return;
     }
   }
 
   void wait_before(const Emitted& emitted, const Footprint& footprint, Wait& wait) {
-    Wait fence = emitted.is(Opcode::s_waitcnt) ? Wait::unpack(emitted.instruction.imm) : Wait();
+    Wait fence = is_fence(emitted) ? hw::wait_of(emitted.instruction) : Wait();
     for (const Pending& pending : state_) {
       const bool is_fenced = counter(fence, pending.queue) == 0 && pending.queue != Queue::kScalar;
-      if (always_ || is_fenced || must_wait(pending, hw::info(emitted.instruction), footprint)) {
+      if (always_ || is_fenced || must_wait(pending, emitted.instruction, footprint)) {
         require(wait, pending);
       }
     }
@@ -179,7 +206,8 @@ class WaitInsertion {
       return;
     }
     // The counters' largest values mean no wait.
-    const unsigned limit = (queue == Queue::kVector ? Wait::kMaxVm : Wait::kMaxLgkm) - 1;
+    Wait largest{.lgkm = assembly_.model->max_lgkmcnt};
+    const unsigned limit = counter(largest, queue) - 1;
     for (Pending& pending : state_) {
       if (pending.queue == queue && queue != Queue::kScalar && pending.later < limit)
         ++pending.later;

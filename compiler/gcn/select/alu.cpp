@@ -214,17 +214,23 @@ class Alu : mir::SelectorPart {
       case Op::kTrunc: return shader.bits(x) == 16 ? v_.get(x) : v_.half(x, 0);
       case Op::kHigh: return v_.half(x, 1);
       case Op::kPack: return v_.join(v_.get(x), v_.get(at, 1));
-      case Op::kF2FTowardZero: {
-        Operand low;
-        b.split(e_.vector(v_cvt_pkrtz_f16_f32, 4, {v_.source(x, hw::Type::kF32), kZero}), vgprs(2),
-                {&low, 1});
-        return low;
-      }
-      default:
-        return e_.vector(
-            v_mov_b32, shader.bits(at) / 8, {v_.in_vgpr(x)},
+      case Op::kF2FTowardZero:
+        return low_half(e_.vector(v_cvt_pkrtz_f16_f32, 4, {v_.source(x, hw::Type::kF32), kZero}));
+      default: {
+        // Only SDWA widens into a half.
+        const unsigned bytes = shader.bits(at) / 8;
+        const Operand wide = e_.vector(
+            v_mov_b32, e_.model.has_sdwa ? bytes : 4, {v_.in_vgpr(x)},
             {.byte_source = shader.bits(x) == 8, .sign_extends = shader.op(at) == Op::kSext});
+        return wide.bytes == bytes ? wide : low_half(wide);
+      }
     }
+  }
+
+  Operand low_half(const Operand& word) {
+    Operand low;
+    b.split(word, vgprs(2), {&low, 1});
+    return low;
   }
 
   Values& v_;

@@ -20,15 +20,32 @@ struct Fusion {
 };
 
 constexpr Fusion kFusions[] = {
-    {Op::kIAdd, Op::kShl, v_lshl_add_u32}, {Op::kIAdd, Op::kUMul24, v_mad_u32_u24},
-    {Op::kIAdd, Op::kIMul, v_mad_u32_u24}, {Op::kIAdd, Op::kIAdd, v_add3_u32},
-    {Op::kShl, Op::kIAdd, v_add_lshl_u32}, {Op::kOr, Op::kShl, v_lshl_or_b32},
-    {Op::kOr, Op::kAnd, v_and_or_b32},     {Op::kOr, Op::kOr, v_or3_b32},
-    {Op::kIAdd, Op::kXor, v_xad_u32},      {Op::kFMin, Op::kFMin, v_min3_f32},
-    {Op::kFMax, Op::kFMax, v_max3_f32},    {Op::kIMin, Op::kIMin, v_min3_i32},
-    {Op::kIMax, Op::kIMax, v_max3_i32},    {Op::kUMin, Op::kUMin, v_min3_u32},
-    {Op::kUMax, Op::kUMax, v_max3_u32},    {Op::kFMin, Op::kFMax, v_med3_f32},
-    {Op::kIMin, Op::kIMax, v_med3_i32},    {Op::kUMin, Op::kUMax, v_med3_u32},
+    {Op::kIAdd, Op::kShl, v_lshl_add_u32},
+    {Op::kIAdd, Op::kUMul24, v_mad_u32_u24},
+    {Op::kIAdd, Op::kIMul, v_mad_u32_u24},
+    {Op::kIAdd, Op::kIAdd, v_add3_u32},
+    {Op::kShl, Op::kIAdd, v_add_lshl_u32},
+    {Op::kOr, Op::kShl, v_lshl_or_b32},
+    {Op::kOr, Op::kAnd, v_and_or_b32},
+    {Op::kOr, Op::kOr, v_or3_b32},
+    {Op::kIAdd, Op::kXor, v_xad_u32},
+    {Op::kFMin, Op::kFMin, v_min3_f32},
+    {Op::kFMax, Op::kFMax, v_max3_f32},
+    {Op::kIMin, Op::kIMin, v_min3_i32},
+    {Op::kIMax, Op::kIMax, v_max3_i32},
+    {Op::kUMin, Op::kUMin, v_min3_u32},
+    {Op::kUMax, Op::kUMax, v_max3_u32},
+    {Op::kFMin, Op::kFMax, v_med3_f32},
+    {Op::kIMin, Op::kIMax, v_med3_i32},
+    {Op::kUMin, Op::kUMax, v_med3_u32},
+    // Not every chip has these.
+    {Op::kXor, Op::kXor, v_xor3_b32},
+    {Op::kFMin, Op::kFMax, v_maxmin_f32},
+    {Op::kFMax, Op::kFMin, v_minmax_f32},
+    {Op::kIMin, Op::kIMax, v_maxmin_i32},
+    {Op::kIMax, Op::kIMin, v_minmax_i32},
+    {Op::kUMin, Op::kUMax, v_maxmin_u32},
+    {Op::kUMax, Op::kUMin, v_minmax_u32},
 };
 
 // A clamp is a median only if its bounds are in order.
@@ -187,20 +204,23 @@ class Fusions : mir::SelectorPart {
       const Value c = shader.operand(at, 1 - side);
       if (use_counts[inner.index] != 1 || v_.is_scalar(inner)) continue;
       for (const Fusion& fusion : kFusions) {
-        if (fusion.outer != op || fusion.inner != shader.op(inner)) continue;
+        if (fusion.outer != op || fusion.inner != shader.op(inner) || !e_.model.has(fusion.opcode))
+          continue;
         const Value x = shader.operand(inner, 0);
         const Value y = shader.operand(inner, 1);
         const bool is_median = fusion.opcode >= v_med3_f32 && fusion.opcode <= v_med3_u32;
         if (is_median && (shader[at].precise() || !are_ordered(shader, op, y, c))) continue;
         if (fusion.inner == Op::kIMul && !factors_fit_24_bits(shader, inner)) continue;
-        // Each further SGPR, and any literal, would take a move and undo the gain.
+        // An SGPR or a literal that does not fit would take a move and undo the gain.
         unsigned on_bus = 0;
+        unsigned literals = 0;
         for (const Value operand : {x, y, c}) {
-          on_bus += needs_literal(shader, operand)
-                        ? 2
-                        : v_.is_scalar(operand) && !shader.is_constant(operand);
+          literals += needs_literal(shader, operand);
+          on_bus += v_.is_scalar(operand) && !shader.is_constant(operand);
         }
-        if (on_bus > 1) continue;
+        if (on_bus + literals > e_.model.scalar_sources ||
+            literals > unsigned{e_.model.has_long_literals})
+          continue;
         const hw::Type type = hw::info(fusion.opcode).src[0];
         return e_.vector(fusion.opcode, 4,
                          {v_.source(x, type), v_.source(y, type), v_.source(c, type)}, fields);

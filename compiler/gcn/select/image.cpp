@@ -13,9 +13,10 @@ constexpr ImageOperand kAddressOrder[] = {kOffsetX, kBias,        kCompare, kDdx
                                           kDdyX,    kDdyY,        kDdyZ,    kX,     kY,    kZ,
                                           kLayer,   kSampleIndex, kLod,     kMinLod};
 
-// In an opcode's field the low three bits say how the LOD is found, and the next two add a compare
-// and offsets.
-Opcode sampling_opcode(Op op, const ImageAccess& access, bool has_derivatives) {
+// In an opcode's field on gfx9, the low three bits say how the LOD is found, and the next two add a
+// compare and offsets.
+Opcode sampling_opcode(Op op, const ImageAccess& access, bool has_derivatives,
+                       const hw::Model& model) {
   if (op == Op::kQueryLod) return image_get_lod;
   Opcode plain = image_sample_lz;
   if (access[kLod]) {
@@ -28,12 +29,24 @@ Opcode sampling_opcode(Op op, const ImageAccess& access, bool has_derivatives) {
   if (op == Op::kGather) code += hw::info(image_gather4).code - hw::info(image_sample).code;
   const auto opcode = hw::find_opcode(hw::Encoding::kMimg, code);
   if (!opcode) unsupported("a gather with gradients");
+  if (!model.has(*opcode)) unsupported("{} on {}", hw::info(*opcode).name, model.name);
   return *opcode;
+}
+
+// By the coordinates that the address has. A 1D image is described as 2D, and a cube has its faces
+// as layers unless it is filtered.
+hw::ImageType dim_of(const ImageAccess& access, bool filters) {
+  using enum hw::ImageType;
+  if (access.image.dim == Dim::k3D) return k3D;
+  if (access.image.dim == Dim::kCube) return filters ? kCube : k2DArray;
+  if (access[kSampleIndex]) return access[kLayer] ? k2DMsaaArray : k2DMsaa;
+  return access[kLayer] ? k2DArray : k2D;
 }
 
 class Images : mir::SelectorPart {
  public:
-  Images(Values& v, Memory& memory) : SelectorPart(v), v_(v), memory_(memory) {}
+  Images(Values& v, Memory& memory)
+      : SelectorPart(v), v_(v), memory_(memory), model_(hw::model(v.context.target)) {}
 
   void select_image(Value at) {
     const Op op = shader.op(at);
@@ -57,8 +70,10 @@ class Images : mir::SelectorPart {
       address.slots[hw::kExtra] = Operand::constant(0);
       address.fields.flags = hw::kIdxen;
     } else {
-      address.fields.flags =
-          (image.arrayed || image.dim == Dim::kCube ? hw::kDa : 0) | (filters ? 0 : hw::kUnorm);
+      address.fields.dim = dim_of(access, filters);
+      if (!filters) address.fields.flags = hw::kUnorm;
+      if (!model_.has_image_dim && (image.arrayed || image.dim == Dim::kCube))
+        address.fields.flags |= hw::kDa;
     }
     if (op == Op::kImageAtomic) {
       const unsigned words = shader[at].results;
@@ -80,7 +95,7 @@ class Images : mir::SelectorPart {
           kDeviceMemory;
     } else if (filters) {
       address.slots[hw::kExtra] = v_.get(access[kSampler]);
-      emit_texel_load(at, sampling_opcode(op, access, has_derivatives), address);
+      emit_texel_load(at, sampling_opcode(op, access, has_derivatives, model_), address);
     } else {
       emit_texel_load(at,
                       is_buffer      ? buffer_load_format_x
@@ -129,6 +144,7 @@ class Images : mir::SelectorPart {
 
   Values& v_;
   Memory& memory_;
+  const hw::Model& model_;
 };
 
 }  // namespace

@@ -54,7 +54,9 @@ void Inputs::begin_program() {
   survey_interface();
   const bool is_merged =
       shader.info.stage == isa::Stage::kControl || shader.info.stage == isa::Stage::kGeometry;
-  unsigned next_sgpr = interface_.first_user_sgpr = is_merged ? hw::MergedState::kSystemSgprs : 0;
+  const bool is_ngg = e_.model.has_ngg && shader.info.stage == isa::Stage::kVertex;
+  unsigned next_sgpr = interface_.first_user_sgpr =
+      is_merged || is_ngg ? hw::MergedState::kSystemSgprs : 0;
   for (const UserItem& item : memory_.user_items) {
     memory_.user_operands.push_back(add_input(sgprs(item.bytes), next_sgpr));
     next_sgpr += item.bytes / 4;
@@ -107,7 +109,8 @@ void Inputs::add_compute_inputs(unsigned first_sgpr) {
       system_sgprs_[axis] = add_input(sgprs(4), first_sgpr + interface_.system_sgprs++);
     if (!reads(System::kLocalIdX + axis)) continue;
     state.tidig_comp_cnt = axis;
-    system_vgprs_[axis] = add_input(vgprs(4), axis);
+    const unsigned vgpr = e_.model.packs_local_ids ? 0 : axis;
+    if (!is_present(system_vgprs_[vgpr])) system_vgprs_[vgpr] = add_input(vgprs(4), vgpr);
   }
   state.tg_size_en = reads(System::kSubgroupId);
   if (state.tg_size_en)
@@ -125,6 +128,13 @@ void Inputs::add_vertex_inputs(unsigned first_sgpr) {
   vertex_vgpr_ = first_source_vgpr(shader.info.stage);
   instance_vgpr_ = vertex_vgpr_ + (shader.info.stage == isa::Stage::kControl ? 2 : 1);
   state.primitive_id_en = reads(System::kPrimitiveId);
+  if (e_.model.has_ngg) {
+    if (state.primitive_id_en) unsupported("gl_PrimitiveID on {}", isa::name(v_.context.target));
+    vertex_vgpr_ = hw::ngg::kVertexVgpr;
+    instance_vgpr_ = hw::ngg::kInstanceVgpr;
+    state.attribute_ring = kAttributeRing;
+    ring_offset = add_input(sgprs(4), hw::ngg::kRingOffsetSgpr);
+  }
   unsigned vectors = launch_vectors_ | 1U << vertex_vgpr_;
   if (needs_instance) vectors |= 1U << instance_vgpr_;
   if (state.primitive_id_en) vectors |= 1U << kPrimitiveIdVgpr;
@@ -214,7 +224,7 @@ void Inputs::fetch_attribute(unsigned location) {
     b.emit(static_cast<uint16_t>(opcode), {&loaded, 1}, uses).set_fields(fields);
     return loaded;
   };
-  if (hw::supports_in_buffer(attribute.format)) {
+  if (hw::supports_in_buffer(attribute.format, e_.model)) {
     const int count = std::bit_width(attribute_masks_[location]);
     components[0] = fetch(buffer_load_format_x + (count - 1), count, {});
     if (count > 1) b.split(Operand(components[0]), vgprs(4), std::span(components).first(count));
@@ -224,13 +234,28 @@ void Inputs::fetch_attribute(unsigned location) {
   for_each_bit(attribute_masks_[location], [&](unsigned n) {
     const isa::Channel channel = attribute.format.channels[n];
     const isa::Format single = isa::array_format(attribute.format.numeric, channel.bits, 1);
-    components[n] = fetch(tbuffer_load_format_x, 1,
-                          {.imm = channel.shift / 8, .select = hw::encode_typed_format(single)});
+    components[n] =
+        fetch(tbuffer_load_format_x, 1,
+              {.imm = channel.shift / 8, .select = hw::encode_typed_format(single, e_.model)});
   });
 }
 
 Operand Inputs::interpolate(unsigned channel, const Operand& i, const Operand& j) {
-  const Fields fields{.imm = static_cast<int32_t>(channel)};
+  Fields fields{.imm = static_cast<int32_t>(channel)};
+  if (e_.model.has_ngg) {
+    const Operand value = b.temp(vgprs(4));
+    const std::array defs{is_present(i) ? value.early_clobber() : value, e_.linear_temp(),
+                          e_.linear_temp()};
+    const std::array weights{i, j};
+    b.emit(kInterpolate, defs, {weights.data(), is_present(i) ? 2U : 0U}).set_fields(fields);
+    return value;
+  }
+  if (!is_present(i)) {
+    const Operand value = b.temp(vgprs(4));
+    fields.select = hw::kParamP0;
+    emit(b, v_interp_mov_f32, {value}, {}).set_fields(fields);
+    return value;
+  }
   const Operand partial = b.temp(vgprs(4));
   const Operand value = b.temp(vgprs(4));
   emit(b, v_interp_p1_f32, {partial}, {i}).set_fields(fields);
@@ -246,10 +271,16 @@ Operand Inputs::select_input(Value at) {
     const Operand i = v_.in_vgpr(shader.operand(at, 0));
     return interpolate(channel, i, v_.in_vgpr(shader.operand(at, 1)));
   }
-  const Operand value = b.temp(vgprs(4));
-  emit(b, v_interp_mov_f32, {value}, {})
-      .set_fields(Fields{.imm = static_cast<int32_t>(channel), .select = hw::kParamP0});
-  return value;
+  return interpolate(channel);
+}
+
+Operand Inputs::select_local_id(unsigned axis) {
+  if (!e_.model.packs_local_ids) return system_vgprs_[axis];
+  if (axis == 0 && shader.info.invocations() == shader.info.workgroup_size[0])
+    return system_vgprs_[0];
+  constexpr unsigned kBits = hw::ComputeState::kLocalIdBits;
+  return e_.vector(v_bfe_u32, 4,
+                   {system_vgprs_[0], Operand::constant(axis * kBits), Operand::constant(kBits)});
 }
 
 Operand Inputs::select_system(System value) {
@@ -262,18 +293,16 @@ Operand Inputs::select_system(System value) {
   switch (value) {
     case System::kLocalIdX:
     case System::kLocalIdY:
-    case System::kLocalIdZ: return system_vgprs_[value - System::kLocalIdX];
+    case System::kLocalIdZ: return select_local_id(value - System::kLocalIdX);
     case System::kWorkgroupIdX:
     case System::kWorkgroupIdY:
     case System::kWorkgroupIdZ: return system_sgprs_[value - System::kWorkgroupIdX];
     case System::kSubgroupId:
       return e_.scalar(s_bfe_u32, system_sgprs_[kSizeWord],
-                       Operand::constant(6 << 16 | hw::ComputeState::kWaveIdShift));
-    case System::kLane: {
-      const Operand all = Operand::constant(~0U);
-      const Operand low = e_.vector(v_mbcnt_lo_u32_b32, 4, {all, Operand::constant(0)});
-      return e_.vector(v_mbcnt_hi_u32_b32, 4, {all, low});
-    }
+                       Operand::constant(e_.model.packs_local_ids
+                                             ? 5 << 16 | hw::ComputeState::kPackedWaveIdShift
+                                             : 6 << 16 | hw::ComputeState::kWaveIdShift));
+    case System::kLane: return e_.lane_index();
     case System::kVertexIndex: return system_vgprs_[vertex_vgpr_];
     case System::kPrimitiveId: return system_vgprs_[kPrimitiveIdVgpr];
     default: return select_fragment_system(value);

@@ -32,7 +32,8 @@ class Inputs : public mir::SelectorPart {
   Operand select_launch_word(Value at) const;
   void fetch_attributes();
 
-  Operand live;  // The lanes that are no helpers, while there are any.
+  Operand live;         // The lanes that are no helpers, while there are any.
+  Operand ring_offset;  // With NGG, the wave's place in the attribute ring.
 
  private:
   void survey_interface();
@@ -43,7 +44,9 @@ class Inputs : public mir::SelectorPart {
   bool reads(ir::System value) const { return (systems_ >> static_cast<unsigned>(value) & 1) != 0; }
   unsigned attribute_of(unsigned location) const;
   void fetch_attribute(unsigned location);
-  Operand interpolate(unsigned channel, const Operand& i, const Operand& j);
+  // Without weights, it is the provoking vertex's value.
+  Operand interpolate(unsigned channel, const Operand& i = {}, const Operand& j = {});
+  Operand select_local_id(unsigned axis);
   Operand select_fragment_system(ir::System value);
 
   Values& v_;

@@ -105,7 +105,7 @@ void Memory::select_descriptor(Value at) {
   const DescriptorPlace place = locate_descriptor(v_.context.layout, shader[at].as<ir::Binding>());
   if (place.inline_block_bytes != 0) {
     const hw::BufferDescriptor words = hw::encode_buffer(
-        {isa::GpuAddress{uint64_t{kTableAddressHigh} << 32}, place.inline_block_bytes});
+        {isa::GpuAddress{uint64_t{kTableAddressHigh} << 32}, place.inline_block_bytes}, e_.model);
     const Operand set = user_item(Kind::kAddressLow, place.table, 0).slice(0, 4);
     const std::array parts{e_.scalar(s_add_u32, set, Operand::constant(place.offset)),
                            Operand::constant(words[1]), Operand::constant(words[2]),
@@ -326,30 +326,40 @@ void Memory::select_shared_atomic(Value at) {
   const bool returns = use_counts[at.index] != 0 || op == ir::AtomicOp::kExchange;
   const Opcode opcode = kSharedAtomics[static_cast<int>(op)][(shader.bits(at) == 64) * 2 + returns];
   Address address = shared_address(at, kMaxSharedOffset);
-  // Here what is compared comes first.
   const ir::Values data = data_of(shader, at);
-  address.slots[1] = v_.in_vgpr(data.back());
-  if (data.size() == 2) address.slots[2] = v_.in_vgpr(data[0]);
+  const bool compares_first = e_.model.lds_compares_first;
+  address.slots[1] = v_.in_vgpr(compares_first ? data.back() : data[0]);
+  if (data.size() == 2) address.slots[2] = v_.in_vgpr(compares_first ? data[0] : data[1]);
   bind(at, b.temp(vgprs(shader.bits(at) / 8)));
   b.emit(static_cast<uint16_t>(opcode), {&bound(at), returns ? 1U : 0U}, address.slots)
       .set_fields(address.fields)
       .writes = kSharedMemory;
 }
 
-// A workgroup shares one vector cache and keeps its accesses in order, so only device scope waits
-// for them. The s_waitcnt is dropped later if nothing is outstanding.
+void emit_fence(mir::Builder& b, hw::Wait wait, const hw::Model& model, uint8_t ordered) {
+  emit(b, s_waitcnt, {}, {}).set_fields(Fields{.imm = wait.pack(model)}).writes = ordered;
+  if (wait.vs == 0 && model.has_store_counter)
+    emit(b, s_waitcnt_vscnt, {}, {Operand::special(code(hw::Operand::kNull))}).writes = ordered;
+}
+
+// Where a workgroup shares one vector cache, that keeps its accesses in order, and only device
+// scope waits for them. Otherwise a wave must also forget what its own cache holds.
 void Memory::select_barrier(Value at) {
   const auto barrier = shader[at].as<ir::Barrier>();
   const bool has_other_waves = shader.info.invocations() > hw::kWaveSize;
   const bool meets = barrier.execution >= ir::Scope::kWorkgroup && has_other_waves;
   hw::Wait wait;
-  if (barrier.global && barrier.memory == ir::Scope::kDevice) wait.vm = 0;
+  const bool crosses_caches = barrier.global && barrier.memory >= ir::Scope::kWorkgroup &&
+                              has_other_waves && e_.model.workgroups_span_caches;
+  if (crosses_caches || (barrier.global && barrier.memory == ir::Scope::kDevice))
+    wait.vm = wait.vs = 0;
   if (meets || (barrier.shared && barrier.memory >= ir::Scope::kWorkgroup && has_other_waves)) {
     wait.lgkm = 0;
   }
   constexpr uint8_t kOrdered = kDeviceMemory | kSharedMemory;
-  emit(b, s_waitcnt, {}, {}).set_fields(Fields{.imm = wait.pack()}).writes = kOrdered;
+  emit_fence(b, wait, e_.model, kOrdered);
   if (meets) emit(b, s_barrier, {}, {}).writes = kOrdered;
+  if (crosses_caches) emit(b, buffer_gl0_inv, {}, {}).writes = kOrdered;
 }
 
 }  // namespace lockstep::compiler::gcn

@@ -12,6 +12,10 @@ struct Address {
   Fields fields;
 };
 
+// Waits for the counters that are zero, `vs` among them. insert_waits drops what is not
+// outstanding.
+void emit_fence(mir::Builder& b, hw::Wait wait, const hw::Model& model, uint8_t ordered);
+
 class Memory : public mir::SelectorPart {
  public:
   Memory(Values& v, Emitter& e)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/gcn/select/memory.h"
+#include "isa/gcn/descriptors.h"
 #include "support/bits.h"
 
 namespace lockstep::compiler::gcn {
@@ -18,7 +20,7 @@ uint8_t present_components(std::span<const Operand, 4> data) {
 }  // namespace
 
 // The exports come last and together, so that nothing waits to overwrite what one is reading.
-void Outputs::end_program() {
+void Outputs::end_program(const Operand& ring_offset) {
   std::vector<Export> exports;
   if (const auto* state = std::get_if<hw::VertexState>(&launch_.state);
       state != nullptr && !state->merged)
@@ -31,13 +33,63 @@ void Outputs::end_program() {
     send_message(hw::gs_message::kGsDone);
   }
   if (shader.info.stage == isa::Stage::kFragment) exports = fragment_exports();
-  for (const Export& each : exports) {
+  const auto parameters = std::ranges::find(exports, hw::kExportParam0, &Export::target);
+  if (e_.model.has_ngg && parameters != exports.end()) {
+    store_parameters({parameters, exports.end()}, ring_offset);
+    exports.erase(parameters, exports.end());
+  }
+  const auto* fragment = std::get_if<hw::FragmentState>(&launch_.state);
+  const bool swizzles = e_.model.swizzles_dual_source && v_.context.state.dual_source_blend &&
+                        fragment != nullptr && fragment->cb_shader_mask == 0xff;
+  for (const Export& each : std::span(exports).first(exports.size() - (swizzles ? 2 : 0))) {
     const Fields fields{
         .imm = each.target, .flags = each.flags, .select = present_components(each.data)};
     b.emit(static_cast<uint16_t>(exp), {}, each.data).set_fields(fields).flags =
         mir::Instruction::kBarrier;
   }
+  if (swizzles) export_dual_source(exports.end()[-2], exports.back());
   emit(b, s_endpgm, {}, {}).flags = mir::Instruction::kBarrier;
+}
+
+// Fragment shaders may start once the last position is exported, so the stores are awaited.
+void Outputs::store_parameters(std::span<const Export> parameters, const Operand& ring_offset) {
+  const hw::BufferDescriptor words =
+      hw::encode_attribute_ring(kAttributeRing, parameters.size() * hw::ngg::kParameterBytes);
+  std::array<Operand, 4> constants;
+  std::ranges::transform(words, constants.begin(),
+                         [](uint32_t word) { return Operand::constant(word); });
+  const Operand ring = b.collect(sgprs(kBufferDescriptorBytes), constants);
+  const Operand place =
+      e_.scalar(s_and_b32, ring_offset, Operand::constant(low_bits(hw::ngg::kRingOffsetBits)));
+  const Operand offset = e_.scalar(s_lshl_b32, place, Operand::constant(hw::ngg::kRingOffsetShift));
+  const Operand vertex = e_.lane_index();
+  for (const Export& each : parameters) {
+    const int count = std::bit_width(present_components(each.data));
+    Vector data = each.data;
+    std::ranges::replace_if(
+        data, [](const Operand& word) { return !is_present(word); }, each.data[count - 1]);
+    const Operand stored =
+        count == 1 ? data[0] : b.collect(vgprs(4 * count), std::span(data).first(count));
+    emit(b, buffer_store_dword + (count - 1), {}, {vertex, stored, ring, offset})
+        .set_fields(
+            Fields{.imm = (each.target - hw::kExportParam0) * int32_t{hw::ngg::kParameterBytes},
+                   .flags = hw::kIdxen | hw::kGlc})
+        .writes = kPrivateMemory;
+  }
+  emit_fence(b, {.vs = 0}, e_.model, kPrivateMemory);
+}
+
+void Outputs::export_dual_source(const Export& first, const Export& second) {
+  const auto color = [&](Vector data) {
+    std::ranges::replace_if(
+        data, [](const Operand& word) { return !is_present(word); }, Operand::constant(0));
+    return b.collect(vgprs(16), data);
+  };
+  const std::array colors{color(first.data), color(second.data)};
+  const auto room = [&](mir::ValueClass type) { return b.temp(type).early_clobber(); };
+  const std::array defs{room(vgprs(16)), room(vgprs(16)), room(sgprs(8)), room(sgprs(8))};
+  b.emit(kExportDualSource, defs, colors).set_fields(Fields{.flags = second.flags}).flags =
+      mir::Instruction::kBarrier;
 }
 
 void Outputs::send_message(unsigned message) {
@@ -121,9 +173,9 @@ std::vector<Outputs::Export> Outputs::fragment_exports() {
   if (exports.empty()) {
     // The chip ignores a discard unless some export memory is allocated.
     state.col_format[0] = hw::ExportFormat::k32R;
-    exports.push_back({hw::kExportNull});
+    exports.push_back({null_export(e_.model)});
   }
-  exports.back().flags = hw::kDone | hw::kValidMask;
+  exports.back().flags = last_pixel_flags(e_.model);
   return exports;
 }
 

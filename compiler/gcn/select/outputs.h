@@ -12,7 +12,7 @@ class Outputs : public mir::SelectorPart {
   Outputs(Values& v, Emitter& e, Program& launch)
       : SelectorPart(v), v_(v), e_(e), launch_(launch) {}
 
-  void end_program();
+  void end_program(const Operand& ring_offset);
   void select_emission(Value at);
   void store(ir::Slot slot, Value value) { outputs_[slot.location][slot.component] = value; }
 
@@ -26,6 +26,8 @@ class Outputs : public mir::SelectorPart {
 
   void send_message(unsigned message);
   Vector output(unsigned location, unsigned required = 0);
+  void store_parameters(std::span<const Export> parameters, const Operand& ring_offset);
+  void export_dual_source(const Export& first, const Export& second);
   std::vector<Export> vertex_exports();
   std::vector<Export> fragment_exports();
 

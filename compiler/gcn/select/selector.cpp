@@ -144,7 +144,7 @@ void Selector::select_discard(Value at) {
 Selector::Selector(const ir::Shader& shader, const StageContext& context, mir::Program& program,
                    const mir::Target& target)
     : mir::Selector(shader, program, target),
-      e_(b),
+      e_(b, hw::model(context.target)),
       v_(*this, e_, context),
       booleans_(v_, e_),
       memory_(v_, e_),

@@ -38,7 +38,7 @@ class Selector final : public mir::Selector {
   };
 
   void begin_program() override { inputs_.begin_program(); }
-  void end_program() override { outputs_.end_program(); }
+  void end_program() override { outputs_.end_program(inputs_.ring_offset); }
   void select(Value at) override;
   mir::ValueClass phi_class(Value phi) override;
   Operand phi_operand(Value operand, mir::ValueClass type) override;

@@ -46,7 +46,14 @@ class Subgroups : mir::SelectorPart {
       const Operand byte = e_.vector(v_lshlrev_b32, 4, {Operand::constant(2), v_.get(at, 1)});
       const Operand moved = b.temp(vgprs(4));
       emit(b, ds_bpermute_b32, {moved}, {byte, data});
-      return moved;
+      if (!e_.model.permutes_half_waves) return moved;
+      const Operand across = b.temp(vgprs(4));
+      b.emit(kPermuteOtherHalf, {across, b.temp(sgprs(8)).early_clobber(), e_.linear_temp()},
+             {byte, data});
+      const Operand distance = e_.vector(v_xor_b32, 4, {v_.get(at, 1), e_.lane_index()});
+      return e_.vector(
+          v_cndmask_b32, 4,
+          {across, moved, e_.vector(v_cmp_gt_u32, 0, {Operand::constant(32), distance})});
     }
     const Operand read = b.temp(sgprs(4));
     if (op == Op::kReadFirst) {
@@ -87,13 +94,10 @@ class Subgroups : mir::SelectorPart {
     const bool whole = reduction.cluster == 0 || reduction.cluster >= hw::kWaveSize;
     const Operand data = v_.in_vgpr(shader.operand(at, 0));
     const Operand result = b.temp(op == Op::kReduce && whole ? sgprs(4) : vgprs(4));
-    const auto linear = [&] {
-      return b.temp({kLinearVgprs, mir::Layout::kUniform}).early_clobber();
-    };
     const Macro macro = op == Op::kReduce          ? kReduce
                         : op == Op::kInclusiveScan ? kInclusiveScan
                                                    : kExclusiveScan;
-    b.emit(macro, {result, b.temp(sgprs(8)).early_clobber(), linear(), linear()},
+    b.emit(macro, {result, b.temp(sgprs(8)).early_clobber(), e_.linear_temp(), e_.linear_temp()},
            {data, Operand::constant(ir::identity_of(reduction.op, 32))})
         .set_fields(Fields{.imm = whole ? int32_t{hw::kWaveSize} : reduction.cluster,
                            .inner = alu_row(reduction.op).vector32});

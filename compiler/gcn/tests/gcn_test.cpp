@@ -14,20 +14,32 @@ namespace {
 
 using testing::HasSubstr;
 
+template <const hw::Model& model = hw::kVega>
 Assembly parse(std::string_view text) {
-  return cfg::parse<Assembly>(text, [](isa::CodeView code, uint32_t offset) {
-    const hw::Instruction instruction = hw::decode(code, offset).instruction;
+  Assembly empty;
+  empty.model = &model;
+  const auto decode = [](isa::CodeView code, uint32_t offset) {
+    const hw::Instruction instruction = hw::decode(code, offset, model).instruction;
     return std::pair(Emitted{instruction}, hw::branch_target(instruction, offset));
-  });
+  };
+  return cfg::parse(text, decode, empty);
 }
 
 std::string text_of(const isa::Code& code) { return isa::to_text(hw::disassemble(code)); }
 
 TEST(GcnLegalizer, TextCases) {
-  cfg::run_cases<Assembly>("compiler/gcn/tests/legalize.txt", parse,
+  cfg::run_cases<Assembly>("compiler/gcn/tests/legalize.txt", parse<>,
                            {{"tidy", tidy},
                             {"insert_waits", [](Assembly& code) { insert_waits(code, false); }},
                             {"insert_nops", [](Assembly& code) { insert_nops(code, false); }}});
+}
+
+TEST(GcnLegalizer, TextCasesOfGfx11) {
+  cfg::run_cases<Assembly>(
+      "compiler/gcn/tests/legalize_gfx11.txt", parse<hw::kNavi31>,
+      {{"insert_waits", [](Assembly& code) { insert_waits(code, false); }},
+       {"insert_dependency_waits", [](Assembly& code) { insert_dependency_waits(code, false); }},
+       {"insert_delays", insert_delays}});
 }
 
 TEST(GcnEncode, RelaysABranchThatCannotReach) {

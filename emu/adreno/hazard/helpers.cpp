@@ -22,11 +22,13 @@ bool Helpers::differentiates_stale(const Program& program, uint32_t index) const
   const TextureSources sources = texture_sources(in);
   const unsigned count = sources.axes != 0 ? sources.axes : sources.first;
   for (unsigned n = 0; n < count && is_register(in.src[kAddress]); ++n) {
-    const Operand named = reg(in.src[kAddress].value + static_cast<int32_t>(n), in.src[kAddress].half);
+    const Operand named =
+        reg(in.src[kAddress].value + static_cast<int32_t>(n), in.src[kAddress].half);
     const Operand* alias = find_alias(program.aliases(index), named.value, named.half);
     const Operand& source = alias != nullptr ? *alias : named;
     const Use use{static_cast<uint8_t>(source.value), source.half};
-    if (is_register(source) && use.vector() && (stale_[use.first()] || stale_[use.end() - 1])) return true;
+    if (is_register(source) && use.vector() && (stale_[use.first()] || stale_[use.end() - 1]))
+      return true;
   }
   return false;
 }

@@ -25,6 +25,10 @@ std::optional<Op> direct(Opcode opcode) {
     case v_mad_mix_f32:
     case v_mad_mixlo_f16:
     case v_mad_mixhi_f16: return Op::kFMad;
+    case v_fmac_f32:
+    case v_fmaak_f32:
+    case v_fmamk_f32:
+    case v_fma_mix_f32:
     case v_fma_f32: return Op::kFFma;
     case v_min_f32:
     case v_min_f16:
@@ -69,11 +73,14 @@ std::optional<Op> direct(Opcode opcode) {
 }
 
 // Zero times anything is zero.
-Value legacy_product(Wave& w, Value x, Value y) {
+Value legacy_product(Wave& w, Value x, Value y, Value fused_addend = {}) {
   lanes::Builder& b = w.b;
   const Value zero = w.constant(0);
   const Mask any_zero =
       b.either(b.compare(Compare::kFEq, x, zero), b.compare(Compare::kFEq, y, zero));
+  if (fused_addend)
+    return b.select(any_zero, b.op(Op::kFAdd, zero, fused_addend),
+                    b.op(Op::kFFma, x, y, fused_addend));
   return b.select(any_zero, zero, b.op(Op::kFMul, x, y));
 }
 
@@ -129,7 +136,7 @@ Value conversion(Wave& w, VectorOperands& operands, Opcode opcode, const Sources
     case v_cvt_f32_ubyte1:
     case v_cvt_f32_ubyte2:
     case v_cvt_f32_ubyte3:
-      return b.op(Op::kSToF, w.field(x, 8 * (info(opcode).code - info(v_cvt_f32_ubyte0).code), 8));
+      return b.op(Op::kSToF, w.field(x, 8 * (info(opcode).name.back() - '0'), 8));
     case v_cvt_off_f32_i4:
       return b.op(Op::kFMul, b.op(Op::kSToF, w.field(x, 0, 4, true)), b.constant_float(1.0f / 16));
     case v_cvt_flr_i32_f32: return b.op(Op::kFToS, b.op(Op::kFFloor, x));
@@ -145,6 +152,12 @@ Value conversion(Wave& w, VectorOperands& operands, Opcode opcode, const Sources
     case v_cvt_pknorm_u16_f32:
     case v_cvt_pknorm_u16_f16:
       return b.op(Op::kInsertHigh16, normalized(w, x, false), normalized(w, y, false));
+    case v_cvt_pk_i16_f32:
+      return b.op(Op::kInsertHigh16, b.clamp(b.op(Op::kFToS, x), INT16_MIN, INT16_MAX),
+                  b.clamp(b.op(Op::kFToS, y), INT16_MIN, INT16_MAX));
+    case v_cvt_pk_u16_f32:
+      return b.op(Op::kInsertHigh16, w.op(Op::kMinU, b.op(Op::kFToU, x), UINT16_MAX),
+                  w.op(Op::kMinU, b.op(Op::kFToU, y), UINT16_MAX));
     case v_cvt_pkrtz_f16_f32:
       return b.op(Op::kInsertHigh16, operands.to_half(x), operands.to_half(y));
     case v_pack_b32_f16:
@@ -167,6 +180,12 @@ Value float_formula(Wave& w, VectorOperands& operands, Opcode opcode, const Sour
     case v_subrev_f16: return b.op(Op::kFSub, y, x);
     case v_mul_legacy_f32: return legacy_product(w, x, y);
     case v_mad_legacy_f32: return b.op(Op::kFAdd, legacy_product(w, x, y), z);
+    case v_fma_dx9_zero_f32:
+    case v_fmac_dx9_zero_f32: return legacy_product(w, x, y, z);
+    case v_maxmin_f32:
+    case v_maxmin_f16: return b.op(Op::kFMin, b.op(Op::kFMax, x, y), z);
+    case v_minmax_f32:
+    case v_minmax_f16: return b.op(Op::kFMax, b.op(Op::kFMin, x, y), z);
     case v_mad_f16:
     case v_mad_legacy_f16:
     case v_mac_f16:

@@ -164,6 +164,12 @@ Function function_of(isa::gcn::Opcode opcode) {
     case v_cvt_pk_u8_f32: return {each_lane<pack_byte>};
     case v_fma_f16:
     case v_fma_legacy_f16:
+    case v_fmac_f16:
+    case v_fmaak_f16:
+    case v_fmamk_f16:
+    case v_fma_mixlo_f16:
+    case v_fma_mixhi_f16:
+    case v_pk_fmac_f16:
     case v_pk_fma_f16: return {each_lane<fused_half>};
     case v_ldexp_f16:
     case v_ldexp_f32: return {each_lane<scale>};

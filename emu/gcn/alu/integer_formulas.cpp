@@ -14,11 +14,20 @@ Value bit_formula(Wave& w, Opcode opcode, const Sources& sources) {
   lanes::Builder& b = w.b;
   const auto [x, y, z] = sources;
   switch (opcode) {
-    case v_mov_b32: return x;
-    case v_not_b32: return b.op(Op::kNot, x);
-    case v_and_b32: return b.op(Op::kAnd, x, y);
-    case v_or_b32: return b.op(Op::kOr, x, y);
-    case v_xor_b32: return b.op(Op::kXor, x, y);
+    case v_mov_b32:
+    case v_mov_b16:
+    case v_cvt_i32_i16:
+    case v_cvt_u32_u16: return x;
+    case v_not_b32:
+    case v_not_b16: return b.op(Op::kNot, x);
+    case v_and_b32:
+    case v_and_b16: return b.op(Op::kAnd, x, y);
+    case v_or_b32:
+    case v_or_b16: return b.op(Op::kOr, x, y);
+    case v_xnor_b32: return b.op(Op::kNot, b.op(Op::kXor, x, y));
+    case v_xor3_b32: return b.op(Op::kXor, b.op(Op::kXor, x, y), z);
+    case v_xor_b32:
+    case v_xor_b16: return b.op(Op::kXor, x, y);
     case v_or3_b32: return b.op(Op::kOr, b.op(Op::kOr, x, y), z);
     case v_and_or_b32: return b.op(Op::kOr, b.op(Op::kAnd, x, y), z);
     case v_xad_u32: return b.op(Op::kAdd, b.op(Op::kXor, x, y), z);
@@ -104,6 +113,7 @@ Value integer_formula(Wave& w, const Instruction& instruction, bool is_signed,
     case v_pk_mad_u16:
     case v_pk_mad_i16:
       return clamp ? b.op(add, b.op(Op::kMul, x, y), z) : b.op(Op::kMulAdd, x, y, z);
+
     case v_min_u32:
     case v_min_i32:
     case v_min_u16:
@@ -124,6 +134,10 @@ Value integer_formula(Wave& w, const Instruction& instruction, bool is_signed,
     case v_max3_i32:
     case v_max3_u16:
     case v_max3_i16: return b.op(max, b.op(max, x, y), z);
+    case v_maxmin_u32:
+    case v_maxmin_i32: return b.op(min, b.op(max, x, y), z);
+    case v_minmax_u32:
+    case v_minmax_i32: return b.op(max, b.op(min, x, y), z);
     case v_med3_u32:
     case v_med3_i32:
     case v_med3_u16:
@@ -138,6 +152,7 @@ Value integer_formula(Wave& w, const Instruction& instruction, bool is_signed,
     case v_mul_hi_i32: return b.op(Op::kMulHighS, x, y);
     case v_mul_u32_u24: return b.op(Op::kMul24U, x, y);
     case v_mul_i32_i24: return b.op(Op::kMul24S, x, y);
+
     case v_mad_u32_u24: return b.op(Op::kAdd, b.op(Op::kMul24U, x, y), z);
     case v_mad_i32_i24: return b.op(Op::kAdd, b.op(Op::kMul24S, x, y), z);
     case v_mul_hi_u32_u24: return b.op(Op::kMulHighU, w.field(x, 0, 24), w.field(y, 0, 24));

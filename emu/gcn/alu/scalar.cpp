@@ -18,38 +18,25 @@ struct Logic {
   bool inverted = false;
 };
 
-std::optional<Logic> logic_of(Opcode opcode) {
-  switch (opcode) {
-    case s_and_b32:
-    case s_and_b64:
-    case s_and_saveexec_b64: return Logic{Op::kAnd, MaskOp::kAnd};
-    case s_or_b32:
-    case s_or_b64:
-    case s_or_saveexec_b64: return Logic{Op::kOr, MaskOp::kOr};
-    case s_xor_b32:
-    case s_xor_b64:
-    case s_xor_saveexec_b64: return Logic{Op::kXor, MaskOp::kXor};
-    case s_andn2_b32:
-    case s_andn2_b64:
-    case s_andn2_saveexec_b64:
-    case s_andn2_wrexec_b64: return Logic{Op::kAndNot, MaskOp::kAndNot};
-    case s_andn1_saveexec_b64:
-    case s_andn1_wrexec_b64: return Logic{Op::kAndNot, MaskOp::kAndNot, true};
-    case s_orn2_b32:
-    case s_orn2_b64:
-    case s_orn2_saveexec_b64: return Logic{Op::kAndNot, MaskOp::kAndNot, true, true};
-    case s_orn1_saveexec_b64: return Logic{Op::kAndNot, MaskOp::kAndNot, false, true};
-    case s_nand_b32:
-    case s_nand_b64:
-    case s_nand_saveexec_b64: return Logic{Op::kAnd, MaskOp::kAnd, false, true};
-    case s_nor_b32:
-    case s_nor_b64:
-    case s_nor_saveexec_b64: return Logic{Op::kOr, MaskOp::kOr, false, true};
-    case s_xnor_b32:
-    case s_xnor_b64:
-    case s_xnor_saveexec_b64: return Logic{Op::kXor, MaskOp::kXor, false, true};
-    default: return std::nullopt;
+// By the word after "s_", which is the same for every width and for those that write EXEC.
+std::optional<Logic> logic_of(const OpcodeInfo& row) {
+  static constexpr std::pair<std::string_view, Logic> kLogic[] = {
+      {"and", {Op::kAnd, MaskOp::kAnd}},
+      {"or", {Op::kOr, MaskOp::kOr}},
+      {"xor", {Op::kXor, MaskOp::kXor}},
+      {"andn2", {Op::kAndNot, MaskOp::kAndNot}},
+      {"andn1", {Op::kAndNot, MaskOp::kAndNot, true}},
+      {"orn2", {Op::kAndNot, MaskOp::kAndNot, true, true}},
+      {"orn1", {Op::kAndNot, MaskOp::kAndNot, false, true}},
+      {"nand", {Op::kAnd, MaskOp::kAnd, false, true}},
+      {"nor", {Op::kOr, MaskOp::kOr, false, true}},
+      {"xnor", {Op::kXor, MaskOp::kXor, false, true}},
+  };
+  const std::string_view word = row.name.substr(2, row.name.find('_', 2) - 2);
+  for (const auto& [name, logic] : kLogic) {
+    if (name == word) return logic;
   }
+  return std::nullopt;
 }
 
 class Scalar {
@@ -60,9 +47,12 @@ class Scalar {
   void translate() {
     if (row_.encoding == Encoding::kSopc || row_.name.starts_with("s_cmpk"))
       return w.set_scc(compare());
+    if (row_.dst != Type::kB32 && row_.dst != Type::kB64) not_emulated();
+    if (row_.dst == Type::kB64 || row_.has(kWritesExec) ||
+        (is_wave_wide() && w.is_kept_as_mask(in_.dst))) {
+      if (const std::optional<ScalarPair> result = mask()) return finish(*result);
+    }
     if (row_.dst == Type::kB32) return finish(word());
-    if (row_.dst != Type::kB64) not_emulated();
-    if (const std::optional<ScalarPair> result = mask()) return finish(*result);
     const Pair result = pair();
     if (row_.has(kWritesScc)) scc_ = is_set(b.op(Op::kOr, result.low, result.high));
     w.write(in_.dst, result);
@@ -74,11 +64,16 @@ class Scalar {
     if (row_.src[slot] != Type::kHex) return w.source(in_, slot);
     return w.constant(row_.name.ends_with("u32") ? in_.imm : sign_extend(in_.imm, 16));
   }
+  bool is_wave_wide() const { return dwords(row_.dst) == w.model.mask_dwords(); }
+
   ScalarPair both_forms(unsigned slot) {
-    return {w.source_pair(in_, slot), w.source_mask(in_, slot)};
+    return {{w.source(in_, slot), row_.dst == Type::kB64 ? w.source(in_, slot, 1) : Value()},
+            is_wave_wide() ? w.source_mask(in_, slot) : Mask()};
   }
+
   ScalarPair both_forms(Operand pair) {
-    return {{w.read(pair), w.read(pair + 1)}, w.read_mask(pair)};
+    return {{w.read(pair), row_.dst == Type::kB64 ? w.read(pair + 1) : Value()},
+            is_wave_wide() ? w.read_mask(pair) : Mask()};
   }
   Mask is_set(Value value) { return b.compare(Compare::kNe, value, w.constant(0)); }
   Value if_scc(Value a, Value c) { return b.select(is_set(w.read(Operand::kScc)), a, c); }
@@ -107,8 +102,10 @@ class Scalar {
   }
 
   void finish(const ScalarPair& result) {
-    const Mask nonzero = b.any(result.mask);
-    const bool saves = row_.name.ends_with("saveexec_b64");
+    const auto [low, high] = result.words;
+    const Mask nonzero =
+        result.mask ? b.any(result.mask) : is_set(high ? b.op(Op::kOr, low, high) : low);
+    const bool saves = row_.name.find("saveexec") != row_.name.npos;
     w.write_pair(in_.dst, saves ? both_forms(Operand::kExec) : result);
     if (row_.has(kWritesExec)) w.write_pair(Operand::kExec, result);
     if (row_.has(kWritesScc)) w.set_scc(nonzero);
@@ -120,28 +117,38 @@ class Scalar {
   }
 
   ScalarPair apply(const Logic& logic, const ScalarPair& x, const ScalarPair& y) {
+    const Pair words{apply(logic, x.words.low, y.words.low),
+                     x.words.high ? apply(logic, x.words.high, y.words.high) : Value()};
+    if (!x.mask) return {words};
     const Mask mask = logic.swapped ? b.mask_op(logic.mask, y.mask, x.mask)
                                     : b.mask_op(logic.mask, x.mask, y.mask);
-    return {{apply(logic, x.words.low, y.words.low), apply(logic, x.words.high, y.words.high)},
-            logic.inverted ? b.invert(mask) : mask};
+    return {words, logic.inverted ? b.invert(mask) : mask};
   }
 
-  // The 64-bit operations that make sense of lane masks.
+  // The operations that make sense of lane masks.
   std::optional<ScalarPair> mask() {
-    if (const std::optional<Logic> logic = logic_of(in_.opcode)) {
+    if (const std::optional<Logic> logic = logic_of(row_)) {
       return apply(*logic, both_forms(0),
                    row_.has(kWritesExec) ? both_forms(Operand::kExec) : both_forms(1));
     }
     switch (in_.opcode) {
+      case s_mov_b32:
       case s_mov_b64: return both_forms(0);
+      case s_not_b32:
       case s_not_b64:
         return apply({Op::kAnd, MaskOp::kAnd, false, true}, both_forms(0), both_forms(0));
-      case s_wqm_b64: return w.from_mask(b.any(w.source_mask(in_, 0), 4));
+      case s_wqm_b32:
+      case s_wqm_b64:
+        if (!is_wave_wide()) not_emulated();
+        return w.from_mask(b.any(w.source_mask(in_, 0), 4));
+      case s_cselect_b32:
       case s_cselect_b64: {
         const ScalarPair x = both_forms(0);
         const ScalarPair y = both_forms(1);
-        return ScalarPair{{if_scc(x.words.low, y.words.low), if_scc(x.words.high, y.words.high)},
-                          b.either(b.both(x.mask, w.scc()), b.without(y.mask, w.scc()))};
+        return ScalarPair{
+            {if_scc(x.words.low, y.words.low),
+             x.words.high ? if_scc(x.words.high, y.words.high) : Value()},
+            x.mask ? b.either(b.both(x.mask, w.scc()), b.without(y.mask, w.scc())) : Mask()};
       }
       default: return std::nullopt;
     }
@@ -251,10 +258,10 @@ class Scalar {
 
   Value word() {
     if (row_.src[0] == Type::kB64) return word_of_pair();
-    if (row_.src[0] == Type::kHwReg) not_emulated();
+    if (row_.src[0] == Type::kHwReg || row_.src[0] == Type::kMessage) not_emulated();
     const Value x = source(0);
     const Value y = row_.src[1] != Type::kNone ? source(1) : w.read(in_.dst);
-    if (const std::optional<Logic> logic = logic_of(in_.opcode)) return apply(*logic, x, y);
+    if (const std::optional<Logic> logic = logic_of(row_)) return apply(*logic, x, y);
     switch (in_.opcode) {
       case s_mov_b32:
       case s_movk_i32: return x;
@@ -290,6 +297,7 @@ class Scalar {
       case s_bfe_i32: return extract(true, x, y);
       case s_pack_ll_b32_b16: return b.op(Op::kInsertHigh16, x, y);
       case s_pack_lh_b32_b16: return b.op(Op::kInsertLow16, y, x);
+      case s_pack_hl_b32_b16: return b.op(Op::kFunnelShr, y, x, w.constant(16));
       case s_pack_hh_b32_b16: return b.op(Op::kInsertLow16, y, w.op(Op::kShrU, x, 16));
       case s_not_b32: return b.op(Op::kNot, x);
       case s_brev_b32: return b.op(Op::kBitReverse, x);

@@ -65,7 +65,7 @@ class Vector {
         w.write(in_.dst, b.shuffle(w.source(in_, 0), w.source(in_, 1)));
         return true;
       case v_writelane_b32: {
-        const Value lane = w.op(Op::kAnd, w.source(in_, 1), kWaveSize - 1);
+        const Value lane = w.op(Op::kAnd, w.source(in_, 1), w.model.wave_size - 1);
         w.write(in_.dst, w.source(in_, 0), b.compare(Compare::kEq, b.lane_index(), lane));
         return true;
       }
@@ -75,17 +75,88 @@ class Vector {
         w.write(in_.src[0], old);
         return true;
       }
+      case v_swap_b16: {
+        const Value old = w.field(w.read(in_.dst), (in_.op_sel & 8) != 0 ? 16 : 0, 16);
+        operands_.write(operands_.bits(0));
+        w.write(in_.src[0], b.op((in_.op_sel & 1) != 0 ? Op::kInsertHigh16 : Op::kInsertLow16,
+                                 w.read(in_.src[0]), old));
+        return true;
+      }
+      case v_permlane64_b32:
+        if (w.model.wave_size == 64)
+          w.write(in_.dst, b.permute(w.source(in_, 0), [](unsigned lane) { return lane ^ 32; }));
+        return true;
+      case v_permlane16_b32:
+      case v_permlanex16_b32: permute_rows(); return true;
       default: return false;
     }
   }
 
+  // Two scalars hold four bits for each lane of a row: the lane that it reads, in its own row or in
+  // the neighbouring one.
+  void permute_rows() {
+    const unsigned other_row = in_.opcode == v_permlanex16_b32 ? 16 : 0;
+    const Value choices =
+        b.select(b.mask_constant(0xff00ff00ff00ff00), w.source(in_, 2), w.source(in_, 1));
+    const Value place =
+        b.op(Op::kExtractU, choices, b.lane_constant([](unsigned lane) { return lane % 8 * 4; }),
+             w.constant(4));
+    const Value from = b.op(
+        Op::kOr, place, b.lane_constant([=](unsigned lane) { return (lane & ~15u) ^ other_row; }));
+    const Value moved = b.shuffle(w.source(in_, 0), from);
+    if ((in_.op_sel & 1) != 0) return w.write(in_.dst, moved);
+    const Value zero = w.constant(0);
+    const Mask is_enabled =
+        b.compare(Compare::kNe, b.shuffle(b.select(w.exec(), w.constant(1), zero), from), zero);
+    w.write(in_.dst, b.select(is_enabled, moved, (in_.op_sel & 2) != 0 ? zero : w.read(in_.dst)));
+  }
+
+  // For the integers, neg_lo says which factors are signed.
+  Value dot_product() {
+    if (row_.dst == Type::kF32) {
+      Value sum = row_.has(kTied) ? operands_.accumulator(Half::kLow) : operands_.source(2);
+      for (const Half half : {Half::kLow, Half::kHigh})
+        sum = b.op(Op::kFFma, operands_.source(0, half), operands_.source(1, half), sum);
+      return sum;
+    }
+    const unsigned bits = row_.name.ends_with("8") ? 8 : 4;
+    const bool may_be_signed = in_.opcode == v_dot4_i32_iu8 || in_.opcode == v_dot8_i32_iu4;
+    Value sum = w.constant(0);
+    for (unsigned first = 0; first < 32; first += bits) {
+      const auto factor = [&](unsigned slot) {
+        return w.field(w.source(in_, slot), first, bits,
+                       may_be_signed && (in_.neg >> slot & 1) != 0);
+      };
+      sum = b.op(Op::kMulAdd, factor(0), factor(1), sum);
+    }
+    return b.op(!in_.has(kClamp) ? Op::kAdd
+                : may_be_signed  ? Op::kAddSatS
+                                 : Op::kAddSatU,
+                sum, w.source(in_, 2));
+  }
+
+  // The first and the last source come from one lane of each quad, enabled or not.
+  Value interpolate() {
+    if (row_.has(kHasOpSel)) not_emulated();
+    const auto from_lane = [&](unsigned slot, unsigned place) {
+      return b.permute(operands_.source(slot), [=](unsigned lane) { return (lane & ~3u) + place; });
+    };
+    const bool is_first = in_.opcode == v_interp_p10_f32;
+    return b.op(Op::kFFma, from_lane(0, is_first ? 1 : 2), operands_.source(1),
+                is_first ? from_lane(2, 0) : operands_.source(2));
+  }
+
   Value compute(Half half) {
+    if (row_.encoding == Encoding::kVinterp) return interpolate();
+    if (row_.name.starts_with("v_dot")) return dot_product();
+    if (in_.opcode == v_cndmask_b16)
+      return b.select(w.source_mask(in_, 2), operands_.bits(1), operands_.bits(0));
     Sources sources;
     for (unsigned slot = 0; slot < sources.size(); ++slot) {
       if (is_operand(row_.src[slot]) && row_.src[slot] != Type::kMask)
         sources[slot] = operands_.source(slot, half);
     }
-    if (row_.has(kTied) && !sources[2]) sources[2] = operands_.accumulator();
+    if (row_.has(kTied) && !sources[2]) sources[2] = operands_.accumulator(half);
     if (in_.opcode == v_cndmask_b32) return b.select(w.source_mask(in_, 2), sources[1], sources[0]);
     const bool floats = is_float(row_.dst) || is_float(row_.src[0]);
     const Value result = floats ? float_formula(w, operands_, in_.opcode, sources)
@@ -222,7 +293,19 @@ class Vector {
 
 void translate_vector(Wave& w, const Instruction& instruction) {
   if (instruction.opcode == v_clrexcp) not_emulated();
-  Vector(w, instruction).translate();
+  if (instruction.form != Form::kDual) return Vector(w, instruction).translate();
+  // Each operation must see the other's destination as it was.
+  const auto [first, second] = split_dual(instruction);
+  if (std::ranges::count(second.src, first.dst) == 0) {
+    Vector(w, first).translate();
+    return Vector(w, second).translate();
+  }
+  const Value old = w.b.snapshot(w.read(first.dst));
+  Vector(w, first).translate();
+  const Value result = w.b.snapshot(w.read(first.dst));
+  w.write(first.dst, old);
+  Vector(w, second).translate();
+  w.write(first.dst, result);
 }
 
 }  // namespace lockstep::emu::gcn

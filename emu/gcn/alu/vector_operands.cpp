@@ -18,7 +18,6 @@ constexpr std::array<float, 4> kOutputFactors{1, 2, 4, 0.5};
 
 bool is_half(Type type) { return type == Type::kF16 || type == Type::kPf16 || type == Type::kK16; }
 bool is_short(Type type) { return type == Type::kB16 || type == Type::kPb16; }
-bool is_mixed(const OpcodeInfo& row) { return row.name.starts_with("v_mad_mix"); }
 
 // The unfused multiply-adds and the transcendentals have no denormals, whatever the mode.
 bool always_flushes(const OpcodeInfo& row) {
@@ -26,9 +25,10 @@ bool always_flushes(const OpcodeInfo& row) {
          (row.unit == Unit::kTrans && row.dst == Type::kF32);
 }
 
-// Most 16-bit results clear the other half of their register.
-bool keeps_other_half(Opcode opcode) {
-  return info(opcode).has(kHasOpSel | kTied) || opcode == v_madak_f16 || opcode == v_madmk_f16;
+// On gfx9, most 16-bit results clear the other half of their register.
+bool keeps_other_half(Opcode opcode, const Model& model) {
+  return model.info(opcode).has(kHasOpSel | kTied) || opcode == v_madak_f16 ||
+         opcode == v_madmk_f16;
 }
 
 Rounding rounding(FloatMode::Round round) {
@@ -38,7 +38,8 @@ Rounding rounding(FloatMode::Round round) {
 }
 
 // The lane that `lane` reads, if it has one.
-std::optional<unsigned> dpp_source(unsigned control, unsigned lane) {
+std::optional<unsigned> dpp_source(const Dpp& dpp, unsigned lane) {
+  const unsigned control = dpp.control;
   const unsigned row = lane / kRowLanes * kRowLanes;
   const unsigned place = lane % kRowLanes;
   const unsigned distance = control % kRowLanes;
@@ -49,6 +50,9 @@ std::optional<unsigned> dpp_source(unsigned control, unsigned lane) {
   if (control < Dpp::kRowShr) return only_if(place + distance < kRowLanes, lane + distance);
   if (control < Dpp::kRowRor) return only_if(place >= distance, lane - distance);
   if (control < Dpp::kWaveShl) return row + (place - distance) % kRowLanes;
+  if (control == Dpp::kEight) return (lane & ~7u) + (dpp.lanes >> (3 * (lane % 8)) & 7);
+  if (control >= Dpp::kRowXmask) return lane ^ distance;
+  if (control >= Dpp::kRowShare) return row + distance;
   switch (control) {
     case Dpp::kWaveShl: return only_if(lane + 1 < kWaveSize, lane + 1);
     case Dpp::kWaveRol: return (lane + 1) % kWaveSize;
@@ -95,22 +99,23 @@ Type VectorOperands::type(unsigned slot) const {
 
 // A lane whose source is out of range or not enabled reads zero, or else is not written.
 Value VectorOperands::across_lanes(Value value) {
-  const auto from = [&](unsigned lane) { return dpp_source(in_.dpp.control, lane).value_or(lane); };
+  const auto from = [&](unsigned lane) { return dpp_source(in_.dpp, lane).value_or(lane); };
   uint64_t in_range = 0;
   uint64_t selected = 0;
-  for (unsigned lane = 0; lane < kWaveSize; ++lane) {
-    in_range |= uint64_t{dpp_source(in_.dpp.control, lane).has_value()} << lane;
+  for (unsigned lane = 0; lane < w.model.wave_size; ++lane) {
+    in_range |= uint64_t{dpp_source(in_.dpp, lane).has_value()} << lane;
     selected |= uint64_t{(in_.dpp.row_mask >> (lane / kRowLanes)) &
                          (in_.dpp.bank_mask >> (lane / 4 % 4)) & 1u}
                 << lane;
   }
   const Value zero = w.constant(0);
   written_ = b.both(w.exec(), b.mask_constant(selected));
-  if (in_.dpp.bound_ctrl) {
-    return b.select(b.mask_constant(in_range), b.permute(b.select(w.exec(), value, zero), from),
+  const Mask readable = in_.dpp.fetch_inactive ? b.all() : w.exec();
+  if (in_.dpp.bound_ctrl || in_.dpp.control == Dpp::kEight) {
+    return b.select(b.mask_constant(in_range), b.permute(b.select(readable, value, zero), from),
                     zero);
   }
-  const Value enabled = b.permute(b.select(w.exec(), w.constant(1), zero), from);
+  const Value enabled = b.permute(b.select(readable, w.constant(1), zero), from);
   written_ =
       b.both(b.both(written_, b.mask_constant(in_range)), b.compare(Compare::kNe, enabled, zero));
   return b.permute(value, from);
@@ -127,16 +132,21 @@ Value VectorOperands::with_sign_modifiers(Value value, unsigned slot, uint32_t s
 Value VectorOperands::bits(unsigned slot, Half half) {
   const Operand operand = in_.src[slot];
   const Type own = type(slot);
-  Value value =
-      is_constant(operand) ? w.constant(constant_bits(operand, own, in_.literal)) : w.read(operand);
-  if (in_.form == Form::kDpp && slot == 0) value = across_lanes(value);
+  // Either half of a literal may be chosen.
+  Value value = operand == Operand::kLiteral ? w.constant(in_.literal)
+                : is_constant(operand)       ? w.constant(constant_bits(operand, own, 0))
+                                             : w.read(operand);
+  if (in_.is_dpp() && slot == 0) value = across_lanes(value);
   if (in_.form == Form::kSdwa && slot < 2 && in_.sdwa.src[slot] != Sel::kDword) {
     const Part selected = part(in_.sdwa.src[slot]);
     value = w.field(value, selected.first, selected.count, (in_.sdwa.sext >> slot & 1) != 0);
   }
   const bool narrow = is_half(own) || is_short(own);
   const bool selects = row_.encoding == Encoding::kVop3p || row_.has(kHasOpSel);
-  if (narrow && selects && ((half == Half::kHigh ? in_.op_sel_hi : in_.op_sel) >> slot & 1) != 0) {
+  const bool is_high = selects
+                           ? ((half == Half::kHigh ? in_.op_sel_hi : in_.op_sel) >> slot & 1) != 0
+                           : half == Half::kHigh;
+  if (narrow && is_high) {
     value = w.op(Op::kShrU, value, 16);
   }
   return with_sign_modifiers(value, slot, narrow ? kSign16 : kSignBit, half);
@@ -189,8 +199,10 @@ Pair VectorOperands::source_pair(unsigned slot) {
   return row_.name.find("class") != row_.name.npos ? modified : flush_if_asked(modified);
 }
 
-Value VectorOperands::accumulator() {
-  return row_.dst == Type::kF16 ? from_half(w.read(in_.dst)) : w.read(in_.dst);
+Value VectorOperands::accumulator(Half half) {
+  const Value word = w.read(in_.dst);
+  if (!is_half(row_.dst)) return word;
+  return from_half(half == Half::kHigh || (in_.op_sel & 8) != 0 ? w.op(Op::kShrU, word, 16) : word);
 }
 
 // The chip ignores an output modifier where it would have to keep denormals or follow IEEE.
@@ -233,8 +245,9 @@ Value VectorOperands::place_sdwa(Value bits) {
 void VectorOperands::write(Value bits) {
   if (in_.form == Form::kSdwa) {
     bits = place_sdwa(bits);
-  } else if (is_16bit(row_.dst) && keeps_other_half(in_.opcode)) {
-    const bool high = (in_.op_sel & 8) != 0 || in_.opcode == v_mad_mixhi_f16;
+  } else if (is_16bit(row_.dst) && keeps_other_half(in_.opcode, w.model)) {
+    const bool high =
+        (in_.op_sel & 8) != 0 || in_.opcode == v_mad_mixhi_f16 || in_.opcode == v_fma_mixhi_f16;
     bits = b.op(high ? Op::kInsertHigh16 : Op::kInsertLow16, w.read(in_.dst), bits);
   }
   w.write(in_.dst, bits, written_);
@@ -255,7 +268,7 @@ void VectorOperands::write(Pair result) {
 
 void VectorOperands::write_mask(Mask result) {
   const ScalarPair value = w.from_mask(b.both(result, written_));
-  w.write_pair(in_.sdst, value);
+  if (row_.has(kMaskOut)) w.write_pair(in_.sdst, value);
   if (row_.has(kWritesExec)) w.write_pair(Operand::kExec, value);
 }
 

@@ -20,7 +20,7 @@ class VectorOperands {
   Value source(unsigned slot, Half half = Half::kLow);
   Pair source_pair(unsigned slot);
   // The destination's present value, as a source of its type.
-  Value accumulator();
+  Value accumulator(Half half);
 
   // Applies the output modifiers and narrows to the destination's type.
   Value narrow(Value result);

@@ -12,15 +12,22 @@ using hazard::Reading;
 struct Counter {
   std::string_view name;
   unsigned Wait::* field;
-  unsigned max;
 };
 
-constexpr Counter kVm{"vmcnt", &Wait::vm, Wait::kMaxVm};
-constexpr Counter kLgkm{"lgkmcnt", &Wait::lgkm, Wait::kMaxLgkm};
-constexpr Counter kExp{"expcnt", &Wait::exp, Wait::kMaxExp};
+constexpr Counter kVm{"vmcnt", &Wait::vm};
+constexpr Counter kLgkm{"lgkmcnt", &Wait::lgkm};
+constexpr Counter kExp{"expcnt", &Wait::exp};
+constexpr Counter kVs{"vscnt", &Wait::vs};
 
 const Counter& counter(Queue queue) {
-  return queue <= Queue::kFlatVm ? kVm : queue <= Queue::kGds ? kLgkm : kExp;
+  if (queue == Queue::kStores) return kVs;
+  return queue <= Queue::kFlatVm                        ? kVm
+         : queue <= Queue::kLds || queue == Queue::kGds ? kLgkm
+                                                        : kExp;
+}
+
+unsigned largest_count(Queue queue, const Model& model) {
+  return &counter(queue) == &kLgkm ? model.max_lgkmcnt : Wait().*counter(queue).field;
 }
 
 bool in_order(Queue queue) { return queue == Queue::kVmem || queue >= Queue::kLds; }
@@ -28,12 +35,18 @@ bool in_order(Queue queue) { return queue == Queue::kVmem || queue >= Queue::kLd
 std::optional<Queue> queue_of(const Instruction& instruction) {
   const Encoding encoding = info(instruction).encoding;
   if (encoding == Encoding::kFlat) return Queue::kFlatVm;
-  if (is_vmem(encoding)) return Queue::kVmem;
-  if (encoding == Encoding::kSmem) return Queue::kSmem;
+  if (is_vmem(encoding))
+    return instruction.model->has_store_counter && dst_dwords(instruction) == 0 ? Queue::kStores
+                                                                                : Queue::kVmem;
+  if (encoding == Encoding::kSmem ||
+      (encoding == Encoding::kSop1 && info(instruction).unit == Unit::kControl))
+    return Queue::kSmem;
+  if (encoding == Encoding::kLdsdir) return Queue::kParameters;
   if (encoding == Encoding::kDs) return instruction.has(kGds) ? Queue::kGds : Queue::kLds;
   if (encoding != Encoding::kExp) return std::nullopt;
-  if (instruction.imm >= kExportParam0) return Queue::kParamExport;
-  return instruction.imm >= kExportPos0 ? Queue::kPositionExport : Queue::kColorExport;
+  if (instruction.imm >= kExportParam0 || instruction.imm == kExportPrimitive)
+    return Queue::kParamExport;
+  return is_position(instruction.imm) ? Queue::kPositionExport : Queue::kColorExport;
 }
 
 // Results of one queue reach the registers in order, but the sampler's take a path of their own.
@@ -46,7 +59,9 @@ bool lands_after(const Instruction& later, const Instruction& earlier) {
 }  // namespace
 
 bool Counters::shares_lanes(const Pending& pending, uint64_t exec) const {
-  if (!is_vgpr(pending.registers.first)) return true;
+  if (!is_vgpr(pending.registers.first) ||
+      (*program_)[pending.producer].instruction.model->loads_hold_all_lanes)
+    return true;
   if (reading_ == Reading::kActual) return (pending.lanes & exec) != 0;
   const Bit enabled = pending.split.inside.exec();
   if (enabled != Bit::kUnknown) return enabled == Bit::kSet;
@@ -62,6 +77,14 @@ std::optional<Finding> Counters::conflict(const Pending& pending, const Node& no
                         fmt::format("put s_waitcnt {}({}) before it", counter(pending.queue).name,
                                     pending.younger));
   };
+  if (pending.queue == Queue::kStores) {
+    const Instruction& in = node.instruction;
+    if (in.opcode != Opcode::exp || !is_position(in.imm) || !in.has(kDone)) return std::nullopt;
+    return make_finding(
+        "gcn.attribute-wait", node, &cause, std::nullopt,
+        "fragment shaders may start while a parameter is on its way to the attribute ring",
+        fmt::format("put s_waitcnt_vscnt null, {} before it", pending.younger));
+  }
   if (pending.registers.count == 0) {
     if (node.instruction.opcode != Opcode::s_barrier) return std::nullopt;
     return finding("barrier-lds", std::nullopt,
@@ -128,7 +151,8 @@ void Counters::issue(uint32_t index, const Footprint& footprint, uint64_t exec) 
     if (!in_order(queue)) return;
     // The counter's largest value means no wait, so one less is the most that a wait can allow.
     for (Pending& pending : pending_) {
-      if (pending.queue == queue && pending.younger + 1u < counter(queue).max) ++pending.younger;
+      if (pending.queue == queue && pending.younger + 1u < largest_count(queue, *instruction.model))
+        ++pending.younger;
     }
   };
   count(*own);
@@ -137,11 +161,12 @@ void Counters::issue(uint32_t index, const Footprint& footprint, uint64_t exec) 
     if (own == Queue::kFlatVm) hold(Queue::kFlatLgkm, result, false);
   }
   if (own == Queue::kLds && info(instruction).has(kStore | kAtomic)) hold(Queue::kLds, {}, false);
+  if (may_store_attributes(instruction)) hold(Queue::kStores, {}, false);
   if (own < Queue::kGds) return;
   const Queue reader = own == Queue::kGds ? Queue::kGdsSources : *own;
   if (reader != own) count(reader);
   for (const Range& source : footprint.reads) hold(reader, source, true);
-  hold(reader, {Operand::kExec, 2}, true);
+  hold(reader, {Operand::kExec, static_cast<uint16_t>(instruction.model->mask_dwords())}, true);
 }
 
 void Counters::follow_masks(const Instruction& instruction, const Footprint& footprint) {
@@ -156,10 +181,11 @@ void Counters::follow_masks(const Instruction& instruction, const Footprint& foo
 void Counters::step(uint32_t index, const Footprint& footprint, uint64_t exec,
                     hazard::Findings& findings) {
   const Instruction& instruction = (*program_)[index].instruction;
-  if (instruction.opcode == Opcode::s_waitcnt) return wait(Wait::unpack(instruction.imm));
+  if (const Wait counts = wait_of(instruction); counts != Wait()) wait(counts);
+  const bool by_lane = !instruction.model->loads_hold_all_lanes;
   judge(index, footprint, exec, findings);
-  issue(index, footprint, exec);
-  if (reading_ != Reading::kActual) follow_masks(instruction, footprint);
+  issue(index, footprint, by_lane ? exec : ~uint64_t{0});
+  if (reading_ != Reading::kActual && by_lane) follow_masks(instruction, footprint);
 }
 
 // Paths are kept apart by the count and by whether the lanes are enabled. Mixing those would make

@@ -1,4 +1,5 @@
-// The rules of s_waitcnt: gcn.vmcnt, gcn.lgkmcnt, gcn.expcnt and gcn.barrier-lds.
+// The rules of s_waitcnt: gcn.vmcnt, gcn.lgkmcnt, gcn.expcnt, gcn.barrier-lds and
+// gcn.attribute-wait.
 #pragma once
 
 #include "emu/gcn/hazard/footprint.h"
@@ -14,6 +15,8 @@ enum class Queue : uint8_t {
   kFlatLgkm,
   kSmem,  // Not in order.
   kLds,
+  kStores,      // Where they have a counter of their own.
+  kParameters,  // Of lds_param_load.
   kGds,
   kGdsSources,
   kColorExport,
@@ -39,7 +42,7 @@ class Counters {
     Queue queue = Queue::kVmem;
     uint8_t younger = 0;  // Later operations of its queue: a wait for this count or less ends it.
     bool is_source = false;  // It may still be read, so only writing it is a hazard.
-    Range registers;         // None for a write to LDS, which only a barrier cares about.
+    Range registers;         // None for a write to LDS or to the attribute ring.
     uint64_t lanes = 0;      // While running.
     LaneSplit split;         // In the static walk.
   };

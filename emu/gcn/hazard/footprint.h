@@ -30,7 +30,7 @@ class Ranges {
   const Range* end() const { return ranges_.data() + size_; }
 
  private:
-  std::array<Range, 6> ranges_{};
+  std::array<Range, 9> ranges_{};
   uint8_t size_ = 0;
 };
 
@@ -40,9 +40,11 @@ struct Footprint {
 
   Ranges reads;  // Without EXEC, unless it is named.
   Ranges writes;
-};
+  bool keeps_destination = false;  // The last of `reads` is only kept in part, and is no source.
 
-unsigned image_address_dwords(const Instruction& instruction, ImageType type = ImageType::k2D);
+ private:
+  void add(const Instruction& instruction, ImageType type);
+};
 
 // The types for which an instruction has a longer image address than for a 2D image.
 std::vector<ImageType> types_with_longer_address(const Instruction& instruction);

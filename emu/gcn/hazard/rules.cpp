@@ -4,6 +4,7 @@
 
 #include "emu/gcn/hazard/calls.h"
 #include "emu/gcn/hazard/counters.h"
+#include "emu/gcn/hazard/dependencies.h"
 #include "emu/gcn/hazard/form.h"
 #include "emu/gcn/hazard/wait_states.h"
 
@@ -16,8 +17,10 @@ using isa::Stage;
 
 // The stage whose last export this could be.
 std::optional<Stage> finishes(const Instruction& instruction) {
-  if (instruction.opcode != Opcode::exp || instruction.imm >= kExportParam0) return std::nullopt;
-  return instruction.imm >= kExportPos0 ? Stage::kVertex : Stage::kFragment;
+  if (instruction.opcode != Opcode::exp || instruction.imm >= kExportParam0 ||
+      instruction.imm == kExportPrimitive)
+    return std::nullopt;
+  return is_position(instruction.imm) ? Stage::kVertex : Stage::kFragment;
 }
 
 // Without launch state, exports and interpolation give the stage away.
@@ -45,13 +48,16 @@ void for_longer_addresses(const Node& node, Findings& findings, const Judge& jud
 // What a wave must have done by some point. Each flag says that a path there has it so.
 class Duties {
  public:
-  void step(const Node& node, const Footprint& footprint, Stage stage, Findings& findings) {
+  void step(const Node& node, const Footprint& footprint, Stage stage, bool must_export,
+            Findings& findings) {
     const Instruction& instruction = node.instruction;
+    const Model& model = *instruction.model;
     const auto report = [&](const char* rule, const char* message, const char* remedy) {
       findings.push_back(make_finding(rule, node, nullptr, std::nullopt, message, remedy));
     };
     if (footprint.writes.overlap({Operand::kFlatScratch, 2})) flags_ &= ~kNoFlatScratch;
-    if (info(instruction).encoding == Encoding::kScratch && has(kNoFlatScratch)) {
+    if (info(instruction).encoding == Encoding::kScratch && has(kNoFlatScratch) &&
+        !model.sets_up_scratch) {
       report("gcn.scratch-init", "scratch is used before FLAT_SCRATCH is written",
              "add the wave's scratch offset to the ring's address, into flat_scratch");
     }
@@ -60,16 +66,14 @@ class Duties {
         report("gcn.export-done", "an export follows the one marked done",
                "mark only the last one done");
       }
-      if (instruction.has(kValidMask)) flags_ &= ~kNoValidMask;
+      if (instruction.has(kValidMask) || !model.has_export_flags) flags_ &= ~kNoValidMask;
       if (instruction.has(kDone)) flags_ = (flags_ & ~kNoDoneExport) | kDoneExport;
       if (instruction.has(kDone) && stage == Stage::kFragment && has(kNoValidMask)) {
         report("gcn.export-done", "no export says which pixels are valid",
                "add vm to the last export");
       }
     }
-    // A copy shader exports nothing for the streams that are only captured.
-    const bool must_export =
-        stage == Stage::kVertex || stage == Stage::kEvaluation || stage == Stage::kFragment;
+
     if (instruction.opcode == Opcode::s_endpgm && must_export && has(kNoDoneExport)) {
       report("gcn.export-done", "the wave ends without an export marked done, which hangs the chip",
              stage != Stage::kFragment
@@ -95,12 +99,35 @@ class Duties {
   unsigned flags_ = kNoFlatScratch | kNoValidMask | kNoDoneExport;
 };
 
+// A copy shader exports nothing for the streams that are only captured. An NGG wave may have no
+// vertex, and a fragment shader behind it may have no export at all.
+bool must_export(const Program& program, Stage stage) {
+  const auto exports = [](const Node& node) { return node.instruction.opcode == Opcode::exp; };
+  if (!program.empty() && program[0].instruction.model->has_ngg)
+    return stage == Stage::kFragment && std::ranges::any_of(program, exports);
+  return stage == Stage::kVertex || stage == Stage::kEvaluation || stage == Stage::kFragment;
+}
+
+void check_deallocation(const Program& program, uint32_t index, Findings& findings) {
+  const Node& node = program[index];
+  const Instruction& in = node.instruction;
+  if (in.opcode != Opcode::s_sendmsg || in.model->needs_wait_states || in.imm != kDeallocVgprs)
+    return;
+  if (index != 0 && !node.is_target && program[index - 1].instruction.opcode == Opcode::s_nop)
+    return;
+  findings.push_back(make_finding("gcn.dealloc-nop", node, nullptr, std::nullopt,
+                                  "the VGPRs are freed with no s_nop right before",
+                                  "put s_nop 0 before it"));
+}
+
 struct Subject {
   std::shared_ptr<const Program> program;
   std::vector<Footprint> footprints;
   Stage stage = Stage::kCompute;
   Calls calls;
   bool starts_wave = true;
+  bool must_export = false;
+  bool loads_parameters = false;
   bool launched = false;  // Raw code has no descriptors, so rules that need them are left out.
 };
 
@@ -110,7 +137,8 @@ class WaveState final : public hazard::State {
       : subject_(subject),
         reading_(reading),
         counters_(*subject.program, reading),
-        wait_states_(*subject.program) {
+        wait_states_(*subject.program),
+        dependencies_(*subject.program, subject.loads_parameters) {
     if (!subject.starts_wave) duties_.forget();
   }
 
@@ -123,8 +151,12 @@ class WaveState final : public hazard::State {
       });
     }
     counters_.step(index, footprint, enabled[0], findings);
-    wait_states_.step(index, footprint, findings);
-    duties_.step(node, footprint, subject_.stage, findings);
+    if (node.instruction.model->needs_wait_states) {
+      wait_states_.step(index, footprint, findings);
+    } else {
+      dependencies_.step(index, footprint, findings);
+    }
+    duties_.step(node, footprint, subject_.stage, subject_.must_export, findings);
     if (node.strays && reading_ == Reading::kPossible) {
       findings.push_back(
           make_finding("gcn.branch-target", node, nullptr, std::nullopt,
@@ -139,6 +171,7 @@ class WaveState final : public hazard::State {
     const auto& arriving = static_cast<const WaveState&>(other);
     bool changed = counters_.merge(arriving.counters_);
     changed |= wait_states_.merge(arriving.wait_states_);
+    changed |= dependencies_.merge(arriving.dependencies_);
     return duties_.merge(arriving.duties_) || changed;
   }
 
@@ -148,8 +181,10 @@ class WaveState final : public hazard::State {
       // This edge passes over a function, which may have waited for anything.
       counters_ = Counters(*subject_.program, reading_);
       wait_states_ = WaitStates(*subject_.program);
+      dependencies_ = Dependencies(*subject_.program, subject_.loads_parameters);
       duties_.forget();
     }
+    if (node.instruction.model->loads_hold_all_lanes) return;
     if (const auto mask = zero_mask_on_edge(*subject_.program, from, to))
       counters_.assume_zero(*mask);
   }
@@ -161,6 +196,7 @@ class WaveState final : public hazard::State {
   Reading reading_;
   Counters counters_;
   WaitStates wait_states_;
+  Dependencies dependencies_;
   Duties duties_;
 };
 
@@ -174,7 +210,11 @@ class Rules final : public hazard::Rules {
     subject_.starts_wave = starts_wave;
     subject_.launched = launch.has_value();
     subject_.stage = launch ? launch->stage : guess_stage(*program);
-    for (const Node& node : *program) subject_.footprints.emplace_back(node.instruction);
+    subject_.must_export = must_export(*program, subject_.stage);
+    for (const Node& node : *program) {
+      subject_.footprints.emplace_back(node.instruction);
+      subject_.loads_parameters |= info(node.instruction).encoding == Encoding::kLdsdir;
+    }
     subject_.program = std::move(program);
   }
 
@@ -197,6 +237,7 @@ class Rules final : public hazard::Rules {
     for (uint32_t index = 0; index < size(); ++index) {
       const Node& node = (*subject_.program)[index];
       check_operands(node, subject_.footprints[index], findings);
+      check_deallocation(*subject_.program, index, findings);
       if (!launch_) continue;
       const auto check_fit = [&](const Footprint& footprint) {
         check_allocation(node, footprint, launch_->program, findings);

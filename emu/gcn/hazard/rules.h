@@ -1,4 +1,4 @@
-// The hazard rules of gfx900. docs/hazards-gcn.md lists them.
+// The hazard rules of the family. docs/hazards-gcn.md lists them.
 #pragma once
 
 #include "emu/gcn/program.h"

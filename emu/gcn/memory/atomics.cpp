@@ -34,7 +34,8 @@ Atomic operation(std::string_view name) {
   const auto* found = std::ranges::find(kOperations, rest.substr(0, rest.find('_')),
                                         &std::pair<std::string_view, Atomic>::first);
   if (found == kOperations.end() || name.find("src2") != name.npos) not_emulated();
-  const char type = name.starts_with("ds_") ? name[name.rfind('_') + 1] : 'u';
+  const char type =
+      name.starts_with("ds_") || name.ends_with("f32") ? name[name.rfind('_') + 1] : 'u';
   if (type == 'u' || type == 'b') return found->second;
   switch (found->second) {
     case Atomic::kAdd: return Atomic::kFAdd;
@@ -58,8 +59,7 @@ lanes::AtomicOperands atomic_operands(Wave& w, const Instruction& instruction) {
   operands.data = read(instruction.src[kData]);
   if (!compares) return operands;
   operands.compare = read(lds ? instruction.src[kBase] : instruction.src[kData] + size);
-  // LDS takes the value to compare with first, and the others take it last.
-  if (lds) std::swap(operands.data, operands.compare);
+  if (lds && w.model.lds_compares_first) std::swap(operands.data, operands.compare);
   return operands;
 }
 

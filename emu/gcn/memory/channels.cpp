@@ -1,14 +1,22 @@
 #include "emu/gcn/memory/channels.h"
 
 #include "isa/gcn/descriptors.h"
+#include "isa/gcn/formats.h"
 
 namespace lockstep::emu::gcn {
 namespace {
 
+std::array<uint32_t, 1> number_format_of(uint32_t unified) {
+  return {split_format(unified).number};
+}
+
 Value by_format(Wave& w, const ChannelLayout& layout, Value if_unsigned, Value if_signed,
                 Value if_float) {
+  const Value number = w.model.has_unified_formats ? w.b.call(lanes::each_lane<number_format_of>,
+                                                              {&layout.number_format, 1}, 1)[0]
+                                                   : layout.number_format;
   const auto is = [&](unsigned format) {
-    return w.b.compare(Compare::kEq, layout.number_format, w.constant(format));
+    return w.b.compare(Compare::kEq, number, w.constant(format));
   };
   return w.b.select(is(kNumFormatUint), if_unsigned,
                     w.b.select(is(kNumFormatSint), if_signed, if_float));

@@ -9,7 +9,8 @@ struct ChannelLayout {
   Operand first = Operand::kOff;
   bool d16 = false;
   bool starts_high = false;
-  // With `d16`: the chip's number format, which says whether the channels are floats or integers.
+  // With `d16`: the chip's number format or unified format, which says whether the channels are
+  // floats or integers.
   Value number_format;
 };
 

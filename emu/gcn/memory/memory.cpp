@@ -64,15 +64,15 @@ void perform(Wave& w, const Instruction& instruction, Access access) {
 }
 
 // Only an access with an index counts the descriptor's records in elements.
-isa::BufferView unindexed(const lanes::Lookup& lookup) {
-  isa::BufferView view = decode_buffer(lookup.key.first<4>());
+isa::BufferView unindexed(const lanes::Lookup& lookup, const Model& model) {
+  isa::BufferView view = decode_buffer(lookup.key.first<4>(), model);
   view.bytes = lookup.key[kNumRecords.word];
   return view;
 }
 
 void translate_scalar_memory(Wave& w, const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
-  if (row.name.starts_with("s_dcache")) return;
+  if (row.name.starts_with("s_dcache") || instruction.opcode == s_gl1_inv) return;
   if (!row.has(kLoad) || names(row, "scratch")) not_emulated();
   // The low two bits of the base and of the offset are ignored.
   Access access{.immediate = instruction.imm & ~3, .coherent = instruction.has(kGlc)};
@@ -86,7 +86,9 @@ void translate_scalar_memory(Wave& w, const Instruction& instruction) {
     access.address = {base[0], base[1]};
   } else {
     access.space = Space::kBuffer;
-    access.buffer = {std::move(base), unindexed};
+    access.buffer = {std::move(base), [model = &w.model](const lanes::Lookup& lookup) {
+                       return unindexed(lookup, *model);
+                     }};
     // Compilers round a block of constants up to a size that has an opcode.
     access.speculative = true;
   }
@@ -128,7 +130,9 @@ Access buffer_access(Wave& w, const Instruction& instruction) {
   if (indexed) access.index = w.read(instruction.src[kAddress]);
   if (instruction.has(kOffen)) access.offset = w.read(instruction.src[kAddress] + indexed);
   const Operand scalar_offset = instruction.src[kExtra];
-  if (is_inline_constant(scalar_offset)) {
+  if (scalar_offset == Operand::kNull && w.model.has_wave32) {
+    // It adds nothing.
+  } else if (is_inline_constant(scalar_offset)) {
     access.immediate += static_cast<int32_t>(constant_bits(scalar_offset, Type::kB32, 0));
   } else {
     access.offset = access.offset ? w.b.op(Op::kAdd, access.offset, w.read(scalar_offset))
@@ -136,14 +140,16 @@ Access buffer_access(Wave& w, const Instruction& instruction) {
   }
   const bool formatted = names(row, "format");
   const std::optional<isa::Format> typed =
-      row.encoding == Encoding::kMtbuf ? std::optional(decode_typed_format(instruction.select))
-                                       : std::nullopt;
+      row.encoding == Encoding::kMtbuf
+          ? std::optional(decode_typed_format(instruction.select, w.model))
+          : std::nullopt;
   const unsigned raw_bytes =
       Width(row).bytes * std::max(dwords(row.dst), src_dwords(instruction, kData));
   const unsigned start = access.immediate;
   access.buffer.key = w.read(instruction.src[kBase], 4);
-  access.buffer.resolve = [=](const lanes::Lookup& lookup) {
-    isa::BufferView view = indexed ? decode_buffer(lookup.key.first<4>()) : unindexed(lookup);
+  access.buffer.resolve = [=, model = &w.model](const lanes::Lookup& lookup) {
+    isa::BufferView view =
+        indexed ? decode_buffer(lookup.key.first<4>(), *model) : unindexed(lookup, *model);
     if (typed) {
       view.format = *typed;
       view.swizzles = isa::kIdentitySwizzles;
@@ -163,10 +169,11 @@ void translate_formatted(Wave& w, const Instruction& instruction, Access access)
   const OpcodeInfo& row = info(instruction);
   const Width width(row);
   const unsigned count = row.name.size() - row.name.rfind('_') - 1;
-  const Value number_format = row.encoding == Encoding::kMtbuf
-                                  ? w.constant(instruction.select >> 4)
-                                  : w.field(access.buffer.key[kBufferNumFormat.word],
-                                            kBufferNumFormat.first, kBufferNumFormat.count);
+  const isa::DescriptorField format = descriptor_layout(w.model).buffer_format;
+  const Value number_format =
+      row.encoding == Encoding::kMtbuf
+          ? w.constant(instruction.select >> (w.model.has_unified_formats ? 0 : 4))
+          : w.field(access.buffer.key[format.word], format.first, format.count);
   const ChannelLayout layout{row.has(kLoad) ? instruction.dst : instruction.src[kData], width.d16,
                              width.high, number_format};
   if (row.has(kLoad)) {
@@ -207,7 +214,11 @@ void translate_flat(Wave& w, const Instruction& instruction) {
   const bool scalar_base = instruction.src[kBase] != Operand::kOff;
   if (info(instruction).encoding == Encoding::kScratch) {
     access.space = Space::kLaneScratch;
-    access.offset = w.source(instruction, scalar_base ? kBase : kAddress);
+    access.offset = w.constant(0);
+    for (const Slot slot : {kAddress, kBase}) {
+      if (src_dwords(instruction, slot) != 0)
+        access.offset = w.b.op(Op::kAdd, w.source(instruction, slot), access.offset);
+    }
   } else {
     access.address = w.source_pair(instruction, scalar_base ? kBase : kAddress);
     if (scalar_base) access.offset = w.source(instruction, kAddress);
@@ -240,8 +251,7 @@ void translate_swizzle(Wave& w, const Instruction& instruction) {
 // The wave adds or takes away one for each enabled lane, and every lane gets the old count.
 void translate_counter(Wave& w, const Instruction& instruction) {
   lanes::Builder& b = w.b;
-  const Value count = b.op(Op::kAdd, b.op(Op::kPopCount, b.ballot(w.exec(), 0)),
-                           b.op(Op::kPopCount, b.ballot(w.exec(), 1)));
+  const Value count = w.count_lanes(w.exec());
   const Mask first = b.first_lane(w.exec());
   const lanes::Atomic op =
       instruction.opcode == ds_append ? lanes::Atomic::kAdd : lanes::Atomic::kSub;
@@ -254,7 +264,7 @@ void translate_two_offsets(Wave& w, const Instruction& instruction, Access acces
   const OpcodeInfo& row = info(instruction);
   if (row.has(kAtomic)) not_emulated();
   const unsigned size = row.name.ends_with("b64") ? 2 : 1;
-  const unsigned unit = 4 * size * (names(row, "st64") ? kWaveSize : 1);
+  const unsigned unit = 4 * size * (names(row, "st64") ? 64 : 1);
   std::vector<Value> loaded;
   for (unsigned part = 0; part < 2; ++part) {
     access.immediate = static_cast<int32_t>(extract_bits(instruction.imm, 8 * part, 8) * unit);
@@ -276,8 +286,10 @@ void translate_lds(Wave& w, const Instruction& instruction) {
     case ds_append:
     case ds_consume: return translate_counter(w, instruction);
     case ds_bpermute_b32: {
-      const Value lane =
+      Value lane =
           w.op(Op::kShrU, w.op(Op::kAdd, w.source(instruction, kAddress), instruction.imm), 2);
+      if (w.model.permutes_half_waves)
+        lane = w.b.op(Op::kBitSelect, w.constant(31), lane, w.b.lane_index());
       return w.write(instruction.dst, w.b.shuffle(offered(w, instruction.src[kData]), lane));
     }
     default: break;

@@ -1,9 +1,10 @@
-// Image instructions. How many coordinates the address has depends on the descriptor, so operands
-// are laid out for a 2D image and for a 3D one, and the descriptor's type picks at run time.
+// Image instructions. Without `dim`, how many coordinates the address has depends on the
+// descriptor, so operands are laid out for a 2D image and for a 3D one, and the descriptor's type
+// picks at run time.
 #include "emu/gcn/memory/atomics.h"
 #include "emu/gcn/memory/channels.h"
-#include "emu/gcn/memory/image_operands.h"
 #include "isa/gcn/descriptors.h"
+#include "isa/gcn/image_operands.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gcn {
@@ -16,8 +17,7 @@ using lanes::ImageOp;
 // Hands out an address's registers in turn. With A16, most operands are halves.
 class Address {
  public:
-  Address(Wave& wave, const Instruction& instruction)
-      : w(wave), in_(instruction), half_(2 * vgpr_index(instruction.src[kAddress])) {}
+  Address(Wave& wave, const Instruction& instruction) : w(wave), in_(instruction) {}
 
   Value dword() {
     end_group();
@@ -25,8 +25,10 @@ class Address {
     return word(half_ / 2 - 1);
   }
 
-  Value next() {
-    if (!in_.has(kA16)) return dword();
+  Value next() { return next(in_.has(kA16)); }
+
+  Value next(bool is_half) {
+    if (!is_half) return dword();
     const Value bits = w.field(word(half_ / 2), half_ % 2 * 16, 16);
     ++half_;
     return info(in_).has(kSampler) ? w.b.op(Op::kHalfToF, bits) : bits;
@@ -35,16 +37,20 @@ class Address {
   void end_group() { half_ = align_up(half_, 2u); }
 
  private:
-  Value word(unsigned index) { return index < kVgprCount ? w.read(vgpr(index)) : w.constant(0); }
+  Value word(unsigned index) {
+    const Operand reg = image_address(in_, index);
+    return is_vgpr(reg) ? w.read(reg) : w.constant(0);
+  }
 
   Wave& w;
   const Instruction& in_;
-  unsigned half_;
+  unsigned half_ = 0;
 };
 
 ImageOp operation(const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction);
-  if (row.name.find("_pck") != row.name.npos || instruction.opcode == image_gather4h)
+  if (row.name.find("_pck") != row.name.npos || instruction.opcode == image_gather4h ||
+      instruction.opcode == image_msaa_load)
     not_emulated();
   if (instruction.opcode == image_get_resinfo) return ImageOp::kQuerySize;
   if (instruction.opcode == image_get_lod) return ImageOp::kQueryLod;
@@ -57,6 +63,8 @@ ImageAccess lay_out(Wave& w, const Instruction& instruction, unsigned dimensions
                     unsigned coordinates) {
   const OpcodeInfo& row = info(instruction);
   const ImageOperands has(row);
+  const bool has_dim = w.model.has_image_dim;
+  const bool half_gradients = has_dim ? has.half_gradients : instruction.has(kA16);
   Address address(w, instruction);
   ImageAccess access;
   if (has.offsets) {
@@ -69,7 +77,7 @@ ImageAccess lay_out(Wave& w, const Instruction& instruction, unsigned dimensions
   for (std::array<Value, 3>* gradient : {&access.ddx, &access.ddy}) {
     address.end_group();
     for (unsigned axis = 0; has.gradients && axis < 3; ++axis) {
-      (*gradient)[axis] = axis < dimensions ? address.next() : w.constant(0);
+      (*gradient)[axis] = axis < dimensions ? address.next(half_gradients) : w.constant(0);
     }
   }
   address.end_group();
@@ -78,8 +86,13 @@ ImageAccess lay_out(Wave& w, const Instruction& instruction, unsigned dimensions
   if (has.zero_lod) access.lod = w.constant(0);
   if (has.lod) access.lod = address.next();
   if (has.clamp) access.min_lod = address.next();
-  if (!row.has(kSampler) && !has.lod) access.sample = address.next();
+  if (has_dim ? instruction.dim >= ImageType::k2DMsaa : !row.has(kSampler) && !has.lod)
+    access.sample = address.next();
   return access;
+}
+
+bool is_layered(const Instruction& instruction) {
+  return instruction.model->has_image_dim ? has_layer(instruction.dim) : instruction.has(kDa);
 }
 
 ImageAccess address_operands(Wave& w, const Instruction& instruction, Value type) {
@@ -87,12 +100,14 @@ ImageAccess address_operands(Wave& w, const Instruction& instruction, Value type
   const auto is = [&](ImageType wanted) {
     return b.compare(Compare::kEq, type, w.constant(static_cast<unsigned>(wanted)));
   };
-  const bool layered = instruction.has(kDa);
-  ImageAccess access = lay_out(w, instruction, 2, layered ? 3 : 2);
-  if (layered && info(instruction).has(kSampler)) {
-    // The chip truncates the layer, so compilers round it first.
-    access.coordinates[2] = b.op(Op::kFFloor, access.coordinates[2]);
-  } else if (!layered) {
+  const bool layered = is_layered(instruction);
+  const unsigned axes = w.model.has_image_dim ? axes_of(instruction.dim) : 2;
+  ImageAccess access = lay_out(w, instruction, axes, axes + layered);
+  // The chip truncates the layer, so compilers round it first.
+  if (layered && info(instruction).has(kSampler))
+    access.coordinates[axes] = b.op(Op::kFFloor, access.coordinates[axes]);
+  if (w.model.has_image_dim) return access;
+  if (!layered) {
     const ImageAccess solid = lay_out(w, instruction, 3, 3);
     const Mask is_solid = is(ImageType::k3D);
     const auto pick = [&](Value& flat, Value other) {
@@ -115,17 +130,18 @@ ImageAccess address_operands(Wave& w, const Instruction& instruction, Value type
   return access;
 }
 
-// The instruction's `da` bit, not the descriptor, says whether there is a layer.
+// The instruction, not the descriptor, says whether there is a layer.
 lanes::Resource<lanes::Texels> image_resource(Wave& w, const Instruction& instruction) {
-  const bool layered = instruction.has(kDa);
+  const bool layered = is_layered(instruction);
+  const Model* model = &w.model;
   const bool samples = info(instruction).has(kSampler);
   return {w.read(instruction.src[kBase], 8), [=](const lanes::Lookup& lookup) -> lanes::Texels {
-            isa::ImageView view = decode_image(lookup.key.first<8>());
-            if (view.dimension == isa::Dimension::k1D) {
+            isa::ImageView view = decode_image(lookup.key.first<8>(), *model);
+            if (view.dimension == isa::Dimension::k1D && !model->has_image_dim) {
               unsupported("1D image types are not emulated: describe the image as 2D");
             }
             if (view.dimension == isa::Dimension::kCube) {
-              if (samples && !layered) invalid("a cube is sampled without the da bit");
+              if (samples && !layered) invalid("a cube is sampled without a face");
               if (!samples) view.dimension = isa::Dimension::k2D;
             }
             view.arrayed = layered && view.dimension != isa::Dimension::k3D;
@@ -136,8 +152,8 @@ lanes::Resource<lanes::Texels> image_resource(Wave& w, const Instruction& instru
 lanes::Resource<isa::Sampler> sampler_resource(Wave& w, const Instruction& instruction) {
   const bool compares = ImageOperands(info(instruction)).reference;
   const bool unnormalized = instruction.has(kUnorm);
-  return {w.read(instruction.src[kExtra], 4), [=](const lanes::Lookup& lookup) {
-            isa::Sampler sampler = decode_sampler(lookup.key.first<4>());
+  return {w.read(instruction.src[kExtra], 4), [=, model = &w.model](const lanes::Lookup& lookup) {
+            isa::Sampler sampler = decode_sampler(lookup.key.first<4>(), *model);
             sampler.compare_enabled = compares;
             sampler.unnormalized |= unnormalized;
             if (sampler.border == isa::Border::kCustom && sampler.reaches_border()) {
@@ -169,7 +185,8 @@ void translate_image(Wave& w, const Instruction& instruction) {
   const unsigned dmask = std::max<unsigned>(instruction.select, 1);
   if (row.has(kGather)) access.gather_component = std::countr_zero(dmask);
   const ChannelLayout layout{row.has(kLoad) ? instruction.dst : instruction.src[kData],
-                             instruction.has(kD16), false, descriptor(kImageNumFormat)};
+                             instruction.has(kD16), false,
+                             descriptor(descriptor_layout(w.model).image_format)};
   if (op == ImageOp::kStore) {
     // Channels outside the mask are stored as zero.
     access.data.fill(w.constant(0));

@@ -20,29 +20,40 @@ std::string source(const testing::Case& test, char left_out) {
   return text;
 }
 
-hazard::Verdict check(const testing::Case& test, char left_out) {
+hazard::Verdict check(const testing::Case& test, char left_out, isa::Target target) {
   const auto program = std::make_shared<const Program>(
-      decode_reachable(assemble(source(test, left_out), test.heading)));
+      decode_reachable(assemble(source(test, left_out), test.heading, nullptr, target), 0,
+                       model(target, test.is(" wave32"))));
   const LaunchFacts launch{.program = {.vgprs = 8, .sgprs = 16}};
   return hazard::check(
       *make_rules(program, test.is(" launched") ? std::optional(launch) : std::nullopt));
 }
 
-TEST(GcnHazards, EachRuleIsBrokenByOneTwinAndKeptByTheOther) {
-  for (const testing::Case& test : testing::read_cases("emu/gcn/tests/hazards.txt")) {
+void run_cases(const std::string& path, isa::Target target) {
+  const std::vector<testing::Case> cases = testing::read_cases(path);
+  ASSERT_FALSE(cases.empty());
+  for (const testing::Case& test : cases) {
     SCOPED_TRACE(source(test, '+'));
     const std::string rule = test.rule();
-    const hazard::Verdict broken = check(test, '+');
+    const hazard::Verdict broken = check(test, '+', target);
     if (!rule.starts_with("gcn.")) {
       EXPECT_EQ(broken.kind, rule == "clean" ? Kind::kClean : Kind::kUndecided);
       continue;
     }
     EXPECT_EQ(broken.kind, Kind::kViolation);
     for (const Finding& finding : broken.findings) EXPECT_EQ(finding.rule, rule);
-    const hazard::Verdict kept = check(test, '-');
+    const hazard::Verdict kept = check(test, '-', target);
     EXPECT_EQ(kept.kind, Kind::kClean);
     EXPECT_TRUE(kept.findings.empty());
   }
+}
+
+TEST(GcnHazards, EachRuleIsBrokenByOneTwinAndKeptByTheOther) {
+  run_cases("emu/gcn/tests/hazards.txt", isa::Target::kGcn);
+}
+
+TEST(GcnHazards, SoIsEachOfGfx11) {
+  run_cases("emu/gcn/tests/hazards_gfx11.txt", isa::Target::kRdna3);
 }
 
 // Runs an image instruction while a load may still write v5.

@@ -21,6 +21,8 @@ bool is_unfollowed(const Instruction& in) {
          ((in.form() == Form::kJump || in.form() == Form::kCall) && !in.has_jip());
 }
 
+bool ends_turn(Opcode opcode) { return opcode == Opcode::kBreak || opcode == Opcode::kCont; }
+
 // An endif jumps only if no channel is left, so only if some have gone past it from within.
 std::vector<bool> find_empty_joins(const Program& program) {
   std::vector<bool> may_be_empty(program.size());
@@ -64,9 +66,11 @@ class PathState : public hazard::State {
     return changed;
   }
 
-  // On its way out of a loop, the thread runs the end of each block that it is in.
   void follow(uint32_t from, uint32_t to) override {
-    if (program_[from].opcode != Opcode::kBreak || to != program_.destination(from)) return;
+    const Opcode opcode = program_[from].opcode;
+    if (opcode == Opcode::kEndif && to != from + 1) scoreboard_.forget_masked();
+    if (!ends_turn(opcode) || to != program_.destination(from)) return;
+    // On its way to the loop's end, the thread runs the end of each block that it is in.
     for (uint32_t at = from; program_[at].has_jip();) {
       const uint32_t next = program_.jip(at).value_or(at);
       if (next <= at || next >= to) return;
@@ -142,7 +146,7 @@ class GenRules : public hazard::Rules {
     };
     if (in.has_jip() && (in.opcode != Opcode::kEndif || may_be_empty_[index]))
       add(program_->jip(index));
-    if (in.opcode == Opcode::kBreak) add(program_->destination(index));
+    if (ends_turn(in.opcode)) add(program_->destination(index));
   }
 
   std::unique_ptr<hazard::State> start(Reading reading) const override {

@@ -90,6 +90,11 @@ void Scoreboard::advance() {
   std::erase_if(entries_, [](const Entry& entry) { return entry.distance > kPipelineDepth; });
 }
 
+void Scoreboard::forget_masked() {
+  std::erase_if(entries_,
+                [](const Entry& entry) { return entry.distance != 0 && entry.is_masked; });
+}
+
 void Scoreboard::step(const Reporter& report) {
   const Instruction& in = report.program[report.index];
   const std::vector<Access> accesses = accesses_of(report.program, report.index);
@@ -107,7 +112,8 @@ void Scoreboard::step(const Reporter& report) {
   if (in.is_in_order()) advance();
   for (const Access& access : accesses) {
     if (access.writes || access.rows.first < kGrfCount)
-      add({access, report.index, in.is_in_order() ? uint8_t{1} : uint8_t{0}, in.dependency.token});
+      add({access, report.index, in.is_in_order() ? uint8_t{1} : uint8_t{0}, in.dependency.token,
+           !in.no_mask});
   }
 }
 

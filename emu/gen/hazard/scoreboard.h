@@ -12,6 +12,9 @@ class Scoreboard {
   void step(const Reporter& report);
   // Passes one in-order instruction.
   void advance();
+  // For an edge that no channel takes. What ran under the channel mask is pending only in channels
+  // that went another way.
+  void forget_masked();
   bool merge(const Scoreboard& other);
 
  private:
@@ -27,6 +30,7 @@ class Scoreboard {
     uint32_t cause = 0;
     uint8_t distance = 0;  // For an in-order instruction: how many of those back it lies.
     uint8_t token = 0;     // For any other.
+    bool is_masked = false;
   };
 
   static std::vector<Access> accesses_of(const Program& program, uint32_t index);

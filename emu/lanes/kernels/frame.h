@@ -19,7 +19,8 @@ struct Primitives {
   const uint16_t* slots = nullptr;
   std::array<Corners, kMaxPlanes * kGroupQuads> corners;
   uint32_t count = 0;
-  // By plane and lane. In a host vector, none is before the first lane's, or a vector's width after.
+  // By plane and lane. In a host vector, none is before the first lane's, or a vector's width
+  // after.
   alignas(64) std::array<uint32_t, kMaxPlanes * kGroupLanes> of_lane{};
 };
 

@@ -104,7 +104,8 @@ class Request {
 
   texture::SampleRequest sampling() {
     texture::SampleRequest request;
-    if (frame_.listening) request.on_taps = [this](unsigned i, const texture::Taps& taps) { tell(i, taps); };
+    if (frame_.listening)
+      request.on_taps = [this](unsigned i, const texture::Taps& taps) { tell(i, taps); };
     const unsigned dimensions = is_cube() ? 3 : image_.dimensions;
     for (unsigned i = 0; i < dimensions; ++i) {
       request.coordinates[i] = source(kCoordinates + i);

@@ -171,7 +171,9 @@ class Layout {
     program_.infos.push_back(info);
   }
 
-  bool is_read(CellIndex cell) const { return uses_[cell] != 0 || draft_.cells[cell].is_register(); }
+  bool is_read(CellIndex cell) const {
+    return uses_[cell] != 0 || draft_.cells[cell].is_register();
+  }
 
   void note_effects(const Node& node) {
     std::optional<Atomic> atomic;
@@ -190,7 +192,9 @@ class Layout {
     }
     program_.writes_memory |= has_effects(node.code);
     program_.ordered |=
-        atomic && (!commutes(*atomic) || std::ranges::any_of(draft_.results(node), [&](CellIndex cell) { return is_read(cell); }));
+        atomic &&
+        (!commutes(*atomic) ||
+         std::ranges::any_of(draft_.results(node), [&](CellIndex cell) { return is_read(cell); }));
   }
 
   void add_node(const Node& node) {

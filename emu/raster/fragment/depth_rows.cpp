@@ -46,11 +46,13 @@ HWY_INLINE U apply(StencilOp op, U stored, uint32_t reference) {
   return stored - splat(1);
 }
 
-// A vector of the texels of one surface. All are written back, changed or not: one thread has the tile.
+// A vector of the texels of one surface. All are written back, changed or not: one thread has the
+// tile.
 class Texels {
  public:
   HWY_INLINE Texels(const texture::Surface& surface, const QuadRow& row, int32_t x, int32_t y)
-      : place_(surface.base + surface.offset_of(surface.levels[0], x, y, row.facet->triangle->layer)),
+      : place_(surface.base +
+               surface.offset_of(surface.levels[0], x, y, row.facet->triangle->layer)),
         bytes_(surface.format.bytes) {}
 
   HWY_INLINE U load() const {
@@ -92,10 +94,11 @@ HWY_INLINE M test_stencil(const DepthRows& rows, const QuadRow& row, int32_t x, 
   const M passes = passing(face.compare, splat(face.reference & face.compare_mask & 0xff),
                            stored & splat(face.compare_mask));
   if (face.write_mask != 0) {
-    const U next = hn::IfThenElse(passes,
-                                  hn::IfThenElse(depth_passes, apply(face.pass, stored, face.reference),
-                                                 apply(face.depth_fail, stored, face.reference)),
-                                  apply(face.fail, stored, face.reference));
+    const U next =
+        hn::IfThenElse(passes,
+                       hn::IfThenElse(depth_passes, apply(face.pass, stored, face.reference),
+                                      apply(face.depth_fail, stored, face.reference)),
+                       apply(face.fail, stored, face.reference));
     const U changed = hn::IfThenElseZero(covered, (stored ^ next) & splat(face.write_mask & 0xff));
     texels.store(words ^ hn::ShiftLeftSame(changed, shift));
   }
@@ -110,10 +113,11 @@ HWY_INLINE M test_samples(const DepthRows& rows, const QuadRow& row, int32_t x, 
   const bool is_float = rows.depth.format.numeric == isa::Numeric::kFloat;
   const uint32_t field = is_float ? ~0u : rows.depth.format.bytes == 2 ? 0xffff : 0xffffff;
   const U depth = is_float ? as_u(z) : as_u(hn::NearestInt(z * splat_f(field)));
-  const M passes = is_float ? passing(rows.state.compare, z, as_f(texels.load()))
-                            : passing(rows.state.compare, as_s(depth), as_s(texels.load() & splat(field)));
-  const M survivors =
-      rows.stencil.empty() ? hn::And(covered, passes) : test_stencil(rows, row, x, y, covered, passes);
+  const M passes =
+      is_float ? passing(rows.state.compare, z, as_f(texels.load()))
+               : passing(rows.state.compare, as_s(depth), as_s(texels.load() & splat(field)));
+  const M survivors = rows.stencil.empty() ? hn::And(covered, passes)
+                                           : test_stencil(rows, row, x, y, covered, passes);
   if (rows.state.write) {
     // Stencil may have changed the byte above 24 bits of depth.
     const U words = texels.load();

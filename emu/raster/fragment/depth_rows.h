@@ -23,7 +23,8 @@ struct DepthRows {
 
   DepthRows(const Draw& draw, const Attachments& attachments);
 
-  // The columns of the tile at `x` that `test` can take: those in whole vectors of both attachments.
+  // The columns of the tile at `x` that `test` can take: those in whole vectors of both
+  // attachments.
   uint64_t columns_in_reach(int32_t x) const { return low_bits(std::max(reach - x, 0) / 2); }
 
   const DepthStencil& state;

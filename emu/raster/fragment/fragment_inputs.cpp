@@ -130,7 +130,8 @@ void FragmentInputs::fill() {
   fill_by_slot(Input::kSampleIndex,
                [&](unsigned slot) -> int32_t { return fragments_.at(slot).sample; });
   const Fragments::BySlot& shown = shows_pixel_ ? fragments_.pixel_coverage : fragments_.coverage;
-  fill_by_slot(Input::kSampleMask, [&](unsigned slot) { return sample_masks(shown[slot], samples_); });
+  fill_by_slot(Input::kSampleMask,
+               [&](unsigned slot) { return sample_masks(shown[slot], samples_); });
 }
 
 }  // namespace lockstep::emu::raster

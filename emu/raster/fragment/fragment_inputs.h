@@ -9,7 +9,8 @@ class FragmentInputs {
  public:
   // `shows_pixel` is whether a shader that runs for one sample is told the coverage of them all.
   FragmentInputs(const lanes::Program& program, lanes::Group& group, const Fragments& fragments,
-                 const uint32_t* facet_of_lane, unsigned samples, bool per_sample, bool shows_pixel);
+                 const uint32_t* facet_of_lane, unsigned samples, bool per_sample,
+                 bool shows_pixel);
 
   bool needs_perspective() const;
   bool needs_linear() const;

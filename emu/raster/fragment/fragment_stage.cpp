@@ -153,7 +153,8 @@ bool FragmentStage::shade() {
   if (const auto* pixel = traced_) {
     for (unsigned index = 4 * count - 4; index < 4 * count; ++index) {
       const unsigned wave = index / shape_.wave_size();
-      const bool is_covered = (covered_pixels(fragments_.coverage[count - 1]) >> index % 4 & 1) != 0;
+      const bool is_covered =
+          (covered_pixels(fragments_.coverage[count - 1]) >> index % 4 & 1) != 0;
       if (is_covered && identify(wave, index % shape_.wave_size()).id == *pixel) {
         group_.trace(wave, index % shape_.wave_size());
       }
@@ -162,7 +163,8 @@ bool FragmentStage::shade() {
   return group_.run_alone();
 }
 
-inline Coverage FragmentStage::apply_shader_masks(unsigned slot, const lanes::LaneSet& alive) const {
+inline Coverage FragmentStage::apply_shader_masks(unsigned slot,
+                                                  const lanes::LaneSet& alive) const {
   const unsigned position = fragments_.positions[slot];
   const unsigned pixels = lanes::chunk_of(alive, position) >> position % kChunkLanes & 15;
   const Coverage coverage = fragments_.coverage[slot] & pixels * kEverySample;
@@ -171,8 +173,7 @@ inline Coverage FragmentStage::apply_shader_masks(unsigned slot, const lanes::La
   for (unsigned pixel = 0; pixel < 4; ++pixel) {
     uint32_t mask = sample_masks_ != nullptr ? sample_masks_[position + pixel] : ~0u;
     if (alphas_ != nullptr) {
-      const float alpha =
-          std::min(std::max(0.f, bits_float(alphas_[position + pixel])), 1.f);
+      const float alpha = std::min(std::max(0.f, bits_float(alphas_[position + pixel])), 1.f);
       mask &= low_bits(nearest(alpha * draw_.rasterization.samples));
     }
     allowed |= spread_samples(mask, pixel);
@@ -258,7 +259,8 @@ void FragmentStage::test_late() {
   const bool tests = !tests_early_ && depth_stencil_.has_attachment();
   for (unsigned slot = 0; tests && slot < count;) slot = test_row(slot);
   for (unsigned slot = 0; slot < count; slot += 2) {
-    samples_passed_ += count_bits(fragments_.coverage[slot] | uint64_t{fragments_.coverage[slot + 1]} << 32);
+    samples_passed_ +=
+        count_bits(fragments_.coverage[slot] | uint64_t{fragments_.coverage[slot + 1]} << 32);
   }
 }
 

@@ -121,8 +121,9 @@ HWY_FLATTEN void find_linear_offsets(const Fragments& all, const texture::Surfac
   const U right = splat(surface.step_right);
   const U down = splat(surface.step_down);
   for_each_position(all, 0, lanes::kGroupLanes, [&](unsigned position) HWY_ATTR {
-    hn::Store(start + hn::Load(kU, &all.x[position]) * right + hn::Load(kU, &all.y[position]) * down,
-              kU, &offsets[position]);
+    hn::Store(
+        start + hn::Load(kU, &all.x[position]) * right + hn::Load(kU, &all.y[position]) * down, kU,
+        &offsets[position]);
   });
 }
 

@@ -19,7 +19,7 @@ constexpr Offer kOffers[] = {
     {"robustBufferAccess fullDrawIndexUint32 imageCubeArray independentBlend sampleRateShading "
      "dualSrcBlend logicOp multiDrawIndirect drawIndirectFirstInstance depthClamp depthBiasClamp "
      "fillModeNonSolid wideLines largePoints alphaToOne samplerAnisotropy textureCompressionBC "
-     "textureCompressionETC2 occlusionQueryPrecise pipelineStatisticsQuery "
+     "occlusionQueryPrecise pipelineStatisticsQuery "
      "vertexPipelineStoresAndAtomics "
      "fragmentStoresAndAtomics shaderImageGatherExtended shaderStorageImageExtendedFormats "
      "shaderStorageImageWriteWithoutFormat shaderUniformBufferArrayDynamicIndexing "
@@ -34,6 +34,7 @@ constexpr Offer kOffers[] = {
     {"shaderResourceMinLod", &ChipTraits::min_lod},
     {"shaderStorageImageMultisample", &ChipTraits::multisampled_storage},
     {"shaderStorageImageReadWithoutFormat", &ChipTraits::reads_without_format},
+    {"textureCompressionETC2", &ChipTraits::etc2},
     {"textureCompressionASTC_LDR", &ChipTraits::astc},
 
     // Vulkan 1.1.

@@ -19,7 +19,7 @@ isa::GpuAddress Uploader::upload(std::span<const uint32_t> words) {
 std::unique_ptr<const Chip> make_chip(isa::Target target) {
   switch (isa::family(target)) {
     case isa::Family::kAdreno: return make_adreno_chip(target);
-    case isa::Family::kGcn: return make_gcn_chip();
+    case isa::Family::kGcn: return make_gcn_chip(target);
     case isa::Family::kGen: break;
   }
   return make_gen_chip(target);

@@ -61,6 +61,7 @@ struct ChipTraits {
   bool reads_without_format = true;    // Otherwise the shader converts a storage texel itself.
   bool borders_without_format = true;  // Not if some formats have red and blue exchanged.
   bool astc = true;
+  bool etc2 = true;
   bool chains_stages = true;  // Tessellation, geometry shaders and transform feedback.
 
   // Float controls, by width: 16, 32 and 64 bits.
@@ -169,7 +170,7 @@ class Chip {
 
 std::unique_ptr<const Chip> make_chip(isa::Target target);
 std::unique_ptr<const Chip> make_adreno_chip(isa::Target target);
-std::unique_ptr<const Chip> make_gcn_chip();
+std::unique_ptr<const Chip> make_gcn_chip(isa::Target target);
 std::unique_ptr<const Chip> make_gen_chip(isa::Target target);
 
 }  // namespace lockstep::harness::driver

@@ -353,7 +353,8 @@ void Monitor::Launch::depart(const HostLanes& host) {
   Meeting& meeting = workgroup.meeting;
   if (meeting.leaving == 0) {
     const auto [x, y, z] = monitor_.shape_.workgroup_size;
-    if ((meeting.arrived != x * y * z || meeting.is_split) && host.is_unreported(kRule, meeting.place)) {
+    if ((meeting.arrived != x * y * z || meeting.is_split) &&
+        host.is_unreported(kRule, meeting.place)) {
       host.report(
           std::countr_zero(host.enabled),
           {.rule = kRule,

@@ -97,9 +97,4 @@ void set_shim_controls(const shim::Controls& controls) {
   reinterpret_cast<shim::SetControls>(dlsym(RTLD_DEFAULT, shim::kSetControlsSymbol))(&controls);
 }
 
-bool shim_draws(isa::Family family) {
-  constexpr std::array kDrawing{isa::Family::kAdreno, isa::Family::kGcn, isa::Family::kGen};
-  return std::ranges::count(kDrawing, family) != 0;
-}
-
 }  // namespace lockstep::harness::runner

@@ -23,8 +23,4 @@ std::optional<std::string> mesa_library();
 
 void set_shim_controls(const shim::Controls& controls);
 
-// Whether the shim runs the draws of this family's driver, and so its tiled images. If not,
-// the driver gets linear images and a compute queue, on which it copies and clears without drawing.
-bool shim_draws(isa::Family family);
-
 }  // namespace lockstep::harness::runner

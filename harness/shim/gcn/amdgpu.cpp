@@ -6,38 +6,40 @@
 #include <cerrno>
 #include <cstring>
 
+#include "harness/shim/gcn/boards.h"
 #include "harness/shim/gcn/command_processor.h"
 
 namespace lockstep::harness::shim::gcn {
 namespace {
 
 constexpr uint64_t kHeapBytes = uint64_t{8} << 30;
-constexpr unsigned kShaderEngines = 4;
-constexpr unsigned kCusPerEngine = 16;
-// GB_ADDR_CONFIG, from which Mesa works out tilings.
-constexpr uint32_t kAddressConfigRegister = 0x263e, kAddressConfig = 0x2a114042;
+constexpr uint32_t kAddressConfigRegister = 0x263e;
 
-// The figures of a Radeon RX Vega 64, as Mesa's src/amd/drm-shim/amdgpu_devices.c records them.
-drm_amdgpu_info_device device_info() {
+drm_amdgpu_info_device device_info(isa::Target target) {
+  const Board& own = board(target);
+  const PciId pci = *std::ranges::find(kernel_drivers(), target, &KernelDriver::target)->pci;
   drm_amdgpu_info_device info{};
-  info.device_id = kAmdgpu.pci->device;
-  info.pci_rev = kAmdgpu.pci->revision;
+  info.device_id = pci.device;
+  info.pci_rev = pci.revision;
   info.chip_rev = info.external_rev = 1;
-  info.family = AMDGPU_FAMILY_AI;
-  info.num_shader_engines = kShaderEngines;
-  info.num_shader_arrays_per_engine = 1;
-  info.num_cu_per_sh = kCusPerEngine;
-  info.cu_active_number = kShaderEngines * kCusPerEngine;
-  for (auto& engine : info.cu_bitmap) engine[0] = low_bits(kCusPerEngine);
-  info.num_rb_pipes = info.num_tcc_blocks = kRenderBackends;
+  info.family = own.family;
+  info.num_shader_engines = own.shader_engines;
+  info.num_shader_arrays_per_engine = own.arrays_per_engine;
+  info.num_cu_per_sh = own.cus_per_array;
+  info.cu_active_number = own.shader_engines * own.arrays_per_engine * own.cus_per_array;
+  // The bitmap has four rows, so later engines stand beside the first.
+  for (unsigned engine = 0; engine < own.shader_engines; ++engine)
+    std::fill_n(&info.cu_bitmap[engine % 4][engine / 4 * own.arrays_per_engine],
+                own.arrays_per_engine, low_bits(own.cus_per_array));
+  info.num_rb_pipes = info.num_tcc_blocks = own.render_backends;
   info.enabled_rb_pipes_mask = low_bits(info.num_rb_pipes);
   info.num_hw_gfx_contexts = 8;
-  info.wave_front_size = 64;
-  info.gpu_counter_freq = 27'000;
-  info.max_engine_clock = 1'630'000;
-  info.max_memory_clock = 945'000;
-  info.vram_type = AMDGPU_VRAM_TYPE_HBM;
-  info.vram_bit_width = 2048;
+  info.wave_front_size = isa::gcn::model(target, true).wave_size;
+  info.gpu_counter_freq = own.counter_khz;
+  info.max_engine_clock = own.engine_khz;
+  info.max_memory_clock = own.memory_khz;
+  info.vram_type = own.vram_type;
+  info.vram_bit_width = own.vram_bits;
   info.virtual_address_offset = info.pte_fragment_size = 2 << 20;
   info.virtual_address_max = uint64_t{1} << 47;
   info.high_va_offset = 0 - info.virtual_address_max;
@@ -46,25 +48,25 @@ drm_amdgpu_info_device device_info() {
   return info;
 }
 
-drm_amdgpu_info_hw_ip engine_info(uint32_t type) {
+drm_amdgpu_info_hw_ip engine_info(uint32_t type, const Board& own) {
   if (type != AMDGPU_HW_IP_GFX && type != AMDGPU_HW_IP_COMPUTE) return {};
-  return {.hw_ip_version_major = 9,
+  return {.hw_ip_version_major = own.ip_version,
           .ib_start_alignment = 32,
           .ib_size_alignment = 32,
           .available_rings = 1};
 }
 
-drm_amdgpu_info_firmware firmware_info(uint32_t type) {
-  constexpr uint32_t kFeature = 53;
+drm_amdgpu_info_firmware firmware_info(uint32_t type, const Board& own) {
   switch (type) {
-    case AMDGPU_INFO_FW_GFX_ME: return {166, kFeature};
-    case AMDGPU_INFO_FW_GFX_PFP: return {194, kFeature};
-    case AMDGPU_INFO_FW_GFX_MEC: return {33236, kFeature};
+    case AMDGPU_INFO_FW_GFX_ME: return {own.me, own.firmware_feature};
+    case AMDGPU_INFO_FW_GFX_PFP: return {own.pfp, own.firmware_feature};
+    case AMDGPU_INFO_FW_GFX_MEC: return {own.mec, own.firmware_feature};
     default: return {};
   }
 }
 
-int answer_info(const drm_amdgpu_info& query) {
+int answer_info(const drm_amdgpu_info& query, isa::Target target) {
+  const Board& own = board(target);
   const auto give = [&](const auto& value) {
     const std::span<uint8_t> out = user_array<uint8_t>(query.return_pointer, query.return_size);
     std::ranges::fill(out, 0);
@@ -74,10 +76,11 @@ int answer_info(const drm_amdgpu_info& query) {
   constexpr drm_amdgpu_heap_info kHeap{kHeapBytes, kHeapBytes, 0, kHeapBytes};
   switch (query.query) {
     case AMDGPU_INFO_ACCEL_WORKING: return give(uint32_t{1});
-    case AMDGPU_INFO_DEV_INFO: return give(device_info());
-    case AMDGPU_INFO_HW_IP_INFO: return give(engine_info(query.query_hw_ip.type));
-    case AMDGPU_INFO_HW_IP_COUNT: return give(engine_info(query.query_hw_ip.type).available_rings);
-    case AMDGPU_INFO_FW_VERSION: return give(firmware_info(query.query_fw.fw_type));
+    case AMDGPU_INFO_DEV_INFO: return give(device_info(target));
+    case AMDGPU_INFO_HW_IP_INFO: return give(engine_info(query.query_hw_ip.type, own));
+    case AMDGPU_INFO_HW_IP_COUNT:
+      return give(engine_info(query.query_hw_ip.type, own).available_rings);
+    case AMDGPU_INFO_FW_VERSION: return give(firmware_info(query.query_fw.fw_type, own));
     case AMDGPU_INFO_MEMORY: return give(drm_amdgpu_memory_info{kHeap, kHeap, kHeap});
     case AMDGPU_INFO_VRAM_GTT:
       return give(drm_amdgpu_info_vram_gtt{kHeapBytes, kHeapBytes, kHeapBytes});
@@ -87,7 +90,7 @@ int answer_info(const drm_amdgpu_info& query) {
     case AMDGPU_INFO_GDS_CONFIG:
     case AMDGPU_INFO_VIDEO_CAPS: return give(uint64_t{0});
     case AMDGPU_INFO_READ_MMR_REG:
-      return query.read_mmr_reg.dword_offset == kAddressConfigRegister ? give(kAddressConfig)
+      return query.read_mmr_reg.dword_offset == kAddressConfigRegister ? give(own.address_config)
                                                                        : EINVAL;
     // As from a kernel that is older than the query. Mesa then goes without.
     default: return EINVAL;
@@ -100,7 +103,7 @@ class Amdgpu final : public Kernel {
 
   int ioctl(unsigned number, void* argument) override {
     switch (number) {
-      case DRM_AMDGPU_INFO: return answer_info(as<drm_amdgpu_info>(argument));
+      case DRM_AMDGPU_INFO: return answer_info(as<drm_amdgpu_info>(argument), gpu_.target());
       case DRM_AMDGPU_CTX: return context(as<drm_amdgpu_ctx>(argument));
       case DRM_AMDGPU_GEM_CREATE: {
         auto& create = as<drm_amdgpu_gem_create>(argument);

@@ -1,4 +1,4 @@
-// The amdgpu kernel driver, with a Vega 10 behind it, as RADV uses it.
+// The amdgpu kernel driver, with a Vega 10 or a Navi 31 behind it, as RADV uses it.
 #pragma once
 
 #include "harness/shim/kernel.h"
@@ -6,6 +6,8 @@
 namespace lockstep::harness::shim::gcn {
 
 std::unique_ptr<Kernel> create_amdgpu(Gpu& gpu);
+
+inline constexpr PciId kNavi31Pci{0x1002, 0x744c, 0xc8};
 
 inline constexpr KernelDriver kAmdgpu{.target = isa::Target::kGcn,
                                       .name = "amdgpu",

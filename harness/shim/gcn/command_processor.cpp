@@ -41,12 +41,14 @@ enum PacketOpcode : uint8_t {
   kReleaseMem = 0x49,
   kDmaData = 0x50,
   kAcquireMem = 0x58,
+  kLoadShRegIndex = 0x63,
   kSetContextReg = 0x69,
   kSetShReg = 0x76,
   kSetUconfigReg = 0x79,
   kSetUconfigRegIndex = 0x7a,
   kSetShRegIndex = 0x9b,
   kLoadContextRegIndex = 0x9f,
+  kEventWriteZpass = 0xb1,
 };
 
 constexpr uint32_t kOneDwordNop = 0xffff1000;
@@ -57,7 +59,10 @@ constexpr unsigned kMaxChainedBuffers = 1 << 20;
 bool is_known(uint32_t address) {
   return (address >= kStartX && address <= kPgmHi) || address == kPgmRsrc1 ||
          address == kPgmRsrc2 || (address >= kResourceLimits && address <= kStaticThreadMgmtSe3) ||
-         address == kThreadTraceEnable || (address >= kUserData0 && address <= kUserData15);
+         address == kScratchBaseLo || address == kScratchBaseLo + 4 || address == kDispatchTunnel ||
+         address == kThreadTraceEnable ||
+         (address >= kUserAccum0 && address <= kDispatchInterleave) ||
+         (address >= kUserData0 && address <= kUserData15);
 }
 
 constexpr unsigned kRegister = 0;  // As a source or a destination.
@@ -98,7 +103,9 @@ void CommandProcessor::execute(const Packet& packet) {
     case kSetContextReg: return set_registers(kFirstContextRegister, packet);
     case kSetUconfigReg:
     case kSetUconfigRegIndex: return set_registers(kFirstUconfigRegister, packet);
-    case kLoadContextRegIndex: return load_context_registers(packet);
+    case kLoadContextRegIndex: return load_registers(kFirstContextRegister, packet);
+    case kLoadShRegIndex: return load_registers(kFirstShaderRegister, packet);
+    case kEventWriteZpass: return graphics_.write_sample_counts(packet.address(0));
     case kSetPredication: return set_predication(packet);
     case kClearState: return registers_.clear_state();
     case kNumInstances: return registers_.set(vgt::kNumInstances, packet[0]);
@@ -139,13 +146,13 @@ void CommandProcessor::set_registers(uint32_t first, const Packet& packet) {
   }
 }
 
-void CommandProcessor::load_context_registers(const Packet& packet) {
-  using namespace pm4::load_context_reg;
+void CommandProcessor::load_registers(uint32_t first, const Packet& packet) {
+  using namespace pm4::load_register;
   if (packet[kIndirectModes] != 0 || packet[kHasOffsets] != 0)
-    unsupported("LOAD_CONTEXT_REG_INDEX by offsets is not emulated");
+    unsupported("loading registers by offsets is not emulated");
   uint32_t index = packet[kFirst];
   for (const uint32_t value : gpu_.words(packet.address(0), packet[kCount]))
-    registers_.set(kFirstContextRegister + 4 * index++, value);
+    registers_.set(first + 4 * index++, value);
 }
 
 void CommandProcessor::set_predication(const Packet& packet) {
@@ -161,7 +168,10 @@ void CommandProcessor::set_predication(const Packet& packet) {
 
 // Only the events of queries have an address. The rest flush caches and wait.
 void CommandProcessor::write_event(const Packet& packet) {
-  if (packet[pm4::kEventType] == pm4::kZpassDone)
+  // It chooses the counter of samples, which is the only one here.
+  if (packet[pm4::kEventType] == pm4::kPixelPipeStatControl) return;
+  if (packet[pm4::kEventType] == pm4::kZpassDone ||
+      packet[pm4::kEventType] == pm4::kPixelPipeStatDump)
     return graphics_.write_sample_counts(packet.address(1));
   if (packet[pm4::kEventType] == pm4::kStreamoutFlush) registers_.set(vgt::kCpStrmoutCntl, 1);
   if (packet.body.size() > 1)
@@ -185,12 +195,14 @@ void CommandProcessor::dispatch(std::array<uint32_t, 3> end, uint32_t initiator)
     if (end[axis] <= grid.base[axis]) return;
     grid.count[axis] = end[axis] - grid.base[axis];
   }
-  const auto state =
-      isa::gcn::ComputeState::from_registers(r[kPgmRsrc1], r[kPgmRsrc2], r[kTmpringSize], size);
+  const isa::gcn::Model& model = isa::gcn::model(gpu_.target(), kCsWave32.of(initiator) != 0);
+  const auto state = isa::gcn::ComputeState::from_registers(r[kPgmRsrc1], r[kPgmRsrc2],
+                                                            r[kTmpringSize], size, model);
   const isa::GpuAddress code = r.base(kPgmLo);
-  const auto shader =
-      gpu_.shader(code, {r[kPgmRsrc1], r[kPgmRsrc2], r[kTmpringSize], size[0], size[1], size[2]},
-                  [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });
+  const auto shader = gpu_.shader(
+      code,
+      {r[kPgmRsrc1], r[kPgmRsrc2], r[kTmpringSize], size[0], size[1], size[2], model.wave_size},
+      [&](isa::CodeView bytes) { return emu::gcn::load_compute(bytes, state); });
   const std::vector<uint32_t> user_data = r.row(kUserData0, isa::gcn::kMaxComputeUserSgprs);
   gpu_.dispatch(
       {shader, emu::gcn::launch_uniforms(user_data, code, r.base(kComputeBorderColorBase))}, grid);

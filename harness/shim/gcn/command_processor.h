@@ -9,7 +9,8 @@ namespace lockstep::harness::shim::gcn {
 
 class CommandProcessor {
  public:
-  explicit CommandProcessor(Gpu& gpu) : gpu_(gpu), graphics_(gpu, registers_) {}
+  explicit CommandProcessor(Gpu& gpu)
+      : gpu_(gpu), registers_(gpu.target()), graphics_(gpu, registers_) {}
 
   // Throws an error that names a packet or a register that is not emulated.
   void run(isa::GpuAddress address, uint32_t dwords, unsigned depth = 0);
@@ -17,7 +18,7 @@ class CommandProcessor {
  private:
   void execute(const Packet& packet);
   void set_registers(uint32_t first, const Packet& packet);
-  void load_context_registers(const Packet& packet);
+  void load_registers(uint32_t first, const Packet& packet);
   void set_predication(const Packet& packet);
   void write_event(const Packet& packet);
   void dispatch(std::array<uint32_t, 3> end, uint32_t initiator);

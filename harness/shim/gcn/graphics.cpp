@@ -1,6 +1,7 @@
 #include "harness/shim/gcn/graphics.h"
 
 #include "harness/shim/fixed_function.h"
+#include "harness/shim/gcn/boards.h"
 #include "harness/shim/gcn/rasterization.h"
 #include "harness/shim/gcn/shaders.h"
 #include "harness/shim/gcn/targets.h"
@@ -64,7 +65,8 @@ Indices GraphicsPipeline::indices(isa::GpuAddress address, uint32_t count) const
       1 << decode_listed<unsigned>(registers_[vgt::kIndexType], kIndexTypes, "VGT_INDEX_TYPE");
   const bool restart = registers_.has(vgt::kResetEn);
   const uint32_t all_ones = low_bits(8 * bytes);
-  if (restart)
+  // With NGG, the chip compares only as many bits as an index has.
+  if (restart && !registers_.model.has_ngg)
     require_value(registers_[vgt::kResetIndex] & all_ones, all_ones,
                   "VGT_MULTI_PRIM_IB_RESET_INDX");
   return {address, uint64_t{count} * bytes, bytes, restart};
@@ -122,7 +124,7 @@ void GraphicsPipeline::draw(Geometry geometry) {
 
   Draw draw{.geometry = std::move(geometry), .rasterization = rasterization(r)};
   // A driver covers the scissor with one rectangle, and no shader has a say in the colours.
-  if (r[cb::kMode] == cb::kResolve)
+  if (r[cb::kMode] == cb::kResolve && !r.model.has_ngg)
     return resolve(gpu_.memory(), color_view(r, 0), color_view(r, 1), draw.rasterization.scissor);
   if (!draw.rasterization.discard) {
     draw.depth_stencil = depth_stencil(r);
@@ -144,7 +146,7 @@ void GraphicsPipeline::draw(Geometry geometry) {
 void GraphicsPipeline::write_sample_counts(isa::GpuAddress address) {
   constexpr uint64_t kWritten = uint64_t{1} << 63;
   constexpr unsigned kStride = 16;
-  for (unsigned backend = 0; backend < kRenderBackends; ++backend) {
+  for (unsigned backend = 0; backend < board(gpu_.target()).render_backends; ++backend) {
     const uint64_t count = kWritten | (backend == 0 ? samples_passed_ : 0);
     gpu_.write(address + backend * kStride, std::bit_cast<std::array<uint32_t, 2>>(count));
   }

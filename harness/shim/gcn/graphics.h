@@ -9,8 +9,6 @@
 
 namespace lockstep::harness::shim::gcn {
 
-inline constexpr unsigned kRenderBackends = 16;
-
 class GraphicsPipeline {
  public:
   GraphicsPipeline(Gpu& gpu, RegisterFile& registers) : gpu_(gpu), registers_(registers) {}

@@ -85,8 +85,8 @@ Rasterization rasterization(const RegisterFile& r) {
   state.cull_front = r.has(pa::kCullFront);
   state.cull_back = r.has(pa::kCullBack);
   state.front_is_clockwise = r.has(pa::kFace);
-  if (r.has(pa::kPolyOffsetFront) && r.has(db::kZFormat)) {
-    require_value(r[pa::kPolyOffsetFormat], pa::kOffsetFormats[r[db::kZFormat]],
+  if (r.has(pa::kPolyOffsetFront) && r.depth_info(db::kZFormat) != 0) {
+    require_value(r[pa::kPolyOffsetFormat], pa::kOffsetFormats[r.depth_info(db::kZFormat)],
                   "PA_SU_POLY_OFFSET_DB_FMT_CNTL");
     state.depth_bias = {.constant = r.real(pa::kPolyOffsetOffset),
                         .clamp = r.real(pa::kPolyOffsetClamp),

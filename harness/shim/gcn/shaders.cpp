@@ -11,9 +11,10 @@ using namespace isa::gcn;
 using namespace isa::gcn::regs;
 
 ProgramState program_state(const RegisterFile& r, StageRegisters stage) {
-  ProgramState program =
-      ProgramState::from_registers(r[stage.rsrc1], r[stage.rsrc2()], r[spi::kTmpringSize]);
-  if (r.has(stage.user_sgpr_msb())) program.user_sgprs += kMaxGraphicsUserSgprs;
+  const bool wave32 = r.has(stage.rsrc1 == spi::kPs.rsrc1 ? spi::kPsWave32 : vgt::kGsWave32);
+  ProgramState program = ProgramState::from_registers(
+      r[stage.rsrc1], r[stage.rsrc2()], r[spi::kTmpringSize], model(r.model.target, wave32));
+  if (r.has({stage.rsrc2(), r.moved.user_sgpr_msb})) program.user_sgprs += kMaxGraphicsUserSgprs;
   return program;
 }
 
@@ -50,15 +51,33 @@ VertexState gs_state(const RegisterFile& r) {
   return state;
 }
 
-VertexState vs_state(const RegisterFile& r) {
-  VertexState state{.program = program_state(r, spi::kVs)};
-  state.vgpr_comp_cnt = r[spi::kVsVgprCompCnt];
+// Of the stage that exports to the rasterizer.
+VertexState last_state(const RegisterFile& r, StageRegisters stage, isa::Field vgpr_comp_cnt) {
+  VertexState state{.program = program_state(r, stage)};
+  state.vgpr_comp_cnt = r[vgpr_comp_cnt];
   state.export_count = r[spi::kVsExportCount] + 1;
   state.use_point_size = r.has(pa::kUsePointSize);
   state.use_render_target_index = r.has(pa::kUseRenderTargetIndex);
   state.use_viewport_index = r.has(pa::kUseViewportIndex);
   state.clip_dist_ena = r[pa::kClipDistEna];
   state.cull_dist_ena = r[pa::kCullDistEna];
+  return state;
+}
+
+VertexState ngg_state(const RegisterFile& r) {
+  if (r.has(vgt::kHsEn) || r.has(vgt::kGsEn))
+    unsupported("tessellation and geometry shaders are not emulated on {}", r.model.name);
+  if (!r.has(vgt::kPassthroughEn))
+    unsupported(
+        "NGG outside passthrough mode, as for transform feedback, primitive ids or culling, is not "
+        "emulated");
+  VertexState state = last_state(r, spi::kNgg, spi::kEsVgprCompCnt);
+  state.attribute_ring = isa::GpuAddress{uint64_t{r[spi::kAttributeRingBase]} << 16};
+  return state;
+}
+
+VertexState vs_state(const RegisterFile& r) {
+  VertexState state = last_state(r, spi::kVs, spi::kVsVgprCompCnt);
   if (r[vgt::kVsEn] >= kSources.size()) unsupported("VS_EN {} is not emulated", r[vgt::kVsEn]);
   state.source = kSources[r[vgt::kVsEn]];
   state.streamout_buffers = r[spi::kSoBaseEn];
@@ -73,6 +92,8 @@ PsAttribute attribute(const RegisterFile& r, unsigned index) {
       .default_val = static_cast<uint8_t>(spi::kDefaultVal.of(control)),
       .flat_shade = spi::kFlatShade.of(control) != 0 && r.has(spi::kFlatShadeEna),
       .pt_sprite_tex = spi::kPtSpriteTex.of(control) != 0};
+  if (r.model.has_ngg)
+    require_value(spi::kFp16InterpMode.of(control), 0, "SPI_PS_INPUT_CNTL.FP16_INTERP_MODE");
   if (attribute.pt_sprite_tex)
     require_value(r[spi::kPointSprite], spi::kSpriteIsST01, "SPI_INTERP_CONTROL_0.PNT_SPRITE");
   return attribute;
@@ -113,6 +134,7 @@ FragmentState fragment_state(const RegisterFile& r) {
   state.z_export_enable = r.has(db::kZExport);
   state.stencil_export_enable = r.has(db::kStencilExport);
   state.mask_export_enable = r.has(db::kMaskExport);
+  state.packs_depth_export = r[spi::kZFormat] == static_cast<uint32_t>(ExportFormat::kUint16);
   state.kill_enable = r.has(db::kKillEnable);
   state.depth_before_shader = r.has(db::kDepthBeforeShader);
   state.per_sample = shades_samples(r);
@@ -132,7 +154,8 @@ bool runs_fragment_shader(const RegisterFile& r) {
 // `key` holds the stage's own registers that its state came from.
 emu::Launch launch(Gpu& gpu, const RegisterFile& r, StageRegisters stage, std::vector<uint32_t> key,
                    const Gpu::Load& load) {
-  key.insert(key.end(), {r[stage.rsrc1], r[stage.rsrc2()], r[spi::kTmpringSize]});
+  key.insert(key.end(), {r[stage.rsrc1], r[stage.rsrc2()], r[spi::kTmpringSize],
+                         program_state(r, stage).model->wave_size});
   const isa::GpuAddress code = r.base(stage.pgm_lo);
   std::vector<uint32_t> user_data = r.row(stage.user_data, program_state(r, stage).user_sgprs);
   if (stage.user_data_addr != 0)
@@ -149,7 +172,8 @@ void add_launch(Gpu& gpu, const RegisterFile& r, StageRegisters stage, const Ver
                            merged->max_vertices, merged->output_corners});
     key.insert(key.end(), merged->vertex_words.begin(), merged->vertex_words.end());
   } else {
-    key.insert(key.end(), {state.export_count, state.primitive_id_en, r[pa::kVsOutCntl]});
+    key.insert(key.end(), {state.export_count, state.primitive_id_en, r[pa::kVsOutCntl],
+                           r[spi::kAttributeRingBase]});
   }
   draw.launch(state.merged ? state.merged->stage : state.source) =
       launch(gpu, r, stage, std::move(key),
@@ -160,9 +184,10 @@ emu::Launch fragment_launch(Gpu& gpu, const RegisterFile& r) {
   if (!runs_fragment_shader(r)) return {};
   const FragmentState state = fragment_state(r);
   std::vector<uint32_t> key = r.row(spi::kPsInputCntl0, state.num_interp);
-  key.insert(key.end(), {state.input_ena, state.front_face_all_bits, state.bc_optimize_disable,
-                         state.per_sample, state.cb_shader_mask, r[spi::kFlatShadeEna],
-                         r[spi::kShaderColFormat], r[db::kShaderControl]});
+  key.insert(key.end(),
+             {state.input_ena, state.front_face_all_bits, state.bc_optimize_disable,
+              state.per_sample, state.cb_shader_mask, r[spi::kFlatShadeEna],
+              r[spi::kShaderColFormat], r[db::kShaderControl], state.packs_depth_export});
   return launch(gpu, r, spi::kPs, std::move(key),
                 [&](isa::CodeView code) { return emu::gcn::load_fragment(code, state); });
 }
@@ -170,9 +195,13 @@ emu::Launch fragment_launch(Gpu& gpu, const RegisterFile& r) {
 }  // namespace
 
 void set_launches(Gpu& gpu, const RegisterFile& r, emu::raster::Draw& draw) {
-  if (r.has(vgt::kHsEn)) add_launch(gpu, r, spi::kHs, hs_state(r), draw);
-  if (r.has(vgt::kGsEn)) add_launch(gpu, r, spi::kGs, gs_state(r), draw);
-  add_launch(gpu, r, spi::kVs, vs_state(r), draw);
+  if (r.model.has_ngg) {
+    add_launch(gpu, r, spi::kNgg, ngg_state(r), draw);
+  } else {
+    if (r.has(vgt::kHsEn)) add_launch(gpu, r, spi::kHs, hs_state(r), draw);
+    if (r.has(vgt::kGsEn)) add_launch(gpu, r, spi::kGs, gs_state(r), draw);
+    add_launch(gpu, r, spi::kVs, vs_state(r), draw);
+  }
   draw.fragment = fragment_launch(gpu, r);
 }
 

@@ -82,12 +82,9 @@ std::vector<uint8_t> topology(const Model& model) {
 std::vector<uint8_t> query_answer(const Model& model, uint64_t query) {
   switch (query) {
     case DRM_I915_QUERY_TOPOLOGY_INFO: return topology(model);
-    // Skylake has no compute engine. But ANV 25.0 sets no base addresses on a compute-only queue
-    // unless it has one, and uses one only if the GuC firmware is newer than 1.1.2.
     case DRM_I915_QUERY_ENGINE_INFO:
-      return concatenate(drm_i915_query_engine_info{.num_engines = 2},
-                         drm_i915_engine_info{.engine = {I915_ENGINE_CLASS_RENDER, 0}},
-                         drm_i915_engine_info{.engine = {I915_ENGINE_CLASS_COMPUTE, 0}});
+      return concatenate(drm_i915_query_engine_info{.num_engines = 1},
+                         drm_i915_engine_info{.engine = {I915_ENGINE_CLASS_RENDER, 0}});
     case kQueryGucVersion: return concatenate(std::array<uint32_t, 4>{0, 1, 2, 0});
     case DRM_I915_QUERY_MEMORY_REGIONS:
       return concatenate(drm_i915_query_memory_regions{.num_regions = 1},

@@ -60,7 +60,8 @@ isa::gen::HullState hull_state(const State& state) {
                            .has_eight_patches = decode_listed<bool>(
                                state[hs::kDispatchMode], kModes, "3DSTATE_HS's dispatch mode"),
                            .includes_primitive_id = state.has(hs::kIncludesPrimitiveId),
-.header = decode_listed<isa::gen::PatchHeader>(state[hs::kPatchHeader], kHeaders, "the patch header's layout")};
+                           .header = decode_listed<isa::gen::PatchHeader>(
+                               state[hs::kPatchHeader], kHeaders, "the patch header's layout")};
   // A shader for patches of any size leaves room for more handles than it gets.
   if (hull.has_eight_patches)
     hull.handle_registers =
@@ -123,8 +124,12 @@ std::vector<Stage> stages(const State& state, std::vector<isa::gen::VertexElemen
 // All that a stage's state comes from.
 std::vector<uint32_t> key_of(const State& state, const Stage& stage) {
   const VertexState& own = stage.state;
-  std::vector<uint32_t> key{own.constant_registers, own.entry_slots, own.clip_distances,
-                            own.cull_distances, own.geometry && own.geometry->uses_header, state[hs::kPatchHeader]};
+  std::vector<uint32_t> key{own.constant_registers,
+                            own.entry_slots,
+                            own.clip_distances,
+                            own.cull_distances,
+                            own.geometry && own.geometry->uses_header,
+                            state[hs::kPatchHeader]};
   for (unsigned dword = 0; dword < kLongestUnitCommand; ++dword)
     key.push_back(state[at(stage.unit.command, dword)]);
   for (const isa::gen::VertexElement& element : own.elements)

@@ -80,7 +80,8 @@ VkResult create_image(VkDevice device, const VkImageCreateInfo* info,
   const isa::Target target = wrapped().target;
   if ((info->usage & kHostTransfer) != 0 && info->tiling != VK_IMAGE_TILING_LINEAR &&
       isa::family(target) != isa::Family::kGen) {
-    process_reporter().report(target, Error(Error::Kind::kUnsupported, "host copies of tiled images are not emulated"));
+    process_reporter().report(
+        target, Error(Error::Kind::kUnsupported, "host copies of tiled images are not emulated"));
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   }
   const auto mesa =

@@ -28,7 +28,7 @@ TEST(GcnDescriptors, LevelsShareAPitchAndRoundTheirHeightsUp) {
   EXPECT_EQ(layout.bytes, 20 * 512);
 }
 
-TEST(GcnDescriptors, AnImageComesBackWithItsChannelOrderAsSwizzles) {
+TEST(GcnDescriptors, AnImageComesBackWithItsChannelOrder) {
   ImageView view{
       .address = GpuAddress{0x12345600}, .extent = {70, 5}, .image_levels = 3, .image_layers = 4};
   view.layout = image_layout({Dimension::k2D, kRgba8, view.extent, 3, 4});
@@ -37,10 +37,7 @@ TEST(GcnDescriptors, AnImageComesBackWithItsChannelOrderAsSwizzles) {
   view.levels = 2;
   view.layers = 3;
   view.format = swap_red_blue(kRgba8);
-  const ImageView decoded = decode_image(encode_image(view));
-  view.format = kRgba8;
-  view.swizzles = {Swizzle::kBlue, Swizzle::kGreen, Swizzle::kRed, Swizzle::kAlpha};
-  EXPECT_EQ(decoded, view);
+  EXPECT_EQ(decode_image(encode_image(view)), view);
 }
 
 TEST(GcnDescriptors, CompressionIsANamedError) {

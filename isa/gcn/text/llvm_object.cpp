@@ -9,17 +9,17 @@ namespace lockstep::isa::gcn {
 namespace {
 
 // From LLVM's AMDGPUUsage.
-constexpr uint32_t kChipMask = 0xff, kGfx900 = 0x2c;
+constexpr uint32_t kChipMask = 0xff;
 constexpr uint32_t kRel32Low = 10, kRel32High = 11;
 
 class Object {
  public:
-  explicit Object(CodeView file) : file_(file), header_(read<Elf64_Ehdr>(0)) {
+  Object(CodeView file, const Model& model) : file_(file), header_(read<Elf64_Ehdr>(0)) {
     if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_machine != EM_AMDGPU)
       invalid("this is an ELF file for another machine than AMDGPU");
-    if ((header_.e_flags & kChipMask) != kGfx900) {
-      unsupported("this is an ELF file for the chip {:#x}, not for gfx900",
-                  header_.e_flags & kChipMask);
+    if ((header_.e_flags & kChipMask) != model.elf_machine) {
+      unsupported("this is an ELF file for the chip {:#x}, not for {}", header_.e_flags & kChipMask,
+                  model.name);
     }
   }
 
@@ -80,6 +80,6 @@ class Object {
 
 }  // namespace
 
-Code code_of_elf(CodeView file) { return Object(file).code(); }
+Code code_of_elf(CodeView file, const Model& model) { return Object(file, model).code(); }
 
 }  // namespace lockstep::isa::gcn

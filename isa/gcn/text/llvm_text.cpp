@@ -19,7 +19,7 @@ constexpr std::string_view kBlocks[] = {
 
 class LineFilter {
  public:
-  bool is_code(std::string_view line) {
+  bool is_code(std::string_view line, const Model& model) {
     Scanner scanner(line);
     const std::string_view word = scanner.label();
     if (!block_end_.empty()) {
@@ -28,8 +28,8 @@ class LineFilter {
     }
     if (!word.starts_with('.') || scanner.accept(":")) return in_code_;
     if (word == ".amdgcn_target" || word == ".amd_amdgpu_isa") {
-      if (line.find("gfx900") == line.npos)
-        unsupported("this code is for {}, not gfx900", scanner.rest());
+      if (line.find(model.name) == line.npos)
+        unsupported("this code is for {}, not {}", scanner.rest(), model.name);
     } else if (std::ranges::count(kBlocks, word) != 0) {
       block_end_ = fmt::format(".end_{}", word.substr(1));
     } else if (word == ".text" || word == ".data" || word == ".bss" || word == ".section") {
@@ -64,12 +64,12 @@ uint32_t read_difference(Scanner& scanner, Statement& statement) {
 
 }  // namespace
 
-std::string keep_code_lines(std::string_view text, std::string_view file) {
+std::string keep_code_lines(std::string_view text, std::string_view file, const Model& model) {
   std::string kept;
   LineFilter filter;
   uint32_t last = 0;
   scan_lines(text, file, [&](std::string_view line, uint32_t number) {
-    if (filter.is_code(line)) kept += line;
+    if (filter.is_code(line, model)) kept += line;
     kept += '\n';
     last = number;
   });

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "isa/gcn/codec.h"
+#include "isa/gcn/places.h"
 #include "isa/gcn/text/llvm.h"
 #include "isa/gcn/text/syntax.h"
 #include "support/bits.h"
@@ -40,9 +41,10 @@ struct Register {
   unsigned size = 0;  // Zero if any size will do.
 };
 
-std::optional<Register> named_register(std::string_view word) {
+std::optional<Register> named_register(std::string_view word, const Model& model) {
   if (word == "off") return Register{};
   for (const NamedOperand& named : kNamedOperands) {
+    if (code(named.operand) < model.sgprs) continue;
     if (word == named.name || (named.name.starts_with("src_") && word == named.name.substr(4))) {
       return Register{named.operand, named.pair ? 2u : 0u};
     }
@@ -53,10 +55,10 @@ std::optional<Register> named_register(std::string_view word) {
   return std::nullopt;
 }
 
-Register parse_register(Scanner& scanner) {
+Register parse_register(Scanner& scanner, const Model& model) {
   Scanner before = scanner;
-  if (const std::optional<Register> named = named_register(scanner.word())) return *named;
-  for (const RegisterFile& file : kRegisterFiles) {
+  if (const std::optional<Register> named = named_register(scanner.word(), model)) return *named;
+  for (const RegisterFile& file : register_files(model)) {
     scanner = before;
     if (!scanner.accept(file.prefix)) continue;
     const bool range = scanner.accept("[");
@@ -77,9 +79,35 @@ uint64_t real_bits(double value, Type type) {
   return float_bits(static_cast<float>(value));
 }
 
+void check_encoding(const Instruction& instruction) {
+  validate(instruction);
+  Code code;
+  encode(instruction, code);
+  if (decode(code, 0, *instruction.model).instruction != instruction)
+    invalid("{} cannot hold one of these operands or modifiers", info(instruction).mnemonic);
+}
+
 class Parser {
  public:
-  Parser(Scanner& scanner, Statement* statement) : scanner_(scanner), statement_(statement) {}
+  Parser(Scanner& scanner, const Model& model, Statement* statement)
+      : scanner_(scanner), statement_(statement), in_{.model = &model} {}
+
+  // One operation of a dual instruction, after its "v_dual_".
+  Instruction parse_half() {
+    Scanner before = scanner_;
+    const auto opcode = find_opcode("v_" + std::string(scanner_.word()), in_.model->generation);
+    if (!opcode || !is_valu(info(*opcode).encoding)) before.fail("a dual instruction");
+    in_.opcode = *opcode;
+    operand(kDst);
+    for (unsigned slot = 0;
+         slot < 3 && is_operand(info(in_).src[slot]) && info(in_).src[slot] != Type::kMask;
+         ++slot) {
+      scanner_.expect(",");
+      operand(slot);
+    }
+    complete(in_);
+    return in_;
+  }
 
   Parsed parse() {
     const bool form_given = mnemonic();
@@ -102,7 +130,12 @@ class Parser {
     if (row.has(kTied) && scanner_.rest().starts_with(",")) {
       invalid("{} accumulates in its destination, and has no further source (gcn.tied)", row.name);
     }
+
     while (!scanner_.at_end()) parse_modifier(scanner_, in_);
+    // The width of a lane mask tells the size of the wave.
+    if (in_.model->has_wave32 &&
+        (sizes_[kSdst] != 0 || (row.src[2] == Type::kMask && sizes_[2] != 0)))
+      in_.model = &model(in_.model->target, sizes_[sizes_[kSdst] != 0 ? kSdst : 2] == 1);
     choose_form(form_given);
     check();
     return {in_, label_};
@@ -113,15 +146,15 @@ class Parser {
   bool mnemonic() {
     Scanner before = scanner_;
     const std::string_view word = scanner_.word();
-    if (const std::optional<Opcode> opcode = find_opcode(word)) {
+    if (const std::optional<Opcode> opcode = find_opcode(word, in_.model->generation)) {
       in_.opcode = *opcode;
       return false;
     }
     for (unsigned form = 0; form < kFormSuffixes.size(); ++form) {
       if (!word.ends_with(kFormSuffixes[form])) continue;
-      const std::optional<Opcode> opcode =
-          find_opcode(word.substr(0, word.size() - kFormSuffixes[form].size()));
-      if (!opcode || !is_valu(info(*opcode).encoding)) break;
+      const std::optional<Opcode> opcode = find_opcode(
+          word.substr(0, word.size() - kFormSuffixes[form].size()), in_.model->generation);
+      if (!opcode || !is_valu(info(*opcode).encoding)) continue;
       in_.opcode = *opcode;
       in_.form = static_cast<Form>(form);
       if (in_.form == Form::kVop3 && info(in_).encoding >= Encoding::kVop3)
@@ -141,28 +174,49 @@ class Parser {
     } else if (row.encoding == Encoding::kSmem && place == kExtra &&
                starts_number(scanner_.rest())) {
       in_.imm = scanner_.expect_integer(INT32_MIN, INT32_MAX);
+    } else if (row.encoding == Encoding::kMimg && place == kAddress && in_.model->has_image_dim &&
+               scanner_.accept("[")) {
+      scattered_address();
     } else if (is_operand(type)) {
       source(place, type);
+      if (row.encoding == Encoding::kSmem && in_.src[kExtra] == Operand::kNull &&
+          !layout::places(*in_.model).has_offset_modes)
+        in_.src[kExtra] = Operand::kOff;
     } else if (type == Type::kLabel && !starts_number(scanner_.rest())) {
       label_ = scanner_.label();
       if (label_.empty()) scanner_.fail("a label");
     } else if (type == Type::kParam) {
-      in_.select = parse_immediate(scanner_, type);
+      in_.select = parse_immediate(scanner_, type, *in_.model);
     } else if (row.encoding == Encoding::kSmem) {
       in_.select = scanner_.expect_integer(0, 127);
     } else {
-      in_.imm = parse_immediate(scanner_, type);
+      in_.imm = parse_immediate(scanner_, type, *in_.model);
     }
   }
 
   Operand reg(uint8_t place) {
-    const Register parsed = parse_register(scanner_);
+    const Register parsed = parse_register(scanner_, *in_.model);
     sizes_[place] = parsed.size;
+    if (is_vgpr(parsed.first) && in_.model->has_half_registers && !scanner_.accept(".l") &&
+        scanner_.accept(".h"))
+      in_.op_sel |= 1 << (place == kDst ? 3 : place);
     return parsed.first;
   }
 
+  void scattered_address() {
+    in_.flags |= kScattered;
+    in_.src[kAddress] = reg(kAddress);
+    for (Operand& address : in_.addresses) {
+      if (!scanner_.accept(",")) break;
+      const Register parsed = parse_register(scanner_, *in_.model);
+      address = parsed.first;
+      sizes_[kAddress] += parsed.size;
+    }
+    scanner_.expect("]");
+  }
+
   void export_source(unsigned channel) {
-    const Register parsed = parse_register(scanner_);
+    const Register parsed = parse_register(scanner_, *in_.model);
     if (parsed.first == Operand::kOff) return;
     if (parsed.size != 1) invalid("an export's source is one VGPR");
     in_.select |= 1 << channel;
@@ -201,7 +255,8 @@ class Parser {
         (type == Type::kK16 || type == Type::kK32 || is_salu(info(in_).encoding));
     // LLVM writes the float constants of a 16-bit integer operand as the bits of halves, which are
     // no literal where an encoding has no room for one.
-    const bool as_half = type == Type::kB16 && (real || encoded_size(in_) == 8);
+    const bool as_half =
+        type == Type::kB16 && (real || (encoded_size(in_) == 8 && !in_.model->has_long_literals));
     if (!literal_only) {
       if (const auto found = inline_constant(bits, as_half ? Type::kF16 : type)) return *found;
     }
@@ -237,7 +292,7 @@ class Parser {
     if (!has_forms(row)) return;
     if (in_.form == Form::kNative && in_.sdwa.sext != 0) in_.form = Form::kSdwa;
     if (in_.form == Form::kNative && !form_given && needs_vop3(in_)) in_.form = Form::kVop3;
-    if (in_.form == Form::kVop3) return;
+    if (encoding(in_) == Encoding::kVop3) return;
     const bool free_sdst = in_.form == Form::kSdwa && row.encoding == Encoding::kVopc;
     if ((row.has(kMaskOut) && in_.sdst != Operand::kVcc && !free_sdst) ||
         (row.src[2] == Type::kMask && in_.src[2] != Operand::kVcc)) {
@@ -246,8 +301,11 @@ class Parser {
   }
 
   void check_size(uint8_t place, unsigned size) const {
-    // The encoding does not say how many address registers an image instruction has.
-    if (info(in_).encoding == Encoding::kMimg && place == kAddress) return;
+    if (info(in_).encoding == Encoding::kMimg && place == kAddress) {
+      // Without `dim`, the encoding does not say how many address registers there are.
+      if (!in_.model->has_image_dim) return;
+      size = image_address_dwords(in_);
+    }
     if (sizes_[place] != 0 && sizes_[place] != size) {
       invalid("an operand has {} registers, and should have {}", sizes_[place], size);
     }
@@ -256,14 +314,9 @@ class Parser {
   void check() {
     complete(in_);
     check_size(kDst, dst_dwords(in_));
-    check_size(kSdst, 2);
+    check_size(kSdst, sdst_dwords(in_));
     for (unsigned slot = 0; slot < in_.src.size(); ++slot) check_size(slot, src_dwords(in_, slot));
-    validate(in_);
-    Code code;
-    encode(in_, code);
-    if (decode(code, 0).instruction != in_) {
-      invalid("{} cannot hold one of these operands or modifiers", info(in_).name);
-    }
+    check_encoding(in_);
   }
 
   Scanner& scanner_;
@@ -275,8 +328,20 @@ class Parser {
 
 }  // namespace
 
-Parsed parse_instruction(Scanner& scanner, Statement* statement) {
-  return Parser(scanner, statement).parse();
+Parsed parse_instruction(Scanner& scanner, const Model& chip, Statement* statement) {
+  if (!chip.has_wave32 || !scanner.accept("v_dual_"))
+    return Parser(scanner, chip, statement).parse();
+  const Model& narrow = model(chip.target, true);
+  const Instruction first = Parser(scanner, narrow, statement).parse_half();
+  scanner.expect("::");
+  scanner.expect("v_dual_");
+  const Instruction second = Parser(scanner, narrow, statement).parse_half();
+  scanner.expect_end();
+  const Instruction both = join_dual(first, second);
+  if (split_dual(both) != std::array{first, second})
+    invalid("a dual instruction has one literal, and no modifiers (gcn.dual-issue)");
+  check_encoding(both);
+  return {both};
 }
 
 }  // namespace lockstep::isa::gcn

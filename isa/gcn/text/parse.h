@@ -16,10 +16,10 @@ struct Parsed {
 
 // Throws unless the instruction is valid and can be encoded.
 // With a `statement`, a literal may name symbols.
-Parsed parse_instruction(Scanner& scanner, Statement* statement = nullptr);
+Parsed parse_instruction(Scanner& scanner, const Model& model, Statement* statement = nullptr);
 
 // The parts that are not plain operands. Each reads what `type` or its name says, or throws.
-int32_t parse_immediate(Scanner& scanner, Type type);
+int32_t parse_immediate(Scanner& scanner, Type type, const Model& model);
 int32_t parse_export_target(Scanner& scanner);
 void parse_modifier(Scanner& scanner, Instruction& instruction);
 

@@ -25,7 +25,7 @@ unsigned name_or_number(Scanner& scanner, std::span<const std::string_view> name
   return one_of(scanner, names, "a known name or a number");
 }
 
-int32_t wait(Scanner& scanner) {
+int32_t wait(Scanner& scanner, const Model& model) {
   Wait wait;
   do {
     const unsigned counter =
@@ -33,10 +33,35 @@ int32_t wait(Scanner& scanner) {
     scanner.expect("(");
     if (counter == 0) wait.vm = number(scanner, Wait::kMaxVm);
     if (counter == 1) wait.exp = number(scanner, Wait::kMaxExp);
-    if (counter == 2) wait.lgkm = number(scanner, Wait::kMaxLgkm);
+    if (counter == 2) wait.lgkm = number(scanner, model.max_lgkmcnt);
     scanner.expect(")");
   } while (scanner.accept("&") || scanner.accept(",") || !scanner.at_end());
-  return wait.pack();
+  return wait.pack(model);
+}
+
+// As in "instid0(VALU_DEP_1) | instskip(NEXT)". Fields that are left out stay as in `bits`.
+int32_t named_fields(Scanner& scanner, std::span<const NamedField> fields, unsigned bits) {
+  do {
+    Scanner before = scanner;
+    const auto found = std::ranges::find(fields, scanner.word(), &NamedField::name);
+    if (found == fields.end()) before.fail(fmt::format("a field such as {}", fields.front().name));
+    scanner.expect("(");
+    bits = insert_bits(bits, found->field.first, found->field.count,
+                       name_or_number(scanner, found->values, low_bits(found->field.count)));
+    scanner.expect(")");
+  } while (scanner.accept("|") || scanner.accept("&") || !scanner.at_end());
+  return static_cast<int32_t>(bits);
+}
+
+int32_t plain_message(Scanner& scanner) {
+  scanner.expect("sendmsg(");
+  for (const auto& [id, name] : kPlainMessages) {
+    if (scanner.accept(fmt::format("{})", name))) return static_cast<int32_t>(id);
+  }
+  const unsigned id = number(scanner, 255);
+  while (scanner.accept(",")) number(scanner, 0);
+  scanner.expect(")");
+  return static_cast<int32_t>(id);
 }
 
 int32_t message(Scanner& scanner) {
@@ -49,10 +74,10 @@ int32_t message(Scanner& scanner) {
   return static_cast<int32_t>(id | operation << 4 | stream << 8);
 }
 
-int32_t hwreg(Scanner& scanner) {
+int32_t hwreg(Scanner& scanner, const Model& model) {
   scanner.expect("hwreg(");
   scanner.accept("HW_REG_");
-  HwReg reg{.id = name_or_number(scanner, kHwRegs, 63)};
+  HwReg reg{.id = name_or_number(scanner, kHwRegs[model.generation], 63)};
   if (scanner.accept(",")) {
     reg.first = number(scanner, 31);
     scanner.expect(",");
@@ -134,8 +159,14 @@ int32_t offset(Scanner& scanner) {
   return static_cast<int32_t>(bits);
 }
 
-uint8_t typed_format(Scanner& scanner) {
+uint8_t typed_format(Scanner& scanner, const Model& model) {
   if (!scanner.accept("[")) return number(scanner, 127);
+  if (model.has_unified_formats) {
+    for (unsigned code = 0; code <= kLastUnifiedBufferFormat; ++code) {
+      if (scanner.accept(unified_format_name(code) + "]")) return code;
+    }
+    scanner.fail("a buffer format");
+  }
   unsigned data = kDefaultTypedFormat;
   unsigned numeric = 0;
   do {
@@ -184,12 +215,20 @@ bool sdwa_modifier(Scanner& scanner, Sdwa& sdwa) {
 bool dpp_modifier(Scanner& scanner, Dpp& dpp) {
   for (const DppControl& known : kDppControls) {
     if (!scanner.accept(known.name)) continue;
-    dpp.control = known.control + (known.has_distance ? scanner.expect_integer(1, 15) : 0);
+    dpp.control = known.control + (known.has_distance ? number(scanner, 15) : 0);
     return true;
   }
   if (scanner.accept("quad_perm:[")) {
     dpp.control = quad(scanner);
     scanner.expect("]");
+  } else if (scanner.accept("dpp8:[")) {
+    dpp.control = Dpp::kEight;
+    for (unsigned lane = 0; lane < 8; ++lane) {
+      dpp.lanes |= number(scanner, 7) << (3 * lane);
+      scanner.expect(lane < 7 ? "," : "]");
+    }
+  } else if (scanner.accept("fi:")) {
+    dpp.fetch_inactive = number(scanner, 1) != 0;
   } else if (scanner.accept("row_mask:")) {
     dpp.row_mask = number(scanner, 15);
   } else if (scanner.accept("bank_mask:")) {
@@ -217,12 +256,15 @@ bool valu_modifier(Scanner& scanner, Instruction& in) {
     in.neg = bit_list(scanner, info(in));
   } else if (scanner.accept("neg_hi:")) {
     in.abs = bit_list(scanner, info(in));
+  } else if (scanner.accept("wait_exp:")) {
+    in.wait = number(scanner, Wait::kMaxExp);
   } else if (scanner.accept("high")) {
     in.select = 1;
   } else if (sdwa_modifier(scanner, in.sdwa)) {
     if (in.form == Form::kNative) in.form = Form::kSdwa;
   } else if (dpp_modifier(scanner, in.dpp)) {
-    if (in.form == Form::kNative) in.form = Form::kDpp;
+    if (!in.is_dpp() && in.form != Form::kSdwa)
+      in.form = encoding(in) >= Encoding::kVop3 ? Form::kVop3Dpp : Form::kDpp;
   } else {
     return false;
   }
@@ -240,7 +282,13 @@ bool memory_modifier(Scanner& scanner, Instruction& in) {
   } else if (row.encoding == Encoding::kMimg && scanner.accept("dmask:")) {
     in.select = number(scanner, 15);
   } else if (row.encoding == Encoding::kMtbuf && scanner.accept("format:")) {
-    in.select = typed_format(scanner);
+    in.select = typed_format(scanner, *in.model);
+  } else if (scanner.accept("dim:")) {
+    scanner.accept("SQ_RSRC_IMG_");
+    in.dim = static_cast<ImageType>(static_cast<unsigned>(ImageType::k1D) +
+                                    one_of(scanner, kDims, "a kind of image"));
+  } else if (scanner.accept("wait_vdst:")) {
+    in.wait = number(scanner, 15);
   } else {
     return false;
   }
@@ -249,14 +297,18 @@ bool memory_modifier(Scanner& scanner, Instruction& in) {
 
 }  // namespace
 
-int32_t parse_immediate(Scanner& scanner, Type type) {
+int32_t parse_immediate(Scanner& scanner, Type type, const Model& model) {
   if (type == Type::kAttr) return attribute(scanner);
   if (type == Type::kParam) return static_cast<int32_t>(one_of(scanner, kParams, "p10, p20 or p0"));
   if (type == Type::kCode && scanner.at_end()) return 0;
   if (!Scanner(scanner).integer()) {
-    if (type == Type::kWait) return wait(scanner);
-    if (type == Type::kMessage) return message(scanner);
-    if (type == Type::kHwReg) return hwreg(scanner);
+    if (type == Type::kWait) return wait(scanner, model);
+    if (type == Type::kDependencies)
+      return named_fields(scanner, kDependencyFields, kDependencyBits);
+    if (type == Type::kDelay) return named_fields(scanner, kDelayFields, 0);
+    if (type == Type::kMessage)
+      return model.generation == kGfx9 ? message(scanner) : plain_message(scanner);
+    if (type == Type::kHwReg) return hwreg(scanner, model);
     if (type == Type::kGprIdx) return gpr_idx(scanner);
   }
   const auto bits = static_cast<uint16_t>(scanner.expect_integer(INT16_MIN, UINT16_MAX));
@@ -267,7 +319,9 @@ int32_t parse_export_target(Scanner& scanner) {
   if (scanner.accept("mrtz")) return kExportMrtZ;
   if (scanner.accept("null")) return kExportNull;
   if (scanner.accept("mrt")) return kExportMrt0 + scanner.expect_integer(0, 7);
-  if (scanner.accept("pos")) return kExportPos0 + scanner.expect_integer(0, 3);
+  if (scanner.accept("pos")) return kExportPos0 + scanner.expect_integer(0, 4);
+  if (scanner.accept("prim")) return kExportPrimitive;
+  if (scanner.accept("dual_src_blend")) return kExportDualSource0 + scanner.expect_integer(0, 1);
   if (scanner.accept("param")) return kExportParam0 + scanner.expect_integer(0, 31);
   scanner.fail("an export target");
 }

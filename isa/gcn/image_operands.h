@@ -2,9 +2,31 @@
 // offsets, bias, depth reference, gradients, coordinates, and the LOD or its clamp.
 #pragma once
 
-#include "emu/gcn/program.h"
+#include "isa/gcn/opcodes.h"
 
-namespace lockstep::emu::gcn {
+namespace lockstep::isa::gcn {
+
+// As descriptors number them.
+enum class ImageType : uint8_t {
+  k1D = 8,
+  k2D,
+  k3D,
+  kCube,
+  k1DArray,
+  k2DArray,
+  k2DMsaa,
+  k2DMsaaArray,
+};
+
+// Without the layer, the face or the sample.
+constexpr unsigned axes_of(ImageType type) {
+  return type == ImageType::k3D ? 3 : type == ImageType::k1D || type == ImageType::k1DArray ? 1 : 2;
+}
+
+// A cube's face counts as one.
+constexpr bool has_layer(ImageType type) {
+  return type >= ImageType::kCube && type != ImageType::k2DMsaa;
+}
 
 struct ImageOperands {
   explicit ImageOperands(const OpcodeInfo& row) {
@@ -15,13 +37,14 @@ struct ImageOperands {
     };
     // A letter may also begin a longer part, as in image_sample_c_cl: `find` meets the shorter
     // first.
-    offsets = row.name.ends_with("_o");
+    offsets = has("_o");
     bias = has("_b");
     reference = has("_c");
     gradients = has("_d") || has("_cd");
     lod = row.has(kSampler) ? has("_l") : has("_mip");
     zero_lod = has("_lz");
     clamp = has("_cl");
+    half_gradients = has("_g16");
   }
 
   bool offsets = false;
@@ -31,6 +54,7 @@ struct ImageOperands {
   bool lod = false;
   bool zero_lod = false;
   bool clamp = false;
+  bool half_gradients = false;
 };
 
-}  // namespace lockstep::emu::gcn
+}  // namespace lockstep::isa::gcn
