@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kHeapBytes = uint64_t{8} << 30;
 constexpr uint32_t kAddressConfigRegister = 0x263e;
 
-drm_amdgpu_info_device device_info(isa::Target target) {
+drm_amdgpu_info_device older_device_info(isa::Target target) {
   const Board& own = board(target);
   const PciId pci = *std::ranges::find(kernel_drivers(), target, &KernelDriver::target)->pci;
   drm_amdgpu_info_device info{};
@@ -45,6 +45,18 @@ drm_amdgpu_info_device device_info(isa::Target target) {
   info.high_va_offset = 0 - info.virtual_address_max;
   info.high_va_max = 0 - info.virtual_address_offset;
   info.virtual_address_alignment = info.gart_page_size = Buffers::kPageBytes;
+  return info;
+}
+
+auto device_info(isa::Target target) {
+  constexpr size_t kOlderBytes =
+      offsetof(drm_amdgpu_info_device, tcc_disabled_mask) + sizeof(uint64_t);
+  struct {
+    std::array<uint8_t, kOlderBytes> older;
+    CacheSizes caches;
+  } info{.caches = board(target).caches};
+  const drm_amdgpu_info_device older = older_device_info(target);
+  std::memcpy(info.older.data(), &older, kOlderBytes);
   return info;
 }
 

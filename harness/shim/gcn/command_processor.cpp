@@ -49,6 +49,9 @@ enum PacketOpcode : uint8_t {
   kSetShRegIndex = 0x9b,
   kLoadContextRegIndex = 0x9f,
   kEventWriteZpass = 0xb1,
+  kSetContextRegPairsPacked = 0xb9,
+  kSetShRegPairsPacked = 0xbb,
+  kSetShRegPairsPackedN = 0xbd,
 };
 
 constexpr uint32_t kOneDwordNop = 0xffff1000;
@@ -103,6 +106,9 @@ void CommandProcessor::execute(const Packet& packet) {
     case kSetContextReg: return set_registers(kFirstContextRegister, packet);
     case kSetUconfigReg:
     case kSetUconfigRegIndex: return set_registers(kFirstUconfigRegister, packet);
+    case kSetContextRegPairsPacked: return set_register_pairs(kFirstContextRegister, packet);
+    case kSetShRegPairsPacked:
+    case kSetShRegPairsPackedN: return set_register_pairs(kFirstShaderRegister, packet);
     case kLoadContextRegIndex: return load_registers(kFirstContextRegister, packet);
     case kLoadShRegIndex: return load_registers(kFirstShaderRegister, packet);
     case kEventWriteZpass: return graphics_.write_sample_counts(packet.address(0));
@@ -136,13 +142,23 @@ void CommandProcessor::execute(const Packet& packet) {
   }
 }
 
+void CommandProcessor::set_register(uint32_t first, uint32_t index, uint32_t value) {
+  const uint32_t address = first + 4 * index;
+  if (first == kFirstShaderRegister && address >= kFirstComputeRegister && !is_known(address))
+    unsupported("the compute register {:#x} is not emulated", address);
+  registers_.set(address, value);
+}
+
 void CommandProcessor::set_registers(uint32_t first, const Packet& packet) {
-  uint32_t address = first + 4 * packet[pm4::kRegisterOffset];
-  for (const uint32_t value : packet.from(1)) {
-    if (first == kFirstShaderRegister && address >= kFirstComputeRegister && !is_known(address))
-      unsupported("the compute register {:#x} is not emulated", address);
-    registers_.set(address, value);
-    address += 4;
+  uint32_t index = packet[pm4::kRegisterOffset];
+  for (const uint32_t value : packet.from(1)) set_register(first, index++, value);
+}
+
+// After a count, each word of two indices is followed by their two values.
+void CommandProcessor::set_register_pairs(uint32_t first, const Packet& packet) {
+  for (size_t at = 1; at < packet.body.size(); at += 3) {
+    for (const unsigned n : {0, 1})
+      set_register(first, extract_bits(packet[at], 16 * n, 16), packet[at + 1 + n]);
   }
 }
 
@@ -152,7 +168,7 @@ void CommandProcessor::load_registers(uint32_t first, const Packet& packet) {
     unsupported("loading registers by offsets is not emulated");
   uint32_t index = packet[kFirst];
   for (const uint32_t value : gpu_.words(packet.address(0), packet[kCount]))
-    registers_.set(first + 4 * index++, value);
+    set_register(first, index++, value);
 }
 
 void CommandProcessor::set_predication(const Packet& packet) {

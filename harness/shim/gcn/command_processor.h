@@ -17,6 +17,8 @@ class CommandProcessor {
 
  private:
   void execute(const Packet& packet);
+  void set_register(uint32_t first, uint32_t index, uint32_t value);
+  void set_register_pairs(uint32_t first, const Packet& packet);
   void set_registers(uint32_t first, const Packet& packet);
   void load_registers(uint32_t first, const Packet& packet);
   void set_predication(const Packet& packet);

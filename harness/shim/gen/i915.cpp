@@ -14,7 +14,6 @@ namespace {
 using isa::gen::Model;
 
 constexpr uint64_t kAddressSpaceBytes = uint64_t{1} << 48;
-constexpr uint64_t kQueryGucVersion = 7;  // Newer than Debian 12's headers.
 constexpr uint64_t kMemoryBytes = uint64_t{8} << 30;
 
 constexpr std::pair<int, int> kParameters[] = {
@@ -85,7 +84,6 @@ std::vector<uint8_t> query_answer(const Model& model, uint64_t query) {
     case DRM_I915_QUERY_ENGINE_INFO:
       return concatenate(drm_i915_query_engine_info{.num_engines = 1},
                          drm_i915_engine_info{.engine = {I915_ENGINE_CLASS_RENDER, 0}});
-    case kQueryGucVersion: return concatenate(std::array<uint32_t, 4>{0, 1, 2, 0});
     case DRM_I915_QUERY_MEMORY_REGIONS:
       return concatenate(drm_i915_query_memory_regions{.num_regions = 1},
                          drm_i915_memory_region_info{.region = {I915_MEMORY_CLASS_SYSTEM, 0},
