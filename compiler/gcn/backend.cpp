@@ -119,7 +119,7 @@ void describe(const ir::ShaderInfo& info, const hw::Model& model, Program& launc
       .vgprs = static_cast<uint16_t>(align_up(statistics.registers, hw::kVgprGranule)),
       .sgprs = static_cast<uint16_t>(
           model.sgprs_per_simd == 0
-              ? model.sgprs
+              ? model.sgpr_file()
               : hw::allocated_sgprs(statistics.scalar_registers, true, has_scratch)),
       .float_mode = float_mode(info.float_controls),
       .user_sgprs = static_cast<uint8_t>(launch.user_words.size()),

@@ -87,9 +87,9 @@ void load_inputs(Loader& load, const ComputeState& state) {
     const Value first =
         w.op(Op::kAnd, w.op(Op::kSub, wave, 1), 1u << ComputeState::kFirstWaveShift);
     const Value rest = w.op(Op::kOr, first, divide_up(workgroup_size(state), w.model.wave_size));
-    const unsigned shift =
-        w.model.packs_local_ids ? ComputeState::kPackedWaveIdShift : ComputeState::kWaveIdShift;
-    load.scalar(w.b.op(Op::kShlOr, wave, w.constant(shift), rest));
+    const uint32_t places = 1 << ComputeState::kWaveIdShift |
+                            (w.model.packs_local_ids ? 1 << ComputeState::kPackedWaveIdShift : 0);
+    load.scalar(w.b.op(Op::kOr, w.op(Op::kMul, wave, places), rest));
   }
   w.write_mask(Operand::kExec, w.b.active());
 }

@@ -24,6 +24,7 @@ constexpr Field kSwizzleMode{3, 20, 5};
 // Without a field for it, a linear 2D image may have its pitch in place of its last layer.
 constexpr Field kPitchForLayer{4, 0, 14};
 constexpr Field kSwizzledBytes{1, 30, 2};  // On gfx11: their log2, less one.
+constexpr Field kSlicesAsLayers{5, 0, 4};  // On gfx11, ARRAY_PITCH. Without it, 3D has no base.
 constexpr Field kCompressionEnable{6, 21, 1};
 
 constexpr unsigned kImageAlignment = 256;
@@ -322,7 +323,7 @@ ImageView decode_image(std::span<const uint32_t, 8> words, const Model& model) {
   std::optional<uint32_t> pitch;
   if (own.pitch.count != 0) pitch = own.pitch.get(words);
   if (type == ImageType::k3D) {
-    if (!pitch && own.base_array.get(words) != 0)
+    if (!pitch && kSlicesAsLayers.get(words) != 0 && own.base_array.get(words) != 0)
       unsupported("a view of a 3D image's later slices is not emulated");
     view.extent.depth = kLastSlice.get(words) + 1;
   } else if (!pitch && type == ImageType::k2D && own.base_array.get(words) == 0 &&

@@ -41,7 +41,7 @@ bool fits(Operand first, unsigned size, const Model& model) {
   if (size == 1) return true;
   if (is_vgpr(first)) return vgpr_index(first) + size <= kVgprCount;
   if (!is_sgpr(first)) return size == 2 && first != kLdsDirect;
-  if (code(first) < model.sgprs) return code(first) + size <= model.sgprs;
+  if (code(first) < model.sgprs) return code(first) + size <= model.sgpr_file();
   if (first >= kTtmp0 && first < kM0) return first + size <= kM0;
   return size == 2 && first != kM0 && (code(first) % 2 == 0 || first == kNull);
 }

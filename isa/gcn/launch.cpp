@@ -21,7 +21,7 @@ ProgramState ProgramState::from_registers(uint32_t rsrc1, uint32_t rsrc2, uint32
   ProgramState program{.model = &model};
   program.vgprs = (regs::kVgprs.of(rsrc1) + 1) * kVgprGranule * kWaveSize / model.wave_size;
   program.sgprs = model.sgprs_per_simd == 0
-                      ? model.sgprs
+                      ? model.sgpr_file()
                       : align_up((regs::kSgprs.of(rsrc1) + 1) * kSgprFieldGranule, kSgprGranule);
   program.float_mode = FloatMode::unpack(regs::kFloatMode.of(rsrc1));
   program.dx10_clamp = regs::kDx10Clamp.of(rsrc1) != 0;

@@ -15,6 +15,8 @@ struct Model {
   }
   bool has(Opcode opcode) const { return info(opcode).code != kNoCode; }
   constexpr unsigned mask_dwords() const { return wave_size / 32; }
+  // Where every wave has all its SGPRs, VCC is the last two, and a group may run into it.
+  constexpr unsigned sgpr_file() const { return sgprs_per_simd == 0 ? sgprs + 2 : sgprs; }
 
   Target target;
   std::string_view name;  // LLVM's, as is the next.
@@ -52,7 +54,7 @@ struct Model {
   bool has_d16_gather_erratum = false;
   bool has_wide_mad_erratum = false;  // v_mad_u64_u32 may not write over its sources.
   bool has_store_counter = false;
-  bool loads_hold_all_lanes = false;  // A load's result is in flight in lanes outside EXEC too.
+  bool loads_hold_all_lanes = false;  // A load may undo a write to lanes outside its own.
   bool workgroups_span_caches = false;
 
   bool sets_up_scratch = false;  // The chip does, and not the shader.

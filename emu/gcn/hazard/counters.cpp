@@ -59,14 +59,18 @@ bool lands_after(const Instruction& later, const Instruction& earlier) {
 }  // namespace
 
 bool Counters::shares_lanes(const Pending& pending, uint64_t exec) const {
-  if (!is_vgpr(pending.registers.first) ||
-      (*program_)[pending.producer].instruction.model->loads_hold_all_lanes)
-    return true;
+  if (!is_vgpr(pending.registers.first)) return true;
   if (reading_ == Reading::kActual) return (pending.lanes & exec) != 0;
   const Bit enabled = pending.split.inside.exec();
   if (enabled != Bit::kUnknown) return enabled == Bit::kSet;
   // If every other lane is off, whichever lanes run are the operation's own.
   return reading_ == Reading::kPossible || pending.split.outside.exec() == Bit::kClear;
+}
+
+bool Counters::has_other_lanes(const Pending& pending, uint64_t exec) const {
+  if (reading_ == Reading::kActual) return (~pending.lanes & exec) != 0;
+  const Bit enabled = pending.split.outside.exec();
+  return enabled == Bit::kUnknown ? reading_ == Reading::kPossible : enabled == Bit::kSet;
 }
 
 std::optional<Finding> Counters::conflict(const Pending& pending, const Node& node,
@@ -92,9 +96,13 @@ std::optional<Finding> Counters::conflict(const Pending& pending, const Node& no
   }
   const auto read = pending.is_source ? std::nullopt : footprint.reads.overlap(pending.registers);
   const auto written = footprint.writes.overlap(pending.registers);
-  if ((!read && !written) || !shares_lanes(pending, exec)) return std::nullopt;
+  if (!read && !written) return std::nullopt;
+  const bool is_shared = shares_lanes(pending, exec);
+  const bool is_undone =
+      written && node.instruction.model->loads_hold_all_lanes && has_other_lanes(pending, exec);
+  if (!is_shared && !is_undone) return std::nullopt;
   const std::string_view rule = counter(pending.queue).name;
-  if (read) return finding(rule, read, "is read while a load may still write it");
+  if (read && is_shared) return finding(rule, read, "is read while a load may still write it");
   if (pending.is_source)
     return finding(rule, written,
                    "is overwritten while an export or GDS operation may still read it");
@@ -182,10 +190,16 @@ void Counters::step(uint32_t index, const Footprint& footprint, uint64_t exec,
                     hazard::Findings& findings) {
   const Instruction& instruction = (*program_)[index].instruction;
   if (const Wait counts = wait_of(instruction); counts != Wait()) wait(counts);
-  const bool by_lane = !instruction.model->loads_hold_all_lanes;
+  // Once LDS has taken a write's data, no later access of the compute unit can pass it.
+  if (instruction.opcode == Opcode::s_waitcnt_depctr &&
+      depctr::kMemorySources.of(instruction.imm) == 0) {
+    std::erase_if(pending_, [](const Pending& pending) {
+      return pending.queue == Queue::kLds && pending.registers.count == 0;
+    });
+  }
   judge(index, footprint, exec, findings);
-  issue(index, footprint, by_lane ? exec : ~uint64_t{0});
-  if (reading_ != Reading::kActual && by_lane) follow_masks(instruction, footprint);
+  issue(index, footprint, exec);
+  if (reading_ != Reading::kActual) follow_masks(instruction, footprint);
 }
 
 // Paths are kept apart by the count and by whether the lanes are enabled. Mixing those would make

@@ -48,6 +48,7 @@ class Counters {
   };
 
   bool shares_lanes(const Pending& pending, uint64_t exec) const;
+  bool has_other_lanes(const Pending& pending, uint64_t exec) const;
   std::optional<Finding> conflict(const Pending& pending, const Node& node,
                                   const Footprint& footprint, uint64_t exec) const;
   void judge(uint32_t index, const Footprint& footprint, uint64_t exec, hazard::Findings& findings);

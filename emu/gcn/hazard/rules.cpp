@@ -184,7 +184,6 @@ class WaveState final : public hazard::State {
       dependencies_ = Dependencies(*subject_.program, subject_.loads_parameters);
       duties_.forget();
     }
-    if (node.instruction.model->loads_hold_all_lanes) return;
     if (const auto mask = zero_mask_on_edge(*subject_.program, from, to))
       counters_.assume_zero(*mask);
   }

@@ -64,7 +64,8 @@ Register parse_register(Scanner& scanner, const Model& model) {
     const bool range = scanner.accept("[");
     const unsigned first = scanner.expect_integer(0, file.count - 1);
     unsigned last = first;
-    if (range && scanner.accept(":")) last = scanner.expect_integer(first, file.count - 1);
+    const unsigned end = file.first == sgpr(0) ? model.sgpr_file() : file.count;
+    if (range && scanner.accept(":")) last = scanner.expect_integer(first, end - 1);
     if (range && scanner.accept(",")) invalid("a list of registers must be a range (gcn.tied)");
     if (range) scanner.expect("]");
     return {file.first + first, last - first + 1};
