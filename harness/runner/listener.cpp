@@ -74,8 +74,7 @@ void Listener::receive(protocol::Event event) {
   if (measures && !finding.pipeline) return;
   if (event.kind == EventKind::kExecuted && options_.coverage) {
     for (const protocol::Profile::Instruction& each : event.profile.instructions)
-      execution_.coverage[static_cast<size_t>(*finding.stage)][each.offset] |=
-          each.executions != 0;
+      execution_.coverage[static_cast<size_t>(*finding.stage)][each.offset] |= each.executions != 0;
     if (!options_.timing) return;
   }
   // The shim announces a shader at each launch.

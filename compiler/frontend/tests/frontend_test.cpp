@@ -193,7 +193,8 @@ TEST(Translate, RefusesExponentialInlining) {
 
 TEST(Translate, NamesAnUnsupportedCapability) {
   EXPECT_THAT(error_of(compute("#extension GL_NV_shader_sm_builtins : require\n"
-"void main() { g = gl_SMIDNV; }")), HasSubstr("ShaderSMBuiltinsNV"));
+                               "void main() { g = gl_SMIDNV; }")),
+              HasSubstr("ShaderSMBuiltinsNV"));
 }
 
 TEST(Translate, ARefusalNamesItsLine) {

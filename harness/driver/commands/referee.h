@@ -1,5 +1,5 @@
-// The referee's part in a device: in place of the chip, or in a dry run of each launch before the chip
-// runs it, to check for undefined behaviour.
+// The referee's part in a device: in place of the chip, or in a dry run of each launch before the
+// chip runs it, to check for undefined behaviour.
 #pragma once
 
 #include "harness/driver/commands/commands.h"

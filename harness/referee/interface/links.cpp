@@ -70,9 +70,9 @@ std::shared_ptr<emu::Linkage> linkage_of(const spirv::Module& module, isa::Stage
   if (stage != isa::Stage::kControl && stage != isa::Stage::kGeometry) return nullptr;
   auto linkage = std::make_shared<emu::Linkage>();
   linkage->input_bytes = kInputVertexBytes;
-  for (uint16_t word = 0; word < links.written.size(); ++word) {
+  for (size_t word = 0; word < links.written.size(); ++word) {
     if (links.written[word])
-      linkage->input_words.push_back({uint16_t(emu::lanes::output::varying(word)), word});
+      linkage->input_words.push_back({uint16_t(emu::lanes::output::varying(word)), uint16_t(word)});
   }
   if (stage == isa::Stage::kControl) {
     // A patch has a wave to itself, so its invocations meet wherever control flow does.
