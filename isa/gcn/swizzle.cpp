@@ -57,4 +57,19 @@ void lay_out_swizzled(ImageView& view, unsigned swizzle_mode, const Model& model
   view.layout.bytes = slice_pitch * view.image_layers * view.extent.depth;
 }
 
+bool plain_views_cover(const ImageShape& shape, unsigned log2_block) {
+  const auto covers = [&](bool is_thick) {
+    const Extent base = padded(shape.extent.in_blocks(shape.format),
+                               std::countr_zero(shape.format.bytes), log2_block, is_thick);
+    for (unsigned level = 1; level < shape.levels; ++level) {
+      const Extent needed = shape.extent.at_level(level).in_blocks(shape.format);
+      const Extent reached = base.at_level(level);
+      if (needed.width > reached.width || needed.height > reached.height) return false;
+    }
+    return true;
+  };
+  // The size of a block does not tell whether it is thick.
+  return covers(false) && (shape.dimension != Dimension::k3D || covers(true));
+}
+
 }  // namespace lockstep::isa::gcn

@@ -4,9 +4,11 @@
 #include <vulkan/vk_icd.h>
 
 #include <atomic>
+#include <bit>
 #include <string_view>
 
 #include "harness/shim/preload/process.h"
+#include "isa/gcn/swizzle.h"
 
 namespace lockstep::harness::shim {
 namespace {
@@ -72,21 +74,53 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   return wrapped().create_device.load()(physical, info, allocator, device);
 }
 
+template <class Function>
+Function of_device(VkDevice device, const char* name) {
+  return reinterpret_cast<Function>(wrapped().look_up.load()(device, name));
+}
+
+// RADV has no compressed formats but BC, and aligns an image to a block of its swizzle mode.
+bool has_blocks_out_of_view(VkDevice device, const VkImageCreateInfo& info, VkImage image) {
+  if (info.format < VK_FORMAT_BC1_RGB_UNORM_BLOCK || info.format > VK_FORMAT_BC7_SRGB_BLOCK)
+    return false;
+  const bool has_8_bytes = info.format <= VK_FORMAT_BC1_RGBA_SRGB_BLOCK ||
+                           info.format == VK_FORMAT_BC4_UNORM_BLOCK ||
+                           info.format == VK_FORMAT_BC4_SNORM_BLOCK;
+  const isa::ImageShape shape{
+      .dimension = info.imageType == VK_IMAGE_TYPE_3D ? isa::Dimension::k3D : isa::Dimension::k2D,
+      .format = isa::compressed_format(
+          has_8_bytes ? isa::Compression::kBc1 : isa::Compression::kBc7, isa::Numeric::kUnorm),
+      .extent = {info.extent.width, info.extent.height, info.extent.depth},
+      .levels = info.mipLevels};
+  VkMemoryRequirements memory{};
+  of_device<PFN_vkGetImageMemoryRequirements>(device, "vkGetImageMemoryRequirements")(device, image,
+                                                                                      &memory);
+  return !isa::gcn::plain_views_cover(shape, std::countr_zero(memory.alignment));
+}
+
 // Only Intel's tiles are the chip's. On the others the host and the GPU would disagree about where
-// a texel is.
+// a texel is, so an image is refused if the host would work that out.
 VkResult create_image(VkDevice device, const VkImageCreateInfo* info,
                       const VkAllocationCallbacks* allocator, VkImage* image) {
   constexpr VkImageUsageFlags kHostTransfer = 0x400000;  // Newer than Debian 12's headers.
   const isa::Target target = wrapped().target;
-  if ((info->usage & kHostTransfer) != 0 && info->tiling != VK_IMAGE_TILING_LINEAR &&
-      isa::family(target) != isa::Family::kGen) {
-    process_reporter().report(
-        target, Error(Error::Kind::kUnsupported, "host copies of tiled images are not emulated"));
+  const VkResult result =
+      of_device<PFN_vkCreateImage>(device, "vkCreateImage")(device, info, allocator, image);
+  if (result != VK_SUCCESS || info->tiling == VK_IMAGE_TILING_LINEAR) return result;
+
+  const auto refuse = [&](const char* reason) {
+    of_device<PFN_vkDestroyImage>(device, "vkDestroyImage")(device, *image, allocator);
+    process_reporter().report(target, Error(Error::Kind::kUnsupported, reason));
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  };
+  if (isa::family(target) != isa::Family::kGen && (info->usage & kHostTransfer) != 0)
+    return refuse("host copies of tiled images are not emulated");
+  if (isa::family(target) == isa::Family::kGcn && has_blocks_out_of_view(device, *info, *image)) {
+    return refuse(
+        "the smallest levels of a compressed image of this size are not emulated; give it fewer "
+        "levels, or sides that are powers of two");
   }
-  const auto mesa =
-      reinterpret_cast<PFN_vkCreateImage>(wrapped().look_up.load()(device, "vkCreateImage"));
-  return mesa(device, info, allocator, image);
+  return result;
 }
 
 PFN_vkVoidFunction look_up_in_device(VkDevice device, const char* name) {

@@ -2,6 +2,7 @@
 
 #include "isa/gcn/descriptors.h"
 #include "isa/gcn/formats.h"
+#include "isa/gcn/swizzle.h"
 #include "support/error.h"
 
 namespace lockstep::isa::gcn {
@@ -32,6 +33,21 @@ TEST(GcnSwizzle, APlainViewOfCompressedBlocksFindsTheSameLevels) {
   const Format bc1 = compressed_format(Compression::kBc1, Numeric::kUnorm);
   EXPECT_EQ(swizzled(bc1, {22, 22}, 5, k4KbDisplayXor).layout,
             swizzled(array_format(Numeric::kUint, 32, 2), {16, 16}, 5, k4KbDisplayXor).layout);
+}
+
+// Of these, RADV copies just the first two by the chip's equations.
+TEST(GcnSwizzle, PlainViewsMissBlocksOfSomeSmallLevels) {
+  const auto covered = [](Compression kind, Extent extent, uint32_t levels, unsigned log2_block) {
+    return plain_views_cover(
+        {.format = compressed_format(kind, Numeric::kUnorm), .extent = extent, .levels = levels},
+        log2_block);
+  };
+  EXPECT_FALSE(covered(Compression::kBc1, {296, 296}, 9, 12));
+  EXPECT_FALSE(covered(Compression::kBc7, {351, 283}, 9, 12));
+  EXPECT_TRUE(covered(Compression::kBc1, {296, 296}, 5, 12));
+  EXPECT_TRUE(covered(Compression::kBc1, {231, 241}, 8, 16));
+  EXPECT_TRUE(covered(Compression::kBc7, {103, 22}, 7, 12));
+  EXPECT_TRUE(covered(Compression::kBc7, {1024, 2}, 11, 12));
 }
 
 TEST(GcnColorFormats, TheSwapOrdersChannels) {
