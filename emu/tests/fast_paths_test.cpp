@@ -188,5 +188,30 @@ TEST(FastPaths, AgreeWithThePlainOneOnEveryHost) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+// The long chain makes the host work on two vectors at once, of which only one stores the scalar.
+TEST(FastPaths, AScalarMayDependOnAMaskWhileVectorsArePaired) {
+  const auto result = [](const Options& options) {
+    Bench bench;
+    bench.options = options;
+    Bench::Buffer& out = bench.add_buffer(Words(kWorkgroupSize));
+    const auto build = [&](Builder& b) {
+      const Value id = global_id(b, kWorkgroupSize);
+      const Value scalar = b.scalars(1)[0];
+      const Mask has_low_ids = b.any(b.compare(Compare::kLtU, id, b.constant(3)));
+      b.write(scalar, b.select(has_low_ids, b.constant(5), b.constant(7)), b.all());
+      Value chain = id;
+      for (int i = 0; i < 40; ++i) chain = b.op(Op::kMulAdd, chain, chain, id);
+      b.store(out.at(id), std::array{b.op(Op::kXor, chain, id)}, b.active());
+      b.store(out.at(b.constant(0)), std::array{scalar}, b.both(has_low_ids, b.active()));
+      b.end();
+    };
+    EXPECT_EQ(bench.run({.shape = {64, 1}, .workgroup_size = {kWorkgroupSize, 1, 1}}, 1, build),
+              Outcome::kDone);
+    return out.words;
+  };
+  EXPECT_EQ(result({.threads = 1, .runs_before_compiling = 0}),
+            result({.threads = 1, .plain = true}));
+}
+
 }  // namespace
 }  // namespace lockstep::emu::testing

@@ -133,9 +133,13 @@ void pair_vectors(Graph& graph) {
     twins[index] = differs && twin.kind != Kind::kStoreScalarRow ? graph.nodes.size() : index;
     if (twins[index] != index) graph.nodes.push_back(twin);
   }
+  // What only a scalar's store needs has no use in the second vector.
+  const std::vector<uint32_t> uses = count_uses(graph);
   for (const NodeIndex index : graph.order) {
     graph.paired_order.push_back(index);
-    if (twins[index] != index) graph.paired_order.push_back(twins[index]);
+    const NodeIndex twin = twins[index];
+    if (twin != index && (uses[twin] != 0 || is_store(graph.nodes[twin].kind)))
+      graph.paired_order.push_back(twin);
   }
 }
 
