@@ -272,5 +272,34 @@ TEST(Arithmetic, WideSumsCarryAndWideComparisonsOrder) {
   }
 }
 
+// With only one bit of a fraction left, zeros, denormals, infinities and NaNs are common.
+TEST(Arithmetic, DoublesCompareAsTheHostsDo) {
+  using lanes::Compare;
+  constexpr uint32_t kSignAndExponent = 0xfff00000;
+  for (const Compare compare :
+       {Compare::kFEq, Compare::kFNe, Compare::kFLt, Compare::kFLe, Compare::kFUnordered}) {
+    const Words found = compute([&](Builder& b, Value x, Value y, Value z) {
+      const auto number = [&](Value high, uint32_t low_bit) {
+        return lanes::Pair{b.op(Op::kAnd, z, b.constant(low_bit)),
+                           b.op(Op::kAnd, high, b.constant(kSignAndExponent))};
+      };
+      return b.select(compare_wide(b, compare, number(x, 1), number(y, 1 << 30)), b.constant(1),
+                      b.constant(0));
+    });
+    for (uint32_t i = 0; i < kCount; ++i) {
+      const auto number = [&](int high, uint32_t low_bit) {
+        return std::bit_cast<double>(uint64_t{kOperands[high][i] & kSignAndExponent} << 32 |
+                                     (kOperands[2][i] & low_bit));
+      };
+      const double x = number(0, 1);
+      const double y = number(1, 1 << 30);
+      const std::array expected{x == y, x != y, x < y, x <= y, std::isunordered(x, y)};
+      ASSERT_EQ(found[i] != 0,
+                expected[static_cast<int>(compare) - static_cast<int>(Compare::kFEq)])
+          << x << " and " << y;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace lockstep::emu::testing

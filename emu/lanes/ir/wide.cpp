@@ -1,5 +1,5 @@
-// Integers are built from 32-bit operations. The rest is rare in shaders, and runs lane by
-// lane.
+// Integers and comparisons are built from 32-bit operations. The rest is rare in shaders, and runs
+// lane by lane.
 #include "emu/lanes/ir/wide.h"
 
 #include <cmath>
@@ -70,23 +70,37 @@ constexpr std::array<LaneFunction, sizeof...(kIndex)> functions(std::index_seque
   return {run<WideOp{kFirstCalled + kIndex}>...};
 }
 
-// Bits 0 to 3 say less, equal, greater and unordered.
-std::array<uint32_t, 1> order(uint32_t a_low, uint32_t a_high, uint32_t b_low, uint32_t b_high) {
-  const auto a = std::bit_cast<double>(a_low | uint64_t{a_high} << 32);
-  const auto b = std::bit_cast<double>(b_low | uint64_t{b_high} << 32);
-  return {a < b ? 1u : a == b ? 2u : a > b ? 4u : 8u};
-}
-
+// Numbers are in the order of their magnitudes, negated as integers where they have a sign.
 Mask compare_doubles(Builder& builder, Compare compare, Pair a, Pair b) {
-  const uint32_t accepted = compare == Compare::kFEq   ? 0b0010
-                            : compare == Compare::kFNe ? 0b1101
-                            : compare == Compare::kFLt ? 0b0001
-                            : compare == Compare::kFLe ? 0b0011
-                                                       : 0b1000;
-  const Value found =
-      builder.call(each_lane<order>, std::array{a.low, a.high, b.low, b.high}, 1)[0];
-  return builder.compare(Compare::kNe, builder.op(Op::kAnd, found, builder.constant(accepted)),
-                         builder.constant(0));
+  const Value zero = builder.constant(0);
+  const auto magnitude = [&](Pair x) {
+    return Pair{x.low, builder.op(Op::kAnd, x.high, builder.constant(~kSignBit))};
+  };
+  const auto is_nan = [&](Pair x) {
+    constexpr uint32_t kInfinity = 0x7ff00000;
+    const Value has_low_bits = builder.op(Op::kMinU, x.low, builder.constant(1));
+    return builder.compare(Compare::kLtU, builder.constant(kInfinity),
+                           builder.op(Op::kOr, magnitude(x).high, has_low_bits));
+  };
+  const auto rank = [&](Pair x) {
+    const Pair size = magnitude(x);
+    const Pair negated = wide(builder, WideOp::kSub, {zero, zero}, size);
+    const Mask has_sign = builder.compare(Compare::kLtS, x.high, zero);
+    return Pair{builder.select(has_sign, negated.low, size.low),
+                builder.select(has_sign, negated.high, size.high)};
+  };
+  const Mask unordered = builder.either(is_nan(a), is_nan(b));
+  const auto holds = [&](Compare of_ranks) {
+    return builder.both(compare_wide(builder, of_ranks, rank(a), rank(b)),
+                        builder.invert(unordered));
+  };
+  switch (compare) {
+    case Compare::kFEq: return holds(Compare::kEq);
+    case Compare::kFNe: return builder.invert(holds(Compare::kEq));
+    case Compare::kFLt: return holds(Compare::kLtS);
+    case Compare::kFLe: return holds(Compare::kLeS);
+    default: return unordered;
+  }
 }
 
 // By the count modulo 32, and then by a whole word if the count has that bit.
