@@ -200,11 +200,22 @@ TEST_F(Sources, WhatWouldTakeMinutesIsRefusedByName) {
       {"void main() { uint own[900000] = a; n = own[n]; }", "limit of 16384 elements"},
       {"void main() { n = uint(a == b); }", "limit of 16384 elements"},
       {"uint f(uint x[900000]) { return x[n]; } void main() { n = f(a); }", "limit of 16384"},
+      {"const int k = (1 << 7) + 2; void main() { uint x[k][k], y[k][k]; n = uint(x != y); }",
+       "limit of 16384"},
+      {"struct S { uint[20000] v; }; layout(binding = 1) buffer C { S s[]; } c;"
+       "void main() { S own = c.s[n]; n = own.v[n]; }",
+       "limit of 16384"},
       {"void main() { " + loops + "++a[0]; }", "limit of 128"}};
   for (const auto& [code, limit] : cases) {
     write("a.comp", block + code);
     EXPECT_THAT(run("lockstep compile a.comp -t gcn", 2), HasSubstr(limit));
   }
+  write("a.comp", block + R"(uint f(uint a) { return a + 1; }
+void main() {
+  { uint x = 1, b = f(a[n]); n = x + b; }
+  if (a[0] == b[1]) n += a.length();
+})");
+  run("lockstep compile a.comp -t gcn");
   for (const std::string& body : {std::string(9000, '{'), loops}) {
     write("a.hlsl", "[numthreads(1, 1, 1)] void main() {" + body);
     EXPECT_THAT(run("lockstep compile a.hlsl -t gcn", 2), HasSubstr("limit of 255"));

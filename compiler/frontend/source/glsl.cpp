@@ -1,4 +1,3 @@
-#include <glslang/MachineIndependent/localintermediate.h>
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
@@ -8,7 +7,6 @@
 #include <map>
 #include <utility>
 
-#include "compiler/frontend/source/copy_limits.h"
 #include "compiler/frontend/source/glsl_limits.h"
 #include "compiler/frontend/source/glslang_log.h"
 #include "compiler/frontend/source/includes.h"
@@ -166,23 +164,6 @@ void configure(glslang::TShader& shader, const Source& source, unsigned spirv_mi
   }
 }
 
-void check_tree(const glslang::TIntermediate& tree, const Source& source) {
-  const SourceOptions& options = source.options;
-  // For HLSL, glslang would make an empty shader.
-  if (tree.getNumEntryPoints() == 0) {
-    invalid("{}:{}: there is no function '{}': name the entry point with --entry", options.file,
-            options.first_line, options.hlsl_entry_point);
-  }
-  if (const TIntermNode* copy = find_excessive_copy(*tree.getTreeRoot())) {
-    throw_errors(
-        fmt::format(
-            "ERROR: {}:{}: whole arrays are compared, or copied to or from blocks, past the "
-            "limit of {} elements: use a loop",
-            copy->getLoc().getStringNameOrNum(false), copy->getLoc().line, kMaxCopiedElements),
-        source.text, options);
-  }
-}
-
 SpirvWords compile(const Source& source, unsigned spirv_minor) {
   static const bool initialized = glslang::InitializeProcess();
   LOCKSTEP_ASSERT(initialized);
@@ -209,9 +190,13 @@ SpirvWords compile(const Source& source, unsigned spirv_minor) {
     throw_errors(shader.getInfoLog(), source.text, options);
   glslang::TProgram program;
   program.addShader(&shader);
-  if (!program.link(messages)) throw_errors(program.getInfoLog(), source.text, options);
-  const glslang::TIntermediate& tree = *program.getIntermediate(language(source.stage));
-  check_tree(tree, source);
+  if (!program.link(static_cast<EShMessages>(messages & ~EShMsgSuppressWarnings)))
+    throw_errors(program.getInfoLog(), source.text, options);
+  // For HLSL, glslang only warns, and would make an empty shader.
+  if (has(program.getInfoLog(), "Entry point not found")) {
+    invalid("{}:{}: there is no function '{}': name the entry point with --entry", options.file,
+            options.first_line, options.hlsl_entry_point);
+  }
   const bool is_vulkan_glsl = !source.is_hlsl && !source.opengl;
   if (!is_vulkan_glsl && !program.mapIO()) throw_errors(program.getInfoLog(), source.text, options);
 
@@ -220,7 +205,7 @@ SpirvWords compile(const Source& source, unsigned spirv_minor) {
   // What glslang makes of HLSL is legal only after its optimizer has run.
   spirv_options.disableOptimizer = !source.is_hlsl;
   SpirvWords words;
-  glslang::GlslangToSpv(tree, words, &spirv_options);
+  glslang::GlslangToSpv(*program.getIntermediate(language(source.stage)), words, &spirv_options);
   shift_lines(words, options);
   if (is_vulkan_glsl) return words;
   // glslang checks the other dialects less well.

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "compiler/frontend/source/copy_limits.h"
 #include "compiler/frontend/source/includes.h"
 #include "compiler/frontend/source/tokens.h"
 #include "support/file.h"
@@ -137,7 +138,7 @@ class Preprocessor {
       } else if (directive[1] == "include" && depth < kMaxIncludeDepth) {
         include(operands, source.file, depth + 1);
       } else if (directive[1] == "if" || directive[1] == "elif") {
-        run(operands, source);
+        run(operands, source, true);
         depth_.reset();
       }
     }
@@ -195,13 +196,14 @@ class Preprocessor {
     if (text) read({files_[*path] = std::move(text).value(), *path, 1}, depth);
   }
 
-  void run(Tokens tokens, const Source& source) {
+  void run(Tokens tokens, const Source& source, bool is_condition = false) {
     try {
       for (TokenList expanded; !tokens.empty(); expanded.clear()) {
         const Tokens rest = expand_first(tokens, expanded, 0);
         for (const Token token : expanded) {
           depth_.see(token);
           structures_.see(token);
+          if (!is_condition) copies_.see(token);
           if (hlsl_nesting_) hlsl_nesting_->see(token);
         }
         tokens = rest;
@@ -274,6 +276,7 @@ class Preprocessor {
   std::unordered_map<Token, Macro> macros_;
   ExpressionDepth depth_;
   StructureSizes structures_;
+  ArrayCopies copies_;
   std::optional<HlslNesting> hlsl_nesting_;
   uint64_t work_ = 0;
 };

@@ -132,8 +132,9 @@ class Generator {
       extensions += fmt::format("{{\"{}\", {}, \"{}\", {}}},\n", name,
                                 minor_version(attribute(extension, "promotedto")),
                                 dependencies_of(extension), version_of(extension));
-      // The core header lacks the structures that belong to a platform.
-      if (!attribute(extension, "platform").empty()) continue;
+      // The core header lacks the structures that belong to a platform, or are provisional.
+      if (!attribute(extension, "platform").empty() || lists(extension, "provisional", "true"))
+        continue;
       for (const std::string& structure : feature_structures_of(extension))
         structures += structure_row(structure, name);
     }
