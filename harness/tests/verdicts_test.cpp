@@ -53,8 +53,12 @@ TEST_F(Verdicts, AWrongReferenceIsNamed) {
   EXPECT_THAT(run_against_planted("a.amber", 0, 4, 1),
               HasSubstr("is the odd one out: the referee"));
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Warn")));
+}
 
+TEST_F(Verdicts, ALoopThatLavapipeCutsShortIsNamed) {
   write("long.amber", kernel_script("n", "", "for (uint k = 0; k < 70000; ++k) n = n * 3 + k;"));
+  if (shell("lockstep run long.amber -t gcn").status == 0)
+    GTEST_SKIP() << "this lavapipe runs the whole loop";
   EXPECT_THAT(run("lockstep run long.amber -t gcn -o out", 1),
               AllOf(HasSubstr("long.amber:9 is long"), Not(HasSubstr("front end"))));
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Warn")));
