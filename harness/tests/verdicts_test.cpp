@@ -74,6 +74,35 @@ TEST_F(Verdicts, AResultThatIsMostlyOpenIsNoPass) {
   EXPECT_THAT(statuses(), Each(Pair(testing::_, "Warn")));
 }
 
+TEST_F(Verdicts, WhatTheReferenceLeavesInTheColourOfADepthPassDoesNotCount) {
+  write("a.amber", R"(#!amber
+SHADER vertex corners PASSTHROUGH
+SHADER fragment nothing GLSL
+#version 450
+void main() {}
+END
+BUFFER colour FORMAT R8G8B8A8_UNORM
+BUFFER depth FORMAT D32_SFLOAT
+PIPELINE graphics main
+  ATTACH corners
+  ATTACH nothing
+  FRAMEBUFFER_SIZE 8 8
+  BIND BUFFER colour AS color LOCATION 0
+  BIND BUFFER depth AS depth_stencil
+  DEPTH
+    TEST on
+    WRITE on
+    COMPARE_OP less
+  END
+END
+CLEAR_DEPTH main 1.0
+CLEAR main
+RUN main DRAW_RECT POS 0 0 SIZE 4 8
+)");
+  EXPECT_THAT(run_against_planted("a.amber", 0, 8, 0), HasSubstr("is given no value"));
+  EXPECT_THAT(statuses(), Each(Pair(testing::_, "Pass")));
+}
+
 TEST_F(Verdicts, UndefinedBehaviourFailsThoughTheValuesAreRight) {
   write("a.amber", kernel_script("1", "1 1 1 1", "inputs[0] = i;"));
   const std::string command = "lockstep run a.amber --reference none -o out ";
