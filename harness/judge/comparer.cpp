@@ -80,15 +80,10 @@ void Comparer::record(const Series& series, uint64_t index, Outcome outcome) {
   verdicts_.push_back({series.offset_of(index), outcome, &series, index});
 }
 
-Bytes Comparer::initial_bytes() const {
-  Bytes initial = resource_.contents;
-  initial.resize(our_bytes_.size());
-  return initial;
-}
-
 void Comparer::find_differences() {
   std::vector<bool> claimed(result_.is_image ? 0 : our_bytes_.size());
-  const Bytes initial = initial_bytes();
+  Bytes initial = resource_.contents;
+  initial.resize(our_bytes_.size());
   for (const Series& series : series_) {
     const Field& field = series.field;
     // Padding is compared, and counts only where it differs. An image counts each texel once.
@@ -365,10 +360,6 @@ ResourceComparison Comparer::run() {
              has_referee ? outcome_of(group, each) : Outcome::kUnexplained);
   }
   tally();
-  // Such is the colour attachment of a pass that has only depth: a device may leave anything in it.
-  if (result_.differing == 0 && result_.is_mostly_unchecked && has_referee &&
-      our_bytes_ == *contents(&runs_.exact()) && our_bytes_ == initial_bytes())
-    return {result_.resource, "is given no value"};
   if (result_.differing == 0) return std::move(result_);
   const bool is_set = std::ranges::any_of(
       groups_, [](const Group& group) { return group.is_set && !group.cases.empty(); });

@@ -60,7 +60,6 @@ class Comparer {
   };
 
   const script::Bytes* contents(const Run* run) const;
-  script::Bytes initial_bytes() const;
   void find_differences();
   void find_cases(Group& group);
   void split_off_sets();

@@ -50,6 +50,11 @@ Comparisons Judge::compare(const Results& ours, const Results& theirs) {
     } else {
       comparisons.push_back(is_same ? ResourceComparison{id}
                                     : Comparer(test_, id, runs_, ours, theirs).run());
+      // A device may leave anything in the colour attachment of a pass that has only depth.
+      ResourceComparison& made = comparisons.back();
+      if (made.differing == 0 && made.is_mostly_unchecked && is_untouched(resource, our_bytes) &&
+          runs_.exact().execution.contents.at(id.index) == our_bytes)
+        made = {id, "is given no value"};
     }
   }
   return comparisons;
