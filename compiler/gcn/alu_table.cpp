@@ -55,8 +55,9 @@ constexpr AluRow kRows[] = {
     {Op::kFrexpMant,  v_frexp_mant_f32, _,            v_frexp_mant_f64},
     {Op::kFrexpExp,   v_frexp_exp_i32_f32, _,         v_frexp_exp_i32_f64},
 
-    {Op::kIEq,        v_cmp_eq_u32,    v_cmp_eq_u16,  v_cmp_eq_u64,  s_cmp_eq_u32, s_cmp_eq_u64},
-    {Op::kINe,        v_cmp_ne_u32,    v_cmp_ne_u16,  v_cmp_ne_u64,  s_cmp_lg_u32, s_cmp_lg_u64},
+    // The signed forms of equality can hold a negative constant in 16 bits.
+    {Op::kIEq,        v_cmp_eq_i32,    v_cmp_eq_i16,  v_cmp_eq_i64,  s_cmp_eq_i32, s_cmp_eq_u64},
+    {Op::kINe,        v_cmp_ne_i32,    v_cmp_ne_i16,  v_cmp_ne_i64,  s_cmp_lg_i32, s_cmp_lg_u64},
     {Op::kILt,        v_cmp_lt_i32,    v_cmp_lt_i16,  v_cmp_lt_i64,  s_cmp_lt_i32},
     {Op::kIGe,        v_cmp_ge_i32,    v_cmp_ge_i16,  v_cmp_ge_i64,  s_cmp_ge_i32},
     {Op::kULt,        v_cmp_lt_u32,    v_cmp_lt_u16,  v_cmp_lt_u64,  s_cmp_lt_u32},
