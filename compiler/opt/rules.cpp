@@ -167,8 +167,7 @@ constexpr Rule kRules[] = {
     {"(select (ilt a b) b a)", "(imax a b)"},
     {"(select (ult a b) a b)", "(umin a b)"},
     {"(select (ult a b) b a)", "(umax a b)"},
-    {"(select (flt a b) a b)", "(fmin a b)", kInexact},
-    {"(select (flt a b) b a)", "(fmax a b)", kInexact},
+    // Floats have no such rules: fmin may flush a denormal, which a select must keep.
     {"(i2f (select! a #b #c))", "(select a (i2f b) (i2f c))"},
     {"(u2f (select! a #b #c))", "(select a (u2f b) (u2f c))"},
 

@@ -270,8 +270,9 @@ void PrimitiveSetup::add_polygon() {
     const Weights& weights = polygon_[k].weights;
     if (state_.polygon_mode == PolygonMode::kLine) {
       add_line(polygon_[k], polygon_[(k + 1) % polygon_.size()]);
-    } else {
-      const unsigned corner = weights.i > 0.5f ? 1 : weights.j > 0.5f ? 2 : 0;
+    } else if (weights.i == std::floor(weights.i) && weights.j == std::floor(weights.j)) {
+      // The corners that clipping made are no vertices, and get no point.
+      const unsigned corner = weights.i == 1 ? 1 : weights.j == 1 ? 2 : 0;
       add_point(polygon_[k], output(corner, lanes::output::kPointSize, 1), false);
     }
   }

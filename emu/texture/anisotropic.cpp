@@ -107,7 +107,7 @@ bool is_anisotropic(const Surface& surface, const isa::Sampler& sampler,
   return sampler.max_anisotropy > 1 && request.lod_mode != LodMode::kExplicit &&
          surface.dimension == isa::Dimension::k2D && !surface.format.is_integer() &&
          sampler.reduction == isa::Reduction::kAverage &&
-         sampler.min_filter == isa::Filter::kLinear;
+         (sampler.min_filter == isa::Filter::kLinear || sampler.mag_filter == isa::Filter::kLinear);
 }
 
 void sample_anisotropically(const Surface& surface, const isa::Sampler& sampler,

@@ -99,7 +99,7 @@ Sampler decode_sampler(const SamplerState& state) {
   sampler.compare_enabled = sampler.compare != CompareOp::kNever;
   sampler.seamless_cubes = kSeamlessCubes.get(state) != 0;
   sampler.unnormalized = kUnnormalized.get(state) != 0;
-  if (kMinFilter.get(state) == kAnisotropicFilter) {
+  if (kMinFilter.get(state) == kAnisotropicFilter || kMagFilter.get(state) == kAnisotropicFilter) {
     sampler.max_anisotropy = 2 * (kAnisotropy.get(state) + 1);
   }
   sampler.lod_bias = kLodBias.get_lod_bias(state);

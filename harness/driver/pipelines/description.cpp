@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "harness/driver/pipelines/device_index.h"
 #include "harness/driver/pipelines/pipeline.h"
 #include "harness/driver/resources/descriptors.h"
 
@@ -9,13 +10,16 @@ namespace lockstep::harness::driver {
 namespace {
 
 compiler::StageSource to_source(const VkPipelineShaderStageCreateInfo& info,
-                                Description& description) {
+                                VkPipelineCreateFlags flags, Description& description) {
   std::vector<Code>& modules = description.modules;
   if (!protocol::from_vulkan(info.stage)) unsupported("the shader stage {:#x}", +info.stage);
   const auto* given = find_in_chain<VkShaderModuleCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   if (!info.module && given == nullptr) invalid("a stage has no shader module");
   modules.push_back(info.module ? from(info.module)->words : copy_code(*given));
+  if ((flags & VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT) != 0)
+    modules.back() =
+        std::make_shared<std::vector<uint32_t>>(with_device_index_as_view(*modules.back()));
   compiler::StageSource source{to_stage(info.stage), *modules.back(), info.pName};
   description.notes.push_back(
       {source.stage, info.flags, info.module ? from(info.module)->debug_name : ""});
@@ -71,7 +75,7 @@ Code copy_code(const VkShaderModuleCreateInfo& info) {
 
 Description describe(const VkComputePipelineCreateInfo& info, FixedFunctions& /*unused*/) {
   Description description{{.layout = from(info.layout)->layout}};
-  description.source.stages.push_back(to_source(info.stage, description));
+  description.source.stages.push_back(to_source(info.stage, info.flags, description));
   const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
       info.stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
   if (required != nullptr)
@@ -97,7 +101,7 @@ Description describe(const VkGraphicsPipelineCreateInfo& info, FixedFunctions& f
   for (const auto& stage : std::span(info.pStages, has_stages ? info.stageCount : 0)) {
     const bool is_fragment = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT;
     if ((parts & (is_fragment ? kFragmentShader : kPreRasterization)) != 0)
-      source.stages.push_back(to_source(stage, description));
+      source.stages.push_back(to_source(stage, info.flags, description));
   }
   const bool tessellates =
       std::ranges::count(source.stages, isa::Stage::kControl, &compiler::StageSource::stage) != 0;

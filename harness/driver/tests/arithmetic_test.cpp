@@ -30,6 +30,13 @@ std::string toward_zero(unsigned bits) {
   return kTypes + fmt::format("spirv_execution_mode(capabilities = [4468], 4463, {});", bits);
 }
 
+TEST_P(DriverTest, ChoosingTheLesserOfTwoFloatsKeepsADenormal) {
+  EXPECT_THAT(run_on({0x3f0, float_bits(1)}, kTypes, R"(
+    float a = F(0), b = F(1);
+    words[1] = floatBitsToUint(a < b ? a : b);)"),
+              Each(0x3f0));
+}
+
 TEST_P(DriverTest, OperationsThatOnlyChooseOrChangeSignStillFlush) {
   const Words denormals{0x3f0, 0x3f0, 0x3f0, 0x3f0, 0x3f0 | kSign, 0x3f0, float_bits(1), 0x3f0};
   EXPECT_THAT(run_on(denormals, flushing(32), R"(

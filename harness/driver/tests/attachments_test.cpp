@@ -27,6 +27,18 @@ TEST_P(DriverTest, MultiviewDrawsEachViewToItsLayer) {
   EXPECT_THAT((Words{texels[5], texels[21], texels[37]}), ElementsAre(10, 0, 12));
 }
 
+TEST_P(DriverTest, TheViewIndexMayComeFromTheDevice) {
+  const TestImage target = image(kUint, 4, 1, 2);
+  begin_rendering(commands, {.imageView = target.view}, 0b11);
+  const auto formats = drawing_to(kUint, 0b11);
+  graphics(kCover, R"(#extension GL_EXT_multiview : require
+    layout(location = 0) out uint view; void main() { view = 10 + gl_ViewIndex; })",
+           {.pNext = &formats, .flags = VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT});
+  VK(CmdDraw)(commands, 3, 1, 0, 0);
+  VK(CmdEndRendering)(commands);
+  EXPECT_THAT(read(target), testing::Each(10));
+}
+
 TEST_P(DriverTest, ASubpassReadsWhatTheLastOneCleared) {
   const TestImage first = image(kUint, 4);
   const TestImage second = image(kUint, 4);

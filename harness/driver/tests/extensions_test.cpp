@@ -249,6 +249,17 @@ TEST_P(ExtensionTest, ACommandCanMakeTheLastVertexProvoke) {
   EXPECT_THAT(read(target), Each(2));
 }
 
+TEST_P(ExtensionTest, ClippingAddsNoPointsToAPolygon) {
+  const VkPipelineRasterizationStateCreateInfo rasterization{.polygonMode = VK_POLYGON_MODE_POINT};
+  const TestImage target = begin_drawing(R"(void main() {
+    cover(); gl_Position.xy += 0.25; gl_PointSize = 1; value = 1 + gl_VertexIndex; })",
+                                         {.pRasterizationState = &rasterization});
+  VK(CmdDraw)(commands, 3, 1, 0, 0);
+  Words expected(16);
+  expected[0] = 1;
+  EXPECT_EQ(read(target), expected);
+}
+
 TEST_P(ExtensionTest, DepthNeedNotBeClipped) {
   for (const VkBool32 clips : {VK_FALSE, VK_TRUE}) {
     const VkPipelineRasterizationDepthClipStateCreateInfoEXT clip{

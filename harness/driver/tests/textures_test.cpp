@@ -103,12 +103,14 @@ TEST_P(TextureTest, AnisotropicFilteringAveragesAlongTheLongerAxis) {
   const TestImage texture = filled(kRgba8, 4, stripes);
   const char* const lookup =
       "textureGrad(t, vec2(0.375, 0.125 + i / 4.0), vec2(0.25, 0), vec2(0, 1))";
-  const auto sampler = [&](VkBool32 anisotropic) {
-    return MAKE(Sampler, .magFilter = VK_FILTER_LINEAR, .minFilter = VK_FILTER_LINEAR,
+  const auto sampler = [&](VkBool32 anisotropic, VkFilter minifier = VK_FILTER_LINEAR) {
+    return MAKE(Sampler, .magFilter = VK_FILTER_LINEAR, .minFilter = minifier,
                 .anisotropyEnable = anisotropic, .maxAnisotropy = 16);
   };
   EXPECT_THAT(look_up(texture, lookup, sampler(VK_FALSE)), ElementsAre(0, 200, 0, 200));
   EXPECT_THAT(look_up(texture, lookup, sampler(VK_TRUE)), ElementsAre(120, 80, 120, 80));
+  EXPECT_THAT(look_up(texture, lookup, sampler(VK_TRUE, VK_FILTER_NEAREST)),
+              ElementsAre(120, 80, 120, 80));
 }
 
 TEST_P(TextureTest, AReductionTakesTheLargestOfEachChannel) {
