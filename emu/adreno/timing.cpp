@@ -49,6 +49,7 @@ constexpr timing::Chip k740 = [] {
   chip.system_cache.bytes_per_cycle *= 2;
   chip.raster.pixels_per_cycle *= 2;
   chip.memory.bytes_per_cycle = 68;  // Assumed: the 660's share of the peak, of 64 bits of LPDDR5X.
+  chip.translation_cycles = 15;      // Assumed to cost the bus as many bytes as on the 660.
   return chip;
 }();
 

@@ -40,6 +40,7 @@ constexpr Offer kOffers[] = {
     // Vulkan 1.1.
     {"VK_KHR_16bit_storage storageBuffer16BitAccess"},
     {"uniformAndStorageBuffer16BitAccess storagePushConstant16", &ChipTraits::narrow_uniforms},
+    {"storageInputOutput16", &ChipTraits::narrow_varyings},
     {"VK_KHR_multiview multiview"},
     {"multiviewGeometryShader multiviewTessellationShader", &ChipTraits::chains_stages},
     {"VK_KHR_shader_draw_parameters shaderDrawParameters"},

@@ -172,7 +172,10 @@ VkFormatFeatureFlags2 image_features(const Chip& chip, VkFormat format) {
 VkFormatFeatureFlags2 buffer_features(const Chip& chip, VkFormat name) {
   constexpr VkFormatFeatureFlags2 kAtomic = VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT |
                                             VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
-  if (is_64_bit(name)) return chip.traits().int64_images ? kAtomic : 0;
+  if (wide_channels(name) != 0) {
+    return (is_64_bit(name) && chip.traits().int64_images ? kAtomic : 0) |
+           (chip.traits().float64 ? VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT : 0);
+  }
   const Format format = color_format(name);
   if (!format || format.is_compressed()) return 0;
   VkFormatFeatureFlags2 features = 0;
@@ -274,6 +277,11 @@ void GetPhysicalDeviceSparseImageFormatProperties(VkPhysicalDevice, VkFormat, Vk
 }
 
 }  // namespace
+
+unsigned wide_channels(VkFormat format) {
+  if (format < VK_FORMAT_R64_UINT || format > VK_FORMAT_R64G64B64A64_SFLOAT) return 0;
+  return 1 + (format - VK_FORMAT_R64_UINT) / std::size(kWords);
+}
 
 Format aspect_format(VkFormat format, VkImageAspectFlags aspect) {
   if (aspect == VK_IMAGE_ASPECT_COLOR_BIT) return color_format(format);

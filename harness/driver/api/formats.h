@@ -11,4 +11,7 @@ isa::Format aspect_format(VkFormat format, VkImageAspectFlags aspect = VK_IMAGE_
 
 VkImageAspectFlags format_aspects(VkFormat format);
 
+// How many 64-bit channels the format has.
+unsigned wide_channels(VkFormat format);
+
 }  // namespace lockstep::harness::driver

@@ -43,6 +43,8 @@ struct PhysicalDevice : Object {
   Names offered;
 
   VkSampleCountFlags sample_counts() const { return 2 * traits.max_samples - 1; }
+  // A discrete chip has the host's memory beside its own.
+  uint32_t memory_types() const { return traits.is_discrete ? 2 : 1; }
 };
 
 struct Instance : Object {

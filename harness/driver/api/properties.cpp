@@ -183,6 +183,7 @@ VkPhysicalDeviceVulkan11Properties vulkan11_properties(const PhysicalDevice& dev
       .subgroupSize = device.traits.subgroup_size,
       .subgroupSupportedStages = kStages | (device.traits.chains_stages ? kChainedStages : 0),
       .subgroupSupportedOperations = 2 * VK_SUBGROUP_FEATURE_QUAD_BIT - 1,
+      .subgroupQuadOperationsInAllStages = device.traits.quads_in_all_stages,
       .pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES,
       .maxMultiviewViewCount = 16,
       .maxMultiviewInstanceIndex = INT32_MAX,
@@ -354,11 +355,17 @@ void GetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice device, uint32_t* 
             [&](size_t i, auto& item) { item.queueFamilyProperties = all[i]; });
 }
 
-void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice, VkPhysicalDeviceMemoryProperties* out) {
-  constexpr VkMemoryPropertyFlags kFlags =
-      VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-  *out = {1, {{kFlags, 0}}, 1, {{kMemoryBytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}}};
+void GetPhysicalDeviceMemoryProperties(VkPhysicalDevice device,
+                                       VkPhysicalDeviceMemoryProperties* out) {
+  constexpr VkMemoryPropertyFlags kMapped =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  constexpr VkMemoryPropertyFlags kCached = kMapped | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  const uint32_t count = from(device)->memory_types();
+  *out = {
+      count,
+      {{(count == 1 ? kCached : kMapped) | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0}, {kCached, 1}},
+      count,
+      {{kMemoryBytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {kMemoryBytes}}};
 }
 
 void GetPhysicalDeviceMemoryProperties2(VkPhysicalDevice device,

@@ -56,7 +56,9 @@ struct ChipTraits {
   bool buffer_float_min_max = false;
   bool storage_8bit = false;
   bool narrow_uniforms = false;  // 8- and 16-bit values in uniform buffers and push constants.
-  bool min_lod = false;          // SPIR-V's MinLod operand.
+  bool narrow_varyings = false;  // 16-bit inputs and outputs.
+  bool quads_in_all_stages = false;
+  bool min_lod = false;  // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
   bool reads_without_format = true;    // Otherwise the shader converts a storage texel itself.
   bool borders_without_format = true;  // Not if some formats have red and blue exchanged.

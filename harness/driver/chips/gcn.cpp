@@ -88,6 +88,8 @@ class GcnChip final : public Chip {
             .shared_float_add = true,
             .storage_8bit = true,
             .narrow_uniforms = true,
+            .narrow_varyings = true,
+            .quads_in_all_stages = true,
             .min_lod = true,
             .multisampled_storage = true,
             .astc = false,

@@ -153,6 +153,7 @@ class GenChip final : public Chip {
             .buffer_float_min_max = true,
             .storage_8bit = true,
             .narrow_uniforms = true,
+            .quads_in_all_stages = true,
             .min_lod = true,
             .reads_without_format = false,
             .borders_without_format = false,

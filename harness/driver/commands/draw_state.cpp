@@ -9,7 +9,7 @@ namespace raster = emu::raster;
 
 std::vector<raster::VertexAttribute> attributes(const Execution& run) {
   std::vector<raster::VertexAttribute> attributes;
-  for (auto [fetch, binding, offset] : run.state.attributes) {
+  for (auto [fetch, binding, offset, is_wide] : run.state.attributes) {
     const isa::BufferView& buffer = run.vertex_buffers[binding];
     fetch.address = buffer.address + offset;
     fetch.bytes = buffer.bytes - std::min<uint64_t>(offset, buffer.bytes);

@@ -143,6 +143,16 @@ void take(const FixedFunctions& library, Parts from, GraphicsState& state) {
 }  // namespace
 
 void VertexInputState::add_attribute(uint32_t location, VkFormat format, Attribute attribute) {
+  // The chips fetch 64-bit channels as pairs of words, and the last two go to the next location.
+  if (const unsigned channels = wide_channels(format); channels != 0) {
+    attribute.is_wide = true;
+    for (unsigned first = 0; first < channels; first += 2, attribute.offset += 16) {
+      add_attribute(location++,
+                    first + 1 < channels ? VK_FORMAT_R32G32B32A32_UINT : VK_FORMAT_R32G32_UINT,
+                    attribute);
+    }
+    return;
+  }
   attribute.fetch.location = location;
   attribute.fetch.format = aspect_format(format);
   if (!attribute.fetch.format) unsupported("vertex format {}", static_cast<int>(format));
@@ -232,7 +242,7 @@ bool FixedFunctions::has_variants() const {
 
 void FixedFunctions::describe(const GraphicsState& current, compiler::PipelineState& result) const {
   result.attributes = {};
-  for (const auto& [fetch, binding, offset] : current.attributes) {
+  for (const auto& [fetch, binding, offset, is_wide] : current.attributes) {
     result.attributes[fetch.location] = {fetch.format, fetch.per_instance, fetch.divisor};
   }
   if (formats.colors.size() > result.colors.size()) {

@@ -24,6 +24,7 @@ struct VertexInputState {
     emu::raster::VertexAttribute fetch;  // Without its memory.
     uint32_t binding = 0;
     uint32_t offset = 0;
+    bool is_wide = false;  // The words are halves of 64-bit values.
   };
 
   void add_attribute(uint32_t location, VkFormat format, Attribute attribute);

@@ -168,15 +168,19 @@ VkResult CreateImage(VkDevice device, const VkImageCreateInfo* info, Allocator, 
   return publish(lay_out(from(device)->chip, *info), image);
 }
 
-VkMemoryRequirements requirements(const Buffer& buffer) {
-  return {align_up(buffer.size, 16), kResourceAlignment, 1};
+uint32_t all_memory_types(VkDevice device) {
+  return low_bits(from(device)->physical.memory_types());
 }
 
-VkMemoryRequirements requirements(const Image& image) {
+VkMemoryRequirements requirements(VkDevice device, const Buffer& buffer) {
+  return {align_up(buffer.size, 16), kResourceAlignment, all_memory_types(device)};
+}
+
+VkMemoryRequirements requirements(VkDevice device, const Image& image) {
   return {image.size,
           std::max<uint64_t>({kResourceAlignment, image.planes[0].layout.alignment,
                               image.planes[1].layout.alignment}),
-          1};
+          all_memory_types(device)};
 }
 
 void answer(const VkMemoryRequirements& requirements, VkMemoryRequirements2* out) {
@@ -189,28 +193,29 @@ void answer(const VkMemoryRequirements& requirements, VkMemoryRequirements2* out
 }
 
 template <class Handle>
-void get_requirements(VkDevice, Handle handle, VkMemoryRequirements* out) {
-  *out = requirements(*from(handle));
+void get_requirements(VkDevice device, Handle handle, VkMemoryRequirements* out) {
+  *out = requirements(device, *from(handle));
 }
 
-void GetBufferMemoryRequirements2(VkDevice, const VkBufferMemoryRequirementsInfo2* info,
+void GetBufferMemoryRequirements2(VkDevice device, const VkBufferMemoryRequirementsInfo2* info,
                                   VkMemoryRequirements2* out) {
-  answer(requirements(*from(info->buffer)), out);
+  answer(requirements(device, *from(info->buffer)), out);
 }
 
-void GetImageMemoryRequirements2(VkDevice, const VkImageMemoryRequirementsInfo2* info,
+void GetImageMemoryRequirements2(VkDevice device, const VkImageMemoryRequirementsInfo2* info,
                                  VkMemoryRequirements2* out) {
-  answer(requirements(*from(info->image)), out);
+  answer(requirements(device, *from(info->image)), out);
 }
 
-void GetDeviceBufferMemoryRequirements(VkDevice, const VkDeviceBufferMemoryRequirements* info,
+void GetDeviceBufferMemoryRequirements(VkDevice device,
+                                       const VkDeviceBufferMemoryRequirements* info,
                                        VkMemoryRequirements2* out) {
-  answer(requirements(Buffer{{}, info->pCreateInfo->size}), out);
+  answer(requirements(device, Buffer{{}, info->pCreateInfo->size}), out);
 }
 
 void GetDeviceImageMemoryRequirements(VkDevice device, const VkDeviceImageMemoryRequirements* info,
                                       VkMemoryRequirements2* out) {
-  answer(requirements(lay_out(from(device)->chip, *info->pCreateInfo)), out);
+  answer(requirements(device, lay_out(from(device)->chip, *info->pCreateInfo)), out);
 }
 
 void GetImageSubresourceLayout(VkDevice, VkImage handle, const VkImageSubresource* part,

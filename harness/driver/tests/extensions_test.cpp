@@ -116,6 +116,40 @@ TEST_P(ExtensionTest, InstancesShareAnElementByTheDivisor) {
   }
 }
 
+TEST_P(ExtensionTest, ThreeDoublesInAnAttributeTakeTwoLocations) {
+  if (!traits().float64) GTEST_SKIP();
+  const VkVertexInputBindingDescription binding{};
+  const VkVertexInputAttributeDescription attribute{1, 0, VK_FORMAT_R64G64B64_SFLOAT, 8};
+  const VkPipelineVertexInputStateCreateInfo input{{}, nullptr, 0, 1, &binding, 1, &attribute};
+  const VkDeviceSize offset = 0;
+  const auto vertices = buffer(std::vector<double>{9, 0x1p40 + 3, 0x1p40, 50});
+  VK(CmdBindVertexBuffers)(commands, 0, 1, &vertices.handle, &offset);
+  const TestImage target = begin_drawing(
+      "layout(location = 1) in dvec3 v; void main() { cover(); value = uint(v.x - v.y + v.z); }",
+      {.pVertexInputState = &input});
+  VK(CmdDraw)(commands, 3, 1, 0, 0);
+  EXPECT_THAT(read(target), Each(53));
+}
+
+TEST_P(ExtensionTest, HalvesPassBetweenStages) {
+  if (!traits().narrow_varyings) GTEST_SKIP();
+  const TestImage target = image(kUint, 4);
+  const VkPipelineRenderingCreateInfo rendering = drawing_to(kUint);
+  begin_rendering(commands, {.imageView = target.view});
+  const std::string types = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
+  graphics(
+      types + R"(layout(location = 0) out f16vec2 pair; layout(location = 1) out int16_t small;
+             void main() {
+               gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex & 2) * 2 - 1, 0, 1);
+               pair = f16vec2(2.5, 40); small = int16_t(-7); })",
+      types + R"(layout(location = 0) in f16vec2 pair; layout(location = 1) flat in int16_t small;
+             layout(location = 0) out uint color;
+             void main() { color = uint(int(round(pair.x * pair.y)) + small); })",
+      {.pNext = &rendering});
+  VK(CmdDraw)(commands, 3, 1, 0, 0);
+  EXPECT_THAT(read(target), Each(93));
+}
+
 TEST_P(ExtensionTest, AWordInsideABufferSurvivesItsNeighbourBelowTheStart) {
   EXPECT_THAT(run_on({~0u, 5, 9}, "",
                      "uint i = words[0]; words[2] = words[i] + words[i + 1] + words[i + 2];"),

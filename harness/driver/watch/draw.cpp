@@ -166,7 +166,8 @@ void add_attributes(const Execution& run, const raster::Geometry& geometry, uint
   auto& draw = std::get<script::Draw>(capture.launch);
   draw.vertex_buffers.resize(run.state.attributes.size());
   auto out = draw.vertex_buffers.begin();
-  for (const auto& [fetch, binding, offset] : run.state.attributes) {
+  for (const auto& [fetch, binding, offset, is_wide] : run.state.attributes) {
+    if (is_wide) unsupported("it has a vertex attribute of 64-bit values");
     const isa::BufferView& view = run.vertex_buffers[binding];
     const uint32_t stride = view.bytes != 0 ? run.state.strides[binding] : 0;
     capture.pipeline.attributes.push_back(
