@@ -44,9 +44,11 @@ struct Step {
 
 Step step_at(Target target, CodeView code, uint32_t offset) {
   switch (family(target)) {
-    case Family::kAdreno:
+    case Family::kAdreno: {
+      const adreno::Opcode opcode = adreno::decode(code, offset, adreno::model(target)).opcode;
       return {adreno::kInstructionBytes,
-              adreno::decode(code, offset, adreno::model(target)).opcode == adreno::Opcode::kEnd};
+              opcode == adreno::Opcode::kEnd || opcode == adreno::Opcode::kChsh};
+    }
     case Family::kGcn: {
       const gcn::Decoded decoded = gcn::decode(code, offset, gcn::model(target, true));
       const gcn::Opcode opcode = decoded.instruction.opcode;

@@ -51,6 +51,7 @@ constexpr timing::Chip kTigerLakeChip = [] {
   chip.memory.bytes_per_cycle = 33.6;  // clpeak's 43.7 GB/s, on a later chip with the same GPU.
   chip.texture.quad_cycles = 0.5;      // Intel: 8 texels a cycle, and 24 pixels.
   chip.raster.pixels_per_cycle = 24;
+  chip.raster.compression = 2;  // Assumed. Gen12 compresses both colour and depth.
   chip.raster.rejected_pixels_per_cycle *=
       3;  // Assumed: each of the three pixel pipes has its test.
   return chip;

@@ -240,6 +240,7 @@ void alias(Spelling& text, Instruction& in) {
   Operand& source = in.src[0];
   if (!(text.parsing() ? text.at_immediate() : source.kind == Kind::kImmediate))
     return text.operand(source);
+  source.half = is_half(in.type);
   if (text.parsing() || is_float(in.type)) return text.move_immediate(source, in.type);
   text.literal(
       fmt::format("{}({:#x})", source.half ? "h" : "", static_cast<uint32_t>(source.value)));

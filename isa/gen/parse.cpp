@@ -372,7 +372,7 @@ class Parser {
       if (name == option) field = value;
       return name == option;
     };
-    const bool known = is("AccWrEn", out_.write_accumulator, true) ||
+    const bool known = is(out_.is_send() ? "Serialize" : "AccWrEn", out_.write_accumulator, true) ||
                        is("Align1", out_.access, AccessMode::kAlign1) ||
                        is("Align16", out_.access, AccessMode::kAlign16) ||
                        is("Atomic", out_.thread_control, ThreadControl::kAtomic) ||

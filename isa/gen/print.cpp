@@ -198,7 +198,8 @@ class Printer {
     const auto add = [&](bool present, std::string_view name) {
       if (present) text.append(text.empty() ? "{" : ",").append(name);
     };
-    add(in_.write_accumulator, "AccWrEn");
+    // In a send of Gen12, that bit keeps two fused EUs from sending as one.
+    add(in_.write_accumulator, in_.is_send() ? "Serialize" : "AccWrEn");
     add(in_.access == AccessMode::kAlign1 && model_.has_align16, "Align1");
     add(in_.access == AccessMode::kAlign16, "Align16");
     add(in_.thread_control == ThreadControl::kAtomic, "Atomic");

@@ -119,6 +119,11 @@ TEST_P(Files, ThatAreCutShortLackTheirEndOrNameAnOffset) {
   }
 }
 
+TEST(AdrenoFiles, MayEndByChainingToTheNextStage) {
+  EXPECT_TRUE(
+      has_end(Target::kAdreno, assemble(Target::kAdreno, "chmask\nchsh", "chained.s").value()));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Files, testing::ValuesIn(kDefaultTargets),
                          [](const auto& each) { return std::string(name(each.param)); });
 

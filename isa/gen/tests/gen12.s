@@ -38,3 +38,4 @@ L440:
         nop
 L488:
         sendc.rc (16|M0)        null r119 null 0x9000 0x10031000 {EOT,@1}
+        send.smpl (16|M0)       r1 r14 null 0x0 a0.0 {Serialize,$0}
