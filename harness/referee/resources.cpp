@@ -21,7 +21,7 @@ std::pair<float, float> resolution_of(const isa::Format& format) {
 }
 
 uint32_t Resources::add(uint32_t set, uint32_t binding, bool is_array, Ledger& ledger) {
-  entries.push_back({set, binding, is_array, false, ledger.add_uniforms(1 + kTraitCount)});
+  entries.push_back({set, binding, is_array, false, ledger.add_uniforms(1)});
   return entries.size() - 1;
 }
 
@@ -29,8 +29,9 @@ void Resources::bind(const Environment& environment, std::vector<uint32_t>& unif
   environment_ = &environment;
   for (uint32_t i = 1; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
-    uniforms[entry.first_uniform] = environment.descriptor_count(entry.set, entry.binding);
-    if (!entry.is_array) std::ranges::copy(traits(i, 0), &uniforms[entry.first_uniform + 1]);
+    uniforms[entry.count_uniform] = environment.descriptor_count(entry.set, entry.binding);
+    for (const auto& [element, first] : entry.trait_uniforms)
+      std::ranges::copy(traits(i, element), &uniforms[first]);
   }
 }
 

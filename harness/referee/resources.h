@@ -1,6 +1,8 @@
 // The descriptors that one stage uses, and what a launch binds to them.
 #pragma once
 
+#include <map>
+
 #include "harness/referee/ledger.h"
 #include "harness/referee/referee.h"
 
@@ -38,8 +40,10 @@ class Resources {
     uint32_t binding = 0;
     bool is_array = false;
     bool is_written = false;
-    // These uniforms have the number of descriptors, and then the traits of the first.
-    uint32_t first_uniform = 0;
+    uint32_t count_uniform = 0;  // It has the number of descriptors.
+    // For each element that the code names by a constant, the first of the uniforms with its
+    // traits.
+    std::map<uint32_t, uint32_t> trait_uniforms;
   };
 
   uint32_t add(uint32_t set, uint32_t binding, bool is_array, Ledger& ledger);

@@ -48,6 +48,8 @@ template <class Region>
 std::pair<Box, Box> buffer_and_image_boxes(VkBuffer buffer, VkImage image, const Region& region) {
   const Box texels =
       image_box(*from(image), region.imageSubresource, region.imageOffset, region.imageExtent);
+  if (from(image)->shape.samples > 1)
+    invalid("a copy is between a buffer and a multisampled image");
   Box bytes = texels;
   const isa::Extent pitches = isa::Extent{std::max(region.bufferRowLength, texels.extent.width),
                                           std::max(region.bufferImageHeight, texels.extent.height)}

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "emu/lanes/run/program.h"
+
 namespace lockstep::harness::referee {
 
 Resources::Entry* Handles::entry_of(Pair handle) {
@@ -11,21 +13,33 @@ Resources::Entry* Handles::entry_of(Pair handle) {
 
 Value Handles::count(Pair handle) {
   const Resources::Entry* entry = entry_of(handle);
-  return entry != nullptr ? e_.b.uniform(entry->first_uniform) : e_.word(~0u);
+  return entry != nullptr ? e_.b.uniform(entry->count_uniform) : e_.word(~0u);
 }
 
 std::array<Value, kTraitCount> Handles::traits(Pair handle) {
   std::array<Value, kTraitCount> values;
-  if (const Resources::Entry* entry = entry_of(handle); entry != nullptr && !entry->is_array) {
-    for (unsigned i = 0; i < kTraitCount; ++i)
-      values[i] = e_.b.uniform(entry->first_uniform + 1 + i);
+  Resources::Entry* entry = entry_of(handle);
+  const std::optional<uint32_t> element =
+      entry != nullptr && !entry->is_array ? 0 : e_.b.literal(handle.high);
+  if (entry != nullptr && element) {
+    const auto [known, is_new] = entry->trait_uniforms.try_emplace(*element);
+    if (is_new) known->second = e_.ledger.add_uniforms(kTraitCount);
+    for (unsigned i = 0; i < kTraitCount; ++i) values[i] = e_.b.uniform(known->second + i);
     return values;
   }
   const auto look_up = [&resources = resources_](const emu::lanes::HostLanes& host) {
-    std::optional<std::pair<uint32_t, uint32_t>> last;
-    Traits traits{};
+    const auto key_of = [&](unsigned lane) {
+      return std::pair{host.in[0][lane], host.in[1][lane]};
+    };
+    // Most often every lane has the first one's descriptor.
+    const auto first = key_of(std::countr_zero(host.enabled));
+    auto last = first;
+    Traits traits = resources.traits(first.first, first.second);
+    for (unsigned i = 0; i < kTraitCount; ++i)
+      std::fill_n(host.out[i], emu::lanes::kChunkLanes, traits[i]);
     for_each_bit(host.enabled, [&](unsigned lane) {
-      const std::pair key{host.in[0][lane], host.in[1][lane]};
+      const auto key = key_of(lane);
+      if (key == first) return;
       if (std::exchange(last, key) != key) traits = resources.traits(key.first, key.second);
       for (unsigned i = 0; i < kTraitCount; ++i) host.out[i][lane] = traits[i];
     });
