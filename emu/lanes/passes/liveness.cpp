@@ -3,9 +3,11 @@
 // So a register that is read across lanes, or regardless of them, is live wherever it is live at
 // any block.
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "emu/lanes/passes/passes.h"
+#include "support/bits.h"
 
 namespace lockstep::emu::lanes {
 namespace {
@@ -18,6 +20,13 @@ using Readers = uint16_t;
 constexpr Readers kActive = 0xf;
 constexpr Readers kAnyLane = 0x100;
 
+// Sets are merged so many registers at a time, since a large shader has thousands of them and of
+// blocks.
+using Run = Readers __attribute__((vector_size(16), aligned(2), may_alias));
+constexpr uint32_t kRunLength = sizeof(Run) / sizeof(Readers);
+
+Run& run_at(std::vector<Readers>& set, size_t reg) { return reinterpret_cast<Run&>(set[reg]); }
+
 class Liveness {
  public:
   explicit Liveness(Draft& draft)
@@ -29,6 +38,7 @@ class Liveness {
     for (CellIndex cell = 0; cell < draft.cells.size(); ++cell) {
       if (draft.cells[cell].role == Role::kRegister) number_[cell] = registers++;
     }
+    registers = align_up(registers, kRunLength);
     entries_.assign(draft.blocks.size(), Set(registers));
     anywhere_.resize(registers);
     overwritten_.resize(registers);
@@ -75,14 +85,16 @@ class Liveness {
     const DraftBlock& from = draft_.blocks[block];
     live_.assign(anywhere_.size(), 0);
     const auto add = [&](uint32_t next) {
-      std::ranges::transform(live_, entries_[next], live_.begin(), std::bit_or());
+      for (size_t reg = 0; reg < live_.size(); reg += kRunLength)
+        run_at(live_, reg) |= run_at(entries_[next], reg);
     };
     if (from.exit != Exit::kEnd)
       add(from.target ? draft_.label_blocks[from.target.index] : block + 1);
     if (from.exit == Exit::kBranch) add(block + 1);
     if (draft_.waves_stay_whole) return;
-    for (size_t reg = 0; reg < live_.size(); ++reg) {
-      live_[reg] |= (anywhere_[reg] & kActive) << 4 | (anywhere_[reg] & kAnyLane);
+    for (size_t reg = 0; reg < live_.size(); reg += kRunLength) {
+      const Run anywhere = run_at(anywhere_, reg);
+      run_at(live_, reg) |= (anywhere & kActive) << 4 | (anywhere & kAnyLane);
     }
   }
 
@@ -127,14 +139,14 @@ class Liveness {
       for (size_t i = 0; i < sources.size(); ++i) read(sources[i], draft_.lanes_read(*node, i));
     }
 
-    bool changed = false;
-    for (size_t reg = 0; reg < live_.size(); ++reg) {
-      const Readers readers = live_[reg] & (kActive | kAnyLane);
-      changed |= (readers & ~entries_[block][reg]) != 0;
-      entries_[block][reg] |= readers;
-      if (!draft_.waves_stay_whole) anywhere_[reg] |= readers;
+    Run added{};
+    for (size_t reg = 0; reg < live_.size(); reg += kRunLength) {
+      const Run readers = run_at(live_, reg) & (kActive | kAnyLane);
+      added |= readers & ~run_at(entries_[block], reg);
+      run_at(entries_[block], reg) |= readers;
+      if (!draft_.waves_stay_whole) run_at(anywhere_, reg) |= readers;
     }
-    return changed;
+    return std::bit_cast<__uint128_t>(added) != 0;
   }
 
   Draft& draft_;
