@@ -53,13 +53,16 @@ HWY_INLINE size_t serve(std::span<Cache::Set> sets, std::span<const Request> req
                         Request* rest, unsigned ways) {
   const uint32_t last_set = sets.size() - 1;
   const unsigned upper_bits = std::countr_zero(sets.size()) + 2;
+  const uint32_t last_run = last_set / kSetsPerSample;
+  const unsigned run_bits = std::bit_width(last_run);
   size_t count = 0;
   for (const Request request : requests) {
     const Line line = request.line;
     uint32_t tag = line << 2 | kValid;
     // Neighbouring runs take neighbouring sets, from a place that the upper bits scatter.
     const uint32_t run = line / kSetsPerSample + ((tag >> upper_bits) * kLineHash >> 12);
-    Cache::Set& set = sets[(run * kSetsPerSample + set_in_run(line)) & last_set];
+    // The sets of the sample lie together, so that they suit the host's own caches.
+    Cache::Set& set = sets[(set_in_run(line) << run_bits | (run & last_run)) & last_set];
     const unsigned way = ways_holding(set, tag, kMayWrite ? kDirtyBit : 0);
     uint32_t goes_on = (way & ways) == 0 ? 1 : 0;
     if constexpr (kMayWrite) {
