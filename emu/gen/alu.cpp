@@ -3,6 +3,7 @@
 #include <cfloat>
 
 #include "emu/gen/numbers.h"
+#include "emu/lanes/ir/division.h"
 #include "emu/lanes/ir/wide.h"
 #include "support/error.h"
 
@@ -11,22 +12,6 @@ namespace {
 
 using lanes::Compare;
 using lanes::WideOp;
-
-// Both return the quotient and the remainder.
-std::array<uint32_t, 2> divide_unsigned(uint32_t a, uint32_t b) {
-  if (b == 0) return {~0u, ~0u};
-  return {a / b, a % b};
-}
-
-std::array<uint32_t, 2> divide_signed(uint32_t a, uint32_t b) {
-  const int64_t dividend = static_cast<int32_t>(a);
-  const int64_t divisor = static_cast<int32_t>(b);
-  if (divisor == 0) {
-    const uint32_t limit = dividend < 0 ? 0x80000000 : 0x7FFFFFFF;
-    return {limit, limit};
-  }
-  return {static_cast<uint32_t>(dividend / divisor), static_cast<uint32_t>(dividend % divisor)};
-}
 
 class Alu {
  public:
@@ -308,13 +293,28 @@ class Alu {
                      op(Op::kFFma, coefficient(0), weight(0), coefficient(3))));
   }
 
+  // Division by zero gives the extreme of the type, for both results.
   Value divide() {
-    const std::array operands{integer(0), integer(1)};
-    const std::vector<Value> results = b_.call(
-        is_signed(type_) ? lanes::each_lane<divide_signed> : lanes::each_lane<divide_unsigned>,
-        operands, 2);
-    if (in_.function == MathFunction::kQuotientAndRemainder) out_.remainder = results[1];
-    return results[in_.function == MathFunction::kRemainder ? 1 : 0];
+    const Value x = integer(0);
+    const Value y = integer(1);
+    const bool has_sign = is_signed(type_);
+    auto [quotient, remainder] =
+        lanes::divide(b_, has_sign ? op(Op::kAbs, x) : x, has_sign ? op(Op::kAbs, y) : y);
+    Value extreme = constant(~0u);
+    if (has_sign) {
+      const auto sign_of = [&](Value value) { return op(Op::kShrS, value, constant(31)); };
+      const auto with_sign = [&](Value size, Value sign) {
+        return op(Op::kSub, op(Op::kXor, size, sign), sign);
+      };
+      quotient = with_sign(quotient, sign_of(op(Op::kXor, x, y)));
+      remainder = with_sign(remainder, sign_of(x));
+      extreme = op(Op::kXor, constant(INT32_MAX), sign_of(x));
+    }
+    const Mask by_zero = b_.compare(Compare::kEq, y, constant(0));
+    remainder = b_.select(by_zero, extreme, remainder);
+    if (in_.function == MathFunction::kQuotientAndRemainder) out_.remainder = remainder;
+    return in_.function == MathFunction::kRemainder ? remainder
+                                                    : b_.select(by_zero, extreme, quotient);
   }
 
   Value math() {

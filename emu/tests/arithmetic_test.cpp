@@ -7,6 +7,7 @@
 #include <numbers>
 #include <random>
 
+#include "emu/lanes/ir/division.h"
 #include "emu/lanes/ir/wide.h"
 #include "emu/tests/bench.h"
 
@@ -269,6 +270,25 @@ TEST(Arithmetic, WideSumsCarryAndWideComparisonsOrder) {
     };
     ASSERT_EQ(highs[i], (pair(0, 1) - pair(2, 0)) * pair(1, 2) >> 32);
     ASSERT_EQ(less[i] != 0, sign_extend(pair(0, 1), 64) < sign_extend(pair(1, 2), 64));
+  }
+}
+
+TEST(Arithmetic, DivisionIsExactInEveryRoundingMode) {
+  using enum Rounding;
+  for (const Rounding rounding : {kNearestEven, kUp, kDown, kTowardZero}) {
+    const auto divided = [&](Value lanes::Division::* part) {
+      return compute([&](Builder& b, Value x, Value y, Value z) {
+        b.set_float_mode({true, rounding});
+        return divide(b, x, b.op(Op::kOr, b.op(Op::kShrU, y, z), b.constant(1))).*part;
+      });
+    };
+    const Words quotients = divided(&lanes::Division::quotient);
+    const Words remainders = divided(&lanes::Division::remainder);
+    for (uint32_t i = 0; i < kCount; ++i) {
+      const uint32_t divisor = kOperands[1][i] >> kOperands[2][i] % 32 | 1;
+      ASSERT_EQ(quotients[i], kOperands[0][i] / divisor) << divisor;
+      ASSERT_EQ(remainders[i], kOperands[0][i] % divisor) << divisor;
+    }
   }
 }
 

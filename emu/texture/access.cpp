@@ -98,6 +98,22 @@ uint64_t locate_vectors(const Surface& surface, const TexelRequest& request, uin
   return inside;
 }
 
+void size_vectors(const Surface& surface, const uint32_t* levels, uint64_t mask,
+                  const ChannelsOut& out) {
+  for_each_vector({&mask, 1}, [&](unsigned first, uint64_t bits) HWY_ATTR {
+    while (bits != 0) {
+      const uint32_t level = levels != nullptr ? levels[first + __builtin_ctzll(bits)] : 0;
+      const uint64_t same = bits & to_bits(load_ints(levels, first) == ints(level));
+      const isa::Extent size =
+          level < surface.level_count ? surface.levels[level].extent : isa::Extent{0, 0, 0};
+      store_quad({{ints(size.width), ints(size.height), ints(size.depth * surface.layers),
+                   ints(surface.level_count)}},
+                 same, out, first);
+      bits &= ~same;
+    }
+  });
+}
+
 }  // namespace
 }  // namespace lockstep::emu::texture::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -107,6 +123,12 @@ namespace lockstep::emu::texture {
 
 HWY_EXPORT(load_vectors);
 HWY_EXPORT(locate_vectors);
+HWY_EXPORT(size_vectors);
+
+void query_size(const Surface& surface, const uint32_t* level, uint64_t mask,
+                const ChannelsOut& out) {
+  HWY_DYNAMIC_DISPATCH(size_vectors)(surface, level, mask, out);
+}
 
 void load(const Surface& surface, const TexelRequest& request, Masks masks, const ChannelsOut& out,
           uint64_t* inside) {

@@ -81,23 +81,4 @@ Surface::Surface(const isa::BufferView& view, std::span<uint8_t> memory)
   level_count = 1;
 }
 
-void query_size(const Surface& surface, const uint32_t* level, uint64_t mask,
-                const ChannelsOut& out) {
-  const auto size_of = [&](uint32_t index) -> Texel {
-    if (index >= surface.level_count) return {0, 0, 0, surface.level_count};
-    const isa::Extent& extent = surface.levels[index].extent;
-    return {extent.width, extent.height, extent.depth * surface.layers, surface.level_count};
-  };
-  for (unsigned c = 0; c < 4; ++c) {
-    if (out[c] == nullptr) continue;
-    if (level == nullptr && mask == ~uint64_t{0}) {
-      std::fill_n(out[c], kLanes, size_of(0)[c]);
-      continue;
-    }
-    for_each_bit(mask, [&](unsigned lane) {
-      out[c][lane] = size_of(level != nullptr ? level[lane] : 0)[c];
-    });
-  }
-}
-
 }  // namespace lockstep::emu::texture

@@ -84,6 +84,33 @@ Value legacy_product(Wave& w, Value x, Value y, Value fused_addend = {}) {
   return b.select(any_zero, zero, b.op(Op::kFMul, x, y));
 }
 
+// A multiply-add that is yet to be rounded to a half. An inexact result is made odd, which keeps
+// all that the second rounding needs to know. The error is found by Boldo and Muller's method.
+Value fused_to_odd(Wave& w, const Sources& sources, bool of_halves) {
+  lanes::Builder& b = w.b;
+  const auto [x, y, z] = sources;
+  const auto add = [&](Value p, Value q) { return b.op(Op::kFAdd, p, q); };
+  const auto sub = [&](Value p, Value q) { return b.op(Op::kFSub, p, q); };
+  const auto error_of = [&](Value sum, Value p, Value q) {
+    const Value taken = sub(sum, p);
+    return add(sub(p, sub(sum, taken)), sub(q, taken));
+  };
+  const Value fused = b.op(Op::kFFma, x, y, z);
+  const Value product = b.op(Op::kFMul, x, y);
+  Value error;
+  if (of_halves) {
+    error = error_of(fused, product, z);  // Their product is exact.
+  } else {
+    const Value lost = b.op(Op::kFFma, x, y, w.op(Op::kXor, product, kSignBit));
+    const Value addend = add(z, lost);
+    const Value sum = add(product, addend);
+    error = add(add(sub(sum, fused), error_of(sum, product, addend)), error_of(addend, z, lost));
+  }
+  const Value was_rounded_up = w.op(Op::kShrU, b.op(Op::kXor, error, fused), 31);
+  const Mask is_inexact = b.compare(Compare::kFLt, w.constant(0), w.op(Op::kAnd, error, ~kSignBit));
+  return b.select(is_inexact, w.op(Op::kOr, b.op(Op::kSub, fused, was_rounded_up), 1), fused);
+}
+
 // With a NaN among them, it is the least of the others.
 Value median(Wave& w, const Sources& sources) {
   lanes::Builder& b = w.b;
@@ -192,6 +219,15 @@ Value float_formula(Wave& w, VectorOperands& operands, Opcode opcode, const Sour
     case v_madak_f16:
     case v_madmk_f16:
       return b.op(Op::kFAdd, b.op(Op::kHalfToF, operands.to_half(b.op(Op::kFMul, x, y))), z);
+    case v_fma_f16:
+    case v_fma_legacy_f16:
+    case v_fmac_f16:
+    case v_fmaak_f16:
+    case v_fmamk_f16:
+    case v_pk_fmac_f16:
+    case v_pk_fma_f16: return fused_to_odd(w, sources, true);
+    case v_fma_mixlo_f16:
+    case v_fma_mixhi_f16: return fused_to_odd(w, sources, false);
     case v_fract_f16: {
       constexpr float kLastHalfBelowOne = 1 - 0x1p-11f;
       const Value fraction = b.op(Op::kFFract, x);

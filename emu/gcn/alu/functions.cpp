@@ -90,17 +90,6 @@ One pack_byte(uint32_t value, uint32_t index, uint32_t word) {
       static_cast<uint32_t>(insert_bits(word, 8 * (index & 3), 8, static_cast<uint32_t>(rounded)))};
 }
 
-// Doubles hold the exact result closely enough that rounding to a half happens once.
-One fused_half(uint32_t a, uint32_t b, uint32_t c) {
-  const double exact =
-      std::fma(double{bits_float(a)}, double{bits_float(b)}, double{bits_float(c)});
-  // Rounding to odd keeps what the final rounding, in any mode, needs to know.
-  const auto single = static_cast<float>(exact);
-  if (!std::isfinite(single) || single == exact || (float_bits(single) & 1) != 0)
-    return {float_bits(single)};
-  return {float_bits(single) + (std::abs(single) < std::abs(exact) ? 1 : -1)};
-}
-
 One scale(uint32_t a, uint32_t exponent) {
   return {float_bits(std::ldexp(bits_float(a), static_cast<int32_t>(exponent)))};
 }
@@ -162,15 +151,6 @@ Function function_of(isa::gcn::Opcode opcode) {
     case v_sad_u16: return {each_lane<sum_distances<16>>};
     case v_sad_u32: return {each_lane<sum_distances<32>>};
     case v_cvt_pk_u8_f32: return {each_lane<pack_byte>};
-    case v_fma_f16:
-    case v_fma_legacy_f16:
-    case v_fmac_f16:
-    case v_fmaak_f16:
-    case v_fmamk_f16:
-    case v_fma_mixlo_f16:
-    case v_fma_mixhi_f16:
-    case v_pk_fmac_f16:
-    case v_pk_fma_f16: return {each_lane<fused_half>};
     case v_ldexp_f16:
     case v_ldexp_f32: return {each_lane<scale>};
     case v_ldexp_f64: return {each_lane<scale64>, 2};

@@ -2,6 +2,7 @@
 #include "emu/lanes/kernels/kernels.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "emu/lanes/kernels/float_mode.h"
 #include "emu/lanes/run/group.h"
@@ -52,6 +53,10 @@ void call_host(const Step& step, Frame& frame) {
   }
 }
 
+bool is_uniform(const uint32_t* words) {
+  return std::memcmp(words, words + 1, (kChunkLanes - 1) * sizeof *words) == 0;
+}
+
 void call(const Step& step, Frame& frame) {
   const OperandList& operands = frame.program->operand_lists[step.detail];
   const LaneFunction function = frame.program->tables.functions[operands.entry];
@@ -65,9 +70,12 @@ void call(const Step& step, Frame& frame) {
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
     if (enabled == 0) continue;
-    function(sources.of(operands, frame, chunk), out.data(), scalar ? 1 : enabled);
+    const uint32_t* const* in = sources.of(operands, frame, chunk);
+    const bool runs_once = scalar || std::all_of(in, in + operands.src.size(), is_uniform);
+    function(in, out.data(), runs_once ? 1 : enabled);
     for (size_t i = 0; i < operands.dst.size(); ++i) {
       uint32_t* dst = frame.chunk(operands.dst[i], chunk);
+      if (runs_once && !scalar) results[i].fill(results[i][0]);
       if (scalar) {
         std::fill_n(dst, kScalarWords, results[i][0]);
       } else if (enabled == kWholeChunk) {

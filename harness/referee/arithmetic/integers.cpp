@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "emu/lanes/ir/division.h"
 #include "emu/lanes/ir/wide.h"
 
 namespace lockstep::harness::referee {
@@ -41,8 +42,6 @@ Scalar shift_unchecked(Emitter& e, Op op, const Scalar& x, Value count) {
   return make(e, 64, wide(e.b, how, x.word, {count}), x.mark);
 }
 
-std::array<uint32_t, 1> divide_words(uint32_t x, uint32_t y) { return {y == 0 ? 0 : x / y}; }
-
 std::array<uint32_t, 2> divide_pairs(uint32_t x_low, uint32_t x_high, uint32_t y_low,
                                      uint32_t y_high) {
   const uint64_t y = y_low | uint64_t{y_high} << 32;
@@ -58,10 +57,10 @@ Scalar divide_unsigned(Emitter& e, const Scalar& x, const Scalar& y) {
     return make(e, 64, {words[0], words[1]}, mark);
   }
   const uint32_t known = e.b.literal(y.word.low).value_or(0);
-  const Value quotient =
-      std::has_single_bit(known)
-          ? e.op(Op::kShrU, x.word.low, std::countr_zero(known))
-          : e.b.call(each_lane<divide_words>, std::array{x.word.low, y.word.low}, 1)[0];
+  const Value quotient = std::has_single_bit(known)
+                             ? e.op(Op::kShrU, x.word.low, std::countr_zero(known))
+                             : e.b.select(e.compare(Compare::kEq, y.word.low, 0), e.word(0),
+                                          emu::lanes::divide(e.b, x.word.low, y.word.low).quotient);
   return make(e, x.bits, {quotient}, mark);
 }
 
