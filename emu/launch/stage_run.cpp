@@ -29,8 +29,7 @@ struct StageRun::Meters {
 
   timing::MemorySystem memory;
   std::deque<timing::Meter> all;
-  size_t first_thread = 0;  // The preamble's comes before.
-  uint64_t tasks = 0;       // So far.
+  uint64_t tasks = 0;  // So far.
 };
 
 StageRun::~StageRun() = default;
@@ -74,7 +73,7 @@ void StageRun::run_preamble() {
   run_tasks(1, 1, [&](unsigned, uint64_t) {
     if (!group.run_alone()) fail(0);
   });
-  if (meters_) meters_->first_thread = 1;
+  first_thread_ = 1;
   uniforms_ = worker.uniforms;
   worker.waves = 0;
 }
@@ -114,11 +113,20 @@ lanes::Worker& StageRun::add_worker() {
   return worker;
 }
 
+// The tasks so far are a sample of all, so a block that will run often enough is compiled early.
+void StageRun::foresee_runs(lanes::Worker& worker, uint64_t started, uint64_t tasks) const {
+  constexpr uint64_t kLeastSample = 4;
+  const uint64_t runs = device_.options.runs_before_compiling;
+  if (worker.runs_before_compiling)
+    worker.runs_before_compiling = std::max(runs * started / tasks, std::min(runs, kLeastSample));
+}
+
 void StageRun::run_tasks(unsigned threads, uint64_t tasks, const Task& run) {
-  if (!meters_) return emu::run_tasks(threads, tasks, run);
-  const uint64_t first = std::exchange(meters_->tasks, meters_->tasks + tasks);
+  const uint64_t first = meters_ ? std::exchange(meters_->tasks, meters_->tasks + tasks) : 0;
   emu::run_tasks(threads, tasks, [&](unsigned thread, uint64_t task) {
-    timing::Meter& meter = meters_->all[meters_->first_thread + thread];
+    foresee_runs(workers_[first_thread_ + thread], task + 1, tasks);
+    if (!meters_) return run(thread, task);
+    timing::Meter& meter = meters_->all[first_thread_ + thread];
     meter.start_task(first + task);
     try {
       run(thread, task);

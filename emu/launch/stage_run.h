@@ -53,6 +53,7 @@ class StageRun {
   struct Meters;
 
   void run_preamble();
+  void foresee_runs(lanes::Worker& worker, uint64_t started, uint64_t tasks) const;
   Outcome report_findings();
   void report_counts();
   void report_trace();
@@ -64,6 +65,7 @@ class StageRun {
   bool tracks_hazards_ = false;
   hazard::Findings static_findings_;
   std::deque<lanes::Worker> workers_;
+  size_t first_thread_ = 0;  // The preamble's worker and meter come before.
   std::deque<Watchpoint> watchpoints_;
   std::unique_ptr<Meters> meters_;  // If the launch is timed.
   timing::RasterWork raster_work_;

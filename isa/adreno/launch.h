@@ -46,6 +46,8 @@ struct ShaderControl {
   const Model* model = &kAdreno660;
 
   unsigned wave_size() const { return wave128 ? 128 : 64; }
+
+  bool operator==(const ShaderControl&) const = default;
 };
 
 struct ComputeState {
@@ -60,6 +62,8 @@ struct ComputeState {
   uint32_t shared_bytes() const {
     return shared_size == 0 ? kLocalMemoryBytes : (shared_size + 1) * 1024;
   }
+
+  bool operator==(const ComputeState&) const = default;
 };
 
 constexpr uint8_t shared_size_field(uint32_t bytes) {
@@ -93,6 +97,8 @@ struct VertexState {
   struct Attribute {
     RegisterId first = kNoRegister;
     uint8_t write_mask = 0;
+
+    bool operator==(const Attribute&) const = default;
   };
 
   // SP_VS_OUT_REG and SP_VS_VPC_DST_REG. At `end`, `first` + n goes to word `location` + n.
@@ -100,6 +106,8 @@ struct VertexState {
     RegisterId first = kNoRegister;
     uint8_t component_mask = 0;
     uint8_t location = 0;
+
+    bool operator==(const Output&) const = default;
   };
 
   ShaderControl control;
@@ -136,6 +144,8 @@ struct VertexState {
   uint32_t output_corners = 1;
   RegisterId vertex_flags = kNoRegister;  // FLAGS_REGID of SP_GS_PRIMITIVE_CNTL.
   std::vector<Capture> captures;          // VPC_SO_PROG.
+
+  bool operator==(const VertexState&) const = default;
 };
 
 struct FragmentState {
@@ -151,6 +161,8 @@ struct FragmentState {
     uint8_t sampler_base = 0;
     uint16_t texture = 0;
     uint16_t sampler = 0;
+
+    bool operator==(const Prefetch&) const = default;
   };
 
   // SP_FS_OUTPUT_REG: four components.
@@ -160,6 +172,8 @@ struct FragmentState {
     bool integer = false;  // COLOR_SINT or COLOR_UINT of SP_FS_MRT_REG: says how to widen a half.
     bool is_signed = false;
     uint8_t components = 15;  // Those that the target's format has.
+
+    bool operator==(const Color&) const = default;
   };
 
   ShaderControl control;
@@ -200,6 +214,8 @@ struct FragmentState {
   uint8_t samples = 1;       // SP_TP_RAS_MSAA_CNTL. Only rgetpos reads it.
   bool per_sample = false;   // RB_SAMPLE_CNTL
   bool early_tests = false;  // RB_DEPTH_PLANE_CNTL's Z_MODE is EARLY_Z.
+
+  bool operator==(const FragmentState&) const = default;
 };
 
 // What the command processor loads before each launch.

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "harness/driver/api/instance.h"
+#include "harness/driver/chips/recent_shaders.h"
 #include "harness/driver/resources/address_space.h"
 #include "harness/driver/resources/addressed_buffers.h"
 #include "harness/driver/resources/samplers.h"
@@ -33,6 +34,7 @@ struct Device : Object {
   AddressSpace addresses;
   AddressedBuffers addressed_buffers;
   BorderTable border_colors;
+  RecentShaders recent_shaders;
   OwnedBlock uploads;
   // What stages hand on in memory, from compiler::kPatchRing on. Made when first needed.
   std::array<OwnedBlock, 3> rings;

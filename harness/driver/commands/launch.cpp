@@ -57,7 +57,7 @@ class Launcher {
     if (stage == nullptr) return {};
     if (!stage->uploaded) stage->uploaded = copy_to_heap(std::as_bytes(stage->code()));
     const StageCode code{stage->compiled, stage->code(), stage->uploaded->address};
-    if (!stage->shader) stage->shader = device_.chip.load(code);
+    if (!stage->shader) stage->shader = device_.recent_shaders.load(device_.chip, code);
     return {stage->shader, device_.chip.bind(code, bindings_, uploader_)};
   }
 

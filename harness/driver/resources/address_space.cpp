@@ -11,6 +11,8 @@ namespace lockstep::harness::driver {
 namespace {
 
 constexpr uint64_t kGuardBytes = 1 << 16;
+constexpr uint64_t kMostSpareBytes = 64 << 20;
+constexpr size_t kMostSpares = 64;
 
 // Pages cost nothing until they are touched.
 std::shared_ptr<uint8_t> map_pages(uint64_t size) {
@@ -43,6 +45,31 @@ void RangeAllocator::give_back(uint64_t first, uint64_t size) {
   }
 }
 
+std::shared_ptr<uint8_t> PagePool::take(uint64_t size) {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(spares_, size, &Spare::size);
+  if (found == spares_.end()) {
+    std::shared_ptr<uint8_t> pages = map_pages(size);
+    madvise(pages.get(), size, MADV_HUGEPAGE);
+    return pages;
+  }
+  std::shared_ptr<uint8_t> pages = std::move(found->pages);
+  spares_.erase(found);
+  bytes_ -= size;
+  lock.unlock();
+  std::fill_n(pages.get(), size, 0);
+  return pages;
+}
+
+void PagePool::give_back(std::shared_ptr<uint8_t> pages, uint64_t size) {
+  if (size > kMostSpareBytes) return;
+  const std::lock_guard lock(mutex_);
+  spares_.push_back({std::move(pages), size});
+  for (bytes_ += size; bytes_ > kMostSpareBytes || spares_.size() > kMostSpares;
+       spares_.pop_front())
+    bytes_ -= spares_.front().size;
+}
+
 AddressSpace::AddressSpace()
     : addresses_(events::kFirstDeviceAddress, events::kDeviceAddressBytes),
       heap_(map_pages(kHeapBytes)),
@@ -51,8 +78,7 @@ AddressSpace::AddressSpace()
 }
 
 OwnedBlock AddressSpace::allocate(uint64_t size) {
-  std::shared_ptr<uint8_t> pages = map_pages(size);
-  madvise(pages.get(), size, MADV_HUGEPAGE);
+  std::shared_ptr<uint8_t> pages = pool_.take(size);
   const uint64_t reserved = align_up(size, kGuardBytes) + kGuardBytes;
   std::unique_lock lock(map_mutex_);
   const Block block{isa::GpuAddress{addresses_.take(reserved)}, {pages.get(), size}};
@@ -62,6 +88,7 @@ OwnedBlock AddressSpace::allocate(uint64_t size) {
             const std::lock_guard guard(map_mutex_);
             memory_.unmap(freed->address, freed->bytes.size());
             addresses_.give_back(raw(freed->address), reserved);
+            pool_.give_back(pages, freed->bytes.size());
             delete freed;
           }};
 }

@@ -1,6 +1,7 @@
 // A device's GPU addresses, and the host memory behind them.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -34,6 +35,25 @@ struct Block {
 // Freed when the last copy goes.
 using OwnedBlock = std::shared_ptr<const Block>;
 
+// Programs often free memory and then ask for as much again. Clearing the old pages costs far less
+// than faulting in new ones.
+class PagePool {
+ public:
+  // The pages hold zeros.
+  std::shared_ptr<uint8_t> take(uint64_t size);
+  void give_back(std::shared_ptr<uint8_t> pages, uint64_t size);
+
+ private:
+  struct Spare {
+    std::shared_ptr<uint8_t> pages;
+    uint64_t size = 0;
+  };
+
+  std::mutex mutex_;
+  std::deque<Spare> spares_;  // The oldest is first.
+  uint64_t bytes_ = 0;
+};
+
 class AddressSpace {
  public:
   AddressSpace();
@@ -47,6 +67,7 @@ class AddressSpace {
   std::mutex& map_mutex() { return map_mutex_; }
 
  private:
+  PagePool pool_;
   std::mutex map_mutex_;
   emu::Memory memory_;
   RangeAllocator addresses_;

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "harness/driver/resources/address_space.h"
 #include "harness/driver/tests/fixture.h"
 #include "harness/protocol/extension.h"
 #include "isa/isa.h"
@@ -13,6 +14,13 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
+
+TEST(AddressSpace, MemoryThatIsUsedAgainStartsAsZeros) {
+  AddressSpace space;
+  std::ranges::fill(space.allocate(8192)->bytes, 7);
+  const OwnedBlock again = space.allocate(8192);
+  EXPECT_EQ(std::ranges::count(again->bytes, 0), 8192);
+}
 
 TEST_P(DriverTest, HasTheFormatsThatVulkanRequires) {
   const auto features = [&](VkFormat format) {
