@@ -29,6 +29,15 @@ HWY_INLINE T read(const uint8_t* place) {
   return value;
 }
 
+// For AVX2, GCC does a memcpy in two halves, and a load of the whole must then wait for both.
+HWY_INLINE Words read_vector(const uint8_t* place) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(Tag(), read<uint32_t>(place));
+#else
+  return hn::BitCast(Tag(), hn::LoadU(hn::Repartition<uint8_t, Tag>(), place));
+#endif
+}
+
 // Keeps the compiler from taking words that were just stored out of their vector one by one, which
 // is slower than loading them.
 HWY_INLINE const uint32_t* in_memory(const uint32_t* words) {
@@ -156,9 +165,7 @@ class Pieces {
     const auto picks =
         hn::IndicesFromVec(Tag(), hn::ShiftRight<2>(distances_) & hn::Set(Tag(), kBytes / 4 - 1));
     const auto from = [&](uint32_t start) HWY_ATTR {
-      Words words;
-      std::memcpy(&words, base + start, kBytes);
-      return hn::TableLookupLanes(words, picks);
+      return hn::TableLookupLanes(read_vector(base + start), picks);
     };
     const Words words = hn::IfThenElse(in_second_, from(second_), from(first_));
     return kWholeWords ? words : words >> hn::ShiftLeft<3>(distances_ & hn::Set(Tag(), 3));

@@ -27,12 +27,6 @@ HWY_INLINE uint32_t read_word(const uint8_t* place, unsigned bytes) {
   return word;
 }
 
-HWY_INLINE U load_vector(const uint8_t* place) {
-  uint32_t words[kWidth];
-  std::memcpy(words, place, sizeof words);
-  return hn::LoadU(kU, words);
-}
-
 HWY_NOINLINE void load_each(Accessor& accessor, unsigned chunk, const Window& window,
                             uint64_t lanes) {
   const unsigned bytes = accessor.access.bytes;
@@ -105,9 +99,9 @@ HWY_INLINE void load_records(const Frame& frame, const Operand* dst, unsigned ch
       HWY_UNROLL(4)
       for (unsigned word = 0; word < kWords; ++word) {
         const uint8_t* const from = base + start + 4 * word;
-        words[word] =
-            hn::IfThenElse(second, hn::TableLookupLanes(load_vector(from + kVectorBytes), picks),
-                           hn::TableLookupLanes(load_vector(from), picks));
+        words[word] = hn::IfThenElse(
+            second, hn::TableLookupLanes(records::read_vector(from + kVectorBytes), picks),
+            hn::TableLookupLanes(records::read_vector(from), picks));
       }
     } else {
       alignas(64) uint32_t places[kWidth];

@@ -69,15 +69,11 @@ class Texels {
  private:
   template <class T>
   HWY_INLINE hn::Vec<hn::Rebind<T, hn::DFromV<U>>> read() const {
-    T words[kWidth];
-    std::memcpy(words, place_, sizeof words);
-    return hn::LoadU(hn::Rebind<T, hn::DFromV<U>>(), words);
+    return hn::LoadU(hn::Rebind<T, hn::DFromV<U>>(), reinterpret_cast<const T*>(place_));
   }
   template <class V>
   HWY_INLINE void write(V vector) const {
-    hn::TFromV<V> words[kWidth];
-    hn::StoreU(vector, hn::DFromV<V>(), words);
-    std::memcpy(place_, words, sizeof words);
+    hn::StoreU(vector, hn::DFromV<V>(), reinterpret_cast<hn::TFromV<V>*>(place_));
   }
 
   uint8_t* place_;
