@@ -19,13 +19,13 @@ constexpr std::array<Costs, kGenerationCount> kCosts{{
 // clang-format on
 
 // The second ALU, which dual instructions use in wave32, takes the upper lanes of these in wave64.
+// Mesa lists the plain multiply-adds too, but vkpeak under RADV measures them at the single rate.
 bool uses_both_alus(const OpcodeInfo& row) {
   if (row.encoding == Encoding::kVop3p) return is_mixed(row) || row.name.starts_with("v_dot2");
   if (row.encoding == Encoding::kVopc || row.encoding == Encoding::kVinterp) return false;
   if (row.dst == Type::kB16 && is_16bit(row.src[0])) return true;
-  for (const std::string_view stem :
-       {"v_fma", "v_add_f", "v_sub_f", "v_subrev_f", "v_mul_f", "v_mul_legacy", "v_min_f",
-        "v_max_f", "v_mov", "v_cndmask", "v_dot2"}) {
+  for (const std::string_view stem : {"v_add_f", "v_sub_f", "v_subrev_f", "v_mul_f", "v_mul_legacy",
+                                      "v_min_f", "v_max_f", "v_mov", "v_cndmask", "v_dot2"}) {
     if (row.name.starts_with(stem)) return row.unit == Unit::kValu;
   }
   return false;
