@@ -1,37 +1,50 @@
 #include "harness/driver/pipelines/device_index.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
 
-#include "compiler/frontend/reflect.h"
-#include "harness/script/shaders/spirv.h"
+#include "compiler/frontend/source/words.h"
 
 namespace lockstep::harness::driver {
+namespace {
+
+uint32_t first_word(spv::Op op, size_t operands) {
+  return (1 + operands) << spv::WordCountShift | static_cast<uint32_t>(op);
+}
+
+void declare_device_groups(std::vector<uint32_t>& words) {
+  constexpr auto kName =
+      std::bit_cast<std::array<uint32_t, 6>>(std::array<char, 24>{"SPV_KHR_device_group"});
+  words.insert(words.end(), {first_word(spv::Op::OpCapability, 1),
+                             static_cast<uint32_t>(spv::Capability::DeviceGroup),
+                             first_word(spv::Op::OpExtension, kName.size())});
+  words.insert(words.end(), kName.begin(), kName.end());
+}
+
+bool names_view_index(spv::Op op, std::span<const uint32_t> in) {
+  const bool has_one_literal = (op == spv::Op::OpDecorate && in.size() == 4) ||
+                               (op == spv::Op::OpMemberDecorate && in.size() == 5);
+  return has_one_literal && in.end()[-2] == static_cast<uint32_t>(spv::Decoration::BuiltIn) &&
+         in.back() == static_cast<uint32_t>(spv::BuiltIn::ViewIndex);
+}
+
+}  // namespace
 
 std::vector<uint32_t> with_device_index_as_view(std::span<const uint32_t> module) {
-  compiler::frontend::describe_module(module).value();  // Throws if the module cannot be walked.
-  std::vector<uint32_t> words(module.begin(), module.begin() + script::kSpirvHeaderWords);
+  std::vector<uint32_t> words(module.begin(), module.end());
+  words.resize(compiler::frontend::kHeaderWords);
   bool is_declared = false;
-  for (const script::SpirvInstruction instruction : script::instructions_of(module)) {
-    if (instruction.op() != spv::OpCapability && !std::exchange(is_declared, true)) {
-      constexpr auto kName =
-          std::bit_cast<std::array<uint32_t, 6>>(std::array<char, 24>{"SPV_KHR_device_group"});
-      words.insert(words.end(),
-                   {2 << spv::WordCountShift | spv::OpCapability, spv::CapabilityDeviceGroup,
-                    (1 + kName.size()) << spv::WordCountShift | spv::OpExtension});
-      words.insert(words.end(), kName.begin(), kName.end());
-    }
-    words.insert(words.end(), instruction.begin(), instruction.end());
-    const bool has_one_literal =
-        (instruction.op() == spv::OpDecorate && instruction.size() == 4) ||
-        (instruction.op() == spv::OpMemberDecorate && instruction.size() == 5);
-    if (has_one_literal && words.end()[-2] == spv::DecorationBuiltIn &&
-        words.back() == spv::BuiltInViewIndex)
-      words.back() = spv::BuiltInDeviceIndex;
-  }
-  return words;
+  const auto copy = [&](spv::Op op, std::span<const uint32_t> in) {
+    if (op != spv::Op::OpCapability && !std::exchange(is_declared, true))
+      declare_device_groups(words);
+    words.insert(words.end(), in.begin(), in.end());
+    if (names_view_index(op, in)) words.back() = static_cast<uint32_t>(spv::BuiltIn::DeviceIndex);
+  };
+  // A malformed module is left for the compiler to refuse.
+  return compiler::frontend::for_each_instruction(module, copy)
+             ? words
+             : std::vector(module.begin(), module.end());
 }
 
 }  // namespace lockstep::harness::driver
