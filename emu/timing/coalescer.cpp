@@ -109,8 +109,9 @@ class Coalescer::Needs {
 uint32_t Coalescer::shared_ticks(const AccessEvent& event) {
   const bool atomic = event.kind == AccessEvent::Kind::kAtomic;
   LaneWords distances;
-  std::unique_ptr<Pattern>& slot =
-      patterns_[find_distances(event.offsets, event.lanes, distances) >> 24];
+  const uint32_t hash = find_distances(event.offsets, event.lanes, distances);
+  if (!atomic && distances == LaneWords{}) return 0;  // A broadcast, whichever lanes take it.
+  std::unique_ptr<Pattern>& slot = patterns_[hash >> 24];
   if (!slot) slot = std::make_unique<Pattern>();
   if (slot->lanes == event.lanes && slot->bytes == event.bytes && slot->atomic == atomic &&
       slot->distances == distances)
