@@ -1,6 +1,7 @@
 // Render passes and their attachments, and inline blocks as both graphics stages see them.
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <numeric>
 
 #include "harness/driver/tests/fixture.h"
@@ -14,29 +15,33 @@ using testing::ElementsAre;
 constexpr VkDescriptorType kInput = VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
 constexpr uint32_t kPixels = 16;
 
-TEST_P(DriverTest, MultiviewDrawsEachViewToItsLayer) {
-  const TestImage target = image(kUint, 4, 1, 3);
-  begin_rendering(commands, {.imageView = target.view}, 0b101);
-  const auto formats = drawing_to(kUint, 0b101);
-  graphics(kCover, R"(#extension GL_EXT_multiview : require
-    layout(location = 0) out uint view; void main() { view = 10 + gl_ViewIndex; })",
-           {.pNext = &formats});
-  VK(CmdDraw)(commands, 3, 1, 0, 0);
-  VK(CmdEndRendering)(commands);
-  const Words texels = read(target);
+class Multiview : public DriverTest {
+ protected:
+  // Each view writes 10 more than its index to its layer.
+  Words draw_view_indices(uint32_t view_mask, VkPipelineCreateFlags flags = 0) {
+    const TestImage target = image(kUint, 4, 1, std::bit_width(view_mask));
+    begin_rendering(commands, {.imageView = target.view}, view_mask);
+    const auto formats = drawing_to(kUint, view_mask);
+    graphics(kCover, R"(#extension GL_EXT_multiview : require
+      layout(location = 0) out uint view; void main() { view = 10 + gl_ViewIndex; })",
+             {.pNext = &formats, .flags = flags});
+    VK(CmdDraw)(commands, 3, 1, 0, 0);
+    VK(CmdEndRendering)(commands);
+    return read(target);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, Multiview, testing::ValuesIn(isa::kDefaultTargets),
+                         [](const auto& test) { return std::string(isa::name(test.param)); });
+
+TEST_P(Multiview, EachViewIsDrawnToItsLayer) {
+  const Words texels = draw_view_indices(0b101);
   EXPECT_THAT((Words{texels[5], texels[21], texels[37]}), ElementsAre(10, 0, 12));
 }
 
-TEST_P(DriverTest, TheViewIndexMayComeFromTheDevice) {
-  const TestImage target = image(kUint, 4, 1, 2);
-  begin_rendering(commands, {.imageView = target.view}, 0b11);
-  const auto formats = drawing_to(kUint, 0b11);
-  graphics(kCover, R"(#extension GL_EXT_multiview : require
-    layout(location = 0) out uint view; void main() { view = 10 + gl_ViewIndex; })",
-           {.pNext = &formats, .flags = VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT});
-  VK(CmdDraw)(commands, 3, 1, 0, 0);
-  VK(CmdEndRendering)(commands);
-  EXPECT_THAT(read(target), testing::Each(10));
+TEST_P(Multiview, TheViewIndexMayComeFromTheDevice) {
+  EXPECT_THAT(draw_view_indices(0b11, VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT),
+              Each(10));
 }
 
 TEST_P(DriverTest, ASubpassReadsWhatTheLastOneCleared) {
