@@ -1,11 +1,43 @@
-# lockstep_library(NAME FOLDERS folder... [USES target...])
-# A static library of every source in the folders. USES is all that it may call: each part's tests
-# link nothing else, so a call across a layer fails to link.
+# lockstep_sources(VARIABLE folder...)
+# What to compile for the folders. Most of a source's time goes to the headers and templates that its
+# neighbours use too, so each folder is one translation unit, FOLDER/unit.cpp in the build tree.
+# CMake's own unity builds name their parts by absolute path, which ccache cannot share.
+function(lockstep_sources variable)
+  set(units "")
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    set(includes "")
+    foreach(source IN LISTS sources)
+      get_source_file_property(left_out ${source} HEADER_FILE_ONLY)
+      # Highway has such a source include itself once for each host target.
+      file(STRINGS ${source} repeats REGEX "hwy/foreach_target.h")
+      if(repeats)
+        list(APPEND units ${source})
+      elseif(NOT left_out)
+        file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+        string(APPEND includes "#include \"${path}\"\n")
+      endif()
+    endforeach()
+    cmake_path(SET unit NORMALIZE ${CMAKE_CURRENT_BINARY_DIR}/${folder}/unit.cpp)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "${includes}")
+    list(APPEND units ${unit})
+  endforeach()
+  set(${variable} ${units} PARENT_SCOPE)
+endfunction()
+
+# lockstep_library(NAME [FOLDERS folder...] [APART folder...] [USES target...])
+# A static library of every source in the folders. Those APART are compiled a source at a time, since
+# theirs bring in tables with the same names. USES is all that it may call: each part's tests link
+# nothing else, so a call across a layer fails to link.
 function(lockstep_library name)
-  cmake_parse_arguments(arg "" "" "FOLDERS;USES" ${ARGN})
-  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  add_library(${name} STATIC ${sources})
+  cmake_parse_arguments(arg "" "" "FOLDERS;APART;USES" ${ARGN})
+  lockstep_sources(units ${arg_FOLDERS})
+  set(sources "")
+  foreach(folder IN LISTS arg_APART)
+    file(GLOB found CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(APPEND sources ${found})
+  endforeach()
+  add_library(${name} STATIC ${units} ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC ${arg_USES})
   set_property(GLOBAL APPEND PROPERTY LOCKSTEP_LIBRARIES ${name})
@@ -23,8 +55,7 @@ function(lockstep_tests name)
     return()
   endif()
   cmake_parse_arguments(arg "END_TO_END" "" "FOLDERS;USES" ${ARGN})
-  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  lockstep_sources(sources ${arg_FOLDERS})
   add_executable(${name} ${sources})
   # Optimizing test bodies costs more time than it saves.
   target_compile_options(${name} PRIVATE -O0)

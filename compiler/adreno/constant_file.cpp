@@ -8,8 +8,6 @@
 namespace lockstep::compiler::adreno {
 namespace {
 
-using Kind = SuppliedWord::Kind;
-
 constexpr uint32_t kPushConstantWords = 64;
 // The two graphics stages share a file of twice what compute has on the oldest chip.
 constexpr uint32_t kFileWords = 4 * isa::adreno::kAdreno660.compute_constants;
@@ -26,11 +24,12 @@ SuppliedWord parameter_word(const isa::adreno::Model& model, uint32_t index) {
   if (index < kBaseAddresses) return SuppliedWord::parameter(index);
   if (index >= parameter_words(model)) return {};
   index -= kBaseAddresses;
-  return {index % 2 == 0 ? Kind::kAddressLow : Kind::kAddressHigh, table_of(model, index / 2)};
+  return {index % 2 == 0 ? SuppliedWord::Kind::kAddressLow : SuppliedWord::Kind::kAddressHigh,
+          table_of(model, index / 2)};
 }
 
 SuppliedWord push_word(uint32_t index) {
-  return {Kind::kContents, Table::kPushConstants, 4 * index};
+  return {SuppliedWord::Kind::kContents, Table::kPushConstants, 4 * index};
 }
 
 }  // namespace
@@ -54,7 +53,7 @@ std::optional<uint32_t> ConstantFile::loaded_word(uint32_t index, Source source)
   const SuppliedWord first = source(index / 4 * 4);
   if (const auto found = vec4s_.find(first); found != vec4s_.end())
     return found->second + index % 4;
-  if (first.kind == Kind::kUniform && !has_spare_room()) return std::nullopt;
+  if (first.kind == SuppliedWord::Kind::kUniform && !has_spare_room()) return std::nullopt;
   const uint32_t place = vec4s_[first] = add_vec4s(1);
   for (uint32_t n = 0; n < 4; ++n) program_.constants[place + n] = source(index / 4 * 4 + n);
   return place + index % 4;
@@ -78,7 +77,7 @@ uint32_t ConstantFile::all_push_constants() {
 
 std::optional<uint32_t> ConstantFile::uniform(unsigned base, uint32_t slot, uint32_t word) {
   return loaded_word(word, [&](uint32_t index) {
-    return SuppliedWord{Kind::kUniform, table_of(model_, base), 4 * index,
+    return SuppliedWord{SuppliedWord::Kind::kUniform, table_of(model_, base), 4 * index,
                         slot * isa::adreno::kDescriptorSlotBytes};
   });
 }

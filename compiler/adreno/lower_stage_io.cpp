@@ -12,9 +12,9 @@ using ir::Op;
 using ir::Value;
 using namespace chip::chain_header;
 
-class Lowering final : public StageLowering {
+class StageIoLowering final : public StageLowering {
  public:
-  Lowering(ir::Shader& shader, const StageContext& context)
+  StageIoLowering(ir::Shader& shader, const StageContext& context)
       : StageLowering(shader, context), slots_(stored_slots(shader)) {}
 
  private:
@@ -111,7 +111,7 @@ class Lowering final : public StageLowering {
 }  // namespace
 
 void lower_stage_io(ir::Shader& shader, const StageContext& context) {
-  Lowering(shader, context).lower();
+  StageIoLowering(shader, context).lower();
 }
 
 }  // namespace lockstep::compiler::adreno

@@ -3,7 +3,7 @@ lockstep_library(lockstep_compiler_source FOLDERS source
   USES lockstep_support glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits
        SPIRV-Tools-static)
 # glslang's headers must see the library as it was built.
-set_source_files_properties(source/copy_limits.cpp source/glsl.cpp PROPERTIES COMPILE_DEFINITIONS ENABLE_HLSL)
+target_compile_definitions(lockstep_compiler_source PRIVATE ENABLE_HLSL)
 
 # Tables of SPIR-V's names, for messages.
 find_file(LOCKSTEP_SPIRV_HEADER spirv/unified1/spirv.h REQUIRED)

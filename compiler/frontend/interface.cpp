@@ -14,7 +14,6 @@ using spv::BuiltIn;
 using spv::Decoration;
 
 constexpr uint32_t kComponents = 4;
-constexpr uint32_t kMaxDistances = 8;
 
 // Walks a variable's type, handing out locations and components.
 class LocationWalk {
@@ -130,7 +129,7 @@ class LocationWalk {
 };
 
 ir::Slot distance_slot(uint32_t index, ir::Location first = ir::kClipDistance0) {
-  if (index >= kMaxDistances) refuse("over {} clip and cull distances", kMaxDistances);
+  if (index >= ir::kMaxDistances) refuse("over {} clip and cull distances", ir::kMaxDistances);
   return ir::Slot::at(first * kComponents + index);
 }
 

@@ -9,8 +9,6 @@ namespace {
 
 using spv::BuiltIn;
 
-constexpr uint32_t kMaxDistances = 8;
-
 bool is_written(const Context& c, const InterfaceScalar& output) {
   return output.variable.index < c.written.size() && c.written[output.variable.index];
 }
@@ -110,8 +108,8 @@ void finish_outputs(Context& c) {
   if (c.info.stage == isa::Stage::kControl) return;
   const uint32_t clip_distances = distance_count(c, BuiltIn::ClipDistance);
   const uint32_t cull_distances = distance_count(c, BuiltIn::CullDistance);
-  if (clip_distances + cull_distances > kMaxDistances)
-    refuse("over {} clip and cull distances", kMaxDistances);
+  if (clip_distances + cull_distances > ir::kMaxDistances)
+    refuse("over {} clip and cull distances", ir::kMaxDistances);
   c.info.clip_distances = clip_distances;
   c.info.cull_distances = cull_distances;
   const Slots written = find_written_slots(c);

@@ -135,7 +135,7 @@ class HelperLowering : public opt::Rewriter {
     ++wrapper_breaks_;
   }
 
-  void visit(Value at, Values operands) override {
+  void visit(Value at, ir::Values operands) override {
     const Op op = old.op(at);
     if (is_discard(op)) return discard(op, operands[0]);
     if (op == Op::kIsHelper && !has_helpers_) return replace(at, b.boolean(false));
@@ -155,7 +155,7 @@ class HelperLowering : public opt::Rewriter {
     }
   }
 
-  void copy_for_live_lanes(Value at, Values operands) {
+  void copy_for_live_lanes(Value at, ir::Values operands) {
     const unsigned bits = old.bits(at);
     const Value nothing = bits != 0 ? b.undef(bits) : Value();
     b.begin_if(b.alu(Op::kNot, b.emit(Op::kIsHelper, 1, {})));

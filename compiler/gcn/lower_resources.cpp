@@ -37,7 +37,7 @@ class ResourceLowering : public opt::Rewriter {
   }
 
  private:
-  void visit(Value at, Values operands) override {
+  void visit(Value at, ir::Values operands) override {
     const Instruction& instruction = old[at];
     switch (instruction.op) {
       case Op::kBufferSize: return replace(at, field(operands[0], hw::kNumRecords));
@@ -62,7 +62,7 @@ class ResourceLowering : public opt::Rewriter {
     copy(at, operands);
   }
 
-  Value target_op(TargetOp op, Values operands) {
+  Value target_op(TargetOp op, ir::Values operands) {
     return b.emit(Op::kTargetPure, 32, operands, to_immediate(op));
   }
 

@@ -44,9 +44,10 @@ GeometryState geometry_state(const ir::GeometryModes& modes) {
           .uses_header = true};
 }
 
-class Lowering final : public StageLowering {
+class StageIoLowering final : public StageLowering {
  public:
-  Lowering(ir::Shader& shader, const StageContext& context) : StageLowering(shader, context) {
+  StageIoLowering(ir::Shader& shader, const StageContext& context)
+      : StageLowering(shader, context) {
     if (stage() != Stage::kGeometry) return;
     uint32_t& words = next.info.geometry.vertex_words = 4 * vue::kDistanceSlot;
     for (const ir::Slot slot : stored_slots(shader))
@@ -206,7 +207,7 @@ class Lowering final : public StageLowering {
 }  // namespace
 
 void lower_stage_io(ir::Shader& shader, const StageContext& context) {
-  Lowering(shader, context).lower();
+  StageIoLowering(shader, context).lower();
 }
 
 bool writes_own_outputs(const ir::ShaderInfo& info, const StageContext& context) {

@@ -148,6 +148,8 @@ enum Location : uint8_t {
   kLocationCount,
 };
 
+inline constexpr uint32_t kMaxDistances = 8;  // Clip and cull distances together.
+
 // A patch has its own locations, with these after the user's.
 enum PatchLocation : uint8_t { kOuterLevels = kUserLocations, kInnerLevels };
 

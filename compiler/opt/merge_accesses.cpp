@@ -53,9 +53,9 @@ struct Run {
   Value place;
 };
 
-class Survey {
+class AccessSurvey {
  public:
-  explicit Survey(const Shader& shader) : shader_(shader), uses_(count_uses(shader)) {
+  explicit AccessSurvey(const Shader& shader) : shader_(shader), uses_(count_uses(shader)) {
     for (Value at(0); at.index < shader.size(); ++at.index) visit(at);
     std::ranges::sort(words, [](const Word& a, const Word& b) {
       return std::tie(a.key, a.offset, a.access) < std::tie(b.key, b.offset, b.access);
@@ -226,7 +226,7 @@ class Merger : public Rewriter {
 }  // namespace
 
 bool merge_accesses(Shader& shader, const Capabilities& capabilities, const PipelineState& state) {
-  const Survey survey(shader);
+  const AccessSurvey survey(shader);
   std::vector<Run> runs;
   bool changes = false;
   for (std::span<const Word> rest = survey.words; !rest.empty();) {

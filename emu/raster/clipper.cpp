@@ -5,7 +5,7 @@
 namespace lockstep::emu::raster {
 namespace {
 
-enum Plane : unsigned { kLeft, kRight, kTop, kBottom, kNear, kFar, kFirstClip, kFirstCull = 14 };
+enum : unsigned { kLeft, kRight, kTop, kBottom, kNear, kFar, kFirstClip, kFirstCull = 14 };
 
 // From the inner point, so that two triangles cut a shared edge at the same place.
 ClipPoint cut(const ClipPoint& inner, double inside, const ClipPoint& outer, double outside) {

@@ -26,9 +26,9 @@ std::array<uint32_t, 3> parse_coordinates(const std::string& text, const char* o
 }
 
 // Prints each step, below its line of source whenever that changes.
-class Printer {
+class TracePrinter {
  public:
-  explicit Printer(const script::Test& test) : test_(test) {}
+  explicit TracePrinter(const script::Test& test) : test_(test) {}
 
   void print(const runner::Finding& step) {
     if (steps_++ == 0 || step.pipeline != pipeline_ || step.code_offset == 0) {
@@ -104,7 +104,7 @@ class Trace : public Command {
       if (execute_.overrides.empty())
         invalid("{} has no assembly for this test and target: fill it with --dump", overrides_);
     }
-    Printer printer(test);
+    TracePrinter printer(test);
     execute_.observer = [&](const runner::Finding& finding) {
       if (finding.kind == protocol::EventKind::kTrace) printer.print(finding);
     };

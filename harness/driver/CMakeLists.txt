@@ -1,12 +1,12 @@
-lockstep_library(lockstep_harness_driver FOLDERS api chips commands pipelines resources sync watch
+lockstep_library(lockstep_harness_driver FOLDERS api commands pipelines resources sync APART chips watch
                  USES lockstep_compiler lockstep_emu lockstep_harness_events lockstep_harness_referee)
 target_link_libraries(lockstep_harness_driver PUBLIC lockstep_harness_registry PkgConfig::x11
                       lockstep_harness_process lockstep_harness_script)
 target_compile_definitions(lockstep_harness_driver PUBLIC VK_NO_PROTOTYPES)
 math(EXPR driver_version
      "${PROJECT_VERSION_MAJOR} << 22 | ${PROJECT_VERSION_MINOR} << 12 | ${PROJECT_VERSION_PATCH}")
-set_property(SOURCE api/properties.cpp PROPERTY COMPILE_DEFINITIONS
-             LOCKSTEP_VERSION="${PROJECT_VERSION}" LOCKSTEP_DRIVER_VERSION=${driver_version})
+target_compile_definitions(lockstep_harness_driver PRIVATE
+                           LOCKSTEP_VERSION="${PROJECT_VERSION}" LOCKSTEP_DRIVER_VERSION=${driver_version})
 
 add_library(lockstep_icd MODULE icd/icd.cpp)
 target_link_libraries(lockstep_icd PRIVATE lockstep_harness_driver)

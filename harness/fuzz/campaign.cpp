@@ -26,7 +26,7 @@ using report::Status;
 constexpr size_t kWrongResultsSaved = 100;
 
 // A worker answers with an outcome for each of the seed's subjects, from this one on.
-struct Request {
+struct SeedRequest {
   uint64_t seed = 0;
   size_t first_subject = 0;
 };
@@ -38,7 +38,7 @@ struct Outcome {
   auto fields() { return std::tie(status, symptom); }
 };
 
-using ProgramPool = process::Pool<Request, Outcome>;
+using ProgramPool = process::Pool<SeedRequest, Outcome>;
 
 // Budgets, in each target's own registers, that are tight for small programs.
 constexpr std::array<std::pair<unsigned, unsigned>, 3> kRegisterLimits{
@@ -71,7 +71,7 @@ std::vector<Subject> subjects_for(const Campaign& campaign, uint64_t seed) {
 void serve(const Campaign& campaign, const ProgramPool::Connection& connection) {
   silence_driver();
   runner::Devices devices;
-  while (const std::optional<Request> request = connection.receive()) {
+  while (const std::optional<SeedRequest> request = connection.receive()) {
     const auto [seed, first] = *request;
     const script::Test test =
         script::parse_test(generate_script(seed), fmt::format("{}.amber", seed)).value();

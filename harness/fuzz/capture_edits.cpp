@@ -72,10 +72,10 @@ void declare_conditions(Lines& lines) {
                           "%reduced_false = OpConstantFalse " + type});
 }
 
-class Shrinker {
+class CaptureShrinker {
  public:
-  Shrinker(const std::string& text, const std::string& path,
-           const std::function<bool(const std::string&)>& holds)
+  CaptureShrinker(const std::string& text, const std::string& path,
+                  const std::function<bool(const std::string&)>& holds)
       : capture_(script::parse_capture(text, path)), path_(path), holds_(holds) {}
 
   std::string run() {
@@ -194,7 +194,7 @@ class Shrinker {
 
 std::string shrink_capture(const std::string& text, const std::string& path,
                            const std::function<bool(const std::string&)>& holds) {
-  return Shrinker(text, path, holds).run();
+  return CaptureShrinker(text, path, holds).run();
 }
 
 }  // namespace lockstep::harness::fuzz

@@ -12,7 +12,6 @@ target_compile_options(lockstep_harness_runner PRIVATE -O1)
 # Where an installed program finds the driver, from its own folder.
 include(GNUInstallDirs)
 file(RELATIVE_PATH companion_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/lockstep)
-set_source_files_properties(instance.cpp PROPERTIES COMPILE_DEFINITIONS
-                            LOCKSTEP_COMPANION_FOLDER="${companion_folder}")
+target_compile_definitions(lockstep_harness_runner PRIVATE LOCKSTEP_COMPANION_FOLDER="${companion_folder}")
 
 lockstep_tests(harness_runner_tests FOLDERS tests USES lockstep_harness_runner)

@@ -1,5 +1,5 @@
 # Preloaded into a program that runs Mesa's drivers. Only the kernel's headers come from libdrm.
-lockstep_library(lockstep_harness_shim FOLDERS . adreno gcn gen
+lockstep_library(lockstep_harness_shim FOLDERS . APART adreno gcn gen
                  USES lockstep_emu lockstep_harness_events)
 target_include_directories(lockstep_harness_shim SYSTEM PUBLIC ${drm_INCLUDE_DIRS})
 

@@ -6,10 +6,12 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <spirv/unified1/spirv.hpp11>
 #include <string>
 #include <unordered_map>
 #include <vector>
+
+#define SPV_ENABLE_UTILITY_CODE
+#include <spirv/unified1/spirv.hpp11>
 
 #include "isa/common/target.h"
 

@@ -1,4 +1,3 @@
-#define SPV_ENABLE_UTILITY_CODE
 #include "harness/spirv/parser.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>

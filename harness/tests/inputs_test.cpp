@@ -10,21 +10,21 @@ using testing::Key;
 
 using Inputs = ProgramTest;
 
-const std::string kRun = "lockstep run -t gcn -o out ";
-constexpr char kKernel[] =
+const std::string kRunCompared = "lockstep run -t gcn -o out ";
+constexpr char kShortKernel[] =
     "#version 450\nlayout(binding = 0) buffer B { uint x[]; };\n"
     "void main() { x[gl_GlobalInvocationID.x] *= 3; }\n";
 
 TEST_F(Inputs, RunAndStatsFindTheSameFilesAndCountTheRest) {
   write("tests/A.AMBER", kPassing);
-  write("tests/b.Comp", kKernel);
-  write("tests/c.cs", kKernel);
+  write("tests/b.Comp", kShortKernel);
+  write("tests/c.cs", kShortKernel);
   write("tests/Program.cs", "class Program { static void Main() {} }");
   write("tests/common.glsl", "float twice(float x) { return 2 * x; }");
   write("other/d.amber", kPassing);
   run("ln -s ../other tests/linked; ln -s ../tests other/back; ln -s absent tests/broken");
   const char* const passed_over = "Passed over 3 files: 1 .cs, 1 .glsl, 1 broken links";
-  EXPECT_THAT(run(kRun + "tests"), HasSubstr(passed_over));
+  EXPECT_THAT(run(kRunCompared + "tests"), HasSubstr(passed_over));
   EXPECT_THAT(statuses(), ElementsAre(Key("gcn/tests/A.AMBER"), Key("gcn/tests/b.Comp"),
                                       Key("gcn/tests/c.cs"), Key("gcn/tests/linked/d.amber")));
   const std::string figures = run("lockstep stats tests -t gcn --format csv");
@@ -44,9 +44,9 @@ TEST_F(Inputs, CheckTakesAFolderOfCode) {
 
 TEST_F(Inputs, APipeGivesWhatItsFileGives) {
   write("a.amber", kFailing);
-  write("k.comp", kKernel);
+  write("k.comp", kShortKernel);
   // A failure is read twice, since it is run again.
-  EXPECT_THAT(run(kRun + "<(cat a.amber)", 1), HasSubstr("expected 7, got 9"));
+  EXPECT_THAT(run(kRunCompared + "<(cat a.amber)", 1), HasSubstr("expected 7, got 9"));
   EXPECT_EQ(run("cat k.comp | lockstep compile /dev/stdin --stage compute -t gcn"),
             run("lockstep compile k.comp -t gcn"));
   run("lockstep stats <(cat k.comp) --stage compute");
@@ -54,23 +54,24 @@ TEST_F(Inputs, APipeGivesWhatItsFileGives) {
 }
 
 TEST_F(Inputs, TwoFilesNeverShareAName) {
-  write("game/shaders/a.comp", kKernel);
-  write("engine/shaders/a.comp", kKernel);
+  write("game/shaders/a.comp", kShortKernel);
+  write("engine/shaders/a.comp", kShortKernel);
   EXPECT_THAT(run("cd game; lockstep stats shaders ../engine/shaders -t gcn --format csv"),
               AllOf(HasSubstr("\nshaders/a.comp"), HasSubstr("\n../engine/shaders/a.comp")));
   write("game/__/a.amber", kPassing);
   write("a.amber", kPassing);
-  EXPECT_THAT(run("cd game; " + kRun + "__/a.amber ../a.amber", 2), HasSubstr("both be saved as"));
+  EXPECT_THAT(run("cd game; " + kRunCompared + "__/a.amber ../a.amber", 2),
+              HasSubstr("both be saved as"));
   // Through the link, ".." is not this folder.
   write("engine/a.amber", kFailing);
-  run("ln -s engine/shaders link; " + kRun + "link/../a.amber", 1);
+  run("ln -s engine/shaders link; " + kRunCompared + "link/../a.amber", 1);
 }
 
 TEST_F(Inputs, ANameWithALineBreakGoesThroughABaseline) {
   write("tests/a\nb.amber", kFailing);
   write("tests/c\r#d.amber", kFailing);
-  run(kRun + "tests", 1);
-  run("cp out/failures.csv known.csv; " + kRun + "tests --baseline known.csv");
+  run(kRunCompared + "tests", 1);
+  run("cp out/failures.csv known.csv; " + kRunCompared + "tests --baseline known.csv");
 }
 
 TEST_F(Inputs, NoOutputReplacesAnInput) {
@@ -80,7 +81,7 @@ TEST_F(Inputs, NoOutputReplacesAnInput) {
   write("k.comp", "#version 450\n#include \"head.h\"\nvoid main() {}\n");
   run("lockstep compile k.comp -t gcn >k.s; lockstep asm k.s -t gcn -o k.bin; ln -s k.comp link; "
       "lockstep stats k.comp -o k.json; " +
-          kRun + "tests --dump code",
+          kRunCompared + "tests --dump code",
       1);
   const std::string sums = "md5sum tests/* head.h k.* out/*.* code/*/*/*";
   const std::string before = run(sums);
@@ -99,7 +100,8 @@ TEST_F(Inputs, NoOutputReplacesAnInput) {
 
 TEST_F(Inputs, TheCacheDeletesOnlyWhatItWrote) {
   write("a.amber", kPassing);
-  run("mkdir mine; truncate -s 600M mine/interview.recording; " + kRun + "a.amber --cache mine");
+  run("mkdir mine; truncate -s 600M mine/interview.recording; " + kRunCompared +
+      "a.amber --cache mine");
   EXPECT_TRUE(exists("mine/interview.recording"));
 }
 

@@ -6,7 +6,7 @@ namespace lockstep::harness {
 namespace {
 
 // Without the referee, a script that has no expectation is not checked at all.
-const std::string kRun = "lockstep run -t gcn --reference none --no-sanitize -o out ";
+const std::string kRunUnchecked = "lockstep run -t gcn --reference none --no-sanitize -o out ";
 
 class Omissions : public ProgramTest {
  protected:
@@ -26,13 +26,13 @@ class Omissions : public ProgramTest {
 };
 
 TEST_F(Omissions, ARunWithNoPassFails) {
-  EXPECT_THAT(run(kRun + "unchecked.amber", 1), HasSubstr("No test passed"));
+  EXPECT_THAT(run(kRunUnchecked + "unchecked.amber", 1), HasSubstr("No test passed"));
   expect_no_green_output();
-  run(kRun + "unchecked.amber pass.amber");
+  run(kRunUnchecked + "unchecked.amber pass.amber");
 }
 
 TEST_F(Omissions, AWarningFailsOnRequestUnlessTheBaselineHasIt) {
-  const std::string strict = kRun + "unchecked.amber pass.amber --fail-on warn ";
+  const std::string strict = kRunUnchecked + "unchecked.amber pass.amber --fail-on warn ";
   run(strict, 1);
   EXPECT_EQ(read("out/failures.csv"), "gcn/unchecked.amber,Warn\n");
   EXPECT_THAT(read("out/junit.xml"), HasSubstr("<failure type=\"Warn\""));
@@ -43,14 +43,14 @@ TEST_F(Omissions, AWarningFailsOnRequestUnlessTheBaselineHasIt) {
 TEST_F(Omissions, ARunThatEndsEarlyLeavesNoEarlierPassBehind) {
   write("slow.amber", kEndless);
   const std::string slow =
-      kRun +
+      kRunUnchecked +
       "pass.amber slow.amber -j 1 --instruction-limit 1000000000000 "
       "--dump dump & until [ -e dump/slow.amber ]; do sleep 0.02; done; rm -r dump; ";
   for (const std::string& ending :
-       {kRun + "absent.amber", kRun + "pass.amber --debug nonsense",
+       {kRunUnchecked + "absent.amber", kRunUnchecked + "pass.amber --debug nonsense",
         slow + "kill -TERM $!; wait $!", slow + "kill -KILL $!; wait $!"}) {
     SCOPED_TRACE(ending);
-    run(kRun + "pass.amber");
+    run(kRunUnchecked + "pass.amber");
     EXPECT_NE(shell(ending).status, 0);
     expect_no_green_output();
   }
@@ -59,12 +59,13 @@ TEST_F(Omissions, ARunThatEndsEarlyLeavesNoEarlierPassBehind) {
 TEST_F(Omissions, AFailureOfTheBaselineMayNotBecomeASkip) {
   write("fail.amber", kFailing + "DEVICE_FEATURE sparseBinding\n");
   write("known.csv", "gcn/fail.amber,Fail\ngcn/gone.amber,UnexpectedImprovement(Warn)\n");
-  run(kRun + "pass.amber fail.amber --baseline known.csv", 1);
+  run(kRunUnchecked + "pass.amber fail.amber --baseline known.csv", 1);
   EXPECT_EQ(statuses()["gcn/fail.amber"], "UnexpectedImprovement(Skip)");
   write("skips.txt", "fail\n");
-  run(kRun + "pass.amber fail.amber --baseline known.csv --skips skips.txt");
+  run(kRunUnchecked + "pass.amber fail.amber --baseline known.csv --skips skips.txt");
   write("known.csv", "gcn/fail.amber,Fail\ngcn/fail.amber,Crash\n");
-  EXPECT_THAT(run(kRun + "pass.amber --baseline known.csv", 2), HasSubstr("known.csv:2: "));
+  EXPECT_THAT(run(kRunUnchecked + "pass.amber --baseline known.csv", 2),
+              HasSubstr("known.csv:2: "));
 }
 
 TEST_F(Omissions, AMisspeltRequirementIsAnErrorAndANewOneASkip) {
@@ -77,18 +78,19 @@ TEST_F(Omissions, AMisspeltRequirementIsAnErrorAndANewOneASkip) {
       {"DEVICE_FEATURE Float16Int8Features.shaderInt8", "Pass"}};
   for (const auto& [line, status] : cases) {
     write("a.amber", kPassing + line + "\n");
-    shell(kRun + "a.amber --no-rerun");
+    shell(kRunUnchecked + "a.amber --no-rerun");
     EXPECT_EQ(statuses()["gcn/a.amber"], status) << line;
   }
   write("a.shader_test", "[require]\nshaderFlaot64\n");
-  EXPECT_THAT(run(kRun + "a.shader_test", 1), HasSubstr("a.shader_test:2: Vulkan has no feature"));
+  EXPECT_THAT(run(kRunUnchecked + "a.shader_test", 1),
+              HasSubstr("a.shader_test:2: Vulkan has no feature"));
 }
 
 TEST_F(Omissions, AnOverrideMustReplaceSomething) {
-  run(kRun + "pass.amber --dump code");
+  run(kRunUnchecked + "pass.amber --dump code");
   run("lockstep run pass.amber -t gen --reference none --override code", 2);
   run("lockstep trace pass.amber -t gen --invocation 0 --override code", 2);
-  EXPECT_THAT(run("cp code/pass.amber/main.comp.gcn.s code/pass.amber/mine.s; " + kRun +
+  EXPECT_THAT(run("cp code/pass.amber/main.comp.gcn.s code/pass.amber/mine.s; " + kRunUnchecked +
                       "pass.amber --override code",
                   1),
               HasSubstr("mine.s replaces no shader"));
@@ -124,9 +126,9 @@ TEST_F(Omissions, AReportMustCompareSomething) {
 
 TEST_F(Omissions, AVariableThatLoosensACheckIsInEveryOutput) {
   const std::string variable = "LOCKSTEP_ALLOW=gcn.vmcnt";
-  EXPECT_THAT(run(variable + " " + kRun + "fail.amber", 1),
+  EXPECT_THAT(run(variable + " " + kRunUnchecked + "fail.amber", 1),
               HasSubstr("to reproduce: " + variable + " lockstep run"));
-  EXPECT_THAT(run(variable + " " + kRun + "pass.amber"), HasSubstr(variable));
+  EXPECT_THAT(run(variable + " " + kRunUnchecked + "pass.amber"), HasSubstr(variable));
   EXPECT_THAT(read("out/report.html"), HasSubstr(variable));
 }
 
@@ -134,7 +136,7 @@ TEST_F(Omissions, FailuresWithOneCauseAreOneEntry) {
   for (int i = 0; i < 14; ++i)
     write(fmt::format("tests/{}.amber", i),
           kernel_script(fmt::format("inputs[i + {}]", 9 + i), ""));
-  const std::string output = run(kRun + "tests fail.amber --no-rerun", 1);
+  const std::string output = run(kRunUnchecked + "tests fail.amber --no-rerun", 1);
   EXPECT_THAT(output, HasSubstr("     14 memory.out-of-bounds\n"));
   EXPECT_EQ(output.find("Fail gcn/tests/"), output.rfind("Fail gcn/tests/"));
   EXPECT_THAT(output, HasSubstr("Fail gcn/fail.amber"));

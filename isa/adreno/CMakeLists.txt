@@ -1,3 +1,3 @@
-lockstep_library(lockstep_isa_adreno FOLDERS . USES lockstep_isa_common)
+lockstep_library(lockstep_isa_adreno APART . USES lockstep_isa_common)
 target_link_libraries(lockstep_isa PUBLIC lockstep_isa_adreno)
 lockstep_tests(isa_adreno_tests FOLDERS tests USES lockstep_isa_adreno)

@@ -108,7 +108,7 @@ class StructureSizes {
   uint64_t member_size_ = 1;
 };
 
-struct Source {
+struct ScannedFile {
   std::string_view text;
   std::string_view file;
   uint32_t first_line;
@@ -124,7 +124,7 @@ class Preprocessor {
     if (is_hlsl) hlsl_nesting_.emplace();
   }
 
-  void read(const Source& source, unsigned depth) {
+  void read(const ScannedFile& source, unsigned depth) {
     for (std::string_view rest = source.text; !rest.empty();) {
       TokenList code;
       const TokenList directive = read_to_directive(rest, code, source);
@@ -154,7 +154,7 @@ class Preprocessor {
 
   // Adds to `code` up to the next directive, and returns that.
   static TokenList read_to_directive(std::string_view& rest, TokenList& code,
-                                     const Source& source) {
+                                     const ScannedFile& source) {
     TokenList directive;
     while (!rest.empty() && directive.empty()) {
       Token token = take_token(rest);
@@ -196,7 +196,7 @@ class Preprocessor {
     if (text) read({files_[*path] = std::move(text).value(), *path, 1}, depth);
   }
 
-  void run(Tokens tokens, const Source& source, bool is_condition = false) {
+  void run(Tokens tokens, const ScannedFile& source, bool is_condition = false) {
     try {
       for (TokenList expanded; !tokens.empty(); expanded.clear()) {
         const Tokens rest = expand_first(tokens, expanded, 0);

@@ -30,7 +30,7 @@ struct Pending {
   }
 };
 
-using State = std::vector<Pending>;
+using InFlight = std::vector<Pending>;
 
 std::optional<Queue> queue_of(const hw::Instruction& instruction) {
   switch (hw::info(instruction).unit) {
@@ -69,7 +69,7 @@ void require(Wait& wait, const Pending& pending) {
 bool waits(const Wait& wait) { return wait != Wait(); }
 
 // Returns whether the state grew.
-bool include(State& state, const Pending& pending) {
+bool include(InFlight& state, const Pending& pending) {
   const auto known =
       std::ranges::find_if(state, [&](auto& other) { return other.is_same(pending); });
   if (known == state.end()) {
@@ -126,8 +126,8 @@ class WaitInsertion {
   // A back edge that brings something new sends the walk round again. The waits only tighten.
   void run() {
     cfg::solve_forward(
-        assembly_, State(), [&](uint32_t index, State& state) { walk(index, state); },
-        [](State& entry, const State& arriving, cfg::Edge edge) {
+        assembly_, InFlight(), [&](uint32_t index, InFlight& state) { walk(index, state); },
+        [](InFlight& entry, const InFlight& arriving, cfg::Edge edge) {
           bool grew = false;
           for (const Pending& pending : arriving)
             grew |= edge == cfg::Edge::kFollowed && include(entry, pending);
@@ -164,7 +164,7 @@ class WaitInsertion {
     out.push_back(assembly_.make(Opcode::s_waitcnt, wait.pack(*assembly_.model), line));
   }
 
-  void walk(uint32_t index, State& state) {
+  void walk(uint32_t index, InFlight& state) {
     state_.swap(state);
     const std::vector<Emitted>& instructions = assembly_.blocks[index].instructions;
     for (size_t at = 0; at < instructions.size(); ++at) {
@@ -219,7 +219,7 @@ class WaitInsertion {
   const bool always_;
   const std::vector<bool> preheaders_;
   std::vector<std::vector<Wait>> needed_;  // By block: before each instruction, and at its end.
-  State state_;
+  InFlight state_;
 };
 
 }  // namespace

@@ -8,8 +8,6 @@
 namespace lockstep::emu::texture {
 namespace {
 
-constexpr unsigned kTexels = 16;
-
 // By partition, the subset of each texel: in one bit, or in two.
 constexpr std::array<uint16_t, 64> kTwoSubsets{
     0xcccc, 0x8888, 0xeeee, 0xecc8, 0xc880, 0xfeec, 0xfec8, 0xec80, 0xc800, 0xffec, 0xfe80,

@@ -14,6 +14,9 @@ namespace lockstep::emu::texture {
 using BlockTexel = std::array<int32_t, 4>;
 using BlockTexels = std::array<BlockTexel, isa::kMaxBlockTexels>;
 
+// Of a block of 4 by 4, which all formats but ASTC have.
+inline constexpr unsigned kTexels = 16;
+
 // Reads the fields of a little-endian block in order. Those past its end are zero.
 class BitReader {
  public:

@@ -6,8 +6,6 @@
 namespace lockstep::emu::texture {
 namespace {
 
-constexpr unsigned kTexels = 16;
-
 constexpr int32_t kModifiers[8][2] = {{2, 8},   {5, 17},  {9, 29},   {13, 42},
                                       {18, 60}, {24, 80}, {33, 106}, {47, 183}};
 constexpr int32_t kDistances[8] = {3, 6, 11, 16, 23, 32, 41, 64};

@@ -7,8 +7,6 @@
 namespace lockstep::emu::texture {
 namespace {
 
-constexpr unsigned kTexels = 16;
-
 BlockTexel from_565(uint32_t color) {
   return {replicate(color >> 11, 5, 8), replicate(color >> 5 & 63, 6, 8),
           replicate(color & 31, 5, 8), 255};

@@ -84,7 +84,7 @@ constexpr Parts parts_of(Value Part::* /*member*/) {
 }
 
 template <auto kMember>
-void copy(const GraphicsState& source, GraphicsState& target) {
+void copy_part(const GraphicsState& source, GraphicsState& target) {
   target.*kMember = source.*kMember;
 }
 
@@ -95,8 +95,8 @@ struct Row {
   EntryPoint command;
 };
 
-#define ROW(name, member, command, setter)                                                  \
-  {VK_DYNAMIC_STATE_##name, parts_of(&GraphicsState::member), copy<&GraphicsState::member>, \
+#define ROW(name, member, command, setter)                                                       \
+  {VK_DYNAMIC_STATE_##name, parts_of(&GraphicsState::member), copy_part<&GraphicsState::member>, \
    LOCKSTEP_ENTRY_AS(command, setter<&GraphicsState::member>)}
 
 const Row kRows[] = {
@@ -142,10 +142,11 @@ const Row kRows[] = {
     ROW(RASTERIZATION_SAMPLES_EXT, samples, CmdSetRasterizationSamplesEXT, set),
     ROW(ALPHA_TO_COVERAGE_ENABLE_EXT, alpha_to_coverage, CmdSetAlphaToCoverageEnableEXT, set),
     ROW(COLOR_BLEND_EQUATION_EXT, equations, CmdSetColorBlendEquationEXT, set_range),
-    {VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, kVertexInput, copy<&GraphicsState::attributes>,
+    {VK_DYNAMIC_STATE_VERTEX_INPUT_EXT, kVertexInput, copy_part<&GraphicsState::attributes>,
      LOCKSTEP_ENTRY(CmdSetVertexInputEXT)},
     // The command that binds vertex buffers sets these.
-    {VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE, kVertexInput, copy<&GraphicsState::strides>},
+    {VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE, kVertexInput,
+     copy_part<&GraphicsState::strides>},
 };
 
 }  // namespace

@@ -12,8 +12,6 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-
 TEST_P(DriverTest, TheProgramsRoundingModeNeitherMattersNorChanges) {
   const auto out = buffer(Words(1));
   describe({{kStorage, 1}});

@@ -147,7 +147,6 @@ TEST_P(DriverTest, TemplatesDynamicOffsetsAndInlineBlocksReachAShader) {
 }
 
 TEST_P(DriverTest, EachLaneMayPickItsOwnDescriptors) {
-  constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
   describe({{kStorage, 4},
             {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 4},
             {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 4},

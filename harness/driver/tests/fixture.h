@@ -18,6 +18,7 @@ using Words = std::vector<uint32_t>;
 
 inline constexpr VkFormat kUint = VK_FORMAT_R32_UINT;
 inline constexpr VkFormat kRgba8 = VK_FORMAT_R8G8B8A8_UNORM;
+inline constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 inline constexpr VkRect2D kArea{{}, {4, 4}};
 inline constexpr char kOutput[] = "layout(binding = 0) buffer Out { uint words[]; };";
 inline constexpr char kCover[] = R"(void main() {

@@ -10,8 +10,6 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-
 // Appends "error: message" or "warning: message" for each of the device's reports.
 void collect_reports(VkDevice device, std::string& reports) {
   const protocol::DeviceOptions options{

@@ -7,8 +7,6 @@
 namespace lockstep::harness::driver {
 namespace {
 
-constexpr VkDescriptorType kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-
 TEST_P(DriverTest, AWrongInstructionShowsOnlyInALaterLaunch) {
   const auto data = buffer(Words{8});
   describe({{kStorage, 1}});

@@ -14,7 +14,7 @@ constexpr uint64_t kLargestBlock = 1 << 20;  // A larger one is cut off here.
 constexpr uint64_t kLeastElements = 256;
 constexpr uint64_t kElementsAnInvocation = 4;
 
-Field field_of(const spirv::Type& scalar) {
+Field scalar_field(const spirv::Type& scalar) {
   return {.bits = scalar.bits,
           .numeric = scalar.is_float()  ? isa::Numeric::kFloat
                      : scalar.is_signed ? isa::Numeric::kSint
@@ -66,7 +66,7 @@ class Filler {
 
   void fill_matrix(const spirv::Layout& layout, uint64_t offset, Place place) {
     const Demand demand = demands_.of_all_lanes(place.cell);
-    const Field field = field_of(module_.scalar_type(layout.type));
+    const Field field = scalar_field(module_.scalar_type(layout.type));
     const spirv::Part columns = spirv::element_of(module_, layout);
     const spirv::Part rows = spirv::element_of(module_, columns.layout);
     for (uint32_t column = 0; column < module_.type(layout.type).count; ++column) {
@@ -89,7 +89,7 @@ class Filler {
     const bool is_vector = type.op == Op::OpTypeVector;
     const uint64_t stride = type.has_elements() ? spirv::element_of(module_, layout).distance : 0;
     if (!type.is_array()) {
-      const Field field = field_of(module_.scalar_type(layout.type));
+      const Field field = scalar_field(module_.scalar_type(layout.type));
       for (uint32_t lane = 0; lane < (is_vector ? type.count : 1); ++lane) {
         store(offset + lane * stride, field,
               seeded_.value_for(field, demands_.of(place.cell, lane),

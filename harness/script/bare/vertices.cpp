@@ -15,7 +15,7 @@ using frontend::ScalarType;
 
 constexpr uint32_t kVertices = kImageExtent;  // Of one set, which has one row of pixels.
 constexpr uint32_t kInstances = 8;
-constexpr uint8_t kUntouched = 0x3e;  // In each byte. As a float it is 0.186.
+constexpr uint8_t kUntouchedByte = 0x3e;  // In each byte. As a float it is 0.186.
 
 uint32_t free_location(const std::vector<frontend::Varying>& inputs) {
   uint32_t location = 0;
@@ -126,7 +126,7 @@ Binding prepare_vertices(Draft& draft, Subject& vertex) {
   const uint64_t size =
       uint64_t{add_storing_stage(draft, outputs, buffer)} * kVertices * draft.sets;
   buffer.descriptors.push_back({draft.test.add(
-      Resource{.name = "outputs", .size = size, .contents = Bytes(size, kUntouched)})});
+      Resource{.name = "outputs", .size = size, .contents = Bytes(size, kUntouchedByte)})});
   // A framebuffer needs an attachment, though nothing is written to it.
   draft.pipeline.framebuffer.colours.push_back(
       {add_image(draft, "framebuffer", find_format(VK_FORMAT_R8_UNORM)->data_type(),
