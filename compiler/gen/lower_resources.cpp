@@ -58,9 +58,18 @@ isa::Format unreadable_format(const ir::Instruction& load) {
   // clang-format on
 }
 
-class Lowering : public opt::Rewriter {
+// A typed read would give the bits of many formats, and here the shader cannot know which it has.
+// The sampler converts them all, but its cache does not see stores.
+bool reads_through_sampler(const ir::Instruction& load) {
+  const auto image = load.as<ir::Image>();
+  return static_cast<spv::ImageFormat>(image.format) == spv::ImageFormat::Unknown &&
+         (image.access & ir::kReadOnly) != 0 && !image.multisampled;
+}
+
+class ResourceLowering : public opt::Rewriter {
  public:
-  Lowering(ir::Shader& shader, const PipelineState& state) : Rewriter(shader), state_(state) {}
+  ResourceLowering(ir::Shader& shader, const PipelineState& state)
+      : Rewriter(shader), state_(state) {}
 
   static bool applies(const ir::Instruction& instruction, bool per_sample) {
     if (is_sampling(instruction)) {
@@ -70,7 +79,8 @@ class Lowering : public opt::Rewriter {
       const auto image = instruction.as<ir::Image>();
       return image.storage && image.arrayed && image.dim == ir::Dim::kCube;
     }
-    if (instruction.op == Op::kImageLoad) return bool(unreadable_format(instruction));
+    if (instruction.op == Op::kImageLoad)
+      return reads_through_sampler(instruction) || unreadable_format(instruction);
     return per_sample && (instruction.op == Op::kSystem || instruction.op == Op::kBarycentric);
   }
 
@@ -86,7 +96,10 @@ class Lowering : public opt::Rewriter {
                              b.emit(Op::kBarycentric, 32, ir::Values(), ir::to_immediate(kind), 2));
     }
     ir::ImageAccess access = ir::unpack_image(instruction, operands);
-    if (instruction.op == Op::kImageLoad) return load_as_integers(at, access);
+    if (instruction.op == Op::kImageLoad) {
+      if (!reads_through_sampler(instruction)) return load_as_integers(at, access);
+      return replace_results(at, b.image(Op::kFetch, access, instruction.results));
+    }
     if (instruction.op == Op::kImageSize) return count_cubes(at, access);
     const bool is_cube = access.image.dim == ir::Dim::kCube;
     const bool clamps = clamp_does_not_fit(instruction);
@@ -271,9 +284,10 @@ void lower_alpha_to_coverage(ir::Shader& shader, const PipelineState& state) {
 void lower_resources(ir::Shader& shader, const StageContext& context) {
   const bool per_sample = runs_per_sample(shader.info, context.state);
   const auto applies = [&](const ir::Instruction& each) {
-    return Lowering::applies(each, per_sample);
+    return ResourceLowering::applies(each, per_sample);
   };
-  if (std::ranges::any_of(shader.instructions, applies)) Lowering(shader, context.state).run();
+  if (std::ranges::any_of(shader.instructions, applies))
+    ResourceLowering(shader, context.state).run();
 }
 
 }  // namespace lockstep::compiler::gen

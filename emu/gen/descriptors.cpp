@@ -59,13 +59,10 @@ lanes::Resource<lanes::Texels> find_texels(Sender& sender, Value descriptor) {
 lanes::Resource<lanes::Texels> find_texels_for_typed_read(Sender& sender, Value descriptor) {
   lanes::Resource<lanes::Texels> texels = find_texels(sender, descriptor);
   texels.resolve = [resolve = texels.resolve,
-                    converts = sender.thread.program.model.reads_normalized_texels](
-                       const lanes::Lookup& lookup) {
+                    &model = sender.thread.program.model](const lanes::Lookup& lookup) {
     lanes::Texels surface = resolve(lookup);
     const auto as_read = [&](auto& view) {
-      const isa::Channel red = view.format.channels[0];
-      if (converts && red.bits % 8 == 0 && red.shift == 0) return;
-      const isa::Format format = typed_read_format(view.format);
+      const isa::Format format = typed_read_format(view.format, model);
       if (format != view.format) view.swizzles = isa::kIdentitySwizzles;
       view.format = format;
     };

@@ -258,8 +258,9 @@ bool supports(const Format& format) {
   return encode_format(format) || encode_format(swap_red_blue(format));
 }
 
-Format typed_read_format(const Format& format) {
-  const uint8_t bits = format.channels[0].bits;
+Format typed_read_format(const Format& format, const Model& model) {
+  const auto [shift, bits] = format.channels[0];
+  if (model.reads_normalized_texels && bits % 8 == 0 && shift == 0) return format;
   const bool is_plain = bits >= 8 && std::has_single_bit(bits) &&
                         format == array_format(format.numeric, bits, format.channel_count());
   if (!format || (is_plain && (format.is_integer() || format.numeric == Numeric::kFloat))) {

@@ -16,8 +16,9 @@ using SamplerState = std::array<uint32_t, 4>;
 bool supports(const Format& format);
 
 // Typed writes convert to any format, but typed reads only from integer and float channels of 8, 16
-// or 32 bits. Any other texel comes back as its bits, and the shader must unpack it.
-Format typed_read_format(const Format& format);
+// or 32 bits, and on some models from normalized ones. Any other texel comes back as its bits, and
+// the shader must unpack it.
+Format typed_read_format(const Format& format, const Model& model);
 
 // Level 1 lies below level 0, and the rest below each other to its right. Slices follow downwards.
 ImageLayout image_layout(const ImageShape& shape);

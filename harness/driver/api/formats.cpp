@@ -114,9 +114,8 @@ constexpr VkFormatFeatureFlags2 kReadable =
 
 constexpr VkFormatFeatureFlags2 kMinMax = VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
 
-VkFormatFeatureFlags2 without_format(const Chip& chip) {
-  if (!chip.traits().reads_without_format)
-    return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+VkFormatFeatureFlags2 without_format(const Chip& chip, const Format& format) {
+  if (!chip.converts_on_read(format)) return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
   return VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT |
          VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT;
 }
@@ -144,7 +143,7 @@ VkFormatFeatureFlags2 color_features(const Chip& chip, const Format& format) {
     if (!format.is_integer()) features |= VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT;
   }
   if (is_storable(chip, format))
-    features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format(chip);
+    features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format(chip, format);
   if (has_atomics(chip, format)) features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
   return features;
 }
@@ -186,7 +185,7 @@ VkFormatFeatureFlags2 buffer_features(const Chip& chip, VkFormat name) {
   if (is_scaled(format) || !chip.supports(format, FormatUse::kTexelBuffer)) return features;
   features |= VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT;
   if (is_storable(chip, format)) {
-    features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format(chip);
+    features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format(chip, format);
   }
   if (has_atomics(chip, format)) features |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
   return features;

@@ -60,7 +60,7 @@ struct ChipTraits {
   bool quads_in_all_stages = false;
   bool min_lod = false;  // SPIR-V's MinLod operand.
   bool multisampled_storage = false;
-  bool reads_without_format = true;    // Otherwise the shader converts a storage texel itself.
+  bool reads_without_format = true;    // Of every storage format. See Chip::converts_on_read.
   bool borders_without_format = true;  // Not if some formats have red and blue exchanged.
   bool astc = true;
   bool etc2 = true;
@@ -147,6 +147,8 @@ class Chip {
   virtual ChipTraits traits() const = 0;
   // An image that can be sampled can also be drawn to, unless it is compressed.
   virtual bool supports(const isa::Format& format, FormatUse use) const = 0;
+  // Whether a shader that does not name a storage image's format still reads its values.
+  virtual bool converts_on_read(const isa::Format& /*format*/) const { return true; }
   virtual isa::ImageLayout image_layout(const isa::ImageShape& shape) const = 0;
   virtual uint32_t border_color_bytes() const = 0;  // From one entry of the table to the next.
   // Whether the chip samples this format as the one with red and blue exchanged.

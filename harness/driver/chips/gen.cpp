@@ -166,6 +166,10 @@ class GenChip final : public Chip {
     return isa::gen::supports(format) && (!is_triple(format) || use != FormatUse::kStorageImage);
   }
 
+  bool converts_on_read(const isa::Format& format) const override {
+    return isa::gen::typed_read_format(format, model_) == format;
+  }
+
   isa::ImageLayout image_layout(const isa::ImageShape& shape) const override {
     return isa::gen::image_layout(shape);
   }

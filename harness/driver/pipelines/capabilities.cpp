@@ -7,8 +7,10 @@
 namespace lockstep::harness::driver {
 namespace {
 
-// A module may declare either only to read PrimitiveId, or for another of its entry points.
 bool is_checked(spv::Capability capability, isa::Stage stage) {
+  // Since Vulkan 1.3, each format says for itself whether it can be read so.
+  if (capability == spv::Capability::StorageImageReadWithoutFormat) return false;
+  // A module may declare these two only to read PrimitiveId, or for another of its entry points.
   if (capability == spv::Capability::Geometry) return stage == isa::Stage::kGeometry;
   return capability != spv::Capability::Tessellation || stage == isa::Stage::kControl;
 }

@@ -122,5 +122,44 @@ TEST_P(TextureTest, AReductionTakesTheLargestOfEachChannel) {
             0x2030U);
 }
 
+class FormatlessTest : public TextureTest {
+ protected:
+  // The texel at 1,0 of a storage image with no format in the shader, as `look_up` gives it.
+  uint32_t load(VkFormat format, uint32_t texel, const std::string& qualifier) {
+    const TestImage source = filled(format, 2, {0, texel, 0, 0});
+    const auto color = buffer(Words(1));
+    describe({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}, {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 1}});
+    write(0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {color.handle, 0, VK_WHOLE_SIZE});
+    write(1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, source.view);
+    compute("#extension GL_EXT_shader_image_load_formatted : require\n" + std::string(kOutput) +
+            "layout(binding = 1) uniform " + qualifier +
+            " image2D t; void main() { words[0] = packUnorm4x8(imageLoad(t, ivec2(1, 0))); }");
+    VK(CmdDispatch)(commands, 1, 1, 1);
+    EXPECT_EQ(submit(), VK_SUCCESS);
+    return color.items[0];
+  }
+
+  bool is_offered(VkFormat format) {
+    VkFormatProperties3 flags{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+    VkFormatProperties2 properties{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, &flags};
+    VK(GetPhysicalDeviceFormatProperties2)(physical, format, &properties);
+    return (flags.optimalTilingFeatures & VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT) != 0;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, FormatlessTest, testing::ValuesIn(isa::kDefaultTargets),
+                         [](const auto& test) { return std::string(isa::name(test.param)); });
+
+TEST_P(FormatlessTest, AReadOnlyImageMayHaveAnyFormat) {
+  EXPECT_EQ(load(kRgba8, 0x80402010, "readonly"), 0x80402010U);
+  EXPECT_EQ(load(VK_FORMAT_A2B10G10R10_UNORM_PACK32, 0x400003ff, "readonly"), 0x550000ffU);
+}
+
+TEST_P(FormatlessTest, EachFormatSaysWhetherAnyImageOfItCanBeRead) {
+  EXPECT_EQ(is_offered(kRgba8), traits().reads_without_format);
+  EXPECT_TRUE(is_offered(VK_FORMAT_R16G16_SFLOAT));
+  EXPECT_EQ(load(VK_FORMAT_R16G16_SFLOAT, 0x3c003400, "coherent"), 0xff00ff40U);
+}
+
 }  // namespace
 }  // namespace lockstep::harness::driver
