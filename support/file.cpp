@@ -32,8 +32,8 @@ std::vector<uint8_t> read_once(const std::string& path) {
     check_size(size);
   std::ifstream file(path, std::ios::binary);
   std::vector<uint8_t> bytes;
-  char piece[1 << 16];
-  while (file.read(piece, sizeof piece) || file.gcount() > 0) {
+  uint8_t piece[1 << 16];
+  while (file.read(reinterpret_cast<char*>(piece), sizeof piece) || file.gcount() > 0) {
     bytes.insert(bytes.end(), piece, piece + file.gcount());
     check_size(bytes.size());
   }

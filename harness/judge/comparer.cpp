@@ -51,6 +51,7 @@ Comparer::Comparer(const script::Test& test, script::ResourceId id, Runs& runs, 
       our_bytes_(ours.execution.contents[id.index]),
       their_bytes_(theirs.execution.contents[id.index]),
       series_(series_of(test, id)),
+      is_judged_(our_bytes_.size()),
       result_{.resource = id, .is_image = series_.front().region.has_value()} {
   for (const script::ComparisonRule& rule : test.rules) {
     if (rule.covers(resource_)) tolerance_ = rule.tolerance;
@@ -59,6 +60,7 @@ Comparer::Comparer(const script::Test& test, script::ResourceId id, Runs& runs, 
 
 std::vector<uint64_t> Comparer::Group::read(const Bytes& bytes) const {
   std::vector<uint64_t> values;
+  values.reserve(indices.size());
   for (const uint64_t index : indices)
     values.push_back(series->field.load(&bytes[series->offset_of(index)]));
   const auto by_number = [&](uint64_t one, uint64_t other) {
@@ -77,13 +79,17 @@ const Bytes* Comparer::contents(const Run* run) const {
 
 void Comparer::record(const Series& series, uint64_t index, Outcome outcome) {
   counts_[&series - series_.data()].unchecked += outcome == Outcome::kUnchecked;
-  verdicts_.push_back({series.offset_of(index), outcome, &series, index});
+  const uint64_t offset = series.offset_of(index);
+  judged_ += !is_judged_[offset];
+  is_judged_[offset] = true;
+  if (outcome != Outcome::kAllowed) verdicts_.push_back({offset, outcome, &series, index});
 }
 
 void Comparer::find_differences() {
   std::vector<bool> claimed(result_.is_image ? 0 : our_bytes_.size());
   Bytes initial = resource_.contents;
   initial.resize(our_bytes_.size());
+  uint64_t unclaimed = our_bytes_.size();
   for (const Series& series : series_) {
     const Field& field = series.field;
     // Padding is compared, and counts only where it differs. An image counts each texel once.
@@ -92,9 +98,12 @@ void Comparer::find_differences() {
     Counts& counts = counts_.emplace_back();
     uint64_t last = 0;
     Group group{&series};
-    for (uint64_t index = 0; index < series.count; ++index) {
+    for (uint64_t index = 0; index < series.count && unclaimed != 0; ++index) {
       const uint64_t offset = series.offset_of(index);
-      if (!series.region && !claim(claimed, offset, field)) continue;
+      if (!series.region) {
+        if (!claim(claimed, offset, field)) continue;
+        unclaimed -= divide_up(field.bits, 8);
+      }
       const uint64_t ours = field.load(&our_bytes_[offset]);
       const uint64_t theirs = field.load(&their_bytes_[offset]);
       result_.total += is_counted;
@@ -115,6 +124,7 @@ void Comparer::find_cases(Group& group) {
   const Field& field = group.series->field;
   const std::vector<uint64_t> ours = group.read(our_bytes_);
   const std::vector<uint64_t> theirs = group.read(their_bytes_);
+  group.cases.reserve(ours.size());
   for (size_t rank = 0; rank < ours.size(); ++rank) {
     if (ours[rank] == theirs[rank]) continue;
     if (tolerance_ ? is_within(*tolerance_, field, ours[rank], theirs[rank])
@@ -307,10 +317,10 @@ void Comparer::tally() {
     return std::tie(one.offset, other.outcome) < std::tie(other.offset, one.outcome);
   });
   verdicts_.erase(std::ranges::unique(verdicts_, {}, &Verdict::offset).begin(), verdicts_.end());
-  result_.total = std::max<uint64_t>(result_.total, verdicts_.size());
+  result_.total = std::max(result_.total, judged_);
+  result_.allowed = judged_ - verdicts_.size();
   if (result_.is_image) result_.differing_texels.resize(series_[0].count);
   for (const auto& [offset, outcome, series, index] : verdicts_) {
-    result_.allowed += outcome == Outcome::kAllowed;
     if (outcome == Outcome::kUnchecked) result_.unchecked_offsets.push_back(offset);
     if (outcome <= Outcome::kUnchecked) continue;
     result_.ours_confirmed += outcome == Outcome::kOursConfirmed;

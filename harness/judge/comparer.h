@@ -85,7 +85,10 @@ class Comparer {
   std::vector<Series> series_;
   std::vector<Counts> counts_;
   std::vector<Group> groups_;
-  std::vector<Verdict> verdicts_;
+  // By offset. The channels of a texel have one, and count once.
+  std::vector<bool> is_judged_;
+  uint64_t judged_ = 0;
+  std::vector<Verdict> verdicts_;  // But for those that are allowed.
   ResourceComparison result_;
 };
 

@@ -23,7 +23,7 @@ class Spread {
   bool is_wide(const script::Field& field) const;
 
  private:
-  long double margin(const script::Field& field) const;
+  double margin(const script::Field& field) const;
 
   uint64_t lowest_ = 0;
   uint64_t highest_ = 0;

@@ -138,7 +138,7 @@ class Executor {
 
   void operator()(const script::Copy& copy) {
     const ByteView from = read(copy.from);
-    std::ranges::copy(from, storage_.use_on_host(copy.to, Access::kWrite).begin());
+    std::copy(from.begin(), from.end(), storage_.use_on_host(copy.to, Access::kWrite).begin());
   }
 
   void operator()(const script::ExpectValues& expect) {

@@ -142,7 +142,9 @@ void Storage::create_buffer(Entry& entry, uint64_t size, std::span<const uint8_t
   check(
       vk.vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, reinterpret_cast<void**>(&entry.mapped)),
       "vkMapMemory");
-  std::fill(std::ranges::copy(contents, entry.mapped).out, entry.mapped + info.size, 0);
+  // GCC 12's ranges::copy takes a constant source a byte at a time.
+  uint8_t* const rest = std::copy(contents.begin(), contents.end(), entry.mapped);
+  std::fill(rest, entry.mapped + info.size, uint8_t{0});
 }
 
 VkImage Storage::image(ResourceId id) {

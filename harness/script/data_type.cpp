@@ -14,7 +14,6 @@ namespace {
 using isa::Numeric;
 
 constexpr uint32_t kStd140Alignment = 16;
-constexpr unsigned kHalfMagnitudeBits = 15;
 
 // A field starts in the low bits of its first byte, or is part of a packed word: it spans at
 // most 8.
@@ -50,34 +49,17 @@ std::optional<Shape> with_dimensions(Shape shape, std::string_view suffix) {
 
 }  // namespace
 
-bool Field::is_signed() const {
-  return numeric == Numeric::kSint || numeric == Numeric::kSnorm || numeric == Numeric::kSscaled;
-}
-
-bool Field::is_normalized() const {
-  return numeric == Numeric::kUnorm || numeric == Numeric::kSnorm || numeric == Numeric::kSrgb;
-}
-
-uint64_t Field::load(const uint8_t* element) const {
+uint64_t Field::load_bits(const uint8_t* element) const {
   uint64_t word = 0;
   std::memcpy(&word, element + bit_offset / 8, bytes_spanned(*this));
   return extract_bits(word, bit_offset % 8, bits);
 }
 
-void Field::store(uint8_t* element, uint64_t raw) const {
+void Field::store_bits(uint8_t* element, uint64_t raw) const {
   uint64_t word = 0;
   std::memcpy(&word, element + bit_offset / 8, bytes_spanned(*this));
   word = insert_bits(word, bit_offset % 8, bits, raw);
   std::memcpy(element + bit_offset / 8, &word, bytes_spanned(*this));
-}
-
-double Field::number(uint64_t raw) const {
-  if (is_signed()) return static_cast<double>(sign_extend(raw, bits));
-  if (!is_float()) return static_cast<double>(raw);
-  if (bits == 64) return std::bit_cast<double>(raw);
-  if (bits == 32) return bits_float(raw);
-  // The unsigned floats of 10 and 11 bits are halves without their last digits.
-  return half_to_float(bits == 16 ? raw : raw << (kHalfMagnitudeBits - bits));
 }
 
 double Field::scaled(uint64_t raw) const {

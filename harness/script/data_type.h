@@ -4,6 +4,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,17 +31,44 @@ struct Field {
   bool operator==(const Field&) const = default;
 
   bool is_float() const { return numeric == isa::Numeric::kFloat; }
-  bool is_signed() const;
-  bool is_normalized() const;
+  bool is_signed() const {
+    using enum isa::Numeric;
+    return numeric == kSint || numeric == kSnorm || numeric == kSscaled;
+  }
+  bool is_normalized() const {
+    using enum isa::Numeric;
+    return numeric == kUnorm || numeric == kSnorm || numeric == kSrgb;
+  }
 
-  uint64_t load(const uint8_t* element) const;
-  void store(uint8_t* element, uint64_t raw) const;
+  uint64_t load(const uint8_t* element) const {
+    if (!is_word()) return load_bits(element);
+    uint32_t word = 0;
+    std::memcpy(&word, element + bit_offset / 8, sizeof word);
+    return word;
+  }
+  void store(uint8_t* element, uint64_t raw) const {
+    if (!is_word()) return store_bits(element, raw);
+    std::memcpy(element + bit_offset / 8, &raw, sizeof(uint32_t));
+  }
 
   // The number that the bits spell: a normalized field gives its integer.
-  double number(uint64_t raw) const;
+  double number(uint64_t raw) const {
+    constexpr unsigned kHalfMagnitudeBits = 15;
+    if (is_signed()) return static_cast<double>(sign_extend(raw, bits));
+    if (!is_float()) return static_cast<double>(raw);
+    if (bits == 64) return std::bit_cast<double>(raw);
+    if (bits == 32) return bits_float(raw);
+    // The unsigned floats of 10 and 11 bits are halves without their last digits.
+    return half_to_float(bits == 16 ? raw : raw << (kHalfMagnitudeBits - bits));
+  }
   // What a shader would read, but for sRGB's curve.
   double scaled(uint64_t raw) const;
   std::string to_text(uint64_t raw) const;
+
+ private:
+  bool is_word() const { return bits == 32 && bit_offset % 8 == 0; }
+  uint64_t load_bits(const uint8_t* element) const;
+  void store_bits(uint8_t* element, uint64_t raw) const;
 };
 
 Field field_of(compiler::frontend::ScalarType type);
