@@ -19,17 +19,22 @@ sockaddr_un socket_address(const std::string& path) {
 uint64_t checksum(uint64_t offset, std::span<const uint8_t> bytes) {
   constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
   uint64_t sum = 0;
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    uint64_t word = 0;
-    if ((offset + i) % 4 == 0 && bytes.size() - i >= sizeof word) {
-      std::memcpy(&word, &bytes[i], sizeof word);
-      if (word - kFirstDeviceAddress < kDeviceAddressBytes) {
-        i += sizeof word - 1;
-        continue;
-      }
+  // Each word has a factor of its own, so a byte adds the same alone as with the rest of its word.
+  const auto add = [&](uint64_t at, uint64_t value) {
+    const uint64_t place = (at / 4 + 1) * kOdd;
+    sum += (value << at % 4 * 8) * ((place ^ place >> 29) * kOdd | 1);
+  };
+  for (size_t i = 0; i < bytes.size();) {
+    uint64_t pair = 0;
+    if ((offset + i) % 4 != 0 || bytes.size() - i < sizeof pair) {
+      add(offset + i, bytes[i]);
+      ++i;
+      continue;
     }
-    const uint64_t place = (offset + i + 1) * kOdd;
-    sum += bytes[i] * ((place ^ place >> 29) * kOdd | 1);
+    std::memcpy(&pair, &bytes[i], sizeof pair);
+    const bool is_address = pair - kFirstDeviceAddress < kDeviceAddressBytes;
+    if (!is_address) add(offset + i, static_cast<uint32_t>(pair));
+    i += is_address ? sizeof pair : sizeof(uint32_t);
   }
   return sum;
 }

@@ -62,8 +62,11 @@ struct LaunchEnded {
   bool has_failed = false;
   std::string obstacle;           // Why the capture that was ordered was not written.
   std::vector<uint64_t> results;  // The checksum of each of its resources, after the launch.
+  uint64_t bytes_written = 0;
 
-  auto fields() { return std::tie(pipeline, frame, runs, has_failed, obstacle, results); }
+  auto fields() {
+    return std::tie(pipeline, frame, runs, has_failed, obstacle, results, bytes_written);
+  }
 };
 
 using DeviceMessage = std::variant<PipelineSeen, LaunchBegins, LaunchEnded>;

@@ -12,21 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Workers open their devices once for each batch.
-constexpr size_t kBatchLaunches = 64;
+// Workers open their devices once for each batch, so batches grow. The first is short, since an
+// early difference should be told early.
+constexpr size_t kFirstBatchLaunches = 64;
+constexpr size_t kMostBatchLaunches = 2048;
 constexpr uint64_t kBatchBytes = 256 << 20;
 // Where a launch that fails goes, if no folder was named.
 constexpr char kDefaultFolder[] = "lockstep-captures";
-
-uint64_t bytes_in(const std::string& folder) {
-  uint64_t bytes = 0;
-  std::error_code gone;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    const uint64_t size = entry.file_size(gone);
-    bytes += gone ? 0 : size;
-  }
-  return bytes;
-}
 
 // Its path is of a file that is about to be removed.
 std::string without_path(std::string text, const std::string& path) {
@@ -71,7 +63,9 @@ void Review::take(Ticket ticket, events::LaunchEnded ended) {
   }
   ticket.results = std::move(ended.results);
   batch_.push_back(std::move(ticket));
-  if (batch_.size() == kBatchLaunches || bytes_in(batch_.back().folder->path()) > kBatchBytes)
+  batch_bytes_ += ended.bytes_written;
+  if (batch_.size() >= std::clamp(3 * reviewed_, kFirstBatchLaunches, kMostBatchLaunches) ||
+      batch_bytes_ > kBatchBytes)
     review_batch();
 }
 
@@ -146,6 +140,8 @@ void Review::note_comparison(const Ticket& ticket, const report::TestResult& res
 void Review::review_batch() {
   const std::vector<Ticket> batch = std::exchange(batch_, {});
   folder_.reset();
+  batch_bytes_ = 0;
+  reviewed_ += batch.size();
   std::vector<ReplayJob> jobs;
   std::vector<std::string> compared;
   for (const Ticket& ticket : batch) {

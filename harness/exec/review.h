@@ -39,6 +39,8 @@ class Review {
   const Report& report_;
   std::shared_ptr<TemporaryFolder> folder_;
   std::vector<Ticket> batch_;
+  uint64_t batch_bytes_ = 0;
+  size_t reviewed_ = 0;
   bool has_difference_ = false;
   uint64_t kept_ = 0;
   uint64_t agreeing_ = 0;

@@ -10,6 +10,7 @@
 #include "harness/report/console.h"
 #include "harness/report/outputs.h"
 #include "harness/report/text.h"
+#include "harness/script/captures/capture.h"
 #include "support/bits.h"
 
 namespace lockstep::harness::gate {
@@ -61,7 +62,10 @@ class Gate {
     run_.options = describe_options(settings_);
     run_.results.reserve(selection_.result_count());
     // Workers inherit glslang's tables, which take longer to build than most tests to run.
-    if (tests_.size() > 1) compiler::frontend::warm_up_glsl();
+    const auto may_have_glsl = [](const std::string& path) {
+      return !path.ends_with(script::kCaptureExtension);
+    };
+    if (std::ranges::count_if(tests_, may_have_glsl) > 1) compiler::frontend::warm_up_glsl();
     std::optional<Error> fatal;
     try {
       run_.interrupted = !run_jobs(interruptions);

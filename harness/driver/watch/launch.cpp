@@ -74,10 +74,10 @@ emu::Device Launch::listening(emu::Device emulator) {
   return bindings_ ? memory_.listening(std::move(emulator)) : emulator;
 }
 
-std::vector<uint64_t> Launch::write_capture() {
+void Launch::write_capture(events::LaunchEnded& ended) {
   memory_.settle();
   const Pipeline& pipeline = *point_.pipeline;
-  const script::DataFolder data(order_.path);
+  script::DataFolder data(order_.path);
   script::Capture capture{.origin = order_.origin, .pipeline = {.name = order_.name}};
   for (const char* feature :
        {"robustBufferAccess", "robustBufferAccess2", "robustImageAccess", "robustImageAccess2"}) {
@@ -114,8 +114,10 @@ std::vector<uint64_t> Launch::write_capture() {
       },
       capture.launch);
   script::validate(capture);
-  write_file(order_.path, script::to_text(std::move(capture)));
-  return resources.results();
+  const std::string text = script::to_text(std::move(capture));
+  write_file(order_.path, text);
+  ended.results = resources.results();
+  ended.bytes_written = text.size() + data.bytes_added();
 }
 
 void Launch::finish(emu::Outcome outcome) {
@@ -128,7 +130,7 @@ void Launch::finish(emu::Outcome outcome) {
     if (!is_first_) run.timeline.clear();
   }
   try {
-    if (bindings_) ended.results = write_capture();
+    if (bindings_) write_capture(ended);
   } catch (const Error& error) {
     ended.obstacle = error.what();
   }

@@ -20,7 +20,7 @@ class Launch {
 
  private:
   void prepare_capture();
-  std::vector<uint64_t> write_capture();
+  void write_capture(events::LaunchEnded& ended);
   bool uses_addresses() const;
 
   const Execution& run_;

@@ -27,7 +27,7 @@ struct BufferUse {
 
 class Resources {
  public:
-  Resources(const LaunchMemory& memory, const script::DataFolder& data, script::Capture& capture)
+  Resources(const LaunchMemory& memory, script::DataFolder& data, script::Capture& capture)
       : memory_(memory), data_(data), capture_(capture) {}
 
   // `planes` has a view for each aspect of `format`. The same texels give the same resource.
@@ -67,7 +67,7 @@ class Resources {
   const Pointee* find_pointee(uint64_t address) const;
 
   const LaunchMemory& memory_;
-  const script::DataFolder& data_;
+  script::DataFolder& data_;
   script::Capture& capture_;
   std::vector<BufferUse> buffers_;
   std::vector<Pointee> pointees_;  // In order, and apart.

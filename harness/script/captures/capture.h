@@ -56,25 +56,28 @@ class DataFolder {
   explicit DataFolder(const std::string& capture_path);
 
   // Gives the name.
-  std::string put(std::span<const uint8_t> bytes) const;
+  std::string put(std::span<const uint8_t> bytes);
   // Throws if the file is missing or damaged.
   Bytes get(const std::string& name) const;
+  // Those that `put` has written, and did not find there already.
+  uint64_t bytes_added() const { return bytes_added_; }
 
  private:
   std::string folder_;
+  uint64_t bytes_added_ = 0;
 };
 
 // Gathers the bytes of one resource into pieces, and leaves out its pages of zeros.
 class PieceWriter {
  public:
-  PieceWriter(const DataFolder& data, Capture::Memory& memory) : data_(data), memory_(memory) {}
+  PieceWriter(DataFolder& data, Capture::Memory& memory) : data_(data), memory_(memory) {}
 
   // Offsets must rise.
   void add(uint64_t offset, std::span<const uint8_t> bytes);
   void finish();
 
  private:
-  const DataFolder& data_;
+  DataFolder& data_;
   Capture::Memory& memory_;
   Capture::Piece piece_;
   Bytes bytes_;

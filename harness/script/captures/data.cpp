@@ -30,10 +30,13 @@ DataFolder::DataFolder(const std::string& capture_path) {
   folder_ = path.parent_path() / kCaptureData / "";
 }
 
-std::string DataFolder::put(std::span<const uint8_t> bytes) const {
+std::string DataFolder::put(std::span<const uint8_t> bytes) {
   std::string name = name_of(bytes);
-  if (!attempt([&] { return get(name); }))
-    rewrite_file(folder_ + name, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  std::error_code absent;
+  if (std::filesystem::exists(folder_ + name, absent) && attempt([&] { return get(name); }))
+    return name;
+  rewrite_file(folder_ + name, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  bytes_added_ += bytes.size();
   return name;
 }
 
@@ -73,7 +76,7 @@ void PieceWriter::finish() {
 
 void save_capture(const Capture& capture, const std::string& source, const std::string& path) {
   const DataFolder from(source);
-  const DataFolder to(path);
+  DataFolder to(path);
   for (const Capture::Stage& stage : capture.stages) {
     if (!stage.module.empty()) to.put(from.get(stage.module));
   }

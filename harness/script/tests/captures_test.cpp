@@ -26,7 +26,7 @@ class Captures : public testing::Test {
             "#version 450\nlayout(binding = 2) buffer B { uint w[]; };\nvoid main() { ++w[0]; }",
             isa::Stage::kCompute, {})
             .value();
-    const DataFolder data(path);
+    DataFolder data(path);
     capture.stages = {
         {{.specializations = {{7, 8, ~uint64_t{1}}}},
          data.put({reinterpret_cast<const uint8_t*>(kModule.data()), kModule.size() * 4})}};
