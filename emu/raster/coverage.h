@@ -47,6 +47,19 @@ struct Outline {
     });
   }
 
+  // The columns of `within` in which the triangle may have samples. There may be none.
+  Box reach(Box within) const {
+    for (const Edge& edge : edges) {
+      if (edge.along_x == 0) continue;
+      const int64_t most = edge.at(0, (edge.along_y > 0 ? within.bottom : within.top) * kSubpixels);
+      const auto crossing = static_cast<int32_t>(
+          std::clamp<int64_t>(-most / edge.along_x >> kSubpixelBits, -1, kTileSize));
+      if (edge.along_x > 0) within.left = std::max(within.left, crossing);
+      if (edge.along_x < 0) within.right = std::min(within.right, crossing + 1);
+    }
+    return within;
+  }
+
   // Whether the functions change slowly enough to fit 32 bits along a row of a tile.
   bool fits_words() const {
     int64_t sizes = 0;

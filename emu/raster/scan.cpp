@@ -4,6 +4,8 @@ namespace lockstep::emu::raster {
 namespace {
 
 constexpr uint32_t kLookAhead = 6;
+// A slanted triangle fills little of its box, so its columns are found anew for so many rows.
+constexpr int32_t kBandSize = 16;
 
 }  // namespace
 
@@ -77,7 +79,16 @@ inline void TileScanner::scan_triangle(const Segment& segment, const Triangle& t
   QuadRow& row = row_;
   row.x = box.left & -kTileSize;
   row.facet = &facet;
+  const Box whole = outline.box;
+  const bool has_bands = cover != cover_plainly && box.right - box.left > kBandSize;
   for (row.y = facet.y; row.y < box.bottom; row.y += 2) {
+    if (has_bands && (row.y - facet.y) % kBandSize == 0) {
+      const int32_t top = row.y % kTileSize;
+      const Box band = outline.reach({whole.left, top, whole.right, top + kBandSize});
+      outline.box.left = band.left;
+      outline.box.right = band.right;
+    }
+    if (outline.box.empty()) continue;
     cover(outline, row);
     if (row.columns == 0) continue;
     covered_in_tile_[row.y % kTileSize / 2] |= row.columns;

@@ -273,6 +273,40 @@ TEST(Arithmetic, WideSumsCarryAndWideComparisonsOrder) {
   }
 }
 
+TEST(Arithmetic, DoublesMatchPlainCppOnEveryHost) {
+  using enum lanes::WideOp;
+  using Plain = double (*)(double, double, double);
+  const std::pair<lanes::WideOp, Plain> cases[] = {
+      {kFAdd, [](double x, double y, double) { return x + y; }},
+      {kFMul, [](double x, double y, double) { return x * y; }},
+      {kFFma, [](double x, double y, double z) { return std::fma(x, y, z); }},
+      {kFDiv, [](double x, double y, double) { return x / y; }},
+      {kFFloor, [](double x, double, double) { return std::floor(x); }},
+      {kFSqrt, [](double x, double, double) { return std::sqrt(x); }}};
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const auto& each : cases) {
+      const auto words = [&](Value lanes::Pair::* word) {
+        return compute([&](Builder& b, Value x, Value y, Value z) {
+          return wide(b, each.first, {x, y}, {y, z}, {z, x}).*word;
+        });
+      };
+      const Words lows = words(&lanes::Pair::low);
+      const Words highs = words(&lanes::Pair::high);
+      for (uint32_t i = 0; i < kCount; ++i) {
+        const auto operand = [&](int low, int high) {
+          return std::bit_cast<double>(kOperands[low][i] | uint64_t{kOperands[high][i]} << 32);
+        };
+        const double plain = each.second(operand(0, 1), operand(1, 2), operand(2, 0));
+        ASSERT_EQ(lows[i] | uint64_t{highs[i]} << 32,
+                  std::bit_cast<uint64_t>(std::isnan(plain) ? double{NAN} : plain))
+            << static_cast<int>(each.first) << " on " << hwy::TargetName(target);
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(Arithmetic, DivisionIsExactInEveryRoundingMode) {
   using enum Rounding;
   for (const Rounding rounding : {kNearestEven, kUp, kDown, kTowardZero}) {

@@ -141,6 +141,29 @@ TEST(Raster, TrianglesThatShareEdgesCoverEachSampleOnce) {
   }
 }
 
+TEST(Raster, SliversCoverWhatTheyDoOnThePlainPath) {
+  std::mt19937 random(2);
+  const auto near = [&](float place, unsigned spread) {
+    return place + 0.25f * (random() % spread);
+  };
+  std::vector<Vertex> vertices;
+  for (int i = 0; i < 60; ++i) {
+    const float x = near(-20, 760);
+    const float y = near(-20, 760);
+    vertices.insert(vertices.end(), {pixel(x, y), pixel(near(x, 24), near(y, 24)),
+                                     pixel(near(-20, 760), near(-20, 760))});
+  }
+  for (const uint8_t samples : {1, 4}) {
+    Scene fast({}, samples);
+    Scene plain({}, samples);
+    plain.options.plain = true;
+    EXPECT_EQ(fast.render(Topology::kTriangleList, vertices).samples_passed,
+              plain.render(Topology::kTriangleList, vertices).samples_passed);
+    EXPECT_GT(plain.count(1), 1000U);
+    EXPECT_EQ(fast.count(1), plain.count(1));
+  }
+}
+
 TEST(Raster, TheTopAndLeftEdgesOwnTheirPixelCentres) {
   Scene scene;
   scene.render(Topology::kTriangleStrip,

@@ -117,17 +117,38 @@ HWY_INLINE Ints encode_half(Ints value) {
 #endif
 }
 
-// A curve that is within half a code of the answer picks two candidates, and the table decides.
+// With sixteen lanes, the table is few enough vectors that permuting each beats a load for each
+// lane.
+template <unsigned kCount = 256>
+HWY_INLINE Ints look_up(const float* table, Ints index) {
+  if constexpr (kWidth < 16) {
+    return gather_words(table, shift_left(index, 2));
+  } else if constexpr (kCount == kWidth) {
+    return hn::TableLookupLanes(as_ints(hn::LoadU(FloatTag(), table)),
+                                hn::IndicesFromVec(IntTag(), index & ints(kWidth - 1)));
+  } else {
+    return hn::IfThenElse(hn::TestBit(index, ints(kCount / 2)),
+                          look_up<kCount / 2>(table + kCount / 2, index),
+                          look_up<kCount / 2>(table, index));
+  }
+}
+
+// A polynomial in the fourth root gives the code to within 0.003. Where that is a close call, the
+// table decides.
 HWY_INLINE Ints encode_srgb(Floats value) {
   const Floats linear = clamp(value, 0, 1);
-  const Floats root2 = hn::Sqrt(linear);
-  const Floats root4 = hn::Sqrt(root2);
-  const Floats curve = floats(0.6620027f) * root2 + floats(0.6841221f) * root4 -
-                       floats(0.3235836f) * hn::Sqrt(root4) - floats(0.0225411f) * linear;
-  const Floats guess = hn::IfThenElse(linear < floats(0.0031308f), linear * floats(12.92f), curve);
-  const Ints low = truncate(clamp(guess * floats(255), 0, 254));
-  const Ints threshold = gather_words(srgb_tables().rounds_up_at.data(), shift_left(low, 2));
-  return hn::IfThenElse(for_ints(linear < as_floats(threshold)), low, low + ints(1));
+  const Floats root = hn::Sqrt(hn::Sqrt(linear));
+  Floats curve = floats(-16.003543f);
+  HWY_UNROLL(5)
+  for (const float term : {69.551822f, -142.17669f, 317.27457f, 42.06837f, -15.715575f})
+    curve = hn::MulAdd(curve, root, floats(term));
+  const Floats code =
+      hn::IfThenElse(linear < floats(0.0031308f), linear * floats(12.92f * 255), curve);
+  const Ints low = truncate(code + floats(0.496f));
+  const IntMask is_clear = low == truncate(code + floats(0.504f));
+  if (hn::AllTrue(IntTag(), is_clear)) return low;
+  const Floats threshold = as_floats(look_up(kSrgbTables.rounds_up_at.data(), low));
+  return hn::IfThenElse(for_ints(linear < threshold), low, low + ints(1));
 }
 
 HWY_INLINE Ints decode_channel(const isa::Format& format, unsigned index, Ints word) {
@@ -147,8 +168,7 @@ HWY_INLINE Ints decode_channel(const isa::Format& format, unsigned index, Ints w
     case Numeric::kSint: return signed_field;
     case Numeric::kFloat:
       return bits == 32 ? word : bits == 16 ? decode_half(field) : decode_small_float(field, bits);
-    case Numeric::kSrgb:
-      return gather_words(srgb_tables().to_linear.data(), shift_left(field & ints(0xff), 2));
+    case Numeric::kSrgb: return look_up(kSrgbTables.to_linear.data(), field & ints(0xff));
     case Numeric::kSharedExponent: break;
   }
   const Ints exponent = shift_right(word, 3 * kSharedMantissa) - ints(kSharedBias);
@@ -203,6 +223,7 @@ HWY_INLINE Quad decode_rgba8(Ints word) {
 
 inline HWY_NOINLINE Quad decode_fields(const isa::Format& format, const Quad& words) {
   Quad channels{{ints(0), ints(0), ints(0), one_in(format)}};
+  HWY_UNROLL(4)
   for (unsigned c = 0; c < 4; ++c) {
     if (format.channels[c].bits == 0) continue;
     channels[c] = decode_channel(format, c, words[format.channels[c].shift / 32]);
@@ -231,6 +252,7 @@ inline HWY_NOINLINE Quad encode_fields(const isa::Format& format, const Quad& ch
     words[0] = encode_shared_exponent(channels);
     return words;
   }
+  HWY_UNROLL(4)
   for (unsigned c = 0; c < 4; ++c) {
     const auto [shift, bits] = format.channels[c];
     if (bits == 0) continue;

@@ -22,9 +22,6 @@ SrgbTables make_tables() {
 
 }  // namespace
 
-const SrgbTables& srgb_tables() {
-  static const SrgbTables tables = make_tables();
-  return tables;
-}
+const SrgbTables kSrgbTables = make_tables();
 
 }  // namespace lockstep::emu::texture

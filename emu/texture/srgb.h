@@ -9,6 +9,6 @@ struct SrgbTables {
   std::array<float, 256> rounds_up_at;  // The least linear value whose code is above the index.
 };
 
-const SrgbTables& srgb_tables();
+extern const SrgbTables kSrgbTables;
 
 }  // namespace lockstep::emu::texture

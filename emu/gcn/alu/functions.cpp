@@ -94,7 +94,15 @@ One scale(uint32_t a, uint32_t exponent) {
   return {float_bits(std::ldexp(bits_float(a), static_cast<int32_t>(exponent)))};
 }
 
+// Division scales every double, and a normal one needs no call to the library for that.
+constexpr unsigned kExponentShift64 = 20;
+uint32_t biased_exponent64(uint32_t high) { return extract_bits(high, kExponentShift64, 11); }
+bool is_normal64(uint32_t biased) { return biased - 1 < 2046; }
+
 Two scale64(uint32_t low, uint32_t high, uint32_t exponent) {
+  const uint32_t biased = biased_exponent64(high);
+  if (is_normal64(biased) && is_normal64(biased + exponent))
+    return {low, high + (exponent << kExponentShift64)};
   return from_double(std::ldexp(to_double(low, high), static_cast<int32_t>(exponent)));
 }
 
@@ -108,10 +116,14 @@ std::pair<Float, uint32_t> take_apart(Float value) {
 
 One mantissa(uint32_t a) { return {float_bits(take_apart(bits_float(a)).first)}; }
 One exponent(uint32_t a) { return {take_apart(bits_float(a)).second}; }
-Two mantissa64(uint32_t low, uint32_t high) {
-  return from_double(take_apart(to_double(low, high)).first);
+One exponent64(uint32_t low, uint32_t high) {
+  constexpr uint32_t kBiasedHalf = 1022;
+  const uint32_t biased = biased_exponent64(high);
+  return {is_normal64(biased) ? biased - kBiasedHalf : take_apart(to_double(low, high)).second};
 }
-One exponent64(uint32_t low, uint32_t high) { return {take_apart(to_double(low, high)).second}; }
+Two mantissa64(uint32_t low, uint32_t high) {
+  return scale64(low, high, -exponent64(low, high)[0]);
+}
 
 // The bits of `classes`: signalling NaN, quiet NaN; then infinity, normal, denormal and zero, for
 // negative numbers; then the same backwards, for positive ones.

@@ -175,7 +175,7 @@ using LaneFunction = void (*)(const uint32_t* const* in, uint32_t* const* out, u
 
 // Makes a LaneFunction of `std::array<uint32_t, N> function(uint32_t...)`.
 template <auto kFunction>
-void each_lane(const uint32_t* const* in, uint32_t* const* out, uint64_t enabled) {
+[[gnu::flatten]] void each_lane(const uint32_t* const* in, uint32_t* const* out, uint64_t enabled) {
   const auto run = [&]<class Results, class... Words>(Results (*)(Words...)) {
     for_each_bit(enabled, [&](unsigned lane) {
       const Results results = [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {

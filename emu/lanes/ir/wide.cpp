@@ -1,74 +1,10 @@
-// Integers and comparisons are built from 32-bit operations. The rest is rare in shaders, and runs
-// lane by lane.
+// Integers and comparisons are built from 32-bit operations, and the rest calls a kernel.
 #include "emu/lanes/ir/wide.h"
 
-#include <cmath>
-#include <limits>
+#include "emu/lanes/kernels/kernels.h"
 
 namespace lockstep::emu::lanes {
 namespace {
-
-template <class Integer>
-Integer saturating_cast(double value) {
-  using Limits = std::numeric_limits<Integer>;
-  if (std::isnan(value)) return 0;
-  if (value <= static_cast<double>(Limits::min())) return Limits::min();
-  return value >= static_cast<double>(Limits::max()) ? Limits::max() : static_cast<Integer>(value);
-}
-
-double minimum(double a, double b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); }
-uint64_t bits(double value) { return std::bit_cast<uint64_t>(value); }
-
-uint64_t apply(WideOp op, uint64_t a, uint64_t b, uint64_t c) {
-  const auto x = std::bit_cast<double>(a);
-  const auto y = std::bit_cast<double>(b);
-  const auto signed_a = static_cast<int64_t>(a);
-  switch (op) {
-    case WideOp::kFAdd: return bits(x + y);
-    case WideOp::kFMul: return bits(x * y);
-    case WideOp::kFFma: return bits(std::fma(x, y, std::bit_cast<double>(c)));
-    case WideOp::kFDiv: return bits(x / y);
-    case WideOp::kFMin: return bits(minimum(x, y));
-    case WideOp::kFMax: return bits(-minimum(-x, -y));
-    case WideOp::kFSaturate: return bits(x > 0 ? std::min(x, 1.0) : 0);
-    case WideOp::kFFloor: return bits(std::floor(x));
-    case WideOp::kFCeil: return bits(std::ceil(x));
-    case WideOp::kFTrunc: return bits(std::trunc(x));
-    case WideOp::kFRoundEven: return bits(roundeven(x));
-    case WideOp::kFFract: return bits(std::min(x - std::floor(x), 0x1.fffffffffffffp-1));
-    case WideOp::kFRcp: return bits(1 / x);
-    case WideOp::kFSqrt: return bits(std::sqrt(x));
-    case WideOp::kFRsq: return bits(1 / std::sqrt(x));
-    case WideOp::kFToS: return saturating_cast<int64_t>(x);
-    case WideOp::kFToU: return saturating_cast<uint64_t>(x);
-    case WideOp::kSToF: return bits(static_cast<double>(signed_a));
-    case WideOp::kUToF: return bits(static_cast<double>(a));
-    case WideOp::kFToS32: return saturating_cast<int32_t>(x);
-    case WideOp::kFToU32: return saturating_cast<uint32_t>(x);
-    case WideOp::kFToSingle: return float_bits(static_cast<float>(x));
-    case WideOp::kSingleToF: return bits(bits_float(static_cast<uint32_t>(a)));
-    case WideOp::kSToSingle: return float_bits(static_cast<float>(signed_a));
-    default: break;
-  }
-  return float_bits(static_cast<float>(a));
-}
-
-template <WideOp kOp>
-[[gnu::flatten]] void run(const uint32_t* const* in, uint32_t* const* out, uint64_t enabled) {
-  for_each_bit(enabled, [&](unsigned lane) {
-    const auto pair = [&](unsigned i) { return in[i][lane] | uint64_t{in[i + 1][lane]} << 32; };
-    const uint64_t result = apply(kOp, pair(0), pair(2), pair(4));
-    out[0][lane] = result;
-    out[1][lane] = result >> 32;
-  });
-}
-
-constexpr size_t kFirstCalled = static_cast<size_t>(WideOp::kFAdd);
-
-template <size_t... kIndex>
-constexpr std::array<LaneFunction, sizeof...(kIndex)> functions(std::index_sequence<kIndex...>) {
-  return {run<WideOp{kFirstCalled + kIndex}>...};
-}
 
 // Numbers are in the order of their magnitudes, negated as integers where they have a sign.
 Mask compare_doubles(Builder& builder, Compare compare, Pair a, Pair b) {
@@ -139,11 +75,8 @@ Pair wide(Builder& builder, WideOp op, Pair a, Pair b, Pair c) {
     return {builder.op(Op::kMul, a.low, b.low), builder.op(Op::kMulAdd, a.high, b.low, crossed)};
   }
   if (op < WideOp::kFAdd) return shift(builder, op, a, b.low);
-  constexpr auto kFunctions = functions(
-      std::make_index_sequence<static_cast<size_t>(WideOp::kUToSingle) + 1 - kFirstCalled>());
   const std::vector<Value> words =
-      builder.call(kFunctions[static_cast<size_t>(op) - kFirstCalled],
-                   std::array{a.low, a.high, b.low, b.high, c.low, c.high}, 2);
+      builder.call(double_function(op), std::array{a.low, a.high, b.low, b.high, c.low, c.high}, 2);
   return {words[0], words[1]};
 }
 

@@ -274,7 +274,7 @@ class Request {
 };
 
 // The place among a step's bindings for the descriptor that a lane names.
-size_t slot_of(const Frame& frame, std::span<const Operand> key, unsigned chunk, uint64_t lanes) {
+uint32_t slot_of(const Frame& frame, std::span<const Operand> key, unsigned chunk, uint64_t lanes) {
   uint32_t hash = 0;
   for (const Operand word : key)
     hash = (hash + frame.lane(word, chunk, std::countr_zero(lanes))) * 0x9e37'79b1;
@@ -299,9 +299,8 @@ size_t slot_of(const Frame& frame, std::span<const Operand> key, unsigned chunk,
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     for (uint64_t lanes = enabled[chunk]; lanes != 0;) {
       auto& slot = bindings.slots[slot_of(frame, key, chunk, lanes)];
-      if (!slot) slot = std::make_unique<Binding<BoundImage>>();
-      bindings.last = slot.get();
-      const uint64_t same = bind_first_lane(frame, key, chunk, lanes, *slot, find);
+      bindings.last = &slot;
+      const uint64_t same = bind_first_lane(frame, key, chunk, lanes, slot, find);
       run(chunk, {&same, 1});
       lanes &= ~same;
     }

@@ -29,14 +29,14 @@ class CallSources {
       const Operand source = operands.src[i];
       rows_[i] = source.present() ? frame.chunk(source, chunk) : kZeros.data();
       if (source.is_vector() || !source.present()) continue;
-      widened_[i].fill(*rows_[i]);
+      fill_words(widened_[i].data(), kChunkLanes, *rows_[i]);
       rows_[i] = widened_[i].data();
     }
     return rows_.data();
   }
 
  private:
-  std::array<Chunk, kMaxCallOperands> widened_;
+  alignas(64) std::array<Chunk, kMaxCallOperands> widened_;
   std::array<const uint32_t*, kMaxCallOperands> rows_;
 };
 
@@ -54,7 +54,8 @@ void call_host(const Step& step, Frame& frame) {
 }
 
 bool is_uniform(const uint32_t* words) {
-  return std::memcmp(words, words + 1, (kChunkLanes - 1) * sizeof *words) == 0;
+  return words[0] == words[1] &&
+         std::memcmp(words, words + 1, (kChunkLanes - 1) * sizeof *words) == 0;
 }
 
 void call(const Step& step, Frame& frame) {
@@ -63,25 +64,24 @@ void call(const Step& step, Frame& frame) {
   const bool scalar = !step.dst.is_vector();
   const ScopedFloatMode keep_denormals({false, frame.float_mode.rounding});
   CallSources sources;
-  std::array<Chunk, kMaxCallOperands> results{};
-  std::array<uint32_t*, kMaxCallOperands> out{};
-  for (size_t i = 0; i < operands.dst.size(); ++i) out[i] = results[i].data();
+  std::array<Chunk, kMaxCallOperands> results;
+  std::array<uint32_t*, kMaxCallOperands> out;
 
   for (unsigned chunk = 0; chunk < kChunks; ++chunk) {
     const uint64_t enabled = frame.enabled(step, chunk);
     if (enabled == 0) continue;
     const uint32_t* const* in = sources.of(operands, frame, chunk);
     const bool runs_once = scalar || std::all_of(in, in + operands.src.size(), is_uniform);
+    const bool is_in_place = !runs_once && enabled == kWholeChunk;
+    for (size_t i = 0; i < operands.dst.size(); ++i)
+      out[i] = is_in_place ? frame.chunk(operands.dst[i], chunk) : results[i].data();
     function(in, out.data(), runs_once ? 1 : enabled);
-    for (size_t i = 0; i < operands.dst.size(); ++i) {
+    for (size_t i = 0; i < operands.dst.size() && !is_in_place; ++i) {
       uint32_t* dst = frame.chunk(operands.dst[i], chunk);
-      if (runs_once && !scalar) results[i].fill(results[i][0]);
-      if (scalar) {
-        std::fill_n(dst, kScalarWords, results[i][0]);
-      } else if (enabled == kWholeChunk) {
-        std::ranges::copy(results[i], dst);
+      if (scalar || enabled == kWholeChunk) {
+        fill_words(dst, scalar ? kScalarWords : kChunkLanes, results[i][0]);
       } else {
-        for_each_bit(enabled, [&](unsigned lane) { dst[lane] = results[i][lane]; });
+        for_each_bit(enabled, [&](unsigned lane) { dst[lane] = results[i][runs_once ? 0 : lane]; });
       }
     }
   }

@@ -23,6 +23,7 @@ void fill_words(uint32_t* words, size_t count, uint32_t word);
 // By kind, a file each.
 Kernel integer_kernel(Op op, bool scalar);
 Kernel float_kernel(Op op, bool scalar);
+LaneFunction double_function(WideOp op);  // From kFAdd on.
 Kernel compare_kernel(Compare compare, bool scalar);
 Kernel mask_kernel(Code code, MaskOp op);
 Kernel movement_kernel(const Node& node, const Step& step);

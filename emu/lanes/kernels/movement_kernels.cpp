@@ -89,6 +89,8 @@ HWY_INLINE void produce_gathered(const Step& step, Frame& frame, const uint32_t*
     const U wanted = index(chunk, lane);
     const M inside = wanted < splat(count);
     if (bits_of(inside) == 0) return splat(0);
+    if (hn::AllTrue(kU, wanted == splat(hn::GetLane(wanted))))
+      return splat(words[hn::GetLane(wanted)]);
     const U offsets = hn::IfThenElseZero(inside, hn::ShiftLeft<2>(wanted));
     return hn::IfThenElseZero(
         inside, records::gather_runs(reinterpret_cast<const uint8_t*>(words), offsets));

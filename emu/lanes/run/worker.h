@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 #include "emu/core/observer.h"
@@ -35,9 +36,9 @@ struct BoundImage {
 
 // Finding an image takes long, so a step that picks from an array of them keeps many.
 struct ImageBindings {
-  static constexpr unsigned kSlotBits = 6;
+  static constexpr unsigned kSlotBits = 12;
 
-  std::array<std::unique_ptr<Binding<BoundImage>>, 1 << kSlotBits> slots;
+  std::unordered_map<uint32_t, Binding<BoundImage>> slots;  // By a hash of the key.
   const Binding<BoundImage>* last = nullptr;
 };
 

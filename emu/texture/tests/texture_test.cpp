@@ -1,4 +1,5 @@
 #include "emu/texture/texture.h"
+#include "emu/texture/srgb.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -117,6 +118,17 @@ TEST(Texels, PackToKnownBits) {
   EXPECT_EQ(pack_word(isa::kR11G11B10Float, {1, -1, 1e9f}), 0xf7c003c0u);
   EXPECT_EQ(pack_word(isa::kRgb9E5, {1, 0.5f, 0}), 0x80010100u);
   EXPECT_EQ(pack_word(isa::kDepth24, {1}), 0xffffffu);
+}
+
+TEST(Texels, SrgbRoundsUpHalfwayBetweenCodes) {
+  const isa::Format format = isa::array_format(Numeric::kSrgb, 8, 1);
+  for (uint32_t code = 0; code < 255; ++code) {
+    const float halfway = kSrgbTables.rounds_up_at[code];
+    for (const float below : {std::nextafter(halfway, 0.f), halfway * 0.9999f, halfway * 0.998f})
+      ASSERT_EQ(pack_word(format, {below}), code);
+    for (const float above : {halfway, halfway * 1.0001f, halfway * 1.002f})
+      ASSERT_EQ(pack_word(format, {above}), code + 1);
+  }
 }
 
 TEST(Texels, EveryCodeSurvivesUnpackingAndPacking) {
