@@ -106,6 +106,15 @@ void translate_atomic(Context& c, Instruction in) {
   if (acquires(semantics)) barrier(c, ir::Scope::kNone, memory, semantics);
 }
 
+// The result is one number of 64 bits, or its two words.
+void read_clock(Context& c, Instruction in) {
+  if (scope(c, in[3]) != ir::Scope::kSubgroup)
+    refuse("a clock for the whole device (shaderDeviceClock)");
+  const Value low = c.b.emit(IrOp::kClock, 32, ir::Values(), 0, 2);
+  if (c.type(in[1]).bits == 64) return c.define(in, c.b.alu(IrOp::kPack, low, ir::result(low, 1)));
+  c.define_each(in, [&](uint32_t i) { return ir::result(low, i % 2); });
+}
+
 }  // namespace
 
 bool translate_synchronization(Context& c, Instruction in) {
@@ -124,6 +133,7 @@ bool translate_synchronization(Context& c, Instruction in) {
       if (c.info.stage != isa::Stage::kFragment) invalid("demote outside a fragment shader");
       c.b.emit(IrOp::kDemote, 0, {c.b.boolean(true)}, 0, 0);
       return true;
+    case Op::OpReadClockKHR: read_clock(c, in); return true;
     case Op::OpIsHelperInvocationEXT:
       c.define(in, c.b.emit(IrOp::kIsHelper, 1, ir::Values()));
       return true;

@@ -50,7 +50,7 @@ bool is_supported(spv::Capability capability) {
       // Subgroups.
       GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot,
       GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
-      GroupNonUniformQuad, SubgroupBallotKHR, SubgroupVoteKHR,
+      GroupNonUniformQuad, SubgroupBallotKHR, SubgroupVoteKHR, ShaderClockKHR,
       // Arithmetic.
       DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE,
       RoundingModeRTZ, DotProduct, DotProductInputAll, DotProductInput4x8Bit,

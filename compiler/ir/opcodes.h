@@ -167,6 +167,8 @@ namespace lockstep::compiler::ir {
   X(kDemote,       "demote",       1, kNone,    kEffect)   /* Where its operand is true. */        \
   X(kTerminate,    "terminate",    1, kNone,    kEffect)                                           \
   X(kIsHelper,     "is_helper",    0, kNone,    kReads | kPerLane)                                 \
+  /* The subgroup's clock, as two 32-bit results. */                                               \
+  X(kClock,        "clock",        0, kNone,    kReads | kUniform)                                 \
   /* Subgroups, of at most 64 lanes. Data has any width. */                                        \
   X(kElect,        "elect",        0, kNone,    kCrossLane | kPerLane)                             \
   X(kBallot,       "ballot",       1, kNone,    kCrossLane | kUniform) /* Two 32-bit results. */   \

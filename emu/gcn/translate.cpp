@@ -1,5 +1,6 @@
 #include "emu/gcn/translate.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "emu/gcn/ngg.h"
@@ -55,6 +56,12 @@ std::vector<Mode> find_float_modes(const Program& program, FloatMode initial) {
   return modes;
 }
 
+bool reads_clock(const Instruction& instruction) {
+  return instruction.opcode == s_memtime ||
+         (instruction.opcode == s_getreg_b32 &&
+          HwReg::unpack(instruction.imm).id == HwReg::kShaderCycles);
+}
+
 class Translator {
  public:
   Translator(lanes::Builder& builder, const Program& program, const StageState& state)
@@ -75,6 +82,10 @@ class Translator {
     b.keep_waves_whole();
     build_prologue(w, state_);
     if (ngg_) ngg_->load_inputs();
+    if (std::ranges::any_of(program_, reads_clock, &Node::instruction)) {
+      clock_ = b.scalars(1)[0];
+      b.write(clock_, w.constant(0), b.all());
+    }
     const std::vector<Mode> modes = find_float_modes(program_, w.state().float_mode);
     for (uint32_t index = 0; index < program_.size(); ++index) {
       const Node& node = program_[index];
@@ -82,6 +93,7 @@ class Translator {
       if (labels_[index] || node.instruction.dst == Operand::kM0) m0_checked_ = false;
       b.instruction(index, node.offset);
       w.set_float_mode(modes[index]);
+      if (clock_) b.write(clock_, w.op(Op::kAdd, clock_, 1), b.all());
       translate(node);
     }
     if (labels_.back()) b.bind(labels_.back());
@@ -95,6 +107,7 @@ class Translator {
     if (node.target) return branch(instruction.opcode, labels_[*node.target]);
     if (instruction.opcode == s_sendmsg) return send_message(instruction.imm);
     if (float_mode_field(instruction)) return;
+    if (reads_clock(instruction)) return read_clock(instruction);
     if (row.unit == Unit::kControl || row.encoding == Encoding::kSopp)
       return control(instruction.opcode);
     if (ngg_ && (ngg_->store_attributes(instruction) || ngg_->take_export(instruction))) return;
@@ -119,6 +132,16 @@ class Translator {
       case s_cbranch_execnz: return b.branch(b.any(w.exec()), target);
       default: not_emulated();
     }
+  }
+
+  void read_clock(const Instruction& instruction) {
+    if (instruction.opcode == s_memtime)
+      return w.write(instruction.dst, Pair{clock_, w.constant(0)});
+    if (!w.model.has_cycle_register) not_emulated();
+    const HwReg field = HwReg::unpack(instruction.imm);
+    const Value cycles = w.field(clock_, 0, HwReg::kShaderCyclesBits);
+    w.write(instruction.dst,
+            w.op(Op::kAnd, w.op(Op::kShrU, cycles, field.first), low_bits(field.count)));
   }
 
   void send_message(int32_t message) {
@@ -172,6 +195,7 @@ class Translator {
   GeometryMessages messages_;
   std::optional<NggWave> ngg_;
   std::vector<lanes::Label> labels_;  // By index, where a branch leads.
+  Value clock_;  // It counts instructions, since timing never drives execution.
   bool m0_checked_ = false;
 };
 

@@ -119,6 +119,7 @@ std::optional<unsigned> row_address(const Operand& operand) {
   if (operand.is(Arf::kAccumulator) && number < 2) return in_row(kAccumulatorRow + number);
   if (operand.is(Arf::kState) && number == 0) return in_row(kStateRow);
   if (operand.is(Arf::kControl)) return in_row(kControlRow);
+  if (operand.is(Arf::kTimestamp)) return in_row(kTimestampRow);
   return std::nullopt;
 }
 

@@ -20,7 +20,8 @@ inline constexpr unsigned kAddressRow = kGrfCount;
 inline constexpr unsigned kAccumulatorRow = kAddressRow + 1;  // Two of them.
 inline constexpr unsigned kStateRow = kAccumulatorRow + 2;
 inline constexpr unsigned kControlRow = kStateRow + 1;
-inline constexpr unsigned kRowCount = kControlRow + 1;
+inline constexpr unsigned kTimestampRow = kControlRow + 1;
+inline constexpr unsigned kRowCount = kTimestampRow + 1;
 inline constexpr unsigned kRowDwords = 8;
 
 inline std::span<const Operand> sources(const Instruction& in) {

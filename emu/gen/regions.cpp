@@ -202,7 +202,8 @@ void Regions::write(const Chunk& chunk, const Operand& dst, Pair value, Mask und
   if (dst.indirect) return write_indirect(chunk, dst, value, under);
   if (dst.is(Arf::kFlag)) return channels_.write_flag_register(chunk, dst, value.low, under);
   const std::optional<unsigned> start = row_address(dst);
-  if (!start || dst.is(Arf::kState)) unsupported("writing this architecture register");
+  if (!start || dst.is(Arf::kState) || dst.is(Arf::kTimestamp))
+    unsupported("writing this architecture register");
   require_within_file(dst, *start, destination_span(chunk.in));
 
   const unsigned bytes = size_of(dst.type);

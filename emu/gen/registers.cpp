@@ -15,7 +15,7 @@ RegisterFile::RegisterFile(lanes::Builder& builder, const Program& program)
       grfs_(b_.vectors(kGrfCount, [](unsigned i) { return fmt::format("r{}", i); })),
       others_(b_.vectors(kRowCount - kGrfCount,
                          [](unsigned i) -> std::string {
-                           return std::array{"a0", "acc0", "acc1", "sr0", "cr0"}[i];
+                           return std::array{"a0", "acc0", "acc1", "sr0", "cr0", "tm0"}[i];
                          })),
       accumulator_high_(b_.vectors(2)),
       copies_(b_.vectors(kRowCount * kRowDwords)) {

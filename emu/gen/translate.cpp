@@ -4,11 +4,22 @@
 // only where channels resume is translated, and the rule gen.jip judges the JIPs.
 #include "emu/gen/translate.h"
 
+#include <algorithm>
+
 #include "emu/gen/wave.h"
 #include "support/error.h"
 
 namespace lockstep::emu::gen {
 namespace {
+
+bool reads_clock(const Program& program) {
+  for (uint32_t index = 0; index < program.size(); ++index) {
+    if (std::ranges::any_of(program[index].src,
+                            [](const Operand& source) { return source.is(Arf::kTimestamp); }))
+      return true;
+  }
+  return false;
+}
 
 class Translator {
  public:
@@ -16,15 +27,18 @@ class Translator {
       : thread_{builder, program, launch},
         b_(builder),
         program_(program),
-        places_(program.size()) {}
+        places_(program.size()),
+        has_clock_(reads_clock(program)) {}
 
   void run() {
     find_labels();
     b_.set_float_mode(float_mode(thread_.control));
     build_prologue(thread_);
+    if (has_clock_) thread_.registers.initialize(kTimestampRow, b_.constant(0));
     for (uint32_t index = 0; index < program_.size(); ++index) {
       arrive(index);
       b_.instruction(index, program_.offset(index));
+      if (has_clock_) advance_clock();
       translate(index);
     }
   }
@@ -42,6 +56,13 @@ class Translator {
       if (!places_[*to].label) places_[*to].label = b_.label();
       if (*to <= index) places_[*to].loop_end = index;
     }
+  }
+
+  // tm0.0 counts instructions, since timing never drives execution.
+  void advance_clock() {
+    const Value step = b_.select(b_.mask_constant(1), b_.constant(1), b_.constant(0));
+    const Value later = b_.op(Op::kAdd, thread_.registers.row(kTimestampRow), step);
+    thread_.registers.write_row(kTimestampRow, later, b_.all(), low_bits(kRowDwords), true, false);
   }
 
   void arrive(uint32_t index) {
@@ -116,6 +137,7 @@ class Translator {
   lanes::Builder& b_;
   const Program& program_;
   std::vector<Place> places_;
+  bool has_clock_;
   uint32_t furthest_target_ = 0;
 };
 

@@ -69,7 +69,7 @@ constexpr std::pair<std::string_view, const char*> kShaderNeeds[] = {
     {"SPV_KHR_workgroup_memory_explicit_layout", "workgroupMemoryExplicitLayout"},
     {"SPV_KHR_shader_ballot", "VK_EXT_shader_subgroup_ballot"},
     {"SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"},
-    {"SPV_KHR_shader_clock", "VK_KHR_shader_clock"},
+    {"SPV_KHR_shader_clock", "shaderSubgroupClock"},
     {"SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"},
     {"SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2"},
     {"SPV_EXT_fragment_shader_interlock", "VK_EXT_fragment_shader_interlock"},

@@ -155,6 +155,8 @@ Wait wait_of(const Instruction& instruction);
 // The operand of s_getreg and s_setreg: a bit field of a hardware register.
 struct HwReg {
   static constexpr unsigned kMode = 1;
+  static constexpr unsigned kShaderCycles = 29;
+  static constexpr unsigned kShaderCyclesBits = 20;
 
   static constexpr HwReg unpack(int32_t imm) {
     const auto bits = static_cast<unsigned>(imm);

@@ -54,6 +54,7 @@ struct Model {
   bool has_d16_gather_erratum = false;
   bool has_wide_mad_erratum = false;  // v_mad_u64_u32 may not write over its sources.
   bool has_store_counter = false;
+  bool has_cycle_register = false;    // In place of s_memtime.
   bool loads_hold_all_lanes = false;  // A load may undo a write to lanes outside its own.
   bool workgroups_span_caches = false;
 
@@ -107,6 +108,7 @@ inline constexpr Model kNavi31{.target = Target::kRdna3,
                                .has_unified_formats = true,
                                .has_wide_mad_erratum = true,
                                .has_store_counter = true,
+                               .has_cycle_register = true,
                                .loads_hold_all_lanes = true,
                                .workgroups_span_caches = true,
                                .sets_up_scratch = true,

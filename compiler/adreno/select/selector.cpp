@@ -151,6 +151,7 @@ void Selector::select(Value at) {
     case Op::kStoreOutput: return outputs_.store_output(at);
     case Op::kDemote:
     case Op::kTerminate: return select_kill(at);
+    case Op::kClock: unsupported("a shader clock");
     case Op::kIsHelper: return bind(at, b.copy(kFull, inputs_.is_helper));
     default: return inputs_.select_input(at);
   }

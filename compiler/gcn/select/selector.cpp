@@ -141,6 +141,20 @@ void Selector::select_discard(Value at) {
   if (terminates) write_exec(s_andn2_b64, kExec, condition, !is_present(inputs_.live));
 }
 
+// Nothing may move across it, since what lies between two readings is being timed.
+void Selector::select_clock(Value at) {
+  constexpr hw::HwReg kCycles{hw::HwReg::kShaderCycles, 0, hw::HwReg::kShaderCyclesBits};
+  const bool is_short = e_.model.has_cycle_register;
+  const Operand time = b.temp(sgprs(is_short ? 4 : 8));
+  emit(b, is_short ? s_getreg_b32 : s_memtime, {time}, {})
+      .set_fields(Fields{.imm = is_short ? kCycles.pack() : 0})
+      .flags = mir::Instruction::kBarrier;
+  std::array words{time, Operand::constant(0)};
+  if (!is_short) b.split(time, sgprs(4), words);
+  bind(at, words[0]);
+  bind(ir::result(at, 1), words[1]);
+}
+
 Selector::Selector(const ir::Shader& shader, const StageContext& context, mir::Program& program,
                    const mir::Target& target)
     : mir::Selector(shader, program, target),
@@ -175,6 +189,7 @@ void Selector::select(Value at) {
     case Op::kDemote:
     case Op::kTerminate: return select_discard(at);
     case Op::kIsHelper: return bind(at, e_.mask(Opcode::s_not_b64, inputs_.live));
+    case Op::kClock: return select_clock(at);
     case Op::kLaunchVector:
     case Op::kLaunchScalar: return bind(at, inputs_.select_launch_word(at));
     case Op::kEmitVertex:

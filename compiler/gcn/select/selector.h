@@ -56,6 +56,7 @@ class Selector final : public mir::Selector {
   void write_exec(Opcode opcode, const Operand& a, const Operand& second = {}, bool exits = false);
   Operand save_exec(Opcode opcode, const Operand& source);
   void select_discard(Value at);
+  void select_clock(Value at);
 
   Emitter e_;
   Values v_;

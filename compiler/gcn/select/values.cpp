@@ -66,7 +66,7 @@ void Values::predict_vector_values() {
         for (const Value operand : shader.operands(at)) in_vgpr |= facts_[operand.index].in_vgpr;
       } else {
         in_vgpr |= ir::has(op, ir::kReads | ir::kQuad)
-                       ? !ir::is_pure(instruction)
+                       ? !ir::is_pure(instruction) && op != Op::kClock
                        : info(op).immediate == ir::ImmediateKind::kImage;
       }
       facts_[at.index].in_vgpr = in_vgpr && instruction.bits != 1 && !ir::is_ubiquitous(op);

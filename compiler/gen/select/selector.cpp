@@ -167,6 +167,7 @@ void Selector::select(Value at) {
     case Op::kStoreOutput: return outputs_.store(instruction.as<ir::Slot>(), shader.operand(at, 0));
     case Op::kDemote:
     case Op::kTerminate: return flags_.discard(at);
+    case Op::kClock: return read_clock(at);
     case Op::kLaunchVector:
     case Op::kLaunchScalar: return bind(at, inputs_.launch_word(at));
     case Op::kIsHelper:
@@ -181,6 +182,17 @@ void Selector::select(Value at) {
         return memory_.access_memory(at);
       internal_error("Gen has no instruction for {}", ir::info(instruction.op).name);
   }
+}
+
+// One instruction reads both words, lest the low one carry between them. Nothing may move across
+// it.
+void Selector::read_clock(Value at) {
+  const Operand timestamp = typed(arf(isa::gen::Arf::kTimestamp), Type::kUD);
+  const Fields words = Fields::unmasked(4);
+  const Operand time = v_.temp(32, words);
+  emit(b, Opcode::kMov, words, ud(time), {timestamp}).flags |= mir::Instruction::kBarrier;
+  bind(at, time.slice(0, 4));
+  bind(ir::result(at, 1), time.slice(4, 4));
 }
 
 void Selector::end_program() {

@@ -27,6 +27,7 @@ class Selector final : public mir::Selector {
   void end_program() override;
   Operand compute_deferred(Value value);
   void select(Value at) override;
+  void read_clock(Value at);
   void branch(Opcode opcode, const Fields& fields);
   void open_scope();
   void close_scope();

@@ -158,6 +158,7 @@ constexpr Offer kOffers[] = {
     {"VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type"},
     {"VK_KHR_pipeline_executable_properties pipelineExecutableInfo"},
     {"VK_KHR_push_descriptor"},
+    {"VK_KHR_shader_clock shaderSubgroupClock", &ChipTraits::shader_clock},
     {"VK_KHR_shader_subgroup_uniform_control_flow shaderSubgroupUniformControlFlow"},
     {"VK_KHR_swapchain VK_KHR_swapchain_mutable_format VK_KHR_incremental_present"},
     {"VK_KHR_workgroup_memory_explicit_layout workgroupMemoryExplicitLayout "

@@ -59,6 +59,7 @@ struct ChipTraits {
   bool narrow_varyings = false;  // 16-bit inputs and outputs.
   bool quads_in_all_stages = false;
   bool min_lod = false;  // SPIR-V's MinLod operand.
+  bool shader_clock = false;
   bool multisampled_storage = false;
   bool reads_without_format = true;    // Of every storage format. See Chip::converts_on_read.
   bool borders_without_format = true;  // Not if some formats have red and blue exchanged.

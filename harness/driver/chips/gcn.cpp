@@ -91,6 +91,7 @@ class GcnChip final : public Chip {
             .narrow_varyings = true,
             .quads_in_all_stages = true,
             .min_lod = true,
+            .shader_clock = true,
             .multisampled_storage = true,
             .astc = false,
             .etc2 = isa::gcn::supports(

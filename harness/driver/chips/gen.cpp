@@ -155,6 +155,7 @@ class GenChip final : public Chip {
             .narrow_uniforms = true,
             .quads_in_all_stages = true,
             .min_lod = true,
+            .shader_clock = true,
             .reads_without_format = false,
             .borders_without_format = false,
             .preserves_denormals = {true, true, has_doubles},

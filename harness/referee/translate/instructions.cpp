@@ -55,6 +55,8 @@ Item Instructions::declare(uint32_t id, uint32_t type, uint32_t initializer) {
 }
 
 void Instructions::begin() {
+  clock_ = e_.b.vectors(1)[0];
+  e_.b.write(clock_, e_.word(0U), e_.b.active());
   job_.monitor.begin(e_, inputs_.id());
   bool must_wait = false;
   for (const spirv::Variable& global : module_.used_variables()) {
@@ -386,8 +388,21 @@ Scalars Instructions::extended(const spirv::Instruction& in) {
   return *results;
 }
 
+// Any time is right. This one advances, so that a loop that waits for the clock ends.
+Scalars Instructions::read_clock(uint32_t type) {
+  constexpr uint32_t kStep = 16;
+  const Value now = e_.op(Op::kAdd, clock_, kStep);
+  e_.b.write(clock_, now, e_.b.active());
+  Scalars words = zeros_of(e_, module_, type);
+  words[0].word.low = now;
+  const Value mark = e_.unspecified(e_.b.all(), "a clock is read");
+  for (Scalar& word : words) word.mark = mark;
+  return words;
+}
+
 Scalars Instructions::compute(const spirv::Instruction& in) {
   if (in.op == OpExtInst) return extended(in);
+  if (in.op == OpReadClockKHR) return read_clock(in.type);
   if (in.op == OpIsHelperInvocationEXT) return {e_.boolean(e_.b.invert(e_.b.coverage()))};
   if (auto results = images_.translate(in, [&](uint32_t id) { return values_[id]; }))
     return *results;

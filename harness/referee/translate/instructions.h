@@ -51,6 +51,7 @@ class Instructions {
   Operation operation_of(const spirv::Instruction& in, std::span<const uint32_t> operands);
   Scalars interpolate(const spirv::Instruction& in);
   Scalars extended(const spirv::Instruction& in);
+  Scalars read_clock(uint32_t type);
   Scalars compute(const spirv::Instruction& in);
 
   Emitter& e_;
@@ -66,6 +67,7 @@ class Instructions {
   Patch patch_;
   Inputs inputs_;
   emu::lanes::Registers emitted_;  // How many vertices, by a geometry shader.
+  Value clock_;
   std::vector<std::pair<const spirv::Variable*, Variable*>> input_variables_;
 };
 
