@@ -20,14 +20,18 @@ struct Located {
 
 inline HWY_NOINLINE Ints tiled_offsets(const Surface::Level& level, Ints column, Ints row,
                                        Ints slice, Ints sample) {
-  uint32_t places[4][kWidth];
+  uint32_t places[4][std::max(kWidth, 4u)] = {};
   store_all(column, places[0], 0);
   store_all(row, places[1], 0);
   store_all(slice, places[2], 0);
   store_all(sample, places[3], 0);
-  for (unsigned lane = 0; lane < kWidth; ++lane) {
-    places[0][lane] =
-        level.tiles.offset_of(places[0][lane], places[1][lane], places[2][lane], places[3][lane]);
+  for (unsigned lane = 0; lane < kWidth; lane += 4) {
+    const auto four = [&](unsigned i) {
+      return records::read<isa::TiledLevel::Four>(
+          reinterpret_cast<const uint8_t*>(&places[i][lane]));
+    };
+    const auto offsets = level.tiles.offsets_of(four(0), four(1), four(2), four(3));
+    std::memcpy(&places[0][lane], &offsets, sizeof offsets);
   }
   return load_ints(places[0], 0);
 }

@@ -9,15 +9,16 @@ namespace lockstep::isa {
 namespace {
 
 // Where a byte lies in its tile. Bits of x and y beyond the tile's size are left out.
-uint32_t offset_in_tile(Tiling tiling, uint32_t x, uint32_t y) {
+template <class Word>
+Word offset_in_tile(Tiling tiling, Word x, Word y) {
   switch (tiling) {
-    case Tiling::kLinear: return 0;
+    case Tiling::kLinear: return Word{};
     case Tiling::kX: return (y & 7) << 9 | (x & 511);
     case Tiling::kY: return (x & 0x70) << 5 | (y & 31) << 4 | (x & 15);
     case Tiling::kW: break;
   }
   // Columns of blocks of 8 by 8, each in Z order.
-  const auto spread = [](uint32_t bits) { return (bits & 1) | (bits & 2) << 1 | (bits & 4) << 2; };
+  const auto spread = [](Word bits) { return (bits & 1) | (bits & 2) << 1 | (bits & 4) << 2; };
   return (x & 0x38) << 6 | (y & 0x38) << 3 | spread(y) << 1 | spread(x);
 }
 
@@ -26,7 +27,8 @@ unsigned sample_bits_in_x(uint32_t samples) { return (std::countr_zero(samples) 
 unsigned sample_bits_in_y(uint32_t samples) { return std::countr_zero(samples) / 2; }
 
 // Puts bits 0 and 2 of `sample` above the lowest bit of a coordinate.
-uint32_t interleave(uint32_t coordinate, uint32_t sample, unsigned bits) {
+template <class Word>
+Word interleave(Word coordinate, Word sample, unsigned bits) {
   return (coordinate & ~1u) << bits | (sample & 4) | (sample & 1) << 1 | (coordinate & 1);
 }
 
@@ -56,6 +58,7 @@ Extent interleaved_extent(Extent extent, uint32_t samples) {
 
 TiledLevel::TiledLevel(const ImageView& view, unsigned level)
     : row_pitch_(view.layout.levels[level].row_pitch),
+      tile_(tile_size(view.layout.tiling)),
       tiling_(view.layout.tiling),
       sample_order_(view.layout.sample_order),
       samples_(view.samples),
@@ -68,23 +71,40 @@ TiledLevel::TiledLevel(const ImageView& view, unsigned level)
   top_ = layout.offset / row_pitch_ + first_slice * slice_rows_;
 }
 
-uint64_t TiledLevel::offset_of(uint32_t column, uint32_t row, uint32_t slice,
-                               uint32_t sample) const {
+template <class Word>
+std::pair<Word, Word> TiledLevel::place_of(Word column, Word row, Word slice, Word sample) const {
   switch (sample_order_) {
-    case SampleOrder::kSideBySide: column = column * samples_ + sample; break;
-    case SampleOrder::kSlices: slice = slice * samples_ + sample; break;
+    case SampleOrder::kSideBySide: column = column * uint32_t{samples_} + sample; break;
+    case SampleOrder::kSlices: slice = slice * uint32_t{samples_} + sample; break;
     case SampleOrder::kInterleaved:
       column = interleave(column, sample, sample_bits_in_x(samples_));
       row = interleave(row, sample >> 1, sample_bits_in_y(samples_));
       break;
   }
-  const uint32_t x = left_ + column * block_bytes_;
-  const uint64_t y = top_ + uint64_t{slice} * slice_rows_ + row;
-  if (const auto tile = StandardTile::of(tiling_))
-    return standard_offset(*tile, x, y, slice_rows_, row_pitch_);
-  const auto [row_bytes, rows] = tile_size(tiling_);
-  return (y & ~uint64_t{rows - 1}) * row_pitch_ + uint64_t{x & ~(row_bytes - 1)} * rows +
+  return {left_ + column * uint32_t{block_bytes_}, top_ + slice * slice_rows_ + row};
+}
+
+template <class Word>
+Word TiledLevel::offset_at(Word x, Word y) const {
+  return (y - (y & (tile_.rows - 1))) * row_pitch_ +
+         ((x - (x & (tile_.row_bytes - 1))) << std::countr_zero(tile_.rows)) +
          offset_in_tile(tiling_, x, y);
+}
+
+uint64_t TiledLevel::offset_of(uint32_t column, uint32_t row, uint32_t slice,
+                               uint32_t sample) const {
+  const auto [x, y] = place_of<uint64_t>(column, row, slice, sample);
+  const auto tile = StandardTile::of(tiling_);
+  return tile ? standard_offset(*tile, x, y, slice_rows_, row_pitch_) : offset_at(x, y);
+}
+
+TiledLevel::Four TiledLevel::offsets_of(Four column, Four row, Four slice, Four sample) const {
+  if (!StandardTile::of(tiling_)) {
+    const auto [x, y] = place_of(column, row, slice, sample);
+    return offset_at(x, y);
+  }
+  for (int i = 0; i < 4; ++i) column[i] = offset_of(column[i], row[i], slice[i], sample[i]);
+  return column;
 }
 
 uint64_t TiledLevel::end_of(const Extent& blocks) const {
