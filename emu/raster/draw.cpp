@@ -56,20 +56,39 @@ class Pipeline {
     }
   }
 
+  void append(Segment& segment, const Segment& more) const {
+    const uint32_t first_vertex = segment.records.size() / layout_.words;
+    for (const uint32_t corner : more.corners) segment.corners.push_back(first_vertex + corner);
+    segment.records.insert(segment.records.end(), more.records.begin(), more.records.end());
+    segment.ids.insert(segment.ids.end(), more.ids.begin(), more.ids.end());
+  }
+
   void draw_chained(DrawResult& result) {
-    PrimitiveSetup& setup = setups_.emplace_back(
-        draw_, PrimitiveSetup::Source{vertex_.interface(), chain_->output_corners(), ~uint64_t{0}},
-        layout_, tiling_);
+    const PrimitiveSetup::Source source{vertex_.interface(), chain_->output_corners(),
+                                        ~uint64_t{0}};
     uint64_t pass = 0;
-    const lanes::ScopedFloatMode mode;
-    chain_->run(layout_, [&](Segment& segment) {
-      setup.run(segments_.emplace_back(std::move(segment)));
-      if (segments_.size() < kPassSegments) return true;
+    const auto rasterize = [&] {
+      const unsigned threads = threads_for(nullptr, segments_.size());
+      while (setups_.size() < threads) setups_.emplace_back(draw_, source, layout_, tiling_);
+      run_tasks(threads, segments_.size(), [&](unsigned thread, uint64_t task) {
+        const lanes::ScopedFloatMode mode;
+        setups_[thread].run(segments_[task]);
+      });
       scan_tiles(pass++);
       segments_.clear();
       return fragment_ == nullptr || !fragment_->failed();
+    };
+    const lanes::ScopedFloatMode mode;
+    // A geometry shader's batches are a few primitives each, too few to be worth a thread.
+    chain_->run(layout_, [&](const Segment& batch) {
+      if (segments_.empty() || segments_.back().ids.size() >= kSegmentPrimitives) {
+        if (segments_.size() == kPassSegments && !rasterize()) return false;
+        segments_.emplace_back();
+      }
+      append(segments_.back(), batch);
+      return true;
     });
-    scan_tiles(pass);
+    rasterize();
     chain_->add_counts_to(result);
   }
 

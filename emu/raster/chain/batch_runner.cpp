@@ -1,5 +1,6 @@
 #include "emu/raster/chain/batch_runner.h"
 
+#include "emu/lanes/kernels/kernels.h"
 #include "support/error.h"
 
 namespace lockstep::emu::raster {
@@ -8,7 +9,9 @@ using lanes::Input;
 
 void ChipMemory::reset(uint32_t bytes) {
   bytes_ = bytes;
-  words_.assign(bytes / 4 + lanes::Arena::kPaddingWords, lanes::kPoison);
+  const size_t words = bytes / 4 + lanes::Arena::kPaddingWords;
+  if (words_.size() < words) words_.resize(words);
+  lanes::fill_words(words_.data(), words, lanes::kPoison);
 }
 
 uint32_t& ChipMemory::at(uint32_t byte, uint32_t word) {

@@ -46,6 +46,16 @@ void pad_wave(std::vector<Lane>& all, const BatchRunner* runner) {
   all.resize(align_up(all.size(), size_t{runner->interface().shape.row_lanes}), idle);
 }
 
+// A counting sort, which keeps each lane's emissions in their order.
+void sort_by_lane(std::vector<lanes::Emission>& emissions) {
+  std::array<uint32_t, lanes::kGroupLanes + 1> starts{};
+  for (const lanes::Emission& each : emissions) ++starts[each.lane + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<lanes::Emission> sorted(emissions.size());
+  for (const lanes::Emission& each : emissions) sorted[starts[each.lane]++] = each;
+  emissions = std::move(sorted);
+}
+
 }  // namespace
 
 StageRun& Chain::last_of(const StageRuns& runs) {
@@ -116,6 +126,7 @@ Chain::Primitives Chain::take_input(uint64_t first, uint64_t count) const {
 std::vector<Lane> Chain::unroll(const Primitives& primitives, size_t first, size_t count,
                                 BatchRunner* producer) const {
   std::vector<Lane> all;
+  all.reserve(count * primitives.corners);
   for (size_t n = 0; n < count * primitives.corners; ++n) {
     Lane lane = primitives.vertices[primitives.indices[first * primitives.corners + n]];
     lane[Input::kBatchPrimitive] = n / primitives.corners;
@@ -268,7 +279,8 @@ bool Chain::run_geometry(Stage producer, const Primitives& primitives, size_t fi
   std::vector<Lane> invocations;
   records_.clear();
   const auto collect = [&](size_t first_lane, unsigned /*lanes*/) {
-    std::ranges::stable_sort(geometry.emissions(), {}, &lanes::Emission::lane);
+    sort_by_lane(geometry.emissions());
+    emitted.reserve(emitted.size() + geometry.emissions().size());
     for (lanes::Emission emission : geometry.emissions()) {
       if (emission.vertex && !is_copied) {
         const uint32_t place = *std::exchange(emission.vertex, records_.size() / layout_->words);
@@ -287,7 +299,9 @@ bool Chain::run_geometry(Stage producer, const Primitives& primitives, size_t fi
                 collect))
     return false;
   for (unsigned stream = 0; stream < isa::kStreams; ++stream) {
-    if (!finish_strips(emitted, invocations, stream)) return false;
+    const auto is_on_stream = [&](const Emitted& each) { return each.emission.stream == stream; };
+    if (std::ranges::any_of(emitted, is_on_stream) && !finish_strips(emitted, invocations, stream))
+      return false;
   }
   return true;
 }
@@ -302,6 +316,9 @@ bool Chain::finish_strips(std::span<const Emitted> emitted, std::span<const Lane
                     .last_vertex_provokes = draw_.geometry.last_vertex_provokes},
                    Order::kAsDrawn);
   Primitives primitives{strips.assembly.corners};
+  if (copy) primitives.vertices.reserve(emitted.size());
+  primitives.ids.reserve(emitted.size());
+  strips.assembly.indices.reserve(emitted.size() * primitives.corners);
   uint32_t previous = 0;
   for (const auto& [invocation, emission] : emitted) {
     if (emission.stream != stream) continue;

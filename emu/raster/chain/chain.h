@@ -15,7 +15,7 @@ using StageRuns = std::array<StageRun*, isa::kStageCount>;
 class Chain {
  public:
   // It takes the corners, ids and records of finished primitives, and returns false to stop.
-  using Sink = std::function<bool(Segment&)>;
+  using Sink = std::function<bool(const Segment&)>;
 
   Chain(const Device& device, const Draw& draw, const StageRuns& runs);
 
