@@ -129,6 +129,14 @@ VkFormatProperties Device::format_properties(VkFormat format) const {
   return properties;
 }
 
+bool Device::reads_without_format(VkFormat format) const {
+  instance_->activate();
+  VkFormatProperties3 flags{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+  VkFormatProperties2 properties{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, &flags};
+  vkGetPhysicalDeviceFormatProperties2(physical_, format, &properties);
+  return (flags.optimalTilingFeatures & VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT) != 0;
+}
+
 uint32_t Device::memory_type(uint32_t allowed, VkMemoryPropertyFlags needed,
                              VkMemoryPropertyFlags liked) const {
   for (const VkMemoryPropertyFlags wanted : {needed | liked, needed}) {

@@ -62,6 +62,8 @@ class Device {
   std::optional<std::string> lacks(const script::Requirements& needs) const;
   bool supports_image(const VkImageCreateInfo& info) const;
   VkFormatProperties format_properties(VkFormat format) const;
+  // Whether a shader need not name this format of a storage image. Asking takes Vulkan 1.3.
+  bool reads_without_format(VkFormat format) const;
 
   // A memory type among `allowed` with all that is `needed`, and all that is `liked` if one has.
   uint32_t memory_type(uint32_t allowed, VkMemoryPropertyFlags needed,

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "harness/runner/expect.h"
+#include "harness/runner/formatless.h"
 #include "harness/runner/limits.h"
 #include "harness/runner/listener.h"
 #include "harness/runner/mesa/mesa.h"
@@ -335,6 +336,7 @@ Execution execute(const script::Test& test, Device& device, const ExecuteOptions
   bool is_lost = false;
   try {
     script::Requirements needs = requirements_of(test);
+    excuse_formatless_reads(test, device, needs);
     // An invented index must not crash a driver. Lockstep's own devices report it instead.
     if (test.has_invented_inputs && !device.is_lockstep() && !device.on_shim())
       needs.features.emplace_back("robustBufferAccess");

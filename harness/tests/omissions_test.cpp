@@ -68,6 +68,35 @@ TEST_F(Omissions, AFailureOfTheBaselineMayNotBecomeASkip) {
               HasSubstr("known.csv:2: "));
 }
 
+TEST_F(Omissions, AReadWithoutAFormatIsASkipOnGenOnlyWhereItWouldGiveBits) {
+  const std::array<const char*, 3> cases[] = {{"readonly", "R8G8B8A8_UNORM", "Pass"},
+                                              {"coherent", "R32G32B32A32_SFLOAT", "Pass"},
+                                              {"coherent", "R8G8B8A8_UNORM", "Skip"}};
+  for (const auto& [qualifier, format, status] : cases) {
+    write("a.amber", fmt::format(R"(#!amber
+SHADER compute copy GLSL
+#version 450
+#extension GL_EXT_shader_image_load_formatted : require
+layout(binding = 0) uniform {} image2D source;
+layout(binding = 1) buffer Result {{ float green; }};
+void main() {{ green = min(imageLoad(source, ivec2(0)).g, 1.0); }}
+END
+IMAGE source FORMAT {} DIM_2D WIDTH 1 HEIGHT 1 FILL 255
+BUFFER result DATA_TYPE float DATA 0 END
+PIPELINE compute main
+  ATTACH copy
+  BIND BUFFER source AS storage_image DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER result AS storage DESCRIPTOR_SET 0 BINDING 1
+END
+RUN main 1 1 1
+EXPECT result IDX 0 EQ 1.0
+)",
+                                 qualifier, format));
+    shell("lockstep run a.amber -t gen --reference none -o out");
+    EXPECT_EQ(statuses()["gen/a.amber"], status) << qualifier << " " << format;
+  }
+}
+
 TEST_F(Omissions, AMisspeltRequirementIsAnErrorAndANewOneASkip) {
   const std::pair<const char*, const char*> cases[] = {
       {"DEVICE_FEATURE shaderInt46", "Fail"},
