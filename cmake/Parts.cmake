@@ -1,12 +1,14 @@
 # lockstep_sources(VARIABLE folder...)
 # What to compile for the folders. Most of a source's time goes to the headers and templates that its
-# neighbours use too, so each folder is one translation unit, FOLDER/unit.cpp in the build tree.
-# CMake's own unity builds name their parts by absolute path, which ccache cannot share.
+# neighbours use too, so each folder is one translation unit: its last source, which is given the
+# others by -include. CMake's own unity builds write files into the build tree, and ccache could not
+# share those between checkouts.
 function(lockstep_sources variable)
   set(units "")
   foreach(folder IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    set(includes "")
+    set(together "")
     foreach(source IN LISTS sources)
       get_source_file_property(left_out ${source} HEADER_FILE_ONLY)
       # Highway has such a source include itself once for each host target.
@@ -14,13 +16,15 @@ function(lockstep_sources variable)
       if(repeats)
         list(APPEND units ${source})
       elseif(NOT left_out)
-        file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
-        string(APPEND includes "#include \"${path}\"\n")
+        list(APPEND together ${source})
       endif()
     endforeach()
-    cmake_path(SET unit NORMALIZE ${CMAKE_CURRENT_BINARY_DIR}/${folder}/unit.cpp)
-    file(CONFIGURE OUTPUT ${unit} CONTENT "${includes}")
-    list(APPEND units ${unit})
+    list(POP_BACK together last)
+    list(APPEND units ${last})
+    foreach(source IN LISTS together)
+      file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+      set_property(SOURCE ${last} APPEND PROPERTY COMPILE_OPTIONS -include ${path})
+    endforeach()
   endforeach()
   set(${variable} ${units} PARENT_SCOPE)
 endfunction()

@@ -11,8 +11,8 @@ namespace {
 
 constexpr char kReadsWithoutFormat[] = "shaderStorageImageReadWithoutFormat";
 
-// Whether the module promises that nothing writes the descriptor while it runs.
-bool is_read_only(const std::vector<uint32_t>& module, const script::Binding& binding) {
+// Whether the module promises not to read the descriptor, or that nothing writes it while it runs.
+bool is_one_way(const std::vector<uint32_t>& module, const script::Binding& binding) {
   std::map<uint32_t, std::map<uint32_t, uint32_t>> decorations;  // By id, then by kind.
   for (const script::SpirvInstruction in : script::instructions_of(module)) {
     if (in.op() == spv::OpDecorate) decorations[in[1]][in[2]] = in.size() > 3 ? in[3] : 0;
@@ -22,7 +22,7 @@ bool is_read_only(const std::vector<uint32_t>& module, const script::Binding& bi
     const bool is_elsewhere = !values.contains(spv::DecorationBinding) ||
                               values[spv::DecorationBinding] != binding.binding ||
                               values[spv::DecorationDescriptorSet] != binding.set;
-    return is_elsewhere ||
+    return is_elsewhere || values.contains(spv::DecorationNonReadable) ||
            (values.contains(spv::DecorationNonWritable) &&
             !values.contains(spv::DecorationAliased) && !values.contains(spv::DecorationCoherent) &&
             !values.contains(spv::DecorationVolatile));
@@ -44,7 +44,7 @@ bool can_read(const script::Test& test, const Device& device, const script::Pipe
     const bool is_storage = binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ||
                             binding.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
     return !is_storage || std::ranges::none_of(shader->bindings, reads_it) ||
-           is_read_only(test[stage.shader].spirv, binding) ||
+           is_one_way(test[stage.shader].spirv, binding) ||
            std::ranges::all_of(binding.descriptors, has_readable_format);
   });
 }

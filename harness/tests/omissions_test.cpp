@@ -79,14 +79,17 @@ SHADER compute copy GLSL
 #extension GL_EXT_shader_image_load_formatted : require
 layout(binding = 0) uniform {} image2D source;
 layout(binding = 1) buffer Result {{ float green; }};
-void main() {{ green = min(imageLoad(source, ivec2(0)).g, 1.0); }}
+layout(binding = 2) uniform writeonly image2D target;
+void main() {{ green = min(imageLoad(source, imageSize(target) - 1).g, 1.0); }}
 END
 IMAGE source FORMAT {} DIM_2D WIDTH 1 HEIGHT 1 FILL 255
+IMAGE target FORMAT R8G8B8A8_UNORM DIM_2D WIDTH 1 HEIGHT 1 FILL 0
 BUFFER result DATA_TYPE float DATA 0 END
 PIPELINE compute main
   ATTACH copy
   BIND BUFFER source AS storage_image DESCRIPTOR_SET 0 BINDING 0
   BIND BUFFER result AS storage DESCRIPTOR_SET 0 BINDING 1
+  BIND BUFFER target AS storage_image DESCRIPTOR_SET 0 BINDING 2
 END
 RUN main 1 1 1
 EXPECT result IDX 0 EQ 1.0
